@@ -22,6 +22,12 @@ void write_as(std::uint8_t* bytes, T value) {
   std::memcpy(bytes, &value, sizeof value);
 }
 
+void check_alignment(Word address, std::size_t size) {
+  if ((address & (size - 1)) != 0) {
+    fail(Status::misaligned_address, "misaligned access of {} bytes at {:#x}", size, address);
+  }
+}
+
 enum class Direction { load, store };
 
 // One instruction's access by a warp, to elements as wide as T.
@@ -50,10 +56,7 @@ class Access {
   std::uint8_t* at(Word address) {
     // Shared addresses may be computed in 32 bits, which leaves the rest of a register undefined.
     if (instruction_.space == Space::shared) address = static_cast<std::uint32_t>(address);
-    if ((address & (size_ - 1)) != 0) {
-      fail(Status::misaligned_address, "misaligned access of {} bytes at {:#x}", Word{size_},
-           Word{address});
-    }
+    check_alignment(address, size_);
     switch (space_of(address)) {
       case Space::shared:
         return is_load ? warp_.shared.read(address, size_, warp_.thread(), instruction_.atomic)
@@ -175,6 +178,13 @@ void for_each_lane_rotated(const Warp& warp, Lanes lanes, Visit visit) {
 }
 
 template <class T>
+void unpack(const std::uint8_t* bytes, Warp& warp, const Instruction& instruction, int lane) {
+  for (unsigned i = 0; i < instruction.elements; ++i) {
+    warp.row(instruction.operands[i])[lane] = to_word(read_as<T>(bytes + i * sizeof(T)));
+  }
+}
+
+template <class T>
 void load(Warp& warp, const Instruction& instruction, Lanes lanes) {
   Access<T, Direction::load> access(warp, instruction);
   warp.polled |= instruction.atomic;
@@ -184,9 +194,26 @@ void load(Warp& warp, const Instruction& instruction, Lanes lanes) {
   const std::uint8_t* bytes = nullptr;
   for_each_lane(lanes, [&](int lane) {
     if (!is_kernel_parameter || bytes == nullptr) bytes = access.of_lane(lane);
-    for (unsigned i = 0; i < instruction.elements; ++i) {
-      warp.row(instruction.operands[i])[lane] = to_word(read_as<T>(bytes + i * sizeof(T)));
+    unpack<T>(bytes, warp, instruction, lane);
+  });
+}
+
+// The padding may be unwritten, or lie beyond the variable, so only the other bytes are read.
+template <class T>
+void load_around_padding(Warp& warp, const Instruction& instruction, Lanes lanes) {
+  Instruction one_byte = instruction;
+  one_byte.elements = 1;
+  Access<std::uint8_t, Direction::load> access(warp, one_byte);
+  for_each_lane(lanes, [&](int lane) {
+    warp.lane = lane;
+    const Word address = warp.row(instruction.address)[lane] + instruction.offset;
+    const std::size_t size = sizeof(T) * instruction.elements;
+    check_alignment(address, size);
+    std::array<std::uint8_t, 4 * sizeof(T)> bytes{};
+    for (std::size_t i = 0; i < size; ++i) {
+      bytes[i] = (instruction.used_bytes >> i & 1) != 0 ? *access.at(address + i) : poison;
     }
+    unpack<T>(bytes.data(), warp, instruction, lane);
   });
 }
 
@@ -280,8 +307,10 @@ void decode_transfer(Decoder& d, bool is_load) {
   Type type = d.take_type();
   if (type.kind == 'f' || !is_load) type.kind = 'b';
   Handler handler = nullptr;
-  d.with_integer_or_byte(
-      type, [&]<class T>(T) { handler = is_load ? load<T> : store<std::make_unsigned_t<T>>; });
+  d.with_integer_or_byte(type, [&]<class T>(T) {
+    const Handler loader = d.used_bytes() != 0 ? load_around_padding<T> : load<T>;
+    handler = is_load ? loader : store<std::make_unsigned_t<T>>;
+  });
   d.take_any({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});  // Hints to the caches.
   const ptx::Operand& value = d.operand(is_load ? 0 : 1);
   const std::vector<ptx::Operand> values = value.items.empty() ? std::vector{value} : value.items;
@@ -293,6 +322,7 @@ void decode_transfer(Decoder& d, bool is_load) {
   Instruction& instruction = emit_access(d, handler, take_space(d), d.operand(is_load ? 1 : 0));
   instruction.operands = operands;
   instruction.elements = values.size();
+  instruction.used_bytes = d.used_bytes();
   instruction.read_only = is_load && d.take("nc");
 }
 

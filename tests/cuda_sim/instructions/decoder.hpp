@@ -65,6 +65,7 @@ class Decoder {
   void finish() const;
   [[noreturn]] void refuse() const;
 
+  std::uint32_t used_bytes() const { return statement_.used_bytes; }
   std::size_t operand_count() const { return statement_.operands.size(); }
   const ptx::Operand& operand(std::size_t index) const;
   Row row(std::size_t index) { return row(operand(index)); }

@@ -71,6 +71,7 @@ struct Instruction {
   Word offset = 0;
   Space space = Space::generic;
   unsigned elements = 1;
+  std::uint32_t used_bytes = 0;  // A mask, if some of the bytes are only padding.
   bool read_only = false;
   bool atomic = false;  // Or volatile: either may meet other threads' accesses.
 };

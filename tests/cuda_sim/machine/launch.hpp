@@ -83,7 +83,7 @@ Word to_word(T value) {
 // The lanes in which a row of predicates is true.
 inline Lanes lanes_where(const Word* predicates) {
   Lanes lanes = 0;
-  for (int lane = warp_size - 1; lane >= 0; --lane) lanes = lanes * 2 + (predicates[lane] & 1);
+  for (int lane = warp_size - 1; lane >= 0; --lane) lanes = lanes << 1 | (predicates[lane] & 1);
   return lanes;
 }
 

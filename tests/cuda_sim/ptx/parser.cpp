@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <unordered_map>
 
 #include "fault.hpp"
 #include "ptx/syntax.hpp"
@@ -81,6 +82,30 @@ class Tokens {
   int line_ = 1;
 };
 
+// Before PTX 8.3 no pragma marks the padding in a widened load, so it is taken to be the elements
+// that nothing else mentions.
+void infer_padding(std::vector<Statement>& body) {
+  std::unordered_map<std::string_view, int> mentions;
+  for (const Statement& statement : body) {
+    for (const Operand& operand : statement.operands) {
+      ++mentions[operand.name];
+      for (const Operand& item : operand.items) ++mentions[item.name];
+    }
+  }
+  const auto is_used = [&](const Operand& element) { return mentions[element.name] > 1; };
+  for (Statement& statement : body) {
+    if (!statement.name.starts_with("ld.") || statement.operands.empty()) continue;
+    const std::vector<Operand>& elements = statement.operands[0].items;
+    if (elements.size() > 4 || std::ranges::all_of(elements, is_used)) continue;
+    for (const int size : {1, 2, 4, 8}) {
+      if (!statement.name.ends_with(std::to_string(8 * size))) continue;
+      for (std::size_t i = 0; i < elements.size(); ++i) {
+        if (is_used(elements[i])) statement.used_bytes |= ((1U << size) - 1) << i * size;
+      }
+    }
+  }
+}
+
 class Parser : Tokens {
  public:
   using Tokens::Tokens;
@@ -103,6 +128,7 @@ class Parser : Tokens {
         while (!peek().empty() && !accept("}")) next();
       } else if (peek() == ".entry" || peek() == ".func") {
         if (Function parsed = function(); !parsed.body.empty()) {
+          if (result.version < 83) infer_padding(parsed.body);
           result.functions.push_back(std::move(parsed));
         }
       } else if (peek() == ".global" || peek() == ".const" || peek() == ".shared") {
@@ -225,8 +251,10 @@ class Parser : Tokens {
     while (!accept("}")) {
       if (peek() == "{") {
         scope(body);
-      } else if (peek() == ".loc" || peek() == ".pragma") {
+      } else if (peek() == ".loc") {
         skip_line();
+      } else if (accept(".pragma")) {
+        pragma();
       } else if (peek().starts_with('.')) {
         const Variable type = variable_type();
         do {
@@ -240,7 +268,19 @@ class Parser : Tokens {
     append(body, Statement::Kind::close_scope);
   }
 
+  // All pragmas but one are advice to ptxas.
+  void pragma() {
+    constexpr std::string_view prefix = "\"used_bytes_mask ";
+    const std::string_view text = next();
+    if (text.starts_with(prefix)) {
+      const std::string_view mask = text.substr(prefix.size(), text.size() - prefix.size() - 1);
+      used_bytes_ = mask.starts_with("0x") ? digits(mask.substr(2), 16) : digits(mask);
+    }
+    expect(";");
+  }
+
   void label_or_instruction(Statement& statement) {
+    statement.used_bytes = std::exchange(used_bytes_, 0);
     if (accept("@")) statement.guard = operand();
     statement.name = word();
     if (accept(":")) {
@@ -284,6 +324,8 @@ class Parser : Tokens {
     }
     return result;
   }
+
+  std::uint32_t used_bytes_ = 0;  // For the next instruction.
 };
 
 }  // namespace

@@ -32,6 +32,7 @@ struct Statement {
   std::string_view name;  // The label, or the opcode with its modifiers.
   std::optional<Operand> guard;
   std::vector<Operand> operands;
+  std::uint32_t used_bytes = 0;  // Of a load that the compiler widened over padding, as a mask.
   Variable variable;
 };
 

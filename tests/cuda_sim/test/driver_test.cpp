@@ -231,6 +231,23 @@ TEST_CASE("a call fails to order") {
   CHECK_THROWS_AS(control().fail_call("cuMemAlloc", 2), std::out_of_range);
 }
 
+TEST_CASE("the controls change what a device reports") {
+  const Gpu gpu;
+  control().set_capability(0, 7, 5);
+  control().set_pool_support(0, false);
+  control().set_memory_size(0, 1000);
+  control().set_driver_version(12'000);
+  CHECK(get<int>("cuDeviceGetAttribute", 75, 0) == 7);
+  CHECK(get<int>("cuDeviceGetAttribute", 115, 0) == 0);
+  CHECK(std::array{try_allocate(600), try_allocate(600)} == std::array{0, 2});
+  CHECK(try_load(".version 8.1 .target sm_75") == 222);
+  CHECK(try_load(".version 8.0 .target sm_80") == 218);
+  control().set_capability(0, 9, 9);
+  control().set_pool_support(0, true);
+  control().set_memory_size(0, std::uint64_t{8} << 30);
+  control().set_driver_version(13'090);
+}
+
 TEST_CASE("many host threads launch at once") {
   Gpu gpu;
   gpu.load("right");

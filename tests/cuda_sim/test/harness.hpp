@@ -70,7 +70,7 @@ class Gpu {
 
   template <class... Args>
   int launch(const std::string& kernel, Shape shape, Args... args) const {
-    std::array<void*, sizeof...(Args)> pointers{&args...};
+    std::array<void*, sizeof...(Args)> pointers{static_cast<void*>(&args)...};
     return call("cuLaunchKernel", function(kernel), shape.blocks, 1U, 1U, shape.threads, 1U, 1U,
                 shape.shared_bytes, shape.stream, pointers.data(), nullptr);
   }

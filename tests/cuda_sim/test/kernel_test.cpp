@@ -106,6 +106,14 @@ TEST_CASE("__syncwarp orders shared memory within a warp") {
   });
 }
 
+TEST_CASE("a load that the compiler widened over padding is no overrun") {
+  in_both_dialects("right", [](const Gpu& gpu) {
+    const Address out = allocate(256);
+    REQUIRE(gpu.run("sum_of_three", {}, out) == 0);
+    CHECK(download<float>(out, 64) == std::vector(64, 6.0F));
+  });
+}
+
 TEST_CASE("atomics and a spin lock work, here on pinned host memory") {
   struct Tally {
     double real;

@@ -51,8 +51,8 @@ std::vector<T> samples(unsigned seed) {
                         Limits::infinity(),
                         -Limits::infinity(),
                         Limits::quiet_NaN()};
-  std::vector<T> values;
-  for (unsigned i = 0; i < 64; ++i) values.push_back(specials[seed % 2 == 0 ? i % 8 : i / 8]);
+  std::vector<T> values(64);
+  for (unsigned i = 0; i < 64; ++i) values[i] = specials[seed % 2 == 0 ? i % 8 : i / 8];
   std::mt19937 random(seed);
   std::uniform_real_distribution<T> unit(-1, 1);
   std::uniform_int_distribution exponent(Limits::min_exponent, Limits::max_exponent - 1);

@@ -66,6 +66,14 @@ extern "C" __global__ void pass_within_warp(int* out) {
   out[threadIdx.x] = slots[threadIdx.x ^ 1];
 }
 
+// NVRTC reads the three floats with one 16-byte load.
+extern "C" __global__ void sum_of_three(float* out) {
+  __shared__ __align__(16) float terms[3];
+  if (threadIdx.x < 3) terms[threadIdx.x] = threadIdx.x + 1;
+  __syncthreads();
+  out[threadIdx.x] = terms[0] + terms[1] + terms[2];
+}
+
 struct Tally {
   double real;
   u64 wide;
