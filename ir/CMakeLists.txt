@@ -1,0 +1,25 @@
+onepass_layer(ir
+  LINKS onepass_xxhash
+  SOURCES
+    apply.cpp
+    arithmetic.cpp
+    builder.cpp
+    complex_math.cpp
+    dead_code.cpp
+    divergence.cpp
+    function.cpp
+    graph.cpp
+    hash.cpp
+    index_space.cpp
+    interpreter.cpp
+    kernel.cpp
+    partition.cpp
+    passes.cpp
+    plan.cpp
+    simplify.cpp
+    split_complex.cpp
+    stages.cpp
+    types.cpp
+    verify.cpp
+    watched_memory.cpp
+)

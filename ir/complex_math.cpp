@@ -1,0 +1,243 @@
+#include "ir/complex_math.hpp"
+
+#include <limits>
+#include <numbers>
+
+namespace onepass::detail {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+Value of(Op op, Value x) { return primitive(op, {x}); }
+Value of(Op op, Value x, Value y) { return primitive(op, {x, y}); }
+Value is_zero(Value x) { return x == x.like(0); }
+Value is_infinite(Value x) { return of(Op::abs, x) == x.like(infinity); }
+Value larger(Value a, Value b) { return select(a < b, b, a); }
+
+Parts whole(Parts z) { return {z.real, z.imag ? z.imag : z.real.like(0)}; }
+Parts times_i(Parts z) { return {-z.imag, z.real}; }
+Parts over_i(Parts z) { return {z.imag, -z.real}; }
+
+Parts converted(Parts z, DType part) {
+  return {z.real.to(part), z.imag ? z.imag.to(part) : Value{}};
+}
+
+Parts choose(Value condition, Parts a, Parts b) {
+  return {select(condition, a.real, b.real), select(condition, a.imag, b.imag)};
+}
+
+Parts add(Parts a, Parts b) {
+  return {a.real + b.real, !a.imag ? b.imag : !b.imag ? a.imag : a.imag + b.imag};
+}
+
+Parts subtract(Parts a, Parts b) {
+  return {a.real - b.real, !a.imag ? -b.imag : !b.imag ? a.imag : a.imag - b.imag};
+}
+
+Parts multiply(Parts a, Parts b) {
+  if (!a.imag) return {a.real * b.real, a.real * b.imag};
+  if (!b.imag) return {a.real * b.real, a.imag * b.real};
+  return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
+}
+
+/// Smith's method, which never squares the divisor.
+Parts scaled_quotient(Parts a, Parts b) {
+  const Value one = b.real.like(1);
+  const Value size = larger(of(Op::abs, b.real), of(Op::abs, b.imag));
+  const Value scale = select(one.like(0x1p1022) <= size, one.like(0.5),
+                             select(size < one.like(0x1p-52), one.like(0x1p52), one));
+  a = multiply(a, {scale});
+  b = multiply(b, {scale});
+  const Value steep = of(Op::abs, b.real) < of(Op::abs, b.imag);
+  a = choose(steep, over_i(a), a);
+  b = choose(steep, over_i(b), b);
+  const Value ratio = b.imag / b.real;
+  const Value divisor = b.imag * ratio + b.real;
+  return {(a.imag * ratio + a.real) / divisor, (a.imag - a.real * ratio) / divisor};
+}
+
+/// Squares of floats neither overflow nor round in double.
+Parts widened_quotient(Parts a, Parts b) {
+  a = converted(a, DType::float64);
+  b = converted(b, DType::float64);
+  const Value divisor = b.real * b.real + b.imag * b.imag;
+  return converted({(a.real * b.real + a.imag * b.imag) / divisor,
+                    (a.imag * b.real - a.real * b.imag) / divisor},
+                   DType::float32);
+}
+
+Parts divide(Parts a, Parts b) {
+  if (!b.imag) return {a.real / b.real, a.imag / b.real};
+  a = whole(a);
+  const Value zero = a.real.like(0);
+  const Parts quotient =
+      zero.type() == DType::float32 ? widened_quotient(a, b) : scaled_quotient(a, b);
+  const Value vanishes = (is_infinite(b.real) | is_infinite(b.imag)) &
+                         (larger(of(Op::abs, a.real), of(Op::abs, a.imag)) < zero.like(infinity));
+  return choose(is_zero(b.real) & is_zero(b.imag),
+                multiply(a, {of(Op::copysign, zero.like(infinity), b.real)}),
+                choose(vanishes, {zero, zero}, quotient));
+}
+
+Parts square_root(Parts z) {
+  const auto [x, y] = z;
+  // Scaling by an even power of two keeps the sum below from overflowing or losing digits.
+  const Value is_small = larger(of(Op::abs, x), of(Op::abs, y)) < x.like(1e-300);
+  const Value scale = select(is_small, x.like(0x1p107), x.like(0x1p-3));
+  const Value root = of(Op::sqrt, of(Op::abs, x) * scale + of(Op::hypot, x * scale, y * scale)) *
+                     select(is_small, x.like(0x1p-54), x.like(2));
+  const Value other = select(is_zero(root), y, y / (root + root));
+  const Parts finite =
+      choose(x < x.like(0), {of(Op::abs, other), of(Op::copysign, root, y)}, {root, other});
+  return choose(is_infinite(y), {x.like(infinity), y}, finite);
+}
+
+/// `factor * sin(y)`, which is 0 on the real axis even where the factor has overflowed.
+Value times_sine(Value factor, Value y) {
+  return select(is_zero(y), of(Op::copysign, y.like(1), factor) * y, factor * of(Op::sin, y));
+}
+
+Parts exponential(Parts z) {
+  const Value size = of(Op::exp, z.real);
+  return {size * of(Op::cos, z.imag), times_sine(size, z.imag)};
+}
+
+Parts logarithm(Parts z) {
+  const Value x = of(Op::abs, z.real);
+  const Value y = of(Op::abs, z.imag);
+  const Value one = x.like(1);
+  const Value size = of(Op::hypot, x, y);
+  const Value major = larger(x, y);
+  const Value minor = select(x < y, x, y);
+  const Value near_one = of(Op::log1p, (major - one) * (major + one) + minor * minor) * x.like(0.5);
+  return {select((x.like(0.71) < size) & (size < x.like(1.73)), near_one, of(Op::log, size)),
+          of(Op::atan2, z.imag, z.real)};
+}
+
+/// Small whole exponents multiply, as in NumPy, so that `pow(z, 2)` is `z * z`.
+Parts power(Parts z, Parts exponent) {
+  constexpr int exponent_bits = 7;
+  z = whole(z);
+  const Value n = exponent.real;
+  const Parts zero{n.like(0), n.like(0)};
+  const Parts one{n.like(1), n.like(0)};
+  const Parts general = choose(is_zero(z.real) & is_zero(z.imag) & (zero.real < n), zero,
+                               exponential(multiply(exponent, logarithm(z))));
+
+  const Value count = of(Op::abs, n).to(DType::int32);
+  const auto has_bits = [&](int bits) { return ~is_zero(count & count.like(bits)); };
+  Parts product = one;
+  for (int bit = 1; bit < 1 << exponent_bits; bit *= 2) {
+    product = choose(has_bits(bit), choose(has_bits(bit - 1), multiply(product, z), z), product);
+    z = multiply(z, z);
+  }
+  const Value is_whole = (of(Op::trunc, n) == n) & (count < count.like(1 << exponent_bits)) &
+                         is_zero(whole(exponent).imag);
+  return choose(is_whole, choose(n < zero.real, divide(one, product), product), general);
+}
+
+Parts hyperbolic_sine(Parts z) {
+  return {of(Op::sinh, z.real) * of(Op::cos, z.imag), times_sine(of(Op::cosh, z.real), z.imag)};
+}
+
+Parts hyperbolic_cosine(Parts z) {
+  return {of(Op::cosh, z.real) * of(Op::cos, z.imag), times_sine(of(Op::sinh, z.real), z.imag)};
+}
+
+// This and the inverse sine and cosines follow Kahan's "Branch Cuts for Complex Elementary
+// Functions": they do not cancel, and the sign of zero picks the side of a cut.
+Parts hyperbolic_tangent(Parts z) {
+  const auto [x, y] = z;
+  const Value one = x.like(1);
+  const Value t = of(Op::tan, y);
+  const Value beta = one + t * t;
+  const Value s = of(Op::sinh, x);
+  const Value divisor = one + beta * s * s;
+  const Value tail = x.like(4) * t / beta * of(Op::exp, x.like(-2) * of(Op::abs, x));
+  return choose(x.like(22) < of(Op::abs, x), {of(Op::copysign, one, x), tail},
+                {beta * of(Op::sqrt, one + s * s) * s / divisor, t / divisor});
+}
+
+Parts inverse_sine(Parts z) {
+  const Parts a = square_root(subtract({z.real.like(1)}, z));
+  const Parts b = square_root(add({z.real.like(1)}, z));
+  return {of(Op::atan2, z.real, a.real * b.real - a.imag * b.imag),
+          of(Op::asinh, a.real * b.imag - a.imag * b.real)};
+}
+
+Parts inverse_cosine(Parts z) {
+  const Parts a = square_root(subtract({z.real.like(1)}, z));
+  const Parts b = square_root(add({z.real.like(1)}, z));
+  return {z.real.like(2) * of(Op::atan2, a.real, b.real),
+          of(Op::asinh, b.real * a.imag - b.imag * a.real)};
+}
+
+Parts inverse_hyperbolic_cosine(Parts z) {
+  const Parts a = square_root(subtract(z, {z.real.like(1)}));
+  const Parts b = square_root(add(z, {z.real.like(1)}));
+  return {of(Op::asinh, a.real * b.real + a.imag * b.imag),
+          z.real.like(2) * of(Op::atan2, a.imag, b.real)};
+}
+
+Parts inverse_hyperbolic_tangent(Parts z) {
+  const Value x = of(Op::abs, z.real);
+  const Value y = z.imag;
+  const Value one = x.like(1);
+  const Value distance = of(Op::hypot, one - x, y);
+  const Value size = of(Op::log1p, x / distance / distance * x.like(4)) * x.like(0.25);
+  return {of(Op::copysign, size, z.real),
+          of(Op::atan2, y + y, (one - x) * (one + x) - y * y) * x.like(0.5)};
+}
+
+/// Operands and results are double.
+Parts transcendental(Op op, Parts z, Parts w) {
+  switch (op) {
+    case Op::sqrt: return square_root(z);
+    case Op::exp: return exponential(z);
+    case Op::log: return logarithm(z);
+    case Op::log10: return divide(logarithm(z), {z.real.like(std::numbers::ln10)});
+    case Op::pow: return power(z, w);
+    case Op::sinh: return hyperbolic_sine(z);
+    case Op::cosh: return hyperbolic_cosine(z);
+    case Op::tanh: return hyperbolic_tangent(z);
+    case Op::sin: return over_i(hyperbolic_sine(times_i(z)));
+    case Op::cos: return hyperbolic_cosine(times_i(z));
+    case Op::tan: return over_i(hyperbolic_tangent(times_i(z)));
+    case Op::asin: return inverse_sine(z);
+    case Op::acos: return inverse_cosine(z);
+    case Op::atan: return over_i(inverse_hyperbolic_tangent(times_i(z)));
+    case Op::asinh: return over_i(inverse_sine(times_i(z)));
+    case Op::acosh: return inverse_hyperbolic_cosine(z);
+    case Op::atanh: return inverse_hyperbolic_tangent(z);
+    default: internal_error(fmt::format("{} has no complex form", info(op).name));
+  }
+}
+
+}  // namespace
+
+Parts complex_apply(Op op, Parts a, Parts b) {
+  switch (op) {
+    case Op::add: return add(a, b);
+    case Op::subtract: return subtract(a, b);
+    case Op::multiply: return multiply(a, b);
+    case Op::divide: return divide(a, b);
+    case Op::negate: return {-a.real, -a.imag};
+    case Op::equal: return {(a.real == b.real) & (a.imag == b.imag)};
+    case Op::not_equal: return {(a.real != b.real) | (a.imag != b.imag)};
+    case Op::real: return {a.real};
+    case Op::imag: return {a.imag};
+    case Op::abs: return {of(Op::hypot, a.real, a.imag)};
+    case Op::arg: return {of(Op::atan2, a.imag, a.real)};
+    case Op::norm: return {a.real * a.real + a.imag * a.imag};
+    case Op::conj: return {a.real, -a.imag};
+    case Op::proj:
+      return choose(is_infinite(a.real) | is_infinite(a.imag),
+                    {a.real.like(infinity), of(Op::copysign, a.real.like(0), a.imag)}, a);
+    default:
+      return converted(transcendental(op, converted(a, DType::float64),
+                                      b.real ? converted(b, DType::float64) : b),
+                       a.real.type());
+  }
+}
+
+}  // namespace onepass::detail

@@ -1,0 +1,62 @@
+#include "ir/graph.hpp"
+
+#include <algorithm>
+
+namespace onepass::detail {
+
+Graph::Graph(std::pmr::memory_resource* memory)
+    : nodes_(memory), operands_(memory), extents_(memory), callees_(memory) {
+  constexpr std::size_t usual_size = 16;
+  nodes_.reserve(usual_size);
+  operands_.reserve(2 * usual_size);
+  extents_.reserve(2 * usual_size);
+}
+
+Id Graph::add(GraphNode node, std::span<const Id> operands, const Shape& shape,
+              const Shape* strides, const Callee* callee) {
+  node.first_operand = static_cast<std::uint32_t>(operands_.size());
+  node.operand_count = static_cast<std::uint32_t>(operands.size());
+  for (const Id operand : operands) operands_.push_back(operand);
+
+  node.rank = static_cast<std::uint8_t>(shape.size());
+  node.first_extent = static_cast<std::uint32_t>(extents_.size());
+  for (const std::int64_t extent : shape) extents_.push_back(extent);
+  if (strides != nullptr) {
+    for (const std::int64_t stride : *strides) extents_.push_back(stride);
+  }
+
+  if (callee != nullptr) {
+    const auto known = std::ranges::find(callees_, callee->hash, &Callee::hash);
+    node.callee = static_cast<std::uint32_t>(known - callees_.begin());
+    if (known == callees_.end()) callees_.push_back(callee);
+  }
+  nodes_.push_back(node);
+  return size() - 1;
+}
+
+Shape Graph::axes(Id id, std::size_t skip) const {
+  Shape values;
+  const GraphNode& node = nodes_[id];
+  for (const std::int64_t value :
+       std::span(extents_).subspan(node.first_extent + skip, node.rank)) {
+    values.push_back(value);
+  }
+  return values;
+}
+
+Shape Graph::strides(Id id) const {
+  const GraphNode& node = nodes_[id];
+  const bool is_given = node.op == Op::buffer || node.op == Op::store;
+  return is_given ? axes(id, node.rank) : row_major_strides(shape(id));
+}
+
+Hash Graph::hash() const {
+  Hash hash;
+  hash.add(nodes_);
+  hash.add(operands_);
+  hash.add(extents_);
+  for (const Callee* callee : callees_) hash.add(std::span(&callee->hash, 1));
+  return hash;
+}
+
+}  // namespace onepass::detail

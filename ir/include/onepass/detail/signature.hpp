@@ -1,0 +1,109 @@
+// The typing rules, written once: the C++ compiler runs them for `Expr<T>` and `Array<T>`, and
+// the library for `Array<>`.
+#pragma once
+
+#include <cstddef>
+#include <onepass/detail/op.hpp>
+#include <onepass/dtype.hpp>
+#include <span>
+
+namespace onepass::detail {
+
+enum class Refusal : std::uint8_t { none, needs_integers, needs_reals, bool_complement, truncates };
+
+struct Signature {
+  DType operand;  ///< The type that the operation works in.
+  DType result;
+  Refusal refusal = Refusal::none;
+};
+
+/// C++'s integral promotion.
+constexpr DType promoted(DType type) { return size_of(type) < 4 ? DType::int32 : type; }
+
+/// C++'s usual arithmetic conversions. An `inferred` type came from data, and float32 must not
+/// swallow the digits of a wide integer.
+constexpr DType converted(DType a, DType b, bool inferred) {
+  if (is_complex(a) || is_complex(b)) {
+    return complex_of(converted(part_of(a), part_of(b), inferred));
+  }
+  if (is_floating(a) || is_floating(b)) {
+    const bool fits = inferred ? widens(a, DType::float32) && widens(b, DType::float32)
+                               : a != DType::float64 && b != DType::float64;
+    return fits ? DType::float32 : DType::float64;
+  }
+  a = promoted(a);
+  b = promoted(b);
+  if (size_of(a) != size_of(b)) return size_of(a) > size_of(b) ? a : b;
+  return is_unsigned(a) ? a : b;
+}
+
+/// The type of `?:`, which leaves equal types alone.
+constexpr DType common(std::span<const DType> types, bool inferred) {
+  DType result = types[0];
+  for (const DType type : types) {
+    if (type != result) result = converted(result, type, inferred);
+  }
+  return result;
+}
+
+/// The overload of <cmath> that takes these: an integer counts as a double. <complex> has no such
+/// rule, so `pow(z, 2)` keeps the type of `z`.
+constexpr DType floating(std::span<const DType> types, bool inferred) {
+  const DType result = common(types, inferred);
+  if (is_complex(result)) return result;
+  for (const DType type : types) {
+    if (type != DType::float32) return DType::float64;
+  }
+  return DType::float32;
+}
+
+constexpr Signature signature(Op op, std::span<const DType> types, bool inferred) {
+  const DType shared = common(types, inferred);
+  const DType usual = promoted(shared);
+  const auto same = [](DType type, Refusal refusal = Refusal::none) {
+    return Signature{type, type, refusal};
+  };
+  const Refusal unless_integers = is_integral(shared) ? Refusal::none : Refusal::needs_integers;
+  if (is_complex(shared) && !has(op, trait::takes_complex))
+    return same(shared, Refusal::needs_reals);
+
+  switch (info(op).typing) {
+    case Typing::arithmetic: return same(usual);
+    case Typing::division:
+      return same(usual, inferred && is_integral(usual) ? Refusal::truncates : Refusal::none);
+    case Typing::quotient: return same(is_integral(usual) ? DType::float64 : usual);
+    case Typing::integer: return same(usual, unless_integers);
+    case Typing::bitwise: return same(shared == DType::bool_ ? shared : usual, unless_integers);
+    case Typing::complement:
+      return same(usual, shared == DType::bool_ ? Refusal::bool_complement : unless_integers);
+    case Typing::shift: return same(promoted(types[0]), unless_integers);
+    case Typing::comparison: return {usual, DType::bool_};
+    case Typing::logical: return same(DType::bool_);
+    case Typing::choice:
+      return same(common(types.subspan(1), inferred),
+                  is_complex(types[0]) ? Refusal::needs_reals : Refusal::none);
+    case Typing::common: return same(shared);
+    case Typing::magnitude: return {usual, part_of(usual)};
+    case Typing::real: return same(floating(types, inferred));
+    case Typing::real_to_bool: return {floating(types, inferred), DType::bool_};
+    case Typing::real_to_int32: return {floating(types, inferred), DType::int32};
+    case Typing::real_to_int64: return {floating(types, inferred), DType::int64};
+    case Typing::scale:
+      return same(floating(types.first(1), inferred),
+                  is_integral(types[1]) ? Refusal::none : Refusal::needs_integers);
+    case Typing::part: {
+      const DType part = part_of(floating(types, inferred));
+      return {complex_of(part), part};
+    }
+    case Typing::to_complex: return same(complex_of(part_of(floating(types, inferred))));
+    case Typing::from_parts: {
+      const DType part = is_integral(usual) ? DType::float64 : usual;
+      return {part, complex_of(part)};
+    }
+    case Typing::given:
+    case Typing::none: break;
+  }
+  return same(shared);
+}
+
+}  // namespace onepass::detail

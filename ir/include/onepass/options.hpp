@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+namespace onepass {
+
+struct Options {
+  /// Raise `IndexError` when a kernel indexes outside a view.
+  bool check_bounds = true;
+  /// Allow fused multiply-adds, reassociation and coarser approximations.
+  bool fast_math = false;
+  /// What errors call the function.
+  std::string name{};
+};
+
+}  // namespace onepass

@@ -1,0 +1,17 @@
+#include "ir/kernel.hpp"
+
+#include <algorithm>
+
+namespace onepass::detail {
+
+std::string to_string(const Kernel& kernel) {
+  std::string text;
+  for (std::uint32_t body = 0; body < kernel.bodies.size(); ++body) {
+    text += fmt::format("body {}, for {} of {} stages:\n{}", body,
+                        std::ranges::count(kernel.stages, body, &Stage::body), kernel.stages.size(),
+                        to_string(kernel.bodies[body]));
+  }
+  return text;
+}
+
+}  // namespace onepass::detail

@@ -1,0 +1,39 @@
+// What a back end compiles, and what one launch of it covers.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ir/function.hpp"
+
+namespace onepass::detail {
+
+/// One use of a body. Stages with the same structure share the body and differ in their arguments.
+struct Stage {
+  std::uint32_t body = 0;
+  /// Where its slot 0 lies in the launch's arguments.
+  std::uint32_t first_argument = 0;
+  /// The stages of a group are neighbours and run in order on each element. Groups share no memory
+  /// that either writes, so they may run side by side.
+  std::uint32_t group = 0;
+};
+
+struct Kernel {
+  std::vector<Function> bodies;
+  std::vector<Stage> stages;
+  /// Places, each as large as a block of elements, through which stages hand values on.
+  std::uint32_t scratch_slots = 0;
+  std::uint32_t argument_count = 0;
+};
+
+/// A launch runs every stage at each `index` (x, y) in [0, width) × [0, height).
+struct Extent {
+  std::int64_t width = 1;
+  std::int64_t height = 1;
+
+  [[nodiscard]] std::int64_t count() const { return width * height; }
+};
+
+std::string to_string(const Kernel& kernel);
+
+}  // namespace onepass::detail

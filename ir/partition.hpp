@@ -1,0 +1,32 @@
+// One launch is not one loop. A loop over hundreds of columns defeats prefetchers, the TLB and the
+// compiler, so the work is cut into stages that each touch few streams of memory. The cuts depend
+// only on local structure, so a graph that repeats itself gives stages that repeat too.
+#pragma once
+
+#include <vector>
+
+#include "ir/graph.hpp"
+
+namespace onepass::detail {
+
+/// The nodes that one launch computes.
+struct Work {
+  /// In the graph's order.
+  std::vector<Id> nodes;
+  /// By node: whether it is among `nodes`, and whether it is wanted in memory.
+  std::vector<bool> computes;
+  std::vector<bool> stores;
+};
+
+struct Part {
+  /// In the graph's order.
+  std::vector<Id> nodes;
+  /// The arrays that it takes from memory or from earlier parts.
+  std::vector<Id> reads;
+  std::uint32_t group = 0;
+};
+
+/// Each part comes soon after those that it reads, and the parts of a group are neighbours.
+std::vector<Part> partition(const Graph& graph, const Work& work);
+
+}  // namespace onepass::detail

@@ -1,0 +1,16 @@
+#include "ir/passes.hpp"
+
+namespace onepass::detail {
+
+Function lower(const Function& function, bool optimize) {
+  Function result = split_complex(function);
+  if (optimize) {
+    // Removing dead assignments and regions lets more reads be forwarded.
+    result = remove_dead_code(simplify(result));
+    if (result.contains(Op::variable)) result = remove_dead_code(simplify(result));
+  }
+  verify(result);
+  return result;
+}
+
+}  // namespace onepass::detail

@@ -1,0 +1,24 @@
+// The passes over the kernel IR. Each makes a new function.
+#pragma once
+
+#include "ir/function.hpp"
+
+namespace onepass::detail {
+
+/// Splits complex values into their parts, so that emitters know only real arithmetic. Memory keeps
+/// its complex type: a load names one part, and a store gives both.
+Function split_complex(const Function& function);
+
+/// Gives equal values one number, and replaces reads of variables by what they are known to hold.
+Function number_values(const Function& function);
+
+/// Numbers values and folds constants. The results keep their bits, unless they are `fast_math`.
+Function simplify(const Function& function);
+
+/// Drops what no effect depends on: values, variables and whole regions.
+Function remove_dead_code(const Function& function);
+
+/// The whole way from what was recorded to what a back end takes.
+Function lower(const Function& function, bool optimize);
+
+}  // namespace onepass::detail
