@@ -1,0 +1,24 @@
+onepass_layer(codegen
+  USES ir
+  LINKS ${CMAKE_DL_LIBS}
+  SOURCES
+    cuda/grid_source.cpp
+    cuda/prelude.cpp
+    cuda/printer.cpp
+    cuda/stages_source.cpp
+)
+
+if(ONEPASS_LLVM)
+  set(llvm_sources
+    llvm/arithmetic.cpp
+    llvm/body.cpp
+    llvm/compiler.cpp
+    llvm/loader.cpp
+    llvm/loops.cpp
+    llvm/memory.cpp
+    llvm/simd.cpp
+    llvm/values.cpp
+  )
+  target_sources(onepass_codegen PRIVATE ${llvm_sources})
+  target_link_libraries(onepass_codegen PRIVATE onepass_llvm)
+endif()

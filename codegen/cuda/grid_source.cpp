@@ -1,0 +1,114 @@
+// Grid kernels: one CUDA thread for each of the user's.
+#include <algorithm>
+
+#include "codegen/cuda/printer.hpp"
+#include "ir/divergence.hpp"
+#include "ir/grid.hpp"
+
+namespace onepass::detail {
+namespace {
+
+constexpr std::string_view axis_names = "xyz";
+
+/// Whether some threads of a block might skip a barrier without having returned.
+bool barriers_need_checks(const Function& thread) {
+  const Divergence divergence(thread, Team::block);
+  for (Id id = 0; id < thread.size(); ++id) {
+    if (thread[id].op == Op::barrier && divergence.diverges_between(id, no_id)) return true;
+  }
+  return false;
+}
+
+class ThreadPrinter : public Printer {
+ public:
+  ThreadPrinter(const Function& thread, Code& code)
+      : Printer(thread, code),
+        shared_(thread, Op::shared),
+        checks_barriers_(barriers_need_checks(thread)) {}
+
+  [[nodiscard]] bool may_fail() const { return checks_barriers_ || function_.contains(Op::fail); }
+
+  /// A word after the arrays serves the barrier checks.
+  [[nodiscard]] std::int64_t shared_bytes() const {
+    return shared_.bytes + (checks_barriers_ ? 4 : 0);
+  }
+
+  void print_thread() {
+    code_.line("const u64* args = table.words;");
+    if (shared_bytes() > 0) code_.line("extern __shared__ uint4 shared[];");
+    if (shared_.bytes > 0 && may_fail()) clear_shared_memory();
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      code_.line("const i64 block_{0} = first_block.{0} + blockIdx.{0};", axis_names[axis]);
+      code_.line("const i64 {0} = block_{0} * blockDim.{0} + threadIdx.{0};", axis_names[axis]);
+    }
+    code_.line("if (x >= (i64)args[{}] || y >= (i64)args[{}] || z >= (i64)args[{}]) return;",
+               grid_slot::threads, grid_slot::threads + 1, grid_slot::threads + 2);
+    print();
+    if (checks_barriers_) print_barrier(function_.size());
+  }
+
+ private:
+  /// The others go on after a thread has failed, and should not find leftovers where it was to
+  /// write.
+  void clear_shared_memory() {
+    code_.line(
+        "for (u32 i = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; i < {};",
+        shared_.bytes / 16);
+    code_.line("     i += blockDim.x * blockDim.y * blockDim.z) shared[i] = {{}};");
+    code_.line("__syncthreads();");
+  }
+
+  void print_barrier(Id id) {
+    if (!checks_barriers_) return code_.line("__syncthreads();");
+    code_.line("if (!all_meet_at({}, (u32*)(shared + {}))) return report(fault, {}, 0, x, y, z);",
+               id, shared_.bytes / 16, Fault::divergent_barrier);
+  }
+
+  bool print_special(Id id) override {
+    const Instruction& instruction = function_[id];
+    const auto axis = [&] { return axis_names[instruction.immediate]; };
+    const std::string_view element_type = cuda_element_type(instruction.type);
+    switch (instruction.op) {
+      case Op::index: define(id, fmt::format("{}", axis())); break;
+      case Op::thread_index: define(id, fmt::format("threadIdx.{}", axis())); break;
+      case Op::block_index: define(id, fmt::format("block_{}", axis())); break;
+      case Op::shared:
+        code_.line("{0}* {1} = ({0}*)(shared + {2});", element_type, name(id),
+                   shared_.offsets[id] / 16);
+        break;
+      case Op::local:
+        code_.line("{} {}[{}];", element_type, name(id), instruction.immediate);
+        break;
+      case Op::barrier: print_barrier(id); break;
+      case Op::fail: code_.line("return report(fault, {});", operands(id)); break;
+      default: return false;
+    }
+    return true;
+  }
+
+  MemoryMap shared_;
+  bool checks_barriers_;
+};
+
+}  // namespace
+
+CudaGrid cuda_source(const Function& thread, std::size_t parameter_limit) {
+  Code code;
+  ThreadPrinter printer(thread, code);
+  CudaGrid source;
+  source.shared_bytes = printer.shared_bytes();
+  source.table_words = std::max<std::size_t>(thread.slot_count(), grid_slot::first_argument);
+  source.may_fail = printer.may_fail();
+
+  const std::string table = code.declare_table(source, source.table_words, parameter_limit);
+  code.line("struct Triple {{ i64 x, y, z; }};");
+  code.line("");
+  code.line(R"(extern "C" __global__ void {}(Triple first_block, i64* fault, {}) {{)",
+            cuda_entry_name, table);
+  printer.print_thread();
+  code.line("}}");
+  source.text = code.finish();
+  return source;
+}
+
+}  // namespace onepass::detail

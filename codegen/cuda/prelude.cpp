@@ -1,0 +1,159 @@
+#include "codegen/cuda/prelude.hpp"
+
+#include <array>
+
+namespace onepass::detail {
+namespace {
+
+constexpr std::string_view basics = R"(typedef signed char i8;
+typedef short i16;
+typedef int i32;
+typedef long long i64;
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+
+#define DEVICE static __device__ __forceinline__
+#if __CUDA_ARCH__ < 700
+#define __grid_constant__
+#endif
+)";
+
+struct Definition {
+  /// Code that needs the definition contains this.
+  std::string_view use;
+  std::string_view text;
+};
+
+// Each may use those before it.
+constexpr std::array definitions = std::to_array<Definition>({
+    {"Complex<", R"(
+template <class T> struct Complex { T part[2]; };
+)"},
+    {"bit_cast<", R"(
+template <class To, class From> DEVICE To bit_cast(From from) {
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+)"},
+    {"Word<", R"(
+template <int bytes> struct WordOf;
+template <> struct WordOf<1> { typedef u8 type; };
+template <> struct WordOf<2> { typedef u16 type; };
+template <> struct WordOf<4> { typedef u32 type; };
+template <> struct WordOf<8> { typedef u64 type; };
+template <> struct WordOf<16> { typedef uint4 type; };
+template <class T> using Word = typename WordOf<sizeof(T)>::type;
+)"},
+    {"wrapping_", R"(
+// Signed overflow is undefined, so it is done unsigned.
+template <class T> DEVICE T wrapping_add(T a, T b) { return (Word<T>)a + (Word<T>)b; }
+template <class T> DEVICE T wrapping_subtract(T a, T b) { return (Word<T>)a - (Word<T>)b; }
+template <class T> DEVICE T wrapping_multiply(T a, T b) { return (Word<T>)a * (Word<T>)b; }
+template <class T> DEVICE T wrapping_negate(T a) { return 0 - (Word<T>)a; }
+template <class T> DEVICE T wrapping_abs(T a) { return a < 0 ? wrapping_negate(a) : a; }
+)"},
+    {"total_", R"(
+template <class T> DEVICE bool is_minus_one(T a) { return (T)-1 < (T)1 && a == (T)-1; }
+template <class T> DEVICE T total_divide(T a, T b) {
+  return b == 0 ? 0 : is_minus_one(b) ? wrapping_negate(a) : a / b;
+}
+template <class T> DEVICE T total_modulo(T a, T b) { return b == 0 || is_minus_one(b) ? 0 : a % b; }
+template <class T> DEVICE T total_shift_left(T a, T count) {
+  return (Word<T>)count < 8 * sizeof(T) ? (Word<T>)a << count : 0;
+}
+template <class T> DEVICE T total_shift_right(T a, T count) {
+  return (Word<T>)count < 8 * sizeof(T) ? a >> count : a >> (8 * sizeof(T) - 1) >> 1;
+}
+)"},
+    {"saturate<", R"(
+template <class To, class From> DEVICE To saturate(From x, To least, To most) {
+  return x != x ? 0 : x <= (From)least ? least : x >= (From)most ? most : (To)x;
+}
+)"},
+    {"load_read_only(", R"(
+// The read-only cache may not hold memory that the launch writes.
+template <class T> DEVICE T load_read_only(const T* from, bool in_place = false) {
+  return bit_cast<T>(in_place ? *(const Word<T>*)from : __ldg((const Word<T>*)from));
+}
+)"},
+    {"load_element(", R"(
+template <class T> DEVICE T load_element(const T* from, bool in_place) {
+  return load_read_only(from, in_place);
+}
+template <class T> DEVICE Complex<T> load_element(const Complex<T>* from, bool in_place) {
+  return {{load_read_only(from->part, in_place), load_read_only(from->part + 1, in_place)}};
+}
+)"},
+    {"Pack<", R"(
+// Neighbouring elements that move in one access.
+template <class T, int length> struct alignas(length * sizeof(T)) Pack { T at[length]; };
+template <class P> DEVICE P load_pack(const void* from) { return bit_cast<P>(*(const Word<P>*)from); }
+template <class P> DEVICE void store_pack(void* to, P pack) { *(Word<P>*)to = bit_cast<Word<P>>(pack); }
+)"},
+    {"atomic_", R"(
+template <class T> DEVICE T atomic_exchange(T* at, T value) {
+  return bit_cast<T>(atomicExch((Word<T>*)at, bit_cast<Word<T>>(value)));
+}
+template <class T> DEVICE T atomic_cas(T* at, T expected, T desired) {
+  return bit_cast<T>(atomicCAS((Word<T>*)at, bit_cast<Word<T>>(expected), bit_cast<Word<T>>(desired)));
+}
+template <class T> DEVICE T atomic_add(T* at, T value) { return atomicAdd(at, value); }
+DEVICE i64 atomic_add(i64* at, i64 value) { return atomicAdd((u64*)at, (u64)value); }
+template <class T> DEVICE T atomic_min(T* at, T value) { return atomicMin(at, value); }
+template <class T> DEVICE T atomic_max(T* at, T value) { return atomicMax(at, value); }
+// The hardware has no floating-point minimum or maximum. NaN wins.
+template <bool is_min, class T> DEVICE T atomic_extreme(T* at, T value) {
+  for (T guess = value;;) {
+    const bool wins = value != value || (is_min ? value < guess : guess < value);
+    const T old = atomic_cas(at, guess, wins ? value : guess);
+    if (bit_cast<Word<T>>(old) == bit_cast<Word<T>>(guess)) return old;
+    if (value == value && !(is_min ? value < old : old < value)) return old;
+    guess = old;
+  }
+}
+DEVICE float atomic_min(float* at, float value) { return atomic_extreme<true>(at, value); }
+DEVICE float atomic_max(float* at, float value) { return atomic_extreme<false>(at, value); }
+DEVICE double atomic_min(double* at, double value) { return atomic_extreme<true>(at, value); }
+DEVICE double atomic_max(double* at, double value) { return atomic_extreme<false>(at, value); }
+)"},
+    {"report(", R"(
+// The first thread to fail leaves its details. A trap would ruin the whole context.
+DEVICE void report(i64* fault, i64 site, i64 index, i64 x, i64 y, i64 z) {
+  if (atomicCAS((u64*)fault, 0, site) != 0) return;
+  fault[1] = index;
+  fault[2] = x;
+  fault[3] = y;
+  fault[4] = z;
+}
+)"},
+    {"all_meet_at(", R"(
+// A barrier that threads may enter from different places, and that tells them if they did.
+DEVICE bool all_meet_at(u32 place, u32* last_place) {
+  atomicExch(last_place, place);
+  asm volatile("barrier.sync 0;" ::: "memory");
+  u32 differs = *(volatile u32*)last_place != place;
+  asm volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %0, 0; barrier.red.or.pred p, 0, p; selp.u32 %0, 1, 0, p; }"
+      : "+r"(differs) :: "memory");
+  return differs == 0;
+}
+)"},
+});
+
+}  // namespace
+
+std::string cuda_prelude(std::string_view code) {
+  std::string used;
+  for (auto definition = definitions.rbegin(); definition != definitions.rend(); ++definition) {
+    if (code.find(definition->use) != std::string::npos ||
+        used.find(definition->use) != std::string::npos) {
+      used.insert(0, definition->text);
+    }
+  }
+  return std::string(basics) + used;
+}
+
+}  // namespace onepass::detail

@@ -1,0 +1,59 @@
+// Kernels as CUDA C++, and what the runtime must know to launch them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ir/kernel.hpp"
+
+namespace onepass::detail {
+
+inline constexpr const char* cuda_entry_name = "onepass_kernel";
+
+/// A kernel's parameters may take this many bytes on any card and toolkit.
+inline constexpr std::size_t cuda_least_parameter_limit = 4096;
+
+/// Scratch slots are shared memory, and this many fill the 48 KiB that every card gives a block.
+inline constexpr std::uint32_t cuda_max_scratch_slots = 24;
+
+/// The last parameter of every kernel is its table of 64-bit words: by value if that fits the
+/// parameter limit, else a pointer to device memory.
+struct CudaSource {
+  std::string text;
+  bool table_is_by_value = true;
+};
+
+/// Its parameters are `(int64 count, int32 aligned, int32 in_place, table)`. The table is the
+/// launch's arguments followed by `schedule`. Any grid covers all the work: blocks stride over
+/// tiles in x, and over groups in y.
+struct CudaStages : CudaSource {
+  int block_threads = 0;
+  std::int64_t tile_elements = 0;
+  std::uint32_t groups = 0;
+  std::vector<std::uint64_t> schedule;
+
+  /// `aligned` says that each of these arguments is a multiple of its `bytes`.
+  struct Alignment {
+    std::uint32_t argument;
+    std::uint32_t bytes;
+  };
+  std::vector<Alignment> alignments;
+};
+
+/// The kernel's extent must have no rows.
+CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit);
+
+/// Its parameters are `(int64 first_block[3], Fault* fault, table)`. `first_block` is added to
+/// `blockIdx`, so several launches can cover a grid that is too large for one. Threads beyond the
+/// grid's size do nothing. `fault` starts as zeros, and is touched only if `may_fail`.
+struct CudaGrid : CudaSource {
+  /// To be given as dynamic shared memory.
+  std::int64_t shared_bytes = 0;
+  std::size_t table_words = 0;
+  bool may_fail = false;
+};
+
+CudaGrid cuda_source(const Function& thread, std::size_t parameter_limit);
+
+}  // namespace onepass::detail

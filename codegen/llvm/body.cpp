@@ -1,0 +1,265 @@
+// Control flow. A branch that all lanes take alike is a branch; any other narrows a mask. Code that
+// touches memory or may loop runs only while some lane is active.
+#include "codegen/llvm/body.hpp"
+
+#include <cstddef>
+
+#include "codegen/llvm/entry.hpp"
+
+namespace onepass::detail {
+namespace {
+
+class BodyEmitter {
+ public:
+  BodyEmitter(Simd& b, const Function& body, const Divergence& divergence, Frame frame)
+      : b_(b),
+        body_(body),
+        divergence_(divergence),
+        regions_(divergence.regions()),
+        frame_(std::move(frame)),
+        mask_type_(b.value_type(DType::bool_, true)) {}
+
+  void run(Level first) {
+    open(no_id, b_.new_block("next"), diverges(no_id) ? all_lanes() : nullptr);
+    for (Id id = 0; id < body_.size(); ++id) {
+      if (divergence_.level(id) >= first) emit(id);
+    }
+    continue_at(scopes_.back().exit);
+  }
+
+ private:
+  /// An open region, or the function.
+  struct Scope {
+    Id opener;
+    /// Where the region, or this masked arm of it, ends. Null if it needs no branches at all.
+    llvm::BasicBlock* exit;
+    /// Holds the active lanes, and may be the parent's. Null while all are active.
+    llvm::Value* mask;
+    /// Where a loop starts.
+    llvm::BasicBlock* head = nullptr;
+    /// Where the `else` of a uniform `if` starts.
+    llvm::BasicBlock* second_arm = nullptr;
+    /// Whether lanes may have left through it for somewhere further out.
+    bool lost_lanes = false;
+  };
+
+  [[nodiscard]] bool is_scalar() const { return b_.lanes == 1; }
+  [[nodiscard]] bool diverges(Id region) const {
+    return !is_scalar() && divergence_.diverges(region);
+  }
+  [[nodiscard]] bool is_partial(Id id) const { return !is_scalar() && divergence_.is_partial(id); }
+  [[nodiscard]] Variation variation(Id id) const {
+    return is_scalar() ? Variation::uniform : divergence_.variation(id);
+  }
+
+  llvm::Value* all_lanes() { return llvm::Constant::getAllOnesValue(mask_type_); }
+  llvm::Value* load_mask(llvm::Value* mask) { return b_.CreateLoad(mask_type_, mask); }
+  llvm::Value* active() {
+    return scopes_.back().mask != nullptr ? load_mask(scopes_.back().mask) : nullptr;
+  }
+  llvm::Value* narrowed(llvm::Value* condition) {
+    return scopes_.back().mask != nullptr ? b_.CreateAnd(active(), condition) : condition;
+  }
+
+  void continue_at(llvm::BasicBlock* block) {
+    b_.CreateBr(block);
+    b_.SetInsertPoint(block);
+  }
+
+  /// What follows a jump is never reached, and is dropped later.
+  void after_jump() { b_.SetInsertPoint(b_.new_block("unreached")); }
+
+  void proceed_if(llvm::Value* condition, llvm::BasicBlock* otherwise, bool is_rare = false) {
+    llvm::BasicBlock* next = b_.new_block("proceed");
+    if (is_rare) {
+      b_.branch_unlikely(condition, next, otherwise);
+    } else {
+      b_.CreateCondBr(condition, next, otherwise);
+    }
+    b_.SetInsertPoint(next);
+  }
+
+  /// `lanes` is null if the region has the lanes of its parent.
+  Scope& open(Id opener, llvm::BasicBlock* exit, llvm::Value* lanes) {
+    llvm::Value* mask = scopes_.empty() ? nullptr : scopes_.back().mask;
+    if (lanes != nullptr) {
+      mask = b_.new_local(mask_type_);
+      b_.CreateStore(lanes, mask);
+    }
+    return scopes_.emplace_back(Scope{opener, exit, mask});
+  }
+
+  /// A few cheap instructions run faster under an empty mask than behind a mispredicted branch.
+  [[nodiscard]] bool is_cheap(Id opener) const {
+    constexpr int max_instructions = 12;
+    int count = 0;
+    for (Id id = opener + 1; id < regions_.end[opener]; ++id) {
+      const Op op = body_[id].op;
+      const bool is_safe = op == Op::leave || op == Op::return_
+                               ? is_partial(id)
+                               : !has(op, trait::effect) && !has(op, trait::costly) &&
+                                     op != Op::load && op != Op::loop && op != Op::block;
+      if (divergence_.level(id) == Level::element) ++count;
+      if (!is_safe || count > max_instructions) return false;
+    }
+    return !body_[opener].has_flag(flag::unlikely);
+  }
+
+  void open_if(Id opener) {
+    llvm::Value* condition = frame_.values[body_[opener].operands[0]].value;
+    const bool is_rare = body_[opener].has_flag(flag::unlikely);
+    if (diverges(opener)) return open_masked_arm(opener, condition, is_rare);
+    Scope& scope = open(opener, b_.new_block("end_if"), nullptr);
+    if (regions_.otherwise[opener] != no_id) scope.second_arm = b_.new_block("else");
+    proceed_if(condition, scope.second_arm != nullptr ? scope.second_arm : scope.exit, is_rare);
+  }
+
+  void open_masked_arm(Id opener, llvm::Value* condition, bool is_rare) {
+    llvm::Value* lanes = narrowed(condition);
+    llvm::BasicBlock* exit = is_cheap(opener) ? nullptr : b_.new_block("end_arm");
+    if (exit != nullptr) proceed_if(b_.any(lanes), exit, is_rare);
+    open(opener, exit, lanes);
+  }
+
+  void switch_arms() {
+    const Scope first = scopes_.back();
+    if (first.second_arm != nullptr) {
+      b_.CreateBr(first.exit);
+      return b_.SetInsertPoint(first.second_arm);
+    }
+    scopes_.pop_back();
+    if (first.exit != nullptr) continue_at(first.exit);
+    llvm::Value* condition = frame_.values[body_[first.opener].operands[0]].value;
+    open_masked_arm(first.opener, b_.CreateNot(condition), false);
+    scopes_.back().lost_lanes = first.lost_lanes;
+  }
+
+  void open_block(Id opener) {
+    llvm::Value* lanes = diverges(opener) ? narrowed(all_lanes()) : nullptr;
+    Scope& scope = open(opener, b_.new_block("exit"), lanes);
+    if (body_[opener].op != Op::loop) return;
+    scope.head = b_.new_block("loop");
+    continue_at(scope.head);
+  }
+
+  void close() {
+    const Scope scope = scopes_.back();
+    scopes_.pop_back();
+    if (scope.exit != nullptr) {
+      b_.CreateBr(scope.head != nullptr ? scope.head : scope.exit);
+      b_.SetInsertPoint(scope.exit);
+    }
+    if (scope.lost_lanes && scopes_.back().exit != nullptr) {
+      proceed_if(b_.any(active()), scopes_.back().exit);
+    }
+  }
+
+  void leave(Id id) {
+    const Id target = body_[id].operands[0];
+    const auto is_target = [&](const Scope& scope) { return scope.opener == target; };
+    const auto outermost = std::ranges::find_if(scopes_, is_target);
+    if (!is_partial(id)) {
+      b_.CreateBr(outermost->exit);
+      return after_jump();
+    }
+    llvm::Value* staying = b_.CreateNot(active());
+    llvm::Value* updated = nullptr;
+    for (auto scope = outermost; scope != scopes_.end(); ++scope) {
+      scope->lost_lanes |= scope != outermost;
+      if (scope->mask == updated) continue;
+      b_.CreateStore(b_.CreateAnd(load_mask(scope->mask), staying), scope->mask);
+      updated = scope->mask;
+    }
+    if (scopes_.back().head == nullptr) return;
+    b_.CreateBr(scopes_.back().exit);
+    after_jump();
+  }
+
+  void fail(const Instruction& instruction) {
+    llvm::Value* lane =
+        scopes_.back().mask != nullptr ? b_.first_lane(b_.packed(active())) : b_.getInt32(0);
+    std::size_t offset = offsetof(Tile, fault);
+    for (const Id operand : instruction.inputs()) {
+      b_.CreateStore(b_.in_lane(frame_.values[operand], DType::int64, lane),
+                     frame_.field(b_, offset));
+      offset += sizeof(std::int64_t);
+    }
+    b_.CreateRetVoid();
+    after_jump();
+  }
+
+  llvm::Type* type_of_variable(Id variable) {
+    return b_.value_type(body_[variable].type, variation(variable) == Variation::varying);
+  }
+
+  Lanes read(Id variable) {
+    llvm::Type* type = type_of_variable(variable);
+    return {
+        b_.CreateLoad(type, frame_.values[variable].value),
+        variation(variable) == Variation::consecutive ? llvm::ConstantInt::get(type, 1) : nullptr};
+  }
+
+  void assign(Id variable, Lanes x, bool blends) {
+    llvm::Value* value = variation(variable) == Variation::varying ? b_.to_vector(x) : x.value;
+    if (blends) value = b_.CreateSelect(b_.to_bits(active()), value, read(variable).value);
+    b_.CreateStore(value, frame_.values[variable].value);
+  }
+
+  void write_memory(Id id) {
+    const Instruction& instruction = body_[id];
+    const std::span<const Id> in = instruction.inputs();
+    const Place place{body_[in[0]], frame_.values[in[0]].value, frame_.values[in[1]], active()};
+    llvm::SmallVector<Lanes, 2> operands;
+    for (const Id operand : in.subspan(2)) operands.push_back(frame_.values[operand]);
+    if (instruction.op == Op::store) {
+      emit_store(b_, place, operands,
+                 place.memory.has_flag(flag::write_only) ? frame_.streaming : nullptr);
+    } else {
+      frame_.values[id] = {emit_atomic(b_, place, instruction.op, operands)};
+    }
+  }
+
+  void emit(Id id) {
+    const Instruction& instruction = body_[id];
+    const auto [first, second, c, d, e] = instruction.operands;
+    std::vector<Lanes>& values = frame_.values;
+    switch (instruction.op) {
+      case Op::if_: return open_if(id);
+      case Op::else_: return switch_arms();
+      case Op::loop:
+      case Op::block: return open_block(id);
+      case Op::end: return close();
+      case Op::leave:
+      case Op::return_: return leave(id);
+      case Op::fail: return fail(instruction);
+      case Op::variable:
+        values[id] = {b_.new_local(type_of_variable(id))};
+        return assign(id, values[first], false);
+      case Op::assign: return assign(first, values[second], is_partial(id));
+      case Op::read: values[id] = read(first); return;
+      case Op::load:
+        values[id] = emit_value(b_, body_, id, variation(id), frame_, active());
+        return;
+      default:
+        if (is_access(instruction.op)) return write_memory(id);
+        values[id] = emit_value(b_, body_, id, variation(id), frame_);
+    }
+  }
+
+  Simd& b_;
+  const Function& body_;
+  const Divergence& divergence_;
+  const Regions& regions_;
+  Frame frame_;
+  llvm::Type* mask_type_;
+  std::vector<Scope> scopes_;
+};
+
+}  // namespace
+
+void emit_body(Simd& b, const Function& body, const Divergence& divergence, Level first,
+               Frame frame) {
+  BodyEmitter(b, body, divergence, std::move(frame)).run(first);
+}
+
+}  // namespace onepass::detail

@@ -1,0 +1,43 @@
+// Bodies to machine code, and machine code into this process.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "codegen/llvm/entry.hpp"
+#include "codegen/llvm/machine.hpp"
+#include "ir/function.hpp"
+
+namespace onepass::detail {
+
+enum class CpuOutput : std::uint8_t { llvm_ir, assembly, object };
+
+/// Rows as short as a thread block's would leave interleaved vectors unfilled.
+enum class RowLength : std::uint8_t { any, short_ };
+
+/// Body `i` becomes the `Entry` named `entry_name(i)`.
+std::string compile_for_cpu(std::span<const Function> bodies, const Machine& machine,
+                            CpuOutput output, RowLength rows = RowLength::any);
+
+inline std::string entry_name(std::size_t body) { return "body_" + std::to_string(body); }
+
+/// Whether the C library on this machine has a vector function of this name.
+bool has_vector_function(const std::string& name);
+
+/// An object file, linked into this process for as long as this lives.
+class LoadedCode {
+ public:
+  LoadedCode(const std::string& object, std::size_t bodies);
+  ~LoadedCode();
+
+  [[nodiscard]] Entry entry(std::size_t body) const { return entries_[body]; }
+
+ private:
+  struct Library;
+  std::unique_ptr<Library> library_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace onepass::detail

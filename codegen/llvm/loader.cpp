@@ -1,0 +1,104 @@
+// Links object code into the process through ORC.
+#include <dlfcn.h>
+#include <llvm/ExecutionEngine/Orc/Core.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#if __has_include(<llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>)
+#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
+#include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
+#endif
+
+#include <atomic>
+
+#include "codegen/llvm/compiler.hpp"
+#include "ir/arithmetic.hpp"
+
+namespace onepass::detail {
+namespace {
+
+namespace orc = llvm::orc;
+
+void check(llvm::Error error) {
+  if (error)
+    raise<DeviceError>("cpu: cannot load generated code: {}", llvm::toString(std::move(error)));
+}
+
+template <class T>
+T checked(llvm::Expected<T> result) {
+  check(result.takeError());
+  return std::move(*result);
+}
+
+void* vector_function(const char* name) {
+  static void* const library = dlopen("libmvec.so.1", RTLD_LAZY | RTLD_LOCAL);
+  return library != nullptr ? dlsym(library, name) : nullptr;
+}
+
+void* find_function(const std::string& name) {
+  if (name == "accurate_tgamma") return reinterpret_cast<void*>(&accurate_tgamma);
+  if (name == "accurate_lgamma") return reinterpret_cast<void*>(&accurate_lgamma);
+  return name.starts_with("_ZGV") ? vector_function(name.c_str())
+                                  : dlsym(RTLD_DEFAULT, name.c_str());
+}
+
+class MathFunctions : public orc::DefinitionGenerator {
+ public:
+  llvm::Error tryToGenerate(orc::LookupState& /*state*/, orc::LookupKind /*kind*/,
+                            orc::JITDylib& library, orc::JITDylibLookupFlags /*flags*/,
+                            const orc::SymbolLookupSet& wanted) override {
+    orc::SymbolMap found;
+    for (const auto& [name, flags] : wanted) {
+      if (void* address = find_function((*name).str())) {
+        found[name] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
+      }
+    }
+    return found.empty() ? llvm::Error::success() : library.define(orc::absoluteSymbols(found));
+  }
+};
+
+struct Linker {
+  Linker() {
+    // The look-up that caused an error fails as well, and that one is thrown.
+    session.setErrorReporter([](llvm::Error error) { llvm::consumeError(std::move(error)); });
+  }
+
+  orc::ExecutionSession session{checked(orc::SelfExecutorProcessControl::Create())};
+  orc::ObjectLinkingLayer layer{session};
+  std::atomic<std::uint64_t> libraries_made = 0;
+};
+
+/// Never destroyed, so that kernels also run from static destructors.
+Linker& linker() {
+  static Linker& instance = *new Linker;
+  return instance;
+}
+
+}  // namespace
+
+bool has_vector_function(const std::string& name) {
+  return vector_function(name.c_str()) != nullptr;
+}
+
+struct LoadedCode::Library {
+  Library() = default;
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+  ~Library() { llvm::consumeError(linker().session.removeJITDylib(symbols)); }
+
+  orc::JITDylib& symbols =
+      linker().session.createBareJITDylib(std::to_string(++linker().libraries_made));
+};
+
+LoadedCode::LoadedCode(const std::string& object, std::size_t bodies)
+    : library_(std::make_unique<Library>()) {
+  orc::JITDylib& symbols = library_->symbols;
+  symbols.addGenerator(std::make_unique<MathFunctions>());
+  check(linker().layer.add(symbols, llvm::MemoryBuffer::getMemBufferCopy(object)));
+  for (std::size_t body = 0; body < bodies; ++body) {
+    const auto symbol = checked(linker().session.lookup({&symbols}, entry_name(body)));
+    entries_.push_back(symbol.getAddress().toPtr<Entry>());
+  }
+}
+
+LoadedCode::~LoadedCode() = default;
+
+}  // namespace onepass::detail

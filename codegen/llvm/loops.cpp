@@ -1,0 +1,218 @@
+// The loops around a body:
+//
+//   for each row:
+//     until the row ends:
+//       if a whole vector fits before the run ends:  do vectors for as long as one does
+//       else:                                        do one element
+//
+// Each value is computed in the outermost place possible. A comparison of the index with a bound
+// has one answer throughout a run, so guards and bounds checks leave the vector loop. The single
+// elements serve as the tail, as the head before aligned stores, and around each change of answer.
+#include <llvm/IR/Module.h>
+
+#include <cstddef>
+
+#include "codegen/llvm/body.hpp"
+#include "codegen/llvm/entry.hpp"
+
+namespace onepass::detail {
+namespace {
+
+/// The width of the data that most of the time goes into.
+unsigned choose_lane_bits(const Function& body, const Divergence& divergence) {
+  const Regions& regions = divergence.regions();
+  std::vector<int> depth(body.size(), 0);
+  int deepest = 0;
+  int narrow = 0;
+  int wide = 0;
+  for (Id id = 0; id < body.size(); ++id) {
+    const Instruction& instruction = body[id];
+    const Id parent = regions.parent[id];
+    if (parent != no_id) depth[id] = depth[parent] + (body[parent].op == Op::loop ? 1 : 0);
+    const bool is_store = instruction.op == Op::store;
+    if (!is_store && divergence.variation(id) != Variation::varying) continue;
+    const DType type = is_store ? body[instruction.operands[2]].type : instruction.type;
+    if (type == DType::bool_ || depth[id] < deepest) continue;
+    if (depth[id] > deepest) narrow = wide = 0;
+    deepest = depth[id];
+    ++(size_of(type) == 8 ? wide : narrow);
+  }
+  return 3 * wide > narrow ? 64 : 32;
+}
+
+/// Two registers fill a cache line. A loop waits on its own results, and needs more to stay busy.
+unsigned choose_interleave(const Function& body) { return body.contains(Op::loop) ? 4 : 2; }
+
+class EntryEmitter {
+ public:
+  EntryEmitter(llvm::Function& entry, const Function& body, const Isa& isa, bool interleaves)
+      : body_(body),
+        divergence_(body, Team::lanes),
+        lane_bits_(choose_lane_bits(body, divergence_)),
+        b_(entry.getContext(), isa,
+           std::min<unsigned>(max_lanes, isa.vector_bits / lane_bits_ *
+                                             (interleaves ? choose_interleave(body) : 1)),
+           lane_bits_),
+        scalar_(entry.getContext(), isa, 1, lane_bits_) {
+    frame_.arguments = entry.getArg(0);
+    frame_.tile = entry.getArg(1);
+    frame_.values.resize(body.size());
+    b_.SetInsertPoint(llvm::BasicBlock::Create(entry.getContext(), "entry", &entry));
+  }
+
+  void run() {
+    x_begin_ = frame_.read(b_, offsetof(Tile, x_begin));
+    x_end_ = frame_.read(b_, offsetof(Tile, x_end));
+    x_ = b_.new_local(b_.getInt64Ty());
+    if (std::ranges::any_of(body_.code,
+                            [](auto& each) { return each.has_flag(flag::write_only); })) {
+      frame_.streaming = b_.CreateIsNotNeg(frame_.read(b_, offsetof(Tile, phase)));
+    }
+    emit_level(Level::launch, frame_);
+
+    llvm::Value* y = b_.new_local(b_.getInt64Ty());
+    b_.CreateStore(frame_.read(b_, offsetof(Tile, y_begin)), y);
+    llvm::Value* y_end = frame_.read(b_, offsetof(Tile, y_end));
+    repeat("row", [&] {
+      frame_.y = load(y);
+      emit_row();
+      return b_.CreateICmpSLT(advance(y, frame_.y, 1), y_end);
+    });
+    b_.CreateRetVoid();
+  }
+
+ private:
+  llvm::Value* load(llvm::Value* counter) { return b_.CreateLoad(b_.getInt64Ty(), counter); }
+
+  llvm::Value* advance(llvm::Value* counter, llvm::Value* from, unsigned step) {
+    llvm::Value* next = b_.CreateNSWAdd(from, b_.getInt64(step));
+    b_.CreateStore(next, counter);
+    return next;
+  }
+
+  /// Loops for as long as the step gives true.
+  void repeat(const char* name, llvm::function_ref<llvm::Value*()> step) {
+    llvm::BasicBlock* head = b_.new_block(name);
+    b_.CreateBr(head);
+    b_.SetInsertPoint(head);
+    llvm::Value* again = step();
+    llvm::BasicBlock* after = b_.new_block(llvm::Twine("after_") + name);
+    b_.CreateCondBr(again, head, after);
+    b_.SetInsertPoint(after);
+  }
+
+  void emit_level(Level level, Frame& frame) {
+    for (Id id = 0; id < body_.size(); ++id) {
+      const bool is_needed_for_run = level == Level::run && divergence_.follows_index(id);
+      if (divergence_.level(id) == level || is_needed_for_run) {
+        frame.values[id] = emit_value(b_, body_, id, Variation::uniform, frame);
+      }
+    }
+  }
+
+  void emit_row() {
+    emit_level(Level::row, frame_);
+    b_.CreateStore(x_begin_, x_);
+    repeat("stretch", [&] {
+      llvm::BasicBlock* single = b_.new_block("single");
+      llvm::BasicBlock* next = b_.new_block("next_stretch");
+      frame_.x = load(x_);
+      emit_run(single);
+      b_.CreateBr(next);
+
+      scalar_.SetInsertPoint(single);
+      emit_body(scalar_, body_, divergence_, Level::run, frame_);
+      b_.SetInsertPoint(scalar_.GetInsertBlock());
+      advance(x_, frame_.x, 1);
+      b_.CreateBr(next);
+      b_.SetInsertPoint(next);
+      return b_.CreateICmpSLT(load(x_), x_end_);
+    });
+  }
+
+  void require(llvm::Value* condition, llvm::BasicBlock* otherwise) {
+    llvm::BasicBlock* next = b_.new_block("run");
+    b_.CreateCondBr(condition, next, otherwise);
+    b_.SetInsertPoint(next);
+  }
+
+  void emit_run(llvm::BasicBlock* single) {
+    Frame frame = frame_;
+    llvm::Value* lanes = b_.getInt64(b_.lanes);
+    llvm::Value* room = b_.CreateSub(x_end_, frame.x);
+    llvm::Value* fits = b_.CreateICmpUGE(room, lanes);
+    require(frame.streaming != nullptr ? b_.CreateAnd(fits, is_aligned()) : fits, single);
+
+    emit_level(Level::run, frame);
+    if (llvm::Value* length = run_length(frame, room); length != room) {
+      require(b_.CreateICmpUGE(length, lanes), single);
+      room = length;
+    }
+    llvm::Value* last = b_.CreateSub(b_.CreateAdd(frame.x, room), lanes);
+    repeat("vector", [&] {
+      frame.x = load(x_);
+      emit_body(b_, body_, divergence_, Level::element, frame);
+      return b_.CreateICmpSLE(advance(x_, frame.x, b_.lanes), last);
+    });
+  }
+
+  llvm::Value* is_aligned() {
+    llvm::Value* row_start = b_.CreateMul(frame_.y, frame_.read(b_, offsetof(Tile, width)));
+    llvm::Value* position =
+        b_.CreateAdd(b_.CreateAdd(row_start, frame_.x), frame_.read(b_, offsetof(Tile, phase)));
+    return b_.CreateOr(b_.CreateNot(frame_.streaming),
+                       b_.CreateIsNull(b_.CreateAnd(position, b_.lanes - 1)));
+  }
+
+  /// An answer can change only where the index reaches its bound, passes it, or wraps round.
+  llvm::Value* run_length(const Frame& frame, llvm::Value* room) {
+    llvm::Value* one = b_.getInt64(1);
+    llvm::Value* further = nullptr;
+    for (Id id = 0; id < body_.size(); ++id) {
+      if (!divergence_.ends_runs(id)) continue;
+      const Instruction& comparison = body_[id];
+      const bool index_is_left = divergence_.follows_index(comparison.operands[0]);
+      const Id index = comparison.operands[index_is_left ? 0 : 1];
+      llvm::Value* bound = frame.values[comparison.operands[index_is_left ? 1 : 0]].value;
+      const auto stop_after = [&](llvm::Value* last) {
+        if (further == nullptr) further = b_.CreateSub(room, one);
+        further = b_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, further,
+                                           b_.CreateSub(last, frame.values[index].value));
+      };
+      const bool orders = comparison.op == Op::less || comparison.op == Op::less_equal;
+      const bool changes_at_bound = (comparison.op == Op::less) == index_is_left;
+      if (!orders || changes_at_bound) stop_after(b_.CreateSub(bound, one));
+      if (!orders || !changes_at_bound) stop_after(bound);
+      if (orders) stop_after(b_.getInt64(is_signed(body_[index].type) ? INT64_MAX : UINT64_MAX));
+    }
+    return further != nullptr ? b_.CreateAdd(further, one) : room;
+  }
+
+  const Function& body_;
+  const Divergence divergence_;
+  const unsigned lane_bits_;
+  Simd b_;
+  Simd scalar_;
+  Frame frame_;
+  llvm::Value* x_ = nullptr;
+  llvm::Value* x_begin_ = nullptr;
+  llvm::Value* x_end_ = nullptr;
+};
+
+}  // namespace
+
+void emit_entry(llvm::Module& module, const std::string& name, const Function& body, const Isa& isa,
+                bool interleaves) {
+  llvm::LLVMContext& context = module.getContext();
+  llvm::Type* pointer = llvm::PointerType::getUnqual(context);
+  llvm::Function* entry = llvm::Function::Create(
+      llvm::FunctionType::get(llvm::Type::getVoidTy(context), {pointer, pointer}, false),
+      llvm::Function::ExternalLinkage, name, module);
+  entry->getArg(0)->setName("arguments");
+  entry->getArg(1)->setName("tile");
+  entry->setDoesNotThrow();
+  entry->addFnAttr("prefer-vector-width", std::to_string(isa.vector_bits));
+  EntryEmitter(*entry, body, isa, interleaves).run();
+}
+
+}  // namespace onepass::detail

@@ -1,0 +1,303 @@
+// Loads, stores and atomics. Consecutive lanes use plain vector accesses. Lanes that take no part
+// are pointed at a spare place on the stack, which needs no branch and suits every element type.
+#include <llvm/IR/Module.h>
+
+#include "codegen/llvm/simd.hpp"
+
+namespace onepass::detail {
+namespace {
+
+class Accessor {
+ public:
+  Accessor(Simd& b, const Place& place)
+      : b_(b),
+        place_(place),
+        type_(part_of(place.memory.type)),
+        parts_(is_complex(place.memory.type) ? 2 : 1),
+        part_type_(b.memory_type(type_)),
+        element_type_(llvm::ArrayType::get(part_type_, parts_)),
+        alignment_(size_of(type_)) {}
+
+  llvm::Value* load(unsigned part) {
+    llvm::Value* active = place_.active;
+    if (place_.index.is_uniform()) {
+      llvm::Value* address = part_at(place_.index.value, part);
+      if (active != nullptr) {
+        address = b_.CreateSelect(is_mask(active) ? b_.any(active) : active, address, zeros());
+      }
+      llvm::Value* value = from_memory(b_.CreateAlignedLoad(part_type_, address, alignment_));
+      if (!is_mask(active)) return value;
+      llvm::Value* vector = b_.to_vector({value});
+      return b_.CreateSelect(b_.to_bits(active), vector,
+                             llvm::Constant::getNullValue(vector->getType()));
+    }
+    if (!is_consecutive()) return from_memory(gather(part));
+    if (active == nullptr) return from_memory(load_whole(part));
+    const auto whole = [&] { return load_whole(part); };
+    if (is_mask(active)) {
+      return from_memory(b_.either(b_.all(active), whole, [&] { return gather(part); }));
+    }
+    return from_memory(b_.either(
+        active, whole, [&] { return llvm::Constant::getNullValue(b_.vector_of(part_type_)); }));
+  }
+
+  void store(std::span<const Lanes> parts, llvm::Value* streaming) {
+    if (place_.index.is_uniform()) return store_one(parts);
+    const auto scatter = [&] { return this->scatter(parts); };
+    if (!is_consecutive()) {
+      scatter();
+    } else if (place_.active != nullptr) {
+      b_.either(b_.all(place_.active), [&] { return store_whole(interleave(parts)); }, scatter);
+    } else if (llvm::Value* vector = interleave(parts);
+               streaming != nullptr && vector_bytes() >= 16) {
+      b_.either(streaming, [&] { return stream(vector); }, [&] { return store_whole(vector); });
+    } else {
+      store_whole(vector);
+    }
+  }
+
+  /// Lane by lane, since several may hit one element.
+  llvm::Value* atomic(Op op, std::span<const Lanes> operands) {
+    const auto in_lane = [&](llvm::Value* lane) {
+      return update(op, part_at(b_.in_lane(place_.index, DType::int64, lane), 0),
+                    b_.in_lane(operands.front(), type_, lane),
+                    b_.in_lane(operands.back(), type_, lane));
+    };
+    if (b_.lanes == 1) return in_lane(b_.getInt32(0));
+
+    llvm::Type* vector_type = b_.vector_of(part_type_);
+    llvm::Value* olds = b_.new_local(vector_type);
+    b_.CreateStore(llvm::Constant::getNullValue(vector_type), olds);
+    const auto visit = [&](llvm::Value* lane) {
+      return b_.CreateStore(in_lane(lane), b_.CreateGEP(part_type_, olds, lane));
+    };
+    const auto visit_all = [&] {
+      llvm::Value* last = nullptr;
+      for (unsigned lane = 0; lane < b_.lanes; ++lane) last = visit(b_.getInt32(lane));
+      return last;
+    };
+    if (place_.active == nullptr) {
+      visit_all();
+    } else {
+      b_.either(b_.all(place_.active), visit_all, [&] { return for_each_active_lane(visit); });
+    }
+    return b_.CreateLoad(vector_type, olds);
+  }
+
+ private:
+  static bool is_mask(const llvm::Value* active) {
+    return active != nullptr && active->getType()->isVectorTy();
+  }
+
+  [[nodiscard]] bool is_consecutive() const {
+    const auto* step = llvm::dyn_cast_or_null<llvm::ConstantInt>(place_.index.step);
+    return step != nullptr && step->isOne();
+  }
+
+  [[nodiscard]] unsigned vector_bytes() const { return b_.lanes * size_of(place_.memory.type); }
+
+  llvm::Value* part_at(llvm::Value* index, unsigned part) {
+    return b_.CreateGEP(element_type_, place_.base, {index, b_.getInt32(part)});
+  }
+
+  llvm::Value* zeros() {
+    llvm::Module& module = *b_.GetInsertBlock()->getModule();
+    llvm::Type* type = b_.getInt64Ty();
+    return module.getOrInsertGlobal("zero", type, [&] {
+      return new llvm::GlobalVariable(module, type, true, llvm::GlobalValue::PrivateLinkage,
+                                      b_.getInt64(0), "zero");
+    });
+  }
+
+  llvm::Value* from_memory(llvm::Value* value) {
+    return type_ == DType::bool_ ? b_.to_mask(b_.CreateIsNotNull(value)) : value;
+  }
+
+  llvm::Value* to_memory(llvm::Value* value) {
+    if (type_ != DType::bool_) return value;
+    return b_.CreateZExt(b_.to_bits(value), value->getType()->getWithNewBitWidth(8));
+  }
+
+  llvm::Value* addresses(unsigned part, llvm::Value* spare) {
+    llvm::Value* pointers = part_at(b_.to_vector(place_.index), part);
+    if (place_.active == nullptr) return pointers;
+    return b_.CreateSelect(b_.to_bits(place_.active), pointers, b_.splat(spare));
+  }
+
+  /// Where all lanes take part, an even step needs no vector of addresses.
+  [[nodiscard]] bool steps_evenly() const {
+    return place_.index.step != nullptr && place_.active == nullptr;
+  }
+
+  llvm::Value* lane_address(unsigned lane, unsigned part) {
+    return part_at(b_.in_lane(place_.index, DType::int64, b_.getInt32(lane)), part);
+  }
+
+  llvm::Value* gather(unsigned part) {
+    llvm::Type* type = b_.vector_of(part_type_);
+    if (!steps_evenly()) return b_.CreateMaskedGather(type, addresses(part, zeros()), alignment_);
+    llvm::Value* vector = llvm::PoisonValue::get(type);
+    for (unsigned lane = 0; lane < b_.lanes; ++lane) {
+      llvm::Value* value = b_.CreateAlignedLoad(part_type_, lane_address(lane, part), alignment_);
+      vector = b_.CreateInsertElement(vector, value, lane);
+    }
+    return vector;
+  }
+
+  llvm::Value* scatter(std::span<const Lanes> parts) {
+    llvm::Value* last = nullptr;
+    for (unsigned part = 0; part < parts_; ++part) {
+      llvm::Value* vector = to_memory(b_.to_vector(parts[part]));
+      if (!steps_evenly()) {
+        last =
+            b_.CreateMaskedScatter(vector, addresses(part, b_.new_local(part_type_)), alignment_);
+        continue;
+      }
+      for (unsigned lane = 0; lane < b_.lanes; ++lane) {
+        last = b_.CreateAlignedStore(b_.CreateExtractElement(vector, lane),
+                                     lane_address(lane, part), alignment_);
+      }
+    }
+    return last;
+  }
+
+  llvm::Value* load_whole(unsigned part) {
+    llvm::Value* vector =
+        b_.CreateAlignedLoad(llvm::FixedVectorType::get(part_type_, b_.lanes * parts_),
+                             part_at(place_.index.value, 0), alignment_);
+    if (parts_ == 1) return vector;
+    llvm::SmallVector<int, 32> picks;
+    for (unsigned lane = 0; lane < b_.lanes; ++lane)
+      picks.push_back(static_cast<int>(2 * lane + part));
+    return b_.CreateShuffleVector(vector, picks);
+  }
+
+  llvm::Value* interleave(std::span<const Lanes> parts) {
+    llvm::Value* real = to_memory(b_.to_vector(parts[0]));
+    if (parts_ == 1) return real;
+    llvm::SmallVector<int, 64> picks;
+    for (unsigned lane = 0; lane < b_.lanes; ++lane) {
+      picks.append({static_cast<int>(lane), static_cast<int>(b_.lanes + lane)});
+    }
+    return b_.CreateShuffleVector(real, b_.to_vector(parts[1]), picks);
+  }
+
+  llvm::StoreInst* store_whole(llvm::Value* vector) {
+    return b_.CreateAlignedStore(vector, part_at(place_.index.value, 0), alignment_);
+  }
+
+  llvm::Value* stream(llvm::Value* vector) {
+    constexpr unsigned cache_line = 64;
+    llvm::StoreInst* store = store_whole(vector);
+    store->setAlignment(llvm::Align(std::min(vector_bytes(), cache_line)));
+    store->setMetadata(
+        llvm::LLVMContext::MD_nontemporal,
+        llvm::MDNode::get(b_.getContext(), llvm::ConstantAsMetadata::get(b_.getInt32(1))));
+    return store;
+  }
+
+  /// All lanes write one element, so any one of them may win.
+  void store_one(std::span<const Lanes> parts) {
+    llvm::Value* lane = place_.active != nullptr ? b_.first_lane(b_.packed(place_.active))
+                                                 : b_.getInt32(b_.lanes - 1);
+    for (unsigned part = 0; part < parts_; ++part) {
+      b_.CreateAlignedStore(to_memory(b_.in_lane(parts[part], type_, lane)),
+                            part_at(place_.index.value, part), alignment_);
+    }
+  }
+
+  llvm::Value* for_each_active_lane(llvm::function_ref<llvm::Value*(llvm::Value*)> visit) {
+    llvm::Value* lanes = b_.packed(place_.active);
+    llvm::Value* remaining = b_.new_local(lanes->getType());
+    b_.CreateStore(lanes, remaining);
+    llvm::Value* visited = nullptr;
+    repeat([&] {
+      llvm::Value* bits = b_.CreateLoad(lanes->getType(), remaining);
+      visited = visit(b_.first_lane(bits));
+      bits = b_.CreateAnd(bits, b_.CreateSub(bits, llvm::ConstantInt::get(bits->getType(), 1)));
+      b_.CreateStore(bits, remaining);
+      return b_.CreateIsNull(bits);
+    });
+    return visited;
+  }
+
+  /// Loops until the step gives true.
+  void repeat(llvm::function_ref<llvm::Value*()> step) {
+    llvm::BasicBlock* again = b_.new_block("again");
+    llvm::BasicBlock* done = b_.new_block("done");
+    b_.CreateBr(again);
+    b_.SetInsertPoint(again);
+    llvm::Value* is_done = step();
+    b_.CreateCondBr(is_done, done, again);
+    b_.SetInsertPoint(done);
+  }
+
+  llvm::Value* updated(Op op, llvm::Value* old, llvm::Value* value, llvm::Value* desired) {
+    const auto of = [&](Op primitive, llvm::Value* x, llvm::Value* y) {
+      return emit_arithmetic(b_, {primitive, type_}, type_, std::array{x, y});
+    };
+    if (op == Op::atomic_add) return of(Op::add, old, value);
+    if (op == Op::atomic_exchange) return value;
+    if (op == Op::atomic_cas) {
+      return b_.CreateSelect(b_.CreateICmpEQ(as_bits(old), as_bits(value)), desired, old);
+    }
+    llvm::Value* wins = op == Op::atomic_min ? of(Op::less, value, old) : of(Op::less, old, value);
+    return b_.CreateSelect(b_.CreateOr(wins, of(Op::not_equal, value, value)), value, old);
+  }
+
+  llvm::Value* as_bits(llvm::Value* x) {
+    return b_.CreateBitCast(x, b_.getIntNTy(bit_width(type_)));
+  }
+
+  llvm::Value* update(Op op, llvm::Value* address, llvm::Value* value, llvm::Value* desired) {
+    if (place_.memory.has_flag(flag::unshared)) {
+      llvm::Value* old = b_.CreateAlignedLoad(part_type_, address, alignment_);
+      b_.CreateAlignedStore(updated(op, old, value, desired), address, alignment_);
+      return old;
+    }
+    constexpr auto relaxed = llvm::AtomicOrdering::Monotonic;
+    if (op == Op::atomic_add && is_integral(type_)) {
+      return b_.CreateAtomicRMW(llvm::AtomicRMWInst::Add, address, value, alignment_, relaxed);
+    }
+    llvm::Value* old = nullptr;
+    repeat([&] {
+      llvm::LoadInst* load = b_.CreateAlignedLoad(part_type_, address, alignment_);
+      load->setAtomic(relaxed);
+      old = load;
+      llvm::Value* next = as_bits(updated(op, old, value, desired));
+      // Most minima and maxima change nothing, and then the cache line can stay shared.
+      return b_.either(
+          b_.CreateICmpEQ(next, as_bits(old)), [&] { return b_.getTrue(); },
+          [&] {
+            return b_.CreateExtractValue(
+                b_.CreateAtomicCmpXchg(address, as_bits(old), next, alignment_, relaxed, relaxed),
+                1);
+          });
+    });
+    return old;
+  }
+
+  Simd& b_;
+  const Place& place_;
+  DType type_;
+  unsigned parts_;
+  llvm::Type* part_type_;
+  llvm::Type* element_type_;
+  llvm::Align alignment_;
+};
+
+}  // namespace
+
+llvm::Value* emit_load(Simd& b, const Place& place, unsigned part) {
+  return Accessor(b, place).load(part);
+}
+
+void emit_store(Simd& b, const Place& place, std::span<const Lanes> parts, llvm::Value* streaming) {
+  Accessor(b, place).store(parts, streaming);
+}
+
+llvm::Value* emit_atomic(Simd& b, const Place& place, Op op, std::span<const Lanes> operands) {
+  return Accessor(b, place).atomic(op, operands);
+}
+
+}  // namespace onepass::detail

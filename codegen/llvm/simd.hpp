@@ -1,0 +1,113 @@
+// What the parts of the emitter share. Only files in this folder include it.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <span>
+
+#include "ir/divergence.hpp"
+
+namespace onepass::detail {
+
+/// What the instruction set offers.
+struct Isa {
+  unsigned vector_bits = 128;
+  /// Mask registers, and conversions of 64-bit integers.
+  bool is_avx512 = false;
+  bool has_fma = false;
+  /// The letter in the names of its vector maths functions, or 0 to call scalar ones.
+  char vector_abi = 0;
+};
+
+/// One value across the lanes.
+struct Lanes {
+  /// A vector if the value is varying. Otherwise a scalar: that of lane 0.
+  llvm::Value* value = nullptr;
+  /// The step from lane to lane, if the value is consecutive or strided.
+  llvm::Value* step = nullptr;
+
+  [[nodiscard]] bool is_varying() const { return value->getType()->isVectorTy(); }
+  [[nodiscard]] bool is_uniform() const { return step == nullptr && !is_varying(); }
+};
+
+/// An IR builder that knows the lane count.
+///
+/// A varying bool is a *mask*: all ones or all zeros in lanes as wide as the data. Without mask
+/// registers, LLVM would pack a vector of i1 into bytes at every branch and unpack it again.
+class Simd : public llvm::IRBuilder<> {
+ public:
+  Simd(llvm::LLVMContext& context, const Isa& isa, unsigned lanes, unsigned lane_bits)
+      : IRBuilder(context), isa(isa), lanes(lanes), mask_bits_(isa.is_avx512 ? 1 : lane_bits) {}
+
+  const Isa isa;
+  const unsigned lanes;
+
+  llvm::Type* scalar_type(DType type);
+  /// The type of a value, and of an element in memory: they differ for bool.
+  llvm::Type* value_type(DType type, bool is_varying);
+  llvm::Type* memory_type(DType type);
+  llvm::Type* vector_of(llvm::Type* element) const {
+    return llvm::FixedVectorType::get(element, lanes);
+  }
+
+  llvm::Value* splat(llvm::Value* scalar) { return CreateVectorSplat(lanes, scalar); }
+  /// 0, 1, 2, ...
+  llvm::Value* lane_numbers(llvm::Type* element) const;
+  llvm::Value* to_vector(Lanes x);
+  /// The value in one lane; a bool comes as i1.
+  llvm::Value* in_lane(Lanes x, DType type, llvm::Value* lane);
+
+  /// Between masks and vectors of i1. Scalars pass through.
+  llvm::Value* to_mask(llvm::Value* bits);
+  llvm::Value* to_bits(llvm::Value* mask);
+  /// An integer with one bit for each lane.
+  llvm::Value* packed(llvm::Value* mask);
+  llvm::Value* any(llvm::Value* mask) { return CreateIsNotNull(fold(mask, llvm::Instruction::Or)); }
+  llvm::Value* all(llvm::Value* mask) {
+    return CreateIsNull(CreateNot(fold(mask, llvm::Instruction::And)));
+  }
+  llvm::Value* first_lane(llvm::Value* packed_mask);
+
+  /// `count` lanes of a vector, starting at `first`.
+  llvm::Value* slice(llvm::Value* vector, unsigned first, unsigned count);
+
+  llvm::BasicBlock* new_block(const llvm::Twine& name);
+  llvm::AllocaInst* new_local(llvm::Type* type);
+  void branch_unlikely(llvm::Value* condition, llvm::BasicBlock* rare, llvm::BasicBlock* usual);
+
+  /// if (condition) then(); else otherwise(); and their values joined, if they give any.
+  llvm::Value* either(llvm::Value* condition, llvm::function_ref<llvm::Value*()> then,
+                      llvm::function_ref<llvm::Value*()> otherwise);
+
+ private:
+  /// Combines the mask's registers into one, and packs that.
+  llvm::Value* fold(llvm::Value* mask, llvm::Instruction::BinaryOps op);
+
+  unsigned mask_bits_;
+};
+
+/// An op that has no state. The operands are all scalars or all vectors, except that the condition
+/// of a `where` may be a scalar alone. `from` is the type of the first.
+llvm::Value* emit_arithmetic(Simd& b, const Instruction& instruction, DType from,
+                             std::span<llvm::Value* const> operands);
+
+/// An element, or one for each lane.
+struct Place {
+  const Instruction& memory;
+  llvm::Value* base;
+  Lanes index;
+  /// The lanes that take part: a mask, a scalar for all or none, or null for all.
+  llvm::Value* active = nullptr;
+};
+
+/// Lanes that take no part get 0.
+llvm::Value* emit_load(Simd& b, const Place& place, unsigned part);
+/// `streaming` is an i1, or null for never.
+void emit_store(Simd& b, const Place& place, std::span<const Lanes> parts, llvm::Value* streaming);
+llvm::Value* emit_atomic(Simd& b, const Place& place, Op op, std::span<const Lanes> operands);
+
+/// Adds the body to the module as an `Entry`.
+void emit_entry(llvm::Module& module, const std::string& name, const Function& body, const Isa& isa,
+                bool interleaves);
+
+}  // namespace onepass::detail
