@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <onepass/eval.hpp>
+#include <onepass/format.hpp>
+
+#include "frontend/nodes.hpp"
+#include "frontend/scalar_text.hpp"
+#include "runtime/evaluate.hpp"
+
+namespace onepass::detail {
+namespace {
+
+constexpr std::int64_t gap = -1;
+
+/// All positions, or `edge` of them from each end with a gap between.
+std::vector<std::int64_t> shown_positions(std::int64_t extent, bool abridges, std::int64_t edge) {
+  std::vector<std::int64_t> positions;
+  for (std::int64_t position = 0; position < extent; ++position) {
+    if (abridges && position == edge && extent > 2 * edge) {
+      positions.push_back(gap);
+      position = extent - edge;
+    }
+    positions.push_back(position);
+  }
+  return positions;
+}
+
+void append_axis(std::string& text, const Node& node, std::size_t axis, std::int64_t first,
+                 std::string_view specification) {
+  constexpr std::int64_t most_shown_whole = 1000;
+  constexpr std::int64_t edge = 3;
+  const std::size_t rank = node.shape.size();
+  if (axis == rank) {
+    text += to_text(read_element(node, first), specification);
+    return;
+  }
+  const std::string separator = fmt::format(",{}{}", std::string(rank - axis - 1, '\n'),
+                                            std::string(axis + 1 == rank ? 1 : axis + 1, ' '));
+  text += '[';
+  for (const std::int64_t position :
+       shown_positions(node.shape[axis], element_count(node.shape) > most_shown_whole, edge)) {
+    if (position != 0) text += separator;
+    if (position == gap) {
+      text += "...";
+    } else {
+      append_axis(text, node, axis + 1, first + position * node.strides[axis], specification);
+    }
+  }
+  text += ']';
+}
+
+/// Control characters in a name would break the layout, or steer the terminal.
+std::string printable(std::string_view name) {
+  std::string text;
+  for (const unsigned char c : name)
+    text +=
+        c < ' ' || c == 0x7F ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
+  return text;
+}
+
+}  // namespace
+
+std::string to_text(const ArrayBase& array, std::string_view specification) {
+  Node& node = node_of(array);
+  if (array.size() == 0) return "[]";
+  evaluate(node);
+  std::string text;
+  append_axis(text, node, 0, 0, specification);
+  return text;
+}
+
+std::string to_text(const Table& table, std::string_view specification) {
+  constexpr std::int64_t most_rows = 20;
+  constexpr std::int64_t row_edge = 5;
+  constexpr std::int64_t column_edge = 4;
+  const std::vector<std::string> names = table.names();
+  const std::span<const Array<>> columns = columns_of(table);
+  const auto shown_columns = shown_positions(std::ssize(columns), true, column_edge);
+  const auto shown_rows = shown_positions(table.rows(), table.rows() > most_rows, row_edge);
+  std::vector<Array<>> needed;
+  for (const std::int64_t column : shown_columns) {
+    if (column != gap) needed.push_back(columns[column]);
+  }
+  eval(needed);
+
+  std::vector<std::string> lines(columns.empty() ? 0 : shown_rows.size() + 1);
+  for (const std::int64_t column : shown_columns) {
+    std::vector<std::string> cells{column == gap ? "..." : printable(names[column])};
+    for (const std::int64_t row : shown_rows) {
+      cells.push_back(column == gap || row == gap
+                          ? "..."
+                          : to_text(read_element(node_of(columns[column]), row), specification));
+    }
+    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      lines[i] += fmt::format("{:>{}}", cells[i], width + (column == 0 ? 0 : 2));
+  }
+  lines.push_back(fmt::format("[{} rows, {} columns]", table.rows(), columns.size()));
+  return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+std::string to_text(const Shape& shape, std::string_view specification) {
+  return format_with(specification, to_string(shape));
+}
+std::string to_text(DType type, std::string_view specification) {
+  return format_with(specification, name_of(type));
+}
+std::string to_text(Target target, std::string_view specification) {
+  return format_with(specification, to_string(target));
+}
+
+}  // namespace onepass::detail

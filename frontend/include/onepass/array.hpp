@@ -1,0 +1,224 @@
+// Lazy arrays. They are values: a copy costs nothing, and never sees a later write to the original.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <initializer_list>
+#include <onepass/detail/handles.hpp>
+#include <onepass/error.hpp>
+#include <onepass/span.hpp>
+#include <span>
+#include <vector>
+
+namespace onepass {
+
+/// `Array<>` knows its element type only at run time.
+template <class T = void>
+class Array;
+
+namespace detail {
+
+/// Everything about an array that does not depend on its C++ type.
+class ONEPASS_API ArrayBase {
+ public:
+  [[nodiscard]] DType dtype() const;
+  [[nodiscard]] Shape shape() const;
+  /// The number of elements.
+  [[nodiscard]] std::int64_t size() const;
+  [[nodiscard]] Target target() const;
+
+ protected:
+  explicit ArrayBase(NodePtr node) : node_(std::move(node)) {}
+  /// Copies `count` values from the host.
+  ArrayBase(DType type, const void* values, std::size_t count, const Shape& shape);
+
+  [[nodiscard]] NodePtr converted(DType type) const;
+  [[nodiscard]] NodePtr moved(Target target) const;
+  void require_type(const char* operation, DType type) const;
+
+  // These convert to the type asked for, if that loses nothing.
+  void read_item(std::span<const std::int64_t> indices, DType type, void* value) const;
+  void write(const char* operation, const RawSpan& span, bool is_disposable) const;
+
+  void compute() const;
+  [[nodiscard]] RawSpan data() const;
+
+ private:
+  friend const NodePtr& handle_of(const ArrayBase& array) { return array.node_; }
+  friend NodePtr& handle_of(ArrayBase& array) { return array.node_; }
+
+  NodePtr node_;
+};
+
+template <class A>
+concept AnyArray = std::derived_from<std::remove_cvref_t<A>, ArrayBase>;
+
+template <class From, class To>
+concept Widens = Number<From> && Number<To> && widens(dtype_of<From>, dtype_of<To>);
+
+[[noreturn]] ONEPASS_API void throw_ragged(std::size_t first, std::size_t other);
+
+}  // namespace detail
+
+template <class T>
+class [[nodiscard]] Array : public detail::ArrayBase {
+  static constexpr bool is_typed = !std::is_void_v<T>;
+  static_assert(!is_typed || detail::Number<T>,
+                "onepass: an Array holds bool, integers, float, double or their complex numbers");
+
+  /// What the constructors from values take. `Array<>` has none of them.
+  struct Nothing {};
+  using Value = std::conditional_t<is_typed, T, Nothing>;
+  static constexpr DType type = detail::dtype_of<std::conditional_t<is_typed, T, double>>;
+
+ public:
+  /// No elements.
+  Array() : ArrayBase(type, nullptr, 0, {0}) {}
+
+  Array(std::initializer_list<Value> values)
+    requires is_typed
+      : ArrayBase(type, values.begin(), values.size(), {values.size()}) {}
+
+  /// Rows of values.
+  template <std::size_t... lengths>
+    requires is_typed && (sizeof...(lengths) > 0)
+  Array(const Value (&... rows)[lengths]) : Array(from_rows({std::span<const Value>(rows)...})) {}
+
+  /// Copies the values, which are in row-major order.
+  explicit Array(const std::vector<Value>& values)
+    requires is_typed
+      : Array(values, {values.size()}) {}
+
+  Array(const std::vector<Value>& values, const Shape& shape)
+    requires is_typed
+      : ArrayBase(type, std::data(contiguous(values)), values.size(), shape) {}
+
+  template <class U>
+    requires(!is_typed || detail::Widens<U, T>)
+  Array(Array<U> other) : ArrayBase(std::move(other)) {
+    if (is_typed && dtype() != type) handle_of(*this) = converted(type);
+  }
+
+  template <class U>
+    requires(is_typed && !detail::Widens<U, T>)
+  Array(Array<U>) = delete;  // An array never narrows unasked: use astype<T>(), or as<T>().
+
+  explicit Array(detail::NodePtr node) : ArrayBase(std::move(node)) {}
+
+  Array(const Array&) = default;
+  Array(Array&&) noexcept = default;
+  // Assigning to a temporary, such as a table's column, would change nothing.
+  Array& operator=(const Array&) & = default;
+  Array& operator=(Array&&) & noexcept = default;
+  ~Array() = default;
+
+  explicit operator bool() const = delete;  // Use where(condition, a, b), or read one item().
+
+  /// Converts each element as a C++ cast does.
+  template <detail::Number U>
+  Array<U> astype() const {
+    return Array<U>(converted(detail::dtype_of<U>));
+  }
+  Array<> astype(DType dtype) const { return Array<>(converted(dtype)); }
+
+  /// The same array, with the element type that it must already have.
+  template <detail::Number U>
+  Array<U> as() const {
+    require_type("as", detail::dtype_of<U>);
+    return Array<U>(handle_of(*this));
+  }
+
+  Array to(Target target) const { return Array(moved(target)); }
+
+  /// Takes an index for each axis, or one that counts through all elements, or none if there is
+  /// just one element. Negative indices count from the end.
+  template <class U = T, std::integral... Indices>
+  [[nodiscard]] U item(Indices... indices) const {
+    static_assert(!std::is_void_v<U>,
+                  "onepass: name the type to read from an Array<>, as in item<double>(0)");
+    U value{};
+    read_item(std::array<std::int64_t, sizeof...(Indices)>{static_cast<std::int64_t>(indices)...},
+              detail::dtype_of<U>, &value);
+    return value;
+  }
+
+  /// The elements in row-major order.
+  template <class U = T>
+  [[nodiscard]] std::vector<U> to_vector() const {
+    static_assert(!std::is_void_v<U>,
+                  "onepass: name the type to read from an Array<>, as in to_vector<double>()");
+    using Stored = std::conditional_t<std::is_same_v<U, bool>, std::uint8_t, U>;
+    // Evaluated first, so that a failure to allocate is ours and the result is kept.
+    compute();
+    std::vector<Stored> values(size());
+    write("to_vector", detail::make_span(values.data(), detail::dtype_of<U>, shape(), nullptr, {}),
+          false);
+    if constexpr (std::is_same_v<U, bool>) {
+      return {values.begin(), values.end()};
+    } else {
+      return values;
+    }
+  }
+
+  /// Writes to memory of the same shape, or to a vector of the same size. Pending work is computed
+  /// straight into it.
+  template <detail::UserMemory Memory>
+  void copy_to(Memory&& memory) const& {
+    write_memory(memory, false);
+  }
+  template <detail::UserMemory Memory>
+  void copy_to(Memory&& memory) && {
+    write_memory(memory, true);
+  }
+
+  /// The elements where they lie, on the array's target. Valid while the array lives unchanged.
+  Span<const Value> span() const&
+    requires is_typed
+  {
+    const detail::RawSpan raw = data();
+    return {static_cast<const T*>(raw.data), raw.shape, raw.target};
+  }
+  void span() const&& = delete;  // The span would outlive its array: name the array first.
+
+ private:
+  static decltype(auto) contiguous(const std::vector<Value>& values) {
+    if constexpr (std::is_same_v<T, bool>) {
+      return std::vector<std::uint8_t>(values.begin(), values.end());
+    } else {
+      return values;
+    }
+  }
+
+  static Array from_rows(std::initializer_list<std::span<const Value>> rows) {
+    const std::size_t length = rows.begin()->size();
+    std::vector<Value> values;
+    for (const auto row : rows) {
+      if (row.size() != length) detail::throw_ragged(length, row.size());
+      values.insert(values.end(), row.begin(), row.end());
+    }
+    return {values, Shape{rows.size(), length}};
+  }
+
+  template <class Memory>
+  void write_memory(Memory& memory, bool is_disposable) const {
+    const Span span(memory);
+    using U = std::remove_pointer_t<decltype(span.data())>;
+    static_assert(!std::is_const_v<U>, "onepass: copy_to needs memory that it may write");
+    static_assert(!is_typed || detail::Widens<T, std::remove_const_t<U>>,
+                  "onepass: copy_to would narrow; use astype first");
+    const bool is_flat = detail::HostRange<Memory> && span.shape()[0] == size();
+    write("copy_to", is_flat ? raw_span(Span(span.data(), shape())) : raw_span(span),
+          is_disposable);
+  }
+};
+
+template <detail::Number T>
+Array(std::initializer_list<T>) -> Array<T>;
+template <class T, std::size_t... lengths>
+Array(const T (&... rows)[lengths]) -> Array<T>;
+template <class T>
+Array(const std::vector<T>&) -> Array<T>;
+template <class T>
+Array(const std::vector<T>&, const Shape&) -> Array<T>;
+
+}  // namespace onepass

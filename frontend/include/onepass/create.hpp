@@ -1,0 +1,79 @@
+// New arrays. All are lazy, so they take no memory when they fuse into other work.
+#pragma once
+
+#include <onepass/array.hpp>
+#include <onepass/detail/scalar.hpp>
+
+namespace onepass {
+
+namespace detail {
+
+ONEPASS_API NodePtr make_full(const char* operation, const Shape& shape, Scalar value);
+ONEPASS_API NodePtr make_integer_range(DType type, Scalar start, Scalar stop, Scalar step);
+ONEPASS_API NodePtr make_real_range(DType type, double start, double stop, double step);
+ONEPASS_API NodePtr make_linspace(DType type, double start, double stop, std::int64_t count);
+ONEPASS_API NodePtr make_borrowed(const RawSpan& span);
+
+template <class T, class Default>
+using OrElse = std::conditional_t<std::is_void_v<T>, Default, T>;
+
+}  // namespace detail
+
+/// Without `T`, the elements have the type of the value.
+template <class T = void, detail::Number V>
+[[nodiscard]] Array<detail::OrElse<T, V>> full(const Shape& shape, V value) {
+  using Element = detail::OrElse<T, V>;
+  return Array<Element>(detail::make_full("full", shape, detail::convert<Element>(value)));
+}
+
+template <detail::Number T = double>
+[[nodiscard]] Array<T> zeros(const Shape& shape) {
+  return Array<T>(detail::make_full("zeros", shape, T{0}));
+}
+
+template <detail::Number T = double>
+[[nodiscard]] Array<T> ones(const Shape& shape) {
+  return Array<T>(detail::make_full("ones", shape, T{1}));
+}
+
+/// `start`, `start + step`, ... up to but without `stop`. Without `T`, integers give `int64_t` and
+/// other numbers their common type.
+template <class T = void, detail::Real Start, detail::Real Stop, detail::Real Step = int>
+[[nodiscard]] auto arange(Start start, Stop stop, Step step = 1) {
+  using Common = std::common_type_t<Start, Stop, Step>;
+  using Element =
+      detail::OrElse<T, std::conditional_t<std::is_integral_v<Common>, std::int64_t, Common>>;
+  constexpr DType type = detail::dtype_of<Element>;
+  if constexpr (std::is_integral_v<Common>) {
+    return Array<Element>(detail::make_integer_range(type, start, stop, step));
+  } else {
+    return Array<Element>(detail::make_real_range(
+        type, static_cast<double>(start), static_cast<double>(stop), static_cast<double>(step)));
+  }
+}
+
+template <class T = void, detail::Real Stop>
+[[nodiscard]] auto arange(Stop stop) {
+  return arange<T>(0, stop);
+}
+
+/// `count` evenly spaced numbers, the first exactly `start` and the last exactly `stop`.
+template <detail::Number T = double>
+[[nodiscard]] Array<T> linspace(double start, double stop, std::int64_t count) {
+  return Array<T>(detail::make_linspace(detail::dtype_of<T>, start, stop, count));
+}
+
+/// Reads the memory without a copy. It must stay alive and unchanged until the expressions on it
+/// have been evaluated.
+template <class Memory>
+  requires detail::LastingRange<Memory> || detail::is_span<std::remove_cvref_t<Memory>>
+[[nodiscard]] auto borrow(Memory&& memory) {
+  const Span span(memory);
+  return Array<std::remove_cvref_t<decltype(*span.data())>>(detail::make_borrowed(raw_span(span)));
+}
+
+template <detail::HostRange Memory>
+  requires(!detail::LastingRange<Memory>)
+void borrow(Memory&&) = delete;  // A temporary would be gone before it is read: use Array(values).
+
+}  // namespace onepass

@@ -1,0 +1,83 @@
+// One way for every operator and function, whether its operands are traced or arrays.
+#pragma once
+
+#include <onepass/array.hpp>
+#include <onepass/detail/signature.hpp>
+#include <onepass/expr.hpp>
+
+namespace onepass::detail {
+
+/// An array, or a plain number if there is no node.
+struct ArrayOperand {
+  const NodePtr* node = nullptr;
+  /// Set for a temporary. It gives its node up once the operation has succeeded, so that its memory
+  /// can be reused.
+  NodePtr* temporary = nullptr;
+  Scalar scalar{};
+};
+
+ONEPASS_API NodePtr array_apply(Op op, std::initializer_list<ArrayOperand> operands, bool inferred);
+
+template <class X>
+ArrayOperand array_operand(X&& x) {
+  if constexpr (!AnyArray<X>) {
+    return {.scalar = x};
+  } else if constexpr (std::is_reference_v<X> || std::is_const_v<X>) {
+    return {&handle_of(x)};
+  } else {
+    return {&handle_of(x), &handle_of(x)};
+  }
+}
+
+template <class T>
+std::type_identity<T> array_element(const Array<T>&);
+
+template <AnyArray X>
+using ArrayElement = typename decltype(detail::array_element(std::declval<X&>()))::type;
+
+template <class X>
+concept InferredArray = AnyArray<X> && std::is_void_v<ArrayElement<X>>;
+
+template <class... X>
+concept TracedOperands = (AnyExpr<X> || ...) && (Traceable<X> && ...);
+
+template <class... X>
+concept ArrayOperands = (AnyArray<X> || ...) && ((AnyArray<X> || AnyNumber<X>) && ...);
+
+template <class... X>
+concept LazyOperands = TracedOperands<X...> || ArrayOperands<X...>;
+
+/// `Array<>` counts as a type that every operation takes, and is checked at run time.
+template <class X>
+constexpr DType static_dtype() {
+  if constexpr (InferredArray<X>) {
+    return DType::int32;
+  } else if constexpr (AnyArray<X>) {
+    return dtype_of<ArrayElement<X>>;
+  } else {
+    return traced_dtype<X>();
+  }
+}
+
+template <Op op, class... X>
+inline constexpr Signature signature_for = signature(op, std::array{static_dtype<X>()...}, false);
+
+template <Op op, class... X>
+concept Takes = LazyOperands<X...> && signature_for<op, X...>.refusal == Refusal::none;
+
+template <Op op, class... X>
+concept TakesOnlyIntegers = LazyOperands<X...> && !Takes<op, X...>;
+
+template <Op op, class... X>
+auto apply_op(X&&... operands) {
+  using Result = TypeOf<signature_for<op, X...>.result>;
+  if constexpr (TracedOperands<X...>) {
+    return Expr<Result>(trace_apply(op, {traced_operand(std::forward<X>(operands))...}));
+  } else {
+    constexpr bool inferred = (InferredArray<X> || ...);
+    return Array<std::conditional_t<inferred, void, Result>>(
+        array_apply(op, {array_operand(std::forward<X>(operands))...}, inferred));
+  }
+}
+
+}  // namespace onepass::detail

@@ -1,0 +1,67 @@
+// NumPy's elementwise functions on plain numbers, so that one lambda serves numbers and kernels.
+#pragma once
+
+#include <cmath>
+#include <onepass/detail/apply.hpp>
+#include <utility>
+
+namespace onepass::detail {
+
+template <Real A, Real B>
+constexpr bool less_by_value(A a, B b) {
+  if constexpr (std::is_integral_v<A> && std::is_integral_v<B>) {
+    return std::cmp_less(+a, +b);
+  } else {
+    using Common = std::common_type_t<A, B>;
+    return static_cast<Common>(a) < static_cast<Common>(b);
+  }
+}
+
+/// `b` if it is beyond `a` or is NaN.
+template <class T, Op op, Real A, Real B>
+constexpr T extreme(A a, B b) {
+  const bool takes_b = op == Op::minimum ? less_by_value(b, a) : less_by_value(a, b);
+  return takes_b || b != b ? convert<T>(b) : convert<T>(a);
+}
+
+/// The quotient rounded down, and the remainder with the divisor's sign.
+template <std::integral T>
+constexpr std::pair<T, T> floored(T a, T b) {
+  const T rest = total_modulo(a, b);
+  if (rest == 0 || std::cmp_less(rest, 0) == std::cmp_less(b, 0)) return {total_divide(a, b), rest};
+  return {a / b - 1, rest + b};
+}
+
+template <std::floating_point T>
+std::pair<T, T> floored(T a, T b) {
+  const T rest = std::fmod(a, b);
+  if (b == 0) return {a / b, rest};
+  const bool overshoots = rest != 0 && (rest < 0) != (b < 0);
+  const T near = (a - rest) / b - (overshoots ? 1 : 0);
+  const T below = std::floor(near);
+  return {near == 0               ? std::copysign(T{0}, a / b)
+          : near - below > T{0.5} ? below + 1
+                                  : below,
+          rest == 0    ? std::copysign(T{0}, b)
+          : overshoots ? rest + b
+                       : rest};
+}
+
+template <Op op, class A, class B>
+constexpr auto apply_plain(A a, B b) {
+  using T = TypeOf<signature_for<op, A, B>.operand>;
+  if constexpr (op == Op::minimum || op == Op::maximum) return extreme<T, op>(a, b);
+  if constexpr (op == Op::floor_divide) return floored(convert<T>(a), convert<T>(b)).first;
+  if constexpr (op == Op::mod) return floored(convert<T>(a), convert<T>(b)).second;
+  if constexpr (op == Op::true_divide) return convert<T>(a) / convert<T>(b);
+  if constexpr (op == Op::make_complex) return std::complex<T>(convert<T>(a), convert<T>(b));
+}
+
+template <Op op, class A, class B, class C>
+constexpr auto apply_plain(A a, B b, C c) {
+  using T = TypeOf<signature_for<op, A, B, C>.operand>;
+  if constexpr (op == Op::where) return a != 0 ? convert<T>(b) : convert<T>(c);
+  if constexpr (op == Op::clip) return extreme<T, Op::minimum>(extreme<T, Op::maximum>(a, b), c);
+}
+
+}  // namespace onepass::detail

@@ -1,0 +1,49 @@
+// Recording: while a function is traced, these append to its IR.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <onepass/detail/export.hpp>
+#include <onepass/detail/op.hpp>
+#include <onepass/detail/scalar.hpp>
+
+namespace onepass::detail {
+
+/// A variable or a memory, and the trace that it belongs to.
+struct Traced {
+  std::uint32_t trace = 0;
+  std::uint32_t id = 0;
+};
+
+/// A variable, or a plain number if `variable` belongs to no trace.
+struct TracedOperand {
+  Traced variable{};
+  bool is_temporary = false;
+  Scalar scalar{};
+};
+
+/// A function object that outlives the call that it is passed to.
+template <class Signature>
+class FunctionRef;
+
+template <class Result, class... Args>
+class FunctionRef<Result(Args...)> {
+ public:
+  template <class F>
+  FunctionRef(const F& f)
+      : function_(&f), call_([](const void* function, Args... args) {
+          return (*static_cast<const F*>(function))(args...);
+        }) {}
+
+  Result operator()(Args... args) const { return call_(function_, args...); }
+
+ private:
+  const void* function_;
+  Result (*call_)(const void*, Args...);
+};
+
+ONEPASS_API Traced trace_declare(DType type, const TracedOperand& value);
+ONEPASS_API void trace_assign(Traced variable, const TracedOperand& value);
+ONEPASS_API Traced trace_apply(Op op, std::initializer_list<TracedOperand> operands);
+
+}  // namespace onepass::detail

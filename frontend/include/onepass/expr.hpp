@@ -1,0 +1,112 @@
+#pragma once
+
+#include <onepass/detail/trace.hpp>
+#include <type_traits>
+
+namespace onepass {
+
+template <class T>
+class Expr;
+
+namespace detail {
+
+template <class T>
+T traced_element(const Expr<T>&);
+
+template <class X>
+concept AnyExpr = requires(X& x) { detail::traced_element(x); };
+
+template <class X>
+concept AnyNumber = Number<std::remove_cvref_t<X>>;
+
+/// What traced code computes with.
+template <class X>
+concept Traceable = AnyExpr<X> || AnyNumber<X>;
+
+template <Traceable X>
+constexpr DType traced_dtype() {
+  if constexpr (AnyExpr<X>) {
+    return dtype_of<decltype(detail::traced_element(std::declval<X&>()))>;
+  } else {
+    return dtype_of<std::remove_cvref_t<X>>;
+  }
+}
+
+/// As in C++, anything converts except a complex number to a real one.
+template <class X, class T>
+concept ConvertsTo = Traceable<X> && (Complex<T> || !is_complex(traced_dtype<X>()));
+
+template <Traceable X>
+TracedOperand traced_operand(X&& x) {
+  if constexpr (AnyExpr<X>) {
+    return {variable_of(x), !std::is_lvalue_reference_v<X>};
+  } else {
+    return {.scalar = x};
+  }
+}
+
+}  // namespace detail
+
+/// A number inside a function that is being traced. It behaves as a C++ variable of type `T`.
+template <class T>
+class Expr {
+  static_assert(detail::Number<T>,
+                "onepass: an Expr holds bool, an integer, float, double or their complex numbers");
+
+ public:
+  /// Zero.
+  Expr() : Expr(T{}) {}
+
+  template <detail::ConvertsTo<T> X>
+  Expr(X&& value)  // NOLINT(bugprone-forwarding-reference-overload): a copy is such a conversion.
+      : variable_(detail::trace_declare(detail::dtype_of<T>,
+                                        detail::traced_operand(std::forward<X>(value)))) {}
+
+  Expr(const Expr& other)
+      : variable_(detail::trace_declare(detail::dtype_of<T>, detail::traced_operand(other))) {}
+
+  explicit Expr(detail::Traced variable) : variable_(variable) {}
+
+  template <detail::ConvertsTo<T> X>
+  Expr& operator=(const X& value) & {
+    detail::trace_assign(variable_, detail::traced_operand(value));
+    return *this;
+  }
+
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it is recorded like any other.
+  Expr& operator=(const Expr& other) & {
+    detail::trace_assign(variable_, detail::traced_operand(other));
+    return *this;
+  }
+
+  ~Expr() = default;
+
+  explicit operator bool() const =
+      delete;  // C++ cannot branch on a traced value: use where or if_.
+
+  [[nodiscard]] auto real() const
+    requires detail::Complex<T>
+  {
+    return part(detail::Op::real);
+  }
+
+  [[nodiscard]] auto imag() const
+    requires detail::Complex<T>
+  {
+    return part(detail::Op::imag);
+  }
+
+ private:
+  friend detail::Traced variable_of(const Expr& x) { return x.variable_; }
+
+  [[nodiscard]] auto part(detail::Op op) const {
+    return Expr<typename T::value_type>(detail::trace_apply(op, {detail::traced_operand(*this)}));
+  }
+
+  detail::Traced variable_;
+};
+
+template <detail::Traceable X>
+Expr(X) -> Expr<detail::TypeOf<detail::traced_dtype<X>()>>;
+
+}  // namespace onepass

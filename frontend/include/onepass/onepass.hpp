@@ -1,0 +1,16 @@
+// All of onepass.
+#pragma once
+
+#include <onepass/array.hpp>
+#include <onepass/create.hpp>
+#include <onepass/error.hpp>
+#include <onepass/eval.hpp>
+#include <onepass/expr.hpp>
+#include <onepass/format.hpp>
+#include <onepass/math.hpp>
+#include <onepass/operators.hpp>
+#include <onepass/span.hpp>
+#include <onepass/stats.hpp>
+#include <onepass/table.hpp>
+#include <onepass/target.hpp>
+#include <onepass/vectorize.hpp>

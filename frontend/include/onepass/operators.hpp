@@ -1,0 +1,147 @@
+// C++'s operators, with the types and values that they have on scalars, for `Expr` and `Array`.
+#pragma once
+
+#include <onepass/detail/apply.hpp>
+
+namespace onepass {
+
+namespace detail {
+
+/// These names are what the compiler shows when an operator is refused.
+struct OnlyForIntegers_UseFmodModOrACast;
+struct OnlyForIntegers_UseLogicalNotForBool;
+
+/// Throws unless `result` may replace `array`: an assignment does not change the shape.
+ONEPASS_API void check_update(Op op, const ArrayBase& array, const ArrayBase& result);
+
+/// Whether `array op= operand` keeps all that the operand brings. A plain number only has to be of
+/// the same kind, so that `bytes += 1` and `floats *= 0.5` work.
+template <class T, class X>
+constexpr bool fits_into() {
+  if constexpr (std::is_void_v<T>) {
+    return true;
+  } else if constexpr (AnyArray<X>) {
+    return Widens<ArrayElement<X>, T>;
+  } else {
+    const DType type = dtype_of<std::remove_cvref_t<X>>;
+    return is_integral(type) ? type == DType::bool_ || !std::is_same_v<T, bool>
+                             : kind_of(type) <= kind_of(dtype_of<T>);
+  }
+}
+
+template <Op op, class A, class B>
+concept UpdatesExpr = AnyExpr<A> && Takes<op, A, B> &&
+                      std::is_assignable_v<A, Expr<TypeOf<signature_for<op, A, B>.result>>>;
+
+template <Op op, class A, class B>
+concept UpdatesArray =
+    AnyArray<A> && std::is_assignable_v<A, std::remove_cvref_t<A>> && Takes<op, A, B>;
+
+template <Op op, class A, class B>
+concept Updates =
+    UpdatesExpr<op, A, B> || (UpdatesArray<op, A, B> && fits_into<ArrayElement<A>, B>());
+
+template <Op op, class A, class B>
+concept Narrows = UpdatesArray<op, A, B> && !Updates<op, A, B>;
+
+struct WouldNarrowTheArray_UseAstype;
+
+template <Op op, class A, class B>
+A&& update(A&& a, const B& b) {
+  const auto result = apply_op<op>(a, b);
+  if constexpr (AnyExpr<A>) {
+    std::forward<A>(a) = result;
+  } else {
+    check_update(op, a, result);
+    if constexpr (InferredArray<A>) {
+      a = result;
+    } else {
+      a = result.template astype<ArrayElement<A>>();
+    }
+  }
+  return std::forward<A>(a);  // NOLINT(bugprone-use-after-move): an assignment moves nothing.
+}
+
+}  // namespace detail
+
+#define ONEPASS_UNARY(symbol, op)                                \
+  template <class A>                                             \
+    requires detail::Takes<detail::Op::op, A>                    \
+  [[nodiscard]] auto operator symbol(A&& a) {                    \
+    return detail::apply_op<detail::Op::op>(std::forward<A>(a)); \
+  }
+
+#define ONEPASS_BINARY(symbol, op)                                                   \
+  template <class A, class B>                                                        \
+    requires detail::Takes<detail::Op::op, A, B>                                     \
+  [[nodiscard]] auto operator symbol(A&& a, B&& b) {                                 \
+    return detail::apply_op<detail::Op::op>(std::forward<A>(a), std::forward<B>(b)); \
+  }
+
+#define ONEPASS_ARITHMETIC(symbol, assignment, op)                \
+  ONEPASS_BINARY(symbol, op)                                      \
+  template <class A, class B>                                     \
+    requires detail::Updates<detail::Op::op, A, B>                \
+  A&& operator assignment(A && a, const B & b) {                  \
+    return detail::update<detail::Op::op>(std::forward<A>(a), b); \
+  }                                                               \
+  template <class A, class B>                                     \
+    requires detail::Narrows<detail::Op::op, A, B>                \
+  detail::WouldNarrowTheArray_UseAstype operator assignment(A&&, const B&) = delete;
+
+#define ONEPASS_INTEGER(symbol, assignment, op)              \
+  ONEPASS_ARITHMETIC(symbol, assignment, op)                 \
+  template <class A, class B>                                \
+    requires detail::TakesOnlyIntegers<detail::Op::op, A, B> \
+  detail::OnlyForIntegers_UseFmodModOrACast operator symbol(A&&, B&&) = delete;
+
+#define ONEPASS_STEP(symbol, op)                                  \
+  template <class A>                                              \
+    requires detail::Updates<detail::Op::op, A, int>              \
+  A&& operator symbol(A && a) {                                   \
+    return detail::update<detail::Op::op>(std::forward<A>(a), 1); \
+  }                                                               \
+  template <class A>                                              \
+    requires detail::Updates<detail::Op::op, A, int>              \
+  auto operator symbol(A&& a, int) {                              \
+    std::remove_cvref_t<A> before = a;                            \
+    detail::update<detail::Op::op>(std::forward<A>(a), 1);        \
+    return before;                                                \
+  }
+
+ONEPASS_UNARY(+, promote)
+ONEPASS_UNARY(-, negate)
+ONEPASS_UNARY(~, bit_not)
+ONEPASS_UNARY(!, logical_not)
+ONEPASS_STEP(++, add)
+ONEPASS_STEP(--, subtract)
+ONEPASS_ARITHMETIC(+, +=, add)
+ONEPASS_ARITHMETIC(-, -=, subtract)
+ONEPASS_ARITHMETIC(*, *=, multiply)
+ONEPASS_ARITHMETIC(/, /=, divide)
+ONEPASS_INTEGER(%, %=, modulo)
+ONEPASS_INTEGER(&, &=, bit_and)
+ONEPASS_INTEGER(|, |=, bit_or)
+ONEPASS_INTEGER(^, ^=, bit_xor)
+ONEPASS_INTEGER(<<, <<=, shift_left)
+ONEPASS_INTEGER(>>, >>=, shift_right)
+ONEPASS_BINARY(==, equal)
+ONEPASS_BINARY(!=, not_equal)
+ONEPASS_BINARY(<, less)
+ONEPASS_BINARY(<=, less_equal)
+ONEPASS_BINARY(>, greater)
+ONEPASS_BINARY(>=, greater_equal)
+ONEPASS_BINARY(&&, logical_and)
+ONEPASS_BINARY(||, logical_or)
+
+#undef ONEPASS_UNARY
+#undef ONEPASS_BINARY
+#undef ONEPASS_ARITHMETIC
+#undef ONEPASS_INTEGER
+#undef ONEPASS_STEP
+
+template <class A>
+  requires detail::TakesOnlyIntegers<detail::Op::bit_not, A>
+detail::OnlyForIntegers_UseLogicalNotForBool operator~(A&&) = delete;
+
+}  // namespace onepass

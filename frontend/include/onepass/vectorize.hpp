@@ -1,0 +1,195 @@
+// From a function of numbers to a function of arrays.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <onepass/create.hpp>
+#include <onepass/detail/apply.hpp>
+#include <onepass/eval.hpp>
+#include <onepass/options.hpp>
+#include <optional>
+#include <string>
+#include <tuple>
+
+namespace onepass {
+
+namespace detail {
+
+/// A traced function without its C++ types.
+class ONEPASS_API ScalarFunction {
+ public:
+  /// `body` gets the parameters, and fills in a variable for each result.
+  ScalarFunction(std::span<const DType> parameters, std::size_t results,
+                 FunctionRef<void(const Traced*, Traced*)> body, std::optional<Target> target,
+                 const Options& options);
+
+  void call(std::span<const ArrayOperand> arguments, std::span<NodePtr> results) const;
+  void call(std::span<const TracedOperand> arguments, std::span<Traced> results) const;
+  [[nodiscard]] std::string source(Target target) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// A function's results, whether it gives one or a tuple.
+template <class R>
+struct Results {
+  static_assert(Number<R>,
+                "onepass: a vectorized function returns a number, or a std::tuple of numbers");
+  static constexpr std::size_t count = 1;
+
+  template <class X>
+  static void declare(const X& returned, Traced* variables) {
+    static_assert(
+        ConvertsTo<X, R>,
+        "onepass: the function returns something that the signature's result cannot hold");
+    if constexpr (ConvertsTo<X, R>) *variables = variable_of(Expr<R>(returned));
+  }
+
+  template <template <class> class Typed, class Handle>
+  static Typed<R> wrap(Handle* handles) {
+    return Typed<R>(std::move(*handles));
+  }
+};
+
+template <class... R>
+struct Results<std::tuple<R...>> {
+  static constexpr std::size_t count = sizeof...(R);
+
+  template <class X>
+  static void declare(const X& returned, Traced* variables) {
+    constexpr bool matches = requires { requires std::tuple_size<X>::value == count; };
+    static_assert(matches, "onepass: the function must return a tuple as long as the signature's");
+    if constexpr (matches) {
+      std::apply([&](const auto&... items) { (Results<R>::declare(items, variables++), ...); },
+                 returned);
+    }
+  }
+
+  template <template <class> class Typed, class Handle>
+  static std::tuple<Typed<R>...> wrap(Handle* handles) {
+    const auto next = [&] { return std::move(*handles++); };
+    return std::tuple<Typed<R>...>{Typed<R>(next())...};
+  }
+};
+
+/// A plain number converts as it would in a call. An array must not narrow.
+template <class X, class T>
+constexpr bool passes_as() {
+  if constexpr (UserMemory<X>) {
+    return Widens<std::remove_cvref_t<decltype(*std::data(std::declval<X&>()))>, T>;
+  } else if constexpr (AnyArray<X>) {
+    return InferredArray<X> || Widens<ArrayElement<X>, T>;
+  } else {
+    return ConvertsTo<X, T>;
+  }
+}
+
+template <class T, class X>
+decltype(auto) as_argument(X&& x) {
+  if constexpr (UserMemory<X>) {
+    return borrow(x);
+  } else if constexpr (AnyNumber<X>) {
+    return convert<T>(x);
+  } else {
+    return std::forward<X>(x);
+  }
+}
+
+}  // namespace detail
+
+template <class Signature>
+class Vectorized;
+
+/// A function that was traced once, and is cheap to copy.
+template <class R, class... Parameters>
+class Vectorized<R(Parameters...)> {
+  static_assert(sizeof...(Parameters) > 0 && (detail::Number<Parameters> && ...),
+                "onepass: a vectorized function takes one or more numbers");
+  using Results = detail::Results<R>;
+
+ public:
+  /// On arrays and numbers it gives lazy arrays, and on vectors and spans evaluated ones. Inside
+  /// another traced function it gives `Expr`s.
+  template <class... X>
+  [[nodiscard]] auto operator()(X&&... arguments) const {
+    constexpr bool count_matches = sizeof...(X) == sizeof...(Parameters);
+    static_assert(count_matches, "onepass: wrong number of arguments for this vectorized function");
+    if constexpr (!count_matches) {
+      return;
+    } else if constexpr (!(detail::passes_as<X, Parameters>() && ...)) {
+      static_assert(!count_matches,
+                    "onepass: an argument is no array or number, or would narrow to its parameter; "
+                    "use astype");
+    } else if constexpr ((detail::AnyExpr<X> || ...)) {
+      static_assert(detail::TracedOperands<X...>,
+                    "onepass: arrays cannot be used inside a traced function");
+      std::array<detail::Traced, Results::count> results;
+      function_.call(std::array{detail::traced_operand(std::forward<X>(arguments))...}, results);
+      return Results::template wrap<Expr>(results.data());
+    } else {
+      std::array<detail::NodePtr, Results::count> nodes;
+      function_.call(std::array{detail::array_operand(
+                         detail::as_argument<Parameters>(std::forward<X>(arguments)))...},
+                     nodes);
+      auto results = Results::template wrap<Array>(nodes.data());
+      if constexpr ((detail::UserMemory<X> || ...)) eval(results);
+      return results;
+    }
+  }
+
+  /// The code for contiguous arrays: CUDA C++, LLVM IR, or the interpreter's IR. It needs no
+  /// device.
+  [[nodiscard]] std::string source(Target target) const { return function_.source(target); }
+
+ private:
+  template <class Signature, class F>
+  friend Vectorized<Signature> vectorize(F&& f, std::optional<Target> target,
+                                         const Options& options);
+
+  template <class F>
+  Vectorized(F& f, std::optional<Target> target, const Options& options)
+      : function_(
+            std::array{detail::dtype_of<Parameters>...}, Results::count,
+            [&](const detail::Traced* parameters, detail::Traced* results) {
+              trace(f, parameters, results, std::index_sequence_for<Parameters...>{});
+            },
+            target, options) {}
+
+  template <class F, std::size_t... i>
+  static void trace(F& f, const detail::Traced* parameters, detail::Traced* results,
+                    std::index_sequence<i...> /*indices*/) {
+    constexpr bool is_callable = std::is_invocable_v<F&, Expr<Parameters>...>;
+    static_assert(is_callable,
+                  "onepass: the function must take one `auto` or `Expr<T>` for each parameter of "
+                  "the signature");
+    if constexpr (is_callable) {
+      constexpr bool returns = !std::is_void_v<std::invoke_result_t<F&, Expr<Parameters>...>>;
+      static_assert(returns, "onepass: the function must return its result");
+      if constexpr (returns) Results::declare(f(Expr<Parameters>(parameters[i])...), results);
+    }
+  }
+
+  detail::ScalarFunction function_;
+};
+
+/// Traces `f` now, so what it captures becomes constants. Without a target, each call runs where
+/// its arguments are.
+template <class Signature, class F>
+[[nodiscard]] Vectorized<Signature> vectorize(F&& f, std::optional<Target> target,
+                                              const Options& options) {
+  return {f, target, options};
+}
+
+template <class Signature, class F>
+[[nodiscard]] Vectorized<Signature> vectorize(F&& f, Target target) {
+  return vectorize<Signature>(f, target, {});
+}
+
+template <class Signature, class F>
+[[nodiscard]] Vectorized<Signature> vectorize(F&& f, const Options& options = {}) {
+  return vectorize<Signature>(f, std::nullopt, options);
+}
+
+}  // namespace onepass

@@ -1,0 +1,119 @@
+#include "frontend/nodes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <onepass/operators.hpp>
+
+#include "runtime/evaluate.hpp"
+
+namespace onepass::detail {
+namespace {
+
+std::string title_of(Op op) {
+  const OpInfo& about = info(op);
+  return fmt::format("{}{}", about.spelling == about.name ? "" : "operator", about.spelling);
+}
+
+[[noreturn]] void refuse(Op op, std::span<const DType> types, Refusal refusal) {
+  std::vector<std::string_view> names;
+  for (const DType type : types) names.push_back(name_of(type));
+  std::string_view reason = "it takes integers; convert with astype first";
+  if (op == Op::modulo) reason = "it takes integers; use fmod or mod";
+  if (refusal == Refusal::needs_reals)
+    reason = "it takes real numbers; use real, imag or abs first";
+  if (refusal == Refusal::bool_complement) reason = "it would give an integer; use !";
+  if (refusal == Refusal::truncates)
+    reason = "it would drop the fraction; use true_divide or floor_divide";
+  raise<TypeError>("{}: not for {}, as {}", title_of(op), fmt::join(names, " and "), reason);
+}
+
+}  // namespace
+
+Node& node_of(const NodePtr& handle) {
+  if (handle.get() == nullptr)
+    throw ValueError("this array was moved from; assign to it before using it again");
+  return *handle;
+}
+
+Placement::Placement(Title operation, std::span<const ArrayOperand> operands,
+                     std::optional<Target> given) {
+  const Node* first = nullptr;
+  std::optional<Target> of_data;
+  for (const ArrayOperand& operand : operands) {
+    if (operand.node == nullptr) continue;
+    const Node& node = node_of(*operand.node);
+    of_data = preferred(of_data.value_or(node.target), node.target);
+    if (first == nullptr) {
+      first = &node;
+      shape = node.shape;
+    } else if (node.shape != shape) {
+      const std::optional<Shape> both = broadcast(shape, node.shape);
+      if (!both) {
+        raise<ShapeError>(
+            "{}: the shapes {} and {} do not broadcast; from the last axis backwards, extents must "
+            "be equal or 1",
+            operation.text(), to_string(shape), to_string(node.shape));
+      }
+      shape = *both;
+      check_shape(operation.text(), shape, DType::complex128);
+    }
+  }
+  target = given ? *given : of_data ? *of_data : default_target();
+  device_for(target);
+}
+
+std::string Title::text() const { return name_.empty() ? title_of(op_) : std::string(name_); }
+
+NodePtr operand_node(const ArrayOperand& operand, Target target) {
+  if (operand.node == nullptr) return scalar_node(operand.scalar);
+  Node& node = **operand.node;
+  // One launch runs on one target, so work that belongs to another is done there first.
+  if (node.target != target && !node.runs_anywhere) evaluate(node);
+  return *operand.node;
+}
+
+NodePtr finish(NodePtr node, std::span<const ArrayOperand> operands) {
+  if (element_count(node->shape) == 0) {
+    node = stored_node(node->type, node->shape, node->target,
+                       std::make_shared<Buffer>(allocate(nullptr, 0, nullptr)));
+  } else {
+    limit_growth(*node);
+  }
+  for (const ArrayOperand& operand : operands) {
+    if (operand.temporary != nullptr) *operand.temporary = {};
+  }
+  return node;
+}
+
+NodePtr cast_node(const NodePtr& operand, DType type, Target target) {
+  check_shape("astype", operand->shape, type);
+  NodePtr node = pending_node(Op::cast, type, operand->shape, target);
+  node->runs_anywhere = operand->runs_anywhere;
+  node->operands.push_back(operand);
+  return finish(std::move(node));
+}
+
+NodePtr array_apply(Op op, std::initializer_list<ArrayOperand> operands, bool inferred) {
+  std::array<DType, 3> all_types{};
+  std::ranges::transform(operands, all_types.begin(), type_of);
+  const auto types = std::span(all_types).first(operands.size());
+  const Signature typing = signature(op, types, inferred);
+  if (typing.refusal != Refusal::none) refuse(op, types, typing.refusal);
+
+  const Placement placement(op, operands, std::nullopt);
+  NodePtr node = pending_node(op, typing.result, placement.shape, placement.target);
+  node->roles = inferred ? role::inferred : 0;
+  for (const ArrayOperand& operand : operands)
+    node->operands.push_back(operand_node(operand, placement.target));
+  return finish(std::move(node), operands);
+}
+
+void check_update(Op op, const ArrayBase& array, const ArrayBase& result) {
+  if (node_of(array).shape == node_of(result).shape) return;
+  raise<ShapeError>(
+      "{}=: the result has shape {}, but the array has {}; write a = a {} b to let it grow",
+      title_of(op), to_string(result.shape()), to_string(array.shape()), info(op).spelling);
+}
+
+}  // namespace onepass::detail

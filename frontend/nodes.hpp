@@ -1,0 +1,50 @@
+// Building the pending graph, with every check that can be made where an expression is written.
+#pragma once
+
+#include <onepass/array.hpp>
+#include <onepass/detail/apply.hpp>
+#include <optional>
+
+#include "runtime/node.hpp"
+
+namespace onepass::detail {
+
+/// Throws for an array that was moved from.
+Node& node_of(const NodePtr& handle);
+inline Node& node_of(const ArrayBase& array) { return node_of(handle_of(array)); }
+
+inline DType type_of(const ArrayOperand& operand) {
+  return operand.node != nullptr ? node_of(*operand.node).type : operand.scalar.type;
+}
+
+/// What an error message calls an operation. It is spelled out only if there is an error.
+class Title {
+ public:
+  Title(Op op) : op_(op) {}
+  Title(std::string_view name) : name_(name) {}
+
+  [[nodiscard]] std::string text() const;
+
+ private:
+  Op op_{};
+  std::string_view name_;
+};
+
+/// Where an elementwise operation runs, and over what shape. Throws if it cannot.
+struct Placement {
+  Placement(Title operation, std::span<const ArrayOperand> operands, std::optional<Target> given);
+
+  Shape shape;
+  Target target;
+};
+
+/// The operand as a node that work on `target` can use.
+NodePtr operand_node(const ArrayOperand& operand, Target target);
+
+/// The last step in making a pending node, which may settle it. The temporaries among `operands`
+/// are emptied.
+NodePtr finish(NodePtr node, std::span<const ArrayOperand> operands = {});
+
+NodePtr cast_node(const NodePtr& operand, DType type, Target target);
+
+}  // namespace onepass::detail

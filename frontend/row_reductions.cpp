@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <onepass/math.hpp>
+#include <onepass/table.hpp>
+
+#include "frontend/nodes.hpp"
+
+namespace onepass {
+namespace {
+
+using detail::Op;
+using Columns = std::span<const Array<>>;
+
+Columns columns_for(const char* operation, const Table& table) {
+  const Columns columns = detail::columns_of(table);
+  if (columns.empty())
+    detail::raise<ShapeError>("{}: the table has no columns; select at least one", operation);
+  return columns;
+}
+
+/// The first type that every column widens to, as in NumPy.
+DType common_type(Columns columns) {
+  constexpr std::array by_size{DType::bool_,     DType::uint8,   DType::int8,    DType::uint16,
+                               DType::int16,     DType::uint32,  DType::int32,   DType::uint64,
+                               DType::int64,     DType::float32, DType::float64, DType::complex64,
+                               DType::complex128};
+  return *std::ranges::find_if(by_size, [&](DType type) {
+    return std::ranges::all_of(
+        columns, [&](const Array<>& column) { return detail::widens(column.dtype(), type); });
+  });
+}
+
+/// From left to right for a few columns. More are halved, so that rounding errors grow slowly.
+template <Op op>
+Array<> reduce(Columns columns, DType type) {
+  constexpr std::size_t few = 8;
+  if (columns.size() > few) {
+    const std::size_t half = detail::round_up(columns.size() / 2, few);
+    return detail::apply_op<op>(reduce<op>(columns.first(half), type),
+                                reduce<op>(columns.subspan(half), type));
+  }
+  Array<> result = columns[0].astype(type);
+  for (const Array<>& column : columns.subspan(1))
+    result = detail::apply_op<op>(std::move(result), column.astype(type));
+  return result;
+}
+
+}  // namespace
+
+Array<> row_sum(const Table& table) {
+  const Columns columns = columns_for("row_sum", table);
+  const DType type = common_type(columns);
+  return reduce<Op::add>(columns, detail::is_unsigned(type)   ? DType::uint64
+                                  : detail::is_integral(type) ? DType::int64
+                                                              : type);
+}
+
+Array<> row_mean(const Table& table) {
+  const Columns columns = columns_for("row_mean", table);
+  const DType type = common_type(columns);
+  Array<> sum = reduce<Op::add>(columns, detail::is_integral(type) ? DType::float64 : type);
+  if (detail::part_of(type) == DType::float32)
+    return std::move(sum) / static_cast<float>(columns.size());
+  return std::move(sum) / static_cast<double>(columns.size());
+}
+
+Array<> row_min(const Table& table) {
+  const Columns columns = columns_for("row_min", table);
+  return reduce<Op::minimum>(columns, common_type(columns));
+}
+
+Array<> row_max(const Table& table) {
+  const Columns columns = columns_for("row_max", table);
+  return reduce<Op::maximum>(columns, common_type(columns));
+}
+
+}  // namespace onepass

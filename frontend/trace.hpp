@@ -1,0 +1,60 @@
+// The function that this thread is tracing.
+#pragma once
+
+#include <onepass/detail/trace.hpp>
+#include <onepass/options.hpp>
+#include <vector>
+
+#include "ir/builder.hpp"
+
+namespace onepass::detail {
+
+struct KernelNotes;
+
+class Trace {
+ public:
+  /// It is the current one while it lives. `kernel` is null for a scalar function.
+  Trace(const Options& options, KernelNotes* kernel);
+  Trace(const Trace&) = delete;
+  Trace& operator=(const Trace&) = delete;
+  ~Trace();
+
+  /// Throws `TraceError` if nothing is being traced. `what` is the thing that needs it.
+  static Trace& current(std::string_view what);
+  /// Also throws inside `vectorize`.
+  static Trace& current_kernel(std::string_view what);
+
+  Builder builder;
+  KernelNotes* const kernel;
+
+  /// Where `break_` and `continue_` go, innermost last.
+  struct Loop {
+    Value whole;
+    Value pass;
+  };
+  std::vector<Loop> loops;
+
+  /// What the handle names. Throws if that is out of scope.
+  Value resolve(Traced handle);
+  Traced handle(Value value) const { return {number_, value.id}; }
+
+  Value read(const TracedOperand& operand);
+  /// A new variable. `from_atomic` marks a value that was made by running an atomic just now.
+  Traced declare(Value initial, bool from_atomic = false);
+  [[nodiscard]] bool runs_atomic(const TracedOperand& operand) const;
+
+  /// Closes the scope of all that `body` declares, even if it throws.
+  void scoped(FunctionRef<void()> body);
+
+ private:
+  enum class Mark : std::uint8_t { none, from_atomic, out_of_scope };
+
+  [[nodiscard]] Mark mark(Id id) const { return id < marks_.size() ? marks_[id] : Mark::none; }
+  void set_marks(Id first, Mark mark);
+
+  Trace* outer_;
+  std::uint32_t number_;
+  std::vector<Mark> marks_;
+};
+
+}  // namespace onepass::detail

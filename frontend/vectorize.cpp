@@ -1,0 +1,97 @@
+#include <onepass/vectorize.hpp>
+
+#include "frontend/nodes.hpp"
+#include "frontend/trace.hpp"
+
+namespace onepass::detail {
+
+struct ScalarFunction::State {
+  std::string name;
+  std::optional<Target> target;
+  std::vector<DType> parameters;
+  std::vector<DType> results;
+  std::shared_ptr<const Callee> callee;
+};
+
+ScalarFunction::ScalarFunction(std::span<const DType> parameters, std::size_t results,
+                               FunctionRef<void(const Traced*, Traced*)> body,
+                               std::optional<Target> target, const Options& options) {
+  Trace trace(options, nullptr);
+  std::vector<Traced> inputs;
+  for (const DType type : parameters)
+    inputs.push_back(trace.declare(trace.builder.add(Op::parameter, type, {}, inputs.size())));
+  std::vector<Traced> outputs(results);
+  body(inputs.data(), outputs.data());
+
+  std::vector<DType> types;
+  for (const Traced output : outputs) {
+    const Value value = trace.read({output});
+    trace.builder.statement(Op::result, {value}, types.size());
+    types.push_back(value.type());
+  }
+  state_ =
+      std::make_shared<State>(State{options.name.empty() ? "vectorized function" : options.name,
+                                    target,
+                                    {parameters.begin(), parameters.end()},
+                                    types,
+                                    std::make_shared<Callee>(trace.builder.finish())});
+}
+
+void ScalarFunction::call(std::span<const ArrayOperand> arguments,
+                          std::span<NodePtr> results) const {
+  const State& function = *state_;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (widens(type_of(arguments[i]), function.parameters[i])) continue;
+    raise<TypeError>(
+        "{}: argument {} is {}, which its parameter of {} cannot hold; use astype to convert it",
+        function.name, i + 1, name_of(type_of(arguments[i])), name_of(function.parameters[i]));
+  }
+  const Placement placement(std::string_view(function.name), arguments, function.target);
+
+  // All results share their operands, which is how the planner knows them for one call.
+  Operands operands;
+  for (const ArrayOperand& argument : arguments)
+    operands.push_back(operand_node(argument, placement.target));
+  for (std::uint32_t i = 0; i < results.size(); ++i) {
+    const bool is_last = i + 1 == results.size();
+    NodePtr node = pending_node(Op::call, function.results[i], placement.shape, placement.target);
+    node->callee = function.callee;
+    node->result = i;
+    node->operands = is_last ? std::exchange(operands, {}) : operands;
+    results[i] = finish(std::move(node), is_last ? arguments : std::span<const ArrayOperand>());
+  }
+}
+
+void ScalarFunction::call(std::span<const TracedOperand> arguments,
+                          std::span<Traced> results) const {
+  Trace& trace = Trace::current("an Expr");
+  std::vector<Value> values;
+  bool runs_atomic = false;
+  for (const TracedOperand& argument : arguments) {
+    values.push_back(trace.read(argument));
+    runs_atomic |= trace.runs_atomic(argument);
+  }
+  const std::vector<Value> returned = trace.builder.inline_call(state_->callee->function, values);
+  for (std::size_t i = 0; i < results.size(); ++i)
+    results[i] = trace.declare(returned[i], runs_atomic);
+}
+
+std::string ScalarFunction::source(Target target) const {
+  const Shape shape{2};
+  const Shape strides{1};
+  Graph graph;
+  std::vector<Id> inputs;
+  for (const DType type : state_->parameters)
+    inputs.push_back(graph.add({Op::buffer, type}, {}, shape, &strides));
+  for (std::uint32_t i = 0; i < state_->results.size(); ++i) {
+    graph.add({.op = Op::call, .type = state_->results[i], .roles = role::output, .result = i},
+              inputs, shape, nullptr, state_->callee.get());
+  }
+  const Backend& backend = backend_for(target);
+  std::string text;
+  for (const Launch& launch : plan(graph, backend.model))
+    text += backend.stages_source(launch.kernel);
+  return text;
+}
+
+}  // namespace onepass::detail

@@ -1,0 +1,25 @@
+onepass_layer(runtime
+  USES ir codegen
+  LINKS Threads::Threads ${CMAKE_DL_LIBS}
+  SOURCES
+    buffer.cpp
+    counters.cpp
+    cuda/backend.cpp
+    evaluate.cpp
+    growth.cpp
+    host_device.cpp
+    host_memory.cpp
+    interpreter_backend.cpp
+    late_errors.cpp
+    node.cpp
+    snapshot.cpp
+    spans.cpp
+    target.cpp
+)
+
+if(ONEPASS_LLVM)
+  target_sources(onepass_runtime PRIVATE cpu/backend.cpp cpu/stages.cpp cpu/threads.cpp)
+  target_link_libraries(onepass_runtime PRIVATE TBB::tbb)
+else()
+  target_sources(onepass_runtime PRIVATE cpu/absent.cpp)
+endif()

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace onepass::detail {
+
+/// What `stats()` reports.
+struct Counters {
+  std::atomic<std::int64_t> launches;
+  std::atomic<std::int64_t> compilations;
+  std::atomic<std::int64_t> bytes_to_device;
+  std::atomic<std::int64_t> bytes_to_host;
+};
+
+extern Counters counters;
+
+}  // namespace onepass::detail

@@ -1,0 +1,112 @@
+#include "runtime/cpu/stages.hpp"
+
+#include <unistd.h>
+
+#include "runtime/cpu/threads.hpp"
+#include "runtime/cpu/tiling.hpp"
+#include "runtime/host_memory.hpp"
+
+namespace onepass::detail {
+namespace {
+
+std::int64_t cache_bytes(int name, std::int64_t if_unknown) {
+  const std::int64_t bytes = sysconf(name);
+  return bytes > 0 ? bytes : if_unknown;
+}
+
+/// Long enough for the prefetchers to get going, unless scratch values would fall out of cache.
+std::int64_t tile_elements(const Kernel& kernel, std::int64_t scratch_element_bytes) {
+  constexpr std::int64_t longest = 4096;
+  constexpr std::int64_t shortest = 256;
+  static const std::int64_t scratch_budget = cache_bytes(_SC_LEVEL2_CACHE_SIZE, 512 << 10) / 2;
+  if (kernel.scratch_slots == 0) return kernel.stages.size() == 1 ? 4 * longest : longest;
+  return std::clamp(scratch_budget / (kernel.scratch_slots * scratch_element_bytes), shortest,
+                    longest);
+}
+
+/// Streaming stores are not ordered with the store that tells other threads that a task is done.
+void finish_streaming() {
+#if defined(__x86_64__)
+  __builtin_ia32_sfence();
+#endif
+}
+
+}  // namespace
+
+CpuStages::CpuStages(std::span<const Function> bodies)
+    : code_(compile_for_cpu(bodies, host_machine(), CpuOutput::object), bodies.size()) {
+  for (const Function& body : bodies) {
+    costs_.push_back(body.cost());
+    std::vector<Instruction>& streamed = streamed_.emplace_back();
+    for (const Instruction& instruction : body.code) {
+      if (instruction.has_flag(flag::write_only)) streamed.push_back(instruction);
+      if (instruction.op == Op::scratch)
+        widest_scratch_ = std::max<std::int64_t>(widest_scratch_, size_of(instruction.type));
+    }
+  }
+}
+
+/// Results that would not stay in cache anyway are written past it, which saves reading them first.
+std::int64_t CpuStages::streaming_phase(const Launch& launch, const Call& call) const {
+  // Some systems report the sum over all the chips of a package, which no one core can use.
+  constexpr std::int64_t largest_cache = 32 << 20;
+  static const std::int64_t cache =
+      std::min(cache_bytes(_SC_LEVEL3_CACHE_SIZE, 8 << 20), largest_cache);
+  // Short rows would be mostly head and tail.
+  constexpr std::int64_t least_width = 16 * max_lanes;
+  if (launch.bytes <= cache || launch.extent.width < least_width) return Tile::no_streaming;
+
+  // Only the user's memory can be off a cache line, and then it is the launch's one result.
+  std::int64_t phase = 0;
+  for (const Instruction& buffer : streamed_[launch.kernel.stages.back().body]) {
+    const std::uint64_t offset =
+        call.arguments[launch.kernel.stages.back().first_argument + buffer.immediate] % cache_line;
+    if (offset % size_of(buffer.type) != 0) return Tile::no_streaming;
+    phase = static_cast<std::int64_t>(offset / size_of(buffer.type));
+  }
+  return phase;
+}
+
+void CpuStages::run(const Launch& launch, const Call& call, bool in_place) const {
+  const Kernel& kernel = launch.kernel;
+  std::int64_t cost = 0;
+  for (const Stage& stage : kernel.stages) cost += costs_[stage.body];
+  const int threads =
+      threads_for(static_cast<double>(launch.extent.count()) * static_cast<double>(cost));
+
+  // Costly elements make for small tiles, so that there are enough to share out evenly.
+  constexpr std::int64_t tile_work = 1 << 23;
+  std::int64_t elements = tile_elements(kernel, widest_scratch_);
+  if (threads > 1)
+    elements = std::min({elements, ceil_divide(tile_work, cost),
+                         ceil_divide<std::int64_t>(launch.extent.count(), threads)});
+  const Tiling tiling(launch.extent, elements);
+
+  Tile common;
+  // In place, the loads have already brought each line into the cache.
+  if (!in_place) common.phase = streaming_phase(launch, call);
+  std::shared_ptr<Memory> scratch;
+  if (kernel.scratch_slots > 0) {
+    // The extra line staggers the slots over the cache's sets.
+    common.slot_bytes =
+        round_up<std::int64_t>(tiling.max_elements() * widest_scratch_, cache_line) +
+        std::int64_t{cache_line};
+    scratch = allocate_host(common.slot_bytes * kernel.scratch_slots * threads);
+  }
+
+  const auto run_tiles = [&](std::int64_t begin, std::int64_t end, int worker) {
+    Tile tile = common;
+    if (scratch != nullptr)
+      tile.scratch =
+          static_cast<char*>(scratch->data) + tile.slot_bytes * kernel.scratch_slots * worker;
+    for (std::int64_t number = begin; number < end; ++number) {
+      tiling.place(number, tile);
+      for (const Stage& stage : kernel.stages)
+        code_.entry(stage.body)(&call.arguments[stage.first_argument], &tile);
+    }
+    if (tile.phase != Tile::no_streaming) finish_streaming();
+  };
+  parallel_for(tiling.count(), threads, std::cref(run_tiles));
+}
+
+}  // namespace onepass::detail

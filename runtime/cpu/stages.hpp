@@ -1,0 +1,26 @@
+// Array kernels on the CPU: each thread takes a tile of elements through all stages while it is in
+// cache.
+#pragma once
+
+#include "codegen/llvm/compiler.hpp"
+#include "runtime/device.hpp"
+
+namespace onepass::detail {
+
+class CpuStages final : public StagesProgram {
+ public:
+  explicit CpuStages(std::span<const Function> bodies);
+
+  void run(const Launch& launch, const Call& call, bool in_place) const override;
+
+ private:
+  [[nodiscard]] std::int64_t streaming_phase(const Launch& launch, const Call& call) const;
+
+  LoadedCode code_;
+  std::vector<std::int64_t> costs_;
+  /// By body: its `write_only` buffers.
+  std::vector<std::vector<Instruction>> streamed_;
+  std::int64_t widest_scratch_ = 1;
+};
+
+}  // namespace onepass::detail

@@ -1,0 +1,50 @@
+#include "runtime/cpu/threads.hpp"
+
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
+
+#include <atomic>
+
+namespace onepass::detail {
+namespace {
+
+// A forked child has the pool's state but not its threads, and could hang there.
+bool is_forked_child = false;
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+
+}  // namespace
+
+int threads_for(double work) {
+  // About 20 µs of vector code, which is what waking a thread may cost.
+  constexpr double least_shared_work = 400'000;
+  return work < least_shared_work || is_forked_child ? 1 : tbb::this_task_arena::max_concurrency();
+}
+
+void parallel_for(std::int64_t count, int threads,
+                  const std::function<void(std::int64_t, std::int64_t, int)>& task) {
+  if (threads == 1 || count == 1) return task(0, count, 0);
+
+  // Each worker takes a shrinking share of what is left, so the first ranges are long streams and
+  // the last are short enough to even out uneven work.
+  std::atomic<std::int64_t> next = 0;
+  const auto work = [&](int worker) {
+    for (std::int64_t begin = next.load(); begin < count;) {
+      const std::int64_t end =
+          begin + std::max<std::int64_t>(1, (count - begin) / (8 * std::int64_t{threads}));
+      if (!next.compare_exchange_weak(begin, end)) continue;
+      task(begin, end, worker);
+      begin = next.load();
+    }
+  };
+  // While it waits, this thread must not pick up one of the host's tasks: that could wait in turn
+  // for the array that is being computed here. Nor may the host's cancellation cut the work short.
+  tbb::this_task_arena::isolate([&] {
+    tbb::task_group_context context(tbb::task_group_context::isolated);
+    tbb::parallel_for(0, static_cast<int>(std::min<std::int64_t>(threads, count)), work,
+                      tbb::simple_partitioner(), context);
+  });
+}
+
+}  // namespace onepass::detail

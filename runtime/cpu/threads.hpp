@@ -1,0 +1,17 @@
+// Kernels share the host application's oneTBB pool.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace onepass::detail {
+
+/// How many threads should share work of this many cycles, counted as by `Function::cost`.
+int threads_for(double work);
+
+/// Calls `task(begin, end, worker)` on ranges that cover [0, count). `worker` is below `threads`,
+/// and no two tasks that run at once have the same.
+void parallel_for(std::int64_t count, int threads,
+                  const std::function<void(std::int64_t, std::int64_t, int)>& task);
+
+}  // namespace onepass::detail

@@ -1,0 +1,26 @@
+// Running pending work: snapshot, plan, compile, allocate, launch.
+#pragma once
+
+#include <span>
+
+#include "runtime/node.hpp"
+
+namespace onepass::detail {
+
+/// Settles the nodes, with as few launches as their targets and shapes allow. If this throws, each
+/// node is either settled or still pending.
+void evaluate(std::span<Node* const> nodes, bool fast_math = false);
+
+inline void evaluate(Node& node) {
+  if (!node.is_settled()) evaluate(std::array{&node});
+}
+
+/// Writes the array into the user's memory, which has its shape and type. `is_disposable` says that
+/// nothing will read the array again.
+void write_to(const NodePtr& array, const RawSpan& span, bool is_disposable);
+
+/// Call on each new pending node. Evaluates it if the graph below has grown too large, in nodes or
+/// in memory that only the graph keeps alive.
+void limit_growth(Node& node);
+
+}  // namespace onepass::detail

@@ -1,0 +1,18 @@
+#include "runtime/host_device.hpp"
+
+namespace onepass::detail {
+
+void check_host_limits(const Grid& grid, std::int64_t shared_bytes) {
+  constexpr std::int64_t max_block_threads = 1024;
+  constexpr std::int64_t max_shared_bytes = std::int64_t{227} << 10;
+  if (volume(grid.block) > max_block_threads) {
+    raise<LimitError>("a block of {} threads is over the limit of {}; use more, smaller blocks",
+                      volume(grid.block), max_block_threads);
+  }
+  if (shared_bytes > max_shared_bytes) {
+    raise<LimitError>("{} bytes of shared memory are over the limit of {}", shared_bytes,
+                      max_shared_bytes);
+  }
+}
+
+}  // namespace onepass::detail

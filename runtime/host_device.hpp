@@ -1,0 +1,61 @@
+// What the two targets that run on the host have in common.
+#pragma once
+
+#include "runtime/cache.hpp"
+#include "runtime/counters.hpp"
+#include "runtime/device.hpp"
+
+namespace onepass::detail {
+
+/// `Stages` is made from a kernel's bodies and `Grid` from a thread's function.
+template <class Stages, class Grid>
+class HostDevice final : public Device {
+ public:
+  static Device& open(int number) {
+    static auto& device = *new HostDevice;
+    if (number != 0)
+      raise<DeviceError>("there is no host device {}; only cuda takes a device number", number);
+    return device;
+  }
+
+  DeviceMemorySpace* memory_space() override { return nullptr; }
+
+  /// The stages are walked at run time, so any number of them can share one program.
+  std::shared_ptr<const StagesProgram> compile(const Kernel& kernel) override {
+    Hash key;
+    for (const Function& body : kernel.bodies) key.add(body.code);
+    return stages_.get(key, [&] {
+      ++counters.compilations;
+      return Stages(kernel.bodies);
+    });
+  }
+
+  std::shared_ptr<const GridProgram> compile(const Function& thread) override {
+    return grids_.get(thread.hash(), [&] {
+      ++counters.compilations;
+      return Grid(thread);
+    });
+  }
+
+  void wait(Stream /*stream*/) override {}
+
+ private:
+  Cache<Stages> stages_{programs_kept};
+  Cache<Grid> grids_{programs_kept};
+};
+
+/// The host knows how a launch ended as soon as it returns.
+inline std::unique_ptr<Outcome> outcome_of(const Fault& fault) {
+  struct Known final : Outcome {
+    explicit Known(const Fault& fault) : fault(fault) {}
+    bool is_known() override { return true; }
+    Fault wait() override { return fault; }
+    Fault fault;
+  };
+  return fault.site == Fault::none ? nullptr : std::make_unique<Known>(fault);
+}
+
+/// The limits of current GPUs, so that a kernel that runs here runs there.
+void check_host_limits(const Grid& grid, std::int64_t shared_bytes);
+
+}  // namespace onepass::detail

@@ -1,0 +1,176 @@
+#include "runtime/host_memory.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <set>
+#include <utility>
+
+namespace onepass::detail {
+namespace {
+
+constexpr std::size_t least_pooled = std::size_t{256} << 10;
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::size_t least_mapping = std::size_t{256} << 20;
+
+using Address = std::uintptr_t;
+
+[[noreturn]] void out_of_memory(std::size_t bytes) {
+  raise<MemoryError>(
+      "out of host memory for an array of {} bytes; free some arrays, or work on a "
+      "part at a time",
+      bytes);
+}
+
+/// Blocks lie side by side in large mappings, since rounding each up to a huge page would waste
+/// much. Freed neighbours merge, so what one size leaves behind can serve another.
+class Pool {
+ public:
+  const std::size_t page = sysconf(_SC_PAGESIZE);
+
+  /// Null if there is no memory.
+  Address take(std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    if (const auto fit = by_size_.lower_bound({bytes, 0}); fit != by_size_.end()) {
+      const auto [size, start] = *fit;
+      remove(start, size);
+      if (size > bytes) insert(start + bytes, size - bytes);
+      return start;
+    }
+    // What is kept is of no use for this size. Giving as much back keeps the peak where it would
+    // be without a pool.
+    shrink_to(kept_ - std::min(kept_, bytes));
+    if (fresh_end_ - fresh_ < bytes && !map(std::max(bytes, least_mapping))) {
+      shrink_to(0);
+      if (!map(bytes)) return 0;
+    }
+    return std::exchange(fresh_, fresh_ + bytes);
+  }
+
+  void give_back(Address start, std::size_t bytes) noexcept {
+    const std::lock_guard lock(mutex_);
+    if (const auto after = by_start_.find(start + bytes); after != by_start_.end()) {
+      bytes += after->second;
+      remove(after->first, after->second);
+    }
+    if (auto before = by_start_.lower_bound(start); before != by_start_.begin()) {
+      if (--before; before->first + before->second == start) {
+        start = before->first;
+        bytes += before->second;
+        remove(before->first, before->second);
+      }
+    }
+    insert(start, bytes);
+    shrink_to(limit_);
+  }
+
+ private:
+  static void unmap(Address start, std::size_t bytes) {
+    if (bytes > 0) munmap(reinterpret_cast<void*>(start), bytes);
+  }
+
+  bool map(std::size_t bytes) {
+    unmap(fresh_, fresh_end_ - fresh_);
+    fresh_ = fresh_end_ = 0;
+    const std::size_t mapped = round_up(bytes, huge_page) + huge_page;
+    void* mapping =
+        mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) return false;
+    madvise(mapping, mapped, MADV_HUGEPAGE);
+    const auto start = reinterpret_cast<Address>(mapping);
+    fresh_ = round_up(start, huge_page);
+    fresh_end_ = start + mapped;
+    unmap(start, fresh_ - start);
+    return true;
+  }
+
+  /// Without memory to list the block in, it goes back to the system.
+  void insert(Address start, std::size_t bytes) noexcept {
+    try {
+      by_start_.emplace(start, bytes);
+      by_size_.emplace(bytes, start);
+      kept_ += bytes;
+    } catch (const std::bad_alloc&) {
+      by_start_.erase(start);
+      unmap(start, bytes);
+    }
+  }
+
+  void remove(Address start, std::size_t bytes) {
+    by_start_.erase(start);
+    by_size_.erase({bytes, start});
+    kept_ -= bytes;
+  }
+
+  /// Small blocks go first, as they are the least likely to fit.
+  void shrink_to(std::size_t bytes) {
+    while (kept_ > bytes) {
+      const auto [size, start] = *by_size_.begin();
+      const std::size_t excess = std::min(size, round_up(kept_ - bytes, page));
+      remove(start, size);
+      unmap(start + size - excess, excess);
+      if (size > excess) insert(start, size - excess);
+    }
+  }
+
+  const std::size_t limit_ = sysconf(_SC_PHYS_PAGES) / 8 * page;
+  std::mutex mutex_;
+  std::map<Address, std::size_t> by_start_;
+  std::set<std::pair<std::size_t, Address>> by_size_;
+  std::size_t kept_ = 0;
+  /// Mapped, and never handed out.
+  Address fresh_ = 0;
+  Address fresh_end_ = 0;
+};
+
+Pool& pool() {
+  static Pool& instance = *new Pool;
+  return instance;
+}
+
+class PooledMemory final : public Memory {
+ public:
+  explicit PooledMemory(std::size_t bytes)
+      : Memory(nullptr, bytes, nullptr),
+        taken_(round_up(bytes + stagger_range, pool().page)),
+        start_(pool().take(taken_)) {
+    if (start_ == 0) out_of_memory(bytes);
+    // Arrays that start at the same place in a page would compete for the same cache sets.
+    static std::atomic<std::size_t> made = 0;
+    data = reinterpret_cast<void*>(start_ + made++ * 5 * cache_line % stagger_range);
+  }
+  ~PooledMemory() override { pool().give_back(start_, taken_); }
+
+ private:
+  static constexpr std::size_t stagger_range = 4096;
+
+  std::size_t taken_;
+  Address start_;
+};
+
+/// `malloc` with room to align by hand is several times as fast as `aligned_alloc`.
+class HeapMemory final : public Memory {
+ public:
+  explicit HeapMemory(std::size_t bytes)
+      : Memory(nullptr, bytes, nullptr), block_(std::malloc(bytes + cache_line)) {
+    if (block_ == nullptr) out_of_memory(bytes);
+    data = reinterpret_cast<void*>(round_up(reinterpret_cast<Address>(block_), cache_line));
+  }
+  ~HeapMemory() override { std::free(block_); }
+
+ private:
+  void* block_;
+};
+
+}  // namespace
+
+std::shared_ptr<Memory> allocate_host(std::size_t bytes) {
+  if (bytes < least_pooled) return std::make_shared<HeapMemory>(bytes);
+  return std::make_shared<PooledMemory>(bytes);
+}
+
+}  // namespace onepass::detail

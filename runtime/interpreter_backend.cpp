@@ -1,0 +1,51 @@
+#include "ir/interpreter.hpp"
+#include "runtime/host_device.hpp"
+
+namespace onepass::detail {
+namespace {
+
+class InterpretedStages final : public StagesProgram {
+ public:
+  explicit InterpretedStages(std::span<const Function> bodies)
+      : bodies_(bodies.begin(), bodies.end()) {}
+
+  void run(const Launch& launch, const Call& call, bool /*in_place*/) const override {
+    const Triple elements{launch.extent.width, launch.extent.height, 1};
+    for (const Stage& stage : launch.kernel.stages) {
+      // Stages index nothing but their own elements, so they cannot fail.
+      static_cast<void>(bodies_[stage.body].run({elements, elements},
+                                                call.arguments.subspan(stage.first_argument)));
+    }
+  }
+
+ private:
+  std::vector<Interpreter> bodies_;
+};
+
+class InterpretedGrid final : public GridProgram {
+ public:
+  explicit InterpretedGrid(const Function& thread)
+      : thread_(thread), shared_bytes_(MemoryMap(thread, Op::shared).bytes) {}
+
+  std::unique_ptr<Outcome> run(const Grid& grid, const Call& call) const override {
+    check_host_limits(grid, shared_bytes_);
+    return outcome_of(thread_.run(grid, call.arguments));
+  }
+
+ private:
+  Interpreter thread_;
+  std::int64_t shared_bytes_;
+};
+
+}  // namespace
+
+constinit const Backend interpreter_backend{
+    .name = "interpreter",
+    .model = {.fuses = false},
+    .stages_source = to_string,
+    .grid_source = to_string,
+    .open = HostDevice<InterpretedStages, InterpretedGrid>::open,
+    .wait_for_all = [] {},
+};
+
+}  // namespace onepass::detail

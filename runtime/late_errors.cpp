@@ -1,0 +1,63 @@
+#include "runtime/late_errors.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace onepass::detail {
+
+void Verdict::settle(bool wait) {
+  if (outcome_ == nullptr || !(wait || outcome_->is_known())) return;
+  const Fault fault = std::exchange(outcome_, nullptr)->wait();
+  if (fault.site != Fault::none) error_ = explain_(fault);
+  explain_ = nullptr;
+}
+
+bool Verdict::is_closed() {
+  const std::lock_guard lock(mutex_);
+  settle(false);
+  return outcome_ == nullptr && error_ == nullptr;
+}
+
+void Verdict::deliver(bool wait) {
+  const std::lock_guard lock(mutex_);
+  settle(wait);
+  if (error_ != nullptr) std::rethrow_exception(std::exchange(error_, nullptr));
+}
+
+// A `thread_local` object would be gone before the main thread's static destructors run.
+LateErrors& LateErrors::of_this_thread() {
+  static const pthread_key_t key = [] {
+    pthread_key_t made{};
+    pthread_key_create(&made, [](void* errors) { delete static_cast<LateErrors*>(errors); });
+    return made;
+  }();
+  if (pthread_getspecific(key) == nullptr) pthread_setspecific(key, new LateErrors);
+  return *static_cast<LateErrors*>(pthread_getspecific(key));
+}
+
+void LateErrors::add(std::shared_ptr<Verdict> verdict) {
+  // Pruning only when the vector is full keeps a long queue of launches linear.
+  if (verdicts_.size() == verdicts_.capacity()) {
+    std::erase_if(verdicts_, [](const auto& each) { return each->is_closed(); });
+    verdicts_.reserve(2 * verdicts_.size());
+  }
+  verdicts_.push_back(std::move(verdict));
+}
+
+void LateErrors::add(const LateErrors& others) {
+  for (const auto& verdict : others.verdicts_) {
+    if (std::ranges::find(verdicts_, verdict) == verdicts_.end()) add(verdict);
+  }
+}
+
+void LateErrors::throw_known() const {
+  for (const auto& verdict : verdicts_) verdict->deliver(false);
+}
+
+void LateErrors::wait_and_throw() const {
+  for (const auto& verdict : verdicts_) verdict->deliver(true);
+}
+
+}  // namespace onepass::detail

@@ -1,0 +1,95 @@
+#include "runtime/node.hpp"
+
+#include <cstring>
+
+#include "runtime/spans.hpp"
+
+namespace onepass::detail {
+namespace {
+
+bool was_last_reference(Node* node) {
+  return node->references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
+
+NodePtr leaf(Op op, DType type, const Shape& shape, Target target = {}) {
+  return NodePtr::adopt(new Node(op, type, shape, target, Node::State::settled));
+}
+
+}  // namespace
+
+void retain(Node* node) noexcept { node->references.fetch_add(1, std::memory_order_relaxed); }
+
+// A loop, since a recursive destructor would overflow the stack on a long chain.
+void release(Node* node) noexcept {
+  if (!was_last_reference(node)) return;
+  while (node != nullptr) {
+    Node* next = node->next_to_free;
+    for (NodePtr& operand : node->operands.view()) {
+      if (Node* child = operand.detach(); was_last_reference(child))
+        child->next_to_free = std::exchange(next, child);
+    }
+    delete std::exchange(node, next);
+  }
+}
+
+void Operands::push_back(NodePtr operand) {
+  if (few_count_ < few_.size()) {
+    few_[few_count_++] = std::move(operand);
+    return;
+  }
+  if (many_.empty()) many_.assign(std::move_iterator(few_.begin()), std::move_iterator(few_.end()));
+  many_.push_back(std::move(operand));
+}
+
+void Node::settle(std::shared_ptr<Buffer> data) {
+  op = Op::buffer;
+  roles = 0;
+  buffer = std::move(data);
+  strides = row_major_strides(shape);
+  operands = {};
+  callee.reset();
+  state.store(State::settled);
+  state.notify_all();
+}
+
+NodePtr stored_node(DType type, const Shape& shape, Target target, std::shared_ptr<Buffer> buffer) {
+  NodePtr node = leaf(Op::buffer, type, shape, target);
+  node->buffer = std::move(buffer);
+  node->strides = row_major_strides(shape);
+  return node;
+}
+
+NodePtr scalar_node(Scalar scalar) {
+  NodePtr node = leaf(Op::parameter, scalar.type, {});
+  node->scalar = scalar;
+  return node;
+}
+
+NodePtr index_node(std::int64_t count) { return leaf(Op::index, DType::int64, {count}); }
+
+NodePtr span_node(Op op, const RawSpan& span, Target target) {
+  NodePtr node = op == Op::store ? pending_node(op, span.type, span.shape, target)
+                                 : leaf(op, span.type, span.shape, target);
+  node->buffer = std::make_shared<Buffer>(memory_of(span), Buffer::Ownership::borrowed);
+  node->strides = span.strides;
+  node->byte_offset = Footprint(span).offset;
+  return node;
+}
+
+Scalar read_element(const Node& node, std::int64_t index) {
+  const std::size_t size = size_of(node.type);
+  const std::size_t part = size_of(part_of(node.type));
+  std::array<char, 2 * sizeof(Bits)> bytes{};
+  node.buffer->read(bytes.data(), index * size, size, node.target.stream());
+  Scalar element;
+  element.type = node.type;
+  std::memcpy(&element.bits, bytes.data(), part);
+  std::memcpy(&element.imaginary_bits, bytes.data() + part, part);
+  return element;
+}
+
+NodePtr pending_node(Op op, DType type, const Shape& shape, Target target) {
+  return NodePtr::adopt(new Node(op, type, shape, target, Node::State::pending));
+}
+
+}  // namespace onepass::detail

@@ -1,0 +1,43 @@
+// The user's own memory: where its elements lie, and plain copies to them.
+#pragma once
+
+#include <memory>
+#include <onepass/detail/handles.hpp>
+
+#include "runtime/device.hpp"
+
+namespace onepass::detail {
+
+/// The bytes from a span's lowest element to the end of its highest.
+struct Footprint {
+  explicit Footprint(const RawSpan& span);
+
+  [[nodiscard]] bool overlaps(const Memory& memory) const;
+
+  char* start;
+  std::size_t bytes = 0;
+  /// From `start` to the span's first element, in bytes. Negative strides make it positive.
+  std::int64_t offset = 0;
+};
+
+/// Refuses a span that cannot be real memory.
+void check_span(std::string_view operation, const RawSpan& span);
+
+/// Also refuses a span that names an element twice.
+void check_writable(std::string_view operation, const RawSpan& span);
+
+bool is_row_major(const Shape& shape, const Shape& strides);
+
+/// Whether some element of one may be an element of the other.
+bool may_overlap(const RawSpan& a, const RawSpan& b);
+
+/// Null for the host, even in a build that has no CPU target.
+DeviceMemorySpace* space_of(const RawSpan& span);
+
+/// The span's footprint, not owned.
+std::shared_ptr<Memory> memory_of(const RawSpan& span);
+
+/// Copies the elements of a span on the host from `from`, where they lie `strides` apart.
+void scatter(const RawSpan& to, const void* from, const Shape& strides);
+
+}  // namespace onepass::detail
