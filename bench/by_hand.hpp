@@ -1,0 +1,69 @@
+// What the hand-written baselines are made of: mapped huge pages and 32-byte vectors.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <new>
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
+namespace onepass::bench {
+
+inline constexpr std::int64_t cache_line = 64;
+
+struct Free {
+  void operator()(void* memory) const { std::free(memory); }
+};
+
+template <class T>
+using HugePages = std::unique_ptr<T[], Free>;
+
+/// Zeroed, so that no page fault is left for the timed code.
+template <class T>
+HugePages<T> map_huge_pages(std::size_t count) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  const std::size_t bytes = (count * sizeof(T) + huge_page - 1) / huge_page * huge_page;
+  void* memory = std::aligned_alloc(huge_page, bytes);
+  if (memory == nullptr) throw std::bad_alloc();
+  madvise(memory, bytes, MADV_HUGEPAGE);
+  std::memset(memory, 0, bytes);
+  return HugePages<T>(static_cast<T*>(memory));
+}
+
+using Floats [[gnu::vector_size(32)]] = float;
+using Integers [[gnu::vector_size(32)]] = std::int64_t;
+
+template <class Vector>
+Vector load(const void* address) {
+  Vector vector;
+  std::memcpy(&vector, address, sizeof vector);
+  return vector;
+}
+
+/// Streamed stores bypass the cache. Without AVX2 they are plain ones.
+enum class Stores { cached, streamed };
+
+template <Stores stores, class Vector>
+void store(void* address, Vector vector) {
+#ifdef __AVX2__
+  if constexpr (stores == Stores::streamed) {
+    return _mm256_stream_si256(static_cast<__m256i*>(address), load<__m256i>(&vector));
+  }
+#endif
+  std::memcpy(address, &vector, sizeof vector);
+}
+
+/// Makes this thread's streamed stores visible to the others.
+inline void finish_stores() {
+#ifdef __AVX2__
+  _mm_sfence();
+#endif
+}
+
+}  // namespace onepass::bench

@@ -1,0 +1,3 @@
+#include <complex>
+#include <functional>
+#include <vector>

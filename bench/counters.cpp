@@ -1,0 +1,86 @@
+// The router's 240 sums. onepass's time includes building them from column names on each call.
+#include <fmt/core.h>
+
+#include "probe.hpp"
+#include "ratios.hpp"
+#include "router_by_hand.hpp"
+
+namespace onepass::bench {
+namespace {
+
+using router::Job;
+
+constexpr std::int64_t many_rows = 400'000;
+constexpr std::int64_t few_rows = 1'000;
+
+void check_onepass(const Table& table, Job job) {
+  const Table result = router::aggregate(table, job);
+  require_correct("onepass", router::match_plain_loop(router::columns_in(table),
+                                                      router::results_in(result, job), job));
+}
+
+/// The best block and kind of store depend on the machine, so several of them race.
+struct Tuning {
+  Stores stores;
+  std::int64_t block_rows;
+};
+
+void compare(benchmark::State& state, const char* workload, std::int64_t rows, Job job,
+             std::initializer_list<Tuning> tunings, std::optional<Goal> goal) {
+  const Table table = router::random_counters(rows);
+  check_onepass(table, job);
+  std::vector contenders{warm("onepass", [&] { router::aggregate(table, job); })};
+
+  const router::ByHand by_hand(router::columns_in(table), job);
+  for (const Tuning tuning : tunings) {
+    const auto work = [&by_hand, tuning] { by_hand.run(tuning.stores, tuning.block_rows); };
+    const std::string name = fmt::format("by hand, {} {}", tuning.block_rows,
+                                         tuning.stores == Stores::streamed ? "streamed" : "cached");
+    by_hand.clear_results();
+    work();
+    require_correct(name, by_hand.is_correct());
+    contenders.push_back(warm(name, work));
+  }
+
+  const auto timings = race(state, contenders);
+  report_times(workload, timings[0], fastest(std::span(timings).subspan(1)), goal);
+}
+
+void counters(benchmark::State& state) {
+  compare(state, "counters", many_rows, Job::sums,
+          {{Stores::streamed, 8192}, {Stores::streamed, 50'000}}, at_most(1.15));
+}
+BENCHMARK(counters)->Apply(rounds<11>);
+
+void counters_totals(benchmark::State& state) {
+  compare(state, "counters with totals", many_rows, Job::sums_and_totals,
+          {{Stores::streamed, 4096}, {Stores::streamed, 20'000}}, at_most(1.15));
+}
+BENCHMARK(counters_totals)->Apply(rounds<11>);
+
+void counters_small(benchmark::State& state) {
+  compare(state, "counters, 1,000 rows", few_rows, Job::sums,
+          {{Stores::streamed, few_rows}, {Stores::cached, few_rows}}, std::nullopt);
+}
+BENCHMARK(counters_small)->Apply(rounds<15>);
+
+double peak_of_three_calls() {
+  const Table table = router::random_counters(many_rows);
+  router::aggregate(table, Job::sums);
+  router::aggregate(table, Job::sums);
+  check_onepass(table, Job::sums);
+  return peak_resident_bytes();
+}
+const Probe peak("counters_peak", peak_of_three_calls);
+
+void counters_memory(benchmark::State& state) {
+  constexpr double array_bytes =
+      (router::counter_columns + router::sum_columns) * many_rows * sizeof(std::int64_t);
+  while (state.KeepRunning()) {
+    report_memory("counters, memory", peak.in_new_process(Llvm::cold), array_bytes, at_most(1.05));
+  }
+}
+BENCHMARK(counters_memory)->Iterations(1)->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace onepass::bench

@@ -1,0 +1,25 @@
+#include <benchmark/benchmark.h>
+
+#include <cstdio>
+#include <exception>
+
+#include "probe.hpp"
+#include "ratios.hpp"
+
+int main(int argc, char** argv) try {
+  using namespace onepass::bench;
+  if (argc == 4 && argv[1] == Probe::flag) {
+    Probe::answer(argv[2], argv[3]);
+    return 0;
+  }
+
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  const bool any_matched = benchmark::RunSpecifiedBenchmarks() > 0;
+  benchmark::Shutdown();
+  print_ratios();
+  return any_matched ? 0 : 2;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "onepass_bench: %s\n", error.what());
+  return 1;
+}
