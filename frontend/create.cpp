@@ -79,6 +79,9 @@ NodePtr make_real_range(DType type, double start, double stop, double step) {
 
 NodePtr make_linspace(DType type, double start, double stop, std::int64_t count) {
   if (count < 0) raise<ShapeError>("linspace: the count is {}, and must not be negative", count);
+  if (!std::isfinite(stop - start)) {
+    raise<ValueError>("linspace: the distance from {} to {} is not a finite number", start, stop);
+  }
   const NodePtr index = checked_index("linspace", count, type);
   const Shape& shape = index->shape;
   const double step = count > 1 ? (stop - start) / static_cast<double>(count - 1) : 0;

@@ -8,6 +8,7 @@
 #include <onepass/error.hpp>
 #include <onepass/span.hpp>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace onepass {
@@ -56,7 +57,15 @@ concept AnyArray = std::derived_from<std::remove_cvref_t<A>, ArrayBase>;
 template <class From, class To>
 concept Widens = Number<From> && Number<To> && widens(dtype_of<From>, dtype_of<To>);
 
+template <class T>
+using Rows = std::initializer_list<std::initializer_list<T>>;
+
 [[noreturn]] ONEPASS_API void throw_ragged(std::size_t first, std::size_t other);
+
+/// An unsigned index that has wrapped around must not count from the end.
+constexpr std::int64_t as_index(std::integral auto index) {
+  return std::cmp_greater(+index, INT64_MAX) ? INT64_MAX : static_cast<std::int64_t>(index);
+}
 
 }  // namespace detail
 
@@ -75,14 +84,20 @@ class [[nodiscard]] Array : public detail::ArrayBase {
   /// No elements.
   Array() : ArrayBase(type, nullptr, 0, {0}) {}
 
+  /// A template only so that `{{1}, {2}}`, which fits here too, is taken as rows.
+  template <class = void>
   Array(std::initializer_list<Value> values)
-    requires is_typed
+    requires(is_typed)
       : ArrayBase(type, values.begin(), values.size(), {values.size()}) {}
 
-  /// Rows of values.
-  template <std::size_t... lengths>
-    requires is_typed && (sizeof...(lengths) > 0)
-  Array(const Value (&... rows)[lengths]) : Array(from_rows({std::span<const Value>(rows)...})) {}
+  Array(detail::Rows<Value> rows)
+    requires detail::Real<T>
+      : Array(from_rows(rows)) {}
+
+  /// Rows name their complex numbers' type, since `{{1, 2}, {3, 4}}` is two numbers.
+  template <std::same_as<T> U>
+    requires detail::Complex<U>
+  Array(detail::Rows<U> rows) : Array(from_rows(rows)) {}
 
   /// Copies the values, which are in row-major order.
   explicit Array(const std::vector<Value>& values)
@@ -137,7 +152,7 @@ class [[nodiscard]] Array : public detail::ArrayBase {
     static_assert(!std::is_void_v<U>,
                   "onepass: name the type to read from an Array<>, as in item<double>(0)");
     U value{};
-    read_item(std::array<std::int64_t, sizeof...(Indices)>{static_cast<std::int64_t>(indices)...},
+    read_item(std::array<std::int64_t, sizeof...(Indices)>{detail::as_index(indices)...},
               detail::dtype_of<U>, &value);
     return value;
   }
@@ -189,8 +204,8 @@ class [[nodiscard]] Array : public detail::ArrayBase {
     }
   }
 
-  static Array from_rows(std::initializer_list<std::span<const Value>> rows) {
-    const std::size_t length = rows.begin()->size();
+  static Array from_rows(detail::Rows<Value> rows) {
+    const std::size_t length = rows.size() > 0 ? rows.begin()->size() : 0;
     std::vector<Value> values;
     for (const auto row : rows) {
       if (row.size() != length) detail::throw_ragged(length, row.size());
@@ -214,8 +229,8 @@ class [[nodiscard]] Array : public detail::ArrayBase {
 
 template <detail::Number T>
 Array(std::initializer_list<T>) -> Array<T>;
-template <class T, std::size_t... lengths>
-Array(const T (&... rows)[lengths]) -> Array<T>;
+template <detail::Number T>
+Array(detail::Rows<T>) -> Array<T>;
 template <class T>
 Array(const std::vector<T>&) -> Array<T>;
 template <class T>

@@ -1,0 +1,3 @@
+onepass_add_suite(arrays SOURCES
+  create.cpp
+)
