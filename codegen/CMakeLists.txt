@@ -3,8 +3,10 @@ onepass_layer(codegen
   LINKS ${CMAKE_DL_LIBS}
   SOURCES
     cuda/grid_source.cpp
+    cuda/nvrtc.cpp
     cuda/prelude.cpp
     cuda/printer.cpp
+    cuda/shared_library.cpp
     cuda/stages_source.cpp
 )
 

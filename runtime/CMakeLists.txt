@@ -4,7 +4,6 @@ onepass_layer(runtime
   SOURCES
     buffer.cpp
     counters.cpp
-    cuda/backend.cpp
     evaluate.cpp
     growth.cpp
     host_device.cpp
@@ -16,6 +15,7 @@ onepass_layer(runtime
     spans.cpp
     target.cpp
 )
+add_subdirectory(cuda)
 
 if(ONEPASS_LLVM)
   target_sources(onepass_runtime PRIVATE cpu/backend.cpp cpu/stages.cpp cpu/threads.cpp)

@@ -92,19 +92,22 @@ class ThreadPrinter : public Printer {
 
 }  // namespace
 
-CudaGrid cuda_source(const Function& thread, std::size_t parameter_limit) {
+CudaGrid cuda_source(const Function& thread, std::size_t parameter_limit,
+                     std::int64_t block_bound) {
   Code code;
   ThreadPrinter printer(thread, code);
   CudaGrid source;
   source.shared_bytes = printer.shared_bytes();
   source.table_words = std::max<std::size_t>(thread.slot_count(), grid_slot::first_argument);
+  source.may_contract = may_contract({&thread, 1});
   source.may_fail = printer.may_fail();
 
   const std::string table = code.declare_table(source, source.table_words, parameter_limit);
   code.line("struct Triple {{ i64 x, y, z; }};");
   code.line("");
-  code.line(R"(extern "C" __global__ void {}(Triple first_block, i64* fault, {}) {{)",
-            cuda_entry_name, table);
+  code.line(R"(extern "C" __global__ void{})",
+            block_bound > 0 ? fmt::format(" __launch_bounds__({})", block_bound) : "");
+  code.line("{}(Triple first_block, i64* fault, {}) {{", cuda_entry_name, table);
   printer.print_thread();
   code.line("}}");
   source.text = code.finish();

@@ -97,6 +97,20 @@ std::string_view cuda_element_type(DType type) {
   return cuda_type(type == DType::bool_ ? DType::uint8 : type);
 }
 
+bool may_contract(std::span<const Function> functions) {
+  bool is_asked = false;
+  for (const Function& function : functions) {
+    for (const Instruction& instruction : function.code) {
+      const Op op = instruction.op;
+      if (!is_floating(instruction.type)) continue;
+      if (op != Op::add && op != Op::subtract && op != Op::multiply) continue;
+      if (!instruction.has_flag(flag::fast_math)) return false;
+      is_asked = true;
+    }
+  }
+  return is_asked;
+}
+
 void Code::append(std::string_view line) {
   if (line.starts_with('}')) --depth_;
   if (!line.empty()) text_.append(2 * depth_, ' ');

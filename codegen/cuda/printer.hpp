@@ -12,6 +12,9 @@ namespace onepass::detail {
 std::string_view cuda_type(DType type);
 std::string_view cuda_element_type(DType type);
 
+/// Whether they ask for fast maths, and have no strict sum or product that it could change.
+bool may_contract(std::span<const Function> functions);
+
 /// Lines of code, indented by their braces.
 class Code {
  public:

@@ -13,6 +13,8 @@ inline constexpr const char* cuda_entry_name = "onepass_kernel";
 
 /// A kernel's parameters may take this many bytes on any card and toolkit.
 inline constexpr std::size_t cuda_least_parameter_limit = 4096;
+/// And this many from CUDA 12.1 and compute capability 7.0 on.
+inline constexpr std::size_t cuda_large_parameter_limit = 32764;
 
 /// Scratch slots are shared memory, and this many fill the 48 KiB that every card gives a block.
 inline constexpr std::uint32_t cuda_max_scratch_slots = 24;
@@ -22,6 +24,8 @@ inline constexpr std::uint32_t cuda_max_scratch_slots = 24;
 struct CudaSource {
   std::string text;
   bool table_is_by_value = true;
+  /// Whether products and sums may be fused. The compiler allows that everywhere or nowhere.
+  bool may_contract = false;
 };
 
 /// Its parameters are `(int64 count, int32 aligned, int32 in_place, table)`. The table is the
@@ -54,6 +58,8 @@ struct CudaGrid : CudaSource {
   bool may_fail = false;
 };
 
-CudaGrid cuda_source(const Function& thread, std::size_t parameter_limit);
+/// With a `block_bound`, the compiler leaves enough registers for a block of that many threads.
+CudaGrid cuda_source(const Function& thread, std::size_t parameter_limit,
+                     std::int64_t block_bound = 0);
 
 }  // namespace onepass::detail

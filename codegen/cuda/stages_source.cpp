@@ -236,6 +236,7 @@ CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
   const std::vector<Traffic> traffic(kernel.bodies.begin(), kernel.bodies.end());
   const Tiling tiling = choose_tiling(kernel, traffic);
   CudaStages source;
+  source.may_contract = may_contract(kernel.bodies);
   source.block_threads = block_threads;
   source.tile_elements = std::int64_t{block_threads} * tiling.length * tiling.packs;
   source.groups = kernel.stages.back().group + 1;

@@ -1,19 +1,93 @@
-#include "codegen/cuda/source.hpp"
-#include "runtime/device.hpp"
+#include <array>
+#include <atomic>
+#include <mutex>
+
+#include "runtime/cache.hpp"
+#include "runtime/cuda/grid.hpp"
+#include "runtime/cuda/stages.hpp"
 
 namespace onepass::detail {
+namespace cuda {
+namespace {
+
+class Card final : public Device {
+ public:
+  explicit Card(int number) : context_(number), space_(context_) {}
+
+  [[nodiscard]] const Context& context() const { return context_; }
+
+  DeviceMemorySpace* memory_space() override { return &space_; }
+
+  std::shared_ptr<const StagesProgram> compile(const Kernel& kernel) override {
+    Hash key;
+    for (const Function& body : kernel.bodies) key.add(body.code);
+    key.add(kernel.stages);
+    key.add(std::array{kernel.scratch_slots, kernel.argument_count});
+    return stages_.get(key, [&] { return Stages(space_, kernel); });
+  }
+
+  std::shared_ptr<const GridProgram> compile(const Function& thread) override {
+    return grids_.get(thread.hash(), [&] { return GridKernel(space_, fault_slots_, thread); });
+  }
+
+  void wait(Stream stream) override {
+    const Context::Scope scope(context_);
+    context_.call(context_.driver.cuStreamSynchronize, stream);
+  }
+
+ private:
+  Context context_;
+  MemorySpace space_;
+  Spares<FaultSlot> fault_slots_;
+  Cache<Stages> stages_{programs_kept};
+  Cache<GridKernel> grids_{programs_kept};
+};
+
+constexpr int max_cards = 64;
+constinit std::array<std::atomic<Card*>, max_cards> cards{};
+
+[[gnu::noinline]] Card& open_first_time(int number) {
+  const int count = std::min(Driver::get().device_count, max_cards);
+  if (number < 0 || number >= count) {
+    raise<DeviceError>(
+        "cuda: there is no device {}, as the driver finds {}, numbered from 0; choose one of "
+        "those, or check CUDA_VISIBLE_DEVICES",
+        number, count);
+  }
+  static constinit std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (cards[number] == nullptr) cards[number] = new Card(number);
+  return *cards[number];
+}
+
+Device& open(int number) {
+  Card* card =
+      number >= 0 && number < max_cards ? cards[number].load(std::memory_order_acquire) : nullptr;
+  if (card == nullptr) return open_first_time(number);
+  card->context().check_usable();
+  return *card;
+}
+
+/// A card that is lost has no work left to wait for.
+void wait_for_all() {
+  if (Driver::is_forked()) return;
+  for (Card* card : cards) {
+    if (card != nullptr && !card->context().is_ruined()) card->wait(nullptr);
+  }
+}
+
+}  // namespace
+}  // namespace cuda
 
 constinit const Backend cuda_backend{
     .name = "cuda",
     .model = {.has_rows = false, .max_scratch_slots = cuda_max_scratch_slots},
     .stages_source =
-        [](const Kernel& kernel) { return cuda_source(kernel, cuda_least_parameter_limit).text; },
+        [](const Kernel& kernel) { return cuda_source(kernel, cuda_large_parameter_limit).text; },
     .grid_source =
-        [](const Function& thread) { return cuda_source(thread, cuda_least_parameter_limit).text; },
-    .open = [](int /*number*/) -> Device& {
-      throw DeviceError("cuda: kernels can be printed, but not run");
-    },
-    .wait_for_all = [] {},
+        [](const Function& thread) { return cuda_source(thread, cuda_large_parameter_limit).text; },
+    .open = cuda::open,
+    .wait_for_all = cuda::wait_for_all,
 };
 
 }  // namespace onepass::detail

@@ -13,6 +13,7 @@ struct Counters {
   // Counted when the call is made.
   std::uint64_t launches = 0;
   std::uint64_t modules_loaded = 0;
+  std::uint64_t cubins_loaded = 0;
   std::uint64_t bytes_host_to_device = 0;
   std::uint64_t bytes_device_to_host = 0;
   std::uint64_t bytes_device_to_device = 0;
@@ -55,9 +56,14 @@ class Control {
   virtual void set_driver_version(int version) = 0;
   // A block whose warps go round loops more often than this is taken to hang.
   virtual void set_loop_limit(std::uint64_t iterations) = 0;
+  // Kernels loaded from now on allow only this many threads in a block, as if for lack of
+  // registers, unless they have launch bounds.
+  virtual void set_unbounded_block_threads(std::uint64_t threads) = 0;
   virtual void set_quiet(bool quiet) = 0;
 
   virtual std::string last_fault() = 0;
+  // Of the module that was loaded last.
+  virtual std::string last_ptx() = 0;
   // What kernels have printed since the last call.
   virtual std::string take_printed() = 0;
   // Revives ruined contexts, dropping their queued work, and forgets the last fault.

@@ -83,11 +83,19 @@ class DriverControl final : public Control {
 
   void set_driver_version(int version) override { set(driver_.version, version); }
   void set_loop_limit(std::uint64_t iterations) override { set(driver_.loop_limit, iterations); }
+  void set_unbounded_block_threads(std::uint64_t threads) override {
+    set(driver_.unbounded_block_threads, threads);
+  }
   void set_quiet(bool quiet) override { set(driver_.quiet, quiet); }
 
   std::string last_fault() override {
     const std::scoped_lock lock(driver_.mutex);
     return driver_.last_fault;
+  }
+
+  std::string last_ptx() override {
+    const std::scoped_lock lock(driver_.mutex);
+    return driver_.last_ptx;
   }
 
   std::string take_printed() override {

@@ -156,6 +156,7 @@ struct Driver {
   bool quiet = false;
   int version = 13'090;
   std::uint64_t loop_limit = std::uint64_t{1} << 28;
+  std::uint64_t unbounded_block_threads = limits::block_threads;
   std::vector<Device> devices{{0, 9, 9}, {1, 13, 0}};
 
   Memory memory;
@@ -171,6 +172,7 @@ struct Driver {
   std::map<std::string, std::uint64_t, std::less<>> calls;
   std::map<std::string, PlannedFailure, std::less<>> planned_failures;
   std::string last_fault;
+  std::string last_ptx;
   std::string printed;
 };
 

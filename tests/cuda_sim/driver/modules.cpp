@@ -91,8 +91,10 @@ Handle load(Driver& driver, const char* image) {
   std::vector<std::shared_ptr<const Kernel>> kernels;
   for (const ptx::Function& function : source.functions) {
     if (!function.is_kernel) continue;
-    check_limits(
-        *kernels.emplace_back(std::make_shared<Kernel>(translate(source, function, globals))));
+    Kernel kernel = translate(source, function, globals);
+    check_limits(kernel);
+    if (kernel.max_threads == 0) kernel.max_threads = driver.unbounded_block_threads;
+    kernels.push_back(std::make_shared<Kernel>(std::move(kernel)));
   }
   for (const auto& kernel : kernels) {
     const int dynamic_shared =
@@ -101,6 +103,8 @@ Handle load(Driver& driver, const char* image) {
         driver.add(driver.functions, Function{device.ordinal, kernel, dynamic_shared});
   }
   ++driver.counters.modules_loaded;
+  driver.last_ptx = cubin ? cubin->text : image;
+  driver.counters.cubins_loaded += cubin ? 1 : 0;
   return driver.add(driver.modules, std::move(module));
 }
 

@@ -108,6 +108,12 @@ Clock Driver::device_clock(int ordinal) const {
   return clock;
 }
 
+CUDA_SIM_EXPORT Status cuCtxSynchronize() {
+  return serve(__func__, Needs::context, [&](Driver& driver) {
+    driver.wait(driver.device_clock(driver.current_device().ordinal));
+  });
+}
+
 CUDA_SIM_EXPORT Status cuStreamCreate(Handle* stream, unsigned flags) {
   return serve(__func__, Needs::context, [&](Driver& driver) {
     require(flags <= stream_non_blocking, "unknown flags");

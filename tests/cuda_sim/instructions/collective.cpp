@@ -89,9 +89,9 @@ Handler take_vote(Decoder& d) {
 void decode_barrier(Decoder& d) {
   if (d.take("warp")) return emit_collective(d, synchronize_warp, {});
   d.take("cta");
-  d.take("aligned");
+  const bool is_aligned = d.take("aligned") || d.opcode() == "bar";
   if (d.operand_count() == 1 && d.take("sync")) {
-    d.emit(Flow::barrier);
+    d.emit(Flow::barrier).is_aligned = is_aligned;
     return;
   }
   const std::string_view reduction = d.take_any({"popc", "and", "or"});
@@ -99,6 +99,8 @@ void decode_barrier(Decoder& d) {
   d.take_type();
   Instruction& barrier = d.emit(nullptr, {d.row(0), d.row(2)});
   barrier.flow = Flow::barrier;
+  barrier.is_aligned = is_aligned;
+  barrier.reduction = Reduction::count;
   if (reduction == "and") barrier.reduction = Reduction::all;
   if (reduction == "or") barrier.reduction = Reduction::any;
 }

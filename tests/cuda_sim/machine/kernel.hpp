@@ -48,7 +48,7 @@ constexpr Word window_of(Space space) { return static_cast<Word>(space) << windo
 inline constexpr Word shared_stride = Word{1} << 20;
 
 enum class Flow { next, branch, exit, warp_collective, barrier };
-enum class Reduction { count, all, any };
+enum class Reduction { none, count, all, any };
 
 struct Warp;
 struct Instruction;
@@ -62,9 +62,10 @@ struct Instruction {
   std::array<Row, 5> operands{};  // Results first.
   int line = 0;
 
-  std::size_t target = 0;                  // Of a branch.
-  Row members = rows::discard;             // Of a warp collective.
-  Reduction reduction = Reduction::count;  // Of a barrier.
+  std::size_t target = 0;                 // Of a branch.
+  Row members = rows::discard;            // Of a warp collective.
+  Reduction reduction = Reduction::none;  // Of a barrier.
+  bool is_aligned = false;  // Of a barrier that all threads must enter at this very instruction.
 
   // Of a memory access.
   Row address = rows::discard;
@@ -90,9 +91,9 @@ struct Kernel {
   std::size_t parameter_size = 0;
   std::vector<Extent> shared_variables{1};  // The first is the dynamic one, sized at launch.
   std::size_t static_shared_size = 0;
-  std::size_t frame_size = 0;  // Local variables and the arguments of calls.
-  std::size_t local_size = 0;  // Local variables alone.
-  std::uint64_t max_threads = 0;
+  std::size_t frame_size = 0;     // Local variables and the arguments of calls.
+  std::size_t local_size = 0;     // Local variables alone.
+  std::uint64_t max_threads = 0;  // From its launch bounds, else set when it is loaded.
 };
 
 }  // namespace onepass::cuda_sim

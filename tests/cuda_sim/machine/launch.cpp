@@ -41,6 +41,11 @@ Dimensions coordinates(std::uint64_t index, const Dimensions& size) {
           static_cast<unsigned>(index / size[0] / size[1])};
 }
 
+bool may_meet(const Instruction& barrier, const Instruction& other) {
+  return &barrier == &other ||
+         (!barrier.is_aligned && !other.is_aligned && barrier.reduction == other.reduction);
+}
+
 // The host's rounding and flushing modes must not reach a kernel, nor the other way round.
 class DefaultFloatingPoint {
  public:
@@ -252,7 +257,7 @@ class Scheduler {
         if (path.state == Path::State::awaiting_lanes) {
           fail(Status::launch_failed, "partial warp: lanes in the mask never reach this line");
         }
-        if (barrier != nullptr && barrier != &code_[position_]) {
+        if (barrier != nullptr && !may_meet(*barrier, code_[position_])) {
           fail(Status::launch_failed, "divergent barrier: other threads wait at PTX line {}",
                barrier->line);
         }
@@ -266,8 +271,11 @@ class Scheduler {
     if (barrier->reduction == Reduction::all) result = to_word(agreed == arrived);
     if (barrier->reduction == Reduction::any) result = to_word(agreed > 0);
     for (ScheduledWarp& warp : warps_) {
-      broadcast(warp, barrier->operands[0], result);
-      for (Path& path : warp.paths) path = {position_ + 1, path.lanes, Path::State::ready};
+      for (Path& path : warp.paths) {
+        Word* results = warp.row(code_[path.position].operands[0]);
+        for_each_lane(path.lanes, [&](int lane) { results[lane] = result; });
+        path = {path.position + 1, path.lanes, Path::State::ready};
+      }
     }
     shared_.pass_barrier();
     return true;

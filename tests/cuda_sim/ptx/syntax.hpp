@@ -39,7 +39,7 @@ struct Statement {
 struct Function {
   std::string_view name;
   bool is_kernel = false;
-  std::uint64_t max_threads = 1024;
+  std::uint64_t max_threads = 0;  // If it has no launch bounds.
   std::vector<Variable> results;
   std::vector<Variable> parameters;
   std::vector<Statement> body;

@@ -1,0 +1,91 @@
+// One card: its primary context, its limits, and the driver's errors as exceptions.
+#pragma once
+
+#include <atomic>
+
+#include "codegen/cuda/nvrtc.hpp"
+#include "ir/grid.hpp"
+#include "runtime/cuda/driver.hpp"
+#include "runtime/cuda/spares.hpp"
+
+namespace onepass::detail::cuda {
+
+struct Limits {
+  std::int64_t multiprocessors = 0;
+  std::int64_t block_threads = 0;
+  Triple block{};
+  Triple grid{};
+  /// For a block: what any kernel may have, and what one may ask for.
+  std::int64_t shared_bytes = 0;
+  std::int64_t opt_in_shared_bytes = 0;
+  std::size_t parameter_bytes = 0;
+};
+
+/// The primary context is the one that the CUDA runtime API uses, so the application's pointers and
+/// streams are valid in it. It is never released, as that could reset it.
+class Context {
+ public:
+  /// Throws `DeviceError`.
+  explicit Context(int number);
+
+  /// Makes the context current, and then puts back the application's. Most calls need one.
+  class Scope {
+   public:
+    explicit Scope(Context& context);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    const Driver& driver_;
+  };
+
+  template <class... Parameters, class... Arguments>
+  void call(const Symbol<Parameters...>& function, Arguments... arguments) {
+    check(function(arguments...), function.name);
+  }
+
+  void check(int result, const char* function, std::string_view details = {}) {
+    if (result != status::success) fail(result, function, details);
+  }
+
+  /// For destructors. What cannot be released is leaked, and a sticky error is kept for the next
+  /// call that can throw.
+  template <class Release>
+  void release(Release work) noexcept {
+    if (!Driver::takes_releases() || is_ruined()) return;
+    try {
+      const Scope scope(*this);
+      work();
+    } catch (const std::exception&) {
+      return;
+    }
+  }
+
+  [[nodiscard]] bool is_ruined() const { return sticky_error_ != status::success; }
+  void check_usable() const {
+    if (is_ruined() || Driver::is_forked()) refuse();
+  }
+
+  [[nodiscard]] int attribute(int which);
+  /// One that does not synchronise with the default stream. It is never destroyed.
+  [[nodiscard]] Handle create_stream();
+
+  const Driver& driver;
+  const Nvrtc& nvrtc;
+  const int number;
+  Architecture architecture;
+  Limits limits;
+  Spares<Handle> spare_events;
+
+ private:
+  [[noreturn]] void fail(int result, const char* function, std::string_view details);
+  [[noreturn]] void refuse() const;
+  void read_limits(int capability);
+
+  int device_ = 0;
+  Handle handle_ = nullptr;
+  std::atomic<int> sticky_error_ = status::success;
+};
+
+}  // namespace onepass::detail::cuda

@@ -1,0 +1,45 @@
+#include "runtime/cuda/fault_slots.hpp"
+
+namespace onepass::detail::cuda {
+
+FaultReport::FaultReport(Context& context, Spares<FaultSlot>& spares)
+    : context_(context), spares_(spares), slot_{nullptr, std::make_unique<Event>(context)} {
+  slot_.fault = take_idle_slot();
+  if (slot_.fault == nullptr) slot_.fault = add_slots();
+  *slot_.fault = {};
+}
+
+Fault* FaultReport::take_idle_slot() {
+  std::optional<FaultSlot> spare = spares_.take();
+  if (!spare) return nullptr;
+  if (spare->in_use_until == nullptr || spare->in_use_until->is_reached()) return spare->fault;
+  spares_.put(std::move(*spare));
+  return nullptr;
+}
+
+Fault* FaultReport::add_slots() {
+  // Pinning is slow, so it is done for many at once.
+  constexpr std::size_t count = 1024;
+  void* pinned = nullptr;
+  context_.call(context_.driver.cuMemHostAlloc, &pinned, count * sizeof(Fault),
+                host_alloc_device_map);
+  auto* faults = static_cast<Fault*>(pinned);
+  for (std::size_t i = 1; i < count; ++i) spares_.put({faults + i, nullptr});
+  return faults;
+}
+
+// The end never comes on a device that is lost, and that is no concern of work on other targets.
+bool FaultReport::is_known() {
+  if (Driver::is_forked() || context_.is_ruined()) return false;
+  const Context::Scope scope(context_);
+  return slot_.in_use_until == nullptr || slot_.in_use_until->is_reached();
+}
+
+Fault FaultReport::wait() {
+  const Context::Scope scope(context_);
+  if (slot_.in_use_until != nullptr) slot_.in_use_until->wait();
+  slot_.in_use_until = nullptr;
+  return *slot_.fault;
+}
+
+}  // namespace onepass::detail::cuda

@@ -1,0 +1,85 @@
+#include "runtime/cuda/grid.hpp"
+
+#include <algorithm>
+
+namespace onepass::detail::cuda {
+namespace {
+
+CudaGrid source_within(const Limits& limits, const Function& thread) {
+  CudaGrid source = cuda_source(thread, limits.parameter_bytes);
+  if (source.shared_bytes > limits.opt_in_shared_bytes) {
+    raise<LimitError>(
+        "{} bytes of shared memory are over the limit of {} on this card; use smaller tiles",
+        source.shared_bytes, limits.opt_in_shared_bytes);
+  }
+  return source;
+}
+
+void check_block(const Limits& limits, const Triple& block) {
+  if (volume(block) > limits.block_threads) {
+    raise<LimitError>("a block of {} threads is over the limit of {}; use more, smaller blocks",
+                      volume(block), limits.block_threads);
+  }
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (block[axis] <= limits.block[axis]) continue;
+    raise<LimitError>(
+        "a block of {} threads along {} is over the limit of {}; use more, smaller blocks",
+        block[axis], "xyz"[axis], limits.block[axis]);
+  }
+}
+
+/// Cuts `blocks` into boxes of at most `most`, and gives `visit` each one's corner and size.
+template <class Visit>
+void for_each_box(const Triple& blocks, const Triple& most, Visit visit) {
+  const Triple boxes = Grid{blocks, most}.blocks();
+  for (std::int64_t box = 0; box < volume(boxes); ++box) {
+    Triple first = unflatten(box, boxes);
+    Triple size{};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      first[axis] *= most[axis];
+      size[axis] = std::min(most[axis], blocks[axis] - first[axis]);
+    }
+    visit(first, size);
+  }
+}
+
+}  // namespace
+
+GridKernel::GridKernel(MemorySpace& space, Spares<FaultSlot>& fault_slots, const Function& thread)
+    : space_(space),
+      fault_slots_(fault_slots),
+      thread_(thread),
+      source_(source_within(space.context.limits, thread)),
+      module_(space, source_, source_.shared_bytes) {}
+
+const Module& GridKernel::module_for(std::int64_t block_threads) const {
+  if (block_threads <= module_.max_block_threads()) return module_;
+  // Registers are handed out to four warps at a time, so sizes in between gain nothing.
+  const std::int64_t bound = round_up(block_threads, std::int64_t{128});
+  const std::lock_guard lock(mutex_);
+  if (const auto found = bounded_.find(bound); found != bounded_.end()) return found->second;
+  const CudaGrid source = cuda_source(thread_, space_.context.limits.parameter_bytes, bound);
+  return bounded_.try_emplace(bound, space_, source, source.shared_bytes).first->second;
+}
+
+std::unique_ptr<Outcome> GridKernel::run(const Grid& grid, const Call& call) const {
+  Context& context = space_.context;
+  check_block(context.limits, grid.block);
+  const Module& module = module_for(volume(grid.block));
+
+  const Context::Scope scope(context);
+  const Module::Table table(module, call.arguments.first(source_.table_words), call.stream);
+  auto report = source_.may_fail ? std::make_unique<FaultReport>(context, fault_slots_) : nullptr;
+  const Fault* fault = report != nullptr ? report->address() : nullptr;
+  space_.ordering.submit(call.memories, call.stream, [&] {
+    for_each_box(grid.blocks(), context.limits.grid, [&](const Triple& first, const Triple& size) {
+      const std::array<const void*, 3> parameters{&first, static_cast<const void*>(&fault),
+                                                  table.parameter()};
+      module.launch(size, grid.block, parameters, call.stream);
+      if (report != nullptr) report->record_end(call.stream);
+    });
+  });
+  return report;
+}
+
+}  // namespace onepass::detail::cuda

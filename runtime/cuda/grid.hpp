@@ -1,0 +1,32 @@
+// Launches grid kernels.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "runtime/cuda/fault_slots.hpp"
+#include "runtime/cuda/module.hpp"
+
+namespace onepass::detail::cuda {
+
+class GridKernel final : public GridProgram {
+ public:
+  /// Throws `LimitError` if it needs too much shared memory.
+  GridKernel(MemorySpace& space, Spares<FaultSlot>& fault_slots, const Function& thread);
+
+  std::unique_ptr<Outcome> run(const Grid& grid, const Call& call) const override;
+
+ private:
+  [[nodiscard]] const Module& module_for(std::int64_t block_threads) const;
+
+  MemorySpace& space_;
+  Spares<FaultSlot>& fault_slots_;
+  Function thread_;
+  CudaGrid source_;
+  Module module_;
+  /// By block size: the kernel again, held to so few registers that such a block fits.
+  mutable std::map<std::int64_t, Module> bounded_;
+  mutable std::mutex mutex_;
+};
+
+}  // namespace onepass::detail::cuda

@@ -1,0 +1,120 @@
+#include "runtime/cuda/memory.hpp"
+
+#include <array>
+#include <limits>
+
+namespace onepass::detail::cuda {
+namespace {
+
+DeviceMemory& on_device(Memory& memory) { return static_cast<DeviceMemory&>(memory); }
+
+}  // namespace
+
+struct MemorySpace::Allocation final : DeviceMemory {
+  using DeviceMemory::DeviceMemory;
+
+  ~Allocation() override {
+    auto& owner = static_cast<MemorySpace&>(*space);
+    if (data != nullptr) owner.context.release([&] { owner.free(*this); });
+  }
+};
+
+MemorySpace::MemorySpace(Context& context)
+    : context(context),
+      ordering(context),
+      staging_(context),
+      free_stream_(context.create_stream()),
+      download_stream_(context.create_stream()) {
+  if (context.attribute(device_attribute::has_memory_pools) == 0) return;
+  const Context::Scope scope(context);
+  const PoolProperties properties{.device = context.number};
+  context.call(context.driver.cuMemPoolCreate, &pool_, &properties);
+  // By default a pool gives its spare memory back at every wait, and mapping it again is slow.
+  std::uint64_t threshold = std::numeric_limits<std::uint64_t>::max();
+  context.call(context.driver.cuMemPoolSetAttribute, pool_, pool_release_threshold, &threshold);
+}
+
+std::shared_ptr<Memory> MemorySpace::allocate(std::size_t bytes, Stream stream) {
+  const Context::Scope scope(context);
+  const Driver& driver = context.driver;
+  const auto memory = std::make_shared<Allocation>(nullptr, bytes, this);
+  const auto ready = canonical(stream) != nullptr ? std::make_shared<Event>(context) : nullptr;
+  Address address = 0;
+  const int result = with_room([&] {
+    return pool_ != nullptr ? driver.cuMemAllocFromPoolAsync(&address, bytes, pool_, stream)
+                            : driver.cuMemAlloc_v2(&address, bytes);
+  });
+  if (result == status::out_of_memory) fail_to_allocate(bytes);
+  context.check(result, "an allocation");
+  memory->data = reinterpret_cast<void*>(address);
+  if (ready != nullptr) ready->record(stream);
+  memory->last_use = ready;
+  return memory;
+}
+
+void MemorySpace::trim() {
+  // Memory is spare only once the work before its free is done.
+  context.call(context.driver.cuCtxSynchronize);
+  if (pool_ != nullptr) context.call(context.driver.cuMemPoolTrimTo, pool_, std::size_t{0});
+}
+
+void MemorySpace::fail_to_allocate(std::size_t bytes) {
+  std::size_t spare = 0;
+  std::size_t total = 0;
+  context.call(context.driver.cuMemGetInfo_v2, &spare, &total);
+  raise<MemoryError>(
+      "cuda: cannot allocate {} bytes on device {}, where {} of {} are free; free some arrays, "
+      "work "
+      "on smaller pieces, or use Target::cpu",
+      bytes, context.number, spare, total);
+}
+
+void MemorySpace::free(const DeviceMemory& memory) {
+  // This one waits for the whole device.
+  if (pool_ == nullptr) return context.call(context.driver.cuMemFree_v2, memory.address());
+  Stream stream = nullptr;
+  if (memory.last_use != nullptr) {
+    stream = free_stream_;
+    memory.last_use->precede(stream);
+  }
+  context.call(context.driver.cuMemFreeAsync, memory.address(), stream);
+}
+
+std::shared_ptr<Memory> MemorySpace::wrap(void* data, std::size_t bytes, Stream stream) {
+  const auto memory = std::make_shared<DeviceMemory>(data, bytes, this);
+  memory->home = canonical(stream);
+  return memory;
+}
+
+void MemorySpace::upload(Memory& to, const void* from, Stream stream) {
+  const Context::Scope scope(context);
+  // Staging makes the host wait, so it goes between two empty submissions, where it holds up no
+  // other thread. None uses memory that is being filled.
+  const auto mark = [&] { ordering.submit(std::array{&to}, stream, [] {}); };
+  mark();
+  staging_.upload(on_device(to).address(), from, to.bytes, stream);
+  mark();
+}
+
+// The memory knows what to wait for. The caller's stream is not needed, and may no longer exist.
+void MemorySpace::download(void* to, Memory& from, std::size_t offset, std::size_t bytes,
+                           Stream /*stream*/) {
+  const Context::Scope scope(context);
+  const DeviceMemory& source = on_device(from);
+  Stream stream = source.home.value_or(nullptr);
+  if (const auto last_use = ordering.last_use(source)) {
+    last_use->wait();
+    stream = download_stream_;
+  }
+  staging_.download(to, source.address() + offset, bytes, stream);
+}
+
+void MemorySpace::copy(Memory& to, Memory& from, Stream stream) {
+  const Context::Scope scope(context);
+  ordering.submit(std::array{&to, &from}, stream, [&] {
+    context.call(context.driver.cuMemcpyDtoDAsync_v2, on_device(to).address(),
+                 on_device(from).address(), to.bytes, stream);
+  });
+}
+
+}  // namespace onepass::detail::cuda

@@ -1,0 +1,49 @@
+// A card's memory: a stream-ordered pool, and copies in and out of it.
+#pragma once
+
+#include "runtime/cuda/ordering.hpp"
+#include "runtime/cuda/staging.hpp"
+
+namespace onepass::detail::cuda {
+
+class MemorySpace final : public DeviceMemorySpace {
+ public:
+  explicit MemorySpace(Context& context);
+
+  std::shared_ptr<Memory> allocate(std::size_t bytes, Stream stream) override;
+  std::shared_ptr<Memory> wrap(void* data, std::size_t bytes, Stream stream) override;
+  void upload(Memory& to, const void* from, Stream stream) override;
+  void download(void* to, Memory& from, std::size_t offset, std::size_t bytes,
+                Stream stream) override;
+  void copy(Memory& to, Memory& from, Stream stream) override;
+
+  /// Calls `attempt`, which returns a status. If memory has run out, the pool gives back all that
+  /// it can, and there is a second attempt. Needs the context to be current.
+  template <class Attempt>
+  int with_room(Attempt attempt) {
+    const int result = attempt();
+    if (result != status::out_of_memory) return result;
+    trim();
+    return attempt();
+  }
+
+  Context& context;
+  Ordering ordering;
+
+ private:
+  struct Allocation;
+
+  void trim();
+  void free(const DeviceMemory& memory);
+  [[noreturn]] void fail_to_allocate(std::size_t bytes);
+
+  Staging staging_;
+  /// Null if the card has no pools.
+  Handle pool_ = nullptr;
+  /// These serve memory that was last used on a stream of the application. That may be gone by now,
+  /// and work on the default stream would hold up all the others.
+  Stream free_stream_;
+  Stream download_stream_;
+};
+
+}  // namespace onepass::detail::cuda

@@ -1,0 +1,52 @@
+#include "runtime/cuda/stages.hpp"
+
+#include <algorithm>
+
+namespace onepass::detail::cuda {
+
+Stages::Stages(MemorySpace& space, const Kernel& kernel)
+    : space_(space),
+      source_(cuda_source(kernel, space.context.limits.parameter_bytes)),
+      module_(space, source_, 0),
+      resident_blocks_(module_.resident_blocks(source_.block_threads)) {}
+
+Triple Stages::blocks_for(std::int64_t count) const {
+  // With this many times the blocks that the card holds, the half-empty last wave costs little.
+  // More would only repeat each block's set-up.
+  constexpr std::int64_t waves = 32;
+  const std::int64_t groups = std::min<std::int64_t>(source_.groups, space_.context.limits.grid[1]);
+  const std::int64_t most = std::max<std::int64_t>(1, waves * resident_blocks_ / groups);
+  const std::int64_t tiles = ceil_divide(count, source_.tile_elements);
+  const std::int64_t tiles_for_each = ceil_divide(tiles, most);
+  return {ceil_divide(tiles, tiles_for_each), groups, 1};
+}
+
+bool Stages::is_aligned(std::span<const std::uint64_t> arguments) const {
+  return std::ranges::all_of(source_.alignments, [&](const CudaStages::Alignment& needed) {
+    return (arguments[needed.argument] & (needed.bytes - 1)) == 0;
+  });
+}
+
+void Stages::run(const Launch& launch, const Call& call, bool in_place) const {
+  const std::int64_t count = launch.extent.count();
+  if (count == 0) return;
+  std::span<const std::uint64_t> words = call.arguments;
+  std::vector<std::uint64_t> joined;
+  if (!source_.schedule.empty()) {
+    joined.reserve(words.size() + source_.schedule.size());
+    joined.assign(words.begin(), words.end());
+    joined.insert(joined.end(), source_.schedule.begin(), source_.schedule.end());
+    words = joined;
+  }
+
+  const Context::Scope scope(space_.context);
+  const Module::Table table(module_, words, call.stream);
+  const std::int32_t aligned = is_aligned(call.arguments) ? 1 : 0;
+  const std::int32_t overwrites = in_place ? 1 : 0;
+  const std::array<const void*, 4> parameters{&count, &aligned, &overwrites, table.parameter()};
+  space_.ordering.submit(call.memories, call.stream, [&] {
+    module_.launch(blocks_for(count), {source_.block_threads, 1, 1}, parameters, call.stream);
+  });
+}
+
+}  // namespace onepass::detail::cuda
