@@ -2,13 +2,20 @@ onepass_layer(frontend
   USES ir runtime
   SOURCES
     array.cpp
+    control.cpp
     create.cpp
     eval.cpp
     format.cpp
+    kernel.cpp
+    launch_shape.cpp
     nearest.cpp
     nodes.cpp
+    print_log.cpp
+    reduce.cpp
     row_reductions.cpp
     table.cpp
+    thread.cpp
     trace.cpp
     vectorize.cpp
+    view.cpp
 )

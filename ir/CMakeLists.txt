@@ -3,7 +3,9 @@ onepass_layer(ir
   SOURCES
     apply.cpp
     arithmetic.cpp
+    bounds.cpp
     builder.cpp
+    carried.cpp
     complex_math.cpp
     dead_code.cpp
     divergence.cpp
@@ -15,6 +17,7 @@ onepass_layer(ir
     kernel.cpp
     partition.cpp
     passes.cpp
+    phases.cpp
     plan.cpp
     simplify.cpp
     split_complex.cpp

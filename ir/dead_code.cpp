@@ -2,18 +2,16 @@
 
 namespace onepass::detail {
 
-Function remove_dead_code(const Function& function) {
+std::vector<bool> find_live(const Function& function) {
   const Regions regions(function);
 
   // Besides its operands, a variable needs its assignments, and a region its exits and markers.
   std::vector<std::vector<Id>> dependents(function.size());
-  std::vector<bool> is_left(function.size(), false);
   std::vector<Id> work;
   for (Id id = 0; id < function.size(); ++id) {
     const Instruction& instruction = function[id];
     const Op op = instruction.op;
     if (op == Op::assign || op == Op::leave) dependents[instruction.operands[0]].push_back(id);
-    if (op == Op::leave) is_left[instruction.operands[0]] = true;
     if (op == Op::else_ || op == Op::end) dependents[regions.parent[id]].push_back(id);
     if (has(op, trait::effect)) work.push_back(id);
   }
@@ -27,6 +25,16 @@ Function remove_dead_code(const Function& function) {
     work.push_back(regions.parent[id]);
     work.insert(work.end(), function[id].inputs().begin(), function[id].inputs().end());
     work.insert(work.end(), dependents[id].begin(), dependents[id].end());
+  }
+  return live;
+}
+
+Function remove_dead_code(const Function& function) {
+  const Regions regions(function);
+  std::vector<bool> live = find_live(function);
+  std::vector<bool> is_left(function.size(), false);
+  for (const Instruction& instruction : function.code) {
+    if (instruction.op == Op::leave) is_left[instruction.operands[0]] = true;
   }
 
   Function result;

@@ -15,6 +15,13 @@ Function number_values(const Function& function);
 /// Numbers values and folds constants. The results keep their bits, unless they are `fast_math`.
 Function simplify(const Function& function);
 
+/// Turns each `subscript` of a traced kernel into masked loads and, if it `raises`, into `fail`s.
+/// Otherwise only the reads that a selection may discard stay masked.
+Function check_bounds(const Function& function, bool raises);
+
+/// For each instruction, whether an effect depends on it.
+std::vector<bool> find_live(const Function& function);
+
 /// Drops what no effect depends on: values, variables and whole regions.
 Function remove_dead_code(const Function& function);
 

@@ -14,11 +14,12 @@ onepass_layer(runtime
     snapshot.cpp
     spans.cpp
     target.cpp
+    views.cpp
 )
 add_subdirectory(cuda)
 
 if(ONEPASS_LLVM)
-  target_sources(onepass_runtime PRIVATE cpu/backend.cpp cpu/stages.cpp cpu/threads.cpp)
+  target_sources(onepass_runtime PRIVATE cpu/backend.cpp cpu/grid.cpp cpu/stages.cpp cpu/threads.cpp)
   target_link_libraries(onepass_runtime PRIVATE TBB::tbb)
 else()
   target_sources(onepass_runtime PRIVATE cpu/absent.cpp)

@@ -29,6 +29,8 @@ unsigned choose_lane_bits(const Function& body, const Divergence& divergence) {
     const Instruction& instruction = body[id];
     const Id parent = regions.parent[id];
     if (parent != no_id) depth[id] = depth[parent] + (body[parent].op == Op::loop ? 1 : 0);
+    if (instruction.has_flag(flag::unlikely)) id = regions.end[id];
+    if (instruction.op == Op::variable || instruction.op == Op::read) continue;
     const bool is_store = instruction.op == Op::store;
     if (!is_store && divergence.variation(id) != Variation::varying) continue;
     const DType type = is_store ? body[instruction.operands[2]].type : instruction.type;

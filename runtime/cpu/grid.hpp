@@ -1,16 +1,28 @@
+// Grid kernels on the CPU. Neighbouring threads are the lanes of a vector. A kernel that ignores
+// its blocks runs over whole rows of the grid; any other runs a block at a time.
 #pragma once
 
+#include "codegen/llvm/compiler.hpp"
+#include "ir/phases.hpp"
 #include "runtime/device.hpp"
 
 namespace onepass::detail {
 
 class CpuGrid final : public GridProgram {
  public:
-  explicit CpuGrid(const Function& /*thread*/) {}
-  static std::string source(const Function& /*thread*/) { internal_error("no grid kernels"); }
-  std::unique_ptr<Outcome> run(const Grid& /*grid*/, const Call& /*call*/) const override {
-    internal_error("no grid kernels");
-  }
+  explicit CpuGrid(const Function& thread);
+
+  static std::string source(const Function& thread);
+
+  [[nodiscard]] std::unique_ptr<Outcome> run(const Grid& grid, const Call& call) const override;
+
+ private:
+  class Worker;
+
+  Phases phases_;
+  LoadedCode code_;
+  std::int64_t cost_;
+  std::int64_t shared_bytes_;
 };
 
 }  // namespace onepass::detail

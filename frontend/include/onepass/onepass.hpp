@@ -2,15 +2,20 @@
 #pragma once
 
 #include <onepass/array.hpp>
+#include <onepass/control.hpp>
 #include <onepass/create.hpp>
 #include <onepass/error.hpp>
 #include <onepass/eval.hpp>
 #include <onepass/expr.hpp>
 #include <onepass/format.hpp>
+#include <onepass/kernel.hpp>
 #include <onepass/math.hpp>
 #include <onepass/operators.hpp>
+#include <onepass/reduce.hpp>
 #include <onepass/span.hpp>
 #include <onepass/stats.hpp>
 #include <onepass/table.hpp>
 #include <onepass/target.hpp>
+#include <onepass/thread.hpp>
 #include <onepass/vectorize.hpp>
+#include <onepass/view.hpp>

@@ -1,0 +1,89 @@
+// Control flow for traced functions. Bodies are lambdas that capture by reference, and assignments
+// to `Expr` variables inside them do what they do in C++.
+#pragma once
+
+#include <array>
+#include <onepass/detail/signature.hpp>
+#include <onepass/expr.hpp>
+
+namespace onepass {
+
+namespace detail {
+
+using Body = FunctionRef<void()>;
+
+ONEPASS_API void trace_if(const TracedOperand& condition, Body then, const Body* otherwise);
+ONEPASS_API void trace_while(FunctionRef<Traced()> condition, Body body);
+/// Without a step, it counts up by one.
+ONEPASS_API void trace_for(const TracedOperand& begin, const TracedOperand& end,
+                           const TracedOperand* step, FunctionRef<void(Traced)> body);
+
+template <class X>
+concept TracedInteger = Traceable<X> && is_integral(traced_dtype<X>());
+
+template <class F, class... Args>
+void run_body(F& body, Args&&... args) {
+  static_assert(std::is_invocable_v<F&, Args...>,
+                "onepass: a body is a lambda with no parameters, or with the counter for for_");
+  if constexpr (std::is_invocable_v<F&, Args...>) {
+    static_assert(std::is_void_v<std::invoke_result_t<F&, Args...>>,
+                  "onepass: a C++ return leaves only this body; assign the value to an Expr "
+                  "declared before it");
+    body(std::forward<Args>(args)...);
+  }
+}
+
+template <class F, class... Bounds>
+void for_each_count(const TracedOperand& begin, const TracedOperand& end, const TracedOperand* step,
+                    F& body) {
+  static_assert((TracedInteger<Bounds> && ...), "onepass: for_ counts in integers");
+  using Counter = TypeOf<promoted(common(std::array{traced_dtype<Bounds>()...}, false))>;
+  trace_for(begin, end, step, [&](Traced counter) { run_body(body, Expr<Counter>(counter)); });
+}
+
+}  // namespace detail
+
+template <detail::ConvertsTo<bool> Condition, class Then>
+void if_(const Condition& condition, Then&& then) {
+  detail::trace_if(detail::traced_operand(condition), [&] { detail::run_body(then); }, nullptr);
+}
+
+template <detail::ConvertsTo<bool> Condition, class Then, class Else>
+void if_(const Condition& condition, Then&& then, Else&& otherwise) {
+  const auto run_otherwise = [&] { detail::run_body(otherwise); };
+  const detail::Body second = run_otherwise;
+  detail::trace_if(detail::traced_operand(condition), [&] { detail::run_body(then); }, &second);
+}
+
+/// `condition` is a lambda, so that it is worked out again before each pass.
+template <class Condition, class Body>
+void while_(Condition&& condition, Body&& body) {
+  static_assert(std::is_invocable_v<Condition&>,
+                "onepass: the condition of while_ is a lambda, as in [&] { return n > 0; }");
+  if constexpr (std::is_invocable_v<Condition&>) {
+    detail::trace_while([&] { return variable_of(Expr<bool>(condition())); },
+                        [&] { detail::run_body(body); });
+  }
+}
+
+/// Calls `body(i)` for `begin <= i < end`. The bounds are read once, and `i` is a copy.
+template <detail::Traceable Begin, detail::Traceable End, class Body>
+void for_(const Begin& begin, const End& end, Body&& body) {
+  detail::for_each_count<Body, Begin, End>(detail::traced_operand(begin),
+                                           detail::traced_operand(end), nullptr, body);
+}
+
+/// A negative step counts down, for as long as `i > end`.
+template <detail::Traceable Begin, detail::Traceable End, detail::Traceable Step, class Body>
+void for_(const Begin& begin, const End& end, const Step& step, Body&& body) {
+  const detail::TracedOperand by = detail::traced_operand(step);
+  detail::for_each_count<Body, Begin, End, Step>(detail::traced_operand(begin),
+                                                 detail::traced_operand(end), &by, body);
+}
+
+ONEPASS_API void break_();
+ONEPASS_API void continue_();
+/// Ends this thread of a kernel. Barriers do not wait for it.
+ONEPASS_API void return_();
+
+}  // namespace onepass

@@ -1,0 +1,238 @@
+// Grid kernels: a function that every thread of a grid runs.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <onepass/detail/apply.hpp>
+#include <onepass/options.hpp>
+#include <onepass/view.hpp>
+#include <optional>
+#include <string>
+
+namespace onepass {
+
+template <class Signature>
+class Kernel;
+
+namespace detail {
+
+/// Up to three counts, x first.
+struct Dimensions {
+  template <std::integral X, std::integral Y = int, std::integral Z = int>
+  Dimensions(X x, Y y = 1, Z z = 1)
+      : counts{static_cast<std::int64_t>(x), static_cast<std::int64_t>(y),
+               static_cast<std::int64_t>(z)} {}
+
+  std::array<std::int64_t, 3> counts;
+};
+
+struct LaunchShape {
+  Dimensions blocks;
+  Dimensions threads;
+};
+
+struct KernelParameter {
+  DType type;
+  /// 0 for a scalar.
+  int rank;
+  bool is_writable;
+};
+
+/// An array, a span or a plain number.
+struct KernelArgument {
+  /// Changed only if its view is writable.
+  NodePtr* array = nullptr;
+  std::optional<RawSpan> span{};
+  Scalar scalar{};
+};
+
+/// A traced kernel without its C++ types.
+class ONEPASS_API GridFunction {
+ public:
+  /// `body` gets a variable or a memory for each parameter.
+  GridFunction(std::span<const KernelParameter> parameters, FunctionRef<void(const Traced*)> body,
+               std::optional<Target> target, const Options& options);
+
+  /// Without `blocks`, `threads` counts those of the whole grid.
+  void launch(const std::optional<Dimensions>& blocks, const Dimensions& threads,
+              std::span<const KernelArgument> arguments) const;
+  [[nodiscard]] std::string source(Target target) const;
+
+ private:
+  class State;
+  std::shared_ptr<State> state_;
+};
+
+template <class P>
+struct ParameterTraits {
+  static_assert(sizeof(P) == 0, "onepass: a kernel's parameters are View<T, Rank> and Expr<T>");
+};
+
+template <class T>
+struct ParameterTraits<Expr<T>> {
+  static constexpr KernelParameter description{dtype_of<T>, 0, false};
+
+  template <class X>
+  static KernelArgument bind(X&& x) {
+    if constexpr (AnyArray<X>) {
+      static_assert(InferredArray<X> || Widens<ArrayElement<X>, T>,
+                    "onepass: this array would narrow to the kernel's parameter; use astype");
+      return {const_cast<NodePtr*>(&handle_of(x))};
+    } else {
+      static_assert(AnyNumber<X> && ConvertsTo<X, T>,
+                    "onepass: an Expr parameter takes a number, or an array with no axes");
+      if constexpr (AnyNumber<X>) return {.scalar = convert<T>(x)};
+    }
+  }
+};
+
+template <class T, int Rank>
+struct ParameterTraits<View<T, Rank>> {
+  static constexpr KernelParameter description{dtype_of<std::remove_const_t<T>>, Rank,
+                                               !std::is_const_v<T>};
+
+  template <class U>
+  static constexpr bool has_elements = [] {
+    if constexpr (std::is_void_v<U>)
+      return true;
+    else
+      return dtype_of<std::remove_const_t<U>> == description.type;
+  }();
+
+  template <class X>
+  static KernelArgument bind(X&& x) {
+    if constexpr (AnyArray<X>) {
+      static_assert(has_elements<ArrayElement<X>>,
+                    "onepass: the array's element type is not the View's; use astype");
+      static_assert(
+          std::is_const_v<T> || std::is_same_v<X, std::remove_cvref_t<X>&>,
+          "onepass: the kernel writes this View, so it needs a named array that is not const");
+      return {const_cast<NodePtr*>(&handle_of(x))};
+    } else if constexpr (UserMemory<X>) {
+      using U = RangeElement<X>;
+      static_assert(has_elements<U>, "onepass: the memory's element type is not the View's");
+      static_assert(
+          std::is_const_v<T> || (!std::is_const_v<U> && (LastingRange<X> || !HostRange<X>)),
+          "onepass: the kernel writes this View, so it needs memory that is not const or "
+          "temporary");
+      static_assert(
+          Rank == 1 || !HostRange<X>,
+          "onepass: a vector has one axis; give it a shape with Span(data, {rows, columns})");
+      return {.span = raw_span(Span(x))};
+    } else {
+      static_assert(AnyArray<X>,
+                    "onepass: a View parameter takes an Array, a Span, a vector or a std::span");
+      return {};
+    }
+  }
+};
+
+/// A kernel with its grid, waiting for arguments.
+template <class... Parameters>
+class [[nodiscard]] Launcher {
+ public:
+  Launcher(GridFunction function, const std::optional<Dimensions>& blocks,
+           const Dimensions& threads)
+      : function_(std::move(function)), blocks_(blocks), threads_(threads) {}
+
+  template <class... X>
+  void operator()(X&&... arguments) const {
+    static_assert(sizeof...(X) == sizeof...(Parameters),
+                  "onepass: wrong number of arguments for this kernel");
+    if constexpr (sizeof...(X) == sizeof...(Parameters)) {
+      function_.launch(blocks_, threads_,
+                       std::array<KernelArgument, sizeof...(X)>{
+                           ParameterTraits<Parameters>::bind(std::forward<X>(arguments))...});
+    }
+  }
+
+ private:
+  GridFunction function_;
+  std::optional<Dimensions> blocks_;
+  Dimensions threads_;
+};
+
+template <class R, class... P>
+struct KernelOf {
+  static_assert(std::is_void_v<R>,
+                "onepass: a kernel returns nothing; write its results to a View");
+  using Type = Kernel<void(std::remove_cvref_t<P>...)>;
+};
+
+template <class R, class... P>
+KernelOf<R, P...> kernel_of(R (*)(P...));
+template <class F, class R, class... P>
+KernelOf<R, P...> kernel_of(R (F::*)(P...));
+template <class F, class R, class... P>
+KernelOf<R, P...> kernel_of(R (F::*)(P...) const);
+template <class F>
+auto kernel_of(const F&) -> decltype(detail::kernel_of(&F::operator()));
+
+struct KernelMaker {
+  template <class F>
+  static auto make(F& f, std::optional<Target> target, const Options& options) {
+    constexpr bool has_signature = requires { detail::kernel_of(f); };
+    static_assert(has_signature,
+                  "onepass: a kernel spells out its parameters as View<T, Rank> and Expr<T>; "
+                  "`auto` cannot be used");
+    if constexpr (has_signature)
+      return typename decltype(detail::kernel_of(f))::Type(f, target, options);
+  }
+};
+
+}  // namespace detail
+
+/// A kernel that was traced once, and is cheap to copy.
+template <class... Parameters>
+class Kernel<void(Parameters...)> {
+ public:
+  /// `kernel[{blocks, threads}]`, each a count or `{x, y}` or `{x, y, z}`.
+  detail::Launcher<Parameters...> operator[](const detail::LaunchShape& shape) const {
+    return {function_, shape.blocks, shape.threads};
+  }
+
+  /// Exactly this many threads, in blocks of the library's choosing.
+  template <std::integral X, std::integral Y = int, std::integral Z = int>
+  detail::Launcher<Parameters...> over(X x, Y y = 1, Z z = 1) const {
+    return {function_, std::nullopt, {x, y, z}};
+  }
+
+  /// The code for views with dense rows: CUDA C++, LLVM IR, or the interpreter's IR. It needs no
+  /// device.
+  [[nodiscard]] std::string source(Target target) const { return function_.source(target); }
+
+ private:
+  friend detail::KernelMaker;
+
+  template <class F>
+  Kernel(F& f, std::optional<Target> target, const Options& options)
+      : function_(
+            std::array<detail::KernelParameter, sizeof...(Parameters)>{
+                detail::ParameterTraits<Parameters>::description...},
+            [&](const detail::Traced* handles) {
+              trace(f, handles, std::index_sequence_for<Parameters...>{});
+            },
+            target, options) {}
+
+  template <class F, std::size_t... i>
+  static void trace(F& f, [[maybe_unused]] const detail::Traced* handles,
+                    std::index_sequence<i...> /*indices*/) {
+    [&](Parameters... parameters) { f(parameters...); }(Parameters(handles[i])...);
+  }
+
+  detail::GridFunction function_;
+};
+
+/// Traces `f` now, so what it captures becomes constants. Without a target, each launch runs where
+/// its arguments are.
+template <class F>
+[[nodiscard]] auto jit(F&& f, Target target, const Options& options = {}) {
+  return detail::KernelMaker::make(f, target, options);
+}
+
+template <class F>
+[[nodiscard]] auto jit(F&& f, const Options& options = {}) {
+  return detail::KernelMaker::make(f, std::nullopt, options);
+}
+
+}  // namespace onepass

@@ -1,0 +1,67 @@
+// What a kernel's thread knows about itself. Axes come x first, as in CUDA.
+#pragma once
+
+#include <cstdint>
+#include <onepass/expr.hpp>
+#include <string_view>
+
+namespace onepass {
+
+namespace detail {
+
+enum class Geometry : std::uint8_t { grid, grid_size, thread_idx, block_idx, block_dim };
+
+ONEPASS_API Traced trace_geometry(Geometry what, int axis);
+ONEPASS_API void trace_print(std::string_view format, std::initializer_list<TracedOperand> values);
+
+struct Index2 {
+  Expr<std::int64_t> x, y;
+};
+
+struct Index3 {
+  Expr<std::int64_t> x, y, z;
+};
+
+template <int N>
+auto geometry(Geometry what) {
+  static_assert(N >= 1 && N <= 3, "onepass: a grid has 1, 2 or 3 axes");
+  const auto along = [&](int axis) { return Expr<std::int64_t>(trace_geometry(what, axis)); };
+  if constexpr (N == 1) return along(0);
+  if constexpr (N == 2) return Index2{along(0), along(1)};
+  if constexpr (N == 3) return Index3{along(0), along(1), along(2)};
+}
+
+}  // namespace detail
+
+/// The thread's index among all: one `Expr<int64_t>`, or `N` of them named x, y and z.
+template <int N>
+[[nodiscard]] auto grid() {
+  return detail::geometry<N>(detail::Geometry::grid);
+}
+
+/// The number of threads.
+template <int N>
+[[nodiscard]] auto grid_size() {
+  return detail::geometry<N>(detail::Geometry::grid_size);
+}
+
+[[nodiscard]] inline detail::Index3 thread_idx() {
+  return detail::geometry<3>(detail::Geometry::thread_idx);
+}
+[[nodiscard]] inline detail::Index3 block_idx() {
+  return detail::geometry<3>(detail::Geometry::block_idx);
+}
+[[nodiscard]] inline detail::Index3 block_dim() {
+  return detail::geometry<3>(detail::Geometry::block_dim);
+}
+
+/// Waits for all threads of the block that have not called `return_`.
+ONEPASS_API void sync_threads();
+
+/// Writes a line to standard output by the time the launch returns. Braces are as in fmt.
+template <detail::Traceable... X>
+void print_(std::string_view format, const X&... values) {
+  detail::trace_print(format, {detail::traced_operand(values)...});
+}
+
+}  // namespace onepass

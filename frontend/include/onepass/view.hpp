@@ -1,0 +1,168 @@
+// Memory as a kernel sees it: its arguments, and its own shared and local arrays.
+#pragma once
+
+#include <concepts>
+#include <onepass/control.hpp>
+#include <onepass/expr.hpp>
+#include <onepass/shape.hpp>
+#include <utility>
+
+namespace onepass {
+
+namespace detail {
+
+struct TracedPlace {
+  Traced memory;
+  Traced offset;
+};
+
+ONEPASS_API Traced trace_memory(Op kind, DType type, const Shape& shape);
+ONEPASS_API Traced trace_extent(Traced memory, int axis);
+ONEPASS_API Traced trace_size(Traced memory);
+ONEPASS_API TracedPlace trace_place(Traced memory, std::initializer_list<TracedOperand> indices);
+ONEPASS_API Traced trace_load(const TracedPlace& place);
+ONEPASS_API void trace_store(const TracedPlace& place, const TracedOperand& value);
+ONEPASS_API void trace_assign_named(Traced variable, const TracedOperand& value);
+ONEPASS_API Traced trace_atomic(Op op, const TracedPlace& place,
+                                std::initializer_list<TracedOperand> operands);
+
+/// What indexing a writable view gives. While it has no name it stands for the element, so that
+/// `a[i] = x` stores. With a name, as in `auto t = a[i]`, it is a variable that holds what was
+/// read.
+template <class T>
+class Element : public Expr<T> {
+ public:
+  explicit Element(const TracedPlace& place) : Expr<T>(trace_load(place)), place_(place) {}
+  Element(const Element& other) : Expr<T>(static_cast<const Expr<T>&>(other)) {}
+  ~Element() = default;
+
+  // NOLINTBEGIN(bugprone-unhandled-self-assignment): it is recorded like any other.
+  template <ConvertsTo<T> X>
+  Element&& operator=(const X& value) && {
+    trace_assign(variable_of(*this), traced_operand(value));
+    if (place_.memory.trace != 0) trace_store(place_, traced_operand(*this));
+    return std::move(*this);
+  }
+  Element&& operator=(const Element& value) && {
+    return std::move(*this) = static_cast<const Expr<T>&>(value);
+  }
+
+  template <ConvertsTo<T> X>
+  Element& operator=(const X& value) & {
+    place_ = {};
+    trace_assign_named(variable_of(*this), traced_operand(value));
+    return *this;
+  }
+  Element& operator=(const Element& value) & { return *this = static_cast<const Expr<T>&>(value); }
+  // NOLINTEND(bugprone-unhandled-self-assignment)
+
+ private:
+  friend TracedPlace place_of(const Element& element) { return element.place_; }
+
+  /// A copy has none.
+  TracedPlace place_{};
+};
+
+template <class T, class... X>
+Expr<T> atomic(Op op, const Element<T>& element, const X&... operands) {
+  static_assert(Real<T> && sizeof(T) >= 4,
+                "onepass: atomics work on 32- and 64-bit integers, float and double");
+  return Expr<T>(trace_atomic(op, place_of(element), {traced_operand(operands)...}));
+}
+
+}  // namespace detail
+
+/// `Rank` axes of `T`, or of `const T` if the kernel only reads. Copies refer to the same memory.
+template <class T, int Rank = 1>
+class View {
+  using Value = std::remove_const_t<T>;
+  static_assert(detail::Number<Value> && Rank >= 1,
+                "onepass: a View has numbers along one or more axes");
+
+ public:
+  explicit View(detail::Traced memory) : memory_(memory) {}
+  View(const View&) = default;
+  ~View() = default;
+
+  template <class U>
+    requires std::is_same_v<const U, T>
+  View(const View<U, Rank>& other) : memory_(memory_of(other)) {}
+
+  View& operator=(const View&) = delete;  // A view is fixed when traced: copy or swap its elements.
+
+  template <class... Indices>
+  [[nodiscard]] auto operator()(Indices&&... indices) const {
+    static_assert(sizeof...(Indices) == Rank, "onepass: a View takes one index for each axis");
+    static_assert((detail::TracedInteger<Indices> && ...),
+                  "onepass: an index is an integer; use cast<int> on other numbers");
+    const detail::TracedPlace place =
+        detail::trace_place(memory_, {detail::traced_operand(std::forward<Indices>(indices))...});
+    if constexpr (std::is_const_v<T>) {
+      return Expr<Value>(detail::trace_load(place));
+    } else {
+      return detail::Element<Value>(place);
+    }
+  }
+
+  template <class Index>
+  [[nodiscard]] auto operator[](Index&& index) const {
+    return (*this)(std::forward<Index>(index));
+  }
+
+  /// Negative axes count from the last.
+  [[nodiscard]] Expr<std::int64_t> shape(int axis) const {
+    return Expr<std::int64_t>(detail::trace_extent(memory_, axis));
+  }
+  /// The number of elements.
+  [[nodiscard]] Expr<std::int64_t> size() const {
+    return Expr<std::int64_t>(detail::trace_size(memory_));
+  }
+
+ private:
+  friend detail::Traced memory_of(const View& view) { return view.memory_; }
+
+  detail::Traced memory_;
+};
+
+/// An array that the threads of a block share. It starts with no defined values.
+template <detail::Number T, std::integral... Extents>
+[[nodiscard]] View<T, sizeof...(Extents)> shared(Extents... extents) {
+  return View<T, sizeof...(Extents)>(
+      detail::trace_memory(detail::Op::shared, detail::dtype_of<T>, {extents...}));
+}
+
+/// An array that each thread has for itself. It starts with no defined values.
+template <detail::Number T, std::integral... Extents>
+[[nodiscard]] View<T, sizeof...(Extents)> local(Extents... extents) {
+  return View<T, sizeof...(Extents)>(
+      detail::trace_memory(detail::Op::local, detail::dtype_of<T>, {extents...}));
+}
+
+/// Swaps elements and variables alike.
+template <detail::AnyExpr A, detail::AnyExpr B>
+  requires std::is_assignable_v<A, B> && std::is_assignable_v<B, A>
+void swap(A&& a, B&& b) {
+  const Expr first = a;
+  std::forward<A>(a) = b;
+  std::forward<B>(b) = first;
+}
+
+// Each updates an element in one step and gives its old value. For minima and maxima, NaN wins.
+#define ONEPASS_ATOMIC(name)                                   \
+  template <class T, detail::ConvertsTo<T> X>                  \
+  Expr<T> name(detail::Element<T>&& element, const X& value) { \
+    return detail::atomic(detail::Op::name, element, value);   \
+  }
+ONEPASS_ATOMIC(atomic_add)
+ONEPASS_ATOMIC(atomic_min)
+ONEPASS_ATOMIC(atomic_max)
+ONEPASS_ATOMIC(atomic_exchange)
+#undef ONEPASS_ATOMIC
+
+/// Stores `desired` if the element has the bits of `expected`.
+template <class T, detail::ConvertsTo<T> X, detail::ConvertsTo<T> Y>
+Expr<T> atomic_cas(detail::Element<T>&& element, const X& expected, const Y& desired) {
+  return detail::atomic(detail::Op::atomic_cas, element, expected, desired);
+}
+
+}  // namespace onepass

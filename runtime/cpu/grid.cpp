@@ -1,0 +1,147 @@
+#include "runtime/cpu/grid.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "runtime/cpu/threads.hpp"
+#include "runtime/cpu/tiling.hpp"
+#include "runtime/host_device.hpp"
+#include "runtime/host_memory.hpp"
+
+namespace onepass::detail {
+namespace {
+
+std::string compile(const Phases& phases, CpuOutput output) {
+  return compile_for_cpu(phases.bodies, host_machine(), output,
+                         phases.goes_by_block ? RowLength::short_ : RowLength::any);
+}
+
+}  // namespace
+
+/// One host thread's arguments and workspaces.
+class alignas(cache_line) CpuGrid::Worker {
+ public:
+  Worker(const CpuGrid& program, const Grid& grid, const Call& call)
+      : phases_(program.phases_),
+        code_(program.code_),
+        grid_(grid),
+        arguments_(call.arguments.begin(), call.arguments.end()) {
+    // The slack keeps two workers' arguments, which they write, off one cache line.
+    arguments_.resize(phases_.slot_count + cache_line / sizeof(std::uint64_t));
+    if (phases_.workspaces.empty()) return;
+    std::uint64_t bytes = 0;
+    for (const Workspace& workspace : phases_.workspaces) {
+      arguments_[workspace.slot] = bytes;
+      bytes += round_up<std::uint64_t>(
+          workspace.fixed_bytes + workspace.bytes_per_thread * volume(grid.block), cache_line);
+    }
+    memory_ = allocate_host(bytes);
+    for (const Workspace& workspace : phases_.workspaces)
+      arguments_[workspace.slot] += reinterpret_cast<std::uintptr_t>(memory_->data);
+  }
+
+  [[nodiscard]] const Fault& fault() const { return tile_.fault; }
+  [[nodiscard]] bool failed() const { return tile_.fault.site != Fault::none; }
+
+  void run_rows(const Tiling& tiling, std::int64_t number) {
+    tiling.place(number % tiling.count(), tile_);
+    arguments_[phases_.z_slot] = number / tiling.count();
+    code_.entry(0)(arguments_.data(), &tile_);
+  }
+
+  void run_block(const Triple& block) {
+    Triple size{};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      arguments_[phases_.block_slot + axis] = block[axis];
+      size[axis] =
+          std::min(grid_.block[axis], grid_.threads[axis] - block[axis] * grid_.block[axis]);
+    }
+    tile_.x_end = size[0];
+    tile_.y_end = size[1];
+    Phases::Exit phase = 0;
+    do {
+      for (std::int64_t z = 0; z < size[2] && !failed(); ++z) {
+        arguments_[phases_.z_slot] = z;
+        code_.entry(phase)(arguments_.data(), &tile_);
+      }
+      if (failed() || phases_.bodies.size() == 1) return;
+      std::swap(arguments_[phases_.carried_slot], arguments_[phases_.carried_slot + 1]);
+      phase = next_phase(block);
+    } while (phase != Phases::finished);
+  }
+
+ private:
+  /// All threads that have not returned must have left the last phase the same way.
+  Phases::Exit next_phase(const Triple& block) {
+    const std::span exits(reinterpret_cast<const Phases::Exit*>(arguments_[phases_.exits_slot]),
+                          volume(grid_.block));
+    const auto first =
+        std::ranges::find_if(exits, [](Phases::Exit exit) { return exit != Phases::returned; });
+    if (first == exits.end()) return Phases::finished;
+    if (std::equal(first + 1, exits.end(), first)) return *first;
+    const auto stray = std::find_if(first, exits.end(), [&](Phases::Exit exit) {
+      return exit != Phases::returned && exit != *first;
+    });
+    if (stray == exits.end()) return *first;
+
+    tile_.fault = {.site = Fault::divergent_barrier,
+                   .thread = unflatten(stray - exits.begin(), grid_.block)};
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      tile_.fault.thread[axis] += block[axis] * grid_.block[axis];
+    return Phases::finished;
+  }
+
+  const Phases& phases_;
+  const LoadedCode& code_;
+  const Grid& grid_;
+  std::vector<std::uint64_t> arguments_;
+  std::shared_ptr<Memory> memory_;
+  Tile tile_;
+};
+
+CpuGrid::CpuGrid(const Function& thread)
+    : phases_(split_into_phases(thread, max_lanes)),
+      code_(compile(phases_, CpuOutput::object), phases_.bodies.size()),
+      cost_(std::max<std::int64_t>(thread.cost(), 1)),
+      shared_bytes_(MemoryMap(thread, Op::shared).bytes) {}
+
+std::string CpuGrid::source(const Function& thread) {
+  return compile(split_into_phases(thread, max_lanes), CpuOutput::llvm_ir);
+}
+
+std::unique_ptr<Outcome> CpuGrid::run(const Grid& grid, const Call& call) const {
+  check_host_limits(grid, shared_bytes_);
+  const int threads =
+      threads_for(static_cast<double>(volume(grid.threads)) * static_cast<double>(cost_));
+  std::vector<Worker> workers;
+  workers.reserve(threads);
+  for (int i = 0; i < threads; ++i) workers.emplace_back(*this, grid, call);
+
+  constexpr std::int64_t tile_work = 1 << 18;
+  const Tiling tiling({grid.threads[0], grid.threads[1]}, ceil_divide(tile_work, cost_));
+  const Triple blocks = grid.blocks();
+  const std::int64_t count =
+      phases_.goes_by_block ? volume(blocks) : tiling.count() * grid.threads[2];
+
+  // Work before a fault goes on, so that the same fault is reported however many threads run.
+  std::atomic<std::int64_t> first_failed = count;
+  std::mutex mutex;
+  Fault fault;
+  const auto run_range = [&](std::int64_t begin, std::int64_t end, int number) {
+    Worker& worker = workers[number];
+    for (std::int64_t i = begin; i < std::min(end, first_failed.load(std::memory_order_relaxed));
+         ++i) {
+      phases_.goes_by_block ? worker.run_block(unflatten(i, blocks)) : worker.run_rows(tiling, i);
+      if (!worker.failed()) continue;
+      const std::lock_guard lock(mutex);
+      if (i < first_failed) {
+        first_failed = i;
+        fault = worker.fault();
+      }
+    }
+  };
+  parallel_for(count, threads, std::cref(run_range));
+  return outcome_of(fault);
+}
+
+}  // namespace onepass::detail
