@@ -17,6 +17,7 @@ add_executable(onepass_bench
   calls.cpp
   compile_time.cpp
   counters.cpp
+  grid_kernels.cpp
   main.cpp
   multiply.cpp
   probe.cpp
@@ -28,7 +29,7 @@ add_executable(onepass_bench
 target_link_libraries(onepass_bench PRIVATE onepass::onepass benchmark::benchmark OpenMP::OpenMP_CXX)
 # The baselines get all that the compiler can do for this machine. Their vectors never cross a
 # library's boundary, so it does not matter how a CPU without AVX would pass them.
-target_compile_options(onepass_bench PRIVATE -O3 -march=native -Wno-psabi)
+target_compile_options(onepass_bench PRIVATE -O3 -march=native -falign-loops=64 -Wno-psabi)
 
 set(includes "$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:onepass,INTERFACE_INCLUDE_DIRECTORIES>>")
 set_property(SOURCE compile_time.cpp PROPERTY COMPILE_DEFINITIONS

@@ -72,6 +72,7 @@ BENCHMARK_CAPTURE(first_call, started, "first_call, LLVM started", Llvm::started
 
 [[gnu::noinline]] void multiply_add(const float* a, const float* b, const float* c,
                                     float* __restrict result) {
+#pragma GCC unroll 4
   for (std::int64_t i = 0; i < size; ++i) result[i] = a[i] * b[i] + c[i];
 }
 

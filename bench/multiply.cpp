@@ -30,22 +30,22 @@ auto make_multiply() {
   return vectorize<float(float, float)>([](auto a, auto b) { return a * b; });
 }
 
-/// A thread that walks several parts of the arrays at once keeps more loads in flight.
-template <int parts>
+/// Whether it pays to prefetch `ahead` floats early depends on the machine.
+template <std::int64_t ahead>
 void multiply_by_hand(const float* a, const float* b, float* c) {
   constexpr std::int64_t lanes = sizeof(Floats) / sizeof(float);
   constexpr std::int64_t line = cache_line / sizeof(float);
-  constexpr std::int64_t part_size = size / parts;
-  static_assert(size % (parts * line) == 0);
+  static_assert(size % line == 0);
 #pragma omp parallel
   {
-#pragma omp for schedule(dynamic, 16384) nowait
-    for (std::int64_t start = 0; start < part_size; start += line) {
-      for (int part = 0; part < parts; ++part) {
-        for (std::int64_t lane = 0; lane < line; lane += lanes) {
-          const std::int64_t i = part * part_size + start + lane;
-          store<Stores::streamed>(c + i, load<Floats>(a + i) * load<Floats>(b + i));
-        }
+#pragma omp for schedule(dynamic, 32768) nowait
+    for (std::int64_t start = 0; start < size; start += line) {
+      if (ahead > 0 && start + ahead < size) {
+        __builtin_prefetch(a + start + ahead);
+        __builtin_prefetch(b + start + ahead);
+      }
+      for (std::int64_t i = start; i < start + line; i += lanes) {
+        store<Stores::streamed>(c + i, load<Floats>(a + i) * load<Floats>(b + i));
       }
     }
     finish_stores();
@@ -70,9 +70,8 @@ void multiply(benchmark::State& state) {
   };
 
   const auto timings = race(state, {warm("onepass", [&] { eval(product(in.a, in.b)); }),
-                                    by_hand("by hand, 1 part", multiply_by_hand<1>),
-                                    by_hand("by hand, 2 parts", multiply_by_hand<2>),
-                                    by_hand("by hand, 4 parts", multiply_by_hand<4>)});
+                                    by_hand("by hand", multiply_by_hand<0>),
+                                    by_hand("by hand, prefetching", multiply_by_hand<256>)});
   report_times("multiply", timings[0], fastest(std::span(timings).subspan(1)), at_most(1.15));
 }
 BENCHMARK(multiply)->Apply(rounds<15>);
