@@ -1,11 +1,59 @@
 add_library(example_command_line OBJECT command_line.cpp)
 target_link_libraries(example_command_line PUBLIC onepass::onepass)
 
-# onepass_example(<name> <arguments that make it small>...)
+# onepass_example(<name> <arguments>...)
+#
+# Builds the example, and runs it with these arguments as the test example.<name>.<target>.
 function(onepass_example name)
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE example_command_line)
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+  if(NOT ONEPASS_TESTS)
+    return()
+  endif()
+
+  set(targets interpreter cuda)
+  if(ONEPASS_LLVM)
+    list(PREPEND targets cpu)
+  endif()
+  foreach(target IN LISTS targets)
+    string(REPLACE "<target>" ${target} arguments "${ARGN}")
+    add_test(NAME example.${name}.${target} COMMAND example_${name} --target ${target} ${arguments})
+    set_tests_properties(example.${name}.${target} PROPERTIES LABELS ${target} TIMEOUT 120)
+  endforeach()
+  # Even beside a real card, since the stand-in also finds races and reads of unwritten memory.
+  set_tests_properties(example.${name}.cuda PROPERTIES
+    ENVIRONMENT "ONEPASS_CUDA_DRIVER=$<TARGET_FILE:onepass_cuda_sim>"
+    SKIP_REGULAR_EXPRESSION "NVRTC .* is not on the loader's path")
 endfunction()
 
-onepass_example(counters --rows 100)
+# No size here is a multiple of a vector or a block.
+onepass_example(counters --rows 101)
+onepass_example(fill --size 1001)
+onepass_example(histogram --tosses 2001)
+onepass_example(matrix_product --size 37)
+onepass_example(multiply --size 1001)
+
+find_package(PNG QUIET)
+onepass_can_build(can_build "the Mandelbrot example" PNG libpng-dev)
+if(can_build)
+  onepass_example(mandelbrot --width 61 --height 41 --output mandelbrot.<target>.png)
+  target_link_libraries(example_mandelbrot PRIVATE PNG::PNG)
+endif()
+
+# onepass_example_prints(<case> <pattern> <arguments>...) tests the command line that they share.
+function(onepass_example_prints case pattern)
+  add_test(NAME example.command_line.${case} COMMAND example_fill ${ARGN})
+  set_tests_properties(example.command_line.${case} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}")
+endfunction()
+
+if(ONEPASS_TESTS)
+  onepass_example_prints(help "Usage: fill.*--target.*--size" --help)
+  onepass_example_prints(equals_sign "\\[2, 3, 4]" --target=interpreter --size=3)
+  onepass_example_prints(unknown_option "no option '--sise'" --sise 3)
+  onepass_example_prints(unknown_target "cpu, cuda or interpreter, not 'gpu'" --target gpu)
+  onepass_example_prints(no_value "--size needs a value" --size)
+  onepass_example_prints(no_number "whole number .* not '3k'" --size 3k)
+  onepass_example_prints(zero "whole number .* not '0'" --size 0)
+  onepass_example_prints(too_large "whole number .* not '3000000000'" --size 3000000000)
+endif()

@@ -63,7 +63,7 @@ has_nvrtc() {
   [[ -z ${ONEPASS_NVRTC:-} ]] || return 0
   local folder folders
   IFS=: read -ra folders <<<"${LD_LIBRARY_PATH:-}"
-  for folder in "${folders[@]}" ${CUDA_HOME:+"$CUDA_HOME/lib64"} /usr/local/cuda/lib64; do
+  for folder in "${folders[@]}" {"${CUDA_HOME:-/usr/local/cuda}",/usr/local/cuda}/{lib64,lib}; do
     [[ ! -e $folder/libnvrtc.so.13 && ! -e $folder/libnvrtc.so.12 ]] || return 0
   done
   [[ $(PATH=$PATH:/sbin ldconfig --print-cache) == *libnvrtc.so.1[23]* ]]
