@@ -28,7 +28,7 @@ void region(Trace& trace, Op op, std::initializer_list<Value> operands,
 void user_body(Trace& trace, std::string_view what, Body body) {
   const Id before = trace.builder.function().size();
   trace.scoped(body);
-  if (trace.builder.function().size() == before) {
+  if (!trace.did_something_since(before)) {
     raise<TraceError>(
         "the body of {} does nothing; a C++ return leaves only the lambda, so use return_(), "
         "break_() or continue_()",

@@ -101,8 +101,8 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     const Id before = trace.builder.function().size();
     body(handles.data());
 
+    if (!trace.did_something_since(before)) raise<TraceError>("{}: the body does nothing", name);
     const Function traced = trace.builder.finish();
-    if (traced.size() == before) raise<TraceError>("{}: the body does nothing", name);
     check_named_elements(traced, notes_);
     notes_.views.clear();
     cooperates_ = cooperates(traced);

@@ -68,6 +68,13 @@ void Trace::set_marks(Id first, Mark mark) {
   std::fill(marks_.begin() + first, marks_.end(), mark);
 }
 
+bool Trace::did_something_since(Id first) const {
+  return std::ranges::any_of(
+      std::span(builder.function().code).subspan(first), [](const Instruction& each) {
+        return each.op != Op::read && each.op != Op::cast && each.op != Op::variable;
+      });
+}
+
 void Trace::scoped(FunctionRef<void()> body) {
   const Id first = builder.function().size();
   try {

@@ -43,6 +43,9 @@ class Trace {
   Traced declare(Value initial, bool from_atomic = false);
   [[nodiscard]] bool runs_atomic(const TracedOperand& operand) const;
 
+  /// Whether anything was recorded from this position on, beyond copying arguments.
+  [[nodiscard]] bool did_something_since(Id first) const;
+
   /// Closes the scope of all that `body` declares, even if it throws.
   void scoped(FunctionRef<void()> body);
 

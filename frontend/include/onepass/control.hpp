@@ -44,12 +44,12 @@ void for_each_count(const TracedOperand& begin, const TracedOperand& end, const 
 }  // namespace detail
 
 template <detail::ConvertsTo<bool> Condition, class Then>
-void if_(const Condition& condition, Then&& then) {
+void if_(Condition condition, Then&& then) {
   detail::trace_if(detail::traced_operand(condition), [&] { detail::run_body(then); }, nullptr);
 }
 
 template <detail::ConvertsTo<bool> Condition, class Then, class Else>
-void if_(const Condition& condition, Then&& then, Else&& otherwise) {
+void if_(Condition condition, Then&& then, Else&& otherwise) {
   const auto run_otherwise = [&] { detail::run_body(otherwise); };
   const detail::Body second = run_otherwise;
   detail::trace_if(detail::traced_operand(condition), [&] { detail::run_body(then); }, &second);
@@ -68,14 +68,14 @@ void while_(Condition&& condition, Body&& body) {
 
 /// Calls `body(i)` for `begin <= i < end`. The bounds are read once, and `i` is a copy.
 template <detail::Traceable Begin, detail::Traceable End, class Body>
-void for_(const Begin& begin, const End& end, Body&& body) {
+void for_(Begin begin, End end, Body&& body) {
   detail::for_each_count<Body, Begin, End>(detail::traced_operand(begin),
                                            detail::traced_operand(end), nullptr, body);
 }
 
 /// A negative step counts down, for as long as `i > end`.
 template <detail::Traceable Begin, detail::Traceable End, detail::Traceable Step, class Body>
-void for_(const Begin& begin, const End& end, const Step& step, Body&& body) {
+void for_(Begin begin, End end, Step step, Body&& body) {
   const detail::TracedOperand by = detail::traced_operand(step);
   detail::for_each_count<Body, Begin, End, Step>(detail::traced_operand(begin),
                                                  detail::traced_operand(end), &by, body);

@@ -57,7 +57,12 @@ class Expr {
   /// Zero.
   Expr() : Expr(T{}) {}
 
-  template <detail::ConvertsTo<T> X>
+  template <detail::Number X>
+    requires detail::ConvertsTo<X, T>
+  Expr(X value) : variable_(detail::trace_declare(detail::dtype_of<T>, {.scalar = value})) {}
+
+  template <detail::AnyExpr X>
+    requires detail::ConvertsTo<X, T>
   Expr(X&& value)  // NOLINT(bugprone-forwarding-reference-overload): a copy is such a conversion.
       : variable_(detail::trace_declare(detail::dtype_of<T>,
                                         detail::traced_operand(std::forward<X>(value)))) {}
@@ -68,7 +73,7 @@ class Expr {
   explicit Expr(detail::Traced variable) : variable_(variable) {}
 
   template <detail::ConvertsTo<T> X>
-  Expr& operator=(const X& value) & {
+  Expr& operator=(X value) & {
     detail::trace_assign(variable_, detail::traced_operand(value));
     return *this;
   }

@@ -13,8 +13,8 @@ namespace onepass {
 #define ONEPASS_FUNCTION(name, spelling, arity, ...)                         \
   template <class... X>                                                      \
     requires(sizeof...(X) == arity) && detail::Takes<detail::Op::name, X...> \
-  [[nodiscard]] auto name(X&&... operands) {                                 \
-    return detail::apply_op<detail::Op::name>(std::forward<X>(operands)...); \
+  [[nodiscard]] auto name(X... operands) {                                   \
+    return detail::apply_op<detail::Op::name>(std::move(operands)...);       \
   }
 
 #define ONEPASS_STD_FUNCTION(name, ...) \
@@ -39,15 +39,15 @@ ONEPASS_OWN_FUNCTION(make_complex, "make_complex", 2)
 
 /// `static_cast`, except that floating point to integer saturates and turns NaN into 0.
 template <detail::Number T, class X>
-[[nodiscard]] constexpr auto cast(X&& x) {
+[[nodiscard]] constexpr auto cast(X x) {
   if constexpr (detail::AnyArray<X>) {
-    return x.template astype<T>();
+    return std::move(x).template astype<T>();
   } else {
     static_assert(detail::ConvertsTo<X, T>,
                   "onepass: cast takes a number, an Expr or an Array; use real or abs to make a "
                   "complex number real");
     if constexpr (detail::AnyExpr<X>) {
-      return Expr<T>(std::forward<X>(x));
+      return Expr<T>(std::move(x));
     } else {
       return detail::convert<T>(x);
     }
@@ -63,9 +63,9 @@ template <std::unsigned_integral T>
 
 template <class X, class Y, class Z>
   requires detail::Takes<detail::Op::fma, X, Y, Z>
-[[nodiscard]] auto hypot(X&& x, Y&& y, Z&& z) {
+[[nodiscard]] auto hypot(X x, Y y, Z z) {
   constexpr detail::TypeOf<detail::signature_for<detail::Op::fma, X, Y, Z>.result> one = 1;
-  return hypot(hypot(x * one, y * one), z);
+  return hypot(hypot(std::move(x) * one, std::move(y) * one), std::move(z));
 }
 
 using std::frexp;
@@ -74,7 +74,7 @@ using std::modf;
 /// `exponent` points to an `Expr<int>` or an `Array<int>`.
 template <class X, class Exponent>
   requires detail::Takes<detail::Op::ilogb, X>
-[[nodiscard]] auto frexp(X&& x, Exponent* exponent) {
+[[nodiscard]] auto frexp(const X& x, Exponent* exponent) {
   const auto power = where(isfinite(x) && x != 0, ilogb(x) + 1, 0);
   auto fraction = ldexp(x, -power);
   *exponent = power;
@@ -83,7 +83,7 @@ template <class X, class Exponent>
 
 template <class X, class Whole>
   requires detail::Takes<detail::Op::trunc, X>
-[[nodiscard]] auto modf(X&& x, Whole* whole) {
+[[nodiscard]] auto modf(const X& x, Whole* whole) {
   const auto truncated = trunc(x);
   auto fraction = copysign(where(isinf(x), 0.0F, x - truncated), x);
   *whole = truncated;

@@ -1,4 +1,7 @@
 // C++'s operators, with the types and values that they have on scalars, for `Expr` and `Array`.
+//
+// Operands are taken by value, here and everywhere. A reference would oblige a lambda to capture
+// the `constexpr` numbers that it uses, which plain arithmetic does not.
 #pragma once
 
 #include <onepass/detail/apply.hpp>
@@ -64,36 +67,36 @@ A&& update(A&& a, const B& b) {
 
 }  // namespace detail
 
-#define ONEPASS_UNARY(symbol, op)                                \
-  template <class A>                                             \
-    requires detail::Takes<detail::Op::op, A>                    \
-  [[nodiscard]] auto operator symbol(A&& a) {                    \
-    return detail::apply_op<detail::Op::op>(std::forward<A>(a)); \
+#define ONEPASS_UNARY(symbol, op)                          \
+  template <class A>                                       \
+    requires detail::Takes<detail::Op::op, A>              \
+  [[nodiscard]] auto operator symbol(A a) {                \
+    return detail::apply_op<detail::Op::op>(std::move(a)); \
   }
 
-#define ONEPASS_BINARY(symbol, op)                                                   \
-  template <class A, class B>                                                        \
-    requires detail::Takes<detail::Op::op, A, B>                                     \
-  [[nodiscard]] auto operator symbol(A&& a, B&& b) {                                 \
-    return detail::apply_op<detail::Op::op>(std::forward<A>(a), std::forward<B>(b)); \
+#define ONEPASS_BINARY(symbol, op)                                       \
+  template <class A, class B>                                            \
+    requires detail::Takes<detail::Op::op, A, B>                         \
+  [[nodiscard]] auto operator symbol(A a, B b) {                         \
+    return detail::apply_op<detail::Op::op>(std::move(a), std::move(b)); \
   }
 
 #define ONEPASS_ARITHMETIC(symbol, assignment, op)                \
   ONEPASS_BINARY(symbol, op)                                      \
   template <class A, class B>                                     \
     requires detail::Updates<detail::Op::op, A, B>                \
-  A&& operator assignment(A && a, const B & b) {                  \
+  A&& operator assignment(A && a, B b) {                          \
     return detail::update<detail::Op::op>(std::forward<A>(a), b); \
   }                                                               \
   template <class A, class B>                                     \
     requires detail::Narrows<detail::Op::op, A, B>                \
-  detail::WouldNarrowTheArray_UseAstype operator assignment(A&&, const B&) = delete;
+  detail::WouldNarrowTheArray_UseAstype operator assignment(A&&, B) = delete;
 
 #define ONEPASS_INTEGER(symbol, assignment, op)              \
   ONEPASS_ARITHMETIC(symbol, assignment, op)                 \
   template <class A, class B>                                \
     requires detail::TakesOnlyIntegers<detail::Op::op, A, B> \
-  detail::OnlyForIntegers_UseFmodModOrACast operator symbol(A&&, B&&) = delete;
+  detail::OnlyForIntegers_UseFmodModOrACast operator symbol(A, B) = delete;
 
 #define ONEPASS_STEP(symbol, op)                                  \
   template <class A>                                              \
@@ -142,6 +145,6 @@ ONEPASS_BINARY(||, logical_or)
 
 template <class A>
   requires detail::TakesOnlyIntegers<detail::Op::bit_not, A>
-detail::OnlyForIntegers_UseLogicalNotForBool operator~(A&&) = delete;
+detail::OnlyForIntegers_UseLogicalNotForBool operator~(A) = delete;
 
 }  // namespace onepass

@@ -60,7 +60,7 @@ ONEPASS_API void sync_threads();
 
 /// Writes a line to standard output by the time the launch returns. Braces are as in fmt.
 template <detail::Traceable... X>
-void print_(std::string_view format, const X&... values) {
+void print_(std::string_view format, X... values) {
   detail::trace_print(format, {detail::traced_operand(values)...});
 }
 

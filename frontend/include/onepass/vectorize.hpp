@@ -110,33 +110,18 @@ class Vectorized<R(Parameters...)> {
   using Results = detail::Results<R>;
 
  public:
-  /// On arrays and numbers it gives lazy arrays, and on vectors and spans evaluated ones. Inside
-  /// another traced function it gives `Expr`s.
+  /// On arrays and numbers it gives lazy arrays. Inside another traced function it gives `Expr`s.
   template <class... X>
+    requires((detail::AnyArray<X> || detail::Traceable<X>) && ...)
+  [[nodiscard]] auto operator()(X... arguments) const {
+    return call(std::move(arguments)...);
+  }
+
+  /// Vectors and spans are read in place, so the results are evaluated at once.
+  template <class... X>
+    requires(!((detail::AnyArray<X> || detail::Traceable<X>) && ...))
   [[nodiscard]] auto operator()(X&&... arguments) const {
-    constexpr bool count_matches = sizeof...(X) == sizeof...(Parameters);
-    static_assert(count_matches, "onepass: wrong number of arguments for this vectorized function");
-    if constexpr (!count_matches) {
-      return;
-    } else if constexpr (!(detail::passes_as<X, Parameters>() && ...)) {
-      static_assert(!count_matches,
-                    "onepass: an argument is no array or number, or would narrow to its parameter; "
-                    "use astype");
-    } else if constexpr ((detail::AnyExpr<X> || ...)) {
-      static_assert(detail::TracedOperands<X...>,
-                    "onepass: arrays cannot be used inside a traced function");
-      std::array<detail::Traced, Results::count> results;
-      function_.call(std::array{detail::traced_operand(std::forward<X>(arguments))...}, results);
-      return Results::template wrap<Expr>(results.data());
-    } else {
-      std::array<detail::NodePtr, Results::count> nodes;
-      function_.call(std::array{detail::array_operand(
-                         detail::as_argument<Parameters>(std::forward<X>(arguments)))...},
-                     nodes);
-      auto results = Results::template wrap<Array>(nodes.data());
-      if constexpr ((detail::UserMemory<X> || ...)) eval(results);
-      return results;
-    }
+    return call(std::forward<X>(arguments)...);
   }
 
   /// The code for contiguous arrays: CUDA C++, LLVM IR, or the interpreter's IR. It needs no
@@ -168,6 +153,33 @@ class Vectorized<R(Parameters...)> {
       constexpr bool returns = !std::is_void_v<std::invoke_result_t<F&, Expr<Parameters>...>>;
       static_assert(returns, "onepass: the function must return its result");
       if constexpr (returns) Results::declare(f(Expr<Parameters>(parameters[i])...), results);
+    }
+  }
+
+  template <class... X>
+  auto call(X&&... arguments) const {
+    constexpr bool count_matches = sizeof...(X) == sizeof...(Parameters);
+    static_assert(count_matches, "onepass: wrong number of arguments for this vectorized function");
+    if constexpr (!count_matches) {
+      return;
+    } else if constexpr (!(detail::passes_as<X, Parameters>() && ...)) {
+      static_assert(!count_matches,
+                    "onepass: an argument is no array or number, or would narrow to its parameter; "
+                    "use astype");
+    } else if constexpr ((detail::AnyExpr<X> || ...)) {
+      static_assert(detail::TracedOperands<X...>,
+                    "onepass: arrays cannot be used inside a traced function");
+      std::array<detail::Traced, Results::count> results;
+      function_.call(std::array{detail::traced_operand(std::forward<X>(arguments))...}, results);
+      return Results::template wrap<Expr>(results.data());
+    } else {
+      std::array<detail::NodePtr, Results::count> nodes;
+      function_.call(std::array{detail::array_operand(
+                         detail::as_argument<Parameters>(std::forward<X>(arguments)))...},
+                     nodes);
+      auto results = Results::template wrap<Array>(nodes.data());
+      if constexpr ((detail::UserMemory<X> || ...)) eval(results);
+      return results;
     }
   }
 

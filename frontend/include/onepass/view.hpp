@@ -38,7 +38,7 @@ class Element : public Expr<T> {
 
   // NOLINTBEGIN(bugprone-unhandled-self-assignment): it is recorded like any other.
   template <ConvertsTo<T> X>
-  Element&& operator=(const X& value) && {
+  Element&& operator=(X value) && {
     trace_assign(variable_of(*this), traced_operand(value));
     if (place_.memory.trace != 0) trace_store(place_, traced_operand(*this));
     return std::move(*this);
@@ -48,7 +48,7 @@ class Element : public Expr<T> {
   }
 
   template <ConvertsTo<T> X>
-  Element& operator=(const X& value) & {
+  Element& operator=(X value) & {
     place_ = {};
     trace_assign_named(variable_of(*this), traced_operand(value));
     return *this;
@@ -91,12 +91,12 @@ class View {
   View& operator=(const View&) = delete;  // A view is fixed when traced: copy or swap its elements.
 
   template <class... Indices>
-  [[nodiscard]] auto operator()(Indices&&... indices) const {
+  [[nodiscard]] auto operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == Rank, "onepass: a View takes one index for each axis");
     static_assert((detail::TracedInteger<Indices> && ...),
                   "onepass: an index is an integer; use cast<int> on other numbers");
     const detail::TracedPlace place =
-        detail::trace_place(memory_, {detail::traced_operand(std::forward<Indices>(indices))...});
+        detail::trace_place(memory_, {detail::traced_operand(std::move(indices))...});
     if constexpr (std::is_const_v<T>) {
       return Expr<Value>(detail::trace_load(place));
     } else {
@@ -105,8 +105,8 @@ class View {
   }
 
   template <class Index>
-  [[nodiscard]] auto operator[](Index&& index) const {
-    return (*this)(std::forward<Index>(index));
+  [[nodiscard]] auto operator[](Index index) const {
+    return (*this)(std::move(index));
   }
 
   /// Negative axes count from the last.
@@ -148,10 +148,10 @@ void swap(A&& a, B&& b) {
 }
 
 // Each updates an element in one step and gives its old value. For minima and maxima, NaN wins.
-#define ONEPASS_ATOMIC(name)                                   \
-  template <class T, detail::ConvertsTo<T> X>                  \
-  Expr<T> name(detail::Element<T>&& element, const X& value) { \
-    return detail::atomic(detail::Op::name, element, value);   \
+#define ONEPASS_ATOMIC(name)                                 \
+  template <class T, detail::ConvertsTo<T> X>                \
+  Expr<T> name(detail::Element<T>&& element, X value) {      \
+    return detail::atomic(detail::Op::name, element, value); \
   }
 ONEPASS_ATOMIC(atomic_add)
 ONEPASS_ATOMIC(atomic_min)
@@ -161,7 +161,7 @@ ONEPASS_ATOMIC(atomic_exchange)
 
 /// Stores `desired` if the element has the bits of `expected`.
 template <class T, detail::ConvertsTo<T> X, detail::ConvertsTo<T> Y>
-Expr<T> atomic_cas(detail::Element<T>&& element, const X& expected, const Y& desired) {
+Expr<T> atomic_cas(detail::Element<T>&& element, X expected, Y desired) {
   return detail::atomic(detail::Op::atomic_cas, element, expected, desired);
 }
 

@@ -21,7 +21,7 @@ constexpr bool less_by_value(A a, B b) {
 template <class T, Op op, Real A, Real B>
 constexpr T extreme(A a, B b) {
   const bool takes_b = op == Op::minimum ? less_by_value(b, a) : less_by_value(a, b);
-  return takes_b || b != b ? convert<T>(b) : convert<T>(a);
+  return takes_b || __builtin_isnan(static_cast<double>(b)) ? convert<T>(b) : convert<T>(a);
 }
 
 /// The quotient rounded down, and the remainder with the divisor's sign.

@@ -49,7 +49,7 @@ constexpr To convert(From value) {
   } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> &&
                        !std::is_same_v<To, bool>) {
     using Limits = std::numeric_limits<To>;
-    if (value != value) return 0;
+    if (__builtin_isnan(value)) return 0;
     if (value <= static_cast<From>(Limits::min())) return Limits::min();
     if (value >= static_cast<From>(Limits::max())) return Limits::max();
     return static_cast<To>(value);

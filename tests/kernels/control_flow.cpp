@@ -1,0 +1,221 @@
+#include <climits>
+
+#include "support/test.hpp"
+
+namespace onepass::test {
+namespace {
+
+/// Runs `traced` on 0, 1, 2, ..., in vector bodies and tails, and compares it with `plain`.
+template <class Traced, class Plain>
+Verdict agrees(Traced traced, Plain plain) {
+  constexpr int count = 203;
+  Values expected;
+  for (int x = 0; x < count; ++x) expected.push_back(plain(x));
+  return holds(vectorize<int(int)>(traced)(arange<int>(count)), expected);
+}
+
+TEST_CASE("copies of a variable go their own ways") {
+  const auto f = vectorize<std::tuple<int, int, int>(int)>([](auto x) {
+    auto a = x;
+    auto b = x;
+    for_(0, 3, [&](auto) {
+      a += 1;
+      b *= 2;
+    });
+    return std::tuple{a, b, x};
+  });
+  for (const std::int64_t length : {std::int64_t{1}, large_length}) {
+    const auto [a, b, x] = f(full({length}, 5));
+    CHECK(holds(a, repeated({8}, length)));
+    CHECK(holds(b, repeated({40}, length)));
+    CHECK(holds(x, repeated({5}, length)));
+  }
+}
+
+TEST_CASE("moves, swaps and increments do what they do for int") {
+  const auto body = [](auto x, auto&& repeat) {
+    decltype(x) a = 0;
+    decltype(x) b = 1;
+    repeat(x % 9, [&] {
+      std::swap(a, b);
+      auto fresh = std::move(a);
+      a = fresh++;
+      b += ++fresh;
+    });
+    return a * 100 + b--;
+  };
+  CHECK(agrees(
+      [&](auto x) { return body(x, [](auto n, auto pass) { for_(0, n, [&](auto) { pass(); }); }); },
+      [&](int x) {
+        return body(x, [](int n, auto pass) {
+          while (n-- > 0) pass();
+        });
+      }));
+}
+
+TEST_CASE("break_ and continue_ act on the innermost loop") {
+  CHECK(agrees(
+      [](auto x) {
+        Expr<int> sum = 0;
+        for_(0, 6, [&](auto i) {
+          if_((x + i) % 3 == 0, continue_);
+          for_(i, x % 11, [&](auto j) { if_(j * i > 12, break_, [&] { sum += j; }); });
+          if_(sum > 40, break_);
+          sum += 1;
+        });
+        return sum;
+      },
+      [](int x) {
+        int sum = 0;
+        for (int i = 0; i < 6; ++i) {
+          if ((x + i) % 3 == 0) continue;
+          for (int j = i; j < x % 11 && j * i <= 12; ++j) sum += j;
+          if (sum > 40) break;
+          sum += 1;
+        }
+        return sum;
+      }));
+}
+
+TEST_CASE("for_ takes any step, and does not wrap round past its end") {
+  const auto passes = vectorize<int(int, int, int)>([](auto begin, auto end, auto step) {
+    Expr<int> count = 0;
+    for_(begin, end, step, [&](auto) { ++count; });
+    return count;
+  });
+  CHECK(holds(passes(Array<int>{0, 0, 10, 10, 5, INT_MAX - 5, INT_MIN + 5, INT_MIN, 0},
+                     Array<int>{10, 9, 0, 0, 5, INT_MAX, INT_MIN, INT_MAX, 9},
+                     Array<int>{3, 3, -4, 1, 1, 4, -4, INT_MAX, 0}),
+              {4, 3, 3, 0, 0, 2, 2, 3, 0}));
+}
+
+TEST_CASE("a loop's bounds are read once, and its counter is a copy") {
+  CHECK(agrees(
+      [](auto x) {
+        auto end = x % 5;
+        for_(0, end, [&](auto i) {
+          i += 10;
+          end += i;
+        });
+        return end;
+      },
+      [](int x) { return x % 5 * 11 + x % 5 * (x % 5 - 1) / 2; }));
+}
+
+TEST_CASE("a function with loops can be called from another, under a branch") {
+  const auto digits = vectorize<int(int)>([](auto n) {
+    Expr<int> count = 0;
+    while_([&] { return n; },
+           [&] {
+             n /= 10;
+             ++count;
+           });
+    return count;
+  });
+  CHECK(agrees(
+      [&](auto x) {
+        Expr<int> result = -1;
+        if_(x % 2 == 1, [&] { result = digits(x * x) + x; });
+        return result;
+      },
+      [](int x) { return x % 2 == 1 ? static_cast<int>(std::to_string(x * x).size()) + x : -1; }));
+}
+
+TEST_CASE("the Mandelbrot set has the pixels of the plain loop") {
+  constexpr int width = 157;
+  constexpr int height = 41;
+  const auto render = jit([](View<std::uint8_t, 2> image) {
+    auto [x, y] = grid<2>();
+    const auto c = make_complex(-2 + x * (3.0 / width), -1 + y * (2.0 / height));
+    Expr<std::complex<double>> z = 0;
+    Expr<std::uint8_t> count = 255;
+    for_(0, 40, [&](auto i) {
+      z = z * z + c;
+      if_(norm(z) >= 4, [&] {
+        count = i;
+        break_();
+      });
+    });
+    image(y, x) = count;
+  });
+  Values expected;
+  for (int pixel = 0; pixel < width * height; ++pixel) {
+    const int row = pixel / width;
+    const std::complex c(-2 + pixel % width * (3.0 / width), -1 + row * (2.0 / height));
+    int i = 0;
+    for (std::complex z = c; i < 40 && z.real() * z.real() + z.imag() * z.imag() < 4; ++i)
+      z = z * z + c;
+    expected.push_back(i < 40 ? i : 255);
+  }
+  auto image = zeros<std::uint8_t>({height, width});
+  render.over(width, height)(image);
+  CHECK(holds(image, expected));
+}
+
+TEST_CASE("a named element is a variable, and swap exchanges elements") {
+  const auto shuffle = jit([](View<int, 2> rows) {
+    const auto i = grid<1>();
+    auto before = rows(i, 0);
+    rows(i, 0) = 7;
+    before += 1;
+    swap(rows(i, 0), rows(i, 1));
+    swap(before, rows(i, 2));
+    rows(i, 3) = rows(i, 4) = before + rows(i, 4)++;
+  });
+  Array rows = array_of(DType::int32, repeated({1, 3, 5, 0, 10}, 5 * 67), {67, 5}).as<int>();
+  shuffle.over(67)(rows);
+  CHECK(holds(rows, repeated({3, 7, 2, 15, 15}, 5 * 67)));
+}
+
+TEST_CASE("each thread has its own local array") {
+  constexpr int length = 6;
+  const auto sort_rows = jit([](View<float, 2> rows) {
+    const auto row = grid<1>();
+    auto sorted = local<float>(2, 1, length);
+    for_(0, length, [&](auto i) {
+      auto j = i;
+      while_([&] { return j > 0 && sorted(1, 0, j - 1) > rows(row, i); },
+             [&] {
+               sorted(1, 0, j) = sorted(1, 0, j - 1);
+               --j;
+             });
+      sorted(1, 0, j) = rows(row, i);
+    });
+    for (int i = 0; i < length; ++i) rows(row, i) = sorted(1, 0, i);
+  });
+  Values values = random_values(DType::float32, length * 301, 1);
+  Array rows = array_of(DType::float32, values, {301, length}).as<float>();
+  sort_rows.over(301)(rows);
+  for (auto row = values.begin(); row != values.end(); row += length) std::sort(row, row + length);
+  CHECK(holds(rows, values));
+}
+
+TEST_CASE("comparisons with the index change their answer at the right thread") {
+  const auto classify = jit([](View<int> out, Expr<std::int64_t> shift, Expr<std::int64_t> bound) {
+    const auto i = grid<1>();
+    const auto x = i + shift;
+    out[i] = (x < bound) + 2 * (x <= bound) + 4 * (x > bound) + 8 * (x >= bound) +
+             16 * (x == bound) + 32 * (x != bound) +
+             64 * (cast<std::uint64_t>(x) < cast<std::uint64_t>(bound));
+  });
+  constexpr std::int64_t count = 300;
+  for (const std::int64_t shift : {std::int64_t{0}, std::int64_t{-70}, INT64_MAX - 99}) {
+    for (const std::int64_t bound :
+         {std::int64_t{0}, std::int64_t{64}, std::int64_t{131}, INT64_MIN, INT64_MAX}) {
+      Values expected;
+      for (std::uint64_t i = 0; i < count; ++i) {
+        const auto x = static_cast<std::int64_t>(i + shift);
+        expected.push_back((x < bound    ? 1 + 2 + 32
+                            : x == bound ? 2 + 8 + 16
+                                         : 4 + 8 + 32) +
+                           (i + shift < static_cast<std::uint64_t>(bound) ? 64 : 0));
+      }
+      auto out = zeros<int>({count});
+      classify.over(count)(out, shift, bound);
+      CHECK(holds(out, expected));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace onepass::test
