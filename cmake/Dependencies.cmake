@@ -10,6 +10,10 @@ if(ONEPASS_LLVM)
   # LLVM's package accepts only its own major version, so each is asked for in turn.
   set(llvm_oldest 19)
   set(llvm_newest 22)
+  # It reports each missing library of its tools, none of which the shared libLLVM needs from us.
+  foreach(unneeded CURL FFI LibEdit LibXml2 ZLIB zstd)
+    set(${unneeded}_FIND_QUIETLY TRUE)
+  endforeach()
   if(NOT LLVM_DIR)
     foreach(major RANGE ${llvm_newest} ${llvm_oldest} -1)
       find_package(LLVM ${major}.1 CONFIG QUIET HINTS /usr/lib/llvm-${major} /usr/lib64/llvm${major})
