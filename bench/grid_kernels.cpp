@@ -20,11 +20,12 @@ void compare(benchmark::State& state, const std::string& workload,
   report_times(workload + ", bounds checks", timings[0], timings[1], at_most(1.1));
 }
 
+constexpr std::int64_t fill_size = 10'000'000;
+
 void fill(benchmark::State& state) {
-  constexpr std::int64_t size = 10'000'000;
-  const Array<double> start = random_array<double>(1, size, 1);
+  const Array<double> start = random_array<double>(1, fill_size, 1);
   const auto is_incremented = [&](const double* values) {
-    return std::equal(values, values + size, start.span().data(),
+    return std::equal(values, values + fill_size, start.span().data(),
                       [](double after, double before) { return after == before + 1; });
   };
 
@@ -32,19 +33,19 @@ void fill(benchmark::State& state) {
   const auto kernel = [&](bool check_bounds) {
     const auto increment =
         jit([](View<double> a) { a[grid<1>()] += 1; }, {.check_bounds = check_bounds});
-    const auto work = [&array, increment] { increment.over(size)(array); };
+    const auto work = [&array, increment] { increment.over(fill_size)(array); };
     array = start;
     work();
     require_correct(name_for(check_bounds), is_incremented(array.span().data()));
     return warm(name_for(check_bounds), work);
   };
 
-  const HugePages<double> memory = map_huge_pages<double>(size);
+  const HugePages<double> memory = map_huge_pages<double>(fill_size);
   const auto loop = [a = memory.get()] {
 #pragma omp parallel for
-    for (std::int64_t i = 0; i < size; ++i) a[i] += 1;
+    for (std::int64_t i = 0; i < fill_size; ++i) a[i] += 1;
   };
-  start.copy_to(std::span(memory.get(), size));
+  start.copy_to(std::span(memory.get(), fill_size));
   loop();
   require_correct("OpenMP", is_incremented(memory.get()));
 
@@ -61,7 +62,7 @@ struct Picture {
   int steps;
 };
 
-void render_kernel(const View<std::uint8_t, 2>& image, const Expr<int>& steps) {
+void render_kernel(View<std::uint8_t, 2> image, Expr<int> steps) {
   auto [x, y] = grid<2>();
   auto c = make_complex(-2 + x * (3.0 / image.shape(1)), -1 + y * (2.0 / image.shape(0)));
   Expr<std::complex<double>> z = 0;

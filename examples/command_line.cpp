@@ -28,8 +28,8 @@ Target target_named(std::string_view name) {
 
 int positive_number(std::string_view flag, std::string_view text) {
   int number = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, number).ptr != end || number < 1) {
+  const char* stop = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
+  if (stop != text.data() + text.size() || number < 1) {
     throw UsageError(fmt::format("{} takes a whole number from 1 to {}, not '{}'", flag,
                                  std::numeric_limits<int>::max(), text));
   }

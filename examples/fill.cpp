@@ -8,7 +8,7 @@ using namespace onepass;
 
 namespace {
 
-void increment(const View<double>& a) {
+void increment(View<double> a) {
   auto i = grid<1>();
   if_(i < a.size(), [&] { a[i] += 1; });  // The last block may reach past the end.
 }

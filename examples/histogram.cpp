@@ -17,7 +17,7 @@ namespace {
 constexpr int coins = 16;
 constexpr int bins = coins + 1;
 
-void count(const View<const std::uint8_t>& values, const View<int>& counts) {
+void count(View<const std::uint8_t> values, View<int> counts) {
   auto block_counts = shared<int>(bins);
   auto bin = thread_idx().x;
   if_(bin < bins, [&] { block_counts[bin] = 0; });

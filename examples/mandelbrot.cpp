@@ -21,7 +21,7 @@ namespace {
 constexpr int most_steps = 255;
 
 /// How many steps of z = z * z + c stay within the circle of radius 2.
-Expr<int> steps_inside(const Expr<std::complex<double>>& c) {
+Expr<int> steps_inside(Expr<std::complex<double>> c) {
   Expr<std::complex<double>> z = c;
   Expr<int> steps = 0;
   while_([&] { return steps < most_steps && norm(z) < 4; },
@@ -32,7 +32,7 @@ Expr<int> steps_inside(const Expr<std::complex<double>>& c) {
   return steps;
 }
 
-void render(const View<std::uint8_t, 2>& image) {
+void render(View<std::uint8_t, 2> image) {
   auto [x, y] = grid<2>();
   auto re = -2 + x * (3.0 / image.shape(1));
   auto im = -1 + y * (2.0 / image.shape(0));

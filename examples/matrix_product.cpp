@@ -14,13 +14,11 @@ namespace {
 constexpr int tile = 16;
 
 /// 0 outside the matrix. A read that `where` discards is never out of bounds.
-Expr<float> padded(const View<const float, 2>& matrix, const Expr<std::int64_t>& row,
-                   const Expr<std::int64_t>& column) {
+Expr<float> padded(View<const float, 2> matrix, Expr<std::int64_t> row, Expr<std::int64_t> column) {
   return where(row < matrix.shape(0) && column < matrix.shape(1), matrix(row, column), 0);
 }
 
-void multiply(const View<const float, 2>& a, const View<const float, 2>& b,
-              const View<float, 2>& product) {
+void multiply(View<const float, 2> a, View<const float, 2> b, View<float, 2> product) {
   auto a_tile = shared<float>(tile, tile);
   auto b_tile = shared<float>(tile, tile);
   auto x = thread_idx().x;
