@@ -94,6 +94,8 @@ int run_example(int argc, char** argv, const Example& example) {
     return 2;
   } catch (const std::bad_alloc&) {
     fmt::print(stderr, "{}: out of memory; try a smaller size\n", program);
+  } catch (const std::length_error&) {
+    fmt::print(stderr, "{}: that size is beyond any memory; try a smaller one\n", program);
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}: {}\n", program, error.what());
   }
