@@ -134,6 +134,8 @@ RawSpan ArrayBase::data() const {
   compute();
   const Target target = node_->target;
   const auto memory = node_->buffer->in(device_for(target).memory_space(), target.stream());
+  if (memory->space != nullptr && memory->bytes > 0)
+    memory->space->hand_over(*memory, target.stream());
   return {memory->data, node_->type, node_->shape, node_->strides, target};
 }
 

@@ -41,6 +41,8 @@ class DeviceMemorySpace {
   /// The application's own memory, which is ready in the order of `stream`. Work that uses it on
   /// another stream starts after what `stream` holds by then, and `stream` waits for that work.
   virtual std::shared_ptr<Memory> wrap(void* data, std::size_t bytes, Stream stream) = 0;
+  /// Later work on `stream`, the application's too, starts after the memory's last use.
+  virtual void hand_over(Memory& memory, Stream stream) = 0;
 
   /// Fills `to`, and is done with `from` when it returns.
   virtual void upload(Memory& to, const void* from, Stream stream) = 0;

@@ -106,14 +106,17 @@ Architecture Nvrtc::architecture_for(int capability) const {
   return {newer[-1], newer[-1] == capability};
 }
 
-Nvrtc::Output Nvrtc::compile(const std::string& source, Architecture architecture,
-                             bool may_contract, std::vector<const char*> options) const {
+std::string Nvrtc::compile(const std::string& source, Architecture architecture,
+                           bool may_contract) const {
   const std::string target = fmt::format(
       "--gpu-architecture={}_{}", architecture.is_exact ? "sm" : "compute", architecture.number);
-  options.insert(
-      options.end(),
-      {target.c_str(), "--std=c++17", may_contract ? "--fmad=true" : "--fmad=false", "--ftz=false",
-       "--prec-div=true", "--prec-sqrt=true", "--modify-stack-limit=false"});
+  std::vector options{target.c_str(),
+                      "--std=c++17",
+                      may_contract ? "--fmad=true" : "--fmad=false",
+                      "--ftz=false",
+                      "--prec-div=true",
+                      "--prec-sqrt=true",
+                      "--modify-stack-limit=false"};
   // This leaves the code as it is, and lets profilers show the PTX beside it.
   if (architecture.is_exact) options.push_back("--generate-line-info");
   if (version_ >= cuda_version(12, 4)) options.push_back("--minimal");
@@ -132,16 +135,15 @@ Nvrtc::Output Nvrtc::compile(const std::string& source, Architecture architectur
     throw DeviceError(fmt::format("cuda: NVRTC needs libnvrtc-builtins.so.{}; put it beside {}",
                                   version_text(version_), api_.library.path()));
   }
-  std::string log = fetch(program, api_.nvrtcGetProgramLogSize, api_.nvrtcGetProgramLog);
   if (status != 0) {
+    const std::string log = fetch(program, api_.nvrtcGetProgramLogSize, api_.nvrtcGetProgramLog);
     throw DeviceError(fmt::format(
         "cuda: NVRTC {} refused a generated kernel; please report this, and use another target "
         "meanwhile:\n{}",
         version_text(version_), log.c_str()));
   }
-  return {architecture.is_exact ? fetch(program, api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN)
-                                : fetch(program, api_.nvrtcGetPTXSize, api_.nvrtcGetPTX),
-          std::move(log)};
+  return architecture.is_exact ? fetch(program, api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN)
+                               : fetch(program, api_.nvrtcGetPTXSize, api_.nvrtcGetPTX);
 }
 
 }  // namespace onepass::detail

@@ -29,13 +29,9 @@ class Nvrtc {
   /// Throws `DeviceError` if the card is too old.
   [[nodiscard]] Architecture architecture_for(int capability) const;
 
-  struct Output {
-    std::string image;
-    std::string log;
-  };
   /// Any number of threads may compile at once.
-  [[nodiscard]] Output compile(const std::string& source, Architecture architecture,
-                               bool may_contract, std::vector<const char*> options = {}) const;
+  [[nodiscard]] std::string compile(const std::string& source, Architecture architecture,
+                                    bool may_contract) const;
 
  private:
   NvrtcApi api_;

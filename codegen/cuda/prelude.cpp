@@ -92,6 +92,16 @@ template <class T> DEVICE Complex<T> load_element(const Complex<T>* from, bool i
 template <class T, int length> struct alignas(length * sizeof(T)) Pack { T at[length]; };
 template <class P> DEVICE P load_pack(const void* from) { return bit_cast<P>(*(const Word<P>*)from); }
 template <class P> DEVICE void store_pack(void* to, P pack) { *(Word<P>*)to = bit_cast<Word<P>>(pack); }
+// Where it can share code between branches, the compiler splits a plain 16-byte store into four.
+template <class P> DEVICE void store_global_pack(void* to, P pack) {
+  if constexpr (sizeof(P) == 16) {
+    const uint4 w = bit_cast<uint4>(pack);
+    asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};"
+                 :: "l"(to), "r"(w.x), "r"(w.y), "r"(w.z), "r"(w.w) : "memory");
+  } else {
+    store_pack(to, pack);
+  }
+}
 )"},
     {"atomic_", R"(
 template <class T> DEVICE T atomic_exchange(T* at, T value) {
@@ -131,10 +141,10 @@ DEVICE void report(i64* fault, i64 site, i64 index, i64 x, i64 y, i64 z) {
 )"},
     {"all_meet_at(", R"(
 // A barrier that threads may enter from different places, and that tells them if they did.
-DEVICE bool all_meet_at(u32 place, u32* last_place) {
-  atomicExch(last_place, place);
+DEVICE bool all_meet_at(u32 place, volatile u32* last_place) {
+  *last_place = place;
   asm volatile("barrier.sync 0;" ::: "memory");
-  u32 differs = *(volatile u32*)last_place != place;
+  u32 differs = *last_place != place;
   asm volatile(
       "{ .reg .pred p; setp.ne.u32 p, %0, 0; barrier.red.or.pred p, 0, p; selp.u32 %0, 1, 0, p; }"
       : "+r"(differs) :: "memory");

@@ -177,8 +177,9 @@ class StagePrinter {
                  return fmt::format(", e{}[k].at[j]", stream.memory);
                }));
     for (const Stream& stream : traffic_.streams) {
-      if (stream.is_written)
-        code_.line("store_pack({}, e{}[k]);", pack_address(stream), stream.memory);
+      if (!stream.is_written) continue;
+      code_.line("{}({}, e{}[k]);", is_scratch(stream) ? "store_pack" : "store_global_pack",
+                 pack_address(stream), stream.memory);
     }
     code_.line("}}");
     code_.line("return;");

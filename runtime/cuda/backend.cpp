@@ -68,11 +68,11 @@ Device& open(int number) {
   return *card;
 }
 
-/// A card that is lost has no work left to wait for.
+/// A forked child has no GPU work of its own.
 void wait_for_all() {
   if (Driver::is_forked()) return;
   for (Card* card : cards) {
-    if (card != nullptr && !card->context().is_ruined()) card->wait(nullptr);
+    if (card != nullptr) card->wait(nullptr);
   }
 }
 

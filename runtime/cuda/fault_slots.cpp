@@ -30,15 +30,19 @@ Fault* FaultReport::add_slots() {
 
 // The end never comes on a device that is lost, and that is no concern of work on other targets.
 bool FaultReport::is_known() {
+  if (slot_.in_use_until == nullptr) return true;
   if (Driver::is_forked() || context_.is_ruined()) return false;
   const Context::Scope scope(context_);
-  return slot_.in_use_until == nullptr || slot_.in_use_until->is_reached();
+  if (slot_.in_use_until->is_reached()) slot_.in_use_until = nullptr;
+  return slot_.in_use_until == nullptr;
 }
 
 Fault FaultReport::wait() {
-  const Context::Scope scope(context_);
-  if (slot_.in_use_until != nullptr) slot_.in_use_until->wait();
-  slot_.in_use_until = nullptr;
+  if (slot_.in_use_until != nullptr) {
+    const Context::Scope scope(context_);
+    slot_.in_use_until->wait();
+    slot_.in_use_until = nullptr;
+  }
   return *slot_.fault;
 }
 

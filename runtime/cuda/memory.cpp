@@ -86,14 +86,18 @@ std::shared_ptr<Memory> MemorySpace::wrap(void* data, std::size_t bytes, Stream 
   return memory;
 }
 
+void MemorySpace::hand_over(Memory& memory, Stream stream) {
+  const Context::Scope scope(context);
+  ordering.submit(std::array{&memory}, stream, [] {});
+}
+
+// Staging makes the host wait, so it is no submission, which would hold up other threads. None of
+// them uses memory that is being filled.
 void MemorySpace::upload(Memory& to, const void* from, Stream stream) {
   const Context::Scope scope(context);
-  // Staging makes the host wait, so it goes between two empty submissions, where it holds up no
-  // other thread. None uses memory that is being filled.
-  const auto mark = [&] { ordering.submit(std::array{&to}, stream, [] {}); };
-  mark();
+  hand_over(to, stream);
   staging_.upload(on_device(to).address(), from, to.bytes, stream);
-  mark();
+  hand_over(to, stream);
 }
 
 // The memory knows what to wait for. The caller's stream is not needed, and may no longer exist.

@@ -12,6 +12,7 @@ class MemorySpace final : public DeviceMemorySpace {
 
   std::shared_ptr<Memory> allocate(std::size_t bytes, Stream stream) override;
   std::shared_ptr<Memory> wrap(void* data, std::size_t bytes, Stream stream) override;
+  void hand_over(Memory& memory, Stream stream) override;
   void upload(Memory& to, const void* from, Stream stream) override;
   void download(void* to, Memory& from, std::size_t offset, std::size_t bytes,
                 Stream stream) override;

@@ -13,12 +13,12 @@ Module::Module(MemorySpace& space, const CudaSource& source, std::int64_t shared
       module_(nullptr, {&space.context}) {
   Context& context = space.context;
   const Driver& driver = context.driver;
-  const auto compiled =
+  const std::string image =
       context.nvrtc.compile(source.text, context.architecture, source.may_contract);
   ++counters.compilations;
 
   const Context::Scope scope(context);
-  load(compiled.image);
+  load(image);
   context.check(space.with_room([&] {
     // The driver may put off loading the code until now.
     return driver.cuModuleGetFunction(&function_, module_.get(), cuda_entry_name);
@@ -72,7 +72,7 @@ Module::Table::Table(const Module& module, std::span<const std::uint64_t> words,
 // The copy is freed after the launches that the stream has been given since.
 Module::Table::~Table() {
   if (copy_ == nullptr) return;
-  space_.context.release([&] { space_.ordering.submit(std::array{copy_.get()}, stream_, [] {}); });
+  space_.context.release([&] { space_.hand_over(*copy_, stream_); });
 }
 
 void Module::launch(const Triple& blocks, const Triple& block,
