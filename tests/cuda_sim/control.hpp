@@ -13,7 +13,6 @@ struct Counters {
   // Counted when the call is made.
   std::uint64_t launches = 0;
   std::uint64_t modules_loaded = 0;
-  std::uint64_t cubins_loaded = 0;
   std::uint64_t bytes_host_to_device = 0;
   std::uint64_t bytes_device_to_host = 0;
   std::uint64_t bytes_device_to_device = 0;
@@ -33,6 +32,14 @@ struct Counters {
   std::uint64_t live_bytes = 0;
   std::uint64_t live_pinned_allocations = 0;
   std::uint64_t live_pinned_bytes = 0;
+};
+
+struct LoadedModule {
+  std::string ptx;
+  bool is_cubin = false;
+  // Known only for a cubin. Spills and local arrays both go on the stack.
+  std::uint32_t registers = 0;
+  std::uint32_t stack_bytes = 0;
 };
 
 enum class Repeat { once, from_then_on };
@@ -62,8 +69,7 @@ class Control {
   virtual void set_quiet(bool quiet) = 0;
 
   virtual std::string last_fault() = 0;
-  // Of the module that was loaded last.
-  virtual std::string last_ptx() = 0;
+  virtual LoadedModule last_module() = 0;
   // What kernels have printed since the last call.
   virtual std::string take_printed() = 0;
   // Revives ruined contexts, dropping their queued work, and forgets the last fault.

@@ -93,9 +93,9 @@ class DriverControl final : public Control {
     return driver_.last_fault;
   }
 
-  std::string last_ptx() override {
+  LoadedModule last_module() override {
     const std::scoped_lock lock(driver_.mutex);
-    return driver_.last_ptx;
+    return driver_.last_module;
   }
 
   std::string take_printed() override {

@@ -172,7 +172,7 @@ struct Driver {
   std::map<std::string, std::uint64_t, std::less<>> calls;
   std::map<std::string, PlannedFailure, std::less<>> planned_failures;
   std::string last_fault;
-  std::string last_ptx;
+  LoadedModule last_module;
   std::string printed;
 };
 

@@ -103,8 +103,8 @@ Handle load(Driver& driver, const char* image) {
         driver.add(driver.functions, Function{device.ordinal, kernel, dynamic_shared});
   }
   ++driver.counters.modules_loaded;
-  driver.last_ptx = cubin ? cubin->text : image;
-  driver.counters.cubins_loaded += cubin ? 1 : 0;
+  driver.last_module = cubin ? LoadedModule{cubin->text, true, cubin->registers, cubin->stack_bytes}
+                             : LoadedModule{image};
   return driver.add(driver.modules, std::move(module));
 }
 

@@ -177,6 +177,8 @@ TEST_CASE("faulty kernels are caught, named, and ruin the context") {
       {"read_after_write", 719, "wrote these bytes"},
       {"write_after_read", 719, "read these bytes"},
       {"divergent_barrier", 719, "divergent barrier"},
+      {"divergent_aligned_barrier", 719, "divergent barrier"},
+      {"mixed_barriers", 719, "divergent barrier"},
       {"shuffle_from_absent_lane", 719, "shuffle from lane 20"},
       {"shuffle_outside_mask", 715, "not in its own mask"},
       {"wait_forever", 702, "seems to hang"},

@@ -52,6 +52,23 @@ KERNEL(divergent_barrier) {
   }
 }
 
+// Threads may enter this barrier from different places, but not some to reduce and some not to.
+KERNEL(mixed_barriers) {
+  if (threadIdx.x < 8 * one) {
+    asm volatile("{ .reg .pred p; setp.eq.u32 p, 0, 0; barrier.red.or.pred p, 0, p; }");
+  } else {
+    asm volatile("barrier.sync 0;");
+  }
+}
+
+KERNEL(divergent_aligned_barrier) {
+  if (threadIdx.x < 8 * one) {
+    asm volatile("bar.sync 0;  // The comment keeps the two apart.");
+  } else {
+    asm volatile("bar.sync 0;");
+  }
+}
+
 KERNEL(shuffle_from_absent_lane) {
   if (threadIdx.x < 20 * one) data[threadIdx.x] = __shfl_down_sync(~0U, threadIdx.x, 8);
 }
