@@ -6,6 +6,8 @@
 namespace onepass::detail {
 namespace {
 
+using std::numbers::ln2;
+
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 Value of(Op op, Value x) { return primitive(op, {x}); }
@@ -92,25 +94,37 @@ Parts square_root(Parts z) {
   return choose(is_infinite(y), {x.like(infinity), y}, finite);
 }
 
-/// `factor * sin(y)`, which is 0 on the real axis even where the factor has overflowed.
-Value times_sine(Value factor, Value y) {
-  return select(is_zero(y), of(Op::copysign, y.like(1), factor) * y, factor * of(Op::sin, y));
+/// `(a * cos(y), b * sin(y)) * rest`. It is real on the real axis, even if `b` has overflowed.
+Parts turned(Value a, Value b, Value rest, Value y) {
+  return {a * of(Op::cos, y) * rest,
+          select(is_zero(y), of(Op::copysign, y.like(1), b) * y, b * of(Op::sin, y) * rest)};
 }
 
+/// Here e^x may overflow though its product with a sine does not, so it is taken in two halves.
+Value is_steep(Value x) { return x.like(709) < of(Op::abs, x); }
+Value halved_if_steep(Value x) { return select(is_steep(x), x * x.like(0.5), x); }
+
 Parts exponential(Parts z) {
-  const Value size = of(Op::exp, z.real);
-  return {size * of(Op::cos, z.imag), times_sine(size, z.imag)};
+  const Value size = of(Op::exp, halved_if_steep(z.real));
+  return turned(size, size, select(is_steep(z.real), size, size.like(1)), z.imag);
 }
 
 Parts logarithm(Parts z) {
   const Value x = of(Op::abs, z.real);
   const Value y = of(Op::abs, z.imag);
   const Value one = x.like(1);
-  const Value size = of(Op::hypot, x, y);
   const Value major = larger(x, y);
   const Value minor = select(x < y, x, y);
+  // At the ends of the range, the modulus would overflow or lose digits.
+  const auto by_range = [&](double tiny, double usual, double huge) {
+    return select(major < x.like(1e-300), x.like(tiny),
+                  select(x.like(1e300) < major, x.like(huge), x.like(usual)));
+  };
+  const Value scale = by_range(0x1p54, 1, 0.5);
+  const Value size = of(Op::hypot, x * scale, y * scale);
+  const Value far = of(Op::log, size) + by_range(-54 * ln2, 0, ln2);
   const Value near_one = of(Op::log1p, (major - one) * (major + one) + minor * minor) * x.like(0.5);
-  return {select((x.like(0.71) < size) & (size < x.like(1.73)), near_one, of(Op::log, size)),
+  return {select((x.like(0.71) < size) & (size < x.like(1.73)), near_one, far),
           of(Op::atan2, z.imag, z.real)};
 }
 
@@ -136,12 +150,13 @@ Parts power(Parts z, Parts exponent) {
   return choose(is_whole, choose(n < zero.real, divide(one, product), product), general);
 }
 
-Parts hyperbolic_sine(Parts z) {
-  return {of(Op::sinh, z.real) * of(Op::cos, z.imag), times_sine(of(Op::cosh, z.real), z.imag)};
-}
-
-Parts hyperbolic_cosine(Parts z) {
-  return {of(Op::cosh, z.real) * of(Op::cos, z.imag), times_sine(of(Op::sinh, z.real), z.imag)};
+/// `op` is sinh or cosh.
+Parts hyperbolic(Op op, Parts z) {
+  const Value x = halved_if_steep(z.real);
+  const Value s = of(Op::sinh, x);
+  const Value c = of(Op::cosh, x);
+  const Value rest = select(is_steep(z.real), c + c, c.like(1));
+  return op == Op::sinh ? turned(s, c, rest, z.imag) : turned(c, s, rest, z.imag);
 }
 
 // This and the inverse sine and cosines follow Kahan's "Branch Cuts for Complex Elementary
@@ -158,24 +173,32 @@ Parts hyperbolic_tangent(Parts z) {
                 {beta * of(Op::sqrt, one + s * s) * s / divisor, t / divisor});
 }
 
+/// `asinh(a * b + c * d)`, also where the sum overflows.
+Value asinh_of_products(Value a, Value b, Value c, Value d) {
+  const Value sum = a * b + c * d;
+  const Value half = a * a.like(0.5) * b + c * c.like(0.5) * d;
+  const Value result = of(Op::asinh, select(is_infinite(sum), half, sum));
+  return select(is_infinite(sum), result + of(Op::copysign, a.like(ln2), sum), result);
+}
+
 Parts inverse_sine(Parts z) {
   const Parts a = square_root(subtract({z.real.like(1)}, z));
   const Parts b = square_root(add({z.real.like(1)}, z));
   return {of(Op::atan2, z.real, a.real * b.real - a.imag * b.imag),
-          of(Op::asinh, a.real * b.imag - a.imag * b.real)};
+          asinh_of_products(a.real, b.imag, -a.imag, b.real)};
 }
 
 Parts inverse_cosine(Parts z) {
   const Parts a = square_root(subtract({z.real.like(1)}, z));
   const Parts b = square_root(add({z.real.like(1)}, z));
   return {z.real.like(2) * of(Op::atan2, a.real, b.real),
-          of(Op::asinh, b.real * a.imag - b.imag * a.real)};
+          asinh_of_products(b.real, a.imag, -b.imag, a.real)};
 }
 
 Parts inverse_hyperbolic_cosine(Parts z) {
   const Parts a = square_root(subtract(z, {z.real.like(1)}));
   const Parts b = square_root(add(z, {z.real.like(1)}));
-  return {of(Op::asinh, a.real * b.real + a.imag * b.imag),
+  return {asinh_of_products(a.real, b.real, a.imag, b.imag),
           z.real.like(2) * of(Op::atan2, a.imag, b.real)};
 }
 
@@ -184,9 +207,13 @@ Parts inverse_hyperbolic_tangent(Parts z) {
   const Value y = z.imag;
   const Value one = x.like(1);
   const Value distance = of(Op::hypot, one - x, y);
-  const Value size = of(Op::log1p, x / distance / distance * x.like(4)) * x.like(0.25);
+  const Value half = x.like(0.5);
+  const Value usual = of(Op::log1p, x / distance / distance * x.like(4)) * x.like(0.25);
+  const Value at_pole = (x.like(ln2) - of(Op::log, distance)) * half;
+  const Value size =
+      select(distance < x.like(1e-150), at_pole, select(is_infinite(distance), x.like(0), usual));
   return {of(Op::copysign, size, z.real),
-          of(Op::atan2, y + y, (one - x) * (one + x) - y * y) * x.like(0.5)};
+          of(Op::atan2, y, ((one - x) * (one + x) - y * y) * half) * half};
 }
 
 /// Operands and results are double.
@@ -197,11 +224,11 @@ Parts transcendental(Op op, Parts z, Parts w) {
     case Op::log: return logarithm(z);
     case Op::log10: return divide(logarithm(z), {z.real.like(std::numbers::ln10)});
     case Op::pow: return power(z, w);
-    case Op::sinh: return hyperbolic_sine(z);
-    case Op::cosh: return hyperbolic_cosine(z);
+    case Op::sinh:
+    case Op::cosh: return hyperbolic(op, z);
     case Op::tanh: return hyperbolic_tangent(z);
-    case Op::sin: return over_i(hyperbolic_sine(times_i(z)));
-    case Op::cos: return hyperbolic_cosine(times_i(z));
+    case Op::sin: return over_i(hyperbolic(Op::sinh, times_i(z)));
+    case Op::cos: return hyperbolic(Op::cosh, times_i(z));
     case Op::tan: return over_i(hyperbolic_tangent(times_i(z)));
     case Op::asin: return inverse_sine(z);
     case Op::acos: return inverse_cosine(z);
