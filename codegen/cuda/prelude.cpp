@@ -73,6 +73,58 @@ template <class To, class From> DEVICE To saturate(From x, To least, To most) {
   return x != x ? 0 : x <= (From)least ? least : x >= (From)most ? most : (To)x;
 }
 )"},
+    {"accurate_hypot(", R"(
+// CUDA's own may round the largest double up to infinity.
+DEVICE double accurate_hypot(double a, double b) {
+  a = fabs(a);
+  b = fabs(b);
+  return a < b * 1e-9 ? b : b < a * 1e-9 ? a : hypot(a, b);
+}
+)"},
+    {"accurate_lgamma(", R"(
+// A number with twice the digits of a double.
+struct Wide { double high, low; };
+DEVICE Wide multiply_add(Wide a, double b, Wide c) {
+  const double product = a.high * b, sum = product + c.high, added = sum - product;
+  const double error = (product - (sum - added)) + (c.high - added) +
+                       (fma(a.high, b, -product) + fma(a.low, b, c.low));
+  return {sum + error, error - ((sum + error) - sum)};
+}
+// CUDA's own loses its digits near the zeros below -2, so there 1 / gamma is worked out wide.
+DEVICE double accurate_lgamma(double x) {
+  const double t = x - rint(x);
+  if (!(-20 < x && x < -2) || t == 0) return lgamma(x);
+  const Wide taylor[] = {  // Of 1 / gamma(1 + t).
+      {1.0}, {0.5772156649015329, -4.942915152430645e-18},
+      {-0.6558780715202539, 2.137185197068536e-17}, {-0.04200263503409524, 1.4920306285650505e-18},
+      {0.16653861138229148, 1.0189144546842026e-17},
+      {-0.04219773455554433, -3.3579992682480134e-18},
+      {-0.009621971527876973, -5.300031368830263e-19},
+      {0.0072189432466631, -3.6006537063394283e-19},
+      {-0.0011651675918590652, 5.659947853880981e-20},
+      {-0.00021524167411495098, 2.3758686180729364e-21},
+      {0.0001280502823881162, -9.359124499198967e-21},
+      {-2.013485478078824e-05, 3.0488773972037385e-23},
+      {-1.2504934821426706e-06, -2.66214092271898e-23},
+      {1.133027231981696e-06, -4.622235212104869e-23},
+      {-2.056338416977607e-07, -3.0061601618645134e-24},
+      {6.116095104481416e-09, -2.693458298171306e-25},
+      {5.002007644469223e-09, -1.538123614056751e-26},
+      {-1.18127457048702e-09, -1.0052356155716208e-25},
+      {1.0434267116911005e-10, -2.9298419956825035e-27},
+      {7.782263439905071e-12, 4.397255556595848e-28}, {-3.696805618642206e-12},
+      {5.100370287454476e-13}, {-2.0583260535665066e-14}, {-5.348122539423018e-15},
+      {1.2267786282382608e-15}, {-1.1812593016974588e-16}, {1.1866922547516004e-18},
+      {1.4123806553180319e-18}, {-2.29874568443537e-19}, {1.7144063219273374e-20},
+      {1.337351730493693e-22}, {-2.0542335517666728e-22}, {2.736030048608e-23},
+  };
+  Wide r = {};
+#pragma unroll
+  for (int k = sizeof taylor / sizeof(Wide) - 1; k >= 0; --k) r = multiply_add(r, t, taylor[k]);
+  for (; x <= t; ++x) r = multiply_add(r, x, {});
+  return -(log(fabs(r.high)) + r.low / r.high);
+}
+)"},
     {"load_read_only(", R"(
 // The read-only cache may not hold memory that the launch writes.
 template <class T> DEVICE T load_read_only(const T* from, bool in_place = false) {
