@@ -15,8 +15,7 @@ constexpr std::int64_t node_charge = max_bytes_kept / (max_nodes / 4);
 
 /// The nodes to evaluate: none, or the root and all other pending ones that something else holds.
 /// Those are the rest of the loop's state, and would keep the whole history alive.
-std::vector<NodePtr> find_cut(Node& root) {
-  const Snapshot snapshot(std::array{&root}, 0);
+std::vector<NodePtr> find_cut(const Snapshot& snapshot, const Node& root) {
   const Graph& graph = snapshot.graph();
   std::int64_t kept = 0;
   for (Id id = 0; id < graph.size(); ++id) {
@@ -28,10 +27,20 @@ std::vector<NodePtr> find_cut(Node& root) {
   if (graph.size() <= max_nodes && (kept <= max_bytes_kept || kept / 4 <= root.bytes())) return cut;
   for (Id id = 0; id < graph.size(); ++id) {
     Node& node = snapshot.node(id);
-    if (graph[id].operand_count > 0 && !node.runs_anywhere && snapshot.is_held_outside(id))
-      cut.emplace_back(&node);
+    const bool is_state = !node.runs_anywhere && snapshot.is_held_outside(id);
+    if (graph[id].operand_count > 0 && (is_state || &node == &root)) cut.emplace_back(&node);
   }
   return cut;
+}
+
+/// Walks the graph under `root`. Where operands are shared, the estimate of growth doubles at each
+/// level, so the next walk is put off until enough levels have been added to pay for it.
+std::vector<NodePtr> measure(Node& root) {
+  constexpr std::int64_t visits_per_level = 16;
+  const Snapshot snapshot(std::array{&root}, 0);
+  root.patience = std::min<std::int64_t>(snapshot.graph().size(), max_bytes_kept / root.bytes()) /
+                  visits_per_level;
+  return find_cut(snapshot, root);
 }
 
 }  // namespace
@@ -40,14 +49,16 @@ void limit_growth(Node& node) {
   // A shared operand counts once for each way down to it, so this errs towards measuring early.
   std::int64_t growth = 0;
   for (const NodePtr& operand : node.operands.view()) {
-    growth += node_charge + (operand->is_settled() ? std::min(operand->bytes(), max_bytes_kept)
-                                                   : operand->unchecked_growth);
+    const bool is_settled = operand->is_settled();
+    growth += node_charge +
+              (is_settled ? std::min(operand->bytes(), max_bytes_kept) : operand->unchecked_growth);
+    if (!is_settled) node.patience = std::max(node.patience, operand->patience - 1);
   }
-  if (growth < max_bytes_kept) {
-    node.unchecked_growth = growth;
+  if (growth < max_bytes_kept || node.patience > 0) {
+    node.unchecked_growth = std::min(growth, max_bytes_kept);
     return;
   }
-  const std::vector<NodePtr> cut = find_cut(node);
+  const std::vector<NodePtr> cut = measure(node);
   std::vector<Node*> nodes(cut.size());
   std::ranges::transform(cut, nodes.begin(), &NodePtr::get);
   evaluate(nodes);

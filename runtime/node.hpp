@@ -66,6 +66,8 @@ struct Node {
   Scalar scalar;
   /// Roughly what has been added below it since the graph's size was last looked at.
   std::int64_t unchecked_growth = 0;
+  /// How many levels may be built on it before the size is looked at again.
+  std::int64_t patience = 0;
 
   /// For `buffer` and `store`. Only the user's memory has an offset, or is not row-major.
   std::shared_ptr<Buffer> buffer;
