@@ -59,6 +59,11 @@ std::string printable(std::string_view name) {
   return text;
 }
 
+/// In UTF-8 code points.
+std::size_t width_of(const std::string& text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
+}
+
 }  // namespace
 
 std::string to_text(const ArrayBase& array, std::string_view specification) {
@@ -92,7 +97,7 @@ std::string to_text(const Table& table, std::string_view specification) {
                           ? "..."
                           : to_text(read_element(node_of(columns[column]), row), specification));
     }
-    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+    const std::size_t width = width_of(std::ranges::max(cells, {}, width_of));
     for (std::size_t i = 0; i < cells.size(); ++i)
       lines[i] += fmt::format("{:>{}}", cells[i], width + (column == 0 ? 0 : 2));
   }

@@ -36,7 +36,7 @@ Node& node_of(const NodePtr& handle) {
   return *handle;
 }
 
-Placement::Placement(Title operation, std::span<const ArrayOperand> operands,
+Placement::Placement(Title operation, std::span<const ArrayOperand> operands, DType widest_result,
                      std::optional<Target> given) {
   const Node* first = nullptr;
   std::optional<Target> of_data;
@@ -56,9 +56,12 @@ Placement::Placement(Title operation, std::span<const ArrayOperand> operands,
             operation.text(), to_string(shape), to_string(node.shape));
       }
       shape = *both;
-      check_shape(operation.text(), shape, DType::complex128);
+      check_shape(operation.text(), shape, widest_result);
     }
   }
+  // Only a vast array can overflow by widening, and the others should not pay for the title.
+  constexpr std::int64_t vast = std::int64_t{1} << 56;
+  if (element_count(shape) > vast) check_shape(operation.text(), shape, widest_result);
   target = given ? *given : of_data ? *of_data : default_target();
   device_for(target);
 }
@@ -101,7 +104,7 @@ NodePtr array_apply(Op op, std::initializer_list<ArrayOperand> operands, bool in
   const Signature typing = signature(op, types, inferred);
   if (typing.refusal != Refusal::none) refuse(op, types, typing.refusal);
 
-  const Placement placement(op, operands, std::nullopt);
+  const Placement placement(op, operands, typing.result, std::nullopt);
   NodePtr node = pending_node(op, typing.result, placement.shape, placement.target);
   node->roles = inferred ? role::inferred : 0;
   for (const ArrayOperand& operand : operands)

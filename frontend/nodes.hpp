@@ -32,7 +32,8 @@ class Title {
 
 /// Where an elementwise operation runs, and over what shape. Throws if it cannot.
 struct Placement {
-  Placement(Title operation, std::span<const ArrayOperand> operands, std::optional<Target> given);
+  Placement(Title operation, std::span<const ArrayOperand> operands, DType widest_result,
+            std::optional<Target> given);
 
   Shape shape;
   Target target;

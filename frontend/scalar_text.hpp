@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+#include <limits>
 #include <string>
 
 #include "ir/types.hpp"
@@ -19,11 +21,15 @@ std::string format_with(std::string_view specification, const T& value) {
   }
 }
 
-/// 8-bit integers print as numbers, and complex ones as `<<` prints them.
+/// 8-bit integers print as numbers, and complex ones as `<<` prints them. A NaN's sign depends on
+/// the target, so it is left out.
 inline std::string to_text(Scalar scalar, std::string_view specification) {
   const auto part = [&](Bits bits) {
-    return visit_real(part_of(scalar.type),
-                      [&]<class T>(T) { return format_with(specification, from_bits<T>(bits)); });
+    return visit_real(part_of(scalar.type), [&]<class T>(T) {
+      const T value = from_bits<T>(bits);
+      return format_with(specification,
+                         std::isnan(value) ? std::numeric_limits<T>::quiet_NaN() : value);
+    });
   };
   if (!is_complex(scalar.type)) return part(scalar.bits);
   return fmt::format("({},{})", part(scalar.bits), part(scalar.imaginary_bits));

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <onepass/vectorize.hpp>
 
 #include "frontend/nodes.hpp"
@@ -46,7 +47,8 @@ void ScalarFunction::call(std::span<const ArrayOperand> arguments,
         "{}: argument {} is {}, which its parameter of {} cannot hold; use astype to convert it",
         function.name, i + 1, name_of(type_of(arguments[i])), name_of(function.parameters[i]));
   }
-  const Placement placement(std::string_view(function.name), arguments, function.target);
+  const Placement placement(std::string_view(function.name), arguments,
+                            std::ranges::max(function.results, {}, size_of), function.target);
 
   // All results share their operands, which is how the planner knows them for one call.
   Operands operands;

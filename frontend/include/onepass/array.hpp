@@ -151,17 +151,18 @@ class [[nodiscard]] Array : public detail::ArrayBase {
   [[nodiscard]] U item(Indices... indices) const {
     static_assert(!std::is_void_v<U>,
                   "onepass: name the type to read from an Array<>, as in item<double>(0)");
-    U value{};
-    read_item(std::array<std::int64_t, sizeof...(Indices)>{detail::as_index(indices)...},
-              detail::dtype_of<U>, &value);
-    return value;
+    if constexpr (!std::is_void_v<U>) {
+      U value{};
+      read_item(std::array<std::int64_t, sizeof...(Indices)>{detail::as_index(indices)...},
+                detail::dtype_of<U>, &value);
+      return value;
+    }
   }
 
   /// The elements in row-major order.
   template <class U = T>
+    requires(!std::is_void_v<U>)  // Name the type to read from an Array<>, as in to_vector<int>().
   [[nodiscard]] std::vector<U> to_vector() const {
-    static_assert(!std::is_void_v<U>,
-                  "onepass: name the type to read from an Array<>, as in to_vector<double>()");
     using Stored = std::conditional_t<std::is_same_v<U, bool>, std::uint8_t, U>;
     // Evaluated first, so that a failure to allocate is ours and the result is kept.
     compute();

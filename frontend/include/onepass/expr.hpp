@@ -86,8 +86,7 @@ class Expr {
 
   ~Expr() = default;
 
-  explicit operator bool() const =
-      delete;  // C++ cannot branch on a traced value: use where or if_.
+  explicit operator bool() const = delete;  // C++ cannot branch on this: use where or if_.
 
   [[nodiscard]] auto real() const
     requires detail::Complex<T>

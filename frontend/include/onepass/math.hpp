@@ -61,6 +61,13 @@ template <std::unsigned_integral T>
   return x;
 }
 
+/// `std::polar` would claim any two operands of one type.
+template <class X>
+  requires detail::Takes<detail::Op::polar, X, X>
+[[nodiscard]] auto polar(const X& modulus, const X& angle) {
+  return detail::apply_op<detail::Op::polar>(modulus, angle);
+}
+
 template <class X, class Y, class Z>
   requires detail::Takes<detail::Op::fma, X, Y, Z>
 [[nodiscard]] auto hypot(X x, Y y, Z z) {

@@ -145,7 +145,7 @@ class Vectorized<R(Parameters...)> {
   template <class F, std::size_t... i>
   static void trace(F& f, const detail::Traced* parameters, detail::Traced* results,
                     std::index_sequence<i...> /*indices*/) {
-    constexpr bool is_callable = std::is_invocable_v<F&, Expr<Parameters>...>;
+    constexpr bool is_callable = requires { f(std::declval<Expr<Parameters>>()...); };
     static_assert(is_callable,
                   "onepass: the function must take one `auto` or `Expr<T>` for each parameter of "
                   "the signature");
