@@ -1,3 +1,4 @@
+onepass_add_suite(arithmetic SOURCES complex.cpp math.cpp operators.cpp pitfalls.cpp)
 onepass_add_suite(arrays SOURCES
-  create.cpp
-)
+  create.cpp fusion.cpp lifetimes.cpp printing.cpp random_graphs.cpp shapes.cpp spans.cpp tables.cpp
+  threads.cpp vectorize.cpp)

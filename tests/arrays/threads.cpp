@@ -1,0 +1,87 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <latch>
+#include <thread>
+
+#include "support/test.hpp"
+
+namespace onepass::test {
+namespace {
+
+constexpr int thread_count = 8;
+
+/// Starts the threads together, and gives how many of them succeeded.
+int count_successes(const std::function<bool(int)>& task) {
+  std::atomic<int> successes = 0;
+  std::latch start(thread_count);
+  std::vector<std::thread> threads;
+  threads.reserve(thread_count);
+  for (int number = 0; number < thread_count; ++number) {
+    threads.emplace_back([&, number] {
+      start.arrive_and_wait();
+      successes += task(number);
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  return successes;
+}
+
+TEST_CASE("threads that make the same first call compile it once") {
+  const auto f =
+      vectorize<std::int64_t(std::int64_t, int)>([](auto x, auto t) { return x + t + 41; });
+  const Array x(arange(100'000).to_vector());
+  const Work work;
+  CHECK(count_successes([&](int t) { return f(x, t).item(-1) == 100'040 + t; }) == thread_count);
+  CHECK(work.compilations() == 1);
+}
+
+TEST_CASE("threads that read one pending array evaluate it once") {
+  const Array pending = Array(std::vector(large_length, 2)) * 3;
+  const Work work;
+  CHECK(count_successes([&](int t) { return pending.item(t) == 6; }) == thread_count);
+  CHECK(work.launches() == 1);
+}
+
+TEST_CASE("threads extend and evaluate one pending graph in any order") {
+  for (int round = 0; round < 100; ++round) {
+    const Array base = Array(std::vector(999, round)) + 1;
+    const Array left = base * 2;
+    const Array right = base * 3;
+    CHECK(count_successes([&](int t) {
+            if (t % 4 == 0) eval(left, right);
+            if (t % 4 == 1) eval(right, base, left);
+            return (left + right + t).to_vector() == std::vector(999, 5 * (round + 1) + t);
+          }) == thread_count);
+  }
+}
+
+TEST_CASE("each thread traces its own function") {
+  CHECK(count_successes([](int t) {
+          const auto f = vectorize<int(int)>([&](auto x) {
+            for (int step = 0; step < 50; ++step, std::this_thread::yield()) x += t;
+            return x;
+          });
+          return f(1).item() == 1 + 50 * t;
+        }) == thread_count);
+}
+
+TEST_CASE("a forked child computes and compiles after its parent has used threads" *
+          doctest::skip(default_target() == Target::cuda)) {
+  const Array x(std::vector(large_length, 4.0));
+  REQUIRE(sqrt(x).item(-1) == 2);
+  for (int round = 0; round < 5; ++round) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);  // A hang becomes a failure.
+      _exit(sqrt(x).item(-1) == 2 && (x / sqrt(x) - 7).item(-1) == -5 ? 0 : 1);
+    }
+    int status = -1;
+    REQUIRE(waitpid(child, &status, 0) == child);
+    CHECK(status == 0);
+  }
+}
+
+}  // namespace
+}  // namespace onepass::test

@@ -1,0 +1,166 @@
+// One emitter serves every processor. Code for all of them is read, and run where this one can.
+#include "codegen/llvm/compiler.hpp"
+#include "ir/apply.hpp"
+#include "ir/interpreter.hpp"
+#include "ir/passes.hpp"
+#include "support/oracle.hpp"
+#include "support/test.hpp"
+
+namespace onepass::detail {
+namespace {
+
+const Machine sse2{"x86_64-unknown-linux-gnu", "x86-64"};
+const Machine avx2{"x86_64-unknown-linux-gnu", "x86-64-v3"};
+const Machine avx512{"x86_64-unknown-linux-gnu", "x86-64-v4"};
+const Machine neon{"aarch64-unknown-linux-gnu", "generic"};
+
+/// Loads two inputs, and stores each op's result to a buffer of its own. Casts go to `cast_types`.
+Function elementwise(DType type, std::span<const Op> ops, std::span<const DType> cast_types = {}) {
+  Builder builder;
+  const Value index = builder.add(Op::index, DType::int64, {});
+  std::uint64_t slot = 0;
+  const auto buffer = [&](DType element, std::uint16_t flags) {
+    return builder.add({.op = Op::buffer, .type = element, .flags = flags, .immediate = slot++});
+  };
+  const auto load = [&] {
+    return builder.add(Op::load, type, {buffer(type, flag::read_only), index});
+  };
+  const auto store = [&](Value value) {
+    builder.statement(Op::store, {buffer(value.type(), flag::write_only), index, value});
+  };
+  const Value a = load();
+  const std::array operands{a, load(), a};
+  for (const Op op : ops) store(apply(op, std::span(operands).first(info(op).arity)));
+  for (const DType to : cast_types) store(a.to(to));
+  return lower(builder.finish(), true);
+}
+
+/// Every kind of primitive that the type has.
+Function every_op(DType type) {
+  std::vector ops{Op::negate, Op::abs, Op::minimum, Op::floor_divide};
+  std::ranges::copy_if(test::binary_operators, std::back_inserter(ops),
+                       [&](Op op) { return test::oracle(op, {type}, {type}).has_value(); });
+  if (is_floating(type)) {
+    ops.insert(ops.end(), {Op::sqrt, Op::floor, Op::ceil, Op::trunc, Op::round, Op::rint,
+                           Op::copysign, Op::fma, Op::exp, Op::atan2, Op::lgamma});
+  }
+  return elementwise(type, ops, test::real_types);
+}
+
+std::string assembly(const Function& body, const Machine& machine) {
+  return compile_for_cpu(std::span(&body, 1), machine, CpuOutput::assembly);
+}
+
+bool has_line(const std::string& text, const char* instruction, const char* operand) {
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find(instruction) != line.npos && line.find(operand) != line.npos) return true;
+  }
+  return false;
+}
+
+TEST_CASE("arithmetic fills each processor's vector registers, and streams on x86") {
+  const Function body = elementwise(DType::float32, std::array{Op::multiply});
+  for (const auto& [machine, registers] :
+       {std::pair{sse2, "%xmm"}, {avx2, "%ymm"}, {avx512, "%zmm"}}) {
+    CAPTURE(machine.cpu);
+    const std::string text = assembly(body, machine);
+    CHECK(has_line(text, "mulps", registers));
+    CHECK(has_line(text, "movnt", registers));
+  }
+  CHECK(has_line(assembly(body, neon), "fmul", ".4s"));
+}
+
+TEST_CASE("strict code has no fused multiply-add on processors that offer one") {
+  const Function body = elementwise(DType::float64, std::array{Op::lerp});
+  CHECK_FALSE(has_line(assembly(body, avx2), "vfm", "mm"));
+  CHECK_FALSE(has_line(assembly(body, neon), "fmla", ".2d"));
+}
+
+TEST_CASE("maths functions come from libmvec, or else from libm") {
+  const Function body = elementwise(DType::float32, std::array{Op::exp});
+  CHECK(has_line(assembly(body, avx2), "call", "\texpf"));
+  if (!has_vector_function("_ZGVdN8v_expf")) return;
+  Machine with_library = avx2;
+  with_library.has_vector_math = true;
+  CHECK(has_line(assembly(body, with_library), "call", "_ZGVdN8v_expf"));
+}
+
+TEST_CASE("every op compiles for AVX-512 and NEON") {
+  for (const DType type :
+       {DType::bool_, DType::int8, DType::uint32, DType::int64, DType::float32, DType::float64}) {
+    CAPTURE(type);
+    const Function body = every_op(type);
+    CHECK(assembly(body, avx512).find("%zmm") != std::string::npos);
+    CHECK(assembly(body, neon).find(".16b") != std::string::npos);
+  }
+}
+
+/// A body's buffers, with each edge value of the first input against each of the second.
+class Buffers {
+ public:
+  Buffers(const Function& body, DType type) : words_(body.slot_count()), types_(words_.size()) {
+    const test::Values edges = test::edge_values(type);
+    length = std::ssize(edges) * std::ssize(edges) + 1;
+    for (auto& words : words_) {
+      words.resize(length);
+      arguments.push_back(reinterpret_cast<std::uintptr_t>(words.data()));
+    }
+    for (const Instruction& instruction : body.code) {
+      if (instruction.op == Op::buffer) types_[instruction.immediate] = instruction.type;
+    }
+    test::with_type(type, [&]<class T>(T) {
+      for (std::int64_t i = 0; i + 1 < length; ++i) {
+        reinterpret_cast<T*>(words_[0].data())[i] = static_cast<T>(edges[i / edges.size()]);
+        reinterpret_cast<T*>(words_[1].data())[i] = static_cast<T>(edges[i % edges.size()]);
+      }
+    });
+  }
+
+  [[nodiscard]] test::Values values(std::size_t slot) const {
+    return test::with_type(types_[slot], [&]<class T>(T) {
+      const auto* first = reinterpret_cast<const T*>(words_[slot].data());
+      return test::Values(first, first + length);
+    });
+  }
+
+  std::int64_t length = 0;
+  std::vector<std::uint64_t> arguments;
+
+ private:
+  std::vector<std::vector<std::uint64_t>> words_;
+  std::vector<DType> types_;
+};
+
+void check_against_interpreter(const Machine& machine) {
+  for (const DType type : test::real_types) {
+    const Function body = every_op(type);
+    const Buffers compiled(body, type);
+    const LoadedCode code(compile_for_cpu(std::span(&body, 1), machine, CpuOutput::object), 1);
+    Tile tile{.x_end = compiled.length, .width = compiled.length};
+    code.entry(0)(compiled.arguments.data(), &tile);
+
+    const Buffers interpreted(body, type);
+    const Triple threads{interpreted.length, 1, 1};
+    REQUIRE(Interpreter(body).run({threads, threads}, interpreted.arguments).site == Fault::none);
+    for (std::size_t slot = 2; slot < body.slot_count(); ++slot) {
+      INFO(type, " in slot ", slot);
+      CHECK(test::identical(compiled.values(slot), interpreted.values(slot)));
+    }
+  }
+}
+
+TEST_CASE("this processor without libmvec agrees with the interpreter") {
+  Machine machine = host_machine();
+  machine.has_vector_math = false;
+  check_against_interpreter(machine);
+}
+
+#if defined(__x86_64__)
+TEST_CASE("SSE2 agrees with the interpreter") {
+  check_against_interpreter({host_machine().triple, sse2.cpu});
+}
+#endif
+
+}  // namespace
+}  // namespace onepass::detail
