@@ -15,6 +15,7 @@ if(ONEPASS_LLVM)
     llvm/arithmetic.cpp
     llvm/body.cpp
     llvm/compiler.cpp
+    llvm/lane_count.cpp
     llvm/loader.cpp
     llvm/loops.cpp
     llvm/memory.cpp

@@ -75,8 +75,8 @@ Traced trace_extent(Traced memory, int axis) {
 
 Traced trace_size(Traced memory) {
   Trace& trace = Trace::current_kernel("a View");
-  Value size = trace.builder.constant(std::int64_t{1});
-  for (const Value extent : view_of(trace, memory).extents) size = size * extent;
+  Value size;
+  for (const Value extent : view_of(trace, memory).extents) size = size ? size * extent : extent;
   return trace.declare(size);
 }
 

@@ -15,6 +15,7 @@ onepass_layer(ir
     index_space.cpp
     interpreter.cpp
     kernel.cpp
+    loop_counts.cpp
     partition.cpp
     passes.cpp
     phases.cpp

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ir/builder.hpp"
+#include "ir/loop_counts.hpp"
 #include "ir/passes.hpp"
 
 namespace onepass::detail {
@@ -51,6 +52,7 @@ class BoundsChecker {
  public:
   BoundsChecker(const Function& source, bool raises)
       : source_(source),
+        counts_(source),
         raises_(raises),
         copies_(source.size()),
         poisons_(source.size()),
@@ -91,6 +93,7 @@ class BoundsChecker {
       fail_on(poison);
     } else if (op == Op::load && !poison.empty() && (raises_ || may_be_discarded_[id])) {
       instruction.operands[2] = (~any(poison)).id;
+      if (!may_be_discarded_[id]) instruction.flags |= flag::unlikely;
     }
     copies_[id] = builder_.add(instruction);
 
@@ -120,7 +123,9 @@ class BoundsChecker {
     const Value index = copies_[source_[id].operands[0]];
     const Value extent = copies_[source_[id].operands[1]];
     const Value site = builder_.constant(static_cast<std::int64_t>(source_[id].immediate));
-    poison.push_back({extent.to(DType::uint64) <= index.to(DType::uint64), site, index});
+    if (!counts_.is_within(source_[id].operands[0], source_[id].operands[1])) {
+      poison.push_back({extent.to(DType::uint64) <= index.to(DType::uint64), site, index});
+    }
     copies_[id] = index;
     poisons_[id] = std::move(poison);
   }
@@ -231,6 +236,7 @@ class BoundsChecker {
   }
 
   const Function& source_;
+  const LoopCounts counts_;
   const bool raises_;
   Builder builder_;
   // By instruction of the source:

@@ -85,6 +85,13 @@ bool Divergence::ends_runs(Id id) const {
          (follows_index(b) && level(a) <= Level::row);
 }
 
+bool Divergence::is_checked_per_run(Id id) const {
+  const Instruction& instruction = function_[id];
+  if (!instruction.has_flag(flag::unlikely)) return false;
+  const Id condition = instruction.operands[instruction.op == Op::load ? 2 : 0];
+  return condition != no_id && level(condition) <= Level::run && level(id) == Level::element;
+}
+
 Divergence::Facts Divergence::of_arithmetic(Id id) const {
   if (ends_runs(id)) return {Variation::uniform, Level::run};
   const Instruction& instruction = function_[id];

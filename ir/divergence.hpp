@@ -41,6 +41,9 @@ class Divergence {
   /// Whether it compares such a value with one that is fixed for the row.
   [[nodiscard]] bool ends_runs(Id id) const;
 
+  /// Whether it is a bounds check, on a load or as an `if`, that has one answer for a whole run.
+  [[nodiscard]] bool is_checked_per_run(Id id) const;
+
   /// Whether some threads may sit out part of the region, and go on after it. For `no_id`: whether
   /// some may return early.
   [[nodiscard]] bool diverges(Id region) const {

@@ -25,7 +25,7 @@ inline constexpr std::uint16_t read_only = 1U << 1;
 inline constexpr std::uint16_t write_only = 1U << 2;
 /// A buffer that no other host thread sees, so its atomics need no lock.
 inline constexpr std::uint16_t unshared = 1U << 3;
-/// An `if` that is taken only on the way to an error.
+/// An `if` that is taken, or a load whose guard is false, only on the way to an error.
 inline constexpr std::uint16_t unlikely = 1U << 4;
 }  // namespace flag
 

@@ -22,7 +22,16 @@ class BodyEmitter {
   void run(Level first) {
     open(no_id, b_.new_block("next"), diverges(no_id) ? all_lanes() : nullptr);
     for (Id id = 0; id < body_.size(); ++id) {
-      if (divergence_.level(id) >= first) emit(id);
+      const bool is_settled = !is_scalar() && divergence_.is_checked_per_run(id);
+      if (is_settled && body_[id].op == Op::if_) {
+        id = regions_.end[id];
+      } else if (is_settled) {
+        Instruction unguarded = body_[id];
+        unguarded.operands[2] = no_id;
+        frame_.values[id] = emit_value(b_, body_, unguarded, variation(id), frame_, active());
+      } else if (divergence_.level(id) >= first) {
+        emit(id);
+      }
     }
     continue_at(scopes_.back().exit);
   }
@@ -39,6 +48,8 @@ class BodyEmitter {
     llvm::BasicBlock* head = nullptr;
     /// Where the `else` of a uniform `if` starts.
     llvm::BasicBlock* second_arm = nullptr;
+    /// Where to go if a masked arm has no lanes to begin with.
+    llvm::BasicBlock* skip = nullptr;
     /// Whether lanes may have left through it for somewhere further out.
     bool lost_lanes = false;
   };
@@ -90,13 +101,15 @@ class BodyEmitter {
   }
 
   /// A few cheap instructions run faster under an empty mask than behind a mispredicted branch.
+  /// But lanes leave only once, and leaving takes a branch anyway, so work on the way out is
+  /// skipped.
   [[nodiscard]] bool is_cheap(Id opener) const {
     constexpr int max_instructions = 12;
     int count = 0;
     for (Id id = opener + 1; id < regions_.end[opener]; ++id) {
       const Op op = body_[id].op;
       const bool is_safe = op == Op::leave || op == Op::return_
-                               ? is_partial(id)
+                               ? is_partial(id) && count == 0
                                : !has(op, trait::effect) && !has(op, trait::costly) &&
                                      op != Op::load && op != Op::loop && op != Op::block;
       if (divergence_.level(id) == Level::element) ++count;
@@ -116,9 +129,13 @@ class BodyEmitter {
 
   void open_masked_arm(Id opener, llvm::Value* condition, bool is_rare) {
     llvm::Value* lanes = narrowed(condition);
-    llvm::BasicBlock* exit = is_cheap(opener) ? nullptr : b_.new_block("end_arm");
-    if (exit != nullptr) proceed_if(b_.any(lanes), exit, is_rare);
-    open(opener, exit, lanes);
+    if (is_cheap(opener)) {
+      open(opener, nullptr, lanes);
+      return;
+    }
+    llvm::BasicBlock* skip = b_.new_block("after_arm");
+    proceed_if(b_.any(lanes), skip, is_rare);
+    open(opener, b_.new_block("end_arm"), lanes).skip = skip;
   }
 
   void switch_arms() {
@@ -127,11 +144,9 @@ class BodyEmitter {
       b_.CreateBr(first.exit);
       return b_.SetInsertPoint(first.second_arm);
     }
-    scopes_.pop_back();
-    if (first.exit != nullptr) continue_at(first.exit);
+    close();
     llvm::Value* condition = frame_.values[body_[first.opener].operands[0]].value;
     open_masked_arm(first.opener, b_.CreateNot(condition), false);
-    scopes_.back().lost_lanes = first.lost_lanes;
   }
 
   void open_block(Id opener) {
@@ -152,6 +167,7 @@ class BodyEmitter {
     if (scope.lost_lanes && scopes_.back().exit != nullptr) {
       proceed_if(b_.any(active()), scopes_.back().exit);
     }
+    if (scope.skip != nullptr) continue_at(scope.skip);
   }
 
   void leave(Id id) {
@@ -238,11 +254,11 @@ class BodyEmitter {
       case Op::assign: return assign(first, values[second], is_partial(id));
       case Op::read: values[id] = read(first); return;
       case Op::load:
-        values[id] = emit_value(b_, body_, id, variation(id), frame_, active());
+        values[id] = emit_value(b_, body_, instruction, variation(id), frame_, active());
         return;
       default:
         if (is_access(instruction.op)) return write_memory(id);
-        values[id] = emit_value(b_, body_, id, variation(id), frame_);
+        values[id] = emit_value(b_, body_, instruction, variation(id), frame_);
     }
   }
 

@@ -28,8 +28,8 @@ struct Frame {
 
 /// Emits an instruction that is no control flow, variable or write, given its operands in `frame`.
 /// `active` is as in `Place`.
-Lanes emit_value(Simd& b, const Function& body, Id id, Variation variation, const Frame& frame,
-                 llvm::Value* active = nullptr);
+Lanes emit_value(Simd& b, const Function& body, const Instruction& instruction, Variation variation,
+                 const Frame& frame, llvm::Value* active = nullptr);
 
 /// Emits the instructions from level `first` inwards. With one lane, all values are uniform.
 void emit_body(Simd& b, const Function& body, const Divergence& divergence, Level first,

@@ -78,11 +78,11 @@ class TargetMachineLease {
 Isa isa_of(const llvm::MCSubtargetInfo& processor, bool has_vector_math) {
   const auto has = [&](const char* features) { return processor.checkFeatures(features); };
   Isa isa;
-  if (processor.getTargetTriple().isAArch64()) isa = {128, false, true, 'n'};
+  if (processor.getTargetTriple().isAArch64()) isa = {128, 32, false, true, 'n'};
   if (processor.getTargetTriple().isX86()) {
-    isa = has("+avx512f,+avx512bw,+avx512dq,+avx512vl") ? Isa{512, true, true, 'e'}
-          : has("+avx2,+fma")                           ? Isa{256, false, true, 'd'}
-                                                        : Isa{128, false, false, 'b'};
+    isa = has("+avx512f,+avx512bw,+avx512dq,+avx512vl") ? Isa{512, 32, true, true, 'e'}
+          : has("+avx2,+fma")                           ? Isa{256, 16, false, true, 'd'}
+                                                        : Isa{128, 16, false, false, 'b'};
   }
   if (!has_vector_math) isa.vector_abi = 0;
   return isa;
@@ -128,7 +128,7 @@ std::string compile_for_cpu(std::span<const Function> bodies, const Machine& mac
 
   const Isa isa = isa_of(*target->getMCSubtargetInfo(), machine.has_vector_math);
   for (std::size_t i = 0; i < bodies.size(); ++i) {
-    emit_entry(module, entry_name(i), bodies[i], isa, rows == RowLength::any);
+    emit_entry(module, entry_name(i), bodies[i], isa, rows);
     tidy(*module.getFunction(entry_name(i)));
   }
 

@@ -14,9 +14,6 @@ namespace onepass::detail {
 
 enum class CpuOutput : std::uint8_t { llvm_ir, assembly, object };
 
-/// Rows as short as a thread block's would leave interleaved vectors unfilled.
-enum class RowLength : std::uint8_t { any, short_ };
-
 /// Body `i` becomes the `Entry` named `entry_name(i)`.
 std::string compile_for_cpu(std::span<const Function> bodies, const Machine& machine,
                             CpuOutput output, RowLength rows = RowLength::any);

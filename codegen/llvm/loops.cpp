@@ -7,55 +7,27 @@
 //
 // Each value is computed in the outermost place possible. A comparison of the index with a bound
 // has one answer throughout a run, so guards and bounds checks leave the vector loop. The single
-// elements serve as the tail, as the head before aligned stores, and around each change of answer.
+// elements serve as the tail, as the head before aligned stores, around each change of answer, and
+// wherever a check fails.
 #include <llvm/IR/Module.h>
 
 #include <cstddef>
 
 #include "codegen/llvm/body.hpp"
 #include "codegen/llvm/entry.hpp"
+#include "codegen/llvm/lane_count.hpp"
 
 namespace onepass::detail {
 namespace {
 
-/// The width of the data that most of the time goes into.
-unsigned choose_lane_bits(const Function& body, const Divergence& divergence) {
-  const Regions& regions = divergence.regions();
-  std::vector<int> depth(body.size(), 0);
-  int deepest = 0;
-  int narrow = 0;
-  int wide = 0;
-  for (Id id = 0; id < body.size(); ++id) {
-    const Instruction& instruction = body[id];
-    const Id parent = regions.parent[id];
-    if (parent != no_id) depth[id] = depth[parent] + (body[parent].op == Op::loop ? 1 : 0);
-    if (instruction.has_flag(flag::unlikely)) id = regions.end[id];
-    if (instruction.op == Op::variable || instruction.op == Op::read) continue;
-    const bool is_store = instruction.op == Op::store;
-    if (!is_store && divergence.variation(id) != Variation::varying) continue;
-    const DType type = is_store ? body[instruction.operands[2]].type : instruction.type;
-    if (type == DType::bool_ || depth[id] < deepest) continue;
-    if (depth[id] > deepest) narrow = wide = 0;
-    deepest = depth[id];
-    ++(size_of(type) == 8 ? wide : narrow);
-  }
-  return 3 * wide > narrow ? 64 : 32;
-}
-
-/// Two registers fill a cache line. A loop waits on its own results, and needs more to stay busy.
-unsigned choose_interleave(const Function& body) { return body.contains(Op::loop) ? 4 : 2; }
-
 class EntryEmitter {
  public:
-  EntryEmitter(llvm::Function& entry, const Function& body, const Isa& isa, bool interleaves)
+  EntryEmitter(llvm::Function& entry, const Function& body, const Isa& isa, RowLength rows)
       : body_(body),
         divergence_(body, Team::lanes),
-        lane_bits_(choose_lane_bits(body, divergence_)),
-        b_(entry.getContext(), isa,
-           std::min<unsigned>(max_lanes, isa.vector_bits / lane_bits_ *
-                                             (interleaves ? choose_interleave(body) : 1)),
-           lane_bits_),
-        scalar_(entry.getContext(), isa, 1, lane_bits_) {
+        count_(choose_lane_count(body, divergence_, isa, rows)),
+        b_(entry.getContext(), isa, count_.lanes, count_.lane_bits),
+        scalar_(entry.getContext(), isa, 1, count_.lane_bits) {
     frame_.arguments = entry.getArg(0);
     frame_.tile = entry.getArg(1);
     frame_.values.resize(body.size());
@@ -107,7 +79,7 @@ class EntryEmitter {
     for (Id id = 0; id < body_.size(); ++id) {
       const bool is_needed_for_run = level == Level::run && divergence_.follows_index(id);
       if (divergence_.level(id) == level || is_needed_for_run) {
-        frame.values[id] = emit_value(b_, body_, id, Variation::uniform, frame);
+        frame.values[id] = emit_value(b_, body_, body_[id], Variation::uniform, frame);
       }
     }
   }
@@ -146,6 +118,7 @@ class EntryEmitter {
     require(frame.streaming != nullptr ? b_.CreateAnd(fits, is_aligned()) : fits, single);
 
     emit_level(Level::run, frame);
+    require(passes_checks(frame), single);
     if (llvm::Value* length = run_length(frame, room); length != room) {
       require(b_.CreateICmpUGE(length, lanes), single);
       room = length;
@@ -156,6 +129,27 @@ class EntryEmitter {
       emit_body(b_, body_, divergence_, Level::element, frame);
       return b_.CreateICmpSLE(advance(x_, frame.x, b_.lanes), last);
     });
+  }
+
+  /// Whether each check that has one answer for the run either passes or is not reached.
+  llvm::Value* passes_checks(const Frame& frame) {
+    const Regions& regions = divergence_.regions();
+    llvm::Value* passes = b_.getTrue();
+    for (Id id = 0; id < body_.size(); ++id) {
+      if (!divergence_.is_checked_per_run(id)) continue;
+      const auto& in = body_[id].operands;
+      llvm::Value* is_fine = body_[id].op == Op::load ? frame.values[in[2]].value
+                                                      : b_.CreateNot(frame.values[in[0]].value);
+      for (Id region = regions.parent[id]; region != no_id; region = regions.parent[region]) {
+        const Id condition = body_[region].operands[0];
+        if (body_[region].op != Op::if_ || divergence_.level(condition) > Level::run) continue;
+        llvm::Value* is_taken = frame.values[condition].value;
+        is_fine = b_.CreateOr(is_fine,
+                              id > regions.otherwise[region] ? is_taken : b_.CreateNot(is_taken));
+      }
+      passes = b_.CreateAnd(is_fine, passes);
+    }
+    return passes;
   }
 
   llvm::Value* is_aligned() {
@@ -192,7 +186,7 @@ class EntryEmitter {
 
   const Function& body_;
   const Divergence divergence_;
-  const unsigned lane_bits_;
+  const LaneCount count_;
   Simd b_;
   Simd scalar_;
   Frame frame_;
@@ -204,7 +198,7 @@ class EntryEmitter {
 }  // namespace
 
 void emit_entry(llvm::Module& module, const std::string& name, const Function& body, const Isa& isa,
-                bool interleaves) {
+                RowLength rows) {
   llvm::LLVMContext& context = module.getContext();
   llvm::Type* pointer = llvm::PointerType::getUnqual(context);
   llvm::Function* entry = llvm::Function::Create(
@@ -214,7 +208,7 @@ void emit_entry(llvm::Module& module, const std::string& name, const Function& b
   entry->getArg(1)->setName("tile");
   entry->setDoesNotThrow();
   entry->addFnAttr("prefer-vector-width", std::to_string(isa.vector_bits));
-  EntryEmitter(*entry, body, isa, interleaves).run();
+  EntryEmitter(*entry, body, isa, rows).run();
 }
 
 }  // namespace onepass::detail

@@ -1,6 +1,7 @@
 // The processor that code is generated for. One emitter serves them all through these few facts.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace onepass::detail {
@@ -15,5 +16,19 @@ struct Machine {
 };
 
 const Machine& host_machine();
+
+/// What the instruction set offers.
+struct Isa {
+  unsigned vector_bits = 128;
+  unsigned vector_registers = 16;
+  /// Mask registers, and conversions of 64-bit integers.
+  bool is_avx512 = false;
+  bool has_fma = false;
+  /// The letter in the names of its vector maths functions, or 0 to call scalar ones.
+  char vector_abi = 0;
+};
+
+/// Rows as short as a thread block's would leave interleaved vectors unfilled.
+enum class RowLength : std::uint8_t { any, short_ };
 
 }  // namespace onepass::detail

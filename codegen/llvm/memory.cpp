@@ -1,5 +1,6 @@
-// Loads, stores and atomics. Consecutive lanes use plain vector accesses. Lanes that take no part
-// are pointed at a spare place on the stack, which needs no branch and suits every element type.
+// Loads, stores and atomics. Consecutive lanes use plain vector accesses. In a gather or scatter,
+// lanes that take no part are pointed at a spare place on the stack, which needs no branch and
+// suits every element type.
 #include <llvm/IR/Module.h>
 
 #include "codegen/llvm/simd.hpp"
@@ -35,7 +36,7 @@ class Accessor {
     if (active == nullptr) return from_memory(load_whole(part));
     const auto whole = [&] { return load_whole(part); };
     if (is_mask(active)) {
-      return from_memory(b_.either(b_.all(active), whole, [&] { return gather(part); }));
+      return from_memory(b_.either(b_.all(active), whole, [&] { return load_some(part); }));
     }
     return from_memory(b_.either(
         active, whole, [&] { return llvm::Constant::getNullValue(b_.vector_of(part_type_)); }));
@@ -43,13 +44,13 @@ class Accessor {
 
   void store(std::span<const Lanes> parts, llvm::Value* streaming) {
     if (place_.index.is_uniform()) return store_one(parts);
-    const auto scatter = [&] { return this->scatter(parts); };
-    if (!is_consecutive()) {
-      scatter();
-    } else if (place_.active != nullptr) {
-      b_.either(b_.all(place_.active), [&] { return store_whole(interleave(parts)); }, scatter);
-    } else if (llvm::Value* vector = interleave(parts);
-               streaming != nullptr && vector_bytes() >= 16) {
+    if (!is_consecutive()) return scatter(parts);
+    llvm::Value* vector = interleave(parts);
+    if (place_.active != nullptr) {
+      b_.either(
+          b_.all(place_.active), [&] { return store_whole(vector); },
+          [&] { return store_some(vector); });
+    } else if (streaming != nullptr && vector_bytes() >= 16) {
       b_.either(streaming, [&] { return stream(vector); }, [&] { return store_whole(vector); });
     } else {
       store_whole(vector);
@@ -144,21 +145,54 @@ class Accessor {
     return vector;
   }
 
-  llvm::Value* scatter(std::span<const Lanes> parts) {
-    llvm::Value* last = nullptr;
+  void scatter(std::span<const Lanes> parts) {
     for (unsigned part = 0; part < parts_; ++part) {
       llvm::Value* vector = to_memory(b_.to_vector(parts[part]));
       if (!steps_evenly()) {
-        last =
-            b_.CreateMaskedScatter(vector, addresses(part, b_.new_local(part_type_)), alignment_);
+        b_.CreateMaskedScatter(vector, addresses(part, b_.new_local(part_type_)), alignment_);
         continue;
       }
       for (unsigned lane = 0; lane < b_.lanes; ++lane) {
-        last = b_.CreateAlignedStore(b_.CreateExtractElement(vector, lane),
-                                     lane_address(lane, part), alignment_);
+        b_.CreateAlignedStore(b_.CreateExtractElement(vector, lane), lane_address(lane, part),
+                              alignment_);
       }
     }
-    return last;
+  }
+
+  [[nodiscard]] bool has_masked_access() const {
+    return parts_ == 1 && (b_.isa.is_avx512 || (b_.isa.vector_bits == 256 && size_of(type_) >= 4));
+  }
+
+  llvm::Value* load_some(unsigned part) {
+    llvm::Type* type = b_.vector_of(part_type_);
+    llvm::Value* zero = llvm::Constant::getNullValue(type);
+    if (has_masked_access()) {
+      return b_.CreateMaskedLoad(type, lane_address(0, 0), alignment_, b_.to_bits(place_.active),
+                                 zero);
+    }
+    llvm::Value* vector = b_.new_local(type);
+    b_.CreateStore(zero, vector);
+    for_each_active_lane([&](llvm::Value* lane) {
+      llvm::Value* from = part_at(b_.in_lane(place_.index, DType::int64, lane), part);
+      return b_.CreateStore(b_.CreateAlignedLoad(part_type_, from, alignment_),
+                            b_.CreateGEP(part_type_, vector, lane));
+    });
+    return b_.CreateLoad(type, vector);
+  }
+
+  llvm::Value* store_some(llvm::Value* vector) {
+    if (has_masked_access()) {
+      return b_.CreateMaskedStore(vector, lane_address(0, 0), alignment_,
+                                  b_.to_bits(place_.active));
+    }
+    llvm::Value* spilled = b_.new_local(vector->getType());
+    b_.CreateStore(vector, spilled);
+    return for_each_active_lane([&](llvm::Value* lane) {
+      llvm::Value* element = b_.CreateAlignedLoad(
+          element_type_, b_.CreateGEP(element_type_, spilled, lane), alignment_);
+      return b_.CreateAlignedStore(
+          element, part_at(b_.in_lane(place_.index, DType::int64, lane), 0), alignment_);
+    });
   }
 
   llvm::Value* load_whole(unsigned part) {
@@ -209,16 +243,19 @@ class Accessor {
   llvm::Value* for_each_active_lane(llvm::function_ref<llvm::Value*(llvm::Value*)> visit) {
     llvm::Value* lanes = b_.packed(place_.active);
     llvm::Value* remaining = b_.new_local(lanes->getType());
-    b_.CreateStore(lanes, remaining);
-    llvm::Value* visited = nullptr;
-    repeat([&] {
-      llvm::Value* bits = b_.CreateLoad(lanes->getType(), remaining);
-      visited = visit(b_.first_lane(bits));
-      bits = b_.CreateAnd(bits, b_.CreateSub(bits, llvm::ConstantInt::get(bits->getType(), 1)));
-      b_.CreateStore(bits, remaining);
-      return b_.CreateIsNull(bits);
-    });
-    return visited;
+    llvm::Value* start = b_.CreateStore(lanes, remaining);
+    const auto loop = [&] {
+      repeat([&] {
+        llvm::Value* bits = b_.CreateLoad(lanes->getType(), remaining);
+        visit(b_.first_lane(bits));
+        bits = b_.CreateAnd(bits, b_.CreateSub(bits, llvm::ConstantInt::get(bits->getType(), 1)));
+        b_.CreateStore(bits, remaining);
+        return b_.CreateIsNull(bits);
+      });
+      return start;
+    };
+    // A load's guard may leave no lane at all.
+    return b_.either(b_.CreateIsNotNull(lanes), loop, [&] { return start; });
   }
 
   /// Loops until the step gives true.

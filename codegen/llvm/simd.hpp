@@ -5,19 +5,10 @@
 
 #include <span>
 
+#include "codegen/llvm/machine.hpp"
 #include "ir/divergence.hpp"
 
 namespace onepass::detail {
-
-/// What the instruction set offers.
-struct Isa {
-  unsigned vector_bits = 128;
-  /// Mask registers, and conversions of 64-bit integers.
-  bool is_avx512 = false;
-  bool has_fma = false;
-  /// The letter in the names of its vector maths functions, or 0 to call scalar ones.
-  char vector_abi = 0;
-};
 
 /// One value across the lanes.
 struct Lanes {
@@ -108,6 +99,6 @@ llvm::Value* emit_atomic(Simd& b, const Place& place, Op op, std::span<const Lan
 
 /// Adds the body to the module as an `Entry`.
 void emit_entry(llvm::Module& module, const std::string& name, const Function& body, const Isa& isa,
-                bool interleaves);
+                RowLength rows);
 
 }  // namespace onepass::detail

@@ -79,9 +79,8 @@ llvm::Value* load(Simd& b, const Function& body, const Instruction& instruction,
 
 }  // namespace
 
-Lanes emit_value(Simd& b, const Function& body, Id id, Variation variation, const Frame& frame,
-                 llvm::Value* active) {
-  const Instruction& instruction = body[id];
+Lanes emit_value(Simd& b, const Function& body, const Instruction& instruction, Variation variation,
+                 const Frame& frame, llvm::Value* active) {
   const std::uint64_t immediate = instruction.immediate;
   llvm::Value* unit_step = variation == Variation::uniform ? nullptr : b.getInt64(1);
   switch (instruction.op) {

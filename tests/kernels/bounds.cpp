@@ -81,6 +81,21 @@ TEST_CASE("negative indices, and those into shared and local arrays, are checked
                rotate[{1, 32}](out), synchronize());
 }
 
+TEST_CASE("only a loop that keeps within a view goes unchecked") {
+  const auto sum_from = [](int first, int excess) {
+    return jit([=](View<const int> a, View<int> out) {
+      auto cells = local<int>(4);
+      for_(0, 4 + excess, [&](auto i) { cells[i] = 0; });
+      for_(first, a.size(), [&](auto i) { cells[0] += a[i]; });
+      for_(0, out.size(), [&](auto i) { if_(i == grid<1>(), [&] { out[i] = cells[0]; }); });
+    });
+  };
+  CHECK(run(sum_from(0, 0)) == std::vector<int>(length, 5050));
+  CHECK(sum_from(0, 0).source(Target::cuda).find("report(") == std::string::npos);
+  CHECK_RAISES(IndexError, "index -1", run(sum_from(-1, 0)));
+  CHECK_RAISES(IndexError, "index 4", run(sum_from(0, 1)));
+}
+
 TEST_CASE("a guard protects a read, with checks on or off") {
   for (const bool checks : {true, false}) {
     const auto neighbours = jit(

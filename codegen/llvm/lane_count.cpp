@@ -1,0 +1,76 @@
+#include "codegen/llvm/lane_count.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "codegen/llvm/entry.hpp"
+
+namespace onepass::detail {
+namespace {
+
+/// The vector work of a body, leaving out what happens only on the way to an error.
+struct Census {
+  Census(const Function& body, const Divergence& divergence) {
+    const Regions& regions = divergence.regions();
+    std::vector<int> depths(body.size(), 0);
+    for (Id id = 0; id < body.size(); ++id) {
+      const Instruction& instruction = body[id];
+      const auto [first, second, third, d, e] = instruction.operands;
+      const Op op = instruction.op;
+      if (const Id parent = regions.parent[id]; parent != no_id) {
+        depths[id] = depths[parent] + (body[parent].op == Op::loop ? 1 : 0);
+      }
+      if (op == Op::if_ && instruction.has_flag(flag::unlikely)) id = regions.end[id];
+      goes_by_lane |= has(op, trait::atomic) ||
+                      (is_access(op) && divergence.variation(second) > Variation::consecutive);
+      if (op == Op::assign && depths[id] > depths[first] &&
+          divergence.variation(first) == Variation::varying) {
+        loop_state.insert(first);
+      }
+      if (op == Op::store) count(body[third].type, depths[id]);
+      if (divergence.variation(id) == Variation::varying && op != Op::variable && op != Op::read)
+        count(instruction.type, depths[id]);
+    }
+  }
+
+  void count(DType type, int depth) {
+    ++length;
+    if (type == DType::bool_ || depth < deepest) return;
+    if (depth > deepest) narrow = wide = 0;
+    deepest = depth;
+    ++(size_of(type) == 8 ? wide : narrow);
+  }
+
+  int length = 0;
+  bool goes_by_lane = false;
+  /// The varying variables that loops change.
+  std::set<Id> loop_state;
+  /// Values of 64 bits and of fewer, in the most deeply nested loops.
+  int wide = 0;
+  int narrow = 0;
+  int deepest = 0;
+};
+
+/// How many registers each value takes. Two fill a cache line. A loop waits on its own results and
+/// gains from four, unless that would spill its state and so lengthen the wait. Code that is long,
+/// or goes lane by lane, has enough to do as it is and would only take longer to compile.
+unsigned interleave(const Census& census, const Isa& isa) {
+  constexpr int long_body = 300;
+  constexpr std::size_t mask_and_temporaries = 3;
+  if (census.goes_by_lane || census.length > long_body) return 1;
+  const bool four_fit =
+      4 * (census.loop_state.size() + mask_and_temporaries) <= isa.vector_registers;
+  return census.deepest > 0 && four_fit ? 4 : 2;
+}
+
+}  // namespace
+
+LaneCount choose_lane_count(const Function& body, const Divergence& divergence, const Isa& isa,
+                            RowLength rows) {
+  const Census census(body, divergence);
+  const unsigned lane_bits = 3 * census.wide > census.narrow ? 64 : 32;
+  const unsigned registers = rows == RowLength::short_ ? 1 : interleave(census, isa);
+  return {std::min<unsigned>(max_lanes, registers * isa.vector_bits / lane_bits), lane_bits};
+}
+
+}  // namespace onepass::detail

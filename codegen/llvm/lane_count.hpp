@@ -1,0 +1,18 @@
+// How many threads a body runs at once.
+#pragma once
+
+#include "codegen/llvm/machine.hpp"
+#include "ir/divergence.hpp"
+
+namespace onepass::detail {
+
+struct LaneCount {
+  unsigned lanes;
+  /// The width of the data that most of the time goes into.
+  unsigned lane_bits;
+};
+
+LaneCount choose_lane_count(const Function& body, const Divergence& divergence, const Isa& isa,
+                            RowLength rows);
+
+}  // namespace onepass::detail
