@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <onepass/onepass.hpp>
 
 #include "bench/gpu/card.hpp"
@@ -34,10 +35,10 @@ Sizes parse(std::span<char*> arguments) {
   Sizes sizes;
   const std::array fields{&sizes.elements, &sizes.rows, &sizes.runs};
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const std::string_view text = arguments[i];
+    const char* text = arguments[i];
     std::int64_t value = 0;
-    const char* end = text.data() + text.size();
-    if (i >= fields.size() || std::from_chars(text.data(), end, value).ptr != end || value <= 0)
+    const char* end = text + std::strlen(text);
+    if (i >= fields.size() || std::from_chars(text, end, value).ptr != end || value <= 0)
       throw std::invalid_argument("usage: onepass_gpu_bench [elements [rows [runs]]]");
     *fields[i] = value;
   }

@@ -69,15 +69,15 @@ def cupy_peer() -> Peer:
 
 
 def numba_peer() -> Peer:
-    import numba.cuda
+    from numba import cuda
 
     def multiply_kernel(a: Any, b: Any, out: Any) -> None:
-        i = numba.cuda.grid(1)
+        i = cuda.grid(1)
         if i < out.size:
             out[i] = a[i] * b[i]
 
     def tile_kernel(channels: Any, sums: Any) -> None:
-        i = numba.cuda.grid(1)
+        i = cuda.grid(1)
         if i < sums[0].size:
             requests = channels[0][i] + channels[1][i] + channels[2][i] + channels[3][i]
             responses = (
@@ -88,25 +88,25 @@ def numba_peer() -> Peer:
             sums[2][i] = requests + responses
 
     threads = 256
-    launch_multiply = numba.cuda.jit(multiply_kernel)
-    launch_tile = numba.cuda.jit(tile_kernel)
+    launch_multiply = cuda.jit(multiply_kernel)
+    launch_tile = cuda.jit(tile_kernel)
 
     def multiply(a: Any, b: Any) -> Any:
-        out = numba.cuda.device_array_like(a)
+        out = cuda.device_array_like(a)
         launch_multiply[-(-a.size // threads), threads](a, b, out)
         return out
 
     def of_tile(*channels: Any) -> tuple[Any, ...]:
-        sums = tuple(numba.cuda.device_array_like(channels[0]) for _ in range(3))
+        sums = tuple(cuda.device_array_like(channels[0]) for _ in range(3))
         launch_tile[-(-sums[0].size // threads), threads](channels, sums)
         return sums
 
     return Peer(
-        upload=numba.cuda.to_device,
+        upload=cuda.to_device,
         download=lambda array: array.copy_to_host(),
         multiply=multiply,
         counters=lambda columns: all_sums(columns, of_tile),
-        new_event=numba.cuda.event,
+        new_event=cuda.event,
         milliseconds=lambda start, end: start.elapsed_time(end),
     )
 

@@ -1,6 +1,7 @@
 #include "codegen/cuda/prelude.hpp"
 
 #include <array>
+#include <ranges>
 
 namespace onepass::detail {
 namespace {
@@ -209,10 +210,10 @@ DEVICE bool all_meet_at(u32 place, volatile u32* last_place) {
 
 std::string cuda_prelude(std::string_view code) {
   std::string used;
-  for (auto definition = definitions.rbegin(); definition != definitions.rend(); ++definition) {
-    if (code.find(definition->use) != std::string::npos ||
-        used.find(definition->use) != std::string::npos) {
-      used.insert(0, definition->text);
+  for (const Definition& definition : std::views::reverse(definitions)) {
+    if (code.find(definition.use) != std::string::npos ||
+        used.find(definition.use) != std::string::npos) {
+      used.insert(0, definition.text);
     }
   }
   return std::string(basics) + used;

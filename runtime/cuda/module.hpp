@@ -27,7 +27,9 @@ class Module {
     Table& operator=(const Table&) = delete;
     ~Table();
 
-    [[nodiscard]] const void* parameter() const { return copy_ != nullptr ? &copy_->data : words_; }
+    [[nodiscard]] const void* parameter() const {
+      return copy_ != nullptr ? static_cast<const void*>(&copy_->data) : words_;
+    }
 
    private:
     MemorySpace& space_;

@@ -48,10 +48,14 @@ std::span<int> Application::pinned(const std::vector<int>& values) {
   return memory;
 }
 
+void* Application::allocate(std::size_t bytes) {
+  REQUIRE(driver().cuMemAlloc_v2(&allocations_.emplace_back(), bytes) == 0);
+  return reinterpret_cast<void*>(allocations_.back());
+}
+
 Span<int> Application::upload(const std::vector<int>& values, Target target) {
   const std::size_t bytes = values.size() * sizeof(int);
-  REQUIRE(driver().cuMemAlloc_v2(&allocations_.emplace_back(), bytes) == 0);
-  const Address address = allocations_.back();
+  const auto address = reinterpret_cast<Address>(allocate(bytes));
   REQUIRE(driver().cuMemcpyHtoDAsync_v2(address, pinned(values).data(), bytes, target.stream()) ==
           0);
   return {reinterpret_cast<int*>(address), Shape{values.size()}, target};

@@ -29,6 +29,7 @@ class Application {
   Target new_stream(unsigned flags = detail::cuda::stream_non_blocking);
   void destroy_stream(Target target);
 
+  void* allocate(std::size_t bytes);
   /// Device memory that the target's stream fills with the values, without any wait.
   Span<int> upload(const std::vector<int>& values, Target target);
   /// Waits for the span's stream alone.

@@ -4,6 +4,7 @@
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <tuple>
 #include <type_traits>
 
 #include "codegen/cuda/nvrtc_api.hpp"
@@ -11,6 +12,9 @@
 
 namespace onepass::detail::cuda {
 namespace {
+
+template <class T>
+constexpr std::tuple layout_of{sizeof(T), std::is_pointer_v<T>, std::is_floating_point_v<T>};
 
 /// Whether a call cannot tell the two apart. Our handles are `void*`, and our enumerations `int`.
 template <class Ours, class Theirs>
@@ -20,8 +24,7 @@ constexpr bool passes_as() {
   } else if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs>) {
     return passes_as<std::remove_pointer_t<Ours>, std::remove_pointer_t<Theirs>>();
   } else {
-    return sizeof(Ours) == sizeof(Theirs) && std::is_pointer_v<Ours> == std::is_pointer_v<Theirs> &&
-           std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
+    return layout_of<Ours> == layout_of<Theirs>;
   }
 }
 

@@ -74,6 +74,16 @@ TEST_CASE("PTX that is too new for the driver") {
   });
 }
 
+TEST_CASE("a module that is dropped is unloaded, after a wait for the device") {
+  on_stand_in([] {
+    stand_in().fail_call("cuFuncGetAttribute", 1);
+    CHECK_RAISES(DeviceError, "cuFuncGetAttribute failed", doubled_on(Target::cuda));
+    CHECK(stand_in().calls("cuCtxSynchronize") == 1);
+    CHECK(stand_in().counters().modules_loaded == 1);
+    CHECK(stand_in().counters().live_modules == 0);
+  });
+}
+
 TEST_CASE("a wrong device number") {
   for (const int number : {-1, 63, 1000}) {
     CHECK(!available(Target::cuda.device(number)));
