@@ -75,9 +75,9 @@ void check_functions(DType type, const Values& z_parts, const Values& w_parts,
   for (std::size_t f = 0; f < functions.size(); ++f) {
     if (!only.empty() && std::ranges::count(only, functions[f].name) == 0) continue;
     const std::vector<Truth> actual = paired(values_of(results[f]));
-    std::vector<double> errors;
+    std::vector<double> errors(zs.size());
     for (std::size_t i = 0; i < zs.size(); ++i) {
-      errors.push_back(relative_error(type, actual[i], functions[f].truth(zs[i], ws[i])));
+      errors[i] = relative_error(type, actual[i], functions[f].truth(zs[i], ws[i]));
     }
     const auto worst = std::ranges::max_element(errors) - errors.begin();
     INFO(fmt::format("{} in {} gives ({}, {}) for z = ({}, {})", functions[f].name, type,
@@ -120,13 +120,14 @@ TEST_CASE("whole powers multiply, and others go through the logarithm") {
 }
 
 TEST_CASE("complex sums and products have the bits of C++") {
-  const auto formula = [](auto z, auto w, auto x) { return (z * w - conj(z)) * x + (x - w); };
+  const auto formula = [](const auto& z, const auto& w, const auto& x) {
+    return (z * w - conj(z)) * x + (x - w);
+  };
   using Complex = std::complex<float>;
   const Array z = array_of(DType::complex64, random_values(DType::float32, 134, 1)).as<Complex>();
   const Array w = array_of(DType::complex64, random_values(DType::float32, 134, 2)).as<Complex>();
-  std::vector<Complex> expected;
-  for (std::int64_t i = 0; i < z.size(); ++i)
-    expected.push_back(formula(z.item(i), w.item(i), 3.F));
+  std::vector<Complex> expected(z.size());
+  for (std::int64_t i = 0; i < z.size(); ++i) expected[i] = formula(z.item(i), w.item(i), 3.F);
   CHECK(formula(z, w, 3.0F).to_vector() == expected);
   CHECK(vectorize<Complex(Complex, Complex, float)>(formula)(z, w, 3).to_vector() == expected);
 }

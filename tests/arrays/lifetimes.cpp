@@ -57,26 +57,26 @@ TEST_CASE("an array with one owner is updated in place" * doctest::skip(!fuses()
 }
 
 TEST_CASE("memory is not reused while anything else can read it") {
-  Array<float> a = stored_floats(67);
   SUBCASE("through a pending operand that is still named") {
-    const Array middle = std::move(a) + 1;
+    const Array middle = stored_floats(67) + 1;
     CHECK(holds(middle * 2, repeated({6}, 67)));
     CHECK(holds(middle, repeated({3}, 67)));
   }
   SUBCASE("through the other result of one call") {
     const auto both =
         vectorize<std::tuple<float, float>(float)>([](auto x) { return std::tuple{x + 1, x - 1}; });
-    const auto [more, less] = both(std::move(a));
+    const auto [more, less] = both(stored_floats(67));
     CHECK(holds(more, repeated({3}, 67)));
     CHECK(holds(less, repeated({1}, 67)));
   }
   SUBCASE("through the same array on another target") {
+    Array<float> a = stored_floats(67);
     const Array elsewhere = a.to(Target::interpreter);
     CHECK(holds(std::move(a) + 1, repeated({3}, 67)));
     CHECK(holds(elsewhere, repeated({2}, 67)));
   }
   SUBCASE("through broadcasting") {
-    CHECK(holds(std::move(a) + Array<float>{{1}, {1}}, repeated({3}, 134)));
+    CHECK(holds(stored_floats(67) + Array<float>{{1}, {1}}, repeated({3}, 134)));
   }
 }
 

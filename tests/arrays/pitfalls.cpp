@@ -23,7 +23,7 @@ struct AtBothLengths {
 };
 
 TEST_CASE_FIXTURE(AtBothLengths, "algebra that floating point does not obey is not used") {
-  const Array x = input<double>({inf, not_a_number, -3, 2, -0.0});
+  const Array x = input<double>({HUGE_VALL, not_a_number, -3, 2, -0.0});
   const Values times_zero = sized({not_a_number, not_a_number, -0.0, 0, -0.0});
   const Values minus_itself = sized({not_a_number, not_a_number, 0, 0, 0});
   CHECK(holds(x * 0, times_zero));
@@ -81,7 +81,7 @@ TEST_CASE_FIXTURE(AtBothLengths, "integer division is defined everywhere, and ro
 }
 
 TEST_CASE_FIXTURE(AtBothLengths, "a cast to an integer saturates") {
-  const Array x = input<float>({not_a_number, inf, -inf, 3e9, -2.9});
+  const Array x = input<float>({not_a_number, HUGE_VALL, -HUGE_VALL, 3e9, -2.9});
   const Values expected = sized({0, INT32_MAX, INT32_MIN, INT32_MAX, -2});
   CHECK(holds(x.astype<int>(), expected));
   CHECK(holds(vectorize<int(float)>([](auto v) { return cast<int>(v); })(x), expected));

@@ -58,13 +58,17 @@ TEST_CASE("threads extend and evaluate one pending graph in any order") {
 }
 
 TEST_CASE("each thread traces its own function") {
-  CHECK(count_successes([](int t) {
-          const auto f = vectorize<int(int)>([&](auto x) {
-            for (int step = 0; step < 50; ++step, std::this_thread::yield()) x += t;
-            return x;
-          });
-          return f(1).item() == 1 + 50 * t;
-        }) == thread_count);
+  const int successes = count_successes([](int t) {
+    const auto f = vectorize<int(int)>([&](auto x) {
+      for (int step = 0; step < 50; ++step) {
+        x += t;
+        std::this_thread::yield();
+      }
+      return x;
+    });
+    return f(1).item() == 1 + 50 * t;
+  });
+  CHECK(successes == thread_count);
 }
 
 TEST_CASE("a forked child computes and compiles after its parent has used threads" *

@@ -1,7 +1,8 @@
 // The planner finds stages and shared bodies from a graph's structure alone.
-#include "ir/plan.hpp"
-
 #include "support/test.hpp"
+
+// Second, or its `detail::Kernel` would hide the public one from the public headers.
+#include "ir/plan.hpp"
 
 namespace onepass::detail {
 namespace {

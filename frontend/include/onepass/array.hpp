@@ -217,7 +217,7 @@ class [[nodiscard]] Array : public detail::ArrayBase {
 
   template <class Memory>
   void write_memory(Memory& memory, bool is_disposable) const {
-    const Span span(memory);
+    const auto span = Span(memory);
     using U = std::remove_pointer_t<decltype(span.data())>;
     static_assert(!std::is_const_v<U>, "onepass: copy_to needs memory that it may write");
     static_assert(!is_typed || detail::Widens<T, std::remove_const_t<U>>,

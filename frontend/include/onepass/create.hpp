@@ -68,7 +68,7 @@ template <detail::Number T = double>
 template <class Memory>
   requires detail::LastingRange<Memory> || detail::is_span<std::remove_cvref_t<Memory>>
 [[nodiscard]] auto borrow(Memory&& memory) {
-  const Span span(memory);
+  const auto span = Span(memory);
   return Array<std::remove_cvref_t<decltype(*span.data())>>(detail::make_borrowed(raw_span(span)));
 }
 

@@ -39,19 +39,21 @@ ONEPASS_OWN_FUNCTION(make_complex, "make_complex", 2)
 
 /// `static_cast`, except that floating point to integer saturates and turns NaN into 0.
 template <detail::Number T, class X>
+  requires(!detail::AnyArray<X>)
 [[nodiscard]] constexpr auto cast(X x) {
-  if constexpr (detail::AnyArray<X>) {
-    return std::move(x).template astype<T>();
+  static_assert(detail::ConvertsTo<X, T>,
+                "onepass: cast takes a number, an Expr or an Array; use real or abs to make a "
+                "complex number real");
+  if constexpr (detail::AnyExpr<X>) {
+    return Expr<T>(std::move(x));
   } else {
-    static_assert(detail::ConvertsTo<X, T>,
-                  "onepass: cast takes a number, an Expr or an Array; use real or abs to make a "
-                  "complex number real");
-    if constexpr (detail::AnyExpr<X>) {
-      return Expr<T>(std::move(x));
-    } else {
-      return detail::convert<T>(x);
-    }
+    return detail::convert<T>(x);
   }
+}
+
+template <detail::Number T, class U>
+[[nodiscard]] Array<T> cast(const Array<U>& x) {
+  return x.template astype<T>();
 }
 
 /// `std::abs` is ambiguous for these.

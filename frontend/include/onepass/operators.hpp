@@ -50,8 +50,8 @@ concept Narrows = UpdatesArray<op, A, B> && !Updates<op, A, B>;
 struct WouldNarrowTheArray_UseAstype;
 
 template <Op op, class A, class B>
-A&& update(A&& a, const B& b) {
-  const auto result = apply_op<op>(a, b);
+A&& update(A&& a, B b) {
+  const auto result = apply_op<op>(a, std::move(b));
   if constexpr (AnyExpr<A>) {
     std::forward<A>(a) = result;
   } else {
@@ -81,15 +81,15 @@ A&& update(A&& a, const B& b) {
     return detail::apply_op<detail::Op::op>(std::move(a), std::move(b)); \
   }
 
-#define ONEPASS_ARITHMETIC(symbol, assignment, op)                \
-  ONEPASS_BINARY(symbol, op)                                      \
-  template <class A, class B>                                     \
-    requires detail::Updates<detail::Op::op, A, B>                \
-  A&& operator assignment(A && a, B b) {                          \
-    return detail::update<detail::Op::op>(std::forward<A>(a), b); \
-  }                                                               \
-  template <class A, class B>                                     \
-    requires detail::Narrows<detail::Op::op, A, B>                \
+#define ONEPASS_ARITHMETIC(symbol, assignment, op)                           \
+  ONEPASS_BINARY(symbol, op)                                                 \
+  template <class A, class B>                                                \
+    requires detail::Updates<detail::Op::op, A, B>                           \
+  A&& operator assignment(A && a, B b) {                                     \
+    return detail::update<detail::Op::op>(std::forward<A>(a), std::move(b)); \
+  }                                                                          \
+  template <class A, class B>                                                \
+    requires detail::Narrows<detail::Op::op, A, B>                           \
   detail::WouldNarrowTheArray_UseAstype operator assignment(A&&, B) = delete;
 
 #define ONEPASS_INTEGER(symbol, assignment, op)              \
