@@ -82,7 +82,7 @@ DEVICE double accurate_hypot(double a, double b) {
   return a < b * 1e-9 ? b : b < a * 1e-9 ? a : hypot(a, b);
 }
 )"},
-    {"accurate_lgamma(", R"(
+    {"reciprocal_gamma(", R"(
 // A number with twice the digits of a double.
 struct Wide { double high, low; };
 DEVICE Wide multiply_add(Wide a, double b, Wide c) {
@@ -91,10 +91,9 @@ DEVICE Wide multiply_add(Wide a, double b, Wide c) {
                        (fma(a.high, b, -product) + fma(a.low, b, c.low));
   return {sum + error, error - ((sum + error) - sum)};
 }
-// CUDA's own loses its digits near the zeros below -2, so there 1 / gamma is worked out wide.
-DEVICE double accurate_lgamma(double x) {
-  const double t = x - rint(x);
-  if (!(-20 < x && x < -2) || t == 0) return lgamma(x);
+// For x up to 1.5.
+DEVICE Wide reciprocal_gamma(double x) {
+  const double t = x > 0.5 ? x - 1 : x - rint(x);
   const Wide taylor[] = {  // Of 1 / gamma(1 + t).
       {1.0}, {0.5772156649015329, -4.942915152430645e-18},
       {-0.6558780715202539, 2.137185197068536e-17}, {-0.04200263503409524, 1.4920306285650505e-18},
@@ -123,7 +122,24 @@ DEVICE double accurate_lgamma(double x) {
 #pragma unroll
   for (int k = sizeof taylor / sizeof(Wide) - 1; k >= 0; --k) r = multiply_add(r, t, taylor[k]);
   for (; x <= t; ++x) r = multiply_add(r, x, {});
+  return r;
+}
+)"},
+    {"accurate_lgamma(", R"(
+// CUDA's own loses its digits near the zeros below -2.
+DEVICE double accurate_lgamma(double x) {
+  if (!(-20 < x && x < -2) || x == rint(x)) return lgamma(x);
+  const Wide r = reciprocal_gamma(x);
   return -(log(fabs(r.high)) + r.low / r.high);
+}
+)"},
+    {"accurate_tgamma(", R"(
+// CUDA's own gathers rounding errors as it steps towards 1.
+DEVICE double accurate_tgamma(double x) {
+  if (!(fabs(x) < 170) || (x <= 0 && x == rint(x))) return tgamma(x);
+  Wide product = {1};
+  while (x > 1.5) product = multiply_add(product, --x, {});
+  return product.high / reciprocal_gamma(x).high;
 }
 )"},
     {"load_read_only(", R"(

@@ -71,7 +71,7 @@ std::string function_name(const Instruction& instruction, DType operand) {
     if (std::ranges::count(in_hardware, op) != 0) return fmt::format("__{}f", about.name);
   }
   if (is_operator) return "";
-  if (!is_float && (op == Op::hypot || op == Op::lgamma)) {
+  if (!is_float && (op == Op::hypot || op == Op::lgamma || op == Op::tgamma)) {
     return fmt::format("accurate_{}", about.name);
   }
   return fmt::format("{}{}", op == Op::abs ? "fabs" : about.name, is_float ? "f" : "");

@@ -104,6 +104,13 @@ TEST_CASE("lgamma keeps its digits next to its zeros") {
   CHECK(within_ulps(lgamma(array_of(DType::float64, x)), truth, allowed_ulps));
 }
 
+TEST_CASE("tgamma gathers no errors from its recurrence") {
+  const Values x{-6.8302000736650443, -23.505465991950285, -0.5, 0.5, 1.5, 5, 19.25};
+  Values truth;
+  for (const Exact value : x) truth.push_back(std::tgamma(value));
+  CHECK(within_ulps(tgamma(array_of(DType::float64, x)), truth, allowed_ulps));
+}
+
 TEST_CASE("an element's bits do not depend on whether it falls in the body or the tail") {
   constexpr std::int64_t body = 192;
   constexpr std::int64_t tail = 3;
