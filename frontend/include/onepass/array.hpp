@@ -57,9 +57,6 @@ concept AnyArray = std::derived_from<std::remove_cvref_t<A>, ArrayBase>;
 template <class From, class To>
 concept Widens = Number<From> && Number<To> && widens(dtype_of<From>, dtype_of<To>);
 
-template <class T>
-using Rows = std::initializer_list<std::initializer_list<T>>;
-
 [[noreturn]] ONEPASS_API void throw_ragged(std::size_t first, std::size_t other);
 
 /// An unsigned index that has wrapped around must not count from the end.
@@ -90,14 +87,14 @@ class [[nodiscard]] Array : public detail::ArrayBase {
     requires(is_typed)
       : ArrayBase(type, values.begin(), values.size(), {values.size()}) {}
 
-  Array(detail::Rows<Value> rows)
+  Array(std::initializer_list<std::initializer_list<Value>> rows)
     requires detail::Real<T>
       : Array(from_rows(rows)) {}
 
   /// Rows name their complex numbers' type, since `{{1, 2}, {3, 4}}` is two numbers.
   template <std::same_as<T> U>
     requires detail::Complex<U>
-  Array(detail::Rows<U> rows) : Array(from_rows(rows)) {}
+  Array(std::initializer_list<std::initializer_list<U>> rows) : Array(from_rows(rows)) {}
 
   /// Copies the values, which are in row-major order.
   explicit Array(const std::vector<Value>& values)
@@ -205,7 +202,7 @@ class [[nodiscard]] Array : public detail::ArrayBase {
     }
   }
 
-  static Array from_rows(detail::Rows<Value> rows) {
+  static Array from_rows(std::initializer_list<std::initializer_list<Value>> rows) {
     const std::size_t length = rows.size() > 0 ? rows.begin()->size() : 0;
     std::vector<Value> values;
     for (const auto row : rows) {
@@ -231,7 +228,7 @@ class [[nodiscard]] Array : public detail::ArrayBase {
 template <detail::Number T>
 Array(std::initializer_list<T>) -> Array<T>;
 template <detail::Number T>
-Array(detail::Rows<T>) -> Array<T>;
+Array(std::initializer_list<std::initializer_list<T>>) -> Array<T>;
 template <class T>
 Array(const std::vector<T>&) -> Array<T>;
 template <class T>
