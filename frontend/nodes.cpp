@@ -70,21 +70,19 @@ std::string Title::text() const { return name_.empty() ? title_of(op_) : std::st
 
 NodePtr operand_node(const ArrayOperand& operand, Target target) {
   if (operand.node == nullptr) return scalar_node(operand.scalar);
-  Node& node = **operand.node;
+  Node& node = node_of(*operand.node);
   // One launch runs on one target, so work that belongs to another is done there first.
   if (node.target != target && !node.runs_anywhere) evaluate(node);
+  if (operand.temporary != nullptr) return std::move(*operand.temporary);
   return *operand.node;
 }
 
-NodePtr finish(NodePtr node, std::span<const ArrayOperand> operands) {
+NodePtr finish(NodePtr node) {
   if (element_count(node->shape) == 0) {
     node = stored_node(node->type, node->shape, node->target,
                        std::make_shared<Buffer>(allocate(nullptr, 0, nullptr)));
   } else {
     limit_growth(*node);
-  }
-  for (const ArrayOperand& operand : operands) {
-    if (operand.temporary != nullptr) *operand.temporary = {};
   }
   return node;
 }
@@ -109,7 +107,7 @@ NodePtr array_apply(Op op, std::initializer_list<ArrayOperand> operands, bool in
   node->roles = inferred ? role::inferred : 0;
   for (const ArrayOperand& operand : operands)
     node->operands.push_back(operand_node(operand, placement.target));
-  return finish(std::move(node), operands);
+  return finish(std::move(node));
 }
 
 void check_update(Op op, const ArrayBase& array, const ArrayBase& result) {

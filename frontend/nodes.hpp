@@ -39,12 +39,11 @@ struct Placement {
   Target target;
 };
 
-/// The operand as a node that work on `target` can use.
+/// The operand as a node that work on `target` can use. A temporary is emptied.
 NodePtr operand_node(const ArrayOperand& operand, Target target);
 
-/// The last step in making a pending node, which may settle it. The temporaries among `operands`
-/// are emptied.
-NodePtr finish(NodePtr node, std::span<const ArrayOperand> operands = {});
+/// The last step in making a pending node, which may settle it.
+NodePtr finish(NodePtr node);
 
 NodePtr cast_node(const NodePtr& operand, DType type, Target target);
 

@@ -60,7 +60,7 @@ void ScalarFunction::call(std::span<const ArrayOperand> arguments,
     node->callee = function.callee;
     node->result = i;
     node->operands = is_last ? std::exchange(operands, {}) : operands;
-    results[i] = finish(std::move(node), is_last ? arguments : std::span<const ArrayOperand>());
+    results[i] = finish(std::move(node));
   }
 }
 

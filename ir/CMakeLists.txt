@@ -6,6 +6,7 @@ onepass_layer(ir
     bounds.cpp
     builder.cpp
     carried.cpp
+    carry_values.cpp
     complex_math.cpp
     dead_code.cpp
     divergence.cpp

@@ -12,8 +12,9 @@ Graph::Graph(std::pmr::memory_resource* memory)
   extents_.reserve(2 * usual_size);
 }
 
-Id Graph::add(GraphNode node, std::span<const Id> operands, const Shape& shape,
+Id Graph::add(const GraphNode& description, std::span<const Id> operands, const Shape& shape,
               const Shape* strides, const Callee* callee) {
+  GraphNode& node = nodes_.emplace_back(description);
   node.first_operand = static_cast<std::uint32_t>(operands_.size());
   node.operand_count = static_cast<std::uint32_t>(operands.size());
   for (const Id operand : operands) operands_.push_back(operand);
@@ -30,7 +31,6 @@ Id Graph::add(GraphNode node, std::span<const Id> operands, const Shape& shape,
     node.callee = static_cast<std::uint32_t>(known - callees_.begin());
     if (known == callees_.end()) callees_.push_back(callee);
   }
-  nodes_.push_back(node);
   return size() - 1;
 }
 

@@ -51,7 +51,7 @@ class Graph {
   explicit Graph(std::pmr::memory_resource* memory = std::pmr::get_default_resource());
 
   /// Operands come before their users. Only `buffer` and `store` have strides.
-  Id add(GraphNode node, std::span<const Id> operands, const Shape& shape,
+  Id add(const GraphNode& description, std::span<const Id> operands, const Shape& shape,
          const Shape* strides = nullptr, const Callee* callee = nullptr);
   void add_role(Id id, std::uint8_t role) { nodes_[id].roles |= role; }
 

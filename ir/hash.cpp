@@ -1,5 +1,7 @@
 #include "ir/hash.hpp"
 
+#include <bit>
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -7,10 +9,10 @@ namespace onepass::detail {
 
 void Hash::add_bytes(const void* data, std::size_t size) {
   const XXH128_hash_t part = XXH3_128bits(data, size);
-  const std::uint64_t both[] = {low, high, part.low64, part.high64};
-  const XXH128_hash_t sum = XXH3_128bits(both, sizeof both);
-  low = sum.low64;
-  high = sum.high64;
+  // The parts are well mixed already, so this only has to keep their order and lose no bits.
+  constexpr std::uint64_t odd = 0x9E37'79B9'7F4A'7C15;
+  low = std::rotl(low * odd, 29) + part.low64;
+  high = std::rotl(high * odd, 29) + part.high64;
 }
 
 }  // namespace onepass::detail

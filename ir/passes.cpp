@@ -8,6 +8,7 @@ Function lower(const Function& function, bool optimize) {
     // Removing dead assignments and regions lets more reads be forwarded.
     result = remove_dead_code(simplify(result));
     if (result.contains(Op::variable)) result = remove_dead_code(simplify(result));
+    if (result.contains(Op::loop)) result = remove_dead_code(simplify(carry_values(result)));
   }
   verify(result);
   return result;

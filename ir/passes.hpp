@@ -15,6 +15,11 @@ Function number_values(const Function& function);
 /// Numbers values and folds constants. The results keep their bits, unless they are `fast_math`.
 Function simplify(const Function& function);
 
+/// Keeps what one pass of a loop computes from its new state, where the next pass would compute the
+/// same from its old state: the squares in `z = z * z + c; if (norm(z) > 4) ...`. The function is
+/// simplified.
+Function carry_values(const Function& function);
+
 /// Turns each `subscript` of a traced kernel into masked loads and, if it `raises`, into `fail`s.
 /// Otherwise only the reads that a selection may discard stay masked.
 Function check_bounds(const Function& function, bool raises);

@@ -55,7 +55,7 @@ class DeviceMemorySpace {
 
 struct Call {
   std::span<const std::uint64_t> arguments;
-  /// All that the arguments point into.
+  /// All device memory that the arguments point into.
   std::span<const std::shared_ptr<Memory>> memories;
   Stream stream = nullptr;
 };

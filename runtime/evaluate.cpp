@@ -58,16 +58,19 @@ class Evaluation {
   }
 
  private:
+  void note_use(Id id) {
+    if (space_ != nullptr) used_.push_back(memories_[id]);
+  }
+
   bool find_memory(const Launch& launch) {
     used_.clear();
-    used_.reserve(launch.inputs.size() + launch.results.size());
     for (const Id input : launch.inputs) {
       if (memories_[input] == nullptr) {
         Buffer& buffer = *snapshot_.node(input).buffer;
         memories_[input] = buffer.in(space_, target_.stream());
         if (space_ != nullptr) late_errors_.add(buffer.late_errors);
       }
-      used_.push_back(memories_[input]);
+      note_use(input);
     }
     bool reuses = false;
     for (const auto [id, reused] : launch.results) {
@@ -80,7 +83,7 @@ class Evaluation {
         memories_[id] =
             allocate(space_, launch.extent.count() * size_of(graph_[id].type), target_.stream());
       }
-      used_.push_back(memories_[id]);
+      note_use(id);
     }
     return reuses;
   }

@@ -121,7 +121,7 @@ NodePtr Snapshot::try_walk(Node* root) {
   return {};
 }
 
-void Snapshot::add(Entry entry, GraphNode description, std::span<const Id> operands) {
+void Snapshot::add(Entry&& entry, const GraphNode& description, std::span<const Id> operands) {
   const Node& node = *entry.node;
   const bool has_strides = description.op == Op::buffer || description.op == Op::store;
   for (const Id operand : operands) ++entries_[operand].uses;

@@ -54,7 +54,7 @@ class Snapshot {
 
   NodePtr try_capture(std::span<Node* const> roots);
   NodePtr try_walk(Node* root);
-  void add(Entry entry, GraphNode description, std::span<const Id> operands);
+  void add(Entry&& entry, const GraphNode& description, std::span<const Id> operands);
   Slot& slot(const Node* node);
   void reserve_slot();
   void find_expiring();

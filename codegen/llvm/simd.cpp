@@ -41,6 +41,13 @@ llvm::Value* Simd::to_vector(Lanes x) {
   if (x.is_varying()) return x.value;
   llvm::Type* type = x.value->getType();
   if (type->isIntegerTy(1)) return splat(CreateSExt(x.value, getIntNTy(mask_bits_)));
+  // Beside its definition, it is outside any loop that the scalar is outside of.
+  auto* definition = llvm::dyn_cast<llvm::Instruction>(x.value);
+  if (type->isFloatingPointTy() && definition != nullptr &&
+      definition->getParent() != GetInsertBlock()) {
+    return llvm::IRBuilder<>(definition->getParent()->getTerminator())
+        .CreateVectorSplat(lanes, x.value);
+  }
   if (x.step == nullptr) return splat(x.value);
   return CreateAdd(splat(x.value), CreateMul(splat(x.step), lane_numbers(type)));
 }

@@ -156,7 +156,7 @@ template <class R, class... P>
 struct KernelOf {
   static_assert(std::is_void_v<R>,
                 "onepass: a kernel returns nothing; write its results to a View");
-  using Type = Kernel<void(std::remove_cvref_t<P>...)>;
+  using Type = onepass::Kernel<void(std::remove_cvref_t<P>...)>;
 };
 
 template <class R, class... P>

@@ -10,8 +10,7 @@ namespace onepass::detail {
 /// An array, or a plain number if there is no node.
 struct ArrayOperand {
   const NodePtr* node = nullptr;
-  /// Set for a temporary. It gives its node up once the operation has succeeded, so that its memory
-  /// can be reused.
+  /// Set for a temporary, which gives its node up so that its memory can be reused.
   NodePtr* temporary = nullptr;
   Scalar scalar{};
 };
