@@ -33,7 +33,7 @@ constexpr bool matches = false;
 template <class... Ours, class Status, class... Theirs>
   requires(sizeof...(Ours) == sizeof...(Theirs))
 constexpr bool matches<Symbol<Ours...>, Status(Theirs...)> =
-    passes_as<int, Status>() && (passes_as<Ours, Theirs>() && ...);
+    std::ranges::min({passes_as<int, Status>(), passes_as<Ours, Theirs>()...});
 
 static_assert(!matches<Symbol<Address*, unsigned>, decltype(::cuMemAlloc_v2)>);
 static_assert(!matches<Symbol<int*, std::size_t>, decltype(::cuMemAlloc_v2)>);

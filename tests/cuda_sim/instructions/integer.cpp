@@ -118,11 +118,41 @@ void decode_conversion(Decoder& d) {
   if (from.kind == 's' && to.kind == 'u' && to.bits < 64) extend(to, d.row(0));
 }
 
+Word field_of(Word word, int bits, int index, bool is_signed) {
+  const Word top_aligned = word << (64 - bits * (index + 1));
+  return is_signed ? static_cast<std::int64_t>(top_aligned) >> (64 - bits)
+                   : top_aligned >> (64 - bits);
+}
+
+// Adds to c the products of the bytes or halves of a with bytes of b. A handler has no state, so
+// the modifiers travel as the bits of one more operand.
+void decode_dot_product(Decoder& d) {
+  const Word terms = d.opcode() == "dp4a" ? 4 : 2;
+  const std::string_view half = terms == 2 ? d.take_any({"lo", "hi"}) : "lo";
+  if (half.empty()) d.refuse();
+  const bool a_is_signed = d.take_type().kind == 's';
+  const bool b_is_signed = d.take_type().kind == 's';
+  const Word form =
+      terms << 3 | (half == "hi" ? 4 : 0) | (a_is_signed ? 2 : 0) | (b_is_signed ? 1 : 0);
+  d.compute({d.row(0), d.row(1), d.row(2), d.row(3), d.constant(form)},
+            [](Word a, Word b, Word c, int packed) {
+              const int count = packed >> 3;
+              const int first_byte = (packed & 4) != 0 ? 2 : 0;
+              for (int i = 0; i < count; ++i) {
+                c += field_of(a, 32 / count, i, (packed & 2) != 0) *
+                     field_of(b, 8, first_byte + i, (packed & 1) != 0);
+              }
+              return c;
+            });
+}
+
 }  // namespace
 
 void decode_integer(Decoder& d) {
   if (d.opcode() == "cvt") {
     decode_conversion(d);
+  } else if (d.opcode() == "dp2a" || d.opcode() == "dp4a") {
+    decode_dot_product(d);
   } else {
     d.with_integer(d.take_type(), [&]<class T>(T) { decode_arithmetic<T>(d); });
   }

@@ -132,6 +132,16 @@ TEST_CASE("integers of every width match the host") {
                    [&](const Gpu& gpu) { CHECK(map(gpu, "mix_all", a, b) == expected); });
 }
 
+TEST_CASE("dot products of bytes and halves work") {
+  in_both_dialects("integers", [](const Gpu& gpu) {
+    const Address out = upload(std::vector<int>(4));
+    REQUIRE(gpu.run("dot_products", {1, 1}, 0xFFFF'0302U, 0x0705'FE04U, out) == 0);
+    CHECK(download<int>(out, 4) ==
+          std::vector{1000 + 2 * 4 + 3 * -2 - 5 - 7, 1000 + 2 * 4 + 3 * 254 + 255 * (5 + 7),
+                      1000 + 0x302 * 4 + 2, 1000 + 0x302 * 5 + 0xFFFF * 7});
+  });
+}
+
 TEST_CASE("bit intrinsics, saturating casts and byte vectors work") {
   in_both_dialects("integers", [](const Gpu& gpu) {
     const Address out = upload(std::vector<std::uint64_t>(9));

@@ -18,3 +18,10 @@ extern "C" __global__ void bits(u64 x, float huge, uchar4 bytes, u64* out) {
   out[7] = __float2uint_rz(-huge);
   *reinterpret_cast<uchar4*>(out + 8) = {bytes.w, bytes.z, bytes.y, bytes.x};
 }
+
+extern "C" __global__ void dot_products(int a, int b, int* out) {
+  out[0] = __dp4a(a, b, 1000);
+  out[1] = __dp4a(unsigned(a), unsigned(b), 1000U);
+  out[2] = __dp2a_lo(a, b, 1000);
+  out[3] = __dp2a_hi(unsigned(a), unsigned(b), 1000U);
+}
