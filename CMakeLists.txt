@@ -33,7 +33,7 @@ target_compile_features(onepass PUBLIC cxx_std_20)
 target_link_libraries(onepass PUBLIC fmt::fmt)
 # Threads, loaded kernels and handlers outlive any dlclose.
 target_link_options(onepass PRIVATE
-  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map" LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map" LINKER:--gc-sections LINKER:--as-needed LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 
 add_subdirectory(ir)
 add_subdirectory(codegen)

@@ -10,7 +10,7 @@ if(ONEPASS_LLVM)
   # LLVM's package accepts only its own major version, so each is asked for in turn.
   set(llvm_oldest 19)
   set(llvm_newest 22)
-  # It reports each missing library of its tools, none of which the shared libLLVM needs from us.
+  # It reports each missing library of its tools, none of which we require.
   foreach(unneeded CURL FFI LibEdit LibXml2 ZLIB zstd)
     set(${unneeded}_FIND_QUIETLY TRUE)
   endforeach()
@@ -31,5 +31,12 @@ if(ONEPASS_LLVM)
   message(STATUS "Using LLVM ${LLVM_PACKAGE_VERSION}")
   add_library(onepass_llvm INTERFACE)
   target_include_directories(onepass_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-  target_link_libraries(onepass_llvm INTERFACE LLVM)
+  # Linking just the parts in use halves the start-up time and the memory that libLLVM.so costs.
+  if(TARGET LLVMOrcJIT AND TARGET ZLIB::ZLIB AND TARGET zstd::libzstd_shared)
+    llvm_map_components_to_libnames(llvm_parts orcjit nativecodegen)
+    target_link_libraries(onepass_llvm INTERFACE ${llvm_parts})
+    llvm_map_components_to_libnames(llvm_tested_targets x86codegen aarch64codegen)
+  else()
+    target_link_libraries(onepass_llvm INTERFACE LLVM)
+  endif()
 endif()

@@ -13,7 +13,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
-#include <mutex>
+#include <atomic>
 
 #include "codegen/llvm/simd.hpp"
 
@@ -30,15 +30,6 @@ auto triple_argument(const std::string& triple) {
 }
 
 std::unique_ptr<llvm::TargetMachine> make_target_machine(const Machine& machine) {
-  if (machine.triple != host_machine().triple) {
-    static std::once_flag once;
-    std::call_once(once, [] {
-      llvm::InitializeAllTargetInfos();
-      llvm::InitializeAllTargets();
-      llvm::InitializeAllTargetMCs();
-      llvm::InitializeAllAsmPrinters();
-    });
-  }
   std::string problem;
   const auto triple = triple_argument(machine.triple);
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);

@@ -15,6 +15,7 @@ struct Machine {
   bool has_vector_math = false;
 };
 
+/// Also sets up LLVM for it. Code for any other kind of processor needs that done by the caller.
 const Machine& host_machine();
 
 /// What the instruction set offers.

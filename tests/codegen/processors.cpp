@@ -6,6 +6,18 @@
 #include "support/oracle.hpp"
 #include "support/test.hpp"
 
+// The library sets up only the code generator for the machine that it runs on.
+#define DECLARE_AND_CALL(function) \
+  extern "C" void function();      \
+  [[maybe_unused]] static const bool function##_called = (function(), true);
+#define SET_UP(target)                                 \
+  DECLARE_AND_CALL(LLVMInitialize##target##TargetInfo) \
+  DECLARE_AND_CALL(LLVMInitialize##target##Target)     \
+  DECLARE_AND_CALL(LLVMInitialize##target##TargetMC)   \
+  DECLARE_AND_CALL(LLVMInitialize##target##AsmPrinter)
+SET_UP(X86)
+SET_UP(AArch64)
+
 namespace onepass::detail {
 namespace {
 
