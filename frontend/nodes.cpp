@@ -6,6 +6,7 @@
 #include <onepass/operators.hpp>
 
 #include "runtime/evaluate.hpp"
+#include "runtime/growth.hpp"
 
 namespace onepass::detail {
 namespace {

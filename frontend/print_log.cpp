@@ -65,8 +65,11 @@ void trace_print(std::string_view format, std::initializer_list<TracedOperand> v
 
   const auto log = [&](DType type) { return builder.add(Op::buffer, type, {}, grid_slot::log); };
   const auto number = [&](std::int64_t n) { return builder.constant(n); };
-  const Value start = builder.add(Op::atomic_add, DType::int64,
-                                  {log(DType::int64), number(0), number(std::ssize(words))});
+  // Times 0, so that a poisoned value fails here and not halfway through the record.
+  Value length = number(std::ssize(words));
+  for (const Value word : words) length = length + word.to(DType::int64) * number(0);
+  const Value start =
+      builder.add(Op::atomic_add, DType::int64, {log(DType::int64), number(0), length});
   builder.statement(Op::if_, {start < number(log_words - std::ssize(words))});
   for (std::int64_t i = 0; i < std::ssize(words); ++i)
     builder.statement(Op::store, {log(words[i].type()), start + number(i + 1), words[i]});
@@ -89,8 +92,8 @@ void write_print_log(Memory& log, Stream stream, std::span<const PrintFormat> fo
   std::string text;
   const std::size_t end = std::min<std::size_t>(words[0] + 1, log_words);
   for (std::size_t at = 1; at < end;) {
-    // A thread that failed has left zeros in the place of its record.
-    if (words[at++] == 0) continue;
+    // The record that did not fit has left zeros.
+    if (words[at++] == 0) break;
     const PrintFormat& format = formats[words[at - 1] - 1];
     std::vector<Scalar> values(format.types.size());
     for (std::size_t i = 0; i < values.size(); ++i) {

@@ -156,7 +156,7 @@ void check_named_elements(const Function& function, const KernelNotes& notes) {
       })) {
     throw TraceError(
         "an element was given a name and assigned, but never read: the name holds a copy, so write "
-        "a[i] = x to store");
+        "a[i] = x to store, or declare it as Expr<T> if a copy is meant");
   }
 }
 

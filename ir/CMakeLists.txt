@@ -12,6 +12,7 @@ onepass_layer(ir
     divergence.cpp
     function.cpp
     graph.cpp
+    guard_loads.cpp
     hash.cpp
     index_space.cpp
     interpreter.cpp

@@ -83,7 +83,7 @@ class BoundsChecker {
 
   void copy(Id id) {
     Instruction instruction = source_[id];
-    const auto [first, second, c, d, e] = instruction.operands;
+    const auto [first, second, third, d, e] = instruction.operands;
     const Op op = instruction.op;
     const Poison poison = op == Op::where ? of_selection(instruction) : of_operands(instruction);
     for (Id& operand : instruction.inputs()) operand = copies_[operand].id;
@@ -92,7 +92,7 @@ class BoundsChecker {
     if (op == Op::if_ || has(op, trait::effect)) {
       fail_on(poison);
     } else if (op == Op::load && !poison.empty() && (raises_ || may_be_discarded_[id])) {
-      instruction.operands[2] = (~any(poison)).id;
+      instruction.operands[2] = (third == no_id ? ~any(poison) : copies_[third] & ~any(poison)).id;
       if (!may_be_discarded_[id]) instruction.flags |= flag::unlikely;
     }
     copies_[id] = builder_.add(instruction);
@@ -254,7 +254,8 @@ class BoundsChecker {
 
 Function check_bounds(const Function& function, bool raises) {
   // Every traced value is a variable at first, and each would need a shadow.
-  return BoundsChecker(remove_dead_code(number_values(split_complex(function))), raises).run();
+  const Function numbered = remove_dead_code(number_values(split_complex(function)));
+  return BoundsChecker(remove_dead_code(guard_loads(numbered)), raises).run();
 }
 
 }  // namespace onepass::detail

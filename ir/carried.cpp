@@ -7,6 +7,7 @@ namespace onepass::detail {
 Carried::Carried(const Function& thread)
     : thread_(thread),
       divergence_(thread, Team::block),
+      keeps_in_step_(!divergence_.diverges_at_a_barrier()),
       is_recomputed_(thread.size()),
       needed_until_(thread.size(), 0) {
   for (Id id = 0; id < thread.size(); ++id) {

@@ -12,7 +12,9 @@ class Carried {
   explicit Carried(const Function& thread);
 
   [[nodiscard]] const Regions& regions() const { return divergence_.regions(); }
-  [[nodiscard]] bool is_uniform(Id id) const { return divergence_.is_uniform(id); }
+  [[nodiscard]] bool is_uniform(Id id) const {
+    return keeps_in_step_ && divergence_.is_uniform(id);
+  }
 
   /// Whether the value is cheap to get back from constants, indices and uniform values. That also
   /// keeps an index consecutive, which a copy in memory would not be.
@@ -25,6 +27,8 @@ class Carried {
  private:
   const Function& thread_;
   Divergence divergence_;
+  /// Otherwise threads may meet at one barrier in different passes of its loop.
+  bool keeps_in_step_;
   std::vector<bool> is_recomputed_;
   std::vector<Id> needed_until_;
 };

@@ -102,15 +102,15 @@ Divergence::Facts Divergence::of_arithmetic(Id id) const {
     return {Variation::uniform, outermost};
   }
   const Variation linear = of_linear(instruction);
-  const bool follows = linear == Variation::consecutive && size_of(instruction.type) == 8 &&
+  const bool follows = linear == Variation::consecutive && size_of(instruction.type) >= 4 &&
                        std::ranges::all_of(in, [&](Id operand) {
                          return follows_index(operand) || level(operand) <= Level::row;
                        });
   return {linear, Level::element, follows};
 }
 
-/// Wrapping arithmetic keeps an even step between lanes. Widening does not, as a lane may have
-/// wrapped.
+/// Wrapping arithmetic keeps an even step between lanes. Widening does so only if no lane has
+/// wrapped, which runs make sure of for the index.
 Variation Divergence::of_linear(const Instruction& instruction) const {
   const std::span<const Id> in = instruction.inputs();
   const bool is_linear = is_integral(instruction.type) && instruction.type != DType::bool_ &&
@@ -126,10 +126,18 @@ Variation Divergence::of_linear(const Instruction& instruction) const {
     case Op::multiply:
       return is_uniform(in[0]) || is_uniform(in[1]) ? Variation::strided : Variation::varying;
     case Op::cast:
-      return size_of(instruction.type) <= size_of(function_[in[0]].type) ? variation(in[0])
-                                                                         : Variation::varying;
+      return follows_index(in[0]) || size_of(instruction.type) <= size_of(function_[in[0]].type)
+                 ? variation(in[0])
+                 : Variation::varying;
     default: return Variation::varying;
   }
+}
+
+bool Divergence::diverges_at_a_barrier() const {
+  for (Id id = 0; id < function_.size(); ++id) {
+    if (function_[id].op == Op::barrier && diverges_between(id, no_id)) return true;
+  }
+  return false;
 }
 
 bool Divergence::diverges_between(Id inner, Id outer) const {

@@ -36,7 +36,7 @@ class Divergence {
   [[nodiscard]] bool is_uniform(Id id) const { return variation(id) == Variation::uniform; }
   [[nodiscard]] Level level(Id id) const { return facts_[id].level; }
 
-  /// Whether the value is `index` 0 plus something that is fixed for the row.
+  /// Whether the value is `index` 0 plus something that is fixed for the run.
   [[nodiscard]] bool follows_index(Id id) const { return facts_[id].follows_index; }
   /// Whether it compares such a value with one that is fixed for the row.
   [[nodiscard]] bool ends_runs(Id id) const;
@@ -49,8 +49,8 @@ class Divergence {
   [[nodiscard]] bool diverges(Id region) const {
     return region == no_id ? returns_partly_ : facts_[region].is_partial;
   }
-  /// Whether any region around `inner`, and inside `outer`, does.
-  [[nodiscard]] bool diverges_between(Id inner, Id outer) const;
+  /// Whether some threads might skip a barrier without having returned.
+  [[nodiscard]] bool diverges_at_a_barrier() const;
   /// For a `leave` or `return`: whether only some of its target's threads may take it. For an
   /// `assign`: whether threads that skip it may still read the variable.
   [[nodiscard]] bool is_partial(Id id) const { return facts_[id].is_partial; }
@@ -70,6 +70,7 @@ class Divergence {
   [[nodiscard]] Facts of_arithmetic(Id id) const;
   [[nodiscard]] Facts of_load(Id id) const;
   [[nodiscard]] Variation of_linear(const Instruction& instruction) const;
+  [[nodiscard]] bool diverges_between(Id inner, Id outer) const;
   [[nodiscard]] bool is_skipped_by_readers(Id assignment) const;
 
   const Function& function_;

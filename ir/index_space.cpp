@@ -1,12 +1,17 @@
 #include "ir/index_space.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace onepass::detail {
 
 IndexSpace::IndexSpace(const Shape& shape, std::span<const Layout> arrays, bool has_rows)
     : original_rank_(shape.size()) {
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+  std::vector<std::size_t> axes(shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::stable_sort(axes, std::greater{},
+                           [&](std::size_t axis) { return std::abs(stride(arrays[0], axis)); });
+  for (const std::size_t axis : axes) {
     if (shape[axis] == 1) continue;
     const auto continues = [&](const Layout& array) {
       return stride(array, innermost_.back()) == stride(array, axis) * shape[axis];
@@ -19,7 +24,9 @@ IndexSpace::IndexSpace(const Shape& shape, std::span<const Layout> arrays, bool 
       innermost_.push_back(axis);
     }
   }
-  has_rows_ = has_rows && extents_.size() > 1;
+  // Shorter rows would not fill a vector.
+  constexpr std::int64_t least_row = 16;
+  has_rows_ = has_rows && extents_.size() > 1 && extents_[extents_.size() - 1] >= least_row;
 }
 
 Extent IndexSpace::extent() const {
@@ -54,12 +61,14 @@ Value IndexSpace::Indexer::coordinate(std::size_t axis) {
       coordinates_[--unknown] = rest;
       rest = builder_.add(Op::index, DType::int64, {}, 1);
     }
+    // Division is several times as fast in 32 bits, and otherwise needs fewer guards if unsigned.
+    const DType divided =
+        element_count(space_.extents_) <= INT32_MAX ? DType::int32 : DType::uint64;
     while (--unknown > 0) {
       const Value extent = argument_(space_.extents_[unknown]);
-      // Unsigned division needs fewer guards.
-      const Value outer = (rest.to(DType::uint64) / extent.to(DType::uint64)).to(DType::int64);
-      coordinates_[unknown] = rest - outer * extent;
-      rest = outer;
+      const Value outer = rest.to(divided) / extent.to(divided);
+      coordinates_[unknown] = (rest.to(divided) - outer * extent.to(divided)).to(DType::int64);
+      rest = outer.to(DType::int64);
     }
     coordinates_[0] = rest;
   }

@@ -19,7 +19,7 @@ struct Layout {
 /// The axes that a launch runs over, less those that all its arrays let it merge.
 class IndexSpace {
  public:
-  /// The arrays broadcast to `shape`.
+  /// The arrays broadcast to `shape`. The first is a result, and elements are taken in its order.
   IndexSpace(const Shape& shape, std::span<const Layout> arrays, bool has_rows);
 
   [[nodiscard]] Extent extent() const;
@@ -33,7 +33,7 @@ class IndexSpace {
     Indexer(const IndexSpace& space, Builder& builder, Argument argument)
         : space_(space), builder_(builder), argument_(std::move(argument)) {}
 
-    /// The element's position in row-major order.
+    /// The element's position in the order of the launch.
     Value flat();
     Value offset(const Layout& array);
 

@@ -20,6 +20,9 @@ Function simplify(const Function& function);
 /// simplified.
 Function carry_values(const Function& function);
 
+/// Skips the reads of shared and local memory that only the untaken arm of a selection needs.
+Function guard_loads(const Function& function);
+
 /// Turns each `subscript` of a traced kernel into masked loads and, if it `raises`, into `fail`s.
 /// Otherwise only the reads that a selection may discard stay masked.
 Function check_bounds(const Function& function, bool raises);

@@ -10,13 +10,40 @@ namespace {
 
 bool is_leaf(const GraphNode& node) { return node.operand_count == 0 && node.op != Op::call; }
 
-/// The outputs of each launch. Those of one shape go together. An operand never has more axes or
+/// The outputs, and the costly values that a much larger result would compute over and over.
+std::vector<bool> worth_storing(const Graph& graph) {
+  constexpr std::int64_t least_repeats = 16;
+  constexpr std::int64_t least_elements = 1 << 16;
+  const auto takes_long = [](const Instruction& each) {
+    return has(each.op, trait::library) || each.op == Op::loop;
+  };
+  std::vector<bool> is_stored(graph.size(), false);
+  std::vector<bool> is_costly(graph.size(), false);
+  for (Id id = 0; id < graph.size(); ++id) {
+    const Op op = graph[id].op;
+    const std::int64_t count = element_count(graph.shape(id));
+    is_stored[id] = graph[id].is(role::output);
+    is_costly[id] = has(op, trait::library) ||
+                    (op == Op::call && std::ranges::any_of(graph.callee(id).code, takes_long));
+    for (const Id operand : graph.operands(id)) {
+      if (!is_costly[operand] || is_stored[operand]) continue;
+      // A single value is computed once as it is, outside the loop.
+      const std::int64_t own = element_count(graph.shape(operand));
+      is_stored[operand] = own > 1 && count >= least_elements && count / own >= least_repeats;
+      if (!is_stored[operand]) is_costly[id] = true;
+    }
+  }
+  return is_stored;
+}
+
+/// The results of each launch. Those of one shape go together. An operand never has more axes or
 /// elements than its user, so smaller shapes go first.
-std::vector<std::vector<Id>> outputs_by_shape(const Graph& graph) {
+std::vector<std::vector<Id>> results_by_shape(const Graph& graph) {
   using Key = std::tuple<std::size_t, std::int64_t, std::vector<std::int64_t>>;
   std::map<Key, std::vector<Id>> groups;
+  const std::vector<bool> is_stored = worth_storing(graph);
   for (Id id = 0; id < graph.size(); ++id) {
-    if (!graph[id].is(role::output)) continue;
+    if (!is_stored[id]) continue;
     const Shape shape = graph.shape(id);
     groups[{shape.size(), element_count(shape), {shape.begin(), shape.end()}}].push_back(id);
   }
@@ -66,7 +93,7 @@ void note_expiries(const Graph& graph, std::vector<Launch>& launches) {
 }  // namespace
 
 std::vector<Launch> plan(const Graph& graph, const CostModel& model) {
-  const auto groups = model.fuses ? outputs_by_shape(graph) : every_operation(graph);
+  const auto groups = model.fuses ? results_by_shape(graph) : every_operation(graph);
   std::vector<Launch> launches;
   std::vector<bool> stored(graph.size(), false);
   for (const std::vector<Id>& results : groups) {

@@ -4,6 +4,7 @@
 
 #include "runtime/cache.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/growth.hpp"
 #include "runtime/snapshot.hpp"
 #include "runtime/spans.hpp"
 
@@ -54,6 +55,10 @@ class Evaluation {
       plan->programs[i]->run(launch, {arguments_, used_, target_.stream()}, in_place || reuses);
       counters.launches.fetch_add(1, std::memory_order_relaxed);
       publish(launch);
+    }
+    for (Id id = 0; id < graph_.size(); ++id) {
+      if (graph_[id].operand_count > 0)
+        snapshot_.node(id).was_passed_through.store(true, std::memory_order_relaxed);
     }
   }
 
@@ -152,7 +157,7 @@ bool try_store(const NodePtr& array, const RawSpan& span, Target target, bool is
   store->operands.push_back(array);
   Snapshot snapshot(std::array{store.get()}, 0);
   const Hazard hazard = find_hazard(snapshot, *store, span, is_disposable);
-  if (hazard == Hazard::blocking) return false;
+  if (hazard == Hazard::blocking || !find_lagging_state(snapshot).empty()) return false;
   Evaluation(snapshot, target).run(hazard == Hazard::same_elements);
   return true;
 }
@@ -170,8 +175,18 @@ void evaluate(std::span<Node* const> nodes, bool fast_math) {
     evaluate({sorted.begin(), rest}, fast_math);
     return evaluate({rest, sorted.end()}, fast_math);
   }
-  Snapshot snapshot(nodes, fast_math ? role::fast_math : 0);
-  if (snapshot.graph().size() > 0) Evaluation(snapshot, target).run(false);
+  std::vector<NodePtr> lagging;
+  {
+    Snapshot snapshot(nodes, fast_math ? role::fast_math : 0);
+    lagging = find_lagging_state(snapshot);
+    if (lagging.empty() && snapshot.graph().size() > 0) Evaluation(snapshot, target).run(false);
+  }
+  if (lagging.empty()) return;
+  // Other expressions use these too, so they must not inherit `fast_math`.
+  std::vector<Node*> all(fast_math ? nodes.end() : nodes.begin(), nodes.end());
+  for (const NodePtr& node : lagging) all.push_back(node.get());
+  evaluate(all);
+  if (fast_math) evaluate(nodes, true);
 }
 
 void write_to(const NodePtr& array, const RawSpan& span, bool is_disposable) {
@@ -188,7 +203,8 @@ void write_to(const NodePtr& array, const RawSpan& span, bool is_disposable) {
     }
   } else if (is_row_major(span.shape, span.strides)) {
     array->buffer->read(span.data, 0, array->bytes(), array->target.stream());
-  } else {
+  } else if (device_for(array->target).memory_space() != nullptr ||
+             !try_store(array, span, array->target, true)) {
     scatter(span, array->buffer->in(nullptr, array->target.stream())->data, array->strides);
   }
 }

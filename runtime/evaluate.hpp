@@ -19,8 +19,4 @@ inline void evaluate(Node& node) {
 /// nothing will read the array again.
 void write_to(const NodePtr& array, const RawSpan& span, bool is_disposable);
 
-/// Call on each new pending node. Evaluates it if the graph below has grown too large, in nodes or
-/// in memory that only the graph keeps alive.
-void limit_growth(Node& node);
-
 }  // namespace onepass::detail

@@ -1,9 +1,10 @@
 // A loop that never reads its state would otherwise build a graph without end. The cuts depend only
 // on the graph, so they fall at the same places on each round and the kernels are used again.
+#include "runtime/growth.hpp"
+
 #include <algorithm>
 
 #include "runtime/evaluate.hpp"
-#include "runtime/snapshot.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -44,6 +45,29 @@ std::vector<NodePtr> measure(Node& root) {
 }
 
 }  // namespace
+
+std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot) {
+  const Graph& graph = snapshot.graph();
+  const auto is_old = [&](Id id) {
+    return graph[id].operand_count > 0 &&
+           snapshot.node(id).was_passed_through.load(std::memory_order_relaxed);
+  };
+  std::vector<NodePtr> state;
+  std::vector<bool> has_history;
+  for (Id id = 0; id < graph.size(); ++id) {
+    // New work stands on old work that has lost its name, as after `x = f(x)`.
+    const auto is_history = [&](Id operand) {
+      return (!has_history.empty() && has_history[operand]) ||
+             (is_old(operand) && !is_old(id) && !snapshot.is_held_outside(operand));
+    };
+    if (std::ranges::none_of(graph.operands(id), is_history)) continue;
+    has_history.resize(graph.size());
+    has_history[id] = true;
+    if (!graph[id].is(role::output) && snapshot.is_held_outside(id))
+      state.emplace_back(&snapshot.node(id));
+  }
+  return state;
+}
 
 void limit_growth(Node& node) {
   // A shared operand counts once for each way down to it, so this errs towards measuring early.

@@ -57,6 +57,8 @@ struct Node {
   std::uint8_t roles = 0;
   /// It needs no target's data, so it can be fused into work on any of them.
   bool runs_anywhere = false;
+  /// It has been computed on the way to something else, and not kept.
+  std::atomic<bool> was_passed_through = false;
   std::uint32_t result = 0;
   const Target target;
   const Shape shape;

@@ -10,21 +10,12 @@ namespace {
 
 constexpr std::string_view axis_names = "xyz";
 
-/// Whether some threads of a block might skip a barrier without having returned.
-bool barriers_need_checks(const Function& thread) {
-  const Divergence divergence(thread, Team::block);
-  for (Id id = 0; id < thread.size(); ++id) {
-    if (thread[id].op == Op::barrier && divergence.diverges_between(id, no_id)) return true;
-  }
-  return false;
-}
-
 class ThreadPrinter : public Printer {
  public:
   ThreadPrinter(const Function& thread, Code& code)
       : Printer(thread, code),
         shared_(thread, Op::shared),
-        checks_barriers_(barriers_need_checks(thread)) {}
+        checks_barriers_(Divergence(thread, Team::block).diverges_at_a_barrier()) {}
 
   [[nodiscard]] bool may_fail() const { return checks_barriers_ || function_.contains(Op::fail); }
 

@@ -70,7 +70,10 @@ LaneCount choose_lane_count(const Function& body, const Divergence& divergence, 
   const Census census(body, divergence);
   const unsigned lane_bits = 3 * census.wide > census.narrow ? 64 : 32;
   const unsigned registers = rows == RowLength::short_ ? 1 : interleave(census, isa);
-  return {std::min<unsigned>(max_lanes, registers * isa.vector_bits / lane_bits), lane_bits};
+  const unsigned per_register = isa.vector_bits / lane_bits;
+  const unsigned lanes = std::min<unsigned>(max_lanes, registers * per_register);
+  const bool has_long_tail = census.deepest > 0 && lanes >= 4 * per_register;
+  return {lanes, has_long_tail ? per_register : 0, lane_bits};
 }
 
 }  // namespace onepass::detail

@@ -8,6 +8,8 @@ namespace onepass::detail {
 
 struct LaneCount {
   unsigned lanes;
+  /// For what is left of a run, if single elements would take too long. Otherwise 0.
+  unsigned tail_lanes;
   /// The width of the data that most of the time goes into.
   unsigned lane_bits;
 };

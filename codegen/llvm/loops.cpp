@@ -26,8 +26,7 @@ class EntryEmitter {
       : body_(body),
         divergence_(body, Team::lanes),
         count_(choose_lane_count(body, divergence_, isa, rows)),
-        b_(entry.getContext(), isa, count_.lanes, count_.lane_bits),
-        scalar_(entry.getContext(), isa, 1, count_.lane_bits) {
+        b_(entry.getContext(), isa, 1, count_.lane_bits) {
     frame_.arguments = entry.getArg(0);
     frame_.tile = entry.getArg(1);
     frame_.values.resize(body.size());
@@ -88,16 +87,16 @@ class EntryEmitter {
     emit_level(Level::row, frame_);
     b_.CreateStore(x_begin_, x_);
     repeat("stretch", [&] {
-      llvm::BasicBlock* single = b_.new_block("single");
       llvm::BasicBlock* next = b_.new_block("next_stretch");
       frame_.x = load(x_);
-      emit_run(single);
-      b_.CreateBr(next);
-
-      scalar_.SetInsertPoint(single);
-      emit_body(scalar_, body_, divergence_, Level::run, frame_);
-      b_.SetInsertPoint(scalar_.GetInsertBlock());
-      advance(x_, frame_.x, 1);
+      for (const unsigned lanes : {count_.lanes, count_.tail_lanes}) {
+        if (lanes == 0) continue;
+        llvm::BasicBlock* narrower = b_.new_block("narrower");
+        emit_run(lanes, narrower);
+        b_.CreateBr(next);
+        b_.SetInsertPoint(narrower);
+      }
+      emit_step(1, Level::run, frame_);
       b_.CreateBr(next);
       b_.SetInsertPoint(next);
       return b_.CreateICmpSLT(load(x_), x_end_);
@@ -110,24 +109,35 @@ class EntryEmitter {
     b_.SetInsertPoint(next);
   }
 
-  void emit_run(llvm::BasicBlock* single) {
+  /// Does `lanes` elements from `frame.x` on, and gives the next x.
+  llvm::Value* emit_step(unsigned lanes, Level first, const Frame& frame) {
+    Simd simd(b_.getContext(), b_.isa, lanes, count_.lane_bits);
+    simd.SetInsertPoint(b_.GetInsertBlock());
+    emit_body(simd, body_, divergence_, first, frame);
+    b_.SetInsertPoint(simd.GetInsertBlock());
+    return advance(x_, frame.x, lanes);
+  }
+
+  void emit_run(unsigned lanes, llvm::BasicBlock* narrower) {
     Frame frame = frame_;
-    llvm::Value* lanes = b_.getInt64(b_.lanes);
     llvm::Value* room = b_.CreateSub(x_end_, frame.x);
-    llvm::Value* fits = b_.CreateICmpUGE(room, lanes);
-    require(frame.streaming != nullptr ? b_.CreateAnd(fits, is_aligned()) : fits, single);
+    llvm::Value* fits = b_.CreateICmpUGE(room, b_.getInt64(lanes));
+    require(frame.streaming != nullptr ? b_.CreateAnd(fits, is_aligned(lanes)) : fits, narrower);
 
     emit_level(Level::run, frame);
-    require(passes_checks(frame), single);
+    require(passes_checks(frame), narrower);
     if (llvm::Value* length = run_length(frame, room); length != room) {
-      require(b_.CreateICmpUGE(length, lanes), single);
+      require(b_.CreateICmpUGE(length, b_.getInt64(lanes)), narrower);
       room = length;
     }
-    llvm::Value* last = b_.CreateSub(b_.CreateAdd(frame.x, room), lanes);
+    if (lanes != count_.lanes) {
+      emit_step(lanes, Level::element, frame);
+      return;
+    }
+    llvm::Value* last = b_.CreateSub(b_.CreateAdd(frame.x, room), b_.getInt64(lanes));
     repeat("vector", [&] {
       frame.x = load(x_);
-      emit_body(b_, body_, divergence_, Level::element, frame);
-      return b_.CreateICmpSLE(advance(x_, frame.x, b_.lanes), last);
+      return b_.CreateICmpSLE(emit_step(lanes, Level::element, frame), last);
     });
   }
 
@@ -152,43 +162,55 @@ class EntryEmitter {
     return passes;
   }
 
-  llvm::Value* is_aligned() {
+  llvm::Value* is_aligned(unsigned lanes) {
     llvm::Value* row_start = b_.CreateMul(frame_.y, frame_.read(b_, offsetof(Tile, width)));
     llvm::Value* position =
         b_.CreateAdd(b_.CreateAdd(row_start, frame_.x), frame_.read(b_, offsetof(Tile, phase)));
     return b_.CreateOr(b_.CreateNot(frame_.streaming),
-                       b_.CreateIsNull(b_.CreateAnd(position, b_.lanes - 1)));
+                       b_.CreateIsNull(b_.CreateAnd(position, lanes - 1)));
   }
 
-  /// An answer can change only where the index reaches its bound, passes it, or wraps round.
+  /// An answer can change only where the index reaches its bound, passes it, or wraps round. A
+  /// wrap also breaks the even step of an index that is widened.
   llvm::Value* run_length(const Frame& frame, llvm::Value* room) {
-    llvm::Value* one = b_.getInt64(1);
     llvm::Value* further = nullptr;
+    const auto stop_after = [&](Id index, llvm::Value* last) {
+      if (further == nullptr) further = b_.CreateSub(room, b_.getInt64(1));
+      llvm::Value* distance = b_.CreateSub(last, frame.values[index].value);
+      further = b_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, further,
+                                         b_.CreateZExt(distance, b_.getInt64Ty()));
+    };
+    const auto stop_before_wrap = [&](Id index) {
+      const DType type = body_[index].type;
+      stop_after(index, b_.getInt(llvm::APInt::getLowBitsSet(
+                            bit_width(type), bit_width(type) - (is_signed(type) ? 1 : 0))));
+    };
+
     for (Id id = 0; id < body_.size(); ++id) {
+      const auto [left, right, c, d, e] = body_[id].operands;
+      const Op op = body_[id].op;
+      if (op == Op::cast && divergence_.follows_index(id) &&
+          size_of(body_[id].type) > size_of(body_[left].type)) {
+        stop_before_wrap(left);
+      }
       if (!divergence_.ends_runs(id)) continue;
-      const Instruction& comparison = body_[id];
-      const bool index_is_left = divergence_.follows_index(comparison.operands[0]);
-      const Id index = comparison.operands[index_is_left ? 0 : 1];
-      llvm::Value* bound = frame.values[comparison.operands[index_is_left ? 1 : 0]].value;
-      const auto stop_after = [&](llvm::Value* last) {
-        if (further == nullptr) further = b_.CreateSub(room, one);
-        further = b_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, further,
-                                           b_.CreateSub(last, frame.values[index].value));
-      };
-      const bool orders = comparison.op == Op::less || comparison.op == Op::less_equal;
-      const bool changes_at_bound = (comparison.op == Op::less) == index_is_left;
-      if (!orders || changes_at_bound) stop_after(b_.CreateSub(bound, one));
-      if (!orders || !changes_at_bound) stop_after(bound);
-      if (orders) stop_after(b_.getInt64(is_signed(body_[index].type) ? INT64_MAX : UINT64_MAX));
+      const bool index_is_left = divergence_.follows_index(left);
+      const Id index = index_is_left ? left : right;
+      llvm::Value* bound = frame.values[index_is_left ? right : left].value;
+      const bool orders = op == Op::less || op == Op::less_equal;
+      const bool changes_at_bound = (op == Op::less) == index_is_left;
+      if (!orders || changes_at_bound)
+        stop_after(index, b_.CreateSub(bound, llvm::ConstantInt::get(bound->getType(), 1)));
+      if (!orders || !changes_at_bound) stop_after(index, bound);
+      if (orders) stop_before_wrap(index);
     }
-    return further != nullptr ? b_.CreateAdd(further, one) : room;
+    return further != nullptr ? b_.CreateAdd(further, b_.getInt64(1)) : room;
   }
 
   const Function& body_;
   const Divergence divergence_;
   const LaneCount count_;
   Simd b_;
-  Simd scalar_;
   Frame frame_;
   llvm::Value* x_ = nullptr;
   llvm::Value* x_begin_ = nullptr;

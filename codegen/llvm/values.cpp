@@ -34,7 +34,7 @@ llvm::Value* step_of(Simd& b, const Instruction& instruction, Lanes x, Lanes y) 
   switch (instruction.op) {
     case Op::add: return b.CreateAdd(step(x), step(y));
     case Op::subtract: return b.CreateSub(step(x), step(y));
-    case Op::cast: return b.CreateTrunc(x.step, type);
+    case Op::cast: return b.CreateZExtOrTrunc(x.step, type);
     default: return x.step != nullptr ? b.CreateMul(x.step, y.value) : b.CreateMul(y.step, x.value);
   }
 }

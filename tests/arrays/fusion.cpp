@@ -203,5 +203,38 @@ TEST_CASE("a pending graph does not keep gigabytes of inputs alive" *
   CHECK(total.item(-1) == 128);
 }
 
+TEST_CASE("a loop that reads only part of its state reuses its kernels") {
+  Array<int> p{1, 2};
+  Array<int> q{0, 0};
+  Array<int> copied{5, 6};
+  std::vector<int> out(2);
+  const auto steps = [&](int count) {
+    for (int step = 0; step < count; ++step) {
+      q = q + 1;
+      p = p + q;
+      eval(p);
+      copied = copied + 2;
+      copied.copy_to(out);
+    }
+  };
+  steps(10);
+  const Work work;
+  steps(290);
+  CHECK(work.compilations() == 0);
+  CHECK(holds(p, {45'151, 45'152}));
+  CHECK(out == std::vector{605, 606});
+}
+
+TEST_CASE("a costly operand that is broadcast far is computed once") {
+  const Array<double> column(std::vector(300, 2.0), {300, 1});
+  const Array<double> row = arange(300.0);
+  const Work costly;
+  CHECK((column * (fmod(row, 7.0) + 1)).item(299, 10) == 8);
+  if (fuses()) CHECK(costly.launches() == 2);
+  const Work cheap;
+  CHECK((column * (row + 1)).item(299, 10) == 22);
+  CHECK(cheap.is_one_launch());
+}
+
 }  // namespace
 }  // namespace onepass::test

@@ -222,5 +222,17 @@ TEST_CASE("memory that cannot be read or written is refused") {
   CHECK(holds(borrow(Span<int>(nullptr, {0})), {}));
 }
 
+TEST_CASE("column-major memory in and out takes the kernel of dense memory") {
+  std::vector<short> in(600);
+  std::iota(in.begin(), in.end(), 0);
+  std::vector<int> dense(600);
+  std::vector<int> out(600);
+  (borrow(in) * 3).copy_to(dense);
+  const Work work;
+  (borrow(Span(in.data(), {20, 30}, {1, 20})) * 3).copy_to(Span(out.data(), {20, 30}, {1, 20}));
+  if (fuses()) CHECK(work.compilations() == 0);
+  CHECK(out == dense);
+}
+
 }  // namespace
 }  // namespace onepass::test

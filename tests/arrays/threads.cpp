@@ -72,7 +72,7 @@ TEST_CASE("each thread traces its own function") {
 }
 
 TEST_CASE("a forked child computes and compiles after its parent has used threads" *
-          doctest::skip(default_target() == Target::cuda)) {
+          doctest::skip(default_target().device(0) == Target::cuda)) {
   const Array x(std::vector(large_length, 4.0));
   REQUIRE(sqrt(x).item(-1) == 2);
   for (int round = 0; round < 5; ++round) {

@@ -139,5 +139,43 @@ TEST_CASE("the interpreter reports races and reads before a write" * doctest::sk
                launch([](auto view, auto, auto t) { view[t] = local<int>(2)[1]; }));
 }
 
+TEST_CASE("a thread that skips one pass of a barrier is found out") {
+  const auto skip = jit([](View<int> out) {
+    for_(0, 3, [&](auto i) {
+      if_(grid<1>() == 0 && i == 0, continue_);
+      sync_threads();
+      out[grid<1>()] += i;
+    });
+  });
+  auto out = zeros<int>({8});
+  CHECK_RAISES(LaunchError, "reach a barrier", skip[{1, 8}](out), synchronize());
+}
+
+TEST_CASE("a guarded read of shared or local memory does not happen") {
+  constexpr int count = 64;
+  const auto bitonic_sort = jit([](View<int> values) {
+    auto cells = shared<int>(count);
+    auto half_filled = local<int>(2);
+    const auto t = thread_idx().x;
+    half_filled[0] = 0;
+    cells[t] = values[t] + where(t % 2 == 1, 0, half_filled[t % 2]);
+    for (int size = 2; size <= count; size *= 2) {
+      for (int gap = size / 2; gap > 0; gap /= 2) {
+        sync_threads();
+        const auto partner = t ^ gap;
+        if_(partner > t && ((t & size) == 0) == (cells[t] > cells[partner]),
+            [&] { swap(cells[t], cells[partner]); });
+      }
+    }
+    sync_threads();
+    values[t] = cells[t];
+  });
+  Values expected = random_values(DType::int32, count, 5);
+  Array values = array_of(DType::int32, expected).as<int>();
+  bitonic_sort[{1, count}](values);
+  std::ranges::sort(expected);
+  CHECK(holds(values, expected));
+}
+
 }  // namespace
 }  // namespace onepass::test

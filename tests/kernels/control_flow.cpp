@@ -217,5 +217,28 @@ TEST_CASE("comparisons with the index change their answer at the right thread") 
   }
 }
 
+TEST_CASE("a 32-bit index wraps at the right thread, and still makes plain accesses") {
+  const auto wrap = jit([](View<std::int64_t, 2> out, Expr<int> shift) {
+    const Expr<int> i = grid<1>();
+    out(0, i) = i + shift;
+    out(1, i) = cast<unsigned>(i + shift);
+    out(2, i) = (i + shift < 5) + 2 * (cast<unsigned>(i + shift) <= 5U);
+  });
+  constexpr int count = 150;
+  for (const int shift : {-77, INT_MAX - 77}) {
+    Values expected(std::size_t{3} * count);
+    for (unsigned i = 0; i < count; ++i) {
+      const unsigned x = i + shift;
+      expected[i] = static_cast<int>(x);
+      expected[count + i] = x;
+      expected[2 * count + i] = (static_cast<int>(x) < 5 ? 1 : 0) + (x <= 5 ? 2 : 0);
+    }
+    auto out = zeros<std::int64_t>({3, count});
+    wrap.over(count)(out, shift);
+    CHECK(holds(out, expected));
+  }
+  if (available(Target::cpu)) CHECK(wrap.source(Target::cpu).find("scatter") == std::string::npos);
+}
+
 }  // namespace
 }  // namespace onepass::test

@@ -235,6 +235,13 @@ TEST_CASE("print_ formats as fmt does, and its text stays text") {
   CHECK(flood.ends_with("the rest were dropped)\n"));
 }
 
+TEST_CASE("print_ prints no poisoned value") {
+  const auto kernel = jit([](View<const int> a) { print_("{} {}", 1, a[grid<1>()]); });
+  const std::string text =
+      standard_output_of([&] { CHECK_THROWS_AS(kernel.over(8)(full({7}, 9)), IndexError); });
+  CHECK(text.find('0') == std::string::npos);
+}
+
 TEST_CASE("source needs no device") {
   const auto kernel = jit(increment, Target::cuda.device(99));
   CHECK(kernel.source(Target::cuda).find("__global__") != std::string::npos);

@@ -1,0 +1,18 @@
+// Keeps pending graphs from growing with the steps of a loop.
+#pragma once
+
+#include <vector>
+
+#include "runtime/snapshot.hpp"
+
+namespace onepass::detail {
+
+/// Call on each new pending node. Evaluates it if the graph below has grown too large, in nodes or
+/// in memory that only the graph keeps alive.
+void limit_growth(Node& node);
+
+/// A loop may evaluate only part of its state. These are the other pending arrays whose history the
+/// snapshot would compute once more, and which had better be stored too.
+std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot);
+
+}  // namespace onepass::detail
