@@ -69,8 +69,11 @@ NodePtr make_integer_range(DType type, Scalar start, Scalar stop, Scalar step) {
       type);
 }
 
-NodePtr make_real_range(DType type, double start, double stop, double step) {
-  const double count = std::ceil((stop - start) / step);
+NodePtr make_real_range(DType type, DType bounds, double start, double stop, double step) {
+  // In double, 0.01F is visibly short of 0.01, and one more step would fit before 1.
+  const double steps = (stop - start) / step;
+  const bool rounds = bounds == DType::float32 && steps < 0x1p24;
+  const double count = std::ceil(rounds ? static_cast<float>(steps) : steps);
   if (step == 0 || !std::isfinite(step) || std::isnan(count)) {
     raise<ValueError>("arange: there is no range from {} to {} in steps of {}", start, stop, step);
   }

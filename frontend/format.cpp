@@ -78,10 +78,12 @@ std::string to_text(const ArrayBase& array, std::string_view specification) {
 std::string to_text(const Table& table, std::string_view specification) {
   constexpr std::int64_t most_rows = 20;
   constexpr std::int64_t row_edge = 5;
+  constexpr std::size_t most_columns = 20;
   constexpr std::int64_t column_edge = 4;
   const std::vector<std::string> names = table.names();
   const std::span<const Array<>> columns = columns_of(table);
-  const auto shown_columns = shown_positions(std::ssize(columns), true, column_edge);
+  const auto shown_columns =
+      shown_positions(std::ssize(columns), columns.size() > most_columns, column_edge);
   const auto shown_rows = shown_positions(table.rows(), table.rows() > most_rows, row_edge);
   std::vector<Array<>> needed;
   for (const std::int64_t column : shown_columns) {
@@ -92,10 +94,12 @@ std::string to_text(const Table& table, std::string_view specification) {
   std::vector<std::string> lines(columns.empty() ? 0 : shown_rows.size() + 1);
   for (const std::int64_t column : shown_columns) {
     std::vector<std::string> cells{column == gap ? "..." : printable(names[column])};
+    const std::string_view format =
+        column != gap && is_integral(columns[column].dtype()) ? "" : specification;
     for (const std::int64_t row : shown_rows) {
       cells.push_back(column == gap || row == gap
                           ? "..."
-                          : to_text(read_element(node_of(columns[column]), row), specification));
+                          : to_text(read_element(node_of(columns[column]), row), format));
     }
     const std::size_t width = width_of(std::ranges::max(cells, {}, width_of));
     for (std::size_t i = 0; i < cells.size(); ++i)

@@ -33,6 +33,10 @@ std::string line_of(const std::string& format, std::span<const Scalar> values) {
 }
 
 void check_format(const PrintFormat& format) {
+  if (!format.types.empty() && format.text.find('{') == std::string::npos) {
+    raise<TraceError>(R"(print_: the format "{}" has no place for its values; write {{}} for each)",
+                      format.text);
+  }
   std::vector<Scalar> zeros(format.types.size());
   for (std::size_t i = 0; i < zeros.size(); ++i) zeros[i].type = format.types[i];
   try {

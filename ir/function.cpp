@@ -49,7 +49,7 @@ std::size_t Function::slot_count() const {
 
 std::int64_t Function::cost() const {
   // A loop's trip count is unknown. Guessing high only brings in threads a little early.
-  constexpr std::int64_t loop_cost = 2000;
+  constexpr std::int64_t loop_cost = 4000;
   std::int64_t total = 0;
   for (const Instruction& instruction : code) {
     const Op op = instruction.op;

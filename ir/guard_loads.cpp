@@ -1,6 +1,8 @@
 // In C++, `p > t && s[t] > s[p]` does not read `s` unless `p > t`. Traced, both sides are recorded,
 // and the extra reads of shared memory would be races. So what only one arm of a selection needs
 // moves down to it, and its loads take the condition as their guard.
+#include <ranges>
+
 #include "ir/builder.hpp"
 #include "ir/passes.hpp"
 
@@ -83,9 +85,8 @@ class LoadGuard {
       for (const Arm side : {1, 0}) {
         const Value taken = side == 0 ? condition : ~condition;
         const Value inner = guard ? select(guard, taken, guard) : taken;
-        const std::vector<Id>& members = members_[2 * Arm{id} + side];
-        for (auto member = members.rbegin(); member != members.rend(); ++member)
-          stack.push_back({*member, inner, false});
+        for (const Id member : members_[2 * Arm{id} + side] | std::views::reverse)
+          stack.push_back({member, inner, false});
       }
     }
   }

@@ -9,8 +9,9 @@ IndexSpace::IndexSpace(const Shape& shape, std::span<const Layout> arrays, bool 
     : original_rank_(shape.size()) {
   std::vector<std::size_t> axes(shape.size());
   std::iota(axes.begin(), axes.end(), 0);
-  std::ranges::stable_sort(axes, std::greater{},
-                           [&](std::size_t axis) { return std::abs(stride(arrays[0], axis)); });
+  std::ranges::sort(axes, {}, [&](std::size_t axis) {
+    return std::pair(-std::abs(stride(arrays[0], axis)), axis);
+  });
   for (const std::size_t axis : axes) {
     if (shape[axis] == 1) continue;
     const auto continues = [&](const Layout& array) {

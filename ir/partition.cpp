@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace onepass::detail {
 namespace {
@@ -137,7 +138,8 @@ class Partitioner {
         if (reader != cluster_of_[array]) note(reader, 1);
       }
     }
-    std::ranges::stable_sort(found, std::greater{}, &Neighbour::gain);
+    std::ranges::sort(found, {},
+                      [](const Neighbour& each) { return std::pair(-each.gain, each.cluster); });
     return found;
   }
 
@@ -193,8 +195,8 @@ class Partitioner {
         expanded[cluster] = true;
         std::ranges::sort(nodes_[cluster]);
         const std::vector<Id> arrays = reads({cluster});
-        for (auto array = arrays.rbegin(); array != arrays.rend(); ++array) {
-          if (work_.computes[*array]) stack.push_back(cluster_of_[*array]);
+        for (const Id array : arrays | std::views::reverse) {
+          if (work_.computes[array]) stack.push_back(cluster_of_[array]);
         }
       }
     }
@@ -235,7 +237,10 @@ void assign_groups(std::vector<Part>& parts, Id node_count) {
   for (Id part = 0; part < parts.size(); ++part) {
     parts[part].group = find(part) == part ? groups++ : parts[find(part)].group;
   }
-  std::ranges::stable_sort(parts, {}, &Part::group);
+  std::vector<std::vector<Part>> by_group(groups);
+  for (Part& part : parts) by_group[part.group].push_back(std::move(part));
+  auto next = parts.begin();
+  for (std::vector<Part>& group : by_group) next = std::ranges::move(group, next).out;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "ir/builder.hpp"
 #include "ir/carried.hpp"
@@ -90,8 +91,8 @@ class PhaseWriter {
     std::vector<Id> around;
     for (Id region = regions_.parent[barrier]; region != no_id; region = regions_.parent[region])
       around.push_back(region);
-    for (auto region = around.rbegin(); region != around.rend(); ++region)
-      copies_[*region] = builder_.statement(Op::block);
+    for (const Id region : around | std::views::reverse)
+      copies_[region] = builder_.statement(Op::block);
 
     Id next = barrier + 1;
     for (const Id region : around) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "ir/stages.hpp"
 
@@ -79,14 +80,14 @@ Work work_for(const Graph& graph, const std::vector<Id>& results, const std::vec
 
 void note_expiries(const Graph& graph, std::vector<Launch>& launches) {
   std::vector<bool> is_used_later(graph.size(), false);
-  for (auto launch = launches.rbegin(); launch != launches.rend(); ++launch) {
+  for (Launch& launch : launches | std::views::reverse) {
     const auto use = [&](Id node) {
       const bool is_temporary = !is_leaf(graph[node]) && !graph[node].is(role::output);
-      if (is_temporary && !is_used_later[node]) launch->expired.push_back(node);
+      if (is_temporary && !is_used_later[node]) launch.expired.push_back(node);
       is_used_later[node] = true;
     };
-    for (const Id input : launch->inputs) use(input);
-    for (const Result& result : launch->results) use(result.node);
+    for (const Id input : launch.inputs) use(input);
+    for (const Result& result : launch.results) use(result.node);
   }
 }
 

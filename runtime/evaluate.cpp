@@ -169,11 +169,11 @@ void evaluate(std::span<Node* const> nodes, bool fast_math) {
   const Target target = nodes[0]->target;
   const auto is_elsewhere = [&](const Node* node) { return node->target != target; };
   if (std::ranges::any_of(nodes, is_elsewhere)) {
-    std::vector<Node*> sorted(nodes.begin(), nodes.end());
-    const auto rest =
-        std::stable_partition(sorted.begin(), sorted.end(), std::not_fn(is_elsewhere));
-    evaluate({sorted.begin(), rest}, fast_math);
-    return evaluate({rest, sorted.end()}, fast_math);
+    std::vector<Node*> here;
+    std::vector<Node*> elsewhere;
+    for (Node* node : nodes) (is_elsewhere(node) ? elsewhere : here).push_back(node);
+    evaluate(here, fast_math);
+    return evaluate(elsewhere, fast_math);
   }
   std::vector<NodePtr> lagging;
   {

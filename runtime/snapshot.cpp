@@ -1,6 +1,7 @@
 #include "runtime/snapshot.hpp"
 
 #include <bit>
+#include <ranges>
 #include <thread>
 
 namespace onepass::detail {
@@ -115,8 +116,7 @@ NodePtr Snapshot::try_walk(Node* root) {
         .roles = static_cast<std::uint8_t>(node.roles | roles_ | (is_root ? role::output : 0)),
         .operand_count = static_cast<std::uint32_t>(operands.size()),
         .result = node.result};
-    for (auto operand = operands.rbegin(); operand != operands.rend(); ++operand)
-      stack.push_back({{*operand, {}}});
+    for (const NodePtr& operand : operands | std::views::reverse) stack.push_back({{operand, {}}});
   }
   return {};
 }

@@ -125,37 +125,49 @@ class Accessor {
     return b_.CreateSelect(b_.to_bits(place_.active), pointers, b_.splat(spare));
   }
 
-  /// Where all lanes take part, an even step needs no vector of addresses.
-  [[nodiscard]] bool steps_evenly() const {
-    return place_.index.step != nullptr && place_.active == nullptr;
-  }
-
   llvm::Value* lane_address(unsigned lane, unsigned part) {
     return part_at(b_.in_lane(place_.index, DType::int64, b_.getInt32(lane)), part);
   }
 
+  /// Where all lanes take part, an even step needs no vector of addresses.
+  llvm::Value* by_steps_or(llvm::function_ref<llvm::Value*()> by_steps,
+                           llvm::function_ref<llvm::Value*()> by_addresses) {
+    llvm::Value* active = place_.active;
+    if (place_.index.step == nullptr) return by_addresses();
+    if (active == nullptr) return by_steps();
+    return b_.either(is_mask(active) ? b_.all(active) : active, by_steps, by_addresses);
+  }
+
   llvm::Value* gather(unsigned part) {
     llvm::Type* type = b_.vector_of(part_type_);
-    if (!steps_evenly()) return b_.CreateMaskedGather(type, addresses(part, zeros()), alignment_);
-    llvm::Value* vector = llvm::PoisonValue::get(type);
-    for (unsigned lane = 0; lane < b_.lanes; ++lane) {
-      llvm::Value* value = b_.CreateAlignedLoad(part_type_, lane_address(lane, part), alignment_);
-      vector = b_.CreateInsertElement(vector, value, lane);
-    }
-    return vector;
+    const auto by_steps = [&] {
+      llvm::Value* vector = llvm::PoisonValue::get(type);
+      for (unsigned lane = 0; lane < b_.lanes; ++lane) {
+        llvm::Value* value = b_.CreateAlignedLoad(part_type_, lane_address(lane, part), alignment_);
+        vector = b_.CreateInsertElement(vector, value, lane);
+      }
+      return vector;
+    };
+    return by_steps_or(by_steps, [&] {
+      return b_.CreateMaskedGather(type, addresses(part, zeros()), alignment_);
+    });
   }
 
   void scatter(std::span<const Lanes> parts) {
     for (unsigned part = 0; part < parts_; ++part) {
       llvm::Value* vector = to_memory(b_.to_vector(parts[part]));
-      if (!steps_evenly()) {
-        b_.CreateMaskedScatter(vector, addresses(part, b_.new_local(part_type_)), alignment_);
-        continue;
-      }
-      for (unsigned lane = 0; lane < b_.lanes; ++lane) {
-        b_.CreateAlignedStore(b_.CreateExtractElement(vector, lane), lane_address(lane, part),
-                              alignment_);
-      }
+      const auto by_steps = [&] {
+        llvm::Value* last = nullptr;
+        for (unsigned lane = 0; lane < b_.lanes; ++lane) {
+          last = b_.CreateAlignedStore(b_.CreateExtractElement(vector, lane),
+                                       lane_address(lane, part), alignment_);
+        }
+        return last;
+      };
+      by_steps_or(by_steps, [&] {
+        return b_.CreateMaskedScatter(vector, addresses(part, b_.new_local(part_type_)),
+                                      alignment_);
+      });
     }
   }
 

@@ -117,8 +117,12 @@ std::unique_ptr<Outcome> CpuGrid::run(const Grid& grid, const Call& call) const 
   workers.reserve(threads);
   for (int i = 0; i < threads; ++i) workers.emplace_back(*this, grid, call);
 
-  constexpr std::int64_t tile_work = 1 << 18;
-  const Tiling tiling({grid.threads[0], grid.threads[1]}, ceil_divide(tile_work, cost_));
+  // Tiles are worth their call, and otherwise just small enough to even out the threads' work.
+  constexpr std::int64_t least_tile_work = 1 << 18;
+  constexpr std::int64_t tiles_per_thread = 512;
+  const Tiling tiling({grid.threads[0], grid.threads[1]},
+                      std::max(ceil_divide(least_tile_work, cost_),
+                               volume(grid.threads) / (threads * tiles_per_thread)));
   const Triple blocks = grid.blocks();
   const std::int64_t count =
       phases_.goes_by_block ? volume(blocks) : tiling.count() * grid.threads[2];

@@ -116,5 +116,12 @@ TEST_CASE("an array widens unasked") {
   CHECK(narrow.to_vector<double>() == std::vector{-3.0, 300.0});
 }
 
+TEST_CASE("a range of floats stops before its end") {
+  CHECK(arange(0.0F, 1.0F, 0.01F).size() == 100);
+  CHECK(arange(0.0F, 0.3F, 0.1F).size() == 3);
+  CHECK(arange(0.0F, 7.0F, 0.7F).size() == 10);
+  CHECK(arange(0.0F, 7.1F, 0.7F).size() == 11);
+}
+
 }  // namespace
 }  // namespace onepass::test

@@ -73,5 +73,12 @@ TEST_CASE("large tables print their corners") {
   CHECK(std::ranges::count(text, '\n') == 12);
 }
 
+TEST_CASE("a table's format is for its floating-point columns") {
+  Table table;
+  table.set("n", Array<int>{7});
+  table.set("x", Array<double>{0.5});
+  CHECK(fmt::format("{:.2f}", table).starts_with("n     x\n7  0.50\n"));
+}
+
 }  // namespace
 }  // namespace onepass::test

@@ -230,7 +230,8 @@ TEST_CASE("column-major memory in and out takes the kernel of dense memory") {
   (borrow(in) * 3).copy_to(dense);
   const Work work;
   (borrow(Span(in.data(), {20, 30}, {1, 20})) * 3).copy_to(Span(out.data(), {20, 30}, {1, 20}));
-  if (fuses()) CHECK(work.compilations() == 0);
+  // Only the CPU computes straight into host memory in one launch.
+  if (default_target() == Target::cpu) CHECK(work.compilations() == 0);
   CHECK(out == dense);
 }
 

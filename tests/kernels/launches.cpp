@@ -73,6 +73,7 @@ TEST_CASE("an empty launch does nothing, and an impossible one is refused with t
   kernel.over(0)(a);
   kernel[{{4, 0}, 32}](a);
   CHECK_RAISES(LimitError, "1024", kernel[{1, {64, 32}}](a));
+  CHECK_RAISES(LimitError, "64", kernel[{1, {1, 1, 65}}](a));
   CHECK_RAISES(LimitError, "increment: ", kernel[{1LL << 62, 8}](a));
   CHECK_RAISES(LaunchError, "(-1, 1, 1)", kernel.over(-1)(a));
   CHECK_RAISES(LimitError, "shared memory",

@@ -1,5 +1,5 @@
 // C++ that would compile and silently do something else.
-#include <optional>
+#include <memory>
 
 #include "support/test.hpp"
 
@@ -23,16 +23,17 @@ void trace_scalar(const std::function<void()>& body) {
 }
 
 TEST_CASE("a value does not outlive its scope or its kernel") {
-  std::optional<Expr<int>> kept;
+  std::unique_ptr<Expr<int>> kept;
   CHECK_RAISES(TraceError, "after the if_ or loop", trace([&](auto a) {
-                 if_(a[0] > 0, [&] { kept.emplace(a[1]); });
-                 a[0] = kept.value();
+                 if_(a[0] > 0, [&] { kept = std::make_unique<Expr<int>>(a[1]); });
+                 a[0] = *kept;
                }));
-  CHECK_RAISES(TraceError, "after the if_ or loop", trace([&](auto a) {
-                 if_(a[0] > 0, [&] { kept.emplace(a[1]); }, [&] { a[0] = kept.value(); });
-               }));
-  CHECK_RAISES(TraceError, "outside the function", trace([&](auto a) { a[0] = kept.value(); }));
-  CHECK_RAISES(TraceError, "only while vectorize or jit traces", kept.value() + 1);
+  CHECK_RAISES(
+      TraceError, "after the if_ or loop", trace([&](auto a) {
+        if_(a[0] > 0, [&] { kept = std::make_unique<Expr<int>>(a[1]); }, [&] { a[0] = *kept; });
+      }));
+  CHECK_RAISES(TraceError, "outside the function", trace([&](auto a) { a[0] = *kept; }));
+  CHECK_RAISES(TraceError, "only while vectorize or jit traces", *kept + 1);
 }
 
 TEST_CASE("a body that records nothing is refused") {
@@ -54,6 +55,7 @@ TEST_CASE("statements are refused where they have no meaning") {
   CHECK_RAISES(TraceError, "does not fit its 1 values",
                trace([](auto a) { print_("{} {}", a[0]); }));
   CHECK_RAISES(TraceError, "does not fit", trace([](auto a) { print_("{:.2f}", a[0]); }));
+  CHECK_RAISES(TraceError, "no place for its values", trace([](auto a) { print_("%d", a[0]); }));
   CHECK_RAISES(ShapeError, "no axis 1", trace([](auto a) { a[0] = a.shape(1); }));
   CHECK_RAISES(ShapeError, "negative", trace([](auto) { shared<int>(-4)[0] = 0; }));
   CHECK_RAISES(LimitError, "local memory", trace([](auto) { local<int>(1 << 20)[0] = 0; }));

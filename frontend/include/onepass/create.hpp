@@ -10,7 +10,8 @@ namespace detail {
 
 ONEPASS_API NodePtr make_full(const char* operation, const Shape& shape, Scalar value);
 ONEPASS_API NodePtr make_integer_range(DType type, Scalar start, Scalar stop, Scalar step);
-ONEPASS_API NodePtr make_real_range(DType type, double start, double stop, double step);
+ONEPASS_API NodePtr make_real_range(DType type, DType bounds, double start, double stop,
+                                    double step);
 ONEPASS_API NodePtr make_linspace(DType type, double start, double stop, std::int64_t count);
 ONEPASS_API NodePtr make_borrowed(const RawSpan& span);
 
@@ -47,8 +48,9 @@ template <class T = void, detail::Real Start, detail::Real Stop, detail::Real St
   if constexpr (std::is_integral_v<Common>) {
     return Array<Element>(detail::make_integer_range(type, start, stop, step));
   } else {
-    return Array<Element>(detail::make_real_range(
-        type, static_cast<double>(start), static_cast<double>(stop), static_cast<double>(step)));
+    return Array<Element>(
+        detail::make_real_range(type, detail::dtype_of<Common>, static_cast<double>(start),
+                                static_cast<double>(stop), static_cast<double>(step)));
   }
 }
 

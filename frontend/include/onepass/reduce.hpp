@@ -1,7 +1,7 @@
 #pragma once
 
 #include <onepass/array.hpp>
-#include <onepass/detail/op.hpp>
+#include <onepass/detail/apply.hpp>
 
 namespace onepass {
 
@@ -24,5 +24,13 @@ template <class T>
                 "onepass: complex numbers have no order; use real, imag or abs first");
   return Array<T>(detail::reduce_all(detail::Op::maximum, array));
 }
+
+template <class A, class B>
+  requires detail::TracedOperands<A, B>
+void min(A, B) = delete;  // For two numbers, use minimum(a, b).
+
+template <class A, class B>
+  requires detail::TracedOperands<A, B>
+void max(A, B) = delete;  // For two numbers, use maximum(a, b).
 
 }  // namespace onepass
