@@ -7,73 +7,110 @@
 namespace onepass::detail {
 namespace {
 
-/// A value of one pass, and the value of the pass before that equals it.
-struct Repeat {
+/// A value that depends only on the state that a pass starts with, and the same work on the state
+/// that it ends with.
+struct Advance {
+  Id loop;
   Id value;
-  Id earlier;
+  Instruction ahead;
 };
 
-std::vector<Repeat> find_repeats(const Function& function, const Regions& regions, Id loop) {
-  std::vector<Id> every_pass;
-  // By variable: what the next pass will read, if every pass assigns it exactly once.
-  std::map<Id, Id> next;
-  for (Id id = loop + 1; id < regions.end[loop]; ++id) {
-    const auto [variable, value, c, d, e] = function[id].operands;
-    const bool is_unconditional = regions.parent[id] == loop;
-    if (is_unconditional) every_pass.push_back(id);
-    if (function[id].op != Op::assign || variable > loop) continue;
-    const bool is_first = !next.contains(variable);
-    next[variable] = is_first && is_unconditional ? value : no_id;
+class Finder {
+ public:
+  explicit Finder(const Function& function)
+      : function_(function), regions_(function), uses_(function.size(), 0) {
+    for (const Instruction& instruction : function.code) {
+      if (instruction.op == Op::assign) {
+        ++uses_[instruction.operands[1]];
+      } else {
+        for (const Id operand : instruction.inputs()) ++uses_[operand];
+      }
+    }
   }
 
-  // With values numbered, a read that is left comes before the assignment.
-  const auto advance = [&](Id& operand) {
-    const auto found = next.find(function[operand].operands[0]);
-    if (operand < loop || function[operand].op != Op::read || found == next.end()) return false;
-    operand = found->second;
-    return operand != no_id;
-  };
-  std::vector<Repeat> repeats;
-  for (const Id id : every_pass) {
-    Instruction wanted = function[id];
-    // Anything cheaper is not worth a register.
-    if (wanted.op != Op::multiply && !has(wanted.op, trait::costly)) continue;
-    if (!std::ranges::all_of(wanted.inputs(), advance)) continue;
-    if (has(wanted.op, trait::commutative)) std::ranges::sort(wanted.inputs());
-    const auto earlier =
-        std::ranges::find(every_pass, wanted, [&](Id other) { return function[other]; });
-    if (earlier != every_pass.end()) repeats.push_back({id, *earlier});
+  void search(Id loop, std::vector<Advance>& found) const {
+    std::vector<Id> every_pass;
+    // By variable: what the next pass will read, if every pass assigns it exactly once.
+    std::map<Id, Id> next;
+    for (Id id = loop + 1; id < regions_.end[loop]; ++id) {
+      const auto [variable, value, c, d, e] = function_[id].operands;
+      const bool is_unconditional = regions_.parent[id] == loop;
+      if (is_unconditional) every_pass.push_back(id);
+      if (function_[id].op != Op::assign || variable > loop) continue;
+      const bool is_first = !next.contains(variable);
+      next[variable] = is_first && is_unconditional ? value : no_id;
+    }
+
+    // With values numbered, a read that is left comes before the assignment.
+    const auto advance = [&](Id& operand) {
+      const auto entry = next.find(function_[operand].operands[0]);
+      if (operand < loop || function_[operand].op != Op::read || entry == next.end()) return false;
+      operand = entry->second;
+      return operand != no_id;
+    };
+    for (const Id id : every_pass) {
+      Instruction ahead = function_[id];
+      if (has(ahead.op, trait::stateful) || ahead.inputs().empty() ||
+          !std::ranges::all_of(ahead.inputs(), advance))
+        continue;
+      if (has(ahead.op, trait::commutative)) std::ranges::sort(ahead.inputs());
+      // Anything cheaper is not worth a register.
+      const bool saves_work =
+          (ahead.op == Op::multiply || has(ahead.op, trait::costly)) &&
+          std::ranges::any_of(every_pass, [&](Id other) { return function_[other] == ahead; });
+      if (saves_work || saves_a_register(function_[id])) found.push_back({loop, id, ahead});
+    }
   }
-  return repeats;
-}
+
+ private:
+  /// Whether it is all that two variables are kept for.
+  [[nodiscard]] bool saves_a_register(const Instruction& instruction) const {
+    const auto is_only_use = [&](Id read) {
+      return uses_[read] == 1 && uses_[function_[read].operands[0]] == 1;
+    };
+    return instruction.inputs().size() > 1 &&
+           std::ranges::all_of(instruction.inputs(), is_only_use);
+  }
+
+  const Function& function_;
+  Regions regions_;
+  /// Assigning a variable is no use of it.
+  std::vector<int> uses_;
+};
 
 }  // namespace
 
 Function carry_values(const Function& function) {
-  const Regions regions(function);
+  const Finder finder(function);
+  std::vector<Advance> advances;
+  for (Id id = 0; id < function.size(); ++id) {
+    if (function[id].op == Op::loop) finder.search(id, advances);
+  }
+
   Builder builder;
   std::vector<Value> copies(function.size());
-  std::vector<std::vector<Repeat>> repeats(function.size());
   std::map<Id, Value> carriers;
   const auto read = [&](Value variable) {
     return builder.add(Op::read, variable.type(), {variable});
   };
-
-  for (Id id = 0; id < function.size(); ++id) {
-    Instruction instruction = function[id];
-    if (instruction.op == Op::loop) repeats[id] = find_repeats(function, regions, id);
-    for (const Repeat& repeat : repeats[id]) {
-      Instruction first = function[repeat.value];
-      for (Id& operand : first.inputs()) operand = read(copies[function[operand].operands[0]]).id;
-      carriers[repeat.value] = builder.add(Op::variable, first.type, {builder.add(first)});
-    }
-    if (instruction.op == Op::end) {
-      for (const Repeat& repeat : repeats[regions.parent[id]]) {
-        builder.statement(Op::assign, {carriers[repeat.value], copies[repeat.earlier]});
-      }
-    }
+  const auto copy = [&](Instruction instruction) {
     for (Id& operand : instruction.inputs()) operand = copies[operand].id;
-    copies[id] = carriers.contains(id) ? read(carriers[id]) : builder.add(instruction);
+    return builder.add(instruction);
+  };
+  for (Id id = 0; id < function.size(); ++id) {
+    for (const Advance& advance : advances) {
+      if (advance.loop != id) continue;
+      Instruction first = function[advance.value];
+      for (Id& operand : first.inputs()) operand = read(copies[function[operand].operands[0]]).id;
+      carriers[advance.value] = builder.add(Op::variable, first.type, {builder.add(first)});
+    }
+    copies[id] = carriers.contains(id) ? read(carriers[id]) : copy(function[id]);
+    // As early as can be, so that the operands die soon. The values involved are all computed on
+    // every pass, so this place is too.
+    for (const Advance& advance : advances) {
+      if (id != std::max(advance.value, std::ranges::max(advance.ahead.inputs()))) continue;
+      builder.statement(Op::assign, {carriers[advance.value], copy(advance.ahead)});
+    }
   }
   return builder.finish();
 }

@@ -8,7 +8,9 @@ Function lower(const Function& function, bool optimize) {
     // Removing dead assignments and regions lets more reads be forwarded.
     result = remove_dead_code(simplify(result));
     if (result.contains(Op::variable)) result = remove_dead_code(simplify(result));
-    if (result.contains(Op::loop)) result = remove_dead_code(simplify(carry_values(result)));
+    // What the first round carries may let the second merge variables.
+    for (int round = 0; round < 2 && result.contains(Op::loop); ++round)
+      result = remove_dead_code(simplify(carry_values(result)));
   }
   verify(result);
   return result;

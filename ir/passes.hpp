@@ -15,8 +15,8 @@ Function number_values(const Function& function);
 /// Numbers values and folds constants. The results keep their bits, unless they are `fast_math`.
 Function simplify(const Function& function);
 
-/// Keeps what one pass of a loop computes from its new state, where the next pass would compute the
-/// same from its old state: the squares in `z = z * z + c; if (norm(z) > 4) ...`. The function is
+/// Moves work on a loop's state into the pass before, if that pass does it anyway or if it leaves
+/// less state to carry: the products in `z = z * z + c; if (norm(z) > 4) ...`. The function is
 /// simplified.
 Function carry_values(const Function& function);
 

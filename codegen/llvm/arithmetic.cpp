@@ -31,18 +31,6 @@ llvm::Value* call(Simd& b, const std::string& name, llvm::ArrayRef<llvm::Value*>
   return b.CreateCall(callee, operands);
 }
 
-llvm::Value* concatenate(Simd& b, llvm::SmallVectorImpl<llvm::Value*>& parts, unsigned length) {
-  for (; parts.size() > 1; length *= 2) {
-    llvm::SmallVector<int, 32> picks;
-    for (unsigned lane = 0; lane < 2 * length; ++lane) picks.push_back(static_cast<int>(lane));
-    for (std::size_t i = 0; i < parts.size() / 2; ++i) {
-      parts[i] = b.CreateShuffleVector(parts[2 * i], parts[2 * i + 1], picks);
-    }
-    parts.resize(parts.size() / 2);
-  }
-  return parts[0];
-}
-
 /// A scalar goes through the vector function too: an element must not depend on where it falls.
 llvm::Value* call_by_register(Simd& b, const std::string& name, unsigned length, Operands in) {
   const bool is_vector = in[0]->getType()->isVectorTy();
@@ -61,7 +49,7 @@ llvm::Value* call_by_register(Simd& b, const std::string& name, unsigned length,
     results.push_back(call(b, name, operands));
   }
   if (!is_vector) return b.CreateExtractElement(results[0], std::uint64_t{0});
-  return is_short ? b.slice(results[0], 0, b.lanes) : concatenate(b, results, length);
+  return is_short ? b.slice(results[0], 0, b.lanes) : b.concatenate(results);
 }
 
 llvm::Value* call_by_lane(Simd& b, const std::string& name, Operands in) {

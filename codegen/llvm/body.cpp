@@ -3,6 +3,7 @@
 #include "codegen/llvm/body.hpp"
 
 #include <cstddef>
+#include <utility>
 
 #include "codegen/llvm/entry.hpp"
 
@@ -29,6 +30,8 @@ class BodyEmitter {
         Instruction unguarded = body_[id];
         unguarded.operands[2] = no_id;
         frame_.values[id] = emit_value(b_, body_, unguarded, variation(id), frame_, active());
+      } else if (goes_by_register() && is_register_work(id)) {
+        id = emit_stretch(id) - 1;
       } else if (divergence_.level(id) >= first) {
         emit(id);
       }
@@ -134,7 +137,10 @@ class BodyEmitter {
       return;
     }
     llvm::BasicBlock* skip = b_.new_block("after_arm");
-    proceed_if(b_.any(lanes), skip, is_rare);
+    // Most passes of a loop lose no lane, so spills belong on the way out.
+    const Op last = body_[regions_.end[opener] - 1].op;
+    proceed_if(b_.any(lanes), skip,
+               is_rare || (is_jump(last) && regions_.otherwise[opener] == no_id));
     open(opener, b_.new_block("end_arm"), lanes).skip = skip;
   }
 
@@ -233,6 +239,42 @@ class BodyEmitter {
     } else {
       frame_.values[id] = {emit_atomic(b_, place, instruction.op, operands)};
     }
+  }
+
+  [[nodiscard]] bool goes_by_register() const {
+    return b_.lanes * b_.lane_bits >= 4 * b_.isa.vector_bits &&
+           std::ranges::any_of(scopes_, [](const Scope& scope) { return scope.head != nullptr; });
+  }
+
+  /// Narrower results would not fill the registers that they are split into.
+  [[nodiscard]] bool is_register_work(Id id) const {
+    const Instruction& instruction = body_[id];
+    return !has(instruction.op, trait::stateful) && variation(id) == Variation::varying &&
+           (instruction.type == DType::bool_ ||
+            std::cmp_greater_equal(bit_width(instruction.type), b_.lane_bits));
+  }
+
+  /// Emits as much as can be taken together, and gives the position after it. No read in it follows
+  /// an assignment to its variable, so the assignments can wait.
+  Id emit_stretch(Id id) {
+    std::vector<Id> arithmetic;
+    std::vector<Id> assignments;
+    for (; id < body_.size(); ++id) {
+      const Op op = body_[id].op;
+      if (is_register_work(id)) {
+        arithmetic.push_back(id);
+      } else if (op == Op::assign) {
+        assignments.push_back(id);
+      } else if (op != Op::read &&
+                 (has(op, trait::stateful) || variation(id) == Variation::varying)) {
+        break;
+      } else if (divergence_.level(id) == Level::element) {
+        emit(id);
+      }
+    }
+    emit_by_register(b_, body_, arithmetic, frame_);
+    for (const Id assignment : assignments) emit(assignment);
+    return id;
   }
 
   void emit(Id id) {

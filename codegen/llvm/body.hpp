@@ -31,6 +31,9 @@ struct Frame {
 Lanes emit_value(Simd& b, const Function& body, const Instruction& instruction, Variation variation,
                  const Frame& frame, llvm::Value* active = nullptr);
 
+/// Emits varying arithmetic, given in order, for one register after another.
+void emit_by_register(Simd& b, const Function& body, std::span<const Id> values, Frame& frame);
+
 /// Emits the instructions from level `first` inwards. With one lane, all values are uniform.
 void emit_body(Simd& b, const Function& body, const Divergence& divergence, Level first,
                Frame frame);

@@ -23,7 +23,7 @@ struct Census {
       if (op == Op::if_ && instruction.has_flag(flag::unlikely)) id = regions.end[id];
       goes_by_lane |= has(op, trait::atomic) ||
                       (is_access(op) && divergence.variation(second) > Variation::consecutive);
-      if (op == Op::assign && depths[id] > depths[first] &&
+      if (op == Op::read && depths[id] > depths[first] &&
           divergence.variation(first) == Variation::varying) {
         loop_state.insert(first);
       }
@@ -43,7 +43,7 @@ struct Census {
 
   int length = 0;
   bool goes_by_lane = false;
-  /// The varying variables that loops change.
+  /// The varying variables that loops carry from pass to pass.
   std::set<Id> loop_state;
   /// Values of 64 bits and of fewer, in the most deeply nested loops.
   int wide = 0;
@@ -56,10 +56,9 @@ struct Census {
 /// or goes lane by lane, has enough to do as it is and would only take longer to compile.
 unsigned interleave(const Census& census, const Isa& isa) {
   constexpr int long_body = 300;
-  constexpr std::size_t mask_and_temporaries = 3;
+  constexpr std::size_t temporaries = 8;
   if (census.goes_by_lane || census.length > long_body) return 1;
-  const bool four_fit =
-      4 * (census.loop_state.size() + mask_and_temporaries) <= isa.vector_registers;
+  const bool four_fit = 4 * census.loop_state.size() + temporaries <= isa.vector_registers;
   return census.deepest > 0 && four_fit ? 4 : 2;
 }
 

@@ -93,6 +93,17 @@ llvm::Value* Simd::slice(llvm::Value* vector, unsigned first, unsigned count) {
   return CreateShuffleVector(vector, picks);
 }
 
+llvm::Value* Simd::concatenate(llvm::SmallVectorImpl<llvm::Value*>& parts) {
+  while (parts.size() > 1) {
+    llvm::SmallVector<int, 32> picks(2 * std::size_t{length_of(parts[0])});
+    std::iota(picks.begin(), picks.end(), 0);
+    for (std::size_t i = 0; i < parts.size() / 2; ++i)
+      parts[i] = CreateShuffleVector(parts[2 * i], parts[2 * i + 1], picks);
+    parts.resize(parts.size() / 2);
+  }
+  return parts[0];
+}
+
 llvm::BasicBlock* Simd::new_block(const llvm::Twine& name) {
   return llvm::BasicBlock::Create(getContext(), name, GetInsertBlock()->getParent());
 }

@@ -28,10 +28,15 @@ struct Lanes {
 class Simd : public llvm::IRBuilder<> {
  public:
   Simd(llvm::LLVMContext& context, const Isa& isa, unsigned lanes, unsigned lane_bits)
-      : IRBuilder(context), isa(isa), lanes(lanes), mask_bits_(isa.is_avx512 ? 1 : lane_bits) {}
+      : IRBuilder(context),
+        isa(isa),
+        lanes(lanes),
+        lane_bits(lane_bits),
+        mask_bits_(isa.is_avx512 ? 1 : lane_bits) {}
 
   const Isa isa;
   const unsigned lanes;
+  const unsigned lane_bits;
 
   llvm::Type* scalar_type(DType type);
   /// The type of a value, and of an element in memory: they differ for bool.
@@ -61,6 +66,9 @@ class Simd : public llvm::IRBuilder<> {
 
   /// `count` lanes of a vector, starting at `first`.
   llvm::Value* slice(llvm::Value* vector, unsigned first, unsigned count);
+
+  /// Joins a power of two of equally long vectors, and uses up the list.
+  llvm::Value* concatenate(llvm::SmallVectorImpl<llvm::Value*>& parts);
 
   llvm::BasicBlock* new_block(const llvm::Twine& name);
   llvm::AllocaInst* new_local(llvm::Type* type);

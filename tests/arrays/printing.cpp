@@ -66,10 +66,10 @@ TEST_CASE("tables print as aligned columns") {
 
 TEST_CASE("large tables print their corners") {
   Table table;
-  for (int i = 0; i < 10; ++i) table.set(std::to_string(i), Array(std::vector(50, i)));
+  for (int i = 0; i < 30; ++i) table.set(std::to_string(i), Array(std::vector(50, i)));
   const std::string text = fmt::format("{}", table);
-  CHECK(text.starts_with("  0    1    2    3  ...    6    7    8    9\n"));
-  CHECK(text.ends_with("\n[50 rows, 10 columns]"));
+  CHECK(text.starts_with("  0    1    2    3  ...   26   27   28   29\n"));
+  CHECK(text.ends_with("\n[50 rows, 30 columns]"));
   CHECK(std::ranges::count(text, '\n') == 12);
 }
 

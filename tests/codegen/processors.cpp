@@ -108,6 +108,33 @@ TEST_CASE("every op compiles for AVX-512 and NEON") {
   }
 }
 
+/// `do x = x * x + c; while (x < 4);` for each element `c`.
+Function squaring_loop(DType type) {
+  Builder builder;
+  const Value index = builder.add(Op::index, DType::int64, {});
+  const Value memory = builder.add(Op::buffer, type, {});
+  const Value c = builder.add(Op::load, type, {memory, index});
+  const Value state = builder.add(Op::variable, type, {c});
+  const Value loop = builder.statement(Op::loop);
+  const Value x = builder.add(Op::read, type, {state});
+  const Value next = x * x + c;
+  builder.statement(Op::assign, {state, next});
+  builder.statement(Op::if_, {c.like(4) <= next});
+  builder.statement(Op::store, {memory, index, next});
+  builder.statement(Op::leave, {loop});
+  builder.statement(Op::end);
+  builder.statement(Op::end);
+  return lower(builder.finish(), true);
+}
+
+TEST_CASE("a loop that lanes leave one by one is vector code on every processor") {
+  const Function doubles = squaring_loop(DType::float64);
+  CHECK(assembly(doubles, sse2).find("mulpd") != std::string::npos);
+  CHECK(assembly(doubles, avx512).find("vmulpd\t%zmm") != std::string::npos);
+  CHECK(assembly(doubles, neon).find("fmul\tv") != std::string::npos);
+  CHECK(assembly(squaring_loop(DType::float32), avx2).find("vmulps\t%ymm") != std::string::npos);
+}
+
 /// A body's buffers, with each edge value of the first input against each of the second.
 class Buffers {
  public:

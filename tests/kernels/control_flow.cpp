@@ -1,4 +1,5 @@
 #include <climits>
+#include <utility>
 
 #include "support/test.hpp"
 
@@ -150,6 +151,55 @@ TEST_CASE("the Mandelbrot set has the pixels of the plain loop") {
   auto image = zeros<std::uint8_t>({height, width});
   render.over(width, height)(image);
   CHECK(holds(image, expected));
+}
+
+TEST_CASE("work moved into a loop's previous pass keeps its bits") {
+  // `step` gives the next state, and `leaves` ends the loop on it.
+  const auto check = [](auto step, auto leaves) {
+    const auto traced = vectorize<std::tuple<int, float>(float)>([&](auto c) {
+      auto x = c;
+      Expr<float> y = 0.5F;
+      Expr<int> passes = 0;
+      for_(0, 30, [&](auto) {
+        step(x, y, c);
+        if_(leaves(x, y), break_);
+        ++passes;
+      });
+      return std::tuple{passes, x};
+    });
+    const Array<float> inputs = linspace<float>(-1.5, 0.5, 301);
+    Values passes;
+    Values states;
+    for (const float c : inputs.to_vector()) {
+      float x = c;
+      float y = 0.5F;
+      int count = 0;
+      for (; count < 30; ++count) {
+        step(x, y, c);
+        if (leaves(x, y)) break;
+      }
+      passes.push_back(count);
+      states.push_back(x);
+    }
+    // Read one at a time, so that the first kernel has no use for `x` after its loop.
+    CHECK(holds(std::get<0>(traced(inputs)), passes));
+    CHECK(holds(std::get<1>(traced(inputs)), states));
+  };
+  const auto escapes = [](auto x, auto y) { return x * x + y * y > 4; };
+  check(
+      [](auto& x, auto& y, auto c) {
+        auto product = x * y;
+        x = x * x - y * y + c;
+        y = product + product;
+      },
+      escapes);
+  check([](auto& x, auto& y, auto c) { x = std::exchange(y, x * y + c); }, escapes);
+  check(
+      [](auto& x, auto& y, auto c) {
+        y = (x - y) * c;
+        x = c + 1;
+      },
+      [](auto, auto y) { return y > 1; });
 }
 
 TEST_CASE("a named element is a variable, and swap exchanges elements") {
