@@ -23,7 +23,8 @@ void fold(View<const T> in, View<T> out) {
 /// The rounds depend only on the size, so the result does not depend on timing.
 template <Op op, class T>
 NodePtr reduce_rounds(const NodePtr& flat) {
-  constexpr std::int64_t fan_in = 32;
+  // More streams than this would evict each other from the cache.
+  constexpr std::int64_t fan_in = 8;
   static const auto& kernel = *new auto(jit(fold<op, T>, {.check_bounds = false}));
   Array<T> values(flat);
   while (values.size() > 1) {

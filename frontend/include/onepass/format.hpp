@@ -30,7 +30,10 @@ class Formatter {
 
   template <class T, class Context>
   auto format(const T& value, Context& context) const {
-    return fmt::format_to(context.out(), "{}", to_text(value, specification_));
+    // Not `format_to`: clang 19 cannot link to that in a fmt 9 that was built with g++.
+    auto out = context.out();
+    for (const char c : to_text(value, specification_)) *out++ = c;
+    return out;
   }
 
  private:
