@@ -57,8 +57,11 @@ class Evaluation {
       publish(launch);
     }
     for (Id id = 0; id < graph_.size(); ++id) {
-      if (graph_[id].operand_count > 0)
-        snapshot_.node(id).was_passed_through.store(true, std::memory_order_relaxed);
+      if (graph_[id].operand_count == 0) continue;
+      // A count that is lost to another thread only delays or hastens a store.
+      std::atomic<std::uint8_t>& times = snapshot_.node(id).times_computed;
+      times.store(std::min(times.load(std::memory_order_relaxed) + 1, UINT8_MAX),
+                  std::memory_order_relaxed);
     }
   }
 

@@ -48,17 +48,17 @@ std::vector<NodePtr> measure(Node& root) {
 
 std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot) {
   const Graph& graph = snapshot.graph();
-  const auto is_old = [&](Id id) {
-    return graph[id].operand_count > 0 &&
-           snapshot.node(id).was_passed_through.load(std::memory_order_relaxed);
+  const auto age = [&](Id id) {
+    return snapshot.node(id).times_computed.load(std::memory_order_relaxed);
   };
   std::vector<NodePtr> state;
   std::vector<bool> has_history;
   for (Id id = 0; id < graph.size(); ++id) {
-    // New work stands on old work that has lost its name, as after `x = f(x)`.
+    // Work stands on older work that has lost its name, as after `x = f(x)`.
     const auto is_history = [&](Id operand) {
       return (!has_history.empty() && has_history[operand]) ||
-             (is_old(operand) && !is_old(id) && !snapshot.is_held_outside(operand));
+             (graph[operand].operand_count > 0 && age(operand) > age(id) &&
+              !snapshot.is_held_outside(operand));
     };
     if (std::ranges::none_of(graph.operands(id), is_history)) continue;
     has_history.resize(graph.size());

@@ -57,8 +57,8 @@ struct Node {
   std::uint8_t roles = 0;
   /// It needs no target's data, so it can be fused into work on any of them.
   bool runs_anywhere = false;
-  /// It has been computed on the way to something else, and not kept.
-  std::atomic<bool> was_passed_through = false;
+  /// How often it has been computed on the way to something else, up to the type's limit.
+  std::atomic<std::uint8_t> times_computed = 0;
   std::uint32_t result = 0;
   const Target target;
   const Shape shape;

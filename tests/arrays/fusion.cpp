@@ -207,6 +207,7 @@ TEST_CASE("a loop that reads only part of its state reuses its kernels") {
   Array<int> p{1, 2};
   Array<int> q{0, 0};
   Array<int> copied{5, 6};
+  Array<int> tested{0};
   std::vector<int> out(2);
   const auto steps = [&](int count) {
     for (int step = 0; step < count; ++step) {
@@ -215,6 +216,9 @@ TEST_CASE("a loop that reads only part of its state reuses its kernels") {
       eval(p);
       copied = copied + 2;
       copied.copy_to(out);
+      const Array<int> next = tested + 3;
+      eval(next - tested);
+      tested = next;
     }
   };
   steps(10);
@@ -223,6 +227,15 @@ TEST_CASE("a loop that reads only part of its state reuses its kernels") {
   CHECK(work.compilations() == 0);
   CHECK(holds(p, {45'151, 45'152}));
   CHECK(out == std::vector{605, 606});
+  CHECK(holds(tested, {900}));
+}
+
+TEST_CASE("a pending array that is used again and again stays pending") {
+  const Array<int> shared = Array<int>{1, 2} * 3 + 1;
+  eval(shared + 0);
+  const Work work;
+  for (int i = 0; i < 300; ++i) REQUIRE((shared + i).item(1) == 7 + i);
+  CHECK(work.compilations() == 0);
 }
 
 TEST_CASE("a costly operand that is broadcast far is computed once") {
