@@ -14,6 +14,11 @@ constexpr std::int64_t max_bytes_kept = std::int64_t{256} << 20;
 /// Charged to each node, so that the graph is also measured after this share of `max_nodes`.
 constexpr std::int64_t node_charge = max_bytes_kept / (max_nodes / 4);
 
+/// A generated array is cheap to compute again, and may belong to another target.
+bool is_state(const Snapshot& snapshot, Id id) {
+  return !snapshot.node(id).runs_anywhere && snapshot.is_held_outside(id);
+}
+
 /// The nodes to evaluate: none, or the root and all other pending ones that something else holds.
 /// Those are the rest of the loop's state, and would keep the whole history alive.
 std::vector<NodePtr> find_cut(const Snapshot& snapshot, const Node& root) {
@@ -28,8 +33,8 @@ std::vector<NodePtr> find_cut(const Snapshot& snapshot, const Node& root) {
   if (graph.size() <= max_nodes && (kept <= max_bytes_kept || kept / 4 <= root.bytes())) return cut;
   for (Id id = 0; id < graph.size(); ++id) {
     Node& node = snapshot.node(id);
-    const bool is_state = !node.runs_anywhere && snapshot.is_held_outside(id);
-    if (graph[id].operand_count > 0 && (is_state || &node == &root)) cut.emplace_back(&node);
+    if (graph[id].operand_count > 0 && (is_state(snapshot, id) || &node == &root))
+      cut.emplace_back(&node);
   }
   return cut;
 }
@@ -63,7 +68,7 @@ std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot) {
     if (std::ranges::none_of(graph.operands(id), is_history)) continue;
     has_history.resize(graph.size());
     has_history[id] = true;
-    if (!graph[id].is(role::output) && snapshot.is_held_outside(id))
+    if (!graph[id].is(role::output) && is_state(snapshot, id))
       state.emplace_back(&snapshot.node(id));
   }
   return state;

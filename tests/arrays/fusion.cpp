@@ -238,6 +238,15 @@ TEST_CASE("a pending array that is used again and again stays pending") {
   CHECK(work.compilations() == 0);
 }
 
+TEST_CASE("a generated array with a history is still fused into another target's work") {
+  const Array<int> one = Array<int>{1}.to(Target::interpreter);
+  Array<> range = arange<int>(3);
+  for (const DType type : {DType::int64, DType::float64, DType::int16}) {
+    range = range.astype(type);
+    CHECK(holds((range + one).astype<int>(), {1, 2, 3}));
+  }
+}
+
 TEST_CASE("a costly operand that is broadcast far is computed once") {
   const Array<double> column(std::vector(300, 2.0), {300, 1});
   const Array<double> row = arange(300.0);
