@@ -8,6 +8,7 @@ onepass_layer(codegen
     cuda/printer.cpp
     cuda/shared_library.cpp
     cuda/stages_source.cpp
+    cuda/team_source.cpp
 )
 
 if(ONEPASS_LLVM)

@@ -1,11 +1,14 @@
 onepass_layer(frontend
   USES ir runtime
   SOURCES
+    arrange.cpp
     array.cpp
+    assemble.cpp
     control.cpp
     create.cpp
     eval.cpp
     format.cpp
+    indexing.cpp
     kernel.cpp
     launch_shape.cpp
     nearest.cpp
@@ -13,6 +16,7 @@ onepass_layer(frontend
     print_log.cpp
     reduce.cpp
     row_reductions.cpp
+    scan.cpp
     table.cpp
     thread.cpp
     trace.cpp

@@ -20,12 +20,6 @@ NodePtr copy_of(DType type, const void* values, std::size_t count, const Shape& 
   return stored_node(type, shape, default_target(), std::make_shared<Buffer>(std::move(memory)));
 }
 
-void require_widening(const char* operation, DType from, DType to) {
-  if (widens(from, to)) return;
-  raise<TypeError>("{}: the elements are {}, which {} cannot hold; use astype to convert them",
-                   operation, name_of(from), name_of(to));
-}
-
 std::int64_t flat_index(const Shape& shape, std::span<const std::int64_t> indices) {
   const std::int64_t count = element_count(shape);
   if (indices.empty() && count == 1) return 0;
@@ -88,10 +82,17 @@ NodePtr ArrayBase::moved(Target target) const {
   if (node.runs_anywhere && !node.is_settled()) return cast_node(node_, node.type, target);
 
   evaluate(node);
+  // A small part of an array travels alone.
+  const bool travels = node.buffer->home().space != device.memory_space();
+  const NodePtr stored =
+      travels && std::cmp_less(node.bytes(), node.buffer->home().bytes) ? dense(node_) : node_;
   // A buffer of its own lets the memory on the old target go with the old array.
-  auto buffer = std::make_shared<Buffer>(node.buffer->in(device.memory_space(), target.stream()));
-  buffer->late_errors = node.buffer->late_errors;
-  return stored_node(node.type, node.shape, target, std::move(buffer));
+  auto buffer =
+      std::make_shared<Buffer>(stored->buffer->in(device.memory_space(), target.stream()));
+  buffer->late_errors = stored->buffer->late_errors;
+  NodePtr result = stored_node(node.type, layout_of(*stored), target, std::move(buffer));
+  result->marks = stored->marks & mark::window;
+  return result;
 }
 
 void ArrayBase::require_type(const char* operation, DType type) const {
@@ -136,7 +137,8 @@ RawSpan ArrayBase::data() const {
   const auto memory = node_->buffer->in(device_for(target).memory_space(), target.stream());
   if (memory->space != nullptr && memory->bytes > 0)
     memory->space->hand_over(*memory, target.stream());
-  return {memory->data, node_->type, node_->shape, node_->strides, target};
+  return {static_cast<char*>(memory->data) + node_->byte_offset, node_->type, node_->shape,
+          node_->strides, target};
 }
 
 }  // namespace onepass::detail

@@ -44,7 +44,8 @@ void append_axis(std::string& text, const Node& node, std::size_t axis, std::int
     if (position == gap) {
       text += "...";
     } else {
-      append_axis(text, node, axis + 1, first + position * node.strides[axis], specification);
+      append_axis(text, node, axis + 1, first + position * row_major_strides(node.shape)[axis],
+                  specification);
     }
   }
   text += ']';

@@ -29,6 +29,19 @@ std::string title_of(Op op) {
   raise<TypeError>("{}: not for {}, as {}", title_of(op), fmt::join(names, " and "), reason);
 }
 
+void inherit_marks(Node& node) {
+  const Op op = node.op;
+  const bool selects = op == Op::where || op == Op::logical_and || op == Op::logical_or;
+  const unsigned ended = is_fold(op) || op == Op::take ? mark::window | mark::unguarded
+                         : selects                     ? mark::unguarded
+                                                       : 0;
+  for (const NodePtr& operand : node.operands.view()) {
+    if (operand->marks == 0) continue;
+    const bool is_window = operand->is_settled() && overlaps_itself(layout_of(*operand));
+    node.marks |= (!operand->is_settled() ? operand->marks : is_window ? mark::window : 0) & ~ended;
+  }
+}
+
 }  // namespace
 
 Node& node_of(const NodePtr& handle) {
@@ -83,6 +96,7 @@ NodePtr finish(NodePtr node) {
     node = stored_node(node->type, node->shape, node->target,
                        std::make_shared<Buffer>(allocate(nullptr, 0, nullptr)));
   } else {
+    inherit_marks(*node);
     limit_growth(*node);
   }
   return node;
@@ -94,6 +108,48 @@ NodePtr cast_node(const NodePtr& operand, DType type, Target target) {
   node->runs_anywhere = operand->runs_anywhere;
   node->operands.push_back(operand);
   return finish(std::move(node));
+}
+
+NodePtr view_node(const NodePtr& operand, const Layout& layout) {
+  const Node& base = node_of(operand);
+  if (layout.shape == base.shape && layout.offset == 0 &&
+      is_row_major(layout.shape, layout.strides))
+    return operand;
+  std::optional<Layout> in_memory;
+  if (element_count(layout.shape) > 0 && base.is_settled() && base.op == Op::buffer)
+    in_memory = compose(layout, layout_of(base));
+  NodePtr node = in_memory ? stored_node(base.type, *in_memory, base.target, base.buffer)
+                           : pending_node(Op::view, base.type, layout.shape, base.target);
+  if (overlaps_itself(in_memory.value_or(layout))) node->marks = mark::window;
+  if (in_memory) return node;
+  node->runs_anywhere = base.runs_anywhere;
+  node->view_strides = layout.strides;
+  node->immediate = layout.offset;
+  node->operands.push_back(operand);
+  return finish(std::move(node));
+}
+
+std::size_t checked_axis(std::string_view operation, std::int64_t axis, const Shape& shape) {
+  const std::int64_t rank = std::ssize(shape);
+  if (axis < -rank || axis >= rank)
+    raise<ShapeError>("{}: an array of shape {} has no axis {}", operation, to_string(shape), axis);
+  return axis < 0 ? axis + rank : axis;
+}
+
+void require_widening(std::string_view operation, DType from, DType to) {
+  if (widens(from, to)) return;
+  raise<TypeError>("{}: the elements are {}, which {} cannot hold; use astype to convert them",
+                   operation, name_of(from), name_of(to));
+}
+
+DType common_type(std::span<const DType> types) {
+  constexpr std::array by_size{DType::bool_,     DType::uint8,   DType::int8,    DType::uint16,
+                               DType::int16,     DType::uint32,  DType::int32,   DType::uint64,
+                               DType::int64,     DType::float32, DType::float64, DType::complex64,
+                               DType::complex128};
+  return *std::ranges::find_if(by_size, [&](DType wide) {
+    return std::ranges::all_of(types, [&](DType type) { return widens(type, wide); });
+  });
 }
 
 NodePtr array_apply(Op op, std::initializer_list<ArrayOperand> operands, bool inferred) {

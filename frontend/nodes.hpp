@@ -47,4 +47,15 @@ NodePtr finish(NodePtr node);
 
 NodePtr cast_node(const NodePtr& operand, DType type, Target target);
 
+/// The layout names the operand's elements by their row-major positions.
+NodePtr view_node(const NodePtr& operand, const Layout& layout);
+
+/// The axis as a number from 0. Throws if an array of this shape has no such axis.
+std::size_t checked_axis(std::string_view operation, std::int64_t axis, const Shape& shape);
+
+void require_widening(std::string_view operation, DType from, DType to);
+
+/// The first type that they all widen to, as in NumPy.
+DType common_type(std::span<const DType> types);
+
 }  // namespace onepass::detail

@@ -17,16 +17,10 @@ Columns columns_for(const char* operation, const Table& table) {
   return columns;
 }
 
-/// The first type that every column widens to, as in NumPy.
 DType common_type(Columns columns) {
-  constexpr std::array by_size{DType::bool_,     DType::uint8,   DType::int8,    DType::uint16,
-                               DType::int16,     DType::uint32,  DType::int32,   DType::uint64,
-                               DType::int64,     DType::float32, DType::float64, DType::complex64,
-                               DType::complex128};
-  return *std::ranges::find_if(by_size, [&](DType type) {
-    return std::ranges::all_of(
-        columns, [&](const Array<>& column) { return detail::widens(column.dtype(), type); });
-  });
+  std::vector<DType> types(columns.size());
+  std::ranges::transform(columns, types.begin(), &Array<>::dtype);
+  return detail::common_type(types);
 }
 
 /// From left to right for a few columns. More are halved, so that rounding errors grow slowly.

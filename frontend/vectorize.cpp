@@ -2,6 +2,7 @@
 #include <onepass/vectorize.hpp>
 
 #include "frontend/nodes.hpp"
+#include "frontend/reduce.hpp"
 #include "frontend/trace.hpp"
 
 namespace onepass::detail {
@@ -12,6 +13,7 @@ struct ScalarFunction::State {
   std::vector<DType> parameters;
   std::vector<DType> results;
   std::shared_ptr<const Callee> callee;
+  bool is_reorderable;
 };
 
 ScalarFunction::ScalarFunction(std::span<const DType> parameters, std::size_t results,
@@ -35,7 +37,8 @@ ScalarFunction::ScalarFunction(std::span<const DType> parameters, std::size_t re
                                     target,
                                     {parameters.begin(), parameters.end()},
                                     types,
-                                    std::make_shared<Callee>(trace.builder.finish())});
+                                    std::make_shared<Callee>(trace.builder.finish()),
+                                    options.reorderable});
 }
 
 void ScalarFunction::call(std::span<const ArrayOperand> arguments,
@@ -78,6 +81,17 @@ void ScalarFunction::call(std::span<const TracedOperand> arguments,
     results[i] = trace.declare(returned[i], runs_atomic);
 }
 
+NodePtr ScalarFunction::reduce(const ArrayBase& array, const Axes& axes, KeepDims keep) const {
+  const State& function = *state_;
+  const std::string name = function.name + ".reduce";
+  const DType type = function.results[0];
+  require_widening(name, array.dtype(), type);
+  const Target target = function.target.value_or(array.target());
+  device_for(target);
+  const NodePtr values = cast_node(operand_node({&handle_of(array)}, target), type, target);
+  return reduce_with(name, function.callee, function.is_reorderable, values, axes, keep);
+}
+
 std::string ScalarFunction::source(Target target) const {
   const Shape shape{2};
   const Shape strides{1};
@@ -91,8 +105,8 @@ std::string ScalarFunction::source(Target target) const {
   }
   const Backend& backend = backend_for(target);
   std::string text;
-  for (const Launch& launch : plan(graph, backend.model))
-    text += backend.stages_source(launch.kernel);
+  const Plan planned = plan(graph, backend.model);
+  for (const Launch& launch : planned.launches) text += backend.stages_source(launch.kernel);
   return text;
 }
 

@@ -3,6 +3,7 @@ onepass_layer(ir
   SOURCES
     apply.cpp
     arithmetic.cpp
+    body_writer.cpp
     bounds.cpp
     builder.cpp
     carried.cpp
@@ -10,21 +11,32 @@ onepass_layer(ir
     complex_math.cpp
     dead_code.cpp
     divergence.cpp
+    estimates.cpp
     function.cpp
+    fusion.cpp
     graph.cpp
     guard_loads.cpp
     hash.cpp
     index_space.cpp
     interpreter.cpp
     kernel.cpp
+    layout.cpp
     loop_counts.cpp
+    operand_layouts.cpp
     partition.cpp
     passes.cpp
     phases.cpp
     plan.cpp
+    reducers.cpp
+    reductions.cpp
+    row_terms.cpp
+    rows.cpp
+    scans.cpp
+    schedule.cpp
     simplify.cpp
     split_complex.cpp
     stages.cpp
+    take_checks.cpp
     types.cpp
     verify.cpp
     watched_memory.cpp

@@ -184,11 +184,7 @@ class BoundsChecker {
   template <class F>
   void when_bad(const Poison& poison, F handle) {
     if (poison.empty()) return;
-    builder_.add({.op = Op::if_,
-                  .flags = flag::unlikely,
-                  .operands = {any(poison).id, no_id, no_id, no_id, no_id}});
-    handle(merged(poison));
-    builder_.statement(Op::end);
+    builder_.when(any(poison), [&] { handle(merged(poison)); }, flag::unlikely);
   }
 
   void fail_on(const Poison& poison) {

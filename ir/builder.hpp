@@ -36,6 +36,17 @@ class Builder {
   }
   Value constant(Scalar scalar);
 
+  Value variable(Value first) { return add(Op::variable, first.type(), {first}); }
+  Value read(Value variable) { return add(Op::read, variable.type(), {variable}); }
+  void assign(Value variable, Value value) { statement(Op::assign, {variable, value}); }
+
+  template <class F>
+  void when(Value condition, const F& body, std::uint16_t flags = 0) {
+    add({.op = Op::if_, .flags = flags, .operands = {condition.id, no_id, no_id, no_id, no_id}});
+    body();
+    statement(Op::end);
+  }
+
   /// Copies in the body of `callee` and gives its results.
   std::vector<Value> inline_call(const Function& callee, std::span<const Value> arguments);
 
@@ -69,5 +80,18 @@ Value operator!=(Value a, Value b);
 Value operator<(Value a, Value b);
 Value operator<=(Value a, Value b);
 Value select(Value condition, Value a, Value b);
+
+/// for (i = begin; i < end; i += step) body(i);
+template <class F>
+void count_up(Value begin, Value end, std::int64_t step, const F& body) {
+  Builder& builder = *begin.builder;
+  const Value counter = builder.variable(begin);
+  const Value loop = builder.statement(Op::loop);
+  const Value i = builder.read(counter);
+  builder.when(end <= i, [&] { builder.statement(Op::leave, {loop}); });
+  body(i);
+  builder.assign(counter, i + builder.constant(step));
+  builder.statement(Op::end);
+}
 
 }  // namespace onepass::detail

@@ -38,6 +38,9 @@ void Divergence::visit(Id id) {
         return update(id, {Variation::consecutive, Level::element, true});
       return update(id, {Variation::uniform, Level::row});
     case Op::lane: return update(id, {Variation::consecutive});
+    case Op::exchange:
+      return update(id, {is_uniform(first) ? Variation::uniform : Variation::varying});
+    case Op::first_lane: return;
     case Op::local: return update(id, {Variation::varying});
     case Op::load: return update(id, of_load(id));
     case Op::variable:

@@ -54,9 +54,7 @@ std::int64_t Function::cost() const {
   for (const Instruction& instruction : code) {
     const Op op = instruction.op;
     if (op == Op::loop) total += loop_cost;
-    if (!instruction.inputs().empty()) {
-      total += has(op, trait::library) ? 24 : has(op, trait::costly) ? 6 : 1;
-    }
+    if (!instruction.inputs().empty()) total += cost_of(op);
   }
   return total;
 }

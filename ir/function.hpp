@@ -41,6 +41,11 @@ constexpr bool is_access(Op op) {
 /// Whether the instructions after it in its region never run.
 constexpr bool is_jump(Op op) { return op == Op::leave || op == Op::return_ || op == Op::fail; }
 
+/// A rough count of cycles.
+constexpr std::int64_t cost_of(Op op) {
+  return has(op, trait::library) ? 24 : has(op, trait::costly) ? 6 : 1;
+}
+
 struct Instruction {
   Op op;
   DType type = DType::bool_;

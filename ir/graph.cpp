@@ -44,10 +44,14 @@ Shape Graph::axes(Id id, std::size_t skip) const {
   return values;
 }
 
-Shape Graph::strides(Id id) const {
+Layout Graph::layout(Id id) const {
   const GraphNode& node = nodes_[id];
-  const bool is_given = node.op == Op::buffer || node.op == Op::store;
-  return is_given ? axes(id, node.rank) : row_major_strides(shape(id));
+  if (!has_strides(node.op)) return row_major(shape(id));
+  return {shape(id), axes(id, node.rank), static_cast<std::int64_t>(node.immediate)};
+}
+
+bool Graph::contains(Op op) const {
+  return std::ranges::find(nodes_, op, &GraphNode::op) != nodes_.end();
 }
 
 Hash Graph::hash() const {

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <memory_resource>
+#include <onepass/detail/fold.hpp>
 #include <span>
 #include <vector>
 
 #include "ir/function.hpp"
+#include "ir/layout.hpp"
 
 namespace onepass::detail {
 
@@ -26,11 +28,24 @@ inline constexpr std::uint8_t expiring = 1U << 1;
 /// Typed by the rules of `Array<>`.
 inline constexpr std::uint8_t inferred = 1U << 2;
 inline constexpr std::uint8_t fast_math = 1U << 3;
+/// In a pass: the table of a `take`.
+inline constexpr std::uint8_t gathered = 1U << 4;
 }  // namespace role
 
-/// Leaves are `buffer` (an array in memory), `parameter` (a scalar) and `index` (0, 1, 2, ...).
-/// `store` puts its operand into the caller's memory. All other ops work element by element, on
-/// operands that broadcast to the node's shape.
+constexpr bool is_fold(Op op) { return op == Op::reduce || op == Op::scan || op == Op::rolling; }
+constexpr bool has_strides(Op op) { return op == Op::buffer || op == Op::store || op == Op::view; }
+
+/// Leaves are `buffer` (an array in memory), `parameter` (a scalar), `constant` (the integer in
+/// `immediate`) and `index` (0, 1, 2, ...). Most ops work element by element, on operands that
+/// broadcast to the node's shape. The others:
+///
+/// - `store` puts its operand into memory that the caller has chosen.
+/// - `view` lays its operand's elements out anew. `immediate` is the offset.
+/// - `take` has a table, positions, and the extent of the table's axis number `immediate`.
+/// - `check` is its first operand. It fails unless the second, a site, is 0; the third is the
+/// index.
+/// - `reduce`, `scan` and `rolling` fold the `AxisSet` in `immediate`. A second operand holds the
+///   elements' positions, or is the divisor of a mean.
 struct GraphNode {
   Op op;
   DType type;
@@ -39,9 +54,12 @@ struct GraphNode {
   std::uint32_t first_extent = 0;
   std::uint32_t first_operand = 0;
   std::uint32_t operand_count = 0;
-  /// For a `call`: which callee, and which of its results.
-  std::uint32_t callee = 0;
+  std::uint32_t callee = no_id;
+  /// For a `call`, which of its results. For a fold, which `Fold`.
   std::uint32_t result = 0;
+  std::uint64_t immediate = 0;
+
+  [[nodiscard]] Fold fold() const { return static_cast<Fold>(result); }
 
   [[nodiscard]] bool is(std::uint8_t role) const { return (roles & role) != 0; }
 };
@@ -50,7 +68,7 @@ class Graph {
  public:
   explicit Graph(std::pmr::memory_resource* memory = std::pmr::get_default_resource());
 
-  /// Operands come before their users. Only `buffer` and `store` have strides.
+  /// Operands come before their users.
   Id add(const GraphNode& description, std::span<const Id> operands, const Shape& shape,
          const Shape* strides = nullptr, const Callee* callee = nullptr);
   void add_role(Id id, std::uint8_t role) { nodes_[id].roles |= role; }
@@ -61,11 +79,14 @@ class Graph {
     return std::span(operands_).subspan(nodes_[id].first_operand, nodes_[id].operand_count);
   }
   [[nodiscard]] Shape shape(Id id) const { return axes(id, 0); }
-  /// Those given for the node, or else row-major.
-  [[nodiscard]] Shape strides(Id id) const;
-  [[nodiscard]] const Function& callee(Id id) const {
-    return callees_[nodes_[id].callee]->function;
+  /// With the strides given for the node, or else row-major.
+  [[nodiscard]] Layout layout(Id id) const;
+  [[nodiscard]] const Function& callee(Id id) const { return callee_of(id)->function; }
+  /// Null if it has none.
+  [[nodiscard]] const Callee* callee_of(Id id) const {
+    return nodes_[id].callee != no_id ? callees_[nodes_[id].callee] : nullptr;
   }
+  [[nodiscard]] bool contains(Op op) const;
 
   [[nodiscard]] Hash hash() const;
 

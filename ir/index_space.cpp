@@ -5,17 +5,29 @@
 
 namespace onepass::detail {
 
-IndexSpace::IndexSpace(const Shape& shape, std::span<const Layout> arrays, bool has_rows)
-    : original_rank_(shape.size()) {
+std::vector<Value> unravel(Value position, const Shape& shape, const Argument& argument) {
+  // Division is several times as fast in 32 bits, and otherwise needs fewer guards if unsigned.
+  const DType divided = element_count(shape) <= INT32_MAX ? DType::int32 : DType::uint64;
+  std::vector<Value> coordinates(shape.size());
+  for (std::size_t axis = shape.size() - 1; axis > 0; --axis) {
+    const Value extent = argument(shape[axis]).to(divided);
+    const Value outer = position.to(divided) / extent;
+    coordinates[axis] = (position.to(divided) - outer * extent).to(DType::int64);
+    position = outer.to(DType::int64);
+  }
+  coordinates[0] = position;
+  return coordinates;
+}
+
+IndexSpace::IndexSpace(const Shape& shape, std::span<const Shape> arrays,
+                       std::int64_t least_width) {
   std::vector<std::size_t> axes(shape.size());
   std::iota(axes.begin(), axes.end(), 0);
-  std::ranges::sort(axes, {}, [&](std::size_t axis) {
-    return std::pair(-std::abs(stride(arrays[0], axis)), axis);
-  });
+  std::ranges::sort(axes, {},
+                    [&](std::size_t axis) { return std::pair(-std::abs(arrays[0][axis]), axis); });
   for (const std::size_t axis : axes) {
-    if (shape[axis] == 1) continue;
-    const auto continues = [&](const Layout& array) {
-      return stride(array, innermost_.back()) == stride(array, axis) * shape[axis];
+    const auto continues = [&](const Shape& array) {
+      return array[innermost_.back()] == array[axis] * shape[axis];
     };
     if (!innermost_.empty() && std::ranges::all_of(arrays, continues)) {
       extents_[extents_.size() - 1] *= shape[axis];
@@ -25,63 +37,51 @@ IndexSpace::IndexSpace(const Shape& shape, std::span<const Layout> arrays, bool 
       innermost_.push_back(axis);
     }
   }
-  // Shorter rows would not fill a vector.
-  constexpr std::int64_t least_row = 16;
-  has_rows_ = has_rows && extents_.size() > 1 && extents_[extents_.size() - 1] >= least_row;
+  has_rows_ = extents_.size() > 1 && last_extent() >= least_width;
+}
+
+void IndexSpace::avoid_short_rows() {
+  if (extents_.empty() || last_extent() >= least_row) return;
+  const auto longest = std::ranges::max_element(extents_) - extents_.begin();
+  std::swap(extents_[longest], extents_[extents_.size() - 1]);
+  std::swap(innermost_[longest], innermost_.back());
 }
 
 Extent IndexSpace::extent() const {
   const std::int64_t count = element_count(extents_);
-  if (!has_rows_) return {count, 1};
-  const std::int64_t width = extents_[extents_.size() - 1];
-  return {width, count / width};
+  return has_rows_ ? Extent{last_extent(), count / last_extent()} : Extent{count, 1};
 }
 
-std::int64_t IndexSpace::stride(const Layout& array, std::size_t axis) const {
-  const std::size_t missing = original_rank_ - array.shape.size();
-  if (axis < missing || array.shape[axis - missing] == 1) return 0;
-  return array.strides[axis - missing];
+std::int64_t IndexSpace::last_extent() const {
+  return extents_.empty() ? 1 : extents_[extents_.size() - 1];
+}
+
+std::int64_t IndexSpace::last_stride(const Shape& array) const {
+  return innermost_.empty() ? 0 : array[innermost_.back()];
 }
 
 Value IndexSpace::Indexer::flat() {
-  if (flat_) return flat_;
-  flat_ = builder_.add(Op::index, DType::int64, {}, 0);
-  if (space_.has_rows_) {
-    const Value row = builder_.add(Op::index, DType::int64, {}, 1);
-    flat_ = row * argument_(space_.extent().width) + flat_;
-  }
+  if (!flat_) flat_ = space_.has_rows_ ? y_ * argument_(space_.last_extent()) + x_ : x_;
   return flat_;
 }
 
 Value IndexSpace::Indexer::coordinate(std::size_t axis) {
-  if (coordinates_.empty()) {
-    std::size_t unknown = space_.extents_.size();
-    coordinates_.resize(unknown);
-    Value rest = builder_.add(Op::index, DType::int64, {}, 0);
-    if (space_.has_rows_) {
-      coordinates_[--unknown] = rest;
-      rest = builder_.add(Op::index, DType::int64, {}, 1);
-    }
-    // Division is several times as fast in 32 bits, and otherwise needs fewer guards if unsigned.
-    const DType divided =
-        element_count(space_.extents_) <= INT32_MAX ? DType::int32 : DType::uint64;
-    while (--unknown > 0) {
-      const Value extent = argument_(space_.extents_[unknown]);
-      const Value outer = rest.to(divided) / extent.to(divided);
-      coordinates_[unknown] = (rest.to(divided) - outer * extent.to(divided)).to(DType::int64);
-      rest = outer.to(DType::int64);
-    }
-    coordinates_[0] = rest;
+  if (coordinates_.empty() && space_.has_rows_) {
+    const std::vector outer(space_.extents_.begin(), space_.extents_.end() - 1);
+    coordinates_ = unravel(y_, outer, argument_);
+    coordinates_.push_back(x_);
+  } else if (coordinates_.empty()) {
+    coordinates_ = unravel(x_, space_.extents_, argument_);
   }
   return coordinates_[axis];
 }
 
-Value IndexSpace::Indexer::offset(const Layout& array) {
+Value IndexSpace::Indexer::offset(const Shape& array) {
   Shape strides;
-  for (const std::size_t axis : space_.innermost_) strides.push_back(space_.stride(array, axis));
+  for (const std::size_t axis : space_.innermost_) strides.push_back(array[axis]);
   if (strides == row_major_strides(space_.extents_)) return flat();
 
-  Value sum = builder_.constant(std::int64_t{0});
+  Value sum = x_.like(0);
   for (std::size_t axis = 0; axis < strides.size(); ++axis) {
     if (strides[axis] == 0) continue;
     const bool is_dense_row = strides[axis] == 1 && axis + 1 == strides.size();

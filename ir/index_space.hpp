@@ -6,52 +6,55 @@
 #include <vector>
 
 #include "ir/builder.hpp"
+#include "ir/cost_model.hpp"
 #include "ir/kernel.hpp"
 
 namespace onepass::detail {
 
-/// An array as it lies in memory.
-struct Layout {
-  Shape shape;
-  Shape strides;
-};
+/// Passes a number to the kernel as an argument, so that new sizes need no new code.
+using Argument = std::function<Value(std::int64_t)>;
 
-/// The axes that a launch runs over, less those that all its arrays let it merge.
+/// The coordinates of the element that is `position`-th in row-major order.
+std::vector<Value> unravel(Value position, const Shape& shape, const Argument& argument);
+
+/// Some axes to run over, less those that all its arrays let it merge. An array is given by its
+/// strides along the axes.
 class IndexSpace {
  public:
-  /// The arrays broadcast to `shape`. The first is a result, and elements are taken in its order.
-  IndexSpace(const Shape& shape, std::span<const Layout> arrays, bool has_rows);
+  /// Elements are taken in the order in which the first array holds them. The last axis is kept
+  /// apart, as the width, if it has at least `least_width` elements.
+  IndexSpace(const Shape& shape, std::span<const Shape> arrays, std::int64_t least_width);
+
+  /// If the last axis is shorter than `least_row`, the longest takes its place.
+  void avoid_short_rows();
 
   [[nodiscard]] Extent extent() const;
+  /// The extent of the last axis, and an array's stride along it.
+  [[nodiscard]] std::int64_t last_extent() const;
+  [[nodiscard]] std::int64_t last_stride(const Shape& array) const;
 
-  /// Passes a number to the kernel as an argument, so that new sizes need no new code.
-  using Argument = std::function<Value(std::int64_t)>;
-
-  /// Writes the indices of one body.
+  /// Writes the indices of the element at (x, y).
   class Indexer {
    public:
-    Indexer(const IndexSpace& space, Builder& builder, Argument argument)
-        : space_(space), builder_(builder), argument_(std::move(argument)) {}
+    Indexer(const IndexSpace& space, Value x, Value y, Argument argument)
+        : space_(space), x_(x), y_(y), argument_(std::move(argument)) {}
 
-    /// The element's position in the order of the launch.
+    /// The element's position in the order of the space.
     Value flat();
-    Value offset(const Layout& array);
+    Value offset(const Shape& array);
 
    private:
     Value coordinate(std::size_t axis);
 
     const IndexSpace& space_;
-    Builder& builder_;
+    Value x_;
+    Value y_;
     Argument argument_;
     Value flat_;
     std::vector<Value> coordinates_;
   };
 
  private:
-  /// The array's stride along one of the original axes.
-  [[nodiscard]] std::int64_t stride(const Layout& array, std::size_t axis) const;
-
-  std::size_t original_rank_;
   Shape extents_;
   /// For each merged axis, the innermost original axis in it.
   std::vector<std::size_t> innermost_;

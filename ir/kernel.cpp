@@ -4,6 +4,10 @@
 
 namespace onepass::detail {
 
+bool Kernel::may_fail() const {
+  return std::ranges::any_of(bodies, [](const Function& body) { return body.contains(Op::fail); });
+}
+
 std::string to_string(const Kernel& kernel) {
   std::string text;
   for (std::uint32_t body = 0; body < kernel.bodies.size(); ++body) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "ir/function.hpp"
@@ -24,12 +25,19 @@ struct Kernel {
   /// Places, each as large as a block of elements, through which stages hand values on.
   std::uint32_t scratch_slots = 0;
   std::uint32_t argument_count = 0;
+  /// Set if its bodies loop over rows. Unless it is 0, each `index` then has a *team* of so many
+  /// threads, which differ in their `lane`, and the launch's width is 1.
+  std::optional<int> team;
+
+  [[nodiscard]] bool may_fail() const;
 };
 
-/// A launch runs every stage at each `index` (x, y) in [0, width) × [0, height).
+/// A launch runs every stage at each `index` (x, y) in [0, width) × [0, height). There, it runs
+/// them for each z below `rounds`, in order.
 struct Extent {
   std::int64_t width = 1;
   std::int64_t height = 1;
+  std::int64_t rounds = 1;
 
   [[nodiscard]] std::int64_t count() const { return width * height; }
 };

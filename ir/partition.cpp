@@ -14,23 +14,23 @@ constexpr std::size_t max_nodes = 128;
 /// have one user. The second joins trees that touch the same arrays.
 class Partitioner {
  public:
-  Partitioner(const Graph& graph, const Work& work)
+  explicit Partitioner(const Graph& graph)
       : graph_(graph),
-        work_(work),
         uses_(graph.size(), 0),
         uses_inside_(graph.size(), 0),
         cluster_of_(graph.size(), no_id),
         last_reader_(graph.size(), no_id),
         nodes_(graph.size()),
         is_read_(graph.size(), false) {
-    for (const Id node : work.nodes) {
+    for (Id node = 0; node < graph.size(); ++node) {
+      if (computes(node)) work_.push_back(node);
       for (const Id operand : graph.operands(node)) ++uses_[operand];
     }
   }
 
   std::vector<Part> run() {
-    for (const Id node : work_.nodes) grow_tree(node);
-    for (const Id node : work_.nodes) {
+    for (const Id node : work_) grow_tree(node);
+    for (const Id node : work_) {
       if (cluster_of_[node] == node) join_neighbours(node);
     }
     std::vector<Part> parts;
@@ -46,9 +46,10 @@ class Partitioner {
   // in.
   using Clusters = std::vector<Id>;
 
+  [[nodiscard]] bool computes(Id node) const { return graph_[node].operand_count > 0; }
+  [[nodiscard]] bool stores(Id node) const { return graph_[node].is(role::output); }
   [[nodiscard]] bool is_stream(Id node) const {
-    return graph_[node].op != Op::parameter &&
-           (graph_[node].op != Op::index || work_.computes[node]);
+    return computes(node) || graph_[node].op == Op::buffer;
   }
 
   template <class F>
@@ -82,7 +83,7 @@ class Partitioner {
       for (const Id operand : graph_.operands(node)) ++uses_inside_[operand];
     });
     for_each_node(clusters, [&](Id node) {
-      if (work_.stores[node] || uses_inside_[node] < uses_[node]) ++streams;
+      if (stores(node) || uses_inside_[node] < uses_[node]) ++streams;
       ++size;
     });
     return {streams, size};
@@ -113,8 +114,7 @@ class Partitioner {
     cluster_of_[root] = root;
     nodes_[root] = {root};
     for (const Id operand : graph_.operands(root)) {
-      const bool is_inner =
-          work_.computes[operand] && !work_.stores[operand] && uses_[operand] == 1;
+      const bool is_inner = computes(operand) && !stores(operand) && uses_[operand] == 1;
       if (is_inner && fits({root, operand})) merge(root, operand);
     }
   }
@@ -132,7 +132,7 @@ class Partitioner {
       (known == found.end() ? found.emplace_back(Neighbour{cluster, 0}) : *known).gain += gain;
     };
     for (const Id array : arrays) {
-      if (work_.computes[array]) note(cluster_of_[array], work_.stores[array] ? 1 : 2);
+      if (computes(array)) note(cluster_of_[array], stores(array) ? 1 : 2);
       if (last_reader_[array] != no_id) {
         const Id reader = cluster_of_[last_reader_[array]];
         if (reader != cluster_of_[array]) note(reader, 1);
@@ -166,12 +166,12 @@ class Partitioner {
     if (joined.size() == 1 && !near.empty() && near[0].gain >= 2) {
       const Id host = near[0].cluster;
       const bool is_ready = std::ranges::all_of(
-          arrays, [&](Id array) { return !work_.computes[array] || cluster_of_[array] <= host; });
+          arrays, [&](Id array) { return !computes(array) || cluster_of_[array] <= host; });
       if (is_ready && fits({host, tree})) merge(host, tree);
     }
     for (const Id array : arrays) {
       last_reader_[array] = tree;
-      if (work_.computes[array] && cluster_of_[array] != cluster_of_[tree]) {
+      if (computes(array) && cluster_of_[array] != cluster_of_[tree]) {
         is_read_[cluster_of_[array]] = true;
       }
     }
@@ -182,7 +182,7 @@ class Partitioner {
     Clusters order;
     std::vector<bool> expanded(graph_.size(), false);
     std::vector<bool> placed(graph_.size(), false);
-    for (const Id sink : work_.nodes) {
+    for (const Id sink : work_) {
       if (cluster_of_[sink] != sink || is_read_[sink]) continue;
       for (Clusters stack{sink}; !stack.empty();) {
         const Id cluster = stack.back();
@@ -196,7 +196,7 @@ class Partitioner {
         std::ranges::sort(nodes_[cluster]);
         const std::vector<Id> arrays = reads({cluster});
         for (const Id array : arrays | std::views::reverse) {
-          if (work_.computes[array]) stack.push_back(cluster_of_[array]);
+          if (computes(array)) stack.push_back(cluster_of_[array]);
         }
       }
     }
@@ -204,7 +204,8 @@ class Partitioner {
   }
 
   const Graph& graph_;
-  const Work& work_;
+  /// The nodes that are no leaves.
+  std::vector<Id> work_;
   // By node:
   std::vector<std::uint32_t> uses_;
   std::vector<std::uint32_t> uses_inside_;
@@ -245,8 +246,8 @@ void assign_groups(std::vector<Part>& parts, Id node_count) {
 
 }  // namespace
 
-std::vector<Part> partition(const Graph& graph, const Work& work) {
-  std::vector<Part> parts = Partitioner(graph, work).run();
+std::vector<Part> partition(const Graph& graph) {
+  std::vector<Part> parts = Partitioner(graph).run();
   assign_groups(parts, graph.size());
   return parts;
 }

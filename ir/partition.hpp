@@ -9,15 +9,6 @@
 
 namespace onepass::detail {
 
-/// The nodes that one launch computes.
-struct Work {
-  /// In the graph's order.
-  std::vector<Id> nodes;
-  /// By node: whether it is among `nodes`, and whether it is wanted in memory.
-  std::vector<bool> computes;
-  std::vector<bool> stores;
-};
-
 struct Part {
   /// In the graph's order.
   std::vector<Id> nodes;
@@ -26,7 +17,8 @@ struct Part {
   std::uint32_t group = 0;
 };
 
-/// Each part comes soon after those that it reads, and the parts of a group are neighbours.
-std::vector<Part> partition(const Graph& graph, const Work& work);
+/// Takes the graph of a `Pass`. Each part comes soon after those that it reads, and the parts of a
+/// group are neighbours.
+std::vector<Part> partition(const Graph& graph);
 
 }  // namespace onepass::detail

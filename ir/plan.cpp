@@ -1,109 +1,64 @@
 #include "ir/plan.hpp"
 
-#include <algorithm>
-#include <map>
+#include <numeric>
 #include <ranges>
 
+#include "ir/reductions.hpp"
+#include "ir/scans.hpp"
 #include "ir/stages.hpp"
+#include "ir/take_checks.hpp"
 
 namespace onepass::detail {
 namespace {
 
-bool is_leaf(const GraphNode& node) { return node.operand_count == 0 && node.op != Op::call; }
-
-/// The outputs, and the costly values that a much larger result would compute over and over.
-std::vector<bool> worth_storing(const Graph& graph) {
-  constexpr std::int64_t least_repeats = 16;
-  constexpr std::int64_t least_elements = 1 << 16;
-  const auto takes_long = [](const Instruction& each) {
-    return has(each.op, trait::library) || each.op == Op::loop;
-  };
-  std::vector<bool> is_stored(graph.size(), false);
-  std::vector<bool> is_costly(graph.size(), false);
-  for (Id id = 0; id < graph.size(); ++id) {
-    const Op op = graph[id].op;
-    const std::int64_t count = element_count(graph.shape(id));
-    is_stored[id] = graph[id].is(role::output);
-    is_costly[id] = has(op, trait::library) ||
-                    (op == Op::call && std::ranges::any_of(graph.callee(id).code, takes_long));
-    for (const Id operand : graph.operands(id)) {
-      if (!is_costly[operand] || is_stored[operand]) continue;
-      // A single value is computed once as it is, outside the loop.
-      const std::int64_t own = element_count(graph.shape(operand));
-      is_stored[operand] = own > 1 && count >= least_elements && count / own >= least_repeats;
-      if (!is_stored[operand]) is_costly[id] = true;
-    }
-  }
-  return is_stored;
-}
-
-/// The results of each launch. Those of one shape go together. An operand never has more axes or
-/// elements than its user, so smaller shapes go first.
-std::vector<std::vector<Id>> results_by_shape(const Graph& graph) {
-  using Key = std::tuple<std::size_t, std::int64_t, std::vector<std::int64_t>>;
-  std::map<Key, std::vector<Id>> groups;
-  const std::vector<bool> is_stored = worth_storing(graph);
-  for (Id id = 0; id < graph.size(); ++id) {
-    if (!is_stored[id]) continue;
-    const Shape shape = graph.shape(id);
-    groups[{shape.size(), element_count(shape), {shape.begin(), shape.end()}}].push_back(id);
-  }
-  std::vector<std::vector<Id>> launches;
-  launches.reserve(groups.size());
-  for (auto& [key, outputs] : groups) launches.push_back(std::move(outputs));
-  return launches;
-}
-
-std::vector<std::vector<Id>> every_operation(const Graph& graph) {
-  std::vector<std::vector<Id>> launches;
-  for (Id id = 0; id < graph.size(); ++id) {
-    if (!is_leaf(graph[id])) launches.push_back({id});
-  }
-  return launches;
-}
-
-/// All that the results need and that is not in memory yet.
-Work work_for(const Graph& graph, const std::vector<Id>& results, const std::vector<bool>& stored) {
-  Work work{{}, std::vector<bool>(graph.size()), std::vector<bool>(graph.size())};
-  for (const Id result : results) work.stores[result] = true;
-  for (std::vector<Id> stack = results; !stack.empty();) {
-    const Id node = stack.back();
-    stack.pop_back();
-    if (work.computes[node] || stored[node] || is_leaf(graph[node])) continue;
-    work.computes[node] = true;
-    work.nodes.push_back(node);
-    stack.insert(stack.end(), graph.operands(node).begin(), graph.operands(node).end());
-  }
-  std::ranges::sort(work.nodes);
-  return work;
-}
-
-void note_expiries(const Graph& graph, std::vector<Launch>& launches) {
-  std::vector<bool> is_used_later(graph.size(), false);
-  for (Launch& launch : launches | std::views::reverse) {
-    const auto use = [&](Id node) {
-      const bool is_temporary = !is_leaf(graph[node]) && !graph[node].is(role::output);
-      if (is_temporary && !is_used_later[node]) launch.expired.push_back(node);
-      is_used_later[node] = true;
+void note_expiries(const Graph& graph, Plan& plan) {
+  std::vector<bool> is_needed(plan.array_count, false);
+  for (Id id = 0; id < graph.size(); ++id)
+    is_needed[id] = graph[id].operand_count == 0 || graph[id].is(role::output);
+  for (const Alias& alias : plan.aliases) is_needed[alias.base] = true;
+  for (Launch& launch : plan.launches | std::views::reverse) {
+    const auto use = [&](Id array) {
+      if (!is_needed[array]) launch.expired.push_back(array);
+      is_needed[array] = true;
     };
     for (const Id input : launch.inputs) use(input);
-    for (const Result& result : launch.results) use(result.node);
+    for (const Result& result : launch.results) use(result.array);
   }
+}
+
+Fusion fuse_with_checks(const Graph& graph, const CostModel& model, Plan& plan) {
+  if (!graph.contains(Op::take)) {
+    std::vector<Id> names(graph.size());
+    std::iota(names.begin(), names.end(), 0);
+    plan.array_count = graph.size();
+    return fuse(graph, names, model);
+  }
+  const CheckedGraph checked = check_takes(graph);
+  plan.array_count = graph.size() + checked.graph.size();
+  plan.sites = checked.sites;
+  return fuse(checked.graph, checked.names, model);
 }
 
 }  // namespace
 
-std::vector<Launch> plan(const Graph& graph, const CostModel& model) {
-  const auto groups = model.fuses ? results_by_shape(graph) : every_operation(graph);
-  std::vector<Launch> launches;
-  std::vector<bool> stored(graph.size(), false);
-  for (const std::vector<Id>& results : groups) {
-    const bool is_last = launches.size() + 1 == groups.size();
-    launches.push_back(write_launch(graph, work_for(graph, results, stored), model, is_last));
-    for (const Id result : results) stored[result] = true;
+Plan plan(const Graph& graph, const CostModel& model) {
+  Plan plan;
+  Fusion fusion = fuse_with_checks(graph, model, plan);
+  plan.aliases = std::move(fusion.aliases);
+  for (const Pass& pass : fusion.passes) {
+    if (!pass.inner) {
+      // Until nothing can go wrong any more, the inputs must stay as they are.
+      const bool may_overwrite =
+          &pass == &fusion.passes.back() && plan.aliases.empty() && plan.sites.empty();
+      write_stages(pass, model, may_overwrite, plan);
+    } else if (pass.graph.contains(Op::reduce)) {
+      write_reductions(pass, model, plan);
+    } else {
+      write_scan(pass, model, plan);
+    }
   }
-  note_expiries(graph, launches);
-  return launches;
+  note_expiries(graph, plan);
+  return plan;
 }
 
 }  // namespace onepass::detail

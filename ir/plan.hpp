@@ -1,32 +1,27 @@
-// Fusion: from an array graph to the fewest launches that compute its outputs.
+// From an array graph to the fewest launches that compute its outputs.
 #pragma once
 
+#include <map>
 #include <vector>
 
-#include "ir/graph.hpp"
+#include "ir/fusion.hpp"
 #include "ir/kernel.hpp"
 
 namespace onepass::detail {
 
-/// What the planner must know about a target.
-struct CostModel {
-  /// False gives each operation its own launch, and leaves the IR unoptimised.
-  bool fuses = true;
-  /// Whether a launch has rows, so that the outer coordinates are worked out once for each.
-  /// Otherwise its height is 1, and every element finds its own.
-  bool has_rows = true;
-  std::uint32_t max_scratch_slots = 0;
-};
+// Launches refer to *arrays*: the graph's nodes by their ids, and temporaries by higher numbers.
 
-/// An argument that only the runtime knows: a node's address, or a scalar's bits.
+/// An argument that only the runtime knows: an address in an array, or a scalar's bits.
 struct Binding {
   std::uint32_t slot;
-  Id node;
+  Id array;
+  std::int64_t byte_offset = 0;
 };
 
-/// A node that a launch puts in memory.
+/// An array that a launch puts in memory.
 struct Result {
-  Id node;
+  Id array;
+  std::int64_t bytes;
   /// An expiring input whose memory it may take over.
   Id reuses = no_id;
 };
@@ -39,12 +34,29 @@ struct Launch {
   std::vector<Binding> bindings;
   std::vector<Id> inputs;
   std::vector<Result> results;
-  /// Results of this and earlier launches that are not outputs, and that no later launch reads.
+  /// Results of this and earlier launches that are no longer needed.
   std::vector<Id> expired;
   /// The size of all inputs and results.
   std::int64_t bytes = 0;
+  /// If its bodies loop over rows: the cycles that one index takes, and a scratch slot's length.
+  std::int64_t row_cost = 0;
+  std::int64_t scratch_length = 0;
 };
 
-std::vector<Launch> plan(const Graph& graph, const CostModel& model);
+/// The table of a `take`, for the message about a bad index.
+struct TakeSite {
+  Shape shape;
+  std::size_t axis;
+};
+
+struct Plan {
+  std::vector<Launch> launches;
+  std::vector<Alias> aliases;
+  Id array_count = 0;
+  /// By the `site` of a fault.
+  std::map<std::int64_t, TakeSite> sites;
+};
+
+Plan plan(const Graph& graph, const CostModel& model);
 
 }  // namespace onepass::detail

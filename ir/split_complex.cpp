@@ -59,6 +59,8 @@ class Splitter {
       case Op::variable:
       case Op::read:
       case Op::assign:
+      case Op::exchange:
+      case Op::first_lane:
       case Op::where:
         return {on_part(instruction, &Parts::real), on_part(instruction, &Parts::imag)};
       default: return complex_apply(instruction.op, operand(0), operand(1));

@@ -1,13 +1,11 @@
-// Writes the kernel of one launch: a body for each distinct kind of part, and the argument table.
+// Writes the launch of an elementwise pass: a body for each distinct kind of part.
 #pragma once
 
-#include "ir/partition.hpp"
 #include "ir/plan.hpp"
 
 namespace onepass::detail {
 
-/// `may_overwrite` says that no later launch needs the expiring inputs.
-Launch write_launch(const Graph& graph, const Work& work, const CostModel& model,
-                    bool may_overwrite);
+/// `may_overwrite` says that nothing needs the expiring inputs afterwards.
+void write_stages(const Pass& pass, const CostModel& model, bool may_overwrite, Plan& plan);
 
 }  // namespace onepass::detail

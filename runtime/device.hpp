@@ -60,23 +60,25 @@ struct Call {
   Stream stream = nullptr;
 };
 
-/// The compiled form of one `Launch`'s kernel.
-class StagesProgram {
- public:
-  virtual ~StagesProgram() = default;
-
-  /// `in_place` says that some result is the very memory of an input. On the host the work is done
-  /// on return. If this throws, no memory has been written.
-  virtual void run(const Launch& launch, const Call& call, bool in_place) const = 0;
-};
-
-/// How a grid launch ends, for a device that may not know yet when `run` returns.
+/// How a launch ends, for a device that may not know yet when `run` returns.
 class Outcome {
  public:
   virtual ~Outcome() = default;
 
   [[nodiscard]] virtual bool is_known() = 0;
   virtual Fault wait() = 0;
+};
+
+/// The compiled form of one `Launch`'s kernel.
+class StagesProgram {
+ public:
+  virtual ~StagesProgram() = default;
+
+  /// `in_place` says that some result is the very memory of an input. On the host the work is done
+  /// on return. If this throws, no memory has been written. Null means that the launch has not
+  /// failed and will not.
+  virtual std::unique_ptr<Outcome> run(const Launch& launch, const Call& call,
+                                       bool in_place) const = 0;
 };
 
 class GridProgram {

@@ -11,8 +11,7 @@
 namespace onepass::detail {
 namespace {
 
-struct CompiledPlan {
-  std::vector<Launch> launches;
+struct CompiledPlan : Plan {
   std::vector<std::shared_ptr<const StagesProgram>> programs;
 };
 
@@ -33,6 +32,15 @@ std::shared_ptr<const CompiledPlan> compiled_plan(const Graph& graph, Target tar
   });
 }
 
+std::exception_ptr explain(const Plan& plan, const Fault& fault) {
+  const auto& [shape, axis] = plan.sites.at(fault.site);
+  // Negative indices have had the extent added.
+  const std::int64_t index = fault.index < 0 ? fault.index - shape[axis] : fault.index;
+  return std::make_exception_ptr(IndexError(
+      fmt::format("take: index {} is outside the extent {} of axis {} of an array of shape {}",
+                  index, shape[axis], axis, to_string(shape))));
+}
+
 class Evaluation {
  public:
   Evaluation(Snapshot& snapshot, Target target)
@@ -41,21 +49,25 @@ class Evaluation {
         target_(target),
         device_(device_for(target)),
         space_(device_.memory_space()),
-        memories_(graph_.size(), snapshot.memory()),
+        memories_(snapshot.memory()),
         used_(snapshot.memory()),
         arguments_(snapshot.memory()) {}
 
   /// `in_place` says that the user's memory is both read and written.
   void run(bool in_place) {
     const std::shared_ptr<const CompiledPlan> plan = compiled_plan(graph_, target_, device_);
+    memories_.resize(plan->array_count);
     for (std::size_t i = 0; i < plan->launches.size(); ++i) {
       const Launch& launch = plan->launches[i];
       const bool reuses = find_memory(launch);
       bind(launch);
-      plan->programs[i]->run(launch, {arguments_, used_, target_.stream()}, in_place || reuses);
+      std::unique_ptr<Outcome> outcome =
+          plan->programs[i]->run(launch, {arguments_, used_, target_.stream()}, in_place || reuses);
       counters.launches.fetch_add(1, std::memory_order_relaxed);
+      if (outcome != nullptr) await(std::move(outcome), plan);
       publish(launch);
     }
+    for (const Alias& alias : plan->aliases) publish(alias);
     for (Id id = 0; id < graph_.size(); ++id) {
       if (graph_[id].operand_count == 0) continue;
       // A count that is lost to another thread only delays or hastens a store.
@@ -66,6 +78,18 @@ class Evaluation {
   }
 
  private:
+  [[nodiscard]] bool is(Id array, Op op) const {
+    return array < graph_.size() && graph_[array].op == op;
+  }
+
+  void await(std::unique_ptr<Outcome> outcome, const std::shared_ptr<const CompiledPlan>& plan) {
+    const auto verdict = std::make_shared<Verdict>(
+        std::move(outcome), [plan](const Fault& fault) { return explain(*plan, fault); });
+    if (space_ == nullptr) return verdict->deliver(true);
+    LateErrors::of_this_thread().add(verdict);
+    late_errors_.add(verdict);
+  }
+
   void note_use(Id id) {
     if (space_ != nullptr) used_.push_back(memories_[id]);
   }
@@ -81,15 +105,14 @@ class Evaluation {
       note_use(input);
     }
     bool reuses = false;
-    for (const auto [id, reused] : launch.results) {
-      if (graph_[id].op == Op::store) {
+    for (const auto [id, bytes, reused] : launch.results) {
+      if (is(id, Op::store)) {
         memories_[id] = snapshot_.node(id).buffer->in(space_, target_.stream());
       } else if (reused != no_id) {
         memories_[id] = memories_[reused];
         reuses = true;
       } else {
-        memories_[id] =
-            allocate(space_, launch.extent.count() * size_of(graph_[id].type), target_.stream());
+        memories_[id] = allocate(space_, bytes, target_.stream());
       }
       note_use(id);
     }
@@ -98,25 +121,46 @@ class Evaluation {
 
   void bind(const Launch& launch) {
     arguments_.assign(launch.arguments.begin(), launch.arguments.end());
-    for (const auto [slot, id] : launch.bindings) {
-      const Node& node = snapshot_.node(id);
-      if (graph_[id].op != Op::parameter) {
-        arguments_[slot] = reinterpret_cast<std::uintptr_t>(memories_[id]->data) + node.byte_offset;
+    for (const auto [slot, id, byte_offset] : launch.bindings) {
+      if (!is(id, Op::parameter)) {
+        arguments_[slot] =
+            reinterpret_cast<std::uintptr_t>(memories_[id]->data) + byte_offset + start_of(id);
         continue;
       }
-      arguments_[slot] = node.scalar.bits;
-      if (is_complex(node.type)) arguments_[slot + 1] = node.scalar.imaginary_bits;
+      const Scalar& scalar = snapshot_.node(id).scalar;
+      arguments_[slot] = scalar.bits;
+      if (is_complex(scalar.type)) arguments_[slot + 1] = scalar.imaginary_bits;
     }
+  }
+
+  [[nodiscard]] std::int64_t start_of(Id array) const {
+    return is(array, Op::buffer) || is(array, Op::store) ? snapshot_.node(array).byte_offset : 0;
+  }
+
+  std::shared_ptr<Buffer> new_buffer(Id array) {
+    auto buffer = std::make_shared<Buffer>(memories_[array]);
+    if (!late_errors_.empty()) buffer->late_errors = late_errors_;
+    return buffer;
   }
 
   void publish(const Launch& launch) {
     for (const Result& result : launch.results) {
-      if (!graph_[result.node].is(role::output) || graph_[result.node].op == Op::store) continue;
-      auto buffer = std::make_shared<Buffer>(memories_[result.node]);
-      if (!late_errors_.empty()) buffer->late_errors = late_errors_;
-      snapshot_.node(result.node).settle(std::move(buffer));
+      if (result.array >= graph_.size() || !graph_[result.array].is(role::output)) continue;
+      Node& node = snapshot_.node(result.array);
+      if (is(result.array, Op::store)) {
+        node.buffer->late_errors.add(late_errors_);
+      } else {
+        node.settle(new_buffer(result.array), row_major_strides(node.shape), 0);
+      }
     }
     for (const Id id : launch.expired) memories_[id].reset();
+  }
+
+  void publish(const Alias& alias) {
+    Node& node = snapshot_.node(alias.node);
+    node.settle(
+        is(alias.base, Op::buffer) ? snapshot_.node(alias.base).buffer : new_buffer(alias.base),
+        alias.layout.strides, start_of(alias.base) + alias.layout.offset * size_of(node.type));
   }
 
   Snapshot& snapshot_;
@@ -124,7 +168,7 @@ class Evaluation {
   Target target_;
   Device& device_;
   DeviceMemorySpace* space_;
-  /// By node.
+  /// By array.
   std::pmr::vector<std::shared_ptr<Memory>> memories_;
   std::pmr::vector<std::shared_ptr<Memory>> used_;
   std::pmr::vector<std::uint64_t> arguments_;
@@ -133,9 +177,16 @@ class Evaluation {
 
 enum class Hazard : std::uint8_t { none, same_elements, blocking };
 
-/// What stands in the way of computing straight into the memory of `store`.
-Hazard find_hazard(const Snapshot& snapshot, const Node& store, const RawSpan& span,
-                   bool is_disposable) {
+bool is_elementwise(const Graph& graph) {
+  for (Id id = 0; id < graph.size(); ++id) {
+    const Op op = graph[id].op;
+    if (op == Op::view || op == Op::take || is_fold(op)) return false;
+  }
+  return true;
+}
+
+/// What stands in the way of computing straight into the span.
+Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, bool is_disposable) {
   const Footprint written(span);
   Hazard hazard = Hazard::none;
   for (Id id = 0; id < snapshot.graph().size(); ++id) {
@@ -145,8 +196,9 @@ Hazard find_hazard(const Snapshot& snapshot, const Node& store, const RawSpan& s
     if (input.buffer->is_borrowed() && !is_disposable) return Hazard::blocking;
     const Memory& read = input.buffer->home();
     if (!written.overlaps(read)) continue;
-    if (read.data != written.start || read.bytes != written.bytes || input.shape != store.shape ||
-        input.strides != store.strides) {
+    if (static_cast<char*>(read.data) + input.byte_offset != span.data ||
+        size_of(input.type) != size_of(span.type) || input.shape != span.shape ||
+        input.strides != span.strides || !is_elementwise(snapshot.graph())) {
       return Hazard::blocking;
     }
     hazard = Hazard::same_elements;
@@ -158,10 +210,17 @@ Hazard find_hazard(const Snapshot& snapshot, const Node& store, const RawSpan& s
 bool try_store(const NodePtr& array, const RawSpan& span, Target target, bool is_disposable) {
   const NodePtr store = span_node(Op::store, span, target);
   store->operands.push_back(array);
-  Snapshot snapshot(std::array{store.get()}, 0);
-  const Hazard hazard = find_hazard(snapshot, *store, span, is_disposable);
-  if (hazard == Hazard::blocking || !find_lagging_state(snapshot).empty()) return false;
-  Evaluation(snapshot, target).run(hazard == Hazard::same_elements);
+  {
+    Snapshot snapshot(std::array{store.get()}, 0);
+    const Hazard hazard = find_hazard(snapshot, span, is_disposable);
+    if (hazard == Hazard::blocking) return false;
+    if (find_lagging_state(snapshot).empty()) {
+      Evaluation(snapshot, target).run(hazard == Hazard::same_elements);
+      return true;
+    }
+    if (hazard != Hazard::none) return false;
+  }
+  evaluate(*store);
   return true;
 }
 
@@ -195,21 +254,56 @@ void evaluate(std::span<Node* const> nodes, bool fast_math) {
 void write_to(const NodePtr& array, const RawSpan& span, bool is_disposable) {
   if (element_count(span.shape) == 0) return;
   const DeviceMemorySpace* space = space_of(span);
-  if (!array->is_settled() && device_for(array->target).memory_space() == space &&
+  const bool is_near = device_for(array->target).memory_space() == space;
+  // An error that comes half-way must leave the memory as it was.
+  const bool may_fail = (array->marks & mark::may_fail) != 0;
+  if (!array->is_settled() && is_near && !may_fail &&
       try_store(array, span, array->target, is_disposable)) {
     return;
   }
   evaluate(*array);
+  const Stream stream = array->target.stream();
   if (space != nullptr) {
     if (!try_store(array, span, span.target, true)) {
       raise<ValueError>("copy_to: the span is the array's own memory, which is read-only");
     }
-  } else if (is_row_major(span.shape, span.strides)) {
-    array->buffer->read(span.data, 0, array->bytes(), array->target.stream());
-  } else if (device_for(array->target).memory_space() != nullptr ||
-             !try_store(array, span, array->target, true)) {
-    scatter(span, array->buffer->in(nullptr, array->target.stream())->data, array->strides);
+  } else if (is_row_major(span.shape, span.strides) && is_row_major(span.shape, array->strides)) {
+    array->buffer->read(span.data, array->byte_offset, array->bytes(), stream);
+  } else if (is_near && try_store(array, span, array->target, true)) {
+    return;
+  } else if (const NodePtr rows = dense(array); is_row_major(span.shape, span.strides)) {
+    rows->buffer->read(span.data, 0, rows->bytes(), stream);
+  } else {
+    scatter(span, rows->buffer->in(nullptr, stream)->data, rows->strides);
   }
+}
+
+NodePtr dense(const NodePtr& array) {
+  evaluate(*array);
+  return array->is_dense() ? array : dense_copy(array);
+}
+
+NodePtr dense_copy(const NodePtr& array) {
+  NodePtr copy = pending_node(Op::cast, array->type, array->shape, array->target);
+  copy->operands.push_back(array);
+  evaluate(*copy);
+  return copy;
+}
+
+void write_pieces(const Node& array, std::span<const Piece> pieces) {
+  std::vector<NodePtr> stores;
+  std::vector<Node*> roots;
+  for (const auto& [values, place] : pieces) {
+    if (element_count(place.shape) == 0) continue;
+    Node& store =
+        *stores.emplace_back(pending_node(Op::store, array.type, place.shape, array.target));
+    store.buffer = array.buffer;
+    store.strides = place.strides;
+    store.byte_offset = place.offset * size_of(array.type);
+    store.operands.push_back(values);
+    roots.push_back(&store);
+  }
+  evaluate(roots);
 }
 
 }  // namespace onepass::detail

@@ -19,4 +19,18 @@ inline void evaluate(Node& node) {
 /// nothing will read the array again.
 void write_to(const NodePtr& array, const RawSpan& span, bool is_disposable);
 
+/// The array, evaluated, as all of a row-major buffer. That may take a copy.
+NodePtr dense(const NodePtr& array);
+NodePtr dense_copy(const NodePtr& array);
+
+/// Values, and the place in an array that they broadcast to.
+struct Piece {
+  NodePtr values;
+  Layout place;
+};
+
+/// Computes each piece straight into its place. The places do not overlap, and nothing else sees
+/// the stored array's memory.
+void write_pieces(const Node& array, std::span<const Piece> pieces);
+
 }  // namespace onepass::detail

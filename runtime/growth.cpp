@@ -14,23 +14,31 @@ constexpr std::int64_t max_bytes_kept = std::int64_t{256} << 20;
 /// Charged to each node, so that the graph is also measured after this share of `max_nodes`.
 constexpr std::int64_t node_charge = max_bytes_kept / (max_nodes / 4);
 
+/// Storing it unasked could take vast memory, or raise an error that the user has guarded against.
+bool is_fragile(const Node& node) { return (node.marks & (mark::window | mark::unguarded)) != 0; }
+
 /// A generated array is cheap to compute again, and may belong to another target.
 bool is_state(const Snapshot& snapshot, Id id) {
-  return !snapshot.node(id).runs_anywhere && snapshot.is_held_outside(id);
+  const Node& node = snapshot.node(id);
+  return !node.runs_anywhere && !is_fragile(node) && snapshot.is_held_outside(id);
 }
 
 /// The nodes to evaluate: none, or the root and all other pending ones that something else holds.
 /// Those are the rest of the loop's state, and would keep the whole history alive.
-std::vector<NodePtr> find_cut(const Snapshot& snapshot, const Node& root) {
+std::vector<NodePtr> find_cut(const Snapshot& snapshot, Node& root) {
   const Graph& graph = snapshot.graph();
   std::int64_t kept = 0;
   for (Id id = 0; id < graph.size(); ++id) {
     const Node& node = snapshot.node(id);
     if (graph[id].op == Op::buffer && !node.buffer->is_borrowed() && !snapshot.is_held_outside(id))
-      kept += node.bytes();
+      kept += std::min<std::int64_t>(node.bytes(), node.buffer->home().bytes);
   }
   std::vector<NodePtr> cut;
   if (graph.size() <= max_nodes && (kept <= max_bytes_kept || kept / 4 <= root.bytes())) return cut;
+  if (is_fragile(root) && graph.size() <= 2 * max_nodes && kept <= 2 * max_bytes_kept) {
+    root.marks |= mark::overdue;
+    return cut;
+  }
   for (Id id = 0; id < graph.size(); ++id) {
     Node& node = snapshot.node(id);
     if (graph[id].operand_count > 0 && (is_state(snapshot, id) || &node == &root))
@@ -43,6 +51,7 @@ std::vector<NodePtr> find_cut(const Snapshot& snapshot, const Node& root) {
 /// level, so the next walk is put off until enough levels have been added to pay for it.
 std::vector<NodePtr> measure(Node& root) {
   constexpr std::int64_t visits_per_level = 16;
+  root.marks &= ~mark::overdue;
   const Snapshot snapshot(std::array{&root}, 0);
   root.patience = std::min<std::int64_t>(snapshot.graph().size(), max_bytes_kept / root.bytes()) /
                   visits_per_level;
@@ -65,10 +74,14 @@ std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot) {
              (graph[operand].operand_count > 0 && age(operand) > age(id) &&
               !snapshot.is_held_outside(operand));
     };
-    if (std::ranges::none_of(graph.operands(id), is_history)) continue;
-    has_history.resize(graph.size());
-    has_history[id] = true;
-    if (!graph[id].is(role::output) && is_state(snapshot, id))
+    const bool stands_on_history = std::ranges::any_of(graph.operands(id), is_history);
+    if (stands_on_history) {
+      has_history.resize(graph.size());
+      has_history[id] = true;
+    }
+    if (graph[id].is(role::output)) continue;
+    if (is_fold(graph[id].op) ? !snapshot.is_doomed(id)
+                              : stands_on_history && is_state(snapshot, id))
       state.emplace_back(&snapshot.node(id));
   }
   return state;
@@ -83,7 +96,8 @@ void limit_growth(Node& node) {
               (is_settled ? std::min(operand->bytes(), max_bytes_kept) : operand->unchecked_growth);
     if (!is_settled) node.patience = std::max(node.patience, operand->patience - 1);
   }
-  if (growth < max_bytes_kept || node.patience > 0) {
+  const bool ends_wait = (node.marks & mark::overdue) != 0 && !is_fragile(node);
+  if (!ends_wait && (growth < max_bytes_kept || node.patience > 0)) {
     node.unchecked_growth = std::min(growth, max_bytes_kept);
     return;
   }

@@ -11,8 +11,8 @@ namespace onepass::detail {
 /// in memory that only the graph keeps alive.
 void limit_growth(Node& node);
 
-/// A loop may evaluate only part of its state. These are the other pending arrays whose history the
-/// snapshot would compute once more, and which had better be stored too.
+/// The other pending arrays that had better be stored too: reductions and scans that will be wanted
+/// again, and the rest of a loop's state, whose history the snapshot would compute once more.
 std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot);
 
 }  // namespace onepass::detail

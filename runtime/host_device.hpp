@@ -7,7 +7,7 @@
 
 namespace onepass::detail {
 
-/// `Stages` is made from a kernel's bodies and `Grid` from a thread's function.
+/// `Stages` is made from a kernel's bodies and team size, and `Grid` from a thread's function.
 template <class Stages, class Grid>
 class HostDevice final : public Device {
  public:
@@ -24,9 +24,10 @@ class HostDevice final : public Device {
   std::shared_ptr<const StagesProgram> compile(const Kernel& kernel) override {
     Hash key;
     for (const Function& body : kernel.bodies) key.add(body.code);
+    key.add(std::array{kernel.team.value_or(0)});
     return stages_.get(key, [&] {
       ++counters.compilations;
-      return Stages(kernel.bodies);
+      return Stages(kernel);
     });
   }
 

@@ -6,16 +6,18 @@ namespace {
 
 class InterpretedStages final : public StagesProgram {
  public:
-  explicit InterpretedStages(std::span<const Function> bodies)
-      : bodies_(bodies.begin(), bodies.end()) {}
+  explicit InterpretedStages(const Kernel& kernel)
+      : bodies_(kernel.bodies.begin(), kernel.bodies.end()) {}
 
-  void run(const Launch& launch, const Call& call, bool /*in_place*/) const override {
+  std::unique_ptr<Outcome> run(const Launch& launch, const Call& call,
+                               bool /*in_place*/) const override {
     const Triple elements{launch.extent.width, launch.extent.height, 1};
     for (const Stage& stage : launch.kernel.stages) {
-      // Stages index nothing but their own elements, so they cannot fail.
-      static_cast<void>(bodies_[stage.body].run({elements, elements},
-                                                call.arguments.subspan(stage.first_argument)));
+      const Fault fault = bodies_[stage.body].run({elements, elements},
+                                                  call.arguments.subspan(stage.first_argument));
+      if (fault.site != Fault::none) return outcome_of(fault);
     }
+    return nullptr;
   }
 
  private:

@@ -41,11 +41,22 @@ void Operands::push_back(NodePtr operand) {
   many_.push_back(std::move(operand));
 }
 
-void Node::settle(std::shared_ptr<Buffer> data) {
+bool Node::is_dense() const {
+  return byte_offset == 0 && std::cmp_equal(bytes(), buffer->home().bytes) &&
+         is_row_major(shape, strides);
+}
+
+bool Node::is_unshared() const {
+  return references == 1 && buffer.use_count() == 1 && buffer->is_sole_owner();
+}
+
+void Node::settle(std::shared_ptr<Buffer> data, const Shape& its_strides, std::int64_t its_offset) {
   op = Op::buffer;
   roles = 0;
+  immediate = 0;
   buffer = std::move(data);
-  strides = row_major_strides(shape);
+  strides = its_strides;
+  byte_offset = its_offset;
   operands = {};
   callee.reset();
   state.store(State::settled);
@@ -53,10 +64,20 @@ void Node::settle(std::shared_ptr<Buffer> data) {
 }
 
 NodePtr stored_node(DType type, const Shape& shape, Target target, std::shared_ptr<Buffer> buffer) {
-  NodePtr node = leaf(Op::buffer, type, shape, target);
+  return stored_node(type, row_major(shape), target, std::move(buffer));
+}
+
+NodePtr stored_node(DType type, const Layout& layout, Target target,
+                    std::shared_ptr<Buffer> buffer) {
+  NodePtr node = leaf(Op::buffer, type, layout.shape, target);
   node->buffer = std::move(buffer);
-  node->strides = row_major_strides(shape);
+  node->strides = layout.strides;
+  node->byte_offset = layout.offset * size_of(type);
   return node;
+}
+
+Layout layout_of(const Node& node) {
+  return {node.shape, node.strides, node.byte_offset / size_of(node.type)};
 }
 
 NodePtr scalar_node(Scalar scalar) {
@@ -80,7 +101,8 @@ Scalar read_element(const Node& node, std::int64_t index) {
   const std::size_t size = size_of(node.type);
   const std::size_t part = size_of(part_of(node.type));
   std::array<char, 2 * sizeof(Bits)> bytes{};
-  node.buffer->read(bytes.data(), index * size, size, node.target.stream());
+  const std::int64_t at = Access{{{}, {}, index}}.through(layout_of(node)).first.offset;
+  node.buffer->read(bytes.data(), at * size, size, node.target.stream());
   Scalar element;
   element.type = node.type;
   std::memcpy(&element.bits, bytes.data(), part);

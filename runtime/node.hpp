@@ -27,6 +27,18 @@ class Operands {
   std::vector<NodePtr> many_;
 };
 
+/// What a pending node owes to those below it.
+namespace mark {
+/// It is as large as a sliding window, or is one.
+inline constexpr std::uint8_t window = 1U << 0;
+/// It may hold elements of a `take` that a selection is yet to drop.
+inline constexpr std::uint8_t unguarded = 1U << 1;
+/// Evaluating it may raise `IndexError`.
+inline constexpr std::uint8_t may_fail = 1U << 2;
+/// Its graph is too large, and waits for a node that can be stored.
+inline constexpr std::uint8_t overdue = 1U << 3;
+}  // namespace mark
+
 struct Node {
   enum class State : std::uint32_t {
     pending,
@@ -46,8 +58,13 @@ struct Node {
   }
   [[nodiscard]] std::int64_t bytes() const { return element_count(shape) * size_of(type); }
 
+  /// For a stored node: whether it is all of its buffer, in row-major order.
+  [[nodiscard]] bool is_dense() const;
+  /// For a dense node: whether its one holder may write to its memory.
+  [[nodiscard]] bool is_unshared() const;
+
   /// Turns a claimed node into data, and lets go of its recipe.
-  void settle(std::shared_ptr<Buffer> data);
+  void settle(std::shared_ptr<Buffer> data, const Shape& its_strides, std::int64_t its_offset);
 
   std::atomic<std::uint32_t> references = 1;
   std::atomic<State> state;
@@ -59,19 +76,23 @@ struct Node {
   bool runs_anywhere = false;
   /// How often it has been computed on the way to something else, up to the type's limit.
   std::atomic<std::uint8_t> times_computed = 0;
+  std::uint8_t marks = 0;
   std::uint32_t result = 0;
+  std::uint64_t immediate = 0;
   const Target target;
   const Shape shape;
 
   Operands operands;
   std::shared_ptr<const Callee> callee;
   Scalar scalar;
+  /// Apart from `strides`, since a snapshot may still read these while another thread settles it.
+  Shape view_strides;
   /// Roughly what has been added below it since the graph's size was last looked at.
   std::int64_t unchecked_growth = 0;
   /// How many levels may be built on it before the size is looked at again.
   std::int64_t patience = 0;
 
-  /// For `buffer` and `store`. Only the user's memory has an offset, or is not row-major.
+  /// For `buffer` and `store`.
   std::shared_ptr<Buffer> buffer;
   Shape strides;
   std::int64_t byte_offset = 0;
@@ -80,11 +101,17 @@ struct Node {
 };
 
 NodePtr stored_node(DType type, const Shape& shape, Target target, std::shared_ptr<Buffer> buffer);
+/// Another look at a buffer. The layout's offset counts from the start of its memory.
+NodePtr stored_node(DType type, const Layout& layout, Target target,
+                    std::shared_ptr<Buffer> buffer);
 NodePtr scalar_node(Scalar scalar);
 /// 0, 1, ..., count - 1.
 NodePtr index_node(std::int64_t count);
 /// A `buffer` to read, or a `store` to write.
 NodePtr span_node(Op op, const RawSpan& span, Target target);
+
+/// Where a stored node lies in its buffer.
+Layout layout_of(const Node& node);
 
 /// The element of a stored node at this row-major position.
 Scalar read_element(const Node& node, std::int64_t index);

@@ -115,7 +115,8 @@ NodePtr Snapshot::try_walk(Node* root) {
         .type = node.type,
         .roles = static_cast<std::uint8_t>(node.roles | roles_ | (is_root ? role::output : 0)),
         .operand_count = static_cast<std::uint32_t>(operands.size()),
-        .result = node.result};
+        .result = node.result,
+        .immediate = node.immediate};
     for (const NodePtr& operand : operands | std::views::reverse) stack.push_back({{operand, {}}});
   }
   return {};
@@ -123,10 +124,11 @@ NodePtr Snapshot::try_walk(Node* root) {
 
 void Snapshot::add(Entry&& entry, const GraphNode& description, std::span<const Id> operands) {
   const Node& node = *entry.node;
-  const bool has_strides = description.op == Op::buffer || description.op == Op::store;
+  const Shape& strides = description.op == Op::view ? node.view_strides : node.strides;
+
   for (const Id operand : operands) ++entries_[operand].uses;
-  const Id id = graph_.add(description, operands, node.shape, has_strides ? &node.strides : nullptr,
-                           entry.callee.get());
+  const Id id = graph_.add(description, operands, node.shape,
+                           has_strides(description.op) ? &strides : nullptr, entry.callee.get());
   reserve_slot();
   slot(&node) = {&node, id};
   entries_.push_back(std::move(entry));
@@ -160,8 +162,10 @@ void Snapshot::find_expiring() {
     const Node& node = *entries_[id].node;
     const bool is_doomed =
         node.references.load(std::memory_order_acquire) == entries_[id].doomed_uses + 1;
+    entries_[id].is_doomed = is_doomed;
     if (graph_[id].op == Op::buffer) {
-      if (is_doomed && node.buffer.use_count() == 1 && node.buffer->is_sole_owner())
+      if (is_doomed && node.buffer.use_count() == 1 && node.buffer->is_sole_owner() &&
+          node.is_dense())
         graph_.add_role(id, role::expiring);
     } else if (graph_[id].is(role::output) || (is_doomed && !node.is_settled())) {
       for (const Id operand : graph_.operands(id)) ++entries_[operand].doomed_uses;

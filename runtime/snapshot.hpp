@@ -23,6 +23,8 @@ class Snapshot {
   [[nodiscard]] Node& node(Id id) const { return *entries_[id].node; }
   /// Whether anything but the nodes of this graph refers to it.
   [[nodiscard]] bool is_held_outside(Id id) const;
+  /// Whether it will be gone once the roots have settled.
+  [[nodiscard]] bool is_doomed(Id id) const { return entries_[id].is_doomed; }
   /// For short-lived tables: small graphs never touch the heap.
   [[nodiscard]] std::pmr::memory_resource* memory() { return &memory_; }
 
@@ -34,6 +36,7 @@ class Snapshot {
     std::uint32_t uses = 0;
     /// By nodes that lose their operands when the roots settle.
     std::uint32_t doomed_uses = 0;
+    bool is_doomed = false;
   };
 
   struct Slot {

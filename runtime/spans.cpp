@@ -86,17 +86,6 @@ void check_writable(std::string_view operation, const RawSpan& span) {
   }
 }
 
-bool is_row_major(const Shape& shape, const Shape& strides) {
-  std::int64_t expected = 1;
-  for (std::size_t axis = shape.size(); axis-- > 0;) {
-    if (shape[axis] != 1 && strides[axis] != expected) return false;
-    expected *= shape[axis];
-  }
-  return true;
-}
-
-// Interleaved channels, or tiles side by side, share a footprint. But seen modulo one of their
-// strides, each keeps to a band of its own.
 bool may_overlap(const RawSpan& a, const RawSpan& b) {
   const Footprint first(a);
   const Footprint second(b);

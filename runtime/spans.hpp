@@ -26,8 +26,6 @@ void check_span(std::string_view operation, const RawSpan& span);
 /// Also refuses a span that names an element twice.
 void check_writable(std::string_view operation, const RawSpan& span);
 
-bool is_row_major(const Shape& shape, const Shape& strides);
-
 /// Whether some element of one may be an element of the other.
 bool may_overlap(const RawSpan& a, const RawSpan& b);
 

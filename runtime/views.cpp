@@ -44,13 +44,12 @@ BoundViews::BoundViews(std::span<const ViewArgument> arguments, Target target)
 }
 
 BoundViews::View BoundViews::bind_array(const ViewArgument& argument) {
+  if (argument.is_writable) *argument.array = dense(*argument.array);
   const Node& node = **argument.array;
-  const bool is_shared =
-      argument.is_writable &&
-      (node.references > 1 || node.buffer.use_count() > 1 || !node.buffer->is_sole_owner());
+  const bool is_shared = argument.is_writable && !node.is_unshared();
   View view{
       {nullptr, node.type, node.shape, node.strides}, node.buffer->in(space_, stream_), nullptr};
-  view.seen.data = view.memory->data;
+  view.seen.data = static_cast<char*>(view.memory->data) + node.byte_offset;
   if (is_shared) make_private(view, stream_);
   late_errors_.add(node.buffer->late_errors);
   return view;
@@ -66,7 +65,8 @@ BoundViews::View BoundViews::bind_span(const RawSpan& span) const {
 }
 
 void BoundViews::make_private(View& view, Stream from) const {
-  const std::int64_t offset = Footprint(view.seen).offset;
+  const std::ptrdiff_t offset =
+      static_cast<char*>(view.seen.data) - static_cast<char*>(view.memory->data);
   std::shared_ptr<Memory> copy = allocate(space_, view.memory->bytes, stream_);
   copy_memory(*copy, stream_, *view.memory, from);
   view.memory = std::move(copy);

@@ -198,6 +198,22 @@ DEVICE float atomic_max(float* at, float value) { return atomic_extreme<false>(a
 DEVICE double atomic_min(double* at, double value) { return atomic_extreme<true>(at, value); }
 DEVICE double atomic_max(double* at, double value) { return atomic_extreme<false>(at, value); }
 )"},
+    {"from_thread<", R"(
+DEVICE u64 through_block(u64 bits, u32 thread) {
+  __shared__ u64 cells[256];
+  __syncthreads();
+  cells[threadIdx.x] = bits;
+  __syncthreads();
+  return cells[thread];
+}
+// The value that another thread of the team has. Both lie in an aligned group of `reach`.
+template <int team, int reach, class T> DEVICE T from_thread(T value, u32 thread) {
+  const Word<T> bits = bit_cast<Word<T>>(value);
+  if (reach > 32) return bit_cast<T>((Word<T>)through_block(bits, thread));
+  const u32 members = team >= 32 ? ~0u : ~(~0u << team % 32) << (threadIdx.x & 31 & -team);
+  return bit_cast<T>((Word<T>)__shfl_sync(members, +bits, thread & 31));
+}
+)"},
     {"report(", R"(
 // The first thread to fail leaves its details. A trap would ruin the whole context.
 DEVICE void report(i64* fault, i64 site, i64 index, i64 x, i64 y, i64 z) {

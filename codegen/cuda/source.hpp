@@ -28,9 +28,9 @@ struct CudaSource {
   bool may_contract = false;
 };
 
-/// Its parameters are `(int64 count, int32 aligned, int32 in_place, table)`. The table is the
-/// launch's arguments followed by `schedule`. Any grid covers all the work: blocks stride over
-/// tiles in x, and over groups in y.
+/// Its parameters are `(int64 count, int64 width, int32 aligned, int32 in_place, Fault* fault,
+/// table)`. The table is the launch's arguments followed by `schedule`. Any grid covers all the
+/// work: blocks stride over tiles in x, and over groups in y.
 struct CudaStages : CudaSource {
   int block_threads = 0;
   std::int64_t tile_elements = 0;
@@ -45,7 +45,7 @@ struct CudaStages : CudaSource {
   std::vector<Alignment> alignments;
 };
 
-/// The kernel's extent must have no rows.
+/// Only a kernel with teams may have a height. There are no rounds.
 CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit);
 
 /// Its parameters are `(int64 first_block[3], Fault* fault, table)`. `first_block` is added to

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "codegen/cuda/printer.hpp"
+#include "codegen/cuda/team_source.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -84,6 +85,8 @@ class BodyPrinter : public Printer {
     const Id memory = instruction.operands[0];
     if (instruction.op == Op::index) {
       define(id, "index");
+    } else if (instruction.op == Op::fail) {
+      code_.line("report(fault, {});", operands(id));
     } else if (is_access(instruction.op) && traffic_.includes(memory)) {
       const std::string element = fmt::format("e{}", memory);
       instruction.op == Op::load ? print_load(id, element) : print_store(id, element);
@@ -107,8 +110,8 @@ class StagePrinter {
 
   void print(std::string_view parameters) {
     code_.line("");
-    code_.line("DEVICE void body_{}(const u64* args, i64 index, bool in_place{}) {{", number_,
-               each([&](const Stream& stream) {
+    code_.line("DEVICE void body_{}(const u64* args, i64 index, bool in_place, i64* fault{}) {{",
+               number_, each([&](const Stream& stream) {
                  return fmt::format(", {}{} e{}", type(stream), stream.is_written ? "&" : "",
                                     stream.memory);
                }));
@@ -172,10 +175,10 @@ class StagePrinter {
     code_.line("}}");
     open_pack_loop();
     code_.line("#pragma unroll");
-    code_.line("for (int j = 0; j < LENGTH; ++j) body_{}(args, first + k * STEP + j, in_place{});",
-               number_, each([](const Stream& stream) {
-                 return fmt::format(", e{}[k].at[j]", stream.memory);
-               }));
+    code_.line(
+        "for (int j = 0; j < LENGTH; ++j) body_{}(args, first + k * STEP + j, in_place, fault{});",
+        number_,
+        each([](const Stream& stream) { return fmt::format(", e{}[k].at[j]", stream.memory); }));
     for (const Stream& stream : traffic_.streams) {
       if (!stream.is_written) continue;
       code_.line("{}({}, e{}[k]);", is_scratch(stream) ? "store_pack" : "store_global_pack",
@@ -191,7 +194,7 @@ class StagePrinter {
     code_.line("for (int j = 0; j < PACKS * LENGTH; ++j) {{");
     code_.line("const i64 i = tile + j * THREADS + threadIdx.x;");
     code_.line("if (i >= count) break;");
-    code_.line("body_{}(args, i, in_place{});", number_, each([&](const Stream& stream) {
+    code_.line("body_{}(args, i, in_place, fault{});", number_, each([&](const Stream& stream) {
                  if (is_read_only(stream))
                    return fmt::format(", load_element(p{} + i, in_place)", stream.memory);
                  return fmt::format(", p{}[{}]", stream.memory, is_scratch(stream) ? 'j' : 'i');
@@ -231,17 +234,12 @@ void print_dispatch(const Kernel& kernel, std::string_view arguments, Code& code
   code.line("}}");
 }
 
-}  // namespace
-
-CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
+void print_elementwise(const Kernel& kernel, std::string_view parameters, CudaStages& source,
+                       Code& code) {
   const std::vector<Traffic> traffic(kernel.bodies.begin(), kernel.bodies.end());
   const Tiling tiling = choose_tiling(kernel, traffic);
-  CudaStages source;
-  source.may_contract = may_contract(kernel.bodies);
   source.block_threads = block_threads;
   source.tile_elements = std::int64_t{block_threads} * tiling.length * tiling.packs;
-  source.groups = kernel.stages.back().group + 1;
-  source.schedule = schedule_of(kernel, source.groups);
   for (const Stage& stage : kernel.stages) {
     for (const Stream& stream : traffic[stage.body].streams) {
       const Instruction& memory = kernel.bodies[stage.body][stream.memory];
@@ -251,26 +249,37 @@ CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
            static_cast<std::uint32_t>(tiling.length * size_of(memory.type))});
     }
   }
-
-  Code code;
-  code.line("");
   code.line("constexpr int THREADS = {}, LENGTH = {}, PACKS = {};", block_threads, tiling.length,
             tiling.packs);
   code.line("constexpr int STEP = THREADS * LENGTH, TILE = STEP * PACKS;");
-  const bool has_scratch = kernel.scratch_slots > 0;
-  const std::string parameters =
-      fmt::format("const u64* args, i64 tile, i64 count, bool aligned, bool in_place{}",
-                  has_scratch ? ", uint4* cell" : "");
-  const std::string arguments = fmt::format("args, tile, count, aligned, in_place{}",
-                                            has_scratch ? ", scratch + threadIdx.x" : "");
   for (std::size_t body = 0; body < kernel.bodies.size(); ++body) {
     StagePrinter(kernel.bodies[body], body, traffic[body], tiling, code).print(parameters);
   }
+}
+
+}  // namespace
+
+CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
+  CudaStages source;
+  source.may_contract = may_contract(kernel.bodies);
+  source.groups = kernel.stages.back().group + 1;
+  source.schedule = schedule_of(kernel, source.groups);
+
+  const bool has_scratch = kernel.scratch_slots > 0;
+  const std::string parameters = fmt::format(
+      "const u64* args, i64 tile, i64 count, i64 width, bool aligned, bool in_place, i64* fault{}",
+      has_scratch ? ", uint4* cell" : "");
+  const std::string arguments = fmt::format("args, tile, count, width, aligned, in_place, fault{}",
+                                            has_scratch ? ", scratch + threadIdx.x" : "");
+  Code code;
+  code.line("");
+  (kernel.team ? print_teams : print_elementwise)(kernel, parameters, source, code);
 
   const std::string table =
       code.declare_table(source, kernel.argument_count + source.schedule.size(), parameter_limit);
   code.line(R"(extern "C" __global__ void __launch_bounds__(THREADS))");
-  code.line("{}(i64 count, i32 aligned, i32 in_place, {}) {{", cuda_entry_name, table);
+  code.line("{}(i64 count, i64 width, i32 aligned, i32 in_place, i64* fault, {}) {{",
+            cuda_entry_name, table);
   if (has_scratch) code.line("__shared__ uint4 scratch[{} * THREADS];", kernel.scratch_slots);
   const bool is_scheduled = !source.schedule.empty();
   if (is_scheduled) {

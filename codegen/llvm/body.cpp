@@ -23,7 +23,7 @@ class BodyEmitter {
   void run(Level first) {
     open(no_id, b_.new_block("next"), diverges(no_id) ? all_lanes() : nullptr);
     for (Id id = 0; id < body_.size(); ++id) {
-      const bool is_settled = !is_scalar() && divergence_.is_checked_per_run(id);
+      const bool is_settled = first > Level::run && divergence_.is_checked_per_run(id);
       if (is_settled && body_[id].op == Op::if_) {
         id = regions_.end[id];
       } else if (is_settled) {
@@ -227,6 +227,14 @@ class BodyEmitter {
     b_.CreateStore(value, frame_.values[variable].value);
   }
 
+  Lanes exchange(Lanes x, unsigned distance) {
+    if (x.is_uniform()) return x;
+    llvm::SmallVector<int, max_lanes> picks;
+    for (unsigned lane = 0; lane < b_.lanes; ++lane)
+      picks.push_back(static_cast<int>(lane ^ distance));
+    return {b_.CreateShuffleVector(b_.to_vector(x), picks)};
+  }
+
   void write_memory(Id id) {
     const Instruction& instruction = body_[id];
     const std::span<const Id> in = instruction.inputs();
@@ -295,6 +303,10 @@ class BodyEmitter {
         return assign(id, values[first], false);
       case Op::assign: return assign(first, values[second], is_partial(id));
       case Op::read: values[id] = read(first); return;
+      case Op::exchange: values[id] = exchange(values[first], instruction.immediate); return;
+      case Op::first_lane:
+        values[id] = {b_.in_lane(values[first], instruction.type, b_.getInt32(0))};
+        return;
       case Op::load:
         values[id] = emit_value(b_, body_, instruction, variation(id), frame_, active());
         return;

@@ -109,7 +109,7 @@ const Machine& host_machine() {
 }
 
 std::string compile_for_cpu(std::span<const Function> bodies, const Machine& machine,
-                            CpuOutput output, RowLength rows) {
+                            CpuOutput output, Lineup lineup) {
   const TargetMachineLease target(machine);
   llvm::LLVMContext context;
   context.setDiscardValueNames(output == CpuOutput::object);
@@ -119,7 +119,7 @@ std::string compile_for_cpu(std::span<const Function> bodies, const Machine& mac
 
   const Isa isa = isa_of(*target->getMCSubtargetInfo(), machine.has_vector_math);
   for (std::size_t i = 0; i < bodies.size(); ++i) {
-    emit_entry(module, entry_name(i), bodies[i], isa, rows);
+    emit_entry(module, entry_name(i), bodies[i], isa, lineup);
     tidy(*module.getFunction(entry_name(i)));
   }
 

@@ -16,7 +16,7 @@ enum class CpuOutput : std::uint8_t { llvm_ir, assembly, object };
 
 /// Body `i` becomes the `Entry` named `entry_name(i)`.
 std::string compile_for_cpu(std::span<const Function> bodies, const Machine& machine,
-                            CpuOutput output, RowLength rows = RowLength::any);
+                            CpuOutput output, Lineup lineup = {});
 
 inline std::string entry_name(std::size_t body) { return "body_" + std::to_string(body); }
 

@@ -65,10 +65,11 @@ unsigned interleave(const Census& census, const Isa& isa) {
 }  // namespace
 
 LaneCount choose_lane_count(const Function& body, const Divergence& divergence, const Isa& isa,
-                            RowLength rows) {
+                            Lineup lineup) {
   const Census census(body, divergence);
   const unsigned lane_bits = 3 * census.wide > census.narrow ? 64 : 32;
-  const unsigned registers = rows == RowLength::short_ ? 1 : interleave(census, isa);
+  if (lineup.team > 0) return {lineup.team, 0, lane_bits};
+  const unsigned registers = lineup.has_short_rows ? 1 : interleave(census, isa);
   const unsigned per_register = isa.vector_bits / lane_bits;
   const unsigned lanes = std::min<unsigned>(max_lanes, registers * per_register);
   const bool has_long_tail = census.deepest > 0 && lanes >= 4 * per_register;

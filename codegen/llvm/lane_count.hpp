@@ -15,6 +15,6 @@ struct LaneCount {
 };
 
 LaneCount choose_lane_count(const Function& body, const Divergence& divergence, const Isa& isa,
-                            RowLength rows);
+                            Lineup lineup);
 
 }  // namespace onepass::detail

@@ -8,7 +8,7 @@
 // Each value is computed in the outermost place possible. A comparison of the index with a bound
 // has one answer throughout a run, so guards and bounds checks leave the vector loop. The single
 // elements serve as the tail, as the head before aligned stores, around each change of answer, and
-// wherever a check fails.
+// wherever a check fails. A team has its own loops, and so is just one vector for each row.
 #include <llvm/IR/Module.h>
 
 #include <cstddef>
@@ -22,10 +22,11 @@ namespace {
 
 class EntryEmitter {
  public:
-  EntryEmitter(llvm::Function& entry, const Function& body, const Isa& isa, RowLength rows)
+  EntryEmitter(llvm::Function& entry, const Function& body, const Isa& isa, Lineup lineup)
       : body_(body),
         divergence_(body, Team::lanes),
-        count_(choose_lane_count(body, divergence_, isa, rows)),
+        count_(choose_lane_count(body, divergence_, isa, lineup)),
+        is_team_(lineup.team > 0),
         b_(entry.getContext(), isa, 1, count_.lane_bits) {
     frame_.arguments = entry.getArg(0);
     frame_.tile = entry.getArg(1);
@@ -85,6 +86,11 @@ class EntryEmitter {
 
   void emit_row() {
     emit_level(Level::row, frame_);
+    if (is_team_) {
+      frame_.x = x_begin_;
+      emit_step(count_.lanes, Level::run, frame_);
+      return;
+    }
     b_.CreateStore(x_begin_, x_);
     repeat("stretch", [&] {
       llvm::BasicBlock* next = b_.new_block("next_stretch");
@@ -210,6 +216,7 @@ class EntryEmitter {
   const Function& body_;
   const Divergence divergence_;
   const LaneCount count_;
+  const bool is_team_;
   Simd b_;
   Frame frame_;
   llvm::Value* x_ = nullptr;
@@ -220,7 +227,7 @@ class EntryEmitter {
 }  // namespace
 
 void emit_entry(llvm::Module& module, const std::string& name, const Function& body, const Isa& isa,
-                RowLength rows) {
+                Lineup lineup) {
   llvm::LLVMContext& context = module.getContext();
   llvm::Type* pointer = llvm::PointerType::getUnqual(context);
   llvm::Function* entry = llvm::Function::Create(
@@ -230,7 +237,7 @@ void emit_entry(llvm::Module& module, const std::string& name, const Function& b
   entry->getArg(1)->setName("tile");
   entry->setDoesNotThrow();
   entry->addFnAttr("prefer-vector-width", std::to_string(isa.vector_bits));
-  EntryEmitter(*entry, body, isa, rows).run();
+  EntryEmitter(*entry, body, isa, lineup).run();
 }
 
 }  // namespace onepass::detail

@@ -29,7 +29,12 @@ struct Isa {
   char vector_abi = 0;
 };
 
-/// Rows as short as a thread block's would leave interleaved vectors unfilled.
-enum class RowLength : std::uint8_t { any, short_ };
+/// How a body's threads are put on lanes.
+struct Lineup {
+  /// Rows as short as a thread block's would leave interleaved vectors unfilled.
+  bool has_short_rows = false;
+  /// Unless 0, the lanes are exactly one team of this size.
+  unsigned team = 0;
+};
 
 }  // namespace onepass::detail

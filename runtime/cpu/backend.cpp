@@ -6,11 +6,11 @@ namespace onepass::detail {
 
 constinit const Backend cpu_backend{
     .name = "cpu",
-    .model = {.max_scratch_slots = 1024},
-    .stages_source =
-        [](const Kernel& kernel) {
-          return compile_for_cpu(kernel.bodies, host_machine(), CpuOutput::llvm_ir);
-        },
+    .model = {.max_scratch_slots = 1024,
+              .scratch_lanes = max_lanes,
+              .longest_held_row = 1 << 17,
+              .schedule = schedule_for_cores},
+    .stages_source = CpuStages::source,
     .grid_source = CpuGrid::source,
     .open = HostDevice<CpuStages, CpuGrid>::open,
     .wait_for_all = [] {},

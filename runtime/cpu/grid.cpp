@@ -1,8 +1,8 @@
 #include "runtime/cpu/grid.hpp"
 
 #include <algorithm>
-#include <atomic>
 
+#include "runtime/cpu/first_fault.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/cpu/tiling.hpp"
 #include "runtime/host_device.hpp"
@@ -13,7 +13,7 @@ namespace {
 
 std::string compile(const Phases& phases, CpuOutput output) {
   return compile_for_cpu(phases.bodies, host_machine(), output,
-                         phases.goes_by_block ? RowLength::short_ : RowLength::any);
+                         {.has_short_rows = phases.goes_by_block});
 }
 
 }  // namespace
@@ -127,25 +127,16 @@ std::unique_ptr<Outcome> CpuGrid::run(const Grid& grid, const Call& call) const 
   const std::int64_t count =
       phases_.goes_by_block ? volume(blocks) : tiling.count() * grid.threads[2];
 
-  // Work before a fault goes on, so that the same fault is reported however many threads run.
-  std::atomic<std::int64_t> first_failed = count;
-  std::mutex mutex;
-  Fault fault;
+  FirstFault first_fault;
   const auto run_range = [&](std::int64_t begin, std::int64_t end, int number) {
     Worker& worker = workers[number];
-    for (std::int64_t i = begin; i < std::min(end, first_failed.load(std::memory_order_relaxed));
-         ++i) {
+    for (std::int64_t i = begin; i < end && !first_fault.precedes(i); ++i) {
       phases_.goes_by_block ? worker.run_block(unflatten(i, blocks)) : worker.run_rows(tiling, i);
-      if (!worker.failed()) continue;
-      const std::lock_guard lock(mutex);
-      if (i < first_failed) {
-        first_failed = i;
-        fault = worker.fault();
-      }
+      first_fault.note(i, worker.fault());
     }
   };
   parallel_for(count, threads, std::cref(run_range));
-  return outcome_of(fault);
+  return outcome_of(first_fault.fault());
 }
 
 }  // namespace onepass::detail

@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include "runtime/cpu/first_fault.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/cpu/tiling.hpp"
+#include "runtime/host_device.hpp"
 #include "runtime/host_memory.hpp"
 
 namespace onepass::detail {
@@ -14,14 +16,16 @@ std::int64_t cache_bytes(int name, std::int64_t if_unknown) {
   return bytes > 0 ? bytes : if_unknown;
 }
 
-/// Long enough for the prefetchers to get going, unless scratch values would fall out of cache.
+/// Long enough for the prefetchers to get going.
+constexpr std::int64_t long_tile = 4096;
+
+/// Long, unless scratch values would fall out of cache.
 std::int64_t tile_elements(const Kernel& kernel, std::int64_t scratch_element_bytes) {
-  constexpr std::int64_t longest = 4096;
   constexpr std::int64_t shortest = 256;
   static const std::int64_t scratch_budget = cache_bytes(_SC_LEVEL2_CACHE_SIZE, 512 << 10) / 2;
-  if (kernel.scratch_slots == 0) return kernel.stages.size() == 1 ? 4 * longest : longest;
+  if (kernel.scratch_slots == 0) return kernel.stages.size() == 1 ? 4 * long_tile : long_tile;
   return std::clamp(scratch_budget / (kernel.scratch_slots * scratch_element_bytes), shortest,
-                    longest);
+                    long_tile);
 }
 
 /// Streaming stores are not ordered with the store that tells other threads that a task is done.
@@ -31,11 +35,18 @@ void finish_streaming() {
 #endif
 }
 
+std::string compile(const Kernel& kernel, CpuOutput output) {
+  return compile_for_cpu(kernel.bodies, host_machine(), output,
+                         {.team = static_cast<unsigned>(kernel.team.value_or(0))});
+}
+
 }  // namespace
 
-CpuStages::CpuStages(std::span<const Function> bodies)
-    : code_(compile_for_cpu(bodies, host_machine(), CpuOutput::object), bodies.size()) {
-  for (const Function& body : bodies) {
+std::string CpuStages::source(const Kernel& kernel) { return compile(kernel, CpuOutput::llvm_ir); }
+
+CpuStages::CpuStages(const Kernel& kernel)
+    : code_(compile(kernel, CpuOutput::object), kernel.bodies.size()) {
+  for (const Function& body : kernel.bodies) {
     costs_.push_back(body.cost());
     std::vector<Instruction>& streamed = streamed_.emplace_back();
     for (const Instruction& instruction : body.code) {
@@ -54,29 +65,37 @@ std::int64_t CpuStages::streaming_phase(const Launch& launch, const Call& call) 
       std::min(cache_bytes(_SC_LEVEL3_CACHE_SIZE, 8 << 20), largest_cache);
   // Short rows would be mostly head and tail.
   constexpr std::int64_t least_width = 16 * max_lanes;
-  if (launch.bytes <= cache || launch.extent.width < least_width) return Tile::no_streaming;
+  const bool is_narrow = !launch.kernel.team && launch.extent.width < least_width;
+  if (launch.bytes <= cache || is_narrow) return Tile::no_streaming;
 
-  // Only the user's memory can be off a cache line, and then it is the launch's one result.
-  std::int64_t phase = 0;
-  for (const Instruction& buffer : streamed_[launch.kernel.stages.back().body]) {
-    const std::uint64_t offset =
-        call.arguments[launch.kernel.stages.back().first_argument + buffer.immediate] % cache_line;
-    if (offset % size_of(buffer.type) != 0) return Tile::no_streaming;
-    phase = static_cast<std::int64_t>(offset / size_of(buffer.type));
+  // Memory that the caller has chosen may be off a cache line.
+  std::optional<std::int64_t> phase;
+  for (const Stage& stage : launch.kernel.stages) {
+    for (const Instruction& buffer : streamed_[stage.body]) {
+      const auto offset = static_cast<std::int64_t>(
+          call.arguments[stage.first_argument + buffer.immediate] % cache_line);
+      const std::int64_t size = size_of(buffer.type);
+      if (offset != phase.value_or(offset / size) * size) return Tile::no_streaming;
+      phase = offset / size;
+    }
   }
-  return phase;
+  return phase.value_or(Tile::no_streaming);
 }
 
-void CpuStages::run(const Launch& launch, const Call& call, bool in_place) const {
+std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
+                                        bool in_place) const {
   const Kernel& kernel = launch.kernel;
-  std::int64_t cost = 0;
-  for (const Stage& stage : kernel.stages) cost += costs_[stage.body];
+  const bool has_rows = kernel.team.has_value();
+  std::int64_t cost = launch.row_cost;
+  if (!has_rows) {
+    for (const Stage& stage : kernel.stages) cost += costs_[stage.body];
+  }
   const int threads =
       threads_for(static_cast<double>(launch.extent.count()) * static_cast<double>(cost));
 
   // Costly elements make for small tiles, so that there are enough to share out evenly.
   constexpr std::int64_t tile_work = 1 << 23;
-  std::int64_t elements = tile_elements(kernel, widest_scratch_);
+  std::int64_t elements = has_rows ? long_tile : tile_elements(kernel, widest_scratch_);
   if (threads > 1)
     elements = std::min({elements, ceil_divide(tile_work, cost),
                          ceil_divide<std::int64_t>(launch.extent.count(), threads)});
@@ -88,25 +107,37 @@ void CpuStages::run(const Launch& launch, const Call& call, bool in_place) const
   std::shared_ptr<Memory> scratch;
   if (kernel.scratch_slots > 0) {
     // The extra line staggers the slots over the cache's sets.
+    const std::int64_t length = has_rows ? launch.scratch_length : tiling.max_elements();
     common.slot_bytes =
-        round_up<std::int64_t>(tiling.max_elements() * widest_scratch_, cache_line) +
-        std::int64_t{cache_line};
+        round_up<std::int64_t>(length * widest_scratch_, cache_line) + std::int64_t{cache_line};
     scratch = allocate_host(common.slot_bytes * kernel.scratch_slots * threads);
   }
 
+  FirstFault first_fault;
   const auto run_tiles = [&](std::int64_t begin, std::int64_t end, int worker) {
     Tile tile = common;
     if (scratch != nullptr)
       tile.scratch =
           static_cast<char*>(scratch->data) + tile.slot_bytes * kernel.scratch_slots * worker;
-    for (std::int64_t number = begin; number < end; ++number) {
+    for (std::int64_t number = begin; number < end && !first_fault.precedes(number); ++number) {
       tiling.place(number, tile);
-      for (const Stage& stage : kernel.stages)
-        code_.entry(stage.body)(&call.arguments[stage.first_argument], &tile);
+      if (has_rows) tile.scratch_origin = 0;
+      run_tile(launch, call, tile);
+      first_fault.note(number, tile.fault);
     }
     if (tile.phase != Tile::no_streaming) finish_streaming();
   };
   parallel_for(tiling.count(), threads, std::cref(run_tiles));
+  return outcome_of(first_fault.fault());
+}
+
+void CpuStages::run_tile(const Launch& launch, const Call& call, Tile& tile) const {
+  for (const Stage& stage : launch.kernel.stages) {
+    for (tile.z = 0; tile.z < launch.extent.rounds; ++tile.z) {
+      code_.entry(stage.body)(&call.arguments[stage.first_argument], &tile);
+      if (tile.fault.site != Fault::none) return;
+    }
+  }
 }
 
 }  // namespace onepass::detail

@@ -9,12 +9,17 @@ namespace onepass::detail {
 
 class CpuStages final : public StagesProgram {
  public:
-  explicit CpuStages(std::span<const Function> bodies);
+  explicit CpuStages(const Kernel& kernel);
 
-  void run(const Launch& launch, const Call& call, bool in_place) const override;
+  static std::string source(const Kernel& kernel);
+
+  std::unique_ptr<Outcome> run(const Launch& launch, const Call& call,
+                               bool in_place) const override;
 
  private:
   [[nodiscard]] std::int64_t streaming_phase(const Launch& launch, const Call& call) const;
+
+  void run_tile(const Launch& launch, const Call& call, Tile& tile) const;
 
   LoadedCode code_;
   std::vector<std::int64_t> costs_;

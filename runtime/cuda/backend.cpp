@@ -22,8 +22,9 @@ class Card final : public Device {
     Hash key;
     for (const Function& body : kernel.bodies) key.add(body.code);
     key.add(kernel.stages);
+    key.add(std::array{kernel.team.value_or(-1)});
     key.add(std::array{kernel.scratch_slots, kernel.argument_count});
-    return stages_.get(key, [&] { return Stages(space_, kernel); });
+    return stages_.get(key, [&] { return Stages(space_, fault_slots_, kernel); });
   }
 
   std::shared_ptr<const GridProgram> compile(const Function& thread) override {
@@ -81,7 +82,10 @@ void wait_for_all() {
 
 constinit const Backend cuda_backend{
     .name = "cuda",
-    .model = {.has_rows = false, .max_scratch_slots = cuda_max_scratch_slots},
+    .model = {.has_rows = false,
+              .max_scratch_slots = cuda_max_scratch_slots,
+              .longest_held_row = 1 << 15,
+              .schedule = schedule_for_warps},
     .stages_source =
         [](const Kernel& kernel) { return cuda_source(kernel, cuda_large_parameter_limit).text; },
     .grid_source =

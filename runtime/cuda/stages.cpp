@@ -4,8 +4,10 @@
 
 namespace onepass::detail::cuda {
 
-Stages::Stages(MemorySpace& space, const Kernel& kernel)
+Stages::Stages(MemorySpace& space, Spares<FaultSlot>& fault_slots, const Kernel& kernel)
     : space_(space),
+      fault_slots_(fault_slots),
+      may_fail_(kernel.may_fail()),
       source_(cuda_source(kernel, space.context.limits.parameter_bytes)),
       module_(space, source_, 0),
       resident_blocks_(module_.resident_blocks(source_.block_threads)) {}
@@ -27,9 +29,9 @@ bool Stages::is_aligned(std::span<const std::uint64_t> arguments) const {
   });
 }
 
-void Stages::run(const Launch& launch, const Call& call, bool in_place) const {
+std::unique_ptr<Outcome> Stages::run(const Launch& launch, const Call& call, bool in_place) const {
   const std::int64_t count = launch.extent.count();
-  if (count == 0) return;
+  if (count == 0) return nullptr;
   std::span<const std::uint64_t> words = call.arguments;
   std::vector<std::uint64_t> joined;
   if (!source_.schedule.empty()) {
@@ -43,10 +45,19 @@ void Stages::run(const Launch& launch, const Call& call, bool in_place) const {
   const Module::Table table(module_, words, call.stream);
   const std::int32_t aligned = is_aligned(call.arguments) ? 1 : 0;
   const std::int32_t overwrites = in_place ? 1 : 0;
-  const std::array<const void*, 4> parameters{&count, &aligned, &overwrites, table.parameter()};
+  auto report = may_fail_ ? std::make_unique<FaultReport>(space_.context, fault_slots_) : nullptr;
+  const Fault* fault = report != nullptr ? report->address() : nullptr;
+  const std::array<const void*, 6> parameters{&count,
+                                              &launch.extent.width,
+                                              &aligned,
+                                              &overwrites,
+                                              static_cast<const void*>(&fault),
+                                              table.parameter()};
   space_.ordering.submit(call.memories, call.stream, [&] {
     module_.launch(blocks_for(count), {source_.block_threads, 1, 1}, parameters, call.stream);
+    if (report != nullptr) report->record_end(call.stream);
   });
+  return report;
 }
 
 }  // namespace onepass::detail::cuda

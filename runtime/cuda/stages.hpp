@@ -1,21 +1,25 @@
 // Launches array kernels.
 #pragma once
 
+#include "runtime/cuda/fault_slots.hpp"
 #include "runtime/cuda/module.hpp"
 
 namespace onepass::detail::cuda {
 
 class Stages final : public StagesProgram {
  public:
-  Stages(MemorySpace& space, const Kernel& kernel);
+  Stages(MemorySpace& space, Spares<FaultSlot>& fault_slots, const Kernel& kernel);
 
-  void run(const Launch& launch, const Call& call, bool in_place) const override;
+  std::unique_ptr<Outcome> run(const Launch& launch, const Call& call,
+                               bool in_place) const override;
 
  private:
   [[nodiscard]] Triple blocks_for(std::int64_t count) const;
   [[nodiscard]] bool is_aligned(std::span<const std::uint64_t> arguments) const;
 
   MemorySpace& space_;
+  Spares<FaultSlot>& fault_slots_;
+  bool may_fail_;
   CudaStages source_;
   Module module_;
   std::int64_t resident_blocks_;

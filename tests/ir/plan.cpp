@@ -40,7 +40,7 @@ struct Planning {
   }
 
   [[nodiscard]] Launch only_launch(const CostModel& model = roomy) const {
-    std::vector<Launch> launches = plan(graph, model);
+    std::vector<Launch> launches = plan(graph, model).launches;
     REQUIRE(launches.size() == 1);
     return launches[0];
   }
@@ -96,9 +96,9 @@ TEST_CASE_FIXTURE(Planning, "a sum of a thousand arrays takes few bodies and few
 
 TEST_CASE_FIXTURE(Planning, "a target that does not fuse launches each operation") {
   sum(std::array{input(), input(), input(), input()});
-  const std::vector<Launch> launches = plan(graph, {.fuses = false});
+  const std::vector<Launch> launches = plan(graph, {.fuses = false}).launches;
   REQUIRE(launches.size() == 3);
-  CHECK(launches[1].expired == std::vector{launches[0].results[0].node});
+  CHECK(launches[1].expired == std::vector{launches[0].results[0].array});
 }
 
 TEST_CASE_FIXTURE(Planning, "axes that no array tells apart are one axis") {

@@ -5,7 +5,9 @@
 #include <concepts>
 #include <initializer_list>
 #include <onepass/detail/handles.hpp>
+#include <onepass/detail/scalar.hpp>
 #include <onepass/error.hpp>
+#include <onepass/index.hpp>
 #include <onepass/span.hpp>
 #include <span>
 #include <utility>
@@ -37,6 +39,12 @@ class ONEPASS_API ArrayBase {
   [[nodiscard]] NodePtr moved(Target target) const;
   void require_type(const char* operation, DType type) const;
 
+  [[nodiscard]] NodePtr indexed(std::span<const Index> indices) const;
+  [[nodiscard]] NodePtr reshaped(const Shape& shape) const;
+  [[nodiscard]] NodePtr transposed(const Axes& axes) const;
+  void assign_array(std::span<const Index> indices, ArrayBase values);
+  void assign_number(std::span<const Index> indices, Scalar value);
+
   // These convert to the type asked for, if that loses nothing.
   void read_item(std::span<const std::int64_t> indices, DType type, void* value) const;
   void write(const char* operation, const RawSpan& span, bool is_disposable) const;
@@ -57,12 +65,14 @@ concept AnyArray = std::derived_from<std::remove_cvref_t<A>, ArrayBase>;
 template <class From, class To>
 concept Widens = Number<From> && Number<To> && widens(dtype_of<From>, dtype_of<To>);
 
-[[noreturn]] ONEPASS_API void throw_ragged(std::size_t first, std::size_t other);
-
-/// An unsigned index that has wrapped around must not count from the end.
-constexpr std::int64_t as_index(std::integral auto index) {
-  return std::cmp_greater(+index, INT64_MAX) ? INT64_MAX : static_cast<std::int64_t>(index);
+/// A plain number only has to be of the array's kind, so that `bytes += 1` and `floats *= 0.5`
+/// work.
+constexpr bool fits(DType number, DType array) {
+  return is_integral(number) ? number == DType::bool_ || array != DType::bool_
+                             : kind_of(number) <= kind_of(array);
 }
+
+[[noreturn]] ONEPASS_API void throw_ragged(std::size_t first, std::size_t other);
 
 }  // namespace detail
 
@@ -142,6 +152,35 @@ class [[nodiscard]] Array : public detail::ArrayBase {
 
   Array to(Target target) const { return Array(moved(target)); }
 
+  /// NumPy's `a[...]`, with integers, slices, `newaxis` and `ellipsis`. No element is copied.
+  template <std::convertible_to<Index>... Indices>
+  Array operator()(Indices... indices) const {
+    return Array(indexed(std::array<Index, sizeof...(Indices)>{indices...}));
+  }
+  Array operator()(const std::vector<Index>& indices) const { return Array(indexed(indices)); }
+
+  /// The same elements in row-major order. One extent may be -1, for whatever fits.
+  Array reshape(const Shape& shape) const { return Array(reshaped(shape)); }
+  Array flatten() const { return reshape({size()}); }
+  /// Takes the axes in the order given, or else in reverse.
+  Array transpose(const detail::Axes& axes = detail::Axes::all()) const {
+    return Array(transposed(axes));
+  }
+
+  /// NumPy's `a[indices] = values`. The values broadcast, and are read before anything is written.
+  template <class U>
+  void assign(const std::vector<Index>& indices, Array<U> values) & {
+    static_assert(!is_typed || std::is_void_v<U> || detail::Widens<U, T>,
+                  "onepass: assign would narrow the values; use astype first");
+    assign_array(indices, std::move(values));
+  }
+  template <detail::Number U>
+  void assign(const std::vector<Index>& indices, U value) & {
+    static_assert(!is_typed || detail::fits(detail::dtype_of<U>, type),
+                  "onepass: assign would drop part of the number; cast it first");
+    assign_number(indices, value);
+  }
+
   /// Takes an index for each axis, or one that counts through all elements, or none if there is
   /// just one element. Negative indices count from the end.
   template <class U = T, std::integral... Indices>
@@ -189,7 +228,7 @@ class [[nodiscard]] Array : public detail::ArrayBase {
     requires is_typed
   {
     const detail::RawSpan raw = data();
-    return {static_cast<const T*>(raw.data), raw.shape, raw.target};
+    return {static_cast<const T*>(raw.data), raw.shape, raw.strides, raw.target};
   }
   void span() const&& = delete;  // The span would outlive its array: name the array first.
 

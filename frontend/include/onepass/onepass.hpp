@@ -1,6 +1,7 @@
 // All of onepass.
 #pragma once
 
+#include <onepass/arrange.hpp>
 #include <onepass/array.hpp>
 #include <onepass/control.hpp>
 #include <onepass/create.hpp>

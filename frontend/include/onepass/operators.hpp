@@ -17,8 +17,7 @@ struct OnlyForIntegers_UseLogicalNotForBool;
 /// Throws unless `result` may replace `array`: an assignment does not change the shape.
 ONEPASS_API void check_update(Op op, const ArrayBase& array, const ArrayBase& result);
 
-/// Whether `array op= operand` keeps all that the operand brings. A plain number only has to be of
-/// the same kind, so that `bytes += 1` and `floats *= 0.5` work.
+/// Whether `array op= operand` keeps all that the operand brings.
 template <class T, class X>
 constexpr bool fits_into() {
   if constexpr (std::is_void_v<T>) {
@@ -26,9 +25,7 @@ constexpr bool fits_into() {
   } else if constexpr (AnyArray<X>) {
     return Widens<ArrayElement<X>, T>;
   } else {
-    const DType type = dtype_of<std::remove_cvref_t<X>>;
-    return is_integral(type) ? type == DType::bool_ || !std::is_same_v<T, bool>
-                             : kind_of(type) <= kind_of(dtype_of<T>);
+    return fits(dtype_of<std::remove_cvref_t<X>>, dtype_of<T>);
   }
 }
 

@@ -25,6 +25,7 @@ class ONEPASS_API ScalarFunction {
 
   void call(std::span<const ArrayOperand> arguments, std::span<NodePtr> results) const;
   void call(std::span<const TracedOperand> arguments, std::span<Traced> results) const;
+  [[nodiscard]] NodePtr reduce(const ArrayBase& array, const Axes& axes, KeepDims keep) const;
   [[nodiscard]] std::string source(Target target) const;
 
  private:
@@ -122,6 +123,17 @@ class Vectorized<R(Parameters...)> {
     requires(!((detail::AnyArray<X> || detail::Traceable<X>) && ...))
   [[nodiscard]] auto operator()(X&&... arguments) const {
     return call(std::forward<X>(arguments)...);
+  }
+
+  /// Folds the axes with a function `T(T, T)`: from left to right, unless it is `reorderable`.
+  template <class T>
+  [[nodiscard]] auto reduce(const Array<T>& array, const detail::Axes& axes = 0,
+                            detail::KeepDims keep = {}) const {
+    constexpr bool folds = sizeof...(Parameters) == 2 && (std::is_same_v<Parameters, R> && ...);
+    static_assert(folds, "onepass: reduce needs a function whose signature is T(T, T)");
+    static_assert(!folds || std::is_void_v<T> || detail::Widens<T, R>,
+                  "onepass: the array would narrow to the function's type; use astype");
+    if constexpr (folds) return Array<R>(function_.reduce(array, axes, keep));
   }
 
   /// The code for contiguous arrays: CUDA C++, LLVM IR, or the interpreter's IR. It needs no

@@ -9,6 +9,9 @@ struct Options {
   bool check_bounds = true;
   /// Allow fused multiply-adds, reassociation and coarser approximations.
   bool fast_math = false;
+  /// Promise that a function of two numbers is associative and commutative, so that its `reduce`
+  /// may take the elements in any order.
+  bool reorderable = false;
   /// What errors call the function.
   std::string name{};
 };

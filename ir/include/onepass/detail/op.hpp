@@ -158,9 +158,21 @@
   X(atomic_exchange, "atomic_exchange", 3, given, atomic) \
   X(atomic_cas, "atomic_cas", 4, given, atomic)
 
+// Ops of array graphs, which `ir/graph.hpp` explains, and of the teams that share a reduction.
+#define ONEPASS_ARRAY_OPS(X)                  \
+  X(view, "view", 1, given, plain)            \
+  X(take, "take", 3, given, costly)           \
+  X(check, "check", 3, given, plain)          \
+  X(reduce, "reduce", 1, given, plain)        \
+  X(scan, "scan", 1, given, plain)            \
+  X(rolling, "rolling", 1, given, plain)      \
+  X(exchange, "exchange", 1, given, stateful) \
+  X(first_lane, "first_lane", 1, given, stateful)
+
 #define ONEPASS_OPS(X)    \
   ONEPASS_OPERATOR_OPS(X) \
-  ONEPASS_NUMPY_OPS(X) ONEPASS_STD_OPS(X) ONEPASS_STRUCTURE_OPS(X) ONEPASS_GRID_OPS(X)
+  ONEPASS_NUMPY_OPS(X)    \
+  ONEPASS_STD_OPS(X) ONEPASS_STRUCTURE_OPS(X) ONEPASS_GRID_OPS(X) ONEPASS_ARRAY_OPS(X)
 
 namespace onepass::detail {
 

@@ -1,0 +1,11 @@
+// The stages of kernels that loop over rows. A team is part of a warp, a warp, or a whole block.
+#pragma once
+
+#include "codegen/cuda/printer.hpp"
+
+namespace onepass::detail {
+
+/// Prints `THREADS`, `TILE` and a function `stage_N` for each body, and sets the sizes in `source`.
+void print_teams(const Kernel& kernel, std::string_view parameters, CudaStages& source, Code& code);
+
+}  // namespace onepass::detail

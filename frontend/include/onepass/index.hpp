@@ -1,0 +1,91 @@
+// What stands between NumPy's square brackets, and names axes.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <onepass/shape.hpp>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace onepass {
+
+namespace detail {
+
+template <class T>
+concept Integer = std::integral<T> && !std::is_same_v<T, bool>;
+
+/// An unsigned index that has wrapped around must not count from the end.
+constexpr std::int64_t as_index(std::integral auto index) {
+  return std::cmp_greater(+index, INT64_MAX) ? INT64_MAX : static_cast<std::int64_t>(index);
+}
+
+/// A position, or `{}` for "as far as the axis goes".
+struct Bound {
+  constexpr Bound() = default;
+  constexpr Bound(Integer auto position) : position(as_index(position)) {}
+
+  std::optional<std::int64_t> position;
+};
+
+struct IndexReader;
+struct NewAxis {};
+struct Ellipsis {};
+
+enum class KeepDims : bool { no, yes };
+
+/// One axis, several in braces, or all. Negative ones count from the end.
+struct Axes {
+  Axes(Integer auto... axes) : list(Shape{as_index(axes)...}) {}
+  template <Integer T>
+  Axes(const std::vector<T>& axes) : list(Shape{}) {
+    for (const T axis : axes) list->push_back(as_index(axis));
+  }
+
+  static Axes all() { return Axes(std::nullopt); }
+
+  std::optional<Shape> list;
+
+ private:
+  explicit Axes(std::nullopt_t /*all*/) {}
+};
+
+}  // namespace detail
+
+/// `start:stop:step`, with `{}` for a bound that Python leaves out.
+class slice {  // NOLINT(readability-identifier-naming): it reads as a call, as in Python.
+ public:
+  constexpr slice() = default;
+  constexpr slice(detail::Bound start, detail::Bound stop, std::int64_t step = 1)
+      : start(start.position), stop(stop.position), step(step) {}
+
+  std::optional<std::int64_t> start;
+  std::optional<std::int64_t> stop;
+  std::int64_t step = 1;
+};
+
+/// A new axis of length 1.
+inline constexpr detail::NewAxis newaxis;
+/// As many whole axes as the other indices leave.
+inline constexpr detail::Ellipsis ellipsis;
+/// Leaves reduced axes in place with length 1, so that the result broadcasts against the input.
+inline constexpr detail::KeepDims keepdims = detail::KeepDims::yes;
+
+/// An integer, a `slice`, `newaxis` or `ellipsis`.
+class Index {
+ public:
+  constexpr Index(detail::Integer auto position) : kind_(Kind::position), range_(position, {}) {}
+  constexpr Index(const slice& range) : kind_(Kind::range), range_(range) {}
+  constexpr Index(detail::NewAxis /*tag*/) : kind_(Kind::new_axis) {}
+  constexpr Index(detail::Ellipsis /*tag*/) : kind_(Kind::rest) {}
+
+ private:
+  friend struct detail::IndexReader;
+  enum class Kind : std::uint8_t { position, range, new_axis, rest };
+
+  Kind kind_;
+  slice range_;
+};
+
+}  // namespace onepass

@@ -1,0 +1,139 @@
+#include "ir/body_writer.hpp"
+
+#include <algorithm>
+
+#include "ir/apply.hpp"
+#include "ir/passes.hpp"
+
+namespace onepass::detail {
+
+std::uint64_t BodyWriter::new_slot(std::uint64_t contents) {
+  launch_.arguments.push_back(contents);
+  return launch_.arguments.size() - 1 - first_argument_;
+}
+
+std::uint64_t BodyWriter::bound_slot(Id array, std::int64_t byte_offset) {
+  launch_.bindings.push_back(
+      {static_cast<std::uint32_t>(launch_.arguments.size()), array, byte_offset});
+  return new_slot(0);
+}
+
+Value BodyWriter::argument(std::int64_t number) {
+  return builder.add(Op::parameter, DType::int64, {}, new_slot(number));
+}
+
+Value BodyWriter::scratch(DType type, std::uint32_t slot) {
+  launch_.kernel.scratch_slots = std::max(launch_.kernel.scratch_slots, slot + 1);
+  return builder.add(Op::scratch, type, {}, new_slot(slot));
+}
+
+Value BodyWriter::input(Id array, DType type, std::uint16_t flags, std::int64_t offset) {
+  if (flags == flag::read_only) launch_.inputs.push_back(array);
+  return builder.add({.op = Op::buffer,
+                      .type = type,
+                      .flags = flags,
+                      .immediate = bound_slot(array, offset * size_of(type))});
+}
+
+Value BodyWriter::result(Id array, DType type, std::int64_t bytes, std::uint16_t flags) {
+  launch_.results.push_back({array, bytes});
+  launch_.bytes += bytes;
+  return input(array, type, flags);
+}
+
+Value BodyWriter::result(Id term, std::uint16_t flags) {
+  return result(pass_.terms[term].array, pass_.graph[term].type, pass_.terms[term].bytes, flags);
+}
+
+Value BodyWriter::memory_of(Id leaf) {
+  const auto& [array, access, bytes, step] = pass_.terms[leaf];
+  const DType type = pass_.graph[leaf].type;
+  launch_.bytes += distinct_elements(access.first) * size_of(type);
+  return input(array, type, flag::read_only,
+               (access.then.empty() ? access.first : access.then.back()).offset);
+}
+
+Value BodyWriter::open(Id leaf) {
+  const GraphNode& node = pass_.graph[leaf];
+  if (node.op == Op::constant) return argument(static_cast<std::int64_t>(node.immediate));
+  if (node.op == Op::buffer) return node.is(role::gathered) ? Value{} : memory_of(leaf);
+  if (node.op == Op::index) return {};
+  const Value scalar =
+      builder.add(Op::parameter, node.type, {}, bound_slot(pass_.terms[leaf].array));
+  if (is_complex(node.type)) new_slot(0);
+  return scalar;
+}
+
+Value BodyWriter::read(Id leaf, Value opened, Value position) {
+  const GraphNode& node = pass_.graph[leaf];
+  if (node.op != Op::buffer && node.op != Op::index) return opened;
+  const Access& access = pass_.terms[leaf].access;
+  std::int64_t offset = access.first.offset;
+  for (const Layout& layout : access.then) {
+    const std::vector<Value> coordinates =
+        unravel(position + argument(offset), layout.shape, arguments());
+    position = position.like(0);
+    for (std::size_t axis = 0; axis < coordinates.size(); ++axis)
+      position = position + coordinates[axis] * argument(layout.strides[axis]);
+    offset = layout.offset;
+  }
+  // For memory, the last offset is part of the address.
+  if (node.op == Op::index) return offset != 0 ? position + argument(offset) : position;
+  return opened ? builder.add(Op::load, node.type, {opened, position}) : position;
+}
+
+/// A bad position reads element 0, and a `check` sees to the rest.
+Value BodyWriter::take(Id term, std::span<const Value> operands) {
+  const Value position = operands[1];
+  const Value is_inside = position.to(DType::uint64) < operands[2].to(DType::uint64);
+  Value offset = select(is_inside, position, position.like(0));
+  if (pass_.terms[term].step != 1) offset = offset * argument(pass_.terms[term].step);
+  return builder.add(Op::load, pass_.graph[term].type,
+                     {memory_of(pass_.graph.operands(term)[0]), operands[0] + offset});
+}
+
+/// The results of one call are separate terms, but its body is copied in once.
+const std::vector<Value>& BodyWriter::call(Id term, std::span<const Value> operands) {
+  std::vector<Id> key{pass_.graph[term].callee};
+  for (const Value operand : operands) key.push_back(operand.id);
+  auto [entry, is_new] = calls_.try_emplace(key);
+  if (is_new) entry->second = builder.inline_call(pass_.graph.callee(term), operands);
+  return entry->second;
+}
+
+Value BodyWriter::compute(Id term, std::span<const Value> operands) {
+  const GraphNode& node = pass_.graph[term];
+  if (node.op == Op::take) return take(term, operands);
+  if (node.op == Op::check) {
+    const Value zero = operands[1].like(0);
+    const auto fail = [&] {
+      builder.statement(Op::fail, {operands[1], operands[2], zero, zero, zero});
+    };
+    builder.when(operands[1] != zero, fail, flag::unlikely);
+    return operands[0];
+  }
+  builder.set_fast_math(node.is(role::fast_math));
+  const Value value = node.op == Op::cast || node.op == Op::store ? operands[0].to(node.type)
+                      : node.op == Op::call ? call(term, operands)[node.result]
+                                            : apply(node.op, operands, node.is(role::inferred));
+  builder.set_fast_math(false);
+  return value;
+}
+
+void KernelWriter::add_stage(BodyWriter& writer, std::uint32_t group) {
+  Kernel& kernel = launch.kernel;
+  const Function body = writer.builder.finish();
+  const auto [entry, is_new] = bodies_.try_emplace(body.hash(), kernel.bodies.size());
+  if (is_new) kernel.bodies.push_back(lower(body, optimizes_));
+  kernel.stages.push_back(
+      {entry->second, static_cast<std::uint32_t>(writer.first_argument_), group});
+}
+
+Launch KernelWriter::finish() {
+  launch.kernel.argument_count = static_cast<std::uint32_t>(launch.arguments.size());
+  std::ranges::sort(launch.inputs);
+  launch.inputs.erase(std::unique(launch.inputs.begin(), launch.inputs.end()), launch.inputs.end());
+  return std::move(launch);
+}
+
+}  // namespace onepass::detail

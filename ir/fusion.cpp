@@ -1,0 +1,425 @@
+// One walk from the outputs down. By the time it reaches a node, it knows every pass that wants
+// the node and at which coordinates, and so can weigh computing it there against storing it.
+#include "ir/fusion.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <queue>
+#include <ranges>
+#include <utility>
+
+#include "ir/estimates.hpp"
+#include "ir/operand_layouts.hpp"
+
+namespace onepass::detail {
+namespace {
+
+/// A term as it is first made: users come before their operands.
+struct Draft {
+  Id node = no_id;
+  /// To the node's elements in row-major order, unless it is gathered.
+  Access access{};
+  /// How many reductions of its pass stand between it and memory.
+  int depth = 0;
+  /// It is the table of a `take`.
+  bool is_gathered = false;
+  /// A reduction or scan takes it as it is.
+  bool starts_loop = false;
+  bool is_computed = false;
+  bool is_stored = false;
+  std::int64_t step = 0;
+  std::vector<Id> operands{};
+};
+
+/// Reductions can share loops if they agree in this.
+struct RowKind {
+  Shape extents;
+  bool is_ordered = false;
+  bool runs_across = false;
+
+  bool operator==(const RowKind&) const = default;
+};
+
+struct DraftPass {
+  Shape shape;
+  bool may_reduce = false;
+  std::optional<AxisSet> inner{};
+  RowKind kind{};
+  bool broadcasts_back = false;
+  std::vector<Draft> terms{};
+  /// The passes that read what it stores.
+  std::vector<Id> readers{};
+};
+
+struct Place {
+  Id pass;
+  Id term;
+};
+
+/// An operand that a term is waiting for.
+struct Use {
+  Place user;
+  std::size_t operand;
+  Draft wanted;
+};
+
+AxisSet still_axes(const Layout& layout) {
+  AxisSet axes = 0;
+  for (std::size_t axis = 0; axis < layout.strides.size(); ++axis) {
+    if (layout.strides[axis] == 0) axes |= AxisSet{1} << axis;
+  }
+  return axes;
+}
+
+/// A pass gains axes when it takes on a reduction. What was made before does not move along them.
+void extend(Layout& layout, const Shape& shape) {
+  while (layout.strides.size() < shape.size()) layout.strides.push_back(0);
+  layout.shape = shape;
+}
+
+Layout squeezed(const Shape& shape) { return select_axes(row_major(shape), long_axes(shape)); }
+
+class Fuser {
+ public:
+  Fuser(const Graph& graph, std::span<const Id> names, const CostModel& model)
+      : graph_(graph),
+        names_(names),
+        model_(model),
+        estimates_(graph),
+        uses_(graph.size()),
+        must_store_(graph.size(), false) {}
+
+  Fusion run() {
+    for (Id node = graph_.size(); node-- > 0;) visit(node);
+    for (const Id pass : producers_first()) fusion_.passes.push_back(finish(passes_[pass]));
+    return std::move(fusion_);
+  }
+
+ private:
+  Draft& at(Place place) { return passes_[place.pass].terms[place.term]; }
+
+  Place add_term(Id pass, Draft draft) {
+    extend(draft.access.first, passes_[pass].shape);
+    passes_[pass].terms.push_back(std::move(draft));
+    return {pass, static_cast<Id>(passes_[pass].terms.size() - 1)};
+  }
+
+  /// One term for each different way in which the node is wanted.
+  std::vector<Place> make_terms(Id node) {
+    std::vector<Place> places;
+    for (Use& use : std::exchange(uses_[node], {})) {
+      extend(use.wanted.access.first, passes_[use.user.pass].shape);
+      auto same = std::ranges::find_if(places, [&](Place place) {
+        return place.pass == use.user.pass && at(place).access == use.wanted.access &&
+               at(place).is_gathered == use.wanted.is_gathered;
+      });
+      if (same == places.end()) same = places.insert(same, add_term(use.user.pass, use.wanted));
+      at(*same).depth = std::max(at(*same).depth, use.wanted.depth);
+      at(*same).starts_loop |= use.wanted.starts_loop;
+      at(use.user).operands[use.operand] = same->term;
+    }
+    return places;
+  }
+
+  void visit(Id node) {
+    const std::vector<Place> places = make_terms(node);
+    if (graph_[node].operand_count == 0) return;
+    const bool is_wanted = must_store_[node] || (graph_[node].is(role::output) && !aliases(node));
+    if (!is_wanted && (places.empty() || stays_fused(node, places))) {
+      for (const Place place : places) compute(place);
+      return;
+    }
+    const Place home = find_home(node, places);
+    at(home).is_stored = true;
+    compute(home);
+    for (const Place place : places) {
+      if (place.pass != home.pass) passes_[home.pass].readers.push_back(place.pass);
+    }
+  }
+
+  bool aliases(Id node) {
+    if (graph_[node].op != Op::view) return false;
+    const Alias alias = find_base(graph_, node, false);
+    if (alias.base == node) return false;
+    must_store_[alias.base] = true;
+    fusion_.aliases.push_back({names_[node], names_[alias.base], alias.layout});
+    return true;
+  }
+
+  bool stays_fused(Id node, std::span<const Place> places) {
+    const Op op = graph_[node].op;
+    if (std::ranges::any_of(places, [&](Place place) { return at(place).is_gathered; }))
+      return false;
+    if (is_fold(op)) return places.size() == 1 && can_fold(places[0].pass, at(places[0]));
+    if (!model_.fuses) return op == Op::view || estimates_.is_expansion(node);
+
+    double evaluations = 0;
+    for (const Place place : places) {
+      // Loops over rows are not cut into stages.
+      if (at(place).starts_loop && estimates_.is_heavy(node) && !estimates_.is_expansion(node)) {
+        return false;
+      }
+      evaluations += static_cast<double>(times_computed(place));
+    }
+    return !estimates_.is_worth_storing(node, places.size(), evaluations);
+  }
+
+  /// What does not change along a row is computed once for the row.
+  std::int64_t times_computed(Place place) {
+    const DraftPass& pass = passes_[place.pass];
+    const Draft& term = at(place);
+    const AxisSet still = still_axes(term.access.first);
+    const std::size_t rank = pass.shape.size();
+    AxisSet hoisted = 0;
+    if (pass.inner) {
+      hoisted = (still & *pass.inner) == *pass.inner ? *pass.inner : 0;
+    } else if (pass.may_reduce && estimates_.has_reduction(term.node)) {
+      hoisted = still;
+    } else if (estimates_.count(term.node) == 1) {
+      hoisted = ~AxisSet{0};
+    } else if (model_.has_rows && rank > 0 && pass.shape[rank - 1] >= least_row) {
+      hoisted = still & AxisSet{1} << (rank - 1);
+    }
+    return element_count(select_axes(pass.shape, ~hoisted));
+  }
+
+  [[nodiscard]] Layout folded_layout(Id node) const {
+    return row_major(graph_.shape(graph_.operands(node)[0]));
+  }
+
+  [[nodiscard]] RowKind kind_of(Id reduction) const {
+    const Shape shape = folded_layout(reduction).shape;
+    return {select_axes(shape, graph_[reduction].immediate & long_axes(shape)),
+            graph_[reduction].fold() == Fold::left, runs_across_memory(graph_, reduction)};
+  }
+
+  /// To the first element of each row.
+  [[nodiscard]] Access row_starts(const Draft& reduction) const {
+    return reduction.access.through(
+        select_axes(folded_layout(reduction.node), ~graph_[reduction.node].immediate));
+  }
+
+  /// Whether the pass can loop over the term's rows, with no row done twice.
+  bool can_fold(Id pass_number, const Draft& term) {
+    // Each level goes over the row again, and may repeat the work of those before.
+    constexpr int max_depth = 3;
+    const DraftPass& pass = passes_[pass_number];
+    if (graph_[term.node].op != Op::reduce || !pass.may_reduce || term.depth >= max_depth ||
+        (!model_.fuses && !pass.terms.empty()) || !row_starts(term).then.empty() ||
+        overlaps_itself(term.access.first)) {
+      return false;
+    }
+    const RowKind kind = kind_of(term.node);
+    const AxisSet still = still_axes(term.access.first);
+    if (pass.inner ? still != *pass.inner || kind != pass.kind
+                   : still != 0 && select_axes(pass.shape, still) != kind.extents) {
+      return false;
+    }
+    if (!is_broadcast_back(pass, term)) return true;
+
+    constexpr std::int64_t enough_rows = 32;
+    constexpr std::int64_t short_column = 64;
+    const std::int64_t rows = element_count(select_axes(pass.shape, ~still));
+    const std::int64_t length = element_count(kind.extents);
+    if (kind.runs_across && length > short_column) return rows * length <= model_.longest_held_row;
+    return length <= model_.longest_held_row || rows >= enough_rows;
+  }
+
+  static bool is_broadcast_back(const DraftPass& pass, const Draft& reduction) {
+    return reduction.depth > 0 || (!pass.inner && still_axes(reduction.access.first) != 0);
+  }
+
+  /// The passes that must wait for one of these.
+  [[nodiscard]] std::vector<bool> passes_after(std::span<const Place> places) const {
+    std::vector<bool> is_after(passes_.size(), false);
+    std::vector<Id> stack;
+    for (const Place place : places) stack.push_back(place.pass);
+    while (!stack.empty()) {
+      const Id pass = stack.back();
+      stack.pop_back();
+      for (const Id reader : passes_[pass].readers) {
+        if (!is_after[reader]) stack.push_back(reader);
+        is_after[reader] = true;
+      }
+    }
+    return is_after;
+  }
+
+  /// Whether a pass that wants the node anyway visits all of it, and so can store it too.
+  bool can_store(Place place, std::span<const Place> places) {
+    const DraftPass& pass = passes_[place.pass];
+    const Draft& term = at(place);
+    const Layout& layout = term.access.first;
+    if (!model_.fuses || term.is_gathered || !term.access.then.empty() ||
+        std::ranges::count(places, place.pass, &Place::pass) > 1 ||
+        !covers_once(layout, estimates_.count(term.node))) {
+      return false;
+    }
+    if (is_fold(graph_[term.node].op)) return can_fold(place.pass, term);
+    if (!pass.inner) return is_row_major(layout.shape, layout.strides);
+    const AxisSet still = still_axes(layout);
+    // A scan may go over its input more than once, and past its results.
+    return pass.may_reduce && (still == 0 || still == *pass.inner) &&
+           !estimates_.is_heavy(term.node);
+  }
+
+  Place find_home(Id node, std::span<const Place> places) {
+    std::vector<bool> is_too_late = passes_after(places);
+    for (const Place place : places) {
+      if (!is_too_late[place.pass] && can_store(place, places)) return place;
+    }
+    for (const Place place : places) is_too_late[place.pass] = true;
+
+    const Op op = graph_[node].op;
+    Draft root{node, {squeezed(graph_.shape(node))}};
+    if (op == Op::scan || op == Op::rolling) return add_scan(std::move(root));
+    const Shape shape = root.access.first.shape;
+    const bool may_reduce = op == Op::reduce || (model_.fuses && estimates_.has_reduction(node) &&
+                                                 !estimates_.is_heavy(node));
+    // Older ones are mostly earlier steps of a loop, which are too late as well.
+    constexpr int most_tried = 8;
+    std::vector<Id>& alike = passes_by_shape_[{{shape.begin(), shape.end()}, may_reduce}];
+    for (const Id pass : alike | std::views::reverse | std::views::take(most_tried)) {
+      Draft joined = root;
+      extend(joined.access.first, passes_[pass].shape);
+      if (model_.fuses && !is_too_late[pass] && (op != Op::reduce || can_fold(pass, joined)))
+        return add_term(pass, std::move(joined));
+    }
+    alike.push_back(static_cast<Id>(passes_.size()));
+    passes_.push_back({shape, may_reduce});
+    return add_term(alike.back(), std::move(root));
+  }
+
+  /// The pass covers the input, which is longer than the result of a rolling window.
+  Place add_scan(Draft root) {
+    const Shape input = folded_layout(root.node).shape;
+    const AxisSet axes = long_axes(input);
+    const AxisSet before = axes & (graph_[root.node].immediate - 1);
+    root.access.first.strides = select_axes(row_major_strides(graph_.shape(root.node)), axes);
+    root.step = element_count(select_axes(graph_.shape(root.node), graph_[root.node].immediate));
+    passes_.push_back({select_axes(input, axes), false, AxisSet{1} << std::popcount(before)});
+    return add_term(static_cast<Id>(passes_.size() - 1), std::move(root));
+  }
+
+  /// Makes the pass loop over the term's rows, and gives the way to the elements of those.
+  Access start_loop(DraftPass& pass, Draft& term) {
+    const Layout values = folded_layout(term.node);
+    if (graph_[term.node].op != Op::reduce) return {squeezed(values.shape)};
+    pass.broadcasts_back |= is_broadcast_back(pass, term);
+    if (!pass.inner) {
+      pass.kind = kind_of(term.node);
+      if (still_axes(term.access.first) == 0) {
+        for (const std::int64_t extent : pass.kind.extents) pass.shape.push_back(extent);
+        extend(term.access.first, pass.shape);
+      }
+      pass.inner = still_axes(term.access.first);
+    }
+    Access access = row_starts(term);
+    const Shape steps =
+        select_axes(values.strides, graph_[term.node].immediate & long_axes(values.shape));
+    for (std::size_t axis = 0, next = 0; axis < pass.shape.size(); ++axis) {
+      if (includes(*pass.inner, axis)) access.first.strides[axis] = steps[next++];
+    }
+    return access;
+  }
+
+  /// The table stays in memory, and the term moves along all its axes but the indexed one.
+  Draft gathered_table(Draft& take) {
+    const auto [source, base, table] = find_base(graph_, graph_.operands(take.node)[0], true);
+    const std::size_t axis = graph_[take.node].immediate;
+    Layout layout{graph_.shape(take.node), {}, table.offset};
+    const std::size_t index_rank = layout.shape.size() + 1 - table.shape.size();
+    for (std::size_t i = 0; i < layout.shape.size(); ++i) {
+      layout.strides.push_back(i < axis                ? table.strides[i]
+                               : i < axis + index_rank ? 0
+                                                       : table.strides[i + 1 - index_rank]);
+    }
+    take.step = table.strides[axis];
+    return {base, take.access.through(layout), take.depth, true};
+  }
+
+  void compute(Place place) {
+    DraftPass& pass = passes_[place.pass];
+    Draft& term = at(place);
+    const Op op = graph_[term.node].op;
+    const std::span<const Id> operands = graph_.operands(term.node);
+    term.is_computed = true;
+    term.operands.resize(operands.size());
+    const Access access = is_fold(op) ? start_loop(pass, term) : term.access;
+
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      Draft wanted =
+          op == Op::take && i == 0
+              ? gathered_table(term)
+              : Draft{operands[i],
+                      access.through(is_fold(op) ? broadcast_layout(graph_.shape(operands[i]),
+                                                                    graph_.shape(operands[0]))
+                                                 : operand_layout(graph_, term.node, operands[i])),
+                      term.depth + (is_fold(op) ? 1 : 0)};
+      wanted.starts_loop = is_fold(op);
+      uses_[wanted.node].push_back({place, i, std::move(wanted)});
+    }
+  }
+
+  /// Passes were made from the last to the first, so this keeps results near their readers.
+  [[nodiscard]] std::vector<Id> producers_first() const {
+    std::vector<std::size_t> waits(passes_.size(), 0);
+    for (const DraftPass& pass : passes_) {
+      for (const Id reader : pass.readers) ++waits[reader];
+    }
+    std::priority_queue<Id> ready;
+    for (Id pass = 0; pass < passes_.size(); ++pass) {
+      if (waits[pass] == 0) ready.push(pass);
+    }
+    std::vector<Id> order;
+    while (!ready.empty()) {
+      order.push_back(ready.top());
+      ready.pop();
+      for (const Id reader : passes_[order.back()].readers) {
+        if (--waits[reader] == 0) ready.push(reader);
+      }
+    }
+    return order;
+  }
+
+  [[nodiscard]] Pass finish(DraftPass& draft) const {
+    Pass pass{draft.shape, draft.inner, draft.broadcasts_back, Graph(), {}};
+    pass.terms.reserve(draft.terms.size());
+    for (Draft& term : draft.terms | std::views::reverse) {
+      GraphNode node = graph_[term.node];
+      extend(term.access.first, draft.shape);
+      if ((node.op == Op::buffer && !term.is_gathered) || node.op == Op::store)
+        term.access = term.access.through(graph_.layout(term.node));
+      if (node.op == Op::view) node.op = Op::cast;
+      if (!term.is_computed && node.operand_count > 0) node.op = Op::buffer;
+      node.roles &= ~role::output;
+      node.roles |= (term.is_stored ? role::output : 0) | (term.is_gathered ? role::gathered : 0);
+      for (Id& operand : term.operands) operand = static_cast<Id>(draft.terms.size()) - 1 - operand;
+      pass.graph.add(node, term.operands, {}, nullptr, graph_.callee_of(term.node));
+      pass.terms.push_back({names_[term.node], std::move(term.access),
+                            estimates_.count(term.node) * size_of(node.type), term.step});
+    }
+    return pass;
+  }
+
+  const Graph& graph_;
+  std::span<const Id> names_;
+  const CostModel& model_;
+  Estimates estimates_;
+  // By node:
+  std::vector<std::vector<Use>> uses_;
+  std::vector<bool> must_store_;
+
+  std::vector<DraftPass> passes_;
+  std::map<std::pair<std::vector<std::int64_t>, bool>, std::vector<Id>> passes_by_shape_;
+  Fusion fusion_;
+};
+
+}  // namespace
+
+Fusion fuse(const Graph& graph, std::span<const Id> names, const CostModel& model) {
+  return Fuser(graph, names, model).run();
+}
+
+}  // namespace onepass::detail

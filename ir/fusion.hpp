@@ -1,0 +1,54 @@
+// Fusion: which nodes go to memory, and which are computed on the way to them. Views are pushed
+// down to the leaves, where they become index arithmetic.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ir/cost_model.hpp"
+#include "ir/graph.hpp"
+
+namespace onepass::detail {
+
+/// One copy of a node in a pass. A node that is read in two ways has two.
+struct Term {
+  /// The array or scalar that a leaf reads, or that a stored term writes.
+  Id array = no_id;
+  /// From the pass's coordinates to memory, for those.
+  Access access{};
+  /// The size of that array.
+  std::int64_t bytes = 0;
+  /// For a `take`, the stride of the axis that it indexes. For a scan, the results in each row.
+  std::int64_t step = 0;
+};
+
+/// Work over one space of coordinates.
+struct Pass {
+  /// No extent is 1.
+  Shape shape;
+  /// If it has reductions or a scan: the axes that they run along.
+  std::optional<AxisSet> inner;
+  /// Whether some element needs a reduction of its own row, as in a softmax.
+  bool broadcasts_back = false;
+  /// The terms, without shapes. Those that are stored are outputs, and a view is a cast.
+  Graph graph;
+  std::vector<Term> terms;
+};
+
+/// An output that is only another look at an array in memory.
+struct Alias {
+  Id node;
+  Id base;
+  Layout layout;
+};
+
+struct Fusion {
+  /// In the order to run them.
+  std::vector<Pass> passes;
+  std::vector<Alias> aliases;
+};
+
+/// `names` gives each node the number by which terms and aliases refer to it.
+Fusion fuse(const Graph& graph, std::span<const Id> names, const CostModel& model);
+
+}  // namespace onepass::detail

@@ -1,0 +1,57 @@
+// The ways in which many elements become one, in reductions, scans and rolling windows.
+#pragma once
+
+#include <cstdint>
+#include <onepass/dtype.hpp>
+
+namespace onepass::detail {
+
+enum class Fold : std::uint8_t {
+  sum,
+  prod,
+  min,
+  max,
+  nanmin,
+  nanmax,
+  any,
+  all,
+  argmin,
+  argmax,
+  mean,
+  var,
+  stddev,
+  /// These are written in terms of those above.
+  count_nonzero,
+  nansum,
+  nanmean,
+  /// A function of two numbers, applied from left to right, or in any order.
+  left,
+  unordered,
+};
+
+constexpr bool needs_order(Fold fold) {
+  return fold == Fold::min || fold == Fold::max || fold == Fold::nanmin || fold == Fold::nanmax ||
+         fold == Fold::argmin || fold == Fold::argmax;
+}
+
+/// NumPy's result type.
+constexpr DType result_of(Fold fold, DType type) {
+  switch (fold) {
+    case Fold::sum:
+    case Fold::nansum:
+    case Fold::prod:
+      return is_unsigned(type) ? DType::uint64 : is_integral(type) ? DType::int64 : type;
+    case Fold::any:
+    case Fold::all: return DType::bool_;
+    case Fold::argmin:
+    case Fold::argmax:
+    case Fold::count_nonzero: return DType::int64;
+    case Fold::mean:
+    case Fold::nanmean: return is_integral(type) ? DType::float64 : type;
+    case Fold::var:
+    case Fold::stddev: return is_integral(type) ? DType::float64 : part_of(type);
+    default: return type;
+  }
+}
+
+}  // namespace onepass::detail

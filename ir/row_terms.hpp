@@ -1,0 +1,51 @@
+// The terms of a pass, as one thread sees them along its row.
+#pragma once
+
+#include "ir/rows.hpp"
+
+namespace onepass::detail {
+
+/// The values of terms. Those that do not change along the row are computed before any loop.
+class RowTerms {
+ public:
+  using Values = std::map<Id, Value>;
+
+  /// `terms` is in order, and includes all their operands.
+  RowTerms(RowThread& thread, std::span<const Id> terms);
+
+  /// Computes those fixed for the row whose operands are known, with `known` as one more.
+  void add_fixed(Id known, Value value);
+  [[nodiscard]] Value fixed(Id term) const { return fixed_.at(term); }
+
+  /// Lets a stored term be found as leaves are.
+  void track(Id term);
+  void start_line(Value line);
+  Value position(Id term, Value column);
+  /// Adds the term, and what it needs, to `values`.
+  Value at(Id term, Value column, Values& values);
+  /// The operands of a fold at one element.
+  std::vector<Value> element(Id fold, Value column, Values& values);
+
+ private:
+  struct Track {
+    Value memory;
+    Value row_start;
+    Value line_start{};
+    /// Null if it is 1.
+    Value step{};
+  };
+
+  void compute_fixed();
+
+  RowThread& thread_;
+  BodyWriter& body_;
+  const Graph& graph_;
+  std::vector<Id> terms_;
+  std::map<Id, Track> tracks_;
+  Values fixed_;
+};
+
+/// Whether the term's place in memory changes along a row.
+bool moves_along(const Pass& pass, Id term);
+
+}  // namespace onepass::detail

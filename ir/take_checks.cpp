@@ -1,0 +1,150 @@
+#include "ir/take_checks.hpp"
+
+namespace onepass::detail {
+namespace {
+
+bool is_arm(Op op, std::size_t operand) {
+  return operand > 0 && (op == Op::where || op == Op::logical_and || op == Op::logical_or);
+}
+
+class TakeChecker {
+ public:
+  explicit TakeChecker(const Graph& source)
+      : source_(source), may_be_dropped_(source.size(), false), copies_(source.size()) {
+    for (Id node = source.size(); node-- > 0;) {
+      const std::span<const Id> operands = source.operands(node);
+      for (std::size_t i = 0; i < operands.size(); ++i) {
+        if (takes_poison(node, i)) may_be_dropped_[operands[i]] = true;
+      }
+    }
+    zero_ = constant(0);
+  }
+
+  CheckedGraph run() {
+    for (Id node = 0; node < source_.size(); ++node) copy(node);
+    return std::move(result_);
+  }
+
+ private:
+  /// For each element: the `take` that poisoned it or else 0, and the bad index.
+  struct Poison {
+    Id site = no_id;
+    Id index = no_id;
+
+    explicit operator bool() const { return site != no_id; }
+  };
+
+  struct Copy {
+    Id unchecked = no_id;
+    Id checked = no_id;
+    Poison poison;
+  };
+
+  [[nodiscard]] bool takes_poison(Id node, std::size_t operand) const {
+    const Op op = source_[node].op;
+    return is_arm(op, operand) || (may_be_dropped_[node] && !is_fold(op) && op != Op::take);
+  }
+
+  Id add(const GraphNode& node, std::span<const Id> operands, const Shape& shape,
+         const Shape* strides = nullptr, const Callee* callee = nullptr) {
+    result_.names.push_back(source_.size() + result_.graph.size());
+    return result_.graph.add(node, operands, shape, strides, callee);
+  }
+
+  Id add(Op op, DType type, const Shape& shape, std::initializer_list<Id> operands) {
+    return add({op, type}, operands, shape);
+  }
+
+  Id constant(std::uint64_t number) {
+    return add({.op = Op::constant, .type = DType::int64, .immediate = number}, {}, {});
+  }
+
+  Poison choose(const Shape& shape, Id condition, Poison a, Poison b) {
+    if (!a && !b) return {};
+    const Id site =
+        add(Op::where, DType::int64, shape, {condition, a ? a.site : zero_, b ? b.site : zero_});
+    if (!a || !b) return {site, (a ? a : b).index};
+    return {site, add(Op::where, DType::int64, shape, {condition, a.index, b.index})};
+  }
+
+  Poison either(const Shape& shape, Poison a, Poison b) {
+    if (!a || !b || a.site == b.site) return a ? a : b;
+    return choose(shape, a.site, a, b);
+  }
+
+  Poison of_take(Id node, std::span<const Id> operands) {
+    const Shape shape = source_.shape(node);
+    const Id position = add(Op::cast, DType::uint64, shape, {operands[1]});
+    const Id is_inside = add(Op::less, DType::bool_, shape, {position, operands[2]});
+    const std::int64_t site = std::int64_t{node} + 1;
+    result_.sites[site] = {source_.shape(source_.operands(node)[0]), source_[node].immediate};
+    return choose(shape, is_inside, {}, {constant(site), operands[1]});
+  }
+
+  Poison of_view(Id node, Poison poison) {
+    const Layout layout = source_.layout(node);
+    const auto viewed = [&](Id part) {
+      const Id whole =
+          add(Op::cast, DType::int64, source_.shape(source_.operands(node)[0]), {part});
+      return add({.op = Op::view, .type = DType::int64, .immediate = source_[node].immediate},
+                 std::array{whole}, layout.shape, &layout.strides);
+    };
+    return poison ? Poison{viewed(poison.site), viewed(poison.index)} : poison;
+  }
+
+  Poison poison_of(Id node, std::span<const Id> operands, std::span<const Poison> poisons) {
+    const Shape shape = source_.shape(node);
+    const auto selection = [&](Poison if_true, Poison if_false) {
+      return either(shape, poisons[0], choose(shape, operands[0], if_true, if_false));
+    };
+    switch (source_[node].op) {
+      case Op::take: return of_take(node, operands);
+      case Op::view: return of_view(node, poisons[0]);
+      case Op::where: return selection(poisons[1], poisons[2]);
+      case Op::logical_and: return selection(poisons[1], {});
+      case Op::logical_or: return selection({}, poisons[1]);
+      default: break;
+    }
+    Poison all;
+    for (const Poison poison : poisons) all = either(shape, all, poison);
+    return all;
+  }
+
+  void copy(Id node) {
+    std::vector<Id> operands;
+    std::vector<Poison> poisons;
+    for (const Id operand : source_.operands(node)) {
+      const bool is_unchecked = takes_poison(node, operands.size());
+      operands.push_back(is_unchecked ? copies_[operand].unchecked : copies_[operand].checked);
+      poisons.push_back(is_unchecked ? copies_[operand].poison : Poison{});
+    }
+    Copy& copy = copies_[node];
+    copy.poison = poison_of(node, operands, poisons);
+
+    GraphNode description = source_[node];
+    description.roles &= ~role::output;
+    const Layout layout = source_.layout(node);
+    copy.checked = copy.unchecked =
+        add(description, operands, layout.shape,
+            has_strides(description.op) ? &layout.strides : nullptr, source_.callee_of(node));
+    if (copy.poison) {
+      copy.checked = add(Op::check, description.type, layout.shape,
+                         {copy.unchecked, copy.poison.site, copy.poison.index});
+    }
+    result_.names[copy.checked] = node;
+    result_.graph.add_role(copy.checked, source_[node].roles & role::output);
+  }
+
+  const Graph& source_;
+  CheckedGraph result_{Graph(), {}, {}};
+  // By node of the source:
+  std::vector<bool> may_be_dropped_;
+  std::vector<Copy> copies_;
+  Id zero_ = no_id;
+};
+
+}  // namespace
+
+CheckedGraph check_takes(const Graph& graph) { return TakeChecker(graph).run(); }
+
+}  // namespace onepass::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "ir/grid.hpp"
+
+namespace onepass::detail {
+
+/// The fault of the lowest-numbered task. Work before it goes on, so that the same fault is
+/// reported however many threads run.
+class FirstFault {
+ public:
+  [[nodiscard]] bool precedes(std::int64_t task) const {
+    return task_.load(std::memory_order_relaxed) < task;
+  }
+
+  void note(std::int64_t task, const Fault& fault) {
+    if (fault.site == Fault::none) return;
+    const std::lock_guard lock(mutex_);
+    if (task >= task_) return;
+    task_ = task;
+    fault_ = fault;
+  }
+
+  /// For when all tasks have ended.
+  [[nodiscard]] const Fault& fault() const { return fault_; }
+
+ private:
+  std::atomic<std::int64_t> task_ = INT64_MAX;
+  std::mutex mutex_;
+  Fault fault_;
+};
+
+}  // namespace onepass::detail
