@@ -20,6 +20,7 @@ if(ONEPASS_LLVM)
     llvm/loader.cpp
     llvm/loops.cpp
     llvm/memory.cpp
+    llvm/polynomials.cpp
     llvm/registers.cpp
     llvm/simd.cpp
     llvm/values.cpp

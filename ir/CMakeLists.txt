@@ -6,6 +6,7 @@ onepass_layer(ir
     body_writer.cpp
     bounds.cpp
     builder.cpp
+    bundles.cpp
     carried.cpp
     carry_values.cpp
     complex_math.cpp

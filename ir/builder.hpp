@@ -81,6 +81,8 @@ Value operator<(Value a, Value b);
 Value operator<=(Value a, Value b);
 Value select(Value condition, Value a, Value b);
 
+inline Value least(Value a, Value b) { return select(a < b, a, b); }
+
 /// for (i = begin; i < end; i += step) body(i);
 template <class F>
 void count_up(Value begin, Value end, std::int64_t step, const F& body) {

@@ -33,6 +33,9 @@ class IndexSpace {
   [[nodiscard]] std::int64_t last_extent() const;
   [[nodiscard]] std::int64_t last_stride(const Shape& array) const;
 
+  /// Whether the array has its neighbours in the next row, and not in the next column.
+  [[nodiscard]] bool is_crossed_by(const Shape& array) const;
+
   /// Writes the indices of the element at (x, y).
   class Indexer {
    public:

@@ -38,6 +38,8 @@ struct Launch {
   std::vector<Id> expired;
   /// The size of all inputs and results.
   std::int64_t bytes = 0;
+  /// Whether some array goes down the columns of the extent, as a transposed one does.
+  bool crosses_rows = false;
   /// If its bodies loop over rows: the cycles that one index takes, and a scratch slot's length.
   std::int64_t row_cost = 0;
   std::int64_t scratch_length = 0;

@@ -173,7 +173,9 @@ class ExtremePosition final : public Reducer {
 /// as the first element and then follows the mean, so a large offset in the data costs no digits.
 class Moments final : public Reducer {
  public:
-  Moments(DType type, bool takes_root) : type_(type), takes_root_(takes_root) {}
+  /// A window is short enough for any of its elements to serve as the centre.
+  Moments(DType type, bool takes_root, bool is_window)
+      : type_(type), takes_root_(takes_root), is_window_(is_window) {}
 
   State identity(Builder& builder) const override { return State(4, builder.constant(0.0)); }
   [[nodiscard]] State single(std::span<const Value> operands) const override {
@@ -192,9 +194,10 @@ class Moments final : public Reducer {
     const Value b = select(is_empty(later), a, later[centre]);
     const Value both = earlier[count] + later[count];
     const Value mean = a + share(earlier[sum] + later[sum] + later[count] * (b - a), both);
-    const State first = moved(earlier, a, mean);
-    const State second = moved(later, b, mean);
-    return {both, mean, first[sum] + second[sum], first[squares] + second[squares]};
+    const State first = is_window_ ? earlier : moved(earlier, a, mean);
+    const State second = moved(later, b, is_window_ ? a : mean);
+    return {both, is_window_ ? a : mean, first[sum] + second[sum],
+            first[squares] + second[squares]};
   }
   [[nodiscard]] bool drifts() const override { return true; }
   [[nodiscard]] State settle(const State& state) const override {
@@ -220,6 +223,7 @@ class Moments final : public Reducer {
 
   DType type_;
   bool takes_root_;
+  bool is_window_;
 };
 
 /// The user's function has no identity, so the state says whether it holds a value.
@@ -274,7 +278,8 @@ std::unique_ptr<Reducer> reducer_for(const Graph& graph, Id fold) {
     case Fold::argmin:
     case Fold::argmax: return std::make_unique<ExtremePosition>(element, kind == Fold::argmax);
     case Fold::var:
-    case Fold::stddev: return std::make_unique<Moments>(type, kind == Fold::stddev);
+    case Fold::stddev:
+      return std::make_unique<Moments>(type, kind == Fold::stddev, node.op == Op::rolling);
     case Fold::left:
     case Fold::unordered: return std::make_unique<Applied>(type, graph.callee(fold));
     default: internal_error("a composite reduction was not expanded");

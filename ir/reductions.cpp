@@ -3,66 +3,15 @@
 #include "ir/reductions.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <ranges>
-#include <set>
 
+#include "ir/bundles.hpp"
 #include "ir/estimates.hpp"
 #include "ir/row_terms.hpp"
 
 namespace onepass::detail {
 namespace {
-
-/// Stored terms that one stage computes, and all that they need.
-struct Bundle {
-  std::vector<Id> results;
-  std::set<Id> terms;
-};
-
-std::set<Id> needed_for(const Graph& graph, Id result) {
-  std::set<Id> terms;
-  for (std::vector<Id> stack{result}; !stack.empty();) {
-    const Id term = stack.back();
-    stack.pop_back();
-    if (terms.insert(term).second)
-      stack.insert(stack.end(), graph.operands(term).begin(), graph.operands(term).end());
-  }
-  return terms;
-}
-
-/// Results share a stage if they share work or an input, as long as its loops stay small.
-std::vector<Bundle> bundle_results(const Graph& graph) {
-  constexpr std::ptrdiff_t max_streams = 12;
-  constexpr std::ptrdiff_t max_reductions = 8;
-  const auto fits = [&](const std::set<Id>& all, const std::set<Id>& a, const std::set<Id>& b) {
-    const auto within = [&](Op op, std::ptrdiff_t limit) {
-      const auto count = [&](const std::set<Id>& terms) {
-        return std::ranges::count(terms, op, [&](Id term) { return graph[term].op; });
-      };
-      return count(all) <= std::max({limit, count(a), count(b)});
-    };
-    return within(Op::buffer, max_streams) && within(Op::reduce, max_reductions);
-  };
-
-  std::vector<Bundle> bundles;
-  std::vector<std::size_t> last_bundle(graph.size(), SIZE_MAX);
-  for (Id result = 0; result < graph.size(); ++result) {
-    if (!graph[result].is(role::output)) continue;
-    const std::set<Id> terms = needed_for(graph, result);
-    std::size_t home = bundles.size();
-    for (const Id term : terms | std::views::reverse) {
-      if (last_bundle[term] == SIZE_MAX || graph[term].op == Op::parameter) continue;
-      std::set<Id> all = bundles[last_bundle[term]].terms;
-      all.insert(terms.begin(), terms.end());
-      if (fits(all, terms, bundles[last_bundle[term]].terms)) home = last_bundle[term];
-      break;
-    }
-    if (home == bundles.size()) bundles.emplace_back();
-    bundles[home].results.push_back(result);
-    bundles[home].terms.insert(terms.begin(), terms.end());
-    for (const Id term : terms) last_bundle[term] = home;
-  }
-  return bundles;
-}
 
 /// What the launches of a pass have in common.
 struct Context {
@@ -106,98 +55,157 @@ class ReductionWriter {
         graph_(context.pass.graph),
         bundle_(bundle),
         launch_(launch),
-        thread_(body, context.space, schedule),
-        terms_(thread_, std::vector(bundle.terms.begin(), bundle.terms.end())) {}
+        thread_(body, context.space, schedule) {}
 
   BodyWriter body;
 
   void write_whole_rows() {
-    int last_loop = 0;
-    for (const Id term : bundle_.terms) last_loop = std::max(last_loop, context_.loops[term]);
     choose_kept();
-    for (int loop = 0; loop <= last_loop; ++loop) {
-      std::map<Id, State> states;
-      for (const Id reduction : reductions_in(loop))
-        states[reduction] = reducer(reduction).identity(body.builder);
-      run_loop(loop, states);
-      for (const auto& [reduction, state] : states) finish(reduction, state);
+    if (thread_.schedule.rows_in_turn > 1) return write_overlapping_loops();
+    RowTerms terms(thread_, bundle_.terms);
+    for (int number = 0; number <= last_loop(); ++number) {
+      Loop loop = start(number, terms);
+      run({&loop, 1});
+      for (const auto& [reduction, state] : loop.states) finish(terms, reduction, state);
     }
-    store_row_results();
+    for (const Id term : bundle_.results) store_if_fixed(terms, term);
   }
 
   std::map<Id, StateArrays> write_pieces(Plan& plan) {
     const std::int64_t cells = thread_.schedule.pieces() * context_.space.work().rows;
+    RowTerms terms(thread_, bundle_.terms);
+    Loop loop = start(0, terms);
     std::map<Id, StateArrays> arrays;
     std::map<Id, std::vector<Value>> memories;
-    std::map<Id, State> states;
-    for (const Id reduction : reductions_in(0)) {
-      const Reducer& folds = reducer(reduction);
-      memories[reduction] =
-          arrays.try_emplace(reduction, folds, cells, plan).first->second.to_write(body);
-      states[reduction] = thread_.resume(folds.identity(body.builder), memories[reduction]);
+    for (auto& [reduction, state] : loop.states) {
+      memories[reduction] = arrays.try_emplace(reduction, reducer(reduction), cells, plan)
+                                .first->second.to_write(body);
+      state = thread_.resume(state, memories[reduction]);
     }
-    run_loop(0, states);
-    for (const auto& [reduction, state] : states) thread_.save(state, memories[reduction]);
+    run({&loop, 1});
+    for (const auto& [reduction, state] : loop.states) thread_.save(state, memories[reduction]);
     return arrays;
   }
 
   void write_merge(const std::map<Id, StateArrays>& pieces) {
+    RowTerms terms(thread_, bundle_.terms);
     for (const auto& [reduction, arrays] : pieces) {
-      finish(reduction,
+      finish(terms, reduction,
              thread_.merge_pieces(reducer(reduction), arrays.to_read(body), thread_.end));
     }
-    store_row_results();
+    for (const Id term : bundle_.results) store_if_fixed(terms, term);
   }
 
  private:
-  /// A value that waits in scratch memory for a later loop.
+  /// A value that waits in scratch memory from one loop until a later one.
   struct Kept {
-    int loop;
+    int first_loop;
+    int last_loop;
     Value memory;
+  };
+
+  /// One way over a row.
+  struct Loop {
+    int number;
+    RowTerms* terms;
+
+    /// By term.
+    std::map<Id, State> states{};
+    std::map<Id, Accumulator> accumulators{};
+    std::map<Id, Value> stores{};
+    std::map<Id, Value> kept_starts{};
   };
 
   [[nodiscard]] const Reducer& reducer(Id term) const { return *context_.reducers.at(term); }
   [[nodiscard]] bool moves(Id term) const { return moves_along(context_.pass, term); }
 
-  [[nodiscard]] std::vector<Id> reductions_in(int loop) const {
-    std::vector<Id> found;
+  [[nodiscard]] bool is_reduction(Id term) const { return graph_[term].op == Op::reduce; }
+
+  [[nodiscard]] int last_loop() const {
+    int last = 0;
     for (const Id term : bundle_.terms) {
-      if (graph_[term].op == Op::reduce && context_.loops[term] == loop) found.push_back(term);
+      if (is_reduction(term) || moves(term)) last = std::max(last, context_.loops[term]);
     }
-    return found;
+    return last;
   }
 
-  [[nodiscard]] std::vector<Id> stores_in(int loop) const {
-    std::vector<Id> found = bundle_.results;
-    std::erase_if(found, [&](Id term) { return !moves(term) || context_.loops[term] != loop; });
-    return found;
+  // In each turn, loop n is n rows behind the first. Turns before its first row leave results that
+  // are then overwritten, and turns after its last row repeat that.
+  void write_overlapping_loops() {
+    Builder& builder = body.builder;
+    const int last = last_loop();
+    const auto number = [&](std::int64_t value) { return builder.constant(value); };
+    const Value rows_in_turn = body.argument(thread_.schedule.rows_in_turn);
+    const Value first_row = body.index(1) * rows_in_turn;
+    const Value rows = least(rows_in_turn, body.argument(context_.space.work().rows) - first_row);
+    // By reduction: its results in the turns before, from the latest back.
+    std::map<Id, std::vector<Value>> history;
+    for (const Id term : bundle_.terms) {
+      for (int loop = context_.loops[term]; is_reduction(term) && loop < last; ++loop)
+        history[term].push_back(builder.variable(builder.constant(1).to(graph_[term].type)));
+    }
+
+    count_up(number(0), rows + number(last), 1, [&](Value turn) {
+      const auto move_to_row_of = [&](int loop) {
+        const Value behind = least(number(loop), turn);
+        thread_.move_to(first_row + least(turn - behind, rows - number(1)));
+      };
+      std::deque<RowTerms> terms;
+      std::vector<Loop> loops;
+      // Later loops go first, and so read what is kept before it is overwritten.
+      for (int loop = last; loop >= 0; --loop) {
+        move_to_row_of(loop);
+        RowTerms& own = terms.emplace_front(thread_, bundle_.terms);
+        for (const auto& [reduction, results] : history) {
+          const int age = loop - context_.loops[reduction] - 1;
+          if (age >= 0) own.add_fixed(reduction, builder.read(results[age]));
+        }
+        loops.push_back(start(loop, own, turn + number(last - loop)));
+      }
+      run(loops);
+      for (const Loop& loop : loops) {
+        for (const auto& [reduction, state] : loop.states) finish(*loop.terms, reduction, state);
+      }
+      for (const Id term : bundle_.results) {
+        const int loop = std::min(context_.loops[term], last);
+        move_to_row_of(loop);
+        store_if_fixed(terms[loop], term);
+      }
+      for (const auto& [reduction, results] : history) {
+        for (std::size_t age = results.size() - 1; age > 0; --age)
+          builder.assign(results[age], builder.read(results[age - 1]));
+        builder.assign(results[0], terms[context_.loops[reduction]].fixed(reduction));
+      }
+    });
   }
 
   /// A costly value is kept if a later loop needs it, and this one computes it anyway.
   void choose_kept() {
     constexpr std::int64_t least_cost = 12;
     if (context_.model.scratch_lanes == 0) return;
-    std::map<Id, int> first_loop;
-    std::map<Id, int> last_loop;
+    // By term: the first and the last loop that need it.
+    std::map<Id, std::pair<int, int>> needs;
     const auto need = [&](Id term, int first, int last) {
-      int& known = first_loop.try_emplace(term, first).first->second;
-      known = std::min(known, first);
-      last_loop[term] = std::max(last_loop[term], last);
+      auto& known = needs.try_emplace(term, first, last).first->second;
+      known = {std::min(known.first, first), std::max(known.second, last)};
     };
     for (const Id term : bundle_.results) need(term, context_.loops[term], context_.loops[term]);
+    const Schedule& schedule = thread_.schedule;
     for (const Id term : bundle_.terms | std::views::reverse) {
-      const bool is_reduction = graph_[term].op == Op::reduce;
-      const int first = is_reduction ? context_.loops[term] : first_loop.at(term);
-      int last = is_reduction ? first : last_loop.at(term);
-      if (!is_reduction && first < last && moves(term) && graph_[term].operand_count > 0 &&
+      auto [first, last] = needs.at(term);
+      if (is_reduction(term)) first = last = context_.loops[term];
+      if (first < last && moves(term) && graph_[term].operand_count > 0 &&
           context_.costs[term] >= least_cost) {
-        kept_[term] = {first, body.scratch(graph_[term].type, static_cast<Id>(kept_.size()))};
+        kept_[term] = {first, last, body.scratch(graph_[term].type, static_cast<Id>(kept_.size()))};
+        const std::int64_t rows = schedule.team == 0          ? context_.model.scratch_lanes
+                                  : schedule.rows_in_turn > 1 ? last - first
+                                                              : 1;
+        launch_.scratch_length =
+            std::max(launch_.scratch_length, context_.space.work().length() * rows);
         last = first;
       }
       for (const Id operand : graph_.operands(term)) need(operand, first, last);
     }
-    const std::int64_t sharers = thread_.schedule.team == 0 ? context_.model.scratch_lanes : 1;
-    launch_.scratch_length = context_.space.work().length() * sharers;
   }
 
   Value scratch_cell(Value line, Value column) {
@@ -217,80 +225,94 @@ class ReductionWriter {
            context_.space.along().last_stride(along) == 1 && schedule.width % schedule.team == 0;
   }
 
-  /// Takes the states on through the thread's part of the row, and then through its team.
-  void run_loop(int loop, std::map<Id, State>& states) {
-    std::map<Id, Value> stores;
-    for (const Id term : stores_in(loop)) {
-      terms_.track(term);
-      stores[term] = body.result(term, can_stream(term) ? flag::write_only : 0);
+  /// If loops overlap, `turn` goes up by one from row to row.
+  Loop start(int number, RowTerms& terms, Value turn = {}) {
+    Loop loop{number, &terms};
+    for (const Id term : bundle_.terms) {
+      if (is_reduction(term) && context_.loops[term] == number)
+        loop.states[term] = reducer(term).identity(body.builder);
     }
-    if (states.empty() && stores.empty()) return;
-    std::map<Id, Accumulator> accumulators;
-    for (const auto& [reduction, state] : states) accumulators.try_emplace(reduction, state);
+    for (const Id term : bundle_.results) {
+      if (!moves(term) || context_.loops[term] != number) continue;
+      terms.track(term);
+      loop.stores[term] = body.result(term, can_stream(term) ? flag::write_only : 0);
+    }
+    // Overlapping loops may have several rows of a kept value under way.
+    for (const auto& [term, kept] : kept_) {
+      if (number < kept.first_loop || number > kept.last_loop) continue;
+      loop.kept_starts[term] =
+          turn ? turn % turn.like(kept.last_loop - kept.first_loop) * thread_.end
+               : thread_.end.like(0);
+    }
+    return loop;
+  }
 
+  /// Takes the states on through the thread's part of the row, and then through its team.
+  void run(std::span<Loop> loops) {
+    for (Loop& loop : loops) {
+      for (const auto& [reduction, state] : loop.states)
+        loop.accumulators.try_emplace(reduction, state);
+    }
     constexpr std::int64_t heavy = 64;
     const int unroll = context_.cost > heavy ? 1 : thread_.schedule.unroll;
     thread_.for_each_line([&](Value line) {
-      terms_.start_line(line);
+      for (const Loop& loop : loops) loop.terms->start_line(line);
       const auto visit = [&](std::span<const Value> columns, Value is_due) {
-        settle(accumulators, is_due);
-        for (const Value column : columns) visit_element(loop, line, column, accumulators, stores);
+        for (const Loop& loop : loops) settle(loop, is_due);
+        for (const Value column : columns) {
+          for (const Loop& loop : loops) visit_element(loop, line, column);
+        }
       };
       thread_.for_each_column(thread_.begin, thread_.end, unroll, visit);
     });
-    for (auto& [reduction, state] : states)
-      state = thread_.combine(reducer(reduction), accumulators.at(reduction).read());
+    for (Loop& loop : loops) {
+      for (auto& [reduction, state] : loop.states)
+        state = thread_.combine(reducer(reduction), loop.accumulators.at(reduction).read());
+    }
   }
 
-  void settle(const std::map<Id, Accumulator>& accumulators, Value is_due) {
+  void settle(const Loop& loop, Value is_due) {
     constexpr std::int64_t harmless_steps = 32;
     if (context_.space.work().length() <= harmless_steps) return;
-    for (const auto& [reduction, accumulator] : accumulators) {
-      const Reducer& folds = reducer(reduction);
-      const Accumulator& state = accumulator;
-      if (folds.drifts())
-        body.builder.when(is_due, [&] { state.assign(folds.settle(state.read())); });
+    for (const auto& entry : loop.accumulators) {
+      const Reducer& folds = reducer(entry.first);
+      if (!folds.drifts()) continue;
+      body.builder.when(is_due, [&] { entry.second.assign(folds.settle(entry.second.read())); });
     }
   }
 
-  void visit_element(int loop, Value line, Value column,
-                     const std::map<Id, Accumulator>& accumulators,
-                     const std::map<Id, Value>& stores) {
+  void visit_element(const Loop& loop, Value line, Value column) {
     Builder& builder = body.builder;
+    RowTerms& terms = *loop.terms;
     RowTerms::Values values;
-    for (const auto& [term, kept] : kept_) {
-      if (kept.loop > loop) continue;
-      const Value cell = scratch_cell(line, column);
-      if (kept.loop < loop) {
+    for (const auto& [term, start] : loop.kept_starts) {
+      const Kept& kept = kept_.at(term);
+      const Value cell = start + scratch_cell(line, column);
+      if (kept.first_loop < loop.number) {
         values[term] = builder.add(Op::load, graph_[term].type, {kept.memory, cell});
       } else {
-        builder.statement(Op::store, {kept.memory, cell, terms_.at(term, column, values)});
+        builder.statement(Op::store, {kept.memory, cell, terms.at(term, column, values)});
       }
     }
-    for (const auto& [reduction, accumulator] : accumulators) {
-      const std::vector<Value> element = terms_.element(reduction, column, values);
+    for (const auto& [reduction, accumulator] : loop.accumulators) {
+      const std::vector<Value> element = terms.element(reduction, column, values);
       accumulator.assign(reducer(reduction).step(accumulator.read(), element));
     }
-    for (const auto& [term, memory] : stores) {
-      const Value value = terms_.at(term, column, values);
-      builder.statement(Op::store, {memory, terms_.position(term, column), value});
+    for (const auto& [term, memory] : loop.stores) {
+      const Value value = terms.at(term, column, values);
+      builder.statement(Op::store, {memory, terms.position(term, column), value});
     }
   }
 
-  void finish(Id reduction, const State& state) {
-    const Value divisor =
-        divides(graph_[reduction].fold()) ? terms_.fixed(graph_.operands(reduction)[1]) : Value{};
-    terms_.add_fixed(reduction, reducer(reduction).finish(state, divisor));
+  void finish(RowTerms& terms, Id reduction, const State& state) {
+    terms.add_fixed(reduction, reducer(reduction).finish(state, terms.divisor(reduction)));
   }
 
-  void store_row_results() {
-    for (const Id term : bundle_.results) {
-      if (moves(term)) continue;
-      const Value memory = body.result(term);
-      const Value position = thread_.row_start(term);
-      thread_.once(
-          [&] { body.builder.statement(Op::store, {memory, position, terms_.fixed(term)}); });
-    }
+  void store_if_fixed(const RowTerms& terms, Id term) {
+    if (moves(term)) return;
+    const Value memory = body.result(term);
+    const Value position = thread_.row_start(term);
+    thread_.once([&] { body.builder.statement(Op::store, {memory, position, terms.fixed(term)}); });
   }
 
   const Context& context_;
@@ -298,7 +320,7 @@ class ReductionWriter {
   const Bundle& bundle_;
   Launch& launch_;
   RowThread thread_;
-  RowTerms terms_;
+
   std::map<Id, Kept> kept_;
 };
 

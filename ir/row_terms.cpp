@@ -9,11 +9,8 @@ bool moves_along(const Pass& pass, Id term) {
                              [](std::int64_t stride) { return stride != 0; });
 }
 
-RowTerms::RowTerms(RowThread& thread, std::span<const Id> terms)
-    : thread_(thread),
-      body_(thread.body),
-      graph_(thread.body.pass().graph),
-      terms_(terms.begin(), terms.end()) {
+RowTerms::RowTerms(RowThread& thread, const std::set<Id>& terms)
+    : thread_(thread), body_(thread.body), graph_(thread.body.pass().graph), terms_(terms) {
   for (const Id term : terms) {
     if (graph_[term].operand_count > 0) continue;
     const Value memory = body_.open(term);

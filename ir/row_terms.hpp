@@ -1,6 +1,8 @@
 // The terms of a pass, as one thread sees them along its row.
 #pragma once
 
+#include <set>
+
 #include "ir/rows.hpp"
 
 namespace onepass::detail {
@@ -10,12 +12,17 @@ class RowTerms {
  public:
   using Values = std::map<Id, Value>;
 
-  /// `terms` is in order, and includes all their operands.
-  RowTerms(RowThread& thread, std::span<const Id> terms);
+  /// `terms` includes all their operands, and outlives this.
+  RowTerms(RowThread& thread, const std::set<Id>& terms);
 
   /// Computes those fixed for the row whose operands are known, with `known` as one more.
   void add_fixed(Id known, Value value);
   [[nodiscard]] Value fixed(Id term) const { return fixed_.at(term); }
+
+  /// Null if the fold has none.
+  [[nodiscard]] Value divisor(Id fold) const {
+    return divides(graph_[fold].fold()) ? fixed(graph_.operands(fold)[1]) : Value{};
+  }
 
   /// Lets a stored term be found as leaves are.
   void track(Id term);
@@ -40,7 +47,7 @@ class RowTerms {
   RowThread& thread_;
   BodyWriter& body_;
   const Graph& graph_;
-  std::vector<Id> terms_;
+  const std::set<Id>& terms_;
   std::map<Id, Track> tracks_;
   Values fixed_;
 };

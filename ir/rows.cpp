@@ -5,8 +5,6 @@
 namespace onepass::detail {
 namespace {
 
-Value least(Value a, Value b) { return select(a < b, a, b); }
-
 /// The terms that have a place in memory. The first is the one whose order is best to follow.
 std::vector<Id> arrays_of(const Pass& pass) {
   std::vector<Id> arrays;
@@ -53,6 +51,10 @@ RowSpace::RowSpace(const Pass& pass, const CostModel& model, RowWork::Kind kind,
            .lines = along_.extent().height,
            .neighbours = row_step <= step ? across_.last_extent() : 1,
            .step_bytes = step * size_of(pass.graph[arrays[0]].type),
+           // Overlapping loops start on values that mean nothing, which a function or a check must
+           // not see.
+           .has_many_loops = pass.broadcasts_back && !pass.graph.contains(Op::call) &&
+                             !pass.graph.contains(Op::check),
            .may_split = !pass.broadcasts_back};
 }
 
@@ -66,13 +68,15 @@ RowWork RowSpace::pieces_of(const Schedule& schedule) const {
 }
 
 void RowSpace::set_extent(Launch& launch, const Schedule& schedule, std::int64_t cost) const {
-  const Extent rows = schedule.team == 0 ? across_.extent() : Extent{1, work_.rows};
+  const Extent rows = schedule.team == 0
+                          ? across_.extent()
+                          : Extent{1, ceil_divide(work_.rows, schedule.rows_in_turn)};
   launch.extent = {rows.width, rows.height * schedule.pieces(), schedule.rounds()};
   launch.kernel.team = schedule.team;
   // Costs count the work of one lane, and a team of one leaves the others idle.
   constexpr std::int64_t idle_lanes = 8;
-  launch.row_cost =
-      cost * schedule.piece_width * schedule.piece_lines * (schedule.team == 1 ? idle_lanes : 1);
+  launch.row_cost = cost * schedule.rows_in_turn * schedule.piece_width * schedule.piece_lines *
+                    (schedule.team == 1 ? idle_lanes : 1);
 }
 
 RowThread::RowThread(BodyWriter& body, const RowSpace& space, const Schedule& schedule)
@@ -114,6 +118,10 @@ RowThread::RowThread(BodyWriter& body, const RowSpace& space, const Schedule& sc
     narrow_to(piece, schedule.pieces_in_line(), schedule.piece_width, schedule.piece_lines);
   if (schedule.round_width > 0)
     narrow_to(body.index(2), schedule.rounds_in_line(), schedule.round_width, 1);
+}
+
+void RowThread::move_to(Value row) {
+  across_.emplace(space.across(schedule), row, row, body.arguments());
 }
 
 Value RowThread::row_start(Id term) {

@@ -50,6 +50,8 @@ class RowThread {
   Value end;
 
   Value row() { return across_->flat(); }
+  /// For a team that takes several rows.
+  void move_to(Value row);
   Value row_start(Id term);
   /// Where the state of a piece of this row lies, in an array of them all.
   Value cell(Value of_piece);

@@ -6,17 +6,15 @@
 // Werman). Nothing is ever subtracted, so a result depends only on its own window.
 #include "ir/scans.hpp"
 
-#include <numeric>
-
 #include "ir/estimates.hpp"
 #include "ir/row_terms.hpp"
 
 namespace onepass::detail {
 namespace {
 
-std::vector<Id> all_terms(const Pass& pass) {
-  std::vector<Id> terms(pass.graph.size());
-  std::iota(terms.begin(), terms.end(), 0);
+std::set<Id> all_terms(const Pass& pass) {
+  std::set<Id> terms;
+  for (Id term = 0; term < pass.graph.size(); ++term) terms.insert(term);
   return terms;
 }
 
@@ -29,7 +27,8 @@ class ScanWriter {
         reducer_(reducer),
         scan_(pass.graph.size() - 1),
         thread_(body, space, schedule),
-        terms_(thread_, all_terms(pass)) {
+        all_terms_(all_terms(pass)),
+        terms_(thread_, all_terms_) {
     terms_.track(scan_);
     terms_.start_line(thread_.begin.like(0));
   }
@@ -111,11 +110,8 @@ class ScanWriter {
   }
 
   void store(Value results, Value column, const State& state) {
-    const Graph& graph = body.pass().graph;
-    const Value divisor =
-        divides(graph[scan_].fold()) ? terms_.fixed(graph.operands(scan_)[1]) : Value{};
-    builder_.statement(Op::store,
-                       {results, terms_.position(scan_, column), reducer_.finish(state, divisor)});
+    const Value value = reducer_.finish(state, terms_.divisor(scan_));
+    builder_.statement(Op::store, {results, terms_.position(scan_, column), value});
   }
 
   /// Visits each step with the state up to and including the element `origin + step`, and gives the
@@ -163,6 +159,7 @@ class ScanWriter {
   const Reducer& reducer_;
   const Id scan_;
   RowThread thread_;
+  const std::set<Id> all_terms_;
   RowTerms terms_;
 };
 
@@ -191,6 +188,7 @@ void write_scan(const Pass& pass, const CostModel& model, Plan& plan) {
     work.rows *= ceil_divide(results, window);
     work.width = window;
     work.may_split = false;
+    work.merges_slowly = reducer->drifts();
     Schedule blocks = model.schedule(work);
     blocks.width = results;
     const StateArrays ends(*reducer, work.rows * window, plan);

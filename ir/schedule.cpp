@@ -40,7 +40,16 @@ Schedule schedule_for_cores(const RowWork& work) {
   const bool is_column = work.step_bytes >= cache_line;
   const bool is_short = work.width < lanes / 2 || (work.width < lanes && work.rows >= lanes);
   if (!is_short && work.neighbours < (is_column ? lanes : 4 * lanes)) {
-    schedule.team = work.kind != unordered ? 1 : work.width < 2 * lanes ? lanes / 2 : lanes;
+    const bool goes_alone = work.kind == ordered || work.merges_slowly;
+    const std::int64_t team = work.kind == scan || work.width < 2 * lanes ? lanes / 2
+                              : work.width < 16 * lanes                   ? lanes
+                                                                          : 2 * lanes;
+    schedule.team = goes_alone ? 1 : static_cast<int>(team);
+    // One row is read while the one before is worked on, and the one before that is written.
+    if (work.has_many_loops && work.lines == 1 && work.width >= 16 * lanes && work.rows >= 256 &&
+        work.rows * work.width >= 32 * piece_length) {
+      schedule.rows_in_turn = std::min<std::int64_t>(work.rows / 8, 64);
+    }
     // The rows of a narrow matrix's columns share cache lines, which should last for them all.
     const std::int64_t sharing = std::min(work.neighbours, lanes);
     if (work.length() > 2 * piece_length && (work.rows < 256 || sharing > 1))

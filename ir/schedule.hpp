@@ -20,6 +20,10 @@ struct RowWork {
   std::int64_t neighbours = 1;
   /// From one element of a line to the next, in that input.
   std::int64_t step_bytes = 0;
+  /// Whether merging two states takes much longer than taking in an element.
+  bool merges_slowly = false;
+  /// Whether each row is gone over several times.
+  bool has_many_loops = false;
   /// False if a row must stay with one team, in one launch.
   bool may_split = true;
 
@@ -38,6 +42,8 @@ struct Schedule {
   std::int64_t piece_lines = 1;
   /// Unless 0, a piece is done in rounds of this many elements, with its state in memory between.
   std::int64_t round_width = 0;
+  /// If more than 1, a team takes so many rows, and makes its loops over them overlap.
+  std::int64_t rows_in_turn = 1;
 
   [[nodiscard]] std::int64_t pieces_in_line() const { return ceil_divide(width, piece_width); }
   [[nodiscard]] std::int64_t pieces() const {

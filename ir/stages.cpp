@@ -146,14 +146,16 @@ std::vector<Shape> strides_in_memory(const Pass& pass) {
 }  // namespace
 
 void write_stages(const Pass& pass, const CostModel& model, bool may_overwrite, Plan& plan) {
-  const IndexSpace space(pass.shape, strides_in_memory(pass),
-                         model.has_rows ? least_row : INT64_MAX);
+  const std::vector<Shape> arrays = strides_in_memory(pass);
+  const IndexSpace space(pass.shape, arrays, model.has_rows ? least_row : INT64_MAX);
   const std::vector<Part> parts = partition(pass.graph);
   const std::vector<Handover> handovers =
       plan_handovers(parts, pass.graph.size(), model.max_scratch_slots);
 
   KernelWriter kernel(model);
   kernel.launch.extent = space.extent();
+  kernel.launch.crosses_rows =
+      std::ranges::any_of(arrays, [&](const Shape& array) { return space.is_crossed_by(array); });
   for (Id stage = 0; stage < parts.size(); ++stage) {
     const std::size_t first_result = kernel.launch.results.size();
     BodyWriter body(pass, kernel.launch);

@@ -64,6 +64,7 @@ llvm::Value* call_by_lane(Simd& b, const std::string& name, Operands in) {
 }
 
 llvm::Value* library_call(Simd& b, Op op, DType type, Operands in) {
+  if (llvm::Value* value = emit_polynomial(b, op, in[0])) return value;
   if (op == Op::tgamma || op == Op::lgamma) {
     return call_by_lane(b, fmt::format("accurate_{}", info(op).name), in);
   }

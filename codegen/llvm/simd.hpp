@@ -90,6 +90,9 @@ class Simd : public llvm::IRBuilder<> {
 llvm::Value* emit_arithmetic(Simd& b, const Instruction& instruction, DType from,
                              std::span<llvm::Value* const> operands);
 
+/// A maths function of a scalar or a vector without a call, or null if it has no such form.
+llvm::Value* emit_polynomial(Simd& b, Op op, llvm::Value* x);
+
 /// An element, or one for each lane.
 struct Place {
   const Instruction& memory;

@@ -99,11 +99,13 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
   if (threads > 1)
     elements = std::min({elements, ceil_divide(tile_work, cost),
                          ceil_divide<std::int64_t>(launch.extent.count(), threads)});
-  const Tiling tiling(launch.extent, elements);
+  // The cache lines that a transposed array brings in must last until the next rows use them.
+  const bool goes_down = launch.crosses_rows && kernel.scratch_slots == 0;
+  const Tiling tiling(launch.extent, elements, goes_down ? max_lanes : INT64_MAX);
 
   Tile common;
   // In place, the loads have already brought each line into the cache.
-  if (!in_place) common.phase = streaming_phase(launch, call);
+  if (!in_place && !goes_down) common.phase = streaming_phase(launch, call);
   std::shared_ptr<Memory> scratch;
   if (kernel.scratch_slots > 0) {
     // The extra line staggers the slots over the cache's sets.

@@ -7,15 +7,15 @@
 
 namespace onepass::detail {
 
-/// Cuts an extent into tiles that are contiguous in row-major order: pieces of a row, or whole
-/// rows.
+/// Cuts an extent into tiles. Unless their width is limited, they are contiguous in row-major
+/// order: pieces of a row, or whole rows.
 class Tiling {
  public:
   /// Pieces are whole vectors, so that only the end of a row has a tail.
-  Tiling(Extent extent, std::int64_t elements)
+  Tiling(Extent extent, std::int64_t elements, std::int64_t max_width = INT64_MAX)
       : extent_(extent),
-        width_(std::min(extent.width, round_up(elements, 2 * max_lanes))),
-        height_(std::max<std::int64_t>(1, elements / extent.width)),
+        width_(std::min({extent.width, max_width, round_up(elements, 2 * max_lanes)})),
+        height_(std::max<std::int64_t>(1, elements / width_)),
         across_(ceil_divide(extent.width, width_)) {}
 
   [[nodiscard]] std::int64_t count() const {

@@ -90,12 +90,12 @@ TEST_CASE("strict code has no fused multiply-add on processors that offer one") 
 }
 
 TEST_CASE("maths functions come from libmvec, or else from libm") {
-  const Function body = elementwise(DType::float32, std::array{Op::exp});
-  CHECK(has_line(assembly(body, avx2), "call", "\texpf"));
-  if (!has_vector_function("_ZGVdN8v_expf")) return;
+  const Function body = elementwise(DType::float32, std::array{Op::sin});
+  CHECK(has_line(assembly(body, avx2), "call", "\tsinf"));
+  if (!has_vector_function("_ZGVdN8v_sinf")) return;
   Machine with_library = avx2;
   with_library.has_vector_math = true;
-  CHECK(has_line(assembly(body, with_library), "call", "_ZGVdN8v_expf"));
+  CHECK(has_line(assembly(body, with_library), "call", "_ZGVdN8v_sinf"));
 }
 
 TEST_CASE("every op compiles for AVX-512 and NEON") {
