@@ -28,7 +28,7 @@ Value BodyWriter::scratch(DType type, std::uint32_t slot) {
 }
 
 Value BodyWriter::input(Id array, DType type, std::uint16_t flags, std::int64_t offset) {
-  if (flags == flag::read_only) launch_.inputs.push_back(array);
+  if ((flags & flag::read_only) != 0) launch_.inputs.push_back(array);
   return builder.add({.op = Op::buffer,
                       .type = type,
                       .flags = flags,
@@ -45,18 +45,18 @@ Value BodyWriter::result(Id term, std::uint16_t flags) {
   return result(pass_.terms[term].array, pass_.graph[term].type, pass_.terms[term].bytes, flags);
 }
 
-Value BodyWriter::memory_of(Id leaf) {
+Value BodyWriter::memory_of(Id leaf, std::uint16_t prefetch) {
   const auto& [array, access, bytes, step] = pass_.terms[leaf];
   const DType type = pass_.graph[leaf].type;
   launch_.bytes += distinct_elements(access.first) * size_of(type);
-  return input(array, type, flag::read_only,
+  return input(array, type, flag::read_only | prefetch,
                (access.then.empty() ? access.first : access.then.back()).offset);
 }
 
-Value BodyWriter::open(Id leaf) {
+Value BodyWriter::open(Id leaf, std::uint16_t prefetch) {
   const GraphNode& node = pass_.graph[leaf];
   if (node.op == Op::constant) return argument(static_cast<std::int64_t>(node.immediate));
-  if (node.op == Op::buffer) return node.is(role::gathered) ? Value{} : memory_of(leaf);
+  if (node.op == Op::buffer) return node.is(role::gathered) ? Value{} : memory_of(leaf, prefetch);
   if (node.op == Op::index) return {};
   const Value scalar =
       builder.add(Op::parameter, node.type, {}, bound_slot(pass_.terms[leaf].array));

@@ -31,7 +31,7 @@ class BodyWriter {
   Value result(Id term, std::uint16_t flags = 0);
 
   /// A leaf's memory, or its value if it is a scalar.
-  Value open(Id leaf);
+  Value open(Id leaf, std::uint16_t prefetch);
   /// `position` follows the strides of the leaf's first layout. For the table of a `take`, this
   /// gives only where to look.
   Value read(Id leaf, Value opened, Value position);
@@ -43,7 +43,7 @@ class BodyWriter {
 
   std::uint64_t new_slot(std::uint64_t contents);
   std::uint64_t bound_slot(Id array, std::int64_t byte_offset = 0);
-  Value memory_of(Id leaf);
+  Value memory_of(Id leaf, std::uint16_t prefetch = 0);
   Value take(Id term, std::span<const Value> operands);
   const std::vector<Value>& call(Id term, std::span<const Value> operands);
 

@@ -98,6 +98,7 @@ std::string to_string(const Function& function) {
     if (instruction.has_flag(flag::read_only)) text += " read_only";
     if (instruction.has_flag(flag::write_only)) text += " write_only";
     if (instruction.has_flag(flag::unshared)) text += " unshared";
+    if (instruction.has_flag(flag::prefetch_far | flag::prefetch_near)) text += " prefetch";
     if (instruction.has_flag(flag::unlikely)) text += " unlikely";
     text += '\n';
   }

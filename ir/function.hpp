@@ -27,6 +27,10 @@ inline constexpr std::uint16_t write_only = 1U << 2;
 inline constexpr std::uint16_t unshared = 1U << 3;
 /// An `if` that is taken, or a load whose guard is false, only on the way to an error.
 inline constexpr std::uint16_t unlikely = 1U << 4;
+/// A buffer that is read in order, but beside so much else that the processor would not notice.
+inline constexpr std::uint16_t prefetch_far = 1U << 5;
+/// The same, in many places at once.
+inline constexpr std::uint16_t prefetch_near = 1U << 6;
 }  // namespace flag
 
 constexpr bool is_memory(Op op) {

@@ -155,7 +155,8 @@ class ReductionWriter {
       // Later loops go first, and so read what is kept before it is overwritten.
       for (int loop = last; loop >= 0; --loop) {
         move_to_row_of(loop);
-        RowTerms& own = terms.emplace_front(thread_, bundle_.terms);
+        RowTerms& own =
+            terms.emplace_front(thread_, bundle_.terms, loop == 0 ? flag::prefetch_far : 0);
         for (const auto& [reduction, results] : history) {
           const int age = loop - context_.loops[reduction] - 1;
           if (age >= 0) own.add_fixed(reduction, builder.read(results[age]));

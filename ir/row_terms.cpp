@@ -9,11 +9,12 @@ bool moves_along(const Pass& pass, Id term) {
                              [](std::int64_t stride) { return stride != 0; });
 }
 
-RowTerms::RowTerms(RowThread& thread, const std::set<Id>& terms)
+RowTerms::RowTerms(RowThread& thread, const std::set<Id>& terms, std::uint16_t prefetch)
     : thread_(thread), body_(thread.body), graph_(thread.body.pass().graph), terms_(terms) {
   for (const Id term : terms) {
     if (graph_[term].operand_count > 0) continue;
-    const Value memory = body_.open(term);
+    const Value memory =
+        body_.open(term, thread.schedule.round_width > 0 ? flag::prefetch_near : prefetch);
     if (moves_along(body_.pass(), term)) {
       track(term);
       tracks_[term].memory = memory;

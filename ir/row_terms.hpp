@@ -13,7 +13,7 @@ class RowTerms {
   using Values = std::map<Id, Value>;
 
   /// `terms` includes all their operands, and outlives this.
-  RowTerms(RowThread& thread, const std::set<Id>& terms);
+  RowTerms(RowThread& thread, const std::set<Id>& terms, std::uint16_t prefetch = 0);
 
   /// Computes those fixed for the row whose operands are known, with `known` as one more.
   void add_fixed(Id known, Value value);

@@ -23,6 +23,7 @@ class StageWriter {
         graph_(body.pass().graph),
         handovers_(handovers),
         first_temporary_(first_temporary),
+        has_rows_(space.extent().height > 1),
         indexer_(space, body.index(0), body.index(1), body.arguments()) {}
 
   /// All loads come before all stores, so a result may take an input's place.
@@ -45,7 +46,8 @@ class StageWriter {
   Value position(Id term) { return indexer_.offset(body_.pass().terms[term].access.first.strides); }
 
   Value fetch(Id term) {
-    if (graph_[term].operand_count == 0) return body_.read(term, body_.open(term), position(term));
+    if (graph_[term].operand_count == 0)
+      return body_.read(term, body_.open(term, has_rows_ ? flag::prefetch_far : 0), position(term));
     const DType type = graph_[term].type;
     const Id slot = handovers_[term].scratch_slot;
     const auto load = [&](Value memory, Value at) {
@@ -79,6 +81,7 @@ class StageWriter {
   const Graph& graph_;
   std::span<const Handover> handovers_;
   Id first_temporary_;
+  bool has_rows_;
   IndexSpace::Indexer indexer_;
   std::unordered_map<Id, Value> values_;
 };

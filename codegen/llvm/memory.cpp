@@ -8,6 +8,8 @@
 namespace onepass::detail {
 namespace {
 
+constexpr unsigned cache_line = 64;
+
 class Accessor {
  public:
   Accessor(Simd& b, const Place& place)
@@ -207,7 +209,21 @@ class Accessor {
     });
   }
 
+  void prefetch() {
+    const bool is_far = place_.memory.has_flag(flag::prefetch_far);
+    if (!is_far && !place_.memory.has_flag(flag::prefetch_near)) return;
+    const unsigned distance = is_far ? 4096 : 1024;
+    llvm::Value* address = part_at(place_.index.value, 0);
+    for (unsigned line = 0; line < vector_bytes(); line += cache_line) {
+      // For reading, into the nearest cache, as data.
+      b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {b_.getPtrTy()},
+                         {b_.CreateConstGEP1_64(b_.getInt8Ty(), address, distance + line),
+                          b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)});
+    }
+  }
+
   llvm::Value* load_whole(unsigned part) {
+    if (part == 0) prefetch();
     llvm::Value* vector =
         b_.CreateAlignedLoad(llvm::FixedVectorType::get(part_type_, b_.lanes * parts_),
                              part_at(place_.index.value, 0), alignment_);
@@ -233,7 +249,6 @@ class Accessor {
   }
 
   llvm::Value* stream(llvm::Value* vector) {
-    constexpr unsigned cache_line = 64;
     llvm::StoreInst* store = store_whole(vector);
     store->setAlignment(llvm::Align(std::min(vector_bytes(), cache_line)));
     store->setMetadata(
