@@ -4,8 +4,10 @@ onepass_layer(frontend
     arrange.cpp
     array.cpp
     assemble.cpp
+    bincount.cpp
     control.cpp
     create.cpp
+    eager.cpp
     eval.cpp
     format.cpp
     indexing.cpp
@@ -13,10 +15,14 @@ onepass_layer(frontend
     launch_shape.cpp
     nearest.cpp
     nodes.cpp
+    nonzero.cpp
     print_log.cpp
+    radix_sort.cpp
+    random.cpp
     reduce.cpp
     row_reductions.cpp
     scan.cpp
+    sort.cpp
     table.cpp
     thread.cpp
     trace.cpp

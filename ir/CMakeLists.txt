@@ -27,6 +27,7 @@ onepass_layer(ir
     partition.cpp
     passes.cpp
     phases.cpp
+    philox.cpp
     plan.cpp
     reducers.cpp
     reductions.cpp

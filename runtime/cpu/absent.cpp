@@ -1,4 +1,5 @@
 // Stands in for the CPU target in a build without LLVM.
+#include "runtime/cpu/threads.hpp"
 #include "runtime/device.hpp"
 
 namespace onepass::detail {
@@ -21,5 +22,13 @@ constinit const Backend cpu_backend{
     .open = refuse,
     .wait_for_all = [] {},
 };
+
+// Without oneTBB, the host's own loops run on the calling thread.
+int threads_for(double /*work*/) { return 1; }
+
+void parallel_for(std::int64_t count, int /*threads*/,
+                  const std::function<void(std::int64_t, std::int64_t, int)>& task) {
+  task(0, count, 0);
+}
 
 }  // namespace onepass::detail

@@ -12,7 +12,9 @@
 #include <onepass/kernel.hpp>
 #include <onepass/math.hpp>
 #include <onepass/operators.hpp>
+#include <onepass/random.hpp>
 #include <onepass/reduce.hpp>
+#include <onepass/select.hpp>
 #include <onepass/span.hpp>
 #include <onepass/stats.hpp>
 #include <onepass/table.hpp>

@@ -1,0 +1,39 @@
+// Random arrays. An element depends only on the seed and on its row-major position, so they are
+// lazy, and take no memory when they fuse into other work.
+#pragma once
+
+#include <cstdint>
+#include <onepass/array.hpp>
+
+namespace onepass {
+
+namespace detail {
+
+/// The number is part of Philox's counter, so one seed gives each distribution its own bits.
+enum class Distribution : std::uint8_t { uniform = 0, normal = 1 };
+
+ONEPASS_API NodePtr make_random(Distribution distribution, DType type, const Shape& shape,
+                                std::uint64_t seed);
+
+template <class T>
+Array<T> random_array(Distribution distribution, const Shape& shape, std::uint64_t seed) {
+  static_assert(std::is_floating_point_v<T>,
+                "onepass: random numbers are float or double; scale them and use astype");
+  return Array<T>(make_random(distribution, dtype_of<T>, shape, seed));
+}
+
+}  // namespace detail
+
+/// From 0 up to but without 1, with the same bits on every target.
+template <detail::Number T = double>
+[[nodiscard]] Array<T> uniform(const Shape& shape, std::uint64_t seed) {
+  return detail::random_array<T>(detail::Distribution::uniform, shape, seed);
+}
+
+/// With mean 0 and variance 1, and always finite.
+template <detail::Number T = double>
+[[nodiscard]] Array<T> normal(const Shape& shape, std::uint64_t seed) {
+  return detail::random_array<T>(detail::Distribution::normal, shape, seed);
+}
+
+}  // namespace onepass

@@ -1,0 +1,117 @@
+#include <bit>
+#include <cmath>
+#include <random>
+
+#include "support/test.hpp"
+
+namespace onepass::test {
+namespace {
+
+/// Compares both functions with `std::sort` of each lane, in which positions break ties.
+void check_sorting(const Array<>& array, std::int64_t axis = 0) {
+  const Values values = values_of(array);
+  const Shape shape = array.shape();
+  const std::int64_t stride =
+      std::accumulate(shape.begin() + axis + 1, shape.end(), std::int64_t{1}, std::multiplies());
+  Values sorted(values.size());
+  Values positions(values.size());
+  for (std::int64_t first = 0; first < array.size(); ++first) {
+    if (first / stride % shape[axis] != 0) continue;
+    const Exact* lane = &values[first];
+    std::vector<std::int64_t> order(shape[axis]);
+    std::iota(order.begin(), order.end(), 0);
+    std::sort(order.data(), order.data() + order.size(), [&](auto i, auto j) {
+      const Exact a = lane[i * stride];
+      const Exact b = lane[j * stride];
+      if (a == b || (a != a && b != b)) return i < j;
+      return a < b || b != b;
+    });
+    for (std::int64_t i = 0; i < shape[axis]; ++i) {
+      sorted[first + i * stride] = lane[order[i] * stride];
+      positions[first + i * stride] = order[i];
+    }
+  }
+  CAPTURE(array.dtype());
+  CAPTURE(shape);
+  CHECK(holds(sort(array, axis), array.dtype(), sorted));
+  CHECK(holds(argsort(array, axis), DType::int64, positions));
+}
+
+TEST_CASE("NaN sorts last, and zeros of either sign keep their order") {
+  const Array<double> x{0, not_a_number, -0.0, inf, -not_a_number, -1, 0, -inf};
+  CHECK(holds(sort(x), {-inf, -1, 0, -0.0, 0, inf, not_a_number, not_a_number}));
+  CHECK(holds(argsort(x), {7, 5, 0, 2, 6, 3, 1, 4}));
+}
+
+TEST_CASE("NaNs keep their bits and their order") {
+  const std::uint64_t first = 0xFFF8'0000'0000'0123;
+  const std::uint64_t second = 0x7FF8'0000'0000'0001;
+  const auto sorted =
+      sort(Array<double>{std::bit_cast<double>(first), 1, std::bit_cast<double>(second)})
+          .to_vector();
+  CHECK(std::bit_cast<std::uint64_t>(sorted[1]) == first);
+  CHECK(std::bit_cast<std::uint64_t>(sorted[2]) == second);
+}
+
+TEST_CASE("every type sorts, with its edge values, at every size of the method") {
+  for (const DType type : real_types) {
+    check_sorting(array_of(type, repeated(edge_values(type), 1001)));
+    for (const std::int64_t length : {1, 2, 3, 24, 25, 3001})
+      check_sorting(array_of(type, random_values(type, length, 1)));
+  }
+  for (const DType type : {DType::bool_, DType::int16, DType::float32, DType::int64})
+    check_sorting(
+        array_of(type, random_values(type, type == DType::int64 ? large_length : 65'537, 2)));
+  check_sorting(array_of(DType::float64, repeated(edge_values(DType::float64), 70'001)));
+}
+
+TEST_CASE("keys that crowd together, are all equal or are in order already") {
+  std::mt19937_64 random(3);
+  Values crowded(large_length);
+  for (Exact& value : crowded) value = random() >> (random() % 8 == 0 ? random() % 64 : 54);
+  check_sorting(array_of(DType::uint64, crowded));
+  check_sorting(full({70'001}, 5));
+  check_sorting(arange(70'001, 0, -1));
+}
+
+TEST_CASE("any axis sorts") {
+  const Array<int> m{{3, 1, 2}, {0, 5, -1}};
+  CHECK(holds(sort(m), {1, 2, 3, -1, 0, 5}));
+  CHECK(holds(argsort(m, -2), {1, 0, 1, 0, 1, 0}));
+  CHECK(sort(m).shape() == m.shape());
+  CHECK(sort(m).target() == default_target());
+
+  for (const Shape& shape : {Shape{7, 30, 101}, Shape{1, 5, 1}}) {
+    Values values = repeated(edge_values(DType::float32), shape[0] * shape[1] * shape[2]);
+    std::ranges::shuffle(values, std::mt19937(4));
+    for (const int axis : {0, 1, 2}) check_sorting(array_of(DType::float32, values, shape), axis);
+  }
+  check_sorting(array_of(DType::int32, random_values(DType::int32, 140'002, 5), {70'001, 2}));
+}
+
+TEST_CASE("sorting leaves its input alone, and reads it in any layout") {
+  const Array<int> x{2, 1};
+  CHECK(holds(sort(x), {1, 2}));
+  CHECK(holds(x, {2, 1}));
+  const std::vector memory{6, 1, 5, 2, 4, 3};
+  CHECK(holds(sort(borrow(Span(memory.data(), {2, 3}, {1, 2}))), {4, 5, 6, 1, 2, 3}));
+  const Array stored(memory, {2, 3});
+  CHECK(holds(sort(stored(1)), {2, 3, 4}));
+  CHECK(holds(sort(stored.transpose()), {2, 6, 1, 4, 3, 5}));
+  CHECK(holds(argsort(stored(0, slice({}, {}, -1))), {1, 0, 2}));
+  CHECK(holds(sort(sliding_window(stored(0), 2)), {1, 6, 1, 5}));
+  CHECK(holds(sort(broadcast_to(x, {2, 2})), {1, 2, 1, 2}));
+}
+
+TEST_CASE("empty arrays sort, and missing axes and complex numbers do not") {
+  CHECK(sort(zeros({0, 3})).shape() == Shape{0, 3});
+  CHECK(argsort(zeros({3, 0})).shape() == Shape{3, 0});
+  CHECK(argsort(full({}, 7)).shape() == Shape{1});
+  CHECK_RAISES(ShapeError, "()", sort(full({}, 7)));
+  CHECK_RAISES(ShapeError, "(2, 3)", sort(zeros({2, 3}), 2));
+  CHECK_RAISES(ShapeError, "-3", argsort(zeros({2, 3}), -3));
+  CHECK_RAISES(TypeError, "sort: complex64", sort(Array<>(ones<std::complex<float>>({2}))));
+}
+
+}  // namespace
+}  // namespace onepass::test
