@@ -8,7 +8,9 @@ endif()
 
 find_package(benchmark QUIET)
 find_package(OpenMP QUIET COMPONENTS CXX)
-onepass_can_build(can_build "the CPU benchmarks" benchmark libbenchmark-dev OpenMP libomp-dev)
+find_package(Eigen3 3.4 QUIET NO_MODULE)
+onepass_can_build(can_build "the CPU benchmarks"
+  benchmark libbenchmark-dev OpenMP libomp-dev Eigen3 libeigen3-dev)
 if(NOT can_build)
   return()
 endif()
@@ -17,7 +19,11 @@ add_executable(onepass_bench
   calls.cpp
   compile_time.cpp
   counters.cpp
+  formulas.cpp
+  formulas_by_hand.cpp
+  fused_formulas.cpp
   grid_kernels.cpp
+  layouts.cpp
   main.cpp
   multiply.cpp
   probe.cpp
@@ -25,11 +31,18 @@ add_executable(onepass_bench
   ratios.cpp
   router.cpp
   router_by_hand.cpp
+  running.cpp
+  window_match.cpp
+  window_match_by_hand.cpp
 )
-target_link_libraries(onepass_bench PRIVATE onepass::onepass benchmark::benchmark OpenMP::OpenMP_CXX)
+target_link_libraries(onepass_bench
+  PRIVATE onepass::onepass benchmark::benchmark OpenMP::OpenMP_CXX Eigen3::Eigen)
 # The baselines get all that the compiler can do for this machine. Their vectors never cross a
 # library's boundary, so it does not matter how a CPU without AVX would pass them.
 target_compile_options(onepass_bench PRIVATE -O3 -march=native -falign-loops=64 -Wno-psabi)
+# These baselines may fuse products into sums. g++ 12 warns about its own AVX-512 header in them.
+set_property(SOURCE formulas_by_hand.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=fast
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
 
 set(includes "$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:onepass,INTERFACE_INCLUDE_DIRECTORIES>>")
 set_property(SOURCE compile_time.cpp PROPERTY COMPILE_DEFINITIONS

@@ -1,4 +1,4 @@
-// What the hand-written baselines are made of: mapped huge pages and 32-byte vectors.
+// What the hand-written baselines are made of: mapped huge pages and explicit vectors.
 #pragma once
 
 #include <sys/mman.h>
@@ -39,6 +39,12 @@ HugePages<T> map_huge_pages(std::size_t count) {
 using Floats [[gnu::vector_size(32)]] = float;
 using Integers [[gnu::vector_size(32)]] = std::int64_t;
 
+#ifdef __AVX512F__
+using WidestFloats [[gnu::vector_size(64)]] = float;
+#else
+using WidestFloats = Floats;
+#endif
+
 template <class Vector>
 Vector load(const void* address) {
   Vector vector;
@@ -51,8 +57,13 @@ enum class Stores { cached, streamed };
 
 template <Stores stores, class Vector>
 void store(void* address, Vector vector) {
+#ifdef __AVX512F__
+  if constexpr (stores == Stores::streamed && sizeof vector == 64) {
+    return _mm512_stream_si512(static_cast<__m512i*>(address), load<__m512i>(&vector));
+  }
+#endif
 #ifdef __AVX2__
-  if constexpr (stores == Stores::streamed) {
+  if constexpr (stores == Stores::streamed && sizeof vector == 32) {
     return _mm256_stream_si256(static_cast<__m256i*>(address), load<__m256i>(&vector));
   }
 #endif

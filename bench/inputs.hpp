@@ -14,13 +14,17 @@ constexpr std::uint64_t random_bits(std::uint64_t seed, std::uint64_t index) {
   return bits ^ (bits >> 31);
 }
 
+/// Uniform in [0, 1), with 24 bits.
+constexpr double random_fraction(std::uint64_t seed, std::uint64_t index) {
+  return static_cast<int>(random_bits(seed, index) >> 40) * 0x1p-24;
+}
+
 /// Uniform in [0, limit).
 template <class T>
 Array<T> random_array(std::uint64_t seed, std::int64_t size, double limit) {
   std::vector<T> values(size);
   for (std::int64_t i = 0; i < size; ++i) {
-    const auto numerator = static_cast<int>(random_bits(seed, i) >> 40);
-    values[i] = static_cast<T>(numerator * 0x1p-24 * limit);
+    values[i] = static_cast<T>(random_fraction(seed, i) * limit);
   }
   return Array(values);
 }

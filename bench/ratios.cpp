@@ -44,10 +44,11 @@ void report_times(std::string workload, const Timings& numerator, const Timings&
   rows.push_back({std::move(workload), describe(numerator), describe(denominator), ratios, goal});
 }
 
-void report_memory(std::string workload, double peak_bytes, double array_bytes, Goal goal) {
+void report_memory(std::string workload, double peak_bytes, double array_bytes, Goal goal,
+                   std::string_view arrays) {
   rows.push_back({std::move(workload),
                   fmt::format("peak {:.0f} MB", peak_bytes / 1e6),
-                  fmt::format("inputs and results {:.0f} MB", array_bytes / 1e6),
+                  fmt::format("{} {:.0f} MB", arrays, array_bytes / 1e6),
                   {peak_bytes / array_bytes},
                   goal});
 }

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "race.hpp"
 
@@ -20,7 +21,8 @@ constexpr Goal at_least(double bound) { return {bound, false}; }
 void report_times(std::string workload, const Timings& numerator, const Timings& denominator,
                   std::optional<Goal> goal);
 
-void report_memory(std::string workload, double peak_bytes, double array_bytes, Goal goal);
+void report_memory(std::string workload, double peak_bytes, double array_bytes, Goal goal,
+                   std::string_view arrays = "inputs and results");
 
 void print_ratios();
 

@@ -1,6 +1,7 @@
 add_executable(onepass_gpu_bench
   card.cpp
   main.cpp
+  ../formulas.cpp
   ../router.cpp
   "${PROJECT_SOURCE_DIR}/codegen/cuda/shared_library.cpp"
 )

@@ -1,7 +1,7 @@
 // onepass_gpu_bench [elements [rows [runs]]]
 //
-// `multiply` and `counters` on device 0, checked against plain loops and timed beside a device
-// copy.
+// The workloads that memory bounds, on device 0, checked against plain loops and timed beside a
+// device copy.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,6 +10,7 @@
 #include <cstring>
 #include <onepass/onepass.hpp>
 
+#include "bench/formulas.hpp"
 #include "bench/gpu/card.hpp"
 #include "bench/inputs.hpp"
 #include "bench/router.hpp"
@@ -71,6 +72,14 @@ Workload counters(std::int64_t rows, const char* name, router::Job job) {
       router::match_plain_loop(router::columns_in(result), router::results_in(result, job), job)};
 }
 
+Workload workload_of(const Formula& formula) {
+  std::int64_t elements = 0;
+  for (const Array<float>& input : formula.inputs) elements += input.size();
+  for (const auto& result : formula.expected) elements += std::ssize(result);
+  return {formula.name, elements * std::int64_t{sizeof(float)},
+          [&formula] { eval(formula.compute(formula.inputs)); }, formula.onepass_is_right()};
+}
+
 int run(const Sizes& sizes) {
   synchronize(Target::cuda);  // If there is no card, this says why.
   const std::int64_t copy_bytes = sizes.elements * std::int64_t{sizeof(float)};
@@ -106,6 +115,11 @@ int run(const Sizes& sizes) {
   report(multiply(sizes.elements));
   report(counters(sizes.rows, "counters", router::Job::sums));
   report(counters(sizes.rows, "counters_totals", router::Job::sums_and_totals));
+  const std::int64_t side = std::max(3L, std::lround(std::sqrt(sizes.elements)));
+  report(workload_of(formulas::distance(sizes.elements, Target::cuda)));
+  report(workload_of(formulas::softmax(side, Target::cuda)));
+  report(workload_of(formulas::stencil(side, Target::cuda)));
+  report(workload_of(formulas::black_scholes(sizes.elements, Target::cuda)));
   return all_are_right ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -1,0 +1,118 @@
+// For each window of a price series, scaled to its own range: how many samples lie within a band?
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <onepass/onepass.hpp>
+#include <random>
+
+#include "by_hand.hpp"
+#include "probe.hpp"
+#include "ratios.hpp"
+#include "window_match_by_hand.hpp"
+
+namespace onepass::bench {
+namespace {
+
+constexpr std::int64_t size = 1'000'000;
+constexpr std::int64_t window = 2'000;
+constexpr std::int64_t offsets = size - window + 1;
+
+struct Samples {
+  Array<double> a, b, c, d, lower, upper;
+
+  [[nodiscard]] by_hand::Samples spans() const {
+    const auto of = [](const Array<double>& x) { return std::span(x.span().data(), x.size()); };
+    return {of(a), of(b), of(c), of(d), of(lower), of(upper)};
+  }
+};
+
+Samples random_walk() {
+  std::mt19937_64 random(1);
+  std::normal_distribution<double> normal;
+  std::vector<double> a(size), b(size), c(size), d(size), lower(window), upper(window);
+  double price = 0;
+  for (std::int64_t i = 0; i < size; ++i) {
+    a[i] = price += normal(random);
+    d[i] = price + 0.5 * normal(random);
+    b[i] = std::max(a[i], d[i]) + std::abs(0.3 * normal(random));
+    c[i] = std::min(a[i], d[i]) - std::abs(0.3 * normal(random));
+  }
+  for (int k = 0; k < window; ++k) {
+    const double middle = 0.5 + 0.35 * std::sin(2 * std::numbers::pi * k / window);
+    lower[k] = middle - 0.08;
+    upper[k] = middle + 0.08;
+  }
+  return {Array(a), Array(b), Array(c), Array(d), Array(lower), Array(upper)};
+}
+
+Array<std::int64_t> count_matches(const Samples& in) {
+  const auto hi = rolling_max(in.b, window)(slice(), newaxis);
+  const auto lo = rolling_min(in.c, window)(slice(), newaxis);
+  const auto v = (sliding_window(in.a + in.b + in.c + in.d, window) - 4 * lo) * (0.25 / (hi - lo));
+  return count_nonzero(in.lower <= v && v <= in.upper, 1);
+}
+
+std::vector<std::int64_t> with_plain_loop(const by_hand::Samples& in) {
+  std::vector<std::int64_t> counts(offsets);
+#pragma omp parallel for
+  for (std::int64_t offset = 0; offset < offsets; ++offset) {
+    const double hi = std::ranges::max(in.b.subspan(offset, window));
+    const double lo = std::ranges::min(in.c.subspan(offset, window));
+    std::int64_t count = 0;
+    for (std::int64_t k = 0, i = offset; k < window; ++k, ++i) {
+      const double v = (in.a[i] + in.b[i] + in.c[i] + in.d[i] - 4 * lo) * (0.25 / (hi - lo));
+      count += (in.lower[k] <= v) & (v <= in.upper[k]);
+    }
+    counts[offset] = count;
+  }
+  return counts;
+}
+
+void window_match(benchmark::State& state) {
+  const Samples in = random_walk();
+  const std::vector<std::int64_t> expected = with_plain_loop(in.spans());
+  require_correct("onepass", count_matches(in).to_vector() == expected);
+
+  const HugePages<std::int64_t> counts = map_huge_pages<std::int64_t>(offsets);
+  const auto by_hand = [&](const char* name, auto kernel) {
+    const auto work = [&, kernel] { kernel(in.spans(), counts.get()); };
+    std::fill_n(counts.get(), offsets, -1);
+    work();
+    require_correct(name, std::equal(expected.begin(), expected.end(), counts.get()));
+    return warm(name, work);
+  };
+
+  std::vector contenders{warm("onepass", [&] { eval(count_matches(in)); }),
+                         by_hand("by hand, AVX2", by_hand::count_matches<32>)};
+#ifdef __AVX512F__
+  contenders.push_back(by_hand("by hand, AVX-512", by_hand::count_matches<64>));
+#endif
+  const auto timings = race(state, contenders);
+  report_times("window_match", timings[0], timings[1], at_most(1.3));
+  if (timings.size() > 2) report_times("window_match", timings[0], timings[2], std::nullopt);
+}
+BENCHMARK(window_match)->Apply(rounds<7>);
+
+double peak_of_three_calls() {
+  const Samples in = random_walk();
+  eval(count_matches(in));
+  eval(count_matches(in));
+  const Array<std::int64_t> counts = count_matches(in);
+  eval(counts);
+  // Read before the reference takes memory of its own.
+  const double peak = peak_resident_bytes();
+  require_correct("onepass", counts.to_vector() == with_plain_loop(in.spans()));
+  return peak;
+}
+const Probe peak("window_match_peak", peak_of_three_calls);
+
+void window_match_memory(benchmark::State& state) {
+  while (state.KeepRunning()) {
+    report_memory("window_match, memory", peak.in_new_process(Llvm::cold),
+                  (4.0 * size + 2.0 * window) * sizeof(double), at_most(3), "inputs");
+  }
+}
+BENCHMARK(window_match_memory)->Iterations(1)->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace onepass::bench
