@@ -28,17 +28,23 @@ function(onepass_example name)
 endfunction()
 
 # No size here is a multiple of a vector or a block.
+onepass_example(black_scholes --size 1001)
 onepass_example(counters --rows 101)
 onepass_example(fill --size 1001)
 onepass_example(histogram --tosses 2001)
 onepass_example(matrix_product --size 37)
 onepass_example(multiply --size 1001)
+onepass_example(window_match --size 301 --window 37 --least 7)
 
 find_package(PNG QUIET)
-onepass_can_build(can_build "the Mandelbrot example" PNG libpng-dev)
+onepass_can_build(can_build "the examples that draw" PNG libpng-dev)
 if(can_build)
+  add_library(example_picture OBJECT picture.cpp)
+  target_link_libraries(example_picture PUBLIC onepass::onepass PNG::PNG)
+  onepass_example(heat --size 37 --steps 11 --output heat.<target>.png)
   onepass_example(mandelbrot --width 61 --height 41 --output mandelbrot.<target>.png)
-  target_link_libraries(example_mandelbrot PRIVATE PNG::PNG)
+  target_link_libraries(example_heat PRIVATE example_picture)
+  target_link_libraries(example_mandelbrot PRIVATE example_picture)
 endif()
 
 # onepass_example_prints(<case> <pattern> <arguments>...) tests the command line that they share.

@@ -1,18 +1,14 @@
 // A grid kernel with complex numbers, a device function, and a loop that each pixel leaves when it
 // is done. On the CPU it still runs in SIMD lanes.
-#include <png.h>
-
-#include <algorithm>
-#include <array>
 #include <cmath>
 #include <complex>
 #include <cstdint>
 #include <onepass/onepass.hpp>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "command_line.hpp"
+#include "picture.hpp"
 
 using namespace onepass;
 
@@ -52,35 +48,19 @@ std::vector<std::uint8_t> render_with_plain_loop(int width, int height) {
   return pixels;
 }
 
-void write_png(const std::string& path, const std::vector<std::uint8_t>& pixels, int width,
-               int height) {
-  // From blue through yellow to white as the set comes nearer. The set itself stays black.
-  std::array<std::array<std::uint8_t, 3>, most_steps + 1> palette{};
-  for (int steps = 0; steps < most_steps; ++steps) {
-    const double t = std::log1p(steps) / std::log(most_steps);
-    const auto level = [](double x) { return std::uint8_t(255 * std::clamp(x, 0.0, 1.0)); };
-    palette[steps] = {level(2.5 * t - 0.8), level(1.6 * t - 0.2), level(0.25 + t * t * 0.75)};
-  }
-
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  png.width = width;
-  png.height = height;
-  png.format = PNG_FORMAT_RGB_COLORMAP;
-  png.colormap_entries = palette.size();
-  if (png_image_write_to_file(&png, path.c_str(), 0, pixels.data(), 0, palette.data()) == 0) {
-    throw std::runtime_error(fmt::format("cannot write '{}': {}", path, png.message));
-  }
+/// From blue through yellow to white as the set comes nearer. The set itself stays black.
+Colour colour_for(int steps) {
+  if (steps == most_steps) return {0, 0, 0};
+  const double t = std::log1p(steps) / std::log(most_steps);
+  return {2.5 * t - 0.8, 1.6 * t - 0.2, 0.25 + t * t * 0.75};
 }
 
 bool draw(int width, int height, const std::string& path, Target target) {
   auto image = zeros<std::uint8_t>({height, width});
   jit(render, target).over(width, height)(image);
 
-  const std::vector<std::uint8_t> pixels = image.to_vector();
-  write_png(path, pixels, width, height);
-  fmt::print("Wrote {} x {} pixels to {}\n", width, height, path);
-  return pixels == render_with_plain_loop(width, height);
+  write_png(path, image, colour_for);
+  return image.to_vector() == render_with_plain_loop(width, height);
 }
 
 }  // namespace
