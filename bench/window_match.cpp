@@ -16,6 +16,7 @@ namespace {
 constexpr std::int64_t size = 1'000'000;
 constexpr std::int64_t window = 2'000;
 constexpr std::int64_t offsets = size - window + 1;
+constexpr std::int64_t least_count = 400;
 
 struct Samples {
   Array<double> a, b, c, d, lower, upper;
@@ -45,11 +46,18 @@ Samples random_walk() {
   return {Array(a), Array(b), Array(c), Array(d), Array(lower), Array(upper)};
 }
 
-Array<std::int64_t> count_matches(const Samples& in) {
+struct Matches {
+  Array<std::int64_t> counts;
+  Array<std::int64_t> good_offsets;
+};
+
+Matches find_matches(const Samples& in) {
   const auto hi = rolling_max(in.b, window)(slice(), newaxis);
   const auto lo = rolling_min(in.c, window)(slice(), newaxis);
   const auto v = (sliding_window(in.a + in.b + in.c + in.d, window) - 4 * lo) * (0.25 / (hi - lo));
-  return count_nonzero(in.lower <= v && v <= in.upper, 1);
+  const auto counts = count_nonzero(in.lower <= v && v <= in.upper, 1);
+  eval(counts);
+  return {counts, flatnonzero(counts >= least_count)};
 }
 
 std::vector<std::int64_t> with_plain_loop(const by_hand::Samples& in) {
@@ -68,21 +76,38 @@ std::vector<std::int64_t> with_plain_loop(const by_hand::Samples& in) {
   return counts;
 }
 
+std::vector<std::int64_t> good_offsets_in(const std::int64_t* counts) {
+  std::vector<std::int64_t> good;
+  for (std::int64_t offset = 0; offset < offsets; ++offset) {
+    if (counts[offset] >= least_count) good.push_back(offset);
+  }
+  return good;
+}
+
+void check_onepass(const Matches& matches, const std::vector<std::int64_t>& counts) {
+  require_correct("onepass",
+                  matches.counts.to_vector() == counts &&
+                      matches.good_offsets.to_vector() == good_offsets_in(counts.data()));
+}
+
 void window_match(benchmark::State& state) {
   const Samples in = random_walk();
   const std::vector<std::int64_t> expected = with_plain_loop(in.spans());
-  require_correct("onepass", count_matches(in).to_vector() == expected);
+  check_onepass(find_matches(in), expected);
 
   const HugePages<std::int64_t> counts = map_huge_pages<std::int64_t>(offsets);
   const auto by_hand = [&](const char* name, auto kernel) {
-    const auto work = [&, kernel] { kernel(in.spans(), counts.get()); };
+    const auto work = [&, kernel] {
+      kernel(in.spans(), counts.get());
+      benchmark::DoNotOptimize(good_offsets_in(counts.get()));
+    };
     std::fill_n(counts.get(), offsets, -1);
     work();
     require_correct(name, std::equal(expected.begin(), expected.end(), counts.get()));
     return warm(name, work);
   };
 
-  std::vector contenders{warm("onepass", [&] { eval(count_matches(in)); }),
+  std::vector contenders{warm("onepass", [&] { find_matches(in); }),
                          by_hand("by hand, AVX2", by_hand::count_matches<32>)};
 #ifdef __AVX512F__
   contenders.push_back(by_hand("by hand, AVX-512", by_hand::count_matches<64>));
@@ -95,13 +120,12 @@ BENCHMARK(window_match)->Apply(rounds<7>);
 
 double peak_of_three_calls() {
   const Samples in = random_walk();
-  eval(count_matches(in));
-  eval(count_matches(in));
-  const Array<std::int64_t> counts = count_matches(in);
-  eval(counts);
+  find_matches(in);
+  find_matches(in);
+  const Matches matches = find_matches(in);
   // Read before the reference takes memory of its own.
   const double peak = peak_resident_bytes();
-  require_correct("onepass", counts.to_vector() == with_plain_loop(in.spans()));
+  check_onepass(matches, with_plain_loop(in.spans()));
   return peak;
 }
 const Probe peak("window_match_peak", peak_of_three_calls);
