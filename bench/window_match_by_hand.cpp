@@ -18,7 +18,14 @@ struct Lanes<32> {
   using Counts = Integers;
 
   static Counts count(Counts counts, double lower, Reals v, double upper) {
+#ifdef __AVX2__
+    // With AVX-512 the compiler would go through mask registers, which is slower at this width.
+    const Reals above = _mm256_cmp_pd(_mm256_set1_pd(lower), v, _CMP_LE_OQ);
+    const Reals below = _mm256_cmp_pd(v, _mm256_set1_pd(upper), _CMP_LE_OQ);
+    return counts - (load<Counts>(&above) & load<Counts>(&below));
+#else
     return counts - ((lower <= v) & (v <= upper));
+#endif
   }
 };
 
@@ -87,11 +94,20 @@ void count_matches(const Samples& samples, std::int64_t* counts) {
           base[chain] = 4 * lo;
           scale[chain] = 0.25 / (load<Reals>(&high[start + chain * lanes]) - lo);
         }
-        for (std::int64_t k = 0; k < window; ++k) {
-          for (std::int64_t chain = 0; chain < chains; ++chain) {
-            const auto sum = load<Reals>(&sums[start + k + chain * lanes]);
-            matches[chain] = Lanes<vector_bytes>::count(
-                matches[chain], in.lower[k], (sum - base[chain]) * scale[chain], in.upper[k]);
+        // A vector's width further on, each chain needs what the next one has just loaded.
+        for (std::int64_t phase = 0; phase < lanes; ++phase) {
+          std::array<Reals, chains> held;
+          for (std::int64_t chain = 1; chain < chains; ++chain) {
+            held[chain] = load<Reals>(&sums[start + phase + (chain - 1) * lanes]);
+          }
+          for (std::int64_t k = phase; k < window; k += lanes) {
+            for (std::int64_t chain = 0; chain < chains; ++chain) {
+              held[chain] = chain + 1 < chains ? held[chain + 1]
+                                               : load<Reals>(&sums[start + k + chain * lanes]);
+              matches[chain] = Lanes<vector_bytes>::count(
+                  matches[chain], in.lower[k], (held[chain] - base[chain]) * scale[chain],
+                  in.upper[k]);
+            }
           }
         }
         std::copy_n(load<std::array<std::int64_t, step>>(&matches).begin(),
