@@ -1,6 +1,9 @@
 // Two libraries' maths functions on the widest vectors, for the baselines to choose from.
 #pragma once
 
+// Eigen would include OpenMP's header, for threads that the baselines start themselves.
+#define EIGEN_DONT_PARALLELIZE
+
 #include <Eigen/Core>
 #include <unsupported/Eigen/SpecialFunctions>
 
@@ -8,7 +11,7 @@
 
 namespace onepass::bench {
 
-/// Inlined, and less accurate than onepass promises to be.
+/// These are inlined, so their constants can stay in registers.
 struct EigenMath {
   using Vector = Eigen::Array<float, sizeof(WidestFloats) / sizeof(float), 1>;
 

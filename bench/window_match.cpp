@@ -69,7 +69,7 @@ std::vector<std::int64_t> with_plain_loop(const by_hand::Samples& in) {
     std::int64_t count = 0;
     for (std::int64_t k = 0, i = offset; k < window; ++k, ++i) {
       const double v = (in.a[i] + in.b[i] + in.c[i] + in.d[i] - 4 * lo) * (0.25 / (hi - lo));
-      count += (in.lower[k] <= v) & (v <= in.upper[k]);
+      count += in.lower[k] <= v && v <= in.upper[k];
     }
     counts[offset] = count;
   }
