@@ -20,6 +20,12 @@ add_refusal(float_modulo mistakes.inc onepass "OnlyForIntegers_UseFmodModOrACast
 add_refusal(untyped_item mistakes.inc onepass "name the type to read")
 add_refusal(untyped_vector mistakes.inc onepass "Name the type to read")
 add_refusal(borrowed_temporary mistakes.inc onepass "would be gone before it is read")
+add_refusal(narrowing_assign mistakes.inc onepass "assign would narrow")
+add_refusal(fractional_assign mistakes.inc onepass "would drop part of the number")
+add_refusal(float_indices mistakes.inc onepass "take needs integer indices")
+add_refusal(complex_maximum mistakes.inc onepass "complex numbers have no order")
+add_refusal(maximum_of_two mistakes.inc onepass "use maximum(a, b)")
+add_refusal(unary_reduce mistakes.inc onepass "signature is T(T, T)")
 
 add_refusal(ir_includes_codegen layers.inc onepass_ir "codegen/cuda/source.hpp")
 add_refusal(codegen_includes_runtime layers.inc onepass_codegen "runtime/node.hpp")

@@ -29,5 +29,18 @@ auto mistake(Array<float> floats, Array<double> doubles, Vectorized<float(float)
   return Array<>(floats).to_vector();
 #elif defined(CASE_borrowed_temporary)
   return borrow(std::vector<int>(3));
+#elif defined(CASE_narrowing_assign)
+  floats.assign({0}, doubles);
+#elif defined(CASE_fractional_assign)
+  auto counts = floats.astype<int>();
+  counts.assign({0}, 0.5);
+#elif defined(CASE_float_indices)
+  return take(floats, doubles);
+#elif defined(CASE_complex_maximum)
+  return max(make_complex(floats, floats));
+#elif defined(CASE_maximum_of_two)
+  return max(floats, floats);
+#elif defined(CASE_unary_reduce)
+  return f.reduce(floats);
 #endif
 }

@@ -18,6 +18,12 @@ PROBE(Floors, floor(a));
 PROBE(Updates, a += b);
 PROBE(Borrows, borrow(std::forward<A>(a)));
 PROBE(HasSpan, std::forward<A>(a).span());
+PROBE(SetsSlice, a(slice(1, 2)) = b);
+PROBE(UpdatesSlice, a(slice(1, 2)) += b);
+PROBE(Assigns, std::forward<A>(a).assign({0}, b));
+PROBE(Indexes, a(b));
+PROBE(Slices, slice(a, b));
+PROBE(SumsAlong, sum(a, b));
 #undef PROBE
 
 TEST_CASE("C++ cannot branch on a lazy value") {
@@ -65,6 +71,26 @@ TEST_CASE("nothing points into a temporary, or assigns to one") {
   CHECK_FALSE(std::is_assignable_v<Array<>, Array<>>);
   CHECK_FALSE(std::is_constructible_v<Span<const int>, std::vector<int>>);
   CHECK_FALSE(std::is_constructible_v<Span<int>, const std::vector<int>&>);
+}
+
+TEST_CASE("a part of an array is written only by assign, on an array that can keep it") {
+  CHECK(Assigns<Array<int>&, int>);
+  CHECK_FALSE(Assigns<Array<int>, int>);
+  CHECK_FALSE(Assigns<const Array<int>&, int>);
+  CHECK_FALSE(SetsSlice<Array<int>>);
+  CHECK_FALSE(SetsSlice<Array<int>, int>);
+  CHECK_FALSE(UpdatesSlice<Array<int>, int>);
+}
+
+TEST_CASE("indices, bounds and axes are integers") {
+  CHECK(Indexes<Array<int>, std::size_t>);
+  CHECK_FALSE(Indexes<Array<int>, double>);
+  CHECK_FALSE(Indexes<Array<int>, bool>);
+  CHECK_FALSE(Indexes<Array<int>, Array<int>>);
+  CHECK(Slices<int, std::size_t>);
+  CHECK_FALSE(Slices<int, double>);
+  CHECK(SumsAlong<Array<int>, int>);
+  CHECK_FALSE(SumsAlong<Array<int>, bool>);
 }
 
 }  // namespace

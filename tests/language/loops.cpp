@@ -1,0 +1,132 @@
+// Time steps that never call eval on their state.
+#include "language/peak_memory.hpp"
+#include "language/twin.hpp"
+#include "support/test.hpp"
+
+namespace onepass::test {
+namespace {
+
+using Words = std::vector<unsigned>;
+
+Words words(std::size_t count) {
+  Words values(count);
+  for (std::size_t i = 0; i < count; ++i) values[i] = static_cast<unsigned>(i * i * 2654435761U);
+  return values;
+}
+
+/// Once the loop has settled, further steps need no new kernels and a bounded number of launches.
+void check_steps(const std::function<void()>& step) {
+  constexpr int count = 1500;
+  const Work whole;
+  for (int i = 0; i < count; ++i) step();
+  const Work settled;
+  for (int i = 0; i < count; ++i) step();
+  if (!fuses()) return;
+  CHECK(whole.compilations() <= 10);
+  CHECK(settled.compilations() <= 1);
+  CHECK(settled.launches() >= 1);
+  CHECK(settled.launches() <= 3 * count);
+}
+
+TEST_CASE("a stencil that is assigned to its own interior") {
+  Words plain = words(67);
+  Array u(plain);
+  check_steps([&] {
+    u.assign({slice(1, -1)}, u(slice({}, -2)) + 3U * u(slice(1, -1)) + u(slice(2, {})));
+    const Words old = plain;
+    for (std::size_t i = 1; i + 1 < old.size(); ++i)
+      plain[i] = old[i - 1] + 3 * old[i] + old[i + 1];
+  });
+  CHECK(u.to_vector() == plain);
+}
+
+TEST_CASE("a state that reads itself through two views") {
+  // Fusing n such steps would read the first state in 2^n ways.
+  Words plain = words(3067);
+  Array u(plain);
+  check_steps([&] {
+    u = u(slice(1, {})) + 3U * u(slice({}, -1));
+    for (std::size_t i = 0; i + 1 < plain.size(); ++i) plain[i] = plain[i + 1] + 3 * plain[i];
+    plain.pop_back();
+  });
+  CHECK(u.to_vector() == plain);
+}
+
+TEST_CASE("a state that is shuffled by reshapes and transposes") {
+  Words plain = words(35);
+  Array u(plain);
+  check_steps([&] {
+    u = u.reshape({5, 7}).transpose().flatten() * 3U + 1U;
+    const Words old = plain;
+    for (std::size_t i = 0; i < old.size(); ++i) plain[i] = old[i % 5 * 7 + i / 5] * 3 + 1;
+  });
+  CHECK(u.to_vector() == plain);
+}
+
+TEST_CASE("a state that is rotated by take and by concatenate") {
+  Words plain = words(67);
+  Array taken(plain);
+  Array joined(plain);
+  const Array next = (arange(67) + 1) % 67;
+  check_steps([&] {
+    taken = take(taken, next) + 2U * taken;
+    const Words old = plain;
+    for (std::size_t i = 0; i < old.size(); ++i) plain[i] = old[(i + 1) % 67] + 2 * old[i];
+  });
+  check_steps(
+      [&] { joined = concatenate({joined(slice(1, {})), joined(slice(0, 1))}) + 2U * joined; });
+  CHECK(taken.to_vector() == plain);
+  CHECK(joined.to_vector() == plain);
+}
+
+TEST_CASE("a state that depends on a reduction of itself") {
+  for (const Shape& shape : {Shape{1, 67}, {9, 11}}) {
+    Words plain = words(shape[0] * shape[1]);
+    Array u(plain, shape);
+    check_steps([&] {
+      u = u * 3U + max(u, 1, keepdims);
+      for (std::int64_t row = 0; row < shape[0]; ++row) {
+        const auto line = std::span(plain).subspan(row * shape[1], shape[1]);
+        const unsigned largest = std::ranges::max(line);
+        for (unsigned& x : line) x = x * 3 + largest;
+      }
+    });
+    CHECK(u.to_vector() == plain);
+  }
+}
+
+TEST_CASE("a total that gathers a reduction from each step") {
+  Array<std::int64_t> u{1, 2, 3};
+  Array total = zeros<std::int64_t>({});
+  std::int64_t steps = 0;
+  check_steps([&] {
+    u += 1;
+    total += sum(u);
+    ++steps;
+  });
+  CHECK(total.item() == 6 * steps + 3 * steps * (steps + 1) / 2);
+}
+
+TEST_CASE("loops over large arrays keep few of them alive" *
+          doctest::skip(default_target() != Target::cpu)) {
+  // 8 MB, so that the history of any of these loops is two gigabytes.
+  constexpr int steps = 250;
+  const std::vector<float> batch(2 << 20, 1);
+  const PeakMemory peak;
+
+  Array u(batch);
+  for (int i = 0; i < steps; ++i) {
+    u.assign({slice(1, -1)}, (u(slice({}, -2)) + u(slice(2, {}))) * 0.5F);
+  }
+  for (int i = 0; i < steps; ++i) u = (u(slice(1, {})) + u(slice({}, -1))) * 0.5F;
+  for (int i = 0; i < steps; ++i) u = u / max(u);
+  CHECK(min(u).item() == 1);
+
+  Array total = zeros<float>({});
+  for (int i = 0; i < steps; ++i) total += mean(Array(batch));
+  CHECK(total.item() == steps);
+  CHECK(peak.megabytes() < 600);
+}
+
+}  // namespace
+}  // namespace onepass::test

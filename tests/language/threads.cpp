@@ -1,0 +1,49 @@
+// The order of a reduction depends on its shape, never on who does the work.
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <cstring>
+
+#include "support/test.hpp"
+
+namespace onepass::test {
+namespace {
+
+TEST_CASE("results have the same bits on 1, 2 and 7 threads" *
+          doctest::skip(default_target() != Target::cpu)) {
+  constexpr std::int64_t size = 3 * 7 * 11 * 13 * 17 * 19;
+  // Of many magnitudes, so that any other order rounds differently.
+  const Array<> floats = array_of(DType::float32, random_values(DType::float32, size, 1));
+  const Array<> doubles = array_of(DType::float64, random_values(DType::float64, size, 2));
+  const auto add = vectorize<double(double, double)>([](auto a, auto b) { return a + b; },
+                                                     {.reorderable = true});
+  const auto compute = [&] {
+    std::vector<Array<>> results{sum(floats),     sum(doubles),        var(doubles),
+                                 cumsum(doubles), add.reduce(doubles), rolling_sum(doubles, 1000)};
+    for (const std::int64_t rows : Shape{3, 1001, size / 3}) {
+      const Array<> a = doubles.reshape({rows, -1});
+      for (const int axis : {0, 1}) {
+        results.insert(results.end(), {sum(a, axis), stddev(a, axis), cumsum(a, axis),
+                                       a / sum(abs(a), axis, keepdims)});
+      }
+    }
+    std::vector<std::vector<double>> values;
+    values.reserve(results.size());
+    for (const Array<>& result : results) values.push_back(result.to_vector<double>());
+    return values;
+  };
+
+  // Without this, a machine with few cores would lend the arena no more threads than it has.
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 7);
+  const auto alone = tbb::task_arena(1).execute(compute);
+  for (const int threads : {2, 7}) {
+    const auto shared = tbb::task_arena(threads).execute(compute);
+    for (std::size_t i = 0; i < alone.size(); ++i) {
+      INFO("result ", i, " on ", threads, " threads");
+      CHECK(std::memcmp(shared[i].data(), alone[i].data(), alone[i].size() * sizeof(double)) == 0);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace onepass::test
