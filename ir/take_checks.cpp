@@ -42,7 +42,8 @@ class TakeChecker {
 
   [[nodiscard]] bool takes_poison(Id node, std::size_t operand) const {
     const Op op = source_[node].op;
-    return is_arm(op, operand) || (may_be_dropped_[node] && !is_fold(op) && op != Op::take);
+    const bool is_table = op == Op::take && operand == 0;
+    return is_arm(op, operand) || (may_be_dropped_[node] && !is_fold(op) && !is_table);
   }
 
   Id add(const GraphNode& node, std::span<const Id> operands, const Shape& shape,
@@ -98,7 +99,7 @@ class TakeChecker {
       return either(shape, poisons[0], choose(shape, operands[0], if_true, if_false));
     };
     switch (source_[node].op) {
-      case Op::take: return of_take(node, operands);
+      case Op::take: return either(shape, poisons[1], of_take(node, operands));
       case Op::view: return of_view(node, poisons[0]);
       case Op::where: return selection(poisons[1], poisons[2]);
       case Op::logical_and: return selection(poisons[1], {});
