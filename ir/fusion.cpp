@@ -152,6 +152,11 @@ class Fuser {
     if (std::ranges::any_of(places, [&](Place place) { return at(place).is_gathered; }))
       return false;
     if (is_fold(op)) return places.size() == 1 && can_fold(places[0].pass, at(places[0]));
+    // Each uneven layout adds divisions to all the nodes below, as in a loop that shuffles its
+    // state.
+    constexpr std::size_t max_uneven = 3;
+    const auto is_tangled = [&](Place place) { return at(place).access.then.size() > max_uneven; };
+    if (std::ranges::any_of(places, is_tangled) && !estimates_.is_expansion(node)) return false;
     if (!model_.fuses) return op == Op::view || estimates_.is_expansion(node);
 
     double evaluations = 0;
