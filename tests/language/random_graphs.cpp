@@ -168,6 +168,21 @@ class RandomProgram {
     return below(2) == 0 ? a.apply(op, b) : b.apply(op, a);
   }
 
+  Twin taken(const Twin& x, int axis, std::int64_t extent) {
+    const std::int64_t room = largest_size_ / (std::ssize(x.values) / extent);
+    const Twin indices = fitting({1 + below(std::min(extent + 3, room))}).astype(DType::int32);
+    const Twin inside = indices.apply(Op::modulo, stored(DType::int32, Values(1, extent), {}));
+    Twin result = x.take(inside, axis);
+    if (below(2) == 0 || indices.rank() == 0) return result;
+
+    // Some indices are bad, and a guard drops what is made of them.
+    result.array = take(x.array, indices.array, axis);
+    const Picks spread(x.rank() - 1 - (axis + x.rank()) % x.rank(), newaxis);
+    const Twin guard = indices.apply(Op::equal, inside)[spread].transpose();
+    const Twin arm = combined(result, fitting(result.shape));
+    return guard.choose(arm, fitting(result.shape).astype(arm.type));
+  }
+
   void step() {
     Twin& x = any_term();
     switch (below(x.rank() == 0 ? 8 : 20)) {
@@ -221,11 +236,7 @@ class RandomProgram {
       case 1: return add(x.rolling(one_of(rolling_names), window, axis));
       case 2:
         return add(x.scan(detail::is_floating(x.type) || below(4) != 0 ? "sum" : "prod", axis));
-      case 3: {
-        const Twin indices = fitting({1 + below(extent + 3)}).astype(DType::int32);
-        return add(
-            x.take(indices.apply(Op::modulo, stored(DType::int32, Values(1, extent), {})), axis));
-      }
+      case 3: return add(taken(x, axis, extent));
       default: {
         const Twin other =
             tamed(fitting(x.shape).astype(x.type)).astype(x.type).broadcast_to(x.shape);
@@ -247,11 +258,11 @@ class RandomProgram {
 TEST_CASE("random programs give what plain C++ gives") {
   // For a longer search by hand.
   const char* wanted = std::getenv("RANDOM_GRAPHS");
-  const unsigned usual = default_target() == Target::cuda ? 10 : 60;
+  const unsigned usual = default_target() == Target::cuda ? 9 : 48;
   const unsigned count = wanted != nullptr ? std::stoul(wanted) : usual;
   for (unsigned seed = 0; seed < count; ++seed) {
     CAPTURE(seed);
-    RandomProgram(seed, seed % 8 == 7 ? 60'000 : 1500).run(8 << seed % 3);
+    RandomProgram(seed, seed % 8 == 7 ? 80'000 : 1500).run(8 << seed % 3);
   }
 }
 

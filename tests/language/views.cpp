@@ -287,7 +287,7 @@ TEST_CASE("a view that cannot be taken is refused, with the shapes") {
   CHECK_RAISES(ShapeError, "(4, 2)", a.reshape({4, 2}));
   CHECK_RAISES(ShapeError, "(0, 3)", zeros({0, 3}).reshape({0, -1}));
   // The product wraps around to 6.
-  CHECK_RAISES(ShapeError, "reshape", a.reshape({11, 1'676'976'733'973'595'602}));
+  CHECK_RAISES(LimitError, "reshape", a.reshape({11, 1'676'976'733'973'595'602}));
 
   for (const AxisList& axes : {AxisList{0}, {0, 0}, {1, -1}, {0, 2}, {0, 1, 2}}) {
     CHECK_RAISES(ShapeError, "(2, 3)", a.transpose(axes));
