@@ -73,6 +73,17 @@ TEST_SUITE("fusion" * doctest::skip(!fuses())) {
     }
   }
 
+  TEST_CASE("the sums of 200 columns share their launches and their code") {
+    std::vector<Array<float>> sums;
+    sums.reserve(200);
+    for (int i = 0; i < 200; ++i)
+      sums.push_back(sum(Array(std::vector<float>(999, static_cast<float>(i + 1)))));
+    const Work work;
+    CHECK(launches_for(sums) <= 2);
+    CHECK(work.compilations() <= 2);
+    for (int i = 0; i < 200; ++i) CHECK(sums[i].item() == 999 * (i + 1));
+  }
+
   TEST_CASE("softmax and normalising are one launch, for short rows and long ones") {
     for (const Shape& shape : {Shape{1000, 3}, {300, 100}, {64, 1001}}) {
       CAPTURE(shape);

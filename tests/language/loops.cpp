@@ -8,6 +8,9 @@ namespace {
 
 using Words = std::vector<unsigned>;
 
+/// Enough for a pending graph to be cut several times.
+constexpr int steps = 3000;
+
 Words words(std::size_t count) {
   Words values(count);
   for (std::size_t i = 0; i < count; ++i) values[i] = static_cast<unsigned>(i * i * 2654435761U);
@@ -16,7 +19,7 @@ Words words(std::size_t count) {
 
 /// Once the loop has settled, further steps need no new kernels and a bounded number of launches.
 void check_steps(const std::function<void()>& step) {
-  constexpr int count = 1500;
+  constexpr int count = steps / 2;
   const Work whole;
   for (int i = 0; i < count; ++i) step();
   const Work settled;
@@ -42,7 +45,7 @@ TEST_CASE("a stencil that is assigned to its own interior") {
 
 TEST_CASE("a state that reads itself through two views") {
   // Fusing n such steps would read the first state in 2^n ways.
-  Words plain = words(3067);
+  Words plain = words(steps + 67);
   Array u(plain);
   check_steps([&] {
     u = u(slice(1, {})) + 3U * u(slice({}, -1));
@@ -55,11 +58,14 @@ TEST_CASE("a state that reads itself through two views") {
 TEST_CASE("a state that is shuffled by reshapes and transposes") {
   Words plain = words(35);
   Array u(plain);
+  const Work work;
   check_steps([&] {
     u = u.reshape({5, 7}).transpose().flatten() * 3U + 1U;
     const Words old = plain;
     for (std::size_t i = 0; i < old.size(); ++i) plain[i] = old[i % 5 * 7 + i / 5] * 3 + 1;
   });
+  // Each step adds divisions, and a kernel with thousands of those takes a minute to compile.
+  CHECK(work.launches() >= steps / 10);
   CHECK(u.to_vector() == plain);
 }
 
@@ -77,6 +83,32 @@ TEST_CASE("a state that is rotated by take and by concatenate") {
       [&] { joined = concatenate({joined(slice(1, {})), joined(slice(0, 1))}) + 2U * joined; });
   CHECK(taken.to_vector() == plain);
   CHECK(joined.to_vector() == plain);
+}
+
+TEST_CASE("a state that is read under a guard is never cut between the read and the guard") {
+  Words plain = words(67);
+  Array u(plain);
+  const Array next = arange(67) + 1;
+  check_steps([&] {
+    const Array unguarded = take(u, next) * 3U;
+    u = where(next < 67, unguarded, 1U) + u;
+    for (std::size_t i = 0; i < 67; ++i) plain[i] += i + 1 < 67 ? plain[i + 1] * 3 : 1;
+  });
+  CHECK(u.to_vector() == plain);
+}
+
+TEST_CASE("a table that is filled row by row stays where it is") {
+  Array table = zeros<int>({steps + 1, 5});
+  const int* const address = table.span().data();
+  int row = 0;
+  int moves = 0;
+  check_steps([&] {
+    table.assign({row + 1}, table(row) + 2);
+    moves += table.span().data() != address;
+    ++row;
+  });
+  CHECK(moves == 0);
+  CHECK(holds(table(-1), Values(5, 2 * steps)));
 }
 
 TEST_CASE("a state that depends on a reduction of itself") {
@@ -98,11 +130,10 @@ TEST_CASE("a state that depends on a reduction of itself") {
 TEST_CASE("a total that gathers a reduction from each step") {
   Array<std::int64_t> u{1, 2, 3};
   Array total = zeros<std::int64_t>({});
-  std::int64_t steps = 0;
+
   check_steps([&] {
     u += 1;
     total += sum(u);
-    ++steps;
   });
   CHECK(total.item() == 6 * steps + 3 * steps * (steps + 1) / 2);
 }
@@ -110,21 +141,21 @@ TEST_CASE("a total that gathers a reduction from each step") {
 TEST_CASE("loops over large arrays keep few of them alive" *
           doctest::skip(default_target() != Target::cpu)) {
   // 8 MB, so that the history of any of these loops is two gigabytes.
-  constexpr int steps = 250;
+  constexpr int rounds = 250;
   const std::vector<float> batch(2 << 20, 1);
   const PeakMemory peak;
 
   Array u(batch);
-  for (int i = 0; i < steps; ++i) {
+  for (int i = 0; i < rounds; ++i) {
     u.assign({slice(1, -1)}, (u(slice({}, -2)) + u(slice(2, {}))) * 0.5F);
   }
-  for (int i = 0; i < steps; ++i) u = (u(slice(1, {})) + u(slice({}, -1))) * 0.5F;
-  for (int i = 0; i < steps; ++i) u = u / max(u);
+  for (int i = 0; i < rounds; ++i) u = (u(slice(1, {})) + u(slice({}, -1))) * 0.5F;
+  for (int i = 0; i < rounds; ++i) u = u / max(u);
   CHECK(min(u).item() == 1);
 
   Array total = zeros<float>({});
-  for (int i = 0; i < steps; ++i) total += mean(Array(batch));
-  CHECK(total.item() == steps);
+  for (int i = 0; i < rounds; ++i) total += mean(Array(batch));
+  CHECK(total.item() == rounds);
   CHECK(peak.megabytes() < 600);
 }
 

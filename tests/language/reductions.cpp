@@ -201,6 +201,21 @@ TEST_CASE("reductions feed reductions") {
   }
 }
 
+TEST_CASE("a function that loops feeds reductions and scans") {
+  const auto halvings = vectorize<int(int)>([](auto n) {
+    Expr<int> count = 0;
+    while_([&] { return n > 0; }, [&] { n /= 2, ++count; });
+    return count;
+  });
+  Twin a = sample(DType::int32, {37, 67});
+  a.array = halvings(a.array);
+  for (Exact& value : a.values) value = value > 0 ? std::ilogb(value) + 1 : 0;
+  for (const int axis : {0, 1}) {
+    CHECK(agrees(a - a.reduce("sum", {axis}, true)));
+    CHECK(agrees(a.scan("sum", axis)));
+  }
+}
+
 TEST_CASE("a reduction is broadcast back to rows and columns of every length") {
   auto sizes = row_sizes();
   // A row that is too long to be held by one team.

@@ -49,6 +49,9 @@ TEST_CASE("rolling results have the types of the reductions") {
   const Array<std::complex<float>> complex{{1, 2}, {3, -2}, {1, 4}};
   CHECK(holds(rolling_sum(complex, 2), {4, 0, 4, 2}));
   CHECK(holds(rolling_mean(complex, 2), {2, 0, 2, 1}));
+  const Array turns = make_complex(arange(100) % 2 * 6.0, arange(100) % 2 * 8.0);
+  CHECK(holds(rolling_sum(turns, 40), repeated({120, 160}, 122)));
+  CHECK(within_ulps(rolling_stddev(turns, 40), Values(61, 5), 16));
   CHECK_RAISES(TypeError, "complex", rolling_max(Array<>(complex), 2));
 }
 
