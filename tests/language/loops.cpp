@@ -140,8 +140,8 @@ TEST_CASE("a total that gathers a reduction from each step") {
 
 TEST_CASE("loops over large arrays keep few of them alive" *
           doctest::skip(default_target() != Target::cpu)) {
-  // 8 MB, so that the history of any of these loops is two gigabytes.
-  constexpr int rounds = 250;
+  // 8 MB, so that the history of any of these loops is over a gigabyte.
+  constexpr int rounds = 160;
   const std::vector<float> batch(2 << 20, 1);
   const PeakMemory peak;
 

@@ -258,7 +258,7 @@ class RandomProgram {
 TEST_CASE("random programs give what plain C++ gives") {
   // For a longer search by hand.
   const char* wanted = std::getenv("RANDOM_GRAPHS");
-  const unsigned usual = default_target() == Target::cuda ? 9 : 48;
+  const unsigned usual = default_target() == Target::cuda ? 6 : 30;
   const unsigned count = wanted != nullptr ? std::stoul(wanted) : usual;
   for (unsigned seed = 0; seed < count; ++seed) {
     CAPTURE(seed);

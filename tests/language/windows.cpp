@@ -43,7 +43,7 @@ TEST_CASE("windows cross blocks and threads") {
 }
 
 TEST_CASE("rolling results have the types of the reductions") {
-  for (const DType type : {DType::bool_, DType::int8, DType::uint8, DType::int64}) {
+  for (const DType type : {DType::bool_, DType::int8, DType::uint64}) {
     check_rolling(sample(type, {100}), 40, 0);
   }
   const Array<std::complex<float>> complex{{1, 2}, {3, -2}, {1, 4}};
