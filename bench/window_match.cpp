@@ -129,11 +129,16 @@ double peak_of_three_calls() {
   return peak;
 }
 const Probe peak("window_match_peak", peak_of_three_calls);
+const Probe idle("idle_peak", peak_resident_bytes);
 
 void window_match_memory(benchmark::State& state) {
+  constexpr double inputs = (4.0 * size + 2.0 * window) * sizeof(double);
   while (state.KeepRunning()) {
-    report_memory("window_match, memory", peak.in_new_process(Llvm::cold),
-                  (4.0 * size + 2.0 * window) * sizeof(double), at_most(3), "inputs");
+    // The program's code, LLVM above all, is about as large as these inputs.
+    const double whole = peak.in_new_process(Llvm::cold);
+    report_memory("window_match, data", whole - idle.in_new_process(Llvm::started), inputs,
+                  at_most(3), "inputs");
+    report_memory("window_match, whole process", whole, inputs, at_most(3), "inputs");
   }
 }
 BENCHMARK(window_match_memory)->Iterations(1)->Unit(benchmark::kMillisecond);
