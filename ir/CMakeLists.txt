@@ -39,6 +39,7 @@ onepass_layer(ir
     split_complex.cpp
     stages.cpp
     take_checks.cpp
+    take_sinking.cpp
     types.cpp
     verify.cpp
     watched_memory.cpp

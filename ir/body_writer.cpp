@@ -88,8 +88,9 @@ Value BodyWriter::take(Id term, std::span<const Value> operands) {
   const Value is_inside = position.to(DType::uint64) < operands[2].to(DType::uint64);
   Value offset = select(is_inside, position, position.like(0));
   if (pass_.terms[term].step != 1) offset = offset * argument(pass_.terms[term].step);
-  return builder.add(Op::load, pass_.graph[term].type,
-                     {memory_of(pass_.graph.operands(term)[0]), operands[0] + offset});
+  const Id table = pass_.graph.operands(term)[0];
+  if (pass_.graph[table].op == Op::index) return operands[0] + offset;
+  return builder.add(Op::load, pass_.graph[term].type, {memory_of(table), operands[0] + offset});
 }
 
 /// The results of one call are separate terms, but its body is copied in once.

@@ -27,15 +27,18 @@ Estimates::Estimates(const Graph& graph)
     if (is_fold(op)) {
       facts.substance = facts.count;
       facts.cost = 1;
+      facts.rounds = facts_[graph.operands(node)[0]].rounds + 1;
       continue;
     }
     facts.cost = own_cost(graph, node);
     if (op == Op::buffer) facts.substance = distinct_elements(graph.layout(node));
-    if (op == Op::buffer || op == Op::view) facts.has_window = overlaps_itself(graph.layout(node));
+    const bool makes_window = has_strides(op) && overlaps_itself(graph.layout(node));
+    facts.has_window = makes_window;
     for (const Id operand : graph.operands(node)) {
       const Facts& below = facts_[operand];
       facts.substance = std::max(facts.substance, below.substance);
       facts.cost += graph[operand].is(role::output) ? 1 : below.cost;
+      if (!makes_window) facts.rounds = std::max(facts.rounds, below.rounds);
       facts.has_reduction |= below.has_reduction;
       facts.has_window |= below.has_window && below.count > below.substance;
     }
@@ -65,7 +68,8 @@ Estimates::Size Estimates::measure(Id node, int most) {
 bool Estimates::is_expansion(Id node) {
   constexpr std::int64_t vast = 1 << 27;
   const Facts& facts = facts_[node];
-  if (facts.count <= facts.substance) return false;
+  constexpr int max_rounds = 6;
+  if (facts.count <= facts.substance || facts.rounds > max_rounds) return false;
   const int most = facts.has_window ? 1024 : 256;
   const bool is_vast = facts.count > vast && facts.count / 8 > facts.substance;
   return (facts.has_window || is_vast) && measure(node, most).nodes <= most;

@@ -32,6 +32,8 @@ class Estimates {
     std::int64_t substance = 0;
     /// Of one element, from arrays in memory.
     std::int64_t cost = 0;
+    /// How many reductions it has come through since its elements were last laid out as windows.
+    int rounds = 0;
     bool has_reduction = false;
     bool has_window = false;
   };

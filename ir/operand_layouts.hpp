@@ -9,7 +9,7 @@ namespace onepass::detail {
 Layout operand_layout(const Graph& graph, Id node, Id operand);
 
 /// The array that the node is a view of, unless the node is cheaper to store than that. With
-/// `through_copies` this may be the user's own memory.
+/// `through_copies` this may be the user's own memory, or an `index`.
 Alias find_base(const Graph& graph, Id node, bool through_copies);
 
 /// Whether the elements that lie next to each other in a reduction's largest input belong to

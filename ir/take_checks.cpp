@@ -1,5 +1,9 @@
 #include "ir/take_checks.hpp"
 
+#include <numeric>
+
+#include "ir/take_sinking.hpp"
+
 namespace onepass::detail {
 namespace {
 
@@ -22,6 +26,9 @@ class TakeChecker {
 
   CheckedGraph run() {
     for (Id node = 0; node < source_.size(); ++node) copy(node);
+    result_.names.resize(graph_.size());
+    std::iota(result_.names.begin(), result_.names.end(), source_.size());
+    for (Id node = 0; node < source_.size(); ++node) result_.names[copies_[node].checked] = node;
     return std::move(result_);
   }
 
@@ -46,18 +53,12 @@ class TakeChecker {
     return is_arm(op, operand) || (may_be_dropped_[node] && !is_fold(op) && !is_table);
   }
 
-  Id add(const GraphNode& node, std::span<const Id> operands, const Shape& shape,
-         const Shape* strides = nullptr, const Callee* callee = nullptr) {
-    result_.names.push_back(source_.size() + result_.graph.size());
-    return result_.graph.add(node, operands, shape, strides, callee);
-  }
-
   Id add(Op op, DType type, const Shape& shape, std::initializer_list<Id> operands) {
-    return add({op, type}, operands, shape);
+    return graph_.add({op, type}, operands, shape);
   }
 
   Id constant(std::uint64_t number) {
-    return add({.op = Op::constant, .type = DType::int64, .immediate = number}, {}, {});
+    return graph_.add({.op = Op::constant, .type = DType::int64, .immediate = number}, {}, {});
   }
 
   Poison choose(const Shape& shape, Id condition, Poison a, Poison b) {
@@ -87,8 +88,9 @@ class TakeChecker {
     const auto viewed = [&](Id part) {
       const Id whole =
           add(Op::cast, DType::int64, source_.shape(source_.operands(node)[0]), {part});
-      return add({.op = Op::view, .type = DType::int64, .immediate = source_[node].immediate},
-                 std::array{whole}, layout.shape, &layout.strides);
+      return graph_.add(
+          {.op = Op::view, .type = DType::int64, .immediate = source_[node].immediate},
+          std::array{whole}, layout.shape, &layout.strides);
     };
     return poison ? Poison{viewed(poison.site), viewed(poison.index)} : poison;
   }
@@ -126,18 +128,21 @@ class TakeChecker {
     description.roles &= ~role::output;
     const Layout layout = source_.layout(node);
     copy.checked = copy.unchecked =
-        add(description, operands, layout.shape,
-            has_strides(description.op) ? &layout.strides : nullptr, source_.callee_of(node));
+        description.op == Op::take
+            ? add_take(graph_, description, operands, layout.shape)
+            : graph_.add(description, operands, layout.shape,
+                         has_strides(description.op) ? &layout.strides : nullptr,
+                         source_.callee_of(node));
     if (copy.poison) {
       copy.checked = add(Op::check, description.type, layout.shape,
                          {copy.unchecked, copy.poison.site, copy.poison.index});
     }
-    result_.names[copy.checked] = node;
-    result_.graph.add_role(copy.checked, source_[node].roles & role::output);
+    graph_.add_role(copy.checked, source_[node].roles & role::output);
   }
 
   const Graph& source_;
   CheckedGraph result_{Graph(), {}, {}};
+  Graph& graph_ = result_.graph;
   // By node of the source:
   std::vector<bool> may_be_dropped_;
   std::vector<Copy> copies_;

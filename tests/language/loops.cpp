@@ -43,6 +43,14 @@ TEST_CASE("a stencil that is assigned to its own interior") {
   CHECK(u.to_vector() == plain);
 }
 
+TEST_CASE("a state that starts as sliding windows") {
+  auto w = sliding_window(Array(std::vector(40, 1.0)), 8);
+  const Work work;
+  for (int i = 0; i < 300; ++i) w = w / sum(w, 1, keepdims);
+  CHECK(sum(w).item() == 33);
+  if (fuses()) CHECK(work.compilations() <= 12);
+}
+
 TEST_CASE("a state that reads itself through two views") {
   // Fusing n such steps would read the first state in 2^n ways.
   Words plain = words(steps + 67);

@@ -1,3 +1,4 @@
+#include "language/peak_memory.hpp"
 #include "language/twin.hpp"
 #include "support/test.hpp"
 
@@ -116,6 +117,20 @@ TEST_CASE("a bad index leaves the destination as it was") {
   CHECK_RAISES(IndexError, "take", a.assign({slice(1, {})}, bad()), synchronize());
   // A GPU reports only after the write.
   if (default_target() != Target::cuda) CHECK(holds(a, Values(length + 1, 7)));
+}
+
+TEST_CASE("take computes only what it picks from a vast pending array") {
+  CHECK(holds(take(arange(std::int64_t{1} << 40) * 2, Array{5, -1}), {10, 0x1p41L - 2}));
+
+  const PeakMemory memory;
+  const auto a = arange<double>(400'000);
+  eval(a);
+  const auto centred = sliding_window(a + 1, 2000) - a(slice(0, -1999), newaxis);
+  const auto rows = take(centred, Array{5, 7, -1}, 0);
+  CHECK(holds(rows(slice(), slice({}, {}, 1999)), {1, 2000, 1, 2000, 1, 2000}));
+  CHECK(holds(take(centred, Array{3, -1}, 1)(9), {4, 2000}));
+  CHECK_RAISES(IndexError, "2000", take(centred, Array{2000}, 1).to_vector());
+  CHECK(memory.megabytes() < 1000);
 }
 
 TEST_CASE("take refuses a bad axis, and indices that are not integers") {

@@ -125,7 +125,8 @@ class Vectorized<R(Parameters...)> {
     return call(std::forward<X>(arguments)...);
   }
 
-  /// Folds the axes with a function `T(T, T)`: from left to right, unless it is `reorderable`.
+  /// Folds the axes with a function `T(T, T)`: from left to right, unless it is `reorderable`
+  /// or just one sum, product, extreme or bit operation.
   template <class T>
   [[nodiscard]] auto reduce(const Array<T>& array, const detail::Axes& axes = 0,
                             detail::KeepDims keep = {}) const {
