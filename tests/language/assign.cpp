@@ -139,6 +139,7 @@ TEST_CASE("long arrays join, and so do many") {
              Twin::stack({column, column + column}, 1)});
 
   std::vector<Twin> parts;
+  parts.reserve(300);
   for (int i = 0; i < 300; ++i) parts.push_back(sample(DType::int16, {2 + i % 7}, i));
   const Work work;
   CHECK(agrees(Twin::concatenate(parts, 0)));

@@ -101,7 +101,7 @@ TEST_CASE("a float sum does not stall at 2^24") {
 
 TEST_CASE("narrow integers are summed in wide ones") {
   at_both_lengths({200, 100, 250}, [](const Values& values) {
-    CHECK(holds(sum(array_of(DType::uint8, values)), Values(1, values.size() / 3 * 550)));
+    CHECK(holds(sum(array_of(DType::uint8, values)), {550.0L * values.size() / 3}));
   });
   at_both_lengths({2e9, 2e9}, [](const Values& values) {
     CHECK(holds(mean(array_of(DType::int32, values)), {2e9}));
@@ -112,7 +112,7 @@ TEST_CASE("narrow integers are summed in wide ones") {
 TEST_CASE("the first of equal maxima wins") {
   Values nines(40);
   nines[5] = nines[21] = nines[37] = 9;
-  at_both_lengths({-inf, -inf}, [](const Values& values) {
+  at_both_lengths({-exact_inf, -exact_inf}, [](const Values& values) {
     CHECK(holds(argmax(array_of(DType::float64, values)), {0}));
   });
   for (const std::int64_t length : {std::int64_t{40}, scaled(large_length, 20'011)}) {
@@ -145,7 +145,7 @@ TEST_CASE("a huge value leaves no trace in later windows") {
     CHECK(holds(rolling_mean(array_of(DType::float64, values), 2),
                 repeated({5e16, 0.5, 0, 0, 5e16}, std::ssize(values) - 1)));
   });
-  at_both_lengths({1, inf, 2, 3, not_a_number, 4, 5}, [](const Values& values) {
+  at_both_lengths({1, exact_inf, 2, 3, not_a_number, 4, 5}, [](const Values& values) {
     CHECK(holds(rolling_sum(array_of(DType::float64, values), 2),
                 repeated({inf, inf, 5, not_a_number, not_a_number, 9, 6}, std::ssize(values) - 1)));
   });
@@ -160,7 +160,7 @@ TEST_CASE("threads make the first call of one sum together") {
   for (int t = 0; t < count; ++t) {
     threads.emplace_back([&, t] {
       start.arrive_and_wait();
-      successes += sum(arange(1e5) + t).item() == 4'999'950'000 + 100'000 * t;
+      successes += sum(arange(1e5) + t).item() == 4'999'950'000 + 1e5 * t;
     });
   }
   for (std::thread& thread : threads) thread.join();

@@ -80,10 +80,10 @@ TEST_CASE("NaN and infinity act as in NumPy, wherever they lie") {
   constexpr std::int64_t length = 37;
   Values rows = repeated({not_a_number}, length);
   for (const Values& specials : {Values{not_a_number},
-                                 {inf},
-                                 {-inf},
-                                 {inf, -inf},
-                                 {inf, not_a_number},
+                                 {exact_inf},
+                                 {-exact_inf},
+                                 {exact_inf, -exact_inf},
+                                 {exact_inf, not_a_number},
                                  {not_a_number, not_a_number}}) {
     for (const std::size_t position : {0, 7, 16, 36}) {
       Values row = sample(DType::float64, {length}, position).values;

@@ -53,8 +53,8 @@ TEST_CASE("a scan of nothing is empty, and one of a single number has one axis")
 TEST_CASE("NaN and infinity reach only the results after them") {
   for (const std::int64_t length : {std::int64_t{9}, scaled(large_length, 9001)}) {
     Values values(length, 1);
-    values[length / 3] = inf;
-    values[2 * length / 3] = -inf;
+    values[length / 3] = exact_inf;
+    values[2 * length / 3] = -exact_inf;
     CHECK(agrees(stored(DType::float32, values, {length}).scan("sum", 0)));
     values[2 * length / 3] = 0;
     CHECK(agrees(stored(DType::float32, values, {length}).scan("prod", 0)));

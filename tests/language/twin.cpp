@@ -47,7 +47,8 @@ Values tabulate(const Shape& shape, const std::function<Exact(const Shape&)>& el
   Shape position(std::vector<std::int64_t>(shape.size()));
   for (Exact& value : values) {
     value = element(position);
-    for (auto axis = shape.size(); axis-- > 0 && ++position[axis] == shape[axis];) {
+    for (auto axis = shape.size(); axis-- > 0;) {
+      if (++position[axis] < shape[axis]) break;
       position[axis] = 0;
     }
   }

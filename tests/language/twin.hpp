@@ -18,6 +18,8 @@ using Pick = std::variant<std::int64_t, slice, detail::NewAxis, detail::Ellipsis
 using Picks = std::vector<Pick>;
 using AxisList = std::vector<int>;
 
+inline constexpr Exact exact_inf = std::numeric_limits<Exact>::infinity();
+
 /// An array of real numbers, and what it must be. Each operation is done to both.
 struct Twin {
   Array<> array;

@@ -9,6 +9,7 @@ namespace {
 
 void check_rolling(const Twin& a, std::int64_t window, int axis) {
   std::vector<Twin> results;
+  results.reserve(rolling_names.size());
   for (const std::string_view name : rolling_names)
     results.push_back(a.rolling(name, window, axis));
   check_all(results);
@@ -59,8 +60,8 @@ TEST_CASE("a window depends only on its own values") {
   for (const std::int64_t window : {4, 50}) {
     Values values = sample(DType::float64, {700}).values;
     values[0] = values[333] = not_a_number;
-    values[99] = values[450] = values[699] = inf;
-    values[200] = values[452] = -inf;
+    values[99] = values[450] = values[699] = exact_inf;
+    values[200] = values[452] = -exact_inf;
     check_rolling(stored(DType::float64, values, {700}), window, 0);
 
     // A running total would never recover the digits that this one pushes out.
