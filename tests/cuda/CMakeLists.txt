@@ -6,6 +6,7 @@ onepass_add_suite(gpu TARGETS cuda SOURCES
   host_process.cpp
   kernel_code.cpp
   memory.cpp
+  reduction_code.cpp
   streams.cpp
   "${PROJECT_SOURCE_DIR}/codegen/cuda/shared_library.cpp"
 )
