@@ -99,7 +99,9 @@ void ArrayBase::assign_array(std::span<const Index> indices, ArrayBase values) {
     return;
   }
   const NodePtr whole = view_node(source, broadcast_layout(source->shape, place.shape));
-  node_ = cast_node(view_node(whole, row_major(shape())), dtype(), target());
+  NodePtr result = cast_node(view_node(whole, row_major(shape())), dtype(), target());
+  evaluate(*result);
+  node_ = std::move(result);
 }
 
 void ArrayBase::assign_number(std::span<const Index> indices, Scalar value) {

@@ -92,6 +92,19 @@ TEST_CASE("assign changes no copy, view or borrowed memory") {
   CHECK(memory == std::vector{1, 2, 3});
 }
 
+TEST_CASE("assign runs at once, to the whole array as to a part") {
+  for (const int first : {0, 1}) {
+    std::vector memory(3 - first, 1);
+    Array<int> a{1, 0, 0};
+    a.assign({slice(first, {})}, borrow(memory));
+    memory[0] = 9;
+    CHECK(holds(a, {1, 1, 1}));
+    CHECK_RAISES(IndexError, "take", a.assign({slice(first, {})}, take(a, Array{5})),
+                 synchronize());
+    if (default_target() != Target::cuda) CHECK(holds(a, {1, 1, 1}));
+  }
+}
+
 TEST_CASE("assign to a pending array or a view writes one element for each index") {
   const auto check = [](Twin a) {
     a.assign({1, slice(0, 2)}, sample(DType::int32, {2}));
