@@ -5,11 +5,18 @@
 
 #include "frontend/indexing.hpp"
 #include "frontend/nodes.hpp"
+#include "runtime/evaluate.hpp"
 
 namespace onepass::detail {
 
 NodePtr ArrayBase::indexed(std::span<const Index> indices) const {
-  return view_node(node_, IndexReader("indexing", node_of(node_).shape, indices).layout);
+  const Node& whole = node_of(node_);
+  NodePtr part = view_node(node_, IndexReader("indexing", whole.shape, indices).layout);
+  if ((whole.marks & mark::piecemeal) != 0 && part->bytes() > 0 &&
+      is_sliver(part->shape, whole.shape)) {
+    return dense_copy(part);
+  }
+  return part;
 }
 
 NodePtr ArrayBase::reshaped(const Shape& shape) const {

@@ -67,6 +67,10 @@ NodePtr overwrite(const NodePtr& array, const IndexReader& region, NodePtr value
     result = unwritten(array->type, array->shape, array->target);
     pieces = surroundings(array, region.lows, region.highs);
   }
+  const bool is_viewed = array->buffer.use_count() > 1;
+  result->marks = is_viewed && is_sliver(region.layout.shape, array->shape)
+                      ? mark::piecemeal
+                      : array->marks & mark::piecemeal;
   pieces.push_back({std::move(values), region.layout});
   write_pieces(*result, pieces);
   return result;

@@ -100,4 +100,11 @@ Layout window_layout(std::string_view operation, const Shape& shape, std::int64_
   return layout;
 }
 
+bool is_sliver(const Shape& part, const Shape& whole) {
+  constexpr std::int64_t least_whole = 1 << 14;
+  constexpr std::int64_t least_ratio = 16;
+  const std::int64_t count = element_count(whole);
+  return count >= least_whole && element_count(part) <= count / least_ratio;
+}
+
 }  // namespace onepass::detail

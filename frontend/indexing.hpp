@@ -22,4 +22,7 @@ struct IndexReader {
 Layout window_layout(std::string_view operation, const Shape& shape, std::int64_t window,
                      std::int64_t axis);
 
+/// Whether copying the part, in a launch of its own, costs little beside copying the whole.
+bool is_sliver(const Shape& part, const Shape& whole);
+
 }  // namespace onepass::detail

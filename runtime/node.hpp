@@ -37,6 +37,8 @@ inline constexpr std::uint8_t unguarded = 1U << 1;
 inline constexpr std::uint8_t may_fail = 1U << 2;
 /// Its graph is too large, and waits for a node that can be stored.
 inline constexpr std::uint8_t overdue = 1U << 3;
+/// A view once made a small `assign` copy all of it, so its small parts no longer share its memory.
+inline constexpr std::uint8_t piecemeal = 1U << 4;
 }  // namespace mark
 
 struct Node {

@@ -119,6 +119,22 @@ TEST_CASE("a table that is filled row by row stays where it is") {
   CHECK(holds(table(-1), Values(5, 2 * steps)));
 }
 
+TEST_CASE("a table is copied only once for the views of its rows") {
+  Array table = zeros<std::int64_t>({64, 256});
+  const std::int64_t* address = table.span().data();
+  int moves = 0;
+  for (int row = 1; row < 12; ++row) {
+    const Array above = table(row - 1);
+    table.assign({row}, above + max(table(row - 1)) + 1);
+    moves += table.span().data() != address;
+    address = table.span().data();
+    table.assign({row - 1, 0}, -1);
+    CHECK(above.item(0) == (1 << (row - 1)) - 1);
+  }
+  CHECK(moves <= 1);
+  CHECK(holds(table(11), Values(256, 2047)));
+}
+
 TEST_CASE("a state that depends on a reduction of itself") {
   for (const Shape& shape : {Shape{1, 67}, {9, 11}}) {
     Words plain = words(shape[0] * shape[1]);
