@@ -41,6 +41,15 @@ struct RowKind {
   bool operator==(const RowKind&) const = default;
 };
 
+/// Arrays that nobody asked for, and that are all in memory while one pass runs.
+struct Temporaries {
+  int count = 0;
+  double bytes = 0;
+
+  /// Or else `x = f(x); total += sum(x);` would store every step before summing any.
+  [[nodiscard]] bool are_enough() const { return count >= 8 && bytes >= 1 << 25; }
+};
+
 struct DraftPass {
   Shape shape;
   bool may_reduce = false;
@@ -50,6 +59,9 @@ struct DraftPass {
   std::vector<Draft> terms{};
   /// The passes that read what it stores.
   std::vector<Id> readers{};
+  Temporaries written{};
+  /// Those that its reductions start from.
+  Temporaries reduced{};
 };
 
 struct Place {
@@ -133,9 +145,25 @@ class Fuser {
     const Place home = find_home(node, places);
     at(home).is_stored = true;
     compute(home);
+    count_temporaries(passes_[home.pass], node);
     for (const Place place : places) {
       if (place.pass != home.pass) passes_[home.pass].readers.push_back(place.pass);
     }
+  }
+
+  void count_temporaries(DraftPass& home, Id node) {
+    const auto add = [&](Temporaries& temporaries, Id array) {
+      if (graph_[array].is(role::output)) return;
+      ++temporaries.count;
+      temporaries.bytes +=
+          static_cast<double>(estimates_.count(array) * size_of(graph_[array].type));
+    };
+    add(home.written, node);
+    if (graph_[node].op != Op::reduce) return;
+    // Its other users are not known yet, so this supposes that there is one.
+    const Id operand = graph_.operands(node)[0];
+    if (estimates_.is_worth_storing(operand, 2, static_cast<double>(estimates_.count(operand))))
+      add(home.reduced, operand);
   }
 
   bool aliases(Id node) {
@@ -271,8 +299,12 @@ class Fuser {
 
   Place find_home(Id node, std::span<const Place> places) {
     std::vector<bool> is_too_late = passes_after(places);
+    const auto is_open = [&](Id pass) {
+      return !is_too_late[pass] && !passes_[pass].written.are_enough() &&
+             !passes_[pass].reduced.are_enough();
+    };
     for (const Place place : places) {
-      if (!is_too_late[place.pass] && can_store(place, places)) return place;
+      if (is_open(place.pass) && can_store(place, places)) return place;
     }
     for (const Place place : places) is_too_late[place.pass] = true;
 
@@ -288,7 +320,7 @@ class Fuser {
     for (const Id pass : alike | std::views::reverse | std::views::take(most_tried)) {
       Draft joined = root;
       extend(joined.access.first, passes_[pass].shape);
-      if (model_.fuses && !is_too_late[pass] && (op != Op::reduce || can_fold(pass, joined)))
+      if (model_.fuses && is_open(pass) && (op != Op::reduce || can_fold(pass, joined)))
         return add_term(pass, std::move(joined));
     }
     alike.push_back(static_cast<Id>(passes_.size()));
@@ -367,22 +399,24 @@ class Fuser {
     }
   }
 
-  /// Passes were made from the last to the first, so this keeps results near their readers.
+  /// Passes were made from the last to the first, so this keeps results near their readers. One
+  /// that writes many temporaries waits until the others have used up what they can.
   [[nodiscard]] std::vector<Id> producers_first() const {
     std::vector<std::size_t> waits(passes_.size(), 0);
     for (const DraftPass& pass : passes_) {
       for (const Id reader : pass.readers) ++waits[reader];
     }
-    std::priority_queue<Id> ready;
+    std::priority_queue<std::pair<bool, Id>> ready;
+    const auto add = [&](Id pass) { ready.emplace(!passes_[pass].written.are_enough(), pass); };
     for (Id pass = 0; pass < passes_.size(); ++pass) {
-      if (waits[pass] == 0) ready.push(pass);
+      if (waits[pass] == 0) add(pass);
     }
     std::vector<Id> order;
     while (!ready.empty()) {
-      order.push_back(ready.top());
+      order.push_back(ready.top().second);
       ready.pop();
       for (const Id reader : passes_[order.back()].readers) {
-        if (--waits[reader] == 0) ready.push(reader);
+        if (--waits[reader] == 0) add(reader);
       }
     }
     return order;

@@ -180,6 +180,17 @@ TEST_CASE("loops over large arrays keep few of them alive" *
   Array total = zeros<float>({});
   for (int i = 0; i < rounds; ++i) total += mean(Array(batch));
   CHECK(total.item() == rounds);
+
+  // The chain of steps comes between the sums in one graph, and before them all in the other.
+  for (const bool adds_in_front : {false, true}) {
+    Array v(batch);
+    total = zeros<float>({});
+    for (int i = 0; i < 2 * rounds; ++i) {
+      v = v + 1;
+      total = adds_in_front ? mean(v) + total : total + mean(v);
+    }
+    CHECK(total.item() == rounds * (2 * rounds + 3));
+  }
   CHECK(peak.megabytes() < 600);
 }
 
