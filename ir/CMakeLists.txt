@@ -19,6 +19,7 @@ onepass_layer(ir
     guard_loads.cpp
     hash.cpp
     index_space.cpp
+    interleave.cpp
     interpreter.cpp
     kernel.cpp
     layout.cpp

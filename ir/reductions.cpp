@@ -8,6 +8,7 @@
 
 #include "ir/bundles.hpp"
 #include "ir/estimates.hpp"
+#include "ir/interleave.hpp"
 #include "ir/row_terms.hpp"
 
 namespace onepass::detail {
@@ -44,6 +45,8 @@ struct Context {
   /// Of all the work on one element.
   std::int64_t cost = 0;
   std::map<Id, std::unique_ptr<Reducer>> reducers;
+  /// If set, the first so many rows have one element more than the others.
+  std::optional<std::int64_t> longer_rows;
 };
 
 class ReductionWriter {
@@ -265,6 +268,11 @@ class ReductionWriter {
         }
       };
       thread_.for_each_column(thread_.begin, thread_.end, unroll, visit);
+      if (!context_.longer_rows) return;
+      const Value end = thread_.end;
+      const Value is_last = (thread_.begin < end) & (end == body.argument(thread_.schedule.width));
+      body.builder.when(is_last & (thread_.row() < body.argument(*context_.longer_rows)),
+                        [&] { visit_element(loops[0], line, end); });
     });
     for (Loop& loop : loops) {
       for (auto& [reduction, state] : loop.states)
@@ -333,12 +341,13 @@ void write_reductions(const Pass& pass, const CostModel& model, Plan& plan) {
   for (Id term = 0; term < graph.size(); ++term)
     is_ordered |= graph[term].op == Op::reduce && graph[term].fold() == Fold::left;
   const RowSpace space(pass, model, is_ordered ? RowWork::Kind::ordered : RowWork::Kind::unordered);
-  const Context context(pass, model, space);
+  const Context whole(pass, model, space);
   const std::vector<Bundle> bundles = bundle_results(graph);
 
-  const auto write_launch = [&](const Schedule& schedule, const auto& write_stage) {
+  const auto write_launch = [&](const Context& context, const Schedule& schedule,
+                                const auto& write_stage) {
     KernelWriter kernel(model);
-    space.set_extent(kernel.launch, schedule, context.cost);
+    context.space.set_extent(kernel.launch, schedule, context.cost);
     for (Id stage = 0; stage < bundles.size(); ++stage) {
       ReductionWriter writer(context, bundles[stage], schedule, kernel.launch);
       write_stage(writer, stage);
@@ -346,15 +355,29 @@ void write_reductions(const Pass& pass, const CostModel& model, Plan& plan) {
     }
     plan.launches.push_back(kernel.finish());
   };
+  // Each of the pass's rows is `ways` of those in `cut`.
+  const auto write_in_pieces = [&](const Context& cut, const Schedule& schedule,
+                                   std::int64_t ways) {
+    std::vector<std::map<Id, StateArrays>> pieces;
+    write_launch(cut, schedule,
+                 [&](ReductionWriter& writer, Id) { pieces.push_back(writer.write_pieces(plan)); });
+    write_launch(whole, model.schedule(space.merging(schedule.pieces() * ways)),
+                 [&](ReductionWriter& writer, Id stage) { writer.write_merge(pieces[stage]); });
+  };
 
+  const bool has_lanes = model.scratch_lanes > 0;
+  if (const auto wide =
+          has_lanes && !is_ordered ? interleave(pass, space.largest()) : std::nullopt) {
+    const RowSpace wide_space(wide->pass, {.has_rows = false}, RowWork::Kind::unordered);
+    Context cut(wide->pass, model, wide_space);
+    cut.longer_rows = wide->leftover;
+    RowWork work = wide_space.work();
+    work.neighbours = work.rows;
+    return write_in_pieces(cut, model.schedule(work), wide->ways);
+  }
   const Schedule schedule = model.schedule(space.work());
-  if (schedule.pieces() == 1 && schedule.round_width == 0)
-    return write_launch(schedule, [](ReductionWriter& writer, Id) { writer.write_whole_rows(); });
-  std::vector<std::map<Id, StateArrays>> pieces;
-  write_launch(schedule,
-               [&](ReductionWriter& writer, Id) { pieces.push_back(writer.write_pieces(plan)); });
-  write_launch(model.schedule(space.pieces_of(schedule)),
-               [&](ReductionWriter& writer, Id stage) { writer.write_merge(pieces[stage]); });
+  if (schedule.pieces() > 1 || schedule.round_width > 0) return write_in_pieces(whole, schedule, 1);
+  write_launch(whole, schedule, [](ReductionWriter& writer, Id) { writer.write_whole_rows(); });
 }
 
 }  // namespace onepass::detail

@@ -40,11 +40,12 @@ RowSpace::RowSpace(const Pass& pass, const CostModel& model, RowWork::Kind kind,
                    std::span<const Id> arrays)
     : across_(space_over(pass, ~*pass.inner, arrays, model.has_rows ? least_row : INT64_MAX)),
       across_flat_(space_over(pass, ~*pass.inner, arrays, INT64_MAX)),
-      along_(space_over(pass, *pass.inner, arrays, 1, kind == RowWork::Kind::ordered)) {
+      along_(space_over(pass, *pass.inner, arrays, 1, kind == RowWork::Kind::ordered)),
+      largest_(pass.terms[arrays[0]].access.first.strides) {
   if (kind == RowWork::Kind::unordered) along_.avoid_short_rows();
-  const Shape& strides = pass.terms[arrays[0]].access.first.strides;
-  const std::int64_t step = std::abs(along_.last_stride(select_axes(strides, *pass.inner)));
-  const std::int64_t row_step = std::abs(across_.last_stride(select_axes(strides, ~*pass.inner)));
+
+  const std::int64_t step = std::abs(along_.last_stride(select_axes(largest_, *pass.inner)));
+  const std::int64_t row_step = std::abs(across_.last_stride(select_axes(largest_, ~*pass.inner)));
   work_ = {.kind = kind,
            .rows = across_.extent().count(),
            .width = along_.extent().width,
@@ -58,10 +59,10 @@ RowSpace::RowSpace(const Pass& pass, const CostModel& model, RowWork::Kind kind,
            .may_split = !pass.broadcasts_back};
 }
 
-RowWork RowSpace::pieces_of(const Schedule& schedule) const {
+RowWork RowSpace::merging(std::int64_t pieces) const {
   return {.kind = work_.kind,
           .rows = work_.rows,
-          .width = schedule.pieces(),
+          .width = pieces,
           .neighbours = work_.rows,
           .step_bytes = work_.rows * std::int64_t{sizeof(double)},
           .may_split = false};

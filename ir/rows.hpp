@@ -20,7 +20,9 @@ class RowSpace {
     return schedule.team == 0 ? across_ : across_flat_;
   }
   /// The work of folding what each row's pieces have come to.
-  [[nodiscard]] RowWork pieces_of(const Schedule& schedule) const;
+  [[nodiscard]] RowWork merging(std::int64_t pieces) const;
+  /// The strides of the array whose order it follows.
+  [[nodiscard]] const Shape& largest() const { return largest_; }
 
   /// `cost` is that of one element.
   void set_extent(Launch& launch, const Schedule& schedule, std::int64_t cost) const;
@@ -32,6 +34,7 @@ class RowSpace {
   IndexSpace across_;
   IndexSpace across_flat_;
   IndexSpace along_;
+  Shape largest_;
   RowWork work_;
 };
 

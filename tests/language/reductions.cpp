@@ -157,6 +157,43 @@ TEST_CASE("rows and columns of every length") {
   }
 }
 
+TEST_CASE("the last rows of a tall, narrow matrix count too") {
+  for (const std::int64_t columns : {3, 17, 101}) {
+    // The tallest are cut into several pieces.
+    const std::int64_t rows = scaled(400'003, 30'003) * 3 / columns;
+    const Array values = arange<int>(rows * columns).reshape({rows, columns});
+    eval(values);
+    const Array first = arange<int>(columns);
+    const Array steps = values - first;
+    const Array total = sum(steps, 0);
+    const Array last = argmax(values, 0);
+    eval(steps, total, last);
+    CHECK(holds(total, Values(columns, Exact(columns) * rows * (rows - 1) / 2)));
+    CHECK(holds(last, Values(columns, rows - 1)));
+    CHECK(steps.item(-1) == (rows - 1) * columns);
+  }
+}
+
+TEST_CASE("a large matrix goes through four loops over its rows as a small one does") {
+  const auto normalised = [](const Array<float>& x) {
+    const Array powers = exp(x - max(x, 1, keepdims));
+    const Array total = sum(powers, 1, keepdims);
+    return std::tuple(powers / max(x / total, 1, keepdims), total);
+  };
+  const std::int64_t rows = scaled(1031, 41);
+  const Array x = sin(arange<float>(rows * 1029)).reshape({rows, 1029});
+  eval(x);
+  const auto all = normalised(x);
+  const Work work;
+  eval(all);
+  CHECK(work.is_one_launch());
+  for (const slice part : {slice(0, 70), slice(-70, {})}) {
+    const auto [quotients, totals] = normalised(x(part));
+    CHECK(holds(std::get<0>(all)(part), values_of(quotients)));
+    CHECK(holds(std::get<1>(all)(part), values_of(totals)));
+  }
+}
+
 TEST_CASE("rows that lie in several runs are cut both across and along those") {
   const std::int64_t many = scaled(9001, 1201);
   for (const Shape& shape : {Shape{many, 2, 17}, {3, 2, 4 * many}, {many, 17, 2}}) {
