@@ -423,7 +423,7 @@ class Fuser {
   }
 
   [[nodiscard]] Pass finish(DraftPass& draft) const {
-    Pass pass{draft.shape, draft.inner, draft.broadcasts_back, Graph(), {}};
+    Pass pass{draft.shape, draft.inner.value_or(0), draft.broadcasts_back, Graph(), {}};
     pass.terms.reserve(draft.terms.size());
     for (Draft& term : draft.terms | std::views::reverse) {
       GraphNode node = graph_[term.node];

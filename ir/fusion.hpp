@@ -27,7 +27,7 @@ struct Pass {
   /// No extent is 1.
   Shape shape;
   /// If it has reductions or a scan: the axes that they run along.
-  std::optional<AxisSet> inner;
+  AxisSet inner = 0;
   /// Whether some element needs a reduction of its own row, as in a softmax.
   bool broadcasts_back = false;
   /// The terms, without shapes. Those that are stored are outputs, and a view is a cast.

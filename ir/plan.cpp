@@ -46,15 +46,15 @@ Plan plan(const Graph& graph, const CostModel& model) {
   Fusion fusion = fuse_with_checks(graph, model, plan);
   plan.aliases = std::move(fusion.aliases);
   for (const Pass& pass : fusion.passes) {
-    if (!pass.inner) {
-      // Until nothing can go wrong any more, the inputs must stay as they are.
-      const bool may_overwrite =
-          &pass == &fusion.passes.back() && plan.aliases.empty() && plan.sites.empty();
-      write_stages(pass, model, may_overwrite, plan);
-    } else if (pass.graph.contains(Op::reduce)) {
+    // Until nothing can go wrong any more, the inputs must stay as they are.
+    const bool may_overwrite =
+        &pass == &fusion.passes.back() && plan.aliases.empty() && plan.sites.empty();
+    if (pass.graph.contains(Op::reduce)) {
       write_reductions(pass, model, plan);
-    } else {
+    } else if (is_fold(pass.graph[pass.graph.size() - 1].op)) {
       write_scan(pass, model, plan);
+    } else {
+      write_stages(pass, model, may_overwrite, plan);
     }
   }
   note_expiries(graph, plan);

@@ -224,7 +224,7 @@ class ReductionWriter {
   [[nodiscard]] bool can_stream(Id term) const {
     const Schedule& schedule = thread_.schedule;
     const Layout& layout = context_.pass.terms[term].access.first;
-    const Shape along = select_axes(layout.strides, *context_.pass.inner);
+    const Shape along = select_axes(layout.strides, context_.pass.inner);
     return schedule.team > 1 && graph_[term].op != Op::store &&
            context_.space.along().last_stride(along) == 1 && schedule.width % schedule.team == 0;
   }

@@ -5,7 +5,7 @@
 namespace onepass::detail {
 
 bool moves_along(const Pass& pass, Id term) {
-  return std::ranges::any_of(select_axes(pass.terms[term].access.first.strides, *pass.inner),
+  return std::ranges::any_of(select_axes(pass.terms[term].access.first.strides, pass.inner),
                              [](std::int64_t stride) { return stride != 0; });
 }
 
@@ -47,7 +47,7 @@ void RowTerms::compute_fixed() {
 void RowTerms::track(Id term) {
   const Pass& pass = body_.pass();
   const std::int64_t step = thread_.space.along().last_stride(
-      select_axes(pass.terms[term].access.first.strides, *pass.inner));
+      select_axes(pass.terms[term].access.first.strides, pass.inner));
   tracks_[term] = {.memory = {},
                    .row_start = thread_.row_start(term),
                    .step = step == 1   ? Value{}
@@ -61,7 +61,7 @@ void RowTerms::start_line(Value line) {
   for (auto& [term, track] : tracks_) {
     track.line_start = track.row_start;
     if (thread_.schedule.lines == 1) continue;
-    const Shape strides = select_axes(pass.terms[term].access.first.strides, *pass.inner);
+    const Shape strides = select_axes(pass.terms[term].access.first.strides, pass.inner);
     track.line_start = track.row_start + indexer.offset(strides);
   }
 }

@@ -38,14 +38,14 @@ RowSpace::RowSpace(const Pass& pass, const CostModel& model, RowWork::Kind kind)
 
 RowSpace::RowSpace(const Pass& pass, const CostModel& model, RowWork::Kind kind,
                    std::span<const Id> arrays)
-    : across_(space_over(pass, ~*pass.inner, arrays, model.has_rows ? least_row : INT64_MAX)),
-      across_flat_(space_over(pass, ~*pass.inner, arrays, INT64_MAX)),
-      along_(space_over(pass, *pass.inner, arrays, 1, kind == RowWork::Kind::ordered)),
+    : across_(space_over(pass, ~pass.inner, arrays, model.has_rows ? least_row : INT64_MAX)),
+      across_flat_(space_over(pass, ~pass.inner, arrays, INT64_MAX)),
+      along_(space_over(pass, pass.inner, arrays, 1, kind == RowWork::Kind::ordered)),
       largest_(pass.terms[arrays[0]].access.first.strides) {
   if (kind == RowWork::Kind::unordered) along_.avoid_short_rows();
 
-  const std::int64_t step = std::abs(along_.last_stride(select_axes(largest_, *pass.inner)));
-  const std::int64_t row_step = std::abs(across_.last_stride(select_axes(largest_, ~*pass.inner)));
+  const std::int64_t step = std::abs(along_.last_stride(select_axes(largest_, pass.inner)));
+  const std::int64_t row_step = std::abs(across_.last_stride(select_axes(largest_, ~pass.inner)));
   work_ = {.kind = kind,
            .rows = across_.extent().count(),
            .width = along_.extent().width,
@@ -98,7 +98,8 @@ RowThread::RowThread(BodyWriter& body, const RowSpace& space, const Schedule& sc
   Value y = body.index(1);
   piece = zero;
   if (is_split) std::tie(piece, y) = height > 1 ? divide(y, height) : std::pair(y, zero);
-  across_.emplace(across, schedule.team == 0 ? body.index(0) : y, y, body.arguments());
+  across_ = std::make_unique<IndexSpace::Indexer>(across, schedule.team == 0 ? body.index(0) : y, y,
+                                                  body.arguments());
 
   const bool has_lines = schedule.lines > 1;
   begin = first_line_ = zero;
@@ -122,12 +123,13 @@ RowThread::RowThread(BodyWriter& body, const RowSpace& space, const Schedule& sc
 }
 
 void RowThread::move_to(Value row) {
-  across_.emplace(space.across(schedule), row, row, body.arguments());
+  across_ =
+      std::make_unique<IndexSpace::Indexer>(space.across(schedule), row, row, body.arguments());
 }
 
 Value RowThread::row_start(Id term) {
   const Pass& pass = body.pass();
-  return across_->offset(select_axes(pass.terms[term].access.first.strides, ~*pass.inner));
+  return across_->offset(select_axes(pass.terms[term].access.first.strides, ~pass.inner));
 }
 
 Value RowThread::cell(Value of_piece) {
@@ -220,6 +222,7 @@ StateArrays::StateArrays(const Reducer& reducer, std::int64_t cells, Plan& plan)
 
 std::vector<Value> StateArrays::to_write(BodyWriter& body) const {
   std::vector<Value> memories;
+  memories.reserve(types.size());
   for (Id i = 0; i < types.size(); ++i)
     memories.push_back(body.result(first + i, types[i], cells * size_of(types[i])));
   return memories;
@@ -227,6 +230,7 @@ std::vector<Value> StateArrays::to_write(BodyWriter& body) const {
 
 std::vector<Value> StateArrays::to_read(BodyWriter& body) const {
   std::vector<Value> memories;
+  memories.reserve(types.size());
   for (Id i = 0; i < types.size(); ++i) memories.push_back(body.input(first + i, types[i]));
   return memories;
 }

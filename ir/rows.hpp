@@ -76,7 +76,7 @@ class RowThread {
   void once(const std::function<void()>& write);
 
  private:
-  std::optional<IndexSpace::Indexer> across_;
+  std::unique_ptr<IndexSpace::Indexer> across_;
   Value first_line_;
   Value end_line_;
 };

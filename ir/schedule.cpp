@@ -15,7 +15,7 @@ void split(Schedule& schedule, const RowWork& work, std::int64_t least, std::int
   if (!work.may_split || work.kind == ordered) return;
   if (work.kind == scan) most = std::min(most, most_scan_pieces);
   const std::int64_t length = std::max(least, ceil_divide(work.length(), most));
-  const std::int64_t whole_steps = std::max<std::int64_t>(32, schedule.team * schedule.unroll);
+  const std::int64_t whole_steps = std::max(32, schedule.team * schedule.unroll);
   const std::int64_t in_line = ceil_divide(work.width, length);
   schedule.piece_width =
       std::min(work.width, round_up(ceil_divide(work.width, in_line), whole_steps));
@@ -71,7 +71,7 @@ Schedule schedule_for_cores(const RowWork& work) {
 
 Schedule schedule_for_warps(const RowWork& work) {
   constexpr std::int64_t warp = 32;
-  constexpr int block = 256;
+  constexpr std::int64_t block = 256;
   constexpr std::int64_t busy_threads = 1 << 18;
   Schedule schedule = schedule_in_order(work);
   schedule.unroll = 4;
@@ -82,7 +82,7 @@ Schedule schedule_for_warps(const RowWork& work) {
       work.kind == ordered || work.width < 8 || (work.neighbours >= warp && has_enough_rows);
   if (!goes_across) {
     const bool is_long = work.width >= (work.rows < busy_threads / warp ? 4 : 16) * block;
-    schedule.team = is_long ? block : work.width >= 2 * warp ? warp : 8;
+    schedule.team = static_cast<int>(is_long ? block : work.width >= 2 * warp ? warp : 8);
   }
   const std::int64_t threads = std::max(schedule.team, 1);
   const std::int64_t least = 32 * threads;

@@ -31,7 +31,7 @@ std::vector<NodePtr> find_cut(const Snapshot& snapshot, Node& root) {
   for (Id id = 0; id < graph.size(); ++id) {
     const Node& node = snapshot.node(id);
     if (graph[id].op == Op::buffer && !node.buffer->is_borrowed() && !snapshot.is_held_outside(id))
-      kept += std::min<std::int64_t>(node.bytes(), node.buffer->home().bytes);
+      kept += std::min(node.bytes(), static_cast<std::int64_t>(node.buffer->home().bytes));
   }
   std::vector<NodePtr> cut;
   if (graph.size() <= max_nodes && (kept <= max_bytes_kept || kept / 4 <= root.bytes())) return cut;
