@@ -95,6 +95,8 @@ NodePtr ArrayBase::moved(Target target) const {
   return result;
 }
 
+NodePtr ArrayBase::copied() const { return size() > 0 ? dense_copy(node_) : node_; }
+
 void ArrayBase::require_type(const char* operation, DType type) const {
   if (dtype() == type) return;
   raise<TypeError>("{}: the elements are {}, not {}; use astype to convert them", operation,

@@ -32,6 +32,8 @@ std::vector<NodePtr> find_cut(const Snapshot& snapshot, Node& root) {
     const Node& node = snapshot.node(id);
     if (graph[id].op == Op::buffer && !node.buffer->is_borrowed() && !snapshot.is_held_outside(id))
       kept += std::min(node.bytes(), static_cast<std::int64_t>(node.buffer->home().bytes));
+    // A scan is stored before what reads it can run, and so may all others be.
+    if (graph[id].op == Op::scan || graph[id].op == Op::rolling) kept += node.bytes();
   }
   std::vector<NodePtr> cut;
   if (graph.size() <= max_nodes && (kept <= max_bytes_kept || kept / 4 <= root.bytes())) return cut;
@@ -89,7 +91,7 @@ std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot) {
 
 void limit_growth(Node& node) {
   // A shared operand counts once for each way down to it, so this errs towards measuring early.
-  std::int64_t growth = 0;
+  std::int64_t growth = is_fold(node.op) ? std::min(node.bytes(), max_bytes_kept) : 0;
   for (const NodePtr& operand : node.operands.view()) {
     const bool is_settled = operand->is_settled();
     growth += node_charge +

@@ -191,6 +191,11 @@ TEST_CASE("loops over large arrays keep few of them alive" *
     }
     CHECK(total.item() == rounds * (2 * rounds + 3));
   }
+
+  const Array ones(batch);
+  total = zeros<float>({});
+  for (int i = 0; i < rounds; ++i) total += cumsum(ones)(-1);
+  CHECK(total.item() == rounds * static_cast<float>(batch.size()));
   CHECK(peak.megabytes() < 600);
 }
 

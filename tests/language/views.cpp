@@ -240,6 +240,16 @@ TEST_CASE("kernels read views, and write them without touching the original") {
   CHECK(agrees(a));
 }
 
+TEST_CASE("a copy has row-major memory of its own") {
+  const Array a(std::vector{1, 2, 3, 4, 5, 6}, {2, 3});
+  const Array flipped = a.transpose().copy();
+  CHECK(flipped.span().strides() == Shape{2, 1});
+  CHECK(holds(flipped, {1, 4, 2, 5, 3, 6}));
+  const Array row = a(0).copy();
+  CHECK(row.span().data() != a.span().data());
+  CHECK(a(slice(0, 0)).copy().shape() == Shape{0, 3});
+}
+
 TEST_CASE("a view is a value") {
   Array<int> a{1, 2, 3, 4};
   const Array tail = a(slice(2, {}));

@@ -37,6 +37,7 @@ class ONEPASS_API ArrayBase {
 
   [[nodiscard]] NodePtr converted(DType type) const;
   [[nodiscard]] NodePtr moved(Target target) const;
+  [[nodiscard]] NodePtr copied() const;
   void require_type(const char* operation, DType type) const;
 
   [[nodiscard]] NodePtr indexed(std::span<const Index> indices) const;
@@ -151,6 +152,9 @@ class [[nodiscard]] Array : public detail::ArrayBase {
   }
 
   Array to(Target target) const { return Array(moved(target)); }
+
+  /// Evaluates into row-major memory of its own, and so lets go of whatever it was a view of.
+  Array copy() const { return Array(copied()); }
 
   /// NumPy's `a[...]`, with integers, slices, `newaxis` and `ellipsis`. No element is copied.
   template <std::convertible_to<Index>... Indices>
