@@ -5,6 +5,7 @@ onepass_layer(frontend
     array.cpp
     assemble.cpp
     bincount.cpp
+    columns.cpp
     control.cpp
     create.cpp
     eager.cpp
@@ -24,6 +25,8 @@ onepass_layer(frontend
     scan.cpp
     sort.cpp
     table.cpp
+    table_rows.cpp
+    text.cpp
     thread.cpp
     trace.cpp
     vectorize.cpp

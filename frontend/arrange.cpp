@@ -75,6 +75,14 @@ NodePtr make_windows(const ArrayBase& array, std::int64_t window, std::int64_t a
   return view_node(handle_of(array), layout);
 }
 
+NodePtr make_lookup(const ArrayBase& table, const ArrayBase& positions) {
+  const Target target = preferred(table.target(), positions.target());
+  NodePtr node = pending_node(Op::take, table.dtype(), positions.shape(), target);
+  node->operands.push_back(operand_node({&handle_of(table)}, target));
+  node->operands.push_back(operand_node({&handle_of(positions)}, target));
+  return finish(std::move(node));
+}
+
 NodePtr make_take(const ArrayBase& array, const ArrayBase& indices,
                   std::optional<std::int64_t> axis) {
   if (!is_integral(indices.dtype()) || indices.dtype() == DType::bool_) {

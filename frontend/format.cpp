@@ -4,9 +4,11 @@
 #include <onepass/eval.hpp>
 #include <onepass/format.hpp>
 
+#include "frontend/columns.hpp"
 #include "frontend/nodes.hpp"
 #include "frontend/scalar_text.hpp"
 #include "runtime/evaluate.hpp"
+#include "runtime/io/time_text.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -65,7 +67,26 @@ std::size_t width_of(const std::string& text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
 }
 
+/// Long texts are cut, at the start of a character.
+std::string shortened(std::string text) {
+  constexpr std::size_t most_characters = 40;
+  if (width_of(text) <= most_characters) return text;
+  text.resize(std::min(text.size(), 4 * most_characters));
+  while (width_of(text) > most_characters - 3) text.pop_back();
+  return text + "...";
+}
+
 }  // namespace
+
+std::string cell_text(const Column& column, std::int64_t row, std::string_view specification) {
+  const Scalar value = read_element(node_of(column.values), row);
+  if (column.kind == ColumnKind::text)
+    return shortened(printable((*column.texts)[from_bits<std::int32_t>(value.bits)]));
+  if (column.kind == ColumnKind::number)
+    return to_text(value, is_integral(value.type) ? "" : specification);
+  const auto time = from_bits<std::int64_t>(value.bits);
+  return time == missing_time ? "NaT" : time_text(time);
+}
 
 std::string to_text(const ArrayBase& array, std::string_view specification) {
   Node& node = node_of(array);
@@ -82,25 +103,22 @@ std::string to_text(const Table& table, std::string_view specification) {
   constexpr std::size_t most_columns = 20;
   constexpr std::int64_t column_edge = 4;
   const std::vector<std::string> names = table.names();
-  const std::span<const Array<>> columns = columns_of(table);
+  const std::span<const Column> columns = TableAccess::columns(table);
   const auto shown_columns =
       shown_positions(std::ssize(columns), columns.size() > most_columns, column_edge);
   const auto shown_rows = shown_positions(table.rows(), table.rows() > most_rows, row_edge);
   std::vector<Array<>> needed;
   for (const std::int64_t column : shown_columns) {
-    if (column != gap) needed.push_back(columns[column]);
+    if (column != gap) needed.push_back(columns[column].values);
   }
   eval(needed);
 
   std::vector<std::string> lines(columns.empty() ? 0 : shown_rows.size() + 1);
   for (const std::int64_t column : shown_columns) {
     std::vector<std::string> cells{column == gap ? "..." : printable(names[column])};
-    const std::string_view format =
-        column != gap && is_integral(columns[column].dtype()) ? "" : specification;
     for (const std::int64_t row : shown_rows) {
-      cells.push_back(column == gap || row == gap
-                          ? "..."
-                          : to_text(read_element(node_of(columns[column]), row), format));
+      cells.push_back(column == gap || row == gap ? "..."
+                                                  : cell_text(columns[column], row, specification));
     }
     const std::size_t width = width_of(std::ranges::max(cells, {}, width_of));
     for (std::size_t i = 0; i < cells.size(); ++i)

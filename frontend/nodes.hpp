@@ -50,6 +50,9 @@ NodePtr cast_node(const NodePtr& operand, DType type, Target target);
 /// The layout names the operand's elements by their row-major positions.
 NodePtr view_node(const NodePtr& operand, const Layout& layout);
 
+/// `take` from a table with one axis, at positions that are known to lie in it.
+NodePtr make_lookup(const ArrayBase& table, const ArrayBase& positions);
+
 /// The axis as a number from 0. Throws if an array of this shape has no such axis.
 std::size_t checked_axis(std::string_view operation, std::int64_t axis, const Shape& shape);
 

@@ -2,24 +2,31 @@
 #include <onepass/math.hpp>
 #include <onepass/table.hpp>
 
+#include "frontend/columns.hpp"
 #include "frontend/nodes.hpp"
 
 namespace onepass {
 namespace {
 
 using detail::Op;
-using Columns = std::span<const Array<>>;
+using Columns = std::span<const detail::Column>;
 
 Columns columns_for(const char* operation, const Table& table) {
-  const Columns columns = detail::columns_of(table);
+  const Columns columns = detail::TableAccess::columns(table);
   if (columns.empty())
     detail::raise<ShapeError>("{}: the table has no columns; select at least one", operation);
+  const auto text = std::ranges::find(columns, ColumnKind::text, &detail::Column::kind);
+  if (text != columns.end()) {
+    detail::raise<TypeError>("{}: column \"{}\" is text; select the columns of numbers", operation,
+                             detail::TableAccess::names(table)[text - columns.begin()]);
+  }
   return columns;
 }
 
 DType common_type(Columns columns) {
   std::vector<DType> types(columns.size());
-  std::ranges::transform(columns, types.begin(), &Array<>::dtype);
+  std::ranges::transform(columns, types.begin(),
+                         [](const detail::Column& column) { return column.values.dtype(); });
   return detail::common_type(types);
 }
 
@@ -32,9 +39,9 @@ Array<> reduce(Columns columns, DType type) {
     return detail::apply_op<op>(reduce<op>(columns.first(half), type),
                                 reduce<op>(columns.subspan(half), type));
   }
-  Array<> result = columns[0].astype(type);
-  for (const Array<>& column : columns.subspan(1))
-    result = detail::apply_op<op>(std::move(result), column.astype(type));
+  Array<> result = columns[0].values.astype(type);
+  for (const detail::Column& column : columns.subspan(1))
+    result = detail::apply_op<op>(std::move(result), column.values.astype(type));
   return result;
 }
 

@@ -84,9 +84,11 @@ Value BodyWriter::read(Id leaf, Value opened, Value position) {
 
 /// A bad position reads element 0, and a `check` sees to the rest.
 Value BodyWriter::take(Id term, std::span<const Value> operands) {
-  const Value position = operands[1];
-  const Value is_inside = position.to(DType::uint64) < operands[2].to(DType::uint64);
-  Value offset = select(is_inside, position, position.like(0));
+  Value offset = operands[1].to(DType::int64);
+  if (operands.size() > 2) {
+    const Value is_inside = offset.to(DType::uint64) < operands[2].to(DType::uint64);
+    offset = select(is_inside, offset, offset.like(0));
+  }
   if (pass_.terms[term].step != 1) offset = offset * argument(pass_.terms[term].step);
   const Id table = pass_.graph.operands(term)[0];
   if (pass_.graph[table].op == Op::index) return operands[0] + offset;

@@ -41,7 +41,8 @@ constexpr bool has_strides(Op op) { return op == Op::buffer || op == Op::store |
 ///
 /// - `store` puts its operand into memory that the caller has chosen.
 /// - `view` lays its operand's elements out anew. `immediate` is the offset.
-/// - `take` has a table, positions, and the extent of the table's axis number `immediate`.
+/// - `take` has a table, positions along its axis number `immediate`, and if they need a check, the
+///   extent of that axis.
 /// - `check` is its first operand. It fails unless the second, a site, is 0; the third is the
 /// index.
 /// - `reduce`, `scan` and `rolling` fold the `AxisSet` in `immediate`. A second operand holds the

@@ -76,6 +76,7 @@ class TakeChecker {
 
   Poison of_take(Id node, std::span<const Id> operands) {
     const Shape shape = source_.shape(node);
+    if (operands.size() == 2) return {};
     const Id position = add(Op::cast, DType::uint64, shape, {operands[1]});
     const Id is_inside = add(Op::less, DType::bool_, shape, {position, operands[2]});
     const std::int64_t site = std::int64_t{node} + 1;

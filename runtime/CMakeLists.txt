@@ -17,6 +17,7 @@ onepass_layer(runtime
     views.cpp
 )
 add_subdirectory(cuda)
+add_subdirectory(io)
 
 if(ONEPASS_LLVM)
   target_sources(onepass_runtime PRIVATE cpu/backend.cpp cpu/grid.cpp cpu/stages.cpp cpu/threads.cpp)

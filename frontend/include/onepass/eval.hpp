@@ -17,7 +17,7 @@ void collect_arrays(const X& x, std::vector<const ArrayBase*>& arrays) {
   if constexpr (AnyArray<X>) {
     arrays.push_back(&x);
   } else if constexpr (std::is_same_v<X, Table>) {
-    collect_arrays(columns_of(x), arrays);
+    for (const ArrayBase* column : arrays_of(x)) arrays.push_back(column);
   } else if constexpr (requires { std::begin(x); }) {
     for (const auto& item : x) collect_arrays(item, arrays);
   } else if constexpr (requires { std::tuple_size<X>::value; }) {

@@ -2,6 +2,8 @@
 
 #include <memory>
 #include <onepass/array.hpp>
+#include <onepass/column_kind.hpp>
+#include <onepass/text.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,8 +13,18 @@ namespace onepass {
 class Table;
 
 namespace detail {
-ONEPASS_API std::span<const Array<>> columns_of(const Table& table);
-}
+
+struct Column;
+struct TableAccess;
+
+/// One array for each column. That of a text column has its codes.
+ONEPASS_API std::vector<const ArrayBase*> arrays_of(const Table& table);
+
+struct SortOptions {
+  bool descending = false;
+};
+
+}  // namespace detail
 
 /// Named columns of equal length, in the order in which they were first set. Like an array, it is
 /// a value that is cheap to copy.
@@ -20,8 +32,14 @@ class ONEPASS_API Table {
  public:
   /// Adds the column, or replaces the one of that name.
   void set(std::string_view name, Array<> column);
+  void set(std::string_view name, const Text& column);
+  /// The same for times, in nanoseconds since 1970.
+  void set_time(std::string_view name, Array<std::int64_t> column);
 
+  /// A column of numbers or times.
   Array<> operator[](std::string_view name) const;
+  Text text(std::string_view name) const;
+  [[nodiscard]] ColumnKind kind(std::string_view name) const;
   [[nodiscard]] bool contains(std::string_view name) const;
 
   /// These columns, in this order.
@@ -30,14 +48,34 @@ class ONEPASS_API Table {
     return select(std::vector(names));
   }
 
+  /// The first rows, or with a negative count all but the last.
+  [[nodiscard]] Table head(std::int64_t count = 5) const;
+  /// The rows for which the condition, an array of bool, holds.
+  [[nodiscard]] Table filter(const Array<>& condition) const;
+
+  /// Rows with equal keys keep their order. Text goes by code point. NaN and missing times come
+  /// last, also with `{.descending = true}`.
+  [[nodiscard]] Table sort_by(std::string_view name, detail::SortOptions options = {}) const {
+    return sort_by(std::vector{std::string(name)}, options);
+  }
+  /// Later columns settle the ties of earlier ones.
+  [[nodiscard]] Table sort_by(const std::vector<std::string>& names,
+                              detail::SortOptions options = {}) const;
+  [[nodiscard]] Table sort_by(std::initializer_list<std::string> names,
+                              detail::SortOptions options = {}) const {
+    return sort_by(std::vector(names), options);
+  }
+
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] std::int64_t rows() const;
 
  private:
   struct Columns;
-  friend std::span<const Array<>> detail::columns_of(const Table& table);
+  friend struct detail::TableAccess;
 
   [[nodiscard]] const Columns& columns() const;
+  [[nodiscard]] const detail::Column& find(std::string_view name) const;
+  void set_column(std::string_view name, detail::Column column);
 
   /// Null while there are none. Shared between copies until one is changed.
   std::shared_ptr<Columns> columns_;

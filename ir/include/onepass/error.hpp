@@ -45,6 +45,11 @@ struct ONEPASS_API LaunchError : Error {
   using Error::Error;
 };
 
+/// A file that cannot be read or written, or whose contents cannot be understood.
+struct ONEPASS_API IoError : Error {
+  using Error::Error;
+};
+
 /// A size beyond what the library or the target can handle.
 struct ONEPASS_API LimitError : Error {
   using Error::Error;

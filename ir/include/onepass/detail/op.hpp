@@ -161,7 +161,7 @@
 // Ops of array graphs, which `ir/graph.hpp` explains, and of the teams that share a reduction.
 #define ONEPASS_ARRAY_OPS(X)                  \
   X(view, "view", 1, given, plain)            \
-  X(take, "take", 3, given, costly)           \
+  X(take, "take", 2, given, costly)           \
   X(check, "check", 3, given, plain)          \
   X(reduce, "reduce", 1, given, plain)        \
   X(scan, "scan", 1, given, plain)            \
