@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace onepass {
+
+struct Hdf5Options {
+  /// Where the table is in the file, as `run/counters`. Needed only if the file has several.
+  std::string key{};
+  /// The columns to read, in this order. Empty for all.
+  std::vector<std::string> columns{};
+  /// Columns to leave out, if the table has them.
+  std::vector<std::string> exclude{};
+};
+
+struct Hdf5WriteOptions {
+  /// Where the table goes in the file. It replaces one that onepass wrote there.
+  std::string key = "table";
+  /// Discards all else that an existing file holds, which is otherwise kept.
+  bool replace_file = false;
+  /// From 0 for none to 9, as for gzip.
+  int compression = 0;
+};
+
+}  // namespace onepass
