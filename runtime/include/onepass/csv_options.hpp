@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <onepass/column_kind.hpp>
+#include <onepass/dtype.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace onepass {
+
+/// How a date such as 03/04/2020 is written.
+enum class DateOrder : std::uint8_t { day_first, month_first, year_first };
+
+/// The type that a column must get: `{"zip", ColumnKind::text}` or `{"load", DType::float32}`.
+struct CsvType {
+  CsvType(std::string column, DType type) : column(std::move(column)), type(type) {}
+  /// `ColumnKind::number` is float64.
+  CsvType(std::string column, ColumnKind kind) : column(std::move(column)), kind(kind) {}
+
+  std::string column;
+  ColumnKind kind = ColumnKind::number;
+  DType type = DType::float64;
+};
+
+/// What is left out is worked out from the file. Where the file could mean two things, the error
+/// names the option that settles it.
+struct CsvOptions {
+  /// These columns, in this order. No others are parsed. Empty for all.
+  std::vector<std::string> columns{};
+  /// A cell that does not fit the type of its column is an error.
+  std::vector<CsvType> types{};
+  std::optional<char> delimiter{};
+  /// '.' or ','. The other one may then group thousands.
+  std::optional<char> decimal{};
+  std::optional<DateOrder> date_order{};
+  /// Whether the first row has the names. Without one, they are `column_1`, `column_2` and so on.
+  std::optional<bool> header{};
+  /// How many lines stand above the table.
+  std::optional<std::int64_t> skip_lines{};
+  /// What stands for no value in a column of numbers or times, besides a blank. It replaces the
+  /// usual `NA`, `N/A`, `null` and so on.
+  std::optional<std::vector<std::string>> missing{};
+  /// A name that `iconv --list` gives.
+  std::string encoding{};
+};
+
+struct CsvWriteOptions {
+  char delimiter = ',';
+  /// '.' or ','.
+  char decimal = '.';
+  bool header = true;
+  /// Excel needs one to see that the file is UTF-8.
+  bool byte_order_mark = false;
+};
+
+}  // namespace onepass
