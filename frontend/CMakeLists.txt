@@ -6,6 +6,7 @@ onepass_layer(frontend
     assemble.cpp
     bincount.cpp
     columns.cpp
+    compare.cpp
     control.cpp
     create.cpp
     eager.cpp

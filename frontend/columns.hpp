@@ -26,6 +26,9 @@ struct TableAccess {
 /// "text", "time", or the name of the element type.
 std::string_view name_of(ColumnType type);
 
+/// Spells out control characters, which would break a layout or steer the terminal.
+std::string printable(std::string_view name);
+
 /// One cell of an evaluated column, to be shown to people.
 std::string cell_text(const Column& column, std::int64_t row, std::string_view specification = "");
 

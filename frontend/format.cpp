@@ -53,15 +53,6 @@ void append_axis(std::string& text, const Node& node, std::size_t axis, std::int
   text += ']';
 }
 
-/// Control characters in a name would break the layout, or steer the terminal.
-std::string printable(std::string_view name) {
-  std::string text;
-  for (const unsigned char c : name)
-    text +=
-        c < ' ' || c == 0x7F ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
-  return text;
-}
-
 /// In UTF-8 code points.
 std::size_t width_of(const std::string& text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
@@ -77,6 +68,14 @@ std::string shortened(std::string text) {
 }
 
 }  // namespace
+
+std::string printable(std::string_view name) {
+  std::string text;
+  for (const unsigned char c : name)
+    text +=
+        c < ' ' || c == 0x7F ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
+  return text;
+}
 
 std::string cell_text(const Column& column, std::int64_t row, std::string_view specification) {
   const Scalar value = read_element(node_of(column.values), row);
@@ -126,6 +125,18 @@ std::string to_text(const Table& table, std::string_view specification) {
   }
   lines.push_back(fmt::format("[{} rows, {} columns]", table.rows(), columns.size()));
   return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+std::string to_text(const Text& column, std::string_view specification) {
+  constexpr std::int64_t most_shown_whole = 100;
+  constexpr std::int64_t edge = 3;
+  std::vector<std::string> cells;
+  for (const std::int64_t row :
+       shown_positions(column.size(), column.size() > most_shown_whole, edge)) {
+    cells.push_back(row == gap ? "..."
+                               : '"' + format_with(specification, printable(column.at(row))) + '"');
+  }
+  return fmt::format("[{}]", fmt::join(cells, ", "));
 }
 
 std::string to_text(const Shape& shape, std::string_view specification) {

@@ -15,6 +15,7 @@ namespace detail {
 
 ONEPASS_API std::string to_text(const ArrayBase& array, std::string_view specification);
 ONEPASS_API std::string to_text(const Table& table, std::string_view specification);
+ONEPASS_API std::string to_text(const Text& column, std::string_view specification);
 ONEPASS_API std::string to_text(const Shape& shape, std::string_view specification);
 ONEPASS_API std::string to_text(DType type, std::string_view specification);
 ONEPASS_API std::string to_text(Target target, std::string_view specification);
@@ -51,8 +52,14 @@ inline std::ostream& operator<<(std::ostream& out, const Table& table) {
   return out << detail::to_text(table, "");
 }
 
+inline std::ostream& operator<<(std::ostream& out, const Text& column) {
+  return out << detail::to_text(column, "");
+}
+
 }  // namespace onepass
 
+template <>
+struct fmt::formatter<onepass::Text> : onepass::detail::Formatter {};
 template <class T>
 struct fmt::formatter<onepass::Array<T>> : onepass::detail::Formatter {};
 template <>

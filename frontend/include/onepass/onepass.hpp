@@ -3,6 +3,7 @@
 
 #include <onepass/arrange.hpp>
 #include <onepass/array.hpp>
+#include <onepass/compare.hpp>
 #include <onepass/control.hpp>
 #include <onepass/create.hpp>
 #include <onepass/error.hpp>

@@ -38,7 +38,7 @@ class ONEPASS_API Table {
 
   /// A column of numbers or times.
   Array<> operator[](std::string_view name) const;
-  Text text(std::string_view name) const;
+  [[nodiscard]] Text text(std::string_view name) const;
   [[nodiscard]] ColumnKind kind(std::string_view name) const;
   [[nodiscard]] bool contains(std::string_view name) const;
 

@@ -11,7 +11,7 @@ namespace onepass {
 
 /// A column of UTF-8 text. Each distinct text is kept once, and each row has its number, so work on
 /// it fuses like any other. Like an array, it is a value that is cheap to copy.
-class [[nodiscard]] ONEPASS_API Text {
+class ONEPASS_API Text {
  public:
   /// No rows.
   Text() : Text(std::vector<std::string>()) {}
