@@ -18,6 +18,7 @@ onepass_layer(runtime
 )
 add_subdirectory(cuda)
 add_subdirectory(io)
+add_subdirectory(tasks)
 
 if(ONEPASS_LLVM)
   target_sources(onepass_runtime PRIVATE cpu/backend.cpp cpu/grid.cpp cpu/stages.cpp cpu/threads.cpp)

@@ -31,4 +31,8 @@ void parallel_for(std::int64_t count, int /*threads*/,
   task(0, count, 0);
 }
 
+void work_with_helpers(const std::function<void(const std::function<void()>&)>& work) {
+  work([] {});
+}
+
 }  // namespace onepass::detail

@@ -2,6 +2,7 @@
 
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
 #include <pthread.h>
 
 #include <atomic>
@@ -44,6 +45,18 @@ void parallel_for(std::int64_t count, int threads,
     tbb::task_group_context context(tbb::task_group_context::isolated);
     tbb::parallel_for(0, static_cast<int>(std::min<std::int64_t>(threads, count)), work,
                       tbb::simple_partitioner(), context);
+  });
+}
+
+void work_with_helpers(const std::function<void(const std::function<void()>&)>& work) {
+  // Isolated for the same reasons.
+  tbb::this_task_arena::isolate([&] {
+    tbb::task_group_context context(tbb::task_group_context::isolated);
+    tbb::task_group group(context);
+    std::function<void()> call_helper;
+    const auto work_once = [&] { work(call_helper); };
+    call_helper = [&] { group.run(work_once); };
+    group.run_and_wait(work_once);
   });
 }
 

@@ -1,0 +1,5 @@
+onepass_add_suite(delayed SOURCES tasks.cpp)
+if(ONEPASS_LLVM)
+  target_sources(delayed_test PRIVATE threads.cpp)
+  target_link_libraries(delayed_test PRIVATE TBB::tbb)
+endif()
