@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(onepass VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "A JIT array-expression compiler for C++20")
 
 option(ONEPASS_LLVM "Build the CPU target, which needs LLVM" ON)
+option(ONEPASS_HDF5 "Read and write HDF5 files" ON)
 option(ONEPASS_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ONEPASS_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(ONEPASS_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
@@ -25,6 +26,15 @@ include(GNUInstallDirs)
 include(Dependencies)
 include(Layers)
 include(OptionalParts)
+
+if(ONEPASS_HDF5)
+  find_package(HDF5 1.10.5 QUIET COMPONENTS C)
+  # A parallel build's headers need MPI, and a static one cannot be opened at run time.
+  if(HDF5_IS_PARALLEL OR NOT HDF5_C_LIBRARIES MATCHES "^[^;]*\\.so")
+    set(HDF5_FOUND FALSE)
+  endif()
+  onepass_can_build(ONEPASS_HDF5 "HDF5 files" HDF5 libhdf5-dev)
+endif()
 
 add_library(onepass SHARED)
 add_library(onepass::onepass ALIAS onepass)

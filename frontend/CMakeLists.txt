@@ -4,6 +4,7 @@ onepass_layer(frontend
     arrange.cpp
     array.cpp
     assemble.cpp
+    binary_files.cpp
     bincount.cpp
     columns.cpp
     compare.cpp

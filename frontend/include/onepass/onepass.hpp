@@ -11,8 +11,10 @@
 #include <onepass/eval.hpp>
 #include <onepass/expr.hpp>
 #include <onepass/format.hpp>
+#include <onepass/hdf5.hpp>
 #include <onepass/kernel.hpp>
 #include <onepass/math.hpp>
+#include <onepass/npy.hpp>
 #include <onepass/operators.hpp>
 #include <onepass/random.hpp>
 #include <onepass/reduce.hpp>

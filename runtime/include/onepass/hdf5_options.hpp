@@ -12,6 +12,8 @@ struct Hdf5Options {
   std::vector<std::string> columns{};
   /// Columns to leave out, if the table has them.
   std::vector<std::string> exclude{};
+  /// Lets libhdf5 load the plug-ins that are installed for it, as Blosc or LZF compression needs.
+  bool plugins = false;
 };
 
 struct Hdf5WriteOptions {

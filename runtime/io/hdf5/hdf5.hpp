@@ -15,4 +15,8 @@ std::shared_ptr<const TableFile> open_hdf5(const std::filesystem::path& path,
 std::unique_ptr<TableWriter> hdf5_writer(const std::filesystem::path& path,
                                          const Hdf5WriteOptions& options);
 
+/// Since all rows are known, each column can lie in one piece.
+void save_hdf5(const std::filesystem::path& path, const HostColumns& table,
+               const Hdf5WriteOptions& options);
+
 }  // namespace onepass::detail
