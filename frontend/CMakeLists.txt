@@ -10,13 +10,13 @@ onepass_layer(frontend
     compare.cpp
     control.cpp
     create.cpp
+    csv.cpp
     eager.cpp
     eval.cpp
     format.cpp
     indexing.cpp
     kernel.cpp
     launch_shape.cpp
-    nearest.cpp
     nodes.cpp
     nonzero.cpp
     print_log.cpp

@@ -3,8 +3,8 @@
 #include <unordered_map>
 
 #include "frontend/columns.hpp"
-#include "frontend/nearest.hpp"
 #include "frontend/nodes.hpp"
+#include "runtime/nearest.hpp"
 
 namespace onepass {
 

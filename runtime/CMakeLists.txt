@@ -10,6 +10,7 @@ onepass_layer(runtime
     host_memory.cpp
     interpreter_backend.cpp
     late_errors.cpp
+    nearest.cpp
     node.cpp
     snapshot.cpp
     spans.cpp

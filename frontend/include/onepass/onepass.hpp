@@ -6,6 +6,7 @@
 #include <onepass/compare.hpp>
 #include <onepass/control.hpp>
 #include <onepass/create.hpp>
+#include <onepass/csv.hpp>
 #include <onepass/delayed.hpp>
 #include <onepass/error.hpp>
 #include <onepass/eval.hpp>

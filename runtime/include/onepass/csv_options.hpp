@@ -38,6 +38,12 @@ struct CsvOptions {
   std::optional<bool> header{};
   /// How many lines stand above the table.
   std::optional<std::int64_t> skip_lines{};
+  /// How many rows between the names and the data are left out.
+  std::optional<std::int64_t> unit_rows{};
+  /// How many lines below the table are left out, not counting blank ones.
+  std::optional<std::int64_t> footer_lines{};
+  /// Whether a row with too few cells ends in blank ones. Otherwise it is an error.
+  bool pad_short_rows = false;
   /// What stands for no value in a column of numbers or times, besides a blank. It replaces the
   /// usual `NA`, `N/A`, `null` and so on.
   std::optional<std::vector<std::string>> missing{};

@@ -1,4 +1,4 @@
-#include "frontend/nearest.hpp"
+#include "runtime/nearest.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <onepass/csv_options.hpp>
+#include <onepass/table.hpp>
+#include <string>
+
+namespace onepass {
+
+/// Each column gets the first of bool, int64, uint64, float64, time and text that holds all its
+/// cells. What cannot be read, or could mean two things, is an `IoError` with the line and column.
+[[nodiscard]] ONEPASS_API Table read_csv(const std::string& path, const CsvOptions& options = {});
+
+/// `read_csv` gives the same values back. A file of that name is replaced only by a whole new one.
+ONEPASS_API void write_csv(const std::string& path, const Table& table,
+                           const CsvWriteOptions& options = {});
+
+}  // namespace onepass

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <iconv.h>
+
+#include <string>
+#include <string_view>
+
+namespace onepass::detail::csv {
+
+inline constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
+inline constexpr const char* western_encoding = "WINDOWS-1252";
+
+/// How many of the first bytes are whole UTF-8 characters.
+std::size_t utf8_length(std::string_view bytes);
+
+/// Turns an encoding without shift states into UTF-8.
+class Decoder {
+ public:
+  explicit Decoder(const std::string& encoding);
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  ~Decoder() { iconv_close(handle_); }
+
+  /// Appends to `text`, up to the first character that is wrong or cut off. Gives the bytes used.
+  std::size_t decode(std::string_view bytes, std::string& text);
+
+ private:
+  iconv_t handle_;
+};
+
+}  // namespace onepass::detail::csv

@@ -1,0 +1,117 @@
+#include "runtime/io/csv/sample.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "runtime/io/csv/numbers.hpp"
+
+namespace onepass::detail::csv {
+namespace {
+
+constexpr std::size_t most_rows = 200;
+constexpr std::size_t least_rows = 8;
+
+Sample split_by(char delimiter, Stretch& stretch) {
+  stretch.split(delimiter);
+  Sample sample{delimiter};
+  std::map<std::size_t, int> counts;
+  for (std::size_t i = 0; i < stretch.rows() && sample.rows.size() < most_rows; ++i) {
+    if (stretch.is_blank(i)) continue;
+    SampleRow row{stretch.offset_of_row(i), stretch.offset_of_row(i + 1)};
+    row.cells.reserve(stretch.width(i));
+    for (std::size_t number = stretch.first_cell(i); number < stretch.first_cell(i + 1); ++number) {
+      const Cell& cell = row.cells.emplace_back(stretch.cell(number));
+      if (cell.is_quoted || !cell.text.empty()) row.used = row.cells.size();
+    }
+    const std::size_t width = row.cells.size();
+    if (width > 1 && ++counts[width] >= counts[sample.width]) sample.width = width;
+    sample.rows.push_back(std::move(row));
+  }
+  return sample;
+}
+
+/// How many rows speak for the delimiter. None do if it only turns up within a single column.
+std::ptrdiff_t support_for(const Sample& sample) {
+  if (sample.width == 1) return 0;
+  const auto fits = [&](const SampleRow& row) {
+    return row.cells.size() == sample.width || row.used == sample.width;
+  };
+  const std::ptrdiff_t count = std::ranges::count_if(sample.rows, fits);
+  if (sample.rows[0].cells.size() > 1) return count;
+  const auto first = std::ranges::find_if(sample.rows, fits);
+  return count >= 2 && 4 * count > 3 * (sample.rows.end() - first) ? count : 0;
+}
+
+/// Tells 1,5;2,5 from 1;5,2;5, and "a;b",c from a;"b,c".
+double share_of_clean_cells(const Sample& sample) {
+  double score = 0;
+  double count = 0;
+  for (const SampleRow& row :
+       SampleRows(sample.rows).last(std::min(least_rows, sample.rows.size()))) {
+    for (const Cell& cell : row.cells) {
+      ++count;
+      if (is_value(cell.text)) ++score;
+      if (!cell.is_quoted && cell.text.find_first_of("\"\t") != std::string_view::npos) --score;
+    }
+  }
+  return score / count;
+}
+
+/// A name, and below it numbers with decimal commas.
+bool is_column_of_numbers(const Sample& lines) {
+  if (lines.rows.size() < 2 || lines.rows[0].cells[0].text.find(',') != std::string_view::npos)
+    return false;
+  return std::ranges::all_of(SampleRows(lines.rows).subspan(1), [](const SampleRow& row) {
+    return is_missing(row.cells[0].text) || parse_number(row.cells[0].text, ',');
+  });
+}
+
+Sample best_split(Stretch& stretch) {
+  Sample lines = split_by(no_delimiter, stretch);
+  Sample best;
+  std::ptrdiff_t best_support = 0;
+  char rival = '\0';
+  for (const char delimiter : usual_delimiters) {
+    if (stretch.text().find(delimiter) == std::string_view::npos) continue;
+    if (delimiter == ',' && is_column_of_numbers(lines)) continue;
+    Sample sample = split_by(delimiter, stretch);
+    const std::ptrdiff_t support = support_for(sample);
+    if (support == 0 || support < best_support) continue;
+    if (support == best_support) {
+      const auto merit = [](const Sample& s) {
+        return std::pair(share_of_clean_cells(s), s.width);
+      };
+      const auto order = merit(sample) <=> merit(best);
+      if (std::is_eq(order)) rival = delimiter;
+      if (std::is_lteq(order)) continue;
+    }
+    best = std::move(sample);
+    best_support = support;
+    rival = '\0';
+  }
+  if (rival != '\0')
+    throw Mistake(best.rows[0].begin, 0,
+                  fmt::format("cells may be separated by {0:?} or by {1:?}; say which in "
+                              "CsvOptions, as in {{.delimiter = {1:?}}}",
+                              best.delimiter, rival));
+  return best_support > 0 ? std::move(best) : std::move(lines);
+}
+
+}  // namespace
+
+Sample take_sample(const OpenSource& file, std::int64_t begin, std::int64_t end,
+                   std::optional<char> delimiter, Stretch& stretch) {
+  for (std::int64_t bytes = 16 << 10;; bytes *= 4) {
+    const bool is_all = begin + bytes >= end;
+    stretch.load(file, begin, is_all ? end : begin + bytes, is_all);
+    Sample sample = delimiter ? split_by(*delimiter, stretch) : best_split(stretch);
+    stretch.split(sample.delimiter);
+    const bool is_final = is_all || stretch.is_broken() || bytes >= 64 << 20;
+    if (!is_final && sample.rows.size() < least_rows) continue;
+    if (sample.rows.empty() && stretch.offset_of_row(stretch.rows()) < end)
+      throw stretch.open_quote();
+    return sample;
+  }
+}
+
+}  // namespace onepass::detail::csv

@@ -1,0 +1,37 @@
+// The first rows of a file, split by the delimiter that suits them best.
+#pragma once
+
+#include <span>
+
+#include "runtime/io/csv/cells.hpp"
+#include "runtime/io/csv/stretch.hpp"
+
+namespace onepass::detail::csv {
+
+/// It is not blank.
+struct SampleRow {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  std::vector<Cell> cells{};
+  /// The cells up to the last that is not blank.
+  std::size_t used = 0;
+
+  [[nodiscard]] Cell at(std::size_t column) const {
+    return column < cells.size() ? cells[column] : Cell("");
+  }
+};
+
+using SampleRows = std::span<const SampleRow>;
+
+struct Sample {
+  char delimiter = no_delimiter;
+  std::vector<SampleRow> rows{};
+  /// The commonest number of cells.
+  std::size_t width = 1;
+};
+
+/// The cells point into `stretch`.
+Sample take_sample(const OpenSource& file, std::int64_t begin, std::int64_t end,
+                   std::optional<char> delimiter, Stretch& stretch);
+
+}  // namespace onepass::detail::csv
