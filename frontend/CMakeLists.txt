@@ -34,3 +34,4 @@ onepass_layer(frontend
     vectorize.cpp
     view.cpp
 )
+add_subdirectory(dataset)

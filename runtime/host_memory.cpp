@@ -10,6 +10,8 @@
 #include <set>
 #include <utility>
 
+#include "runtime/pool_limit.hpp"
+
 namespace onepass::detail {
 namespace {
 
@@ -65,7 +67,18 @@ class Pool {
       }
     }
     insert(start, bytes);
-    shrink_to(limit_);
+    shrink_to(*limits_.begin());
+  }
+
+  void add_limit(std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    limits_.insert(bytes);
+    shrink_to(bytes);
+  }
+
+  void remove_limit(std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    limits_.erase(limits_.find(bytes));
   }
 
  private:
@@ -117,8 +130,9 @@ class Pool {
     }
   }
 
-  const std::size_t limit_ = sysconf(_SC_PHYS_PAGES) / 8 * page;
   std::mutex mutex_;
+  /// The least one holds.
+  std::multiset<std::size_t> limits_{sysconf(_SC_PHYS_PAGES) / 8 * page};
   std::map<Address, std::size_t> by_start_;
   std::set<std::pair<std::size_t, Address>> by_size_;
   std::size_t kept_ = 0;
@@ -167,6 +181,10 @@ class HeapMemory final : public Memory {
 };
 
 }  // namespace
+
+PoolLimit::PoolLimit(std::size_t bytes) : bytes_(bytes) { pool().add_limit(bytes); }
+
+PoolLimit::~PoolLimit() { pool().remove_limit(bytes_); }
 
 std::shared_ptr<Memory> allocate_host(std::size_t bytes) {
   if (bytes < least_pooled) return std::make_shared<HeapMemory>(bytes);

@@ -3,6 +3,8 @@
 #include <array>
 #include <limits>
 
+#include "runtime/upload_stream.hpp"
+
 namespace onepass::detail::cuda {
 namespace {
 
@@ -22,6 +24,7 @@ struct MemorySpace::Allocation final : DeviceMemory {
 MemorySpace::MemorySpace(Context& context)
     : context(context),
       ordering(context),
+      upload_stream(context.create_stream()),
       staging_(context),
       free_stream_(context.create_stream()),
       download_stream_(context.create_stream()) {
@@ -122,3 +125,7 @@ void MemorySpace::copy(Memory& to, Memory& from, Stream stream) {
 }
 
 }  // namespace onepass::detail::cuda
+
+onepass::detail::Stream onepass::detail::upload_stream(DeviceMemorySpace& space) {
+  return dynamic_cast<cuda::MemorySpace&>(space).upload_stream;
+}

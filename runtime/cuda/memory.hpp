@@ -30,6 +30,7 @@ class MemorySpace final : public DeviceMemorySpace {
 
   Context& context;
   Ordering ordering;
+  Stream upload_stream;
 
  private:
   struct Allocation;

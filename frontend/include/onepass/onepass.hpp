@@ -7,6 +7,7 @@
 #include <onepass/control.hpp>
 #include <onepass/create.hpp>
 #include <onepass/csv.hpp>
+#include <onepass/dataset.hpp>
 #include <onepass/delayed.hpp>
 #include <onepass/error.hpp>
 #include <onepass/eval.hpp>

@@ -1,0 +1,56 @@
+#include "frontend/dataset/reader.hpp"
+
+#include <algorithm>
+
+#include "frontend/columns.hpp"
+#include "frontend/nodes.hpp"
+#include "runtime/upload_stream.hpp"
+
+namespace onepass::detail::datasets {
+namespace {
+
+void upload(const Table& table, Target target) {
+  DeviceMemorySpace* space = device_for(target).memory_space();
+  if (space == nullptr) return;
+  for (const Column& column : TableAccess::columns(table))
+    node_of(column.values).buffer->in(space, upload_stream(*space));
+}
+
+}  // namespace
+
+void Reader::start(const Partition& partition, std::launch when) {
+  ahead_ = {};
+  expected_ = partition;
+  expected_columns_ = schema_.columns();
+  ahead_ = std::async(when, [this, uploads = uploads] {
+    const SourceFile& file = source_.files[expected_.file];
+    source_.require_unchanged(file);
+    Table table = table_of(file.table->read(expected_.part, expected_columns_), target_);
+    if (uploads) upload(table, target_);
+    return table;
+  });
+}
+
+bool Reader::is_expecting(const Partition& partition) const {
+  return ahead_.valid() && partition.file == expected_.file &&
+         partition.part.begin == expected_.part.begin && partition.part.end == expected_.part.end &&
+         std::ranges::equal(expected_columns_, schema_.columns(), {}, &WantedColumn::type,
+                            &WantedColumn::type);
+}
+
+std::optional<Table> Reader::read(const Partition& partition, const Partition* next) {
+  if (!is_expecting(partition)) start(partition, std::launch::deferred);
+  Table table = ahead_.get();
+  // Without rows, the types are only a guess.
+  if (table.rows() > 0 && !schema_.admit(table, source_.files[partition.file])) return std::nullopt;
+  if (next != nullptr) start(*next, std::launch::async);
+  return table;
+}
+
+void Reader::put_back(const Partition& partition, Table rows) {
+  ahead_ = std::async(std::launch::deferred, [rows = std::move(rows)] { return rows; });
+  expected_ = partition;
+  expected_columns_ = schema_.columns();
+}
+
+}  // namespace onepass::detail::datasets

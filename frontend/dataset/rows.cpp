@@ -1,0 +1,249 @@
+// A dataset's rows: collected, written, or handed out by the partition.
+#include <algorithm>
+#include <onepass/eval.hpp>
+
+#include "frontend/columns.hpp"
+#include "frontend/dataset/pass.hpp"
+#include "runtime/io/csv/csv.hpp"
+#include "runtime/io/hdf5/hdf5.hpp"
+
+namespace onepass {
+namespace {
+
+using detail::ColumnType;
+using detail::DatasetAccess;
+using detail::raise;
+using detail::Recipe;
+using detail::TableAccess;
+using namespace detail::datasets;
+
+/// Holds each partition to the columns of the first.
+class SameColumns {
+ public:
+  [[nodiscard]] bool has_seen_any() const { return !names_.empty(); }
+
+  /// The table with its columns in the order of the first.
+  Table conform(const Table& table) {
+    if (names_.empty()) names_ = table.names();
+    for (const std::string& name : names_) {
+      if (!table.contains(name)) refuse(name);
+    }
+    if (TableAccess::names(table).size() > names_.size()) {
+      for (const std::string& name : TableAccess::names(table)) {
+        if (std::ranges::count(names_, name) == 0) refuse(name);
+      }
+    }
+    Table ordered = table.select(names_);
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      const ColumnType type = TableAccess::columns(ordered)[i].type();
+      if (i == types_.size()) types_.push_back(type);
+      if (type == types_[i]) continue;
+      raise<TypeError>(R"(Dataset: column "{}" is {} in one partition and {} in another; have )"
+                       "map_partitions give it one type",
+                       names_[i], name_of(types_[i]), name_of(type));
+    }
+    return ordered;
+  }
+
+ private:
+  [[noreturn]] static void refuse(const std::string& name) {
+    raise<KeyError>(R"(Dataset: only some partitions have a column "{}"; have map_partitions give )"
+                    "the same columns each time",
+                    name);
+  }
+
+  std::vector<std::string> names_;
+  std::vector<ColumnType> types_;
+};
+
+/// Brings all rows, in order, to all ranks or to the first.
+class Delivery final : public Consumer {
+ public:
+  struct Receiver {
+    bool is_on_all_ranks;
+    std::function<void()> start;
+    /// Called at least once, and without rows only if there are none at all.
+    std::function<void(const Table&)> append;
+    std::function<void()> finish;
+  };
+
+  Delivery(const Recipe& recipe, std::string_view title, Receiver receiver)
+      : pass({recipe}, Pass::Purpose::rows, title),
+        ranks_(pass.ranks()),
+        target_(recipe.target),
+        receiver_(std::move(receiver)) {}
+
+  void run() {
+    pass.run(*this);
+    on_receivers([&] {
+      if (!columns_.has_seen_any()) receiver_.append(pass.compute_regardless(0));
+      receiver_.finish();
+    });
+    ranks_.meet();
+  }
+
+  Pass pass;
+
+ private:
+  void on_receivers(const std::function<void()>& work) {
+    if (receiver_.is_on_all_ranks || ranks_.rank == 0) ranks_.attempt(work);
+  }
+
+  void start() override {
+    waiting_.clear();
+    columns_ = {};
+    on_receivers(receiver_.start);
+  }
+
+  void take(std::size_t partition, std::span<const Table> results) override {
+    if (results[0].rows() == 0) return;
+    eval(results[0]);
+    waiting_[partition] = results[0];
+  }
+
+  void merge(std::size_t partition, int owner) override {
+    const Table table =
+        ranks_.pass_on(owner, waiting_[partition], receiver_.is_on_all_ranks, target_);
+    waiting_.erase(partition);
+    if (table.rows() > 0) on_receivers([&] { receiver_.append(columns_.conform(table)); });
+  }
+
+  Ranks& ranks_;
+  Target target_;
+  Receiver receiver_;
+  SameColumns columns_;
+  std::map<std::size_t, Table> waiting_;
+};
+
+void write(const std::string& path, const Dataset& dataset, std::string_view title,
+           const std::function<std::unique_ptr<detail::TableWriter>()>& open) {
+  std::unique_ptr<detail::TableWriter> writer;
+  Delivery delivery(DatasetAccess::recipe(dataset), title,
+                    {.is_on_all_ranks = false,
+                     .start =
+                         [&] {
+                           writer.reset();
+                           writer = open();
+                         },
+                     .append = [&](const Table& rows) { writer->append(detail::host_columns(rows)); },
+                     .finish = [&] { writer->commit(); }});
+  // What has gone into a pipe cannot be taken back.
+  const std::string is_pipe = delivery.pass.ranks().share_from(0, [&] {
+    std::error_code ignored;
+    return std::filesystem::is_other(path, ignored) ? "yes" : "";
+  });
+  if (!is_pipe.empty()) delivery.pass.settle_types();
+  delivery.run();
+}
+
+}  // namespace
+
+Table Dataset::collect() const {
+  std::vector<Table> parts;
+  Table all;
+  Delivery(DatasetAccess::recipe(*this), "collect",
+           {.is_on_all_ranks = true,
+            .start = [&] { parts.clear(); },
+            .append = [&](const Table& rows) { parts.push_back(rows); },
+            .finish = [&] { all = detail::concatenate_rows(parts); }})
+      .run();
+  return all;
+}
+
+std::vector<std::string> Dataset::names() const {
+  Recipe alone = DatasetAccess::recipe(*this);
+  if (alone.names != nullptr) return *alone.names;
+  alone.cluster = nullptr;
+  alone.report = nullptr;
+  struct Found {
+    std::vector<std::string> names;
+  };
+  try {
+    Delivery(alone, "names",
+             {true, [] {}, [](const Table& rows) { throw Found{rows.names()}; }, [] {}})
+        .run();
+  } catch (Found& found) {
+    return std::move(found.names);
+  }
+  detail::internal_error("a pass delivered no table");
+}
+
+void write_csv(const std::string& path, const Dataset& dataset, const CsvWriteOptions& options) {
+  write(path, dataset, "write_csv", [&] { return detail::csv_writer(path, options); });
+}
+
+void write_hdf5(const std::string& path, const Dataset& dataset, const Hdf5WriteOptions& options) {
+  write(path, dataset, "write_hdf5", [&] { return detail::hdf5_writer(path, options); });
+}
+
+/// Each rank goes at its own pace. They meet once, however their loops end.
+class detail::Partitions::State {
+ public:
+  explicit State(const Recipe& recipe) : pass_({recipe}, Pass::Purpose::rows, "partitions") {
+    pass_.settle_types();
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  ~State() {
+    try {
+      if (std::uncaught_exceptions() > exceptions_) {
+        pass_.ranks().attempt([] { throw Error("an exception ended the loop over partitions()"); });
+      }
+      end();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): this rank has left its loop already.
+    }
+  }
+
+  /// No rows at the end.
+  Table next() {
+    Table table;
+    if (has_ended_) return table;
+    pass_.ranks().attempt([&] {
+      Table rows;
+      while (rows.rows() == 0) {
+        pass_.report_turns(turn_);
+        if (turn_ == pass_.turns()) return;
+        // The types are settled, so there is always a result.
+        if (const auto results = pass_.compute(turn_++)) rows = results->front();
+      }
+      rows = columns_.conform(rows);
+      eval(rows);
+      table = rows;
+    });
+    if (table.rows() == 0) end();
+    return table;
+  }
+
+ private:
+  void end() {
+    if (!std::exchange(has_ended_, true)) pass_.ranks().meet();
+  }
+
+  Pass pass_;
+  SameColumns columns_;
+  std::size_t turn_ = 0;
+  bool has_ended_ = false;
+  const int exceptions_ = std::uncaught_exceptions();
+};
+
+detail::Partitions::Partitions(const Recipe& recipe) : state_(std::make_unique<State>(recipe)) {}
+detail::Partitions::Partitions(Partitions&&) noexcept = default;
+detail::Partitions& detail::Partitions::operator=(Partitions&&) noexcept = default;
+detail::Partitions::~Partitions() = default;
+
+detail::Partitions::Iterator detail::Partitions::begin() {
+  if (current_.rows() == 0) advance();
+  return Iterator(*this);
+}
+
+void detail::Partitions::advance() {
+  current_ = {};
+  if (state_ != nullptr) current_ = state_->next();
+}
+
+detail::Partitions Dataset::partitions() const {
+  return detail::Partitions(DatasetAccess::recipe(*this));
+}
+
+}  // namespace onepass
