@@ -19,6 +19,7 @@ add_executable(onepass_bench
   calls.cpp
   compile_time.cpp
   counters.cpp
+  datasets.cpp
   formulas.cpp
   formulas_by_hand.cpp
   fused_formulas.cpp

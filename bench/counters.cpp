@@ -1,6 +1,8 @@
 // The router's 240 sums. onepass's time includes building them from column names on each call.
 #include <fmt/core.h>
 
+#include <onepass/stats.hpp>
+
 #include "probe.hpp"
 #include "ratios.hpp"
 #include "router_by_hand.hpp"
@@ -57,6 +59,19 @@ void counters_totals(benchmark::State& state) {
           {{Stores::streamed, 4096}, {Stores::streamed, 20'000}}, at_most(1.15));
 }
 BENCHMARK(counters_totals)->Apply(rounds<11>);
+
+void counters_totals_added(benchmark::State& state) {
+  const Table table = router::random_counters(many_rows);
+  check_onepass(table, Job::sums_and_totals);
+  const std::int64_t launches = stats().launches;
+  router::aggregate(table, Job::sums_and_totals);
+  require_correct("one launch", stats().launches == launches + 1);
+  const auto timings =
+      race(state, {warm("with totals", [&] { router::aggregate(table, Job::sums_and_totals); }),
+                   warm("sums alone", [&] { router::aggregate(table, Job::sums); })});
+  report_times("counters, cost of the totals", timings[0], timings[1], at_most(1.25));
+}
+BENCHMARK(counters_totals_added)->Apply(rounds<11>);
 
 void counters_small(benchmark::State& state) {
   compare(state, "counters, 1,000 rows", few_rows, Job::sums,

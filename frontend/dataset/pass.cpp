@@ -1,6 +1,7 @@
 #include "frontend/dataset/pass.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "frontend/dataset/message.hpp"
@@ -53,18 +54,24 @@ void Pass::check_ranks_agree(std::string_view title) {
   });
   for (int rank = 1; rank < ranks_.size; ++rank) {
     if (summaries[rank] == summaries[0]) continue;
-    raise<ValueError>("Dataset: rank 0 asks for {}, but rank {} for {}; all ranks must see the "
-                      "same files and ask the same of them",
-                      summaries[0], rank, summaries[rank]);
+    raise<ValueError>(
+        "Dataset: rank 0 asks for {}, but rank {} for {}; all ranks must see the "
+        "same files and ask the same of them",
+        summaries[0], rank, summaries[rank]);
   }
 }
 
 // The budget holds the partition that is being read, the one that is worked on, its results, and as
 // much again for what the work and the writing need on the way.
 void Pass::plan(Purpose purpose) {
+  // Types that an earlier pass has found must not move the cuts, which set the rounding.
+  std::vector<WantedColumn> columns = schema_.columns();
+  if (!settings_.source->states_types) {
+    for (WantedColumn& column : columns) column.type.reset();
+  }
   const auto cut = [&](double growth) {
     const double memory = static_cast<double>(settings_.memory_budget) / (2 + 2 * growth);
-    partitions_ = cut_files(*settings_.source, schema_.columns(),
+    partitions_ = cut_files(*settings_.source, columns,
                             std::max<std::int64_t>(1, static_cast<std::int64_t>(memory)), ranks_);
   };
   const bool has_steps =
@@ -99,7 +106,7 @@ double Pass::measure_growth() {
     while (!rows) rows = reader_.read(partition, nullptr);
     if (rows->rows() == 0) continue;
     reader_.put_back(partition, *rows);
-    return growth_of(recipes_, *rows);
+    return std::ceil(growth_of(recipes_, *rows));
   }
   return 1;
 }

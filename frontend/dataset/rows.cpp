@@ -118,15 +118,16 @@ class Delivery final : public Consumer {
 void write(const std::string& path, const Dataset& dataset, std::string_view title,
            const std::function<std::unique_ptr<detail::TableWriter>()>& open) {
   std::unique_ptr<detail::TableWriter> writer;
-  Delivery delivery(DatasetAccess::recipe(dataset), title,
-                    {.is_on_all_ranks = false,
-                     .start =
-                         [&] {
-                           writer.reset();
-                           writer = open();
-                         },
-                     .append = [&](const Table& rows) { writer->append(detail::host_columns(rows)); },
-                     .finish = [&] { writer->commit(); }});
+  Delivery delivery(
+      DatasetAccess::recipe(dataset), title,
+      {.is_on_all_ranks = false,
+       .start =
+           [&] {
+             writer.reset();
+             writer = open();
+           },
+       .append = [&](const Table& rows) { writer->append(detail::host_columns(rows)); },
+       .finish = [&] { writer->commit(); }});
   // What has gone into a pipe cannot be taken back.
   const std::string is_pipe = delivery.pass.ranks().share_from(0, [&] {
     std::error_code ignored;
@@ -179,7 +180,8 @@ void write_hdf5(const std::string& path, const Dataset& dataset, const Hdf5Write
 /// Each rank goes at its own pace. They meet once, however their loops end.
 class detail::Partitions::State {
  public:
-  explicit State(const Recipe& recipe) : pass_({recipe}, Pass::Purpose::rows, "partitions") {
+  explicit State(const Recipe& recipe)
+      : pass_({recipe}, datasets::Pass::Purpose::rows, "partitions") {
     pass_.settle_types();
   }
   State(const State&) = delete;
@@ -220,7 +222,7 @@ class detail::Partitions::State {
     if (!std::exchange(has_ended_, true)) pass_.ranks().meet();
   }
 
-  Pass pass_;
+  datasets::Pass pass_;
   SameColumns columns_;
   std::size_t turn_ = 0;
   bool has_ended_ = false;
