@@ -1,4 +1,6 @@
 // Collecting, walking through and writing a dataset, within its budget.
+#include <thread>
+
 #include "files.hpp"
 
 namespace onepass::test {
@@ -107,15 +109,15 @@ TEST_CASE("progress rises to the end, and throwing from it stops the pass") {
   CHECK(std::ranges::count(screen.str(), '\n') == 1);
 }
 
-TEST_CASE("rows reach a GPU before the work on them starts, and only once" *
+TEST_CASE("the next partition is read and sent to a GPU while this one is worked on" *
           doctest::skip(default_target() != Target::cuda)) {
   const InNewFolder folder;
   save_samples({100, 100});
   const std::int64_t before = stats().bytes_to_device;
-  std::int64_t seen = 0;
   const Dataset data = scan_csv("*.csv").select({"id"}).map_partitions([&](Table table) {
-    seen += 8 * table.rows();
-    CHECK(stats().bytes_to_device - before >= seen);
+    for (int tries = 0; tries < 60'000 && stats().bytes_to_device - before < 1600; ++tries)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    CHECK(stats().bytes_to_device - before == 1600);
     return table;
   });
   CHECK(holds(data.sum("id").compute(), {199 * 100}));
