@@ -176,7 +176,8 @@ std::vector<Array<>> compute(const std::vector<Aggregate>& aggregates) {
       is_done[i] = true;
     }
     auto place = places.begin();
-    for (Array<>& each : Totals(std::move(questions)).compute()) answers[*place++] = std::move(each);
+    for (Array<>& each : Totals(std::move(questions)).compute())
+      answers[*place++] = std::move(each);
   }
   return answers;
 }

@@ -1,7 +1,6 @@
 // What ranks tell each other. They run the same program on the same kind of machine.
 #pragma once
 
-#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -30,7 +29,7 @@ class MessageReader {
   template <class T>
   T take() {
     T value{};
-    std::memcpy(&value, take_bytes(sizeof value).data(), sizeof value);
+    take_bytes(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 

@@ -85,14 +85,15 @@ PendingPartial::PendingPartial(const Question& question, const Table& table)
   const DType type = column.values.dtype();
   const bool skips_nan = question.skips_missing && !is_integral(type);
   if (adds) {
-    const DType wide = is_complex(type)                            ? DType::complex128
+    const DType wide = is_complex(type)                             ? DType::complex128
                        : is_floating(type) || question.kind == mean ? DType::float64
                                                                     : type;
     value_ = folded(skips_nan ? Fold::nansum : Fold::sum, column.values.astype(wide));
   } else if (table.rows() > 0) {
     const Fold fold = question.kind == min ? (skips_nan ? Fold::nanmin : Fold::min)
                                            : (skips_nan ? Fold::nanmax : Fold::max);
-    value_ = folded(fold, shifts_times(question, known_.column) ? column.values - 1 : column.values);
+    value_ =
+        folded(fold, shifts_times(question, known_.column) ? column.values - 1 : column.values);
   }
 }
 

@@ -38,9 +38,10 @@ class Bar {
     if (!is_first && !is_last && now - drawn_ < pause) return;
     drawn_ = now;
 
-    const double share = is_last ? 1
-                                 : static_cast<double>(progress.bytes_done) /
-                                       static_cast<double>(std::max<std::int64_t>(progress.bytes, 1));
+    const double share = is_last
+                             ? 1
+                             : static_cast<double>(progress.bytes_done) /
+                                   static_cast<double>(std::max<std::int64_t>(progress.bytes, 1));
     const double seconds = std::chrono::duration<double>(now - start_).count();
     std::string line = fmt::format("[{:<{}}] {:3}% of {}",
                                    std::string(static_cast<std::size_t>(share * width), '#'), width,

@@ -49,7 +49,8 @@ struct DatasetAccess {
   template <class T>
   static const T& checked(const std::shared_ptr<const T>& pointer) {
     if (pointer == nullptr)
-      throw ValueError("a dataset or an aggregate is used after it was moved from; copy it instead");
+      throw ValueError(
+          "a dataset or an aggregate is used after it was moved from; copy it instead");
     return *pointer;
   }
 };

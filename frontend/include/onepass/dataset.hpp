@@ -119,7 +119,8 @@ class ONEPASS_API Dataset {
   [[nodiscard]] Aggregate sum(std::string_view column, detail::AggregateOptions options = {}) const;
   [[nodiscard]] Aggregate min(std::string_view column, detail::AggregateOptions options = {}) const;
   [[nodiscard]] Aggregate max(std::string_view column, detail::AggregateOptions options = {}) const;
-  [[nodiscard]] Aggregate mean(std::string_view column, detail::AggregateOptions options = {}) const;
+  [[nodiscard]] Aggregate mean(std::string_view column,
+                               detail::AggregateOptions options = {}) const;
   /// The number of rows.
   [[nodiscard]] Aggregate count() const;
   /// The number of cells that are not NaN, a missing time or an empty text.
@@ -141,21 +142,23 @@ class ONEPASS_API Dataset {
 
 // Each takes a path, a pattern such as "logs/*.csv", or a list of those, and reads only the files'
 // column names. A pattern's files come in natural order: 2.csv before 10.csv.
-[[nodiscard]] ONEPASS_API Dataset scan_csv(const std::vector<std::string>& paths, const CsvOptions& options = {});
+[[nodiscard]] ONEPASS_API Dataset scan_csv(const std::vector<std::string>& paths,
+                                           const CsvOptions& options = {});
 [[nodiscard]] inline Dataset scan_csv(const std::string& path, const CsvOptions& options = {}) {
   return scan_csv(std::vector{path}, options);
 }
-[[nodiscard]] inline Dataset scan_csv(std::initializer_list<std::string> paths, const CsvOptions& options = {}) {
+[[nodiscard]] inline Dataset scan_csv(std::initializer_list<std::string> paths,
+                                      const CsvOptions& options = {}) {
   return scan_csv(std::vector(paths), options);
 }
 
 [[nodiscard]] ONEPASS_API Dataset scan_hdf5(const std::vector<std::string>& paths,
-                              const Hdf5Options& options = {});
+                                            const Hdf5Options& options = {});
 [[nodiscard]] inline Dataset scan_hdf5(const std::string& path, const Hdf5Options& options = {}) {
   return scan_hdf5(std::vector{path}, options);
 }
 [[nodiscard]] inline Dataset scan_hdf5(std::initializer_list<std::string> paths,
-                         const Hdf5Options& options = {}) {
+                                       const Hdf5Options& options = {}) {
   return scan_hdf5(std::vector(paths), options);
 }
 

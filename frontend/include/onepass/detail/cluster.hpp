@@ -28,6 +28,7 @@ class ONEPASS_API Cluster {
 /// - `partitions` gives each rank its own.
 /// - Progress is reported on rank 0.
 /// - A failure in a pass is thrown on every rank.
-[[nodiscard]] ONEPASS_API Dataset spread(const Dataset& dataset, std::shared_ptr<Cluster> cluster, Target target);
+[[nodiscard]] ONEPASS_API Dataset spread(const Dataset& dataset, std::shared_ptr<Cluster> cluster,
+                                         Target target);
 
 }  // namespace onepass::detail
