@@ -4,9 +4,13 @@
 #include <set>
 
 #include "frontend/dataset/message.hpp"
+#include "runtime/cpu/threads.hpp"
 
 namespace onepass::detail::datasets {
 namespace {
+
+/// Formats leave room for the scratch memory of each thread, but the cuts must not depend on those.
+constexpr int usual_threads = 8;
 
 std::int64_t weight_of(const Partition& partition) {
   return std::max<std::int64_t>(partition.part.bytes, 1);
@@ -38,7 +42,7 @@ std::vector<Partition> cut_files(const Source& source, std::span<const WantedCol
     for_each_file(parts.size(), [&](std::size_t i) {
       const SourceFile& file = source.files[ranks.rank + i * step];
       source.require_unchanged(file);
-      parts[i] = file.table->parts(columns, memory);
+      assuming_threads(usual_threads, [&] { parts[i] = file.table->parts(columns, memory); });
     });
     std::string message;
     for (const std::vector<FilePart>& of_file : parts) {

@@ -15,7 +15,7 @@ struct Partition {
 };
 
 /// In the order of their rows, each at most about `memory` bytes when read. How they are cut does
-/// not depend on the ranks, which all call this.
+/// not depend on the threads or on the ranks, which all call this.
 std::vector<Partition> cut_files(const Source& source, std::span<const WantedColumn> columns,
                                  std::int64_t memory, Ranks& ranks);
 

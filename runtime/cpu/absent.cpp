@@ -26,6 +26,8 @@ constinit const Backend cpu_backend{
 // Without oneTBB, the host's own loops run on the calling thread.
 int threads_for(double /*work*/) { return 1; }
 
+void assuming_threads(int /*threads*/, const std::function<void()>& work) { work(); }
+
 void parallel_for(std::int64_t count, int /*threads*/,
                   const std::function<void(std::int64_t, std::int64_t, int)>& task) {
   task(0, count, 0);

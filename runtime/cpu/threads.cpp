@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <utility>
 
 namespace onepass::detail {
 namespace {
@@ -15,17 +16,30 @@ bool is_forked_child = false;
 [[maybe_unused]] const int fork_handler =
     pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
 
+thread_local int assumed_threads = 0;
+
 }  // namespace
 
 int threads_for(double work) {
   // About 20 µs of vector code, which is what waking a thread may cost.
   constexpr double least_shared_work = 400'000;
-  return work < least_shared_work || is_forked_child ? 1 : tbb::this_task_arena::max_concurrency();
+  if (work < least_shared_work) return 1;
+  if (assumed_threads > 0) return assumed_threads;
+  return is_forked_child ? 1 : tbb::this_task_arena::max_concurrency();
+}
+
+void assuming_threads(int threads, const std::function<void()>& work) {
+  struct Restore {
+    int before;
+    ~Restore() { assumed_threads = before; }
+  };
+  const Restore restore{std::exchange(assumed_threads, threads)};
+  work();
 }
 
 void parallel_for(std::int64_t count, int threads,
                   const std::function<void(std::int64_t, std::int64_t, int)>& task) {
-  if (threads == 1 || count == 1) return task(0, count, 0);
+  if (threads == 1 || count == 1 || is_forked_child) return task(0, count, 0);
 
   // Each worker takes a shrinking share of what is left, so the first ranges are long streams and
   // the last are short enough to even out uneven work.

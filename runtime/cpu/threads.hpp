@@ -9,6 +9,10 @@ namespace onepass::detail {
 /// How many threads should share work of this many cycles, counted as by `Function::cost`.
 int threads_for(double work);
 
+/// Calls `work` with `threads_for` answering as if there were this many, so that what it works out
+/// is the same on every machine.
+void assuming_threads(int threads, const std::function<void()>& work);
+
 /// Calls `task(begin, end, worker)` on ranges that cover [0, count). `worker` is below `threads`,
 /// and no two tasks that run at once have the same.
 void parallel_for(std::int64_t count, int threads,

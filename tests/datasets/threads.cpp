@@ -6,19 +6,27 @@
 namespace onepass::test {
 namespace {
 
-TEST_CASE("a dataset's sum has the same bits on 1, 2 and 7 threads" *
+TEST_CASE("a dataset's cuts and sums are the same on 1, 2 and 7 threads" *
           doctest::skip(default_target() != Target::cpu)) {
   const InNewFolder folder;
   Table table;
   table.set("x", exp(10 * normal({1'000'003}, 1)) * normal({1'000'003}, 2));
   write_hdf5("x.h5", table);
+  write_csv("x.csv", table.head(400'000));
   const auto on = [](int threads) {
     const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
     return tbb::task_arena(threads).execute([] {
-      return scan_hdf5("x.h5").with_memory_budget(16 << 20).sum("x").compute().item<double>();
+      std::vector<double> seen;
+      for (const Dataset& files : {scan_hdf5("x.h5"), scan_csv("x.csv")}) {
+        const Dataset data = files.with_memory_budget(24 << 20);
+        seen.push_back(data.sum("x").compute().item<double>());
+        for (const Table& part : data.partitions())
+          seen.push_back(static_cast<double>(part.rows()));
+      }
+      return seen;
     });
   };
-  const double alone = on(1);
+  const std::vector<double> alone = on(1);
   CHECK(on(2) == alone);
   CHECK(on(7) == alone);
 }
