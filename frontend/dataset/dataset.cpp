@@ -3,9 +3,9 @@
 #include <set>
 
 #include "frontend/dataset/recipe.hpp"
-#include "frontend/nearest.hpp"
 #include "runtime/io/csv/csv.hpp"
 #include "runtime/io/hdf5/hdf5.hpp"
+#include "runtime/nearest.hpp"
 
 namespace onepass {
 namespace {
