@@ -74,9 +74,16 @@ TEST_CASE("50,000 ones and then 2.5, in the same file or a later one, are float6
 
 TEST_CASE("cells get the type that they would in one file, in whichever order the files come") {
   const InNewFolder folder;
-  const std::vector<std::pair<std::string, std::string>> pairs{
-      {"1", "18446744073709551615"}, {"1.50", "x"}, {"7", ""},   {"", "2020-04-03"},
-      {"5", "2020-04-03"},           {"true", "3"}, {"", "name"}};
+  const std::vector<std::pair<std::string, std::string>> pairs{{"1", "18446744073709551615"},
+                                                               {"1.50", "x"},
+                                                               {"7", ""},
+                                                               {"", "2020-04-03"},
+                                                               {"5", "2020-04-03"},
+                                                               {"9007199254740993", "2.5"},
+                                                               {"-1", "18446744073709551615"},
+                                                               {"true", ""},
+                                                               {"true", "3"},
+                                                               {"", "name"}};
   for (auto [first, second] : pairs) {
     for (int order = 0; order < 2; ++order, std::swap(first, second)) {
       CAPTURE(first);
