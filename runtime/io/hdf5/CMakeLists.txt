@@ -7,6 +7,7 @@ set(sources
   layouts.cpp
   library.cpp
   object.cpp
+  output_driver.cpp
   pandas.cpp
   pickle.cpp
   row_reader.cpp

@@ -12,11 +12,7 @@ namespace {
 Library load() {
   // By name first, which finds the copy that the application may have loaded.
   for (const char* file : {ONEPASS_HDF5_LIBRARY, ONEPASS_HDF5_FOLDER "/" ONEPASS_HDF5_LIBRARY}) {
-    if (void* handle = dlopen(file, RTLD_NOW | RTLD_LOCAL)) {
-      const Library library{handle};
-      library.H5open();
-      return library;
-    }
+    if (void* handle = dlopen(file, RTLD_NOW | RTLD_LOCAL)) return {handle};
   }
   raise<IoError>(
       "HDF5 files need {}, which cannot be loaded ({}); install it (on Debian, libhdf5-dev)",

@@ -19,13 +19,13 @@ namespace onepass::detail::hdf5 {
   X(H5Dget_space) X(H5Dget_type) X(H5Dread) X(H5Dset_extent) X(H5Dwrite) \
   X(H5Eauto_is_v2) X(H5Eclear2) X(H5Eget_auto2) X(H5Eset_auto2) X(H5Ewalk2) \
   X(H5Fclose) X(H5Fcreate) X(H5Fflush) X(H5Fget_create_plist) X(H5Fget_intent) X(H5Fis_hdf5) \
-  X(H5Fopen) X(H5Gcreate2) X(H5Idec_ref) X(H5Iget_type) \
+  X(H5Fopen) X(H5FDregister) X(H5Gcreate2) X(H5Idec_ref) X(H5Iget_type) \
   X(H5Ldelete) X(H5Lexists) X(H5Literate) X(H5Lvisit) X(H5Oopen) \
   X(H5Pcreate) X(H5Pget_chunk) X(H5Pget_external_count) X(H5Pget_filter2) X(H5Pget_layout) \
   X(H5Pget_nfilters) X(H5Pget_userblock) X(H5Pset_cache) X(H5Pset_char_encoding) X(H5Pset_chunk) \
   X(H5Pset_deflate) X(H5Pset_elink_cb) X(H5Pset_fill_time) X(H5Pset_libver_bounds) \
   X(H5Pset_link_creation_order) X(H5Pset_obj_track_times) X(H5Pset_shuffle) \
-  X(H5Pset_vlen_mem_manager) \
+  X(H5Pset_vlen_mem_manager) X(H5Pget_driver_info) X(H5Pset_driver) \
   X(H5Screate_simple) X(H5Sget_simple_extent_dims) X(H5Sget_simple_extent_npoints) \
   X(H5Sselect_hyperslab) \
   X(H5Tcopy) X(H5Tcreate) X(H5Tenum_create) X(H5Tenum_insert) X(H5Tget_class) X(H5Tget_ebias) \
@@ -44,6 +44,7 @@ struct Library {
   [[nodiscard]] void* symbol(const char* name) const;
   /// What a macro such as `H5T_NATIVE_INT` stands for, by the name of its variable.
   [[nodiscard]] hid_t constant(const char* name) const {
+    H5open();
     return *static_cast<const hid_t*>(symbol(name));
   }
 

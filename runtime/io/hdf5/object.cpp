@@ -7,14 +7,11 @@
 namespace onepass::detail::hdf5 {
 namespace {
 
-hid_t within_the_file() {
-  static const hid_t access = [] {
-    Id list = properties("LINK_ACCESS");
-    const auto refuse = [](const char*, const char*, const char*, const char*, unsigned*, hid_t,
-                           void*) -> herr_t { return -1; };
-    checked(h5().H5Pset_elink_cb(list, refuse, nullptr));
-    return list.release();
-  }();
+Id within_the_file() {
+  Id access = properties("LINK_ACCESS");
+  const auto refuse = [](const char*, const char*, const char*, const char*, unsigned*, hid_t,
+                         void*) -> herr_t { return -1; };
+  checked(h5().H5Pset_elink_cb(access, refuse, nullptr));
   return access;
 }
 

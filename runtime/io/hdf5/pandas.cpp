@@ -194,7 +194,9 @@ class Frame {
     } else if (stored.rank > 1 && !dataset.has("transposed")) {
       first.problem = "its rows are not along the first axis";
     }
-    if (first.cell == Cell::number) first.interpret_as(type.empty() ? dataset.text("kind") : type);
+    // A block says that it has times in one way, and an index in the other.
+    first.interpret_as(type);
+    if (!first.is_text()) first.interpret_as(dataset.text("kind"));
     first.missing = label_in(dataset, "nan_rep").value_or("");
     set_encoding(first);
     return field;

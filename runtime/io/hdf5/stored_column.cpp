@@ -87,6 +87,9 @@ void describe_cell(hid_t type, StoredColumn& column) {
     } else {
       column.problem = "it holds opaque bytes";
     }
+  } else if (kind == H5T_TIME && column.bytes == 4) {
+    column.number = {DType::int32, (h5().H5Tget_order(type) == H5T_ORDER_LE) != is_little_endian};
+    column.interpret_as("datetime64[s]");
   } else if (kind == H5T_INTEGER || kind == H5T_FLOAT) {
     column.problem =
         fmt::format("no element type has its {}-bit numbers", h5().H5Tget_precision(type));

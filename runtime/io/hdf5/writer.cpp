@@ -7,6 +7,7 @@
 #include "runtime/io/hdf5/format.hpp"
 #include "runtime/io/hdf5/hdf5.hpp"
 #include "runtime/io/hdf5/object.hpp"
+#include "runtime/io/hdf5/output_driver.hpp"
 #include "runtime/io/new_file.hpp"
 
 namespace onepass::detail {
@@ -91,6 +92,8 @@ bool holds_more(const std::filesystem::path& path, const std::string& key) {
   }
   if (!object.is_group() || !object.has(version_attribute))
     raise<Failure>("it has /{} already, which onepass did not write", key);
+  if (object.text(version_attribute) != std::to_string(format_version))
+    raise<Failure>("it has /{} already, in a newer format", key);
   const std::vector<std::string> names = object.texts(order_attribute);
   const std::set<std::string> columns(names.begin(), names.end());
   for (const std::string& member : object.members()) {
@@ -117,8 +120,7 @@ class Writer final : public TableWriter {
       if (rows_ < 0) create(rows);
       for (std::size_t i = 0; i < datasets_.size(); ++i) {
         write(datasets_[i], rows.columns[i], rows.rows);
-        // An open dataset holds a buffer.
-        if (is_one_piece_) checked(h5().H5Idec_ref(datasets_[i].release()));
+        require_written();
       }
       rows_ += rows.rows;
     });
@@ -126,9 +128,9 @@ class Writer final : public TableWriter {
 
   void commit() override {
     naming_the_file([&] {
-      checked(h5().H5Fflush(file_, H5F_SCOPE_LOCAL));
       datasets_.clear();
       checked(h5().H5Fclose(file_.release()));
+      require_written();
       if (!options_.replace_file && stamp_of(path_) != stamp_)
         throw Failure("something else wrote to it meanwhile, which would be lost; write again");
       output_->commit();
@@ -140,7 +142,12 @@ class Writer final : public TableWriter {
     const Session session;
     work();
   } catch (const Failure& failure) {
-    raise<IoError>("cannot write {}: {}", path_.string(), failure.what());
+    raise<IoError>("cannot write {}: {}", path_.string(),
+                   error_ != 0 ? std::generic_category().message(error_) : failure.what());
+  }
+
+  void require_written() const {
+    if (error_ != 0) throw Failure("");
   }
 
   void open() {
@@ -161,6 +168,7 @@ class Writer final : public TableWriter {
     }
 
     const Id access = properties("FILE_ACCESS");
+    use_output_driver(access, error_);
     // The oldest format in which an attribute can list any number of columns.
     checked(h5().H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
     // Otherwise each column would hold a megabyte of chunks.
@@ -266,6 +274,7 @@ class Writer final : public TableWriter {
   bool is_one_piece_;
   std::optional<FileStamp> stamp_;
   std::optional<NewFile> output_;
+  int error_ = 0;
   Id file_;
   std::vector<Id> datasets_;
   /// Negative before the first piece.
