@@ -114,7 +114,7 @@ TEST_CASE_FIXTURE(EmptyFolder, "what cannot be read is named, and no other file 
   CHECK_RAISES(IoError, "2 values in each row", odd({"matrix"}));
   CHECK_RAISES(IoError, "\"far\" has a time", odd({"far"}));
   CHECK_RAISES(IoError, "\"good\" has 2 rows, but \"longer\" has 3", odd({"good", "longer"}));
-  CHECK_RAISES(KeyError, "no column \"god\"; its columns are \"external\"", odd({"god"}));
+  CHECK_RAISES(KeyError, "no column \"god\"; the nearest is \"good\"", odd({"god"}));
   CHECK_RAISES(ValueError, "twice", odd({"good", "good"}));
 }
 

@@ -144,3 +144,40 @@ TEST_CASE_FIXTURE(EmptyFolder, "threads may add tables to one file") {
   for (std::future<void>& write : writes) write.get();
   for (const char* key : {"a", "b", "c", "d"}) CHECK(same(read_hdf5("a.h5", {.key = key}), table));
 }
+
+TEST_CASE_FIXTURE(EmptyFolder, "rows are read and written in parts, however they are stored") {
+  const Table table = counting(20'001);
+  write_hdf5("whole.h5", table);
+  const auto scan = [](const char* path) { return scan_hdf5(path).with_memory_budget(4 << 20); };
+  write_hdf5("chunks.h5", scan("whole.h5"));
+  write_hdf5("packed.h5", scan("chunks.h5"), {.compression = 1});
+  for (const char* path : {"whole.h5", "chunks.h5", "packed.h5"}) {
+    CAPTURE(path);
+    CHECK(same(read_hdf5(path), table));
+    std::int64_t row = 0;
+    for (const Table& part : scan(path).partitions()) {
+      CHECK(part.rows() < table.rows() / 2);
+      CHECK(part["n"].item<std::int64_t>(0) == row);
+      CHECK(part["flag"].item<bool>(0) == (row % 3 == 0));
+      row += part.rows();
+      CHECK(part.text("text").at(-1) == std::to_string((row - 1) % 1000));
+    }
+    CHECK(row == table.rows());
+  }
+}
+
+TEST_CASE_FIXTURE(EmptyFolder, "changes by others are noticed") {
+  write_hdf5("a.h5", counting(2));
+  const Dataset rows = scan_hdf5("a.h5");
+  write_hdf5("b.h5", counting(1), {.key = "old"});
+  int keys = 0;
+  const Dataset meddling = rows.map_partitions([&](const Table& part) {
+    write_hdf5("b.h5", part, {.key = std::to_string(++keys)});
+    return part;
+  });
+  CHECK_RAISES(IoError, "meanwhile", write_hdf5("b.h5", meddling));
+  CHECK(read_hdf5("b.h5", {.key = std::to_string(keys)}).rows() == 2);
+
+  write_hdf5("a.h5", counting(3));
+  CHECK_RAISES(IoError, "scan it again", rows.collect());
+}

@@ -70,10 +70,11 @@ hid_t RowReader::id() {
   return id_;
 }
 
-std::int64_t RowReader::scratch_bytes(const StoredRows& rows) {
+std::int64_t RowReader::scratch_bytes(const StoredColumn& column) {
+  const StoredRows& rows = *column.rows;
+  const std::int64_t batch = column.is_whole_row() ? 0 : std::min(batch_rows(rows), rows.count);
   // A compressed chunk is there before and after each filter.
-  return std::min(batch_rows(rows), rows.count) * rows.row_bytes +
-         (rows.has_plain_chunks ? 0 : 3 * rows.chunk_bytes);
+  return batch * rows.row_bytes + (rows.has_plain_chunks ? 0 : 3 * rows.chunk_bytes);
 }
 
 std::shared_ptr<const std::vector<std::int64_t>> RowReader::chunk_addresses(const StoredRows& rows,
@@ -159,6 +160,7 @@ HostColumns RowReader::read(std::span<const StoredColumn* const> columns, std::i
   std::vector<ColumnDecoder> decoders;
   decoders.reserve(columns.size());
   std::vector<Source> sources;
+  double scratch = 0;
   std::unordered_map<const StoredRows*, std::size_t> source_of;
   for (const StoredColumn* column : columns) {
     const StoredRows& rows = *column->rows;
@@ -168,6 +170,7 @@ HostColumns RowReader::read(std::span<const StoredColumn* const> columns, std::i
     if (is_new) sources.push_back({&rows, begin});
     sources[entry->second].columns.push_back(&decoders.emplace_back(*column, end - begin));
     sources[entry->second].has_text |= column->is_text();
+    scratch = std::max(scratch, static_cast<double>(scratch_bytes(*column)));
   }
 
   struct Task {
@@ -196,7 +199,10 @@ HostColumns RowReader::read(std::span<const StoredColumn* const> columns, std::i
       }
     }
   };
-  parallel_for(std::ssize(tasks), uses_threads ? threads_for(bytes) : 1, run);
+  int threads = uses_threads ? threads_for(bytes) : 1;
+  // Unless it is small beside the rows, scratch memory limits the threads.
+  if (scratch * threads > bytes / 16) threads = std::min(threads, most_scratch_users);
+  parallel_for(std::ssize(tasks), threads, run);
 
   HostColumns result{end - begin};
   for (std::size_t i = 0; i < columns.size(); ++i) {

@@ -25,8 +25,10 @@ class RowReader {
   /// On this thread alone, in a session or not.
   HostColumn read(const StoredColumn& column, std::int64_t begin, std::int64_t end);
 
-  /// What a thread needs to read from these rows, besides the result.
-  static std::int64_t scratch_bytes(const StoredRows& rows);
+  /// What a thread needs to read the column, besides the result.
+  static std::int64_t scratch_bytes(const StoredColumn& column);
+  /// A fixed number, so that a file has the same parts on any machine.
+  static constexpr int most_scratch_users = 8;
 
  private:
   struct Source;

@@ -63,6 +63,10 @@ struct StoredColumn {
   std::shared_ptr<const StoredColumn> levels{};
 
   [[nodiscard]] bool is_text() const { return cell >= Cell::null_padded_text; }
+  /// Whether the dataset's rows are its values just as they are.
+  [[nodiscard]] bool is_whole_row() const {
+    return !is_text() && number.is_native() && bytes == rows->row_bytes;
+  }
   /// Takes its integers as NumPy's `datetime64[us]` or the like. Other types change nothing.
   void interpret_as(std::string_view numpy_type);
 };

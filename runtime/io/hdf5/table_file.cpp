@@ -1,10 +1,11 @@
 #include <algorithm>
+#include <functional>
 #include <unordered_set>
 
-#include "runtime/cpu/threads.hpp"
 #include "runtime/io/hdf5/hdf5.hpp"
 #include "runtime/io/hdf5/layouts.hpp"
 #include "runtime/io/hdf5/values.hpp"
+#include "runtime/nearest.hpp"
 
 namespace onepass::detail {
 namespace hdf5 {
@@ -12,6 +13,11 @@ namespace {
 
 bool contains(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
+}
+
+[[noreturn]] void throw_no_column(const std::string& name, const std::vector<std::string>& names) {
+  if (names.empty()) raise<KeyError>("it has no column \"{}\", nor any other", name);
+  raise<KeyError>("it has no column \"{}\"; the nearest is \"{}\"", name, nearest(name, names));
 }
 
 /// Calls `f(values, first, count)` on evenly spread runs of rows, which cover a short column.
@@ -91,13 +97,13 @@ class Hdf5File final : public TableFile {
           levels += column.levels->rows->count * value_bytes(reader, *column.levels);
         }
         row_bytes += column.bytes;
-        scratch = std::max(scratch, RowReader::scratch_bytes(*column.rows));
+        scratch = std::max(scratch, RowReader::scratch_bytes(column));
         if (!column.rows->has_plain_chunks)
           chunk_rows = std::max(chunk_rows, column.rows->chunk_rows);
       }
     });
     // No choice of parts makes the fixed costs smaller.
-    const std::int64_t fixed = levels + scratch * threads_for(static_cast<double>(memory));
+    const std::int64_t fixed = levels + scratch * RowReader::most_scratch_users;
     const std::int64_t room = std::max(memory - fixed, memory / 4);
     std::int64_t step = std::max<std::int64_t>(1, room / std::max<std::int64_t>(1, row_memory));
     if (columns.empty()) step = std::max<std::int64_t>(1, rows_);
@@ -151,8 +157,7 @@ class Hdf5File final : public TableFile {
 
   [[nodiscard]] const StoredColumn& find(const std::string& name) const {
     const auto found = std::ranges::lower_bound(by_name_, name, {}, &StoredColumn::name);
-    if (found == by_name_.end() || (*found)->name != name)
-      raise<KeyError>("it has no column \"{}\"; its columns are {}", name, listed(names()));
+    if (found == by_name_.end() || (*found)->name != name) throw_no_column(name, names());
     return **found;
   }
 
@@ -165,8 +170,7 @@ class Hdf5File final : public TableFile {
     }
     std::unordered_set<std::string> seen;
     for (const std::string& name : options.columns.empty() ? names_of(all) : options.columns) {
-      if (!named.contains(name))
-        raise<KeyError>("it has no column \"{}\"; its columns are {}", name, listed(names_of(all)));
+      if (!named.contains(name)) throw_no_column(name, names_of(all));
       if (!seen.insert(name).second) raise<ValueError>(".columns names \"{}\" twice", name);
       const StoredColumn& column = *named[name];
       if (contains(options.exclude, name)) continue;

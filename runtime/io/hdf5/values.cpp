@@ -123,9 +123,7 @@ ColumnDecoder::ColumnDecoder(const StoredColumn& stored, std::int64_t rows)
       codes_(stored.is_text() ? std::make_unique<TextCodes>() : nullptr) {}
 
 std::byte* ColumnDecoder::place_for_rows() const {
-  const bool fits = !stored_->is_text() && stored_->number.is_native() &&
-                    stored_->bytes == stored_->rows->row_bytes;
-  return fits ? data_of<std::byte>(column_) : nullptr;
+  return stored_->is_whole_row() ? data_of<std::byte>(column_) : nullptr;
 }
 
 void ColumnDecoder::decode(const std::byte* rows, std::int64_t first, std::int64_t count) {
