@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 
 # Turns each ```cpp block of PAGES into a test case in OUTPUT. A block is a whole program with
-# `int main()`, or else statements. Errors point to the page and its line.
+# `int main()`, or else statements. It runs in an empty folder, unless it needs HDF5 and that is
+# off. Errors point to the page and its line.
 
 set(includes [[
 #include <complex>
@@ -10,6 +11,7 @@ set(includes [[
 #include <onepass/onepass.hpp>
 #include <vector>
 
+#include "support/folder.hpp"
 #include "support/test.hpp"
 ]])
 set(cases "")
@@ -53,8 +55,13 @@ foreach(page IN LISTS PAGES)
     else()
       set(program "int main() { using namespace onepass;${location}${code}return 0; }\n")
     endif()
+    set(skip false)
+    if(NOT HDF5 AND code MATCHES "_hdf5\\(")
+      set(skip true)
+    endif()
     string(APPEND cases "\nnamespace block_${count} {\n${program}"
-      "TEST_CASE(\"${name}:${line}\") { CHECK(main() == 0); }\n}\n")
+      "TEST_CASE(\"${name}:${line}\" * doctest::skip(${skip})) {\n"
+      "const onepass::test::EmptyFolder folder; CHECK(main() == 0); }\n}\n")
   endwhile()
 endforeach()
 
