@@ -44,6 +44,9 @@ class DeviceMemorySpace {
   /// Later work on `stream`, the application's too, starts after the memory's last use.
   virtual void hand_over(Memory& memory, Stream stream) = 0;
 
+  /// One that no kernel runs on, so that uploads on it overlap with them.
+  [[nodiscard]] virtual Stream upload_stream() const = 0;
+
   /// Fills `to`, and is done with `from` when it returns.
   virtual void upload(Memory& to, const void* from, Stream stream) = 0;
   /// Returns when the bytes have arrived.

@@ -4,7 +4,6 @@
 
 #include "frontend/columns.hpp"
 #include "frontend/nodes.hpp"
-#include "runtime/upload_stream.hpp"
 
 namespace onepass::detail::datasets {
 namespace {
@@ -13,7 +12,7 @@ void upload(const Table& table, Target target) {
   DeviceMemorySpace* space = device_for(target).memory_space();
   if (space == nullptr) return;
   for (const Column& column : TableAccess::columns(table))
-    node_of(column.values).buffer->in(space, upload_stream(*space));
+    node_of(column.values).buffer->in(space, space->upload_stream());
 }
 
 }  // namespace

@@ -3,8 +3,6 @@
 #include <array>
 #include <limits>
 
-#include "runtime/upload_stream.hpp"
-
 namespace onepass::detail::cuda {
 namespace {
 
@@ -24,10 +22,11 @@ struct MemorySpace::Allocation final : DeviceMemory {
 MemorySpace::MemorySpace(Context& context)
     : context(context),
       ordering(context),
-      upload_stream(context.create_stream()),
+
       staging_(context),
       free_stream_(context.create_stream()),
-      download_stream_(context.create_stream()) {
+      download_stream_(context.create_stream()),
+      upload_stream_(context.create_stream()) {
   if (context.attribute(device_attribute::has_memory_pools) == 0) return;
   const Context::Scope scope(context);
   const PoolProperties properties{.device = context.number};
@@ -125,7 +124,3 @@ void MemorySpace::copy(Memory& to, Memory& from, Stream stream) {
 }
 
 }  // namespace onepass::detail::cuda
-
-onepass::detail::Stream onepass::detail::upload_stream(DeviceMemorySpace& space) {
-  return dynamic_cast<cuda::MemorySpace&>(space).upload_stream;
-}

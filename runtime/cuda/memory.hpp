@@ -13,6 +13,7 @@ class MemorySpace final : public DeviceMemorySpace {
   std::shared_ptr<Memory> allocate(std::size_t bytes, Stream stream) override;
   std::shared_ptr<Memory> wrap(void* data, std::size_t bytes, Stream stream) override;
   void hand_over(Memory& memory, Stream stream) override;
+  [[nodiscard]] Stream upload_stream() const override { return upload_stream_; }
   void upload(Memory& to, const void* from, Stream stream) override;
   void download(void* to, Memory& from, std::size_t offset, std::size_t bytes,
                 Stream stream) override;
@@ -30,7 +31,6 @@ class MemorySpace final : public DeviceMemorySpace {
 
   Context& context;
   Ordering ordering;
-  Stream upload_stream;
 
  private:
   struct Allocation;
@@ -46,6 +46,7 @@ class MemorySpace final : public DeviceMemorySpace {
   /// and work on the default stream would hold up all the others.
   Stream free_stream_;
   Stream download_stream_;
+  Stream upload_stream_;
 };
 
 }  // namespace onepass::detail::cuda
