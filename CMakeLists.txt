@@ -3,6 +3,7 @@ project(onepass VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "A JIT array-expressio
 
 option(ONEPASS_LLVM "Build the CPU target, which needs LLVM" ON)
 option(ONEPASS_HDF5 "Read and write HDF5 files" ON)
+option(ONEPASS_MPI "Build onepass::mpi, if there is an MPI" ON)
 option(ONEPASS_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ONEPASS_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(ONEPASS_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
@@ -49,6 +50,15 @@ add_subdirectory(ir)
 add_subdirectory(codegen)
 add_subdirectory(runtime)
 add_subdirectory(frontend)
+
+if(ONEPASS_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+  onepass_can_build(ONEPASS_MPI "onepass::mpi" MPI libopenmpi-dev)
+endif()
+if(ONEPASS_MPI)
+  add_subdirectory(mpi)
+endif()
 
 include(Install)
 

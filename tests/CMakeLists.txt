@@ -41,3 +41,6 @@ foreach(folder arrays binary_files codegen cuda datasets delayed docs ir kernels
     add_subdirectory(${folder})
   endif()
 endforeach()
+if(ONEPASS_MPI)
+  add_subdirectory(mpi)
+endif()

@@ -100,6 +100,10 @@ Dataset Dataset::to(Target target) const {
   return DatasetAccess::dataset(std::move(recipe));
 }
 
+Dataset detail::spread(const Dataset& dataset, std::shared_ptr<Cluster> cluster) {
+  return spread(dataset, std::move(cluster), DatasetAccess::recipe(dataset).target);
+}
+
 Dataset detail::spread(const Dataset& dataset, std::shared_ptr<Cluster> cluster, Target target) {
   Recipe recipe = DatasetAccess::recipe(dataset);
   recipe.cluster = std::move(cluster);

@@ -1,6 +1,7 @@
 #include <array>
 #include <atomic>
 #include <mutex>
+#include <onepass/detail/gpu_count.hpp>
 
 #include "runtime/cache.hpp"
 #include "runtime/cuda/grid.hpp"
@@ -48,7 +49,7 @@ constexpr int max_cards = 64;
 constinit std::array<std::atomic<Card*>, max_cards> cards{};
 
 [[gnu::noinline]] Card& open_first_time(int number) {
-  const int count = std::min(Driver::get().device_count, max_cards);
+  const int count = gpu_count();
   if (number < 0 || number >= count) {
     raise<DeviceError>(
         "cuda: there is no device {}, as the driver finds {}, numbered from 0; choose one of "
@@ -79,6 +80,8 @@ void wait_for_all() {
 
 }  // namespace
 }  // namespace cuda
+
+int gpu_count() { return std::min(cuda::Driver::get().device_count, cuda::max_cards); }
 
 constinit const Backend cuda_backend{
     .name = "cuda",

@@ -1,5 +1,7 @@
 # Every C++ block of the README and the docs is compiled and run.
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
+# That one needs mpirun, and has a test of its own.
+list(FILTER pages EXCLUDE REGEX "/mpi\\.md$")
 if(NOT pages)
   return()
 endif()

@@ -11,6 +11,7 @@ set(environment
   "CXX=${CMAKE_CXX_COMPILER}"
   "CXXFLAGS=${CMAKE_CXX_FLAGS}"
   "PKG_CONFIG=${PKG_CONFIG_EXECUTABLE}"
+  "HAS_MPI=$<BOOL:${ONEPASS_MPI}>"
   "LIBDIR=${CMAKE_INSTALL_LIBDIR}"
   "ONEPASS_TARGET=$<IF:$<BOOL:${ONEPASS_LLVM}>,cpu,interpreter>")
 set_tests_properties(install PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
@@ -18,3 +19,7 @@ set_tests_properties(install PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300
 # Never built. It gives editors and clang-tidy the flags for the outside program.
 add_library(install_consumer OBJECT EXCLUDE_FROM_ALL consumer/main.cpp)
 target_link_libraries(install_consumer PRIVATE onepass::onepass)
+if(ONEPASS_MPI)
+  target_sources(install_consumer PRIVATE consumer/with_mpi.cpp)
+  target_link_libraries(install_consumer PRIVATE onepass::mpi)
+endif()

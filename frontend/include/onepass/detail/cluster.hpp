@@ -30,5 +30,7 @@ class ONEPASS_API Cluster {
 /// - A failure in a pass is thrown on every rank.
 [[nodiscard]] ONEPASS_API Dataset spread(const Dataset& dataset, std::shared_ptr<Cluster> cluster,
                                          Target target);
+/// The same, on the dataset's own target.
+[[nodiscard]] ONEPASS_API Dataset spread(const Dataset& dataset, std::shared_ptr<Cluster> cluster);
 
 }  // namespace onepass::detail
