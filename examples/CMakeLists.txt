@@ -29,12 +29,20 @@ endfunction()
 
 # No size here is a multiple of a vector or a block.
 onepass_example(black_scholes --size 1001)
-onepass_example(counters --rows 101)
+onepass_example(counters --rows 101 --output counters.<target>.csv)
 onepass_example(fill --size 1001)
+onepass_example(fused_sums --rows 101)
 onepass_example(histogram --tosses 2001)
 onepass_example(matrix_product --size 37)
 onepass_example(multiply --size 1001)
+onepass_example(tracks_max --rows 101 --graph tracks.<target>.dot)
 onepass_example(window_match --size 301 --window 37 --least 7)
+
+target_sources(example_counters PRIVATE counters_sample.cpp ranks.cpp)
+if(ONEPASS_MPI)
+  target_link_libraries(example_counters PRIVATE onepass::mpi)
+  set_source_files_properties(ranks.cpp PROPERTIES COMPILE_DEFINITIONS EXAMPLES_HAVE_MPI)
+endif()
 
 find_package(PNG QUIET)
 onepass_can_build(can_build "the examples that draw" PNG libpng-dev)
@@ -52,6 +60,13 @@ function(onepass_example_prints case pattern)
   add_test(NAME example.command_line.${case} COMMAND example_fill ${ARGN})
   set_tests_properties(example.command_line.${case} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}")
 endfunction()
+
+if(ONEPASS_TESTS AND ONEPASS_HDF5)
+  add_test(NAME example.files COMMAND "${PROJECT_SOURCE_DIR}/tests/examples/run"
+    "${CMAKE_CURRENT_BINARY_DIR}" $<$<BOOL:${ONEPASS_MPI}>:${MPIEXEC_EXECUTABLE}>)
+  set_tests_properties(example.files PROPERTIES TIMEOUT 300
+    ENVIRONMENT "ONEPASS_TARGET=$<IF:$<BOOL:${ONEPASS_LLVM}>,cpu,interpreter>")
+endif()
 
 if(ONEPASS_TESTS)
   onepass_example_prints(help "Usage: fill.*--target.*--size" --help)

@@ -15,10 +15,6 @@ using onepass::Target;
 
 namespace {
 
-struct UsageError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 Target target_named(std::string_view name) {
   if (name == "cpu") return Target::cpu;
   if (name == "cuda") return Target::cuda;
@@ -37,10 +33,15 @@ int positive_number(std::string_view flag, std::string_view text) {
 }
 
 /// Takes both `--name value` and `--name=value`.
-Target parse(std::span<const std::string_view> arguments, const std::vector<Option>& options) {
+Target parse(std::span<const std::string_view> arguments, const Example& example) {
+  const std::vector<Option>& options = example.options;
   std::optional<Target> target;
   for (auto next = arguments.begin(); next != arguments.end();) {
     const std::string_view argument = *next++;
+    if (example.files != nullptr && !argument.starts_with('-')) {
+      example.files->emplace_back(argument);
+      continue;
+    }
     const std::string_view flag = argument.substr(0, argument.find('='));
     const auto option = std::ranges::find(options, flag, &Option::name);
     if (option == options.end() && flag != "--target") {
@@ -64,7 +65,8 @@ Target parse(std::span<const std::string_view> arguments, const std::vector<Opti
 
 void print_help(std::string_view program, const Example& example) {
   constexpr std::string_view line = "  {:<10} {}\n";
-  fmt::print("Usage: {} [OPTION VALUE]...\n{}\n\n", program, example.summary);
+  fmt::print("Usage: {} [OPTION VALUE]...{}\n{}\n\n", program,
+             example.files != nullptr ? " [FILE]..." : "", example.summary);
   fmt::print(line, "--target", "cpu, cuda or interpreter (default: ONEPASS_TARGET, else cpu)");
   for (const auto& [name, value, help] : example.options) {
     const auto initial = std::visit([](auto* v) { return fmt::format("{}", *v); }, value);
@@ -84,7 +86,9 @@ int run_example(int argc, char** argv, const Example& example) {
       print_help(program, example);
       return 0;
     }
-    if (example.run(parse(arguments, example.options))) {
+    const std::optional<bool> is_right = example.run(parse(arguments, example));
+    if (!is_right) return 0;
+    if (*is_right) {
       fmt::print("The result matches a plain loop.\n");
       return 0;
     }

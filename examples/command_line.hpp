@@ -3,6 +3,8 @@
 
 #include <functional>
 #include <onepass/target.hpp>
+#include <optional>
+#include <stdexcept>
 #include <string>
 #include <variant>
 #include <vector>
@@ -18,8 +20,14 @@ struct Example {
   const char* summary;
   /// `--target` and `--help` come on top of these.
   std::vector<Option> options;
-  /// Says whether its result was right.
-  std::function<bool(onepass::Target)> run;
+  /// Says whether its result was right, unless it had nothing to check it against.
+  std::function<std::optional<bool>(onepass::Target)> run;
+  /// Gets the arguments that are not options, if the example takes files.
+  std::vector<std::string>* files = nullptr;
+};
+
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 /// Gives the exit code: 0 for a right result, 1 for a wrong one or an error, 2 for bad arguments.

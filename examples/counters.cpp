@@ -1,124 +1,120 @@
-// A network router counts flits and stalls on 8 channels of each of its 5 x 8 tiles, which makes a
-// table of 640 columns. Each tile and kind gets three row-wise sums, 240 in all. They are written
-// in ordinary loops over column names, and still run as one launch.
-#include <chrono>
+// A network router counts flits and stalls on 8 channels of each of its 5 x 8 tiles, which makes
+// files of 640 columns. This adds 240 row-wise sums and the totals of each colour of link. The
+// function for one table serves files of any size, and runs unchanged under mpirun.
 #include <cstdint>
 #include <onepass/onepass.hpp>
-#include <random>
 #include <string>
 #include <vector>
 
 #include "command_line.hpp"
+#include "counters_sample.hpp"
+#include "ranks.hpp"
 
 using namespace onepass;
 
 namespace {
 
-struct Sum {
-  std::string name;
-  std::vector<std::string> columns;
-};
+/// Ordinary loops over column names, and still one launch.
+Table with_sums(Table table) {
+  // In a router's name, such as c7-1c1s12a0, the slot comes after the s.
+  const Array<int> slot = table.text("router").map(
+      [](const std::string& name) { return std::stoi(name.substr(name.find('s') + 1)); });
 
-std::vector<Sum> list_sums() {
-  std::vector<Sum> sums;
-  for (const char* kind : {"flit", "stall"}) {
+  for (const std::string kind : {"flit", "stall"}) {
+    Array<> blue = zeros<std::int64_t>({table.rows()}), green = blue, black = blue;
     for (int tile = 0; tile < 40; ++tile) {
       const std::string prefix = fmt::format("{}_{}_{}_", kind, tile / 8, tile % 8);
-      std::vector<std::string> channels(8);
-      for (int v = 0; v < 8; ++v) channels[v] = fmt::format("{}vc{}", prefix, v);
-      sums.push_back({prefix + "req", {channels.begin(), channels.begin() + 4}});
-      sums.push_back({prefix + "resp", {channels.begin() + 4, channels.end()}});
-      sums.push_back({prefix + "all", channels});
-    }
-  }
-  return sums;
-}
+      const auto channels = [&](int first, int end) {
+        std::vector<std::string> names;
+        for (int v = first; v < end; ++v) names.push_back(fmt::format("{}vc{}", prefix, v));
+        return row_sum(table.select(names));
+      };
+      const Array<> all = channels(0, 8);
+      table.set(prefix + "req", channels(0, 4));
+      table.set(prefix + "resp", channels(4, 8));
+      table.set(prefix + "all", all);
 
-Table fused(Table table, const std::vector<Sum>& sums) {
-  for (const Sum& sum : sums) table.set(sum.name, row_sum(table.select(sum.columns)));
-  eval(table);  // Nothing has run until here.
+      if (tile < 10) {
+        blue += all;
+      } else if (tile < 25) {
+        green += all;
+      } else if (tile < 35) {
+        green += where(slot < 8, all, 0);
+        black += where(slot < 8, 0, all);
+      } else {
+        black += all;
+      }
+    }
+    table.set(kind + "_blue", blue);
+    table.set(kind + "_green", green);
+    table.set(kind + "_black", black);
+  }
   return table;
 }
 
-/// As a dataframe library would run them.
-Table one_by_one(Table table, const std::vector<Sum>& sums) {
-  for (const Sum& sum : sums) {
-    const Array<> column = row_sum(table.select(sum.columns));
-    eval(column);
-    table.set(sum.name, column);
-  }
-  return table;
+bool is_hdf5(const std::string& path) {
+  return path.ends_with(".h5") || path.ends_with(".hdf5") || path.ends_with(".hdf");
 }
 
-Table random_counters(const std::vector<Sum>& sums, int rows, Target target) {
-  std::minstd_rand random(1);
-  std::vector<std::int64_t> values(rows);
-  Table table;
-  for (const Sum& sum : sums) {
-    for (const std::string& name : sum.columns) {
-      if (table.contains(name)) continue;
-      for (auto& value : values) value = static_cast<std::int64_t>(random() % 1'000'000);
-      table.set(name, Array(values).to(target));
-    }
-  }
-  eval(table);
-  return table;
+Dataset scan(const std::vector<std::string>& files) {
+  return is_hdf5(files.front()) ? scan_hdf5(files) : scan_csv(files);
 }
 
-bool matches_plain_loop(const Table& result, const std::vector<Sum>& sums) {
-  std::vector<std::int64_t> values(result.rows());
-  for (const Sum& sum : sums) {
-    std::vector<std::int64_t> expected(values.size());
-    for (const std::string& name : sum.columns) {
-      result[name].copy_to(values);
-      for (std::size_t row = 0; row < values.size(); ++row) expected[row] += values[row];
-    }
-    result[sum.name].copy_to(values);
-    if (values != expected) return false;
-  }
-  return true;
+template <class TableOrDataset>
+void write(const std::string& path, const TableOrDataset& rows) {
+  is_hdf5(path) ? write_hdf5(path, rows) : write_csv(path, rows);
 }
 
-/// Prints the best of a few calls. The first has compiled the kernels and mapped their memory.
-void report(const char* label, const std::function<void()>& work, double bytes, Target target) {
-  using Seconds = std::chrono::duration<double>;
-  constexpr int calls = 5;
-  const std::int64_t launches_before = stats().launches;
-  Seconds best = Seconds::max();
-  for (int call = 0; call < calls; ++call) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    synchronize(target);
-    best = std::min<Seconds>(best, std::chrono::steady_clock::now() - start);
+struct Settings {
+  std::vector<std::string> files;
+  std::string output = "counters_result.h5";
+  int sample_rows = 10'000;
+  int megabytes = 2'000;
+};
+
+std::optional<bool> run(Settings settings, Target target) {
+  const Ranks ranks;
+  const bool uses_sample = settings.files.empty();
+  if (uses_sample) {
+    settings.files = sample_paths(settings.output);
+    if (ranks.is_first()) write_sample(settings.files, settings.sample_rows);
+    ranks.wait_for_all();
   }
-  fmt::print("{:<12}{:>10.1f}{:>10.1f}{:>10}\n", label, best.count() * 1e3,
-             bytes / best.count() / 1e9, (stats().launches - launches_before) / calls);
-}
 
-bool compare(int rows, Target target) {
-  const std::vector<Sum> sums = list_sums();
-  const Table counters = random_counters(sums, rows, target);
-  const std::size_t inputs = counters.names().size();
-  const double bytes = static_cast<double>((inputs + sums.size()) * sizeof(std::int64_t)) * rows;
-  fmt::print("{} sums of {} columns with {} rows on {}: {:.0f} MB of inputs and results\n\n",
-             sums.size(), inputs, rows, target, bytes / 1e6);
+  const std::int64_t budget = std::int64_t{settings.megabytes} * 1'000'000;
+  const Dataset counters = ranks.spread(scan(settings.files), target).with_memory_budget(budget);
+  const auto rows = counters.count().compute().item<std::int64_t>();
+  const Dataset shown = counters.with_progress(progress_bar());
 
-  if (!matches_plain_loop(fused(counters, sums), sums)) return false;
-  if (!matches_plain_loop(one_by_one(counters, sums), sums)) return false;
+  // One order for all rows takes them all in memory, twice. Streaming takes one partition.
+  constexpr std::int64_t row_bytes = 7'100;
+  const bool fits = 2 * rows * row_bytes <= budget;
+  if (fits) {
+    const Table result = shown.map_partitions(with_sums).collect().sort_by("time");
+    if (ranks.is_first()) write(settings.output, result);
+  } else {
+    write(settings.output,
+          shown.map_partitions([](const Table& part) { return with_sums(part.sort_by("time")); }));
+  }
+  if (!ranks.is_first()) return std::nullopt;
 
-  fmt::print("{:<12}{:>10}{:>10}{:>10}\n", "", "ms", "GB/s", "launches");
-  report("fused", [&] { fused(counters, sums); }, bytes, target);
-  report("one by one", [&] { one_by_one(counters, sums); }, bytes, target);
-  fmt::print("\n");
-  return true;
+  fmt::print("Wrote {} rows to {}, sorted by time{}\n", rows, settings.output,
+             fits ? "" : " within each partition only, as they exceed --memory");
+  if (!uses_sample) return std::nullopt;
+  return matches_sample(scan({settings.output}), settings.sample_rows, fits);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  int rows = 400'000;
-  return run_example(argc, argv,
-                     {"Adds up 240 sums of a table's columns in one launch, and in 240.",
-                      {{"--rows", &rows, "rows of the table, at 7 kB each"}},
-                      [&](Target target) { return compare(rows, target); }});
+  Settings settings;
+  return run_example(
+      argc, argv,
+      {"Sorts routers' counters by time, and adds 240 sums and the colours' totals.\n"
+       "The files are CSV, or HDF5 (.h5). With none, it writes a sample beside the output.",
+       {{"--output", &settings.output, "the CSV or HDF5 file to write"},
+        {"--rows", &settings.sample_rows, "rows of the sample"},
+        {"--memory", &settings.megabytes, "megabytes for each process; more rows are streamed"}},
+       [&](Target target) { return run(settings, target); },
+       &settings.files});
 }

@@ -1,10 +1,12 @@
 // Finds a pattern in a price series. The expression has an element for each sample of each window,
-// 400 million by default, but only the counts are ever stored.
+// 400 million by default, but only the counts are ever stored. The prices and the pattern come
+// from three CSV files, or else are made up.
 #include <algorithm>
 #include <cstdint>
 #include <numbers>
 #include <onepass/onepass.hpp>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "command_line.hpp"
@@ -38,6 +40,27 @@ Band wave(int window, Target target) {
   return {middle - 0.08, middle + 0.08};
 }
 
+Array<double> numbers(const Table& table, const std::string& name, Target target) {
+  return cast<double>(table[name]).to(target);
+}
+
+// The reader finds the `;` and any decimal commas by itself. The dates are not needed.
+Prices read_prices(const std::string& path, Target target) {
+  const Table table = read_csv(path, {.columns = {"A", "B", "C", "D"}});
+  return {numbers(table, "A", target), numbers(table, "B", target), numbers(table, "C", target),
+          numbers(table, "D", target)};
+}
+
+/// The column after the dates, whatever its name.
+Array<double> read_bounds(const std::string& path, Target target) {
+  const std::vector<std::string> names = scan_csv(path).names();
+  if (names.size() != 2) {
+    throw ValueError(
+        fmt::format("{} has {} columns, but needs a date and a bound", path, names.size()));
+  }
+  return numbers(read_csv(path, {.columns = {names[1]}}), names[1], target);
+}
+
 /// For each window, how many of its samples lie within the band.
 Array<std::int64_t> count_matches(const Prices& p, const Band& band) {
   const std::int64_t window = band.lower.size();
@@ -65,15 +88,18 @@ std::vector<std::int64_t> count_with_plain_loop(const Prices& p, const Band& ban
   return counts;
 }
 
-bool find_pattern(int size, int window, int least, Target target) {
-  const Prices prices = random_walk(size, target);
-  const Band band = wave(window, target);
-
+bool find_pattern(const Prices& prices, const Band& band, int least) {
+  if (band.lower.size() != band.upper.size()) {
+    throw ShapeError(
+        fmt::format("there are {} upper bounds and {} lower ones; give as many of each",
+                    band.upper.size(), band.lower.size()));
+  }
   const auto counts = count_matches(prices, band);
   eval(counts);
   const auto offsets = flatnonzero(counts >= least);
   fmt::print("{} of {} windows have at least {} samples in the band\n", offsets.size(),
              counts.size(), least);
+  if (offsets.size() > 0) fmt::print("Their offsets: {}\n", offsets);
   fmt::print("The best has {}, at offset {}\n", max(counts), argmax(counts));
 
   return counts.to_vector() == count_with_plain_loop(prices, band);
@@ -85,10 +111,22 @@ int main(int argc, char** argv) {
   int size = 200'000;
   int window = 2'000;
   int least = 400;
-  return run_example(argc, argv,
-                     {"Finds the stretches of a random price series that look like a wave.",
-                      {{"--size", &size, "samples in the series"},
-                       {"--window", &window, "samples in the pattern"},
-                       {"--least", &least, "how many must lie within its band"}},
-                      [&](Target target) { return find_pattern(size, window, least, target); }});
+  std::vector<std::string> files;
+  const auto run = [&](Target target) {
+    if (files.empty()) return find_pattern(random_walk(size, target), wave(window, target), least);
+    if (files.size() != 3)
+      throw UsageError("give three files: the samples, upper and lower bounds");
+    return find_pattern(read_prices(files[0], target),
+                        {read_bounds(files[2], target), read_bounds(files[1], target)}, least);
+  };
+  return run_example(
+      argc, argv,
+      {"Finds the stretches of a price series that lie within a band. It takes three CSV files:\n"
+       "the samples (date;A;B;C;D), the upper bounds (date;bound) and the lower ones.\n"
+       "With none, it looks for a wave in a random walk.",
+       {{"--size", &size, "samples in the random walk"},
+        {"--window", &window, "samples in the wave"},
+        {"--least", &least, "how many must lie within the band"}},
+       run,
+       &files});
 }
