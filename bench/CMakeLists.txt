@@ -33,6 +33,7 @@ add_executable(onepass_bench
   router.cpp
   router_by_hand.cpp
   running.cpp
+  tracks.cpp
   window_match.cpp
   window_match_by_hand.cpp
 )
@@ -49,6 +50,9 @@ set(includes "$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:onepass,INTERFACE_INCLUDE_DI
 set_property(SOURCE compile_time.cpp PROPERTY COMPILE_DEFINITIONS
   "COMPILE_COMMAND=\"'${CMAKE_CXX_COMPILER}' -I'$<JOIN:${includes},' -I'>'\""
   "COMPILE_TIME_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/compile_time\"")
+
+set_property(SOURCE tracks.cpp PROPERTY COMPILE_DEFINITIONS
+  "TRACKS_POLARS=\"${CMAKE_CURRENT_SOURCE_DIR}/tracks_polars.py\"")
 
 # Never built. It gives editors and clang-tidy the flags for the files that compile_time compiles.
 add_library(compile_time_samples OBJECT EXCLUDE_FROM_ALL

@@ -39,7 +39,7 @@ class Chunk {
   void load(const Context& context, std::int64_t begin, std::int64_t end);
 
   [[nodiscard]] std::size_t rows() const { return rows_.size(); }
-  /// With its quotes and padding. At least 8 bytes after it can be read.
+  /// With its quotes and padding. At least 64 bytes after it can be read.
   [[nodiscard]] std::string_view cell(std::size_t row, std::size_t column) const {
     if (has_short_rows_ && column >= widths_[row]) [[unlikely]]
       return stretch_.text().substr(0, 0);

@@ -10,6 +10,7 @@ namespace onepass::detail::csv {
 inline constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 inline constexpr const char* western_encoding = "WINDOWS-1252";
 
+bool is_utf8(std::string_view bytes);
 /// How many of the first bytes are whole UTF-8 characters.
 std::size_t utf8_length(std::string_view bytes);
 

@@ -124,7 +124,7 @@ std::vector<std::string> names_in(const SampleRow* header, const Layout& layout,
         !cell.text.starts_with("# of "))
       cell.text.remove_prefix(2);
     names[column] = cell.as_text(room);
-    if (utf8_length(names[column]) < names[column].size())
+    if (!is_utf8(names[column]))
       throw Mistake(header->begin, column,
                     "this is not UTF-8; give the right `encoding` in CsvOptions");
     if (cell.text.empty() && !(cell.is_quoted && layout.quotes_mean_text))

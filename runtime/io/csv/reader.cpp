@@ -73,7 +73,8 @@ class PartReader {
  private:
   struct alignas(cache_line) Worker {
     Chunk chunk;
-    TextReader texts;
+    /// For each column.
+    std::vector<TextReader> texts;
     Arena arena;
   };
 
@@ -100,9 +101,16 @@ class PartReader {
                      }
                    }
                  });
+    for (Worker& worker : workers_) worker.texts.clear();
     for (const std::exception_ptr& failure : failures) {
       if (failure) std::rethrow_exception(failure);
     }
+  }
+
+  void read_text(std::size_t chunk, std::size_t column, Worker& worker) {
+    worker.texts.resize(plans_.size());
+    columns_[column].texts[chunk] = worker.texts[column].read(context_, worker.chunk, chunk,
+                                                              plans_[column].index, worker.arena);
   }
 
   void read_chunk(std::size_t chunk, Worker& worker) {
@@ -114,8 +122,7 @@ class PartReader {
       const ColumnPlan& plan = plans_[i];
       if (!column.is_text)
         piece = read_values(context_, worker.chunk, plan.index, plan.fixed, worker.arena);
-      if (column.is_text || piece.contents.has(Contents::text))
-        column.texts[chunk] = worker.texts.read(context_, worker.chunk, plan.index, worker.arena);
+      if (column.is_text || piece.contents.has(Contents::text)) read_text(chunk, i, worker);
     }
   }
 
@@ -139,8 +146,7 @@ class PartReader {
           worker.chunk.load(context_, starts_[chunk], starts_[chunk + 1]);
         if (worker.chunk.rows() != piece.values.size())
           raise<IoError>("cannot read {}: it is being changed", context_.file.source().name());
-        columns_[i].texts[chunk] =
-            worker.texts.read(context_, worker.chunk, plans_[i].index, worker.arena);
+        read_text(chunk, i, worker);
       } else {
         copy_values(
             piece, column.type,

@@ -15,6 +15,7 @@ namespace {
 using namespace std::literals;
 
 constexpr std::int64_t block_bytes = 64 << 10;
+constexpr std::int64_t sniffed_bytes = 32 << 10;
 
 struct Signature {
   std::string_view start;
@@ -94,7 +95,7 @@ Source::Source(const std::filesystem::path& path, std::string encoding)
     size_ = static_cast<std::int64_t>(file_size(path_, error));
     modified_ = last_write_time(path_, error);
   }
-  find_encoding(OpenSource(*this).bytes(0, std::min(size_, block_bytes)));
+  find_encoding(OpenSource(*this).bytes(0, std::min(size_, sniffed_bytes)));
   if (encoding_ == "UTF-8") encoding_.clear();
   if (!encoding_.empty()) list_blocks();
 }

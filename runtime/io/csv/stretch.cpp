@@ -134,8 +134,8 @@ struct Splitter {
       was_closing = (marks.quotes & ~inside) >> 63;
       ends &= ~inside;
 
-      if (cell_count + block + 2 > out.starts_.capacity()) [[unlikely]]
-        starts = out.starts_.reserve(2 * cell_count, cell_count + 1);
+      if (cell_count + 2 * block > out.starts_.capacity()) [[unlikely]]
+        starts = out.starts_.reserve(2 * cell_count + 2 * block, cell_count + 1);
       if (row_count + block + 2 > out.rows_.capacity()) [[unlikely]]
         rows = out.rows_.reserve(2 * row_count + 2 * block, row_count + 1);
 
@@ -149,7 +149,7 @@ struct Splitter {
       std::uint32_t* next = starts + cell_count + 1;
       cell_count += std::popcount(ends);
       do {
-        for (int i = 0; i < 8; ++i) {
+        for (int i = 0; i < 12; ++i) {
           *next++ = at + 1 + std::countr_zero(ends);
           ends &= ends - 1;
           // Gathering these into a vector would be slower than storing them.

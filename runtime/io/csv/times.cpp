@@ -111,12 +111,20 @@ class Scanner {
   std::string_view rest_;
 };
 
-std::optional<std::int64_t> time_at(int year, int month, int day, std::int64_t of_day) {
-  if (month > 12 || day > 31) return std::nullopt;
-  const auto date = std::chrono::year(year) / month / day;
-  if (!date.ok()) return std::nullopt;
-  const __int128 days = std::chrono::sys_days(date).time_since_epoch().count();
-  const __int128 time = days * 86'400 * second + of_day;
+/// <chrono> would do this with branches that depend on the month.
+inline std::optional<std::int64_t> time_at(int year, int month, int day, std::int64_t of_day) {
+  static constexpr int days_before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+  if (year < 1677 || month < 1 || month > 12 || day < 1) return std::nullopt;
+  if (day > days_before[month] - days_before[month - 1]) {
+    if (month != 2 || day != 29 || !std::chrono::year(year).is_leap()) return std::nullopt;
+  }
+  const unsigned last_february = year - (month <= 2 ? 1 : 0);
+  const int leap_days =
+      static_cast<int>(last_february / 4 - last_february / 100 + last_february / 400);
+  constexpr int leap_days_before_1970 = 477;
+  const __int128 days =
+      365 * (year - 1970) + leap_days - leap_days_before_1970 + days_before[month - 1] + day - 1;
+  const __int128 time = days * (86'400 * second) + of_day;
   if (time <= missing_time || time > INT64_MAX) return std::nullopt;
   return static_cast<std::int64_t>(time);
 }

@@ -54,7 +54,7 @@ class PieceReader {
   }
 
   template <class T, class Parse>
-  std::size_t read_while(std::size_t row, Parse parse) {
+  [[gnu::flatten, gnu::noinline]] std::size_t read_while(std::size_t row, Parse parse) {
     const bool ignores_quotes = !context_.layout.quotes_mean_text;
     std::uint64_t* const values = piece_.values.data();
     const std::size_t column = column_;
@@ -73,7 +73,7 @@ class PieceReader {
   /// Reads on while the cells are spelled in the usual way, and leave the type as it is.
   std::size_t read_plain(std::size_t row) {
     if (context_.options.missing) return row;
-    if (type_ == time_type) return read_while<std::int64_t>(row, parse_plain_time);
+    if (type_ == time_type) return read_while<std::int64_t>(row, &parse_plain_time);
     if (fixed_ && fixed_->type != type_.type) return row;
     if (type_.type == DType::int64) {
       std::int64_t signs = 0;
@@ -98,10 +98,17 @@ class PieceReader {
     }
     if (type_.type != DType::float64 || !piece_.contents.has(Contents::integer | Contents::real))
       return row;
-    // Until the mark is known, only integers pass.
-    return read_while<double>(row, [mark = cells_.decimal()](std::string_view text, double& value) {
-      return parse_plain_real(text, mark.value_or('\n'), value) &&
-             (mark || text.find('\n') == std::string_view::npos);
+    const std::optional<char> mark = cells_.decimal();
+    if (!mark) {
+      return read_while<double>(row, [](std::string_view text, double& value) {
+        std::int64_t integer = 0;
+        const bool is_plain = parse_plain_integer(text, integer) && text != "-0";
+        value = static_cast<double>(integer);
+        return is_plain;
+      });
+    }
+    return read_while<double>(row, [decimal = *mark](std::string_view text, double& value) {
+      return parse_short_real(text, decimal, value) || parse_plain_real(text, decimal, value);
     });
   }
 

@@ -121,7 +121,7 @@ class CsvWriter final : public TableWriter {
   }
 
   [[nodiscard]] Marks marks_for(std::string_view text, std::string_view column) const {
-    if (utf8_length(text) < text.size())
+    if (!is_utf8(text))
       raise<ValueError>(
           "cannot write {}: column {:?} has the text {:?}, which is not UTF-8; "
           "convert it first",
