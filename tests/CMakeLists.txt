@@ -36,7 +36,7 @@ function(onepass_add_suite name)
   endforeach()
 endfunction()
 
-foreach(folder arrays binary_files codegen cuda datasets delayed docs ir kernels language misuse selection)
+foreach(folder arrays binary_files codegen csv cuda datasets delayed docs ir kernels language misuse selection)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})
   endif()

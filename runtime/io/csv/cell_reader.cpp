@@ -41,7 +41,7 @@ std::string_view shown(std::string_view text) {
 
 CellValue CellReader::read(std::size_t row) {
   row_ = row;
-  const Cell cell(chunk_.cell(row, column_));
+  const Cell cell(chunk_.column(column_)[row]);
   const std::string_view text = trimmed(cell.text);
   if (!fixed_) return as_found(cell, text);
   const ColumnType type = *fixed_;
@@ -58,8 +58,7 @@ CellValue CellReader::read(std::size_t row) {
 }
 
 CellValue CellReader::as_found(const Cell& cell, std::string_view text) {
-  if (cell.is_quoted && cell.text.empty())
-    return {Contents(Contents::missing | Contents::empty_text)};
+  if (cell.is_quoted && text.empty()) return {Contents(Contents::missing | Contents::empty_text)};
   const Layout& layout = context_.layout;
   const bool is_marked =
       cell.is_quoted && layout.quotes_mean_text && !needs_quotes(cell.text, layout.delimiter);

@@ -60,7 +60,7 @@ bool is_value(std::string_view text) {
 
 bool needs_quotes(std::string_view text, char delimiter) {
   const auto is_special = [&](char c) {
-    return c == delimiter || c == '"' || c == '\n' || c == '\r' || c == '\0' ||
+    return c == delimiter || c == '"' || static_cast<unsigned char>(c) < ' ' ||
            usual_delimiters.find(c) != std::string_view::npos;
   };
   // The last few would be taken for something above or below the table.

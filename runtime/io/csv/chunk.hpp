@@ -36,14 +36,30 @@ class Arena {
 /// The rows that are not blank, each with a cell for every column.
 class Chunk {
  public:
+  /// All that it takes to find a column's cells, to be kept in registers.
+  struct Column {
+    /// With its quotes and padding. At least 64 bytes after it can be read.
+    std::string_view operator[](std::size_t row) const {
+      if (widths != nullptr && index >= widths[row]) [[unlikely]]
+        return {text, 0};
+      const std::uint32_t* start = starts + rows[row] + index;
+      return {text + start[0], start[1] - start[0] - 1};
+    }
+
+    const char* text;
+    const std::uint32_t* starts;
+    const Stretch::CellNumber* rows;
+    /// Null unless rows may be short.
+    const std::uint32_t* widths;
+    std::size_t index;
+  };
+
   void load(const Context& context, std::int64_t begin, std::int64_t end);
 
   [[nodiscard]] std::size_t rows() const { return rows_.size(); }
-  /// With its quotes and padding. At least 64 bytes after it can be read.
-  [[nodiscard]] std::string_view cell(std::size_t row, std::size_t column) const {
-    if (has_short_rows_ && column >= widths_[row]) [[unlikely]]
-      return stretch_.text().substr(0, 0);
-    return stretch_.cell(rows_[row] + column);
+  [[nodiscard]] Column column(std::size_t index) const {
+    return {stretch_.text().data(), stretch_.cell_starts(), rows_.data(),
+            has_short_rows_ ? widths_.data() : nullptr, index};
   }
   [[noreturn]] void refuse(std::size_t row, std::size_t column, const std::string& why) const;
 

@@ -97,12 +97,17 @@ bool has_numbers_as_names(SampleRows rows) {
     bool are_all_others = true;
     for (const SampleRow& row : first_of(rows.subspan(1))) {
       are_years = are_years && !is_year(integer(row.at(column)));
-      are_all_others = are_all_others && has_words(row.at(column));
+      are_all_others =
+          are_all_others && !parse_number(row.at(column).text, '.').value_or(Number{}).is_integer;
     }
     has_others_below = has_others_below || are_all_others;
   }
   if (rows.size() < 2 || count < 2) return false;
-  return are_years || (are_places && (has_others_below || count >= 4));
+  if (are_years || (are_places && has_others_below)) return true;
+  if (!are_places || count < 3) return false;
+  throw Mistake(rows[0].begin, 0,
+                "0, 1, 2 may be names or data; say which in CsvOptions: {.header = true} or "
+                "{.header = false}");
 }
 
 bool starts_with_header(SampleRows rows) {

@@ -111,13 +111,17 @@ std::optional<Number> parse_number(std::string_view text, char decimal, Reading 
   return number;
 }
 
-bool parse_plain_real(std::string_view text, char decimal, double& value) {
+std::optional<double> parse_plain_real(std::string_view text, char decimal) {
   const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
-  if (digits.empty() || (digits.size() > 1 && digits[0] == '0' && is_digit(digits[1])))
-    return false;
+  double value = 0;
+  if (digits.empty() || (digits.size() > 1 && digits[0] == '0' && is_digit(digits[1])) ||
+      !(is_digit(digits[0]) || digits[0] == decimal) || !parse_all(text, decimal, value))
+    return std::nullopt;
   // Beyond these bounds, digits may have been lost.
-  return parse_all(text, decimal, value) && std::abs(value) < static_cast<double>(exact_in_float) &&
-         (value != 0 || text.find_first_of("eE") == std::string_view::npos);
+  if (std::abs(value) >= static_cast<double>(exact_in_float) ||
+      (value == 0 && text.find_first_of("eE") != std::string_view::npos))
+    return std::nullopt;
+  return value;
 }
 
 }  // namespace onepass::detail::csv

@@ -30,9 +30,9 @@ enum class Reading : std::uint8_t {
 std::optional<Number> parse_number(std::string_view text, char decimal,
                                    Reading reading = Reading::careful);
 
-// The quick ways, for the usual spellings. False means only that the text is not one of those.
+// The quick ways, for the usual spellings. Failure means only that the text is not one of those.
 
-bool parse_plain_real(std::string_view text, char decimal, double& value);
+std::optional<double> parse_plain_real(std::string_view text, char decimal);
 
 /// The bytes at that place, less '0'. They may reach past the end of the text.
 inline std::uint64_t eight_digits(const char* first) {
@@ -45,6 +45,10 @@ inline std::uint64_t eight_digits(const char* first) {
 constexpr std::uint64_t other_than_digits(std::uint64_t digits) {
   constexpr std::uint64_t tops = 0x8080'8080'8080'8080;
   return (digits | ((digits & ~tops) + 0x7676'7676'7676'7676)) & tops;
+}
+
+constexpr bool has_leading_zero(std::uint64_t digits) {
+  return ((digits & 0xFF) | (other_than_digits(digits) & 0x8000)) == 0;
 }
 
 constexpr std::int64_t value_of_digits(std::uint64_t digits) {
@@ -60,14 +64,13 @@ inline bool parse_plain_integer(std::string_view text, std::int64_t& value) {
   const std::size_t count = text.size();
   if (count == 0 || count > 15) return false;
   const std::uint64_t first = eight_digits(text.data());
-  const bool has_leading_zero = (first & 0xFF) + (count == 1 ? 1 : 0) == 0;
   const std::uint64_t high = count > 8 ? first << (128 - 8 * count) : 0;
   const std::uint64_t low =
       count > 8 ? eight_digits(text.data() + count - 8) : first << (64 - 8 * count);
   value = value_of_digits(low);
   if (count > 8) value += value_of_digits(high) * 100'000'000;
   value = is_negative ? -value : value;
-  return (other_than_digits(high) | other_than_digits(low)) == 0 && !has_leading_zero;
+  return (other_than_digits(high) | other_than_digits(low)) == 0 && !has_leading_zero(first);
 }
 
 /// Up to 7 digits with a mark between them, as most measurements are, in a third of fast_float's
@@ -81,8 +84,7 @@ inline bool parse_short_real(std::string_view text, char decimal, double& value)
   if (count < 3 || count > 8) return false;
   std::uint64_t digits = eight_digits(text.data());
   const std::size_t mark = std::countr_zero(other_than_digits(digits)) / 8;
-  const bool has_leading_zero = (digits & 0xFF) + (mark == 1 ? 1 : 0) == 0;
-  if (mark >= count || mark == 0 || text[mark] != decimal || has_leading_zero) return false;
+  if (mark >= count || mark == 0 || text[mark] != decimal || has_leading_zero(digits)) return false;
   const std::uint64_t before = (std::uint64_t{1} << 8 * mark) - 1;
   digits = ((digits & before) | (digits >> 8 & ~before)) << (72 - 8 * count);
   value = static_cast<double>(value_of_digits(digits)) / scales[minus][count - 1 - mark];

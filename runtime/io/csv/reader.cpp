@@ -293,10 +293,7 @@ class CsvFile final : public TableFile {
     const double kept = per_row / layout_.row_bytes;
     const double working =
         1.25 + (8.0 * static_cast<double>(layout_.names.size()) + 16) / layout_.row_bytes;
-    const double most_working =
-        working * threads_for(1e9) * static_cast<double>(usual_chunk_bytes(layout_));
-    const double bytes = std::max(memory / (kept + working / least_chunks_per_thread),
-                                  (memory - most_working) / std::max(kept, 1e-3));
+    const double bytes = memory / (kept + working / least_chunks_per_thread);
     // The last part may be an eighth longer.
     return static_cast<std::int64_t>(std::clamp(bytes * 8 / 9, 1.0, 1e18));
   }

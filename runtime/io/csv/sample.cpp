@@ -50,8 +50,13 @@ double share_of_clean_cells(const Sample& sample) {
        SampleRows(sample.rows).last(std::min(least_rows, sample.rows.size()))) {
     for (const Cell& cell : row.cells) {
       ++count;
-      if (is_value(cell.text)) ++score;
-      if (!cell.is_quoted && cell.text.find_first_of("\"\t") != std::string_view::npos) --score;
+      const auto has_any = [&](std::string_view marks) {
+        return !cell.is_quoted && cell.text.find_first_of(marks) != std::string_view::npos;
+      };
+      score += is_value(cell.text)         ? 1
+               : has_any("\"\t")           ? -1
+               : has_any(usual_delimiters) ? -0.25
+                                           : 0;
     }
   }
   return score / count;

@@ -4,6 +4,7 @@
 // leaves a blank one within CRLF.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string_view>
 
@@ -53,6 +54,8 @@ class Stretch {
     const std::uint32_t* starts = starts_.data() + number;
     return {text_ + starts[0], starts[1] - starts[0] - 1};
   }
+  /// In the text. Each cell ends one byte before the next starts.
+  [[nodiscard]] const std::uint32_t* cell_starts() const { return starts_.data(); }
   /// In the file.
   [[nodiscard]] std::int64_t offset_of_cell(std::size_t number) const {
     return std::min(end_, begin_ + starts_.data()[number]);

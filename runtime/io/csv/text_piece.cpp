@@ -121,6 +121,7 @@ TextPiece TextReader::read(const Context& context, const Chunk& chunk, std::size
   // Hashing a batch first lets the slots come into the cache meanwhile.
   constexpr std::size_t batch_rows = 64;
   DistinctText batch[batch_rows];
+  const Chunk::Column cells = chunk.column(column);
   std::string room;
   for (std::size_t first = 0; first < chunk.rows(); first += batch_rows) {
     const std::size_t count = std::min(batch_rows, chunk.rows() - first);
@@ -128,7 +129,7 @@ TextPiece TextReader::read(const Context& context, const Chunk& chunk, std::size
     std::uint32_t* const slots = slots_.data();
     const std::size_t mask = slots_.size() - 1;
     for (std::size_t i = 0; i < count; ++i) {
-      const Cell cell(chunk.cell(first + i, column));
+      const Cell cell(cells[first + i]);
       std::string_view text = cell.text;
       if (cell.is_quoted || text.starts_with('\'')) {
         text = cell.as_text(room);

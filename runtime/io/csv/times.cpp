@@ -159,7 +159,7 @@ TimeReadings parse_time(std::string_view text) {
   return {{time(c, b, a), time(c, a, b), time(a, b, c)}, true, mark == '.' && c.digits == 4};
 }
 
-bool parse_plain_time(std::string_view text, std::int64_t& value) {
+[[gnu::flatten]] bool parse_plain_time(std::string_view text, std::int64_t& value) {
   if (text.size() < 10 || text[4] != '-' || text[7] != '-') return false;
   bool are_digits = true;
   const auto pair = [&](int at) {

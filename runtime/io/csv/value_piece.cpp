@@ -57,12 +57,11 @@ class PieceReader {
   [[gnu::flatten, gnu::noinline]] std::size_t read_while(std::size_t row, Parse parse) {
     const bool ignores_quotes = !context_.layout.quotes_mean_text;
     std::uint64_t* const values = piece_.values.data();
-    const std::size_t column = column_;
+    const Chunk::Column cells = chunk_.column(column_);
     for (const std::size_t rows = chunk_.rows(); row < rows; ++row) {
-      const std::string_view raw = chunk_.cell(row, column);
       T value{};
-      if (!parse(raw, value)) [[unlikely]] {
-        const Cell cell(raw);
+      if (!parse(cells[row], value)) [[unlikely]] {
+        const Cell cell(cells[row]);
         if ((cell.is_quoted && !ignores_quotes) || !parse(cell.text, value)) break;
       }
       values[row] = std::bit_cast<std::uint64_t>(value);
@@ -108,7 +107,10 @@ class PieceReader {
       });
     }
     return read_while<double>(row, [decimal = *mark](std::string_view text, double& value) {
-      return parse_short_real(text, decimal, value) || parse_plain_real(text, decimal, value);
+      if (parse_short_real(text, decimal, value)) return true;
+      const std::optional<double> real = parse_plain_real(text, decimal);
+      value = real.value_or(0);
+      return real.has_value();
     });
   }
 

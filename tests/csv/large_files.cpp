@@ -1,0 +1,121 @@
+// Files of many chunks, read whole and in parts.
+#include <random>
+
+#include "files.hpp"
+
+namespace onepass::test {
+namespace {
+
+/// Both ways to read it must agree.
+Table read_both_ways(std::string_view bytes, std::int64_t budget = 1 << 20) {
+  const CsvFile file(bytes);
+  const Table whole = read_csv(file.path());
+  int parts = 0;
+  const Dataset dataset =
+      scan_csv(file.path()).with_memory_budget(budget).with_progress([&](const Progress& progress) {
+        parts = static_cast<int>(progress.partitions);
+      });
+  const Comparison comparison = compare(dataset.collect(), whole, {.rtol = 0});
+  CHECK_MESSAGE(comparison.equal(), comparison.to_string());
+  CHECK(parts > 1);
+  return whole;
+}
+
+TEST_CASE("a late cell widens all before it") {
+  const Table table =
+      read_both_ways("a,b,c\n" + repeated("1,1.50,\n", 50'000) + "2.5,x,1970-01-01\n");
+  const std::vector<double> a = table["a"].as<double>().to_vector();
+  CHECK(std::accumulate(a.begin(), a.end(), 0.0) == 50'002.5);
+  CHECK(table.text("b").dictionary() == std::vector<std::string>{"1.50", "x"});
+  CHECK(table.kind("c") == ColumnKind::time);
+  CHECK(table["c"].to_vector<std::int64_t>()[7] == INT64_MIN);
+}
+
+TEST_CASE("a late cell settles the decimal mark, the date order and the encoding") {
+  const Table table = read_both_ways("x;t;s\n" + repeated("1,500;02/01/1970;a\n", 20'000) +
+                                     "0,5;13/01/1970;\xE9\n");
+  CHECK(table["x"].to_vector<double>()[0] == 1.5);
+  CHECK(table["t"].to_vector<std::int64_t>()[0] == 86'400'000'000'000);
+  CHECK(table.text("s").at(-1) == "é");
+}
+
+TEST_CASE("rows are cut where they end, whatever is within quotes") {
+  // Some of these look like rows, and some like the end of a quoted cell.
+  const std::vector<std::string> bits{"\n", "\r\n", "\"", ",", "7,x,7\n", "word ", "é", "\",\""};
+  std::mt19937 random(1);
+  for (const int longest : {4, 40, 4000}) {
+    std::string file = "first,text,last\n";
+    std::vector<std::string> texts;
+    while (file.size() < 400'000) {
+      std::string text = "t";
+      const bool has_quotes = longest < 4000;
+      for (std::size_t n = random() % longest; n > 0; --n)
+        text += bits[has_quotes ? random() % bits.size() : 4];
+      std::string cell = "\"";
+      for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+      cell += '"';
+      if (random() % 8 == 0) text = cell = "5\" disk";
+      file += fmt::format("{0},{1},{0}\n", texts.size(), cell);
+      texts.push_back(text);
+    }
+    const Table table = read_both_ways(file);
+    std::vector<std::int64_t> numbers(texts.size());
+    std::iota(numbers.begin(), numbers.end(), 0);
+    CHECK(table.text("text").to_vector() == texts);
+    CHECK(table["last"].to_vector<std::int64_t>() == numbers);
+  }
+}
+
+TEST_CASE("each text is in the dictionary once, in the order of the file") {
+  std::string file = "s\n";
+  std::vector<std::int32_t> codes;
+  for (int row = 0; row < 100'001; ++row) {
+    codes.push_back(row % 30'011);
+    file += fmt::format("text {}\n", codes.back());
+  }
+  const Text text = parse(file).text("s");
+  CHECK(text.dictionary().size() == 30'011);
+  CHECK(text.dictionary().back() == "text 30010");
+  CHECK(text.codes().to_vector() == codes);
+}
+
+TEST_CASE("numbers of every length have the value that the C library gives") {
+  std::mt19937_64 random(2);
+  std::string file = "whole,real\n";
+  std::vector<std::int64_t> wholes;
+  std::vector<double> reals;
+  const auto digits = [&](std::size_t most) {
+    return std::to_string(random()).substr(0, 1 + random() % most);
+  };
+  for (int row = 0; row < 30'001; ++row) {
+    const std::string sign = random() % 2 == 0 ? "-" : "";
+    const std::string whole = sign + digits(18);
+    const std::string real =
+        sign + (row % 3 == 0 ? "0" : digits(7)) + "." + digits(row % 2 == 0 ? 4 : 19);
+    file += fmt::format("{},{}\n", whole, real);
+    wholes.push_back(std::stoll(whole));
+    reals.push_back(std::stod(real));
+  }
+  const Table table = parse(file);
+  CHECK(table["whole"].to_vector<std::int64_t>() == wholes);
+  CHECK(table["real"].to_vector<double>() == reals);
+}
+
+TEST_CASE("UTF-16 is read in parts too") {
+  std::string file("\xFF\xFEs\0\n\0", 6);
+  // A character of four bytes comes to lie across the blocks that are decoded.
+  file += repeated(std::string("\x3D\xD8\x00\xDE\n\0", 6), 60'001);
+  const Table table = read_both_ways(file);
+  CHECK(table.rows() == 60'001);
+  CHECK(table.text("s").dictionary() == std::vector<std::string>{"😀"});
+}
+
+TEST_CASE("the first mistake in a large file is the one that is told") {
+  const std::string rows = repeated("1,2\r\n", 40'000);
+  CHECK_RAISES(IoError, "line 40002, column 3", parse("a,b\n" + rows + "1,2,3\n" + rows + "1\n"));
+  CHECK_RAISES(IoError, "line 40002, column 2 (\"b\"): the quote",
+               parse("a,b\n" + rows + "1,\"2\n" + rows));
+}
+
+}  // namespace
+}  // namespace onepass::test

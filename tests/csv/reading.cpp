@@ -1,0 +1,207 @@
+#include <chrono>
+
+#include "files.hpp"
+
+namespace onepass::test {
+namespace {
+
+using namespace std::literals;
+
+std::string utf16(std::u16string_view text, bool is_big_endian) {
+  std::string bytes;
+  for (const char16_t c : text) {
+    bytes += static_cast<char>(is_big_endian ? c >> 8 : c);
+    bytes += static_cast<char>(is_big_endian ? c : c >> 8);
+  }
+  return bytes;
+}
+
+TEST_CASE("files as people save them give the same table") {
+  const std::string rows = "Café,1200,1234.5\n\"a, b\",-7,0.25\nz,3,-19.99\n";
+  const std::string header = "name,count,price\n";
+  const std::u16string wide =
+      u"name\tcount\tprice\r\nCafé\t1200\t1234.5\r\na, b\t-7\t0.25\r\nz\t3\t-19.99";
+  for (const std::string& file : {
+           header + rows,
+           "\xEF\xBB\xBF" + header + rows + "\n\n,,\n",
+           "Sales report\n\n" + header + rows,
+           "Sales, by shop\n" + header + rows,
+           "Sales,,\n,,\n" + header + rows,
+           "Exported,2024-01-31,\n" + header + rows,
+           "# made by: a, b, c, d\n# more\n" + header + rows,
+           "What,,Values\n" + header + rows,
+           "sep=,\r\n" + header + rows,
+           "# " + header + rows + "\x1A",
+           "```csv\n" + header + rows + "```\n",
+           "name,count,price\rCafé,1200,1234.5\r\r  \r\"a, b\",-7,0.25\r\nz,3,-19.99"s,
+           "name , count,price \n Café , 1200 ,1234.5\n \"a, b\" , -7, .25\nz,+3,-1.999E+01\n"s,
+           "name,count,price,\nCafé,1200,1234.5,\n\"a, b\",-7,0.25,\nz,3,-19.99,\n"s,
+           header + "Café,1200,1234.5,\n\"a, b\",-7,0.25,\nz,3,-19.99,\n",
+           header +
+               "\"Café\",\"1200\",\"1234.5\"\n\"a, b\",\"-7\",\"0.25\"\n\"z\",\"3\",\"-19.99\"\n",
+           header + "Café,\"1,200\",\"1,234.5\"\n\"a, b\",\u22127,0.25\nz,3,(19.99)\n",
+           header + "Café,1.200,\"1.234,5\"\n\"a, b\",7-,\"0,25\"\nz,3,\"-19,99\"\n",
+           "name;count;price\nCaf\xE9;1.200;1.234,5\na, b;-7;0,25\nz;3;-19,99\n"s,
+           "name|count|price\nCafé|1\u00A0200|1\u202F234,5\na, b|-7|0,25\nz|3|-19,99\n"s,
+           utf16(u"\uFEFF" + wide, false),
+           utf16(u"\uFEFF" + wide, true),
+           utf16(wide, false),
+       }) {
+    CAPTURE(file);
+    CHECK(read(file) ==
+          "name:text[Café|a, b|z] count:int64[1200|-7|3] price:float64[1234.5|0.25|-19.99]");
+  }
+}
+
+TEST_CASE("CSV syntax") {
+  CHECK(read("\xEF\xBB\xBF\"k\",v\r\n1,2") == "k:int64[1] v:int64[2]");
+  CHECK(read("a;b\n2,5;-1,25e2") == "a:float64[2.5] b:float64[-125]");
+  CHECK(parse("x\n0.30000000000000004")["x"].item<double>() == 0x1.3333333333334p-2);
+  CHECK(read("a,b\n\"x\r\ny\",\"say \"\"hi\"\"\"\n") == "a:text[x\r\ny] b:text[say \"hi\"]");
+  CHECK(read("a\tb\n5\" disk\t\"Weird Al\" Y\n3\"\t\"a\" or \"b\"\n") ==
+        R"(a:text[5" disk|3"] b:text["Weird Al" Y|"a" or "b"])");
+  CHECK(read("x\n1,5\n2\n") == "x:float64[1.5|2]");
+  CHECK(read("x\nfoo\nHello, world\nbar\n") == "x:text[foo|Hello, world|bar]");
+  CHECK(read("a b\n1 2\n", {.delimiter = ' '}) == "a:int64[1] b:int64[2]");
+  CHECK(read("a,b\n\xCC\xE8\xF0\xFB,1\n", {.encoding = "CP1251"}) == "a:text[Миры] b:int64[1]");
+  CHECK(read("a,b,c\n1,2,3\n4\n", {.pad_short_rows = true}) ==
+        "a:int64[1|4] b:float64[2|nan] c:float64[3|nan]");
+}
+
+TEST_CASE("the header is found, and names are made distinct") {
+  CHECK(read("1,5;x\n2,5;y\n") == "column_1:float64[1.5|2.5] column_2:text[x|y]");
+  CHECK(read("Title\n1,2\n3,x\n") == "column_1:int64[1|3] column_2:text[2|x]");
+  CHECK(read("0,1\n0.5,1.5\n") == "0:float64[0.5] 1:float64[1.5]");
+  CHECK_RAISES(IoError, ".header = true", parse("0,1,2\n4,5,6\n"));
+  CHECK(read("a,b\nc,d\n", {.header = false}) == "column_1:text[a|c] column_2:text[b|d]");
+  CHECK(read("1,2\n3,4\n", {.header = true}) == "1:int64[3] 2:int64[4]");
+  CHECK(read("land,2019,2020\nDE,1,2\n") == "land:text[DE] 2019:int64[1] 2020:int64[2]");
+  CHECK(read(",0,1\n0,5,6\n") == "column_1:int64[0] 0:int64[5] 1:int64[6]");
+  CHECK(read(",name\nr1,Bob\n") == "column_1:text[r1] name:text[Bob]");
+  CHECK(read("a,a,a_2\n1,2,3\n") == "a:int64[1] a_3:int64[2] a_2:int64[3]");
+  CHECK(read("a,b\n") == "a:float64[] b:float64[]");
+  CHECK(read("x,y\r\nu,v\r\na,b\r\n1,2\r\n", {.skip_lines = 2}) == "a:int64[1] b:int64[2]");
+}
+
+TEST_CASE("types widen and never lose digits") {
+  const auto column = [](const std::string& first, const std::string& second) {
+    return contents(parse(fmt::format("k,x\n1,{}\n2,{}\n", first, second), {.columns = {"x"}}));
+  };
+  CHECK(column("TRUE", "false") == "x:bool[1|0]");
+  CHECK(column("True", "1") == "x:text[True|1]");
+  CHECK(column("true", "") == "x:text[true|]");
+  CHECK(column("-9223372036854775808", "0") == "x:int64[-9223372036854775808|0]");
+  CHECK(column("1", "18446744073709551615") == "x:uint64[1|18446744073709551615]");
+  CHECK(column("-1", "18446744073709551615") == "x:text[-1|18446744073709551615]");
+  CHECK(column("1", "18446744073709551616") == "x:text[1|18446744073709551616]");
+  CHECK(column("9007199254740993", "") == "x:text[9007199254740993|]");
+  CHECK(column("0.5", "9007199254740993") == "x:text[0.5|9007199254740993]");
+  CHECK(column("9007199254740992", "NA") == "x:float64[9007199254740992|nan]");
+  CHECK(column("#DIV/0!", "-inf") == "x:float64[nan|-inf]");
+  CHECK(column("1.50", "007") == "x:text[1.50|007]");
+  CHECK(column("1", "+4915112345678") == "x:text[1|+4915112345678]");
+  CHECK(column("1.5", "12e345") == "x:text[1.5|12e345]");
+  CHECK(column("1.5", "1e-400") == "x:text[1.5|1e-400]");
+  CHECK(column("192.168.100.200", "192.168.100.201") == "x:text[192.168.100.200|192.168.100.201]");
+  CHECK(column("NA", "EU") == "x:text[NA|EU]");
+  CHECK(column("\"\"", "3") == "x:float64[nan|3]");
+  CHECK(column("\"1,500\"", "apple") == "x:text[1,500|apple]");
+  CHECK(read("a,b\n-999,NA\n2,1\n", {.missing = {{"-999"}}}) == "a:float64[nan|2] b:text[NA|1]");
+}
+
+TEST_CASE("a column's type can be fixed") {
+  const std::string file = "zip,n,price,ok\n90210,007,\"$1,234.50\",yes\n10001,12.0,,0\n";
+  CHECK(read(file, {.types = {{"zip", ColumnKind::text},
+                              {"n", DType::uint8},
+                              {"price", DType::float32},
+                              {"ok", DType::bool_}}}) ==
+        "zip:text[90210|10001] n:uint8[7|12] price:float32[1234.5|nan] ok:bool[1|0]");
+  CHECK(read("a\n-128\n127\n", {.types = {{"a", DType::int8}}}) == "a:int8[-128|127]");
+  CHECK_RAISES(IoError, "line 3, column 1 (\"a\"): \"128\" does not fit int8",
+               parse("a\n1\n128\n", {.types = {{"a", DType::int8}}}));
+  CHECK_RAISES(IoError, "\"-1\" does not fit uint64",
+               parse("a\n1\n-1\n", {.types = {{"a", DType::uint64}}}));
+  CHECK_RAISES(IoError, "there is no value", parse("a,b\n1,\n", {.types = {{"b", DType::int64}}}));
+  CHECK_RAISES(IoError, "does not fit time",
+               parse("a\n2021-02-29\n", {.types = {{"a", ColumnKind::time}}}));
+}
+
+TEST_CASE("dates are times, however they are written") {
+  const auto time = [](const std::string& cell, const CsvOptions& options = {}) {
+    return contents(parse(fmt::format("k;t\n1;{}\n", cell), options).select({"t"}));
+  };
+  for (const char* day :
+       {"2020-01-15", "2020/1/15", "15.01.2020", "15/01/2020", "1/15/2020", "1/15/20",
+        "15 Jan 2020", "15-JAN-20", "January 15, 2020", "\"2020-01-15\""}) {
+    CAPTURE(day);
+    CHECK(time(day) == "t:time[1579046400000000000]");
+  }
+  for (const char* moment : {"2020-01-15T13:30:00Z", "2020-01-15 13:30", "1/15/2020 1:30:00 PM",
+                             "2020-01-15 15:00:00.000+01:30", "2020-01-15 08:30:00 -0500"}) {
+    CAPTURE(moment);
+    CHECK(time(moment) == "t:time[1579095000000000000]");
+  }
+  CHECK(time("1969-12-31 23:59:59.999999999") == "t:time[-1]");
+  for (const std::string other : {"9999-12-31", "1900-02-29", "2020-13-01", "1.2.10", "10-11-12",
+                                  "2020-01-15 25:00", "2020-01-15 00:00:00.1234567891"})
+    CHECK(time(other) == "t:text[" + other + "]");
+  CHECK(time("02.01.1970") == "t:time[86400000000000]");
+  CHECK(time("01/02/1970", {.date_order = DateOrder::month_first}) == "t:time[86400000000000]");
+  CHECK(read("k,t\n1,\n2,1970-01-01\n") == "k:int64[1|2] t:time[-9223372036854775808|0]");
+
+  std::string file = "t\n";
+  std::vector<std::int64_t> expected;
+  for (std::int64_t day = -106'000; day < 106'000; day += 11) {
+    const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(day))};
+    file += fmt::format("{}-{:02}-{:02}\n", static_cast<int>(date.year()),
+                        static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+    expected.push_back(day * 86'400'000'000'000);
+  }
+  CHECK(parse(file)["t"].to_vector<std::int64_t>() == expected);
+}
+
+TEST_CASE("what could mean two things names the option that settles it") {
+  CHECK_RAISES(IoError, "line 2, column 2 (\"b\"): \"1,500\" may be 1500 or 1.5",
+               parse("a;b\n1;1,500\n"));
+  CHECK_RAISES(IoError, ".decimal", parse("a,b\n1,\"1,500\"\n"));
+  CHECK_RAISES(IoError, ".decimal", parse("a;b\n1;1.500\n"));
+  CHECK(read("a;b\n1;1,500\n", {.decimal = ','}) == "a:int64[1] b:float64[1.5]");
+  CHECK(read("a;b\n1;1,500\n", {.decimal = '.'}) == "a:int64[1] b:int64[1500]");
+  CHECK(read("a,b\n1,1.500\n") == "a:int64[1] b:float64[1.5]");
+  CHECK_RAISES(IoError, ".date_order", parse("t\n03/04/2020\n"));
+  CHECK_RAISES(IoError, ".date_order", parse("t\n15/01/20\n"));
+  CHECK_RAISES(IoError, ".delimiter", parse("a,b;c\nd,e;f\n"));
+  CHECK_RAISES(IoError, ".encoding", parse("a,b\n\xCC\xE8\xF0\xFB,1\n"));
+
+  const std::string totals = "k,n\na,1\nb,2\nTotal,3\n\n";
+  CHECK_RAISES(IoError, ".footer_lines = 1", parse(totals));
+  CHECK(read(totals, {.footer_lines = 1}) == "k:text[a|b] n:int64[1|2]");
+  CHECK(parse(totals, {.footer_lines = 0}).rows() == 3);
+  const std::string units = "t,v\ns,m/s\n1,2\n3,4\n";
+  CHECK_RAISES(IoError, ".unit_rows = 1", parse(units));
+  CHECK(read(units, {.unit_rows = 1}) == "t:int64[1|3] v:int64[2|4]");
+}
+
+TEST_CASE("errors give the file, the line and the column") {
+  CHECK_RAISES(IoError, "data.csv, line 4, column 3: this row has 3 cells",
+               parse("a,b\r\n\"x\r\ny\",1\r\nz,2,3\r\nz,4\r\n"));
+  CHECK_RAISES(IoError, "line 3, column 2 (\"b\"): this row ends after 1", parse("a,b\n1,2\n3"));
+  CHECK_RAISES(IoError, "line 3, column 2 (\"b\"): the quote", parse("a,b\n1,x\n2,\"y\n3,z\n"));
+  CHECK_RAISES(IoError, "line 2, column 2 (\"b\"): the quote",
+               parse("a,b\n1,\"x\n2,\"y\"\n", {.columns = {"a"}}));
+  CHECK_RAISES(IoError, "line 3, column 1 (\"a\"): this is not UTF-8", parse("a\né\n\xE9\n"));
+  CHECK_RAISES(IoError, "it is empty", parse(" \n\n"));
+  CHECK_RAISES(IoError, "gzip", parse("\x1F\x8B\x08"));
+  CHECK_RAISES(IoError, "absent.csv: No such file", read_csv("absent.csv"));
+  CHECK_RAISES(IoError, "directory", read_csv("."));
+  CHECK_RAISES(KeyError, "the nearest is \"price\"", parse("id,price\n", {.columns = {"Price"}}));
+  CHECK_RAISES(KeyError, "the nearest is \"id\"",
+               parse("id,price\n", {.types = {{"idd", DType::int8}}}));
+  CHECK_RAISES(ValueError, "twice", parse("a\n", {.columns = {"a", "a"}}));
+  CHECK_RAISES(ValueError, "no encoding", parse("a\n", {.encoding = "Klingon"}));
+  CHECK_RAISES(ValueError, "delimiter", parse("a\n", {.delimiter = '"'}));
+  CHECK(read("a;b;c\n1;1,500;x\n", {.columns = {"c", "a"}}) == "c:text[x] a:int64[1]");
+}
+
+}  // namespace
+}  // namespace onepass::test

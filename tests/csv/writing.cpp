@@ -1,0 +1,116 @@
+#include <bit>
+#include <cfloat>
+#include <cmath>
+#include <random>
+
+#include "files.hpp"
+
+namespace onepass::test {
+namespace {
+
+std::string written(const Table& table, const CsvWriteOptions& options = {}) {
+  const CsvFile file;
+  write_csv(file.path(), table, options);
+  return file.bytes();
+}
+
+void check_round_trip(const Table& table) {
+  for (const CsvWriteOptions& options : std::initializer_list<CsvWriteOptions>{
+           {}, {.delimiter = ';', .decimal = ','}, {.delimiter = '\t', .byte_order_mark = true}}) {
+    const std::string bytes = written(table, options);
+    CAPTURE(bytes.substr(0, 200));
+    CHECK(read(bytes) == contents(table));
+  }
+}
+
+TEST_CASE("a table is written plainly") {
+  Table table;
+  table.set("n", Array<std::int64_t>{1, -2});
+  table.set("x", Array<double>{2, NAN});
+  table.set("ok", Array<bool>{true, false});
+  table.set("s", Text{"a, \"b\"", "12"});
+  table.set_time("t", Array<std::int64_t>{0, 1'500'000'000});
+  CHECK(written(table) ==
+        "n,x,ok,s,t\n1,2.0,true,\"a, \"\"b\"\"\",1970-01-01 00:00:00\n"
+        "-2,NaN,false,\"12\",1970-01-01 00:00:01.500\n");
+  CHECK(written(table.select({"n", "x"}), {.delimiter = ';', .decimal = ',', .header = false}) ==
+        "1;2,0\n-2;NaN\n");
+  CHECK(written(table.head(0)) == "n,x,ok,s,t\n");
+  check_round_trip(table);
+}
+
+TEST_CASE("text that a spreadsheet would run is marked, in names too") {
+  Table table;
+  table.set("=A1", Text{"=1+1", "+x", "-x", "@x", "\t=x", "'=x", "it's"});
+  CHECK(written(table) == "'=A1\n'=1+1\n'+x\n'-x\n'@x\n\"'\t=x\"\n''=x\nit's\n");
+  check_round_trip(table);
+}
+
+TEST_CASE("every text comes back as it was, alone or beside a number, as a cell or a name") {
+  for (const std::string text :
+       {"12",    "-5",        "1.5",   "1,500",      "007",           "true",
+        "NA",    "NaT",       "inf",   "2020-01-15", "03/04/2020",    "",
+        " ",     " 12 ",      "'",     "'12",        "''NA",          "\"",
+        "a;b",   "a|b",       "a\nb",  "\r",         "# note",        "#",
+        "sep=;", "```",       "Total", "(3)",        "\xEF\xBB\xBFx", "x\x1A",
+        "\x1A",  "PK\x03\x04"}) {
+    Table table;
+    table.set("s", Text{text, text, text});
+    check_round_trip(table);
+    table.set("n", Array<std::int64_t>{1, 2, 3});
+    check_round_trip(table);
+    table.set("s", Text{"x", "1", text});
+    check_round_trip(table);
+    Table named;
+    named.set(text, Text{"a", "b"});
+    check_round_trip(named);
+    named.set("n", Array<std::int64_t>{1, 2});
+    check_round_trip(named);
+  }
+}
+
+TEST_CASE("numbers and times come back with all their bits") {
+  for (const double x : {2.0, -0.0, 1.125, 1e15, 1e300, 9007199254740994.0, DBL_MAX, DBL_TRUE_MIN,
+                         static_cast<double>(NAN), -static_cast<double>(INFINITY)}) {
+    Table table;
+    table.set("x", Array<double>{x});
+    check_round_trip(table);
+  }
+  Table table;
+  table.set("i", Array<std::int64_t>{INT64_MIN, INT64_MAX});
+  table.set("u", Array<std::uint64_t>{0, UINT64_MAX});
+  table.set_time("t", Array<std::int64_t>{INT64_MIN + 1, INT64_MAX});
+  table.set_time("never", Array<std::int64_t>{INT64_MIN, INT64_MIN});
+  check_round_trip(table);
+
+  Table narrow;
+  narrow.set("f", Array<float>{0.1F});
+  narrow.set("b", Array<std::int8_t>{-7});
+  CHECK(read(written(narrow)) == "f:float64[0.10000000149011612] b:int64[-7]");
+}
+
+TEST_CASE("many rows keep their order") {
+  std::mt19937_64 random(3);
+  std::vector<double> reals(60'001);
+  for (double& x : reals) x = std::bit_cast<double>(random() & ~(std::uint64_t{1} << 52));
+  Table table;
+  table.set("x", Array(reals));
+  table.set("y", Array(reals));
+  CHECK(parse(written(table))["y"].to_vector<double>() == reals);
+}
+
+TEST_CASE("a write that fails leaves the old file") {
+  const CsvFile file("old");
+  Table table;
+  CHECK_RAISES(ValueError, "no columns", write_csv(file.path(), table));
+  table.set("s", Text{"fine", "\xE9"});
+  CHECK_RAISES(ValueError, "not UTF-8", write_csv(file.path(), table));
+  CHECK_RAISES(ValueError, "another delimiter", write_csv(file.path(), table, {.decimal = ','}));
+  table.set("s", Array<std::complex<double>>{{1, 2}, {3, 4}});
+  CHECK_RAISES(TypeError, "complex", write_csv(file.path(), table));
+  CHECK(file.bytes() == "old");
+  CHECK_RAISES(IoError, "cannot write", write_csv(file.path() + "/below", table));
+}
+
+}  // namespace
+}  // namespace onepass::test
