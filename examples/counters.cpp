@@ -76,7 +76,7 @@ std::optional<bool> run(Settings settings, Target target) {
   const Ranks ranks;
   const bool uses_sample = settings.files.empty();
   if (uses_sample) {
-    settings.files = sample_paths(settings.output);
+    settings.files = sample_paths(settings.output, settings.sample_rows);
     if (ranks.is_first()) write_sample(settings.files, settings.sample_rows);
     ranks.wait_for_all();
   }

@@ -79,8 +79,13 @@ bool has_right_sums(const Table& table, const Column& times, int kind) {
 
 }  // namespace
 
-std::vector<std::string> sample_paths(const std::string& output) {
-  return {output + ".sample1.csv", output + ".sample2.csv", output + ".sample3.csv"};
+std::vector<std::string> sample_paths(const std::string& output, int rows) {
+  // Each is made in memory.
+  constexpr int rows_per_file = 20'000;
+  std::vector<std::string> paths(std::max(3, rows / rows_per_file));
+  for (std::size_t i = 0; i < paths.size(); ++i)
+    paths[i] = fmt::format("{}.sample{}.csv", output, i + 1);
+  return paths;
 }
 
 void write_sample(const std::vector<std::string>& paths, int rows) {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-/// Three CSV files, named after the output.
-std::vector<std::string> sample_paths(const std::string& output);
+/// Three or more CSV files, named after the output.
+std::vector<std::string> sample_paths(const std::string& output, int rows);
 
 /// The rows are not in the order of their times.
 void write_sample(const std::vector<std::string>& paths, int rows);

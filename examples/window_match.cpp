@@ -2,6 +2,7 @@
 // 400 million by default, but only the counts are ever stored. The prices and the pattern come
 // from three CSV files, or else are made up.
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <numbers>
 #include <onepass/onepass.hpp>
@@ -78,8 +79,12 @@ std::vector<std::int64_t> count_with_plain_loop(const Prices& p, const Band& ban
   const std::size_t window = lower.size();
   std::vector<std::int64_t> counts(open.size() - window + 1);
   for (std::size_t offset = 0; offset < counts.size(); ++offset) {
-    const double hi = std::ranges::max(std::span(high).subspan(offset, window));
-    const double lo = std::ranges::min(std::span(low).subspan(offset, window));
+    const auto highs = std::span(high).subspan(offset, window);
+    const auto lows = std::span(low).subspan(offset, window);
+    // A blank cell makes the window's extremes NaN, and then nothing is within the band.
+    const auto is_blank = [](double price) { return std::isnan(price); };
+    if (std::ranges::any_of(highs, is_blank) || std::ranges::any_of(lows, is_blank)) continue;
+    const double hi = std::ranges::max(highs), lo = std::ranges::min(lows);
     for (std::size_t k = 0, i = offset; k < window; ++k, ++i) {
       const double scaled = (open[i] + high[i] + low[i] + close[i] - 4 * lo) * (0.25 / (hi - lo));
       counts[offset] += lower[k] <= scaled && scaled <= upper[k];
