@@ -86,9 +86,9 @@ std::optional<bool> run(Settings settings, Target target) {
   const auto rows = counters.count().compute().item<std::int64_t>();
   const Dataset shown = counters.with_progress(progress_bar());
 
-  // One order for all rows takes them all in memory, twice. Streaming takes one partition.
+  // One order for all rows takes room for up to three copies of them. Streaming takes a partition.
   constexpr std::int64_t row_bytes = 7'100;
-  const bool fits = 2 * rows * row_bytes <= budget;
+  const bool fits = 3 * rows * row_bytes <= budget;
   if (fits) {
     const Table result = shown.map_partitions(with_sums).collect().sort_by("time");
     if (ranks.is_first()) write(settings.output, result);

@@ -110,6 +110,13 @@ bool find_pattern(const Prices& prices, const Band& band, int least) {
   return counts.to_vector() == count_with_plain_loop(prices, band);
 }
 
+bool find_in_files(const std::vector<std::string>& files, int least, Target target) {
+  if (files.size() != 3) throw UsageError("give three files: the samples, upper and lower bounds");
+  const Prices prices = read_prices(files[0], target);
+  const Array<double> upper = read_bounds(files[1], target), lower = read_bounds(files[2], target);
+  return find_pattern(prices, {lower, upper}, least);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -117,13 +124,6 @@ int main(int argc, char** argv) {
   int window = 2'000;
   int least = 400;
   std::vector<std::string> files;
-  const auto run = [&](Target target) {
-    if (files.empty()) return find_pattern(random_walk(size, target), wave(window, target), least);
-    if (files.size() != 3)
-      throw UsageError("give three files: the samples, upper and lower bounds");
-    return find_pattern(read_prices(files[0], target),
-                        {read_bounds(files[2], target), read_bounds(files[1], target)}, least);
-  };
   return run_example(
       argc, argv,
       {"Finds the stretches of a price series that lie within a band. It takes three CSV files:\n"
@@ -132,6 +132,9 @@ int main(int argc, char** argv) {
        {{"--size", &size, "samples in the random walk"},
         {"--window", &window, "samples in the wave"},
         {"--least", &least, "how many must lie within the band"}},
-       run,
+       [&](Target target) {
+         if (!files.empty()) return find_in_files(files, least, target);
+         return find_pattern(random_walk(size, target), wave(window, target), least);
+       },
        &files});
 }

@@ -47,6 +47,7 @@ struct Passing {
   using Type = const X&;
 
   static void list(const X& /*x*/, bool /*by_reference*/, std::vector<TaskUse>& /*uses*/) {}
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the task owns it.
   static const X& pass(const X& x, const TaskResult*& /*next*/) { return x; }
   static void show(const X& x, std::string& list) {
     if constexpr (std::is_floating_point_v<X>) {
