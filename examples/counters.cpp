@@ -82,7 +82,8 @@ std::optional<bool> run(Settings settings, Target target) {
   }
 
   const std::int64_t budget = std::int64_t{settings.megabytes} * 1'000'000;
-  const Dataset counters = ranks.spread(scan(settings.files), target).with_memory_budget(budget);
+  const Dataset counters =
+      ranks.spread([&] { return scan(settings.files); }, target).with_memory_budget(budget);
   const auto rows = counters.count().compute().item<std::int64_t>();
   const Dataset shown = counters.with_progress(progress_bar());
 

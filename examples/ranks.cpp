@@ -38,9 +38,10 @@ void Ranks::wait_for_all() const {
   if (is_launched()) MPI_Barrier(MPI_COMM_WORLD);
 }
 
-Dataset Ranks::spread(const Dataset& dataset, Target target) const {
-  if (!is_launched()) return dataset.to(target);
-  return mpi::spread(dataset.to(target), MPI_COMM_WORLD, {.local_gpu = target == Target::cuda});
+Dataset Ranks::spread(const std::function<Dataset()>& scan, Target target) const {
+  if (!is_launched()) return scan().to(target);
+  return mpi::spread([&] { return scan().to(target); }, MPI_COMM_WORLD,
+                     {.local_gpu = target == Target::cuda});
 }
 
 #else
@@ -54,6 +55,8 @@ Ranks::~Ranks() = default;
 
 void Ranks::wait_for_all() const {}
 
-Dataset Ranks::spread(const Dataset& dataset, Target target) const { return dataset.to(target); }
+Dataset Ranks::spread(const std::function<Dataset()>& scan, Target target) const {
+  return scan().to(target);
+}
 
 #endif

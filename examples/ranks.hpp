@@ -14,7 +14,7 @@ class Ranks {
   [[nodiscard]] bool is_first() const { return rank_ == 0; }
   void wait_for_all() const;
   /// On `cuda`, each rank takes a GPU of its machine.
-  [[nodiscard]] onepass::Dataset spread(const onepass::Dataset& dataset,
+  [[nodiscard]] onepass::Dataset spread(const std::function<onepass::Dataset()>& scan,
                                         onepass::Target target) const;
 
  private:

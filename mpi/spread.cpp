@@ -31,8 +31,15 @@ Target local_gpu(detail::Communicator& ranks) {
 }  // namespace
 
 Dataset spread(const Dataset& dataset, MPI_Comm communicator, const SpreadOptions& options) {
+  return spread([&] { return dataset; }, communicator, options);
+}
+
+Dataset spread(const std::function<Dataset()>& scan, MPI_Comm communicator,
+               const SpreadOptions& options) {
   const auto ranks = std::make_shared<detail::Communicator>(communicator);
-  return detail::spread(options.local_gpu ? dataset.to(local_gpu(*ranks)) : dataset, ranks);
+  std::vector<Dataset> scanned;
+  detail::run_together(ranks, [&] { scanned.push_back(scan()); });
+  return detail::spread(options.local_gpu ? scanned[0].to(local_gpu(*ranks)) : scanned[0], ranks);
 }
 
 }  // namespace onepass::mpi

@@ -138,3 +138,10 @@ Table Ranks::pass_on(int owner, const Table& table, bool is_for_all, Target targ
 }
 
 }  // namespace onepass::detail::datasets
+
+void onepass::detail::run_together(std::shared_ptr<Cluster> cluster,
+                                   const std::function<void()>& work) {
+  datasets::Ranks ranks(std::move(cluster));
+  ranks.attempt(work);
+  ranks.meet();
+}

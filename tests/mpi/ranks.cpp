@@ -168,6 +168,13 @@ TEST_CASE("a failure on one rank is an exception on all, after which they can go
   CHECK(spread.count().compute().item<std::int64_t>() == World::rows);
 }
 
+TEST_CASE("files that one rank cannot find are an exception on all") {
+  const auto scan = [] {
+    return world().rank + 1 == world().size ? scan_csv(world().path("lost*.csv")) : world().scan();
+  };
+  CHECK_RAISES(IoError, "lost*.csv", mpi::spread(scan));
+}
+
 TEST_CASE("the program's own messages are left alone") {
   int received = -1;
   MPI_Request request = MPI_REQUEST_NULL;

@@ -20,4 +20,9 @@ struct SpreadOptions {
 ONEPASS_API Dataset spread(const Dataset& dataset, MPI_Comm communicator = MPI_COMM_WORLD,
                            const SpreadOptions& options = {});
 
+/// The same for the dataset that `scan` makes. If that fails on one rank, this throws on all.
+ONEPASS_API Dataset spread(const std::function<Dataset()>& scan,
+                           MPI_Comm communicator = MPI_COMM_WORLD,
+                           const SpreadOptions& options = {});
+
 }  // namespace onepass::mpi

@@ -33,4 +33,7 @@ class ONEPASS_API Cluster {
 /// The same, on the dataset's own target.
 [[nodiscard]] ONEPASS_API Dataset spread(const Dataset& dataset, std::shared_ptr<Cluster> cluster);
 
+/// Runs `work` on each rank. If it throws on one, this throws on all.
+ONEPASS_API void run_together(std::shared_ptr<Cluster> cluster, const std::function<void()>& work);
+
 }  // namespace onepass::detail
