@@ -34,8 +34,8 @@ Table awkward_table() {
 Table counting(std::int64_t rows) {
   Values numbers(rows);
   std::iota(numbers.begin(), numbers.end(), 0);
-  std::vector<std::string> texts;
-  for (std::int64_t i = 0; i < rows; ++i) texts.push_back(std::to_string(i % 1000));
+  std::vector<std::string> texts(rows);
+  for (std::int64_t i = 0; i < rows; ++i) texts[i] = std::to_string(i % 1000);
   Table table;
   table.set("n", array_of(DType::int64, numbers));
   table.set("flag", array_of(DType::bool_, repeated({1, 0, 0}, rows)));

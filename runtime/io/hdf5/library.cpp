@@ -10,9 +10,12 @@ namespace onepass::detail::hdf5 {
 namespace {
 
 Library load() {
-  // By name first, which finds the copy that the application may have loaded.
+  constexpr int flags = RTLD_NOW | RTLD_LOCAL;
+  if (void* loaded = dlopen(ONEPASS_HDF5_LIBRARY, flags | RTLD_NOLOAD)) return {loaded};
+  // If the application has another release, ours must not end up calling that one's functions.
+  const int apart = dlsym(RTLD_DEFAULT, "H5open") != nullptr ? RTLD_DEEPBIND : 0;
   for (const char* file : {ONEPASS_HDF5_LIBRARY, ONEPASS_HDF5_FOLDER "/" ONEPASS_HDF5_LIBRARY}) {
-    if (void* handle = dlopen(file, RTLD_NOW | RTLD_LOCAL)) return {handle};
+    if (void* handle = dlopen(file, flags | apart)) return {handle};
   }
   raise<IoError>(
       "HDF5 files need {}, which cannot be loaded ({}); install it (on Debian, libhdf5-dev)",

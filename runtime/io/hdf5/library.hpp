@@ -25,7 +25,8 @@ namespace onepass::detail::hdf5 {
   X(H5Pget_nfilters) X(H5Pget_userblock) X(H5Pset_cache) X(H5Pset_char_encoding) X(H5Pset_chunk) \
   X(H5Pset_deflate) X(H5Pset_elink_cb) X(H5Pset_fill_time) X(H5Pset_libver_bounds) \
   X(H5Pset_link_creation_order) X(H5Pset_obj_track_times) X(H5Pset_shuffle) \
-  X(H5Pset_vlen_mem_manager) X(H5Pget_driver_info) X(H5Pset_driver) \
+  X(H5Pset_vlen_mem_manager) X(H5Pget_driver_info) X(H5Pset_driver) X(H5Pget_mdc_config) \
+  X(H5Pset_mdc_config) \
   X(H5Screate_simple) X(H5Sget_simple_extent_dims) X(H5Sget_simple_extent_npoints) \
   X(H5Sselect_hyperslab) \
   X(H5Tcopy) X(H5Tcreate) X(H5Tenum_create) X(H5Tenum_insert) X(H5Tget_class) X(H5Tget_ebias) \

@@ -18,9 +18,9 @@ const PythonValue& none() {
 /// Takes that many digits from the start of the text, if they are there.
 std::optional<std::uint32_t> take_hex(std::string_view& text, std::size_t digits) {
   std::uint32_t value = 0;
-  if (text.size() < digits ||
-      std::from_chars(text.data(), text.data() + digits, value, 16).ptr != text.data() + digits)
-    return std::nullopt;
+  const std::string_view hex = text.substr(0, digits);
+  const char* end = std::from_chars(hex.data(), hex.data() + hex.size(), value, 16).ptr;
+  if (end != hex.data() + hex.size() || hex.size() < digits) return std::nullopt;
   text.remove_prefix(digits);
   return value;
 }
