@@ -21,32 +21,32 @@ TEST_CASE("files as people save them give the same table") {
   const std::string header = "name,count,price\n";
   const std::u16string wide =
       u"name\tcount\tprice\r\nCafé\t1200\t1234.5\r\na, b\t-7\t0.25\r\nz\t3\t-19.99";
-  for (const std::string& file : {
-           header + rows,
-           "\xEF\xBB\xBF" + header + rows + "\n\n,,\n",
-           "Sales report\n\n" + header + rows,
-           "Sales, by shop\n" + header + rows,
-           "Sales,,\n,,\n" + header + rows,
-           "Exported,2024-01-31,\n" + header + rows,
-           "# made by: a, b, c, d\n# more\n" + header + rows,
-           "What,,Values\n" + header + rows,
-           "sep=,\r\n" + header + rows,
-           "# " + header + rows + "\x1A",
-           "```csv\n" + header + rows + "```\n",
-           "name,count,price\rCafé,1200,1234.5\r\r  \r\"a, b\",-7,0.25\r\nz,3,-19.99"s,
-           "name , count,price \n Café , 1200 ,1234.5\n \"a, b\" , -7, .25\nz,+3,-1.999E+01\n"s,
-           "name,count,price,\nCafé,1200,1234.5,\n\"a, b\",-7,0.25,\nz,3,-19.99,\n"s,
-           header + "Café,1200,1234.5,\n\"a, b\",-7,0.25,\nz,3,-19.99,\n",
-           header +
-               "\"Café\",\"1200\",\"1234.5\"\n\"a, b\",\"-7\",\"0.25\"\n\"z\",\"3\",\"-19.99\"\n",
-           header + "Café,\"1,200\",\"1,234.5\"\n\"a, b\",\u22127,0.25\nz,3,(19.99)\n",
-           header + "Café,1.200,\"1.234,5\"\n\"a, b\",7-,\"0,25\"\nz,3,\"-19,99\"\n",
-           "name;count;price\nCaf\xE9;1.200;1.234,5\na, b;-7;0,25\nz;3;-19,99\n"s,
-           "name|count|price\nCafé|1\u00A0200|1\u202F234,5\na, b|-7|0,25\nz|3|-19,99\n"s,
-           utf16(u"\uFEFF" + wide, false),
-           utf16(u"\uFEFF" + wide, true),
-           utf16(wide, false),
-       }) {
+  const std::string files[] = {
+      header + rows,
+      "\xEF\xBB\xBF" + header + rows + "\n\n,,\n",
+      "Sales report\n\n" + header + rows,
+      "Sales, by shop\n" + header + rows,
+      "Sales,,\n,,\n" + header + rows,
+      "Exported,2024-01-31,\n" + header + rows,
+      "# made by: a, b, c, d\n# more\n" + header + rows,
+      "What,,Values\n" + header + rows,
+      "sep=,\r\n" + header + rows,
+      "# " + header + rows + "\x1A",
+      "```csv\n" + header + rows + "```\n",
+      "name,count,price\rCafé,1200,1234.5\r\r  \r\"a, b\",-7,0.25\r\nz,3,-19.99"s,
+      "name , count,price \n Café , 1200 ,1234.5\n \"a, b\" , -7, .25\nz,+3,-1.999E+01\n"s,
+      "name,count,price,\nCafé,1200,1234.5,\n\"a, b\",-7,0.25,\nz,3,-19.99,\n"s,
+      header + "Café,1200,1234.5,\n\"a, b\",-7,0.25,\nz,3,-19.99,\n",
+      header + "\"Café\",\"1200\",\"1234.5\"\n\"a, b\",\"-7\",\"0.25\"\n\"z\",\"3\",\"-19.99\"\n",
+      header + "Café,\"1,200\",\"1,234.5\"\n\"a, b\",\u22127,0.25\nz,3,(19.99)\n",
+      header + "Café,1.200,\"1.234,5\"\n\"a, b\",7-,\"0,25\"\nz,3,\"-19,99\"\n",
+      "name;count;price\nCaf\xE9;1.200;1.234,5\na, b;-7;0,25\nz;3;-19,99\n"s,
+      "name|count|price\nCafé|1\u00A0200|1\u202F234,5\na, b|-7|0,25\nz|3|-19,99\n"s,
+      utf16(u"\uFEFF" + wide, false),
+      utf16(u"\uFEFF" + wide, true),
+      utf16(wide, false),
+  };
+  for (const std::string& file : files) {
     CAPTURE(file);
     CHECK(read(file) ==
           "name:text[Café|a, b|z] count:int64[1200|-7|3] price:float64[1234.5|0.25|-19.99]");
@@ -79,6 +79,9 @@ TEST_CASE("the header is found, and names are made distinct") {
   CHECK(read(",0,1\n0,5,6\n") == "column_1:int64[0] 0:int64[5] 1:int64[6]");
   CHECK(read(",name\nr1,Bob\n") == "column_1:text[r1] name:text[Bob]");
   CHECK(read("a,a,a_2\n1,2,3\n") == "a:int64[1] a_3:int64[2] a_2:int64[3]");
+  CHECK(read("Title\r\n\r\nx\r\n1\r\n2\r\n") == "x:int64[1|2]");
+  CHECK(read("s\r\na\r\nb\r\n") == "s:text[a|b]");
+  CHECK(read("Title\n\"\"\nx\n1\n2\n") == "x:int64[1|2]");
   CHECK(read("a,b\n") == "a:float64[] b:float64[]");
   CHECK(read("x,y\r\nu,v\r\na,b\r\n1,2\r\n", {.skip_lines = 2}) == "a:int64[1] b:int64[2]");
 }
@@ -179,6 +182,7 @@ TEST_CASE("what could mean two things names the option that settles it") {
   CHECK(parse(totals, {.footer_lines = 0}).rows() == 3);
   const std::string units = "t,v\ns,m/s\n1,2\n3,4\n";
   CHECK_RAISES(IoError, ".unit_rows = 1", parse(units));
+  CHECK_RAISES(IoError, ".unit_rows = 1", parse("t,v\n,-\n1,2\n3,4\n"));
   CHECK(read(units, {.unit_rows = 1}) == "t:int64[1|3] v:int64[2|4]");
 }
 

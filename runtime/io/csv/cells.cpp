@@ -22,9 +22,10 @@ std::string_view Cell::as_text(std::string& room) const {
     room.clear();
     for (std::size_t i = 0; i < text.size(); ++i) {
       room += text[i];
+      if (text[i] != '"') continue;
+      ++i;
       // With a lone quote in it, as in "a" or "b", the outer ones were part of the text too.
-      if (text[i] == '"' && (++i == text.size() || text[i] != '"'))
-        return {text.data() - 1, text.size() + 2};
+      if (i == text.size() || text[i] != '"') return {text.data() - 1, text.size() + 2};
     }
     result = room;
   }

@@ -41,7 +41,7 @@ class Chunk {
     /// With its quotes and padding. At least 64 bytes after it can be read.
     std::string_view operator[](std::size_t row) const {
       if (widths != nullptr && index >= widths[row]) [[unlikely]]
-        return {text, 0};
+        return {text, text};
       const std::uint32_t* start = starts + rows[row] + index;
       return {text + start[0], start[1] - start[0] - 1};
     }
@@ -58,7 +58,7 @@ class Chunk {
 
   [[nodiscard]] std::size_t rows() const { return rows_.size(); }
   [[nodiscard]] Column column(std::size_t index) const {
-    return {stretch_.text().data(), stretch_.cell_starts(), rows_.data(),
+    return {stretch_.text().begin(), stretch_.cell_starts(), rows_.data(),
             has_short_rows_ ? widths_.data() : nullptr, index};
   }
   [[noreturn]] void refuse(std::size_t row, std::size_t column, const std::string& why) const;

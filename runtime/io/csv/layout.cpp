@@ -52,6 +52,16 @@ SampleRows without_title(const Sample& sample) {
   };
   while (rows.size() > 1 && is_note(rows[0])) rows = rows.subspan(1);
 
+  // Above a single column, only a blank line shows that there is a title.
+  if (sample.width == 1 && rows.size() > 2 && has_words(rows[1].cells[0]) &&
+      rows[1].begin - rows[0].end > rows[2].begin - rows[1].end)
+    return rows.subspan(1);
+  // Python writes that line as "". A text that looks like a value would have been marked.
+  if (sample.width == 1 && rows.size() > 3 && rows[1].cells[0].text.empty() &&
+      has_words(rows[2].cells[0]) && has_bare_value(rows[3].cells[0]) &&
+      stands_out(rows.subspan(2)))
+    return rows.subspan(2);
+
   std::size_t used = 0;
   for (const SampleRow& row : rows) {
     if (row.cells.size() == sample.width) used = std::max(used, row.used);
@@ -199,16 +209,17 @@ void leave_out_footer(const OpenSource& file, const CsvOptions& options, SampleR
 }
 
 void refuse_units(SampleRows data, const Layout& layout) {
-  if (data.size() < 3 || layout.names.size() < 2 || std::ranges::any_of(data[0].cells, has_value))
-    return;
+  if (data.size() < 3 || std::ranges::any_of(data[0].cells, has_value)) return;
   for (std::size_t column = 0; column < data[0].used; ++column) {
-    if (!has_words(data[0].cells[column]) || !holds_values(data.subspan(1), column)) continue;
+    // A dash is what a number without a unit gets.
+    const Cell& cell = data[0].cells[column];
+    if (!(has_words(cell) || cell.text == "-") || !holds_values(data.subspan(1), column)) continue;
     if (layout.quotes_mean_text && data[1].at(column).is_quoted) continue;
     throw Mistake(data[0].begin, column,
                   fmt::format("\"{}\" stands above values, like a unit or a name; in CsvOptions, "
                               "leave its row out with {{.unit_rows = 1}}, keep it with "
                               "{{.unit_rows = 0}}, or make it the header with `skip_lines`",
-                              data[0].cells[column].text));
+                              cell.text));
   }
 }
 

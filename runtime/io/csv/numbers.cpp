@@ -65,11 +65,10 @@ bool take_groups(std::string_view& text, char decimal, std::string& digits) {
 }
 
 bool parse_all(std::string_view text, char decimal, double& value) {
-  const char* end = text.data() + text.size();
   const auto result = fast_float::from_chars_advanced(
-      text.data(), end, value,
+      text.begin(), text.end(), value,
       fast_float::parse_options(fast_float::chars_format::general, decimal));
-  return result.ec == std::errc() && result.ptr == end;
+  return result.ec == std::errc() && result.ptr == text.end();
 }
 
 }  // namespace
@@ -105,7 +104,8 @@ std::optional<Number> parse_number(std::string_view text, char decimal, Reading 
   const std::string_view mantissa = text.substr(0, text.find_first_of("eE"));
   const bool is_zero = digits.find_first_not_of('0') == std::string::npos &&
                        mantissa.find_first_of("123456789") == std::string_view::npos;
-  if (!parse_all(digits += text, decimal, number.real)) return std::nullopt;
+  digits += text;
+  if (!parse_all(digits, decimal, number.real)) return std::nullopt;
   if (std::isinf(number.real) || (number.real == 0 && !is_zero)) return std::nullopt;
   number.real *= sign;
   return number;

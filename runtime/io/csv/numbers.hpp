@@ -63,7 +63,7 @@ inline bool parse_plain_integer(std::string_view text, std::int64_t& value) {
   text.remove_prefix(is_negative ? 1 : 0);
   const std::size_t count = text.size();
   if (count == 0 || count > 15) return false;
-  const std::uint64_t first = eight_digits(text.data());
+  const std::uint64_t first = eight_digits(text.begin());
   const std::uint64_t high = count > 8 ? first << (128 - 8 * count) : 0;
   const std::uint64_t low =
       count > 8 ? eight_digits(text.data() + count - 8) : first << (64 - 8 * count);
@@ -82,7 +82,7 @@ inline bool parse_short_real(std::string_view text, char decimal, double& value)
   text.remove_prefix(minus);
   const std::size_t count = text.size();
   if (count < 3 || count > 8) return false;
-  std::uint64_t digits = eight_digits(text.data());
+  std::uint64_t digits = eight_digits(text.begin());
   const std::size_t mark = std::countr_zero(other_than_digits(digits)) / 8;
   if (mark >= count || mark == 0 || text[mark] != decimal || has_leading_zero(digits)) return false;
   const std::uint64_t before = (std::uint64_t{1} << 8 * mark) - 1;

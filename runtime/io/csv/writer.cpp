@@ -112,7 +112,7 @@ class CsvWriter final : public TableWriter {
     std::string line(options_.byte_order_mark ? utf8_mark : "");
     if (options_.header) {
       for (const std::string& name : names_) {
-        append_text(line, name, marks_for(name, name));
+        append_text(line, name, is_total(name) ? Marks{} : marks_for(name, name));
         line += options_.delimiter;
       }
       line.back() = '\n';
