@@ -6,6 +6,7 @@
 #include "frontend/dataset/pass.hpp"
 #include "runtime/io/csv/csv.hpp"
 #include "runtime/io/hdf5/hdf5.hpp"
+#include "runtime/io/new_file.hpp"
 
 namespace onepass {
 namespace {
@@ -129,10 +130,8 @@ void write(const std::string& path, const Dataset& dataset, std::string_view tit
        .append = [&](const Table& rows) { writer->append(detail::host_columns(rows)); },
        .finish = [&] { writer->commit(); }});
   // What has gone into a pipe cannot be taken back.
-  const std::string is_pipe = delivery.pass.ranks().share_from(0, [&] {
-    std::error_code ignored;
-    return std::filesystem::is_other(path, ignored) ? "yes" : "";
-  });
+  const std::string is_pipe = delivery.pass.ranks().share_from(
+      0, [&] { return detail::NewFile::is_stream(path) ? "yes" : ""; });
   if (!is_pipe.empty()) delivery.pass.settle_types();
   delivery.run();
 }

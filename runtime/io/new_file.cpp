@@ -4,25 +4,61 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <charconv>
 #include <random>
 #include <utility>
 
 #include "ir/types.hpp"
 
 namespace onepass::detail {
+namespace {
 
-NewFile::NewFile(std::filesystem::path path) : given_(std::move(path)), path_(given_) {
+namespace fs = std::filesystem;
+
+/// The number in /proc/self/fd/1, which is where /dev/stdout leads, and otherwise -1.
+int own_descriptor(const fs::path& path) {
+  std::error_code ignored;
+  const std::string name = path.filename();
+  int number = -1;
+  if (fs::equivalent(path.parent_path(), "/proc/self/fd", ignored))
+    std::from_chars(name.data(), name.data() + name.size(), number);
+  return number;
+}
+
+/// Where the links lead, even if that file is yet to be made.
+fs::path followed(fs::path path) {
+  constexpr int most_links = 40;
+  for (int links = 0; links < most_links && own_descriptor(path) < 0; ++links) {
+    std::error_code is_no_link;
+    const fs::path next = fs::read_symlink(path, is_no_link);
+    if (is_no_link) break;
+    path = path.parent_path() / next;
+  }
+  return path;
+}
+
+}  // namespace
+
+bool NewFile::is_stream(const fs::path& path) {
   struct stat old{};
-  const bool exists = stat(given_.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {
-    descriptor_ = open(given_.c_str(), O_WRONLY | O_CLOEXEC);
+  return own_descriptor(followed(path)) >= 0 ||
+         (stat(path.c_str(), &old) == 0 && !S_ISREG(old.st_mode));
+}
+
+NewFile::NewFile(fs::path path) : given_(std::move(path)), path_(followed(given_)) {
+  if (is_stream(given_)) {
+    // If the shell has sent the output to a file, that keeps what it has, and what comes later.
+    const int own = own_descriptor(path_);
+    descriptor_ =
+        own >= 0 ? fcntl(own, F_DUPFD_CLOEXEC, 0) : open(given_.c_str(), O_WRONLY | O_CLOEXEC);
     if (descriptor_ < 0) fail(errno);
     return;
   }
-  if (given_.filename().empty()) fail(ENOENT);
+  struct stat old{};
+  const bool exists = stat(given_.c_str(), &old) == 0;
+  if (!exists && errno != ENOENT) fail(errno);
+  if (path_.filename().empty()) fail(ENOENT);
   if (exists && access(given_.c_str(), W_OK) != 0) fail(errno);
-  std::error_code ignored;
-  if (auto real = std::filesystem::canonical(given_, ignored); exists && !ignored) path_ = real;
 
   // The name matches no pattern for data files, and is short enough beside any other.
   std::random_device random;

@@ -9,6 +9,9 @@ namespace onepass::detail {
 /// are `IoError`s that name it.
 class NewFile {
  public:
+  /// A pipe, a device or the likes of /dev/stdout, which are written as they are.
+  [[nodiscard]] static bool is_stream(const std::filesystem::path& path);
+
   explicit NewFile(std::filesystem::path path);
   NewFile(const NewFile&) = delete;
   NewFile& operator=(const NewFile&) = delete;
@@ -26,7 +29,7 @@ class NewFile {
   std::filesystem::path given_;
   /// With links followed, so that they stay links.
   std::filesystem::path path_;
-  /// Empty for a pipe or a device, which is written directly.
+  /// Empty for a stream.
   std::filesystem::path temporary_;
   int descriptor_ = -1;
 };

@@ -114,3 +114,28 @@ TEST_CASE_FIXTURE(EmptyFolder, "NPY files that cannot be read say why") {
   for (std::size_t size = 6; size < whole.size(); ++size)
     CHECK_RAISES(IoError, "cut short", read_bytes(whole.substr(0, size)));
 }
+
+TEST_CASE_FIXTURE(EmptyFolder,
+                  "a write to an open descriptor, as /dev/stdout is, keeps what else goes there") {
+  write_npy("alone.npy", Array<int>{1, 2});
+  std::FILE* log = std::fopen("log", "w");
+  REQUIRE(log != nullptr);
+  std::fputs("before", log);
+  std::fflush(log);
+  write_npy(fmt::format("/dev/fd/{}", fileno(log)), Array<int>{1, 2});
+  std::fputs("after", log);
+  std::fclose(log);
+  CHECK(bytes_of("log") == "before" + bytes_of("alone.npy") + "after");
+}
+
+TEST_CASE_FIXTURE(EmptyFolder, "a write goes through a link, whether or not its file is there") {
+  std::filesystem::create_directory("links");
+  std::filesystem::create_symlink("../real.npy", "links/latest.npy");
+  for (const int value : {1, 2}) {
+    write_npy("links/latest.npy", Array<int>{value, value});
+    CHECK(std::filesystem::is_symlink("links/latest.npy"));
+    CHECK(read_npy("real.npy").item<int>(0) == value);
+  }
+  std::filesystem::create_symlink("loop.npy", "loop.npy");
+  CHECK_RAISES(IoError, "loop.npy", write_npy("loop.npy", Array<int>{1, 2}));
+}

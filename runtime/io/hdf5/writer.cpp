@@ -153,7 +153,7 @@ class Writer final : public TableWriter {
   void open() {
     std::error_code ignored;
     stamp_ = stamp_of(path_);
-    if (stamp_ && !is_regular_file(path_, ignored)) throw Failure("it is not a regular file");
+    if (NewFile::is_stream(path_)) throw Failure("it is not a regular file");
     output_.emplace(path_);
     bool keeps_contents = false;
     try {
