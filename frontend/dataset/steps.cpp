@@ -24,6 +24,13 @@ Table apply(const Recipe& recipe, const Table& rows, bool stops_when_empty, Resu
   return table;
 }
 
+/// The share of a dictionary that falls to `some` of the `all` rows that it was made for.
+std::int64_t bytes_of(const Dictionary& texts, std::int64_t some, std::int64_t all) {
+  std::int64_t bytes = 0;
+  for (const std::string& text : texts) bytes += std::ssize(text) + std::int64_t{sizeof(text)};
+  return bytes * some / std::max(all, std::ssize(texts));
+}
+
 }  // namespace
 
 std::vector<Table> apply_steps(std::span<const Recipe> recipes, const Table& rows,
@@ -46,20 +53,23 @@ double growth_of(std::span<const Recipe> recipes, const Table& rows) {
     }
   }
 
-  std::set<const Node*> counted;
-  const auto new_bytes = [&](const Table& table) {
+  std::set<const void*> counted;
+  const auto new_bytes = [&](const Table& table, std::int64_t rows_behind_texts) {
     // A filter may keep all rows of another partition.
     const std::int64_t length = std::max(table.rows(), sample.rows());
     std::int64_t bytes = 0;
     for (const Column& column : TableAccess::columns(table)) {
       if (counted.insert(&node_of(column.values)).second)
         bytes += length * size_of(column.values.dtype());
+      if (column.texts != nullptr && counted.insert(column.texts.get()).second)
+        bytes += bytes_of(*column.texts, length, rows_behind_texts);
     }
     return bytes;
   };
-  const std::int64_t input = new_bytes(sample);
+  const std::int64_t input = new_bytes(sample, rows.rows());
   std::int64_t added = 0;
-  for (const auto& [step, table] : results) added += new_bytes(table);
+  for (const auto& [step, table] : results)
+    added += new_bytes(table, std::max(table.rows(), sample.rows()));
   return static_cast<double>(added) / static_cast<double>(input);
 }
 

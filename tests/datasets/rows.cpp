@@ -124,5 +124,23 @@ TEST_CASE("the next partition is read and sent to a GPU while this one is worked
   CHECK(stats().bytes_to_device - before == 1600);
 }
 
+TEST_CASE("the texts that a function makes count towards the budget") {
+  const InNewFolder folder;
+  std::string text = "name\n";
+  for (int row = 0; row < 20'000; ++row) text += fmt::format("n{}\n", row);
+  save("names.csv", text);
+  constexpr std::int64_t budget = 2 << 20;
+  constexpr int length = 1000;
+  const Dataset padded =
+      scan_csv("names.csv").with_memory_budget(budget).map_partitions([](Table t) {
+        t.set("long", t.text("name").map(
+                          [](const std::string& name) { return name + std::string(length, '.'); }));
+        return t;
+      });
+  std::int64_t most_rows = 0;
+  for (const Table& part : padded.partitions()) most_rows = std::max(most_rows, part.rows());
+  CHECK(most_rows * length <= budget / 2);
+}
+
 }  // namespace
 }  // namespace onepass::test
