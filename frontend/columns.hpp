@@ -29,6 +29,9 @@ std::string_view name_of(ColumnType type);
 /// Spells out control characters, which would break a layout or steer the terminal.
 std::string printable(std::string_view name);
 
+/// Cuts a long text, at the start of a character.
+std::string shortened(std::string text);
+
 /// One cell of an evaluated column, to be shown to people.
 std::string cell_text(const Column& column, std::int64_t row, std::string_view specification = "");
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <onepass/compare.hpp>
 #include <onepass/eval.hpp>
@@ -59,6 +60,30 @@ Array<> errors_of(const Column& actual, const Column& expected, const CompareOpt
   if (detail::is_integral(actual.values.dtype()) && detail::is_integral(expected.values.dtype()))
     return integer_errors(actual.values, expected.values);
   return float_errors(actual.values, expected.values, options);
+}
+
+/// Two cells that differ, for a message. Texts are quoted, so that blanks show, and long ones start
+/// shortly before they part.
+std::array<std::string, 2> shown_cells(std::array<Column, 2> columns, std::int64_t row) {
+  for (Column& column : columns) {
+    column.values = column.values(slice(row, row + 1));
+    eval(column.values);
+  }
+  if (columns[0].kind != ColumnKind::text)
+    return {detail::cell_text(columns[0], 0), detail::cell_text(columns[1], 0)};
+
+  const auto text_of = [](const Column& column) {
+    return detail::printable((*column.texts)[column.values.item<std::int32_t>(0)]);
+  };
+  const std::string a = text_of(columns[0]);
+  const std::string b = text_of(columns[1]);
+  constexpr std::ptrdiff_t context = 24;
+  std::ptrdiff_t start = std::ranges::mismatch(a, b).in1 - a.begin() - context;
+  while (start > 0 && (static_cast<unsigned char>(a[start]) & 0xC0U) == 0x80) --start;
+  const auto quoted = [&](const std::string& text) {
+    return '"' + detail::shortened(start > 0 ? "..." + text.substr(start) : text) + '"';
+  };
+  return {quoted(a), quoted(b)};
 }
 
 class Comparer {
@@ -126,16 +151,12 @@ class Comparer {
       const std::int64_t count = summaries[i].empty() ? 0 : summaries[i][0].item<std::int64_t>();
       if (count == 0) continue;
       const auto row = summaries[i][1].item<std::int64_t>();
-      const auto cell = [&](const Table& table) {
-        Column column = TableAccess::columns(table)[i];
-        column.values = column.values(slice(row, row + 1));
-        eval(column.values);
-        return detail::cell_text(column, 0);
-      };
+      const auto [got, wanted] =
+          shown_cells({TableAccess::columns(actual)[i], TableAccess::columns(expected)[i]}, row);
       Difference& difference =
           note(values, names[i],
                fmt::format("differs in {} of {} rows, most in row {}: {}, and {} is expected",
-                           count, expected.rows(), row, cell(actual), cell(expected)));
+                           count, expected.rows(), row, got, wanted));
       difference.count = count;
       difference.worst_row = row;
       difference.worst_error = summaries[i][2].item<double>();

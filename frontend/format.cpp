@@ -58,7 +58,8 @@ std::size_t width_of(const std::string& text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
 }
 
-/// Long texts are cut, at the start of a character.
+}  // namespace
+
 std::string shortened(std::string text) {
   constexpr std::size_t most_characters = 40;
   if (width_of(text) <= most_characters) return text;
@@ -66,8 +67,6 @@ std::string shortened(std::string text) {
   while (width_of(text) > most_characters - 3) text.pop_back();
   return text + "...";
 }
-
-}  // namespace
 
 std::string printable(std::string_view name) {
   std::string text;

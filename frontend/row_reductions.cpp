@@ -15,10 +15,10 @@ Columns columns_for(const char* operation, const Table& table) {
   const Columns columns = detail::TableAccess::columns(table);
   if (columns.empty())
     detail::raise<ShapeError>("{}: the table has no columns; select at least one", operation);
-  const auto text = std::ranges::find(columns, ColumnKind::text, &detail::Column::kind);
-  if (text != columns.end()) {
-    detail::raise<TypeError>("{}: column \"{}\" is text; select the columns of numbers", operation,
-                             detail::TableAccess::names(table)[text - columns.begin()]);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].kind == ColumnKind::number) continue;
+    detail::raise<TypeError>("{}: column \"{}\" is {}; select the columns of numbers", operation,
+                             detail::TableAccess::names(table)[i], name_of(columns[i].type()));
   }
   return columns;
 }

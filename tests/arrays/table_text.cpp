@@ -32,6 +32,7 @@ TEST_CASE("a text column keeps each text once") {
   CHECK_RAISES(TypeError, "use text(\"router\")", table["router"]);
   CHECK_RAISES(TypeError, "float64", table.text("load"));
   CHECK_RAISES(TypeError, "\"router\" is text", row_sum(table));
+  CHECK_RAISES(TypeError, "\"seen\" is time", row_mean(table.select({"load", "seen"})));
 }
 
 TEST_CASE("map runs once for each text that a row has, and its results fuse") {
@@ -118,6 +119,21 @@ TEST_CASE("compare names differences in columns, order, rows and types") {
   CHECK(kinds_in(compare(actual, expected, {.check_types = false, .check_order = false})) ==
         std::vector{missing_column, extra_column, rows});
   CHECK_RAISES(ValueError, "rtol", compare(actual, expected, {.rtol = -1}));
+}
+
+TEST_CASE("compare shows where two texts differ") {
+  const auto ending = [](const std::string& actual, const std::string& expected) {
+    Table a;
+    Table b;
+    a.set("x", Text{actual});
+    b.set("x", Text{expected});
+    const std::string message = compare(a, b).to_string();
+    return message.substr(message.find(": ") + 2);
+  };
+  CHECK(ending("a ", "") == R"("a ", and "" is expected)");
+  const std::string start(100, 'x');
+  CHECK(ending(start + "1", start) ==
+        fmt::format(R"("...{0}1", and "...{0}" is expected)", start.substr(76)));
 }
 
 TEST_CASE("compare counts the values that differ, and finds the worst") {
