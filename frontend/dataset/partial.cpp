@@ -79,8 +79,13 @@ PendingPartial::PendingPartial(const Question& question, const Table& table)
 
   const bool adds = question.kind == sum || question.kind == mean;
   if (column.kind == ColumnKind::text || (adds && column.kind == ColumnKind::time)) {
-    raise<TypeError>(R"(Dataset::{}: column "{}" is {}; make numbers of it in map_partitions)",
-                     question.name(), question.column, name_of(column.type()));
+    const bool may_be_stray =
+        column.kind == ColumnKind::text && !question.recipe.source->states_types;
+    raise<TypeError>(
+        R"(Dataset::{}: column "{}" is {}; make numbers of it in map_partitions{})",
+        question.name(), question.column, name_of(column.type()),
+        may_be_stray ? ", or give it a type in CsvOptions::types to find the cell that is no number"
+                     : "");
   }
   const DType type = column.values.dtype();
   const bool skips_nan = question.skips_missing && !is_integral(type);

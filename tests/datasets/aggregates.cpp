@@ -83,6 +83,7 @@ TEST_CASE("missing values spread unless they are skipped") {
   }
   CHECK(counts == std::vector<std::int64_t>{5, 3, 3, 2});
   CHECK_RAISES(TypeError, R"("name" is text)", data.max("name").compute());
+  CHECK_RAISES(TypeError, "CsvOptions::types", data.sum("name").compute());
   CHECK_RAISES(TypeError, R"("day" is time)", data.sum("day").compute());
 }
 

@@ -171,7 +171,8 @@ class Hdf5File final : public TableFile {
     std::unordered_set<std::string> seen;
     for (const std::string& name : options.columns.empty() ? names_of(all) : options.columns) {
       if (!named.contains(name)) throw_no_column(name, names_of(all));
-      if (!seen.insert(name).second) raise<ValueError>(".columns names \"{}\" twice", name);
+      if (!seen.insert(name).second)
+        raise<ValueError>("Hdf5Options: \"{}\" is in `columns` twice; name it once", name);
       const StoredColumn& column = *named[name];
       if (contains(options.exclude, name)) continue;
       if (options.columns.empty() && column.may_count_rows && counts_rows(reader, column)) continue;
