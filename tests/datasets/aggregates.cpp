@@ -10,7 +10,7 @@ Table doubled(Table table) {
   return table;
 }
 
-TEST_CASE("aggregates do not depend on the partitioning") {
+TEST_CASE("aggregates do not depend on the partitioning" * doctest::skip(!has_hdf5)) {
   const InNewFolder folder;
   write_hdf5("all.h5", save_samples({4000, 0, 2001}));
   long double total = 0;
@@ -38,7 +38,7 @@ TEST_CASE("aggregates do not depend on the partitioning") {
   }
 }
 
-TEST_CASE("narrow columns are added up in 64 bits") {
+TEST_CASE("narrow columns are added up in 64 bits" * doctest::skip(!has_hdf5)) {
   const InNewFolder folder;
   Table table;
   table.set("byte", Array<std::uint8_t>{200});
@@ -136,7 +136,8 @@ TEST_CASE("aggregates of one scan share a pass, and the steps that they have in 
   CHECK(calls == 2);
 }
 
-TEST_CASE("a run-time list of 240 sums is one launch for each partition") {
+TEST_CASE("a run-time list of 240 sums is one launch for each partition" *
+          doctest::skip(!has_hdf5)) {
   const InNewFolder folder;
   Table table;
   for (int i = 0; i < 240; ++i) table.set(fmt::format("c{}", i), Array(std::vector(9, i)));

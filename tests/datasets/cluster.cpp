@@ -66,7 +66,7 @@ Table with_square(Table table) {
   return table;
 }
 
-TEST_CASE("any number of ranks gives the same bits, rows and files") {
+TEST_CASE("any number of ranks gives the same bits, rows and files" * doctest::skip(!has_hdf5)) {
   const InNewFolder folder;
   const Table expected = with_square(save_samples({2500, 0, 40, 900, 3}));
   write_hdf5("in.h5", expected.select({"id", "x", "tag"}));

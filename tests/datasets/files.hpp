@@ -9,6 +9,8 @@
 
 namespace onepass::test {
 
+inline constexpr bool has_hdf5 = HAS_HDF5;
+
 /// A temporary folder, which is the working one while it lives.
 class InNewFolder {
  public:

@@ -12,7 +12,8 @@ Table thirds(const Table& table) {
   return kept;
 }
 
-TEST_CASE("a function gives the same rows on a dataset as on one table") {
+TEST_CASE("a function gives the same rows on a dataset as on one table" *
+          doctest::skip(!has_hdf5)) {
   const InNewFolder folder;
   const Table expected = thirds(save_samples({3000, 0, 500}));
   const Dataset data = scan_csv("?.csv").with_memory_budget(small_budget).map_partitions(thirds);
@@ -34,7 +35,8 @@ TEST_CASE("a function gives the same rows on a dataset as on one table") {
   CHECK(same(read_hdf5("out.h5"), expected));
 }
 
-TEST_CASE("a write may replace its own input, and one that fails leaves the old file") {
+TEST_CASE("a write may replace its own input, and one that fails leaves the old file" *
+          doctest::skip(!has_hdf5)) {
   const InNewFolder folder;
   const Table all = save_samples({5, 5});
   const Dataset failing = scan_csv("?.csv").map_partitions([](Table table) {
@@ -63,7 +65,7 @@ TEST_CASE("results that differ between partitions are refused") {
   CHECK_RAISES(TypeError, "int64 in one partition", with_second("id", floats).max("id").compute());
 }
 
-TEST_CASE("partitions shrink to leave room for what a function adds") {
+TEST_CASE("partitions shrink to leave room for what a function adds" * doctest::skip(!has_hdf5)) {
   const InNewFolder folder;
   Table ids;
   ids.set("id", arange<std::int64_t>(20'000));

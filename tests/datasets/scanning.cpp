@@ -4,7 +4,8 @@
 namespace onepass::test {
 namespace {
 
-TEST_CASE("a pattern's files come in natural order, and a list's as given") {
+TEST_CASE("a pattern's files come in natural order, and a list's as given" *
+          doctest::skip(!has_hdf5)) {
   const InNewFolder folder;
   for (const int n : {10, 2, 1, 100}) save(fmt::format("day{}.csv", n), fmt::format("n\n{}\n", n));
   save("day009.csv", "n\n9\n");
@@ -48,7 +49,8 @@ TEST_CASE("a file that has changed since the scan is refused") {
   CHECK_RAISES(IoError, "1.csv has changed", dataset.collect());
 }
 
-TEST_CASE("50,000 ones and then 2.5, in the same file or a later one, are float64") {
+TEST_CASE("50,000 ones and then 2.5, in the same file or a later one, are float64" *
+          doctest::skip(!has_hdf5)) {
   const InNewFolder folder;
   const std::string ones = "v\n" + repeated("1\n", 50'000);
   save("same.csv", ones + "2.5\n");
@@ -122,7 +124,7 @@ TEST_CASE("types that widen in every file cost a few passes, not one each") {
   CHECK(calls == files);
 }
 
-TEST_CASE("HDF5 files of different types widen, but never lose digits") {
+TEST_CASE("HDF5 files of different types widen, but never lose digits" * doctest::skip(!has_hdf5)) {
   const InNewFolder folder;
   const auto save_column = [](const char* path, const auto& values) {
     Table table;

@@ -7,7 +7,7 @@ namespace onepass::test {
 namespace {
 
 TEST_CASE("a dataset's cuts and sums are the same on 1, 2 and 7 threads" *
-          doctest::skip(default_target() != Target::cpu)) {
+          doctest::skip(!has_hdf5 || default_target() != Target::cpu)) {
   const InNewFolder folder;
   Table table;
   table.set("x", exp(10 * normal({1'000'003}, 1)) * normal({1'000'003}, 2));
