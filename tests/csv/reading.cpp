@@ -176,6 +176,11 @@ TEST_CASE("what could mean two things names the option that settles it") {
   CHECK_RAISES(IoError, ".delimiter", parse("a,b;c\nd,e;f\n"));
   CHECK_RAISES(IoError, ".encoding", parse("a,b\n\xCC\xE8\xF0\xFB,1\n"));
 
+  const std::string names = "name\nSmith, John\nDoe, Jane\n";
+  CHECK_RAISES(IoError, ".skip_lines = 1", parse(names));
+  CHECK(read(names, {.delimiter = ';'}) == "name:text[Smith, John|Doe, Jane]");
+  CHECK(read(names, {.skip_lines = 1}) == "Smith:text[Doe] John:text[Jane]");
+
   const std::string totals = "k,n\na,1\nb,2\nTotal,3\n\n";
   CHECK_RAISES(IoError, ".footer_lines = 1", parse(totals));
   CHECK(read(totals, {.footer_lines = 1}) == "k:text[a|b] n:int64[1|2]");

@@ -11,7 +11,7 @@ Table doubled(Table table) {
 }
 
 TEST_CASE("aggregates do not depend on the partitioning" * doctest::skip(!has_hdf5)) {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   write_hdf5("all.h5", save_samples({4000, 0, 2001}));
   long double total = 0;
   double least = 0;
@@ -39,7 +39,7 @@ TEST_CASE("aggregates do not depend on the partitioning" * doctest::skip(!has_hd
 }
 
 TEST_CASE("narrow columns are added up in 64 bits" * doctest::skip(!has_hdf5)) {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   Table table;
   table.set("byte", Array<std::uint8_t>{200});
   table.set("huge", Array<std::int64_t>{std::int64_t{1} << 62});
@@ -58,7 +58,7 @@ TEST_CASE("narrow columns are added up in 64 bits" * doctest::skip(!has_hdf5)) {
 }
 
 TEST_CASE("missing values spread unless they are skipped") {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   save("1.csv", "k,v,day,name\n1,,,\n");
   save("2.csv", "k,v,day,name\n1,2.5,1970-01-02,a\n1,,,\n1,-1.5,1970-01-03,b\n");
   save("3.csv", "k,v,day,name\n1,5,1970-01-04,\n");
@@ -88,7 +88,7 @@ TEST_CASE("missing values spread unless they are skipped") {
 }
 
 TEST_CASE("partitions without rows are harmless") {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   save_samples({0, 5, 5});
   const auto from = [](int first) {
     return scan_csv("*.csv").map_partitions(
@@ -114,7 +114,7 @@ TEST_CASE("partitions without rows are harmless") {
 }
 
 TEST_CASE("aggregates of one scan share a pass, and the steps that they have in common") {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   save_samples({3, 3});
   int passes = 0;
   int calls = 0;
@@ -138,7 +138,7 @@ TEST_CASE("aggregates of one scan share a pass, and the steps that they have in 
 
 TEST_CASE("a run-time list of 240 sums is one launch for each partition" *
           doctest::skip(!has_hdf5)) {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   Table table;
   for (int i = 0; i < 240; ++i) table.set(fmt::format("c{}", i), Array(std::vector(9, i)));
   write_hdf5("wide.h5", table);
@@ -153,7 +153,7 @@ TEST_CASE("a run-time list of 240 sums is one launch for each partition" *
 }
 
 TEST_CASE("one compiled kernel serves partitions of different lengths" * doctest::skip(!fuses())) {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   std::vector<int> lengths(12);
   for (int i = 0; i < 12; ++i) lengths[i] = 300 + 37 * i;
   save_samples(lengths);

@@ -67,7 +67,7 @@ Table with_square(Table table) {
 }
 
 TEST_CASE("any number of ranks gives the same bits, rows and files" * doctest::skip(!has_hdf5)) {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   const Table expected = with_square(save_samples({2500, 0, 40, 900, 3}));
   write_hdf5("in.h5", expected.select({"id", "x", "tag"}));
   for (const char* pattern : {"?.csv", "in.h5"}) {
@@ -90,7 +90,7 @@ TEST_CASE("any number of ranks gives the same bits, rows and files" * doctest::s
 }
 
 TEST_CASE("ranks get about equal bytes, and each row once") {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   // Dealing these in turn would give one rank nearly all.
   save_samples({200, 10, 200, 10, 200, 10, 200, 10});
   std::vector<std::int64_t> rows(2);
@@ -102,7 +102,7 @@ TEST_CASE("ranks get about equal bytes, and each row once") {
 }
 
 TEST_CASE("ranks agree on types, also those that have no rows") {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   save("1.csv", "v,w\n1,1.50\n");
   save("2.csv", "v,w\n2.5,7\n");
   save("3.csv", "v,w\n3,x\n");
@@ -129,7 +129,7 @@ Dataset failing_at_50(const Dataset& data) {
 }
 
 TEST_CASE("a failure on one rank is the same exception on all, and they can go on") {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   save_samples(std::vector(9, 10));
   on_ranks(3, "*.csv", [](int rank, const Dataset& data) {
     CHECK_RAISES(IndexError, "bad luck", failing_at_50<IndexError>(data).sum("x").compute());

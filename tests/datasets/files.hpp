@@ -5,35 +5,12 @@
 #include <filesystem>
 #include <fstream>
 
+#include "support/folder.hpp"
 #include "support/test.hpp"
 
 namespace onepass::test {
 
 inline constexpr bool has_hdf5 = HAS_HDF5;
-
-/// A temporary folder, which is the working one while it lives.
-class InNewFolder {
- public:
-  InNewFolder() {
-    REQUIRE(mkdtemp(path_.data()) != nullptr);
-    std::filesystem::current_path(path_);
-  }
-  InNewFolder(const InNewFolder&) = delete;
-  InNewFolder& operator=(const InNewFolder&) = delete;
-  ~InNewFolder() {
-    std::error_code ignored;
-    std::filesystem::current_path(before_, ignored);
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] std::ptrdiff_t files() const {
-    return std::distance(std::filesystem::directory_iterator(path_), {});
-  }
-
- private:
-  std::filesystem::path before_ = std::filesystem::current_path();
-  std::string path_ = std::filesystem::temp_directory_path() / "onepass-XXXXXX";
-};
 
 inline void save(const std::string& path, const std::string& text) { std::ofstream(path) << text; }
 

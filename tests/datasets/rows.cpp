@@ -14,7 +14,7 @@ Table thirds(const Table& table) {
 
 TEST_CASE("a function gives the same rows on a dataset as on one table" *
           doctest::skip(!has_hdf5)) {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   const Table expected = thirds(save_samples({3000, 0, 500}));
   const Dataset data = scan_csv("?.csv").with_memory_budget(small_budget).map_partitions(thirds);
   CHECK(data.names() == expected.names());
@@ -37,7 +37,7 @@ TEST_CASE("a function gives the same rows on a dataset as on one table" *
 
 TEST_CASE("a write may replace its own input, and one that fails leaves the old file" *
           doctest::skip(!has_hdf5)) {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   const Table all = save_samples({5, 5});
   const Dataset failing = scan_csv("?.csv").map_partitions([](Table table) {
     if (table["id"].item<std::int64_t>(0) > 0) throw std::out_of_range("too far");
@@ -51,7 +51,7 @@ TEST_CASE("a write may replace its own input, and one that fails leaves the old 
 }
 
 TEST_CASE("results that differ between partitions are refused") {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   save_samples({1, 2});
   const auto with_second = [](const char* name, const Array<>& values) {
     return scan_csv("*.csv").map_partitions([=](Table table) {
@@ -66,7 +66,7 @@ TEST_CASE("results that differ between partitions are refused") {
 }
 
 TEST_CASE("partitions shrink to leave room for what a function adds" * doctest::skip(!has_hdf5)) {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   Table ids;
   ids.set("id", arange<std::int64_t>(20'000));
   write_hdf5("ids.h5", ids);
@@ -85,7 +85,7 @@ TEST_CASE("partitions shrink to leave room for what a function adds" * doctest::
 }
 
 TEST_CASE("progress rises to the end, and throwing from it stops the pass") {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   save_samples({100, 300, 100});
   std::vector<Progress> reports;
   const Dataset data = scan_csv("*.csv");
@@ -113,7 +113,7 @@ TEST_CASE("progress rises to the end, and throwing from it stops the pass") {
 
 TEST_CASE("the next partition is read and sent to a GPU while this one is worked on" *
           doctest::skip(default_target() != Target::cuda)) {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   save_samples({100, 100});
   const std::int64_t before = stats().bytes_to_device;
   const Dataset data = scan_csv("*.csv").select({"id"}).map_partitions([&](Table table) {
@@ -127,7 +127,7 @@ TEST_CASE("the next partition is read and sent to a GPU while this one is worked
 }
 
 TEST_CASE("the texts that a function makes count towards the budget") {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   std::string text = "name\n";
   for (int row = 0; row < 20'000; ++row) text += fmt::format("n{}\n", row);
   save("names.csv", text);

@@ -6,7 +6,7 @@ namespace {
 
 TEST_CASE("a pattern's files come in natural order, and a list's as given" *
           doctest::skip(!has_hdf5)) {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   for (const int n : {10, 2, 1, 100}) save(fmt::format("day{}.csv", n), fmt::format("n\n{}\n", n));
   save("day009.csv", "n\n9\n");
   save("odd[1].txt", "n\n7\n");
@@ -23,7 +23,7 @@ TEST_CASE("a pattern's files come in natural order, and a list's as given" *
 }
 
 TEST_CASE("columns are matched by name, and one that a file lacks is never dropped") {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   save("1.csv", "a,b\n1,2\n");
   save("2.csv", "b;a\n4;3\n");
   const Table both = scan_csv("*.csv").collect();
@@ -42,7 +42,7 @@ TEST_CASE("columns are matched by name, and one that a file lacks is never dropp
 }
 
 TEST_CASE("a file that has changed since the scan is refused") {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   save("1.csv", "a\n1\n");
   const Dataset dataset = scan_csv("1.csv");
   save("1.csv", "b,a\n5,1\n");
@@ -51,7 +51,7 @@ TEST_CASE("a file that has changed since the scan is refused") {
 
 TEST_CASE("50,000 ones and then 2.5, in the same file or a later one, are float64" *
           doctest::skip(!has_hdf5)) {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   const std::string ones = "v\n" + repeated("1\n", 50'000);
   save("same.csv", ones + "2.5\n");
   save("1.csv", ones);
@@ -75,7 +75,7 @@ TEST_CASE("50,000 ones and then 2.5, in the same file or a later one, are float6
 }
 
 TEST_CASE("cells get the type that they would in one file, in whichever order the files come") {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   const std::vector<std::pair<std::string, std::string>> pairs{{"1", "18446744073709551615"},
                                                                {"1.50", "x"},
                                                                {"7", ""},
@@ -100,7 +100,7 @@ TEST_CASE("cells get the type that they would in one file, in whichever order th
 }
 
 TEST_CASE("types that widen in every file cost a few passes, not one each") {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   constexpr int files = 16;
   for (int file = 0; file < files; ++file) {
     std::string names = "k";
@@ -125,7 +125,7 @@ TEST_CASE("types that widen in every file cost a few passes, not one each") {
 }
 
 TEST_CASE("HDF5 files of different types widen, but never lose digits" * doctest::skip(!has_hdf5)) {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   const auto save_column = [](const char* path, const auto& values) {
     Table table;
     table.set("v", values);
@@ -143,7 +143,7 @@ TEST_CASE("HDF5 files of different types widen, but never lose digits" * doctest
 }
 
 TEST_CASE("only the columns that are needed are read") {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   save("1.csv", "good,bad\n1,2\n3,oops\n");
   const Dataset dataset = scan_csv("1.csv", {.types = {{"bad", DType::int32}}});
   const auto unchanged = [](Table table) { return table; };

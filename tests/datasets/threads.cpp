@@ -8,7 +8,7 @@ namespace {
 
 TEST_CASE("a dataset's cuts and sums are the same on 1, 2 and 7 threads" *
           doctest::skip(!has_hdf5 || default_target() != Target::cpu)) {
-  const InNewFolder folder;
+  const EmptyFolder folder;
   Table table;
   table.set("x", exp(10 * normal({1'000'003}, 1)) * normal({1'000'003}, 2));
   write_hdf5("x.h5", table);

@@ -21,6 +21,10 @@ class EmptyFolder {
     std::filesystem::remove_all(path_, ignored);
   }
 
+  [[nodiscard]] std::ptrdiff_t files() const {
+    return std::distance(std::filesystem::directory_iterator(path_), {});
+  }
+
  private:
   std::filesystem::path before_ = std::filesystem::current_path();
   std::string path_ = std::filesystem::temp_directory_path() / "onepass-XXXXXX";

@@ -223,6 +223,19 @@ void refuse_units(SampleRows data, const Layout& layout) {
   }
 }
 
+/// "name" above "Smith, John" may be a title above a header, or the name of a column of names.
+void refuse_doubtful_title(const OpenSource& file, const Sample& sample, SampleRows rows) {
+  if (sample.delimiter != ',' || rows.size() + 1 != sample.rows.size() || stands_out(rows)) return;
+  const SampleRow& above = sample.rows[0];
+  const auto reads_as_prose = [&](const SampleRow& row) {
+    return file.text(row.begin, row.end).find(", ") != std::string::npos;
+  };
+  if (above.cells.size() > 1 || !std::ranges::all_of(first_of(rows), reads_as_prose)) return;
+  throw Mistake(above.begin, 0,
+                "this may be a title, or the name of one column whose texts have commas; say which "
+                "in CsvOptions: {.skip_lines = 1} or {.delimiter = ';'}");
+}
+
 void measure(SampleRows data, Layout& layout) {
   layout.text_bytes.resize(layout.names.size());
   layout.row_bytes = 2.0 * static_cast<double>(layout.names.size());
@@ -258,6 +271,7 @@ Layout find_layout(const OpenSource& file, const CsvOptions& options) {
                    options.skip_lines ? " after `skip_lines`" : "");
   layout.delimiter = sample.delimiter;
   SampleRows data = options.skip_lines ? sample.rows : without_title(sample);
+  if (!delimiter) refuse_doubtful_title(file, sample, data);
   const SampleRow& first = data[0];
   const bool has_header = options.header ? *options.header : starts_with_header(data);
   if (has_header) data = data.subspan(1);

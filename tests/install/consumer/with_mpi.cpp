@@ -2,7 +2,8 @@
 #include <onepass/mpi.hpp>
 
 int main() {
-  auto* volatile linked = &onepass::mpi::spread;
+  using namespace onepass;
+  Dataset (*volatile linked)(const Dataset&, MPI_Comm, const mpi::SpreadOptions&) = &mpi::spread;
   int is_initialised = 1;
   MPI_Initialized(&is_initialised);
   return linked == nullptr || is_initialised != 0;
