@@ -75,16 +75,16 @@ Table Table::filter(const Array<>& condition) const {
 
 Table Table::sort_by(const std::vector<std::string>& names, detail::SortOptions options) const {
   if (names.empty()) throw ValueError("Table::sort_by: no column is named; name at least one");
-  std::optional<Array<std::int64_t>> order;
+  Array<std::int64_t> order;
   for (const std::string& name : names | std::views::reverse) {
     const Column& column = find(name);
     if (detail::is_complex(column.values.dtype()))
       detail::raise<TypeError>("Table::sort_by: column \"{}\" is complex, and has no order", name);
     const Array<> keys = sort_keys(column, options.descending);
-    order = order ? take(*order, argsort(take(keys, *order))) : argsort(keys);
+    order = &name == &names.back() ? argsort(keys) : take(order, argsort(take(keys, order)));
   }
-  eval(*order);
-  return rows_at(*this, *order);
+  eval(order);
+  return rows_at(*this, order);
 }
 
 }  // namespace onepass

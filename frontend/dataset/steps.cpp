@@ -27,7 +27,8 @@ Table apply(const Recipe& recipe, const Table& rows, bool stops_when_empty, Resu
 /// The share of a dictionary that falls to `some` of the `all` rows that it was made for.
 std::int64_t bytes_of(const Dictionary& texts, std::int64_t some, std::int64_t all) {
   std::int64_t bytes = 0;
-  for (const std::string& text : texts) bytes += std::ssize(text) + std::int64_t{sizeof(text)};
+  for (const std::string& text : texts)
+    bytes += std::ssize(text) + std::int64_t{sizeof(std::string)};
   return bytes * some / std::max(all, std::ssize(texts));
 }
 
