@@ -9,7 +9,7 @@ constinit detail::Counters detail::counters{};
 Stats stats() {
   using detail::counters;
   return {counters.launches, counters.compilations, counters.bytes_to_device,
-          counters.bytes_to_host};
+          counters.bytes_to_host, counters.cache_hits};
 }
 
 }  // namespace onepass

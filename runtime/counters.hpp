@@ -11,6 +11,7 @@ struct Counters {
   std::atomic<std::int64_t> compilations;
   std::atomic<std::int64_t> bytes_to_device;
   std::atomic<std::int64_t> bytes_to_host;
+  std::atomic<std::int64_t> cache_hits;
 };
 
 extern Counters counters;

@@ -35,6 +35,11 @@ struct ONEPASS_API KeyError : Error {
   using Error::Error;
 };
 
+/// A formula that cannot be parsed.
+struct ONEPASS_API SyntaxError : Error {
+  using Error::Error;
+};
+
 /// A traced function that would not do what its C++ says.
 struct ONEPASS_API TraceError : Error {
   using Error::Error;

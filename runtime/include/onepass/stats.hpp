@@ -12,6 +12,8 @@ struct Stats {
   /// Array data that has crossed the bus.
   std::int64_t bytes_to_device = 0;
   std::int64_t bytes_to_host = 0;
+  /// Kernels that came from the disk cache, and so were not compiled.
+  std::int64_t cache_hits = 0;
 };
 
 [[nodiscard]] ONEPASS_API Stats stats();
