@@ -53,7 +53,8 @@ std::shared_ptr<const Callee> write_generator(Distribution distribution, DType t
       {seed, high_half(seed)});
   const auto shape_bits = distribution == Distribution::uniform ? uniform_from : normal_from;
   builder.statement(Op::result, {shape_bits(words, type)});
-  return std::make_shared<Callee>(builder.finish());
+  return std::make_shared<Callee>(builder.finish(),
+                                  distribution == Distribution::uniform ? "uniform" : "normal");
 }
 
 const std::shared_ptr<const Callee>& generator(Distribution distribution, DType type) {

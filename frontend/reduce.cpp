@@ -115,13 +115,6 @@ std::optional<Op> find_sole_op(const Function& function, DType type) {
 
 }  // namespace
 
-std::string_view name_of(Fold fold) {
-  constexpr std::array<std::string_view, 16> names{
-      "sum",    "prod",   "min",  "max", "nanmin", "nanmax",        "any",    "all",
-      "argmin", "argmax", "mean", "var", "stddev", "count_nonzero", "nansum", "nanmean"};
-  return names.at(static_cast<std::size_t>(fold));
-}
-
 void check_type(std::string_view operation, Fold fold, DType type) {
   if (needs_order(fold) && is_complex(type)) {
     raise<TypeError>("{}: {} has no order; use real, imag or abs first", operation, name_of(type));

@@ -4,6 +4,7 @@
 #include <onepass/reduce.hpp>
 
 #include "frontend/nodes.hpp"
+#include "ir/labels.hpp"
 
 namespace onepass::detail {
 
@@ -25,8 +26,6 @@ NodePtr fold_node(const Folding& folding, const NodePtr& values);
 
 /// Throws if the fold needs an order that the type does not have.
 void check_type(std::string_view operation, Fold fold, DType type);
-
-std::string_view name_of(Fold fold);
 
 /// Reduces with a function of two numbers of the values' type.
 NodePtr reduce_with(std::string_view operation, std::shared_ptr<const Callee> function,

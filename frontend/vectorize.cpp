@@ -32,13 +32,13 @@ ScalarFunction::ScalarFunction(std::span<const DType> parameters, std::size_t re
     trace.builder.statement(Op::result, {value}, types.size());
     types.push_back(value.type());
   }
-  state_ =
-      std::make_shared<State>(State{options.name.empty() ? "vectorized function" : options.name,
-                                    target,
-                                    {parameters.begin(), parameters.end()},
-                                    types,
-                                    std::make_shared<Callee>(trace.builder.finish()),
-                                    options.reorderable});
+  const std::string name = options.name.empty() ? "vectorized function" : options.name;
+  state_ = std::make_shared<State>(State{name,
+                                         target,
+                                         {parameters.begin(), parameters.end()},
+                                         types,
+                                         std::make_shared<Callee>(trace.builder.finish(), name),
+                                         options.reorderable});
 }
 
 void ScalarFunction::call(std::span<const ArrayOperand> arguments,

@@ -22,6 +22,7 @@ onepass_layer(ir
     interleave.cpp
     interpreter.cpp
     kernel.cpp
+    labels.cpp
     layout.cpp
     loop_counts.cpp
     operand_layouts.cpp

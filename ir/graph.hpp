@@ -14,9 +14,14 @@ namespace onepass::detail {
 
 /// A scalar function that a graph applies to each element.
 struct Callee {
-  explicit Callee(Function traced) : function(std::move(traced)), hash(function.hash()) {}
+  Callee(Function traced, std::string its_name)
+      : function(std::move(traced)), name(std::move(its_name)), hash(function.hash()) {
+    hash.add(name);
+  }
 
   Function function;
+  std::string name;
+  /// Covers the name too, since plans carry labels. Compiled kernels are found by their code alone.
   Hash hash;
 };
 
@@ -30,6 +35,8 @@ inline constexpr std::uint8_t inferred = 1U << 2;
 inline constexpr std::uint8_t fast_math = 1U << 3;
 /// In a pass: the table of a `take`.
 inline constexpr std::uint8_t gathered = 1U << 4;
+/// Added by the planner, to check the positions of a `take`.
+inline constexpr std::uint8_t checking = 1U << 5;
 }  // namespace role
 
 constexpr bool is_fold(Op op) { return op == Op::reduce || op == Op::scan || op == Op::rolling; }

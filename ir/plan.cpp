@@ -3,6 +3,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "ir/labels.hpp"
 #include "ir/reductions.hpp"
 #include "ir/scans.hpp"
 #include "ir/stages.hpp"
@@ -49,6 +50,7 @@ Plan plan(const Graph& graph, const CostModel& model) {
     // Until nothing can go wrong any more, the inputs must stay as they are.
     const bool may_overwrite =
         &pass == &fusion.passes.back() && plan.aliases.empty() && plan.sites.empty();
+    const std::size_t first = plan.launches.size();
     if (pass.graph.contains(Op::reduce)) {
       write_reductions(pass, model, plan);
     } else if (is_fold(pass.graph[pass.graph.size() - 1].op)) {
@@ -56,6 +58,9 @@ Plan plan(const Graph& graph, const CostModel& model) {
     } else {
       write_stages(pass, model, may_overwrite, plan);
     }
+    const bool is_split = plan.launches.size() > first + 1;
+    if (is_split) plan.launches[first].label = label_of(pass, " (pieces)");
+    plan.launches.back().label = label_of(pass, is_split ? " (merge)" : "");
   }
   note_expiries(graph, plan);
   return plan;

@@ -27,6 +27,8 @@ struct Result {
 };
 
 struct Launch {
+  /// What it does, in a few words.
+  std::string label;
   Kernel kernel;
   Extent extent;
   /// Extents, strides and scratch slots, with holes for the bindings.

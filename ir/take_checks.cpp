@@ -54,7 +54,7 @@ class TakeChecker {
   }
 
   Id add(Op op, DType type, const Shape& shape, std::initializer_list<Id> operands) {
-    return graph_.add({op, type}, operands, shape);
+    return graph_.add({op, type, role::checking}, operands, shape);
   }
 
   Id constant(std::uint64_t number) {
