@@ -4,6 +4,7 @@
 #include "frontend/nodes.hpp"
 #include "ir/arithmetic.hpp"
 #include "runtime/evaluate.hpp"
+#include "runtime/profile/timed.hpp"
 #include "runtime/spans.hpp"
 
 namespace onepass::detail {
@@ -16,7 +17,11 @@ NodePtr copy_of(DType type, const void* values, std::size_t count, const Shape& 
                       to_string(shape), element_count(shape));
   }
   std::shared_ptr<Memory> memory = allocate(nullptr, count * size_of(type), nullptr);
-  if (count > 0) std::memcpy(memory->data, values, memory->bytes);
+  if (count > 0) {
+    const Timed timed(Activity::copying, "copy on the host", {},
+                      static_cast<std::int64_t>(memory->bytes));
+    std::memcpy(memory->data, values, memory->bytes);
+  }
   return stored_node(type, shape, default_target(), std::make_shared<Buffer>(std::move(memory)));
 }
 

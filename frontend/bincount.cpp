@@ -11,6 +11,7 @@
 #include "frontend/eager.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/host_memory.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -226,6 +227,7 @@ std::int64_t count_bins(const Array<>& array, std::int64_t minlength) {
 
 NodePtr fill_bins(const ArrayBase& array, const ArrayBase* weights, std::int64_t minlength) {
   check_arguments(array, weights, minlength);
+  const Timed timed(Activity::running, "bincount");
   const Target target =
       weights != nullptr ? preferred(array.target(), weights->target()) : array.target();
   const Array<> values = Array<>(handle_of(array)).to(target);

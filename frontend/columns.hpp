@@ -4,6 +4,7 @@
 #include <onepass/table.hpp>
 
 #include "runtime/io/columns.hpp"
+#include "runtime/printable.hpp"
 
 namespace onepass::detail {
 
@@ -25,9 +26,6 @@ struct TableAccess {
 
 /// "text", "time", or the name of the element type.
 std::string_view name_of(ColumnType type);
-
-/// Spells out control characters, which would break a layout or steer the terminal.
-std::string printable(std::string_view name);
 
 /// Cuts a long text, at the start of a character.
 std::string shortened(std::string text);

@@ -68,14 +68,6 @@ std::string shortened(std::string text) {
   return text + "...";
 }
 
-std::string printable(std::string_view name) {
-  std::string text;
-  for (const unsigned char c : name)
-    text +=
-        c < ' ' || c == 0x7F ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
-  return text;
-}
-
 std::string cell_text(const Column& column, std::int64_t row, std::string_view specification) {
   const Scalar value = read_element(node_of(column.values), row);
   if (column.kind == ColumnKind::text)

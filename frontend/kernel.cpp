@@ -14,6 +14,7 @@
 #include "ir/passes.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/evaluate.hpp"
+#include "runtime/profile/timed.hpp"
 #include "runtime/spans.hpp"
 #include "runtime/views.hpp"
 
@@ -86,6 +87,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
       : name(options.name.empty() ? "kernel" : options.name),
         target_(target),
         parameters_(parameters.begin(), parameters.end()) {
+    const Timed timed(Activity::planning, "trace", name);
     Trace trace(options, &notes_);
     std::vector<Traced> handles;
     std::uint32_t slot = grid_slot::first_argument;
@@ -111,6 +113,11 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
 
   [[nodiscard]] std::string source(Target target) const {
     return backend_for(target).grid_source(specialised(row_stride_slots_, target));
+  }
+
+  void warm_up(std::optional<Target> given) {
+    const Target target = given ? *given : target_ ? *target_ : default_target();
+    program(device_for(target), target, row_stride_slots_);
   }
 
   /// Gives the verdict if it is due now, and not at a later wait.
@@ -141,8 +148,14 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
       slots[grid_slot::log] = reinterpret_cast<std::uintptr_t>(memories.back()->data);
     }
 
-    std::unique_ptr<Outcome> outcome =
-        program(device, target, slots)->run(grid, {slots, memories, target.stream()});
+    std::vector<std::uint32_t> unit_slots = row_stride_slots_;
+    std::erase_if(unit_slots, [&](std::uint32_t slot) { return slots[slot] != 1; });
+    const std::shared_ptr<const GridProgram> compiled = program(device, target, unit_slots);
+    std::unique_ptr<Outcome> outcome;
+    {
+      const Timed timed(Activity::running, "run", name, is_profiling() ? bound.bytes() : 0);
+      outcome = compiled->run(grid, {slots, memories, target.stream()});
+    }
     ++counters.launches;
     std::shared_ptr<Verdict> verdict;
     if (outcome != nullptr) {
@@ -193,13 +206,12 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   }
 
   std::shared_ptr<const GridProgram> program(Device& device, Target target,
-                                             std::span<const std::uint64_t> slots) {
-    std::vector<std::uint32_t> unit_slots = row_stride_slots_;
-    std::erase_if(unit_slots, [&](std::uint32_t slot) { return slots[slot] != 1; });
+                                             const std::vector<std::uint32_t>& unit_slots) {
     const std::lock_guard lock(mutex_);
     std::shared_ptr<const GridProgram>& program = programs_[{&device, unit_slots}];
-    if (program == nullptr) program = device.compile(specialised(unit_slots, target));
-    return program;
+    if (program != nullptr) return program;
+    const Timed timed(Activity::compiling, "compile", name);
+    return program = device.compile(specialised(unit_slots, target));
   }
 
   [[nodiscard]] std::exception_ptr explain(const Fault& fault,
@@ -240,11 +252,16 @@ GridFunction::GridFunction(std::span<const KernelParameter> parameters,
 
 void GridFunction::launch(const std::optional<Dimensions>& blocks, const Dimensions& threads,
                           std::span<const KernelArgument> arguments) const {
+  const Timed timed(Activity::other, "launch");
   std::shared_ptr<Verdict> due;
   naming<LaunchError, LimitError, ShapeError, TypeError, ValueError>(state_->name, [&] {
     due = state_->launch(grid_for(blocks, threads), blocks.has_value(), arguments);
   });
   if (due != nullptr) due->deliver(true);
+}
+
+void GridFunction::warm_up(std::optional<Target> target) const {
+  naming<LimitError>(state_->name, [&] { state_->warm_up(target); });
 }
 
 std::string GridFunction::source(Target target) const { return state_->source(target); }

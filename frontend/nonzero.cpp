@@ -14,6 +14,7 @@
 #include "frontend/eager.hpp"
 #include "frontend/nodes.hpp"
 #include "runtime/cpu/threads.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -122,6 +123,7 @@ NodePtr find_on_device(const Array<bool>& mask) {
 
 NodePtr find_nonzero(const ArrayBase& array) {
   if (array.size() == 0) return handle_of(unwritten<std::int64_t>(0, array.target()));
+  const Timed timed(Activity::running, "flatnonzero");
   const Array<> values(handle_of(array));
   const Array<bool> mask =
       is_complex(array.dtype()) ? (values != 0).as<bool>() : values.astype<bool>();

@@ -9,6 +9,7 @@
 #include "frontend/nodes.hpp"
 #include "frontend/radix_sort.hpp"
 #include "runtime/cpu/threads.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -196,6 +197,7 @@ NodePtr sort_along(const ArrayBase& array, std::int64_t axis, Sorted wanted) {
   std::shared_ptr<Memory> memory = allocate(nullptr, array.size() * size_of(type), nullptr);
   if (array.size() > 0) {
     const HostElements elements(array);
+    const Timed timed(Activity::running, name);
     const Lanes lanes(shape, along);
     with_coding(array.dtype(), [&]<class T>(Coding<T> coding) {
       const T* values = elements.data<T>();

@@ -4,6 +4,7 @@
 #include "frontend/nodes.hpp"
 #include "frontend/reduce.hpp"
 #include "frontend/trace.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail {
 
@@ -14,11 +15,28 @@ struct ScalarFunction::State {
   std::vector<DType> results;
   std::shared_ptr<const Callee> callee;
   bool is_reorderable;
+
+  /// For one call on contiguous arrays.
+  [[nodiscard]] Plan plan_alone(Target where) const {
+    const Shape shape{2};
+    const Shape strides{1};
+    Graph graph;
+    std::vector<Id> inputs;
+    inputs.reserve(parameters.size());
+    for (const DType type : parameters)
+      inputs.push_back(graph.add({Op::buffer, type}, {}, shape, &strides));
+    for (std::uint32_t i = 0; i < results.size(); ++i) {
+      graph.add({.op = Op::call, .type = results[i], .roles = role::output, .result = i}, inputs,
+                shape, nullptr, callee.get());
+    }
+    return plan(graph, backend_for(where).model);
+  }
 };
 
 ScalarFunction::ScalarFunction(std::span<const DType> parameters, std::size_t results,
                                FunctionRef<void(const Traced*, Traced*)> body,
                                std::optional<Target> target, const Options& options) {
+  const Timed timed(Activity::planning, "trace", options.name);
   Trace trace(options, nullptr);
   std::vector<Traced> inputs;
   for (const DType type : parameters)
@@ -92,21 +110,19 @@ NodePtr ScalarFunction::reduce(const ArrayBase& array, const Axes& axes, KeepDim
   return reduce_with(name, function.callee, function.is_reorderable, values, axes, keep);
 }
 
+void ScalarFunction::warm_up(std::optional<Target> given) const {
+  const Target target = given ? *given : state_->target ? *state_->target : default_target();
+  Device& device = device_for(target);
+  const Timed timed(Activity::compiling, "compile", state_->name);
+  const Plan planned = state_->plan_alone(target);
+  for (const Launch& launch : planned.launches) device.compile(launch.kernel);
+}
+
 std::string ScalarFunction::source(Target target) const {
-  const Shape shape{2};
-  const Shape strides{1};
-  Graph graph;
-  std::vector<Id> inputs;
-  for (const DType type : state_->parameters)
-    inputs.push_back(graph.add({Op::buffer, type}, {}, shape, &strides));
-  for (std::uint32_t i = 0; i < state_->results.size(); ++i) {
-    graph.add({.op = Op::call, .type = state_->results[i], .roles = role::output, .result = i},
-              inputs, shape, nullptr, state_->callee.get());
-  }
-  const Backend& backend = backend_for(target);
   std::string text;
-  const Plan planned = plan(graph, backend.model);
-  for (const Launch& launch : planned.launches) text += backend.stages_source(launch.kernel);
+  const Plan planned = state_->plan_alone(target);
+  for (const Launch& launch : planned.launches)
+    text += backend_for(target).stages_source(launch.kernel);
   return text;
 }
 

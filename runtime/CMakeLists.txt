@@ -3,15 +3,22 @@ onepass_layer(runtime
   LINKS Threads::Threads ${CMAKE_DL_LIBS}
   SOURCES
     buffer.cpp
+    build_id.cpp
+    cache_folder.cpp
     counters.cpp
+    disk_cache.cpp
     evaluate.cpp
     growth.cpp
+    helpers.cpp
     host_device.cpp
     host_memory.cpp
     interpreter_backend.cpp
     late_errors.cpp
+    log.cpp
     nearest.cpp
     node.cpp
+    pools.cpp
+    printable.cpp
     snapshot.cpp
     spans.cpp
     target.cpp
@@ -19,10 +26,15 @@ onepass_layer(runtime
 )
 add_subdirectory(cuda)
 add_subdirectory(io)
+add_subdirectory(profile)
 add_subdirectory(tasks)
 
+# The disk cache tells builds of the library apart by this.
+target_link_options(onepass PRIVATE LINKER:--build-id)
+
 if(ONEPASS_LLVM)
-  target_sources(onepass_runtime PRIVATE cpu/backend.cpp cpu/grid.cpp cpu/stages.cpp cpu/threads.cpp)
+  target_sources(onepass_runtime PRIVATE
+    cpu/backend.cpp cpu/code.cpp cpu/grid.cpp cpu/stages.cpp cpu/threads.cpp)
   target_link_libraries(onepass_runtime PRIVATE TBB::tbb)
 else()
   target_sources(onepass_runtime PRIVATE cpu/absent.cpp)

@@ -5,12 +5,16 @@
 
 #include "runtime/counters.hpp"
 #include "runtime/host_memory.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail {
 namespace {
 
 void download(void* to, Memory& from, std::size_t offset, std::size_t bytes, Stream stream) {
   if (bytes == 0) return;
+  const Timed timed(Activity::copying,
+                    from.space == nullptr ? "copy on the host" : "copy to the host", {},
+                    static_cast<std::int64_t>(bytes));
   if (from.space == nullptr) {
     std::memmove(to, static_cast<const char*>(from.data) + offset, bytes);
     return;
@@ -29,13 +33,17 @@ std::shared_ptr<Memory> allocate(DeviceMemorySpace* space, std::size_t bytes, St
 void copy_memory(Memory& to, Stream to_stream, Memory& from, Stream from_stream) {
   if (to.bytes == 0) return;
   if (to.space == nullptr) return download(to.data, from, 0, to.bytes, from_stream);
-  if (to.space == from.space) return to.space->copy(to, from, to_stream);
+  if (to.space == from.space) {
+    const Timed timed(Activity::copying, "copy on the GPU");
+    return to.space->copy(to, from, to_stream);
+  }
 
   std::shared_ptr<Memory> on_host;
   if (from.space != nullptr) {
     on_host = allocate_host(to.bytes);
     download(on_host->data, from, 0, to.bytes, from_stream);
   }
+  const Timed timed(Activity::copying, "copy to the GPU", {}, static_cast<std::int64_t>(to.bytes));
   to.space->upload(to, on_host != nullptr ? on_host->data : from.data, to_stream);
   counters.bytes_to_device += static_cast<std::int64_t>(to.bytes);
 }

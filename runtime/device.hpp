@@ -1,6 +1,7 @@
 // The one interface behind which all targets sit: allocate, copy, compile, launch and wait.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <onepass/target.hpp>
 #include <span>
@@ -117,11 +118,17 @@ struct Backend {
   Device& (*open)(int number);
   /// Waits for the default stream of each device that is open.
   void (*wait_for_all)();
+  /// For those with memory of their own. A limit also holds for devices that are opened later.
+  void (*limit_pools)(std::size_t bytes) = nullptr;
+  void (*release_pools)() = nullptr;
 };
 
 extern const Backend cpu_backend;
 extern const Backend cuda_backend;
 extern const Backend interpreter_backend;
+
+/// By `TargetKind`.
+inline constexpr std::array backends{&cpu_backend, &cuda_backend, &interpreter_backend};
 
 const Backend& backend_for(Target target);
 

@@ -5,6 +5,7 @@
 #include "runtime/cache.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/growth.hpp"
+#include "runtime/profile/timed.hpp"
 #include "runtime/snapshot.hpp"
 #include "runtime/spans.hpp"
 
@@ -23,8 +24,13 @@ std::shared_ptr<const CompiledPlan> compiled_plan(const Graph& graph, Target tar
   Hash key = graph.hash();
   key.high ^= reinterpret_cast<std::uintptr_t>(&device);
   return plans.get(key, [&] {
-    CompiledPlan compiled{plan(graph, backend_for(target).model), {}};
+    CompiledPlan compiled;
+    {
+      const Timed timed(Activity::planning, "plan");
+      static_cast<Plan&>(compiled) = plan(graph, backend_for(target).model);
+    }
     for (Launch& launch : compiled.launches) {
+      const Timed timed(Activity::compiling, "compile", launch.label);
       compiled.programs.push_back(device.compile(launch.kernel));
       launch.kernel.bodies = {};
     }
@@ -61,8 +67,12 @@ class Evaluation {
       const Launch& launch = plan->launches[i];
       const bool reuses = find_memory(launch);
       bind(launch);
-      std::unique_ptr<Outcome> outcome =
-          plan->programs[i]->run(launch, {arguments_, used_, target_.stream()}, in_place || reuses);
+      std::unique_ptr<Outcome> outcome;
+      {
+        const Timed timed(Activity::running, "run", launch.label, launch.bytes);
+        outcome = plan->programs[i]->run(launch, {arguments_, used_, target_.stream()},
+                                         in_place || reuses);
+      }
       counters.launches.fetch_add(1, std::memory_order_relaxed);
       if (outcome != nullptr) await(std::move(outcome), plan);
       publish(launch);
@@ -211,6 +221,7 @@ bool try_store(const NodePtr& array, const RawSpan& span, Target target, bool is
   const NodePtr store = span_node(Op::store, span, target);
   store->operands.push_back(array);
   {
+    const Timed timed(Activity::other, "eval");
     Snapshot snapshot(std::array{store.get()}, 0);
     const Hazard hazard = find_hazard(snapshot, span, is_disposable);
     if (hazard == Hazard::blocking) return false;
@@ -239,6 +250,7 @@ void evaluate(std::span<Node* const> nodes, bool fast_math) {
   }
   std::vector<NodePtr> lagging;
   {
+    const Timed timed(Activity::other, "eval");
     Snapshot snapshot(nodes, fast_math ? role::fast_math : 0);
     lagging = find_lagging_state(snapshot);
     if (lagging.empty() && snapshot.graph().size() > 0) Evaluation(snapshot, target).run(false);

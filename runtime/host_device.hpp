@@ -2,7 +2,6 @@
 #pragma once
 
 #include "runtime/cache.hpp"
-#include "runtime/counters.hpp"
 #include "runtime/device.hpp"
 
 namespace onepass::detail {
@@ -25,17 +24,11 @@ class HostDevice final : public Device {
     Hash key;
     for (const Function& body : kernel.bodies) key.add(body.code);
     key.add(std::array{kernel.team.value_or(0)});
-    return stages_.get(key, [&] {
-      ++counters.compilations;
-      return Stages(kernel);
-    });
+    return stages_.get(key, [&] { return Stages(kernel); });
   }
 
   std::shared_ptr<const GridProgram> compile(const Function& thread) override {
-    return grids_.get(thread.hash(), [&] {
-      ++counters.compilations;
-      return Grid(thread);
-    });
+    return grids_.get(thread.hash(), [&] { return Grid(thread); });
   }
 
   void wait(Stream /*stream*/) override {}

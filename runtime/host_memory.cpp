@@ -67,18 +67,30 @@ class Pool {
       }
     }
     insert(start, bytes);
-    shrink_to(*limits_.begin());
+    shrink_to(passing_limits_.empty() ? limit_ : std::min(limit_, *passing_limits_.begin()));
+  }
+
+  void set_limit(std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    limit_ = bytes;
+    shrink_to(bytes);
+  }
+
+  void release() {
+    const std::lock_guard lock(mutex_);
+    shrink_to(0);
+    drop_fresh();
   }
 
   void add_limit(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    limits_.insert(bytes);
+    passing_limits_.insert(bytes);
     shrink_to(bytes);
   }
 
   void remove_limit(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    limits_.erase(limits_.find(bytes));
+    passing_limits_.erase(passing_limits_.find(bytes));
   }
 
  private:
@@ -86,9 +98,13 @@ class Pool {
     if (bytes > 0) munmap(reinterpret_cast<void*>(start), bytes);
   }
 
-  bool map(std::size_t bytes) {
+  void drop_fresh() {
     unmap(fresh_, fresh_end_ - fresh_);
     fresh_ = fresh_end_ = 0;
+  }
+
+  bool map(std::size_t bytes) {
+    drop_fresh();
     const std::size_t mapped = round_up(bytes, huge_page) + huge_page;
     void* mapping =
         mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -131,8 +147,9 @@ class Pool {
   }
 
   std::mutex mutex_;
-  /// The least one holds.
-  std::multiset<std::size_t> limits_{sysconf(_SC_PHYS_PAGES) / 8 * page};
+  /// The least of all these holds.
+  std::size_t limit_ = sysconf(_SC_PHYS_PAGES) / 8 * page;
+  std::multiset<std::size_t> passing_limits_;
   std::map<Address, std::size_t> by_start_;
   std::set<std::pair<std::size_t, Address>> by_size_;
   std::size_t kept_ = 0;
@@ -185,6 +202,10 @@ class HeapMemory final : public Memory {
 PoolLimit::PoolLimit(std::size_t bytes) : bytes_(bytes) { pool().add_limit(bytes); }
 
 PoolLimit::~PoolLimit() { pool().remove_limit(bytes_); }
+
+void limit_host_pool(std::size_t bytes) { pool().set_limit(bytes); }
+
+void release_host_pool() { pool().release(); }
 
 std::shared_ptr<Memory> allocate_host(std::size_t bytes) {
   if (bytes < least_pooled) return std::make_shared<HeapMemory>(bytes);

@@ -1,4 +1,5 @@
 #include "ir/interpreter.hpp"
+#include "runtime/counters.hpp"
 #include "runtime/host_device.hpp"
 
 namespace onepass::detail {
@@ -7,7 +8,9 @@ namespace {
 class InterpretedStages final : public StagesProgram {
  public:
   explicit InterpretedStages(const Kernel& kernel)
-      : bodies_(kernel.bodies.begin(), kernel.bodies.end()) {}
+      : bodies_(kernel.bodies.begin(), kernel.bodies.end()) {
+    ++counters.compilations;
+  }
 
   std::unique_ptr<Outcome> run(const Launch& launch, const Call& call,
                                bool /*in_place*/) const override {
@@ -27,7 +30,9 @@ class InterpretedStages final : public StagesProgram {
 class InterpretedGrid final : public GridProgram {
  public:
   explicit InterpretedGrid(const Function& thread)
-      : thread_(thread), shared_bytes_(MemoryMap(thread, Op::shared).bytes) {}
+      : thread_(thread), shared_bytes_(MemoryMap(thread, Op::shared).bytes) {
+    ++counters.compilations;
+  }
 
   std::unique_ptr<Outcome> run(const Grid& grid, const Call& call) const override {
     check_host_limits(grid, shared_bytes_);

@@ -5,6 +5,7 @@
 
 #include "runtime/device.hpp"
 #include "runtime/late_errors.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass {
 namespace detail {
@@ -30,7 +31,6 @@ Target parse_target(std::string_view text) {
 }  // namespace
 
 const Backend& backend_for(Target target) {
-  static constexpr std::array backends{&cpu_backend, &cuda_backend, &interpreter_backend};
   return *backends[static_cast<std::size_t>(kind_of(target))];
 }
 
@@ -71,12 +71,14 @@ bool available(Target target) {
 }
 
 void synchronize(Target target) {
+  const detail::Timed timed(detail::Activity::waiting, "synchronize");
   detail::device_for(target).wait(target.stream());
   detail::LateErrors::of_this_thread().throw_known();
 }
 
 void synchronize() {
-  for (const Target target : detail::by_preference) detail::backend_for(target).wait_for_all();
+  const detail::Timed timed(detail::Activity::waiting, "synchronize");
+  for (const detail::Backend* backend : detail::backends) backend->wait_for_all();
   detail::LateErrors::of_this_thread().wait_and_throw();
 }
 

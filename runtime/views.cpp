@@ -92,6 +92,15 @@ std::vector<std::shared_ptr<Memory>> BoundViews::memories() const {
   return all;
 }
 
+std::int64_t BoundViews::bytes() const {
+  std::int64_t total = 0;
+  for (const View& view : views_) {
+    total += std::min(element_count(view.seen.shape) * size_of(view.seen.type),
+                      static_cast<std::int64_t>(view.memory->bytes));
+  }
+  return total;
+}
+
 bool BoundViews::finish(const std::shared_ptr<Verdict>& verdict) {
   if (verdict != nullptr) late_errors_.add(verdict);
   for (std::size_t i = 0; i < views_.size(); ++i) {

@@ -28,6 +28,8 @@ class BoundViews {
   /// As the kernel sees it.
   [[nodiscard]] const RawSpan& operator[](std::size_t view) const { return views_[view].seen; }
   [[nodiscard]] std::vector<std::shared_ptr<Memory>> memories() const;
+  /// Of the elements of all views.
+  [[nodiscard]] std::int64_t bytes() const;
 
   /// Call once the launch is queued. `verdict` may be null. True if it had to wait for the kernel.
   bool finish(const std::shared_ptr<Verdict>& verdict);

@@ -1,5 +1,7 @@
 #include "codegen/llvm/compiler.hpp"
 
+#include <gnu/libc-version.h>
+#include <llvm-c/Core.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -106,6 +108,15 @@ const Machine& host_machine() {
                        true};
   }();
   return host;
+}
+
+std::string describe_compiler(const Machine& machine) {
+  unsigned major = 0, minor = 0, patch = 0;
+  LLVMGetVersion(&major, &minor, &patch);
+  // Releases of libmvec differ in the functions that they have.
+  return fmt::format("LLVM {}.{}.{} {} {} {} libmvec {}", major, minor, patch, machine.triple,
+                     machine.cpu, machine.features,
+                     machine.has_vector_math ? gnu_get_libc_version() : "none");
 }
 
 std::string compile_for_cpu(std::span<const Function> bodies, const Machine& machine,

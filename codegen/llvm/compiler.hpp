@@ -18,6 +18,9 @@ enum class CpuOutput : std::uint8_t { llvm_ir, assembly, object };
 std::string compile_for_cpu(std::span<const Function> bodies, const Machine& machine,
                             CpuOutput output, Lineup lineup = {});
 
+/// All that the output depends on, apart from the bodies, the lineup and this library's own code.
+std::string describe_compiler(const Machine& machine);
+
 inline std::string entry_name(std::size_t body) { return "body_" + std::to_string(body); }
 
 /// Whether the C library on this machine has a vector function of this name.
@@ -26,7 +29,10 @@ bool has_vector_function(const std::string& name);
 /// An object file, linked into this process for as long as this lives.
 class LoadedCode {
  public:
+  LoadedCode();
   LoadedCode(const std::string& object, std::size_t bodies);
+  LoadedCode(LoadedCode&&) noexcept;
+  LoadedCode& operator=(LoadedCode&&) noexcept;
   ~LoadedCode();
 
   [[nodiscard]] Entry entry(std::size_t body) const { return entries_[body]; }

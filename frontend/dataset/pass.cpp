@@ -6,6 +6,7 @@
 
 #include "frontend/dataset/message.hpp"
 #include "frontend/dataset/steps.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail::datasets {
 namespace {
@@ -182,6 +183,7 @@ std::optional<std::size_t> Pass::try_once(Consumer& consumer) {
 }
 
 void Pass::run(Consumer& consumer) {
+  const Timed timed(Activity::other, "pass over a dataset");
   // Starting again is cheap early on. Once that has cost a whole pass, the types are found first.
   std::size_t wasted = 0;
   while (true) {

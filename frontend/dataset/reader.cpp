@@ -4,6 +4,8 @@
 
 #include "frontend/columns.hpp"
 #include "frontend/nodes.hpp"
+#include "runtime/helpers.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail::datasets {
 namespace {
@@ -21,7 +23,13 @@ void Reader::start(const Partition& partition, std::launch when) {
   ahead_ = {};
   expected_ = partition;
   expected_columns_ = schema_.columns();
-  ahead_ = std::async(when, [this, uploads = uploads] {
+  // Past the cap on threads, the partition is read when it is needed.
+  Helpers helper(when == std::launch::async ? 1 : 0);
+  if (helper.count() == 0) when = std::launch::deferred;
+  ahead_ = std::async(when, [this, uploads = uploads, helper = std::move(helper),
+                             frame = current_frame()]() mutable {
+    const Helpers until_done = std::move(helper);
+    const Timed within(frame);
     const SourceFile& file = source_.files[expected_.file];
     source_.require_unchanged(file);
     Table table = table_of(file.table->read(expected_.part, expected_columns_), target_);
@@ -39,6 +47,10 @@ bool Reader::is_expecting(const Partition& partition) const {
 
 std::optional<Table> Reader::read(const Partition& partition, const Partition* next) {
   if (!is_expecting(partition)) start(partition, std::launch::deferred);
+  if (is_profiling() && ahead_.wait_for(std::chrono::seconds(0)) == std::future_status::timeout) {
+    const Timed timed(Activity::waiting, "wait for the reader");
+    ahead_.wait();
+  }
   Table table = ahead_.get();
   // Without rows, the types are only a guess.
   if (table.rows() > 0 && !schema_.admit(table, source_.files[partition.file])) return std::nullopt;

@@ -33,8 +33,8 @@ void parallel_for(std::int64_t count, int /*threads*/,
   task(0, count, 0);
 }
 
-void work_with_helpers(const std::function<void(const std::function<void()>&)>& work) {
-  work([] {});
+void work_with_helpers(const std::function<void(const CallHelper&)>& work) {
+  work([] { return false; });
 }
 
 }  // namespace onepass::detail

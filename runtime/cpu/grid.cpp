@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/cpu/code.hpp"
 #include "runtime/cpu/first_fault.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/cpu/tiling.hpp"
@@ -11,10 +12,7 @@
 namespace onepass::detail {
 namespace {
 
-std::string compile(const Phases& phases, CpuOutput output) {
-  return compile_for_cpu(phases.bodies, host_machine(), output,
-                         {.has_short_rows = phases.goes_by_block});
-}
+Lineup lineup_of(const Phases& phases) { return {.has_short_rows = phases.goes_by_block}; }
 
 }  // namespace
 
@@ -101,12 +99,13 @@ class alignas(cache_line) CpuGrid::Worker {
 
 CpuGrid::CpuGrid(const Function& thread)
     : phases_(split_into_phases(thread, max_lanes)),
-      code_(compile(phases_, CpuOutput::object), phases_.bodies.size()),
+      code_(code_for(phases_.bodies, lineup_of(phases_))),
       cost_(std::max<std::int64_t>(thread.cost(), 1)),
       shared_bytes_(MemoryMap(thread, Op::shared).bytes) {}
 
 std::string CpuGrid::source(const Function& thread) {
-  return compile(split_into_phases(thread, max_lanes), CpuOutput::llvm_ir);
+  const Phases phases = split_into_phases(thread, max_lanes);
+  return compile_for_cpu(phases.bodies, host_machine(), CpuOutput::llvm_ir, lineup_of(phases));
 }
 
 std::unique_ptr<Outcome> CpuGrid::run(const Grid& grid, const Call& call) const {

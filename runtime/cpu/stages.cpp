@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "runtime/cpu/code.hpp"
 #include "runtime/cpu/first_fault.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/cpu/tiling.hpp"
@@ -35,17 +36,17 @@ void finish_streaming() {
 #endif
 }
 
-std::string compile(const Kernel& kernel, CpuOutput output) {
-  return compile_for_cpu(kernel.bodies, host_machine(), output,
-                         {.team = static_cast<unsigned>(kernel.team.value_or(0))});
+Lineup lineup_of(const Kernel& kernel) {
+  return {.team = static_cast<unsigned>(kernel.team.value_or(0))};
 }
 
 }  // namespace
 
-std::string CpuStages::source(const Kernel& kernel) { return compile(kernel, CpuOutput::llvm_ir); }
+std::string CpuStages::source(const Kernel& kernel) {
+  return compile_for_cpu(kernel.bodies, host_machine(), CpuOutput::llvm_ir, lineup_of(kernel));
+}
 
-CpuStages::CpuStages(const Kernel& kernel)
-    : code_(compile(kernel, CpuOutput::object), kernel.bodies.size()) {
+CpuStages::CpuStages(const Kernel& kernel) : code_(code_for(kernel.bodies, lineup_of(kernel))) {
   for (const Function& body : kernel.bodies) {
     costs_.push_back(body.cost());
     std::vector<Instruction>& streamed = streamed_.emplace_back();

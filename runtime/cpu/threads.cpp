@@ -8,6 +8,8 @@
 #include <atomic>
 #include <utility>
 
+#include "runtime/helpers.hpp"
+
 namespace onepass::detail {
 namespace {
 
@@ -25,7 +27,7 @@ int threads_for(double work) {
   constexpr double least_shared_work = 400'000;
   if (work < least_shared_work) return 1;
   if (assumed_threads > 0) return assumed_threads;
-  return is_forked_child ? 1 : tbb::this_task_arena::max_concurrency();
+  return is_forked_child ? 1 : std::min(max_threads(), tbb::this_task_arena::max_concurrency());
 }
 
 void assuming_threads(int threads, const std::function<void()>& work) {
@@ -39,7 +41,9 @@ void assuming_threads(int threads, const std::function<void()>& work) {
 
 void parallel_for(std::int64_t count, int threads,
                   const std::function<void(std::int64_t, std::int64_t, int)>& task) {
-  if (threads == 1 || count == 1 || is_forked_child) return task(0, count, 0);
+  if (threads == 1 || count <= 1 || is_forked_child) return task(0, count, 0);
+  const Helpers helpers(static_cast<int>(std::min<std::int64_t>(threads, count)) - 1);
+  if (helpers.count() == 0) return task(0, count, 0);
 
   // Each worker takes a shrinking share of what is left, so the first ranges are long streams and
   // the last are short enough to even out uneven work.
@@ -57,19 +61,23 @@ void parallel_for(std::int64_t count, int threads,
   // for the array that is being computed here. Nor may the host's cancellation cut the work short.
   tbb::this_task_arena::isolate([&] {
     tbb::task_group_context context(tbb::task_group_context::isolated);
-    tbb::parallel_for(0, static_cast<int>(std::min<std::int64_t>(threads, count)), work,
-                      tbb::simple_partitioner(), context);
+    tbb::parallel_for(0, helpers.count() + 1, work, tbb::simple_partitioner(), context);
   });
 }
 
-void work_with_helpers(const std::function<void(const std::function<void()>&)>& work) {
+void work_with_helpers(const std::function<void(const CallHelper&)>& work) {
   // Isolated for the same reasons.
   tbb::this_task_arena::isolate([&] {
     tbb::task_group_context context(tbb::task_group_context::isolated);
     tbb::task_group group(context);
-    std::function<void()> call_helper;
+    CallHelper call_helper;
     const auto work_once = [&] { work(call_helper); };
-    call_helper = [&] { group.run(work_once); };
+    call_helper = [&] {
+      Helpers helper(1);
+      if (helper.count() == 0) return false;
+      group.run([&, helper = std::move(helper)] { work_once(); });
+      return true;
+    };
     group.run_and_wait(work_once);
   });
 }

@@ -18,8 +18,10 @@ void assuming_threads(int threads, const std::function<void()>& work);
 void parallel_for(std::int64_t count, int threads,
                   const std::function<void(std::int64_t, std::int64_t, int)>& task);
 
-/// Calls `work(call_helper)`. Each `call_helper()` has a thread of the pool do the same, and this
-/// returns when all are done. Use it only if `threads_for` gives more than one.
-void work_with_helpers(const std::function<void(const std::function<void()>&)>& work);
+using CallHelper = std::function<bool()>;
+
+/// Calls `work(call_helper)`. Each `call_helper()` that gives true has a thread of the pool do the
+/// same, and this returns when all are done. Use it only if `threads_for` gives more than one.
+void work_with_helpers(const std::function<void(const CallHelper&)>& work);
 
 }  // namespace onepass::detail

@@ -10,4 +10,5 @@ target_sources(onepass_runtime PRIVATE
   ordering.cpp
   stages.cpp
   staging.cpp
+  stopwatch.cpp
 )

@@ -13,11 +13,16 @@ namespace {
 
 class Card final : public Device {
  public:
-  explicit Card(int number) : context_(number), space_(context_) {}
+  Card(int number, std::uint64_t pool_limit) : context_(number), space_(context_) {
+    space_.keep_at_most(pool_limit);
+    write_log(LogLevel::info, "cuda: opened device {} with driver {} and NVRTC {}, for {}_{}",
+              number, version_text(context_.driver.version), version_text(context_.nvrtc.version()),
+              context_.architecture.is_exact ? "sm" : "compute", context_.architecture.number);
+  }
 
   [[nodiscard]] const Context& context() const { return context_; }
 
-  DeviceMemorySpace* memory_space() override { return &space_; }
+  MemorySpace* memory_space() override { return &space_; }
 
   std::shared_ptr<const StagesProgram> compile(const Kernel& kernel) override {
     Hash key;
@@ -47,8 +52,13 @@ class Card final : public Device {
 
 constexpr int max_cards = 64;
 constinit std::array<std::atomic<Card*>, max_cards> cards{};
+/// For opening a card, and for `pool_limit`.
+constinit std::mutex mutex;
+/// By default a pool gives its spare memory back at every wait, and mapping it again is slow.
+constinit std::uint64_t pool_limit = UINT64_MAX;
 
 [[gnu::noinline]] Card& open_first_time(int number) {
+  const Timed timed(Activity::other, "open the GPU");
   const int count = gpu_count();
   if (number < 0 || number >= count) {
     raise<DeviceError>(
@@ -56,9 +66,8 @@ constinit std::array<std::atomic<Card*>, max_cards> cards{};
         "those, or check CUDA_VISIBLE_DEVICES",
         number, count);
   }
-  static constinit std::mutex mutex;
   const std::lock_guard lock(mutex);
-  if (cards[number] == nullptr) cards[number] = new Card(number);
+  if (cards[number] == nullptr) cards[number] = new Card(number, pool_limit);
   return *cards[number];
 }
 
@@ -70,12 +79,27 @@ Device& open(int number) {
   return *card;
 }
 
-/// A forked child has no GPU work of its own.
-void wait_for_all() {
+/// A forked child has no GPU work or memory of its own.
+template <class Visit>
+void for_each_card(Visit visit) {
   if (Driver::is_forked()) return;
   for (Card* card : cards) {
-    if (card != nullptr) card->wait(nullptr);
+    if (card != nullptr) visit(*card);
   }
+}
+
+void wait_for_all() {
+  for_each_card([](Card& card) { card.wait(nullptr); });
+}
+
+void limit_pools(std::size_t bytes) {
+  const std::lock_guard lock(mutex);
+  pool_limit = bytes;
+  for_each_card([&](Card& card) { card.memory_space()->keep_at_most(bytes); });
+}
+
+void release_pools() {
+  for_each_card([](Card& card) { card.memory_space()->trim(); });
 }
 
 }  // namespace
@@ -95,6 +119,8 @@ constinit const Backend cuda_backend{
         [](const Function& thread) { return cuda_source(thread, cuda_large_parameter_limit).text; },
     .open = cuda::open,
     .wait_for_all = cuda::wait_for_all,
+    .limit_pools = cuda::limit_pools,
+    .release_pools = cuda::release_pools,
 };
 
 }  // namespace onepass::detail

@@ -77,6 +77,7 @@ class Context {
   Architecture architecture;
   Limits limits;
   Spares<Handle> spare_events;
+  Spares<Handle> spare_timing_events;
 
  private:
   [[noreturn]] void fail(int result, const char* function, std::string_view details);

@@ -83,6 +83,7 @@ struct PoolProperties {
   X(cuEventRecord, Handle, Handle)                                                                \
   X(cuEventQuery, Handle)                                                                         \
   X(cuEventSynchronize, Handle)                                                                   \
+  X(cuEventElapsedTime, float*, Handle, Handle)                                                   \
   X(cuMemGetInfo_v2, std::size_t*, std::size_t*)                                                  \
   X(cuMemPoolCreate, Handle*, const PoolProperties*)                                              \
   X(cuMemPoolSetAttribute, Handle, int, void*)                                                    \

@@ -2,10 +2,12 @@
 
 namespace onepass::detail::cuda {
 
-Event::Event(Context& context)
-    : context_(context), handle_(context.spare_events.take().value_or(nullptr)) {
-  if (handle_ == nullptr)
-    context.call(context.driver.cuEventCreate, &handle_, event_disable_timing);
+Event::Event(Context& context, Timing timing)
+    : context_(context),
+      spares_(timing == Timing::on ? context.spare_timing_events : context.spare_events),
+      handle_(spares_.take().value_or(nullptr)) {
+  const unsigned flags = timing == Timing::on ? 0 : event_disable_timing;
+  if (handle_ == nullptr) context.call(context.driver.cuEventCreate, &handle_, flags);
 }
 
 void Event::record(Stream stream) { context_.call(context_.driver.cuEventRecord, handle_, stream); }
@@ -23,5 +25,11 @@ bool Event::is_reached() const {
 }
 
 void Event::wait() const { context_.call(context_.driver.cuEventSynchronize, handle_); }
+
+std::int64_t Event::time_since(const Event& earlier) const {
+  float milliseconds = 0;
+  context_.call(context_.driver.cuEventElapsedTime, &milliseconds, earlier.handle_, handle_);
+  return static_cast<std::int64_t>(1e6 * milliseconds);
+}
 
 }  // namespace onepass::detail::cuda

@@ -9,20 +9,26 @@ namespace onepass::detail::cuda {
 /// destructor need the context to be current.
 class Event {
  public:
+  /// Timing makes an event slower to record and to wait for.
+  enum class Timing : std::uint8_t { off, on };
+
   /// Until the first `record`, it stands for some earlier point, or for none.
-  explicit Event(Context& context);
+  explicit Event(Context& context, Timing timing = Timing::off);
   Event(const Event&) = delete;
   Event& operator=(const Event&) = delete;
-  ~Event() { context_.spare_events.put(handle_); }
+  ~Event() { spares_.put(handle_); }
 
   void record(Stream stream);
   /// Later work on `stream` starts after this point. The host does not wait.
   void precede(Stream stream) const;
   [[nodiscard]] bool is_reached() const;
   void wait() const;
+  /// In nanoseconds. Both have timing, and have been reached.
+  [[nodiscard]] std::int64_t time_since(const Event& earlier) const;
 
  private:
   Context& context_;
+  Spares<Handle>& spares_;
   Handle handle_;
 };
 

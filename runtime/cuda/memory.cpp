@@ -1,7 +1,6 @@
 #include "runtime/cuda/memory.hpp"
 
 #include <array>
-#include <limits>
 
 namespace onepass::detail::cuda {
 namespace {
@@ -22,7 +21,6 @@ struct MemorySpace::Allocation final : DeviceMemory {
 MemorySpace::MemorySpace(Context& context)
     : context(context),
       ordering(context),
-
       staging_(context),
       free_stream_(context.create_stream()),
       download_stream_(context.create_stream()),
@@ -31,9 +29,13 @@ MemorySpace::MemorySpace(Context& context)
   const Context::Scope scope(context);
   const PoolProperties properties{.device = context.number};
   context.call(context.driver.cuMemPoolCreate, &pool_, &properties);
-  // By default a pool gives its spare memory back at every wait, and mapping it again is slow.
-  std::uint64_t threshold = std::numeric_limits<std::uint64_t>::max();
-  context.call(context.driver.cuMemPoolSetAttribute, pool_, pool_release_threshold, &threshold);
+}
+
+void MemorySpace::keep_at_most(std::uint64_t bytes) {
+  if (pool_ == nullptr) return;
+  const Context::Scope scope(context);
+  context.call(context.driver.cuMemPoolSetAttribute, pool_, pool_release_threshold, &bytes);
+  context.call(context.driver.cuMemPoolTrimTo, pool_, bytes);
 }
 
 std::shared_ptr<Memory> MemorySpace::allocate(std::size_t bytes, Stream stream) {
@@ -55,6 +57,7 @@ std::shared_ptr<Memory> MemorySpace::allocate(std::size_t bytes, Stream stream) 
 }
 
 void MemorySpace::trim() {
+  const Context::Scope scope(context);
   // Memory is spare only once the work before its free is done.
   context.call(context.driver.cuCtxSynchronize);
   if (pool_ != nullptr) context.call(context.driver.cuMemPoolTrimTo, pool_, std::size_t{0});
@@ -66,8 +69,7 @@ void MemorySpace::fail_to_allocate(std::size_t bytes) {
   context.call(context.driver.cuMemGetInfo_v2, &spare, &total);
   raise<MemoryError>(
       "cuda: cannot allocate {} bytes on device {}, where {} of {} are free; free some arrays, "
-      "work "
-      "on smaller pieces, or use Target::cpu",
+      "work on smaller pieces, or use Target::cpu",
       bytes, context.number, spare, total);
 }
 

@@ -3,6 +3,8 @@
 
 #include "runtime/cuda/ordering.hpp"
 #include "runtime/cuda/staging.hpp"
+#include "runtime/cuda/stopwatch.hpp"
+#include "runtime/log.hpp"
 
 namespace onepass::detail::cuda {
 
@@ -25,17 +27,24 @@ class MemorySpace final : public DeviceMemorySpace {
   int with_room(Attempt attempt) {
     const int result = attempt();
     if (result != status::out_of_memory) return result;
+    write_log(LogLevel::warning, "cuda: device {} is out of memory, so its pool is released",
+              context.number);
     trim();
     return attempt();
   }
 
+  /// Gives all spare memory back, after waiting for the device.
+  void trim();
+  /// The pool then gives spare memory back, at each wait, while it holds more than this in all.
+  void keep_at_most(std::uint64_t bytes);
+
   Context& context;
   Ordering ordering;
+  CardClock clock{context};
 
  private:
   struct Allocation;
 
-  void trim();
   void free(const DeviceMemory& memory);
   [[noreturn]] void fail_to_allocate(std::size_t bytes);
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "runtime/counters.hpp"
+#include "runtime/disk_cache.hpp"
 
 namespace onepass::detail::cuda {
 
@@ -13,12 +13,16 @@ Module::Module(MemorySpace& space, const CudaSource& source, std::int64_t shared
       module_(nullptr, {&space.context}) {
   Context& context = space.context;
   const Driver& driver = context.driver;
-  const std::string image =
-      context.nvrtc.compile(source.text, context.architecture, source.may_contract);
-  ++counters.compilations;
+  Hash key;
+  key.add(source.text);
+  key.add(std::array{context.nvrtc.version(), context.architecture.number,
+                     context.architecture.is_exact ? 1 : 0, source.may_contract ? 1 : 0});
+  load_or_compile(
+      "cuda", key,
+      [&] { return context.nvrtc.compile(source.text, context.architecture, source.may_contract); },
+      [&](const std::string& image) { load(image); });
 
   const Context::Scope scope(context);
-  load(image);
   context.check(space.with_room([&] {
     // The driver may put off loading the code until now.
     return driver.cuModuleGetFunction(&function_, module_.get(), cuda_entry_name);
@@ -33,6 +37,7 @@ Module::Module(MemorySpace& space, const CudaSource& source, std::int64_t shared
 }
 
 void Module::load(const std::string& image) {
+  const Context::Scope scope(space_.context);
   const auto& load_image = space_.context.driver.cuModuleLoadDataEx;
   std::array<char, 2048> log{};
   Handle module = nullptr;
@@ -78,12 +83,14 @@ Module::Table::~Table() {
 void Module::launch(const Triple& blocks, const Triple& block,
                     std::span<const void* const> parameters, Stream stream) const {
   const auto& launch_kernel = space_.context.driver.cuLaunchKernel;
+  auto stopwatch = is_profiling() ? std::make_unique<Stopwatch>(space_.clock, stream) : nullptr;
   // A kernel's local arrays get their memory at its launch.
   const int result = space_.with_room([&] {
     return launch_kernel(function_, blocks[0], blocks[1], blocks[2], block[0], block[1], block[2],
                          shared_bytes_, stream, const_cast<void**>(parameters.data()), nullptr);
   });
   space_.context.check(result, launch_kernel.name);
+  if (stopwatch != nullptr && stopwatch->stop()) add_device_timing(std::move(stopwatch));
 }
 
 }  // namespace onepass::detail::cuda

@@ -10,7 +10,7 @@ namespace onepass::detail::cuda {
 
 class Module {
  public:
-  /// Counts as a compilation. `shared_bytes` is the dynamic shared memory of every launch.
+  /// `shared_bytes` is the dynamic shared memory of every launch.
   Module(MemorySpace& space, const CudaSource& source, std::int64_t shared_bytes);
 
   /// How large a block may be, given the kernel's registers.

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "ir/types.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -85,6 +86,7 @@ void NewFile::write(std::string_view bytes) {
 
 void NewFile::commit() {
   if (temporary_.empty()) return;
+  const Timed timed(Activity::writing, "flush to disk");
   // Otherwise a crash could leave the new name with none of the data.
   if (fdatasync(descriptor_) != 0 && errno != EINVAL) fail(errno);
   if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);

@@ -8,6 +8,7 @@
 #include "runtime/io/binary_file.hpp"
 #include "runtime/io/new_file.hpp"
 #include "runtime/io/stored_number.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -169,6 +170,7 @@ std::int64_t checked_count(const BinaryFile& file, const Header& header) {
 
 NpyArray load_npy(const std::filesystem::path& path) {
   const BinaryFile file(path);
+  const Timed timed(Activity::parsing, "read NPY", {}, file.size());
   const Header header = read_header(file);
   const StoredNumber number = header.number;
   const std::int64_t count = checked_count(file, header);
@@ -192,6 +194,7 @@ NpyArray load_npy(const std::filesystem::path& path) {
 }
 
 void save_npy(const std::filesystem::path& path, const NpyArray& array) {
+  const Timed timed(Activity::writing, "write NPY");
   std::string extents;
   for (const std::int64_t extent : array.shape)
     extents += fmt::format("{}{}", extents.empty() ? "" : ", ", extent);

@@ -11,6 +11,7 @@
 
 #include "runtime/cpu/threads.hpp"
 #include "runtime/late_errors.hpp"
+#include "runtime/profile/timed.hpp"
 #include "runtime/tasks/failure.hpp"
 #include "runtime/tasks/graph.hpp"
 
@@ -23,6 +24,7 @@ std::shared_ptr<void> run_and_await_faults(const Task& task, const TaskResult* i
     LateErrors earlier = std::exchange(LateErrors::of_this_thread(), {});
     ~OwnErrors() { LateErrors::of_this_thread() = std::move(earlier); }
   } const own_errors;
+  const Timed timed(Activity::user, "task", task.name());
   std::shared_ptr<void> result = task.run(inputs);
   LateErrors::of_this_thread().wait_and_throw();
   return result;
@@ -47,9 +49,9 @@ class Run {
 
   std::vector<TaskResult> results() {
     if (threads_ == 1) {
-      work([] {});
+      work([] { return false; });
     } else {
-      work_with_helpers([this](const std::function<void()>& call_helper) { work(call_helper); });
+      work_with_helpers([this](const CallHelper& call_helper) { work(call_helper); });
     }
     if (error_) rethrow_from(*graph_.steps[failed_step_].task, error_);
 
@@ -100,7 +102,7 @@ class Run {
            (results_alive_ < most_results_ || ready_.top() == first_unfinished_);
   }
 
-  void work(const std::function<void()>& call_helper) {
+  void work(const CallHelper& call_helper) {
     std::vector<TaskResult> inputs;
     std::unique_lock lock(mutex_);
     while (can_start()) {
@@ -114,10 +116,14 @@ class Run {
       workers_ += wants_helper;
       lock.unlock();
 
-      if (wants_helper) call_helper();
+      if (wants_helper && !call_helper()) {
+        const std::lock_guard again(mutex_);
+        --workers_;
+      }
       std::shared_ptr<void> result;
       std::exception_ptr error;
       try {
+        const Timed within(frame_);
         result = run_and_await_faults(*graph_.steps[step].task, inputs.data());
       } catch (...) {
         error = std::current_exception();
@@ -155,6 +161,8 @@ class Run {
     }
   }
 
+  const Timed timed_{Activity::other, "compute"};
+  const std::shared_ptr<Frame> frame_ = current_frame();
   const TaskGraph graph_;
   const std::size_t threads_ = threads_for(std::numeric_limits<double>::infinity());
   std::size_t most_results_ = 0;

@@ -10,6 +10,12 @@
 #include "codegen/cuda/nvrtc_api.hpp"
 #include "runtime/cuda/driver_api.hpp"
 
+// Its successor takes the same, but only drivers from 570 on have it. They keep the old one too.
+#ifdef cuEventElapsedTime
+#undef cuEventElapsedTime
+extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
+#endif
+
 namespace onepass::detail::cuda {
 namespace {
 

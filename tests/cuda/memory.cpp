@@ -99,6 +99,34 @@ TEST_CASE("arrays come from the pool and go back to it, and events are reused") 
   });
 }
 
+TEST_CASE("the application can limit and release a card's pool, before or after it is opened") {
+  on_stand_in([] {
+    constexpr std::size_t bytes = 1 << 20;
+    const Application application;
+    const auto spare = [] {
+      std::size_t free = 0, total = 0;
+      CHECK(driver().cuMemGetInfo_v2(&free, &total) == 0);
+      return free;
+    };
+    const auto use_and_drop = [] {
+      eval(Array(counting(bytes / sizeof(int))).to(Target::cuda) + 1);
+      synchronize(Target::cuda);
+    };
+    const std::size_t at_first = spare();
+    set_pool_limit(0);
+    use_and_drop();
+    CHECK(spare() == at_first);
+    set_pool_limit(SIZE_MAX);
+    use_and_drop();
+    CHECK(spare() <= at_first - bytes);
+    release_pool();
+    CHECK(spare() == at_first);
+    use_and_drop();
+    set_pool_limit(0);
+    CHECK(spare() == at_first);
+  });
+}
+
 TEST_CASE("a card without pools") { on_stand_in({"ONEPASS_SIM_POOLS=0"}, check_nothing_leaks); }
 
 TEST_CASE("arrays move between two devices") {

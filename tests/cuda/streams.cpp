@@ -37,6 +37,27 @@ TEST_CASE("memory is overwritten only after another stream has read it") {
   CHECK(read.to_vector() == counting(count, 2));
 }
 
+TEST_CASE("a kernel works on the application's memory in its stream, and is timed there") {
+  Application application;
+  const Target gpu = application.new_stream();
+  const auto quantise = jit(
+      [](View<const int, 2> in, View<int, 2> out) {
+        auto [x, y] = grid<2>();
+        out(y, x) = cast<std::uint8_t>(85 * in(y, x));
+      },
+      gpu);
+  const Span<int> pixels = application.upload({0, 1, 2, 3}, gpu);
+  const Span<int> out = application.upload({9, 9, 9, 9}, gpu);
+  const Stats before = stats();
+  const Profile profile;
+  quantise.over(2, 2)(Span(pixels.data(), {2, 2}, gpu), Span(out.data(), {2, 2}, gpu));
+  CHECK(Application::download(out) == std::vector{0, 85, 170, 255});
+  CHECK(stats().bytes_to_device == before.bytes_to_device);
+  CHECK(stats().bytes_to_host == before.bytes_to_host);
+  application.destroy_stream(gpu);
+  CHECK(profile.report().find("GPU ms") != std::string::npos);
+}
+
 TEST_CASE("an array outlives its stream") {
   Application application;
   for (const std::size_t length : {count, 100 * count}) {

@@ -53,6 +53,8 @@ int try_cuda() {
 }  // namespace
 
 int main(int argc, char** argv) {
+  // Tests count compilations, and leave the user's cache alone.
+  setenv("ONEPASS_CACHE_LIMIT", "0", 0);
   if (environment("ONEPASS_TARGET").starts_with("cuda")) {
     choose_driver();
     if (const int status = try_cuda(); status != 0) return status;

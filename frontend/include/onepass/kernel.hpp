@@ -56,6 +56,7 @@ class ONEPASS_API GridFunction {
   /// Without `blocks`, `threads` counts those of the whole grid.
   void launch(const std::optional<Dimensions>& blocks, const Dimensions& threads,
               std::span<const KernelArgument> arguments) const;
+  void warm_up(std::optional<Target> target) const;
   [[nodiscard]] std::string source(Target target) const;
 
  private:
@@ -196,6 +197,10 @@ class Kernel<void(Parameters...)> {
   detail::Launcher<Parameters...> over(X x, Y y = 1, Z z = 1) const {
     return {function_, std::nullopt, {x, y, z}};
   }
+
+  /// Compiles it now for views with dense rows, by default on its own target or else the default
+  /// one.
+  void warm_up(std::optional<Target> target = std::nullopt) const { function_.warm_up(target); }
 
   /// The code for views with dense rows: CUDA C++, LLVM IR, or the interpreter's IR. It needs no
   /// device.

@@ -18,9 +18,11 @@
 #include <onepass/math.hpp>
 #include <onepass/npy.hpp>
 #include <onepass/operators.hpp>
+#include <onepass/profile.hpp>
 #include <onepass/random.hpp>
 #include <onepass/reduce.hpp>
 #include <onepass/select.hpp>
+#include <onepass/settings.hpp>
 #include <onepass/span.hpp>
 #include <onepass/stats.hpp>
 #include <onepass/table.hpp>

@@ -26,6 +26,7 @@ class ONEPASS_API ScalarFunction {
   void call(std::span<const ArrayOperand> arguments, std::span<NodePtr> results) const;
   void call(std::span<const TracedOperand> arguments, std::span<Traced> results) const;
   [[nodiscard]] NodePtr reduce(const ArrayBase& array, const Axes& axes, KeepDims keep) const;
+  void warm_up(std::optional<Target> target) const;
   [[nodiscard]] std::string source(Target target) const;
 
  private:
@@ -136,6 +137,10 @@ class Vectorized<R(Parameters...)> {
                   "onepass: the array would narrow to the function's type; use astype");
     if constexpr (folds) return Array<R>(function_.reduce(array, axes, keep));
   }
+
+  /// Compiles it now for a call on contiguous arrays of its parameters' types, by default on its
+  /// own target or else the default one.
+  void warm_up(std::optional<Target> target = std::nullopt) const { function_.warm_up(target); }
 
   /// The code for contiguous arrays: CUDA C++, LLVM IR, or the interpreter's IR. It needs no
   /// device.

@@ -10,6 +10,7 @@
 #include "runtime/io/csv/text_piece.hpp"
 #include "runtime/io/csv/value_piece.hpp"
 #include "runtime/nearest.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail {
 namespace csv {
@@ -209,6 +210,7 @@ class CsvFile final : public TableFile {
 
   [[nodiscard]] std::vector<FilePart> parts(std::span<const WantedColumn> columns,
                                             std::int64_t memory) const override {
+    const Timed timed(Activity::parsing, "cut CSV");
     const OpenSource file(source_);
     try {
       const std::vector<std::int64_t> starts =
@@ -225,6 +227,7 @@ class CsvFile final : public TableFile {
 
   [[nodiscard]] HostColumns read(const FilePart& part,
                                  std::span<const WantedColumn> columns) const override {
+    const Timed timed(Activity::parsing, "parse CSV", {}, part.bytes);
     const std::vector<ColumnPlan> plans = plan(columns);
     const OpenSource file(source_);
     const Context context{file, layout_, options_, conventions_};
@@ -310,6 +313,7 @@ class CsvFile final : public TableFile {
 
 std::shared_ptr<const TableFile> open_csv(const std::filesystem::path& path,
                                           const CsvOptions& options) {
+  const Timed timed(Activity::parsing, "open CSV");
   csv::check(options);
   return std::make_shared<csv::CsvFile>(path, options);
 }

@@ -9,6 +9,7 @@
 #include "runtime/io/csv/times.hpp"
 #include "runtime/io/new_file.hpp"
 #include "runtime/io/time_text.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail {
 namespace csv {
@@ -37,6 +38,7 @@ class CsvWriter final : public TableWriter {
       : name_(path.string()), options_(options), file_(path) {}
 
   void append(const HostColumns& rows) override {
+    const Timed timed(Activity::writing, "write CSV");
     if (names_.empty()) start(rows);
     if (rows.rows == 0) return;
     if (!has_rows_) write_header(&rows);

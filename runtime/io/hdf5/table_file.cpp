@@ -6,6 +6,7 @@
 #include "runtime/io/hdf5/layouts.hpp"
 #include "runtime/io/hdf5/values.hpp"
 #include "runtime/nearest.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail {
 namespace hdf5 {
@@ -119,6 +120,7 @@ class Hdf5File final : public TableFile {
 
   [[nodiscard]] HostColumns read(const FilePart& part,
                                  std::span<const WantedColumn> columns) const override {
+    const Timed timed(Activity::parsing, "read HDF5");
     HostColumns result;
     naming_the_file([&] {
       std::vector<const StoredColumn*> stored;
@@ -218,6 +220,7 @@ class Hdf5File final : public TableFile {
 
 std::shared_ptr<const TableFile> open_hdf5(const std::filesystem::path& path,
                                            const Hdf5Options& options) {
+  const Timed timed(Activity::parsing, "open HDF5");
   return std::make_shared<hdf5::Hdf5File>(path, options);
 }
 

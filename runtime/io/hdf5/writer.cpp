@@ -9,6 +9,7 @@
 #include "runtime/io/hdf5/object.hpp"
 #include "runtime/io/hdf5/output_driver.hpp"
 #include "runtime/io/new_file.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail {
 namespace hdf5 {
@@ -116,6 +117,7 @@ class Writer final : public TableWriter {
   }
 
   void append(const HostColumns& rows) override {
+    const Timed timed(Activity::writing, "write HDF5");
     naming_the_file([&] {
       if (rows_ < 0) create(rows);
       for (std::size_t i = 0; i < datasets_.size(); ++i) {

@@ -1,0 +1,47 @@
+// Where a program's time goes.
+#pragma once
+
+#include <memory>
+#include <onepass/detail/export.hpp>
+#include <string>
+#include <string_view>
+
+namespace onepass {
+
+namespace detail {
+class Recording;
+struct Frame;
+}  // namespace detail
+
+/// Records the work of all threads for as long as it lives. Several may do so at once.
+class ONEPASS_API Profile {
+ public:
+  Profile();
+  Profile(const Profile&) = delete;
+  Profile& operator=(const Profile&) = delete;
+  ~Profile();
+
+  // Both wait for the GPU kernels that have been launched so far.
+
+  /// The tree of zones, with their calls and times.
+  [[nodiscard]] std::string report() const;
+  /// Chrome's trace JSON, which Perfetto opens.
+  void write_trace(const std::string& path) const;
+
+ private:
+  std::shared_ptr<detail::Recording> recording_;
+};
+
+/// Gives its lifetime a name in each `Profile`. What the thread does meanwhile goes under it.
+class ONEPASS_API Zone {
+ public:
+  [[nodiscard]] explicit Zone(std::string_view name);
+  Zone(const Zone&) = delete;
+  Zone& operator=(const Zone&) = delete;
+  ~Zone();
+
+ private:
+  std::shared_ptr<detail::Frame> frame_;
+};
+
+}  // namespace onepass
