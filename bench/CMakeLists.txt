@@ -20,6 +20,7 @@ add_executable(onepass_bench
   compile_time.cpp
   counters.cpp
   datasets.cpp
+  disk_cache.cpp
   formulas.cpp
   formulas_by_hand.cpp
   fused_formulas.cpp
@@ -50,6 +51,14 @@ set(includes "$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:onepass,INTERFACE_INCLUDE_DI
 set_property(SOURCE compile_time.cpp PROPERTY COMPILE_DEFINITIONS
   "COMPILE_COMMAND=\"'${CMAKE_CXX_COMPILER}' -I'$<JOIN:${includes},' -I'>'\""
   "COMPILE_TIME_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/compile_time\"")
+
+# Without a GPU, the stand-in driver lets NVRTC's share of a first call be timed.
+if(NOT TARGET onepass_cuda_sim)
+  add_subdirectory(../tests/cuda_sim "${PROJECT_BINARY_DIR}/tests/cuda_sim")
+endif()
+add_dependencies(onepass_bench onepass_cuda_sim)
+set_property(SOURCE disk_cache.cpp PROPERTY COMPILE_DEFINITIONS
+  "STAND_IN_DRIVER=\"$<TARGET_FILE:onepass_cuda_sim>\"")
 
 set_property(SOURCE tracks.cpp PROPERTY COMPILE_DEFINITIONS
   "TRACKS_POLARS=\"${CMAKE_CURRENT_SOURCE_DIR}/tracks_polars.py\"")

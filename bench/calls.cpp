@@ -90,9 +90,15 @@ void warm_call(benchmark::State& state) {
   plain_loop();
   require_correct("plain loop", std::vector(result.begin(), result.end()) == in.reference());
 
-  const auto timings = race(state, {warm("onepass", [&] { eval(function(in.a, in.b, in.c)); }),
-                                    warm("plain loop", plain_loop)});
+  const Contender call = warm("onepass", [&] { eval(function(in.a, in.b, in.c)); });
+  const auto with_profile = [&] {
+    const Profile profile;
+    return call.measure();
+  };
+  const auto timings =
+      race(state, {call, warm("plain loop", plain_loop), {"profiled", with_profile}});
   report_times("warm_call", timings[0], timings[1], at_most(20));
+  report_times("warm_call, in a Profile", timings[2], timings[0], std::nullopt);
 }
 BENCHMARK(warm_call)->Apply(rounds<15>);
 

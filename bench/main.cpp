@@ -1,6 +1,7 @@
 #include <benchmark/benchmark.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 
 #include "probe.hpp"
@@ -8,6 +9,8 @@
 
 int main(int argc, char** argv) try {
   using namespace onepass::bench;
+  // First calls must compile, in the probes' processes too.
+  setenv("ONEPASS_CACHE_LIMIT", "0", 0);
   if (argc == 4 && argv[1] == Probe::flag) {
     Probe::answer(argv[2], argv[3]);
     return 0;

@@ -30,9 +30,9 @@ Probe::Probe(std::string name, std::function<double()> measure) : name_(std::mov
   probes().emplace(name_, std::move(measure));
 }
 
-double Probe::in_new_process(Llvm llvm) const {
-  return std::stod(output_of(fmt::format("/proc/{}/exe {} {} {}", getpid(), flag, name_,
-                                         llvm == Llvm::started ? "started" : "cold")));
+double Probe::in_new_process(Llvm llvm, std::string_view variables) const {
+  return std::stod(output_of(fmt::format("{} /proc/{}/exe {} {} {}", variables, getpid(), flag,
+                                         name_, llvm == Llvm::started ? "started" : "cold")));
 }
 
 void Probe::answer(const std::string& name, std::string_view llvm) {

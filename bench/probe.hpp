@@ -16,7 +16,8 @@ class Probe {
   Probe(std::string name, std::function<double()> measure);
 
   /// With `Llvm::started` the new process first compiles and runs a few unrelated kernels.
-  [[nodiscard]] double in_new_process(Llvm llvm) const;
+  /// `variables` are assignments for the shell.
+  [[nodiscard]] double in_new_process(Llvm llvm, std::string_view variables = "") const;
 
   /// The new process's side: it is given `flag` and the probe's name.
   static constexpr std::string_view flag = "--probe";

@@ -33,6 +33,9 @@ set_target_properties(onepass_cuda_sim PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}"
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
+if(NOT ONEPASS_TESTS)
+  return()
+endif()
 add_executable(cuda_sim_test
   test/driver_test.cpp test/harness.cpp test/kernel_test.cpp test/maths_test.cpp)
 add_dependencies(cuda_sim_test onepass_cuda_sim)
