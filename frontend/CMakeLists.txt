@@ -35,3 +35,4 @@ onepass_layer(frontend
     view.cpp
 )
 add_subdirectory(dataset)
+add_subdirectory(formula)

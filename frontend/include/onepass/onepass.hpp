@@ -13,6 +13,7 @@
 #include <onepass/eval.hpp>
 #include <onepass/expr.hpp>
 #include <onepass/format.hpp>
+#include <onepass/formula.hpp>
 #include <onepass/hdf5.hpp>
 #include <onepass/kernel.hpp>
 #include <onepass/math.hpp>
