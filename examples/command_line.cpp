@@ -66,11 +66,11 @@ Target parse(std::span<const std::string_view> arguments, const Example& example
 void print_help(std::string_view program, const Example& example) {
   constexpr std::string_view line = "  {:<10} {}\n";
   fmt::print("Usage: {} [OPTION VALUE]...{}\n{}\n\n", program,
-             example.files != nullptr ? " [FILE]..." : "", example.summary);
+             example.files != nullptr ? example.files_usage : "", example.summary);
   fmt::print(line, "--target", "cpu, cuda or interpreter (default: ONEPASS_TARGET, else cpu)");
   for (const auto& [name, value, help] : example.options) {
     const auto initial = std::visit([](auto* v) { return fmt::format("{}", *v); }, value);
-    fmt::print(line, name, fmt::format("{} (default: {})", help, initial));
+    fmt::print(line, name, initial.empty() ? help : fmt::format("{} (default: {})", help, initial));
   }
   fmt::print(line, "--help", "print this");
 }

@@ -24,6 +24,8 @@ struct Example {
   std::function<std::optional<bool>(onepass::Target)> run;
   /// Gets the arguments that are not options, if the example takes files.
   std::vector<std::string>* files = nullptr;
+  /// What --help calls those.
+  const char* files_usage = " [FILE]...";
 };
 
 struct UsageError : std::runtime_error {

@@ -9,11 +9,22 @@ namespace {
 
 char folded(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
+/// One number for each UTF-8 character, so that a wrong accent is one mistake. The distance takes
+/// quadratic time and names come from data, so only their starts count.
+std::u32string characters_of(std::string_view name) {
+  constexpr std::size_t compared = 256;
+  std::u32string characters;
+  for (const char c : name.substr(0, compared)) {
+    const auto byte = static_cast<unsigned char>(folded(c));
+    if ((byte & 0xC0U) != 0x80 || characters.empty()) characters += U'\0';
+    characters.back() = characters.back() << 8 | byte;
+  }
+  return characters;
+}
+
 /// Insertions, deletions, changes and swaps of neighbours. Case does not count.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  const auto same = [&](std::size_t i, std::size_t j) {
-    return folded(a[i - 1]) == folded(b[j - 1]);
-  };
+std::size_t edit_distance(std::u32string_view a, std::u32string_view b) {
+  const auto same = [&](std::size_t i, std::size_t j) { return a[i - 1] == b[j - 1]; };
   std::vector<std::size_t> before(b.size() + 1);
   std::vector<std::size_t> previous(b.size() + 1);
   std::vector<std::size_t> row(b.size() + 1);
@@ -34,11 +45,10 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string_view nearest(std::string_view name, std::span<const std::string> candidates) {
-  // The distance takes quadratic time, and names come from data.
-  constexpr std::size_t compared = 256;
+  const std::u32string wanted = characters_of(name);
   std::vector<std::size_t> distances;
   for (const std::string_view candidate : candidates) {
-    distances.push_back(edit_distance(name.substr(0, compared), candidate.substr(0, compared)));
+    distances.push_back(edit_distance(wanted, characters_of(candidate)));
   }
   return candidates[std::ranges::min_element(distances) - distances.begin()];
 }

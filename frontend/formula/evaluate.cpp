@@ -64,10 +64,13 @@ class Evaluation {
   template <class E>
   [[noreturn]] void point_at(const Step& step, const E& error) const {
     const std::string_view spelling = step.token.spelling;
-    const bool is_operation = step.kind >= Step::Kind::call && !std::is_same_v<E, KeyError>;
-    throw E(pointing_at(
-        text_, spelling.data() - text_.data(),
-        is_operation ? fmt::format("in {}: {}", in_quotes(spelling), error.what()) : error.what()));
+    std::string message = error.what();
+    if (step.kind >= Step::Kind::call && !std::is_same_v<E, KeyError>) {
+      // The library's own messages start with the function's name.
+      if (message.starts_with(fmt::format("{}: ", spelling))) message.erase(0, spelling.size() + 2);
+      message = fmt::format("in {}: {}", in_quotes(spelling), message);
+    }
+    throw E(pointing_at(text_, spelling.data() - text_.data(), message));
   }
 
   /// Errors keep their types, and gain the place.

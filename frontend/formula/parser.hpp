@@ -16,6 +16,7 @@ inline constexpr int max_operations = 2'048;
 
 /// Takes its operands from the top of a stack, and leaves its result there.
 struct Step {
+  /// Those from `call` on are operations.
   enum class Kind : std::uint8_t { literal, name, list, call, operation, comparison, membership };
 
   Kind kind;
