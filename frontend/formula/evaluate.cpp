@@ -110,7 +110,7 @@ class Evaluation {
       case Step::Kind::name: return look_up(step.token);
       case Step::Kind::call: return call(step, operands);
       case Step::Kind::comparison:
-        if (step.is_exposed && operands[0].is_bool() && operands[1].is_bool()) {
+        if (step.is_exposed && std::ranges::any_of(operands, &Term::is_bool)) {
           throw TypeError(
               "beside &, | or ^, numexpr and pandas read a comparison of conditions differently; "
               "write (a & b) == c or a & (b == c)");

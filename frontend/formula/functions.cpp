@@ -92,7 +92,7 @@ Term rounded(const Arguments& in) {
 
 Term sign_of(const Term& x) {
   const Term zero = Whole{0};
-  const Term unless_negative = compute(Op::where, {compute(Op::greater, {x, zero}), Whole{1}, x});
+  Term unless_negative = compute(Op::where, {compute(Op::greater, {x, zero}), Whole{1}, x});
   if (is_unsigned(number_type(x))) return unless_negative;
   return compute(Op::where, {compute(Op::less, {x, zero}), Whole{-1}, unless_negative});
 }

@@ -92,6 +92,7 @@ TEST_CASE("what numexpr and pandas would read differently is refused") {
                     {"flags $& a > 1", "(a != 0) & (b == c)"},
                     {"m & k $== False", "a & (b == c)"},
                     {"m $!= k | m", "a & (b == c)"},
+                    {"m & k $== 0", "a & (b == c)"},
                     {"$max(a, 0)", "maximum(a, b)"}});
 }
 

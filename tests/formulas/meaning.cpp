@@ -10,6 +10,7 @@ using enum DType;
 namespace {
 
 constexpr double missing = not_a_number;
+constexpr Exact endless = std::numeric_limits<Exact>::infinity();
 
 struct Case {
   const char* formula;
@@ -66,7 +67,7 @@ TEST_CASE("division is true or floored") {
          {"x % 2", float64, {0.5, 0.5, missing}},
          {"-7 // 2 * 10 + -7 % 2", int64, {-39}},
          {"a // 0 + 1 % 0", int64, {0}},
-         {"1 / 0", float64, {inf}}});
+         {"1 / 0", float64, {endless}}});
 }
 
 TEST_CASE("numbers are written as in Python") {
@@ -78,7 +79,7 @@ TEST_CASE("numbers are written as in Python") {
          {"a / 2**100", float64, {0, 0x2p-100, 0x5p-100}},
          {"imag((1 + 2j) ** 2)", float64, {4}},
          {"True + true", int64, {2}},
-         {"-inf", float64, {-inf}},
+         {"-inf", float64, {-endless}},
          {"pi - e", float64, {std::numbers::pi - std::numbers::e}}});
 }
 
@@ -121,7 +122,7 @@ TEST_CASE("powers of integers are exact") {
          {"b**a", int64, {1, 9, -32}},
          {"(-1)**b + 2**b", int64, {1, 7, 1}},
          {"2.0**b", float64, {2, 8, 0.25}},
-         {"a**-1", float64, {inf, 0.5, 0.2}},
+         {"a**-1", float64, {endless, 0.5, 0.2}},
          {"a**2.0", float64, {0, 4, 25}},
          {"s**3 + s**0.5", float32, {2, 66, 4100}},
          {"pow(u8, 4)", int64, {16e8, 1e8, 1}}});
