@@ -12,6 +12,7 @@
 #include "frontend/formula/source.hpp"
 #include "ir/types.hpp"
 #include "runtime/nearest.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail::formula {
 namespace {
@@ -205,6 +206,7 @@ class Evaluation {
 };
 
 Array<> evaluate_in(const Scope& scope, std::string_view text) {
+  const Timed timed(Activity::parsing, "parse formula");
   return Evaluation(text, scope).run(parse(text));
 }
 
