@@ -50,7 +50,7 @@ void copy_memory(Memory& to, Stream to_stream, Memory& from, Stream from_stream)
 
 bool Buffer::is_sole_owner() const {
   const auto is_sole = [](const std::shared_ptr<Memory>& memory) {
-    return memory.use_count() == 1;
+    return memory.use_count() == 1 && memory->lender == nullptr;
   };
   return !is_borrowed() && is_sole(home_) && std::ranges::all_of(mirrors_, is_sole);
 }

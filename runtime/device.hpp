@@ -29,6 +29,9 @@ struct Memory {
   std::size_t bytes;
   /// Null on the host.
   DeviceMemorySpace* space;
+  /// Set if the bytes are on loan from another library, which gets them back when this goes. They
+  /// are never written.
+  std::shared_ptr<const void> lender;
 };
 
 /// Memory that the host cannot address. A space orders all uses of the `Memory` objects that it
@@ -42,6 +45,9 @@ class DeviceMemorySpace {
   /// The application's own memory, which is ready in the order of `stream`. Work that uses it on
   /// another stream starts after what `stream` holds by then, and `stream` waits for that work.
   virtual std::shared_ptr<Memory> wrap(void* data, std::size_t bytes, Stream stream) = 0;
+  /// Memory on loan, which is ready after what `stream` holds now. Its destructor waits for its
+  /// last use, since the lender may then reuse it on any stream.
+  virtual std::shared_ptr<Memory> adopt(void* data, std::size_t bytes, Stream stream) = 0;
   /// Later work on `stream`, the application's too, starts after the memory's last use.
   virtual void hand_over(Memory& memory, Stream stream) = 0;
 

@@ -18,6 +18,18 @@ struct MemorySpace::Allocation final : DeviceMemory {
   }
 };
 
+struct MemorySpace::Loan final : DeviceMemory {
+  using DeviceMemory::DeviceMemory;
+
+  ~Loan() override {
+    Context& context = static_cast<MemorySpace&>(*space).context;
+    context.release([&] {
+      if (last_use != nullptr) return last_use->wait();
+      context.call(context.driver.cuStreamSynchronize, nullptr);
+    });
+  }
+};
+
 MemorySpace::MemorySpace(Context& context)
     : context(context),
       ordering(context),
@@ -87,6 +99,16 @@ void MemorySpace::free(const DeviceMemory& memory) {
 std::shared_ptr<Memory> MemorySpace::wrap(void* data, std::size_t bytes, Stream stream) {
   const auto memory = std::make_shared<DeviceMemory>(data, bytes, this);
   memory->home = canonical(stream);
+  return memory;
+}
+
+std::shared_ptr<Memory> MemorySpace::adopt(void* data, std::size_t bytes, Stream stream) {
+  const auto memory = std::make_shared<Loan>(data, bytes, this);
+  if (canonical(stream) == nullptr) return memory;
+  const Context::Scope scope(context);
+  const auto ready = std::make_shared<Event>(context);
+  ready->record(stream);
+  memory->last_use = ready;
   return memory;
 }
 

@@ -14,6 +14,7 @@ class MemorySpace final : public DeviceMemorySpace {
 
   std::shared_ptr<Memory> allocate(std::size_t bytes, Stream stream) override;
   std::shared_ptr<Memory> wrap(void* data, std::size_t bytes, Stream stream) override;
+  std::shared_ptr<Memory> adopt(void* data, std::size_t bytes, Stream stream) override;
   void hand_over(Memory& memory, Stream stream) override;
   [[nodiscard]] Stream upload_stream() const override { return upload_stream_; }
   void upload(Memory& to, const void* from, Stream stream) override;
@@ -44,6 +45,7 @@ class MemorySpace final : public DeviceMemorySpace {
 
  private:
   struct Allocation;
+  struct Loan;
 
   void free(const DeviceMemory& memory);
   [[noreturn]] void fail_to_allocate(std::size_t bytes);
