@@ -3,12 +3,14 @@
 
 #include <onepass/arrange.hpp>
 #include <onepass/array.hpp>
+#include <onepass/arrow.hpp>
 #include <onepass/compare.hpp>
 #include <onepass/control.hpp>
 #include <onepass/create.hpp>
 #include <onepass/csv.hpp>
 #include <onepass/dataset.hpp>
 #include <onepass/delayed.hpp>
+#include <onepass/dlpack.hpp>
 #include <onepass/error.hpp>
 #include <onepass/eval.hpp>
 #include <onepass/expr.hpp>
