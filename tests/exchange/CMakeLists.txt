@@ -33,6 +33,7 @@ endfunction()
 
 foreach(target cpu interpreter cuda)
   # Only a suite's name may end in ".cuda".
-  onepass_python_test(exchange.${target}.python ${target} "${CMAKE_CURRENT_SOURCE_DIR}/peers.py")
+  onepass_python_test(exchange.${target}.python ${target}
+    "${CMAKE_CURRENT_SOURCE_DIR}/numpy_and_pyarrow.py")
 endforeach()
 onepass_python_test(example.python cpu "${PROJECT_SOURCE_DIR}/examples/python/formulas.py")

@@ -1,4 +1,4 @@
-// Ownership, and structs that no library would make. peers.py has the types, against PyArrow.
+// Ownership, and structs that no library would make. The types are in numpy_and_pyarrow.py.
 #include <cerrno>
 
 #include "exchange/producer.hpp"

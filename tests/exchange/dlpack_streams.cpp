@@ -38,6 +38,7 @@ TEST_SUITE("device tensors" * doctest::skip(default_target() != Target::cuda)) {
     Application application;
     for (const Target target : {Target::cuda, application.new_stream()}) {
       const Span<int> memory = application.upload(counting(count), target);
+      synchronize(target);
       Producer producer(memory.data(), {count});
       producer->device = {dlpack::device::cuda, 0};
       const Target other = application.new_stream();
