@@ -46,10 +46,10 @@ Value BodyWriter::result(Id term, std::uint16_t flags) {
 }
 
 Value BodyWriter::memory_of(Id leaf, std::uint16_t prefetch) {
-  const auto& [array, access, bytes, step] = pass_.terms[leaf];
+  const Access& access = pass_.terms[leaf].access;
   const DType type = pass_.graph[leaf].type;
   launch_.bytes += distinct_elements(access.first) * size_of(type);
-  return input(array, type, flag::read_only | prefetch,
+  return input(pass_.terms[leaf].array, type, flag::read_only | prefetch,
                (access.then.empty() ? access.first : access.then.back()).offset);
 }
 

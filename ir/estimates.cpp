@@ -82,7 +82,7 @@ bool Estimates::is_heavy(Id node) {
   return size.nodes > max_nodes || size.streams > max_streams;
 }
 
-bool Estimates::is_worth_storing(Id node, std::size_t copies, double evaluations) {
+Cut Estimates::reason_to_store(Id node, std::size_t copies, double evaluations) {
   // In the cycles of `Function::cost`: a trip through memory, and one more launch.
   constexpr double store_cost = 24;
   constexpr double launch_cost = 1 << 18;
@@ -94,7 +94,9 @@ bool Estimates::is_worth_storing(Id node, std::size_t copies, double evaluations
   const double saved = static_cast<double>(facts_[node].cost - 1) * (evaluations - count);
   const bool multiplies = copies > 1 && (evaluations >= count || copies > max_copies) &&
                           measure(node, max_copied_nodes).nodes > max_copied_nodes;
-  return (multiplies || saved > store_cost * count + launch_cost) && !is_expansion(node);
+  const bool is_costly = saved > store_cost * count + launch_cost;
+  if ((!multiplies && !is_costly) || is_expansion(node)) return Cut::none;
+  return is_costly ? Cut::costly : Cut::copied;
 }
 
 }  // namespace onepass::detail

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "ir/cut.hpp"
 #include "ir/graph.hpp"
 
 namespace onepass::detail {
@@ -23,7 +24,7 @@ class Estimates {
   /// Whether it is too much for one loop, in code or in streams of memory.
   [[nodiscard]] bool is_heavy(Id node);
   /// Fused, it would be written out `copies` times, and compute `evaluations` elements in all.
-  [[nodiscard]] bool is_worth_storing(Id node, std::size_t copies, double evaluations);
+  [[nodiscard]] Cut reason_to_store(Id node, std::size_t copies, double evaluations);
 
  private:
   struct Facts {

@@ -30,6 +30,7 @@ struct Draft {
   bool is_stored = false;
   std::int64_t step = 0;
   std::vector<Id> operands{};
+  Cut cut = Cut::none;
 };
 
 /// Reductions can share loops if they agree in this.
@@ -62,6 +63,9 @@ struct DraftPass {
   Temporaries written{};
   /// Those that its reductions start from.
   Temporaries reduced{};
+  Cut apart = Cut::none;
+
+  [[nodiscard]] bool is_full() const { return written.are_enough() || reduced.are_enough(); }
 };
 
 struct Place {
@@ -138,16 +142,22 @@ class Fuser {
     const std::vector<Place> places = make_terms(node);
     if (graph_[node].operand_count == 0) return;
     const bool is_wanted = must_store_[node] || (graph_[node].is(role::output) && !aliases(node));
-    if (!is_wanted && (places.empty() || stays_fused(node, places))) {
+    Cut cut = places.empty() ? Cut::none
+              : is_wanted    ? forced_cut(node, places)
+                             : cut_for(node, places);
+    if (!is_wanted && cut == Cut::none) {
       for (const Place place : places) compute(place);
       return;
     }
     const Place home = find_home(node, places);
+    if (cut == Cut::none) cut = cut_for_result(home, places);
     at(home).is_stored = true;
     compute(home);
     count_temporaries(passes_[home.pass], node);
     for (const Place place : places) {
-      if (place.pass != home.pass) passes_[home.pass].readers.push_back(place.pass);
+      if (place.pass == home.pass) continue;
+      passes_[home.pass].readers.push_back(place.pass);
+      at(home).cut = cut;
     }
   }
 
@@ -162,8 +172,8 @@ class Fuser {
     if (graph_[node].op != Op::reduce) return;
     // Its other users are not known yet, so this supposes that there is one.
     const Id operand = graph_.operands(node)[0];
-    if (estimates_.is_worth_storing(operand, 2, static_cast<double>(estimates_.count(operand))))
-      add(home.reduced, operand);
+    const auto count = static_cast<double>(estimates_.count(operand));
+    if (estimates_.reason_to_store(operand, 2, count) != Cut::none) add(home.reduced, operand);
   }
 
   bool aliases(Id node) {
@@ -175,27 +185,47 @@ class Fuser {
     return true;
   }
 
-  bool stays_fused(Id node, std::span<const Place> places) {
+  /// What keeps the node out of its users' passes at any cost.
+  Cut forced_cut(Id node, std::span<const Place> places) {
     const Op op = graph_[node].op;
     if (std::ranges::any_of(places, [&](Place place) { return at(place).is_gathered; }))
-      return false;
-    if (is_fold(op)) return places.size() == 1 && can_fold(places[0].pass, at(places[0]));
+      return Cut::table;
+    if (!is_fold(op)) return Cut::none;
+    if (op != Op::reduce) return Cut::scan;
+    return places.size() > 1 ? Cut::shared_reduction : fold_obstacle(places[0].pass, at(places[0]));
+  }
+
+  /// Why the node is stored, unless its users compute it.
+  Cut cut_for(Id node, std::span<const Place> places) {
+    const Op op = graph_[node].op;
+    if (const Cut cut = forced_cut(node, places); cut != Cut::none || is_fold(op)) return cut;
     // Each uneven layout adds divisions to all the nodes below, as in a loop that shuffles its
     // state.
     constexpr std::size_t max_uneven = 3;
     const auto is_tangled = [&](Place place) { return at(place).access.then.size() > max_uneven; };
-    if (std::ranges::any_of(places, is_tangled) && !estimates_.is_expansion(node)) return false;
-    if (!model_.fuses) return op == Op::view || estimates_.is_expansion(node);
+    if (std::ranges::any_of(places, is_tangled) && !estimates_.is_expansion(node))
+      return Cut::tangled;
+    if (!model_.fuses)
+      return op == Op::view || estimates_.is_expansion(node) ? Cut::none : Cut::unfused_target;
 
     double evaluations = 0;
     for (const Place place : places) {
       // Loops over rows are not cut into stages.
       if (at(place).starts_loop && estimates_.is_heavy(node) && !estimates_.is_expansion(node)) {
-        return false;
+        return Cut::heavy;
       }
       evaluations += static_cast<double>(times_computed(place));
     }
-    return !estimates_.is_worth_storing(node, places.size(), evaluations);
+    return estimates_.reason_to_store(node, places.size(), evaluations);
+  }
+
+  /// Why some users of a result are in a later pass than its home.
+  [[nodiscard]] Cut cut_for_result(Place home, std::span<const Place> places) const {
+    if (!model_.fuses) return Cut::unfused_target;
+    if (std::ranges::find(places, home.pass, &Place::pass) != places.end()) return Cut::result;
+    const auto is_full = [&](Place place) { return passes_[place.pass].is_full(); };
+    return std::ranges::all_of(places, is_full) ? Cut::many_temporaries
+                                                : Cut::result_read_otherwise;
   }
 
   /// What does not change along a row is computed once for the row.
@@ -233,30 +263,32 @@ class Fuser {
         select_axes(folded_layout(reduction.node), ~graph_[reduction.node].immediate));
   }
 
-  /// Whether the pass can loop over the term's rows, with no row done twice.
-  bool can_fold(Id pass_number, const Draft& term) {
+  /// What keeps the pass from looping over the term's rows, with no row done twice.
+  Cut fold_obstacle(Id pass_number, const Draft& term) {
     // Each level goes over the row again, and may repeat the work of those before.
     constexpr int max_depth = 3;
     const DraftPass& pass = passes_[pass_number];
-    if (graph_[term.node].op != Op::reduce || !pass.may_reduce || term.depth >= max_depth ||
-        (!model_.fuses && !pass.terms.empty()) || !row_starts(term).then.empty() ||
-        overlaps_itself(term.access.first)) {
-      return false;
-    }
+    if (graph_[term.node].op != Op::reduce) return Cut::scan;
+    if (!model_.fuses) return Cut::unfused_target;
+    if (!pass.may_reduce) return Cut::user_cannot_reduce;
+    if (term.depth >= max_depth) return Cut::deep_reductions;
+    if (!row_starts(term).then.empty() || overlaps_itself(term.access.first))
+      return Cut::rearranged_reduction;
     const RowKind kind = kind_of(term.node);
     const AxisSet still = still_axes(term.access.first);
     if (pass.inner ? still != *pass.inner || kind != pass.kind
                    : still != 0 && select_axes(pass.shape, still) != kind.extents) {
-      return false;
+      return Cut::other_rows;
     }
-    if (!is_broadcast_back(pass, term)) return true;
+    if (!is_broadcast_back(pass, term)) return Cut::none;
 
     constexpr std::int64_t enough_rows = 32;
     constexpr std::int64_t short_column = 64;
     const std::int64_t rows = element_count(select_axes(pass.shape, ~still));
     const std::int64_t length = element_count(kind.extents);
-    if (kind.runs_across && length > short_column) return rows * length <= model_.longest_held_row;
-    return length <= model_.longest_held_row || rows >= enough_rows;
+    if (kind.runs_across && length > short_column)
+      return rows * length <= model_.longest_held_row ? Cut::none : Cut::long_columns;
+    return length <= model_.longest_held_row || rows >= enough_rows ? Cut::none : Cut::long_rows;
   }
 
   static bool is_broadcast_back(const DraftPass& pass, const Draft& reduction) {
@@ -289,7 +321,7 @@ class Fuser {
         !covers_once(layout, estimates_.count(term.node))) {
       return false;
     }
-    if (is_fold(graph_[term.node].op)) return can_fold(place.pass, term);
+    if (is_fold(graph_[term.node].op)) return fold_obstacle(place.pass, term) == Cut::none;
     if (!pass.inner) return is_row_major(layout.shape, layout.strides);
     const AxisSet still = still_axes(layout);
     // A scan may go over its input more than once, and past its results.
@@ -299,10 +331,7 @@ class Fuser {
 
   Place find_home(Id node, std::span<const Place> places) {
     std::vector<bool> is_too_late = passes_after(places);
-    const auto is_open = [&](Id pass) {
-      return !is_too_late[pass] && !passes_[pass].written.are_enough() &&
-             !passes_[pass].reduced.are_enough();
-    };
+    const auto is_open = [&](Id pass) { return !is_too_late[pass] && !passes_[pass].is_full(); };
     for (const Place place : places) {
       if (is_open(place.pass) && can_store(place, places)) return place;
     }
@@ -310,32 +339,46 @@ class Fuser {
 
     const Op op = graph_[node].op;
     Draft root{node, {squeezed(graph_.shape(node))}};
-    if (op == Op::scan || op == Op::rolling) return add_scan(std::move(root));
+    if (op == Op::scan || op == Op::rolling) {
+      const bool is_apart = places.empty() && !passes_.empty();
+      return add_scan(std::move(root), is_apart ? Cut::scan : Cut::none);
+    }
     const Shape shape = root.access.first.shape;
     const bool may_reduce = op == Op::reduce || (model_.fuses && estimates_.has_reduction(node) &&
                                                  !estimates_.is_heavy(node));
     // Older ones are mostly earlier steps of a loop, which are too late as well.
     constexpr int most_tried = 8;
     std::vector<Id>& alike = passes_by_shape_[{{shape.begin(), shape.end()}, may_reduce}];
+    Cut apart = passes_.empty() ? Cut::none
+                : !model_.fuses ? Cut::unfused_target
+                : passes_by_shape_.contains({{shape.begin(), shape.end()}, !may_reduce})
+                    ? Cut::other_loops
+                    : Cut::other_shape;
     for (const Id pass : alike | std::views::reverse | std::views::take(most_tried)) {
       Draft joined = root;
       extend(joined.access.first, passes_[pass].shape);
-      if (model_.fuses && is_open(pass) && (op != Op::reduce || can_fold(pass, joined)))
-        return add_term(pass, std::move(joined));
+      if (!model_.fuses || is_too_late[pass]) continue;
+      apart = passes_[pass].is_full() ? Cut::many_temporaries
+              : op == Op::reduce      ? fold_obstacle(pass, joined)
+                                      : Cut::none;
+      if (apart == Cut::none) return add_term(pass, std::move(joined));
     }
     alike.push_back(static_cast<Id>(passes_.size()));
-    passes_.push_back({shape, may_reduce});
+    passes_.push_back(
+        {.shape = shape, .may_reduce = may_reduce, .apart = places.empty() ? apart : Cut::none});
     return add_term(alike.back(), std::move(root));
   }
 
   /// The pass covers the input, which is longer than the result of a rolling window.
-  Place add_scan(Draft root) {
+  Place add_scan(Draft root, Cut apart) {
     const Shape input = folded_layout(root.node).shape;
     const AxisSet axes = long_axes(input);
     const AxisSet before = axes & (graph_[root.node].immediate - 1);
     root.access.first.strides = select_axes(row_major_strides(graph_.shape(root.node)), axes);
     root.step = element_count(select_axes(graph_.shape(root.node), graph_[root.node].immediate));
-    passes_.push_back({select_axes(input, axes), false, AxisSet{1} << std::popcount(before)});
+    passes_.push_back({.shape = select_axes(input, axes),
+                       .inner = AxisSet{1} << std::popcount(before),
+                       .apart = apart});
     return add_term(static_cast<Id>(passes_.size() - 1), std::move(root));
   }
 
@@ -423,7 +466,8 @@ class Fuser {
   }
 
   [[nodiscard]] Pass finish(DraftPass& draft) const {
-    Pass pass{draft.shape, draft.inner.value_or(0), draft.broadcasts_back, Graph(), {}};
+    Pass pass{draft.shape, draft.inner.value_or(0), draft.broadcasts_back, Graph(), {},
+              draft.apart};
     pass.terms.reserve(draft.terms.size());
     for (Draft& term : draft.terms | std::views::reverse) {
       GraphNode node = graph_[term.node];
@@ -437,7 +481,7 @@ class Fuser {
       for (Id& operand : term.operands) operand = static_cast<Id>(draft.terms.size()) - 1 - operand;
       pass.graph.add(node, term.operands, {}, nullptr, graph_.callee_of(term.node));
       pass.terms.push_back({names_[term.node], std::move(term.access),
-                            estimates_.count(term.node) * size_of(node.type), term.step});
+                            estimates_.count(term.node) * size_of(node.type), term.step, term.cut});
     }
     return pass;
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ir/cost_model.hpp"
+#include "ir/cut.hpp"
 #include "ir/graph.hpp"
 
 namespace onepass::detail {
@@ -20,6 +21,8 @@ struct Term {
   std::int64_t bytes = 0;
   /// For a `take`, the stride of the axis that it indexes. For a scan, the results in each row.
   std::int64_t step = 0;
+  /// If it is stored for a later pass: why that one does not compute it.
+  Cut cut = Cut::none;
 };
 
 /// Work over one space of coordinates.
@@ -33,6 +36,8 @@ struct Pass {
   /// The terms, without shapes. Those that are stored are outputs, and a view is a cast.
   Graph graph;
   std::vector<Term> terms;
+  /// If it was begun for a result that nothing reads: why no other pass took that on.
+  Cut apart = Cut::none;
 };
 
 /// An output that is only another look at an array in memory.

@@ -52,15 +52,17 @@ std::string label_of(const Pass& pass, std::string_view suffix) {
   std::vector<std::string> folds;
   std::vector<std::string> others;
   bool goes_on_after_fold = false;
+  bool checks = false;
   for (Id term = 0; term < graph.size() && all.size() < more_than_fit; ++term) {
     for (const Id operand : graph.operands(term)) goes_on_after_fold |= is_fold(graph[operand].op);
+    checks |= graph[term].is(role::checking) && graph[term].operand_count > 0;
     const std::string name = operation_name(graph, term);
     if (name.empty() || std::ranges::find(all, name) != all.end()) continue;
     all.push_back(name);
     (is_fold(graph[term].op) ? folds : others).push_back(name);
   }
   std::string label =
-      all.empty() ? "copy"
+      all.empty() ? checks ? "bounds check" : "copy"
       : folds.empty() || others.empty() || goes_on_after_fold
           ? fmt::format("{}", fmt::join(all, ", "))
           : fmt::format("{} of {}", fmt::join(folds, ", "), fmt::join(others, ", "));

@@ -27,6 +27,17 @@ void note_expiries(const Graph& graph, Plan& plan) {
   }
 }
 
+void describe(std::span<Launch> launches, const Pass& pass, Id number) {
+  const auto mark = [&](Launch& launch, Share share, std::string_view suffix) {
+    launch.label = label_of(pass, suffix);
+    launch.pass = number;
+    launch.share = share;
+  };
+  if (launches.size() == 1) return mark(launches[0], Share::whole, "");
+  mark(launches[0], Share::pieces, " (pieces)");
+  mark(launches[1], Share::merge, " (merge)");
+}
+
 Fusion fuse_with_checks(const Graph& graph, const CostModel& model, Plan& plan) {
   if (!graph.contains(Op::take)) {
     std::vector<Id> names(graph.size());
@@ -42,7 +53,7 @@ Fusion fuse_with_checks(const Graph& graph, const CostModel& model, Plan& plan) 
 
 }  // namespace
 
-Plan plan(const Graph& graph, const CostModel& model) {
+Plan plan(const Graph& graph, const CostModel& model, std::vector<Pass>* passes) {
   Plan plan;
   Fusion fusion = fuse_with_checks(graph, model, plan);
   plan.aliases = std::move(fusion.aliases);
@@ -58,11 +69,11 @@ Plan plan(const Graph& graph, const CostModel& model) {
     } else {
       write_stages(pass, model, may_overwrite, plan);
     }
-    const bool is_split = plan.launches.size() > first + 1;
-    if (is_split) plan.launches[first].label = label_of(pass, " (pieces)");
-    plan.launches.back().label = label_of(pass, is_split ? " (merge)" : "");
+    describe(std::span(plan.launches).subspan(first), pass,
+             static_cast<Id>(&pass - fusion.passes.data()));
   }
   note_expiries(graph, plan);
+  if (passes != nullptr) *passes = std::move(fusion.passes);
   return plan;
 }
 

@@ -26,9 +26,14 @@ struct Result {
   Id reuses = no_id;
 };
 
+/// How much of its pass a launch does. Long rows are cut into pieces, which a second launch merges.
+enum class Share : std::uint8_t { whole, pieces, merge };
+
 struct Launch {
   /// What it does, in a few words.
   std::string label;
+  Id pass = 0;
+  Share share = Share::whole;
   Kernel kernel;
   Extent extent;
   /// Extents, strides and scratch slots, with holes for the bindings.
@@ -61,6 +66,7 @@ struct Plan {
   std::map<std::int64_t, TakeSite> sites;
 };
 
-Plan plan(const Graph& graph, const CostModel& model);
+/// Unless it is null, `passes` gets those that the launches refer to.
+Plan plan(const Graph& graph, const CostModel& model, std::vector<Pass>* passes = nullptr);
 
 }  // namespace onepass::detail

@@ -7,6 +7,7 @@ onepass_layer(runtime
     cache_folder.cpp
     counters.cpp
     disk_cache.cpp
+    dot_text.cpp
     evaluate.cpp
     growth.cpp
     helpers.cpp

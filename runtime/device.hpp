@@ -119,6 +119,7 @@ struct Backend {
   std::string_view name;
   CostModel model;
   std::string (*stages_source)(const Kernel& kernel);
+  std::string (*stages_assembly)(const Kernel& kernel);
   std::string (*grid_source)(const Function& thread);
   /// Throws `DeviceError`. A device is never destroyed, so that it outlives static arrays.
   Device& (*open)(int number);

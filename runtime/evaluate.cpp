@@ -237,7 +237,7 @@ bool try_store(const NodePtr& array, const RawSpan& span, Target target, bool is
 
 }  // namespace
 
-void evaluate(std::span<Node* const> nodes, bool fast_math) {
+void evaluate(std::span<Node* const> nodes, bool fast_math, const DryRun* dry_run) {
   if (nodes.empty()) return;
   const Target target = nodes[0]->target;
   const auto is_elsewhere = [&](const Node* node) { return node->target != target; };
@@ -245,22 +245,23 @@ void evaluate(std::span<Node* const> nodes, bool fast_math) {
     std::vector<Node*> here;
     std::vector<Node*> elsewhere;
     for (Node* node : nodes) (is_elsewhere(node) ? elsewhere : here).push_back(node);
-    evaluate(here, fast_math);
-    return evaluate(elsewhere, fast_math);
+    evaluate(here, fast_math, dry_run);
+    return evaluate(elsewhere, fast_math, dry_run);
   }
   std::vector<NodePtr> lagging;
   {
     const Timed timed(Activity::other, "eval");
     Snapshot snapshot(nodes, fast_math ? role::fast_math : 0);
     lagging = find_lagging_state(snapshot);
-    if (lagging.empty() && snapshot.graph().size() > 0) Evaluation(snapshot, target).run(false);
+    if (lagging.empty() && snapshot.graph().size() > 0)
+      dry_run != nullptr ? (*dry_run)(snapshot, target) : Evaluation(snapshot, target).run(false);
   }
   if (lagging.empty()) return;
   // Other expressions use these too, so they must not inherit `fast_math`.
   std::vector<Node*> all(fast_math ? nodes.end() : nodes.begin(), nodes.end());
   for (const NodePtr& node : lagging) all.push_back(node.get());
-  evaluate(all);
-  if (fast_math) evaluate(nodes, true);
+  evaluate(all, false, dry_run);
+  if (fast_math) evaluate(nodes, true, dry_run);
 }
 
 void write_to(const NodePtr& array, const RawSpan& span, bool is_disposable) {

@@ -1,15 +1,22 @@
 // Running pending work: snapshot, plan, compile, allocate, launch.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "runtime/node.hpp"
 
 namespace onepass::detail {
 
+class Snapshot;
+
+/// Takes the place of planning and launching, and settles the snapshot's outputs.
+using DryRun = std::function<void(Snapshot&, Target)>;
+
 /// Settles the nodes, with as few launches as their targets and shapes allow. If this throws, each
 /// node is either settled or still pending.
-void evaluate(std::span<Node* const> nodes, bool fast_math = false);
+void evaluate(std::span<Node* const> nodes, bool fast_math = false,
+              const DryRun* dry_run = nullptr);
 
 inline void evaluate(Node& node) {
   if (!node.is_settled()) evaluate(std::array{&node});

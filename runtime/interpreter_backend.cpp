@@ -50,6 +50,7 @@ constinit const Backend interpreter_backend{
     .name = "interpreter",
     .model = {.fuses = false},
     .stages_source = to_string,
+    .stages_assembly = to_string,
     .grid_source = to_string,
     .open = HostDevice<InterpretedStages, InterpretedGrid>::open,
     .wait_for_all = [] {},

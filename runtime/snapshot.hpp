@@ -21,6 +21,9 @@ class Snapshot {
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] Node& node(Id id) const { return *entries_[id].node; }
+  [[nodiscard]] const std::shared_ptr<const Callee>& callee(Id id) const {
+    return entries_[id].callee;
+  }
   /// Whether anything but the nodes of this graph refers to it.
   [[nodiscard]] bool is_held_outside(Id id) const;
   /// Whether it will be gone once the roots have settled.

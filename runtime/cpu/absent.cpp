@@ -18,6 +18,7 @@ constinit const Backend cpu_backend{
     .name = "cpu",
     .model = {},
     .stages_source = refuse,
+    .stages_assembly = refuse,
     .grid_source = refuse,
     .open = refuse,
     .wait_for_all = [] {},

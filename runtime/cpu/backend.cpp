@@ -11,6 +11,7 @@ constinit const Backend cpu_backend{
               .longest_held_row = 1 << 17,
               .schedule = schedule_for_cores},
     .stages_source = CpuStages::source,
+    .stages_assembly = CpuStages::assembly,
     .grid_source = CpuGrid::source,
     .open = HostDevice<CpuStages, CpuGrid>::open,
     .wait_for_all = [] {},

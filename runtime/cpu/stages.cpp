@@ -46,6 +46,10 @@ std::string CpuStages::source(const Kernel& kernel) {
   return compile_for_cpu(kernel.bodies, host_machine(), CpuOutput::llvm_ir, lineup_of(kernel));
 }
 
+std::string CpuStages::assembly(const Kernel& kernel) {
+  return compile_for_cpu(kernel.bodies, host_machine(), CpuOutput::assembly, lineup_of(kernel));
+}
+
 CpuStages::CpuStages(const Kernel& kernel) : code_(code_for(kernel.bodies, lineup_of(kernel))) {
   for (const Function& body : kernel.bodies) {
     costs_.push_back(body.cost());

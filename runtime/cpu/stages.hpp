@@ -12,6 +12,7 @@ class CpuStages final : public StagesProgram {
   explicit CpuStages(const Kernel& kernel);
 
   static std::string source(const Kernel& kernel);
+  static std::string assembly(const Kernel& kernel);
 
   std::unique_ptr<Outcome> run(const Launch& launch, const Call& call,
                                bool in_place) const override;

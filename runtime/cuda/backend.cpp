@@ -1,5 +1,6 @@
 #include <array>
 #include <atomic>
+#include <limits>
 #include <mutex>
 #include <onepass/detail/gpu_count.hpp>
 
@@ -79,6 +80,17 @@ Device& open(int number) {
   return *card;
 }
 
+/// With no driver to ask, any NVRTC will do, and the code is for a card that they all know.
+std::string ptx_of(const Kernel& kernel) {
+  constexpr int capability = 80;
+  static const auto& nvrtc = *new Nvrtc(std::numeric_limits<int>::max());
+  const CudaStages source = cuda_source(kernel, cuda_large_parameter_limit);
+  std::string ptx =
+      nvrtc.compile(source.text, {nvrtc.architecture_for(capability).number}, source.may_contract);
+  ptx.erase(ptx.find_last_not_of('\0') + 1);
+  return ptx;
+}
+
 /// A forked child has no GPU work or memory of its own.
 template <class Visit>
 void for_each_card(Visit visit) {
@@ -115,6 +127,7 @@ constinit const Backend cuda_backend{
               .schedule = schedule_for_warps},
     .stages_source =
         [](const Kernel& kernel) { return cuda_source(kernel, cuda_large_parameter_limit).text; },
+    .stages_assembly = cuda::ptx_of,
     .grid_source =
         [](const Function& thread) { return cuda_source(thread, cuda_large_parameter_limit).text; },
     .open = cuda::open,

@@ -1,28 +1,9 @@
 #include <fmt/core.h>
 
+#include "runtime/dot_text.hpp"
 #include "runtime/tasks/graph.hpp"
 
 namespace onepass::detail {
-namespace {
-
-/// Within quotes, Graphviz still gives a meaning to backslashes and to HTML's entities.
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char letter : text) {
-    if (letter == '"' || letter == '\\') {
-      result += {'\\', letter};
-    } else if (letter == '&') {
-      result += "&amp;";
-    } else if (letter == '\n') {
-      result += "\\n";
-    } else {
-      result += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
-    }
-  }
-  return result;
-}
-
-}  // namespace
 
 std::string draw_tasks(std::span<const TaskUse> wanted) {
   const TaskGraph graph = list_tasks(wanted, "to_dot");
@@ -38,7 +19,7 @@ std::string draw_tasks(std::span<const TaskUse> wanted) {
     std::string arguments;
     task.show_arguments(arguments);
     const std::string label = arguments.empty() ? task.name() : task.name() + '\n' + arguments;
-    dot += fmt::format("  t{} [label=\"{}\"{}];\n", step, escaped(label),
+    dot += fmt::format("  t{} [label={}{}];\n", step, dot_string(label),
                        is_wanted[step] ? ", peripheries=2" : "");
     for (const std::size_t input : graph.steps[step].inputs) {
       dot += fmt::format("  t{} -> t{};\n", input, step);
