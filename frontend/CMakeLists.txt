@@ -37,3 +37,4 @@ onepass_layer(frontend
 add_subdirectory(dataset)
 add_subdirectory(formula)
 add_subdirectory(exchange)
+add_subdirectory(explain)

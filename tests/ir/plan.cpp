@@ -2,6 +2,7 @@
 #include "support/test.hpp"
 
 // Second, or its `detail::Kernel` would hide the public one from the public headers.
+#include "ir/builder.hpp"
 #include "ir/plan.hpp"
 
 namespace onepass::detail {
@@ -136,6 +137,24 @@ TEST_CASE("a graph's hash covers its shapes and its wiring") {
   CHECK(hash == hash_of(5, false));
   CHECK(hash != hash_of(6, false));
   CHECK(hash != hash_of(5, true));
+}
+
+TEST_CASE("a function's name is in the key and the label of a plan, but not in its code") {
+  const auto planned = [](const std::string& name) {
+    Builder builder;
+    builder.statement(Op::result, {-builder.add(Op::parameter, DType::int64, {})});
+    const Callee callee(builder.finish(), name);
+    Planning planning;
+    planning.graph.add({Op::call, DType::int64, role::output}, std::array{planning.input()},
+                       planning.shape, nullptr, &callee);
+    return std::pair(planning.graph.hash(), plan(planning.graph, roomy).launches.at(0));
+  };
+  const auto [key, launch] = planned("one");
+  const auto [other_key, other_launch] = planned("two");
+  CHECK(key != other_key);
+  CHECK(launch.label == "one");
+  CHECK(other_launch.label == "two");
+  CHECK(launch.kernel.bodies.at(0).hash() == other_launch.kernel.bodies.at(0).hash());
 }
 
 }  // namespace

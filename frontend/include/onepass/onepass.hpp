@@ -13,6 +13,7 @@
 #include <onepass/dlpack.hpp>
 #include <onepass/error.hpp>
 #include <onepass/eval.hpp>
+#include <onepass/explain.hpp>
 #include <onepass/expr.hpp>
 #include <onepass/format.hpp>
 #include <onepass/formula.hpp>

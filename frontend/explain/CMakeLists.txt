@@ -1,0 +1,12 @@
+target_sources(onepass_frontend PRIVATE
+  dot.cpp
+  drawing.cpp
+  explanation.cpp
+  folding.cpp
+  footprint.cpp
+  literals.cpp
+  plan.cpp
+  reasons.cpp
+  rehearsal.cpp
+  report.cpp
+)

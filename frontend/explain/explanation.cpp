@@ -1,0 +1,186 @@
+#include "frontend/explain/explanation.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "ir/labels.hpp"
+
+namespace onepass::detail {
+namespace {
+
+void find_terms(KernelFacts& kernel) {
+  const Graph& graph = kernel.pass.graph;
+  std::unordered_set<Id> results;
+  for (const Result& result : kernel.launch.results) {
+    if (results.insert(result.array).second) kernel.bytes_written += result.bytes;
+  }
+  kernel.is_used.resize(graph.size());
+  kernel.is_written.resize(graph.size());
+  for (Id term = graph.size(); term-- > 0;) {
+    kernel.is_written[term] =
+        graph[term].is(role::output) && results.contains(kernel.pass.terms[term].array);
+    if (kernel.is_written[term] || is_fold(graph[term].op)) kernel.is_used[term] = true;
+    if (!kernel.is_used[term] || kernel.only_merges(term)) continue;
+    for (const Id operand : graph.operands(term)) kernel.is_used[operand] = true;
+  }
+}
+
+void count_operations(KernelFacts& kernel) {
+  const Graph& graph = kernel.pass.graph;
+  std::map<std::vector<Id>, Id> calls;
+  kernel.leaders.resize(graph.size());
+  for (Id term = 0; term < graph.size(); ++term) {
+    kernel.leaders[term] = term;
+    if (!kernel.is_used[term]) continue;
+    if (graph[term].op == Op::call) {
+      std::vector<Id> call(graph.operands(term).begin(), graph.operands(term).end());
+      call.push_back(graph[term].callee);
+      kernel.leaders[term] = calls.try_emplace(call, term).first->second;
+    }
+    const std::string name = operation_name(graph, term);
+    if (kernel.leaders[term] == term && !name.empty()) add_operation(kernel.operations, {name, 1});
+  }
+}
+
+/// The ways in which a kernel reads one memory.
+struct Reads {
+  std::int64_t element_bytes = 0;
+  std::vector<Layout> whole;
+  /// Of these it reads only so many elements, and it is not known which.
+  std::vector<Layout> sampled;
+  std::int64_t samples = 0;
+
+  [[nodiscard]] Amount bytes() const {
+    std::vector<Layout> both = whole;
+    both.insert(both.end(), sampled.begin(), sampled.end());
+    const Amount sure = count_union(whole);
+    const std::int64_t most =
+        sampled.empty() ? sure.count : std::min(count_union(both).count, sure.count + samples);
+    return {most * element_bytes, sure.is_exact && most == sure.count};
+  }
+};
+
+void add_read(Reads& reads, const KernelFacts& kernel, Id leaf, std::int64_t lookups) {
+  const Round& round = kernel.round;
+  const Term& term = kernel.pass.terms[leaf];
+  const Access& access = term.access;
+  reads.element_bytes = size_of(kernel.pass.graph[leaf].type);
+  const bool is_table = kernel.pass.graph[leaf].is(role::gathered);
+  const bool is_input = round.is_input(term.array);
+
+  Layout layout = !is_table  ? access.then.empty() ? access.first : access.then.back()
+                   : is_input ? round.graph.layout(term.array)
+                             : row_major({term.bytes / reads.element_bytes});
+  if (is_input) layout.offset += round.facts[term.array].offset;
+  // Each layout in a chain names positions in the next, and may or may not name them all.
+  Amount named = count_union({&access.first, 1});
+  for (const Layout& next : access.then) {
+    const bool names_all = named.is_exact && named.count == element_count(next.shape);
+    named = names_all ? count_union({&next, 1}) : Amount{named.count, false};
+  }
+  if (!is_table && (access.then.empty() || named.is_exact)) return reads.whole.push_back(layout);
+  reads.sampled.push_back(layout);
+  reads.samples += is_table ? lookups : named.count;
+}
+
+/// `sizes` has those of the results of earlier launches, by memory.
+void count_reads(KernelFacts& kernel, const std::unordered_map<Id, std::int64_t>& sizes) {
+  const Graph& graph = kernel.pass.graph;
+  std::vector<std::int64_t> lookups(graph.size(), 0);
+  for (Id term = 0; term < graph.size(); ++term) {
+    if (kernel.is_used[term] && graph[term].op == Op::take)
+      lookups[graph.operands(term)[0]] += distinct_elements(kernel.pass.terms[term].access.first);
+  }
+  std::unordered_map<Id, Reads> by_memory;
+  std::unordered_set<Id> leaves;
+  for (Id term = 0; term < graph.size(); ++term) {
+    if (graph[term].op != Op::buffer) continue;
+    const Id array = kernel.pass.terms[term].array;
+    leaves.insert(array);
+    if (!kernel.is_used[term]) continue;
+    const auto [entry, is_new] = by_memory.try_emplace(kernel.round.memory_of(array));
+    if (is_new) kernel.inputs.push_back(array);
+    add_read(entry->second, kernel, term, lookups[term]);
+  }
+  for (const auto& [memory, reads] : by_memory) {
+    const Amount bytes = reads.bytes();
+    kernel.bytes_read.count += bytes.count;
+    kernel.bytes_read.is_exact &= bytes.is_exact;
+  }
+  // What is left are the states of pieces.
+  for (const Id array : kernel.launch.inputs) {
+    if (leaves.contains(array)) continue;
+    kernel.inputs.push_back(array);
+    kernel.bytes_read.count += sizes.at(kernel.round.memory_of(array));
+  }
+}
+
+/// Equal for kernels that do the same work on arrays of the same sizes.
+Hash signature_of(const KernelFacts& kernel) {
+  const Graph& graph = kernel.pass.graph;
+  Hash hash;
+  hash.add(kernel.launch.label);
+  hash.add(to_string(kernel.pass.shape));
+  hash.add(std::array{kernel.bytes_read.count, kernel.bytes_written,
+                      static_cast<std::int64_t>(kind_of(kernel.round.target)),
+                      std::int64_t{kernel.round.target.device()}});
+  for (Id term = 0; term < graph.size(); ++term) {
+    hash.add(operation_name(graph, term));
+    hash.add(graph.operands(term));
+    hash.add(std::array{static_cast<int>(graph[term].op), static_cast<int>(graph[term].type),
+                        static_cast<int>(kernel.pass.terms[term].cut),
+                        kernel.is_written[term] ? 1 : 0});
+  }
+  for (const std::string& hint : kernel.hints) hash.add(hint);
+  return hash;
+}
+
+std::vector<Run> find_runs(const std::vector<KernelFacts>& kernels) {
+  constexpr std::size_t longest_period = 32;
+  constexpr std::size_t fewest_times = 3;
+  std::vector<Hash> signatures(kernels.size());
+  std::ranges::transform(kernels, signatures.begin(), signature_of);
+  std::vector<Run> runs;
+  for (std::size_t first = 0; first < kernels.size(); first = runs.back().end()) {
+    Run best{first};
+    for (std::size_t period = 1; period <= longest_period; ++period) {
+      std::size_t end = first + period;
+      while (end < kernels.size() && signatures[end] == signatures[end - period]) ++end;
+      const Run run{first, period, (end - first) / period};
+      if (run.times >= fewest_times && run.end() > best.end()) best = run;
+    }
+    runs.push_back(best);
+  }
+  return runs;
+}
+
+}  // namespace
+
+void add_operation(std::vector<Operation>& operations, const Operation& operation) {
+  const auto known = std::ranges::find(operations, operation.name, &Operation::name);
+  if (known == operations.end()) return operations.push_back(operation);
+  known->count += operation.count;
+}
+
+Explanation::Explanation(const Request& request)
+    : fast_math(request.fast_math), rounds(rehearse(request)) {
+  std::unordered_map<Id, std::int64_t> sizes;
+  for (const Round& round : rounds) {
+    for (const Launch& launch : round.plan.launches) {
+      KernelFacts& kernel =
+          kernels.emplace_back(KernelFacts{round, launch, round.passes[launch.pass]});
+      find_terms(kernel);
+      count_operations(kernel);
+      count_reads(kernel, sizes);
+      for (const Result& result : launch.results)
+        sizes[round.memory_of(result.array)] = result.bytes;
+    }
+  }
+  give_reasons(*this);
+  point_out_double_literals(*this);
+  runs = find_runs(kernels);
+}
+
+}  // namespace onepass::detail

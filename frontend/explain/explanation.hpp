@@ -1,0 +1,64 @@
+// All that is known about each launch of a rehearsal.
+#pragma once
+
+#include "frontend/explain/footprint.hpp"
+#include "frontend/explain/rehearsal.hpp"
+
+namespace onepass::detail {
+
+using Operation = onepass::Plan::Kernel::Operation;
+
+/// Adds to the count of that name, or else appends it.
+void add_operation(std::vector<Operation>& operations, const Operation& operation);
+
+struct KernelFacts {
+  const Round& round;
+  const Launch& launch;
+  const Pass& pass;
+  /// By term, as the launches of a split pass each do a part of it.
+  std::vector<bool> is_used{};
+  std::vector<bool> is_written{};
+  /// By term: the first that stands for the same work. The results of one call are separate terms.
+  std::vector<Id> leaders{};
+
+  std::vector<Operation> operations{};
+  Amount bytes_read{};
+  std::int64_t bytes_written = 0;
+  /// One of the arrays in each memory that it reads.
+  std::vector<Id> inputs{};
+  std::string reason{};
+  std::vector<std::string> hints{};
+
+  /// Whether it takes the term from the pieces of the launch before, and not from its operands.
+  [[nodiscard]] bool only_merges(Id term) const {
+    return launch.share == Share::merge && pass.graph[term].op == Op::reduce;
+  }
+};
+
+/// `times` stretches of `period` kernels that do the same, as the steps of a loop do.
+struct Run {
+  std::size_t first;
+  std::size_t period = 1;
+  std::size_t times = 1;
+
+  [[nodiscard]] std::size_t end() const { return first + period * times; }
+};
+
+struct Explanation {
+  explicit Explanation(const Request& request);
+  Explanation(const Explanation&) = delete;
+  Explanation& operator=(const Explanation&) = delete;
+  ~Explanation() = default;
+
+  bool fast_math;
+  std::deque<Round> rounds;
+  std::vector<KernelFacts> kernels;
+  /// They cover all kernels, in order.
+  std::vector<Run> runs;
+};
+
+/// Fill in each kernel's `reason` and `hints`.
+void give_reasons(Explanation& explanation);
+void point_out_double_literals(Explanation& explanation);
+
+}  // namespace onepass::detail

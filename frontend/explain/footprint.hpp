@@ -1,0 +1,19 @@
+// How much of one memory a kernel reads.
+#pragma once
+
+#include <span>
+
+#include "ir/layout.hpp"
+
+namespace onepass::detail {
+
+struct Amount {
+  std::int64_t count = 0;
+  /// Otherwise it is an upper bound.
+  bool is_exact = true;
+};
+
+/// How many different elements the layouts name between them.
+Amount count_union(std::span<const Layout> layouts);
+
+}  // namespace onepass::detail

@@ -1,0 +1,99 @@
+// The public face of an explanation.
+#include <ostream>
+#include <set>
+
+#include "frontend/explain/report.hpp"
+#include "runtime/device.hpp"
+
+namespace onepass::detail {
+namespace {
+
+/// The passes that store what `own` stores, or that compute it if none does.
+std::set<Id> counterparts(const Pass& own, const std::vector<Pass>& passes) {
+  std::set<Id> missing;
+  for (Id term = 0; term < own.graph.size(); ++term) {
+    if (own.graph[term].is(role::output)) missing.insert(own.terms[term].array);
+  }
+  std::set<Id> found;
+  for (const bool must_store : {true, false}) {
+    for (Id number = 0; number < passes.size(); ++number) {
+      const Pass& pass = passes[number];
+      for (Id term = 0; term < pass.graph.size(); ++term) {
+        const bool counts =
+            must_store ? pass.graph[term].is(role::output) : pass.graph[term].operand_count > 0;
+        if (counts && missing.erase(pass.terms[term].array) > 0) found.insert(number);
+      }
+    }
+  }
+  return found;
+}
+
+/// Targets fuse and schedule differently, so a kernel is of no use to another one. That plans the
+/// whole graph for itself.
+std::string code_for(const KernelFacts& kernel, const Backend& backend,
+                     std::string (*write)(const Kernel&)) {
+  if (&backend == &backend_for(kernel.round.target)) return write(kernel.launch.kernel);
+  std::vector<Pass> passes;
+  const Plan other = plan(kernel.round.graph, backend.model, &passes);
+  const std::set<Id> wanted = counterparts(kernel.pass, passes);
+  const Share share = kernel.launch.share;
+  std::string text;
+  for (const Launch& launch : other.launches) {
+    const bool overlaps =
+        share == Share::whole || launch.share == Share::whole || share == launch.share;
+    if (!overlaps || !wanted.contains(launch.pass)) continue;
+    // A form feed is white space in all these languages, and lets a program split them again.
+    if (!text.empty()) text += "\f\n";
+    text += write(launch.kernel);
+  }
+  return text;
+}
+
+}  // namespace
+
+onepass::Plan explain_request(const Request& request) {
+  return onepass::Plan(std::make_shared<const Explanation>(request));
+}
+
+}  // namespace onepass::detail
+
+namespace onepass {
+
+Plan::Plan(const std::shared_ptr<const detail::Explanation>& explanation)
+    : explanation_(explanation) {
+  kernels_.reserve(explanation->kernels.size());
+  for (std::size_t number = 0; number < explanation->kernels.size(); ++number)
+    kernels_.push_back({explanation, number});
+}
+
+std::string Plan::to_string() const { return detail::report(*explanation_); }
+
+std::ostream& operator<<(std::ostream& out, const Plan& plan) { return out << plan.to_string(); }
+
+Plan::Kernel::Kernel(std::shared_ptr<const detail::Explanation> explanation, std::size_t number)
+    : explanation_(std::move(explanation)), number_(number) {}
+
+const detail::KernelFacts& Plan::Kernel::facts() const { return explanation_->kernels[number_]; }
+
+std::string Plan::Kernel::label() const { return facts().launch.label; }
+Target Plan::Kernel::target() const { return facts().round.target; }
+std::vector<Plan::Kernel::Operation> Plan::Kernel::operations() const { return facts().operations; }
+std::int64_t Plan::Kernel::stages() const { return std::ssize(facts().launch.kernel.stages); }
+std::int64_t Plan::Kernel::bodies() const { return std::ssize(facts().launch.kernel.bodies); }
+std::int64_t Plan::Kernel::bytes_read() const { return facts().bytes_read.count; }
+std::int64_t Plan::Kernel::bytes_written() const { return facts().bytes_written; }
+std::string Plan::Kernel::reason() const { return facts().reason; }
+std::vector<std::string> Plan::Kernel::hints() const { return facts().hints; }
+std::string Plan::Kernel::ir() const { return detail::to_string(facts().launch.kernel); }
+
+std::string Plan::Kernel::source(Target target) const {
+  const detail::Backend& backend = detail::backend_for(target);
+  return detail::code_for(facts(), backend, backend.stages_source);
+}
+
+std::string Plan::Kernel::assembly(Target target) const {
+  const detail::Backend& backend = detail::backend_for(target);
+  return detail::code_for(facts(), backend, backend.stages_assembly);
+}
+
+}  // namespace onepass

@@ -1,0 +1,122 @@
+// What `evaluate` does depends on who else holds each node, and changes as nodes settle. So the
+// real one runs, on stand-ins that have the same holders and history, but no memory.
+#include "frontend/explain/rehearsal.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "frontend/columns.hpp"
+#include "frontend/nodes.hpp"
+#include "runtime/evaluate.hpp"
+#include "runtime/snapshot.hpp"
+
+namespace onepass::detail {
+namespace {
+
+/// Another thread may be settling the node, so what that changes is taken from the graph.
+NodePtr stand_in(const Snapshot& snapshot, Id id, std::span<const NodePtr> earlier) {
+  const Graph& graph = snapshot.graph();
+  const Node& real = snapshot.node(id);
+  NodePtr node = pending_node(graph[id].op, real.type, real.shape, real.target);
+  node->roles = graph[id].roles & ~(role::output | role::expiring);
+  node->result = graph[id].result;
+  node->immediate = graph[id].immediate;
+  node->runs_anywhere = real.runs_anywhere;
+  node->marks = real.marks;
+  node->times_computed = real.times_computed.load(std::memory_order_relaxed);
+  node->callee = snapshot.callee(id);
+  node->strides = node->view_strides = graph.layout(id).strides;
+  for (const Id operand : graph.operands(id)) node->operands.push_back(earlier[operand]);
+  if (graph[id].operand_count == 0) node->state = Node::State::settled;
+  return node;
+}
+
+std::unordered_map<const Node*, std::string_view> column_names(const Request& request) {
+  std::unordered_map<const Node*, std::string_view> names;
+  for (const Table* table : request.tables) {
+    const std::span<const Column> columns = TableAccess::columns(*table);
+    for (std::size_t i = 0; i < columns.size(); ++i)
+      names.try_emplace(&node_of(columns[i].values), TableAccess::names(*table)[i]);
+  }
+  return names;
+}
+
+class Rehearsal {
+ public:
+  explicit Rehearsal(const Request& request) {
+    std::vector<Node*> roots(request.arrays.size());
+    std::ranges::transform(request.arrays, roots.begin(),
+                           [](const ArrayBase* array) { return &node_of(*array); });
+    const auto names = column_names(request);
+    const Snapshot snapshot(roots, 0);
+    const Graph& graph = snapshot.graph();
+
+    std::vector<NodePtr> nodes;
+    nodes.reserve(graph.size());
+    std::unordered_map<const Node*, Node*> asked_for;
+    std::unordered_map<const Buffer*, Id> memories;
+    for (Id id = 0; id < graph.size(); ++id) {
+      const Node& real = snapshot.node(id);
+      nodes.push_back(stand_in(snapshot, id, nodes));
+      if (snapshot.is_held_outside(id)) held_.push_back(nodes[id]);
+      NodeFacts& facts = facts_[nodes[id].get()];
+      facts.is_asked_for = graph[id].is(role::output);
+      facts.scalar = real.scalar;
+      facts.callee = snapshot.callee(id);
+      if (facts.is_asked_for) asked_for[&real] = nodes[id].get();
+      if (const auto name = names.find(&real); name != names.end()) facts.name = name->second;
+      if (graph[id].op != Op::buffer) continue;
+      facts.memory = memories.try_emplace(real.buffer.get(), id).first->second;
+      facts.offset = layout_of(real).offset;
+    }
+    next_memory_ = graph.size();
+    for (const Node* root : roots) {
+      if (asked_for.contains(root)) roots_.push_back(asked_for[root]);
+    }
+  }
+
+  std::deque<Round> run(bool fast_math) {
+    const DryRun dry_run = [&](Snapshot& snapshot, Target target) { add_round(snapshot, target); };
+    evaluate(roots_, fast_math, &dry_run);
+    return std::move(rounds_);
+  }
+
+ private:
+  void add_round(const Snapshot& snapshot, Target target) {
+    Round& round = rounds_.emplace_back(Round{target, snapshot.graph()});
+    const Graph& graph = round.graph;
+    round.plan = plan(graph, backend_for(target).model, &round.passes);
+    round.first_memory = std::exchange(next_memory_, next_memory_ + round.plan.array_count);
+    round.facts.reserve(graph.size());
+    for (Id id = 0; id < graph.size(); ++id) round.facts.push_back(facts_.at(&snapshot.node(id)));
+
+    const auto settle = [&](Id id, Id base, const Layout& layout) {
+      NodeFacts& facts = facts_.at(&snapshot.node(id));
+      facts.memory = round.memory_of(base);
+      facts.offset = layout.offset + (round.is_input(base) ? round.facts[base].offset : 0);
+      snapshot.node(id).settle(nullptr, layout.strides, 0);
+    };
+    for (const Alias& alias : round.plan.aliases) settle(alias.node, alias.base, alias.layout);
+    for (Id id = 0; id < graph.size(); ++id) {
+      Node& node = snapshot.node(id);
+      if (node.is_settled()) continue;
+      if (graph[id].is(role::output)) settle(id, id, row_major(node.shape));
+      if (node.times_computed < UINT8_MAX) ++node.times_computed;
+    }
+  }
+
+  std::vector<Node*> roots_;
+  /// In the place of the user's variables, and of work that is not asked for.
+  std::vector<NodePtr> held_;
+  std::unordered_map<const Node*, NodeFacts> facts_;
+  Id next_memory_ = 0;
+  std::deque<Round> rounds_;
+};
+
+}  // namespace
+
+std::deque<Round> rehearse(const Request& request) {
+  return Rehearsal(request).run(request.fast_math);
+}
+
+}  // namespace onepass::detail

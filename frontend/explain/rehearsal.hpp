@@ -1,0 +1,46 @@
+// An evaluation that only plans.
+#pragma once
+
+#include <deque>
+#include <onepass/explain.hpp>
+
+#include "ir/plan.hpp"
+
+namespace onepass::detail {
+
+/// What a `Graph` leaves out about a node.
+struct NodeFacts {
+  /// Of its column, if it is one.
+  std::string name;
+  bool is_asked_for = false;
+  /// For a `buffer`: a number that views of the same memory share, and its first element there.
+  Id memory = no_id;
+  std::int64_t offset = 0;
+  Scalar scalar{};
+  /// The graphs only point to it.
+  std::shared_ptr<const Callee> callee{};
+};
+
+/// One graph that `evaluate` plans. Several targets, or state that must go first, make for more.
+struct Round {
+  Target target;
+  Graph graph;
+  std::vector<NodeFacts> facts{};
+  std::vector<Pass> passes{};
+  Plan plan{};
+  Id first_memory = 0;
+
+  [[nodiscard]] bool is_input(Id array) const {
+    return array < graph.size() && graph[array].op == Op::buffer;
+  }
+  [[nodiscard]] Id memory_of(Id array) const {
+    return is_input(array) ? facts[array].memory : first_memory + array;
+  }
+  [[nodiscard]] std::string name_of(Id array) const {
+    return array < graph.size() ? facts[array].name : std::string();
+  }
+};
+
+std::deque<Round> rehearse(const Request& request);
+
+}  // namespace onepass::detail

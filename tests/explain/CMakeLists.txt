@@ -1,0 +1,1 @@
+onepass_add_suite(explain SOURCES drawings.cpp kernels.cpp plans.cpp)
