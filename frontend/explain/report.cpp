@@ -18,7 +18,7 @@ std::string arrays_text(const Round& round, std::span<const Id> arrays) {
     if (const std::string name = round.name_of(array); !name.empty() && names.size() < most_names)
       names.push_back(fmt::format("\"{}\"", name));
   }
-  const std::string text = counted(arrays.size(), "array");
+  std::string text = counted(arrays.size(), "array");
   if (names.empty()) return text;
   const std::size_t others = arrays.size() - names.size();
   return fmt::format("{}: {}{}", text, fmt::join(names, ", "),
@@ -77,7 +77,7 @@ std::string operations_text(std::span<const Operation> operations) {
 }
 
 std::string stages_text(const Kernel& kernel) {
-  const std::string stages = counted(kernel.stages.size(), "stage");
+  std::string stages = counted(kernel.stages.size(), "stage");
   if (kernel.bodies.size() == kernel.stages.size()) return stages;
   return fmt::format("{} that share {} {}", stages, kernel.bodies.size(),
                      kernel.bodies.size() == 1 ? "body" : "bodies");
