@@ -18,10 +18,10 @@ Words words(std::size_t count) {
 }
 
 /// Once the loop has settled, further steps need no new kernels and a bounded number of launches.
-void check_steps(const std::function<void()>& step) {
+void check_steps(const std::function<void()>& step, int settling = steps / 2) {
   constexpr int count = steps / 2;
   const Work whole;
-  for (int i = 0; i < count; ++i) step();
+  for (int i = 0; i < settling; ++i) step();
   const Work settled;
   for (int i = 0; i < count; ++i) step();
   if (!fuses()) return;
@@ -139,14 +139,23 @@ TEST_CASE("a state that depends on a reduction of itself") {
   for (const Shape& shape : {Shape{1, 67}, {9, 11}}) {
     Words plain = words(shape[0] * shape[1]);
     Array u(plain, shape);
-    check_steps([&] {
-      u = u * 3U + max(u, 1, keepdims);
+    const auto step = [&] {
+      // Compilers evaluate operands in either order, which moves the cuts; each shape takes one.
+      if (shape[0] == 1) {
+        Array maxima = max(u, 1, keepdims);
+        u = u * 3U + std::move(maxima);
+      } else {
+        Array tripled = u * 3U;
+        u = std::move(tripled) + max(u, 1, keepdims);
+      }
       for (std::int64_t row = 0; row < shape[0]; ++row) {
         const auto line = std::span(plain).subspan(row * shape[1], shape[1]);
         const unsigned largest = std::ranges::max(line);
         for (unsigned& x : line) x = x * 3 + largest;
       }
-    });
+    };
+    // The first cut may fall within a step, and then only the second piece is like the later ones.
+    check_steps(step, steps);
     CHECK(u.to_vector() == plain);
   }
 }
