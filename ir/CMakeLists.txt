@@ -44,5 +44,6 @@ onepass_layer(ir
     take_sinking.cpp
     types.cpp
     verify.cpp
+    version.cpp
     watched_memory.cpp
 )

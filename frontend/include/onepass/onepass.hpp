@@ -33,4 +33,5 @@
 #include <onepass/target.hpp>
 #include <onepass/thread.hpp>
 #include <onepass/vectorize.hpp>
+#include <onepass/version.hpp>
 #include <onepass/view.hpp>
