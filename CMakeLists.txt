@@ -1,9 +1,19 @@
 cmake_minimum_required(VERSION 3.25)
-project(onepass VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "A JIT array-expression compiler for C++20")
+include(cmake/Version.cmake)
+set(version_of_parent "${CMAKE_PROJECT_VERSION}")
+project(onepass VERSION ${onepass_release} LANGUAGES C CXX
+  DESCRIPTION "A JIT array-expression compiler for C++20")
+# CMake gives our version to a parent project that has none.
+if(NOT PROJECT_IS_TOP_LEVEL AND version_of_parent STREQUAL "")
+  foreach(part "" _MAJOR _MINOR _PATCH _TWEAK)
+    unset(CMAKE_PROJECT_VERSION${part} CACHE)
+  endforeach()
+endif()
 
 option(ONEPASS_LLVM "Build the CPU target, which needs LLVM" ON)
 option(ONEPASS_HDF5 "Read and write HDF5 files" ON)
-option(ONEPASS_MPI "Build onepass::mpi, if there is an MPI" ON)
+option(ONEPASS_MPI "Build onepass::mpi, if there is an MPI" ${PROJECT_IS_TOP_LEVEL})
+option(ONEPASS_INSTALL "Make the rules that install onepass" ${PROJECT_IS_TOP_LEVEL})
 option(ONEPASS_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ONEPASS_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(ONEPASS_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
@@ -11,22 +21,11 @@ option(ONEPASS_REQUIRE_ALL "Fail when tests, examples or benchmarks lack a packa
 option(ONEPASS_WERROR "Treat warnings as errors" OFF)
 option(ONEPASS_LINT "Build the plug-in that ./dev lint gives to clang-tidy" OFF)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
-endif()
-
-set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_CXX_STANDARD_REQUIRED ON)
-set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# Folding, the interpreter and the tests' plain loops must round as kernels do.
-add_compile_options(-Wall -Wextra -ffp-contract=off $<$<BOOL:${ONEPASS_WERROR}>:-Werror>)
-
-list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
-include(GNUInstallDirs)
-include(Dependencies)
-include(Layers)
-include(OptionalParts)
+# By path, since a parent project may have modules of these names.
+include(cmake/Flags.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+include(cmake/OptionalParts.cmake)
 
 if(ONEPASS_HDF5)
   find_package(HDF5 1.10.5 QUIET COMPONENTS C)
@@ -39,12 +38,17 @@ endif()
 
 add_library(onepass SHARED)
 add_library(onepass::onepass ALIAS onepass)
-set_target_properties(onepass PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(onepass PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${onepass_abi})
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # As when they are installed, our headers are spared the user's warnings.
+  set_target_properties(onepass PROPERTIES SYSTEM ON)
+endif()
 target_compile_features(onepass PUBLIC cxx_std_20)
-target_link_libraries(onepass PUBLIC fmt::fmt)
+target_link_libraries(onepass INTERFACE fmt::fmt)
 # Threads, loaded kernels and handlers outlive any dlclose.
 target_link_options(onepass PRIVATE
   "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map" LINKER:--gc-sections LINKER:--as-needed LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+set_property(TARGET onepass APPEND PROPERTY LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/exports.map")
 
 add_subdirectory(ir)
 add_subdirectory(codegen)
@@ -52,7 +56,10 @@ add_subdirectory(runtime)
 add_subdirectory(frontend)
 
 if(ONEPASS_MPI)
-  set(MPI_CXX_SKIP_MPICXX ON)
+  # This choice lands in the cache, so a parent project makes it itself.
+  if(PROJECT_IS_TOP_LEVEL)
+    set(MPI_CXX_SKIP_MPICXX ON)
+  endif()
   find_package(MPI QUIET COMPONENTS CXX)
   onepass_can_build(ONEPASS_MPI "onepass::mpi" MPI libopenmpi-dev)
 endif()
@@ -60,7 +67,12 @@ if(ONEPASS_MPI)
   add_subdirectory(mpi)
 endif()
 
-include(Install)
+if(ONEPASS_INSTALL)
+  include(cmake/Install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/DebianPackages.cmake)
+  endif()
+endif()
 
 if(ONEPASS_TESTS)
   find_package(doctest 2.4.9 QUIET)

@@ -1,18 +1,37 @@
-# The library, with files for find_package and pkg-config that stay right when the prefix moves.
-# Each layer installs its own headers.
+# The libraries and headers, with files for find_package and pkg-config that stay right when the
+# prefix moves. Each component becomes one Debian package.
+include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# LLVM may lie outside the loader's path.
-set_target_properties(onepass PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS onepass EXPORT onepassTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/onepass")
-install(EXPORT onepassTargets NAMESPACE onepass:: DESTINATION "${package_dir}")
-write_basic_package_version_file(onepassConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+
+# Installs the components <target>_runtime and <target>_development.
+function(onepass_install target export)
+  # LLVM and MPI may lie outside the loader's path.
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${target} EXPORT ${export}
+    LIBRARY COMPONENT ${target}_runtime NAMELINK_COMPONENT ${target}_development
+    INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+  install(EXPORT ${export} NAMESPACE onepass:: DESTINATION "${package_dir}"
+    COMPONENT ${target}_development)
+
+  get_target_property(folders ${target} INTERFACE_INCLUDE_DIRECTORIES)
+  list(TRANSFORM folders REPLACE "^\\$<BUILD_INTERFACE:(.*)>$" "\\1/onepass")
+  install(DIRECTORY ${folders} TYPE INCLUDE COMPONENT ${target}_development)
+endfunction()
+
+onepass_install(onepass onepassTargets)
+if(ONEPASS_MPI)
+  onepass_install(onepass_mpi onepassMpiTargets)
+endif()
+
+# A program that builds with one release builds with every later one.
+write_basic_package_version_file(onepassConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/onepassConfig.cmake "${PROJECT_BINARY_DIR}/onepassConfigVersion.cmake"
-  DESTINATION "${package_dir}")
+  DESTINATION "${package_dir}" COMPONENT onepass_development)
 
 file(RELATIVE_PATH include_from_lib
   "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 configure_file(cmake/onepass.pc.in onepass.pc @ONLY)
-install(FILES "${PROJECT_BINARY_DIR}/onepass.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+install(FILES "${PROJECT_BINARY_DIR}/onepass.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig"
+  COMPONENT onepass_development)

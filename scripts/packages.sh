@@ -41,6 +41,11 @@ llvm_package() {
   echo llvm-19-dev
 }
 
+# An LLVM older than any that we build with, for the tests that load two. Debian 13 has no 15.
+other_llvm_package() {
+  if grep -qs '^12\.' /etc/debian_version; then echo libllvm15; else echo libllvm18; fi
+}
+
 # Takes requirements of the form name==version.
 install_python_packages() {
   if [[ ! -x $python_tools/bin/pip ]]; then

@@ -24,7 +24,7 @@ function(onepass_add_suite name)
   target_precompile_headers(${program} REUSE_FROM test_support)
   # Beside the library and the stand-in driver, as they are in a bundle.
   set_target_properties(${program} PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}" BUILD_RPATH_USE_ORIGIN ON)
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}" BUILD_RPATH_USE_ORIGIN ON)
   if("cuda" IN_LIST suite_TARGETS)
     add_dependencies(${program} onepass_cuda_sim)
   endif()

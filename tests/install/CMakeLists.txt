@@ -1,23 +1,39 @@
-find_package(PkgConfig QUIET)
-onepass_can_build(can_build "the test of the installed library" PkgConfig pkgconf)
-if(NOT can_build)
-  return()
+function(add_symbols_test library)
+  add_test(NAME install.symbols.${library} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/symbols"
+    $<TARGET_FILE:${library}> lib${library}.so.${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endfunction()
+
+add_symbols_test(onepass)
+if(ONEPASS_MPI)
+  add_symbols_test(onepass_mpi)
 endif()
 
-add_test(NAME install COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run" "${PROJECT_BINARY_DIR}")
 set(environment
   "CMAKE=${CMAKE_COMMAND}"
-  "CMAKE_GENERATOR=${CMAKE_GENERATOR}"
   "CXX=${CMAKE_CXX_COMPILER}"
-  "CXXFLAGS=${CMAKE_CXX_FLAGS}"
-  "PKG_CONFIG=${PKG_CONFIG_EXECUTABLE}"
-  "HAS_MPI=$<BOOL:${ONEPASS_MPI}>"
-  "LIBDIR=${CMAKE_INSTALL_LIBDIR}"
   "ONEPASS_TARGET=$<IF:$<BOOL:${ONEPASS_LLVM}>,cpu,interpreter>")
-set_tests_properties(install PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
 
-# Never built. It gives editors and clang-tidy the flags for the outside program.
-add_library(install_consumer OBJECT EXCLUDE_FROM_ALL consumer/main.cpp)
+find_package(PkgConfig QUIET)
+onepass_can_build(can_build "the test of the installed library" PkgConfig pkgconf)
+if(can_build AND ONEPASS_INSTALL)
+  add_test(NAME install.prefix COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/prefix" "${PROJECT_BINARY_DIR}")
+  set_property(TEST install.prefix PROPERTY TIMEOUT 300)
+  set_property(TEST install.prefix PROPERTY ENVIRONMENT ${environment}
+    "CMAKE_GENERATOR=${CMAKE_GENERATOR}"
+    "CXXFLAGS=${CMAKE_CXX_FLAGS}"
+    "PKG_CONFIG=${PKG_CONFIG_EXECUTABLE}"
+    "HAS_MPI=$<BOOL:${ONEPASS_MPI}>"
+    "LIBDIR=${CMAKE_INSTALL_LIBDIR}")
+endif()
+
+# It lists the sources with git, and asks Ninja for the compile commands.
+if(EXISTS "${PROJECT_SOURCE_DIR}/.git" AND CMAKE_GENERATOR STREQUAL Ninja)
+  add_test(NAME install.fetch COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fetch" -DONEPASS_LLVM=${ONEPASS_LLVM})
+  set_tests_properties(install.fetch PROPERTIES ENVIRONMENT "${environment};LLVM_DIR=${LLVM_DIR}" TIMEOUT 300)
+endif()
+
+# Never built. It gives editors and clang-tidy the flags for the outside programs.
+add_library(install_consumer OBJECT EXCLUDE_FROM_ALL consumer/main.cpp parent/unrelated.cpp)
 target_link_libraries(install_consumer PRIVATE onepass::onepass)
 if(ONEPASS_MPI)
   target_sources(install_consumer PRIVATE consumer/with_mpi.cpp)

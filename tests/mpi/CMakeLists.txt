@@ -2,7 +2,7 @@
 add_executable(mpi_test ranks.cpp "${PROJECT_SOURCE_DIR}/mpi/communicator.cpp")
 target_include_directories(mpi_test PRIVATE "${PROJECT_SOURCE_DIR}/mpi")
 target_link_libraries(mpi_test PRIVATE test_support onepass::mpi)
-set_target_properties(mpi_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
+set_target_properties(mpi_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_dependencies(mpi_test onepass_cuda_sim)
 
 # add_mpi_test(<name> <program> <target> <ranks> <transport>)

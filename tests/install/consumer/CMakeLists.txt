@@ -1,7 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 
-find_package(onepass 0.1 REQUIRED)
+find_package(onepass 999 QUIET)
+if(onepass_FOUND)
+  message(FATAL_ERROR "onepass ${onepass_VERSION} passes for a later release")
+endif()
+# Whoever asks for an earlier release gets this one.
+find_package(onepass 0.0 REQUIRED)
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE onepass::onepass)
 

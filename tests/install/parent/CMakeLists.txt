@@ -1,0 +1,65 @@
+# A project that fetches onepass, and fails to configure if that changes anything of its own.
+cmake_minimum_required(VERSION 3.25)
+project(parent LANGUAGES CXX)
+include(FetchContent)
+
+# Named as two of onepass's are.
+file(WRITE "${PROJECT_BINARY_DIR}/modules/Dependencies.cmake" "message(FATAL_ERROR \"The parent's\")")
+file(WRITE "${PROJECT_BINARY_DIR}/modules/Flags.cmake" "message(FATAL_ERROR \"The parent's\")")
+set(CMAKE_MODULE_PATH "${PROJECT_BINARY_DIR}/modules")
+
+if(IS_OPINIONATED)
+  set(CMAKE_CXX_STANDARD 23)
+  add_compile_options(-Wconversion -Werror -ffast-math)
+
+  # Static and not position-independent, as a fetched fmt is. The system's supplies the sources.
+  find_library(system_fmt fmt REQUIRED)
+  file(WRITE "${PROJECT_BINARY_DIR}/format.cpp" "#include <fmt/format-inl.h>\n")
+  add_library(fmt STATIC "${PROJECT_BINARY_DIR}/format.cpp")
+  target_link_libraries(fmt INTERFACE "${system_fmt}")
+  add_library(fmt::fmt ALIAS fmt)
+endif()
+
+function(list_settings result)
+  get_directory_property(names VARIABLES)
+  get_directory_property(cached CACHE_VARIABLES)
+  list(APPEND names ${cached})
+  list(FILTER names INCLUDE REGEX "^(CMAKE_|CPACK_|CTEST_|BUILD_|LLVM_DIR|MPI)")
+  # LLVM's package needs the C language, so CMake looks for a C compiler.
+  list(FILTER names EXCLUDE REGEX "^CMAKE_(C_|MATCH_|NUMBER_OF_MAKEFILES|HAVE_LIBC_PTHREAD)")
+  list(REMOVE_DUPLICATES names)
+  foreach(name IN LISTS names)
+    string(REPLACE ";" " " value "${${name}}")
+    list(APPEND settings "${name}=${value}")
+  endforeach()
+  set(${result} "${settings}" PARENT_SCOPE)
+endfunction()
+
+function(check_targets folder)
+  get_directory_property(targets DIRECTORY "${folder}" BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    # LLVM's package adds some empty ones, unless they exist.
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL EXECUTABLE OR NOT (target MATCHES "^onepass" OR type STREQUAL UTILITY))
+      message(SEND_ERROR "onepass has added the target ${target}")
+    endif()
+  endforeach()
+  get_directory_property(children DIRECTORY "${folder}" SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    check_targets("${child}")
+  endforeach()
+endfunction()
+
+FetchContent_Declare(onepass GIT_REPOSITORY "${URL}" GIT_TAG main)
+list_settings(before)
+FetchContent_MakeAvailable(onepass)
+list_settings(changed)
+list(REMOVE_ITEM changed ${before})
+if(changed)
+  message(SEND_ERROR "onepass has set ${changed}")
+endif()
+check_targets("${onepass_SOURCE_DIR}")
+
+add_library(unrelated OBJECT unrelated.cpp)
+add_executable(app ../consumer/main.cpp)
+target_link_libraries(app PRIVATE onepass::onepass unrelated)
