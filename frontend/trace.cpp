@@ -111,7 +111,8 @@ Traced trace_apply(Op op, std::initializer_list<TracedOperand> operands) {
     runs_atomic |= trace.runs_atomic(operand);
     values.push_back(trace.read(operand));
   }
-  return trace.declare(apply(op, values), runs_atomic);
+  // Qualified, or the vector would bring in `std::apply` wherever <tuple> is included.
+  return trace.declare(detail::apply(op, values), runs_atomic);
 }
 
 }  // namespace onepass::detail
