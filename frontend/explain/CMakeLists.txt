@@ -9,4 +9,5 @@ target_sources(onepass_frontend PRIVATE
   reasons.cpp
   rehearsal.cpp
   report.cpp
+  warm_up.cpp
 )

@@ -21,6 +21,21 @@ TEST_CASE("a function that is warmed up compiles nothing on its first call, at a
   CHECK(work.compilations() == 0);
 }
 
+TEST_CASE("so does an expression, whose arrays stay as they were") {
+  const Array x(std::vector<std::int16_t>(50'000, 3));
+  const auto spread = [](const Array<std::int16_t>& a) { return cumsum(a * 5 - max(a)); };
+  const auto pending = spread(x);
+  const Work warming;
+  warm_up(pending);
+  CHECK(warming.compilations() > 1);
+  CHECK(warming.launches() == 0);
+
+  const Work work;
+  CHECK(pending.item(-1) == 600'000);
+  CHECK(spread(Array(std::vector<std::int16_t>(50'000, 1))).item(-1) == 200'000);
+  CHECK(work.compilations() == 0);
+}
+
 TEST_CASE("so does a kernel") {
   const auto kernel = jit([](View<int, 2> a) {
     auto [x, y] = grid<2>();

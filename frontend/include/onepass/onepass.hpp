@@ -35,3 +35,4 @@
 #include <onepass/vectorize.hpp>
 #include <onepass/version.hpp>
 #include <onepass/view.hpp>
+#include <onepass/warm_up.hpp>

@@ -1,0 +1,18 @@
+#include <onepass/warm_up.hpp>
+
+#include "frontend/explain/rehearsal.hpp"
+#include "runtime/device.hpp"
+#include "runtime/profile/timed.hpp"
+
+namespace onepass::detail {
+
+void compile_request(const Request& request) {
+  for (const Round& round : rehearse(request)) {
+    for (const Launch& launch : round.plan.launches) {
+      const Timed timed(Activity::compiling, "compile", launch.label);
+      device_for(round.target).compile(launch.kernel);
+    }
+  }
+}
+
+}  // namespace onepass::detail
