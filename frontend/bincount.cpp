@@ -9,6 +9,7 @@
 #include <onepass/thread.hpp>
 
 #include "frontend/eager.hpp"
+#include "ir/strict_floats.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/host_memory.hpp"
 #include "runtime/profile/timed.hpp"
@@ -226,6 +227,7 @@ std::int64_t count_bins(const Array<>& array, std::int64_t minlength) {
 }  // namespace
 
 NodePtr fill_bins(const ArrayBase& array, const ArrayBase* weights, std::int64_t minlength) {
+  const StrictFloats strict;
   check_arguments(array, weights, minlength);
   const Timed timed(Activity::running, "bincount");
   const Target target =

@@ -9,6 +9,7 @@
 #include "frontend/columns.hpp"
 #include "frontend/nodes.hpp"
 #include "frontend/text_coder.hpp"
+#include "ir/strict_floats.hpp"
 
 namespace onepass {
 namespace {
@@ -172,6 +173,7 @@ class Comparer {
 }  // namespace
 
 Comparison compare(const Table& actual, const Table& expected, const CompareOptions& options) {
+  const detail::StrictFloats strict;
   if (!(options.rtol >= 0) || !(options.atol >= 0)) {
     detail::raise<ValueError>("compare: rtol is {} and atol is {}, but neither may be negative",
                               options.rtol, options.atol);

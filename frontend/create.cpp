@@ -3,6 +3,7 @@
 
 #include "frontend/nodes.hpp"
 #include "ir/arithmetic.hpp"
+#include "ir/strict_floats.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -70,6 +71,7 @@ NodePtr make_integer_range(DType type, Scalar start, Scalar stop, Scalar step) {
 }
 
 NodePtr make_real_range(DType type, DType bounds, double start, double stop, double step) {
+  const StrictFloats strict;
   // In double, 0.01F is visibly short of 0.01, and one more step would fit before 1.
   const double steps = (stop - start) / step;
   const bool rounds = bounds == DType::float32 && steps < 0x1p24;
@@ -81,6 +83,7 @@ NodePtr make_real_range(DType type, DType bounds, double start, double stop, dou
 }
 
 NodePtr make_linspace(DType type, double start, double stop, std::int64_t count) {
+  const StrictFloats strict;
   if (count < 0) raise<ShapeError>("linspace: the count is {}, and must not be negative", count);
   if (!std::isfinite(stop - start)) {
     raise<ValueError>("linspace: the distance from {} to {} is not a finite number", start, stop);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 #include <onepass/kernel.hpp>
 
 #include "frontend/kernel_notes.hpp"
@@ -14,6 +13,7 @@
 #include "ir/passes.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/evaluate.hpp"
+#include "runtime/fork.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/spans.hpp"
 #include "runtime/views.hpp"
@@ -156,6 +156,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
       const Timed timed(Activity::running, "run", name, is_profiling() ? bound.bytes() : 0);
       outcome = compiled->run(grid, {slots, memories, target.stream()});
     }
+    bound.commit();
     ++counters.launches;
     std::shared_ptr<Verdict> verdict;
     if (outcome != nullptr) {
@@ -207,11 +208,16 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
 
   std::shared_ptr<const GridProgram> program(Device& device, Target target,
                                              const std::vector<std::uint32_t>& unit_slots) {
-    const std::lock_guard lock(mutex_);
-    std::shared_ptr<const GridProgram>& program = programs_[{&device, unit_slots}];
-    if (program != nullptr) return program;
+    const std::pair key(&device, unit_slots);
+    {
+      const std::lock_guard lock(mutex_);
+      if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
+    }
+    // Threads that get here together share the device's one compilation.
     const Timed timed(Activity::compiling, "compile", name);
-    return program = device.compile(specialised(unit_slots, target));
+    const auto compiled = device.compile(specialised(unit_slots, target));
+    const std::lock_guard lock(mutex_);
+    return programs_.emplace(key, compiled).first->second;
   }
 
   [[nodiscard]] std::exception_ptr explain(const Fault& fault,
@@ -240,7 +246,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   bool cooperates_ = false;
   Function checked_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<std::pair<Device*, std::vector<std::uint32_t>>, std::shared_ptr<const GridProgram>>
       programs_;
 };

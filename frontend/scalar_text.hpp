@@ -6,6 +6,7 @@
 #include <limits>
 #include <string>
 
+#include "ir/strict_floats.hpp"
 #include "ir/types.hpp"
 
 namespace onepass::detail {
@@ -24,6 +25,7 @@ std::string format_with(std::string_view specification, const T& value) {
 /// 8-bit integers print as numbers, and complex ones as `<<` prints them. A NaN's sign depends on
 /// the target, so it is left out.
 inline std::string to_text(Scalar scalar, std::string_view specification) {
+  const StrictFloats strict;
   const auto part = [&](Bits bits) {
     return visit_real(part_of(scalar.type), [&]<class T>(T) {
       const T value = from_bits<T>(bits);

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <functional>
 
+#include "ir/strict_floats.hpp"
+
 namespace onepass::detail {
 namespace {
 
@@ -101,7 +103,9 @@ Evaluator evaluator(Op op, DType operand, DType result) {
 }
 
 Bits convert_bits(Bits bits, DType from, DType to) {
-  return from == to ? bits : evaluator(Op::cast, from, to)(bits, 0, 0);
+  if (from == to) return bits;
+  const StrictFloats strict;
+  return evaluator(Op::cast, from, to)(bits, 0, 0);
 }
 
 double accurate_tgamma(double x) { return static_cast<double>(tgammal(x)); }

@@ -1,8 +1,11 @@
 #include "ir/passes.hpp"
 
+#include "ir/strict_floats.hpp"
+
 namespace onepass::detail {
 
 Function lower(const Function& function, bool optimize) {
+  const StrictFloats strict;
   Function result = split_complex(function);
   if (optimize) {
     // Removing dead assignments and regions lets more reads be forwarded.

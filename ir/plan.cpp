@@ -7,6 +7,7 @@
 #include "ir/reductions.hpp"
 #include "ir/scans.hpp"
 #include "ir/stages.hpp"
+#include "ir/strict_floats.hpp"
 #include "ir/take_checks.hpp"
 
 namespace onepass::detail {
@@ -54,6 +55,7 @@ Fusion fuse_with_checks(const Graph& graph, const CostModel& model, Plan& plan) 
 }  // namespace
 
 Plan plan(const Graph& graph, const CostModel& model, std::vector<Pass>* passes) {
+  const StrictFloats strict;
   Plan plan;
   Fusion fusion = fuse_with_checks(graph, model, plan);
   plan.aliases = std::move(fusion.aliases);

@@ -9,6 +9,8 @@ onepass_layer(runtime
     disk_cache.cpp
     dot_text.cpp
     evaluate.cpp
+    exit.cpp
+    fork.cpp
     growth.cpp
     helpers.cpp
     host_device.cpp
@@ -32,6 +34,8 @@ add_subdirectory(tasks)
 
 # The disk cache tells builds of the library apart by this.
 target_link_options(onepass PRIVATE LINKER:--build-id)
+# See exit.hpp.
+target_link_options(onepass PRIVATE LINKER:--wrap=__cxa_atexit)
 
 if(ONEPASS_LLVM)
   target_sources(onepass_runtime PRIVATE

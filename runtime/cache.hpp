@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "ir/hash.hpp"
+#include "runtime/fork.hpp"
 
 namespace onepass::detail {
 
@@ -32,6 +33,7 @@ class Cache {
  private:
   struct Entry {
     Hash key;
+    std::uint32_t generation = fork_generation();
     std::mutex making;
     std::atomic<bool> is_made = false;
     std::unique_ptr<T> value;
@@ -42,8 +44,14 @@ class Cache {
     Entries evicted;  // Destroyed after the lock is released.
     const std::lock_guard lock(mutex_);
     if (const auto found = index_.find(key); found != index_.end()) {
-      entries_.splice(entries_.begin(), entries_, found->second);
-      return entries_.front();
+      const Entry& entry = **found->second;
+      if (entry.generation == fork_generation() || entry.is_made) {
+        entries_.splice(entries_.begin(), entries_, found->second);
+        return entries_.front();
+      }
+      // The thread that was making it has stayed behind in the parent.
+      entries_.erase(found->second);
+      index_.erase(found);
     }
     Entries added{std::make_shared<Entry>()};
     added.front()->key = key;
@@ -57,7 +65,7 @@ class Cache {
   }
 
   std::size_t capacity_;
-  std::mutex mutex_;
+  Mutex mutex_;
   Entries entries_;
   std::unordered_map<Hash, typename Entries::iterator, Hash::Hasher> index_;
 };

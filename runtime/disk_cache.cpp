@@ -6,12 +6,12 @@
 #include <charconv>
 #include <chrono>
 #include <cstdlib>
-#include <mutex>
 
 #include "ir/types.hpp"
 #include "runtime/build_id.hpp"
 #include "runtime/cache_folder.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/fork.hpp"
 #include "runtime/log.hpp"
 #include "runtime/profile/timed.hpp"
 
@@ -52,7 +52,7 @@ std::uint64_t default_limit() {
 }
 
 struct Settings {
-  std::mutex mutex;
+  Mutex mutex;
   std::optional<fs::path> folder;
   std::optional<std::uint64_t> limit;
 };

@@ -57,7 +57,8 @@ class Evaluation {
         space_(device_.memory_space()),
         memories_(snapshot.memory()),
         used_(snapshot.memory()),
-        arguments_(snapshot.memory()) {}
+        arguments_(snapshot.memory()),
+        outputs_(snapshot.memory()) {}
 
   /// `in_place` says that the user's memory is both read and written.
   void run(bool in_place) {
@@ -67,6 +68,7 @@ class Evaluation {
       const Launch& launch = plan->launches[i];
       const bool reuses = find_memory(launch);
       bind(launch);
+      prepare_outputs(launch);
       std::unique_ptr<Outcome> outcome;
       {
         const Timed timed(Activity::running, "run", launch.label, launch.bytes);
@@ -88,6 +90,13 @@ class Evaluation {
   }
 
  private:
+  struct Output {
+    /// Null for a `store`, which stays as it is.
+    Node* node;
+    std::shared_ptr<Buffer> buffer;
+    Shape strides;
+  };
+
   [[nodiscard]] bool is(Id array, Op op) const {
     return array < graph_.size() && graph_[array].op == op;
   }
@@ -98,6 +107,7 @@ class Evaluation {
     if (space_ == nullptr) return verdict->deliver(true);
     LateErrors::of_this_thread().add(verdict);
     late_errors_.add(verdict);
+    for (const Output& output : outputs_) output.buffer->late_errors.add(verdict);
   }
 
   void note_use(Id id) {
@@ -153,15 +163,24 @@ class Evaluation {
     return buffer;
   }
 
-  void publish(const Launch& launch) {
+  /// A launch may overwrite its input, so nothing may fail between it and `publish`.
+  void prepare_outputs(const Launch& launch) {
+    outputs_.clear();
     for (const Result& result : launch.results) {
       if (result.array >= graph_.size() || !graph_[result.array].is(role::output)) continue;
       Node& node = snapshot_.node(result.array);
       if (is(result.array, Op::store)) {
         node.buffer->late_errors.add(late_errors_);
+        outputs_.push_back({nullptr, node.buffer, {}});
       } else {
-        node.settle(new_buffer(result.array), row_major_strides(node.shape), 0);
+        outputs_.push_back({&node, new_buffer(result.array), row_major_strides(node.shape)});
       }
+    }
+  }
+
+  void publish(const Launch& launch) noexcept {
+    for (auto& [node, buffer, strides] : outputs_) {
+      if (node != nullptr) node->settle(std::move(buffer), std::move(strides), 0);
     }
     for (const Id id : launch.expired) memories_[id].reset();
   }
@@ -182,6 +201,7 @@ class Evaluation {
   std::pmr::vector<std::shared_ptr<Memory>> memories_;
   std::pmr::vector<std::shared_ptr<Memory>> used_;
   std::pmr::vector<std::uint64_t> arguments_;
+  std::pmr::vector<Output> outputs_;
   LateErrors late_errors_;
 };
 

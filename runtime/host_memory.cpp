@@ -6,10 +6,10 @@
 #include <atomic>
 #include <cstdlib>
 #include <map>
-#include <mutex>
 #include <set>
 #include <utility>
 
+#include "runtime/fork.hpp"
 #include "runtime/pool_limit.hpp"
 
 namespace onepass::detail {
@@ -146,7 +146,7 @@ class Pool {
     }
   }
 
-  std::mutex mutex_;
+  Mutex mutex_;
   /// The least of all these holds.
   std::size_t limit_ = sysconf(_SC_PHYS_PAGES) / 8 * page;
   std::multiset<std::size_t> passing_limits_;

@@ -1,4 +1,5 @@
 #include "ir/interpreter.hpp"
+#include "ir/strict_floats.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/host_device.hpp"
 
@@ -14,6 +15,7 @@ class InterpretedStages final : public StagesProgram {
 
   std::unique_ptr<Outcome> run(const Launch& launch, const Call& call,
                                bool /*in_place*/) const override {
+    const StrictFloats strict;
     const Triple elements{launch.extent.width, launch.extent.height, 1};
     for (const Stage& stage : launch.kernel.stages) {
       const Fault fault = bodies_[stage.body].run({elements, elements},
@@ -35,6 +37,7 @@ class InterpretedGrid final : public GridProgram {
   }
 
   std::unique_ptr<Outcome> run(const Grid& grid, const Call& call) const override {
+    const StrictFloats strict;
     check_host_limits(grid, shared_bytes_);
     return outcome_of(thread_.run(grid, call.arguments));
   }

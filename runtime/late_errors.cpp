@@ -1,9 +1,9 @@
 #include "runtime/late_errors.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <utility>
+
+#include "runtime/per_thread.hpp"
 
 namespace onepass::detail {
 
@@ -26,16 +26,7 @@ void Verdict::deliver(bool wait) {
   if (error_ != nullptr) std::rethrow_exception(std::exchange(error_, nullptr));
 }
 
-// A `thread_local` object would be gone before the main thread's static destructors run.
-LateErrors& LateErrors::of_this_thread() {
-  static const pthread_key_t key = [] {
-    pthread_key_t made{};
-    pthread_key_create(&made, [](void* errors) { delete static_cast<LateErrors*>(errors); });
-    return made;
-  }();
-  if (pthread_getspecific(key) == nullptr) pthread_setspecific(key, new LateErrors);
-  return *static_cast<LateErrors*>(pthread_getspecific(key));
-}
+LateErrors& LateErrors::of_this_thread() { return per_thread<LateErrors>(); }
 
 void LateErrors::add(std::shared_ptr<Verdict> verdict) {
   // Pruning only when the vector is full keeps a long queue of launches linear.

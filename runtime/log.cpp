@@ -1,5 +1,8 @@
 #include "runtime/log.hpp"
 
+#include <pthread.h>
+
+#include <memory>
 #include <mutex>
 #include <utility>
 
@@ -12,28 +15,28 @@ struct Log {
   std::string last_warning;
 };
 
-Log& the_log() {
-  static Log& instance = *new Log;
-  return instance;
-}
+Log& the_log = *new Log;
+
+// A fork cannot wait for the application's callback, so a child starts with a new lock.
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork(nullptr, nullptr, [] { std::construct_at(&the_log.mutex); });
 
 }  // namespace
 
 void set_log_callback(std::function<void(LogLevel, std::string_view)> callback) {
-  const std::lock_guard lock(the_log().mutex);
-  the_log().callback.swap(callback);
-  the_log().last_warning.clear();
+  const std::lock_guard lock(the_log.mutex);
+  the_log.callback.swap(callback);
+  the_log.last_warning.clear();
 }
 
 void detail::log_line(LogLevel level, fmt::string_view format,
                       fmt::format_args arguments) noexcept {
   try {
-    Log& log = the_log();
-    const std::lock_guard lock(log.mutex);
-    if (!log.callback) return;
+    const std::lock_guard lock(the_log.mutex);
+    if (!the_log.callback) return;
     const std::string line = fmt::vformat(format, arguments);
-    if (level == LogLevel::warning && std::exchange(log.last_warning, line) == line) return;
-    log.callback(level, line);
+    if (level == LogLevel::warning && std::exchange(the_log.last_warning, line) == line) return;
+    the_log.callback(level, line);
   } catch (...) {
     return;  // A line that is lost is no reason to fail the work.
   }

@@ -50,12 +50,13 @@ bool Node::is_unshared() const {
   return references == 1 && buffer.use_count() == 1 && buffer->is_sole_owner();
 }
 
-void Node::settle(std::shared_ptr<Buffer> data, const Shape& its_strides, std::int64_t its_offset) {
+void Node::settle(std::shared_ptr<Buffer> data, Shape its_strides,
+                  std::int64_t its_offset) noexcept {
   op = Op::buffer;
   roles = 0;
   immediate = 0;
   buffer = std::move(data);
-  strides = its_strides;
+  strides = std::move(its_strides);
   byte_offset = its_offset;
   operands = {};
   callee.reset();

@@ -66,7 +66,7 @@ struct Node {
   [[nodiscard]] bool is_unshared() const;
 
   /// Turns a claimed node into data, and lets go of its recipe.
-  void settle(std::shared_ptr<Buffer> data, const Shape& its_strides, std::int64_t its_offset);
+  void settle(std::shared_ptr<Buffer> data, Shape its_strides, std::int64_t its_offset) noexcept;
 
   std::atomic<std::uint32_t> references = 1;
   std::atomic<State> state;

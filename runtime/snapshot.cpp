@@ -4,6 +4,8 @@
 #include <ranges>
 #include <thread>
 
+#include "runtime/fork.hpp"
+
 namespace onepass::detail {
 namespace {
 
@@ -11,13 +13,32 @@ using State = Node::State;
 
 constexpr std::size_t usual_size = 16;
 
+constexpr int state_bits = 2;
+
+/// A thread that takes a node notes which process it is in.
+State in_this_process(State state) {
+  return static_cast<State>(static_cast<std::uint32_t>(state) | fork_generation() << state_bits);
+}
+
+State without_process(State state) {
+  return static_cast<State>(static_cast<std::uint32_t>(state) % (1U << state_bits));
+}
+
 /// Moves a pending node into the state `next` and gives `pending`, or gives the state that it is
 /// in.
 State try_enter(Node& node, State next) {
   for (;;) {
     State state = node.state.load(std::memory_order_acquire);
-    if (state == State::settled || state == State::claimed) return state;
-    if (state == State::pending && node.state.compare_exchange_strong(state, next))
+    if (state == State::settled) return state;
+    if (state == in_this_process(State::claimed)) return State::claimed;
+    // Its inputs may be half overwritten.
+    if (without_process(state) == State::claimed) {
+      raise<ValueError>(
+          "eval: another thread was computing this array when the process forked; eval shared "
+          "arrays before the fork");
+    }
+    if (state != in_this_process(State::inspected) &&
+        node.state.compare_exchange_strong(state, in_this_process(next)))
       return State::pending;
     std::this_thread::yield();
   }
@@ -41,7 +62,7 @@ Snapshot::Snapshot(std::span<Node* const> roots, std::uint8_t roles) : roles_(ro
     claims_.release();
     entries_.clear();
     graph_ = Graph(&memory_);
-    busy->state.wait(State::claimed);
+    busy->state.wait(in_this_process(State::claimed));
   }
   find_expiring();
 }

@@ -41,6 +41,7 @@ BoundViews::BoundViews(std::span<const ViewArgument> arguments, Target target)
     views_.push_back(argument.array != nullptr ? bind_array(argument) : bind_span(argument.span));
   }
   separate();
+  prepare_successors();
 }
 
 BoundViews::View BoundViews::bind_array(const ViewArgument& argument) {
@@ -101,15 +102,27 @@ std::int64_t BoundViews::bytes() const {
   return total;
 }
 
-bool BoundViews::finish(const std::shared_ptr<Verdict>& verdict) {
-  if (verdict != nullptr) late_errors_.add(verdict);
+void BoundViews::prepare_successors() {
   for (std::size_t i = 0; i < views_.size(); ++i) {
     if (!arguments_[i].is_writable || arguments_[i].array == nullptr) continue;
-    // A new buffer, since the old one's copies on other devices are now out of date.
+    // A new buffer, since the old one's copies on other devices will be out of date.
     auto buffer = std::make_shared<Buffer>(views_[i].memory);
     buffer->late_errors = late_errors_;
-    NodePtr& array = *arguments_[i].array;
-    array = stored_node(array->type, array->shape, array->target, std::move(buffer));
+    const Node& array = **arguments_[i].array;
+    views_[i].successor = stored_node(array.type, array.shape, array.target, std::move(buffer));
+  }
+}
+
+void BoundViews::commit() noexcept {
+  for (std::size_t i = 0; i < views_.size(); ++i) {
+    if (views_[i].successor.get() != nullptr) *arguments_[i].array = views_[i].successor;
+  }
+}
+
+bool BoundViews::finish(const std::shared_ptr<Verdict>& verdict) {
+  for (const View& view : views_) {
+    if (verdict != nullptr && view.successor.get() != nullptr)
+      view.successor->buffer->late_errors.add(verdict);
   }
 
   bool waited = false;

@@ -18,7 +18,7 @@ struct ViewArgument {
   RawSpan span{};
 };
 
-/// Until `finish`, the caller's arrays are as they were.
+/// Until `commit`, the caller's arrays are as they were.
 class BoundViews {
  public:
   /// A read-only view sees its memory as it was before the launch, even if another view writes
@@ -31,7 +31,9 @@ class BoundViews {
   /// Of the elements of all views.
   [[nodiscard]] std::int64_t bytes() const;
 
-  /// Call once the launch is queued. `verdict` may be null. True if it had to wait for the kernel.
+  /// Call as soon as the launch is queued.
+  void commit() noexcept;
+  /// Call after that. `verdict` may be null. True if it had to wait for the kernel.
   bool finish(const std::shared_ptr<Verdict>& verdict);
 
  private:
@@ -40,12 +42,15 @@ class BoundViews {
     std::shared_ptr<Memory> memory;
     /// The user's memory, if the kernel works on a copy of it.
     std::shared_ptr<Memory> original;
+    /// What a writable array becomes.
+    NodePtr successor{};
   };
 
   View bind_array(const ViewArgument& argument);
   [[nodiscard]] View bind_span(const RawSpan& span) const;
   void make_private(View& view, Stream from) const;
   void separate();
+  void prepare_successors();
 
   std::span<const ViewArgument> arguments_;
   Stream stream_;

@@ -18,6 +18,7 @@
 #include <atomic>
 
 #include "codegen/llvm/simd.hpp"
+#include "ir/strict_floats.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -121,6 +122,7 @@ std::string describe_compiler(const Machine& machine) {
 
 std::string compile_for_cpu(std::span<const Function> bodies, const Machine& machine,
                             CpuOutput output, Lineup lineup) {
+  const StrictFloats strict;
   const TargetMachineLease target(machine);
   llvm::LLVMContext context;
   context.setDiscardValueNames(output == CpuOutput::object);

@@ -29,10 +29,7 @@ bool has_vector_function(const std::string& name);
 /// An object file, linked into this process for as long as this lives.
 class LoadedCode {
  public:
-  LoadedCode();
   LoadedCode(const std::string& object, std::size_t bodies);
-  LoadedCode(LoadedCode&&) noexcept;
-  LoadedCode& operator=(LoadedCode&&) noexcept;
   ~LoadedCode();
 
   [[nodiscard]] Entry entry(std::size_t body) const { return entries_[body]; }

@@ -99,9 +99,6 @@ LoadedCode::LoadedCode(const std::string& object, std::size_t bodies)
   }
 }
 
-LoadedCode::LoadedCode() = default;
-LoadedCode::LoadedCode(LoadedCode&&) noexcept = default;
-LoadedCode& LoadedCode::operator=(LoadedCode&&) noexcept = default;
 LoadedCode::~LoadedCode() = default;
 
 }  // namespace onepass::detail

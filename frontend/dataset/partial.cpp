@@ -7,6 +7,7 @@
 #include "frontend/columns.hpp"
 #include "frontend/nodes.hpp"
 #include "ir/arithmetic.hpp"
+#include "ir/strict_floats.hpp"
 #include "runtime/host_memory.hpp"
 
 namespace onepass::detail {
@@ -115,6 +116,7 @@ Partial PendingPartial::read() const {
 }
 
 void merge(const Question& question, Partial& total, const Partial& next) {
+  const StrictFloats strict;
   if (next.rows == 0) return;
   if (total.rows == 0) {
     total = next;
@@ -141,6 +143,7 @@ void merge(const Question& question, Partial& total, const Partial& next) {
 }
 
 Array<> answer(const Question& question, const Partial& total) {
+  const StrictFloats strict;
   const Target target = question.recipe.target;
   if (question.kind == count || question.kind == rows) return array_of(total.present, target);
   Scalar value = total.value;

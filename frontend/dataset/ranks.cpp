@@ -28,8 +28,8 @@ constexpr ErrorType error_type{
 template <class... E>
 constexpr std::array<ErrorType, sizeof...(E)> list_of{error_type<E>...};
 constexpr auto error_types =
-    list_of<ShapeError, TypeError, ValueError, IndexError, KeyError, TraceError, LaunchError,
-            IoError, LimitError, MemoryError, DeviceError, Error, std::bad_alloc,
+    list_of<ShapeError, TypeError, ValueError, IndexError, KeyError, SyntaxError, TraceError,
+            LaunchError, IoError, LimitError, MemoryError, DeviceError, Error, std::bad_alloc,
             std::invalid_argument, std::domain_error, std::length_error, std::out_of_range,
             std::logic_error, std::range_error, std::overflow_error, std::underflow_error,
             std::runtime_error>;

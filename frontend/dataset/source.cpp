@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "runtime/cpu/threads.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail::datasets {
 namespace {
@@ -79,9 +80,11 @@ SourceFile look_at(std::string_view operation, const std::string& path) {
 void for_each_file(std::size_t count, const std::function<void(std::size_t)>& task) {
   constexpr double cycles_each = 1e6;
   std::vector<std::exception_ptr> errors(count);
+  const std::shared_ptr<Frame> frame = current_frame();
   parallel_for(std::ssize(errors), threads_for(cycles_each * static_cast<double>(count)),
                [&](std::int64_t begin, std::int64_t end, int) {
                  try {
+                   const Timed within(frame);
                    for (; begin < end; ++begin) task(begin);
                  } catch (...) {
                    errors[begin] = std::current_exception();

@@ -51,6 +51,64 @@ Target place_of(DLDevice given, Stream stream) {
   }
 }
 
+/// What stands behind an exported tensor. As it holds the memory, no array is that memory's sole
+/// owner, so none writes to it.
+template <class Managed>
+class Export {
+ public:
+  explicit Export(Node& node) : target_(node.target), shape_(node.shape) {
+    evaluate(node);
+    strides_ = node.strides;
+    DeviceMemorySpace* space = device_for(target_).memory_space();
+    memory_ = node.buffer->in(space, target_.stream());
+    // The consumer has no way to hear of them later.
+    node.buffer->late_errors.wait_and_throw();
+    hand_over(target_.stream());
+
+    if constexpr (requires { managed.version; }) {
+      managed.version = {dlpack::major_version, 0};
+      managed.flags = dlpack::read_only;
+    }
+    managed.manager_ctx = this;
+    managed.deleter = destroy;
+    // The offset goes into the pointer, since many consumers ignore `byte_offset`.
+    managed.dl_tensor = {
+        .data = node.bytes() > 0 ? static_cast<char*>(memory_->data) + node.byte_offset : nullptr,
+        .device = {space != nullptr ? dlpack::device::cuda : dlpack::device::cpu, target_.device()},
+        .ndim = static_cast<std::int32_t>(shape_.size()),
+        .dtype = tensor_type(node.type),
+        .shape = shape_.begin(),
+        .strides = strides_.begin(),
+        .byte_offset = 0};
+  }
+  Export(const Export&) = delete;
+  Export& operator=(const Export&) = delete;
+
+  /// The consumer's work may still be queued, and the memory's next use must come after it.
+  ~Export() {
+    try {
+      hand_over(target_.stream());
+    } catch (const std::exception&) {
+      return;  // The device has failed or is shut down, so it runs nothing more.
+    }
+  }
+
+  static void destroy(Managed* self) { delete static_cast<Export*>(self->manager_ctx); }
+
+  void hand_over(Stream stream) {
+    if (memory_->space != nullptr && memory_->bytes > 0)
+      device_for(target_).memory_space()->hand_over(*memory_, stream);
+  }
+
+  Managed managed{};
+
+ private:
+  Target target_;
+  Shape shape_;
+  Shape strides_;
+  std::shared_ptr<Memory> memory_;
+};
+
 template <class Managed>
 Array<> import_tensor(Managed* given, Stream stream) {
   if (given == nullptr) raise<ValueError>("{}: the tensor is a null pointer", importing);
@@ -70,64 +128,11 @@ Array<> import_tensor(Managed* given, Stream stream) {
   span.strides = tensor.strides != nullptr ? read_extents(importing, tensor.ndim, tensor.strides)
                                            : row_major_strides(span.shape);
   if (tensor.data != nullptr) span.data = static_cast<char*>(tensor.data) + tensor.byte_offset;
+  // One of our own knows its stream, so the caller need not.
+  if (given->deleter == Export<Managed>::destroy)
+    static_cast<Export<Managed>*>(given->manager_ctx)->hand_over(stream);
   return Array<>(loaned_node(importing, span, managed));
 }
-
-/// What stands behind an exported tensor. As it holds the memory, no array is that memory's sole
-/// owner, so none writes to it.
-template <class Managed>
-class Export {
- public:
-  explicit Export(Node& node) : target_(node.target), shape_(node.shape) {
-    evaluate(node);
-    strides_ = node.strides;
-    DeviceMemorySpace* space = device_for(target_).memory_space();
-    memory_ = node.buffer->in(space, target_.stream());
-    // The consumer has no way to hear of them later.
-    node.buffer->late_errors.wait_and_throw();
-    hand_over();
-
-    if constexpr (requires { managed.version; }) {
-      managed.version = {dlpack::major_version, 0};
-      managed.flags = dlpack::read_only;
-    }
-    managed.manager_ctx = this;
-    managed.deleter = [](Managed* self) { delete static_cast<Export*>(self->manager_ctx); };
-    // The offset goes into the pointer, since many consumers ignore `byte_offset`.
-    managed.dl_tensor = {
-        .data = node.bytes() > 0 ? static_cast<char*>(memory_->data) + node.byte_offset : nullptr,
-        .device = {space != nullptr ? dlpack::device::cuda : dlpack::device::cpu, target_.device()},
-        .ndim = static_cast<std::int32_t>(shape_.size()),
-        .dtype = tensor_type(node.type),
-        .shape = shape_.begin(),
-        .strides = strides_.begin(),
-        .byte_offset = 0};
-  }
-  Export(const Export&) = delete;
-  Export& operator=(const Export&) = delete;
-
-  /// The consumer's work may still be queued, and the memory's next use must come after it.
-  ~Export() {
-    try {
-      hand_over();
-    } catch (const std::exception&) {
-      return;  // The device has failed or is shut down, so it runs nothing more.
-    }
-  }
-
-  Managed managed{};
-
- private:
-  void hand_over() {
-    if (memory_->space != nullptr && memory_->bytes > 0)
-      device_for(target_).memory_space()->hand_over(*memory_, target_.stream());
-  }
-
-  Target target_;
-  Shape shape_;
-  Shape strides_;
-  std::shared_ptr<Memory> memory_;
-};
 
 template <class Managed>
 DLPackPtr<Managed> export_tensor(const Array<>& array) {

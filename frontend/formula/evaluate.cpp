@@ -10,6 +10,7 @@
 #include "frontend/formula/operations.hpp"
 #include "frontend/formula/parser.hpp"
 #include "frontend/formula/source.hpp"
+#include "ir/strict_floats.hpp"
 #include "ir/types.hpp"
 #include "runtime/nearest.hpp"
 #include "runtime/profile/timed.hpp"
@@ -206,6 +207,7 @@ class Evaluation {
 };
 
 Array<> evaluate_in(const Scope& scope, std::string_view text) {
+  const StrictFloats strict;
   const Timed timed(Activity::parsing, "parse formula");
   return Evaluation(text, scope).run(parse(text));
 }

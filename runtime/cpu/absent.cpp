@@ -1,4 +1,5 @@
 // Stands in for the CPU target in a build without LLVM.
+#include "ir/strict_floats.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/device.hpp"
 
@@ -31,6 +32,7 @@ void assuming_threads(int /*threads*/, const std::function<void()>& work) { work
 
 void parallel_for(std::int64_t count, int /*threads*/,
                   const std::function<void(std::int64_t, std::int64_t, int)>& task) {
+  const StrictFloats strict;
   task(0, count, 0);
 }
 

@@ -1,23 +1,58 @@
+// The one way into LLVM, which has locks of its own and does not survive running out of memory.
 #include "runtime/cpu/code.hpp"
+
+#include <sys/mman.h>
 
 #include <array>
 
 #include "runtime/disk_cache.hpp"
+#include "runtime/fork.hpp"
 
 namespace onepass::detail {
+namespace {
 
-LoadedCode code_for(std::span<const Function> bodies, Lineup lineup) {
-  const Machine& machine = host_machine();
+/// This sees limits on the address space and on committed memory, and touches no page.
+void require_room(std::span<const Function> bodies) {
+  constexpr std::size_t bytes_per_instruction = 8 << 10;
+  std::size_t bytes = 16 << 20;
+  for (const Function& body : bodies) bytes += body.size() * bytes_per_instruction;
+  void* room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (room == MAP_FAILED)
+    raise<MemoryError>("cpu: compiling a kernel may take {} bytes; free some arrays", bytes);
+  munmap(room, bytes);
+}
+
+Hash key_for(std::span<const Function> bodies, Lineup lineup) {
+  const NoFork no_fork;
   Hash key;
-  key.add(describe_compiler(machine));
+  key.add(describe_compiler(host_machine()));
   key.add(std::array{lineup.has_short_rows ? 1U : 0U, lineup.team});
   for (const Function& body : bodies) key.add(body.code);
+  return key;
+}
 
-  LoadedCode code;
+}  // namespace
+
+std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output, Lineup lineup) {
+  require_room(bodies);
+  const NoFork no_fork;
+  return compile_for_cpu(bodies, host_machine(), output, lineup);
+}
+
+CpuCode::CpuCode(std::span<const Function> bodies, Lineup lineup) {
+  require_room({});
   load_or_compile(
-      "cpu", key, [&] { return compile_for_cpu(bodies, machine, CpuOutput::object, lineup); },
-      [&](const std::string& object) { code = LoadedCode(object, bodies.size()); });
-  return code;
+      "cpu", key_for(bodies, lineup),
+      [&] { return generate_for_cpu(bodies, CpuOutput::object, lineup); },
+      [&](const std::string& object) {
+        const NoFork no_fork;
+        loaded_ = std::make_unique<LoadedCode>(object, bodies.size());
+      });
+}
+
+CpuCode::~CpuCode() {
+  const NoFork no_fork;
+  loaded_.reset();
 }
 
 }  // namespace onepass::detail

@@ -5,6 +5,20 @@
 namespace onepass::detail {
 
 /// The bodies, ready to run on this processor: from the disk cache, or else compiled.
-LoadedCode code_for(std::span<const Function> bodies, Lineup lineup);
+class CpuCode {
+ public:
+  CpuCode(std::span<const Function> bodies, Lineup lineup);
+  CpuCode(const CpuCode&) = delete;
+  CpuCode& operator=(const CpuCode&) = delete;
+  ~CpuCode();
+
+  [[nodiscard]] Entry entry(std::size_t body) const { return loaded_->entry(body); }
+
+ private:
+  std::unique_ptr<LoadedCode> loaded_;
+};
+
+/// For this processor.
+std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output, Lineup lineup);
 
 }  // namespace onepass::detail

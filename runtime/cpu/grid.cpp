@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/cpu/code.hpp"
 #include "runtime/cpu/first_fault.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/cpu/tiling.hpp"
@@ -90,7 +89,7 @@ class alignas(cache_line) CpuGrid::Worker {
   }
 
   const Phases& phases_;
-  const LoadedCode& code_;
+  const CpuCode& code_;
   const Grid& grid_;
   std::vector<std::uint64_t> arguments_;
   std::shared_ptr<Memory> memory_;
@@ -99,13 +98,13 @@ class alignas(cache_line) CpuGrid::Worker {
 
 CpuGrid::CpuGrid(const Function& thread)
     : phases_(split_into_phases(thread, max_lanes)),
-      code_(code_for(phases_.bodies, lineup_of(phases_))),
+      code_(phases_.bodies, lineup_of(phases_)),
       cost_(std::max<std::int64_t>(thread.cost(), 1)),
       shared_bytes_(MemoryMap(thread, Op::shared).bytes) {}
 
 std::string CpuGrid::source(const Function& thread) {
   const Phases phases = split_into_phases(thread, max_lanes);
-  return compile_for_cpu(phases.bodies, host_machine(), CpuOutput::llvm_ir, lineup_of(phases));
+  return generate_for_cpu(phases.bodies, CpuOutput::llvm_ir, lineup_of(phases));
 }
 
 std::unique_ptr<Outcome> CpuGrid::run(const Grid& grid, const Call& call) const {

@@ -2,8 +2,8 @@
 // its blocks runs over whole rows of the grid; any other runs a block at a time.
 #pragma once
 
-#include "codegen/llvm/compiler.hpp"
 #include "ir/phases.hpp"
+#include "runtime/cpu/code.hpp"
 #include "runtime/device.hpp"
 
 namespace onepass::detail {
@@ -20,7 +20,7 @@ class CpuGrid final : public GridProgram {
   class Worker;
 
   Phases phases_;
-  LoadedCode code_;
+  CpuCode code_;
   std::int64_t cost_;
   std::int64_t shared_bytes_;
 };

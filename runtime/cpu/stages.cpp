@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "runtime/cpu/code.hpp"
 #include "runtime/cpu/first_fault.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/cpu/tiling.hpp"
@@ -43,14 +42,14 @@ Lineup lineup_of(const Kernel& kernel) {
 }  // namespace
 
 std::string CpuStages::source(const Kernel& kernel) {
-  return compile_for_cpu(kernel.bodies, host_machine(), CpuOutput::llvm_ir, lineup_of(kernel));
+  return generate_for_cpu(kernel.bodies, CpuOutput::llvm_ir, lineup_of(kernel));
 }
 
 std::string CpuStages::assembly(const Kernel& kernel) {
-  return compile_for_cpu(kernel.bodies, host_machine(), CpuOutput::assembly, lineup_of(kernel));
+  return generate_for_cpu(kernel.bodies, CpuOutput::assembly, lineup_of(kernel));
 }
 
-CpuStages::CpuStages(const Kernel& kernel) : code_(code_for(kernel.bodies, lineup_of(kernel))) {
+CpuStages::CpuStages(const Kernel& kernel) : code_(kernel.bodies, lineup_of(kernel)) {
   for (const Function& body : kernel.bodies) {
     costs_.push_back(body.cost());
     std::vector<Instruction>& streamed = streamed_.emplace_back();

@@ -2,7 +2,7 @@
 // cache.
 #pragma once
 
-#include "codegen/llvm/compiler.hpp"
+#include "runtime/cpu/code.hpp"
 #include "runtime/device.hpp"
 
 namespace onepass::detail {
@@ -22,7 +22,7 @@ class CpuStages final : public StagesProgram {
 
   void run_tile(const Launch& launch, const Call& call, Tile& tile) const;
 
-  LoadedCode code_;
+  CpuCode code_;
   std::vector<std::int64_t> costs_;
   /// By body: its `write_only` buffers.
   std::vector<std::vector<Instruction>> streamed_;

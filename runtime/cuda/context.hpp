@@ -54,12 +54,13 @@ class Context {
   template <class Release>
   void release(Release work) noexcept {
     if (!Driver::takes_releases() || is_ruined()) return;
-    try {
-      const Scope scope(*this);
-      work();
-    } catch (const std::exception&) {
-      return;
-    }
+    // What follows may count on a wait that the work was to make.
+    if (!attempt(work)) wait_quietly();
+  }
+
+  /// For when a call that orders work has failed. Work that is over needs no ordering.
+  void wait_quietly() noexcept {
+    attempt([&] { call(driver.cuCtxSynchronize); });
   }
 
   [[nodiscard]] bool is_ruined() const { return sticky_error_ != status::success; }
@@ -80,6 +81,15 @@ class Context {
   Spares<Handle> spare_timing_events;
 
  private:
+  template <class Work>
+  bool attempt(const Work& work) noexcept try {
+    const Scope scope(*this);
+    work();
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+
   [[noreturn]] void fail(int result, const char* function, std::string_view details);
   [[noreturn]] void refuse() const;
   void read_limits(int capability);

@@ -2,10 +2,9 @@
 
 #include <pthread.h>
 
-#include <cstdlib>
-
 #include "codegen/cuda/nvrtc.hpp"
 #include "ir/types.hpp"
+#include "runtime/exit.hpp"
 
 namespace onepass::detail::cuda {
 
@@ -25,7 +24,7 @@ Driver::Driver() {
         version_text(version));
   }
   // Registered after cuInit, this runs before the driver's own exit handlers.
-  std::atexit([] { is_exiting_ = true; });
+  at_exit([] { is_exiting_ = true; });
   pthread_atfork(nullptr, nullptr, [] { is_forked_ = true; });
 }
 

@@ -63,8 +63,13 @@ std::shared_ptr<Memory> MemorySpace::allocate(std::size_t bytes, Stream stream) 
   if (result == status::out_of_memory) fail_to_allocate(bytes);
   context.check(result, "an allocation");
   memory->data = reinterpret_cast<void*>(address);
-  if (ready != nullptr) ready->record(stream);
-  memory->last_use = ready;
+  try {
+    if (ready != nullptr) ready->record(stream);
+    memory->last_use = ready;
+  } catch (const DeviceError&) {
+    context.wait_quietly();
+    throw;
+  }
   return memory;
 }
 
@@ -112,9 +117,13 @@ std::shared_ptr<Memory> MemorySpace::adopt(void* data, std::size_t bytes, Stream
   return memory;
 }
 
-void MemorySpace::hand_over(Memory& memory, Stream stream) {
+void MemorySpace::hand_over(Memory& memory, Stream stream) try {
   const Context::Scope scope(context);
   ordering.submit(std::array{&memory}, stream, [] {});
+} catch (const DeviceError&) {
+  // The stream may already hold work on the memory, which nothing would wait for.
+  context.wait_quietly();
+  throw;
 }
 
 // Staging makes the host wait, so it is no submission, which would hold up other threads. None of
@@ -122,7 +131,12 @@ void MemorySpace::hand_over(Memory& memory, Stream stream) {
 void MemorySpace::upload(Memory& to, const void* from, Stream stream) {
   const Context::Scope scope(context);
   hand_over(to, stream);
-  staging_.upload(on_device(to).address(), from, to.bytes, stream);
+  try {
+    staging_.upload(on_device(to).address(), from, to.bytes, stream);
+  } catch (const DeviceError&) {
+    context.wait_quietly();
+    throw;
+  }
   hand_over(to, stream);
 }
 

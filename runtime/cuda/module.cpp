@@ -19,7 +19,12 @@ Module::Module(MemorySpace& space, const CudaSource& source, std::int64_t shared
                      context.architecture.is_exact ? 1 : 0, source.may_contract ? 1 : 0});
   load_or_compile(
       "cuda", key,
-      [&] { return context.nvrtc.compile(source.text, context.architecture, source.may_contract); },
+      [&] {
+        // NVRTC's static objects are gone by then.
+        if (Driver::is_exiting())
+          throw DeviceError("cuda: the process is ending; finish GPU work before main returns");
+        return context.nvrtc.compile(source.text, context.architecture, source.may_contract);
+      },
       [&](const std::string& image) { load(image); });
 
   const Context::Scope scope(context);

@@ -38,11 +38,18 @@ class Ordering {
   template <class Memories, class Enqueue>
   void submit(const Memories& memories, Stream stream, Enqueue enqueue) {
     const std::lock_guard lock(mutex_);
-    Submission submission(context_, canonical(stream));
-    for (const auto& memory : memories) submission.start_after(*memory);
-    enqueue();
-    submission.record_end();
-    for (const auto& memory : memories) submission.note_use(*memory);
+    bool is_queued = false;
+    try {
+      Submission submission(context_, canonical(stream));
+      for (const auto& memory : memories) submission.start_after(*memory);
+      enqueue();
+      is_queued = true;
+      submission.record_end();
+      for (const auto& memory : memories) submission.note_use(*memory);
+    } catch (const std::exception&) {
+      context_.wait_quietly();
+      if (!is_queued) throw;
+    }
   }
 
   [[nodiscard]] std::shared_ptr<const Event> last_use(const DeviceMemory& memory) {

@@ -1,6 +1,6 @@
 #include "runtime/cuda/stopwatch.hpp"
 
-#include <cstdlib>
+#include "runtime/exit.hpp"
 
 namespace onepass::detail::cuda {
 
@@ -12,7 +12,7 @@ std::shared_ptr<const CardClock::Origin> CardClock::recent_origin() {
   if (idle_stream_ == nullptr) {
     idle_stream_ = context.create_stream();
     // A profile of the whole run ends after the driver, whose exit handlers come after this one.
-    std::atexit([] {
+    at_exit([] {
       if (!Driver::is_forked()) await_device_timings();
     });
   }

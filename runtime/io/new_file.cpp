@@ -63,11 +63,11 @@ NewFile::NewFile(fs::path path) : given_(std::move(path)), path_(followed(given_
 
   // The name matches no pattern for data files, and is short enough beside any other.
   std::random_device random;
-  const auto name = path_.parent_path() / fmt::format(".onepass-{:08x}{:08x}", random(), random());
+  fs::path name = path_.parent_path() / fmt::format(".onepass-{:08x}{:08x}", random(), random());
   descriptor_ = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                      exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE);
   if (descriptor_ < 0) fail(errno);
-  temporary_ = name;
+  temporary_ = std::move(name);
   if (exists) fchmod(descriptor_, old.st_mode & ACCESSPERMS);
 }
 

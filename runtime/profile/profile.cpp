@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 #include <onepass/profile.hpp>
-#include <optional>
 
+#include "runtime/exit.hpp"
 #include "runtime/io/new_file.hpp"
 #include "runtime/profile/output.hpp"
 
@@ -17,41 +17,37 @@ void write_file(const std::string& path, std::string_view text) {
   file.commit();
 }
 
-/// What `ONEPASS_PROFILE` asks for. It is made before the program's own statics, and outlives them.
-class WholeRun {
- public:
-  WholeRun() {
-    const char* path = secure_getenv("ONEPASS_PROFILE");
-    if (path == nullptr || *path == '\0') return;
-    path_ = path;
-    if (const std::size_t at = path_.find("%p"); at != std::string::npos)
-      path_.replace(at, 2, std::to_string(process_));
-    // The program may go to another folder.
-    std::error_code ignored;
-    path_ = std::filesystem::current_path(ignored) / path_;
-    profile_.emplace();
-  }
-  WholeRun(const WholeRun&) = delete;
-  WholeRun& operator=(const WholeRun&) = delete;
-
-  ~WholeRun() {
-    // A forked child would overwrite its parent's file.
-    if (!profile_ || getpid() != process_) return;
-    try {
-      path_.ends_with(".txt") ? write_file(path_, profile_->report())
-                              : profile_->write_trace(path_);
-    } catch (const std::exception& error) {
-      std::fprintf(stderr, "ONEPASS_PROFILE: %s\n", error.what());
-    }
-  }
-
- private:
-  pid_t process_ = getpid();
-  std::string path_;
-  std::optional<Profile> profile_;
+/// What `ONEPASS_PROFILE` asks for.
+struct WholeRun {
+  std::string path;
+  pid_t process = getpid();
+  Profile profile{};
 };
 
-const WholeRun whole_run;
+constinit const WholeRun* whole_run = nullptr;
+
+void finish_whole_run() try {
+  const auto& [path, process, profile] = *whole_run;
+  // A forked child would overwrite its parent's file.
+  if (getpid() != process) return;
+  path.ends_with(".txt") ? write_file(path, profile.report()) : profile.write_trace(path);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "ONEPASS_PROFILE: %s\n", error.what());
+}
+
+// This runs before the program's own statics are made, so the profile outlasts them.
+[[maybe_unused]] const bool has_started = [] {
+  const char* given = secure_getenv("ONEPASS_PROFILE");
+  if (given == nullptr || *given == '\0') return false;
+  std::string path = given;
+  if (const std::size_t at = path.find("%p"); at != std::string::npos)
+    path.replace(at, 2, std::to_string(getpid()));
+  // The program may go to another folder.
+  std::error_code ignored;
+  whole_run = new WholeRun{std::filesystem::current_path(ignored) / path};
+  detail::at_exit(finish_whole_run);
+  return true;
+}();
 
 }  // namespace
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <tuple>
 #include <vector>
 
+#include "runtime/fork.hpp"
 #include "runtime/profile/timed.hpp"
 
 namespace onepass::detail {
@@ -83,7 +83,7 @@ class Recording {
   std::size_t add_event(const Recorded::Event& event);
 
   const std::int64_t origin_ = time_now();
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   bool is_discarded_ = false;
   Recorded recorded_{.branches{{}}, .events{}, .queues{}};
   /// By branch.

@@ -1,12 +1,12 @@
 #include "runtime/profile/timed.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <chrono>
 #include <deque>
 #include <utility>
 
+#include "runtime/fork.hpp"
+#include "runtime/per_thread.hpp"
 #include "runtime/profile/recording.hpp"
 
 namespace onepass::detail {
@@ -36,9 +36,9 @@ struct Unsettled {
 };
 
 struct Profiler {
-  std::mutex mutex;
+  Mutex mutex;
   std::vector<std::shared_ptr<Recording>> recordings;
-  std::mutex timings_mutex;
+  Mutex timings_mutex;
   std::deque<Unsettled> timings;
 };
 
@@ -48,16 +48,9 @@ Profiler& profiler() {
 }
 
 /// The innermost is last. A coroutine may close its zone out of turn or on another thread, so
-/// frames leave the list only here. A `thread_local` list would be gone before static destructors
-/// run.
+/// frames leave the list only here.
 Frames& open_frames() {
-  static const pthread_key_t key = [] {
-    pthread_key_t made{};
-    pthread_key_create(&made, [](void* frames) { delete static_cast<Frames*>(frames); });
-    return made;
-  }();
-  if (pthread_getspecific(key) == nullptr) pthread_setspecific(key, new Frames);
-  Frames& frames = *static_cast<Frames*>(pthread_getspecific(key));
+  Frames& frames = per_thread<Frames>();
   while (!frames.empty() && frames.back()->is_closed) frames.pop_back();
   return frames;
 }
@@ -156,7 +149,8 @@ void start_recording(const std::shared_ptr<Recording>& recording) {
 }
 
 void stop_recording(const std::shared_ptr<Recording>& recording) {
-  const std::scoped_lock lock(profiler().mutex, profiler().timings_mutex);
+  const std::lock_guard timings_lock(profiler().timings_mutex);
+  const std::lock_guard lock(profiler().mutex);
   std::erase(profiler().recordings, recording);
   recording->discard();
   if (--profiles_alive == 0) profiler().timings.clear();

@@ -5,11 +5,13 @@
 #include <any>
 #include <filesystem>
 #include <functional>
-#include <mutex>
 #include <onepass/error.hpp>
 #include <optional>
 #include <typeinfo>
 #include <variant>
+
+#include "runtime/fork.hpp"
+#include "runtime/per_thread.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -64,7 +66,7 @@ void prefix_in_place(std::exception& error, const std::string& prefix) {
   auto* base = dynamic_cast<Base*>(&error);
   if (base == nullptr) return;
   // One object may be thrown again and again, as by a `std::shared_future`.
-  static std::mutex mutex;
+  static Mutex mutex;
   const std::lock_guard lock(mutex);
   const std::string message = base->Base::what();
   if (!message.starts_with(prefix)) *base = Base(prefix + message);
@@ -78,13 +80,14 @@ std::exception_ptr with_prefix(const std::exception_ptr& original, const std::st
       return remade(static_cast<std::filesystem::filesystem_error&>(error), prefix);
     }
     if (std::exception_ptr copy =
-            remade<Error, ShapeError, TypeError, ValueError, IndexError, KeyError, TraceError,
-                   LaunchError, IoError, LimitError, MemoryError, DeviceError, std::runtime_error,
-                   std::range_error, std::overflow_error, std::underflow_error, std::logic_error,
-                   std::invalid_argument, std::domain_error, std::length_error, std::out_of_range,
-                   std::exception, std::bad_alloc, std::bad_array_new_length, std::bad_cast,
-                   std::bad_any_cast, std::bad_optional_access, std::bad_variant_access,
-                   std::bad_function_call, std::bad_weak_ptr>(error, prefix + error.what())) {
+            remade<Error, ShapeError, TypeError, ValueError, IndexError, KeyError, SyntaxError,
+                   TraceError, LaunchError, IoError, LimitError, MemoryError, DeviceError,
+                   std::runtime_error, std::range_error, std::overflow_error, std::underflow_error,
+                   std::logic_error, std::invalid_argument, std::domain_error, std::length_error,
+                   std::out_of_range, std::exception, std::bad_alloc, std::bad_array_new_length,
+                   std::bad_cast, std::bad_any_cast, std::bad_optional_access,
+                   std::bad_variant_access, std::bad_function_call, std::bad_weak_ptr>(
+                error, prefix + error.what())) {
       return copy;
     }
     prefix_in_place<std::runtime_error>(error, prefix);
@@ -95,13 +98,11 @@ std::exception_ptr with_prefix(const std::exception_ptr& original, const std::st
   }
 }
 
+/// What `compute` last threw on a thread.
 struct Failure {
   std::exception_ptr error;
   std::string task;
 };
-
-/// What `compute` last threw on this thread.
-thread_local Failure latest;
 
 }  // namespace
 
@@ -113,11 +114,13 @@ std::string describe(const Task& task) {
 }
 
 void rethrow_from(const Task& task, const std::exception_ptr& error) {
+  Failure& latest = per_thread<Failure>();
   latest = {with_prefix(error, describe(task) + ": "), task.name()};
   std::rethrow_exception(latest.error);
 }
 
 std::string name_of_failed_task() {
+  const Failure& latest = per_thread<Failure>();
   return latest.error == std::current_exception() ? latest.task : std::string();
 }
 

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "ir/strict_floats.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/host_memory.hpp"
 #include "runtime/io/csv/boundaries.hpp"
@@ -227,6 +228,7 @@ class CsvFile final : public TableFile {
 
   [[nodiscard]] HostColumns read(const FilePart& part,
                                  std::span<const WantedColumn> columns) const override {
+    const StrictFloats strict;
     const Timed timed(Activity::parsing, "parse CSV", {}, part.bytes);
     const std::vector<ColumnPlan> plans = plan(columns);
     const OpenSource file(source_);
@@ -313,6 +315,7 @@ class CsvFile final : public TableFile {
 
 std::shared_ptr<const TableFile> open_csv(const std::filesystem::path& path,
                                           const CsvOptions& options) {
+  const StrictFloats strict;
   const Timed timed(Activity::parsing, "open CSV");
   csv::check(options);
   return std::make_shared<csv::CsvFile>(path, options);

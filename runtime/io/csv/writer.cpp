@@ -2,6 +2,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "ir/strict_floats.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/io/csv/cells.hpp"
 #include "runtime/io/csv/csv.hpp"
@@ -38,6 +39,7 @@ class CsvWriter final : public TableWriter {
       : name_(path.string()), options_(options), file_(path) {}
 
   void append(const HostColumns& rows) override {
+    const StrictFloats strict;
     const Timed timed(Activity::writing, "write CSV");
     if (names_.empty()) start(rows);
     if (rows.rows == 0) return;

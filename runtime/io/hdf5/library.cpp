@@ -37,6 +37,7 @@ void* Library::symbol(const char* name) const {
 }
 
 const Library& h5() {
+  const NoFork no_fork;
   static const Library library = load();
   return library;
 }

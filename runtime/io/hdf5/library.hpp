@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "runtime/fork.hpp"
+
 namespace onepass::detail::hdf5 {
 
 // clang-format off
@@ -71,6 +73,7 @@ class Session {
   ~Session();
 
  private:
+  NoFork no_fork_;
   std::lock_guard<std::recursive_mutex> lock_;
   H5E_auto2_t report_ = nullptr;
   herr_t (*old_style_report_)(void*) = nullptr;

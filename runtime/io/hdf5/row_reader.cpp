@@ -4,6 +4,7 @@
 #include <memory_resource>
 
 #include "runtime/cpu/threads.hpp"
+#include "runtime/fork.hpp"
 #include "runtime/io/hdf5/object.hpp"
 #include "runtime/io/hdf5/values.hpp"
 
@@ -82,7 +83,7 @@ std::shared_ptr<const std::vector<std::int64_t>> RowReader::chunk_addresses(cons
   // The library goes through all chunks to find one, which does not pay for many small ones.
   if (!rows.has_plain_chunks || rows.count / rows.chunk_rows > rows.chunk_bytes / 256)
     return nullptr;
-  static std::mutex mutex;
+  static Mutex mutex;
   std::unique_lock lock(mutex);
   auto addresses = rows.chunk_addresses;
   if (addresses == nullptr) {

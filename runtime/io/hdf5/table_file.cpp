@@ -2,6 +2,7 @@
 #include <functional>
 #include <unordered_set>
 
+#include "ir/strict_floats.hpp"
 #include "runtime/io/hdf5/hdf5.hpp"
 #include "runtime/io/hdf5/layouts.hpp"
 #include "runtime/io/hdf5/values.hpp"
@@ -120,6 +121,7 @@ class Hdf5File final : public TableFile {
 
   [[nodiscard]] HostColumns read(const FilePart& part,
                                  std::span<const WantedColumn> columns) const override {
+    const StrictFloats strict;
     const Timed timed(Activity::parsing, "read HDF5");
     HostColumns result;
     naming_the_file([&] {

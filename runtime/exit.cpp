@@ -1,0 +1,19 @@
+#include "runtime/exit.hpp"
+
+// The linker's --wrap chooses these names.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" int __real___cxa_atexit(void (*work)(void*), void* argument, void* library);
+extern "C" int __wrap___cxa_atexit(void (* /*work*/)(void*), void* /*argument*/,
+                                   void* /*library*/) {
+  return 0;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace onepass::detail {
+
+void at_exit(void (*work)()) {
+  __real___cxa_atexit([](void* given) { reinterpret_cast<void (*)()>(given)(); },
+                      reinterpret_cast<void*>(work), nullptr);
+}
+
+}  // namespace onepass::detail
