@@ -32,7 +32,7 @@ function(onepass_add_suite name)
   foreach(target IN LISTS suite_TARGETS)
     add_test(NAME ${name}.${target} COMMAND ${program})
     set_tests_properties(${name}.${target} PROPERTIES
-      ENVIRONMENT ONEPASS_TARGET=${target} LABELS ${target} SKIP_RETURN_CODE 77 TIMEOUT 600)
+      ENVIRONMENT ONEPASS_TARGET=${target} LABELS "${target};suite" SKIP_RETURN_CODE 77 TIMEOUT 600)
   endforeach()
 endfunction()
 

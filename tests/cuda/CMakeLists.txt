@@ -1,5 +1,6 @@
 onepass_add_suite(gpu TARGETS cuda SOURCES
   application.cpp
+  each_call.cpp
   failures.cpp
   fresh_process.cpp
   grids.cpp
@@ -8,6 +9,7 @@ onepass_add_suite(gpu TARGETS cuda SOURCES
   memory.cpp
   reduction_code.cpp
   streams.cpp
+  ../faults/scenario.cpp
   "${PROJECT_SOURCE_DIR}/codegen/cuda/shared_library.cpp"
 )
 target_include_directories(gpu_test PRIVATE "${PROJECT_SOURCE_DIR}")

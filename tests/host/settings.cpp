@@ -1,19 +1,10 @@
-#include <unistd.h>
-
-#include <fstream>
-
 #include "support/folder.hpp"
+#include "support/memory.hpp"
 #include "support/process.hpp"
 #include "support/test.hpp"
 
 namespace onepass::test {
 namespace {
-
-std::int64_t resident_bytes() {
-  std::int64_t size = 0, resident = 0;
-  std::ifstream("/proc/self/statm") >> size >> resident;
-  return resident * sysconf(_SC_PAGESIZE);
-}
 
 std::ptrdiff_t threads_alive() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
@@ -50,17 +41,17 @@ TEST_CASE("the pool keeps memory until it is limited or released") {
   const std::vector<std::uint8_t> values(bytes, 1);
   const auto use_and_drop = [&] { CHECK(Array(values).size() == bytes); };
   release_pool();
-  const std::int64_t before = resident_bytes();
+  const std::int64_t before = process_memory().resident;
   use_and_drop();
-  CHECK(resident_bytes() - before > bytes * 3 / 4);
+  CHECK(process_memory().resident - before > bytes * 3 / 4);
   release_pool();
-  CHECK(resident_bytes() - before < bytes / 4);
+  CHECK(process_memory().resident - before < bytes / 4);
 
   use_and_drop();
   set_pool_limit(bytes / 8);
-  CHECK(resident_bytes() - before < bytes / 4);
+  CHECK(process_memory().resident - before < bytes / 4);
   use_and_drop();
-  CHECK(resident_bytes() - before < bytes / 4);
+  CHECK(process_memory().resident - before < bytes / 4);
 
   const Array<int> kept = Array(std::vector(100'000, 3)) * 2;
   eval(kept);

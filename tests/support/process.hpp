@@ -20,6 +20,11 @@ struct Finished {
 
 std::filesystem::path this_program();
 
+std::ptrdiff_t open_descriptors();
+
+/// Whether a sanitizer is loaded, which maps terabytes and keeps freed memory for a while.
+bool is_sanitized();
+
 Finished run_program(std::vector<std::string> command);
 
 /// Runs a skipped test case of this program in a new process, with these variables (`NAME=value`)
