@@ -8,6 +8,7 @@
 
 #include "ir/hash.hpp"
 #include "runtime/fork.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail {
 
@@ -22,7 +23,11 @@ class Cache {
   std::shared_ptr<const T> get(const Hash& key, Make make) {
     std::shared_ptr<Entry> entry = find_or_add(key);
     if (!entry->is_made.load(std::memory_order_acquire)) {
-      const std::lock_guard lock(entry->making);
+      std::unique_lock lock(entry->making, std::try_to_lock);
+      if (!lock) {
+        const Timed timed(Activity::waiting, "wait for another thread's kernel");
+        lock.lock();
+      }
       if (!entry->value) entry->value.reset(new T(make()));
       entry->is_made.store(true, std::memory_order_release);
     }

@@ -79,7 +79,8 @@ CacheFolder::CacheFolder(const std::filesystem::path& path) : folder_(open_or_ma
   struct stat status{};
   if (folder_.number < 0 || fstat(folder_.number, &status) != 0) fail(errno);
   if (status.st_uid != geteuid()) throw IoError("it belongs to another user");
-  if (!is_private(status)) throw IoError("others may write to it; run chmod go-w on it");
+  if (!is_private(status))
+    throw IoError("others may write to it; choose a folder that is yours alone");
 }
 
 std::optional<std::string> CacheFolder::read(const Hash& key) const {

@@ -5,8 +5,10 @@
 
 #include <charconv>
 #include <chrono>
+#include <cmath>
 #include <cstdlib>
 
+#include "ir/strict_floats.hpp"
 #include "ir/types.hpp"
 #include "runtime/build_id.hpp"
 #include "runtime/cache_folder.hpp"
@@ -40,15 +42,21 @@ fs::path default_folder() {
 }
 
 std::uint64_t default_limit() {
+  const StrictFloats strict;
   const std::string_view text = variable("ONEPASS_CACHE_LIMIT");
   if (text.empty()) return std::uint64_t{256} << 20;
-  std::uint64_t count = 0;
+  double count = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  const std::string_view unit(end, text.data() + text.size());
-  const int shift = unit.empty() ? 0 : unit == "K" ? 10 : unit == "M" ? 20 : unit == "G" ? 30 : -1;
-  if (error != std::errc{} || shift < 0 || count > UINT64_MAX >> shift)
+  std::string_view unit(end, text.data() + text.size());
+  if (const std::size_t at = std::string_view("KkMmGg").find(unit.substr(0, 1));
+      !unit.empty() && at != std::string_view::npos) {
+    count = std::ldexp(count, 10 * static_cast<int>(at / 2 + 1));
+    unit.remove_prefix(unit.substr(1).starts_with('i') ? 2 : 1);
+  }
+  const bool has_unit = unit.empty() || unit == "B" || unit == "b";
+  if (error != std::errc{} || !has_unit || !(count >= 0 && count < 0x1p63))
     raise<IoError>("ONEPASS_CACHE_LIMIT is \"{}\"; give a size such as 0, 500M or 2G", text);
-  return count << shift;
+  return static_cast<std::uint64_t>(count);
 }
 
 struct Settings {

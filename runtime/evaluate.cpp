@@ -1,6 +1,7 @@
 #include "runtime/evaluate.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "runtime/cache.hpp"
 #include "runtime/counters.hpp"
@@ -71,7 +72,8 @@ class Evaluation {
       prepare_outputs(launch);
       std::unique_ptr<Outcome> outcome;
       {
-        const Timed timed(Activity::running, "run", launch.label, launch.bytes);
+        const Timed timed(Activity::running, "run", launch.label,
+                          is_profiling() ? bytes_moved(launch) : 0);
         outcome = plan->programs[i]->run(launch, {arguments_, used_, target_.stream()},
                                          in_place || reuses);
       }
@@ -108,6 +110,18 @@ class Evaluation {
     LateErrors::of_this_thread().add(verdict);
     late_errors_.add(verdict);
     for (const Output& output : outputs_) output.buffer->late_errors.add(verdict);
+  }
+
+  /// The planner counts each view of one memory, as those of a stencil.
+  [[nodiscard]] std::int64_t bytes_moved(const Launch& launch) const {
+    std::set<const Memory*> seen;
+    std::int64_t most = 0;
+    for (const Id input : launch.inputs) {
+      if (seen.insert(memories_[input].get()).second)
+        most += static_cast<std::int64_t>(memories_[input]->bytes);
+    }
+    for (const Result& result : launch.results) most += result.bytes;
+    return std::min(launch.bytes, most);
   }
 
   void note_use(Id id) {
@@ -270,7 +284,7 @@ void evaluate(std::span<Node* const> nodes, bool fast_math, const DryRun* dry_ru
   }
   std::vector<NodePtr> lagging;
   {
-    const Timed timed(Activity::other, "eval");
+    const Timed timed(Activity::other, dry_run != nullptr ? "dry run" : "eval");
     Snapshot snapshot(nodes, fast_math ? role::fast_math : 0);
     lagging = find_lagging_state(snapshot);
     if (lagging.empty() && snapshot.graph().size() > 0)

@@ -7,7 +7,9 @@ any library that speaks those. ONEPASS_LIBRARY names libonepass.so if the loader
 from __future__ import annotations
 
 import ctypes
+import gc
 import os
+import sys
 import weakref
 from collections.abc import Callable
 from ctypes import byref, c_char_p, c_int, c_int64, c_void_p, py_object
@@ -46,9 +48,8 @@ _calloc = _python("PyMem_RawCalloc", c_void_p, ctypes.c_size_t, ctypes.c_size_t)
 _free = _python("PyMem_RawFree", None, c_void_p)
 _new_capsule = _python("PyCapsule_New", py_object, c_void_p, c_char_p, c_void_p)
 _rename_capsule = _python("PyCapsule_SetName", c_int, py_object, c_char_p)
-# By address, since a destructor must not make a new reference to its capsule.
-_capsule_is = _python("PyCapsule_IsValid", c_int, c_void_p, c_char_p)
-_capsule_pointer = _python("PyCapsule_GetPointer", c_void_p, c_void_p, c_char_p)
+_capsule_is = _python("PyCapsule_IsValid", c_int, py_object, c_char_p)
+_capsule_pointer = _python("PyCapsule_GetPointer", c_void_p, py_object, c_char_p)
 _Callback = ctypes.CFUNCTYPE(None, c_void_p)
 
 
@@ -58,22 +59,24 @@ class _Kind:
     def __init__(self, name: bytes, word: int, is_ours: bool) -> None:
         self.name, self.used_name = name, b"used_" + name
         self._word, self._is_ours = word, is_ours
-        self._destructor = _Callback(self._destroy)
 
     def holds(self, capsule: object) -> bool:
-        return bool(_capsule_is(id(capsule), self.name))
+        return bool(_capsule_is(capsule, self.name))
 
     def open(self, capsule: object) -> c_void_p:
-        return c_void_p(_capsule_pointer(id(capsule), self.name))
+        return c_void_p(_capsule_pointer(capsule, self.name))
 
     def wrap(self, pointer: c_void_p) -> object:
-        return _new_capsule(pointer, self.name, self._destructor)
+        _sweep()
+        capsule: object = _new_capsule(pointer, self.name, None)
+        _handed_out.append((self, capsule))
+        return capsule
 
     def empty(self) -> object:
         """Arrow's structs belong to their capsules, and end one word after `release`."""
         return self.wrap(c_void_p(_calloc(self._word + 2, ctypes.sizeof(c_void_p))))
 
-    def _destroy(self, capsule: int) -> None:
+    def release(self, capsule: object) -> None:
         if not _capsule_is(capsule, self.name):
             return  # A consumer has renamed it, and so taken the tensor over.
         struct = _capsule_pointer(capsule, self.name)
@@ -83,6 +86,26 @@ class _Kind:
         if self._is_ours:
             _free(struct)
 
+
+# A capsule's destructor may run while an exception is pending, which a ctypes callback does not
+# survive. So ours have none, and are released once nothing else holds them.
+_handed_out: list[tuple[_Kind, object]] = []
+
+
+def _sweep(*_: object) -> None:
+    only_here = 2  # The pair, and the argument of getrefcount.
+    for _turn in range(len(_handed_out)):
+        try:
+            pair = _handed_out.pop(0)
+        except IndexError:
+            return  # Another sweep was quicker.
+        if sys.getrefcount(pair[1]) > only_here:
+            _handed_out.append(pair)
+        else:
+            pair[0].release(pair[1])
+
+
+gc.callbacks.append(_sweep)
 
 _TENSOR = _Kind(b"dltensor_versioned", 2, is_ours=False)
 _LEGACY_TENSOR = _Kind(b"dltensor", 7, is_ours=False)
@@ -157,11 +180,14 @@ class Array(_Handle):
         return _LEGACY_TENSOR.wrap(_make("array_to_legacy_dlpack", ready))
 
 
-def formula(text: str, /, **arrays: Array) -> Array:
-    names = (c_char_p * len(arrays))(*(name.encode() for name in arrays))
-    handles = (c_void_p * len(arrays))(
-        *(array._as_parameter_ for array in arrays.values())
-    )
+def formula(text: str, /, **variables: Any) -> Array:
+    """The variables are arrays of onepass, or of any library that speaks DLPack."""
+    arrays = [
+        each if isinstance(each, Array) else Array.from_dlpack(each)
+        for each in variables.values()
+    ]
+    names = (c_char_p * len(arrays))(*(name.encode() for name in variables))
+    handles = (c_void_p * len(arrays))(*(array._as_parameter_ for array in arrays))
     return Array(_make("formula", text.encode(), c_int64(len(arrays)), names, handles))
 
 

@@ -4,6 +4,7 @@ target_sources(onepass_frontend PRIVATE
   arrow_export.cpp
   arrow_import.cpp
   c_interface.cpp
+  c_settings.cpp
   c_status.cpp
   dlpack.cpp
   loan.cpp

@@ -19,8 +19,8 @@ std::string_view words_for(Cut cut) {
       return "It is stored anyway, and its users do not simply go over all of it in order, so they "
              "cannot store it on their way. If you do not need it, leave it out of eval.";
     case Cut::table:
-      return "take may pick any of its elements, so all must be there first. Taking from the "
-             "inputs instead would fuse.";
+      return "take may pick any of its elements, so all must be there first; a formula pads a "
+             "rolling result with one. Taking from the inputs instead would fuse.";
     case Cut::scan:
       return "A scan or a long rolling window goes along its axis in order, so it has a kernel of "
              "its own, which fuses only the work before it.";
@@ -28,7 +28,8 @@ std::string_view words_for(Cut cut) {
       return "It is read through so many reshapes of transposed or sliced views that finding an "
              "element would cost more than storing it. Fewer such reshapes would fuse.";
     case Cut::heavy:
-      return "It has too many operations or inputs for the one loop of the reduction or scan that "
+      return "It has too many operations or inputs, with the pending steps before it, for the one "
+             "loop of the reduction or scan that "
              "takes it. Reducing its parts one by one may fuse.";
     case Cut::costly:
       return "Its elements are each used several times, by a broadcast, by shifted views or by "

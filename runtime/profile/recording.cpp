@@ -8,6 +8,9 @@ namespace onepass::detail {
 namespace {
 
 constexpr std::int64_t still_open = -1;
+/// Names may carry a number that never repeats.
+constexpr std::uint32_t most_branches = 100'000;
+constexpr std::string_view further_names = "(further names)";
 
 std::int32_t this_thread() {
   thread_local const std::int32_t id = gettid();
@@ -20,6 +23,8 @@ std::uint32_t Recording::branch_for(const Entry& entry, std::uint32_t parent) {
   const auto key = std::tie(parent, entry.activity, entry.name);
   if (const auto found = index_.find(key); found != index_.end()) return found->second;
   const auto branch = static_cast<std::uint32_t>(recorded_.branches.size());
+  if (branch > most_branches && entry.name != further_names)
+    return branch_for({entry.activity, std::string(further_names), 0}, parent);
   open_.resize(branch + 1);
   recorded_.branches.push_back({entry.activity, entry.name, parent});
   index_.emplace(key, branch);

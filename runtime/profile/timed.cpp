@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
-#include <deque>
+#include <list>
 #include <utility>
 
 #include "runtime/fork.hpp"
@@ -35,11 +35,13 @@ struct Unsettled {
   std::unique_ptr<DeviceTiming> timing;
 };
 
+using Timings = std::list<Unsettled>;
+
 struct Profiler {
   Mutex mutex;
   std::vector<std::shared_ptr<Recording>> recordings;
   Mutex timings_mutex;
-  std::deque<Unsettled> timings;
+  Timings timings;
 };
 
 Profiler& profiler() {
@@ -56,7 +58,7 @@ Frames& open_frames() {
 }
 
 /// A failed device has its own way to be heard, and its timings are just left out.
-void settle_timings(std::deque<Unsettled>& timings, bool wait) noexcept {
+void settle_timings(Timings& timings, bool wait) noexcept {
   for (; !timings.empty(); timings.pop_front()) {
     const auto& [frame, timing] = timings.front();
     try {
@@ -129,7 +131,7 @@ void add_device_timing(std::unique_ptr<DeviceTiming> timing) noexcept {
     std::shared_ptr<Frame> frame = current_frame();
     if (frame == nullptr) return;
     const std::lock_guard lock(profiler().timings_mutex);
-    std::deque<Unsettled>& timings = profiler().timings;
+    Timings& timings = profiler().timings;
     timings.push_back({std::move(frame), std::move(timing)});
     if (timings.size() % between_looks == 0) settle_timings(timings, false);
   } catch (const std::bad_alloc&) {
@@ -138,8 +140,12 @@ void add_device_timing(std::unique_ptr<DeviceTiming> timing) noexcept {
 }
 
 void await_device_timings() noexcept {
-  const std::lock_guard lock(profiler().timings_mutex);
-  settle_timings(profiler().timings, true);
+  Timings timings;
+  {
+    const std::lock_guard lock(profiler().timings_mutex);
+    timings.swap(profiler().timings);
+  }
+  settle_timings(timings, true);
 }
 
 void start_recording(const std::shared_ptr<Recording>& recording) {

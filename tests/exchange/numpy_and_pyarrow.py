@@ -248,5 +248,21 @@ class Arrow(unittest.TestCase):
         self.assertEqual(pa.total_allocated_bytes(), before)
 
 
+class Refusals(unittest.TestCase):
+    def test_an_exception_passes_a_capsule_that_nobody_took(self) -> None:
+        source = np.arange(4.0)
+        watch = weakref.ref(source)
+        with self.assertRaises(ZeroDivisionError):
+            print(onepass.formula("x", x=source).__dlpack__(max_version=(1, 0)), 1 / 0)
+        del source
+        gc.collect()
+        self.assertIsNone(watch())
+
+    def test_a_consumer_that_refuses_keeps_its_own_error(self) -> None:
+        table = onepass.Table.from_arrow(pa.table({"x": [1, 2]}))
+        with self.assertRaises(ValueError):
+            pa.table(table, schema=pa.schema([("y", pa.string())]))
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -144,7 +144,8 @@ TEST_CASE("a read-only cache is read") {
   const EmptyFolder folder;
   use_cache();
   fs::permissions("cache", fs::perms::owner_read | fs::perms::owner_exec);
-  CHECK(compiled_none(use_cache({"ONEPASS_CACHE_LIMIT=1G"})));
+  for (const std::string limit : {"1G", "1.5g", "500MB", "64MiB", "1000000"})
+    CHECK(compiled_none(use_cache({"ONEPASS_CACHE_LIMIT=" + limit})));
   fs::permissions("cache", fs::perms::owner_all);
 }
 

@@ -148,6 +148,26 @@ TEST_CASE("profiles and zones may begin and end in any order, and on any thread"
   CHECK(rows.at("/open").total >= 0);
 }
 
+TEST_CASE("names that never repeat do not grow the tree without end") {
+  const Profile profile;
+  for (int i = 0; i < 100'050; ++i) const Zone zone(std::to_string(i));
+  const std::string report = profile.report();
+  CHECK(std::ranges::count(report, '\n') == 100'003);
+  CHECK(contains(report, "(further names)"));
+}
+
+TEST_CASE("a stencil's input counts once, and explain is no eval") {
+  const EmptyFolder folder;
+  const Array x(std::vector<float>(1000, 1));
+  const auto smooth = x(slice(0, -2)) + x(slice(2, {}));
+  const Profile profile;
+  CHECK(explain(smooth).kernels().size() == 1);
+  eval(smooth);
+  CHECK(rows_of(profile.report()).at("/eval").calls == 1);
+  profile.write_trace("trace.json");
+  CHECK(contains(contents("trace.json"), R"("args":{"bytes":7992})"));
+}
+
 TEST_CASE("a trace has an event for each visit, and names stay text") {
   const EmptyFolder folder;
   const Profile profile;

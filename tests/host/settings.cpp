@@ -1,3 +1,5 @@
+#include <onepass/onepass.h>
+
 #include "support/folder.hpp"
 #include "support/memory.hpp"
 #include "support/process.hpp"
@@ -76,6 +78,21 @@ TEST_CASE("the log callback hears of compilations until it is taken away, and ma
   compile(31'339);
   REQUIRE(lines.size() == (fuses() ? 1 : 0));
   if (fuses()) CHECK(lines[0].find("compiled a kernel in") != std::string::npos);
+}
+
+TEST_CASE("C has the same settings") {
+  CHECK(onepass_set_max_threads(-1) == ONEPASS_VALUE_ERROR);
+  CHECK(onepass_set_max_threads(0) == ONEPASS_OK);
+  CHECK(onepass_set_pool_limit(1 << 30) == ONEPASS_OK);
+  CHECK(onepass_release_pool() == ONEPASS_OK);
+  std::string heard;
+  const auto append = [](void* text, int is_warning, const char* line) {
+    if (is_warning == 0) *static_cast<std::string*>(text) += line;
+  };
+  CHECK(onepass_set_log_callback(append, &heard) == ONEPASS_OK);
+  eval(vectorize<int(int)>([](auto x) { return x * 31'341; })(Array{1}));
+  CHECK(onepass_set_log_callback(nullptr, nullptr) == ONEPASS_OK);
+  CHECK((heard.find("compiled a kernel") != std::string::npos) == fuses());
 }
 
 }  // namespace

@@ -91,6 +91,14 @@ ONEPASS_API const char* onepass_last_error(void);
 /* Waits for the target's work, and reports what this thread's kernels have yet to. */
 ONEPASS_API onepass_status onepass_synchronize(const onepass_target* target);
 
+/* As in <onepass/settings.hpp>. A null callback ends the logging; `line` lasts for one call. */
+ONEPASS_API onepass_status onepass_set_max_threads(int count);
+ONEPASS_API onepass_status onepass_set_pool_limit(uint64_t bytes);
+ONEPASS_API onepass_status onepass_release_pool(void);
+ONEPASS_API onepass_status onepass_set_log_callback(void (*callback)(void* context, int is_warning,
+                                                                     const char* line),
+                                                    void* context);
+
 /* Arrays in. Host memory gives an array on the default target, which ONEPASS_TARGET sets. */
 
 /* Reads your memory without a copy. Keep it alive and unchanged until the formulas on it have been
