@@ -4,6 +4,7 @@
 #include "codegen/cuda/printer.hpp"
 #include "ir/divergence.hpp"
 #include "ir/grid.hpp"
+#include "ir/strict_floats.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -85,6 +86,7 @@ class ThreadPrinter : public Printer {
 
 CudaGrid cuda_source(const Function& thread, std::size_t parameter_limit,
                      std::int64_t block_bound) {
+  const StrictFloats strict;
   Code code;
   ThreadPrinter printer(thread, code);
   CudaGrid source;

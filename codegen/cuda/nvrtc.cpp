@@ -9,6 +9,8 @@
 #include <mutex>
 #include <onepass/error.hpp>
 
+#include "ir/strict_floats.hpp"
+
 namespace onepass::detail {
 namespace {
 
@@ -108,6 +110,7 @@ Architecture Nvrtc::architecture_for(int capability) const {
 
 std::string Nvrtc::compile(const std::string& source, Architecture architecture,
                            bool may_contract) const {
+  const StrictFloats strict;
   const std::string target = fmt::format(
       "--gpu-architecture={}_{}", architecture.is_exact ? "sm" : "compute", architecture.number);
   std::vector options{target.c_str(),

@@ -8,6 +8,7 @@
 
 #include "codegen/cuda/printer.hpp"
 #include "codegen/cuda/team_source.hpp"
+#include "ir/strict_floats.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -260,6 +261,7 @@ void print_elementwise(const Kernel& kernel, std::string_view parameters, CudaSt
 }  // namespace
 
 CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
+  const StrictFloats strict;
   CudaStages source;
   source.may_contract = may_contract(kernel.bodies);
   source.groups = kernel.stages.back().group + 1;

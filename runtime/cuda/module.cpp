@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "ir/strict_floats.hpp"
 #include "runtime/disk_cache.hpp"
 
 namespace onepass::detail::cuda {
@@ -42,6 +43,7 @@ Module::Module(MemorySpace& space, const CudaSource& source, std::int64_t shared
 }
 
 void Module::load(const std::string& image) {
+  const StrictFloats strict;
   const Context::Scope scope(space_.context);
   const auto& load_image = space_.context.driver.cuModuleLoadDataEx;
   std::array<char, 2048> log{};
