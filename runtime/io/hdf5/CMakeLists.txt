@@ -1,3 +1,6 @@
+# These need no HDF5, so they can be fuzzed without it.
+target_sources(onepass_runtime PRIVATE encoding.cpp pickle.cpp)
+
 if(NOT ONEPASS_HDF5)
   target_sources(onepass_runtime PRIVATE absent.cpp)
   return()
@@ -9,7 +12,6 @@ set(sources
   object.cpp
   output_driver.cpp
   pandas.cpp
-  pickle.cpp
   row_reader.cpp
   stored_column.cpp
   table_file.cpp

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <map>
 
-#include "runtime/io/hdf5/values.hpp"
+#include "runtime/io/hdf5/encoding.hpp"
 
 namespace onepass::detail::hdf5 {
 namespace {

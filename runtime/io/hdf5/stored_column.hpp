@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/io/hdf5/encoding.hpp"
 #include "runtime/io/stored_number.hpp"
 
 namespace onepass::detail::hdf5 {
@@ -39,8 +40,6 @@ enum class Cell : std::uint8_t {
   /// A pointer to a C string.
   variable_text,
 };
-
-enum class Encoding : std::uint8_t { utf8_or_latin1, latin1, escaped };
 
 struct StoredColumn {
   std::string name{};

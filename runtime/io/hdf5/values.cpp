@@ -1,34 +1,15 @@
 #include "runtime/io/hdf5/values.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 
 #include "runtime/host_memory.hpp"
-#include "runtime/io/hdf5/format.hpp"
 #include "runtime/io/hdf5/library.hpp"
 #include "runtime/io/time_text.hpp"
 
 namespace onepass::detail::hdf5 {
 namespace {
-
-bool is_utf8(std::string_view text) {
-  for (std::size_t i = 0; i < text.size();) {
-    const auto lead = static_cast<std::uint8_t>(text[i++]);
-    if (lead < 0x80) continue;
-    const int length = std::countl_one(lead);
-    if (length < 2 || length > 4) return false;
-    std::uint32_t point = lead & (0x7FU >> length);
-    for (int k = 1; k < length; ++k, ++i) {
-      if (i == text.size() || (text[i] & 0xC0) != 0x80) return false;
-      point = point << 6 | (text[i] & 0x3F);
-    }
-    const std::uint32_t least = length == 2 ? 0x80 : length == 3 ? 0x800 : 0x10000;
-    if (point < least || point > 0x10FFFF || (point >= 0xD800 && point < 0xE000)) return false;
-  }
-  return true;
-}
 
 std::string_view text_in(const std::byte* cell, const StoredColumn& column) {
   if (column.cell == Cell::variable_text) {
@@ -86,18 +67,6 @@ HostColumn in_nanoseconds(HostColumn column, const StoredColumn& stored) {
 }
 
 }  // namespace
-
-std::string as_utf8(std::string_view bytes, Encoding encoding) {
-  if (encoding == Encoding::escaped) return unescaped(bytes);
-  if (encoding != Encoding::latin1 && is_utf8(bytes)) return std::string(bytes);
-  std::string text;
-  for (const char c : bytes) {
-    const auto byte = static_cast<std::uint8_t>(c);
-    if (byte >= 0x80) text += static_cast<char>(0xC0 | byte >> 6);
-    text += static_cast<char>(byte >= 0x80 ? byte & 0xBF : byte);
-  }
-  return text;
-}
 
 std::int32_t TextCodes::code_of(std::string_view text) {
   if (const auto known = codes_.find(text); known != codes_.end()) return known->second;

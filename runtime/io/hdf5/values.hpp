@@ -9,9 +9,6 @@
 
 namespace onepass::detail::hdf5 {
 
-/// Bytes that are not UTF-8 are taken as Latin-1, which is what older programs wrote.
-std::string as_utf8(std::string_view bytes, Encoding encoding = Encoding::utf8_or_latin1);
-
 /// Numbers texts in the order in which it first sees them.
 class TextCodes {
  public:
