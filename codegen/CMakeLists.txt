@@ -18,6 +18,7 @@ if(ONEPASS_LLVM)
     llvm/compiler.cpp
     llvm/lane_count.cpp
     llvm/loader.cpp
+    llvm/long_code.cpp
     llvm/loops.cpp
     llvm/memory.cpp
     llvm/polynomials.cpp

@@ -17,6 +17,7 @@
 
 #include <atomic>
 
+#include "codegen/llvm/long_code.hpp"
 #include "codegen/llvm/simd.hpp"
 #include "ir/strict_floats.hpp"
 
@@ -135,6 +136,7 @@ std::string compile_for_cpu(std::span<const Function> bodies, const Machine& mac
     emit_entry(module, entry_name(i), bodies[i], isa, lineup);
     tidy(*module.getFunction(entry_name(i)));
   }
+  keep_compile_time_linear(module);
 
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);

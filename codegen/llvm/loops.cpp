@@ -180,11 +180,14 @@ class EntryEmitter {
   /// wrap also breaks the even step of an index that is widened.
   llvm::Value* run_length(const Frame& frame, llvm::Value* room) {
     llvm::Value* further = nullptr;
+    int stops = 0;
     const auto stop_after = [&](Id index, llvm::Value* last) {
       if (further == nullptr) further = b_.CreateSub(room, b_.getInt64(1));
       llvm::Value* distance = b_.CreateSub(last, frame.values[index].value);
       further = b_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, further,
                                          b_.CreateZExt(distance, b_.getInt64Ty()));
+      // LLVM's analysis of a chain of minima takes cubic time, and ends at a freeze.
+      if (++stops % 64 == 0) further = b_.CreateFreeze(further);
     };
     const auto stop_before_wrap = [&](Id index) {
       const DType type = body_[index].type;
