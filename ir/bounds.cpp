@@ -21,7 +21,7 @@ struct Taint {
 
 using Poison = std::vector<Taint>;
 
-bool includes(const Poison& poison, Value is_bad) {
+bool includes(std::span<const Taint> poison, Value is_bad) {
   return std::ranges::any_of(poison,
                              [&](const Taint& taint) { return taint.is_bad.id == is_bad.id; });
 }
@@ -69,7 +69,16 @@ class BoundsChecker {
   }
 
   Function run() {
-    for (Id id = 0; id < source_.size(); ++id) copy(id);
+    std::vector<Id> last_use(source_.size());
+    for (Id id = 0; id < source_.size(); ++id) {
+      for (const Id operand : source_[id].inputs()) last_use[operand] = id;
+    }
+    for (Id id = 0; id < source_.size(); ++id) {
+      copy(id);
+      for (const Id operand : source_[id].inputs()) {
+        if (last_use[operand] == id) poisons_[operand] = Poison();
+      }
+    }
     return builder_.finish();
   }
 
@@ -131,8 +140,10 @@ class BoundsChecker {
   }
 
   void add_unchecked(Poison& into, const Poison& from) const {
+    // Neither has a taint twice, and a long sum gathers thousands.
+    const std::size_t known = into.size();
     for (const Taint& taint : from) {
-      if (!checked_.contains(taint.is_bad.id) && !includes(into, taint.is_bad))
+      if (!checked_.contains(taint.is_bad.id) && !includes({into.data(), known}, taint.is_bad))
         into.push_back(taint);
     }
   }
