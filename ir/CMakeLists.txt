@@ -28,6 +28,7 @@ onepass_layer(ir
     operand_layouts.cpp
     partition.cpp
     passes.cpp
+    phase_joins.cpp
     phases.cpp
     philox.cpp
     plan.cpp

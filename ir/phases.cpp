@@ -7,6 +7,7 @@
 #include "ir/builder.hpp"
 #include "ir/carried.hpp"
 #include "ir/passes.hpp"
+#include "ir/phase_joins.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -234,7 +235,8 @@ class PhaseWriter {
 }  // namespace
 
 Phases split_into_phases(const Function& thread, std::int64_t max_lanes) {
-  Splitting splitting(thread, max_lanes);
+  const Function joined = join_conditional_barriers(thread);
+  Splitting splitting(joined, max_lanes);
   splitting.find_homes();
   std::vector<Function> bodies{lower(PhaseWriter(splitting).from_start(), true)};
   for (const Id barrier : splitting.barriers)
