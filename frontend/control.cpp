@@ -26,8 +26,15 @@ void region(Trace& trace, Op op, std::initializer_list<Value> operands,
 }
 
 void user_body(Trace& trace, std::string_view what, Body body) {
+  if (trace.depth == Trace::max_depth) {
+    raise<LimitError>(
+        "{} is nested over the limit of {} levels; a C++ recursion must end while it is traced, "
+        "and a loop that ends at run time is while_",
+        what, Trace::max_depth);
+  }
   const Id before = trace.builder.function().size();
-  trace.scoped(body);
+  ++trace.depth;
+  finally([&] { trace.scoped(body); }, [&] { --trace.depth; });
   if (!trace.did_something_since(before)) {
     raise<TraceError>(
         "the body of {} does nothing; a C++ return leaves only the lambda, so use return_(), "

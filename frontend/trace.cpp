@@ -24,6 +24,13 @@ Trace::~Trace() { innermost = outer_; }
 Trace& Trace::current(std::string_view what) {
   if (innermost == nullptr)
     raise<TraceError>("{} can be used only while vectorize or jit traces a function", what);
+  if (innermost->builder.function().size() > max_instructions) {
+    raise<LimitError>(
+        "the traced function is over the limit of {} instructions, of which an operator takes "
+        "about "
+        "five; use for_, not a C++ loop",
+        max_instructions);
+  }
   return *innermost;
 }
 

@@ -13,6 +13,10 @@ struct KernelNotes;
 
 class Trace {
  public:
+  // docs/limits.md states these numbers.
+  static constexpr Id max_instructions = 1 << 21;
+  static constexpr int max_depth = 1000;
+
   /// It is the current one while it lives. `kernel` is null for a scalar function.
   Trace(const Options& options, KernelNotes* kernel);
   Trace(const Trace&) = delete;
@@ -33,6 +37,8 @@ class Trace {
     Value pass;
   };
   std::vector<Loop> loops;
+  /// How many bodies of `if_` and loops are open.
+  int depth = 0;
 
   /// What the handle names. Throws if that is out of scope.
   Value resolve(Traced handle);
