@@ -6,6 +6,7 @@
 #include "runtime/cpu/threads.hpp"
 #include "runtime/host_memory.hpp"
 #include "runtime/io/binary_file.hpp"
+#include "runtime/io/limits.hpp"
 #include "runtime/io/new_file.hpp"
 #include "runtime/io/stored_number.hpp"
 #include "runtime/profile/timed.hpp"
@@ -174,6 +175,8 @@ NpyArray load_npy(const std::filesystem::path& path) {
   const Header header = read_header(file);
   const StoredNumber number = header.number;
   const std::int64_t count = checked_count(file, header);
+  require_memory(static_cast<double>(count * size_of(number.type)),
+                 fmt::format("cannot read {}: its array", path.string()), "save it in parts");
   const std::shared_ptr<Memory> memory = allocate_host(count * size_of(number.type));
 
   const std::int64_t batch = (256 << 10) / number.bytes();

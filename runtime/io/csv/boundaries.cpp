@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <optional>
 
+#include "runtime/io/limits.hpp"
+
 namespace onepass::detail::csv {
 namespace {
 
-constexpr std::int64_t longest_row = 256 << 20;
 constexpr std::int64_t scanned_at_once = 256 << 10;
 
 struct Guess {
@@ -56,14 +57,13 @@ std::optional<std::int64_t> row_start_near(const RowRange& rows, std::int64_t fr
 }  // namespace
 
 std::int64_t load_rows(const RowRange& rows, std::int64_t bytes, Stretch& stretch) {
-  for (;; bytes *= 2) {
+  for (;; bytes = std::min(2 * bytes, max_csv_row_bytes)) {
     const std::int64_t end = std::min(rows.end, rows.begin + bytes);
     stretch.load(rows.file, rows.begin, end, end == rows.end);
     stretch.split(rows.delimiter);
     if (stretch.rows() > 0) return stretch.offset_of_row(stretch.rows());
     if (stretch.is_broken() || end == rows.end) throw stretch.open_quote();
-    if (bytes >= longest_row)
-      throw Mistake(rows.begin, 0, "this row is longer than 256 MiB; is a quote left open?");
+    if (bytes >= max_csv_row_bytes) throw stretch.endless_row();
   }
 }
 

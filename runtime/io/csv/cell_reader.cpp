@@ -32,11 +32,6 @@ std::optional<CellValue> as_integer(Number number, DType type) {
   return value_of(number);
 }
 
-/// Enough of a cell to know it by.
-std::string_view shown(std::string_view text) {
-  return text.substr(0, utf8_length(text.substr(0, 60)));
-}
-
 }  // namespace
 
 CellValue CellReader::read(std::size_t row) {
@@ -122,12 +117,12 @@ std::optional<Number> CellReader::number(std::string_view text, Reading reading)
   if (!verdict.answer && !(with_point && with_comma)) return with_point ? with_point : with_comma;
   chunk_.refuse(
       row_, column_,
-      fmt::format(
-          "{}; say which mark is decimal in CsvOptions: {{.decimal = '.'}} or "
-          "{{.decimal = ','}}",
-          with_point && with_comma
-              ? fmt::format("\"{}\" may be {} or {}", text, with_point->real, with_comma->real)
-              : fmt::format("\"{}\" is unlike the numbers above it", shown(text))));
+      fmt::format("{}; say which mark is decimal in CsvOptions: {{.decimal = '.'}} or "
+                  "{{.decimal = ','}}",
+                  with_point && with_comma
+                      ? fmt::format("\"{}\" may be {} or {}", shown(text), with_point->real,
+                                    with_comma->real)
+                      : fmt::format("\"{}\" is unlike the numbers above it", shown(text))));
 }
 
 std::optional<CellValue> CellReader::time(std::string_view text) {
@@ -145,7 +140,7 @@ std::optional<CellValue> CellReader::time(std::string_view text) {
           row_, column_,
           fmt::format("\"{}\" can be read in more than one order; say which in CsvOptions: "
                       "{{.date_order = DateOrder::day_first}}, month_first or year_first",
-                      text));
+                      shown(text)));
     }
   }
   const std::optional<std::int64_t> found = readings.in(date_order_.value_or(DateOrder::day_first));

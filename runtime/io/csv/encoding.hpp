@@ -14,6 +14,12 @@ bool is_utf8(std::string_view bytes);
 /// How many of the first bytes are whole UTF-8 characters.
 std::size_t utf8_length(std::string_view bytes);
 
+/// Enough of a cell to know it by.
+inline std::string_view shown(std::string_view text, std::size_t most_bytes = 60) {
+  return text.substr(0, utf8_length(text.substr(0, most_bytes)));
+}
+inline std::string_view shown_name(std::string_view name) { return shown(name, 256); }
+
 /// Turns an encoding without shift states into UTF-8.
 class Decoder {
  public:

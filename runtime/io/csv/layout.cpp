@@ -1,11 +1,14 @@
 #include "runtime/io/csv/layout.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "runtime/io/csv/encoding.hpp"
 #include "runtime/io/csv/numbers.hpp"
 #include "runtime/io/csv/sample.hpp"
+#include "runtime/io/limits.hpp"
 
 namespace onepass::detail::csv {
 namespace {
@@ -146,10 +149,10 @@ std::vector<std::string> names_in(const SampleRow* header, const Layout& layout,
       names[column] = fmt::format("column_{}", column + 1);
     given.insert(names[column]);
   }
-  std::set<std::string> seen;
+  std::map<std::string, int> copies;
   for (std::string& name : names) {
-    if (seen.insert(name).second) continue;
-    int copy = 2;
+    int& copy = copies[name];
+    if (++copy == 1) continue;
     while (!given.insert(fmt::format("{}_{}", name, copy)).second) ++copy;
     name = fmt::format("{}_{}", name, copy);
   }
@@ -161,10 +164,11 @@ struct Line {
   std::string text;
 };
 
-/// The last that is not blank, or an empty one.
+/// The last that is not blank, or an empty one. One over the limit is left for the reader to
+/// refuse.
 Line last_line(const OpenSource& file, const Layout& layout) {
   const std::string blank{' ', '\t', '\0', '\r', '\n', '\x1A', layout.delimiter};
-  for (std::int64_t bytes = 1 << 10;; bytes *= 4) {
+  for (std::int64_t bytes = 1 << 10; bytes <= max_csv_row_bytes; bytes *= 4) {
     const std::int64_t begin = std::max(layout.begin, layout.end - bytes);
     std::string tail = file.text(begin, layout.end);
     tail.resize(tail.find_last_not_of(blank) + 1);
@@ -172,6 +176,7 @@ Line last_line(const OpenSource& file, const Layout& layout) {
     if (first > 0 || begin == layout.begin)
       return {begin + static_cast<std::int64_t>(first), tail.substr(first)};
   }
+  return {layout.end, ""};
 }
 
 bool is_row_of_totals(std::string_view line, const Layout& layout, SampleRows data) {
@@ -197,8 +202,10 @@ void leave_out_footer(const OpenSource& file, const CsvOptions& options, SampleR
                       Layout& layout) {
   // The end of a file, as DOS marked it.
   if (layout.begin < layout.end && file.text(layout.end - 1, layout.end) == "\x1A") --layout.end;
-  for (std::int64_t i = 0; i < options.footer_lines.value_or(0) && layout.begin < layout.end; ++i)
-    layout.end = last_line(file, layout).begin;
+  for (std::int64_t i = 0; i < options.footer_lines.value_or(0) && layout.begin < layout.end; ++i) {
+    const std::int64_t begin = last_line(file, layout).begin;
+    if (std::exchange(layout.end, begin) == begin) break;
+  }
   if (options.footer_lines) return;
   const Line last = last_line(file, layout);
   if (last.text == "```") layout.end = last.begin;
@@ -219,7 +226,7 @@ void refuse_units(SampleRows data, const Layout& layout) {
                   fmt::format("\"{}\" stands above values, like a unit or a name; in CsvOptions, "
                               "leave its row out with {{.unit_rows = 1}}, keep it with "
                               "{{.unit_rows = 0}}, or make it the header with `skip_lines`",
-                              cell.text));
+                              shown(cell.text)));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "runtime/host_memory.hpp"
 #include "runtime/io/csv/boundaries.hpp"
 #include "runtime/io/csv/csv.hpp"
+#include "runtime/io/csv/encoding.hpp"
 #include "runtime/io/csv/text_piece.hpp"
 #include "runtime/io/csv/value_piece.hpp"
 #include "runtime/nearest.hpp"
@@ -252,12 +253,15 @@ class CsvFile final : public TableFile {
 
  private:
   [[noreturn]] void report(const OpenSource& file, const Mistake& mistake) const {
-    raise<IoError>("{}, line {}, column {}{}: {}", source_.name(), file.line_at(mistake.offset),
-                   mistake.column + 1,
-                   mistake.column < layout_.names.size()
-                       ? fmt::format(" (\"{}\")", layout_.names[mistake.column])
-                       : "",
-                   mistake.what());
+    const std::string message =
+        fmt::format("{}, line {}, column {}{}: {}", source_.name(), file.line_at(mistake.offset),
+                    mistake.column + 1,
+                    mistake.column < layout_.names.size()
+                        ? fmt::format(" (\"{}\")", shown_name(layout_.names[mistake.column]))
+                        : "",
+                    mistake.what());
+    if (dynamic_cast<const OverLimit*>(&mistake) != nullptr) throw LimitError(message);
+    throw IoError(message);
   }
 
   std::size_t index_of(const std::string& name) const {
@@ -265,7 +269,7 @@ class CsvFile final : public TableFile {
         by_name_, name, {}, [&](std::size_t i) -> auto& { return layout_.names[i]; });
     if (found == by_name_.end() || layout_.names[*found] != name)
       raise<KeyError>(R"({}: there is no column "{}"; the nearest is "{}")", source_.name(), name,
-                      nearest(name, layout_.names));
+                      shown_name(nearest(name, layout_.names)));
     return *found;
   }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "runtime/io/csv/numbers.hpp"
+#include "runtime/io/limits.hpp"
 
 namespace onepass::detail::csv {
 namespace {
@@ -18,14 +19,16 @@ Sample split_by(char delimiter, Stretch& stretch) {
   for (std::size_t i = 0; i < stretch.rows() && sample.rows.size() < most_rows; ++i) {
     if (stretch.is_blank(i)) continue;
     SampleRow row{stretch.offset_of_row(i), stretch.offset_of_row(i + 1)};
-    row.cells.reserve(stretch.width(i));
-    for (std::size_t number = stretch.first_cell(i); number < stretch.first_cell(i + 1); ++number) {
-      const Cell& cell = row.cells.emplace_back(stretch.cell(number));
+    // Too many cells are no error yet, since this may not be the delimiter.
+    const std::size_t width = std::min(stretch.width(i), max_file_columns + 1);
+    row.cells.reserve(width);
+    for (std::size_t column = 0; column < width; ++column) {
+      const Cell& cell = row.cells.emplace_back(stretch.cell(stretch.first_cell(i) + column));
       if (cell.is_quoted || !cell.text.empty()) row.used = row.cells.size();
     }
-    const std::size_t width = row.cells.size();
     if (width > 1 && ++counts[width] >= counts[sample.width]) sample.width = width;
     sample.rows.push_back(std::move(row));
+    if (width > max_file_columns) break;
   }
   return sample;
 }
@@ -111,7 +114,15 @@ Sample take_sample(const OpenSource& file, std::int64_t begin, std::int64_t end,
     stretch.load(file, begin, is_all ? end : begin + bytes, is_all);
     Sample sample = delimiter ? split_by(*delimiter, stretch) : best_split(stretch);
     stretch.split(sample.delimiter);
-    const bool is_final = is_all || stretch.is_broken() || bytes >= 64 << 20;
+    if (!sample.rows.empty() && sample.rows.back().cells.size() > max_file_columns) {
+      throw OverLimit(sample.rows.back().begin, max_file_columns,
+                      fmt::format("this row is over the limit of {} columns; write long series "
+                                  "as rows, or a matrix as NPY",
+                                  max_file_columns));
+    }
+    const bool is_whole = is_all || stretch.is_broken();
+    if (!is_whole && sample.rows.empty() && bytes >= max_csv_row_bytes) throw stretch.endless_row();
+    const bool is_final = is_whole || (bytes >= 64 << 20 && !sample.rows.empty());
     if (!is_final && sample.rows.size() < least_rows) continue;
     if (sample.rows.empty() && stretch.offset_of_row(stretch.rows()) < end)
       throw stretch.open_quote();

@@ -19,6 +19,11 @@ struct Mistake : std::runtime_error {
   std::size_t column;
 };
 
+/// The user gets a `LimitError` for it.
+struct OverLimit : Mistake {
+  using Mistake::Mistake;
+};
+
 class Source {
  public:
   /// An empty encoding is worked out.

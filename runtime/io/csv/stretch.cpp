@@ -5,6 +5,7 @@
 
 #include "runtime/host_memory.hpp"
 #include "runtime/io/csv/cells.hpp"
+#include "runtime/io/limits.hpp"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -214,6 +215,12 @@ Mistake Stretch::open_quote() const {
   return {offset_of_cell(cell_count_), cell_count_ - first_cell(row_count_),
           "the quote that opens this cell is not closed at the end of a cell; close it, and write "
           "a quote within it as \"\""};
+}
+
+OverLimit Stretch::endless_row() const {
+  return {offset_of_cell(cell_count_), cell_count_ - first_cell(row_count_),
+          fmt::format("this row is over the limit of {} MiB; is a quote left open?",
+                      max_csv_row_bytes >> 20)};
 }
 
 }  // namespace onepass::detail::csv

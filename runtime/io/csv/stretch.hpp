@@ -69,6 +69,7 @@ class Stretch {
   [[nodiscard]] bool is_broken() const { return is_broken_; }
   /// About the text after the whole rows.
   [[nodiscard]] Mistake open_quote() const;
+  [[nodiscard]] OverLimit endless_row() const;
 
  private:
   friend struct Splitter;

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <utility>
 
 #include "runtime/io/hdf5/layouts.hpp"
 #include "runtime/io/hdf5/pickle.hpp"
 #include "runtime/io/hdf5/values.hpp"
+#include "runtime/io/limits.hpp"
 
 namespace onepass::detail::hdf5 {
 namespace {
@@ -37,12 +39,20 @@ Names labels_of(const PythonValue& list) {
   return names;
 }
 
+void require_few_columns(std::int64_t count) {
+  if (std::cmp_less_equal(count, max_file_columns)) return;
+  raise<LimitError>("{} columns are over the limit of {}; save the frame transposed, or as NPY",
+                    count, max_file_columns);
+}
+
 /// Without a name for each, the columns are numbered.
 void add_block(const Field& block, const std::string& block_name, const Names& names,
                Columns& columns) {
   const bool is_readable = block.first.problem.empty();
   const bool is_named = !names.empty() && (!is_readable || std::ssize(names) == block.count);
-  if (block.count > (1 << 24)) raise<Failure>("the shape of {} is damaged", block_name);
+  if (block.count < 0 || block.count >> 56 != 0)
+    raise<Failure>("the shape of {} is damaged", block_name);
+  require_few_columns(std::ssize(columns) + block.count);
   for (std::int64_t i = 0; i < (is_named ? std::ssize(names) : block.count); ++i)
     columns.emplace_back(block.at(i)).name =
         is_named ? names[i] : fmt::format("{}_{}", block_name, i);
@@ -224,6 +234,7 @@ class Frame {
     Names names;
     for (const StoredColumn& level : index(name)) {
       if (!level.problem.empty()) return {};
+      require_few_columns(level.rows->count);
       const HostColumn values = reader_.read(level, 0, level.rows->count);
       names.resize(level.rows->count);
       for (std::int64_t i = 0; i < level.rows->count; ++i) add_level(names[i], text_at(values, i));

@@ -7,6 +7,7 @@
 #include "runtime/fork.hpp"
 #include "runtime/io/hdf5/object.hpp"
 #include "runtime/io/hdf5/values.hpp"
+#include "runtime/io/limits.hpp"
 
 namespace onepass::detail::hdf5 {
 namespace {
@@ -158,20 +159,28 @@ void RowReader::read_with_library(const Source& source, std::int64_t begin, std:
 
 HostColumns RowReader::read(std::span<const StoredColumn* const> columns, std::int64_t begin,
                             std::int64_t end, bool uses_threads) {
-  std::vector<ColumnDecoder> decoders;
-  decoders.reserve(columns.size());
-  std::vector<Source> sources;
   double scratch = 0;
-  std::unordered_map<const StoredRows*, std::size_t> source_of;
+  double result_bytes = 0;
   for (const StoredColumn* column : columns) {
     const StoredRows& rows = *column->rows;
     if (rows.address >= 0 && rows.count > (file_.size() - rows.address) / rows.row_bytes)
       raise<Failure>("column \"{}\" ends beyond the file, so that is damaged", column->name);
+    scratch = std::max(scratch, static_cast<double>(scratch_bytes(*column)));
+    result_bytes += static_cast<double>(end - begin) *
+                    size_of(column->is_text() ? DType::int32 : column->number.type);
+  }
+  require_memory(result_bytes + scratch, "its columns", "use scan_hdf5, or choose fewer .columns");
+
+  std::vector<ColumnDecoder> decoders;
+  decoders.reserve(columns.size());
+  std::vector<Source> sources;
+  std::unordered_map<const StoredRows*, std::size_t> source_of;
+  for (const StoredColumn* column : columns) {
+    const StoredRows& rows = *column->rows;
     const auto [entry, is_new] = source_of.try_emplace(&rows, sources.size());
     if (is_new) sources.push_back({&rows, begin});
     sources[entry->second].columns.push_back(&decoders.emplace_back(*column, end - begin));
     sources[entry->second].has_text |= column->is_text();
-    scratch = std::max(scratch, static_cast<double>(scratch_bytes(*column)));
   }
 
   struct Task {

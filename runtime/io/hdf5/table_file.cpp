@@ -6,6 +6,7 @@
 #include "runtime/io/hdf5/hdf5.hpp"
 #include "runtime/io/hdf5/layouts.hpp"
 #include "runtime/io/hdf5/values.hpp"
+#include "runtime/io/limits.hpp"
 #include "runtime/nearest.hpp"
 #include "runtime/profile/timed.hpp"
 
@@ -58,6 +59,22 @@ std::int64_t value_bytes(RowReader& reader, const StoredColumn& column) {
   });
   // The library has a copy too.
   return dictionary_entry + 2 * longest_mean;
+}
+
+/// A scan of such a file would never end.
+void refuse_unfounded_size(const std::vector<StoredColumn>& columns, std::int64_t file_bytes) {
+  double declared = 0;
+  for (const StoredColumn& column : columns) {
+    for (const StoredColumn* each = &column; each != nullptr; each = each->levels.get())
+      declared += static_cast<double>(each->rows->count) * static_cast<double>(each->bytes);
+  }
+  if (declared <= std::max(max_unfounded_bytes, max_expansion * static_cast<double>(file_bytes)))
+    return;
+  raise<LimitError>(
+      "its columns declare {:.0f} bytes, which is over the limit of {:.0f} GiB and {:.0f} times "
+      "the "
+      "file's {}; resize them to the rows that were written",
+      declared, max_unfounded_bytes / 0x1p30, max_expansion, file_bytes);
 }
 
 class Hdf5File final : public TableFile {
@@ -152,6 +169,8 @@ class Hdf5File final : public TableFile {
     raise<IoError>("cannot read {}: {}", name_, failure.what());
   } catch (const KeyError& error) {
     raise<KeyError>("cannot read {}: {}", name_, error.what());
+  } catch (const LimitError& error) {
+    raise<LimitError>("cannot read {}: {}", name_, error.what());
   }
 
   void require_unchanged(const RowReader& reader) const {
@@ -167,10 +186,11 @@ class Hdf5File final : public TableFile {
 
   void choose(RowReader& reader, std::vector<StoredColumn> all, const Hdf5Options& options) {
     std::unordered_map<std::string, const StoredColumn*> named;
+    std::unordered_map<std::string, int> copies;
     for (StoredColumn& column : all) {
       const std::string name = column.name;
-      for (int i = 1; !named.emplace(column.name, &column).second; ++i)
-        column.name = fmt::format("{}.{}", name, i);
+      while (!named.emplace(column.name, &column).second)
+        column.name = fmt::format("{}.{}", name, ++copies[name]);
     }
     std::unordered_set<std::string> seen;
     for (const std::string& name : options.columns.empty() ? names_of(all) : options.columns) {
@@ -184,6 +204,7 @@ class Hdf5File final : public TableFile {
     }
     columns_.shrink_to_fit();
     require_readable();
+    refuse_unfounded_size(columns_, reader.file().size());
     if (!columns_.empty()) rows_ = columns_[0].rows->count;
     for (const StoredColumn& column : columns_) {
       if (column.rows->count == rows_) continue;
