@@ -34,6 +34,7 @@ add_executable(onepass_bench
   router.cpp
   router_by_hand.cpp
   running.cpp
+  scaling.cpp
   tracks.cpp
   window_match.cpp
   window_match_by_hand.cpp
