@@ -1,0 +1,22 @@
+# They reach behind the public names, so they take the layers and not the shared library.
+set(layers onepass_frontend onepass_runtime onepass_codegen onepass_ir)
+set(parsers csv formula npy pickle)
+
+if(NOT ONEPASS_LIBFUZZER)
+  # Never built, but the linter finds the compile commands.
+  list(TRANSFORM parsers APPEND .cpp)
+  add_library(parser_harnesses OBJECT EXCLUDE_FROM_ALL harness.cpp ${parsers})
+  target_link_libraries(parser_harnesses PRIVATE ${layers})
+  return()
+endif()
+
+add_library(parser_harness OBJECT harness.cpp)
+target_link_libraries(parser_harness PRIVATE ${layers})
+add_custom_target(parser_fuzzers)
+foreach(parser IN LISTS parsers)
+  add_executable(fuzz_${parser} ${parser}.cpp)
+  target_link_libraries(fuzz_${parser} PRIVATE parser_harness ${layers})
+  target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(fuzz_${parser} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
+  add_dependencies(parser_fuzzers fuzz_${parser})
+endforeach()
