@@ -20,6 +20,7 @@ if(ONEPASS_LLVM)
     llvm/loader.cpp
     llvm/long_code.cpp
     llvm/loops.cpp
+    llvm/machine.cpp
     llvm/memory.cpp
     llvm/polynomials.cpp
     llvm/registers.cpp

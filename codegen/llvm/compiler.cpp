@@ -9,9 +9,7 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
-#include <llvm/TargetParser/Host.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
@@ -96,21 +94,6 @@ void tidy(llvm::Function& function) {
 }
 
 }  // namespace
-
-const Machine& host_machine() {
-  static const Machine& host = *[] {
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
-    std::string features;
-    for (const auto& feature : llvm::sys::getHostCPUFeatures()) {
-      features += fmt::format("{}{}{}", features.empty() ? "" : ",", feature.second ? '+' : '-',
-                              std::string_view(feature.first()));
-    }
-    return new Machine{llvm::sys::getProcessTriple(), llvm::sys::getHostCPUName().str(), features,
-                       true};
-  }();
-  return host;
-}
 
 std::string describe_compiler(const Machine& machine) {
   unsigned major = 0, minor = 0, patch = 0;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace onepass::detail {
 
@@ -15,7 +16,11 @@ struct Machine {
   bool has_vector_math = false;
 };
 
-/// Also sets up LLVM for it. Code for any other kind of processor needs that done by the caller.
+/// What a value of `ONEPASS_CPU` leaves of a processor, whose features must all be listed.
+Machine restricted(Machine processor, std::string_view choice);
+
+/// This processor, as `ONEPASS_CPU` restricts it. Also sets up LLVM for it. Code for any other kind
+/// of processor needs that done by the caller.
 const Machine& host_machine();
 
 /// What the instruction set offers.

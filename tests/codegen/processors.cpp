@@ -4,6 +4,7 @@
 #include "ir/interpreter.hpp"
 #include "ir/passes.hpp"
 #include "support/oracle.hpp"
+#include "support/process.hpp"
 #include "support/test.hpp"
 
 // The library sets up only the code generator for the machine that it runs on.
@@ -195,7 +196,41 @@ TEST_CASE("this processor without libmvec agrees with the interpreter") {
   check_against_interpreter(machine);
 }
 
+TEST_CASE("ONEPASS_CPU restricts a processor, and refuses what it cannot run") {
+  const Machine haswell{sse2.triple, "haswell",
+                        "+sse2,+sse4.2,+popcnt,+avx2,+fma,+bmi,+bmi2,+f16c,+lzcnt,+movbe,-avx512f",
+                        true};
+  const Function body = elementwise(DType::float32, std::array{Op::sin, Op::multiply});
+  CHECK(describe_compiler(restricted(haswell, "")) == describe_compiler(haswell));
+  CHECK(describe_compiler(restricted(haswell, "native")) == describe_compiler(haswell));
+  CHECK(assembly(body, restricted(haswell, "sse2")).find("%ymm") == std::string::npos);
+  const std::string scalar = assembly(body, restricted(haswell, "avx2,scalar-math"));
+  CHECK(has_line(scalar, "mulps", "%ymm"));
+  CHECK(has_line(scalar, "call", "\tsinf"));
+
+  CHECK_RAISES(DeviceError, "(haswell) lacks avx512f", restricted(haswell, "avx512"));
+  CHECK_RAISES(DeviceError, "lacks sse2", restricted(neon, "sse2"));
+  CHECK_RAISES(DeviceError, "is \"avx\"; set it to", restricted(haswell, "avx"));
+  CHECK_RAISES(DeviceError, "set it to one of", restricted(haswell, "avx2,sse2"));
+}
+
 #if defined(__x86_64__)
+TEST_CASE("the library writes SSE2" * doctest::skip()) {
+  const std::string code =
+      vectorize<float(float)>([](auto x) { return sin(x); }).source(Target::cpu);
+  CHECK(code.find("\"prefer-vector-width\"=\"128\"") != std::string::npos);
+  CHECK(code.find("_ZGV") == std::string::npos);
+}
+
+TEST_CASE("the library refuses an unknown processor" * doctest::skip()) {
+  CHECK_RAISES(DeviceError, "ONEPASS_CPU", (arange(3) + 1).item(0));
+}
+
+TEST_CASE("the library reads ONEPASS_CPU") {
+  test::run_skipped_case("the library writes SSE2", {"ONEPASS_CPU=sse2,scalar-math"});
+  test::run_skipped_case("the library refuses an unknown processor", {"ONEPASS_CPU=z80"});
+}
+
 TEST_CASE("SSE2 agrees with the interpreter") {
   check_against_interpreter({host_machine().triple, sse2.cpu});
 }
