@@ -1,1 +1,2 @@
 add_subdirectory(parsers)
+add_subdirectory(differential)

@@ -4,7 +4,5 @@ onepass_add_suite(kernels SOURCES
   bounds.cpp
   control_flow.cpp
   launches.cpp
-  random_program.cpp
-  random_kernels.cpp
   refusals.cpp
 )

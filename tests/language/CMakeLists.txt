@@ -1,9 +1,11 @@
-onepass_add_suite(language SOURCES
-  assign.cpp folds.cpp fusion.cpp loops.cpp pitfalls.cpp random_graphs.cpp reductions.cpp scans.cpp
-  take.cpp twin.cpp views.cpp windows.cpp)
-
+add_library(test_twin STATIC twin.cpp)
+target_link_libraries(test_twin PUBLIC test_support)
 # The reference does real work, unlike the tests around it.
-set_source_files_properties(twin.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+target_compile_options(test_twin PRIVATE -O1)
+
+onepass_add_suite(language LINKS test_twin SOURCES
+  assign.cpp folds.cpp fusion.cpp loops.cpp pitfalls.cpp reductions.cpp scans.cpp
+  take.cpp views.cpp windows.cpp)
 
 if(ONEPASS_LLVM)
   target_sources(language_test PRIVATE threads.cpp)

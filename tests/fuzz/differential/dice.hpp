@@ -1,0 +1,58 @@
+// The one source of chance. A seed gives the same numbers on every machine.
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <random>
+
+#include "program.hpp"
+
+namespace onepass::fuzz {
+
+/// Compilers differ in the order of a call's arguments, so no two of those may throw dice. Braces
+/// do fix the order.
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : engine_(seed) {}
+
+  int below(std::int64_t limit) { return static_cast<int>(engine_() % limit); }
+  int between(std::int64_t least, std::int64_t most) {
+    return static_cast<int>(least + below(most - least + 1));
+  }
+  bool one_in(int cases) { return below(cases) == 0; }
+
+  template <class List>
+  auto one_of(const List& list) {
+    return std::data(list)[below(std::ssize(list))];
+  }
+  template <class T>
+  T one_of(std::initializer_list<T> list) {
+    return std::data(list)[below(std::ssize(list))];
+  }
+
+  template <class List>
+  void shuffle(List& list) {
+    for (auto i = std::ssize(list); i > 1; --i) std::swap(list[i - 1], list[below(i)]);
+  }
+
+  DType integer_type() {
+    return one_in(2) ? one_of({DType::int32, DType::int64}) : test::real_types[between(1, 8)];
+  }
+  DType real_type() {
+    return one_in(2) ? one_of({DType::int32, DType::int64, DType::float32, DType::float64})
+                     : one_of(test::real_types);
+  }
+
+  /// Mostly a small one, so that not everything overflows.
+  Typed number(DType type) {
+    if (one_in(4)) return {type, one_of(test::edge_values(type))};
+    const Exact small = between(detail::is_unsigned(type) ? 0 : -3, 9);
+    const bool has_fraction = detail::is_floating(type) && one_in(2);
+    return {type, test::oracle_cast(has_fraction ? small / 3 : small, DType::int32, type)};
+  }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+}  // namespace onepass::fuzz

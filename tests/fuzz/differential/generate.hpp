@@ -1,0 +1,14 @@
+// Programs that nobody would write by hand. Making one runs nothing of the library's compiler.
+#pragma once
+
+#include "dice.hpp"
+
+namespace onepass::fuzz {
+
+Program generate(std::uint64_t seed);
+
+/// These fill in the variables that `code` lacks, and a body of about `size` statements.
+void generate_function(Dice& dice, Code& code, int size);
+void generate_kernel(Dice& dice, Code& code, int size, bool has_blocks);
+
+}  // namespace onepass::fuzz

@@ -1,0 +1,296 @@
+#include <onepass/detail/signature.hpp>
+
+#include "generate.hpp"
+
+namespace onepass::fuzz {
+namespace {
+
+using detail::is_integral;
+using T = Term::Kind;
+using S = Statement::Kind;
+
+/// The variables that may differ between threads. A kernel has one more, which does not.
+constexpr int free_variables = 3;
+
+Term constant(int value) { return {.value = static_cast<Exact>(value)}; }
+Term cast(DType type, Term x) { return {T::cast, type, {std::move(x)}}; }
+Term as_integer(Term x) { return is_integral(x.type) ? x : cast(DType::int32, std::move(x)); }
+
+/// Operands that the op does not take become integers.
+Term apply(Op op, std::vector<Term> operands) {
+  std::vector<DType> types(operands.size());
+  std::ranges::transform(operands, types.begin(), &Term::type);
+  const detail::Signature signature = detail::signature(op, types, false);
+  const bool picks_a_zero =
+      (op == Op::minimum || op == Op::maximum) && !is_integral(signature.result);
+  if (signature.refusal == detail::Refusal::none && !picks_a_zero)
+    return {T::apply, signature.result, std::move(operands), op};
+  for (Term& operand : operands) operand = cast(DType::int32, operand);
+  return apply(op, std::move(operands));
+}
+
+Term below(int limit, Term x) {
+  return apply(Op::modulo, {cast(DType::uint8, std::move(x)), constant(limit)});
+}
+
+class CodeGenerator {
+ public:
+  CodeGenerator(Dice& dice, Code& code, bool is_kernel, bool has_blocks)
+      : dice_(dice), code_(code), is_kernel_(is_kernel), has_blocks_(has_blocks) {}
+
+  void run(int size) {
+    const bool cooperates = has_blocks_ && !dice_.one_in(4);
+    is_careless_ = is_kernel_ && dice_.one_in(5);
+    for (int i = is_kernel_ ? 0 : 2; i < free_variables; ++i)
+      code_.body.push_back({S::assign, {is_kernel_ && i == 0 ? position() : term(1)}, i});
+    for (room_ = size; room_ > 0;) code_.body.push_back(statement({.is_together = cooperates}));
+    if (cooperates && dice_.one_in(30)) {
+      code_.body.push_back({.kind = S::branch, .terms{condition()}, .body{{S::barrier}}});
+    }
+    if (!is_kernel_) {
+      const Op op = dice_.one_of({Op::add, Op::subtract, Op::bit_xor});
+      code_.body.push_back(
+          {S::assign, {apply(op, {apply(Op::add, {variable(2), variable(1)}), variable(0)})}, 2});
+    }
+    for (int i = 0; i < free_variables && is_kernel_; ++i)
+      code_.body.push_back({S::store, {constant(i), variable(i)}});
+  }
+
+ private:
+  struct Context {
+    int depth = 0;
+    /// All live threads of a block come here together.
+    bool is_together = false;
+    bool may_leave = false;
+    /// Of the innermost loop's body.
+    bool loop_is_together = false;
+  };
+
+  Term variable(int number) {
+    return {.kind = T::variable, .type = code_.variables[number], .number = number};
+  }
+
+  Term geometry(Geometry what) {
+    return {.kind = T::geometry, .type = DType::int64, .geometry = what, .number = dice_.one_in(5)};
+  }
+
+  Term leaf(bool is_uniform) {
+    const int kind = dice_.below(is_kernel_ ? 10 : 7);
+    if (kind < 2 || (is_uniform && !is_kernel_)) {
+      const Typed number = dice_.number(dice_.one_in(2) ? DType::int32 : dice_.real_type());
+      return {.type = number.type, .value = number.value};
+    }
+    if (kind < 4 && !counters_.empty()) {
+      const int level = dice_.below(std::ssize(counters_));
+      return {.kind = T::counter, .type = counters_.rbegin()[level], .number = level};
+    }
+    if (kind < 7) return variable(is_uniform ? free_variables : dice_.below(free_variables));
+    if (kind == 7 && !is_uniform) return position();
+    if (has_blocks_ && dice_.one_in(2))
+      return geometry(
+          dice_.one_of({Geometry::block_idx, Geometry::block_idx, Geometry::block_dim}));
+    return dice_.one_in(3) ? geometry(Geometry::grid_size) : Term{T::parameter};
+  }
+
+  /// Something that follows the thread's index, which the CPU's analysis cares about.
+  Term position() {
+    Term x = geometry(has_blocks_ && dice_.one_in(3) ? Geometry::thread_idx : Geometry::grid);
+    for (int steps = dice_.below(4); steps > 0; --steps) {
+      switch (dice_.below(6)) {
+        case 0: x = cast(dice_.integer_type(), x); break;
+        case 1: x = apply(Op::multiply, {x, constant(dice_.between(-1, 3))}); break;
+        case 2: x = apply(Op::subtract, {as_integer(leaf(true)), x}); break;
+        case 3: {
+          // So that it wraps somewhere among the threads.
+          const DType type = dice_.one_of({DType::int32, DType::uint32, DType::int64, DType::int8});
+          const Exact edge = std::ranges::max(test::edge_values(type)) - dice_.below(40);
+          x = cast(type, apply(Op::add, {cast(type, x), {.type = type, .value = edge}}));
+          break;
+        }
+        default: x = apply(dice_.one_of({Op::add, Op::subtract}), {x, as_integer(leaf(true))});
+      }
+    }
+    return x;
+  }
+
+  Term row(int depth) {
+    if (!counters_.empty() && dice_.one_in(3)) return {T::counter, counters_.back()};
+    if (dice_.one_in(2)) return constant(dice_.below(cell_count));
+    return below(is_careless_ && dice_.one_in(4) ? cell_count + 1 : cell_count, term(depth));
+  }
+
+  Term read(int depth, bool is_uniform) {
+    if (!is_uniform && dice_.one_in(3)) {
+      return dice_.one_in(2) ? Term{T::local, code_.cells, {row(depth)}}
+                             : Term{T::own, code_.out, {row(depth)}};
+    }
+    const Term index =
+        !is_uniform && dice_.one_in(2) ? position() : as_integer(term(depth, is_uniform));
+    const Term length{T::length, DType::int64};
+    const Term wrapped = apply(Op::modulo, {cast(DType::uint32, index), length});
+    const Term element{T::line, code_.line, {index}};
+    const Term is_inside = apply(Op::logical_and, {apply(Op::greater_equal, {index, constant(0)}),
+                                                   apply(Op::less, {index, length})});
+    switch (dice_.below(is_careless_ ? 9 : 6)) {
+      case 0: return {T::line, code_.line, {wrapped}};
+      // The table has at least two rows, each as long as the line.
+      case 1: return {T::table, code_.table, {below(2, leaf(is_uniform)), wrapped}};
+      case 2:
+        return apply(Op::logical_and, {is_inside, apply(Op::less, {element, leaf(is_uniform)})});
+      case 3: {
+        const Term other{T::table, code_.table, {constant(dice_.below(2)), index}};
+        return apply(Op::where, {apply(Op::logical_not, {is_inside}), leaf(is_uniform),
+                                 apply(Op::add, {element, other})});
+      }
+      case 4:
+      case 5: return apply(Op::where, {is_inside, element, leaf(is_uniform)});
+      // Right at the end, or poison that may never be seen.
+      case 6: return {T::line, code_.line, {apply(Op::minimum, {wrapped, length})}};
+      case 7: return apply(Op::where, {condition(is_uniform), element, leaf(is_uniform)});
+      default: return element;
+    }
+  }
+
+  Term term(int depth, bool is_uniform = false) {
+    if (depth == 0 || dice_.one_in(5)) return leaf(is_uniform);
+    const auto operand = [&] { return term(depth - 1, is_uniform); };
+    switch (dice_.below(is_kernel_ ? 12 : 10)) {
+      case 0: return {T::cast, dice_.real_type(), {operand()}};
+      case 1: return apply(Op::where, {condition(is_uniform), operand(), operand()});
+      case 2:
+        return apply(
+            dice_.one_of({Op::negate, Op::bit_not, Op::logical_not, Op::abs, Op::sqrt, Op::floor}),
+            {leaf(is_uniform)});
+      case 3:
+      case 4:
+      case 5: {
+        const Op op = dice_.one_in(8) ? dice_.one_of({Op::minimum, Op::maximum})
+                                      : dice_.one_of(test::binary_operators);
+        return apply(op, {operand(), operand()});
+      }
+      case 10:
+      case 11: return read(depth - 1, is_uniform);
+      default: {
+        const Op op = dice_.one_of({Op::add, Op::subtract, Op::multiply});
+        return apply(op, {operand(), operand()});
+      }
+    }
+  }
+
+  Term condition(bool is_uniform = false) {
+    const Op op = dice_.one_of(
+        {Op::less, Op::less_equal, Op::greater, Op::greater_equal, Op::equal, Op::not_equal});
+    const int kind = dice_.below(4);
+    if (kind == 0 && is_kernel_ && !is_uniform) {
+      return apply(op, {position(), dice_.one_in(2) ? constant(dice_.below(70)) : leaf(true)});
+    }
+    if (kind == 1) return apply(op, {term(1, is_uniform), leaf(is_uniform)});
+    const int limit = dice_.between(2, 4);
+    return below(limit, term(kind == 2 ? 1 : 0, is_uniform));
+  }
+
+  std::vector<Statement> body(const Context& context) {
+    std::vector<Statement> statements;
+    const int count = dice_.between(1, 3);
+    while (statements.empty() || (std::ssize(statements) < count && room_ > 0))
+      statements.push_back(statement(context));
+    return statements;
+  }
+
+  Statement branch(Context context) {
+    const bool is_uniform = is_kernel_ && dice_.one_in(context.is_together ? 2 : 5);
+    Statement result{S::branch, {condition(is_uniform)}};
+    ++context.depth;
+    context.is_together &= is_uniform;
+    context.may_leave &= context.is_together || !context.loop_is_together;
+    const bool returns = is_kernel_ && dice_.one_in(8);
+    const bool leaves = !returns && context.may_leave && !dice_.one_in(3);
+    if ((!returns && !leaves) || dice_.one_in(2)) result.body = body(context);
+    if (returns) result.body.push_back({S::return_});
+    if (leaves) result.body.push_back({dice_.one_of({S::break_, S::continue_})});
+    if (dice_.one_in(3)) result.otherwise = body(context);
+    return result;
+  }
+
+  Statement loop(const Context& context) {
+    const bool is_uniform = is_kernel_ && dice_.one_in(2);
+    Statement result{S::for_loop};
+    if (dice_.one_in(3)) {
+      result = {S::while_loop, {condition(is_uniform)}};
+    } else {
+      const Term bound = dice_.one_in(4)
+                             ? constant(dice_.between(2, cell_count + (is_careless_ ? 1 : -1)))
+                             : below(6, term(1, is_uniform));
+      result.terms = {dice_.one_in(3) ? below(3, leaf(is_uniform)) : constant(0), bound};
+      if (dice_.one_in(3)) result.terms[1] = cast(dice_.integer_type(), bound);
+      result.number = dice_.one_of({1, 1, 1, 2, -1, -2});
+      if (result.number < 0) std::swap(result.terms[0], result.terms[1]);
+    }
+    counters_.push_back(result.kind == S::for_loop
+                            ? detail::converted(result.terms[0].type, result.terms[1].type, false)
+                            : DType::int32);
+    const bool is_together = context.is_together && is_uniform;
+    const Context inner{context.depth + 1, is_together, true, is_together};
+    result.body = body(inner);
+    if (dice_.one_in(2)) {
+      const Statement exit = branch(inner);
+      result.body.insert(result.body.begin() + dice_.below(std::ssize(result.body) + 1), exit);
+    }
+    counters_.pop_back();
+    return result;
+  }
+
+  Statement statement(const Context& context) {
+    --room_;
+    const int target = dice_.below(free_variables);
+    if (context.is_together && dice_.one_in(3)) {
+      if (dice_.one_in(6)) return {S::barrier};
+      if (dice_.one_in(6)) return {S::assign, {term(1, true)}, free_variables};
+      if (dice_.one_in(4)) return {S::exchange, {term(1), leaf(true)}, free_variables};
+      return {S::exchange, {term(1), dice_.one_in(2) ? position() : term(1)}, target};
+    }
+    if (context.depth < 3 && room_ > 0 && !dice_.one_in(context.depth == 0 ? 4 : 2)) {
+      if (!dice_.one_in(8)) return dice_.one_in(2) ? branch(context) : loop(context);
+      return {S::scope, {term(1)}, target, 0, body(context)};
+    }
+    switch (dice_.below(is_kernel_ ? 10 : 7)) {
+      case 0: return {S::swap, {}, target, (target + 1) % free_variables};
+      case 1:
+      case 2:
+      case 3: return {S::assign, {term(2)}, target};
+      case 7: return {S::set_local, {row(1), term(1)}};
+      case 8: return {S::store, {row(1), term(1)}};
+      case 9:
+        if (is_integral(code_.out) && detail::size_of(code_.out) >= 4)
+          return {S::atomic, {row(1), term(1)}};
+        [[fallthrough]];
+      default: return {S::assign, {apply(Op::add, {variable(target), term(1)})}, target};
+    }
+  }
+
+  Dice& dice_;
+  Code& code_;
+  bool is_kernel_;
+  bool has_blocks_;
+  /// Some indices are then out of range.
+  bool is_careless_ = false;
+  int room_ = 0;
+  std::vector<DType> counters_;
+};
+
+}  // namespace
+
+void generate_function(Dice& dice, Code& code, int size) {
+  while (std::ssize(code.variables) < free_variables) code.variables.push_back(dice.real_type());
+  CodeGenerator(dice, code, false, false).run(size);
+}
+
+void generate_kernel(Dice& dice, Code& code, int size, bool has_blocks) {
+  code.variables = {dice.integer_type(), dice.real_type(), dice.real_type(), DType::int32};
+  code.out = dice.one_in(4) ? dice.real_type() : dice.one_of({DType::int64, DType::float64});
+  code.cells = dice.real_type();
+  code.atomic = dice.one_of({Op::atomic_add, Op::atomic_add, Op::atomic_min, Op::atomic_max});
+  CodeGenerator(dice, code, true, has_blocks).run(size);
+}
+
+}  // namespace onepass::fuzz

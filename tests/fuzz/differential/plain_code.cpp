@@ -1,0 +1,350 @@
+#include "plain_code.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <onepass/detail/signature.hpp>
+
+namespace onepass::fuzz {
+namespace {
+
+using T = Term::Kind;
+using S = Statement::Kind;
+
+struct Number : Typed {
+  /// It came from a read out of range.
+  bool is_poisoned = false;
+
+  [[nodiscard]] Number to(DType other) const {
+    return {{other, test::oracle_cast(value, type, other)}, is_poisoned};
+  }
+};
+
+Number integer(std::int64_t value, DType type = DType::int64) { return {{type, Exact(value)}}; }
+
+Number compute(Op op, std::span<const Number> in) {
+  const Number& a = in.front();
+  const Number& b = in.back();
+  std::array<DType, 3> types{};
+  std::ranges::transform(in, types.begin(), &Number::type);
+  const auto type = [&] { return signature(op, std::span(types).first(in.size()), false).result; };
+  std::optional<Typed> result;
+  switch (op) {
+    case Op::where: {
+      const Number chosen = in[a.value != 0 ? 1 : 2].to(type());
+      return {chosen, chosen.is_poisoned || a.is_poisoned};
+    }
+    case Op::logical_and:
+    case Op::logical_or:
+      if ((a.value != 0) == (op == Op::logical_or)) return a.to(DType::bool_);
+      result = b.to(DType::bool_);
+      break;
+    case Op::minimum:
+    case Op::maximum: {
+      if (!detail::is_integral(type())) break;
+      const std::pair<Exact, Exact> both = std::minmax({a.to(type()).value, b.to(type()).value});
+      result = {type(), op == Op::minimum ? both.first : both.second};
+      break;
+    }
+    case Op::abs: result = test::oracle(std::signbit(a.value) ? Op::negate : Op::promote, a); break;
+    case Op::floor: result = {type(), std::floor(a.to(type()).value)}; break;
+    case Op::sqrt:
+      result = {type(), a.type == DType::float32 ? std::sqrt(static_cast<float>(a.value))
+                                                 : std::sqrt(static_cast<double>(a.value))};
+      break;
+    default: result = in.size() == 1 ? test::oracle(op, a) : test::oracle(op, a, b);
+  }
+  if (!result) throw Invalid("an op does not take its operands");
+  return {*result, a.is_poisoned || b.is_poisoned};
+}
+
+enum class Flow : std::uint8_t { onward, breaks, continues, returns };
+
+struct Thread {
+  std::array<std::int64_t, 2> place{};
+  std::vector<Number> variables{};
+  std::vector<Number> counters{};
+  /// Where each loop around it ends, and the variables that scopes hide.
+  std::vector<Number> saved{};
+  std::array<Exact, cell_count> locals{};
+  Flow flow = Flow::onward;
+};
+
+struct OutOfRange {};
+
+/// Takes the threads of a block through each statement together, which is one of the orders
+/// allowed.
+class Block {
+ public:
+  using Group = std::vector<Thread*>;
+
+  explicit Block(const Code& code) : code_(code) {}
+
+  Thread& add_thread() {
+    Thread& thread = threads_.emplace_back();
+    for (const DType type : code_.variables) thread.variables.push_back(integer(0, type));
+    return thread;
+  }
+
+  void run() {
+    shared_.assign(threads_.size(), 0);
+    Group all(threads_.size());
+    std::ranges::transform(threads_, all.begin(), [](Thread& thread) { return &thread; });
+    run(code_.body, all);
+  }
+
+  // Only for kernels:
+  const Step* launch = nullptr;
+  const test::Twin* line = nullptr;
+  const test::Twin* table = nullptr;
+  PlainLaunch* result = nullptr;
+
+ private:
+  static bool is_inside(const Number& index, std::int64_t extent) {
+    return !index.is_poisoned && index.value >= 0 && index.value < Exact(extent);
+  }
+
+  static Number element(DType type, const Exact* first, const Number& index, std::int64_t extent,
+                        std::int64_t stride = 1) {
+    if (!is_inside(index, extent)) return {{type, 0}, true};
+    return {{type, first[static_cast<std::int64_t>(index.value) * stride]}};
+  }
+
+  [[nodiscard]] std::int64_t columns() const { return Threads(*launch).count() + 1; }
+  [[nodiscard]] Exact* column_of(const Thread& thread) const {
+    return &result->out[thread.place[1] * Threads(*launch).all[0] + thread.place[0]];
+  }
+
+  [[nodiscard]] std::int64_t geometry(const Term& term, const Thread& thread) const {
+    const Threads threads(*launch);
+    const int axis = term.number;
+    if (term.geometry == Geometry::grid) return thread.place[axis];
+    if (term.geometry == Geometry::grid_size) return threads.all[axis];
+    if (term.geometry == Geometry::thread_idx) return thread.place[axis] % threads.block[axis];
+    if (term.geometry == Geometry::block_idx) return thread.place[axis] / threads.block[axis];
+    return threads.block[axis];
+  }
+
+  Number value(const Term& term, const Thread& thread) {
+    std::array<Number, 3> in;
+    for (std::size_t i = 0; i < term.operands.size(); ++i) in[i] = value(term.operands[i], thread);
+    switch (term.kind) {
+      case T::constant: return {{term.type, term.value}};
+      case T::variable: return thread.variables[term.number];
+      case T::counter:
+        if (term.number >= std::ssize(thread.counters))
+          throw Invalid("a counter is outside its loop");
+        return thread.counters.rbegin()[term.number];
+      case T::apply: return compute(term.op, std::span(in).first(term.operands.size()));
+      case T::cast: return in[0].to(term.type);
+      case T::geometry: return integer(geometry(term, thread));
+      case T::parameter: return {launch->operands[2].number};
+      case T::length: return integer(line->shape[0]);
+      case T::line: return element(code_.line, line->values.data(), in[0], line->shape[0]);
+      case T::table:
+        if (!is_inside(in[0], table->shape[0])) return {{code_.table, 0}, true};
+        return element(
+            code_.table,
+            table->values.data() + static_cast<std::int64_t>(in[0].value) * table->shape[1], in[1],
+            table->shape[1]);
+      case T::local: return element(code_.cells, thread.locals.data(), in[0], cell_count);
+      case T::own: break;
+    }
+    return element(code_.out, column_of(thread), in[0], cell_count, columns());
+  }
+
+  /// A value on which the way through `statement` depends.
+  Number decisive(const Statement& statement, std::size_t term, const Thread& thread) {
+    const Number x = value(statement.terms[term], thread);
+    if (!x.is_poisoned) return x;
+    const S first = statement.body.empty() ? S::assign : statement.body[0].kind;
+    if (first >= S::return_) throw OutOfRange{};
+    result->may_fail = true;
+    return {x, false};
+  }
+
+  static Exact written(const Number& x, DType type) {
+    if (x.is_poisoned) throw OutOfRange{};
+    return x.to(type).value;
+  }
+
+  void write(const Statement& statement, Thread& thread) {
+    const Number row = value(statement.terms[0], thread);
+    const bool is_local = statement.kind == S::set_local;
+    const Exact x = written(value(statement.terms[1], thread), is_local ? code_.cells : code_.out);
+    if (!is_inside(row, cell_count)) throw OutOfRange{};
+    const auto i = static_cast<std::int64_t>(row.value);
+    if (statement.kind != S::atomic) {
+      (is_local ? thread.locals[i] : column_of(thread)[i * columns()]) = x;
+      return;
+    }
+    Exact& total = result->out[(i + 1) * columns() - 1];
+    const Op op = code_.atomic == Op::atomic_add   ? Op::add
+                  : code_.atomic == Op::atomic_min ? Op::minimum
+                                                   : Op::maximum;
+    total = compute(op, std::array<Number, 2>{{{{code_.out, total}}, {{code_.out, x}}}}).value;
+  }
+
+  void meet(const Statement& barrier, const Group& group) {
+    const auto is_live = [](const Thread& thread) { return thread.flow != Flow::returns; };
+    if (std::ranges::count_if(threads_, is_live) == std::ssize(group)) return;
+    // The others might yet return, or come here on a later pass.
+    if (barrier.kind != S::barrier || !group[0]->counters.empty() || code_.has(S::return_))
+      throw Invalid("a barrier is not clearly divergent");
+    result->error = "LaunchError";
+  }
+
+  void exchange(const Statement& statement, const Group& group) {
+    meet(statement, group);
+    for (const Thread* thread : group)
+      shared_[thread - threads_.data()] = written(value(statement.terms[0], *thread), code_.cells);
+    for (Thread* thread : group) {
+      Number source = value(statement.terms[1], *thread).to(DType::uint16);
+      source.value = std::fmod(source.value, Exact(shared_.size()));
+      assign(*thread, statement.variable,
+             element(code_.cells, shared_.data(), source, std::ssize(shared_)));
+    }
+  }
+
+  static void assign(Thread& thread, int variable, const Number& x) {
+    thread.variables[variable] = x.to(thread.variables[variable].type);
+  }
+
+  void start_loop(const Statement& loop, Thread& thread) {
+    const bool counts = loop.kind == S::for_loop;
+    const Number begin = counts ? decisive(loop, 0, thread) : integer(0, DType::int32);
+    const Number end = counts ? decisive(loop, 1, thread) : integer(most_passes, DType::int32);
+    const DType type = detail::converted(begin.type, end.type, false);
+    if (begin.to(type).value != begin.value || end.to(type).value != end.value ||
+        std::abs(end.value - begin.value) > 1000)
+      throw Invalid("a loop is too long");
+    thread.counters.push_back(begin.to(type));
+    thread.saved.push_back(end);
+  }
+
+  bool goes_on(const Statement& loop, Thread& thread) {
+    Exact& count = thread.counters.back().value;
+    const Exact end = thread.saved.back().value;
+    if (thread.flow != Flow::onward || (loop.number < 0 ? count <= end : count >= end))
+      return false;
+    if (loop.kind == S::for_loop) return true;
+    // The condition belongs to the loops further out.
+    const Number own = thread.counters.back();
+    thread.counters.pop_back();
+    const bool holds = decisive(loop, 0, thread).value != 0;
+    thread.counters.push_back(integer(static_cast<std::int64_t>(own.value) + 1, own.type));
+    return holds;
+  }
+
+  void loop(const Statement& loop, const Group& group) {
+    for (Thread* thread : group) start_loop(loop, *thread);
+    for (Group inside = group; !inside.empty();) {
+      std::erase_if(inside, [&](Thread* thread) { return !goes_on(loop, *thread); });
+      run(loop.body, inside);
+      for (Thread* thread : inside) {
+        if (thread->flow == Flow::continues) thread->flow = Flow::onward;
+        thread->counters.back().value += loop.number;
+      }
+    }
+    for (Thread* thread : group) {
+      if (thread->flow == Flow::breaks) thread->flow = Flow::onward;
+      thread->counters.pop_back();
+      thread->saved.pop_back();
+    }
+  }
+
+  void scope(const Statement& statement, const Group& group) {
+    for (Thread* thread : group) {
+      thread->saved.push_back(thread->variables[statement.variable]);
+      assign(*thread, statement.variable, value(statement.terms[0], *thread));
+    }
+    run(statement.body, group);
+    for (Thread* thread : group) {
+      thread->variables[statement.variable] = thread->saved.back();
+      thread->saved.pop_back();
+    }
+  }
+
+  void run(const std::vector<Statement>& body, Group group) {
+    for (const Statement& statement : body) {
+      std::erase_if(group, [](const Thread* thread) { return thread->flow != Flow::onward; });
+      if (!group.empty()) run(statement, group);
+    }
+  }
+
+  void run(const Statement& statement, const Group& group) {
+    switch (statement.kind) {
+      case S::scope: return scope(statement, group);
+      case S::branch: {
+        std::array<Group, 2> sides;
+        for (Thread* thread : group)
+          sides[decisive(statement, 0, *thread).value != 0].push_back(thread);
+        run(statement.body, sides[1]);
+        return run(statement.otherwise, sides[0]);
+      }
+      case S::for_loop:
+      case S::while_loop: return loop(statement, group);
+      case S::exchange: return exchange(statement, group);
+      case S::barrier: return meet(statement, group);
+      default:
+        for (Thread* thread : group) run_alone(statement, *thread);
+    }
+  }
+
+  void run_alone(const Statement& statement, Thread& thread) {
+    switch (statement.kind) {
+      case S::assign: return assign(thread, statement.variable, value(statement.terms[0], thread));
+      case S::swap: {
+        const Number first = thread.variables[statement.variable];
+        assign(thread, statement.variable, thread.variables[statement.number]);
+        return assign(thread, statement.number, first);
+      }
+      case S::break_: thread.flow = Flow::breaks; return;
+      case S::continue_: thread.flow = Flow::continues; return;
+      case S::return_: thread.flow = Flow::returns; return;
+      default: return write(statement, thread);
+    }
+  }
+
+  const Code& code_;
+  std::vector<Thread> threads_;
+  Values shared_;
+};
+
+}  // namespace
+
+Exact plain_call(const Code& code, Typed first, Typed second) {
+  Block block(code);
+  Thread& thread = block.add_thread();
+  thread.variables[0] = Number{first}.to(code.variables[0]);
+  thread.variables[1] = Number{second}.to(code.variables[1]);
+  block.run();
+  return thread.variables.back().value;
+}
+
+PlainLaunch plain_launch(const Step& step, const test::Twin& line, const test::Twin& table) {
+  const Threads threads(step);
+  PlainLaunch result{.error{}, .out = Values(cell_count * (threads.count() + 1))};
+  bool is_out_of_range = false;
+  for (std::int64_t y = 0; y < threads.all[1]; y += threads.block[1]) {
+    for (std::int64_t x = 0; x < threads.all[0]; x += threads.block[0]) {
+      Block block(step.code);
+      block.launch = &step;
+      block.line = &line;
+      block.table = &table;
+      block.result = &result;
+      for (std::int64_t i = 0; i < threads.in_block(); ++i)
+        block.add_thread().place = {x + i % threads.block[0], y + i / threads.block[0]};
+      try {
+        block.run();
+      } catch (const OutOfRange&) {
+        is_out_of_range = true;
+      }
+    }
+  }
+  if (!result.error.empty() && (is_out_of_range || result.may_fail))
+    throw Invalid("either of two errors may come first");
+  if (is_out_of_range) result.error = "IndexError";
+  return result;
+}
+
+}  // namespace onepass::fuzz

@@ -1,0 +1,259 @@
+#include "print.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "draft.hpp"
+
+namespace onepass::fuzz {
+namespace {
+
+using K = Step::Kind;
+
+/// Each is printed only if its name occurs in what follows it.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 7> helpers{{
+    {"column_major(", R"(template <class T>
+Span<T> column_major(T* data, const Shape& shape) {
+  Shape strides = shape;
+  std::exclusive_scan(shape.begin(), shape.end(), strides.begin(), 1L, std::multiplies{});
+  return {data, shape, strides};
+}
+)"},
+    {"input<",
+     R"(// Picks from the palette, or else integers from -limit to limit. The memory is never freed.
+template <class T>
+Array<T> input(const Shape& shape, uint64_t seed, long limit, std::vector<T> palette = {},
+               bool is_borrowed = false) {
+  const long count = std::reduce(shape.begin(), shape.end(), 1L, std::multiplies{});
+  T* data = new T[count + 1];
+  for (long i = 0; i < count; ++i) {
+    uint64_t x = (i + 1 + (seed << 32)) * 0x9E3779B97F4A7C15;
+    const long chance = (x ^ x >> 31) * 0xBF58476D1CE4E5B9 >> 24;
+    data[i] = palette.empty() ? T(chance % (2 * limit + 1) - limit) : T(palette[chance % palette.size()]);
+  }
+  return is_borrowed ? borrow(column_major(data, shape)) : borrow(Span(data, shape)).copy();
+}
+)"},
+    {"copied_out(", R"(template <class T>
+Array<T> copied_out(Array<T> array) {
+  const auto memory = std::make_unique<T[]>(array.size() + 1);
+  const Span<T> span = column_major(memory.get(), array.shape());
+  std::move(array).copy_to(span);
+  return borrow(span).copy();
+}
+)"},
+    {"drop(", R"(// Lets go of an array, whose memory may then be reused.
+void drop(Array<>) {}
+)"},
+    {"expect_error<", R"(template <class E, class F>
+void expect_error(int step, F f) {
+  try {
+    f();
+  } catch (const E&) {
+    return;
+  }
+  throw std::logic_error(fmt::format("step {} raises no error", step));
+}
+)"},
+    {"expect(",
+     R"(// A complex element takes two positions. Without a tolerance, the sign of a zero counts too.
+template <class T>
+void expect(const Array<T>& array, long position, long double value, long double tolerance = -1) {
+  long double actual = 0;
+  if constexpr (std::is_arithmetic_v<T>) {
+    actual = array.item(position);
+  } else {
+    actual = position % 2 == 0 ? array.item(position / 2).real() : array.item(position / 2).imag();
+  }
+  if (std::isnan(value) ? std::isnan(actual) : actual == value && std::signbit(actual) == std::signbit(value)) return;
+  if (std::abs(actual - value) <= tolerance) return;
+  throw std::logic_error(fmt::format("value {} is {:.20g}, not {:.20g}", position, actual, value));
+}
+)"},
+    {"launched<", R"(// Each thread has a column of the result. The last column is for atomics.
+template <class T, class Launch, class... Arguments>
+Array<T> launched(Launch launch, long columns, bool is_transposed, Target target, int n, Arguments... arguments) {
+  const std::vector<T> zeros(6 * columns);
+  Array<T> out = Array(zeros, is_transposed ? Shape{columns, 6} : Shape{6, columns}).to(target);
+  if (is_transposed) out = out.transpose();
+  launch(arguments..., out, n);
+  synchronize(target);
+  return out;
+}
+)"},
+}};
+static_assert(cell_count == 6, "`launched` spells it out");
+
+/// As a literal that loses nothing.
+std::string print_value(Exact x) {
+  if (std::isnan(x)) return "NAN";
+  if (std::isinf(x)) return x < 0 ? "-INFINITY" : "INFINITY";
+  if (x == 0 && std::signbit(x)) return "-0.0";
+  if (x == std::rint(x) && std::abs(x) <= 0x1p64)
+    return fmt::format("{:.0f}{}", x, std::abs(x) < 0x1p31 ? "" : ".0L");
+  return fmt::format("{}", static_cast<double>(x));
+}
+
+std::string print_list(const Shape& list) { return fmt::format("{{{}}}", fmt::join(list, ", ")); }
+
+std::string print_picks(const test::Picks& picks) {
+  const auto bound = [](std::optional<std::int64_t> x) { return x ? std::to_string(*x) : "{}"; };
+  std::vector<std::string> parts(picks.size(), "newaxis");
+  for (std::size_t i = 0; i < picks.size(); ++i) {
+    if (const auto* position = std::get_if<std::int64_t>(&picks[i]))
+      parts[i] = std::to_string(*position);
+    if (const auto* range = std::get_if<slice>(&picks[i]))
+      parts[i] =
+          fmt::format("slice({}, {}, {})", bound(range->start), bound(range->stop), range->step);
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string print_input(const Step& step) {
+  std::vector<std::string> palette(step.palette.size());
+  std::ranges::transform(step.palette, palette.begin(),
+                         [&](Exact x) { return print_number({step.type, x}); });
+  return fmt::format("input<{}>({}, {}, {}, {{{}}}{}).to(target)", print_type(step.type),
+                     print_list(step.shape), step.name, step.amount, fmt::join(palette, ", "),
+                     step.is_column_major ? ", true" : "");
+}
+
+std::string print_launch(const Step& step, const std::vector<std::string>& in) {
+  const Shape& n = step.list;
+  const std::string grid =
+      n.size() == 2 ? fmt::format(".over({}, {})", n[0], n[1])
+                    : fmt::format("[{{{{{}, {}}}, {{{}, {}}}}}]", n[2], n[3], n[0], n[1]);
+  return fmt::format("launched<{}>({}{}, {}, {}, target, {}, {}, {})", print_type(step.code.out),
+                     print_code(step), grid, Threads(step).count() + 1, step.is_column_major, in[2],
+                     in[0], in[1]);
+}
+
+std::string print_expression(const Step& step, const std::vector<std::string>& in) {
+  using fmt::format;
+  const std::string type = print_type(step.type);
+  const std::string shape = print_list(step.shape);
+  const std::string list = print_list(step.list);
+  const std::string ddof = step.ddof != 0 ? format(", {{.ddof = {}}}", step.ddof) : "";
+  const std::string_view fold = name_of(step.fold);
+  switch (step.kind) {
+    case K::input: return print_input(step);
+    case K::arange:
+      return format("arange<{}>({}).to(target).reshape({})", type, count_of(step.shape), shape);
+    case K::full: return format("full({}, {}).to(target)", shape, in[0]);
+    case K::apply: return print_op(step.op, in);
+    case K::cast: return format("{}.astype<{}>()", in[0], type);
+    case K::index: return format("{}({})", in[0], print_picks(step.picks));
+    case K::reshape: return format("{}.reshape({})", in[0], list);
+    case K::transpose: return format("{}.transpose({})", in[0], list);
+    case K::broadcast: return format("broadcast_to({}, {})", in[0], shape);
+    case K::windows: return format("sliding_window({}, {}, {})", in[0], step.amount, step.axis);
+    case K::take: return format("take({}, {}, {})", in[0], in[1], step.axis);
+    case K::concatenate: return format("concatenate({{{}, {}}}, {})", in[0], in[1], step.axis);
+    case K::stack: return format("stack({{{}, {}}}, {})", in[0], in[1], step.axis);
+    case K::assign:
+      return format("{};\n  a{}.assign({{{}}}, {})", in[0], step.name, print_picks(step.picks),
+                    in[1]);
+    case K::reduce:
+      return format("{}({}, {}{}{})", fold, in[0], list, step.keeps_axes ? ", keepdims" : "", ddof);
+    case K::scan: return format("cum{}({}, {})", fold, in[0], step.axis);
+    case K::rolling:
+      return format("rolling_{}({}, {}, {}{})", fold, in[0], step.amount, step.axis, ddof);
+    case K::call: return format("{}({}, {})", print_code(step), in[0], in[1]);
+    case K::fold: return format("{}.reduce({}, {}, keepdims)", print_code(step), in[0], step.axis);
+    case K::launch: return print_launch(step, in);
+    case K::copy: return format("{}.copy()", in[0]);
+    case K::copy_out: return format("copied_out({}).to(target)", in[0]);
+    case K::eval: return format("eval({})", fmt::join(in, ", "));
+    case K::read: break;
+  }
+  return format("static_cast<void>({}.to_vector())", in[0]);
+}
+
+std::string print_checks(const std::string& array, const Check& check) {
+  std::string text;
+  const Tolerance& tolerance = check.expected.tolerance;
+  for (const std::size_t position : check.positions) {
+    const Exact value = check.expected.values[position];
+    const bool is_exact = tolerance.kind == Tolerance::Kind::exact;
+    text += fmt::format("  expect({}, {}, {}{});\n", array, position, print_value(value),
+                        is_exact ? "" : ", " + print_value(tolerance.around(value)));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string print_type(DType type) {
+  if (detail::is_complex(type))
+    return fmt::format("std::complex<{}>", print_type(detail::part_of(type)));
+  if (detail::is_floating(type)) return type == DType::float32 ? "float" : "double";
+  return fmt::format("{}{}", detail::name_of(type), type == DType::bool_ ? "" : "_t");
+}
+
+std::string print_number(Typed number) {
+  const std::string value = print_value(number.value);
+  if (number.type == DType::int32 && number.value >= 0) return value;
+  return fmt::format("{}({})", print_type(number.type), value);
+}
+
+std::string print_op(Op op, const std::vector<std::string>& operands) {
+  const std::string_view spelling = detail::info(op).spelling;
+  if (op > Op::logical_not) return fmt::format("{}({})", spelling, fmt::join(operands, ", "));
+  if (operands.size() == 1) return fmt::format("({}{})", spelling, operands[0]);
+  return fmt::format("({} {} {})", operands[0], spelling, operands[1]);
+}
+
+std::string print_function(std::string_view name, const Program& program,
+                           const std::vector<Check>& checks) {
+  std::string text = fmt::format("void {}(Target target) {{\n", name);
+  for (std::size_t i = 0; i < program.size(); ++i) {
+    const Step& step = program[i];
+    const bool has_result = step.kind != K::eval && step.kind != K::read;
+    const bool takes_over =
+        step.kind == K::apply || step.kind == K::assign || step.kind == K::copy_out;
+    std::vector<std::string> in;
+    std::set<std::string> expired;
+    for (const Operand& operand : step.operands) {
+      in.push_back(operand.is_array() ? fmt::format("a{}", operand.name)
+                                      : print_number(operand.number));
+      if (!operand.is_array() || !is_last_use(program, i, operand.name)) continue;
+      if (takes_over && std::ranges::count(step.operands, operand.name, &Operand::name) == 1) {
+        in.back() = fmt::format("std::move({})", in.back());
+      } else if (i + 1 < program.size()) {
+        expired.insert(in.back());
+      }
+    }
+
+    const std::string expression = print_expression(step, in);
+    const auto check =
+        std::ranges::find(checks, step.name, [](const Check& each) { return each.expected.step; });
+    if (check != checks.end() && !check->expected.error.empty()) {
+      text += fmt::format("  expect_error<{}>({}, [&] {{ static_cast<void>({}); }});\n",
+                          check->expected.error, step.name, expression);
+      if (step.kind != K::read) break;
+    } else {
+      const std::string result = has_result ? fmt::format("a{}", step.name) : in[0];
+      text += has_result ? fmt::format("  auto {} = {};\n", result, expression)
+                         : fmt::format("  {};\n", expression);
+      if (check != checks.end()) text += print_checks(result, *check);
+    }
+    for (const std::string& array : expired) text += fmt::format("  drop(std::move({}));\n", array);
+  }
+  return text + "}\n\n";
+}
+
+std::string print_file(std::string_view functions, std::string_view calls) {
+  std::string text = fmt::format("{}int main() {{\n{}}}\n", functions, calls);
+  for (auto helper = helpers.rbegin(); helper != helpers.rend(); ++helper) {
+    if (text.find(helper->first) != std::string::npos)
+      text = fmt::format("{}\n{}", helper->second, text);
+  }
+  return "#include <memory>\n#include <numeric>\n#include <onepass/onepass.hpp>\n\nusing namespace "
+         "onepass;\n\n" +
+         text;
+}
+
+}  // namespace onepass::fuzz

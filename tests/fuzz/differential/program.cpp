@@ -1,0 +1,50 @@
+#include "program.hpp"
+
+#include <algorithm>
+#include <functional>
+
+namespace onepass::fuzz {
+namespace {
+
+bool any_statement(const std::vector<Statement>& body,
+                   const std::function<bool(const Statement&)>& holds) {
+  return std::ranges::any_of(body, [&](const Statement& each) {
+    return holds(each) || any_statement(each.body, holds) || any_statement(each.otherwise, holds);
+  });
+}
+
+bool reads_local(const Term& term) {
+  return term.kind == Term::Kind::local || std::ranges::any_of(term.operands, reads_local);
+}
+
+}  // namespace
+
+bool Code::has(Statement::Kind kind) const {
+  return any_statement(body, [&](const Statement& each) { return each.kind == kind; });
+}
+
+bool Code::has_locals() const {
+  return any_statement(body, [](const Statement& each) {
+    return each.kind == Statement::Kind::set_local || std::ranges::any_of(each.terms, reads_local);
+  });
+}
+
+Threads::Threads(const Step& launch)
+    : has_blocks(launch.list.size() == 4), block{launch.list[0], launch.list[1]}, all(block) {
+  if (has_blocks) all = {block[0] * launch.list[2], block[1] * launch.list[3]};
+}
+
+bool is_last_use(const Program& program, std::size_t step, int name) {
+  return std::ranges::none_of(std::span(program).subspan(step + 1), [&](const Step& later) {
+    return std::ranges::count(later.operands, name, &Operand::name) > 0;
+  });
+}
+
+std::string_view name_of(Fold fold) {
+  constexpr std::array<std::string_view, 16> names{
+      "sum",    "prod",   "min",  "max", "nanmin", "nanmax",        "any",    "all",
+      "argmin", "argmax", "mean", "var", "stddev", "count_nonzero", "nansum", "nanmean"};
+  return names.at(static_cast<std::size_t>(fold));
+}
+
+}  // namespace onepass::fuzz

@@ -1,0 +1,240 @@
+#include "reference.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+#include <onepass/onepass.hpp>
+
+#include "plain_code.hpp"
+#include "plain_steps.hpp"
+
+namespace onepass::fuzz {
+namespace {
+
+using enum Tolerance::Kind;
+using K = Step::Kind;
+
+struct Known {
+  Array<> array;
+  Tolerance tolerance{};
+  /// Which elements come from a `take` out of range, if any do.
+  std::optional<Array<>> poison{};
+};
+
+bool is_fold(const Step& step) {
+  return step.kind == K::reduce || step.kind == K::scan || step.kind == K::rolling;
+}
+
+/// Hardware differs in the sign that it gives to a NaN.
+bool shows_sign_of_nan(const Step& step, const std::vector<Array<>>& arrays) {
+  if (step.kind != K::apply || (step.op != Op::signbit && step.op != Op::copysign)) return false;
+  return std::ranges::any_of(test::values_of(arrays.back()), [](Exact x) { return std::isnan(x); });
+}
+
+class Reference {
+ public:
+  explicit Reference(Target target) : target_(target) {}
+
+  Expectation run(const Program& program) {
+    for (const Step& step : program) {
+      try {
+        if (!add(step) || result_.difference) break;
+      } catch (const Error& error) {
+        const Reading reading = reading_of(step.name, error);
+        if (reading.error == "a refusal" || step.kind == K::index || step.kind == K::assign)
+          throw Invalid(error.what());
+        compare("alone on the interpreter", reading, {{step.name}});
+        break;
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void compare(std::string_view where, const Reading& actual, const Expected& expected) {
+    if (result_.difference) return;
+    result_.difference = difference_of(actual, expected);
+    if (result_.difference) result_.difference->description += fmt::format(", {}", where);
+  }
+
+  /// Gives whether the program goes on.
+  bool add(const Step& step) {
+    std::vector<Array<>> arrays(step.operands.size());
+    bool is_known = true;
+    bool is_poisoned = false;
+    for (std::size_t i = 0; i < arrays.size(); ++i) {
+      if (!step.operands[i].is_array()) continue;
+      const Known& operand = known_.at(step.operands[i].name);
+      arrays[i] = operand.array;
+      is_known &= operand.tolerance.kind == exact;
+      is_poisoned |= operand.poison.has_value();
+    }
+    if (step.kind == K::read) {
+      result_.readings.push_back(is_poisoned
+                                     ? Expected{{step.name, "IndexError"}}
+                                     : Expected{reading_of(step.name, arrays[0]),
+                                                known_.at(step.operands[0].name).tolerance});
+      return true;
+    }
+    const bool may_fail = step.kind == K::take || step.kind == K::launch;
+    if (!is_known && (is_poisoned || may_fail)) throw Invalid("an error depends on rounding");
+
+    Known& result = known_[step.name];
+    if (is_poisoned) result.poison = poison_after(step, arrays);
+    if (step.kind == K::launch) return launch(step, arrays, result);
+    if (step.kind == K::take) result.poison = repair_indices(step, arrays);
+    result.array = executor_.perform(step, arrays).copy();
+    if (result.poison && !any(*result.poison).item()) {
+      if (result.array.size() == 0) throw Invalid("a take may never be evaluated");
+      result.poison.reset();
+    }
+
+    if (!is_known || shows_sign_of_nan(step, arrays)) {
+      result.tolerance = {unknown};
+      return true;
+    }
+    if (is_fold(step)) result.tolerance = tolerance_of_fold(step, reading_of(step.name, arrays[0]));
+    if (const std::optional<Reading> plain = plain_result(step, arrays)) {
+      // Plain C++ divides in long double, and has its own signs of zero.
+      const bool rounds =
+          is_fold(step) && result.tolerance.kind == exact && detail::is_floating(plain->type);
+      compare("alone on the interpreter against plain C++", reading_of(step.name, result.array),
+              {*plain, rounds ? ulps(plain->type, name_of(step.fold).ends_with("mean"))
+                              : result.tolerance});
+    }
+    if (step.kind == K::apply && has(step.op, detail::trait::approximate))
+      adopt(step, arrays, result);
+    return true;
+  }
+
+  bool launch(const Step& step, const std::vector<Array<>>& arrays, Known& result) {
+    if (arrays[0].shape().size() != 1 || arrays[1].shape().size() != 2 ||
+        arrays[0].dtype() != step.code.line || arrays[1].dtype() != step.code.table)
+      throw Invalid("an argument does not fit");
+    const PlainLaunch plain = plain_launch(step, twin_of(arrays[0]), twin_of(arrays[1]));
+    Expected expected{{step.name,
+                       plain.error,
+                       "",
+                       step.code.out,
+                       {cell_count, plain.out.size() / cell_count},
+                       plain.out}};
+    Reading actual;
+    try {
+      result.array = executor_.perform(step, arrays).copy();
+      actual = reading_of(step.name, result.array);
+    } catch (const Error& error) {
+      actual = reading_of(step.name, error);
+      if (actual.error == "a refusal") throw Invalid(error.what());
+      if (plain.may_fail) expected.error = "IndexError";
+    }
+    compare("alone on the interpreter against plain C++", actual, expected);
+    if (!expected.error.empty()) result_.readings.push_back(expected);
+    return expected.error.empty();
+  }
+
+  /// Sets those that are out of range to 0, and gives the elements of the result that they pick.
+  Array<> repair_indices(const Step& step, std::vector<Array<>>& arrays) {
+    const Shape shape = take(arrays[0], arrays[1], step.axis).shape();
+    const Shape from = arrays[0].shape();
+    const auto extent = static_cast<Exact>(from[step.axis]);
+    Values indices = test::values_of(arrays[1]);
+    Values is_bad(indices.size());
+    for (std::size_t i = 0; i < indices.size(); ++i) {
+      is_bad[i] = indices[i] < -extent || indices[i] >= extent;
+      if (is_bad[i] != 0) indices[i] = 0;
+    }
+    Shape spread = arrays[1].shape();
+    arrays[1] = test::array_of(arrays[1].dtype(), indices, spread);
+    for (std::size_t axis = step.axis + 1; axis < from.size(); ++axis) spread.push_back(1);
+    return broadcast_to(test::array_of(DType::bool_, is_bad, spread), shape);
+  }
+
+  Array<> poison_after(const Step& step, const std::vector<Array<>>& arrays) {
+    const auto poison = [&](std::size_t i) -> Array<> {
+      const Operand& operand = step.operands[i];
+      return (operand.is_array() ? known_.at(operand.name).poison : std::nullopt)
+          .value_or(full({}, false));
+    };
+    if (step.kind >= K::index && step.kind <= K::broadcast)
+      return executor_.perform(step, {poison(0)});
+    const Shape shape = step.kind == K::apply || step.kind == K::cast || step.kind == K::reduce
+                            ? executor_.perform(step, arrays).shape()
+                            : throw Invalid("which elements of a take are evaluated is left open");
+    if (step.kind == K::reduce) return full(shape, true);
+    const auto holds = [&] {
+      const Operand& condition = step.operands[0];
+      return condition.is_array() ? arrays[0].astype<bool>()
+                                  : full({}, condition.number.value != 0);
+    };
+    Array<> result = poison(0);
+    const Op op = step.kind == K::apply ? step.op : Op::cast;
+    for (std::size_t i = 1; i < arrays.size(); ++i) {
+      const bool needs_true = op == Op::logical_and || (op == Op::where && i == 1);
+      const bool needs_false = op == Op::logical_or || (op == Op::where && i == 2);
+      result = result | (needs_true    ? poison(i) & holds()
+                         : needs_false ? poison(i) & !holds()
+                                       : poison(i));
+    }
+    return broadcast_to(result, shape);
+  }
+
+  void adopt(Step step, std::vector<Array<>> arrays, Known& result) {
+    result_.is_specific = true;
+    if (detail::is_complex(result.array.dtype())) throw Invalid("no accuracy is promised");
+    const Shape shape = result.array.shape();
+    for (std::size_t i = 0; i < arrays.size(); ++i) {
+      Operand& operand = step.operands[i];
+      if (!operand.is_array())
+        arrays[i] = test::array_of(operand.number.type, {operand.number.value}, {});
+      operand.name = 0;
+      // With one layout and type, the same few kernels serve all programs.
+      arrays[i] =
+          broadcast_to(arrays[i].astype(result.array.dtype()), shape).flatten().copy().to(target_);
+    }
+    const Array<> own = executor_.perform(step, arrays).to(Target::interpreter).reshape(shape);
+    compare("alone against the interpreter", reading_of(step.name, own),
+            {reading_of(step.name, result.array), ulps(own.dtype(), 8)});
+    result.array = own;
+  }
+
+  Target target_;
+  Executor executor_{Target::interpreter};
+  std::map<int, Known> known_;
+  Expectation result_;
+};
+
+}  // namespace
+
+std::optional<Difference> difference_of(const Reading& actual, const Expected& expected) {
+  if (actual.error != expected.error || actual.step != expected.step) {
+    const auto named = [](const Reading& each) {
+      return each.error.empty() ? "values" : each.error;
+    };
+    const std::string message = actual.message.empty() ? "" : " (" + actual.message + ")";
+    return Difference{expected,
+                      fmt::format("step {} gives {}{}, where step {} should give {}", actual.step,
+                                  named(actual), message, expected.step, named(expected)),
+                      true};
+  }
+  if (!expected.error.empty()) return std::nullopt;
+  if (actual.type != expected.type || actual.shape != expected.shape) {
+    return Difference{expected,
+                      fmt::format("step {} gives {} of shape {}, not {} of shape {}", actual.step,
+                                  actual.type, actual.shape, expected.type, expected.shape)};
+  }
+  for (std::size_t i = 0; i < actual.values.size(); ++i) {
+    if (expected.tolerance.allows(actual.values[i], expected.values[i])) continue;
+    return Difference{expected,
+                      fmt::format("value {} of step {} is {:.20g}, not {:.20g}", i, actual.step,
+                                  actual.values[i], expected.values[i]),
+                      false, i};
+  }
+  return std::nullopt;
+}
+
+Expectation expectation_of(const Program& program, Target target) {
+  return Reference(target).run(program);
+}
+
+}  // namespace onepass::fuzz

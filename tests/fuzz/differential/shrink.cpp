@@ -1,0 +1,187 @@
+#include "shrink.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace onepass::fuzz {
+namespace {
+
+using K = Step::Kind;
+
+/// Each function counts off the edits that it could make, and gives whether it made one.
+class Editor {
+ public:
+  Editor(Program& program, int edit) : program_(program), left_(edit) {}
+
+  bool run() {
+    const auto any_step = [&](bool (Editor::*edit)(std::size_t)) {
+      for (std::size_t i = program_.size(); i-- > 0;) {
+        if ((this->*edit)(i)) return true;
+      }
+      return false;
+    };
+    return any_step(&Editor::remove) || any_step(&Editor::bypass) ||
+           any_step(&Editor::make_input) || any_step(&Editor::edit_code) || edit_extents() ||
+           any_step(&Editor::edit_details);
+  }
+
+ private:
+  bool is_due() { return left_-- == 0; }
+
+  static bool has_result(const Step& step) { return step.kind != K::eval && step.kind != K::read; }
+
+  /// Removes the steps whose results nothing uses. A launch may still fail.
+  bool prune() {
+    for (std::size_t i = program_.size(); i-- > 0;) {
+      const Step& step = program_[i];
+      if (has_result(step) && step.kind != K::launch && is_last_use(program_, i, step.name))
+        program_.erase(program_.begin() + std::ptrdiff_t(i));
+    }
+    return true;
+  }
+
+  /// With all that depends on it.
+  bool remove(std::size_t i) {
+    if (!is_due()) return false;
+    std::set gone{program_[i].name};
+    const auto is_gone = [&](const Operand& operand) { return gone.contains(operand.name); };
+    for (Step& step : program_) {
+      if (step.kind == K::eval) std::erase_if(step.operands, is_gone);
+      if (std::ranges::any_of(step.operands, is_gone) ||
+          (step.kind == K::eval && step.operands.empty()))
+        gone.insert(step.name);
+    }
+    std::erase_if(program_, [&](const Step& step) { return gone.contains(step.name); });
+    return prune();
+  }
+
+  /// Its users get one of its operands instead.
+  bool bypass(std::size_t i) {
+    const Step& step = program_[i];
+    const auto source = std::ranges::find_if(step.operands, [&](const Operand& operand) {
+      return has_result(step) && operand.is_array() && is_due();
+    });
+    if (source == step.operands.end()) return false;
+    for (Step& user : program_) {
+      for (Operand& operand : user.operands) {
+        if (operand.name == step.name) operand = *source;
+      }
+    }
+    program_.erase(program_.begin() + std::ptrdiff_t(i));
+    return prune();
+  }
+
+  bool make_input(std::size_t i) {
+    Step& step = program_[i];
+    if (step.kind == K::input || !has_result(step) || detail::is_complex(step.type) || !is_due())
+      return false;
+    step = {
+        .kind = K::input, .type = step.type, .shape = step.shape, .name = step.name, .amount = 9};
+    return prune();
+  }
+
+  /// An extent changes wherever it appears, so that the shapes still fit.
+  bool edit_extents() {
+    std::set<std::int64_t, std::greater<>> extents;
+    for (const Step& step : program_) {
+      const Shape& own = step.kind == K::launch ? step.list : step.shape;
+      if (step.kind <= K::full || step.kind == K::launch) extents.insert(own.begin(), own.end());
+    }
+    for (const std::int64_t from : extents) {
+      for (const std::int64_t to :
+           std::set<std::int64_t>{1, 2, from / 2, from - from / 8, from - 1}) {
+        if (to < 1 || to >= from || !is_due()) continue;
+        for (Step& step : program_) replace_extent(step, from, to);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  static void replace_extent(Step& step, std::int64_t from, std::int64_t to) {
+    std::ranges::replace(step.shape, from, to);
+    if (step.kind == K::reshape || step.kind == K::launch)
+      std::ranges::replace(step.list, from, to);
+    if (step.kind != K::apply) return;
+    for (Operand& operand : step.operands) {
+      Exact& value = operand.number.value;
+      if (std::abs(value) == Exact(from)) value = Exact(value < 0 ? -to : to);
+    }
+  }
+
+  template <class List>
+  bool remove_one(List& list) {
+    const auto item = std::ranges::find_if(list, [&](const auto&) { return is_due(); });
+    if (item == list.end()) return false;
+    list.erase(item);
+    return true;
+  }
+
+  bool edit_details(std::size_t i) {
+    Step& step = program_[i];
+    if (step.is_column_major && is_due()) {
+      step.is_column_major = false;
+      return true;
+    }
+    if (step.amount > 1 && is_due()) {
+      step.amount /= 2;
+      return true;
+    }
+    if (step.kind == K::eval && step.operands.size() > 1)
+      return remove_one(step.operands) && prune();
+    return step.palette.size() > 1 && remove_one(step.palette);
+  }
+
+  bool edit_code(std::size_t i) {
+    std::vector<Statement>& body = program_[i].code.body;
+    return edit_statements(body) || edit_terms(body);
+  }
+
+  bool edit_statements(std::vector<Statement>& body) {
+    if (remove_one(body)) return true;
+    for (auto each = body.begin(); each != body.end(); ++each) {
+      for (std::vector<Statement>* inner : {&each->body, &each->otherwise}) {
+        if (!inner->empty() && is_due()) {
+          const std::vector<Statement> lifted = *inner;
+          body.insert(body.erase(each), lifted.begin(), lifted.end());
+          return true;
+        }
+        if (edit_statements(*inner)) return true;
+      }
+    }
+    return false;
+  }
+
+  bool edit_terms(std::vector<Statement>& body) {
+    return std::ranges::any_of(body, [&](Statement& each) {
+      return edit_terms(each.terms) || edit_terms(each.body) || edit_terms(each.otherwise);
+    });
+  }
+
+  bool edit_terms(std::vector<Term>& terms) {
+    for (Term& term : terms) {
+      std::vector<Term> simpler = term.operands;
+      if (term.kind != Term::Kind::constant)
+        simpler.insert(simpler.begin(), {{.value = 0}, {.value = 1}});
+      const auto chosen = std::ranges::find_if(simpler, [&](const Term&) { return is_due(); });
+      if (chosen != simpler.end()) {
+        term = *chosen;
+        return true;
+      }
+      if (edit_terms(term.operands)) return true;
+    }
+    return false;
+  }
+
+  Program& program_;
+  int left_;
+};
+
+}  // namespace
+
+std::optional<Program> simplified(Program program, int edit) {
+  if (!Editor(program, edit).run()) return std::nullopt;
+  return program;
+}
+
+}  // namespace onepass::fuzz
