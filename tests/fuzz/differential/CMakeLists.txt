@@ -1,7 +1,7 @@
 add_executable(fuzz_differential
-  campaign.cpp draft.cpp execute.cpp generate.cpp generate_code.cpp main.cpp plain_code.cpp
-  plain_steps.cpp print.cpp print_code.cpp program.cpp reference.cpp shrink.cpp tolerance.cpp
-  trace.cpp worker.cpp)
+  campaign.cpp draft.cpp execute.cpp generate.cpp generate_code.cpp generate_folds.cpp
+  generate_views.cpp main.cpp plain_code.cpp plain_number.cpp plain_steps.cpp print.cpp
+  print_code.cpp program.cpp reference.cpp shrink.cpp tolerance.cpp trace.cpp worker.cpp)
 target_link_libraries(fuzz_differential PRIVATE test_twin)
 target_precompile_headers(fuzz_differential REUSE_FROM test_support)
 set_target_properties(fuzz_differential PROPERTIES

@@ -4,58 +4,13 @@
 #include <cmath>
 #include <onepass/detail/signature.hpp>
 
+#include "plain_number.hpp"
+
 namespace onepass::fuzz {
 namespace {
 
 using T = Term::Kind;
 using S = Statement::Kind;
-
-struct Number : Typed {
-  /// It came from a read out of range.
-  bool is_poisoned = false;
-
-  [[nodiscard]] Number to(DType other) const {
-    return {{other, test::oracle_cast(value, type, other)}, is_poisoned};
-  }
-};
-
-Number integer(std::int64_t value, DType type = DType::int64) { return {{type, Exact(value)}}; }
-
-Number compute(Op op, std::span<const Number> in) {
-  const Number& a = in.front();
-  const Number& b = in.back();
-  std::array<DType, 3> types{};
-  std::ranges::transform(in, types.begin(), &Number::type);
-  const auto type = [&] { return signature(op, std::span(types).first(in.size()), false).result; };
-  std::optional<Typed> result;
-  switch (op) {
-    case Op::where: {
-      const Number chosen = in[a.value != 0 ? 1 : 2].to(type());
-      return {chosen, chosen.is_poisoned || a.is_poisoned};
-    }
-    case Op::logical_and:
-    case Op::logical_or:
-      if ((a.value != 0) == (op == Op::logical_or)) return a.to(DType::bool_);
-      result = b.to(DType::bool_);
-      break;
-    case Op::minimum:
-    case Op::maximum: {
-      if (!detail::is_integral(type())) break;
-      const std::pair<Exact, Exact> both = std::minmax({a.to(type()).value, b.to(type()).value});
-      result = {type(), op == Op::minimum ? both.first : both.second};
-      break;
-    }
-    case Op::abs: result = test::oracle(std::signbit(a.value) ? Op::negate : Op::promote, a); break;
-    case Op::floor: result = {type(), std::floor(a.to(type()).value)}; break;
-    case Op::sqrt:
-      result = {type(), a.type == DType::float32 ? std::sqrt(static_cast<float>(a.value))
-                                                 : std::sqrt(static_cast<double>(a.value))};
-      break;
-    default: result = in.size() == 1 ? test::oracle(op, a) : test::oracle(op, a, b);
-  }
-  if (!result) throw Invalid("an op does not take its operands");
-  return {*result, a.is_poisoned || b.is_poisoned};
-}
 
 enum class Flow : std::uint8_t { onward, breaks, continues, returns };
 

@@ -1,0 +1,57 @@
+// Each of these functions adds a few steps to a program.
+#pragma once
+
+#include "draft.hpp"
+
+namespace onepass::fuzz {
+
+class Generator {
+ public:
+  explicit Generator(std::uint64_t seed) : dice_(seed) {}
+
+  /// Most programs are small, as compiling takes the time. The others reach threads, the pieces of
+  /// long rows, and kernels of many stages.
+  Program run();
+
+ private:
+  /// What is not kept is only read. An empty array would empty most of those that follow.
+  void keep(const Named& x);
+  /// Mostly a recent one, which makes the graph deep as well as wide.
+  Named any();
+  Named real(const Named& x);
+  Shape any_shape(bool fills_room);
+  /// Something that broadcasts to the shape, if possible from an earlier result.
+  Named fitting(const Shape& shape);
+  Operand partner(const Named& x);
+  void elementwise(const Named& x);
+  /// Groups with the same structure, which a later step may tie together.
+  void many_columns();
+  void step();
+  void call(const Named& given);
+  void launch(int size);
+
+  // generate_views.cpp
+  test::Picks any_picks(const Shape& shape);
+  Shape shuffled_axes(const Named& x);
+  void view(const Named& x);
+  /// An array against itself, shifted.
+  void stencil(const Named& x);
+  void take(const Named& x);
+  void write(const Named& x);
+
+  // generate_folds.cpp
+  /// Floats that add up to the same in any order.
+  Named whole(const Named& x);
+  Named reduced(const Named& x, Fold fold, const Shape& axes, bool keeps_axes);
+  /// Reductions of a row that flow back into it, as in softmax.
+  void normalise(const Named& given);
+  void fold(Named x);
+
+  Dice dice_;
+  Draft draft_{dice_};
+  /// About the most elements that an array should have.
+  std::int64_t room_ = 0;
+  std::vector<Named> pool_;
+};
+
+}  // namespace onepass::fuzz

@@ -1,0 +1,43 @@
+#include "plain_number.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <onepass/detail/signature.hpp>
+
+namespace onepass::fuzz {
+
+Number compute(Op op, std::span<const Number> in) {
+  const Number& a = in.front();
+  const Number& b = in.back();
+  std::array<DType, 3> types{};
+  std::ranges::transform(in, types.begin(), &Number::type);
+  const auto type = [&] { return signature(op, std::span(types).first(in.size()), false).result; };
+  std::optional<Typed> result;
+  switch (op) {
+    case Op::where: {
+      const Number chosen = in[a.value != 0 ? 1 : 2].to(type());
+      return {chosen, chosen.is_poisoned || a.is_poisoned};
+    }
+    case Op::logical_and:
+    case Op::logical_or:
+      if ((a.value != 0) == (op == Op::logical_or)) return a.to(DType::bool_);
+      result = b.to(DType::bool_);
+      break;
+    case Op::minimum:
+    case Op::maximum:
+      if (detail::is_integral(type()))
+        result = ((a.value < b.value) == (op == Op::minimum) ? a : b).to(type());
+      break;
+    case Op::abs: result = test::oracle(std::signbit(a.value) ? Op::negate : Op::promote, a); break;
+    case Op::floor: result = {type(), std::floor(a.to(type()).value)}; break;
+    case Op::sqrt:
+      result = {type(), a.type == DType::float32 ? std::sqrt(static_cast<float>(a.value))
+                                                 : std::sqrt(static_cast<double>(a.value))};
+      break;
+    default: result = in.size() == 1 ? test::oracle(op, a) : test::oracle(op, a, b);
+  }
+  if (!result) throw Invalid("an op does not take its operands");
+  return {*result, a.is_poisoned || b.is_poisoned};
+}
+
+}  // namespace onepass::fuzz

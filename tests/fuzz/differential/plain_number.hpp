@@ -1,0 +1,24 @@
+// The numbers of traced code, in plain C++.
+#pragma once
+
+#include "program.hpp"
+
+namespace onepass::fuzz {
+
+struct Number : Typed {
+  /// It came from a read out of range.
+  bool is_poisoned = false;
+
+  [[nodiscard]] Number to(DType other) const {
+    return {{other, test::oracle_cast(value, type, other)}, is_poisoned};
+  }
+};
+
+inline Number integer(std::int64_t value, DType type = DType::int64) {
+  return {{type, Exact(value)}};
+}
+
+/// `where`, `&&` and `||` drop the poison of what they do not choose.
+Number compute(Op op, std::span<const Number> in);
+
+}  // namespace onepass::fuzz
