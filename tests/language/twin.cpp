@@ -372,7 +372,7 @@ Twin Twin::apply(Op op, const Twin& other) const {
 }
 
 Twin Twin::choose(const Twin& a, const Twin& b) const {
-  REQUIRE(a.type == b.type);
+  if (a.type != b.type) throw std::invalid_argument("the arms of choose differ in type");
   Twin result{on_arrays(Op::where, false, array, a.array, b.array),
               fmt::format("where({}, {}, {})", text, a.text, b.text),
               a.type,
