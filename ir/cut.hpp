@@ -24,6 +24,7 @@ enum class Cut : std::uint8_t {
 
   // Why a pass cannot take on a reduction.
   shared_reduction,
+  checked_rows,
   user_cannot_reduce,
   deep_reductions,
   rearranged_reduction,

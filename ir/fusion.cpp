@@ -102,6 +102,7 @@ class Fuser {
       : graph_(graph),
         names_(names),
         model_(model),
+        has_checks_(graph.contains(Op::check)),
         estimates_(graph),
         uses_(graph.size()),
         must_store_(graph.size(), false) {}
@@ -192,7 +193,12 @@ class Fuser {
       return Cut::table;
     if (!is_fold(op)) return Cut::none;
     if (op != Op::reduce) return Cut::scan;
-    return places.size() > 1 ? Cut::shared_reduction : fold_obstacle(places[0].pass, at(places[0]));
+    if (places.size() > 1) return Cut::shared_reduction;
+    // A bad index in any row is an error, also on a target that fuses nothing.
+    const Draft& term = at(places[0]);
+    const bool skips_rows =
+        !term.access.then.empty() || distinct_elements(term.access.first) < estimates_.count(node);
+    return has_checks_ && skips_rows ? Cut::checked_rows : fold_obstacle(places[0].pass, term);
   }
 
   /// Why the node is stored, unless its users compute it.
@@ -489,6 +495,7 @@ class Fuser {
   const Graph& graph_;
   std::span<const Id> names_;
   const CostModel& model_;
+  const bool has_checks_;
   Estimates estimates_;
   // By node:
   std::vector<std::vector<Use>> uses_;

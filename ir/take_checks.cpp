@@ -50,7 +50,12 @@ class TakeChecker {
   [[nodiscard]] bool takes_poison(Id node, std::size_t operand) const {
     const Op op = source_[node].op;
     const bool is_table = op == Op::take && operand == 0;
-    return is_arm(op, operand) || (may_be_dropped_[node] && !is_fold(op) && !is_table);
+    // Or else the error would depend on whether the view is fused.
+    const bool leaves_some_out =
+        op == Op::view && distinct_elements(source_.layout(node)) <
+                              element_count(source_.shape(source_.operands(node)[0]));
+    return is_arm(op, operand) || leaves_some_out ||
+           (may_be_dropped_[node] && !is_fold(op) && !is_table);
   }
 
   Id add(Op op, DType type, const Shape& shape, std::initializer_list<Id> operands) {

@@ -41,6 +41,10 @@ std::string_view words_for(Cut cut) {
       return "One kernel would need too many large temporary arrays in memory at once.";
     case Cut::shared_reduction:
       return "The reduction is needed by several kernels or in several ways, and runs only once.";
+    case Cut::checked_rows:
+      return "Only some rows of the reduction are used, but a take's indices must be checked in "
+             "all. "
+             "Slicing before the reduction would fuse.";
     case Cut::user_cannot_reduce:
       return "Its user is a scan, or has too many operations or inputs to loop over the "
              "reduction's rows as well.";

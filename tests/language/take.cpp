@@ -99,6 +99,15 @@ TEST_CASE("where, && and || drop an element that is out of range") {
                values_of(where(i < 4, take(a, take(a, i) % 3), 0)(slice(0, 3))));
 }
 
+TEST_CASE("a view drops an element that is out of range, but a reduction sees all of them") {
+  const auto bad = [] { return take(Array{5, 6, 7}, Array<int>{{0, 1}, {9, 2}}); };
+  CHECK(holds(bad()(0), {5, 6}));
+  CHECK(holds((bad() + 1)(slice(), 1) * 2, {14, 16}));
+  CHECK(holds(sum(bad()(0)), {11}));
+  CHECK_RAISES(IndexError, "index 9", values_of(bad()(1)));
+  CHECK_RAISES(IndexError, "index 9", values_of(sum(bad(), 1)(0) + 1));
+}
+
 TEST_CASE("a guard holds when the planner would rather store what it guards") {
   const Array<double> a{1, 4, 9};
   const Array i = arange(300)(slice(), newaxis);
