@@ -6,6 +6,20 @@
 #include "ir/passes.hpp"
 
 namespace onepass::detail {
+namespace {
+
+/// Whether the region that was open at this position has ended since.
+bool has_left_region(const Function& function, Id position) {
+  int depth = 0;
+  for (const Instruction& instruction : std::span(function.code).subspan(position)) {
+    if (has(instruction.op, trait::opens)) ++depth;
+    if (depth == 0 && (instruction.op == Op::end || instruction.op == Op::else_)) return true;
+    if (instruction.op == Op::end) --depth;
+  }
+  return false;
+}
+
+}  // namespace
 
 std::uint64_t BodyWriter::new_slot(std::uint64_t contents) {
   launch_.arguments.push_back(contents);
@@ -99,9 +113,11 @@ Value BodyWriter::take(Id term, std::span<const Value> operands) {
 const std::vector<Value>& BodyWriter::call(Id term, std::span<const Value> operands) {
   std::vector<Id> key{pass_.graph[term].callee};
   for (const Value operand : operands) key.push_back(operand.id);
-  auto [entry, is_new] = calls_.try_emplace(key);
-  if (is_new) entry->second = builder.inline_call(pass_.graph.callee(term), operands);
-  return entry->second;
+  Inlined& call = calls_[key];
+  // Scalars are the same operands in each loop along a row.
+  if (call.results.empty() || has_left_region(builder.function(), call.end))
+    call = {builder.inline_call(pass_.graph.callee(term), operands), builder.function().size()};
+  return call.results;
 }
 
 Value BodyWriter::compute(Id term, std::span<const Value> operands) {

@@ -41,6 +41,12 @@ class BodyWriter {
  private:
   friend class KernelWriter;
 
+  struct Inlined {
+    std::vector<Value> results;
+    /// The position after its code.
+    Id end = 0;
+  };
+
   std::uint64_t new_slot(std::uint64_t contents);
   std::uint64_t bound_slot(Id array, std::int64_t byte_offset = 0);
   Value memory_of(Id leaf, std::uint16_t prefetch = 0);
@@ -50,7 +56,7 @@ class BodyWriter {
   const Pass& pass_;
   Launch& launch_;
   const std::size_t first_argument_;
-  std::map<std::vector<Id>, std::vector<Value>> calls_;
+  std::map<std::vector<Id>, Inlined> calls_;
 };
 
 /// Gathers stages into a launch. Those with equal code share a body.

@@ -115,6 +115,14 @@ TEST_CASE("reduce takes complex numbers, and runs on its function's target") {
   CHECK(result.item() == mix(1U, 2U));
 }
 
+TEST_CASE("a function of a constant array can be reduced") {
+  const auto twice = vectorize<int(int)>([](auto x) { return 2 * x; });
+  CHECK(sum(twice(full({9}, 3))).item() == 54);
+  const auto minus = vectorize<int(int, int)>([](auto a, auto b) { return a - 2 * b; });
+  const Array threes = full({3, 3}, 3);
+  CHECK(nanmean(minus(threes, threes(slice({}, {}, -1))).flatten()).item() == -3);
+}
+
 TEST_CASE("reduce refuses empty axes, missing ones and narrowing") {
   const auto f = vectorize<unsigned(unsigned, unsigned)>(mix);
   CHECK_RAISES(ShapeError, "(0, 3)", f.reduce(zeros<unsigned>({0, 3})));
