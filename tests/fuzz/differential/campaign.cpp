@@ -108,7 +108,8 @@ void report(const Settings& settings, Progress& progress, std::string_view what,
   fmt::print(
       "// Seed {0} fails on {1}: {2}\n// ONEPASS_CPU={3} ./dev fuzz --seed {0} --programs 1 "
       "--targets {1}\n{4}// End of seed {0}\n",
-      progress.seed, target, what, processor != nullptr ? processor : "native",
+      progress.seed, target, what.substr(0, what.find('\n')),
+      processor != nullptr ? processor : "native",
       print_file(function, fmt::format("  run(Target::{});\n", target)));
   std::fflush(stdout);
   ++progress.findings;

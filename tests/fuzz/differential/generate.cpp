@@ -18,6 +18,10 @@ Program Generator::run() {
     keep(draft_.input(dice_.real_type(), any_shape(true)));
     if (dice_.one_in(2)) dice_.one_in(2) ? view(any()) : elementwise(any());
     dice_.one_in(5) ? step() : fold(any());
+  } else if (kind >= 1980) {
+    // Just long enough to be cut into pieces.
+    room_ = dice_.between(65'537, 70'000);
+    fold(draft_.noise(dice_.real_type(), {room_}, 30'000));
   } else if (kind < 22) {
     many_columns();
   } else if (kind < 340) {

@@ -33,6 +33,11 @@ Term below(int limit, Term x) {
   return apply(Op::modulo, {cast(DType::uint8, std::move(x)), constant(limit)});
 }
 
+Term is_in_line(const Term& index) {
+  return apply(Op::logical_and, {apply(Op::greater_equal, {index, constant(0)}),
+                                 apply(Op::less, {index, {T::length, DType::int64}})});
+}
+
 class CodeGenerator {
  public:
   CodeGenerator(Dice& dice, Code& code, bool is_kernel, bool has_blocks)
@@ -129,8 +134,7 @@ class CodeGenerator {
     const Term length{T::length, DType::int64};
     const Term wrapped = apply(Op::modulo, {cast(DType::uint32, index), length});
     const Term element{T::line, code_.line, {index}};
-    const Term is_inside = apply(Op::logical_and, {apply(Op::greater_equal, {index, constant(0)}),
-                                                   apply(Op::less, {index, length})});
+    const Term is_inside = is_in_line(index);
     switch (dice_.below(is_careless_ ? 9 : 6)) {
       case 0: return {T::line, code_.line, {wrapped}};
       // The table has at least two rows, each as long as the line.
@@ -248,6 +252,15 @@ class CodeGenerator {
       if (dice_.one_in(6)) return {S::assign, {term(1, true)}, free_variables};
       if (dice_.one_in(4)) return {S::exchange, {term(1), leaf(true)}, free_variables};
       return {S::exchange, {term(1), dice_.one_in(2) ? position() : term(1)}, target};
+    }
+    if (is_kernel_ && dice_.one_in(12)) {
+      // A variable holds poison, until it is overwritten.
+      const Term index = position();
+      const Statement read{S::assign, {{T::line, code_.line, {index}}}, target};
+      const Statement repair{.kind = S::branch,
+                             .terms{apply(Op::logical_not, {is_in_line(index)})},
+                             .body{{S::assign, {leaf(true)}, target}}};
+      return {.kind = S::branch, .terms{condition()}, .body{read, repair}};
     }
     if (context.depth < 3 && room_ > 0 && !dice_.one_in(context.depth == 0 ? 4 : 2)) {
       if (!dice_.one_in(8)) return dice_.one_in(2) ? branch(context) : loop(context);
