@@ -67,7 +67,7 @@ Shape Generator::any_shape(bool fills_room) {
 Named Generator::fitting(const Shape& shape) {
   const std::int64_t count = count_of(shape);
   for (int tries = 0; tries < 2; ++tries) {
-    const Named x = dice_.one_of(pool_);
+    Named x = dice_.one_of(pool_);
     const auto fits = [](std::int64_t from, std::int64_t to) { return from == to || from == 1; };
     if (x.shape.size() <= shape.size() &&
         std::equal(x.shape.begin(), x.shape.end(), shape.end() - x.rank(), fits)) {

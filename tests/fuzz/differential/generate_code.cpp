@@ -97,6 +97,13 @@ class CodeGenerator {
     return dice_.one_in(3) ? geometry(Geometry::grid_size) : Term{T::parameter};
   }
 
+  /// Adds so much that it wraps somewhere among the threads.
+  Term wrapping(const Term& x) {
+    const DType type = dice_.one_of({DType::int32, DType::uint32, DType::int64, DType::int8});
+    const Exact edge = std::ranges::max(test::edge_values(type)) - dice_.below(30);
+    return cast(type, apply(Op::add, {cast(type, x), {.type = type, .value = edge}}));
+  }
+
   /// Something that follows the thread's index, which the CPU's analysis cares about.
   Term position() {
     Term x = geometry(has_blocks_ && dice_.one_in(3) ? Geometry::thread_idx : Geometry::grid);
@@ -105,13 +112,7 @@ class CodeGenerator {
         case 0: x = cast(dice_.integer_type(), x); break;
         case 1: x = apply(Op::multiply, {x, constant(dice_.between(-1, 3))}); break;
         case 2: x = apply(Op::subtract, {as_integer(leaf(true)), x}); break;
-        case 3: {
-          // So that it wraps somewhere among the threads.
-          const DType type = dice_.one_of({DType::int32, DType::uint32, DType::int64, DType::int8});
-          const Exact edge = std::ranges::max(test::edge_values(type)) - dice_.below(40);
-          x = cast(type, apply(Op::add, {cast(type, x), {.type = type, .value = edge}}));
-          break;
-        }
+        case 3: x = wrapping(x); break;
         default: x = apply(dice_.one_of({Op::add, Op::subtract}), {x, as_integer(leaf(true))});
       }
     }
@@ -133,7 +134,7 @@ class CodeGenerator {
         !is_uniform && dice_.one_in(2) ? position() : as_integer(term(depth, is_uniform));
     const Term length{T::length, DType::int64};
     const Term wrapped = apply(Op::modulo, {cast(DType::uint32, index), length});
-    const Term element{T::line, code_.line, {index}};
+    Term element{T::line, code_.line, {index}};
     const Term is_inside = is_in_line(index);
     switch (dice_.below(is_careless_ ? 9 : 6)) {
       case 0: return {T::line, code_.line, {wrapped}};
@@ -186,6 +187,10 @@ class CodeGenerator {
         {Op::less, Op::less_equal, Op::greater, Op::greater_equal, Op::equal, Op::not_equal});
     const int kind = dice_.below(4);
     if (kind == 0 && is_kernel_ && !is_uniform) {
+      if (dice_.one_in(2)) {
+        const Term x = wrapping(geometry(Geometry::grid));
+        return apply(op, {x, {.type = x.type, .value = Exact(dice_.below(70))}});
+      }
       return apply(op, {position(), dice_.one_in(2) ? constant(dice_.below(70)) : leaf(true)});
     }
     if (kind == 1) return apply(op, {term(1, is_uniform), leaf(is_uniform)});

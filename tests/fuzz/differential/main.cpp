@@ -1,6 +1,7 @@
 // Compares the targets on random programs. tests/fuzz/README.md is the manual.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <map>
 #include <onepass/onepass.hpp>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "draft.hpp"
@@ -194,7 +195,7 @@ std::string print_type(DType type) {
 }
 
 std::string print_number(Typed number) {
-  const std::string value = print_value(number.value);
+  std::string value = print_value(number.value);
   if (number.type == DType::int32 && number.value >= 0) return value;
   return fmt::format("{}({})", print_type(number.type), value);
 }
@@ -247,9 +248,8 @@ std::string print_function(std::string_view name, const Program& program,
 
 std::string print_file(std::string_view functions, std::string_view calls) {
   std::string text = fmt::format("{}int main() {{\n{}}}\n", functions, calls);
-  for (auto helper = helpers.rbegin(); helper != helpers.rend(); ++helper) {
-    if (text.find(helper->first) != std::string::npos)
-      text = fmt::format("{}\n{}", helper->second, text);
+  for (const auto& [use, definition] : helpers | std::views::reverse) {
+    if (text.find(use) != std::string::npos) text = fmt::format("{}\n{}", definition, text);
   }
   return "#include <memory>\n#include <numeric>\n#include <onepass/onepass.hpp>\n\nusing namespace "
          "onepass;\n\n" +

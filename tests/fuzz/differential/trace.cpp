@@ -69,9 +69,12 @@ class Tracer {
   TracedPlace own(const Term& row) { return trace_place(out_, {integer(row), {me_}}); }
 
   Variable apply(const Term& term) {
-    std::vector<Variable> in;
-    std::vector<DType> types;
-    for (const Term& operand : term.operands) types.push_back(in.emplace_back(value(operand)).type);
+    std::vector<Variable> in(term.operands.size());
+    std::vector<DType> types(in.size());
+    for (std::size_t i = 0; i < in.size(); ++i) {
+      in[i] = value(term.operands[i]);
+      types[i] = in[i].type;
+    }
     const Signature typing = signature(term.op, types, false);
     if (typing.refusal != Refusal::none) throw Invalid("an op does not take its operands");
     return {in.size() == 1   ? trace_apply(term.op, {in[0]})
