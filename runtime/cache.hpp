@@ -38,7 +38,7 @@ class Cache {
  private:
   struct Entry {
     Hash key;
-    std::uint32_t generation = fork_generation();
+    std::uint32_t generation = fork_generation;
     std::mutex making;
     std::atomic<bool> is_made = false;
     std::unique_ptr<T> value;
@@ -50,7 +50,7 @@ class Cache {
     const std::lock_guard lock(mutex_);
     if (const auto found = index_.find(key); found != index_.end()) {
       const Entry& entry = **found->second;
-      if (entry.generation == fork_generation() || entry.is_made) {
+      if (entry.generation == fork_generation || entry.is_made) {
         entries_.splice(entries_.begin(), entries_, found->second);
         return entries_.front();
       }

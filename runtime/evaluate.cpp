@@ -6,6 +6,7 @@
 #include "runtime/cache.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/growth.hpp"
+#include "runtime/per_thread.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/snapshot.hpp"
 #include "runtime/spans.hpp"
@@ -13,8 +14,15 @@
 namespace onepass::detail {
 namespace {
 
+using namespace std::string_view_literals;
+
 struct CompiledPlan : Plan {
   std::vector<std::shared_ptr<const StagesProgram>> programs;
+};
+
+/// A thread's own few, so that its loops take no lock that other threads want.
+struct RecentPlans {
+  std::array<std::pair<Hash, std::shared_ptr<const CompiledPlan>>, 8> by_key;
 };
 
 /// A graph seen before, with the same shapes, is not planned again.
@@ -24,7 +32,11 @@ std::shared_ptr<const CompiledPlan> compiled_plan(const Graph& graph, Target tar
   static auto& plans = *new Cache<CompiledPlan>(plans_kept);
   Hash key = graph.hash();
   key.high ^= reinterpret_cast<std::uintptr_t>(&device);
-  return plans.get(key, [&] {
+  auto& recent = per_thread<RecentPlans>().by_key;
+  auto& [recent_key, recent_plan] = recent[key.low % recent.size()];
+  if (recent_plan != nullptr && recent_key == key) return recent_plan;
+
+  recent_plan = plans.get(key, [&] {
     CompiledPlan compiled;
     {
       const Timed timed(Activity::planning, "plan");
@@ -37,6 +49,8 @@ std::shared_ptr<const CompiledPlan> compiled_plan(const Graph& graph, Target tar
     }
     return compiled;
   });
+  recent_key = key;
+  return recent_plan;
 }
 
 std::exception_ptr explain(const Plan& plan, const Fault& fault) {
@@ -113,7 +127,7 @@ class Evaluation {
   }
 
   /// The planner counts each view of one memory, as those of a stencil.
-  [[nodiscard]] std::int64_t bytes_moved(const Launch& launch) const {
+  [[nodiscard, gnu::cold]] std::int64_t bytes_moved(const Launch& launch) const {
     std::set<const Memory*> seen;
     std::int64_t most = 0;
     for (const Id input : launch.inputs) {
@@ -284,7 +298,7 @@ void evaluate(std::span<Node* const> nodes, bool fast_math, const DryRun* dry_ru
   }
   std::vector<NodePtr> lagging;
   {
-    const Timed timed(Activity::other, dry_run != nullptr ? "dry run" : "eval");
+    const Timed timed(Activity::other, dry_run != nullptr ? "dry run"sv : "eval"sv);
     Snapshot snapshot(nodes, fast_math ? role::fast_math : 0);
     lagging = find_lagging_state(snapshot);
     if (lagging.empty() && snapshot.graph().size() > 0)

@@ -7,13 +7,15 @@
 #include <thread>
 
 namespace onepass::detail {
+
+constinit std::uint32_t fork_generation = 0;
+
 namespace {
 
 /// The threads that have a `NoFork`, plus `closed` during a fork.
 constinit std::atomic<int> inside = 0;
 constexpr int closed = -(1 << 30);
 constinit std::atomic<int> forks_waiting = 0;
-constinit std::uint32_t generation = 0;
 constinit thread_local int depth = 0;
 
 void nap() { std::this_thread::sleep_for(std::chrono::microseconds(100)); }
@@ -41,14 +43,12 @@ void in_parent() {
 void in_child() {
   inside = --depth > 0 ? 1 : 0;
   forks_waiting = 0;
-  ++generation;
+  ++fork_generation;
 }
 
 [[maybe_unused]] const int handlers = pthread_atfork(before_fork, in_parent, in_child);
 
 }  // namespace
-
-std::uint32_t fork_generation() { return generation; }
 
 void NoFork::enter() noexcept {
   if (depth++ > 0) return;

@@ -8,7 +8,7 @@ namespace onepass::detail {
 
 /// How many forks lie between this process and the one that loaded the library. Work that may take
 /// long or call the application is marked with it, so that a child can tell that it was abandoned.
-std::uint32_t fork_generation();
+extern std::uint32_t fork_generation;
 
 /// While one lives, `fork` in another thread waits. The application's code must not run meanwhile,
 /// since it may want a lock that the forking thread holds.

@@ -17,7 +17,7 @@ constexpr int state_bits = 2;
 
 /// A thread that takes a node notes which process it is in.
 State in_this_process(State state) {
-  return static_cast<State>(static_cast<std::uint32_t>(state) | fork_generation() << state_bits);
+  return static_cast<State>(static_cast<std::uint32_t>(state) | fork_generation << state_bits);
 }
 
 State without_process(State state) {

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/arena.hpp"
 #include "runtime/node.hpp"
 
 namespace onepass::detail {
@@ -65,8 +66,7 @@ class Snapshot {
   void reserve_slot();
   void find_expiring();
 
-  alignas(std::max_align_t) std::array<std::byte, 4096> stack_memory_;
-  std::pmr::monotonic_buffer_resource memory_{stack_memory_.data(), stack_memory_.size()};
+  Arena memory_;
   std::uint8_t roles_;
   Graph graph_{&memory_};
   std::pmr::vector<Entry> entries_{&memory_};

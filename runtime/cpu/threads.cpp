@@ -15,7 +15,7 @@ namespace onepass::detail {
 namespace {
 
 /// A forked child has the pool's state but not its threads, and could hang there.
-bool is_forked_child() { return fork_generation() > 0; }
+bool is_forked_child() { return fork_generation > 0; }
 
 thread_local int assumed_threads = 0;
 
