@@ -5,14 +5,14 @@ add_executable(fuzz_differential
 target_link_libraries(fuzz_differential PRIVATE test_twin)
 target_precompile_headers(fuzz_differential REUSE_FROM test_support)
 set_target_properties(fuzz_differential PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}" BUILD_RPATH_USE_ORIGIN ON)
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}" BUILD_RPATH_USE_ORIGIN ON)
 add_dependencies(fuzz_differential onepass_cuda_sim)
 
-# A minute in all. The seeds start from 0, so only a change makes these fail.
+# A minute in all. A fast machine gets to no further seeds, so only a change makes these fail.
 set(host $<IF:$<BOOL:${ONEPASS_LLVM}>,cpu,interpreter>)
-add_test(NAME fuzz.host COMMAND fuzz_differential --seconds 35 --targets
+add_test(NAME fuzz.host COMMAND fuzz_differential --programs 2000 --seconds 35 --targets
   $<IF:$<BOOL:${ONEPASS_LLVM}>,cpu$<COMMA>interpreter,interpreter>)
-add_test(NAME fuzz.device COMMAND fuzz_differential --seconds 25 --targets cuda)
+add_test(NAME fuzz.device COMMAND fuzz_differential --programs 250 --seconds 25 --targets cuda)
 set_tests_properties(fuzz.device PROPERTIES LABELS cuda SKIP_RETURN_CODE 77)
 if(ONEPASS_LLVM)
   set_tests_properties(fuzz.host PROPERTIES LABELS cpu)
