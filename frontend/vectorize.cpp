@@ -110,11 +110,12 @@ NodePtr ScalarFunction::reduce(const ArrayBase& array, const Axes& axes, KeepDim
   return reduce_with(name, function.callee, function.is_reorderable, values, axes, keep);
 }
 
-void ScalarFunction::warm_up(std::optional<Target> given) const {
-  const Target target = given ? *given : state_->target ? *state_->target : default_target();
-  Device& device = device_for(target);
+void ScalarFunction::warm_up(std::optional<Target> target) const {
+  if (!target) target = state_->target;
+  const Target where = target ? *target : default_target();
+  Device& device = device_for(where);
   const Timed timed(Activity::compiling, "compile", state_->name);
-  const Plan planned = state_->plan_alone(target);
+  const Plan planned = state_->plan_alone(where);
   for (const Launch& launch : planned.launches) device.compile(launch.kernel);
 }
 

@@ -34,7 +34,9 @@ bool is_for_the_library() {
 }  // namespace
 
 void* operator new(std::size_t bytes) {
-  if (until_failure > 0 && --until_failure == 0) {
+  const bool is_now = until_failure == 1;
+  if (until_failure > 0) --until_failure;
+  if (is_now) {
     has_failed = true;
     if (is_for_the_library()) throw std::bad_alloc();
   }

@@ -20,7 +20,8 @@ constinit std::atomic<bool> has_failed = false;
 constinit Trouble trouble = Trouble::once;
 
 bool fails() {
-  const bool is_now = until_failure > 0 && --until_failure == 0;
+  const bool is_now = until_failure == 1;
+  if (until_failure > 0) --until_failure;
   if (!is_now && !(has_failed && trouble == Trouble::full_disk)) return false;
   if (trouble == Trouble::killed) raise(SIGKILL);
   has_failed = true;
