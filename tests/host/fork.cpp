@@ -5,6 +5,7 @@
 #include <future>
 #include <thread>
 
+#include "support/process.hpp"
 #include "support/test.hpp"
 
 namespace onepass::test {
@@ -26,6 +27,7 @@ bool holds_in_child(const std::function<bool()>& work) {
 }
 
 TEST_CASE("a child that is forked while other threads compile and run does both itself") {
+  if (is_sanitized()) return;  // The sanitizer's own allocator would be left locked.
   const Target target = host_target();
   const Array<int> x = Array(std::vector(100'000, 1)).to(target)(slice(0, 100));
   eval(x);
