@@ -133,7 +133,10 @@ TEST_CASE("fast_math may fuse a product and a sum, and leaves strict code alone"
           doctest::skip(!fuses())) {
   const auto formula = [](const auto& x) { return x * x - 1; };
   const Array x(std::vector(67, 1 + 0x1p-12F));
-  const Values fused = repeated({0x1p-11 + 0x1p-24}, 67);
+  const char* level = std::getenv("ONEPASS_CPU");
+  const bool lacks_fma = default_target() == Target::cpu && level != nullptr &&
+                         std::string_view(level).find("sse2") != std::string_view::npos;
+  const Values fused = repeated({lacks_fma ? 0x1p-11 : 0x1p-11 + 0x1p-24}, 67);
   CHECK(holds(vectorize<float(float)>(formula, {.fast_math = true})(x), fused));
   const Array fast = formula(x);
   eval(Options{.fast_math = true}, fast);
