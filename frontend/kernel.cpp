@@ -150,7 +150,8 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
 
     std::vector<std::uint32_t> unit_slots = row_stride_slots_;
     std::erase_if(unit_slots, [&](std::uint32_t slot) { return slots[slot] != 1; });
-    const std::shared_ptr<const GridProgram> compiled = program(device, target, unit_slots);
+    const std::shared_ptr<const GridProgram> compiled =
+        program(device, target, std::move(unit_slots));
     std::unique_ptr<Outcome> outcome;
     {
       const Timed timed(Activity::running, "run", name, is_profiling() ? bound.bytes() : 0);
@@ -207,15 +208,15 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   }
 
   std::shared_ptr<const GridProgram> program(Device& device, Target target,
-                                             const std::vector<std::uint32_t>& unit_slots) {
-    const std::pair key(&device, unit_slots);
+                                             std::vector<std::uint32_t> unit_slots) {
+    const std::pair key(&device, std::move(unit_slots));
     {
       const std::lock_guard lock(mutex_);
       if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
     }
     // Threads that get here together share the device's one compilation.
     const Timed timed(Activity::compiling, "compile", name);
-    const auto compiled = device.compile(specialised(unit_slots, target));
+    const auto compiled = device.compile(specialised(key.second, target));
     const std::lock_guard lock(mutex_);
     return programs_.emplace(key, compiled).first->second;
   }

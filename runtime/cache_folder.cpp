@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "ir/types.hpp"
+#include "runtime/io/new_file.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -56,17 +57,10 @@ int open_or_make(const std::filesystem::path& path) {
   return open(path.c_str(), flags);
 }
 
-/// Gives `errno`, or 0.
-int write_all(int file, std::string_view bytes) {
-  // Past this limit, writing raises a signal that ends the process.
-  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes.size() > limit.rlim_cur)
-    return EFBIG;
-  while (!bytes.empty()) {
-    const ssize_t written = write(file, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return errno;
-    if (written > 0) bytes.remove_prefix(written);
-  }
-  return 0;
+/// Past this limit, writing raises a signal that ends the process.
+bool is_over_file_limit(std::size_t bytes) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur;
 }
 
 }  // namespace
@@ -109,7 +103,7 @@ std::uint64_t CacheFolder::write(const Hash& key, std::string_view code) const {
   const Descriptor file(openat(folder_.number, temporary.c_str(),
                                O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
   if (file.number < 0) fail(errno);
-  int error = write_all(file.number, bytes);
+  int error = is_over_file_limit(bytes.size()) ? EFBIG : write_all(file.number, bytes);
   if (error == 0 && renameat(folder_.number, temporary.c_str(), folder_.number, name.c_str()) != 0)
     error = errno;
   if (error != 0) {

@@ -40,6 +40,15 @@ fs::path followed(fs::path path) {
 
 }  // namespace
 
+int write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return errno;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return 0;
+}
+
 bool NewFile::is_stream(const fs::path& path) {
   struct stat old{};
   return own_descriptor(followed(path)) >= 0 ||
@@ -77,11 +86,7 @@ NewFile::~NewFile() {
 }
 
 void NewFile::write(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) fail(errno);
-    if (written > 0) bytes.remove_prefix(written);
-  }
+  if (const int error = write_all(descriptor_, bytes); error != 0) fail(error);
 }
 
 void NewFile::commit() {

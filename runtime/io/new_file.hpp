@@ -5,6 +5,9 @@
 
 namespace onepass::detail {
 
+/// Goes on after short writes. Gives `errno`, or 0.
+[[nodiscard]] int write_all(int descriptor, std::string_view bytes);
+
 /// A file that is written under another name, and takes its own only when it is whole. All errors
 /// are `IoError`s that name it.
 class NewFile {

@@ -5,8 +5,8 @@
 
 #include <atomic>
 #include <csignal>
-#include <fstream>
 
+#include "support/contents.hpp"
 #include "support/folder.hpp"
 #include "support/process.hpp"
 #include "support/test.hpp"
@@ -67,12 +67,6 @@ int renameat(int from_folder, const char* from, int to_folder, const char* to) n
 
 namespace onepass::test {
 namespace {
-
-std::string contents(const std::string& path) {
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  return text.str();
-}
 
 TEST_CASE("each write fails in turn, once or for good, and the old file stays whole") {
   const EmptyFolder folder;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <thread>
 
+#include "support/contents.hpp"
 #include "support/folder.hpp"
 #include "support/process.hpp"
 #include "support/test.hpp"
@@ -38,12 +39,6 @@ std::map<std::string, Row> rows_of(const std::string& report) {
     row.has_bandwidth = line[names - 3] != ' ';
   }
   return rows;
-}
-
-std::string contents(const std::string& path) {
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  return text.str();
 }
 
 bool contains(const std::string& text, std::string_view part) {

@@ -101,15 +101,6 @@ std::pair<Shape, std::vector<std::int64_t>> select(const Shape& shape, Picks pic
   return {result, offsets};
 }
 
-Shape common_shape(const Shape& a, const Shape& b) {
-  if (a.size() < b.size()) return common_shape(b, a);
-  Shape result = a;
-  for (std::size_t back = 1; back <= b.size(); ++back) {
-    if (a[a.size() - back] == 1) result[a.size() - back] = b[b.size() - back];
-  }
-  return result;
-}
-
 /// `a[..., i, ...]` is at `(outer * extent + i) * inner + k`.
 struct Lines {
   Lines(const Shape& shape, std::int64_t axis) : extent(shape[axis]) {
@@ -242,6 +233,15 @@ std::vector<Array<>> arrays_of(const std::vector<Twin>& twins) {
 }
 
 }  // namespace
+
+Shape common_shape(const Shape& a, const Shape& b) {
+  if (a.size() < b.size()) return common_shape(b, a);
+  Shape result = a;
+  for (std::size_t back = 1; back <= b.size(); ++back) {
+    if (a[a.size() - back] == 1) result[a.size() - back] = b[b.size() - back];
+  }
+  return result;
+}
 
 Exact Twin::at(const Shape& position) const {
   std::int64_t offset = 0;

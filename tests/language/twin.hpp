@@ -88,4 +88,7 @@ inline std::int64_t scaled(std::int64_t fast, std::int64_t slow) {
 /// How many rows, and how long: on both sides of each size at which a target's schedule changes.
 std::vector<std::pair<std::int64_t, std::int64_t>> row_sizes();
 
+/// Of two shapes that broadcast together.
+Shape common_shape(const Shape& a, const Shape& b);
+
 }  // namespace onepass::test

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "communicator.hpp"
+#include "support/contents.hpp"
 #include "support/test.hpp"
 
 namespace onepass::test {
@@ -70,10 +71,6 @@ std::vector<std::uint64_t> bits_of_results(const Dataset& data) {
     bits.push_back(std::bit_cast<std::uint64_t>(result.item<double>()));
   }
   return bits;
-}
-
-std::string contents(const std::string& path) {
-  return (std::ostringstream() << std::ifstream(path).rdbuf()).str();
 }
 
 TEST_CASE("mistakes that MPI would end the program for are exceptions") {

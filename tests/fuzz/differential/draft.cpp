@@ -3,19 +3,13 @@
 #include <numeric>
 #include <onepass/detail/signature.hpp>
 
+#include "language/twin.hpp"
+
 namespace onepass::fuzz {
 namespace {
 
 using K = Step::Kind;
-
-Shape common_shape(const Shape& a, const Shape& b) {
-  if (a.size() < b.size()) return common_shape(b, a);
-  Shape result = a;
-  for (std::size_t back = 1; back <= b.size(); ++back) {
-    if (a[a.size() - back] == 1) result[a.size() - back] = b[b.size() - back];
-  }
-  return result;
-}
+using test::common_shape;
 
 std::int64_t length_of(const slice& range, std::int64_t extent) {
   const std::int64_t shift = range.step < 0 ? -1 : 0;
