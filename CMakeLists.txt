@@ -20,6 +20,7 @@ option(ONEPASS_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(ONEPASS_REQUIRE_ALL "Fail when tests, examples or benchmarks lack a package" OFF)
 option(ONEPASS_WERROR "Treat warnings as errors" OFF)
 option(ONEPASS_LIBFUZZER "Build the parsers' fuzzers in place of the tests, as the preset fuzz-parsers does" OFF)
+option(ONEPASS_PRECOMPILE "Precompile other libraries' headers, as the sanitizers' presets do" OFF)
 option(ONEPASS_LINT "Build the plug-in that ./dev lint gives to clang-tidy" OFF)
 
 # By path, since a parent project may have modules of these names.
@@ -27,6 +28,7 @@ include(cmake/Flags.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 include(cmake/OptionalParts.cmake)
+include(cmake/ThreadSanitizer.cmake)
 
 if(ONEPASS_HDF5)
   find_package(HDF5 1.10.5 QUIET COMPONENTS C)
@@ -55,6 +57,9 @@ add_subdirectory(ir)
 add_subdirectory(codegen)
 add_subdirectory(runtime)
 add_subdirectory(frontend)
+if(ONEPASS_PRECOMPILE)
+  include(cmake/Precompile.cmake)
+endif()
 
 if(ONEPASS_MPI)
   # This choice lands in the cache, so a parent project makes it itself.

@@ -2,6 +2,7 @@ onepass_layer(codegen
   USES ir
   LINKS ${CMAKE_DL_LIBS}
   SOURCES
+    cuda/elementwise_source.cpp
     cuda/grid_source.cpp
     cuda/nvrtc.cpp
     cuda/prelude.cpp
@@ -9,6 +10,7 @@ onepass_layer(codegen
     cuda/shared_library.cpp
     cuda/stages_source.cpp
     cuda/team_source.cpp
+    cuda/tiling.cpp
 )
 
 if(ONEPASS_LLVM)
@@ -18,10 +20,10 @@ if(ONEPASS_LLVM)
     llvm/compiler.cpp
     llvm/lane_count.cpp
     llvm/loader.cpp
-    llvm/long_code.cpp
     llvm/loops.cpp
     llvm/machine.cpp
     llvm/memory.cpp
+    llvm/pass_choice.cpp
     llvm/polynomials.cpp
     llvm/registers.cpp
     llvm/simd.cpp

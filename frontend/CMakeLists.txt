@@ -1,22 +1,23 @@
 onepass_layer(frontend
   USES ir runtime
+  LINKS onepass_xxhash
   SOURCES
     arrange.cpp
     array.cpp
     assemble.cpp
-    binary_files.cpp
     bincount.cpp
     columns.cpp
     compare.cpp
     control.cpp
     create.cpp
-    csv.cpp
     eager.cpp
     eval.cpp
+    files.cpp
     format.cpp
     indexing.cpp
     kernel.cpp
     launch_shape.cpp
+    name_index.cpp
     nodes.cpp
     nonzero.cpp
     print_log.cpp

@@ -131,8 +131,9 @@ void ArrayBase::write(const char* operation, const RawSpan& span, bool is_dispos
   }
   check_writable(operation, span);
   is_disposable &= node.references == 1;
+  if (span.type == node.type) return write_to(node_, span, is_disposable);
   // Evaluating the converted array would not end this one's use of borrowed memory.
-  if (span.type != node.type && !is_disposable) evaluate(node);
+  if (!is_disposable) evaluate(node);
   write_to(converted(span.type), span, is_disposable);
 }
 

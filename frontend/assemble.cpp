@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <onepass/arrange.hpp>
 
+#include "frontend/eager.hpp"
 #include "frontend/indexing.hpp"
 #include "frontend/nodes.hpp"
 #include "ir/arithmetic.hpp"
@@ -9,12 +10,6 @@
 
 namespace onepass::detail {
 namespace {
-
-NodePtr unwritten(DType type, const Shape& shape, Target target) {
-  auto memory = allocate(device_for(target).memory_space(), element_count(shape) * size_of(type),
-                         target.stream());
-  return stored_node(type, shape, target, std::make_shared<Buffer>(std::move(memory)));
-}
 
 /// The same memory under a new buffer, since copies on other devices are about to be out of date.
 NodePtr reopened(const Node& node) {

@@ -153,7 +153,7 @@ void total_digits(View<const std::int64_t, 2> high, View<const std::int64_t, 2> 
 
 template <auto function>
 const auto& compiled() {
-  static const auto& kernel = *new auto(jit(function, {.check_bounds = false}));
+  static const auto kernel = jit(function, {.check_bounds = false});
   return kernel;
 }
 

@@ -3,9 +3,10 @@
 #include <onepass/arrange.hpp>
 #include <onepass/eval.hpp>
 
+#include "frontend/eager.hpp"
 #include "frontend/nodes.hpp"
-#include "frontend/text_coder.hpp"
 #include "runtime/evaluate.hpp"
+#include "runtime/io/text_coder.hpp"
 
 namespace onepass::detail {
 
@@ -17,8 +18,8 @@ std::string_view name_of(ColumnType type) {
 Table table_of(HostColumns columns, Target target) {
   Table table;
   for (HostColumn& column : columns.columns) {
-    const Array<> values(stored_node(column.type.type, Shape{columns.rows}, target,
-                                     std::make_shared<Buffer>(std::move(column.memory))));
+    const Array<> values(
+        array_from(std::move(column.memory), column.type.type, {columns.rows}, target));
     TableAccess::set(table, column.name, {values, column.type.kind, std::move(column.texts)});
   }
   return table;
@@ -46,7 +47,7 @@ Table concatenate_rows(std::span<const Table> tables) {
       const Column& column = TableAccess::columns(table)[i];
       parts.push_back(
           column.texts != nullptr
-              ? Array<>(make_lookup(coder.codes_of(*column.texts).to(column.values.target()),
+              ? Array<>(make_lookup(Array(coder.codes_of(*column.texts)).to(column.values.target()),
                                     column.values))
               : column.values);
     }

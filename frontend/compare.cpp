@@ -8,8 +8,9 @@
 
 #include "frontend/columns.hpp"
 #include "frontend/nodes.hpp"
-#include "frontend/text_coder.hpp"
 #include "ir/strict_floats.hpp"
+#include "runtime/io/text_coder.hpp"
+#include "runtime/io/utf8.hpp"
 
 namespace onepass {
 namespace {
@@ -24,7 +25,8 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 Array<> text_errors(const Column& actual, const Column& expected) {
   detail::TextCoder coder;
   const auto common_codes = [&](const Column& column) {
-    const Array<std::int32_t> codes = coder.codes_of(*column.texts).to(column.values.target());
+    const Array<std::int32_t> codes =
+        Array(coder.codes_of(*column.texts)).to(column.values.target());
     return Array<>(detail::make_lookup(codes, column.values));
   };
   return where(common_codes(actual) == common_codes(expected), -1.0, infinity);
@@ -34,8 +36,13 @@ Array<> integer_errors(const Array<>& actual, const Array<>& expected) {
   // Unsigned, the distance between any two of one type is exact.
   const Array<> a = actual.astype(DType::uint64);
   const Array<> b = expected.astype(DType::uint64);
-  return where(actual == expected, -1.0,
-               where(actual < expected, b - a, a - b).astype(DType::float64));
+  Array<> distance = where(actual < expected, b - a, a - b).astype(DType::float64);
+  // That from a negative number to a uint64 may not fit.
+  if (actual.dtype() != expected.dtype()) {
+    distance = where((actual < 0) == (expected < 0), distance,
+                     abs(actual.astype(DType::float64) - expected.astype(DType::float64)));
+  }
+  return where(actual == expected, -1.0, distance);
 }
 
 Array<> float_errors(const Array<>& actual, const Array<>& expected,
@@ -80,7 +87,7 @@ std::array<std::string, 2> shown_cells(std::array<Column, 2> columns, std::int64
   const std::string b = text_of(columns[1]);
   constexpr std::ptrdiff_t context = 24;
   std::ptrdiff_t start = std::ranges::mismatch(a, b).in1 - a.begin() - context;
-  while (start > 0 && (static_cast<unsigned char>(a[start]) & 0xC0U) == 0x80) --start;
+  while (start > 0 && detail::continues_character(a[start])) --start;
   const auto quoted = [&](const std::string& text) {
     return '"' + detail::shortened(start > 0 ? "..." + text.substr(start) : text) + '"';
   };

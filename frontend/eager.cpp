@@ -1,7 +1,6 @@
 #include "frontend/eager.hpp"
 
-#include "frontend/nodes.hpp"
-#include "runtime/spans.hpp"
+#include "runtime/node.hpp"
 
 namespace onepass::detail {
 
@@ -21,6 +20,12 @@ HostElements::HostElements(const ArrayBase& array) : array_(handle_of(array)) {
 
 NodePtr array_from(std::shared_ptr<Memory> memory, DType type, const Shape& shape, Target target) {
   return stored_node(type, shape, target, std::make_shared<Buffer>(std::move(memory)));
+}
+
+NodePtr unwritten(DType type, const Shape& shape, Target target) {
+  const std::int64_t bytes = element_count(shape) * size_of(type);
+  return array_from(allocate(device_for(target).memory_space(), bytes, target.stream()), type,
+                    shape, target);
 }
 
 }  // namespace onepass::detail

@@ -32,11 +32,11 @@ class HostElements {
 NodePtr array_from(std::shared_ptr<Memory> memory, DType type, const Shape& shape, Target target);
 
 /// An array whose elements a kernel has yet to write.
+NodePtr unwritten(DType type, const Shape& shape, Target target);
+
 template <class T>
 Array<T> unwritten(std::int64_t count, Target target) {
-  std::shared_ptr<Memory> memory =
-      allocate(device_for(target).memory_space(), count * sizeof(T), target.stream());
-  return Array<T>(array_from(std::move(memory), dtype_of<T>, {count}, target));
+  return Array<T>(unwritten(dtype_of<T>, {count}, target));
 }
 
 }  // namespace onepass::detail

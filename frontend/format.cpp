@@ -9,6 +9,7 @@
 #include "frontend/scalar_text.hpp"
 #include "runtime/evaluate.hpp"
 #include "runtime/io/time_text.hpp"
+#include "runtime/io/utf8.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -55,7 +56,7 @@ void append_axis(std::string& text, const Node& node, std::size_t axis, std::int
 
 /// In UTF-8 code points.
 std::size_t width_of(const std::string& text) {
-  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
+  return text.size() - std::ranges::count_if(text, continues_character);
 }
 
 }  // namespace

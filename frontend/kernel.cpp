@@ -38,7 +38,7 @@ void check_argument(const KernelParameter& parameter, const KernelArgument& argu
     raise<ShapeError>("argument {} has shape {}, but its parameter has rank {}", number,
                       to_string(shape), parameter.rank);
   }
-  if (argument.span && parameter.is_writable)
+  if (argument.span && parameter.is_writable && !is_row_major(shape, argument.span->strides))
     check_writable(fmt::format("argument {}", number), *argument.span);
 }
 

@@ -42,26 +42,34 @@ void inherit_marks(Node& node) {
   }
 }
 
+NodePtr elementwise_node(Op op, DType type, std::span<const ArrayOperand> operands, bool inferred) {
+  const Placement placement(op, operands, type, std::nullopt);
+  NodePtr node = pending_node(op, type, placement.shape, placement.target);
+  node->roles = inferred ? role::inferred : 0;
+  for (const ArrayOperand& operand : operands)
+    node->operands.push_back(operand_node(operand, placement.target));
+  return finish(std::move(node));
+}
+
 }  // namespace
 
-Node& node_of(const NodePtr& handle) {
-  if (handle.get() == nullptr)
-    throw ValueError("this array was moved from; assign to it before using it again");
-  return *handle;
+void throw_moved_from() {
+  throw ValueError("this array was moved from; assign to it before using it again");
 }
 
 Placement::Placement(Title operation, std::span<const ArrayOperand> operands, DType widest_result,
                      std::optional<Target> given) {
-  const Node* first = nullptr;
-  std::optional<Target> of_data;
+  bool has_data = false;
   for (const ArrayOperand& operand : operands) {
     if (operand.node == nullptr) continue;
     const Node& node = node_of(*operand.node);
-    of_data = preferred(of_data.value_or(node.target), node.target);
-    if (first == nullptr) {
-      first = &node;
+    if (!std::exchange(has_data, true)) {
       shape = node.shape;
-    } else if (node.shape != shape) {
+      target = node.target;
+      continue;
+    }
+    if (node.target != target) target = preferred(target, node.target);
+    if (node.shape != shape) {
       const std::optional<Shape> both = broadcast(shape, node.shape);
       if (!both) {
         raise<ShapeError>(
@@ -76,7 +84,7 @@ Placement::Placement(Title operation, std::span<const ArrayOperand> operands, DT
   // Only a vast array can overflow by widening, and the others should not pay for the title.
   constexpr std::int64_t vast = std::int64_t{1} << 56;
   if (element_count(shape) > vast) check_shape(operation.text(), shape, widest_result);
-  target = given ? *given : of_data ? *of_data : default_target();
+  if (given || !has_data) target = given ? *given : default_target();
   device_for(target);
 }
 
@@ -158,13 +166,15 @@ NodePtr array_apply(Op op, std::initializer_list<ArrayOperand> operands, bool in
   const auto types = std::span(all_types).first(operands.size());
   const Signature typing = signature(op, types, inferred);
   if (typing.refusal != Refusal::none) refuse(op, types, typing.refusal);
+  return elementwise_node(op, typing.result, operands, inferred);
+}
 
-  const Placement placement(op, operands, typing.result, std::nullopt);
-  NodePtr node = pending_node(op, typing.result, placement.shape, placement.target);
-  node->roles = inferred ? role::inferred : 0;
-  for (const ArrayOperand& operand : operands)
-    node->operands.push_back(operand_node(operand, placement.target));
-  return finish(std::move(node));
+NodePtr fold_operands(Op op, std::span<const ArrayOperand> operands) {
+  const DType type = type_of(operands[0]);
+  if (const Refusal refusal = signature(op, std::array{type, type}, true).refusal;
+      refusal != Refusal::none)
+    refuse(op, std::array{type, type}, refusal);
+  return elementwise_node(op, type, operands, true);
 }
 
 void check_update(Op op, const ArrayBase& array, const ArrayBase& result) {

@@ -9,8 +9,12 @@
 
 namespace onepass::detail {
 
-/// Throws for an array that was moved from.
-Node& node_of(const NodePtr& handle);
+[[noreturn]] void throw_moved_from();
+
+inline Node& node_of(const NodePtr& handle) {
+  if (handle.get() == nullptr) throw_moved_from();
+  return *handle;
+}
 inline Node& node_of(const ArrayBase& array) { return node_of(handle_of(array)); }
 
 inline DType type_of(const ArrayOperand& operand) {
@@ -44,6 +48,9 @@ NodePtr operand_node(const ArrayOperand& operand, Target target);
 
 /// The last step in making a pending node, which may settle it.
 NodePtr finish(NodePtr node);
+
+/// One node for `(a op b) op c ...`. There are at least two, of a type that the op keeps.
+NodePtr fold_operands(Op op, std::span<const ArrayOperand> operands);
 
 NodePtr cast_node(const NodePtr& operand, DType type, Target target);
 

@@ -107,8 +107,8 @@ void list_set(View<const bool> mask, View<const std::int64_t> ends, View<std::in
 }
 
 NodePtr find_on_device(const Array<bool>& mask) {
-  static const auto& count = *new auto(jit(count_set, {.check_bounds = false}));
-  static const auto& list = *new auto(jit(list_set, {.check_bounds = false}));
+  static const auto count = jit(count_set, {.check_bounds = false});
+  static const auto list = jit(list_set, {.check_bounds = false});
   const Array<bool> flat = mask.flatten();
   const std::int64_t threads = ceil_divide(flat.size(), per_thread);
   auto counts = unwritten<std::int64_t>(threads, mask.target());

@@ -58,10 +58,10 @@ std::shared_ptr<const Callee> write_generator(Distribution distribution, DType t
 }
 
 const std::shared_ptr<const Callee>& generator(Distribution distribution, DType type) {
-  static const auto& all = *new std::array{write_generator(Distribution::uniform, DType::float32),
-                                           write_generator(Distribution::uniform, DType::float64),
-                                           write_generator(Distribution::normal, DType::float32),
-                                           write_generator(Distribution::normal, DType::float64)};
+  static const std::array all{write_generator(Distribution::uniform, DType::float32),
+                              write_generator(Distribution::uniform, DType::float64),
+                              write_generator(Distribution::normal, DType::float32),
+                              write_generator(Distribution::normal, DType::float64)};
   return all[2 * static_cast<int>(distribution) + (type == DType::float64 ? 1 : 0)];
 }
 

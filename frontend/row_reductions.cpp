@@ -24,9 +24,11 @@ Columns columns_for(const char* operation, const Table& table) {
 }
 
 DType common_type(Columns columns) {
+  const auto type_of = [](const detail::Column& column) { return node_of(column.values).type; };
+  const auto is_alike = [&](const auto& column) { return type_of(column) == type_of(columns[0]); };
+  if (std::ranges::all_of(columns, is_alike)) return type_of(columns[0]);
   std::vector<DType> types(columns.size());
-  std::ranges::transform(columns, types.begin(),
-                         [](const detail::Column& column) { return column.values.dtype(); });
+  std::ranges::transform(columns, types.begin(), type_of);
   return detail::common_type(types);
 }
 
@@ -39,10 +41,15 @@ Array<> reduce(Columns columns, DType type) {
     return detail::apply_op<op>(reduce<op>(columns.first(half), type),
                                 reduce<op>(columns.subspan(half), type));
   }
-  Array<> result = columns[0].values.astype(type);
-  for (const detail::Column& column : columns.subspan(1))
-    result = detail::apply_op<op>(std::move(result), column.values.astype(type));
-  return result;
+  if (columns.size() == 1) return columns[0].values.astype(type);
+  std::array<detail::NodePtr, few> converted;
+  std::array<detail::ArrayOperand, few> operands;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const detail::NodePtr& values = handle_of(columns[i].values);
+    if (values->type != type) converted[i] = cast_node(values, type, values->target);
+    operands[i].node = values->type != type ? &converted[i] : &values;
+  }
+  return Array<>(fold_operands(op, std::span(operands).first(columns.size())));
 }
 
 }  // namespace

@@ -1,58 +1,45 @@
 #include <algorithm>
 #include <onepass/table.hpp>
-#include <unordered_map>
 
 #include "frontend/columns.hpp"
+#include "frontend/name_index.hpp"
 #include "frontend/nodes.hpp"
 #include "runtime/nearest.hpp"
+#include "runtime/sole_holder.hpp"
 
 namespace onepass {
 
 using detail::Column;
+using detail::make_recycled;
 using detail::raise;
 
 struct Table::Columns {
-  struct NameHasher : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
+  static constexpr std::size_t absent = detail::NameIndex::absent;
 
-  static constexpr std::size_t absent = SIZE_MAX;
-  /// Up to this many names are searched in order, which is cheaper than indexing them.
-  static constexpr std::size_t few = 16;
+  [[nodiscard]] std::size_t find(std::string_view name) const { return index.find(names, name); }
 
-  [[nodiscard]] std::size_t find(std::string_view name) const {
-    if (names.size() <= few) {
-      const auto found = std::ranges::find(names, name);
-      return found != names.end() ? found - names.begin() : absent;
+  template <class C>
+  void append(std::string_view name, C&& column) {
+    if (all.size() == all.capacity()) all.reserve(2 * all.size() + 1);
+    names.emplace_back(name);
+    try {
+      index.add_last(names);
+    } catch (...) {
+      names.pop_back();
+      throw;
     }
-    const auto found = index.find(name);
-    return found != index.end() ? found->second : absent;
-  }
-
-  void append(std::string_view name, Column column) {
-    std::string owned(name);
-    if (names.size() == names.capacity()) reserve(2 * names.size() + 1);
-    if (names.size() >= few) {
-      for (std::size_t i = index.size(); i < names.size(); ++i) index.emplace(names[i], i);
-      index.emplace(owned, names.size());
-    }
-    names.push_back(std::move(owned));
-    all.push_back(std::move(column));
-  }
-
-  void reserve(std::size_t count) {
-    all.reserve(count);
-    names.reserve(count);
+    all.push_back(std::forward<C>(column));
   }
 
   std::vector<std::string> names;
   std::vector<Column> all;
-  std::unordered_map<std::string, std::size_t, NameHasher, std::equal_to<>> index;
+  detail::NameIndex index;
 };
 
 const Table::Columns& Table::columns() const {
-  static const Columns& none = *new Columns;
-  return columns_ != nullptr ? *columns_ : none;
+  if (columns_ != nullptr) return *columns_;
+  static const Columns none;
+  return none;
 }
 
 std::span<const Column> detail::TableAccess::columns(const Table& table) {
@@ -65,6 +52,7 @@ std::span<const std::string> detail::TableAccess::names(const Table& table) {
 
 std::vector<const detail::ArrayBase*> detail::arrays_of(const Table& table) {
   std::vector<const ArrayBase*> arrays;
+  arrays.reserve(TableAccess::columns(table).size());
   for (const Column& column : TableAccess::columns(table)) arrays.push_back(&column.values);
   return arrays;
 }
@@ -82,16 +70,19 @@ void Table::set_time(std::string_view name, Array<std::int64_t> column) {
 void Table::set_column(std::string_view name, Column column) {
   const Shape& shape = detail::node_of(column.values).shape;
   if (shape.size() != 1) {
-    raise<ShapeError>("Table::set: column \"{}\" has shape {}, but a column has one axis", name,
-                      detail::to_string(shape));
+    raise<ShapeError>("Table::set: column \"{}\" has shape {}, but a column has one axis; {}", name,
+                      detail::to_string(shape),
+                      shape.empty() ? "use broadcast_to to repeat it for each row"
+                                    : "flatten it, or index the other axes");
   }
   const std::size_t position = columns().find(name);
   const bool has_others = columns().names.size() > (position == Columns::absent ? 0 : 1);
   if (has_others && shape[0] != rows()) {
-    raise<ShapeError>("Table::set: column \"{}\" has {} rows, but the table has {}", name, shape[0],
-                      rows());
+    raise<ShapeError>("Table::set: column \"{}\" has {} rows, but the table has {}; {}", name,
+                      shape[0], rows(),
+                      shape[0] < rows() ? "pad it with concatenate" : "shorten it with a slice");
   }
-  if (columns_.use_count() != 1) columns_ = std::make_shared<Columns>(columns());
+  if (!detail::is_sole_holder(columns_)) columns_ = std::make_shared<Columns>(columns());
   if (position == Columns::absent) {
     columns_->append(name, std::move(column));
   } else {
@@ -133,12 +124,14 @@ bool Table::contains(std::string_view name) const {
 
 Table Table::select(const std::vector<std::string>& names) const {
   Table selected;
-  selected.columns_ = std::make_shared<Columns>();
-  selected.columns_->reserve(names.size());
+  selected.columns_ = make_recycled<Columns>();
+  Columns& chosen = *selected.columns_;
+  chosen.all.reserve(names.size());
+  chosen.names.reserve(names.size());
   for (const std::string& name : names) {
-    if (selected.contains(name))
+    if (chosen.find(name) != Columns::absent)
       raise<KeyError>("Table::select: column \"{}\" is named twice; name each once", name);
-    selected.columns_->append(name, find(name));
+    chosen.append(name, find(name));
   }
   return selected;
 }
@@ -146,7 +139,7 @@ Table Table::select(const std::vector<std::string>& names) const {
 std::vector<std::string> Table::names() const { return columns().names; }
 
 std::int64_t Table::rows() const {
-  return columns().all.empty() ? 0 : columns().all[0].values.size();
+  return columns().all.empty() ? 0 : detail::node_of(columns().all[0].values).shape[0];
 }
 
 }  // namespace onepass

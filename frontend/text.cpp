@@ -1,17 +1,15 @@
 #include <algorithm>
-#include <onepass/arrange.hpp>
 #include <onepass/operators.hpp>
-#include <onepass/select.hpp>
 #include <onepass/text.hpp>
 
 #include "frontend/nodes.hpp"
-#include "frontend/text_coder.hpp"
+#include "runtime/io/text_coder.hpp"
 
 namespace onepass {
 
 Text::Text(const std::vector<std::string>& rows) {
   detail::TextCoder coder;
-  codes_ = coder.codes_of(rows);
+  codes_ = Array(coder.codes_of(rows));
   dictionary_ = coder.finish();
 }
 
@@ -35,8 +33,7 @@ Array<bool> Text::operator==(std::string_view text) const {
 
 Array<bool> Text::operator!=(std::string_view text) const { return !(*this == text); }
 
-// A function need not cope with the texts of rows that were filtered away. On the host, this takes
-// no launch.
+// A function need not cope with the texts of rows that were filtered away.
 std::vector<std::int64_t> Text::used_codes() const {
   std::vector<char> is_used(dictionary_->size(), 0);
   for (const std::int32_t code : codes_.to_vector()) is_used[code] = 1;
@@ -53,7 +50,7 @@ detail::NodePtr Text::looked_up(const detail::ArrayBase& by_code) const {
 
 Text Text::renamed(const std::vector<std::string>& by_code) const {
   detail::TextCoder coder;
-  const Array<std::int32_t> codes(looked_up(coder.codes_of(by_code)));
+  const Array<std::int32_t> codes(looked_up(Array(coder.codes_of(by_code))));
   return {codes, coder.finish()};
 }
 

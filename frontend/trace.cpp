@@ -27,8 +27,7 @@ Trace& Trace::current(std::string_view what) {
   if (innermost->builder.function().size() > max_instructions) {
     raise<LimitError>(
         "the traced function is over the limit of {} instructions, of which an operator takes "
-        "about "
-        "five; use for_, not a C++ loop",
+        "about five; use for_, not a C++ loop",
         max_instructions);
   }
   return *innermost;

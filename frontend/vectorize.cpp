@@ -63,26 +63,27 @@ void ScalarFunction::call(std::span<const ArrayOperand> arguments,
                           std::span<NodePtr> results) const {
   const State& function = *state_;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (widens(type_of(arguments[i]), function.parameters[i])) continue;
+    const DType type = type_of(arguments[i]);
+    if (type == function.parameters[i] || widens(type, function.parameters[i])) continue;
     raise<TypeError>(
         "{}: argument {} is {}, which its parameter of {} cannot hold; use astype to convert it",
-        function.name, i + 1, name_of(type_of(arguments[i])), name_of(function.parameters[i]));
+        function.name, i + 1, name_of(type), name_of(function.parameters[i]));
   }
   const Placement placement(std::string_view(function.name), arguments,
                             std::ranges::max(function.results, {}, size_of), function.target);
 
-  // All results share their operands, which is how the planner knows them for one call.
-  Operands operands;
-  for (const ArrayOperand& argument : arguments)
-    operands.push_back(operand_node(argument, placement.target));
   for (std::uint32_t i = 0; i < results.size(); ++i) {
-    const bool is_last = i + 1 == results.size();
-    NodePtr node = pending_node(Op::call, function.results[i], placement.shape, placement.target);
-    node->callee = function.callee;
-    node->result = i;
-    node->operands = is_last ? std::exchange(operands, {}) : operands;
-    results[i] = finish(std::move(node));
+    results[i] = pending_node(Op::call, function.results[i], placement.shape, placement.target);
+    results[i]->callee = function.callee;
+    results[i]->result = i;
   }
+  // All results share their operands, which is how the planner knows them for one call.
+  for (const ArrayOperand& argument : arguments) {
+    NodePtr operand = operand_node(argument, placement.target);
+    for (const NodePtr& result : results.subspan(1)) result->operands.push_back(operand);
+    results[0]->operands.push_back(std::move(operand));
+  }
+  for (NodePtr& result : results) result = finish(std::move(result));
 }
 
 void ScalarFunction::call(std::span<const TracedOperand> arguments,

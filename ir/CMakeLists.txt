@@ -12,6 +12,7 @@ onepass_layer(ir
     complex_math.cpp
     dead_code.cpp
     divergence.cpp
+    draft_pass.cpp
     estimates.cpp
     function.cpp
     fusion.cpp
@@ -25,6 +26,7 @@ onepass_layer(ir
     labels.cpp
     layout.cpp
     loop_counts.cpp
+    narrow_integers.cpp
     operand_layouts.cpp
     partition.cpp
     passes.cpp

@@ -55,24 +55,26 @@ Evaluator typed_evaluator(Op op) {
     case Op::add: return wrapping<T>(std::plus{});
     case Op::subtract: return wrapping<T>(std::minus{});
     case Op::multiply: return wrapping<T>(std::multiplies{});
+    case Op::negate: return wrapping<T>([](Bits a, Bits) { return -a; });
     case Op::bit_and: return wrapping<T>(std::bit_and{});
     case Op::bit_or: return wrapping<T>(std::bit_or{});
     case Op::bit_xor: return wrapping<T>(std::bit_xor{});
     case Op::shift_left: return wrapping<T>([](Bits a, Bits b) { return b < width ? a << b : 0; });
+    case Op::shift_right:
+      return lift<T, 2>([](T a, T b) {
+        return static_cast<T>(to_bits(b) < width ? a >> b : a >> (width - 1) >> 1);
+      });
     default: break;
   }
+  // C++ promotes narrow operands, and `narrow_integers` narrows none of these again.
   if constexpr (sizeof(T) >= sizeof(int)) {
     switch (op) {
       case Op::divide: return lift<T, 2>([](T a, T b) { return total_divide(a, b); });
       case Op::modulo: return lift<T, 2>([](T a, T b) { return total_modulo(a, b); });
-      case Op::negate: return lift<T, 1>([](T a) { return wrapping_negate(a); });
       case Op::abs:
         return lift<T, 1>([](T a) {
           return a > 0 ? a : std::is_signed_v<T> ? wrapping_negate(a) : a;
         });
-      case Op::shift_right:
-        return lift<T, 2>(
-            [](T a, T b) -> T { return to_bits(b) < width ? a >> b : a >> (width - 1) >> 1; });
       default: break;
     }
   }

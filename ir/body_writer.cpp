@@ -19,6 +19,15 @@ bool has_left_region(const Function& function, Id position) {
   return false;
 }
 
+Value apply_in_turn(const GraphNode& node, std::span<const Value> operands) {
+  const bool is_inferred = node.is(role::inferred);
+  const std::size_t arity = info(node.op).arity;
+  Value value = apply(node.op, operands.first(arity), is_inferred);
+  for (const Value next : operands.subspan(arity))
+    value = apply(node.op, std::array{value, next}, is_inferred);
+  return value;
+}
+
 }  // namespace
 
 std::uint64_t BodyWriter::new_slot(std::uint64_t contents) {
@@ -134,7 +143,7 @@ Value BodyWriter::compute(Id term, std::span<const Value> operands) {
   builder.set_fast_math(node.is(role::fast_math));
   const Value value = node.op == Op::cast || node.op == Op::store ? operands[0].to(node.type)
                       : node.op == Op::call ? call(term, operands)[node.result]
-                                            : apply(node.op, operands, node.is(role::inferred));
+                                            : apply_in_turn(node, operands);
   builder.set_fast_math(false);
   return value;
 }

@@ -8,6 +8,9 @@ namespace onepass::detail {
 /// Shorter rows would not fill a vector.
 inline constexpr std::int64_t least_row = 16;
 
+/// From this many elements on, a launch gets code of its own for a tiny width or stride.
+inline constexpr std::int64_t least_specialised = 1 << 14;
+
 struct CostModel {
   /// False gives each operation its own launch, and leaves the IR unoptimised.
   bool fuses = true;

@@ -5,6 +5,11 @@
 
 namespace onepass::detail {
 
+std::int64_t times_applied(const GraphNode& node) {
+  const bool folds = info(node.op).arity == 2 && info(node.op).typing < Typing::given;
+  return folds ? node.operand_count - 1 : 1;
+}
+
 std::int64_t own_cost(const Graph& graph, Id node) {
   switch (const Op op = graph[node].op) {
     case Op::view:
@@ -12,7 +17,7 @@ std::int64_t own_cost(const Graph& graph, Id node) {
     case Op::parameter: return 0;
     case Op::cast: return graph[node].type == graph[graph.operands(node)[0]].type ? 0 : 1;
     case Op::call: return graph.callee(node).cost();
-    default: return cost_of(op);
+    default: return cost_of(op) * times_applied(graph[node]);
   }
 }
 

@@ -8,6 +8,9 @@
 
 namespace onepass::detail {
 
+/// More than once if it folds its operands.
+std::int64_t times_applied(const GraphNode& node);
+
 /// Rough cycles for one element of the node alone, as in `Function::cost`.
 std::int64_t own_cost(const Graph& graph, Id node);
 

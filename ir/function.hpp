@@ -31,6 +31,10 @@ inline constexpr std::uint16_t unlikely = 1U << 4;
 inline constexpr std::uint16_t prefetch_far = 1U << 5;
 /// The same, in many places at once.
 inline constexpr std::uint16_t prefetch_near = 1U << 6;
+/// With either of those: it comes in long, steady streams, which some processors follow best alone.
+inline constexpr std::uint16_t steady = 1U << 7;
+/// A buffer whose neighbouring elements are read one row of the launch apart, as a transposed one.
+inline constexpr std::uint16_t crossed = 1U << 8;
 }  // namespace flag
 
 constexpr bool is_memory(Op op) {

@@ -5,68 +5,15 @@
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <queue>
 #include <ranges>
 #include <utility>
 
+#include "ir/draft_pass.hpp"
 #include "ir/estimates.hpp"
 #include "ir/operand_layouts.hpp"
 
 namespace onepass::detail {
 namespace {
-
-/// A term as it is first made: users come before their operands.
-struct Draft {
-  Id node = no_id;
-  /// To the node's elements in row-major order, unless it is gathered.
-  Access access{};
-  /// How many reductions of its pass stand between it and memory.
-  int depth = 0;
-  /// It is the table of a `take`.
-  bool is_gathered = false;
-  /// A reduction or scan takes it as it is.
-  bool starts_loop = false;
-  bool is_computed = false;
-  bool is_stored = false;
-  std::int64_t step = 0;
-  std::vector<Id> operands{};
-  Cut cut = Cut::none;
-};
-
-/// Reductions can share loops if they agree in this.
-struct RowKind {
-  Shape extents;
-  bool is_ordered = false;
-  bool runs_across = false;
-
-  bool operator==(const RowKind&) const = default;
-};
-
-/// Arrays that nobody asked for, and that are all in memory while one pass runs.
-struct Temporaries {
-  int count = 0;
-  double bytes = 0;
-
-  /// Or else `x = f(x); total += sum(x);` would store every step before summing any.
-  [[nodiscard]] bool are_enough() const { return count >= 8 && bytes >= 1 << 25; }
-};
-
-struct DraftPass {
-  Shape shape;
-  bool may_reduce = false;
-  std::optional<AxisSet> inner{};
-  RowKind kind{};
-  bool broadcasts_back = false;
-  std::vector<Draft> terms{};
-  /// The passes that read what it stores.
-  std::vector<Id> readers{};
-  Temporaries written{};
-  /// Those that its reductions start from.
-  Temporaries reduced{};
-  Cut apart = Cut::none;
-
-  [[nodiscard]] bool is_full() const { return written.are_enough() || reduced.are_enough(); }
-};
 
 struct Place {
   Id pass;
@@ -88,12 +35,6 @@ AxisSet still_axes(const Layout& layout) {
   return axes;
 }
 
-/// A pass gains axes when it takes on a reduction. What was made before does not move along them.
-void extend(Layout& layout, const Shape& shape) {
-  while (layout.strides.size() < shape.size()) layout.strides.push_back(0);
-  layout.shape = shape;
-}
-
 Layout squeezed(const Shape& shape) { return select_axes(row_major(shape), long_axes(shape)); }
 
 class Fuser {
@@ -109,7 +50,8 @@ class Fuser {
 
   Fusion run() {
     for (Id node = graph_.size(); node-- > 0;) visit(node);
-    for (const Id pass : producers_first()) fusion_.passes.push_back(finish(passes_[pass]));
+    for (const Id pass : producers_first(passes_))
+      fusion_.passes.push_back(finish(passes_[pass], graph_, names_));
     return std::move(fusion_);
   }
 
@@ -446,50 +388,6 @@ class Fuser {
       wanted.starts_loop = is_fold(op);
       uses_[wanted.node].push_back({place, i, std::move(wanted)});
     }
-  }
-
-  /// Passes were made from the last to the first, so this keeps results near their readers. One
-  /// that writes many temporaries waits until the others have used up what they can.
-  [[nodiscard]] std::vector<Id> producers_first() const {
-    std::vector<std::size_t> waits(passes_.size(), 0);
-    for (const DraftPass& pass : passes_) {
-      for (const Id reader : pass.readers) ++waits[reader];
-    }
-    std::priority_queue<std::pair<bool, Id>> ready;
-    const auto add = [&](Id pass) { ready.emplace(!passes_[pass].written.are_enough(), pass); };
-    for (Id pass = 0; pass < passes_.size(); ++pass) {
-      if (waits[pass] == 0) add(pass);
-    }
-    std::vector<Id> order;
-    while (!ready.empty()) {
-      order.push_back(ready.top().second);
-      ready.pop();
-      for (const Id reader : passes_[order.back()].readers) {
-        if (--waits[reader] == 0) add(reader);
-      }
-    }
-    return order;
-  }
-
-  [[nodiscard]] Pass finish(DraftPass& draft) const {
-    Pass pass{draft.shape, draft.inner.value_or(0), draft.broadcasts_back, Graph(), {},
-              draft.apart};
-    pass.terms.reserve(draft.terms.size());
-    for (Draft& term : draft.terms | std::views::reverse) {
-      GraphNode node = graph_[term.node];
-      extend(term.access.first, draft.shape);
-      if ((node.op == Op::buffer && !term.is_gathered) || node.op == Op::store)
-        term.access = term.access.through(graph_.layout(term.node));
-      if (node.op == Op::view) node.op = Op::cast;
-      if (!term.is_computed && node.operand_count > 0) node.op = Op::buffer;
-      node.roles &= ~role::output;
-      node.roles |= (term.is_stored ? role::output : 0) | (term.is_gathered ? role::gathered : 0);
-      for (Id& operand : term.operands) operand = static_cast<Id>(draft.terms.size()) - 1 - operand;
-      pass.graph.add(node, term.operands, {}, nullptr, graph_.callee_of(term.node));
-      pass.terms.push_back({names_[term.node], std::move(term.access),
-                            estimates_.count(term.node) * size_of(node.type), term.step, term.cut});
-    }
-    return pass;
   }
 
   const Graph& graph_;

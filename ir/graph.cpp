@@ -4,14 +4,6 @@
 
 namespace onepass::detail {
 
-Graph::Graph(std::pmr::memory_resource* memory)
-    : nodes_(memory), operands_(memory), extents_(memory), callees_(memory) {
-  constexpr std::size_t usual_size = 16;
-  nodes_.reserve(usual_size);
-  operands_.reserve(2 * usual_size);
-  extents_.reserve(2 * usual_size);
-}
-
 Id Graph::add(const GraphNode& description, std::span<const Id> operands, const Shape& shape,
               const Shape* strides, const Callee* callee) {
   GraphNode& node = nodes_.emplace_back(description);
@@ -32,6 +24,13 @@ Id Graph::add(const GraphNode& description, std::span<const Id> operands, const 
     if (known == callees_.end()) callees_.push_back(callee);
   }
   return size() - 1;
+}
+
+void Graph::clear() {
+  nodes_.clear();
+  operands_.clear();
+  extents_.clear();
+  callees_.clear();
 }
 
 Shape Graph::axes(Id id, std::size_t skip) const {

@@ -2,7 +2,6 @@
 // hash finds the plan of a graph seen before.
 #pragma once
 
-#include <memory_resource>
 #include <onepass/detail/fold.hpp>
 #include <span>
 #include <vector>
@@ -44,7 +43,7 @@ constexpr bool has_strides(Op op) { return op == Op::buffer || op == Op::store |
 
 /// Leaves are `buffer` (an array in memory), `parameter` (a scalar), `constant` (the integer in
 /// `immediate`) and `index` (0, 1, 2, ...). Most ops work element by element, on operands that
-/// broadcast to the node's shape. The others:
+/// broadcast to the node's shape. One that takes two folds any more from left to right. The others:
 ///
 /// - `store` puts its operand into memory that the caller has chosen.
 /// - `view` lays its operand's elements out anew. `immediate` is the offset.
@@ -74,12 +73,12 @@ struct GraphNode {
 
 class Graph {
  public:
-  explicit Graph(std::pmr::memory_resource* memory = std::pmr::get_default_resource());
-
   /// Operands come before their users.
   Id add(const GraphNode& description, std::span<const Id> operands, const Shape& shape,
          const Shape* strides = nullptr, const Callee* callee = nullptr);
   void add_role(Id id, std::uint8_t role) { nodes_[id].roles |= role; }
+  /// Keeps the room.
+  void clear();
 
   [[nodiscard]] Id size() const { return static_cast<Id>(nodes_.size()); }
   const GraphNode& operator[](Id id) const { return nodes_[id]; }
@@ -101,10 +100,10 @@ class Graph {
  private:
   [[nodiscard]] Shape axes(Id id, std::size_t skip) const;
 
-  std::pmr::vector<GraphNode> nodes_;
-  std::pmr::vector<Id> operands_;
-  std::pmr::vector<std::int64_t> extents_;
-  std::pmr::vector<const Callee*> callees_;
+  std::vector<GraphNode> nodes_;
+  std::vector<Id> operands_;
+  std::vector<std::int64_t> extents_;
+  std::vector<const Callee*> callees_;
 };
 
 }  // namespace onepass::detail

@@ -38,6 +38,8 @@ IndexSpace::IndexSpace(const Shape& shape, std::span<const Shape> arrays,
     }
   }
   has_rows_ = extents_.size() > 1 && last_extent() >= least_width;
+  fixes_tiny_steps_ = least_width < INT64_MAX && (has_rows_ || extents_.size() == 1) &&
+                      element_count(extents_) >= least_specialised;
 }
 
 void IndexSpace::avoid_short_rows() {
@@ -90,9 +92,13 @@ Value IndexSpace::Indexer::offset(const Shape& array) {
   Value sum = x_.like(0);
   for (std::size_t axis = 0; axis < strides.size(); ++axis) {
     if (strides[axis] == 0) continue;
-    const bool is_dense_row = strides[axis] == 1 && axis + 1 == strides.size();
+    const std::int64_t stride = strides[axis];
+    const bool is_tiny = stride == 1 || (space_.fixes_tiny_steps_ && stride >= -1 && stride <= 4);
+    const bool is_fixed = is_tiny && axis + 1 == strides.size();
     const Value position = coordinate(axis);
-    sum = sum + (is_dense_row ? position : position * argument_(strides[axis]));
+    sum = sum + (is_fixed && stride == 1
+                     ? position
+                     : position * (is_fixed ? x_.builder->constant(stride) : argument_(stride)));
   }
   return sum;
 }

@@ -62,6 +62,8 @@ class IndexSpace {
   /// For each merged axis, the innermost original axis in it.
   std::vector<std::size_t> innermost_;
   bool has_rows_;
+  /// Whether a tiny stride along the width is part of the code, so that lanes can share loads.
+  bool fixes_tiny_steps_;
 };
 
 }  // namespace onepass::detail

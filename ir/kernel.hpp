@@ -28,6 +28,8 @@ struct Kernel {
   /// Set if its bodies loop over rows. Unless it is 0, each `index` then has a *team* of so many
   /// threads, which differ in their `lane`, and the launch's width is 1.
   std::optional<int> team;
+  /// Unless it is 0, the width of every launch. It is too small to fill a vector.
+  int fixed_width = 0;
 
   [[nodiscard]] bool may_fail() const;
 };

@@ -27,6 +27,10 @@ Function guard_loads(const Function& function);
 /// Otherwise only the reads that a selection may discard stay masked.
 Function check_bounds(const Function& function, bool raises);
 
+/// Does the arithmetic on 8-bit and 16-bit data in as few bits as give the same results, which fits
+/// more lanes into a register than C++'s `int` would.
+Function narrow_integers(const Function& function);
+
 /// For each instruction, whether an effect depends on it.
 std::vector<bool> find_live(const Function& function);
 

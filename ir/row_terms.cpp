@@ -11,8 +11,9 @@ bool moves_along(const Pass& pass, Id term) {
 
 RowTerms::RowTerms(RowThread& thread, const std::set<Id>& terms, std::uint16_t prefetch)
     : thread_(thread), body_(thread.body), graph_(thread.body.pass().graph), terms_(terms) {
-  if (thread.schedule.pieces() > 1 && thread.schedule.team > 1) prefetch = flag::prefetch_far;
-  if (thread.schedule.round_width > 0) prefetch = flag::prefetch_near;
+  if (thread.schedule.pieces() > 1 && thread.schedule.team > 1)
+    prefetch = flag::prefetch_far | flag::steady;
+  if (thread.schedule.round_width > 0) prefetch = flag::prefetch_near | flag::steady;
   for (const Id term : terms) {
     if (graph_[term].operand_count > 0) continue;
     const Value memory = body_.open(term, prefetch);

@@ -73,6 +73,8 @@ void RowSpace::set_extent(Launch& launch, const Schedule& schedule, std::int64_t
                           ? across_.extent()
                           : Extent{1, ceil_divide(work_.rows, schedule.rows_in_turn)};
   launch.extent = {rows.width, rows.height * schedule.pieces(), schedule.rounds()};
+  if (schedule.abreast > 1)
+    launch.extent = {schedule.abreast, ceil_divide(launch.extent.height, schedule.abreast)};
   launch.kernel.team = schedule.team;
   // Costs count the work of one lane, and a team of one leaves the others idle.
   constexpr std::int64_t idle_lanes = 8;
@@ -96,6 +98,11 @@ RowThread::RowThread(BodyWriter& body, const RowSpace& space, const Schedule& sc
   const std::int64_t height = schedule.team == 0 ? across.extent().height : space.work().rows;
   const bool is_split = schedule.pieces() > 1;
   Value y = body.index(1);
+  if (schedule.abreast > 1) {
+    // Teams beyond the last one repeat its work, since a block's teams wait for each other.
+    y = least(y * body.argument(schedule.abreast) + body.index(0),
+              body.argument(height * schedule.pieces() - 1));
+  }
   piece = zero;
   if (is_split) std::tie(piece, y) = height > 1 ? divide(y, height) : std::pair(y, zero);
   across_ = std::make_unique<IndexSpace::Indexer>(across, schedule.team == 0 ? body.index(0) : y, y,
@@ -180,9 +187,13 @@ State RowThread::merge_pieces(const Reducer& reducer, std::span<const Value> mem
                               Value count) {
   const Accumulator total(reducer.identity(body.builder));
   row();
-  for_each_column(count.like(0), count, 1, [&](std::span<const Value> pieces, Value /*is_due*/) {
-    total.assign(reducer.merge(total.read(), load_state(memories, cell(pieces[0]))));
-  });
+  const auto visit = [&](std::span<const Value> pieces, Value /*is_due*/) {
+    std::vector<State> states;
+    states.reserve(pieces.size());
+    for (const Value each : pieces) states.push_back(load_state(memories, cell(each)));
+    for (const State& state : states) total.assign(reducer.merge(total.read(), state));
+  };
+  for_each_column(count.like(0), count, schedule.unroll, visit);
   return combine(reducer, total.read());
 }
 

@@ -206,7 +206,8 @@ void write_scan(const Pass& pass, const CostModel& model, Plan& plan) {
     // Totals may be added up in any order, and so by all lanes.
     work.kind = RowWork::Kind::unordered;
     Schedule any_order = schedule;
-    if (schedule.team > 0) any_order.team = model.schedule(work).team;
+    if (const Schedule folded = model.schedule(work); schedule.team > 0 && folded.abreast == 1)
+      any_order.team = folded.team;
     write_launch(any_order, [&](ScanWriter& writer) { writer.write_totals(totals); });
   }
   write_launch(schedule, [&](ScanWriter& writer) {

@@ -1,6 +1,7 @@
 #include "ir/schedule.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace onepass::detail {
 namespace {
@@ -20,6 +21,19 @@ void split(Schedule& schedule, const RowWork& work, std::int64_t least, std::int
   schedule.piece_width =
       std::min(work.width, round_up(ceil_divide(work.width, in_line), whole_steps));
   schedule.piece_lines = std::clamp<std::int64_t>(length / work.width, 1, work.lines);
+}
+
+constexpr std::int64_t warp = 32;
+constexpr std::int64_t block = 256;
+
+/// For columns: a block reads a few lines of the matrix at each step, and as much of each as it
+/// can.
+void put_teams_abreast(Schedule& schedule, const RowWork& work) {
+  // Rows that cannot be cut get their threads from larger teams, and still fill a sector of floats.
+  const std::int64_t columns = std::min(work.neighbours, work.may_split ? warp : 8);
+  const std::int64_t lanes = work.width < 2 * block ? 8 : block / columns;
+  schedule.team = static_cast<int>(std::bit_floor<std::uint64_t>(lanes));
+  schedule.abreast = std::min(block / schedule.team / columns * columns, work.rows);
 }
 
 }  // namespace
@@ -70,24 +84,28 @@ Schedule schedule_for_cores(const RowWork& work) {
 }
 
 Schedule schedule_for_warps(const RowWork& work) {
-  constexpr std::int64_t warp = 32;
-  constexpr std::int64_t block = 256;
   constexpr std::int64_t busy_threads = 1 << 18;
   Schedule schedule = schedule_in_order(work);
   schedule.unroll = 4;
 
-  const bool has_enough_rows =
-      work.may_split || work.rows >= busy_threads / 16 || work.length() <= block;
+  const bool has_enough_rows = work.rows >= busy_threads / 16 || work.length() <= block ||
+                               (work.may_split && (work.kind == scan || work.width < 2 * warp));
   const bool goes_across =
       work.kind == ordered || work.width < 8 || (work.neighbours >= warp && has_enough_rows);
-  if (!goes_across) {
+  if (!goes_across && work.kind == unordered && work.neighbours > 1 && work.width >= 2 * warp) {
+    put_teams_abreast(schedule, work);
+  } else if (!goes_across) {
     const bool is_long = work.width >= (work.rows < busy_threads / warp ? 4 : 16) * block;
     schedule.team = static_cast<int>(is_long ? block : work.width >= 2 * warp ? warp : 8);
   }
   const std::int64_t threads = std::max(schedule.team, 1);
   const std::int64_t least = 32 * threads;
-  if (work.length() > (goes_across ? 8 : 2) * least && work.rows * threads < busy_threads)
-    split(schedule, work, least, busy_threads / (work.rows * threads));
+  if (work.length() <= (goes_across ? 8 : 2) * least || work.rows * threads >= busy_threads)
+    return schedule;
+  // Small elements need more loads to keep as many bytes under way.
+  if (work.kind == unordered && work.may_split && work.width >= least && work.step_bytes > 0)
+    schedule.unroll = work.step_bytes <= 2 ? 16 : work.step_bytes <= 4 ? 8 : 4;
+  split(schedule, work, least, busy_threads / (work.rows * threads));
   return schedule;
 }
 

@@ -34,6 +34,9 @@ struct Schedule {
   /// How many threads share a piece of a row. With 0 each has its own, and neighbouring threads
   /// take neighbouring rows.
   int team = 0;
+  /// So many teams, with neighbouring rows, are the launch's width. Neighbouring threads then
+  /// belong to neighbouring teams.
+  std::int64_t abreast = 1;
   /// How many elements a thread reads before it uses the first.
   int unroll = 1;
   std::int64_t width = 1;

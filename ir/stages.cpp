@@ -1,8 +1,10 @@
 #include "ir/stages.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "ir/body_writer.hpp"
+#include "ir/estimates.hpp"
 #include "ir/partition.hpp"
 
 namespace onepass::detail {
@@ -17,10 +19,12 @@ struct Handover {
 
 class StageWriter {
  public:
-  StageWriter(BodyWriter& body, const IndexSpace& space, std::span<const Handover> handovers,
-              Id first_temporary)
+  /// Inputs that go down the columns of `rows` are marked, unless that is null.
+  StageWriter(BodyWriter& body, const IndexSpace& space, const IndexSpace* rows,
+              std::span<const Handover> handovers, Id first_temporary)
       : body_(body),
         graph_(body.pass().graph),
+        rows_(rows),
         handovers_(handovers),
         first_temporary_(first_temporary),
         has_rows_(space.extent().height > 1),
@@ -45,9 +49,15 @@ class StageWriter {
 
   Value position(Id term) { return indexer_.offset(body_.pass().terms[term].access.first.strides); }
 
+  [[nodiscard]] std::uint16_t hints_for(Id leaf) const {
+    const Shape& strides = body_.pass().terms[leaf].access.first.strides;
+    if (has_rows_) return std::ranges::count(strides, 0) == 0 ? flag::prefetch_far : 0;
+    return rows_ != nullptr && rows_->is_crossed_by(strides) ? flag::crossed : 0;
+  }
+
   Value fetch(Id term) {
     if (graph_[term].operand_count == 0)
-      return body_.read(term, body_.open(term, has_rows_ ? flag::prefetch_far : 0), position(term));
+      return body_.read(term, body_.open(term, hints_for(term)), position(term));
     const DType type = graph_[term].type;
     const Id slot = handovers_[term].scratch_slot;
     const auto load = [&](Value memory, Value at) {
@@ -79,6 +89,7 @@ class StageWriter {
 
   BodyWriter& body_;
   const Graph& graph_;
+  const IndexSpace* rows_;
   std::span<const Handover> handovers_;
   Id first_temporary_;
   bool has_rows_;
@@ -146,23 +157,45 @@ std::vector<Shape> strides_in_memory(const Pass& pass) {
   return arrays;
 }
 
+/// Tiny rows are either done one by one in short vectors, which leaves lanes idle, or run together,
+/// which takes a division and a gather for each element.
+IndexSpace space_for(const Pass& pass, std::span<const Shape> arrays, const CostModel& model) {
+  constexpr std::int64_t gather_cost = 8;
+  if (!model.has_rows) return {pass.shape, arrays, INT64_MAX};
+  if (element_count(pass.shape) >= least_specialised) {
+    IndexSpace by_rows(pass.shape, arrays, 2);
+    std::int64_t cost = 0;
+    for (Id term = 0; term < pass.graph.size(); ++term) cost += own_cost(pass.graph, term);
+    const std::int64_t width = by_rows.last_extent();
+    if (cost * std::popcount(static_cast<std::uint64_t>(width)) / gather_cost <= width)
+      return by_rows;
+  }
+  return {pass.shape, arrays, least_row};
+}
+
 }  // namespace
 
 void write_stages(const Pass& pass, const CostModel& model, bool may_overwrite, Plan& plan) {
   const std::vector<Shape> arrays = strides_in_memory(pass);
-  const IndexSpace space(pass.shape, arrays, model.has_rows ? least_row : INT64_MAX);
+  const IndexSpace space = space_for(pass, arrays, model);
+  const IndexSpace rows = model.has_rows ? space : IndexSpace(pass.shape, arrays, least_row);
   const std::vector<Part> parts = partition(pass.graph);
   const std::vector<Handover> handovers =
       plan_handovers(parts, pass.graph.size(), model.max_scratch_slots);
 
   KernelWriter kernel(model);
-  kernel.launch.extent = space.extent();
+  if (space.extent().height > 1 && space.extent().width < least_row)
+    kernel.launch.kernel.fixed_width = static_cast<int>(space.extent().width);
   kernel.launch.crosses_rows =
-      std::ranges::any_of(arrays, [&](const Shape& array) { return space.is_crossed_by(array); });
+      std::ranges::any_of(arrays, [&](const Shape& array) { return rows.is_crossed_by(array); });
+  const bool marks_crossings = !model.has_rows && kernel.launch.crosses_rows &&
+                               std::min(rows.extent().width, rows.extent().height) >= 2 * least_row;
+  kernel.launch.extent = (marks_crossings ? rows : space).extent();
   for (Id stage = 0; stage < parts.size(); ++stage) {
     const std::size_t first_result = kernel.launch.results.size();
     BodyWriter body(pass, kernel.launch);
-    StageWriter(body, space, handovers, plan.array_count).write(parts[stage]);
+    StageWriter(body, space, marks_crossings ? &rows : nullptr, handovers, plan.array_count)
+        .write(parts[stage]);
     kernel.add_stage(body, parts[stage].group);
     if (!may_overwrite) continue;
     std::vector<Id> last_reads = parts[stage].reads;

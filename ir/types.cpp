@@ -21,12 +21,6 @@ void internal_error(std::string_view what) {
 
 std::string to_string(const Shape& shape) { return fmt::format("({})", fmt::join(shape, ", ")); }
 
-std::int64_t element_count(const Shape& shape) {
-  std::int64_t count = 1;
-  for (const std::int64_t extent : shape) count *= extent;
-  return count;
-}
-
 void check_shape(std::string_view operation, const Shape& shape, DType type) {
   // Leaves room to round sizes up and add offsets without a further check.
   constexpr std::int64_t max_bytes = std::int64_t{1} << 62;

@@ -49,7 +49,11 @@ constexpr int bit_width(DType type) { return 8 * size_of(type); }
 std::string to_string(const Shape& shape);
 
 /// The product of extents that `check_shape` has accepted.
-std::int64_t element_count(const Shape& shape);
+inline std::int64_t element_count(const Shape& shape) {
+  std::int64_t count = 1;
+  for (const std::int64_t extent : shape) count *= extent;
+  return count;
+}
 
 /// Refuses negative extents, too many axes, and arrays whose size in bytes overflows.
 void check_shape(std::string_view operation, const Shape& shape, DType type);

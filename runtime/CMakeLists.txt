@@ -20,8 +20,11 @@ onepass_layer(runtime
     log.cpp
     nearest.cpp
     node.cpp
+    plans.cpp
     pools.cpp
     printable.cpp
+    recycling.cpp
+    small_tree.cpp
     snapshot.cpp
     spans.cpp
     target.cpp
@@ -35,12 +38,13 @@ add_subdirectory(tasks)
 # The disk cache tells builds of the library apart by this.
 target_link_options(onepass PRIVATE LINKER:--build-id)
 # See exit.hpp.
-target_link_options(onepass PRIVATE LINKER:--wrap=__cxa_atexit)
+target_link_options(onepass_runtime INTERFACE LINKER:--wrap=__cxa_atexit)
 
 if(ONEPASS_LLVM)
   target_sources(onepass_runtime PRIVATE
     cpu/backend.cpp cpu/code.cpp cpu/grid.cpp cpu/stages.cpp cpu/threads.cpp)
   target_link_libraries(onepass_runtime PRIVATE TBB::tbb)
+  onepass_hands_over_work(cpu/threads.cpp)
 else()
   target_sources(onepass_runtime PRIVATE cpu/absent.cpp)
 endif()

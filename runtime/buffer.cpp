@@ -6,6 +6,7 @@
 #include "runtime/counters.hpp"
 #include "runtime/host_memory.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/sole_holder.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -50,7 +51,7 @@ void copy_memory(Memory& to, Stream to_stream, Memory& from, Stream from_stream)
 
 bool Buffer::is_sole_owner() const {
   const auto is_sole = [](const std::shared_ptr<Memory>& memory) {
-    return memory.use_count() == 1 && memory->lender == nullptr;
+    return is_sole_holder(memory) && memory->lender == nullptr;
   };
   return !is_borrowed() && is_sole(home_) && std::ranges::all_of(mirrors_, is_sole);
 }
@@ -60,8 +61,7 @@ std::shared_ptr<Memory> Buffer::find(const DeviceMemorySpace* space) const {
   return mirror != mirrors_.end() ? *mirror : nullptr;
 }
 
-std::shared_ptr<Memory> Buffer::in(DeviceMemorySpace* space, Stream stream) {
-  if (home_->space == space) return home_;
+std::shared_ptr<Memory> Buffer::mirror_in(DeviceMemorySpace* space, Stream stream) {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<Memory> mirror = find(space);
   if (mirror != nullptr) return mirror;

@@ -30,7 +30,9 @@ class Buffer {
   [[nodiscard]] bool is_sole_owner() const;
 
   /// The bytes in that space, for work on `stream`.
-  std::shared_ptr<Memory> in(DeviceMemorySpace* space, Stream stream);
+  std::shared_ptr<Memory> in(DeviceMemorySpace* space, Stream stream) {
+    return home_->space == space ? home_ : mirror_in(space, stream);
+  }
   /// Copies bytes to the host, and throws any late error of theirs or of this thread.
   void read(void* to, std::size_t offset, std::size_t bytes, Stream stream);
 
@@ -38,6 +40,7 @@ class Buffer {
   LateErrors late_errors;
 
  private:
+  std::shared_ptr<Memory> mirror_in(DeviceMemorySpace* space, Stream stream);
   std::shared_ptr<Memory> find(const DeviceMemorySpace* space) const;
   void throw_late_errors() const;
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "runtime/cache.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/growth.hpp"
-#include "runtime/per_thread.hpp"
+#include "runtime/plans.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/small_tree.hpp"
 #include "runtime/snapshot.hpp"
 #include "runtime/spans.hpp"
 
@@ -16,50 +16,12 @@ namespace {
 
 using namespace std::string_view_literals;
 
-struct CompiledPlan : Plan {
-  std::vector<std::shared_ptr<const StagesProgram>> programs;
-};
-
-/// A thread's own few, so that its loops take no lock that other threads want.
-struct RecentPlans {
-  std::array<std::pair<Hash, std::shared_ptr<const CompiledPlan>>, 8> by_key;
-};
-
-/// A graph seen before, with the same shapes, is not planned again.
-std::shared_ptr<const CompiledPlan> compiled_plan(const Graph& graph, Target target,
-                                                  Device& device) {
-  constexpr std::size_t plans_kept = 512;
-  static auto& plans = *new Cache<CompiledPlan>(plans_kept);
-  Hash key = graph.hash();
-  key.high ^= reinterpret_cast<std::uintptr_t>(&device);
-  auto& recent = per_thread<RecentPlans>().by_key;
-  auto& [recent_key, recent_plan] = recent[key.low % recent.size()];
-  if (recent_plan != nullptr && recent_key == key) return recent_plan;
-
-  recent_plan = plans.get(key, [&] {
-    CompiledPlan compiled;
-    {
-      const Timed timed(Activity::planning, "plan");
-      static_cast<Plan&>(compiled) = plan(graph, backend_for(target).model);
-    }
-    for (Launch& launch : compiled.launches) {
-      const Timed timed(Activity::compiling, "compile", launch.label);
-      compiled.programs.push_back(device.compile(launch.kernel));
-      launch.kernel.bodies = {};
-    }
-    return compiled;
-  });
-  recent_key = key;
-  return recent_plan;
-}
-
-std::exception_ptr explain(const Plan& plan, const Fault& fault) {
+[[noreturn]] void raise_bad_index(const Plan& plan, const Fault& fault) {
   const auto& [shape, axis] = plan.sites.at(fault.site);
   // Negative indices have had the extent added.
   const std::int64_t index = fault.index < 0 ? fault.index - shape[axis] : fault.index;
-  return std::make_exception_ptr(IndexError(
-      fmt::format("take: index {} is outside the extent {} of axis {} of an array of shape {}",
-                  index, shape[axis], axis, to_string(shape))));
+  raise<IndexError>("take: index {} is outside the extent {} of axis {} of an array of shape {}",
+                    index, shape[axis], axis, to_string(shape));
 }
 
 class Evaluation {
@@ -69,11 +31,7 @@ class Evaluation {
         graph_(snapshot.graph()),
         target_(target),
         device_(device_for(target)),
-        space_(device_.memory_space()),
-        memories_(snapshot.memory()),
-        used_(snapshot.memory()),
-        arguments_(snapshot.memory()),
-        outputs_(snapshot.memory()) {}
+        space_(device_.memory_space()) {}
 
   /// `in_place` says that the user's memory is both read and written.
   void run(bool in_place) {
@@ -92,17 +50,11 @@ class Evaluation {
                                          in_place || reuses);
       }
       counters.launches.fetch_add(1, std::memory_order_relaxed);
-      if (outcome != nullptr) await(std::move(outcome), plan);
+      if (outcome != nullptr) check_takes(*outcome, *plan);
       publish(launch);
     }
     for (const Alias& alias : plan->aliases) publish(alias);
-    for (Id id = 0; id < graph_.size(); ++id) {
-      if (graph_[id].operand_count == 0) continue;
-      // A count that is lost to another thread only delays or hastens a store.
-      std::atomic<std::uint8_t>& times = snapshot_.node(id).times_computed;
-      times.store(std::min(times.load(std::memory_order_relaxed) + 1, UINT8_MAX),
-                  std::memory_order_relaxed);
-    }
+    note_computed(snapshot_);
   }
 
  private:
@@ -113,17 +65,32 @@ class Evaluation {
     Shape strides;
   };
 
+  struct Tables {
+    void clear() {
+      memories.clear();
+      used.clear();
+      outputs.clear();
+    }
+    [[nodiscard]] std::size_t capacity() const { return memories.capacity(); }
+
+    /// By array. An input that is at home on the host needs none.
+    std::vector<std::shared_ptr<Memory>> memories;
+    std::vector<std::shared_ptr<Memory>> used;
+    std::vector<std::uint64_t> arguments;
+    std::vector<Output> outputs;
+  };
+
   [[nodiscard]] bool is(Id array, Op op) const {
     return array < graph_.size() && graph_[array].op == op;
   }
 
-  void await(std::unique_ptr<Outcome> outcome, const std::shared_ptr<const CompiledPlan>& plan) {
-    const auto verdict = std::make_shared<Verdict>(
-        std::move(outcome), [plan](const Fault& fault) { return explain(*plan, fault); });
-    if (space_ == nullptr) return verdict->deliver(true);
-    LateErrors::of_this_thread().add(verdict);
-    late_errors_.add(verdict);
-    for (const Output& output : outputs_) output.buffer->late_errors.add(verdict);
+  /// Even a GPU is waited for: results that were published could not become pending again.
+  void check_takes(Outcome& outcome, const Plan& plan) const {
+    const Fault fault = outcome.wait();
+    if (fault.site == Fault::none) return;
+    // A kernel that failed may have left the bad index.
+    late_errors_.throw_known();
+    raise_bad_index(plan, fault);
   }
 
   /// The planner counts each view of one memory, as those of a stencil.
@@ -131,11 +98,15 @@ class Evaluation {
     std::set<const Memory*> seen;
     std::int64_t most = 0;
     for (const Id input : launch.inputs) {
-      if (seen.insert(memories_[input].get()).second)
-        most += static_cast<std::int64_t>(memories_[input]->bytes);
+      if (seen.insert(&memory(input)).second)
+        most += static_cast<std::int64_t>(memory(input).bytes);
     }
     for (const Result& result : launch.results) most += result.bytes;
     return std::min(launch.bytes, most);
+  }
+
+  [[nodiscard]] const Memory& memory(Id array) const {
+    return memories_[array] != nullptr ? *memories_[array] : snapshot_.node(array).buffer->home();
   }
 
   void note_use(Id id) {
@@ -147,6 +118,8 @@ class Evaluation {
     for (const Id input : launch.inputs) {
       if (memories_[input] == nullptr) {
         Buffer& buffer = *snapshot_.node(input).buffer;
+        // The snapshot keeps it alive.
+        if (space_ == nullptr && buffer.home().space == nullptr) continue;
         memories_[input] = buffer.in(space_, target_.stream());
         if (space_ != nullptr) late_errors_.add(buffer.late_errors);
       }
@@ -157,7 +130,9 @@ class Evaluation {
       if (is(id, Op::store)) {
         memories_[id] = snapshot_.node(id).buffer->in(space_, target_.stream());
       } else if (reused != no_id) {
-        memories_[id] = memories_[reused];
+        memories_[id] = memories_[reused] != nullptr
+                            ? memories_[reused]
+                            : snapshot_.node(reused).buffer->in(nullptr, nullptr);
         reuses = true;
       } else {
         memories_[id] = allocate(space_, bytes, target_.stream());
@@ -170,14 +145,12 @@ class Evaluation {
   void bind(const Launch& launch) {
     arguments_.assign(launch.arguments.begin(), launch.arguments.end());
     for (const auto [slot, id, byte_offset] : launch.bindings) {
-      if (!is(id, Op::parameter)) {
+      if (is(id, Op::parameter)) {
+        bind_scalar(snapshot_.node(id).scalar, &arguments_[slot]);
+      } else {
         arguments_[slot] =
-            reinterpret_cast<std::uintptr_t>(memories_[id]->data) + byte_offset + start_of(id);
-        continue;
+            reinterpret_cast<std::uintptr_t>(memory(id).data) + byte_offset + start_of(id);
       }
-      const Scalar& scalar = snapshot_.node(id).scalar;
-      arguments_[slot] = scalar.bits;
-      if (is_complex(scalar.type)) arguments_[slot + 1] = scalar.imaginary_bits;
     }
   }
 
@@ -186,7 +159,7 @@ class Evaluation {
   }
 
   std::shared_ptr<Buffer> new_buffer(Id array) {
-    auto buffer = std::make_shared<Buffer>(memories_[array]);
+    auto buffer = make_recycled<Buffer>(memories_[array]);
     if (!late_errors_.empty()) buffer->late_errors = late_errors_;
     return buffer;
   }
@@ -215,9 +188,10 @@ class Evaluation {
 
   void publish(const Alias& alias) {
     Node& node = snapshot_.node(alias.node);
-    node.settle(
-        is(alias.base, Op::buffer) ? snapshot_.node(alias.base).buffer : new_buffer(alias.base),
-        alias.layout.strides, start_of(alias.base) + alias.layout.offset * size_of(node.type));
+    std::shared_ptr<Buffer> buffer =
+        is(alias.base, Op::buffer) ? snapshot_.node(alias.base).buffer : new_buffer(alias.base);
+    node.settle(std::move(buffer), Shape(alias.layout.strides),
+                start_of(alias.base) + alias.layout.offset * size_of(node.type));
   }
 
   Snapshot& snapshot_;
@@ -225,11 +199,11 @@ class Evaluation {
   Target target_;
   Device& device_;
   DeviceMemorySpace* space_;
-  /// By array.
-  std::pmr::vector<std::shared_ptr<Memory>> memories_;
-  std::pmr::vector<std::shared_ptr<Memory>> used_;
-  std::pmr::vector<std::uint64_t> arguments_;
-  std::pmr::vector<Output> outputs_;
+  Reused<Tables> tables_;
+  std::vector<std::shared_ptr<Memory>>& memories_ = tables_->memories;
+  std::vector<std::shared_ptr<Memory>>& used_ = tables_->used;
+  std::vector<std::uint64_t>& arguments_ = tables_->arguments;
+  std::vector<Output>& outputs_ = tables_->outputs;
   LateErrors late_errors_;
 };
 
@@ -287,6 +261,8 @@ bool try_store(const NodePtr& array, const RawSpan& span, Target target, bool is
 
 void evaluate(std::span<Node* const> nodes, bool fast_math, const DryRun* dry_run) {
   if (nodes.empty()) return;
+  if (nodes.size() == 1 && !fast_math && dry_run == nullptr && try_evaluate_small(*nodes[0]))
+    return;
   const Target target = nodes[0]->target;
   const auto is_elsewhere = [&](const Node* node) { return node->target != target; };
   if (std::ranges::any_of(nodes, is_elsewhere)) {
@@ -318,9 +294,9 @@ void write_to(const NodePtr& array, const RawSpan& span, bool is_disposable) {
   const bool is_near = device_for(array->target).memory_space() == space;
   // An error that comes half-way must leave the memory as it was.
   const bool may_fail = (array->marks & mark::may_fail) != 0;
-  if (!array->is_settled() && is_near && !may_fail &&
-      try_store(array, span, array->target, is_disposable)) {
-    return;
+  if (!array->is_settled() && is_near && !may_fail) {
+    if (is_disposable && try_write_small(*array, span)) return;
+    if (try_store(array, span, array->target, is_disposable)) return;
   }
   evaluate(*array);
   const Stream stream = array->target.stream();

@@ -12,8 +12,10 @@ extern "C" int __wrap___cxa_atexit(void (* /*work*/)(void*), void* /*argument*/,
 namespace onepass::detail {
 
 void at_exit(void (*work)()) {
+  // It belongs to no library. But given a null one, the thread sanitizer would drop the argument.
+  static char no_library;
   __real___cxa_atexit([](void* given) { reinterpret_cast<void (*)()>(given)(); },
-                      reinterpret_cast<void*>(work), nullptr);
+                      reinterpret_cast<void*>(work), &no_library);
 }
 
 }  // namespace onepass::detail

@@ -62,7 +62,19 @@ std::vector<NodePtr> measure(Node& root) {
 
 }  // namespace
 
+void note_computed(const Snapshot& snapshot) {
+  if (!snapshot.has_survivors()) return;
+  for (Id id = 0; id < snapshot.graph().size(); ++id) {
+    if (snapshot.graph()[id].operand_count == 0) continue;
+    // A count that is lost to another thread only delays or hastens a store.
+    std::atomic<std::uint8_t>& times = snapshot.node(id).times_computed;
+    times.store(std::min(times.load(std::memory_order_relaxed) + 1, UINT8_MAX),
+                std::memory_order_relaxed);
+  }
+}
+
 std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot) {
+  if (!snapshot.has_survivors()) return {};
   const Graph& graph = snapshot.graph();
   const auto age = [&](Id id) {
     return snapshot.node(id).times_computed.load(std::memory_order_relaxed);
@@ -70,6 +82,7 @@ std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot) {
   std::vector<NodePtr> state;
   std::vector<bool> has_history;
   for (Id id = 0; id < graph.size(); ++id) {
+    if (graph[id].operand_count == 0) continue;
     // Work stands on older work that has lost its name, as after `x = f(x)`.
     const auto is_history = [&](Id operand) {
       return (!has_history.empty() && has_history[operand]) ||

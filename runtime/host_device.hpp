@@ -11,7 +11,7 @@ template <class Stages, class Grid>
 class HostDevice final : public Device {
  public:
   static Device& open(int number) {
-    static auto& device = *new HostDevice;
+    static HostDevice device;
     if (number != 0)
       raise<DeviceError>("there is no host device {}; only cuda takes a device number", number);
     return device;
@@ -23,7 +23,7 @@ class HostDevice final : public Device {
   std::shared_ptr<const StagesProgram> compile(const Kernel& kernel) override {
     Hash key;
     for (const Function& body : kernel.bodies) key.add(body.code);
-    key.add(std::array{kernel.team.value_or(0)});
+    key.add(std::array{kernel.team.value_or(0), kernel.fixed_width});
     return stages_.get(key, [&] { return Stages(kernel); });
   }
 

@@ -4,18 +4,17 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cstdlib>
 #include <map>
 #include <set>
 #include <utility>
 
 #include "runtime/fork.hpp"
 #include "runtime/pool_limit.hpp"
+#include "runtime/recycling.hpp"
 
 namespace onepass::detail {
 namespace {
 
-constexpr std::size_t least_pooled = std::size_t{256} << 10;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t least_mapping = std::size_t{256} << 20;
 
@@ -159,7 +158,7 @@ class Pool {
 };
 
 Pool& pool() {
-  static Pool& instance = *new Pool;
+  static Pool instance;
   return instance;
 }
 
@@ -183,15 +182,15 @@ class PooledMemory final : public Memory {
   Address start_;
 };
 
-/// `malloc` with room to align by hand is several times as fast as `aligned_alloc`.
-class HeapMemory final : public Memory {
+class SmallMemory final : public Memory {
  public:
-  explicit HeapMemory(std::size_t bytes)
-      : Memory(nullptr, bytes, nullptr), block_(std::malloc(bytes + cache_line)) {
-    if (block_ == nullptr) out_of_memory(bytes);
+  explicit SmallMemory(std::size_t bytes) try
+      : Memory(nullptr, bytes, nullptr), block_(take_block(bytes + cache_line)) {
     data = reinterpret_cast<void*>(round_up(reinterpret_cast<Address>(block_), cache_line));
+  } catch (const std::bad_alloc&) {
+    out_of_memory(bytes);
   }
-  ~HeapMemory() override { std::free(block_); }
+  ~SmallMemory() override { give_back_block(block_, bytes + cache_line); }
 
  private:
   void* block_;
@@ -203,13 +202,19 @@ PoolLimit::PoolLimit(std::size_t bytes) : bytes_(bytes) { pool().add_limit(bytes
 
 PoolLimit::~PoolLimit() { pool().remove_limit(bytes_); }
 
-void limit_host_pool(std::size_t bytes) { pool().set_limit(bytes); }
+void limit_host_pool(std::size_t bytes) {
+  pool().set_limit(bytes);
+  limit_recycling(bytes);
+}
 
-void release_host_pool() { pool().release(); }
+void release_host_pool() {
+  pool().release();
+  release_recycled();
+}
 
 std::shared_ptr<Memory> allocate_host(std::size_t bytes) {
-  if (bytes < least_pooled) return std::make_shared<HeapMemory>(bytes);
-  return std::make_shared<PooledMemory>(bytes);
+  if (bytes <= largest_recycled - cache_line) return make_recycled<SmallMemory>(bytes);
+  return make_recycled<PooledMemory>(bytes);
 }
 
 }  // namespace onepass::detail

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <vector>
 
+#include "runtime/io/utf8.hpp"
+
 namespace onepass::detail {
 namespace {
 
@@ -16,7 +18,7 @@ std::u32string characters_of(std::string_view name) {
   std::u32string characters;
   for (const char c : name.substr(0, compared)) {
     const auto byte = static_cast<unsigned char>(folded(c));
-    if ((byte & 0xC0U) != 0x80 || characters.empty()) characters += U'\0';
+    if (!continues_character(c) || characters.empty()) characters += U'\0';
     characters.back() = characters.back() << 8 | byte;
   }
   return characters;

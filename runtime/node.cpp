@@ -1,11 +1,27 @@
 #include "runtime/node.hpp"
 
 #include <cstring>
+#include <thread>
 
+#include "runtime/fork.hpp"
+#include "runtime/sole_holder.hpp"
 #include "runtime/spans.hpp"
 
 namespace onepass::detail {
 namespace {
+
+using State = Node::State;
+
+constexpr int state_bits = 2;
+
+/// A thread that takes a node notes which process it is in.
+State in_this_process(State state) {
+  return static_cast<State>(static_cast<std::uint32_t>(state) | fork_generation << state_bits);
+}
+
+State without_process(State state) {
+  return static_cast<State>(static_cast<std::uint32_t>(state) % (1U << state_bits));
+}
 
 bool was_last_reference(Node* node) {
   return node->references.fetch_sub(1, std::memory_order_acq_rel) == 1;
@@ -32,13 +48,18 @@ void release(Node* node) noexcept {
   }
 }
 
-void Operands::push_back(NodePtr operand) {
-  if (few_count_ < few_.size()) {
-    few_[few_count_++] = std::move(operand);
-    return;
+void Operands::push_beyond(NodePtr operand) {
+  constexpr std::size_t usual_most = 8;
+  if (many_.empty()) {
+    many_.reserve(usual_most);
+    many_.assign(std::move_iterator(few_.begin()), std::move_iterator(few_.end()));
   }
-  if (many_.empty()) many_.assign(std::move_iterator(few_.begin()), std::move_iterator(few_.end()));
   many_.push_back(std::move(operand));
+}
+
+void Operands::clear() noexcept {
+  for (; few_count_ > 0; --few_count_) few_[few_count_ - 1] = {};
+  many_ = decltype(many_)();
 }
 
 bool Node::is_dense() const {
@@ -46,19 +67,50 @@ bool Node::is_dense() const {
          is_row_major(shape, strides);
 }
 
-bool Node::is_unshared() const {
-  return references == 1 && buffer.use_count() == 1 && buffer->is_sole_owner();
+bool Node::has_own_memory() const {
+  return is_sole_holder(buffer) && buffer->is_sole_owner() && is_dense();
 }
 
-void Node::settle(std::shared_ptr<Buffer> data, Shape its_strides,
+bool Node::is_unshared() const {
+  return references == 1 && is_sole_holder(buffer) && buffer->is_sole_owner();
+}
+
+State Node::try_enter(State next) {
+  for (;;) {
+    State seen = state.load(std::memory_order_acquire);
+    if (seen == State::settled) return seen;
+    if (seen == in_this_process(State::claimed)) return State::claimed;
+    // Its inputs may be half overwritten.
+    if (without_process(seen) == State::claimed) {
+      raise<ValueError>(
+          "eval: another thread was computing this array when the process forked; eval shared "
+          "arrays before the fork");
+    }
+    if (seen != in_this_process(State::inspected) &&
+        state.compare_exchange_strong(seen, in_this_process(next)))
+      return State::pending;
+    std::this_thread::yield();
+  }
+}
+
+void Node::end_claim() noexcept {
+  if (is_settled()) return;
+  state.store(State::pending);
+  state.notify_all();
+}
+
+void Node::await_claim() const { state.wait(in_this_process(State::claimed)); }
+
+void Node::settle(std::shared_ptr<Buffer>&& data, Shape&& its_strides,
                   std::int64_t its_offset) noexcept {
   op = Op::buffer;
   roles = 0;
+  result = 0;
   immediate = 0;
   buffer = std::move(data);
   strides = std::move(its_strides);
   byte_offset = its_offset;
-  operands = {};
+  operands.clear();
   callee.reset();
   state.store(State::settled);
   state.notify_all();
@@ -92,7 +144,7 @@ NodePtr index_node(std::int64_t count) { return leaf(Op::index, DType::int64, {c
 NodePtr span_node(Op op, const RawSpan& span, Target target) {
   NodePtr node = op == Op::store ? pending_node(op, span.type, span.shape, target)
                                  : leaf(op, span.type, span.shape, target);
-  node->buffer = std::make_shared<Buffer>(memory_of(span), Buffer::Ownership::borrowed);
+  node->buffer = make_recycled<Buffer>(memory_of(span), Buffer::Ownership::borrowed);
   node->strides = span.strides;
   node->byte_offset = Footprint(span).offset;
   return node;

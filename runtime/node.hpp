@@ -10,21 +10,31 @@
 
 #include "ir/graph.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/recycling.hpp"
 
 namespace onepass::detail {
+
+/// A product with this has all of a number's bits mixed into its highest ones.
+inline constexpr std::uint64_t golden_ratio = 0x9E37'79B9'7F4A'7C15;
 
 /// The usual few need no heap.
 class Operands {
  public:
-  void push_back(NodePtr operand);
+  void push_back(NodePtr operand) {
+    if (few_count_ == few_.size()) return push_beyond(std::move(operand));
+    few_[few_count_++] = std::move(operand);
+  }
+  void clear() noexcept;
   [[nodiscard]] std::span<NodePtr> view() {
     return many_.empty() ? std::span(few_).first(few_count_) : std::span(many_);
   }
 
  private:
+  void push_beyond(NodePtr operand);
+
   std::array<NodePtr, 3> few_;
   std::size_t few_count_ = 0;
-  std::vector<NodePtr> many_;
+  std::vector<NodePtr, Recycler<NodePtr>> many_;
 };
 
 /// What a pending node owes to those below it.
@@ -55,6 +65,9 @@ struct Node {
   Node(Op op, DType type, const Shape& shape, Target target, State state)
       : state(state), op(op), type(type), target(target), shape(shape) {}
 
+  static void* operator new(std::size_t bytes) { return take_block(bytes); }
+  static void operator delete(void* node) noexcept { give_back_block(node, sizeof(Node)); }
+
   [[nodiscard]] bool is_settled() const {
     return state.load(std::memory_order_acquire) == State::settled;
   }
@@ -64,9 +77,26 @@ struct Node {
   [[nodiscard]] bool is_dense() const;
   /// For a dense node: whether its one holder may write to its memory.
   [[nodiscard]] bool is_unshared() const;
+  /// For a stored node: whether it is dense, and no other node has its memory.
+  [[nodiscard]] bool has_own_memory() const;
 
+  /// These two are for a node that no other thread can settle.
+  [[nodiscard]] GraphNode description() const {
+    return {.op = op, .type = type, .roles = roles, .result = result, .immediate = immediate};
+  }
+  [[nodiscard]] const Shape& graph_strides() const {
+    return op == Op::view ? view_strides : strides;
+  }
+
+  /// Moves a pending node into the state `next` and gives `pending`, or gives the state that it is
+  /// in.
+  State try_enter(State next);
+  /// It is pending again, unless it has been settled.
+  void end_claim() noexcept;
+  void await_claim() const;
   /// Turns a claimed node into data, and lets go of its recipe.
-  void settle(std::shared_ptr<Buffer> data, Shape its_strides, std::int64_t its_offset) noexcept;
+  void settle(std::shared_ptr<Buffer>&& data, Shape&& its_strides,
+              std::int64_t its_offset) noexcept;
 
   std::atomic<std::uint32_t> references = 1;
   std::atomic<State> state;

@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "runtime/io/csv/encoding.hpp"
+#include "runtime/io/utf8.hpp"
 
 namespace onepass::detail {
 
 std::string printable(std::string_view text) {
   std::string result;
   for (std::size_t valid = 0; !text.empty(); text.remove_prefix(1)) {
-    if (valid == 0) valid = csv::utf8_length(text);
+    if (valid == 0) valid = utf8_length(text);
     const auto byte = static_cast<unsigned char>(text[0]);
     if (valid == 0 || byte < ' ' || byte == 0x7F) {
       result += fmt::format("\\x{:02x}", byte);

@@ -1,195 +1,190 @@
 #include "runtime/snapshot.hpp"
 
+#include <algorithm>
 #include <bit>
-#include <ranges>
-#include <thread>
-
-#include "runtime/fork.hpp"
 
 namespace onepass::detail {
-namespace {
 
 using State = Node::State;
 
-constexpr std::size_t usual_size = 16;
-
-constexpr int state_bits = 2;
-
-/// A thread that takes a node notes which process it is in.
-State in_this_process(State state) {
-  return static_cast<State>(static_cast<std::uint32_t>(state) | fork_generation << state_bits);
-}
-
-State without_process(State state) {
-  return static_cast<State>(static_cast<std::uint32_t>(state) % (1U << state_bits));
-}
-
-/// Moves a pending node into the state `next` and gives `pending`, or gives the state that it is
-/// in.
-State try_enter(Node& node, State next) {
-  for (;;) {
-    State state = node.state.load(std::memory_order_acquire);
-    if (state == State::settled) return state;
-    if (state == in_this_process(State::claimed)) return State::claimed;
-    // Its inputs may be half overwritten.
-    if (without_process(state) == State::claimed) {
-      raise<ValueError>(
-          "eval: another thread was computing this array when the process forked; eval shared "
-          "arrays before the fork");
-    }
-    if (state != in_this_process(State::inspected) &&
-        node.state.compare_exchange_strong(state, in_this_process(next)))
-      return State::pending;
-    std::this_thread::yield();
-  }
-}
-
-}  // namespace
-
-void Snapshot::Claims::release() {
-  for (Node* node : nodes) {
-    if (node->is_settled()) continue;
-    node->state.store(State::pending);
-    node->state.notify_all();
-  }
-  nodes.clear();
+void Snapshot::Tables::clear() {
+  for (Node* node : claims) node->end_claim();
+  claims.clear();
+  graph.clear();
+  entries.clear();
+  callees.clear();
+  ahead.clear();
+  visits.clear();
+  finished.clear();
+  slots_used = 0;
+  if (++era != 0) return;
+  std::ranges::fill(slots, Slot{});
+  era = 1;
 }
 
 Snapshot::Snapshot(std::span<Node* const> roots, std::uint8_t roles) : roles_(roles) {
-  entries_.reserve(usual_size);
   // Holding no claim while waiting rules out deadlock.
   for (NodePtr busy; (busy = try_capture(roots)).get() != nullptr;) {
-    claims_.release();
-    entries_.clear();
-    graph_ = Graph(&memory_);
-    busy->state.wait(in_this_process(State::claimed));
+    tables_->clear();
+    busy->await_claim();
   }
   find_expiring();
 }
 
 /// Gives the node that another thread has claimed, if there is one.
 NodePtr Snapshot::try_capture(std::span<Node* const> roots) {
-  slots_.assign(2 * usual_size, {});
-  slots_used_ = 0;
-  claims_.nodes.reserve(roots.size());
+  Tables& tables = *tables_;
+  tables.claims.reserve(roots.size());
   for (Node* root : roots) {
-    reserve_slot();
-    if (slot(root).node != nullptr) continue;
-    const State state = try_enter(*root, State::claimed);
+    Slot& place = slot(root);
+    if (place.era == tables.era) continue;
+    const State state = root->try_enter(State::claimed);
     if (state == State::claimed) return NodePtr(root);
     if (state == State::settled) continue;
-    claims_.nodes.push_back(root);
-    slot(root).node = root;
+    tables.claims.push_back(root);
+    place = {root, no_id, tables.era};
+    if (2 * ++tables.slots_used > tables.slots.size()) grow_slots();
   }
-  for (Node* root : claims_.nodes) {
+  for (Node* root : tables.claims) {
     if (NodePtr busy = try_walk(root); busy.get() != nullptr) return busy;
   }
   return {};
 }
 
 NodePtr Snapshot::try_walk(Node* root) {
-  struct Visit {
-    Entry entry;
-    GraphNode description{};
-    bool is_expanded = false;
-  };
-  std::pmr::vector<Visit> stack(&memory_);
-  std::pmr::vector<Id> finished(&memory_);
-  stack.reserve(usual_size);
-  finished.reserve(usual_size);
-  stack.push_back({{NodePtr(root), {}}});
-
-  while (!stack.empty()) {
-    Node& node = *stack.back().entry.node;
-    if (stack.back().is_expanded) {
-      const std::size_t first = finished.size() - stack.back().description.operand_count;
-      add(std::move(stack.back().entry), stack.back().description,
-          std::span(finished).subspan(first));
-      finished.resize(first);
-      finished.push_back(graph_.size() - 1);
-      stack.pop_back();
+  Tables& tables = *tables_;
+  tables.ahead.emplace_back(root);
+  while (!tables.ahead.empty()) {
+    NodePtr node = std::move(tables.ahead.back());
+    tables.ahead.pop_back();
+    if (node.get() == nullptr) {
+      end_visit();
       continue;
     }
-    const Slot known = slot(&node);
-    if (known.id != no_id) {
-      finished.push_back(known.id);
-      stack.pop_back();
-      continue;
+    Slot& place = slot(node.get());
+    if (place.era == tables.era && place.id != no_id) {
+      tables.finished.push_back(place.id);
+    } else if (place.era == tables.era) {
+      begin_visit(std::move(node), true);
+    } else if (node->is_settled()) {
+      add_leaf(std::move(node), place);
+    } else if (const State state = node->try_enter(State::inspected); state == State::pending) {
+      begin_visit(std::move(node), false);
+    } else if (state == State::settled) {
+      tables.ahead.push_back(std::move(node));
+    } else {
+      return node;
     }
-    const bool is_root = known.node != nullptr;
-    const State state = is_root ? State::claimed : try_enter(node, State::inspected);
-    if (state == State::claimed && !is_root) return NodePtr(&node);
-
-    const struct Inspection {
-      Node* node;
-      ~Inspection() {
-        if (node != nullptr) node->state.store(State::pending, std::memory_order_release);
-      }
-    } inspection{state == State::pending ? &node : nullptr};
-
-    const std::span<NodePtr> operands = node.operands.view();
-    Visit& visit = stack.back();
-    visit.is_expanded = true;
-    visit.entry.callee = node.callee;
-    visit.description = {
-        .op = node.op,
-        .type = node.type,
-        .roles = static_cast<std::uint8_t>(node.roles | roles_ | (is_root ? role::output : 0)),
-        .operand_count = static_cast<std::uint32_t>(operands.size()),
-        .result = node.result,
-        .immediate = node.immediate};
-    for (const NodePtr& operand : operands | std::views::reverse) stack.push_back({{operand, {}}});
   }
   return {};
 }
 
-void Snapshot::add(Entry&& entry, const GraphNode& description, std::span<const Id> operands) {
-  const Node& node = *entry.node;
-  const Shape& strides = description.op == Op::view ? node.view_strides : node.strides;
-
-  for (const Id operand : operands) ++entries_[operand].uses;
-  const Id id = graph_.add(description, operands, node.shape,
-                           has_strides(description.op) ? &strides : nullptr, entry.callee.get());
-  reserve_slot();
-  slot(&node) = {&node, id};
-  entries_.push_back(std::move(entry));
+GraphNode Snapshot::describe(const Node& node) const {
+  GraphNode description = node.description();
+  description.roles |= roles_;
+  return description;
 }
 
+/// A root stays claimed. Any other node is inspected until this returns.
+void Snapshot::begin_visit(NodePtr&& node, bool is_root) {
+  const struct Inspection {
+    Node* node;
+    ~Inspection() {
+      if (node != nullptr) node->state.store(State::pending, std::memory_order_release);
+    }
+  } inspection{is_root ? nullptr : node.get()};
+
+  Tables& tables = *tables_;
+  const std::span<NodePtr> operands = node->operands.view();
+  Visit& visit = tables.visits.emplace_back();
+  visit.callee = node->callee;
+  visit.description = describe(*node);
+  visit.description.operand_count = static_cast<std::uint32_t>(operands.size());
+  if (is_root) visit.description.roles |= role::output;
+  visit.node = std::move(node);
+  tables.ahead.emplace_back();
+  // Leading leaves need no turn on the stack, and those seen before no further reference.
+  auto rest = operands.begin();
+  for (; rest != operands.end() && (*rest)->is_settled(); ++rest) {
+    Slot& place = slot(rest->get());
+    place.era == tables.era ? tables.finished.push_back(place.id) : add_leaf(NodePtr(*rest), place);
+  }
+  for (auto operand = operands.end(); operand != rest;) tables.ahead.push_back(*--operand);
+}
+
+void Snapshot::add_leaf(NodePtr&& node, Slot& place) {
+  const GraphNode description = describe(*node);
+  add(std::move(node), description, nullptr, place);
+}
+
+void Snapshot::end_visit() {
+  Tables& tables = *tables_;
+  auto& [node, callee, description] = tables.visits.back();
+  Slot& place = slot(node.get());
+  add(std::move(node), description, callee.get(), place);
+  if (tables.graph[tables.graph.size() - 1].callee == tables.callees.size())
+    tables.callees.push_back(std::move(callee));
+  tables.visits.pop_back();
+}
+
+/// Its operands are the last of those finished, and it takes their place there.
+void Snapshot::add(NodePtr&& node, const GraphNode& description, const Callee* callee,
+                   Slot& place) {
+  Tables& tables = *tables_;
+  const std::span<const Id> operands = std::span(tables.finished).last(description.operand_count);
+  for (const Id operand : operands) ++tables.entries[operand].uses;
+  const Shape& strides = description.op == Op::view ? node->view_strides : node->strides;
+  const Id id = tables.graph.add(description, operands, node->shape,
+                                 has_strides(description.op) ? &strides : nullptr, callee);
+  tables.finished.erase(tables.finished.end() - description.operand_count, tables.finished.end());
+  tables.finished.push_back(id);
+  if (place.era != tables.era) ++tables.slots_used;
+  place = {node.get(), id, tables.era};
+  tables.entries.emplace_back().node = std::move(node);
+  if (2 * tables.slots_used > tables.slots.size()) grow_slots();
+}
+
+/// Where the node is, or would go.
 Snapshot::Slot& Snapshot::slot(const Node* node) {
-  constexpr std::uint64_t golden_ratio = 0x9E37'79B9'7F4A'7C15;
-  const std::size_t mask = slots_.size() - 1;
+  std::vector<Slot>& slots = tables_->slots;
+  const std::size_t mask = slots.size() - 1;
   std::size_t at = reinterpret_cast<std::uintptr_t>(node) * golden_ratio >> std::countl_zero(mask);
-  while (slots_[at].node != nullptr && slots_[at].node != node) at = (at + 1) & mask;
-  return slots_[at];
+  while (slots[at].era == tables_->era && slots[at].node != node) at = (at + 1) & mask;
+  return slots[at];
 }
 
-void Snapshot::reserve_slot() {
-  if (2 * ++slots_used_ <= slots_.size()) return;
-  const std::pmr::vector<Slot> old =
-      std::exchange(slots_, std::pmr::vector<Slot>(4 * slots_.size(), &memory_));
-  for (const Slot& each : old) {
-    if (each.node != nullptr) slot(each.node) = each;
+[[gnu::noinline]] void Snapshot::grow_slots() {
+  std::vector<Slot>& slots = tables_->slots;
+  for (const Slot& each : std::exchange(slots, std::vector<Slot>(4 * slots.size()))) {
+    if (each.era == tables_->era) slot(each.node) = each;
   }
 }
 
+std::shared_ptr<const Callee> Snapshot::callee(Id id) const {
+  return graph()[id].callee != no_id ? tables_->callees[graph()[id].callee] : nullptr;
+}
+
 bool Snapshot::is_held_outside(Id id) const {
-  return entries_[id].node->references.load(std::memory_order_acquire) > entries_[id].uses + 1;
+  const Entry& entry = tables_->entries[id];
+  return entry.node->references.load(std::memory_order_acquire) > entry.uses + 1;
 }
 
 // Users come before operands here, so a reference that another thread is passing downwards is seen
 // at one end or the other.
 void Snapshot::find_expiring() {
-  for (Id id = graph_.size(); id-- > 0;) {
-    const Node& node = *entries_[id].node;
+  Graph& graph = tables_->graph;
+  std::vector<Entry>& entries = tables_->entries;
+  for (Id id = graph.size(); id-- > 0;) {
+    const Node& node = *entries[id].node;
     const bool is_doomed =
-        node.references.load(std::memory_order_acquire) == entries_[id].doomed_uses + 1;
-    entries_[id].is_doomed = is_doomed;
-    if (graph_[id].op == Op::buffer) {
-      if (is_doomed && node.buffer.use_count() == 1 && node.buffer->is_sole_owner() &&
-          node.is_dense())
-        graph_.add_role(id, role::expiring);
-    } else if (graph_[id].is(role::output) || (is_doomed && !node.is_settled())) {
-      for (const Id operand : graph_.operands(id)) ++entries_[operand].doomed_uses;
+        node.references.load(std::memory_order_acquire) == entries[id].doomed_uses + 1;
+    entries[id].is_doomed = is_doomed;
+    if (graph[id].op == Op::buffer) {
+      if (is_doomed && node.has_own_memory()) graph.add_role(id, role::expiring);
+    } else if (graph[id].is(role::output) || (is_doomed && !node.is_settled())) {
+      for (const Id operand : graph.operands(id)) ++entries[operand].doomed_uses;
+    } else if (graph[id].operand_count > 0) {
+      has_survivors_ = true;
     }
   }
 }

@@ -2,12 +2,9 @@
 // are claimed for as long as this lives, and the nodes below stay free for other threads.
 #pragma once
 
-#include <array>
-#include <memory_resource>
 #include <span>
 #include <vector>
 
-#include "runtime/arena.hpp"
 #include "runtime/node.hpp"
 
 namespace onepass::detail {
@@ -20,60 +17,76 @@ class Snapshot {
   Snapshot& operator=(const Snapshot&) = delete;
   ~Snapshot() = default;
 
-  [[nodiscard]] const Graph& graph() const { return graph_; }
-  [[nodiscard]] Node& node(Id id) const { return *entries_[id].node; }
-  [[nodiscard]] const std::shared_ptr<const Callee>& callee(Id id) const {
-    return entries_[id].callee;
-  }
+  [[nodiscard]] const Graph& graph() const { return tables_->graph; }
+  [[nodiscard]] Node& node(Id id) const { return *tables_->entries[id].node; }
+  /// Null if it has none.
+  [[nodiscard]] std::shared_ptr<const Callee> callee(Id id) const;
   /// Whether anything but the nodes of this graph refers to it.
   [[nodiscard]] bool is_held_outside(Id id) const;
   /// Whether it will be gone once the roots have settled.
-  [[nodiscard]] bool is_doomed(Id id) const { return entries_[id].is_doomed; }
-  /// For short-lived tables: small graphs never touch the heap.
-  [[nodiscard]] std::pmr::memory_resource* memory() { return &memory_; }
+  [[nodiscard]] bool is_doomed(Id id) const { return tables_->entries[id].is_doomed; }
+  /// Whether some of the work will still be pending then.
+  [[nodiscard]] bool has_survivors() const { return has_survivors_; }
 
  private:
   struct Entry {
     NodePtr node;
-    /// Keeps a function alive even if another thread settles the node.
-    std::shared_ptr<const Callee> callee;
     std::uint32_t uses = 0;
     /// By nodes that lose their operands when the roots settle.
     std::uint32_t doomed_uses = 0;
     bool is_doomed = false;
   };
 
+  /// A pending node whose operands are being added.
+  struct Visit {
+    NodePtr node;
+    std::shared_ptr<const Callee> callee;
+    GraphNode description;
+  };
+
   struct Slot {
     const Node* node = nullptr;
     Id id = no_id;
+    /// It is empty unless this is the table's, so that clearing takes no time.
+    std::uint32_t era = 0;
   };
 
-  /// Gives up its claims on whatever has not been settled.
-  struct Claims {
-    explicit Claims(std::pmr::memory_resource* memory) : nodes(memory) {}
-    Claims(const Claims&) = delete;
-    Claims& operator=(const Claims&) = delete;
-    ~Claims() { release(); }
-    void release();
+  struct Tables {
+    /// Also gives up the claims on whatever has not been settled.
+    void clear();
+    [[nodiscard]] std::size_t capacity() const { return entries.capacity(); }
 
-    std::pmr::vector<Node*> nodes;
+    Graph graph;
+    std::vector<Entry> entries;
+    /// In the graph's order. They live on even if another thread settles their nodes.
+    std::vector<std::shared_ptr<const Callee>> callees;
+    std::vector<Node*> claims;
+
+    /// An open-addressed table of the nodes seen. A claimed root is in it before it has an id.
+    std::vector<Slot> slots = std::vector<Slot>(64);
+    std::size_t slots_used = 0;
+    std::uint32_t era = 1;
+
+    /// The walk's stacks. Null in `ahead` stands for the end of the latest visit.
+    std::vector<NodePtr> ahead;
+    std::vector<Visit> visits;
+    std::vector<Id> finished;
   };
 
   NodePtr try_capture(std::span<Node* const> roots);
   NodePtr try_walk(Node* root);
-  void add(Entry&& entry, const GraphNode& description, std::span<const Id> operands);
+  void begin_visit(NodePtr&& node, bool is_root);
+  void end_visit();
+  void add_leaf(NodePtr&& node, Slot& place);
+  void add(NodePtr&& node, const GraphNode& description, const Callee* callee, Slot& place);
+  [[nodiscard]] GraphNode describe(const Node& node) const;
   Slot& slot(const Node* node);
-  void reserve_slot();
+  void grow_slots();
   void find_expiring();
 
-  Arena memory_;
   std::uint8_t roles_;
-  Graph graph_{&memory_};
-  std::pmr::vector<Entry> entries_{&memory_};
-  /// An open-addressed table of the nodes seen. A claimed root is in it before it has an id.
-  std::pmr::vector<Slot> slots_{&memory_};
-  std::size_t slots_used_ = 0;
-  Claims claims_{&memory_};
+  bool has_survivors_ = false;
+  Reused<Tables> tables_;
 };
 
 }  // namespace onepass::detail

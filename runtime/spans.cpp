@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/recycling.hpp"
+
 namespace onepass::detail {
 namespace {
 
@@ -46,7 +48,6 @@ bool Footprint::overlaps(const Memory& memory) const {
 }
 
 void check_span(std::string_view operation, const RawSpan& span) {
-  check_shape(operation, span.shape, span.type);
   if (span.strides.size() != span.shape.size()) {
     raise<ShapeError>("{}: the strides {} do not match the shape {}; give one for each axis",
                       operation, to_string(span.strides), to_string(span.shape));
@@ -73,7 +74,6 @@ void check_span(std::string_view operation, const RawSpan& span) {
 }
 
 void check_writable(std::string_view operation, const RawSpan& span) {
-  check_span(operation, span);
   if (is_row_major(span.shape, span.strides) || element_count(span.shape) == 0) return;
   std::int64_t reach = size_of(span.type);
   for (const auto& [step, extent] : steps_of(span)) {
@@ -109,7 +109,7 @@ std::shared_ptr<Memory> memory_of(const RawSpan& span) {
   const Footprint footprint(span);
   DeviceMemorySpace* space = space_of(span);
   if (space == nullptr || footprint.bytes == 0)
-    return std::make_shared<Memory>(footprint.start, footprint.bytes, space);
+    return make_recycled<Memory>(footprint.start, footprint.bytes, space);
   return space->wrap(footprint.start, footprint.bytes, span.target.stream());
 }
 

@@ -10,20 +10,21 @@ namespace onepass::detail {
 
 /// The bytes from a span's lowest element to the end of its highest.
 struct Footprint {
+  Footprint() = default;
   explicit Footprint(const RawSpan& span);
 
   [[nodiscard]] bool overlaps(const Memory& memory) const;
 
-  char* start;
+  char* start = nullptr;
   std::size_t bytes = 0;
   /// From `start` to the span's first element, in bytes. Negative strides make it positive.
   std::int64_t offset = 0;
 };
 
-/// Refuses a span that cannot be real memory.
+/// Refuses a span that cannot be real memory. `check_shape` has accepted its shape.
 void check_span(std::string_view operation, const RawSpan& span);
 
-/// Also refuses a span that names an element twice.
+/// Refuses a span that `check_span` has accepted, if it names an element twice.
 void check_writable(std::string_view operation, const RawSpan& span);
 
 /// Whether some element of one may be an element of the other.

@@ -106,7 +106,7 @@ void BoundViews::prepare_successors() {
   for (std::size_t i = 0; i < views_.size(); ++i) {
     if (!arguments_[i].is_writable || arguments_[i].array == nullptr) continue;
     // A new buffer, since the old one's copies on other devices will be out of date.
-    auto buffer = std::make_shared<Buffer>(views_[i].memory);
+    auto buffer = make_recycled<Buffer>(views_[i].memory);
     buffer->late_errors = late_errors_;
     const Node& array = **arguments_[i].array;
     views_[i].successor = stored_node(array.type, array.shape, array.target, std::move(buffer));

@@ -57,11 +57,12 @@ template <class T> DEVICE T wrapping_negate(T a) { return 0 - (Word<T>)a; }
 template <class T> DEVICE T wrapping_abs(T a) { return a < 0 ? wrapping_negate(a) : a; }
 )"},
     {"total_", R"(
-template <class T> DEVICE bool is_minus_one(T a) { return (T)-1 < (T)1 && a == (T)-1; }
+// To divide by 0 or -1 is to multiply by it. A branch would keep later loads from starting early.
+template <class T> DEVICE bool is_special(T b) { return b == 0 || ((T)-1 < (T)1 && b == (T)-1); }
 template <class T> DEVICE T total_divide(T a, T b) {
-  return b == 0 ? 0 : is_minus_one(b) ? wrapping_negate(a) : a / b;
+  return wrapping_multiply<T>(a / (is_special(b) ? 1 : b), is_special(b) ? b : 1);
 }
-template <class T> DEVICE T total_modulo(T a, T b) { return b == 0 || is_minus_one(b) ? 0 : a % b; }
+template <class T> DEVICE T total_modulo(T a, T b) { return a % (is_special(b) ? 1 : b); }
 template <class T> DEVICE T total_shift_left(T a, T count) {
   return (Word<T>)count < 8 * sizeof(T) ? (Word<T>)a << count : 0;
 }
@@ -172,6 +173,37 @@ template <class P> DEVICE void store_global_pack(void* to, P pack) {
   }
 }
 )"},
+    {"Square<", R"(
+// A tile of a matrix with rows of `width`. Neighbouring threads take neighbouring columns, and each
+// has `packs` elements.
+template <int side, int packs> struct Square {
+  i64 width, left, first;
+  __device__ Square(i64 tile, i64 width) : width(width) {
+    const u32 number = tile / (side * side), in_row = (width + side - 1) / side;
+    left = (i64)(number % in_row) * side;
+    first = (i64)(number / in_row) * side * width + left;
+  }
+  static __device__ u32 row(int k) { return threadIdx.x / side + k * (side / packs); }
+  static __device__ u32 column() { return threadIdx.x % side; }
+  __device__ i64 own(int k) const { return first + row(k) * width + column(); }
+  // Its mirror image. Neighbouring threads then have neighbouring rows.
+  __device__ i64 mirrored(int k) const { return first + column() * width + row(k); }
+  __device__ bool has_column() const { return left + column() < width; }
+  __device__ bool is_whole(i64 count) const {
+    return left + side <= width && first - left + side * width <= count;
+  }
+  // From the values at mirrored places to those at the thread's own.
+  template <class T> static __device__ void mirror(Pack<T, 1> (&values)[packs]) {
+    __shared__ T cells[side][side + 1];  // The odd length spreads a column over all banks.
+    __syncthreads();
+#pragma unroll
+    for (int k = 0; k < packs; ++k) cells[column()][row(k)] = values[k].at[0];
+    __syncthreads();
+#pragma unroll
+    for (int k = 0; k < packs; ++k) values[k].at[0] = cells[row(k)][column()];
+  }
+};
+)"},
     {"atomic_", R"(
 template <class T> DEVICE T atomic_exchange(T* at, T value) {
   return bit_cast<T>(atomicExch((Word<T>*)at, bit_cast<Word<T>>(value)));
@@ -198,18 +230,24 @@ DEVICE float atomic_max(float* at, float value) { return atomic_extreme<false>(a
 DEVICE double atomic_min(double* at, double value) { return atomic_extreme<true>(at, value); }
 DEVICE double atomic_max(double* at, double value) { return atomic_extreme<false>(at, value); }
 )"},
-    {"from_thread<", R"(
-DEVICE u64 through_block(u64 bits, u32 thread) {
+    {"through_block(", R"(
+DEVICE u64 swap_in_block(u64 bits, u32 thread) {
   __shared__ u64 cells[256];
   __syncthreads();
-  cells[threadIdx.x] = bits;
+  cells[threadIdx.y * blockDim.x + threadIdx.x] = bits;
   __syncthreads();
   return cells[thread];
 }
+// The value that another thread of the block has.
+template <class T> DEVICE T through_block(T value, u32 thread) {
+  return bit_cast<T>((Word<T>)swap_in_block(bit_cast<Word<T>>(value), thread));
+}
+)"},
+    {"from_thread<", R"(
 // The value that another thread of the team has. Both lie in an aligned group of `reach`.
 template <int team, int reach, class T> DEVICE T from_thread(T value, u32 thread) {
+  if (reach > 32) return through_block(value, thread);
   const Word<T> bits = bit_cast<Word<T>>(value);
-  if (reach > 32) return bit_cast<T>((Word<T>)through_block(bits, thread));
   const u32 members = team >= 32 ? ~0u : ~(~0u << team % 32) << (threadIdx.x & 31 & -team);
   return bit_cast<T>((Word<T>)__shfl_sync(members, +bits, thread & 31));
 }

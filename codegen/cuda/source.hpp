@@ -32,8 +32,20 @@ struct CudaSource {
 /// table)`. The table is the launch's arguments followed by `schedule`. Any grid covers all the
 /// work: blocks stride over tiles in x, and over groups in y.
 struct CudaStages : CudaSource {
+  enum class Tile : std::uint8_t {
+    /// Consecutive indices.
+    run,
+    /// A square of the extent, with this `side`.
+    square,
+    /// One row of the extent. The block is as wide as that, and as high as a team is large.
+    row,
+  };
+  Tile tile = Tile::run;
+  /// For a `row`, the most that there may be.
   int block_threads = 0;
+  /// Of a `run`.
   std::int64_t tile_elements = 0;
+  static constexpr int side = 32;
   std::uint32_t groups = 0;
   std::vector<std::uint64_t> schedule;
 
@@ -45,7 +57,7 @@ struct CudaStages : CudaSource {
   std::vector<Alignment> alignments;
 };
 
-/// Only a kernel with teams may have a height. There are no rounds.
+/// There are no rounds.
 CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit);
 
 /// Its parameters are `(int64 first_block[3], Fault* fault, table)`. `first_block` is added to

@@ -1,4 +1,5 @@
-// The stages of kernels that loop over rows. A team is part of a warp, a warp, or a whole block.
+// The stages of kernels that loop over rows. A team is part of a warp, a warp, a whole block, or a
+// column of a block's threads.
 #pragma once
 
 #include "codegen/cuda/printer.hpp"

@@ -15,8 +15,9 @@
 
 #include <atomic>
 
-#include "codegen/llvm/long_code.hpp"
+#include "codegen/llvm/pass_choice.hpp"
 #include "codegen/llvm/simd.hpp"
+#include "ir/passes.hpp"
 #include "ir/strict_floats.hpp"
 
 namespace onepass::detail {
@@ -43,31 +44,6 @@ std::unique_ptr<llvm::TargetMachine> make_target_machine(const Machine& machine)
                                   llvm::CodeModel::Small, llvm::CodeGenOptLevel::Less));
 }
 
-/// A target machine is slow to set up and serves one thread at a time, so idle ones are kept.
-class TargetMachineLease {
- public:
-  explicit TargetMachineLease(const Machine& machine) : is_host_(&machine == &host_machine()) {
-    if (is_host_) target_.reset(idle().exchange(nullptr));
-    if (target_ == nullptr) target_ = make_target_machine(machine);
-  }
-  TargetMachineLease(const TargetMachineLease&) = delete;
-  TargetMachineLease& operator=(const TargetMachineLease&) = delete;
-  ~TargetMachineLease() {
-    if (is_host_) target_.reset(idle().exchange(target_.release()));
-  }
-
-  llvm::TargetMachine* operator->() const { return target_.get(); }
-
- private:
-  static std::atomic<llvm::TargetMachine*>& idle() {
-    static std::atomic<llvm::TargetMachine*> spare;
-    return spare;
-  }
-
-  bool is_host_;
-  std::unique_ptr<llvm::TargetMachine> target_;
-};
-
 Isa isa_of(const llvm::MCSubtargetInfo& processor, bool has_vector_math) {
   const auto has = [&](const char* features) { return processor.checkFeatures(features); };
   Isa isa;
@@ -76,6 +52,8 @@ Isa isa_of(const llvm::MCSubtargetInfo& processor, bool has_vector_math) {
     isa = has("+avx512f,+avx512bw,+avx512dq,+avx512vl") ? Isa{512, 32, true, true, 'e'}
           : has("+avx2,+fma")                           ? Isa{256, 16, false, true, 'd'}
                                                         : Isa{128, 16, false, false, 'b'};
+    // Only AMD has SSE4a. On Zen 4, prefetching costs a long reduction a fifth of its speed.
+    isa.follows_streams = isa.is_avx512 && has("+sse4a");
   }
   if (!has_vector_math) isa.vector_abi = 0;
   return isa;
@@ -93,6 +71,60 @@ void tidy(llvm::Function& function) {
   llvm::PromoteMemToReg(locals, dominators);
 }
 
+class Generator {
+ public:
+  Generator(const Machine& machine, CpuOutput output)
+      : machine_(machine),
+        output_(output),
+        target_(make_target_machine(machine)),
+        isa_(isa_of(*target_->getMCSubtargetInfo(), machine.has_vector_math)) {
+    if (output == CpuOutput::llvm_ir) return;
+    const auto type = output == CpuOutput::object ? llvm::CodeGenFileType::ObjectFile
+                                                  : llvm::CodeGenFileType::AssemblyFile;
+    if (target_->addPassesToEmitFile(passes_, stream_, nullptr, type))
+      raise<DeviceError>("cpu: LLVM cannot write code for {}", machine.triple);
+  }
+
+  std::string compile(std::span<const Function> bodies, Lineup lineup) {
+    llvm::LLVMContext context;
+    context.setDiscardValueNames(output_ == CpuOutput::object);
+    llvm::Module module("onepass", context);
+    module.setTargetTriple(triple_argument(machine_.triple));
+    module.setDataLayout(target_->createDataLayout());
+    for (std::size_t i = 0; i < bodies.size(); ++i) {
+      emit_entry(module, entry_name(i), narrow_integers(bodies[i]), isa_, lineup);
+      tidy(*module.getFunction(entry_name(i)));
+    }
+    choose_passes(module, bodies);
+
+    bytes_.clear();
+    if (llvm::verifyModule(module, &stream_)) internal_error(bytes_.str());
+    if (output_ == CpuOutput::llvm_ir) {
+      module.print(stream_, nullptr);
+    } else {
+      passes_.run(module);
+    }
+    compiled_ += module.getInstructionCount();
+    return std::string(bytes_);
+  }
+
+  /// The passes never give back the room that their tables have grown to.
+  [[nodiscard]] bool is_worn() const {
+    constexpr std::size_t most_instructions = 20'000;
+    return compiled_ > most_instructions;
+  }
+
+ private:
+  const Machine& machine_;
+  CpuOutput output_;
+  std::unique_ptr<llvm::TargetMachine> target_;
+  Isa isa_;
+  llvm::SmallString<0> bytes_;
+  llvm::raw_svector_ostream stream_{bytes_};
+  llvm::legacy::PassManager passes_;
+  std::size_t compiled_ = 0;
+};
+
 }  // namespace
 
 std::string describe_compiler(const Machine& machine) {
@@ -107,35 +139,16 @@ std::string describe_compiler(const Machine& machine) {
 std::string compile_for_cpu(std::span<const Function> bodies, const Machine& machine,
                             CpuOutput output, Lineup lineup) {
   const StrictFloats strict;
-  const TargetMachineLease target(machine);
-  llvm::LLVMContext context;
-  context.setDiscardValueNames(output == CpuOutput::object);
-  llvm::Module module("onepass", context);
-  module.setTargetTriple(triple_argument(machine.triple));
-  module.setDataLayout(target->createDataLayout());
+  if (&machine != &host_machine() || output != CpuOutput::object)
+    return Generator(machine, output).compile(bodies, lineup);
 
-  const Isa isa = isa_of(*target->getMCSubtargetInfo(), machine.has_vector_math);
-  for (std::size_t i = 0; i < bodies.size(); ++i) {
-    emit_entry(module, entry_name(i), bodies[i], isa, lineup);
-    tidy(*module.getFunction(entry_name(i)));
-  }
-  keep_compile_time_linear(module);
-
-  llvm::SmallString<0> bytes;
-  llvm::raw_svector_ostream stream(bytes);
-  if (llvm::verifyModule(module, &stream)) internal_error(bytes.str());
-  if (output == CpuOutput::llvm_ir) {
-    module.print(stream, nullptr);
-  } else {
-    llvm::legacy::PassManager passes;
-    const auto type = output == CpuOutput::object ? llvm::CodeGenFileType::ObjectFile
-                                                  : llvm::CodeGenFileType::AssemblyFile;
-    if (target->addPassesToEmitFile(passes, stream, nullptr, type)) {
-      raise<DeviceError>("cpu: LLVM cannot write code for {}", machine.triple);
-    }
-    passes.run(module);
-  }
-  return std::string(bytes);
+  // Setting one up takes longer than a small kernel, and it serves one thread at a time.
+  static std::atomic<Generator*> idle;
+  std::unique_ptr<Generator> generator(idle.exchange(nullptr));
+  if (generator == nullptr) generator = std::make_unique<Generator>(machine, output);
+  std::string object = generator->compile(bodies, lineup);
+  if (!generator->is_worn()) generator.reset(idle.exchange(generator.release()));
+  return object;
 }
 
 }  // namespace onepass::detail

@@ -8,6 +8,19 @@
 namespace onepass::detail {
 namespace {
 
+/// Whether the index is of the form `x * 3 + uniform`, whose lanes share vector loads.
+bool has_tiny_step(const Function& body, const Divergence& divergence, Id index) {
+  while (body[index].op == Op::add) {
+    const auto [a, b, c, d, e] = body[index].operands;
+    if (!divergence.is_uniform(a) && !divergence.is_uniform(b)) return false;
+    index = divergence.is_uniform(a) ? b : a;
+  }
+  const auto [x, step, c, d, e] = body[index].operands;
+  return body[index].op == Op::multiply && divergence.variation(x) == Variation::consecutive &&
+         body[step].op == Op::constant &&
+         is_tiny_step(static_cast<std::int64_t>(body[step].immediate));
+}
+
 /// The vector work of a body, leaving out what happens only on the way to an error.
 struct Census {
   Census(const Function& body, const Divergence& divergence) {
@@ -21,8 +34,10 @@ struct Census {
         depths[id] = depths[parent] + (body[parent].op == Op::loop ? 1 : 0);
       }
       if (op == Op::if_ && instruction.has_flag(flag::unlikely)) id = regions.end[id];
+      has_rows |= op == Op::index && instruction.immediate == 1;
       goes_by_lane |= has(op, trait::atomic) ||
-                      (is_access(op) && divergence.variation(second) > Variation::consecutive);
+                      (is_access(op) && divergence.variation(second) > Variation::consecutive &&
+                       !(op == Op::load && has_tiny_step(body, divergence, second)));
       if (op == Op::read && depths[id] > depths[first] &&
           divergence.variation(first) == Variation::varying) {
         loop_state.insert(first);
@@ -35,6 +50,7 @@ struct Census {
 
   void count(DType type, int depth) {
     ++length;
+    widest = std::max(widest, bit_width(type));
     if (type == DType::bool_ || depth < deepest) return;
     if (depth > deepest) narrow = wide = 0;
     deepest = depth;
@@ -42,6 +58,8 @@ struct Census {
   }
 
   int length = 0;
+  int widest = 0;
+  bool has_rows = false;
   bool goes_by_lane = false;
   /// The varying variables that loops carry from pass to pass.
   std::set<Id> loop_state;
@@ -62,18 +80,30 @@ unsigned interleave(const Census& census, const Isa& isa) {
   return census.deepest > 0 && four_fit ? 4 : 2;
 }
 
+unsigned lane_bits_for(const Census& census, Lineup lineup) {
+  const bool is_plain = lineup.team == 0 && census.deepest == 0 && !census.goes_by_lane;
+  if (is_plain && census.widest <= 16 && census.narrow > 0) return 16;
+  return 3 * census.wide > census.narrow ? 64 : 32;
+}
+
+/// Single elements take too long if each one loops, or if there are some in every row.
+unsigned tail_lanes_for(const Census& census, unsigned lanes, unsigned per_register) {
+  constexpr int short_body = 40;
+  if (census.deepest > 0) return lanes >= 4 * per_register ? per_register : 0;
+  return census.has_rows && census.length <= short_body && lanes >= 16 ? lanes / 4 : 0;
+}
+
 }  // namespace
 
 LaneCount choose_lane_count(const Function& body, const Divergence& divergence, const Isa& isa,
                             Lineup lineup) {
   const Census census(body, divergence);
-  const unsigned lane_bits = 3 * census.wide > census.narrow ? 64 : 32;
+  const unsigned lane_bits = lane_bits_for(census, lineup);
   if (lineup.team > 0) return {lineup.team, 0, lane_bits};
   const unsigned registers = lineup.has_short_rows ? 1 : interleave(census, isa);
   const unsigned per_register = isa.vector_bits / lane_bits;
   const unsigned lanes = std::min<unsigned>(max_lanes, registers * per_register);
-  const bool has_long_tail = census.deepest > 0 && lanes >= 4 * per_register;
-  return {lanes, has_long_tail ? per_register : 0, lane_bits};
+  return {lanes, tail_lanes_for(census, lanes, per_register), lane_bits};
 }
 
 }  // namespace onepass::detail

@@ -6,6 +6,9 @@
 
 namespace onepass::detail {
 
+/// Up to here it pays to load the elements between the lanes too, and then to pick.
+constexpr bool is_tiny_step(std::int64_t step) { return -4 <= step && step <= 4; }
+
 struct LaneCount {
   unsigned lanes;
   /// For what is left of a run, if single elements would take too long. Otherwise 0.

@@ -66,9 +66,8 @@ struct Linker {
   std::atomic<std::uint64_t> libraries_made = 0;
 };
 
-/// Never destroyed, so that kernels also run from static destructors.
 Linker& linker() {
-  static Linker& instance = *new Linker;
+  static Linker instance;
   return instance;
 }
 

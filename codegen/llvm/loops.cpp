@@ -8,9 +8,11 @@
 // Each value is computed in the outermost place possible. A comparison of the index with a bound
 // has one answer throughout a run, so guards and bounds checks leave the vector loop. The single
 // elements serve as the tail, as the head before aligned stores, around each change of answer, and
-// wherever a check fails. A team has its own loops, and so is just one vector for each row.
+// wherever a check fails. A team has its own loops, and so is just one vector for each row. A row
+// of a fixed, tiny width is a few short vectors.
 #include <llvm/IR/Module.h>
 
+#include <bit>
 #include <cstddef>
 
 #include "codegen/llvm/body.hpp"
@@ -27,6 +29,7 @@ class EntryEmitter {
         divergence_(body, Team::lanes),
         count_(choose_lane_count(body, divergence_, isa, lineup)),
         is_team_(lineup.team > 0),
+        fixed_width_(has_runs() ? 0 : lineup.fixed_width),
         b_(entry.getContext(), isa, 1, count_.lane_bits) {
     frame_.arguments = entry.getArg(0);
     frame_.tile = entry.getArg(1);
@@ -38,8 +41,8 @@ class EntryEmitter {
     x_begin_ = frame_.read(b_, offsetof(Tile, x_begin));
     x_end_ = frame_.read(b_, offsetof(Tile, x_end));
     x_ = b_.new_local(b_.getInt64Ty());
-    if (std::ranges::any_of(body_.code,
-                            [](auto& each) { return each.has_flag(flag::write_only); })) {
+    const auto may_stream = [](const Instruction& each) { return each.has_flag(flag::write_only); };
+    if (fixed_width_ == 0 && std::ranges::any_of(body_.code, may_stream)) {
       frame_.streaming = b_.CreateIsNotNeg(frame_.read(b_, offsetof(Tile, phase)));
     }
     emit_level(Level::launch, frame_);
@@ -56,6 +59,19 @@ class EntryEmitter {
   }
 
  private:
+  [[nodiscard]] bool widens_index(Id id) const {
+    return body_[id].op == Op::cast && divergence_.follows_index(id) &&
+           size_of(body_[id].type) > size_of(body_[body_[id].operands[0]].type);
+  }
+
+  /// Whether a row may be more than one run.
+  [[nodiscard]] bool has_runs() const {
+    for (Id id = 0; id < body_.size(); ++id) {
+      if (divergence_.ends_runs(id) || widens_index(id)) return true;
+    }
+    return false;
+  }
+
   llvm::Value* load(llvm::Value* counter) { return b_.CreateLoad(b_.getInt64Ty(), counter); }
 
   llvm::Value* advance(llvm::Value* counter, llvm::Value* from, unsigned step) {
@@ -91,6 +107,7 @@ class EntryEmitter {
       emit_step(count_.lanes, Level::run, frame_);
       return;
     }
+    if (fixed_width_ > 0) return emit_fixed_row();
     b_.CreateStore(x_begin_, x_);
     repeat("stretch", [&] {
       llvm::BasicBlock* next = b_.new_block("next_stretch");
@@ -107,6 +124,15 @@ class EntryEmitter {
       b_.SetInsertPoint(next);
       return b_.CreateICmpSLT(load(x_), x_end_);
     });
+  }
+
+  void emit_fixed_row() {
+    for (unsigned x = 0; x < fixed_width_;) {
+      const unsigned lanes = std::bit_floor(fixed_width_ - x);
+      frame_.x = b_.getInt64(x);
+      emit_step(lanes, Level::run, frame_);
+      x += lanes;
+    }
   }
 
   void require(llvm::Value* condition, llvm::BasicBlock* otherwise) {
@@ -198,10 +224,7 @@ class EntryEmitter {
     for (Id id = 0; id < body_.size(); ++id) {
       const auto [left, right, c, d, e] = body_[id].operands;
       const Op op = body_[id].op;
-      if (op == Op::cast && divergence_.follows_index(id) &&
-          size_of(body_[id].type) > size_of(body_[left].type)) {
-        stop_before_wrap(left);
-      }
+      if (widens_index(id)) stop_before_wrap(left);
       if (!divergence_.ends_runs(id)) continue;
       const bool index_is_left = divergence_.follows_index(left);
       const Id index = index_is_left ? left : right;
@@ -220,6 +243,7 @@ class EntryEmitter {
   const Divergence divergence_;
   const LaneCount count_;
   const bool is_team_;
+  const unsigned fixed_width_;
   Simd b_;
   Frame frame_;
   llvm::Value* x_ = nullptr;

@@ -82,12 +82,12 @@ Machine restricted(Machine processor, std::string_view choice) {
 }
 
 const Machine& host_machine() {
-  static const Machine& host = *[] {
+  static const Machine host = [] {
     const char* choice = std::getenv("ONEPASS_CPU");
     Machine machine = restricted(this_processor(), choice != nullptr ? choice : "");
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
-    return new Machine(std::move(machine));
+    return machine;
   }();
   return host;
 }

@@ -32,6 +32,8 @@ struct Isa {
   bool has_fma = false;
   /// The letter in the names of its vector maths functions, or 0 to call scalar ones.
   char vector_abi = 0;
+  /// Whether prefetch instructions only slow a steady stream down.
+  bool follows_streams = false;
 };
 
 /// How a body's threads are put on lanes.
@@ -40,6 +42,8 @@ struct Lineup {
   bool has_short_rows = false;
   /// Unless 0, the lanes are exactly one team of this size.
   unsigned team = 0;
+  /// Unless 0, every tile has whole rows of this many elements.
+  unsigned fixed_width = 0;
 };
 
 }  // namespace onepass::detail

@@ -3,6 +3,7 @@
 // suits every element type.
 #include <llvm/IR/Module.h>
 
+#include "codegen/llvm/lane_count.hpp"
 #include "codegen/llvm/simd.hpp"
 
 namespace onepass::detail {
@@ -140,9 +141,40 @@ class Accessor {
     return b_.either(is_mask(active) ? b_.all(active) : active, by_steps, by_addresses);
   }
 
+  /// The step from lane to lane, if `load_and_pick` suits it. Otherwise 0.
+  [[nodiscard]] int tiny_step() const {
+    constexpr unsigned least_lanes = 8;
+    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(place_.index.step);
+    const std::int64_t step = constant != nullptr ? constant->getSExtValue() : 0;
+    return parts_ == 1 && b_.lanes >= least_lanes && is_tiny_step(step) ? static_cast<int>(step)
+                                                                        : 0;
+  }
+
+  /// The last vector overlaps the one before, so that none reaches past the outermost element.
+  llvm::Value* load_and_pick(int step) {
+    const int lanes = static_cast<int>(b_.lanes);
+    const int lowest = std::min(0, step * (lanes - 1));
+    const int length = std::abs(step) * (lanes - 1) + 1;
+    llvm::Type* type = b_.vector_of(part_type_);
+    llvm::Value* picked = llvm::PoisonValue::get(type);
+    for (int start = 0; start < length; start += lanes) {
+      const int first = lowest + std::min(start, length - lanes);
+      llvm::Value* address = part_at(b_.CreateAdd(place_.index.value, b_.getInt64(first)), 0);
+      llvm::SmallVector<int, 32> picks;
+      for (int lane = 0; lane < lanes; ++lane) {
+        const int at = lane * step - first;
+        picks.push_back(0 <= at && at < lanes ? lanes + at : lane);
+      }
+      picked =
+          b_.CreateShuffleVector(picked, b_.CreateAlignedLoad(type, address, alignment_), picks);
+    }
+    return picked;
+  }
+
   llvm::Value* gather(unsigned part) {
     llvm::Type* type = b_.vector_of(part_type_);
     const auto by_steps = [&] {
+      if (const int step = tiny_step(); step != 0) return load_and_pick(step);
       llvm::Value* vector = llvm::PoisonValue::get(type);
       for (unsigned lane = 0; lane < b_.lanes; ++lane) {
         llvm::Value* value = b_.CreateAlignedLoad(part_type_, lane_address(lane, part), alignment_);
@@ -210,6 +242,7 @@ class Accessor {
   }
 
   void prefetch() {
+    if (b_.isa.follows_streams && place_.memory.has_flag(flag::steady)) return;
     const bool is_far = place_.memory.has_flag(flag::prefetch_far);
     if (!is_far && !place_.memory.has_flag(flag::prefetch_near)) return;
     const unsigned distance = is_far ? 4096 : 1024;

@@ -2,6 +2,7 @@ target_sources(onepass_frontend PRIVATE
   aggregates.cpp
   dataset.cpp
   partial.cpp
+  partitions.cpp
   pass.cpp
   plan.cpp
   progress_bar.cpp

@@ -5,6 +5,7 @@
 #include <onepass/reduce.hpp>
 
 #include "frontend/columns.hpp"
+#include "frontend/eager.hpp"
 #include "frontend/nodes.hpp"
 #include "ir/arithmetic.hpp"
 #include "ir/strict_floats.hpp"
@@ -64,7 +65,7 @@ Array<> array_of(const Scalar& scalar, Target target) {
   std::memcpy(memory->data, &scalar.bits, part);
   if (is_complex(scalar.type))
     std::memcpy(static_cast<char*>(memory->data) + part, &scalar.imaginary_bits, part);
-  return Array<>(stored_node(scalar.type, Shape{}, target, std::make_shared<Buffer>(memory)));
+  return Array<>(array_from(memory, scalar.type, Shape{}, target));
 }
 
 }  // namespace

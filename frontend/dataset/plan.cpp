@@ -41,7 +41,6 @@ std::vector<Partition> cut_files(const Source& source, std::span<const WantedCol
     std::vector<std::vector<FilePart>> parts((source.files.size() + step - 1 - ranks.rank) / step);
     for_each_file(parts.size(), [&](std::size_t i) {
       const SourceFile& file = source.files[ranks.rank + i * step];
-      source.require_unchanged(file);
       assuming_threads(usual_threads, [&] { parts[i] = file.table->parts(columns, memory); });
     });
     std::string message;

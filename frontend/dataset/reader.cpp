@@ -31,7 +31,6 @@ void Reader::start(const Partition& partition, std::launch when) {
     const Helpers until_done = std::move(helper);
     const Timed within(frame);
     const SourceFile& file = source_.files[expected_.file];
-    source_.require_unchanged(file);
     Table table = table_of(file.table->read(expected_.part, expected_columns_), target_);
     if (uploads) upload(table, target_);
     return table;

@@ -1,9 +1,9 @@
-// A dataset's rows: collected, written, or handed out by the partition.
-#include <algorithm>
+// A dataset's rows: collected or written.
 #include <onepass/eval.hpp>
 
 #include "frontend/columns.hpp"
 #include "frontend/dataset/pass.hpp"
+#include "frontend/dataset/same_columns.hpp"
 #include "runtime/io/csv/csv.hpp"
 #include "runtime/io/hdf5/hdf5.hpp"
 #include "runtime/io/new_file.hpp"
@@ -11,51 +11,9 @@
 namespace onepass {
 namespace {
 
-using detail::ColumnType;
 using detail::DatasetAccess;
-using detail::raise;
 using detail::Recipe;
-using detail::TableAccess;
 using namespace detail::datasets;
-
-/// Holds each partition to the columns of the first.
-class SameColumns {
- public:
-  [[nodiscard]] bool has_seen_any() const { return !names_.empty(); }
-
-  /// The table with its columns in the order of the first.
-  Table conform(const Table& table) {
-    if (names_.empty()) names_ = table.names();
-    for (const std::string& name : names_) {
-      if (!table.contains(name)) refuse(name);
-    }
-    if (TableAccess::names(table).size() > names_.size()) {
-      for (const std::string& name : TableAccess::names(table)) {
-        if (std::ranges::count(names_, name) == 0) refuse(name);
-      }
-    }
-    Table ordered = table.select(names_);
-    for (std::size_t i = 0; i < names_.size(); ++i) {
-      const ColumnType type = TableAccess::columns(ordered)[i].type();
-      if (i == types_.size()) types_.push_back(type);
-      if (type == types_[i]) continue;
-      raise<TypeError>(R"(Dataset: column "{}" is {} in one partition and {} in another; have )"
-                       "map_partitions give it one type",
-                       names_[i], name_of(types_[i]), name_of(type));
-    }
-    return ordered;
-  }
-
- private:
-  [[noreturn]] static void refuse(const std::string& name) {
-    raise<KeyError>(R"(Dataset: only some partitions have a column "{}"; have map_partitions give )"
-                    "the same columns each time",
-                    name);
-  }
-
-  std::vector<std::string> names_;
-  std::vector<ColumnType> types_;
-};
 
 /// Brings all rows, in order, to all ranks or to the first.
 class Delivery final : public Consumer {
@@ -174,77 +132,6 @@ void write_csv(const std::string& path, const Dataset& dataset, const CsvWriteOp
 
 void write_hdf5(const std::string& path, const Dataset& dataset, const Hdf5WriteOptions& options) {
   write(path, dataset, "write_hdf5", [&] { return detail::hdf5_writer(path, options); });
-}
-
-/// Each rank goes at its own pace. They meet once, however their loops end.
-class detail::Partitions::State {
- public:
-  explicit State(const Recipe& recipe)
-      : pass_({recipe}, datasets::Pass::Purpose::rows, "partitions") {
-    pass_.settle_types();
-  }
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
-
-  ~State() {
-    try {
-      if (std::uncaught_exceptions() > exceptions_) {
-        pass_.ranks().attempt([] { throw Error("an exception ended the loop over partitions()"); });
-      }
-      end();
-    } catch (...) {  // NOLINT(bugprone-empty-catch): this rank has left its loop already.
-    }
-  }
-
-  /// No rows at the end.
-  Table next() {
-    Table table;
-    if (has_ended_) return table;
-    pass_.ranks().attempt([&] {
-      Table rows;
-      while (rows.rows() == 0) {
-        pass_.report_turns(turn_);
-        if (turn_ == pass_.turns()) return;
-        // The types are settled, so there is always a result.
-        if (const auto results = pass_.compute(turn_++)) rows = results->front();
-      }
-      rows = columns_.conform(rows);
-      eval(rows);
-      table = rows;
-    });
-    if (table.rows() == 0) end();
-    return table;
-  }
-
- private:
-  void end() {
-    if (!std::exchange(has_ended_, true)) pass_.ranks().meet();
-  }
-
-  datasets::Pass pass_;
-  SameColumns columns_;
-  std::size_t turn_ = 0;
-  bool has_ended_ = false;
-  const int exceptions_ = std::uncaught_exceptions();
-};
-
-detail::Partitions::Partitions(const Recipe& recipe) : state_(std::make_unique<State>(recipe)) {}
-detail::Partitions::Partitions(Partitions&&) noexcept = default;
-detail::Partitions& detail::Partitions::operator=(Partitions&&) noexcept = default;
-detail::Partitions::~Partitions() = default;
-
-detail::Partitions::Iterator detail::Partitions::begin() {
-  if (current_.rows() == 0) advance();
-  return Iterator(*this);
-}
-
-void detail::Partitions::advance() {
-  current_ = {};
-  if (state_ != nullptr) current_ = state_->next();
-}
-
-detail::Partitions Dataset::partitions() const {
-  return detail::Partitions(DatasetAccess::recipe(*this));
 }
 
 }  // namespace onepass

@@ -28,6 +28,11 @@ ColumnType widened(ColumnType refused, ColumnType needed) {
   return breadth(refused) < breadth(real_type) ? real_type : text_type;
 }
 
+/// Where all cells have quotes, this is what a stretch of missing numbers looks like.
+bool is_blank(const Column& column) {
+  return column.texts != nullptr && column.texts->size() == 1 && column.texts->front().empty();
+}
+
 std::string message_of(const std::vector<WantedColumn>& columns) {
   std::string message;
   for (const WantedColumn& column : columns) {
@@ -45,7 +50,8 @@ MaybeType take_type(MessageReader& reader) {
 
 }  // namespace
 
-Schema::Schema(const Source& source, const std::vector<std::string>& names) : source_(source) {
+Schema::Schema(const Source& source, const std::vector<std::string>& names)
+    : source_(source), had_blanks_(names.size()) {
   for (const std::string& name : names) columns_.push_back({name});
 }
 
@@ -65,7 +71,6 @@ void Schema::take_stated_types(Ranks& ranks) {
   const std::vector<std::string> messages = ranks.share([&] {
     std::string message;
     for (std::size_t i = ranks.rank; i < source_.files.size(); i += ranks.size) {
-      source_.require_unchanged(source_.files[i]);
       for (const HostColumn& column : source_.files[i].table->read({}, columns_).columns)
         put(message, column.type);
     }
@@ -92,13 +97,22 @@ void Schema::take_stated_types(Ranks& ranks) {
 
 void Schema::settle() {
   is_settled_ = true;
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (had_blanks_[i] && !columns_[i].type) columns_[i].type = text_type;
+  }
   source_.remember_types(columns_);
 }
 
 bool Schema::admit(const Table& rows, const SourceFile& file) {
   bool fits = true;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    const ColumnType needed = TableAccess::columns(rows)[i].type();
+    const Column& column = TableAccess::columns(rows)[i];
+    if (!columns_[i].type && is_blank(column)) {
+      had_blanks_[i] = true;
+      continue;
+    }
+    const ColumnType needed = column.type();
+    if (had_blanks_[i] && !columns_[i].type && needed != text_type) fits = false;
     const ColumnType wanted = columns_[i].type.value_or(needed);
     if (needed != wanted && (is_settled_ || wanted == text_type)) {
       raise<TypeError>(R"({}: column "{}" is {} in {}, and would lose digits as the {} that other )"
@@ -115,12 +129,17 @@ bool Schema::admit(const Table& rows, const SourceFile& file) {
 
 bool Schema::agree(Ranks& ranks) {
   const bool has_widened = std::exchange(has_widened_, false);
+  const std::vector<std::string> messages = ranks.share([&] {
+    std::string own;
+    put(own, has_widened);
+    own += message_of(columns_);
+    for (std::size_t i = 0; i < columns_.size(); ++i)
+      put<bool>(own, had_blanks_[i] && !columns_[i].type);
+    return own;
+  });
   bool is_same = true;
-  for (const std::string& message : ranks.share([&] {
-         std::string own;
-         put(own, has_widened);
-         return own + message_of(columns_);
-       })) {
+  had_blanks_.assign(columns_.size(), false);
+  for (const std::string& message : messages) {
     MessageReader reader(message);
     if (reader.take<bool>()) is_same = false;
     for (WantedColumn& column : columns_) {
@@ -128,6 +147,12 @@ bool Schema::agree(Ranks& ranks) {
       if (theirs && column.type && *theirs != *column.type) is_same = false;
       if (breadth(theirs) > breadth(column.type)) column.type = theirs;
     }
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (reader.take<bool>()) had_blanks_[i] = true;
+    }
+  }
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (had_blanks_[i] && columns_[i].type.value_or(text_type) != text_type) is_same = false;
   }
   return is_same;
 }

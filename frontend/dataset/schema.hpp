@@ -32,6 +32,8 @@ class Schema {
 
   const Source& source_;
   std::vector<WantedColumn> columns_;
+  /// By column: empty texts were let through as text while it had no type. They do not give it one.
+  std::vector<bool> had_blanks_;
   bool is_settled_ = false;
   bool has_widened_ = false;
 };

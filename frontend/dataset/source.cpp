@@ -70,7 +70,6 @@ SourceFile look_at(std::string_view operation, const std::string& path) {
   SourceFile file{path, fs::file_size(path, error)};
   if (error == std::errc::not_supported)
     raise<IoError>("{}: {} cannot be read twice; save it as a plain file", operation, path);
-  if (!error) file.written = fs::last_write_time(path, error);
   if (error) raise<IoError>("{}: cannot read {}: {}", operation, path, error.message());
   return file;
 }
@@ -134,12 +133,6 @@ void Source::require(std::span<const std::string> columns) const {
           operation, file.path, name, other->path);
     }
   }
-}
-
-void Source::require_unchanged(const SourceFile& file) const {
-  const SourceFile now = look_at(operation, file.path);
-  if (now.bytes != file.bytes || now.written != file.written)
-    raise<IoError>("{}: {} has changed since it was scanned; scan it again", operation, file.path);
 }
 
 void Source::recall_types(std::span<WantedColumn> columns) const {

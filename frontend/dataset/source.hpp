@@ -21,7 +21,6 @@ struct Format {
 struct SourceFile {
   std::string path;
   std::uintmax_t bytes = 0;
-  std::filesystem::file_time_type written{};
   std::shared_ptr<const TableFile> table{};
   /// Sorted. Neighbours with the same names share them.
   std::shared_ptr<const std::vector<std::string>> names{};
@@ -33,8 +32,6 @@ class Source {
 
   /// Throws `KeyError` if some file lacks one of them.
   void require(std::span<const std::string> columns) const;
-  /// Throws `IoError` if it is no longer what was scanned.
-  void require_unchanged(const SourceFile& file) const;
 
   /// Those of the types that an earlier pass has found to hold for all rows.
   void recall_types(std::span<WantedColumn> columns) const;

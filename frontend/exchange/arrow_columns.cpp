@@ -2,10 +2,11 @@
 #include <algorithm>
 #include <limits>
 
+#include "frontend/eager.hpp"
 #include "frontend/exchange/arrow_chunk.hpp"
 #include "frontend/exchange/loan.hpp"
-#include "frontend/text_coder.hpp"
-#include "runtime/io/csv/encoding.hpp"
+#include "runtime/io/text_coder.hpp"
+#include "runtime/io/utf8.hpp"
 
 namespace onepass::detail::arrow {
 namespace {
@@ -22,8 +23,7 @@ Array<> joined(Chunks chunks, Fill fill) {
   std::shared_ptr<Memory> memory = allocate(nullptr, rows * sizeof(T), nullptr);
   T* next = static_cast<T*>(memory->data);
   for (const Chunk& chunk : chunks) fill(chunk, std::exchange(next, next + chunk.rows()));
-  return Array<>(stored_node(dtype_of<T>, Shape{rows}, default_target(),
-                             std::make_shared<Buffer>(std::move(memory))));
+  return Array<>(array_from(std::move(memory), dtype_of<T>, {rows}, default_target()));
 }
 
 /// Each row as `convert(value)`, or as `absent`.
@@ -155,7 +155,7 @@ Column read_text(const Field& field, Chunks chunks) {
     }
   });
   std::shared_ptr<const Dictionary> texts = coder.finish();
-  field.require(std::ranges::all_of(*texts, csv::is_utf8), "bytes outside UTF-8");
+  field.require(std::ranges::all_of(*texts, is_utf8), "bytes outside UTF-8");
   return {std::move(codes), ColumnKind::text, std::move(texts)};
 }
 

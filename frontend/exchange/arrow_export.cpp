@@ -6,7 +6,7 @@
 #include "frontend/columns.hpp"
 #include "frontend/exchange/arrow_abi.hpp"
 #include "runtime/evaluate.hpp"
-#include "runtime/io/csv/encoding.hpp"
+#include "runtime/io/utf8.hpp"
 
 namespace onepass {
 namespace detail::arrow {
@@ -145,7 +145,7 @@ Held<ArrowSchema> column_schema(const std::string& name, const Column& column) {
 }
 
 void check_column(const std::string& name, const Column& column) {
-  if (!csv::is_utf8(name) || name.find('\0') != std::string::npos) {
+  if (!is_utf8(name) || name.find('\0') != std::string::npos) {
     raise<ValueError>("to_arrow: the name \"{}\" is not UTF-8, or has a null character; rename it",
                       printable(name));
   }
@@ -154,7 +154,7 @@ void check_column(const std::string& name, const Column& column) {
         "to_arrow: column \"{}\" is {}, which Arrow lacks; split it with real and imag",
         printable(name), name_of(column.type()));
   }
-  if (column.texts != nullptr && !std::ranges::all_of(*column.texts, csv::is_utf8)) {
+  if (column.texts != nullptr && !std::ranges::all_of(*column.texts, is_utf8)) {
     raise<ValueError>("to_arrow: column \"{}\" has text that is not UTF-8; convert it with map",
                       printable(name));
   }

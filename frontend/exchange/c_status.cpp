@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "runtime/io/utf8.hpp"
+
 namespace onepass::detail {
 namespace {
 
@@ -10,8 +12,7 @@ thread_local std::array<char, 4096> last_error{};
 
 onepass_status report(onepass_status status, std::string_view message) {
   std::size_t length = std::min(message.size(), last_error.size() - 1);
-  const auto is_within_character = [&] { return (message[length] & 0xC0) == 0x80; };
-  while (length > 0 && length < message.size() && is_within_character()) --length;
+  while (length > 0 && length < message.size() && continues_character(message[length])) --length;
   last_error[message.copy(last_error.data(), length)] = '\0';
   return status;
 }

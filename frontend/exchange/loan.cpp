@@ -10,6 +10,7 @@ NodePtr loaned_node(std::string_view operation, const RawSpan& span,
       reinterpret_cast<std::uintptr_t>(span.data) % size_of(part_of(span.type));
   RawSpan aligned = span;
   aligned.data = static_cast<char*>(span.data) - misalignment;
+  check_shape(operation, span.shape, span.type);
   check_span(operation, aligned);
 
   DeviceMemorySpace* space = space_of(span);

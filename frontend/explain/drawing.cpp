@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "frontend/scalar_text.hpp"
+#include "ir/estimates.hpp"
 #include "ir/labels.hpp"
 
 namespace onepass::detail {
@@ -93,7 +94,7 @@ class Draughtsman {
       name = graph[term].is(role::checking) ? "bounds check" : "copy";
     }
     Box box{is_fold(graph[term].op) ? Kind::fold : Kind::work, number};
-    box.operations = {{name, 1}};
+    box.operations = {{name, times_applied(graph[term])}};
     box.detail = with_scalars(kernel, term, name);
     if (box.kind == Kind::fold && kernel.launch.share == Share::merge) box.sources = {pieces_};
     if (kernel.only_merges(term)) return add(std::move(box));

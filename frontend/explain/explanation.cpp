@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "ir/estimates.hpp"
 #include "ir/labels.hpp"
 
 namespace onepass::detail {
@@ -40,7 +41,8 @@ void count_operations(KernelFacts& kernel) {
       kernel.leaders[term] = calls.try_emplace(call, term).first->second;
     }
     const std::string name = operation_name(graph, term);
-    if (kernel.leaders[term] == term && !name.empty()) add_operation(kernel.operations, {name, 1});
+    if (kernel.leaders[term] == term && !name.empty())
+      add_operation(kernel.operations, {name, times_applied(graph[term])});
   }
 }
 

@@ -48,6 +48,43 @@ std::string hint_for(Scalar literal, std::string_view place) {
                      is_integral(literal.type) ? "integer" : "double", written, place, remedy);
 }
 
+Id before_cast(const Function& code, Id value) {
+  return code[value].op == Op::cast ? code[value].operands[0] : value;
+}
+
+/// By instruction: whether it is a double that `where` chooses among literals.
+std::vector<bool> find_choices(const Function& code) {
+  std::vector<bool> is_choice(code.size(), false);
+  const auto is_literal = [&](Id arm) {
+    return is_choice[arm] || code[before_cast(code, arm)].op == Op::constant;
+  };
+  for (Id id = 0; id < code.size(); ++id) {
+    const Instruction& each = code[id];
+    if (each.op == Op::variable || each.op == Op::read) is_choice[id] = is_choice[each.operands[0]];
+    if (each.op == Op::where && is_double(each.type))
+      is_choice[id] = is_literal(each.operands[1]) && is_literal(each.operands[2]);
+  }
+  return is_choice;
+}
+
+/// The constants that a choice is among, or the constant itself. `seen` spares it doing any twice.
+std::vector<Id> constants_behind(const Function& code, Id literal, std::vector<bool>& seen) {
+  std::vector<Id> constants;
+  for (std::vector<Id> left{literal}; !left.empty();) {
+    const Id id = left.back();
+    left.pop_back();
+    if (code[id].op == Op::constant) {
+      constants.push_back(id);
+    } else if (!seen[id] && code[id].op == Op::where) {
+      left.insert(left.end(), {code[id].operands[2], code[id].operands[1]});
+    } else if (!seen[id]) {
+      left.push_back(code[id].operands[0]);
+    }
+    seen[id] = true;
+  }
+  return constants;
+}
+
 /// A function that takes doubles means to use them. In the others, a number that the user wrote is
 /// a direct operand, while what is declared double or cast to it comes through a variable.
 std::vector<std::string> hints_in(const Callee& callee) {
@@ -55,6 +92,8 @@ std::vector<std::string> hints_in(const Callee& callee) {
   std::vector<std::string> hints;
   // By instruction: whether it is double only because of a literal.
   std::vector<bool> is_widened(code.size(), false);
+  const std::vector<bool> is_choice = find_choices(code);
+  std::vector<bool> seen(code.size(), false);
   for (Id id = 0; id < code.size(); ++id) {
     const Instruction& instruction = code[id];
     if (instruction.op == Op::parameter && is_double(instruction.type)) return {};
@@ -69,8 +108,8 @@ std::vector<std::string> hints_in(const Callee& callee) {
     Id literal = no_id;
     for (const Id operand : instruction.inputs()) {
       if (!is_double(code[operand].type)) continue;
-      const Id source = code[operand].op == Op::cast ? code[operand].operands[0] : operand;
-      if (code[source].op == Op::constant) {
+      const Id source = before_cast(code, operand);
+      if (code[source].op == Op::constant || (code[source].op == Op::read && is_choice[source])) {
         literal = source;
       } else if (is_single(code[source].type)) {
         widened_at = operand;
@@ -79,14 +118,15 @@ std::vector<std::string> hints_in(const Callee& callee) {
         is_widened[id] = is_double(instruction.type);
       }
     }
-    if (widened_at == no_id || literal > widened_at ||
-        !widens_floats(instruction.op, code[literal].type, false))
-      continue;
-    Scalar scalar;
-    scalar.type = code[literal].type;
-    scalar.bits = code[literal].immediate;
-    hints.push_back(hint_for(scalar, callee.name));
-    is_widened[id] = is_double(instruction.type) && !hints.back().empty();
+    if (widened_at == no_id || literal > widened_at) continue;
+    for (const Id constant : constants_behind(code, literal, seen)) {
+      if (!widens_floats(instruction.op, code[constant].type, false)) continue;
+      Scalar scalar;
+      scalar.type = code[constant].type;
+      scalar.bits = code[constant].immediate;
+      hints.push_back(hint_for(scalar, callee.name));
+      is_widened[id] = is_double(instruction.type) && !hints.back().empty();
+    }
   }
   return hints;
 }

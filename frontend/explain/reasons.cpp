@@ -29,8 +29,7 @@ std::string_view words_for(Cut cut) {
              "element would cost more than storing it. Fewer such reshapes would fuse.";
     case Cut::heavy:
       return "It has too many operations or inputs, with the pending steps before it, for the one "
-             "loop of the reduction or scan that "
-             "takes it. Reducing its parts one by one may fuse.";
+             "loop of the reduction or scan that takes it. Reducing its parts one by one may fuse.";
     case Cut::costly:
       return "Its elements are each used several times, by a broadcast, by shifted views or by "
              "several kernels, and computing them again would cost more than storing them.";
@@ -43,8 +42,7 @@ std::string_view words_for(Cut cut) {
       return "The reduction is needed by several kernels or in several ways, and runs only once.";
     case Cut::checked_rows:
       return "Only some rows of the reduction are used, but a take's indices must be checked in "
-             "all. "
-             "Slicing before the reduction would fuse.";
+             "all. Slicing before the reduction would fuse.";
     case Cut::user_cannot_reduce:
       return "Its user is a scan, or has too many operations or inputs to loop over the "
              "reduction's rows as well.";

@@ -94,7 +94,7 @@ class Rehearsal {
       NodeFacts& facts = facts_.at(&snapshot.node(id));
       facts.memory = round.memory_of(base);
       facts.offset = layout.offset + (round.is_input(base) ? round.facts[base].offset : 0);
-      snapshot.node(id).settle(nullptr, layout.strides, 0);
+      snapshot.node(id).settle(nullptr, Shape(layout.strides), 0);
     };
     for (const Alias& alias : round.plan.aliases) settle(alias.node, alias.base, alias.layout);
     for (Id id = 0; id < graph.size(); ++id) {

@@ -37,7 +37,7 @@ Arguments::Arguments(std::span<const std::string_view> parameters, std::size_t r
 }
 
 const Term& Arguments::named(std::string_view parameter) const {
-  static const Term& none = *new Term;
+  static const Term none;
   const auto found = std::ranges::find(parameters_, parameter);
   return found != parameters_.end() ? terms_[found - parameters_.begin()] : none;
 }

@@ -145,7 +145,7 @@ Callables make_functions() {
 }  // namespace
 
 const Callables& functions() {
-  static const Callables& table = *new Callables(make_functions());
+  static const Callables table = make_functions();
   return table;
 }
 

@@ -21,7 +21,7 @@ Term product_of(const Term& base, int factors) {
 /// By squaring. A negative exponent drops the fraction, as in numexpr.
 Array<> integer_power(const Array<>& bases, const Array<>& exponents) {
   using Int = std::int64_t;
-  static const auto& function = *new auto(vectorize<Int(Int, Int)>([](auto base, auto exponent) {
+  static const auto function = vectorize<Int(Int, Int)>([](auto base, auto exponent) {
     Expr<Int> result = where(exponent < 0 && base != 1 && base != -1, 0, 1);
     exponent = where(exponent < 0, exponent & 1, exponent);
     while_([&] { return exponent > 0; },
@@ -31,7 +31,7 @@ Array<> integer_power(const Array<>& bases, const Array<>& exponents) {
              exponent >>= 1;
            });
     return result;
-  }));
+  });
   return function(bases.astype<Int>(), exponents.astype<Int>());
 }
 

@@ -26,7 +26,7 @@ Hash key_for(std::span<const Function> bodies, Lineup lineup) {
   const NoFork no_fork;
   Hash key;
   key.add(describe_compiler(host_machine()));
-  key.add(std::array{lineup.has_short_rows ? 1U : 0U, lineup.team});
+  key.add(std::array{lineup.has_short_rows ? 1U : 0U, lineup.team, lineup.fixed_width});
   for (const Function& body : bodies) key.add(body.code);
   return key;
 }

@@ -7,8 +7,8 @@
 
 namespace onepass::detail {
 
-/// The fault of the lowest-numbered task. Work before it goes on, so that the same fault is
-/// reported however many threads run.
+/// The fault of the lowest-numbered task. Work before it goes on, so that which fault is reported
+/// does not depend on timing.
 class FirstFault {
  public:
   [[nodiscard]] bool precedes(std::int64_t task) const {

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <utility>
+
 #include "runtime/cpu/first_fault.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/cpu/tiling.hpp"
@@ -35,8 +37,19 @@ void finish_streaming() {
 #endif
 }
 
+/// One of so many runs of whole groups.
+std::span<const Stage> slice_of(std::span<const Stage> stages, std::int64_t slice,
+                                std::int64_t slices) {
+  const auto start = [&](std::int64_t number) {
+    const std::int64_t groups = std::int64_t{stages.back().group} + 1;
+    return std::ranges::lower_bound(stages, groups * number / slices, {}, &Stage::group);
+  };
+  return {start(slice), start(slice + 1)};
+}
+
 Lineup lineup_of(const Kernel& kernel) {
-  return {.team = static_cast<unsigned>(kernel.team.value_or(0))};
+  return {.team = static_cast<unsigned>(kernel.team.value_or(0)),
+          .fixed_width = static_cast<unsigned>(kernel.fixed_width)};
 }
 
 }  // namespace
@@ -59,6 +72,19 @@ CpuStages::CpuStages(const Kernel& kernel) : code_(kernel.bodies, lineup_of(kern
         widest_scratch_ = std::max<std::int64_t>(widest_scratch_, size_of(instruction.type));
     }
   }
+}
+
+CpuStages::Cost CpuStages::cost_of(const Kernel& kernel) const {
+  Cost cost;
+  std::int64_t of_group = 0;
+  std::uint32_t group = 0;
+  for (const Stage& stage : kernel.stages) {
+    if (std::exchange(group, stage.group) != stage.group) of_group = 0;
+    of_group += costs_[stage.body];
+    cost.total += costs_[stage.body];
+    cost.largest_group = std::max(cost.largest_group, of_group);
+  }
+  return cost;
 }
 
 /// Results that would not stay in cache anyway are written past it, which saves reading them first.
@@ -90,22 +116,26 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
                                         bool in_place) const {
   const Kernel& kernel = launch.kernel;
   const bool has_rows = kernel.team.has_value();
-  std::int64_t cost = launch.row_cost;
-  if (!has_rows) {
-    for (const Stage& stage : kernel.stages) cost += costs_[stage.body];
-  }
+  const auto [cost, largest_group] =
+      has_rows ? Cost{launch.row_cost, launch.row_cost} : cost_of(kernel);
+  // Cheap arithmetic waits for its data.
   const int threads =
-      threads_for(static_cast<double>(launch.extent.count()) * static_cast<double>(cost));
+      threads_for(std::max(static_cast<double>(launch.extent.count()) * static_cast<double>(cost),
+                           static_cast<double>(launch.bytes)));
 
   // Costly elements make for small tiles, so that there are enough to share out evenly.
   constexpr std::int64_t tile_work = 1 << 23;
   std::int64_t elements = has_rows ? long_tile : tile_elements(kernel, widest_scratch_);
-  if (threads > 1)
-    elements = std::min({elements, ceil_divide(tile_work, cost),
-                         ceil_divide<std::int64_t>(launch.extent.count(), threads)});
+  // Many groups of stages are shared out themselves, which keeps a short array's streams long.
+  const std::int64_t tasks_wanted = std::int64_t{8} * threads;
+  const bool shares_groups = threads > 1 && largest_group * tasks_wanted <= cost;
+  if (threads > 1) elements = std::min(elements, ceil_divide(tile_work, cost));
+  if (threads > 1 && !shares_groups)
+    elements = std::min(elements, ceil_divide<std::int64_t>(launch.extent.count(), threads));
   // The cache lines that a transposed array brings in must last until the next rows use them.
   const bool goes_down = launch.crosses_rows && kernel.scratch_slots == 0;
   const Tiling tiling(launch.extent, elements, goes_down ? max_lanes : INT64_MAX);
+  const std::int64_t slices = shares_groups ? ceil_divide(tasks_wanted, tiling.count()) : 1;
 
   Tile common;
   // In place, the loads have already brought each line into the cache.
@@ -126,20 +156,22 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
       tile.scratch =
           static_cast<char*>(scratch->data) + tile.slot_bytes * kernel.scratch_slots * worker;
     for (std::int64_t number = begin; number < end && !first_fault.precedes(number); ++number) {
-      tiling.place(number, tile);
+      tiling.place(slices == 1 ? number : number / slices, tile);
       if (has_rows) tile.scratch_origin = 0;
-      run_tile(launch, call, tile);
+      run_tile(slices == 1 ? kernel.stages : slice_of(kernel.stages, number % slices, slices),
+               launch.extent.rounds, call, tile);
       first_fault.note(number, tile.fault);
     }
     if (tile.phase != Tile::no_streaming) finish_streaming();
   };
-  parallel_for(tiling.count(), threads, std::cref(run_tiles));
+  parallel_for(tiling.count() * slices, threads, std::cref(run_tiles));
   return outcome_of(first_fault.fault());
 }
 
-void CpuStages::run_tile(const Launch& launch, const Call& call, Tile& tile) const {
-  for (const Stage& stage : launch.kernel.stages) {
-    for (tile.z = 0; tile.z < launch.extent.rounds; ++tile.z) {
+void CpuStages::run_tile(std::span<const Stage> stages, std::int64_t rounds, const Call& call,
+                         Tile& tile) const {
+  for (const Stage& stage : stages) {
+    for (tile.z = 0; tile.z < rounds; ++tile.z) {
       code_.entry(stage.body)(&call.arguments[stage.first_argument], &tile);
       if (tile.fault.site != Fault::none) return;
     }

@@ -18,9 +18,17 @@ class CpuStages final : public StagesProgram {
                                bool in_place) const override;
 
  private:
+  /// For one element.
+  struct Cost {
+    std::int64_t total = 0;
+    std::int64_t largest_group = 0;
+  };
+
+  [[nodiscard]] Cost cost_of(const Kernel& kernel) const;
   [[nodiscard]] std::int64_t streaming_phase(const Launch& launch, const Call& call) const;
 
-  void run_tile(const Launch& launch, const Call& call, Tile& tile) const;
+  void run_tile(std::span<const Stage> stages, std::int64_t rounds, const Call& call,
+                Tile& tile) const;
 
   CpuCode code_;
   std::vector<std::int64_t> costs_;

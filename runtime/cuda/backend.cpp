@@ -83,7 +83,7 @@ Device& open(int number) {
 /// With no driver to ask, any NVRTC will do, and the code is for a card that they all know.
 std::string ptx_of(const Kernel& kernel) {
   constexpr int capability = 80;
-  static const auto& nvrtc = *new Nvrtc(std::numeric_limits<int>::max());
+  static const Nvrtc nvrtc(std::numeric_limits<int>::max());
   const CudaStages source = cuda_source(kernel, cuda_large_parameter_limit);
   std::string ptx =
       nvrtc.compile(source.text, {nvrtc.architecture_for(capability).number}, source.may_contract);

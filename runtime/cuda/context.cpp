@@ -8,7 +8,7 @@ namespace onepass::detail::cuda {
 namespace {
 
 const Nvrtc& nvrtc_for(const Driver& driver) {
-  static const Nvrtc& nvrtc = *new Nvrtc(driver.version);
+  static const Nvrtc nvrtc(driver.version);
   return nvrtc;
 }
 

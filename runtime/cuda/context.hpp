@@ -58,6 +58,15 @@ class Context {
     if (!attempt(work)) wait_quietly();
   }
 
+  /// For calls that later work counts on to keep it in order. If they throw, this waits first.
+  template <class Calls>
+  auto order_or_wait(Calls calls) try {
+    return calls();
+  } catch (const std::exception&) {
+    wait_quietly();
+    throw;
+  }
+
   /// For when a call that orders work has failed. Work that is over needs no ordering.
   void wait_quietly() noexcept {
     attempt([&] { call(driver.cuCtxSynchronize); });

@@ -9,7 +9,7 @@
 namespace onepass::detail::cuda {
 
 const Driver& Driver::get() {
-  static const Driver& driver = *new Driver;
+  static const Driver driver;
   return driver;
 }
 

@@ -54,7 +54,6 @@ std::shared_ptr<Memory> MemorySpace::allocate(std::size_t bytes, Stream stream) 
   const Context::Scope scope(context);
   const Driver& driver = context.driver;
   const auto memory = std::make_shared<Allocation>(nullptr, bytes, this);
-  const auto ready = canonical(stream) != nullptr ? std::make_shared<Event>(context) : nullptr;
   Address address = 0;
   const int result = with_room([&] {
     return pool_ != nullptr ? driver.cuMemAllocFromPoolAsync(&address, bytes, pool_, stream)
@@ -63,14 +62,18 @@ std::shared_ptr<Memory> MemorySpace::allocate(std::size_t bytes, Stream stream) 
   if (result == status::out_of_memory) fail_to_allocate(bytes);
   context.check(result, "an allocation");
   memory->data = reinterpret_cast<void*>(address);
-  try {
-    if (ready != nullptr) ready->record(stream);
-    memory->last_use = ready;
-  } catch (const DeviceError&) {
-    context.wait_quietly();
-    throw;
-  }
+  note_ready(*memory, stream);
   return memory;
+}
+
+void MemorySpace::note_ready(DeviceMemory& memory, Stream stream) {
+  if (canonical(stream) == nullptr) return;
+  context.order_or_wait([&] {
+    const Context::Scope scope(context);
+    const auto ready = std::make_shared<Event>(context);
+    ready->record(stream);
+    memory.last_use = ready;
+  });
 }
 
 void MemorySpace::trim() {
@@ -109,21 +112,14 @@ std::shared_ptr<Memory> MemorySpace::wrap(void* data, std::size_t bytes, Stream 
 
 std::shared_ptr<Memory> MemorySpace::adopt(void* data, std::size_t bytes, Stream stream) {
   const auto memory = std::make_shared<Loan>(data, bytes, this);
-  if (canonical(stream) == nullptr) return memory;
-  const Context::Scope scope(context);
-  const auto ready = std::make_shared<Event>(context);
-  ready->record(stream);
-  memory->last_use = ready;
+  note_ready(*memory, stream);
   return memory;
 }
 
-void MemorySpace::hand_over(Memory& memory, Stream stream) try {
-  const Context::Scope scope(context);
+void MemorySpace::hand_over(Memory& memory, Stream stream) {
+  // The stream may already hold work on the memory. A submission that fails waits for it itself.
+  const auto scope = context.order_or_wait([&] { return Context::Scope(context); });
   ordering.submit(std::array{&memory}, stream, [] {});
-} catch (const DeviceError&) {
-  // The stream may already hold work on the memory, which nothing would wait for.
-  context.wait_quietly();
-  throw;
 }
 
 // Staging makes the host wait, so it is no submission, which would hold up other threads. None of
@@ -131,12 +127,7 @@ void MemorySpace::hand_over(Memory& memory, Stream stream) try {
 void MemorySpace::upload(Memory& to, const void* from, Stream stream) {
   const Context::Scope scope(context);
   hand_over(to, stream);
-  try {
-    staging_.upload(on_device(to).address(), from, to.bytes, stream);
-  } catch (const DeviceError&) {
-    context.wait_quietly();
-    throw;
-  }
+  context.order_or_wait([&] { staging_.upload(on_device(to).address(), from, to.bytes, stream); });
   hand_over(to, stream);
 }
 

@@ -47,6 +47,8 @@ class MemorySpace final : public DeviceMemorySpace {
   struct Allocation;
   struct Loan;
 
+  /// New memory is ready after the work that the stream has been given so far.
+  void note_ready(DeviceMemory& memory, Stream stream);
   void free(const DeviceMemory& memory);
   [[noreturn]] void fail_to_allocate(std::size_t bytes);
 

@@ -12,13 +12,22 @@ Stages::Stages(MemorySpace& space, Spares<FaultSlot>& fault_slots, const Kernel&
       module_(space, source_, 0),
       resident_blocks_(module_.resident_blocks(source_.block_threads)) {}
 
-Triple Stages::blocks_for(std::int64_t count) const {
+std::int64_t Stages::tiles_in(const Extent& extent) const {
+  constexpr std::int64_t side = CudaStages::side;
+  switch (source_.tile) {
+    case CudaStages::Tile::square:
+      return ceil_divide(extent.width, side) * ceil_divide(extent.height, side);
+    case CudaStages::Tile::row: return extent.height;
+    default: return ceil_divide(extent.count(), source_.tile_elements);
+  }
+}
+
+Triple Stages::blocks_for(std::int64_t tiles) const {
   // With this many times the blocks that the card holds, the half-empty last wave costs little.
   // More would only repeat each block's set-up.
   constexpr std::int64_t waves = 32;
   const std::int64_t groups = std::min<std::int64_t>(source_.groups, space_.context.limits.grid[1]);
   const std::int64_t most = std::max<std::int64_t>(1, waves * resident_blocks_ / groups);
-  const std::int64_t tiles = ceil_divide(count, source_.tile_elements);
   const std::int64_t tiles_for_each = ceil_divide(tiles, most);
   return {ceil_divide(tiles, tiles_for_each), groups, 1};
 }
@@ -41,6 +50,10 @@ std::unique_ptr<Outcome> Stages::run(const Launch& launch, const Call& call, boo
     words = joined;
   }
 
+  const Triple block = source_.tile == CudaStages::Tile::row
+                           ? Triple{launch.extent.width, launch.kernel.team.value_or(1), 1}
+                           : Triple{source_.block_threads, 1, 1};
+
   const Context::Scope scope(space_.context);
   const Module::Table table(module_, words, call.stream);
   const std::int32_t aligned = is_aligned(call.arguments) ? 1 : 0;
@@ -54,7 +67,7 @@ std::unique_ptr<Outcome> Stages::run(const Launch& launch, const Call& call, boo
                                               static_cast<const void*>(&fault),
                                               table.parameter()};
   space_.ordering.submit(call.memories, call.stream, [&] {
-    module_.launch(blocks_for(count), {source_.block_threads, 1, 1}, parameters, call.stream);
+    module_.launch(blocks_for(tiles_in(launch.extent)), block, parameters, call.stream);
     if (report != nullptr) report->record_end(call.stream);
   });
   return report;

@@ -14,7 +14,8 @@ class Stages final : public StagesProgram {
                                bool in_place) const override;
 
  private:
-  [[nodiscard]] Triple blocks_for(std::int64_t count) const;
+  [[nodiscard]] std::int64_t tiles_in(const Extent& extent) const;
+  [[nodiscard]] Triple blocks_for(std::int64_t tiles) const;
   [[nodiscard]] bool is_aligned(std::span<const std::uint64_t> arguments) const;
 
   MemorySpace& space_;

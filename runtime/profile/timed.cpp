@@ -45,7 +45,7 @@ struct Profiler {
 };
 
 Profiler& profiler() {
-  static Profiler& instance = *new Profiler;
+  static Profiler instance;
   return instance;
 }
 

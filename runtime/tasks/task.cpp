@@ -4,6 +4,8 @@
 #include <onepass/error.hpp>
 #include <utility>
 
+#include "runtime/io/utf8.hpp"
+
 namespace onepass::detail {
 namespace {
 
@@ -44,7 +46,6 @@ void show_argument(std::string& list, std::string_view text) {
   constexpr std::size_t longest = 48;
   if (text.size() <= longest) return append(list, fmt::format("\"{}\"", text));
   text.remove_prefix(text.size() - longest);
-  const auto continues_character = [](char byte) { return (byte & 0xC0) == 0x80; };
   while (!text.empty() && continues_character(text.front())) text.remove_prefix(1);
   append(list, fmt::format("\"...{}\"", text));
 }

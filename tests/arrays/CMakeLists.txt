@@ -1,5 +1,4 @@
 onepass_add_suite(arithmetic SOURCES complex.cpp math.cpp operators.cpp pitfalls.cpp)
 onepass_add_suite(arrays SOURCES
-  create.cpp fusion.cpp lifetimes.cpp printing.cpp shapes.cpp spans.cpp table_text.cpp
-  tables.cpp
-  threads.cpp vectorize.cpp)
+  create.cpp fusion.cpp lifetimes.cpp printing.cpp repeated_calls.cpp shapes.cpp spans.cpp
+  table_text.cpp tables.cpp threads.cpp vectorize.cpp)

@@ -169,6 +169,12 @@ TEST_CASE("long chains that are never read stay bounded, and can be dropped") {
     converted = converted.astype(step % 2 == 0 ? DType::int32 : DType::int64);
   }
   CHECK(work.launches() >= 5);
+
+  const Array<double> start{0, 5};
+  Array<double> x = start;
+  for (int step = 0; step < 200'000; ++step) x = x + 1;
+  x = start;
+  CHECK(holds(x, {0, 5}));
 }
 
 TEST_CASE("the whole state of a loop is cut at once") {

@@ -65,7 +65,11 @@ TEST_CASE_FIXTURE(AtBothLengths, "literals keep all their bits") {
 }
 
 TEST_CASE_FIXTURE(AtBothLengths, "mixed types lose no digits on the way") {
-  CHECK(within_ulps(pow(input<int>({4, 5}), -1.0), sized({0.25, 0.2L}), 4));
+  const Array<> powers = pow(input<int>({4, 5}), -1.0);
+  CHECK(powers.dtype() == DType::float64);
+  // CUDA's pow gives the neighbour below 0.2.
+  CHECK(
+      within_ulps(powers, sized({0.25, 0.2}), default_target().device(0) == Target::cuda ? 1 : 0));
   CHECK(holds(input<std::uint8_t>({200}) + input<std::uint8_t>({100}), DType::int32, sized({300})));
   CHECK(holds(input<std::uint64_t>({0x1p60L + 1}) + input<std::int64_t>({2}), DType::uint64,
               sized({1152921504606846979})));

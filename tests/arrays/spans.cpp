@@ -122,31 +122,32 @@ TEST_CASE("a square is transposed onto itself") {
   CHECK(mine == std::vector{0, 3, 6, 1, 4, 7, 2, 5, 8});
 }
 
-/// One page between two that may not be touched.
-class FencedPage {
+/// Whole pages between two that may not be touched.
+class FencedPages {
  public:
-  FencedPage() {
+  explicit FencedPages(std::size_t least_bytes) : size_((least_bytes / page_ + 1) * page_) {
     REQUIRE(mapping_ != MAP_FAILED);
     REQUIRE(mprotect(as<char>().data(), size_, PROT_READ | PROT_WRITE) == 0);
   }
-  FencedPage(const FencedPage&) = delete;
-  FencedPage& operator=(const FencedPage&) = delete;
-  ~FencedPage() { munmap(mapping_, 3 * size_); }
+  FencedPages(const FencedPages&) = delete;
+  FencedPages& operator=(const FencedPages&) = delete;
+  ~FencedPages() { munmap(mapping_, size_ + 2 * page_); }
 
   template <class T>
   [[nodiscard]] std::span<T> as() const {
-    return {reinterpret_cast<T*>(static_cast<char*>(mapping_) + size_), size_ / sizeof(T)};
+    return {reinterpret_cast<T*>(static_cast<char*>(mapping_) + page_), size_ / sizeof(T)};
   }
 
  private:
-  std::size_t size_ = sysconf(_SC_PAGESIZE);
-  void* mapping_ = mmap(nullptr, 3 * size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  std::size_t page_ = sysconf(_SC_PAGESIZE);
+  std::size_t size_;
+  void* mapping_ = mmap(nullptr, size_ + 2 * page_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 };
 
 TEST_CASE_TEMPLATE("a tail touches nothing beyond its memory", T, std::uint8_t, double) {
-  const FencedPage input;
-  const FencedPage output;
-  for (const std::size_t length : {1, 13, 33, 127}) {
+  for (const std::size_t length : Shape{1, 13, 33, 127, large_length}) {
+    const FencedPages input(length * sizeof(T));
+    const FencedPages output(length * sizeof(T));
     for (const bool at_end : {false, true}) {
       const auto part = [&](auto page) { return at_end ? page.last(length) : page.first(length); };
       const std::span from = part(input.as<T>());

@@ -136,6 +136,15 @@ TEST_CASE("compare shows where two texts differ") {
         fmt::format(R"("...{0}1", and "...{0}" is expected)", start.substr(76)));
 }
 
+TEST_CASE("an untyped array of int64 makes a time column") {
+  Table table;
+  table.set_time("start", Array<std::int64_t>{5, 7});
+  table.set_time("end", table["start"] + 1);
+  CHECK(table.kind("end") == ColumnKind::time);
+  CHECK(holds(table["end"], {6, 8}));
+  CHECK_RAISES(TypeError, "float64", table.set_time("end", table["start"] * 0.5));
+}
+
 TEST_CASE("compare counts the values that differ, and finds the worst") {
   const auto difference = [](const auto& actual, const auto& expected,
                              CompareOptions options = {}) {
@@ -160,6 +169,8 @@ TEST_CASE("compare counts the values that differ, and finds the worst") {
   CHECK(difference(Array{large + 1}, Array{large}) == Values{1, 0, 1});
   CHECK(difference(Array{large + 1}, Array{0x1p53}, {.rtol = 0}) == Values{1, 0, 1});
   CHECK(difference(Array{large}, Array{0x1p53}, {.rtol = 0}).empty());
+  CHECK(difference(Array<std::int64_t>{-1}, Array<std::uint64_t>{UINT64_MAX}) ==
+        Values{1, 0, 0x1p64});
 }
 
 }  // namespace

@@ -50,7 +50,11 @@ TEST_CASE("an unknown column's error names the nearest") {
 
 TEST_CASE("a column of the wrong shape is refused, and changes nothing") {
   Table table = table_of({zeros(2), ones(2)});
-  CHECK_RAISES(ShapeError, R"("c0" has 3 rows, but the table has 2)", table.set("c0", zeros(3)));
+  CHECK_RAISES(ShapeError, R"("c0" has 3 rows, but the table has 2; shorten)",
+               table.set("c0", zeros(3)));
+  CHECK_RAISES(ShapeError, "the table has 2; pad it", table.set("c0", zeros(1)));
+  CHECK_RAISES(ShapeError, "one axis; use broadcast_to", table.set("c0", sum(zeros(2))));
+  CHECK_RAISES(ShapeError, "one axis; flatten it", table.set("c0", zeros({2, 1})));
   CHECK_RAISES(ShapeError, "has shape (2, 1)", table.set("new", zeros({2, 1})));
   CHECK(table.names() == Names{"c0", "c1"});
   CHECK(holds(row_sum(table), {1, 1}));

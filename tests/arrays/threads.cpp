@@ -57,6 +57,46 @@ TEST_CASE("threads extend and evaluate one pending graph in any order") {
   }
 }
 
+/// Only the owners' counts order the two, which is for the thread sanitizer to check.
+template <class T>
+void write_once_dropped(T shared, const std::function<void(const T&)>& read,
+                        const std::function<void()>& write) {
+  std::atomic<bool> is_dropped = false;
+  const std::jthread reader([&] {
+    read(T(std::move(shared)));
+    is_dropped.store(true, std::memory_order_relaxed);
+  });
+  while (!is_dropped.load(std::memory_order_relaxed)) std::this_thread::yield();
+  write();
+}
+
+TEST_CASE("what another thread has read and dropped may be changed in place") {
+  Array<int> x(std::vector(100, 1));
+  const auto stored_view = [&] {
+    Array<int> view = x(slice(0, 50));
+    eval(view);
+    return view;
+  };
+  int seen = 0;
+  const auto read = [&](const Array<int>& array) { seen = array.item(0); };
+  SUBCASE("by assign") {
+    write_once_dropped<Array<int>>(stored_view(), read, [&] { x.assign({0}, 2); });
+  }
+  SUBCASE("by an update") {
+    write_once_dropped<Array<int>>(stored_view(), read, [&] { eval(x += 1); });
+  }
+  SUBCASE("in a table") {
+    Table table;
+    table.set("x", x);
+    x = x + 1;
+    write_once_dropped<Table>(
+        table, [&](const Table& copy) { read(copy["x"].as<int>()); }, [&] { table.set("x", x); });
+    x = table["x"].as<int>();
+  }
+  CHECK(seen == 1);
+  CHECK(x.item(0) == 2);
+}
+
 TEST_CASE("each thread traces its own function") {
   const int successes = count_successes([](int t) {
     const auto f = vectorize<int(int)>([&](auto x) {

@@ -33,6 +33,28 @@ Table frame() {
 
 }  // namespace
 
+TEST_CASE("a repeated name does not take that of a later column") {
+  const EmptyFolder folder;
+  const std::string path = "names.h5";
+  const hid_t inner = H5Tcreate(H5T_COMPOUND, sizeof(int));
+  H5Tinsert(inner, "x", 0, H5T_NATIVE_INT);
+  const hid_t row = H5Tcreate(H5T_COMPOUND, 3 * sizeof(int));
+  H5Tinsert(row, "at.x", 0, H5T_NATIVE_INT);
+  H5Tinsert(row, "at", sizeof(int), inner);
+  H5Tinsert(row, "at.x.1", 2 * sizeof(int), H5T_NATIVE_INT);
+  const hsize_t rows = 1;
+  const hid_t space = H5Screate_simple(1, &rows, nullptr);
+  const hid_t file = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+  const hid_t data = H5Dcreate2(file, "t", row, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  const std::array values{1, 2, 3};
+  REQUIRE(H5Dwrite(data, row, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) >= 0);
+  for (const hid_t id : {data, file, space, row, inner}) H5Idec_ref(id);
+
+  const Table table = read_hdf5(path);
+  CHECK(table.names() == Names{"at.x", "at.x.2", "at.x.1"});
+  CHECK(holds(table["at.x.1"], {3}));
+}
+
 TEST_CASE("a group of datasets, in the order in which they were made") {
   Table expected;
   expected.set("swapped", Array{1, -2, 70000});

@@ -57,6 +57,16 @@ TEST_CASE_FIXTURE(EmptyFolder, "a long swapped array is read whole") {
     expected.push_back(i);
   }
   CHECK(holds(read_parts(header_of("'>u4'", fmt::format("({},)", large_length)), data), expected));
+
+  constexpr std::int64_t rows = 3, columns = large_length / rows;
+  data.resize(4 * rows * columns);
+  expected.resize(rows * columns);
+  for (std::int64_t i = 0; i < rows * columns; ++i) {
+    const std::int64_t stored_at = i % columns * rows + i / columns;
+    expected[i] = stored_at;
+  }
+  const std::string shape = fmt::format("({}, {})", rows, columns);
+  CHECK(holds(read_parts(header_of("'>i4'", shape, true), data), DType::int32, expected));
 }
 
 TEST_CASE_FIXTURE(EmptyFolder, "NPY round-trips every type and shape") {

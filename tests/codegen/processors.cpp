@@ -84,6 +84,20 @@ TEST_CASE("arithmetic fills each processor's vector registers, and streams on x8
   CHECK(has_line(assembly(body, neon), "fmul", ".4s"));
 }
 
+TEST_CASE("a steady stream is prefetched unless the processor follows it alone") {
+  const Machine zen4{avx512.triple, "znver4"};
+  const auto prefetches = [](std::uint16_t flags, const Machine& machine) {
+    Function body = elementwise(DType::float32, std::array{Op::multiply});
+    for (Instruction& instruction : body.code) {
+      if (instruction.has_flag(flag::read_only)) instruction.flags |= flags;
+    }
+    return assembly(body, machine).find("\tprefetch") != std::string::npos;
+  };
+  CHECK(prefetches(flag::prefetch_far | flag::steady, avx512));
+  CHECK(prefetches(flag::prefetch_far, zen4));
+  CHECK_FALSE(prefetches(flag::prefetch_far | flag::steady, zen4));
+}
+
 TEST_CASE("strict code has no fused multiply-add on processors that offer one") {
   const Function body = elementwise(DType::float64, std::array{Op::lerp});
   CHECK_FALSE(has_line(assembly(body, avx2), "vfm", "mm"));

@@ -31,6 +31,24 @@ TEST_CASE("a late cell widens all before it") {
   CHECK(table["c"].to_vector<std::int64_t>()[7] == INT64_MIN);
 }
 
+TEST_CASE("a late cell costs no integer its digits") {
+  const Table table =
+      read_both_ways("blank,odd,huge\n" + repeated("9007199254740993,1,1\n", 50'000) +
+                     ",9007199254740993,18446744073709551615\n");
+  CHECK(table.text("blank").to_vector().front() == "9007199254740993");
+  CHECK(table["odd"].as<std::int64_t>().item(-1) == 9007199254740993);
+  CHECK(table["huge"].as<std::uint64_t>().item(-1) == UINT64_MAX);
+}
+
+TEST_CASE("a byte-order mark, CRLF and decimal commas hold for every part") {
+  const Table table = read_both_ways("\xEF\xBB\xBF\"k\";a;b;c\r\n" +
+                                     repeated("1;2,5;-1,25e2;0,30000000000000004\r\n", 50'001));
+  CHECK(holds(table["k"], DType::int64, Values(50'001, 1)));
+  CHECK(holds(table["a"], Values(50'001, 2.5)));
+  CHECK(holds(table["b"], Values(50'001, -125)));
+  CHECK(holds(table["c"], Values(50'001, 0x1.3333333333334p-2)));
+}
+
 TEST_CASE("a late cell settles the decimal mark, the date order and the encoding") {
   const Table table = read_both_ways("x;t;s\n" + repeated("1,500;02/01/1970;a\n", 20'000) +
                                      "0,5;13/01/1970;\xE9\n");

@@ -112,6 +112,13 @@ TEST_CASE("types widen and never lose digits") {
   CHECK(read("a,b\n-999,NA\n2,1\n", {.missing = {{"-999"}}}) == "a:float64[nan|2] b:text[NA|1]");
 }
 
+TEST_CASE("-0 keeps its sign in a column of floats, wherever the first fraction comes") {
+  CHECK(read("x\n-0\n1\n-0\n") == "x:int64[0|1|0]");
+  CHECK(read("x\n-0\n0\n-0\n1.5\n-0\n") == "x:float64[-0|0|-0|1.5|-0]");
+  const Array<> far = parse("x\n1\n-0\n" + repeated("1\n", 200'000) + "1.5\n")["x"];
+  CHECK(std::signbit(far.item<double>(1)));
+}
+
 TEST_CASE("a column's type can be fixed") {
   const std::string file = "zip,n,price,ok\n90210,007,\"$1,234.50\",yes\n10001,12.0,,0\n";
   CHECK(read(file, {.types = {{"zip", ColumnKind::text},
@@ -202,6 +209,7 @@ TEST_CASE("errors give the file, the line and the column") {
   CHECK_RAISES(IoError, "it is empty", parse(" \n\n"));
   CHECK_RAISES(IoError, "gzip", parse("\x1F\x8B\x08"));
   CHECK_RAISES(IoError, "absent.csv: No such file", read_csv("absent.csv"));
+  CHECK_RAISES(IoError, "use scan_csv(pattern)", read_csv("day*.csv"));
   CHECK_RAISES(IoError, "directory", read_csv("."));
   CHECK_RAISES(KeyError, "the nearest is \"price\"", parse("id,price\n", {.columns = {"Price"}}));
   CHECK_RAISES(KeyError, "the nearest is \"id\"",

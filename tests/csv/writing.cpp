@@ -69,6 +69,60 @@ TEST_CASE("every text comes back as it was, alone or beside a number, as a cell 
   }
 }
 
+TEST_CASE("an empty name comes back from a table without rows") {
+  Table table;
+  table.set("", Array<double>{1});
+  table.set("x", Array<double>{2});
+  check_round_trip(table.head(0));
+}
+
+TEST_CASE("delimiters within a quoted name do not outvote the file's own") {
+  Table table;
+  table.set("a", Array<double>{1});
+  table.set("b,1,2,3,4;5;6;7,c", Array<double>{2});
+  check_round_trip(table.head(0));
+
+  Table quotes;
+  quotes.set("a,", Array<double>{1});
+  quotes.set("\"\t\"", Array<double>{2});
+  check_round_trip(quotes.head(0));
+}
+
+TEST_CASE("nor do those on each line of a quoted text") {
+  for (const std::string code : {"a;b\nc;d", "a|b\r\nc|d\r\ne|f", "a\tb\rc\td"}) {
+    for (const int rows : {2, 500}) {
+      CAPTURE(code);
+      Table table;
+      table.set("id", arange<std::int64_t>(rows));
+      table.set("code", Text(std::vector(rows, code)));
+      check_round_trip(table);
+    }
+  }
+}
+
+TEST_CASE("nor those in a text or a name that is longer than the reader's first sample") {
+  std::string code;
+  for (int line = 0; line < 5000; ++line) code += "a = 1; b = 2\n";
+  for (const int rows_before : {0, 20}) {
+    std::vector<std::string> texts(rows_before, "short");
+    texts.push_back(code);
+    Table table;
+    table.set("id", arange<std::int64_t>(rows_before + 1));
+    table.set("code", Text(texts));
+    check_round_trip(table);
+  }
+  Table table;
+  table.set("id", Array<std::int64_t>{1});
+  table.set(code, Array<std::int64_t>{2});
+  check_round_trip(table);
+}
+
+TEST_CASE("text full of zero bytes is not taken for UTF-16") {
+  Table table;
+  table.set("s", Text(std::vector(50, std::string("a\0b", 3))));
+  check_round_trip(table);
+}
+
 TEST_CASE("numbers and times come back with all their bits") {
   for (const double x : {2.0, -0.0, 1.125, 1e15, 1e300, 9007199254740994.0, DBL_MAX, DBL_TRUE_MIN,
                          static_cast<double>(NAN), -static_cast<double>(INFINITY)}) {

@@ -6,10 +6,12 @@ onepass_add_suite(gpu TARGETS cuda SOURCES
   grids.cpp
   host_process.cpp
   kernel_code.cpp
+  layouts.cpp
   memory.cpp
-  reduction_code.cpp
   streams.cpp
+  workloads.cpp
   ../faults/scenario.cpp
+  "${PROJECT_SOURCE_DIR}/bench/formulas.cpp"
   "${PROJECT_SOURCE_DIR}/codegen/cuda/shared_library.cpp"
 )
 target_include_directories(gpu_test PRIVATE "${PROJECT_SOURCE_DIR}")

@@ -26,6 +26,10 @@ target_link_libraries(onepass_cuda_sim PRIVATE fmt::fmt Threads::Threads ${CMAKE
 # Every CUDA test runs on this, so it is optimised in every build type. Kernels choose their own
 # rounding modes, and must get no fused operation that they did not ask for.
 target_compile_options(onepass_cuda_sim PRIVATE -O2 -ffp-contract=off -fno-math-errno)
+# A real driver is not instrumented either, and this one would be too slow.
+if(has_thread_sanitizer)
+  target_compile_options(onepass_cuda_sim PRIVATE -fno-sanitize=thread)
+endif()
 target_link_options(onepass_cuda_sim PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" "LINKER:-z,nodelete")
 set_target_properties(onepass_cuda_sim PROPERTIES

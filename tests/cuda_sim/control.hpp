@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace onepass::cuda_sim {
 
@@ -23,6 +24,7 @@ struct Counters {
   std::uint64_t global_bytes_stored = 0;
   std::uint64_t load_sectors = 0;  // Distinct 32-byte sectors of each warp-level access.
   std::uint64_t store_sectors = 0;
+  std::uint64_t block_load_sectors = 0;  // Distinct ones of each block, as if it had a cache.
   std::uint64_t local_accesses = 0;
   std::uint64_t thread_instructions = 0;
 
@@ -70,6 +72,8 @@ class Control {
 
   virtual std::string last_fault() = 0;
   virtual LoadedModule last_module() = 0;
+  // Those that were launched since the counters were reset, oldest first, unless unloaded by now.
+  virtual std::vector<LoadedModule> launched_modules() = 0;
   // What kernels have printed since the last call.
   virtual std::string take_printed() = 0;
   // Revives ruined contexts, dropping their queued work, and forgets the last fault.

@@ -120,6 +120,22 @@ TEST_CASE("ranks agree on types, also those that have no rows") {
   }
 }
 
+TEST_CASE("a rank that sees only empty texts takes the others' type") {
+  const EmptyFolder folder;
+  save("1.csv", "k,v,w\n1,\"\",\"\"\n");
+  save("2.csv", "k,v,w\n2,7,\"\"\n");
+  for (const int size : {1, 2, 3}) {
+    on_ranks(size, "*.csv", [](int, const Dataset& data) {
+      CHECK(holds(data.sum("v", {.skip_missing = true}).compute(), DType::float64, {7}));
+    });
+    on_ranks(size, "*.csv", [](int, const Dataset& data) {
+      const Table all = data.collect();
+      CHECK(all.kind("v") == ColumnKind::number);
+      CHECK(all.kind("w") == ColumnKind::text);
+    });
+  }
+}
+
 template <class E>
 Dataset failing_at_50(const Dataset& data) {
   return data.map_partitions([](Table table) {

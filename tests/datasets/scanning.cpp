@@ -46,7 +46,22 @@ TEST_CASE("a file that has changed since the scan is refused") {
   save("1.csv", "a\n1\n");
   const Dataset dataset = scan_csv("1.csv");
   save("1.csv", "b,a\n5,1\n");
-  CHECK_RAISES(IoError, "1.csv has changed", dataset.collect());
+  CHECK_RAISES(IoError, "1.csv: it has changed", dataset.collect());
+  if (!has_hdf5) return;
+
+  write_hdf5("1.h5", save_samples({1}));
+  const Dataset binary = scan_hdf5("1.h5");
+  write_hdf5("1.h5", save_samples({2}));
+  CHECK_RAISES(IoError, "1.h5: it changed", binary.collect());
+}
+
+TEST_CASE("a dataset keeps its files when the working folder changes" * doctest::skip(!has_hdf5)) {
+  const EmptyFolder folder;
+  const Table expected = save_samples({3});
+  write_hdf5("0.h5", expected);
+  const std::array datasets{scan_csv("0.csv"), scan_hdf5("0.h5")};
+  const EmptyFolder elsewhere;
+  for (const Dataset& dataset : datasets) CHECK(same(dataset.collect(), expected));
 }
 
 TEST_CASE("50,000 ones and then 2.5, in the same file or a later one, are float64" *
@@ -85,7 +100,13 @@ TEST_CASE("cells get the type that they would in one file, in whichever order th
                                                                {"-1", "18446744073709551615"},
                                                                {"true", ""},
                                                                {"true", "3"},
-                                                               {"", "name"}};
+                                                               {"", "name"},
+                                                               {R"("")", "7"},
+                                                               {R"("")", "2.5"},
+                                                               {R"("")", "true"},
+                                                               {R"("")", "2020-04-03"},
+                                                               {R"("")", "name"},
+                                                               {R"("")", R"("")"}};
   for (auto [first, second] : pairs) {
     for (int order = 0; order < 2; ++order, std::swap(first, second)) {
       CAPTURE(first);

@@ -171,7 +171,7 @@ TEST_CASE("a tensor that is refused is given back, once") {
     import_with([&](Producer& p) { p->dtype = type; });
   };
   CHECK_RAISES(TypeError, "no float16", import_as({dlpack::code::floating, 16, 1}));
-  CHECK_RAISES(TypeError, "no bfloat16", import_as({dlpack::code::bfloat, 16, 1}));
+  CHECK_RAISES(TypeError, "no bfloat16", import_as({4, 16, 1}));
   CHECK_RAISES(TypeError, "8-bit type of code 10", import_as({10, 8, 1}));
   CHECK_RAISES(TypeError, "4 lanes", import_as({dlpack::code::floating, 32, 4}));
   CHECK_RAISES(ValueError, "DLPack 2.1",

@@ -1,4 +1,5 @@
 // What a plan says about each kernel.
+#include <ranges>
 #include <set>
 
 #include "graphs.hpp"
@@ -148,6 +149,21 @@ TEST_CASE("a kernel says why fusion stopped") {
                  R"(Column "price" goes through memory to kernel 1. It is stored anyway)"));
 }
 
+TEST_CASE("explain and eval take a range that makes its items as it goes") {
+  const auto x = stored({100});
+  Table table;
+  table.set("sum", x + 1.0F);
+  table.set("product", x * 2.0F);
+  const Texts names = table.names();
+  const auto columns = std::views::transform(names, [&](const auto& name) { return table[name]; });
+  const auto tables =
+      std::views::transform(names, [&](const auto& name) { return table.select({name}); });
+  CHECK(explain(columns).kernels().size() == explain(table).kernels().size());
+  CHECK(explain(tables).to_string() == explain(table).to_string());
+  eval(columns);
+  CHECK(explain(table).kernels().empty());
+}
+
 TEST_CASE("a literal that makes float arithmetic double is pointed out") {
   const auto x = stored({100});
   CHECK(hints_for(x * 0.5) ==
@@ -166,6 +182,12 @@ TEST_CASE("a literal that makes float arithmetic double is pointed out") {
   CHECK(inside[0] == "The double 0.5 in curve turns float32 arithmetic into float64; write 0.5f.");
   CHECK(inside.size() == 2);
   CHECK(mentions(explain(curve(x)).to_string(), "hint    The double 0.5"));
+
+  const auto step = vectorize<float(float)>(
+      [](auto v) { return v * where(v > 0, 1.0, where(v < 0, -1.0, 0)); }, {.name = "step"});
+  const Texts chosen = hints_for(step(x));
+  REQUIRE(chosen.size() == 2);
+  CHECK(chosen[0] == "The double 1.0 in step turns float32 arithmetic into float64; write 1.0f.");
 }
 
 TEST_CASE("double arithmetic that is meant gets no hint") {
@@ -177,6 +199,8 @@ TEST_CASE("double arithmetic that is meant gets no hint") {
   CHECK(hints_for(cast<double>(x) * 0.5).empty());
   CHECK(hints_for(stored<int>({100}) * 0.5).empty());
   CHECK(hints_for(where(x > 0, 1.0, -1.0) * 0.5).empty());
+  CHECK(hints_for(vectorize<float(float)>([](auto v) { return where(v > 0, 1.0, 0.0) * 0.5; })(x))
+            .empty());
   CHECK(hints_for(x * 1e300).empty());
   CHECK(hints_for(sum(x) + mean(x) + var(x) + tgamma(x) + normal<float>({100}, 1)).empty());
   CHECK(hints_for(vectorize<double(double)>([](auto v) { return 0.5 * v; })(x)).empty());

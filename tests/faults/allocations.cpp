@@ -68,7 +68,32 @@ const Saboteur allocations{[](int nth) { until_failure = nth; },
                              return std::exchange(has_failed, false);
                            }};
 
-TEST_CASE("each allocation of some array work fails in turn") {
+/// What is kept for reuse is not allocated again, and so could not fail.
+struct WithoutPool {
+  WithoutPool() { set_pool_limit(0); }
+  WithoutPool(const WithoutPool&) = delete;
+  WithoutPool& operator=(const WithoutPool&) = delete;
+  ~WithoutPool() { set_pool_limit(std::size_t{1} << 30); }
+};
+
+TEST_CASE("a warm call on the CPU allocates nothing") {
+  if (default_target() != Target::cpu || is_sanitized()) return;
+  const auto f = vectorize<float(float, float)>([](auto a, auto b) { return a * b + 1; });
+  const Array<float> x(std::vector<float>(1000, 2));
+  std::vector<float> out(1000);
+  const auto calls = [&] {
+    f(x, x).copy_to(out);
+    return out[999] + f(x, x).item(0) + sum(x * x - 3).item();
+  };
+  calls();
+  calls();
+  allocations.arm(1);
+  const float total = calls();
+  CHECK_FALSE(allocations.disarm());
+  CHECK(total == 1010);
+}
+
+TEST_CASE_FIXTURE(WithoutPool, "each allocation of some array work fails in turn") {
   // LLVM and NVRTC are not made to survive it, so the kernels come first, for another size.
   const Saboteur nobody{[](int /*nth*/) {}, [] { return false; }};
   sabotage_arrays(nobody, default_target(), 10);
@@ -83,7 +108,7 @@ TEST_CASE("each allocation of some array work fails in turn") {
   if (kind_of(default_target()) != kind_of(Target::cuda)) CHECK(live_blocks == before);
 }
 
-TEST_CASE("each allocation of tracing, files and tasks fails in turn") {
+TEST_CASE_FIXTURE(WithoutPool, "each allocation of tracing, files and tasks fails in turn") {
   const EmptyFolder folder;
   std::ofstream("in.csv") << "name,when,x\na,2020-01-02,1.5\n\"b, c\",2020-01-03,2.5\n";
   const auto length = delayed([](const Table& table) { return table.rows(); });

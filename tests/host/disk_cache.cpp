@@ -1,5 +1,7 @@
+#include <linux/capability.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -17,7 +19,15 @@ namespace fs = std::filesystem;
 /// The interpreter has no machine code to keep.
 bool keeps_code() { return default_target() != Target::interpreter; }
 
+/// Root could otherwise write to any folder. This is done before main, which may compile a kernel.
+const bool is_unprivileged = [] {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, 2> none{};
+  return std::getenv("UNPRIVILEGED") != nullptr && syscall(SYS_capset, &header, none.data()) == 0;
+}();
+
 TEST_CASE("a user of the cache" * doctest::skip()) {
+  REQUIRE(is_unprivileged == (std::getenv("UNPRIVILEGED") != nullptr));
   set_log_callback([](LogLevel /*level*/, std::string_view line) { fmt::print("{}\n", line); });
   const char* size = std::getenv("SIZE");
   const int count = size != nullptr ? std::atoi(size) : 1001;
@@ -105,6 +115,18 @@ TEST_CASE("a damaged file is a miss, and is replaced") {
   CHECK(files_in("cache").size() == files.size());
 }
 
+TEST_CASE("code for another processor is a miss, and stays in the cache") {
+  if (default_target() != Target::cpu) return;
+  const EmptyFolder folder;
+#ifdef __x86_64__
+  const std::array processors{"ONEPASS_CPU=native", "ONEPASS_CPU=scalar-math", "ONEPASS_CPU=sse2"};
+#else
+  const std::array processors{"ONEPASS_CPU=native", "ONEPASS_CPU=scalar-math"};
+#endif
+  for (const char* processor : processors) CHECK(found_none(use_cache({processor})));
+  CHECK(compiled_none(use_cache({processors[0]})));
+}
+
 TEST_CASE("a folder that others can write is neither read nor written") {
   if (!keeps_code()) return;
   const EmptyFolder folder;
@@ -139,14 +161,21 @@ TEST_CASE("the cache lies under the XDG folder or the home, and results need nei
   CHECK(folder.files() == 2);
 }
 
-TEST_CASE("a read-only cache is read") {
+TEST_CASE("a read-only cache is read, and what it lacks is compiled") {
   if (!keeps_code()) return;
   const EmptyFolder folder;
   use_cache();
-  fs::permissions("cache", fs::perms::owner_read | fs::perms::owner_exec);
+  constexpr fs::perms read_only = fs::perms::owner_read | fs::perms::owner_exec;
+  fs::permissions("cache", read_only);
   for (const std::string limit : {"1G", "1.5g", "500MB", "64MiB", "1000000"})
-    CHECK(compiled_none(use_cache({"ONEPASS_CACHE_LIMIT=" + limit})));
+    CHECK(compiled_none(use_cache({"UNPRIVILEGED=1", "ONEPASS_CACHE_LIMIT=" + limit})));
   fs::permissions("cache", fs::perms::owner_all);
+
+  fs::create_directory("empty");
+  fs::permissions("empty", read_only);
+  const Finished child = use_cache({"UNPRIVILEGED=1", "ONEPASS_CACHE_DIR=empty"});
+  CHECK((child.status == 0 && found_none(child)));
+  CHECK(files_in("empty").empty());
 }
 
 TEST_CASE("processes that race leave each kernel once") {

@@ -60,7 +60,7 @@ TEST_CASE("a child that is forked while other threads compile and run does both 
 TEST_CASE("a child is told of an array that another thread was computing, and does not wait") {
   if (host_target() != Target::cpu) return;
   const auto shifted = vectorize<int(int)>([](auto a) { return a << 11 ^ 0x777; });
-  const Array<int> pending = shifted(Array{0}.to(Target::cpu));
+  Array<int> pending = shifted(Array{0}.to(Target::cpu));
   std::promise<void> is_computing, has_forked;
   bool is_first = true;
   set_log_callback([&](LogLevel /*level*/, std::string_view /*line*/) {
@@ -70,14 +70,20 @@ TEST_CASE("a child is told of an array that another thread was computing, and do
   });
   std::jthread other([&] { eval(pending); });
   is_computing.get_future().wait();
-  CHECK(holds_in_child([&] {
-    try {
-      eval(pending);
-      return false;
-    } catch (const ValueError&) {
-      return shifted(Array{0}.to(Target::cpu)).item() == 0x777;
-    }
-  }));
+  std::array<int, 1> memory{};
+  const std::array<std::function<void()>, 3> uses{[&] { eval(pending); },
+                                                  [&] { eval(std::move(pending) * 10); },
+                                                  [&] { std::move(pending).copy_to(memory); }};
+  for (const auto& use : uses) {
+    CHECK(holds_in_child([&] {
+      try {
+        use();
+        return false;
+      } catch (const ValueError&) {
+        return shifted(Array{0}.to(Target::cpu)).item() == 0x777;
+      }
+    }));
+  }
   has_forked.set_value();
   other.join();
   set_log_callback({});

@@ -7,6 +7,7 @@
 #include <future>
 #include <thread>
 
+#include "runtime/cpu/hand_over.hpp"
 #include "support/test.hpp"
 
 namespace onepass::test {
@@ -18,6 +19,7 @@ constexpr int tasks = 24;
 class Job {
  public:
   void run(int task) {
+    const detail::HandOver::Share share(hand_over_);
     const auto part = delayed([&] { return sum(shared_ + task).item(); });
     const std::int64_t total = task % 3 == 0 ? part().compute() : sum(shared_ + task).item();
     right_ += total == size_ * (size_ - 1) + size_ * task ? 1 : 0;
@@ -29,6 +31,7 @@ class Job {
   std::int64_t size_ = default_target() == Target::cpu ? 1'000'000 : 1000;
   Array<std::int64_t> shared_ = arange(size_) * 2;
   std::atomic<int> right_ = 0;
+  detail::HandOver hand_over_;
 };
 
 TEST_CASE("the application's oneTBB tasks share pending arrays") {

@@ -39,6 +39,7 @@ TEST_CASE("with a cap of one, no thread is ever started") {
 }
 
 TEST_CASE("the pool keeps memory until it is limited or released") {
+  if (is_sanitized()) return;  // The sanitizer keeps its own notes on that memory.
   constexpr std::int64_t bytes = 64 << 20;
   const std::vector<std::uint8_t> values(bytes, 1);
   const auto use_and_drop = [&] { CHECK(Array(values).size() == bytes); };

@@ -5,7 +5,7 @@ target_compile_options(test_twin PRIVATE -O1)
 
 onepass_add_suite(language LINKS test_twin SOURCES
   assign.cpp folds.cpp fusion.cpp loops.cpp pitfalls.cpp reductions.cpp scans.cpp
-  take.cpp views.cpp windows.cpp)
+  specialised.cpp take.cpp views.cpp windows.cpp)
 
 if(ONEPASS_LLVM)
   target_sources(language_test PRIVATE threads.cpp)

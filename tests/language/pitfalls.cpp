@@ -1,5 +1,6 @@
 // Inputs that have broken other array compilers.
 #include <atomic>
+#include <cstdlib>
 #include <latch>
 #include <thread>
 
@@ -16,13 +17,27 @@ void at_both_lengths(const Values& values, const std::function<void(const Values
   check(repeated(values, std::ssize(values) * scaled(50'001, 2001)));
 }
 
-TEST_CASE("a pending expression does not see a later assign") {
-  at_both_lengths({1, 2, 3}, [](const Values& values) {
-    Array<> a = array_of(DType::float64, values);
+/// Unlike `scaled`, this gives the full size to a real GPU too.
+std::int64_t unless_simulated(std::int64_t full, std::int64_t small) {
+  const bool is_real_gpu =
+      default_target().device(0) == Target::cuda && std::getenv("ONEPASS_CUDA_DRIVER") == nullptr;
+  return is_real_gpu ? full : scaled(full, small);
+}
+
+TEST_CASE("a pending expression does not see a later write") {
+  std::function<void(Array<double>&)> write;
+  SUBCASE("by assign") {
+    write = [](Array<double>& a) { a.assign({0}, 99); };
+  }
+  SUBCASE("by a kernel") {
+    write = [](Array<double>& a) { jit([](View<double> v) { v[0] = 99; }).over(1)(a); };
+  }
+  at_both_lengths({1, 2, 3}, [&](const Values& values) {
+    Array<double> a = array_of(DType::float64, values).as<double>();
     const Array<> e = a * 10;
     const Array<> first = max(a(slice(0, 1)));
-    a.assign({0}, 99);
-    CHECK(a.item<double>(0) == 99);
+    write(a);
+    CHECK(a.item(0) == 99);
     CHECK(holds(e, repeated({10, 20, 30}, a.size())));
     CHECK(holds(first, {1}));
   });
@@ -75,20 +90,26 @@ TEST_CASE("a sum with a new factor each time compiles nothing new") {
 }
 
 TEST_CASE("sums of no elements and of one") {
-  const Array z = zeros({0, 3});
-  CHECK(holds(sum(z, 0), {0, 0, 0}));
-  CHECK(sum(z, 1).shape() == Shape{0});
-  CHECK_RAISES(ShapeError, "(0, 3)", max(z, 0));
-  CHECK(holds(sum(Array<double>{{4, 5, 6}}, 0), {4, 5, 6}));
+  at_both_lengths({4, 5, 6}, [](const Values& row) {
+    const std::int64_t length = std::ssize(row);
+    const Array z = zeros({0, length});
+    CHECK(holds(sum(z, 0), Values(length, 0)));
+    CHECK(sum(z, 1).shape() == Shape{0});
+    CHECK(holds(sum(z, 1), {}));
+    CHECK_RAISES(ShapeError, fmt::format("(0, {})", length).c_str(), max(z, 0));
+    const Array<> sums = sum(array_of(DType::float64, row, {1, length}), 0);
+    CHECK(sums.shape() == Shape{length});
+    CHECK(holds(sums, row));
+  });
   CHECK(holds(sum(full({}, 7.0)), {7}));
 }
 
 TEST_CASE("a float sum does not stall at 2^24") {
   // On the slow targets, a head start stands in for the first 2^24 ones.
-  const std::int64_t skipped = scaled(0, (1 << 24) - 4096);
-  const std::int64_t length = scaled(20'000'000, 1 << 15);
+  const std::int64_t skipped = unless_simulated(0, (1 << 24) - 4096);
+  const std::int64_t length = unless_simulated(20'000'000, 1 << 15);
   Array row = ones<float>(length);
-  Array columns = ones<float>({scaled(17'000'000, length), 2});
+  Array columns = ones<float>({unless_simulated(17'000'000, length), 2});
   if (skipped > 0) {
     row.assign({0}, skipped + 1);
     columns.assign({0}, skipped + 1);
@@ -121,7 +142,7 @@ TEST_CASE("the first of equal maxima wins") {
 }
 
 TEST_CASE("a sum over more than 2^32 elements takes little memory") {
-  const std::int64_t half = scaled(32'768, 128);
+  const std::int64_t half = unless_simulated(32'768, 128);
   const Array c = arange(2 * half + 1) % 2;
   const PeakMemory peak;
   CHECK(sum(c(slice(), newaxis) == c(newaxis, slice())).item() ==

@@ -272,6 +272,8 @@ TEST_CASE("ddof is taken from the count") {
   const Array<double> a{{1, 2, 6}, {4, 4, 4}};
   CHECK(within_ulps(var(a, 1, {.ddof = 1}), {7, 0}, 2));
   CHECK(within_ulps(var(a, {.ddof = 1}), {3.1L}, 2));
+  CHECK(within_ulps(var(a, keepdims, {.ddof = 1}), {3.1L}, 2));
+  CHECK(var(a, keepdims, {.ddof = 1}).shape() == Shape{1, 1});
   CHECK(within_ulps(stddev(a, 1, keepdims, {.ddof = 2}), {std::sqrt(14.0L), 0}, 2));
   CHECK(stddev(a, 1, keepdims, {.ddof = 2}).shape() == Shape{2, 1});
   CHECK(holds(var(a, 1, {.ddof = 3}), {inf, not_a_number}));

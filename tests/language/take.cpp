@@ -81,6 +81,19 @@ TEST_CASE("an index out of range is an IndexError, wherever its element would be
   CHECK(holds(take(a, beyond(slice(-3, -1))), {99, 100}));
 }
 
+TEST_CASE("a bad index is raised at each read, and spoils no other array") {
+  const Array<int> a{5, 6, 7};
+  const Array bad = take(a, Array{0, 9, 2});
+  const Array good = take(a, Array{2, 1, 0});
+  CHECK_RAISES(IndexError, "index 9", eval(bad, good));
+  CHECK_RAISES(IndexError, "index 9", bad.to_vector());
+  CHECK_RAISES(IndexError, "index 9", bad.to_vector());
+  CHECK_RAISES(IndexError, "index 9", (bad + 1).to_vector());
+  CHECK(holds(good, {7, 6, 5}));
+  CHECK(holds(bad(slice(2, 3)), {7}));
+  CHECK_NOTHROW(synchronize());
+}
+
 TEST_CASE("where, && and || drop an element that is out of range") {
   const Array<int> a{5, 6, 7};
   const Array<std::int64_t> i{0, 3, 2, INT64_MAX / 2, -4};
@@ -123,9 +136,8 @@ TEST_CASE("a bad index leaves the destination as it was") {
   std::vector<int> memory(length, 7);
   CHECK_RAISES(IndexError, "take", bad().copy_to(memory));
   CHECK(memory == std::vector(length, 7));
-  CHECK_RAISES(IndexError, "take", a.assign({slice(1, {})}, bad()), synchronize());
-  // A GPU reports only after the write.
-  if (default_target() != Target::cuda) CHECK(holds(a, Values(length + 1, 7)));
+  CHECK_RAISES(IndexError, "take", a.assign({slice(1, {})}, bad()));
+  CHECK(holds(a, Values(length + 1, 7)));
 }
 
 TEST_CASE("take computes only what it picks from a vast pending array") {

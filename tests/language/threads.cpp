@@ -45,5 +45,32 @@ TEST_CASE("results have the same bits on 1, 2 and 7 threads" *
   }
 }
 
+TEST_CASE("many results of short columns are shared among threads" *
+          doctest::skip(default_target() != Target::cpu)) {
+  constexpr int groups = 67;
+  // More than a stage takes, so that each group hands values on through scratch memory.
+  constexpr int columns = 15;
+  constexpr std::int64_t rows = 3001;
+  std::vector<Array<std::int64_t>> inputs(std::size_t{groups} * columns);
+  for (int i = 0; i < groups * columns; ++i) inputs[i] = arange(rows) + i;
+  eval(inputs);
+
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 7);
+  for (const int threads : {1, 2, 7}) {
+    std::vector<Array<std::int64_t>> sums;
+    for (auto first = inputs.begin(); first != inputs.end(); first += columns)
+      sums.push_back(std::accumulate(first + 1, first + columns, *first));
+    const Work work;
+    tbb::task_arena(threads).execute([&] { eval(sums); });
+    CHECK(work.is_one_launch());
+    for (std::int64_t group = 0; group < groups; ++group) {
+      std::vector<std::int64_t> expected(rows);
+      for (std::int64_t row = 0; row < rows; ++row)
+        expected[row] = columns * (row + group * columns + columns / 2);
+      CHECK(sums[group].to_vector() == expected);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace onepass::test

@@ -1,6 +1,5 @@
 #include "capped.hpp"
 
-#include <dlfcn.h>
 #include <sys/resource.h>
 
 #include <fstream>
@@ -11,12 +10,6 @@
 
 namespace onepass::test {
 namespace {
-
-/// They map terabytes for their own records, so the system cannot cap the memory.
-bool has_sanitizer() {
-  return dlsym(RTLD_DEFAULT, "__asan_init") != nullptr ||
-         dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
-}
 
 rlim_t data_bytes() {
   std::ifstream status("/proc/self/status");
@@ -53,10 +46,9 @@ void capped(Caps caps, const std::function<void()>& body) {
   set_max_threads(2);
   eval(zeros<int>({1}));
   cap(RLIMIT_CORE, 0);
-  cap(RLIMIT_CPU, static_cast<rlim_t>(caps.cpu_seconds) * (has_sanitizer() ? 10 : 1));
+  cap(RLIMIT_CPU, static_cast<rlim_t>(caps.cpu_seconds) * (is_sanitized() ? 10 : 1));
   // Unlike RLIMIT_AS, it leaves out the addresses that a GPU's driver only reserves.
-  if (!has_sanitizer())
-    cap(RLIMIT_DATA, data_bytes() + (static_cast<rlim_t>(caps.megabytes) << 20));
+  if (!is_sanitized()) cap(RLIMIT_DATA, data_bytes() + (static_cast<rlim_t>(caps.megabytes) << 20));
   body();
 }
 

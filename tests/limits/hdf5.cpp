@@ -42,6 +42,23 @@ TEST_CASE("an HDF5 file that declares terabytes is refused") {
   });
 }
 
+TEST_CASE("types that are nested too deeply are refused") {
+  capped({}, [] {
+    hid_t type = H5Tcopy(H5T_NATIVE_INT);
+    for (int depth = 0; depth < 40; ++depth) {
+      const hid_t outer = H5Tcreate(H5T_COMPOUND, sizeof(int));
+      H5Tinsert(outer, "x", 0, type);
+      H5Tclose(std::exchange(type, outer));
+    }
+    const hsize_t rows = 1;
+    const hid_t space = H5Screate_simple(1, &rows, nullptr);
+    const hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t data = H5Dcreate2(file, "t", type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    for (const hid_t id : {data, file, space, type}) H5Idec_ref(id);
+    CHECK_RAISES(IoError, "nested too deeply", read_hdf5("a.h5", {.key = "t"}));
+  });
+}
+
 TEST_CASE("a frame that declares a billion columns is refused") {
   capped({}, [] {
     std::filesystem::copy_file(FIXTURES "pandas.h5", "a.h5");

@@ -43,6 +43,51 @@ TEST_CASE("functions that each call the one before twice are refused") {
   });
 }
 
+TEST_CASE("arrays and launches past their limits are refused") {
+  capped({}, [] {
+    constexpr std::int64_t huge = std::int64_t{1} << 40;
+    CHECK_RAISES(LimitError, "limit of 64", zeros(std::vector<std::int64_t>(65, 2)));
+    CHECK_RAISES(LimitError, "overflows", ones({huge, 1}) * ones({huge}));
+    CHECK_RAISES(LimitError, "arange", arange(INT64_MAX));
+    CHECK_RAISES(LimitError, "2^53", bincount(Array{1}, {.minlength = INT64_MAX}));
+
+    auto a = zeros<int>({8});
+    const auto plain = jit([](View<int> a) { a[0] = 1; });
+    CHECK_RAISES(LimitError, "threads", plain[{huge << 20, 8}](a));
+    CHECK_RAISES(LimitError, "1024", plain[{1, 1025}](a));
+    CHECK_RAISES(LimitError, "shared memory",
+                 jit([](View<int> a) { a[0] = shared<int>(1 << 20)[a[1]]; })[{1, 1}](a));
+    CHECK_RAISES(LimitError, "local memory",
+                 jit([](View<int> a) { a[0] = local<int>(1 << 20)[a[1]]; }));
+  });
+}
+
+TEST_CASE("formulas past their limits are refused") {
+  capped({}, [] {
+    Table table;
+    table.set("a", Array{1, 2});
+    std::string long_sum = "a";
+    for (int i = 0; i < 30'000; ++i) long_sum += "+a";
+    CHECK_RAISES(LimitError, "limit of 2048", evaluate(long_sum, table));
+    CHECK_RAISES(LimitError, "limit of 65536", evaluate(std::string(8'000'000, ' '), table));
+    CHECK_RAISES(LimitError, "limit of 100", evaluate(std::string(60'000, '('), table));
+    CHECK_RAISES(LimitError, "2**127", evaluate("9**9**9**9", table));
+  });
+}
+
+TEST_CASE("too many barriers are refused" * doctest::skip(default_target() != Target::cpu)) {
+  capped({}, [] {
+    auto a = zeros<int>({8});
+    const auto kernel = jit([](View<int> a) {
+      for (int i = 0; i < 66'000; ++i) {
+        a[thread_idx().x] += 1;
+        sync_threads();
+      }
+    });
+    CHECK_RAISES(LimitError, "barriers are over the limit of 65534", kernel[{1, 8}](a));
+  });
+}
+
 TEST_CASE("a long unrolled loop gives the right answer") {
   capped({}, [] {
     const auto step = [](auto x, unsigned i) { return (x ^ (x >> 7U)) * (2 * i + 3) + i; };

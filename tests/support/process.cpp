@@ -44,7 +44,7 @@ Finished run_skipped_case(const std::string& name, const std::vector<std::string
   command.insert(command.end(), variables.begin(), variables.end());
   command.insert(command.end(), {this_program(), "--no-skip", "--test-case=" + name});
   Finished child = run_program(command);
-  const bool has_passed = child.status == 0 && child.has_printed("| 1 passed | 0 failed |");
+  const bool has_passed = child.status == 0 && child.has_printed(" 1 passed | 0 failed |");
   CHECK_MESSAGE(has_passed, child.printed);
   return child;
 }

@@ -257,14 +257,15 @@ class [[nodiscard]] Array : public detail::ArrayBase {
 
   template <class Memory>
   void write_memory(Memory& memory, bool is_disposable) const {
-    const auto span = Span(memory);
-    using U = std::remove_pointer_t<decltype(span.data())>;
+    using U = std::remove_pointer_t<decltype(Span(memory).data())>;
     static_assert(!std::is_const_v<U>, "onepass: copy_to needs memory that it may write");
     static_assert(!is_typed || detail::Widens<T, std::remove_const_t<U>>,
                   "onepass: copy_to would narrow; use astype first");
-    const bool is_flat = detail::HostRange<Memory> && span.shape()[0] == size();
-    write("copy_to", is_flat ? raw_span(Span(span.data(), shape())) : raw_span(span),
-          is_disposable);
+    if constexpr (detail::HostRange<Memory>) {
+      if (std::cmp_equal(std::size(memory), size()))
+        return write("copy_to", raw_span(Span(std::data(memory), shape())), is_disposable);
+    }
+    write("copy_to", raw_span(Span(memory)), is_disposable);
   }
 };
 

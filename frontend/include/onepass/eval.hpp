@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <onepass/array.hpp>
 #include <onepass/options.hpp>
 #include <onepass/table.hpp>
@@ -12,19 +13,45 @@ namespace detail {
 
 ONEPASS_API void evaluate_arrays(std::span<const ArrayBase* const> arrays, bool fast_math);
 
+/// The arguments of `eval`.
+struct Request {
+  bool fast_math = false;
+  std::vector<const ArrayBase*> arrays{};
+  /// For the names of their columns.
+  std::vector<const Table*> tables{};
+  /// The items that a range made as it went, which nothing else keeps alive.
+  std::vector<std::shared_ptr<const void>> temporaries{};
+};
+
 template <class X>
-void collect_arrays(const X& x, std::vector<const ArrayBase*>& arrays) {
+void add_results(Request& request, const X& x) {
   if constexpr (AnyArray<X>) {
-    arrays.push_back(&x);
+    request.arrays.push_back(&x);
   } else if constexpr (std::is_same_v<X, Table>) {
-    for (const ArrayBase* column : arrays_of(x)) arrays.push_back(column);
+    request.tables.push_back(&x);
+    for (const ArrayBase* column : arrays_of(x)) request.arrays.push_back(column);
   } else if constexpr (requires { std::begin(x); }) {
-    for (const auto& item : x) collect_arrays(item, arrays);
+    for (const auto& item : x) {
+      if constexpr (std::is_reference_v<decltype(*std::begin(x))>) {
+        add_results(request, item);
+      } else {
+        const auto kept = std::make_shared<std::remove_cvref_t<decltype(item)>>(item);
+        request.temporaries.push_back(kept);
+        add_results(request, *kept);
+      }
+    }
   } else if constexpr (requires { std::tuple_size<X>::value; }) {
-    std::apply([&](const auto&... items) { (collect_arrays(items, arrays), ...); }, x);
+    std::apply([&](const auto&... items) { (add_results(request, items), ...); }, x);
   } else {
     static_assert(AnyArray<X>, "onepass: eval takes arrays, tables, and ranges or tuples of them");
   }
+}
+
+template <class... X>
+Request request_for(bool fast_math, const X&... results) {
+  Request request{fast_math};
+  (add_results(request, results), ...);
+  return request;
 }
 
 template <class... X>
@@ -32,9 +59,7 @@ void evaluate_all(bool fast_math, const X&... results) {
   if constexpr ((AnyArray<X> && ...)) {
     evaluate_arrays(std::array<const ArrayBase*, sizeof...(X)>{&results...}, fast_math);
   } else {
-    std::vector<const ArrayBase*> arrays;
-    (collect_arrays(results, arrays), ...);
-    evaluate_arrays(arrays, fast_math);
+    evaluate_arrays(request_for(fast_math, results...).arrays, fast_math);
   }
 }
 

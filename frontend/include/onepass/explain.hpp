@@ -17,35 +17,8 @@ namespace detail {
 struct Explanation;
 struct KernelFacts;
 
-/// The arguments of `eval`.
-struct Request {
-  bool fast_math = false;
-  std::vector<const ArrayBase*> arrays;
-  /// For the names of their columns.
-  std::vector<const Table*> tables;
-};
-
 ONEPASS_API onepass::Plan explain_request(const Request& request);
 ONEPASS_API std::string draw_request(const Request& request);
-
-template <class X>
-void collect_tables(const X& x, std::vector<const Table*>& tables) {
-  if constexpr (std::is_same_v<X, Table>) {
-    tables.push_back(&x);
-  } else if constexpr (!AnyArray<X> && requires { std::begin(x); }) {
-    for (const auto& item : x) collect_tables(item, tables);
-  } else if constexpr (requires { std::tuple_size<X>::value; }) {
-    std::apply([&](const auto&... items) { (collect_tables(items, tables), ...); }, x);
-  }
-}
-
-template <class... X>
-Request request_for(bool fast_math, const X&... results) {
-  Request request{fast_math, {}, {}};
-  (collect_arrays(results, request.arrays), ...);
-  (collect_tables(results, request.tables), ...);
-  return request;
-}
 
 }  // namespace detail
 

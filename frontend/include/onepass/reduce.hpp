@@ -66,6 +66,10 @@ auto folded(NodePtr node) {
                           detail::Spread spread) {                                                \
     return name(array, axes, {}, spread);                                                         \
   }                                                                                               \
+  template <class T, std::same_as<detail::KeepDims> Keep>                                         \
+  [[nodiscard]] auto name(const Array<T>& array, Keep keep, detail::Spread spread) {              \
+    return name(array, detail::Axes::all(), keep, spread);                                        \
+  }                                                                                               \
   template <class T>                                                                              \
   [[nodiscard]] auto name(const Array<T>& array, detail::Spread spread) {                         \
     return name(array, detail::Axes::all(), {}, spread);                                          \

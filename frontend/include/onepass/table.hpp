@@ -35,6 +35,10 @@ class ONEPASS_API Table {
   void set(std::string_view name, const Text& column);
   /// The same for times, in nanoseconds since 1970.
   void set_time(std::string_view name, Array<std::int64_t> column);
+  template <std::same_as<Array<>> Untyped>
+  void set_time(std::string_view name, const Untyped& column) {
+    set_time(name, column.template as<std::int64_t>());
+  }
 
   /// A column of numbers or times.
   Array<> operator[](std::string_view name) const;

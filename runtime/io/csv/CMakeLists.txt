@@ -5,12 +5,14 @@ target_sources(onepass_runtime PRIVATE
   chunk.cpp
   conventions.cpp
   encoding.cpp
+  footer.cpp
   layout.cpp
   numbers.cpp
-  reader.cpp
+  part_reader.cpp
   sample.cpp
   source.cpp
   stretch.cpp
+  table_file.cpp
   text_piece.cpp
   times.cpp
   value_piece.cpp

@@ -5,14 +5,12 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/io/utf8.hpp"
+
 namespace onepass::detail::csv {
 
 inline constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 inline constexpr const char* western_encoding = "WINDOWS-1252";
-
-bool is_utf8(std::string_view bytes);
-/// How many of the first bytes are whole UTF-8 characters.
-std::size_t utf8_length(std::string_view bytes);
 
 /// Enough of a cell to know it by.
 inline std::string_view shown(std::string_view text, std::size_t most_bytes = 60) {

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <utility>
 
 #include "runtime/io/csv/encoding.hpp"
+#include "runtime/io/csv/footer.hpp"
 #include "runtime/io/csv/numbers.hpp"
 #include "runtime/io/csv/sample.hpp"
-#include "runtime/io/limits.hpp"
 
 namespace onepass::detail::csv {
 namespace {
@@ -22,7 +21,6 @@ bool is_bare(const Cell& cell) { return !cell.is_quoted && !cell.text.empty(); }
 bool is_filled(const Cell& cell) { return cell.is_quoted || !cell.text.empty(); }
 bool has_value(const Cell& cell) { return is_value(cell.text); }
 bool has_bare_value(const Cell& cell) { return is_bare(cell) && has_value(cell); }
-bool has_words(const Cell& cell) { return !is_missing(trimmed(cell.text)) && !has_value(cell); }
 
 bool holds_values(SampleRows rows, std::size_t column) {
   bool any = false;
@@ -133,6 +131,9 @@ bool starts_with_header(SampleRows rows) {
 std::vector<std::string> names_in(const SampleRow* header, const Layout& layout,
                                   std::size_t width) {
   std::vector<std::string> names(width);
+  // Some programs quote every name, a missing one too.
+  const bool quotes_are_meant =
+      layout.quotes_mean_text || (header != nullptr && std::ranges::any_of(header->cells, is_bare));
   std::set<std::string> given;
   std::string room;
   for (std::size_t column = 0; column < width; ++column) {
@@ -145,7 +146,7 @@ std::vector<std::string> names_in(const SampleRow* header, const Layout& layout,
     if (!is_utf8(names[column]))
       throw Mistake(header->begin, column,
                     "this is not UTF-8; give the right `encoding` in CsvOptions");
-    if (cell.text.empty() && !(cell.is_quoted && layout.quotes_mean_text))
+    if (cell.text.empty() && !(cell.is_quoted && quotes_are_meant))
       names[column] = fmt::format("column_{}", column + 1);
     given.insert(names[column]);
   }
@@ -157,62 +158,6 @@ std::vector<std::string> names_in(const SampleRow* header, const Layout& layout,
     name = fmt::format("{}_{}", name, copy);
   }
   return names;
-}
-
-struct Line {
-  std::int64_t begin;
-  std::string text;
-};
-
-/// The last that is not blank, or an empty one. One over the limit is left for the reader to
-/// refuse.
-Line last_line(const OpenSource& file, const Layout& layout) {
-  const std::string blank{' ', '\t', '\0', '\r', '\n', '\x1A', layout.delimiter};
-  for (std::int64_t bytes = 1 << 10; bytes <= max_csv_row_bytes; bytes *= 4) {
-    const std::int64_t begin = std::max(layout.begin, layout.end - bytes);
-    std::string tail = file.text(begin, layout.end);
-    tail.resize(tail.find_last_not_of(blank) + 1);
-    const std::size_t first = tail.find_last_of("\r\n") + 1;
-    if (first > 0 || begin == layout.begin)
-      return {begin + static_cast<std::int64_t>(first), tail.substr(first)};
-  }
-  return {layout.end, ""};
-}
-
-bool is_row_of_totals(std::string_view line, const Layout& layout, SampleRows data) {
-  std::vector<Cell> cells;
-  std::size_t label_column = 0;
-  for (std::size_t at = 0, column = 0; at <= line.size(); ++column) {
-    const std::size_t quoted = line.substr(at).starts_with('"') ? line.find('"', at + 1) : at;
-    const std::size_t end = std::min(line.size(), line.find(layout.delimiter, quoted));
-    if (const Cell cell(line.substr(at, end - at)); !cell.text.empty()) {
-      if (cells.empty()) label_column = column;
-      cells.push_back(cell);
-    }
-    at = end + 1;
-  }
-  if (cells.size() < 2 || !is_total(cells[0].text)) return false;
-  if (cells[0].is_quoted && layout.quotes_mean_text) return false;
-  const auto is_label = [&](const SampleRow& row) { return is_total(row.at(label_column).text); };
-  return std::none_of(cells.begin() + 1, cells.end(), has_words) && data.size() > 1 &&
-         std::ranges::none_of(data.first(data.size() - 1), is_label);
-}
-
-void leave_out_footer(const OpenSource& file, const CsvOptions& options, SampleRows data,
-                      Layout& layout) {
-  // The end of a file, as DOS marked it.
-  if (layout.begin < layout.end && file.text(layout.end - 1, layout.end) == "\x1A") --layout.end;
-  for (std::int64_t i = 0; i < options.footer_lines.value_or(0) && layout.begin < layout.end; ++i) {
-    const std::int64_t begin = last_line(file, layout).begin;
-    if (std::exchange(layout.end, begin) == begin) break;
-  }
-  if (options.footer_lines) return;
-  const Line last = last_line(file, layout);
-  if (last.text == "```") layout.end = last.begin;
-  if (is_row_of_totals(last.text, layout, data))
-    throw Mistake(last.begin, 0,
-                  "this looks like a row of totals; in CsvOptions, leave it out with "
-                  "{.footer_lines = 1}, or keep it with {.footer_lines = 0}");
 }
 
 void refuse_units(SampleRows data, const Layout& layout) {

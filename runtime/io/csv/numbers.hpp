@@ -57,7 +57,7 @@ constexpr std::int64_t value_of_digits(std::uint64_t digits) {
   return static_cast<std::int64_t>((digits * 10000 + (digits >> 32)) & 0xFFFF'FFFF);
 }
 
-/// Up to 15 digits. It reads up to 8 bytes past the text.
+/// Up to 15 digits, and not -0. It reads up to 8 bytes past the text.
 inline bool parse_plain_integer(std::string_view text, std::int64_t& value) {
   const bool is_negative = text.starts_with('-');
   text.remove_prefix(is_negative ? 1 : 0);
@@ -70,7 +70,8 @@ inline bool parse_plain_integer(std::string_view text, std::int64_t& value) {
   value = value_of_digits(low);
   if (count > 8) value += value_of_digits(high) * 100'000'000;
   value = is_negative ? -value : value;
-  return (other_than_digits(high) | other_than_digits(low)) == 0 && !has_leading_zero(first);
+  return (other_than_digits(high) | other_than_digits(low)) == 0 && !has_leading_zero(first) &&
+         (value != 0 || !is_negative);
 }
 
 /// Up to 7 digits with a mark between them, as most measurements are, in a third of fast_float's

@@ -8,6 +8,11 @@
 
 namespace onepass::detail::csv {
 
+/// Neither a value, nor a word for a missing one.
+inline bool has_words(const Cell& cell) {
+  return !is_missing(trimmed(cell.text)) && !is_value(cell.text);
+}
+
 /// It is not blank.
 struct SampleRow {
   std::int64_t begin = 0;

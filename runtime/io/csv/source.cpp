@@ -47,7 +47,7 @@ constexpr Signature other_formats[] = {
 }
 
 [[noreturn]] void has_changed(const Source& source) {
-  cannot_read(source, "it has changed since it was opened; open it again");
+  cannot_read(source, "it has changed since it was opened; read or scan it again");
 }
 
 std::string drain(const Source& source, const std::filesystem::path& pipe) {
@@ -85,6 +85,8 @@ Source::Source(const std::filesystem::path& path, std::string encoding)
     : name_(path.string()), encoding_(std::move(encoding)) {
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
+  if (error == std::errc::no_such_file_or_directory && name_.find('*') != std::string::npos)
+    cannot_read(*this, error.message() + "; for a pattern, use scan_csv(pattern).collect()");
   if (error) cannot_read(*this, error.message());
   path_ = std::filesystem::absolute(path, error);
   is_pipe_ = !is_regular_file(status);

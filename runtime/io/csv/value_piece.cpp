@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include "runtime/io/csv/cell_reader.hpp"
@@ -21,6 +22,12 @@ std::uint64_t widened(std::uint64_t bits, ColumnType from, ColumnType to) {
   return std::bit_cast<std::uint64_t>(static_cast<double>(static_cast<std::int64_t>(bits)));
 }
 
+void restore_signs(const ValuePiece& piece, ColumnType type, std::uint64_t* values) {
+  if (type.type != DType::float64) return;
+  for (const std::size_t row : piece.negative_zeros)
+    values[row] = std::bit_cast<std::uint64_t>(-0.0);
+}
+
 class PieceReader {
  public:
   PieceReader(const Context& context, const Chunk& chunk, std::size_t column,
@@ -37,6 +44,8 @@ class PieceReader {
       if (!piece_.contents.includes(cell.contents)) widen(cell.contents, row);
       if (type_ == text_type) return {Contents(Contents::text), {}};
       if (row == 0) piece_.values = arena.take<std::uint64_t>(chunk_.rows());
+      if (type_.type != DType::float64 && cell.real == 0 && std::signbit(cell.real))
+        piece_.negative_zeros.push_back(row);
       piece_.values[row] = type_ == time_type && cell.contents.has(Contents::missing)
                                ? static_cast<std::uint64_t>(missing_time)
                            : type_.type == DType::float64 ? std::bit_cast<std::uint64_t>(cell.real)
@@ -51,6 +60,7 @@ class PieceReader {
     const ColumnType before = std::exchange(type_, piece_.contents.type());
     if (type_ == before || type_ == text_type) return;
     for (std::uint64_t& bits : piece_.values.first(rows)) bits = widened(bits, before, type_);
+    restore_signs(piece_, type_, piece_.values.data());
   }
 
   template <class T, class Parse>
@@ -101,7 +111,7 @@ class PieceReader {
     if (!mark) {
       return read_while<double>(row, [](std::string_view text, double& value) {
         std::int64_t integer = 0;
-        const bool is_plain = parse_plain_integer(text, integer) && text != "-0";
+        const bool is_plain = parse_plain_integer(text, integer);
         value = static_cast<double>(integer);
         return is_plain;
       });
@@ -158,6 +168,7 @@ void copy_values(const ValuePiece& piece, ColumnType type, void* to) {
       std::ranges::copy(piece.values, out);
     } else {
       for (const std::uint64_t bits : piece.values) *out++ = widened(bits, from, type);
+      restore_signs(piece, type, static_cast<std::uint64_t*>(to));
     }
     return;
   }

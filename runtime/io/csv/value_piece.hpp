@@ -54,6 +54,8 @@ struct ValuePiece {
   Contents contents;
   /// The bits of `contents.type()`, with 64 for a bool too. None if that is text.
   std::span<std::uint64_t> values;
+  /// The rows of integers that were -0, whose sign shows if they become floats.
+  std::vector<std::size_t> negative_zeros{};
 };
 
 /// With a fixed type, any cell that does not fit it is a mistake.

@@ -33,6 +33,12 @@ void append_text(std::string& out, std::string_view text, Marks marks) {
   if (marks.quotes) out += '"';
 }
 
+/// Without a byte-order mark, a file with many would be taken for UTF-16.
+bool has_zero_byte(std::span<const std::string> texts) {
+  return std::ranges::any_of(
+      texts, [](const std::string& text) { return text.find('\0') != std::string::npos; });
+}
+
 class CsvWriter final : public TableWriter {
  public:
   CsvWriter(const std::filesystem::path& path, const CsvWriteOptions& options)
@@ -113,7 +119,12 @@ class CsvWriter final : public TableWriter {
     };
     quotes_mean_text_ = rows != nullptr && std::ranges::any_of(rows->columns, is_bare);
 
-    std::string line(options_.byte_order_mark ? utf8_mark : "");
+    const bool needs_mark =
+        has_zero_byte(names_) ||
+        (rows != nullptr && std::ranges::any_of(rows->columns, [](const HostColumn& column) {
+           return column.texts != nullptr && has_zero_byte(*column.texts);
+         }));
+    std::string line(options_.byte_order_mark || needs_mark ? utf8_mark : "");
     if (options_.header) {
       for (const std::string& name : names_) {
         append_text(line, name, is_total(name) ? Marks{} : marks_for(name, name));

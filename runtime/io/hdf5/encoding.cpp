@@ -1,13 +1,13 @@
 #include "runtime/io/hdf5/encoding.hpp"
 
-#include "runtime/io/csv/encoding.hpp"
 #include "runtime/io/hdf5/format.hpp"
+#include "runtime/io/utf8.hpp"
 
 namespace onepass::detail::hdf5 {
 
 std::string as_utf8(std::string_view bytes, Encoding encoding) {
   if (encoding == Encoding::escaped) return unescaped(bytes);
-  if (encoding != Encoding::latin1 && csv::is_utf8(bytes)) return std::string(bytes);
+  if (encoding != Encoding::latin1 && is_utf8(bytes)) return std::string(bytes);
   std::string text;
   for (const char c : bytes) {
     const auto byte = static_cast<std::uint8_t>(c);

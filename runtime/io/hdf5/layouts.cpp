@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/types.hpp"
 #include "runtime/io/hdf5/format.hpp"
-#include "runtime/io/hdf5/values.hpp"
 
 namespace onepass::detail::hdf5 {
 namespace {

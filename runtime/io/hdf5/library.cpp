@@ -24,7 +24,7 @@ Library load() {
 
 /// A thread-safe build has one lock for all calls too, so this costs it nothing.
 std::recursive_mutex& library_mutex() {
-  static auto& mutex = *new std::recursive_mutex;
+  static std::recursive_mutex mutex;
   return mutex;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory_resource>
+#include <unordered_map>
 
 #include "runtime/cpu/threads.hpp"
 #include "runtime/fork.hpp"

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <functional>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "ir/strict_floats.hpp"
@@ -72,8 +73,7 @@ void refuse_unfounded_size(const std::vector<StoredColumn>& columns, std::int64_
     return;
   raise<LimitError>(
       "its columns declare {:.0f} bytes, which is over the limit of {:.0f} GiB and {:.0f} times "
-      "the "
-      "file's {}; resize them to the rows that were written",
+      "the file's {}; resize them to the rows that were written",
       declared, max_unfounded_bytes / 0x1p30, max_expansion, file_bytes);
 }
 
@@ -187,9 +187,11 @@ class Hdf5File final : public TableFile {
   void choose(RowReader& reader, std::vector<StoredColumn> all, const Hdf5Options& options) {
     std::unordered_map<std::string, const StoredColumn*> named;
     std::unordered_map<std::string, int> copies;
+    // The file's own names come first, so that none goes to a repeated column.
+    for (const StoredColumn& column : all) named.emplace(column.name, &column);
     for (StoredColumn& column : all) {
       const std::string name = column.name;
-      while (!named.emplace(column.name, &column).second)
+      while (named.emplace(column.name, &column).first->second != &column)
         column.name = fmt::format("{}.{}", name, ++copies[name]);
     }
     std::unordered_set<std::string> seen;
@@ -210,8 +212,7 @@ class Hdf5File final : public TableFile {
       if (column.rows->count == rows_) continue;
       raise<Failure>(
           "column \"{}\" has {} rows, but \"{}\" has {}; choose those of one length with .columns "
-          "or "
-          ".exclude",
+          "or .exclude",
           columns_[0].name, rows_, column.name, column.rows->count);
     }
   }

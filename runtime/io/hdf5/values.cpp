@@ -68,28 +68,13 @@ HostColumn in_nanoseconds(HostColumn column, const StoredColumn& stored) {
 
 }  // namespace
 
-std::int32_t TextCodes::code_of(std::string_view text) {
-  if (const auto known = codes_.find(text); known != codes_.end()) return known->second;
-  if (texts_.size() == INT32_MAX)
-    throw LimitError("a text column has more than 2^31 - 1 distinct texts; work on parts of it");
-  const auto code = static_cast<std::int32_t>(texts_.size());
-  codes_.emplace(texts_.emplace_back(text), code);
-  return code;
-}
-
-std::shared_ptr<const Dictionary> TextCodes::finish() {
-  codes_.clear();
-  return std::make_shared<const Dictionary>(std::move_iterator(texts_.begin()),
-                                            std::move_iterator(texts_.end()));
-}
-
 ColumnDecoder::ColumnDecoder(const StoredColumn& stored, std::int64_t rows)
     : stored_(&stored),
       column_(new_column(stored.name,
                          stored.is_text() ? ColumnType{ColumnKind::text, DType::int32}
                                           : ColumnType{ColumnKind::number, stored.number.type},
                          rows)),
-      codes_(stored.is_text() ? std::make_unique<TextCodes>() : nullptr) {}
+      codes_(stored.is_text() ? std::make_unique<TextCoder>() : nullptr) {}
 
 std::byte* ColumnDecoder::place_for_rows() const {
   return stored_->is_whole_row() ? data_of<std::byte>(column_) : nullptr;
@@ -168,7 +153,7 @@ HostColumn converted(HostColumn column, ColumnType type) {
   const std::int64_t rows = rows_of(column);
   if (type.kind == ColumnKind::text) {
     HostColumn result = new_column(column.name, type, rows);
-    TextCodes codes;
+    TextCoder codes;
     for (std::int64_t i = 0; i < rows; ++i)
       data_of<std::int32_t>(result)[i] = codes.code_of(text_at(column, i));
     result.texts = codes.finish();

@@ -1,24 +1,11 @@
 // From the bytes of cells to the values of a column.
 #pragma once
 
-#include <deque>
-#include <unordered_map>
-
 #include "runtime/io/columns.hpp"
 #include "runtime/io/hdf5/stored_column.hpp"
+#include "runtime/io/text_coder.hpp"
 
 namespace onepass::detail::hdf5 {
-
-/// Numbers texts in the order in which it first sees them.
-class TextCodes {
- public:
-  std::int32_t code_of(std::string_view text);
-  std::shared_ptr<const Dictionary> finish();
-
- private:
-  std::deque<std::string> texts_;
-  std::unordered_map<std::string_view, std::int32_t> codes_;
-};
 
 class ColumnDecoder {
  public:
@@ -33,7 +20,7 @@ class ColumnDecoder {
  private:
   const StoredColumn* stored_;
   HostColumn column_;
-  std::unique_ptr<TextCodes> codes_;
+  std::unique_ptr<TextCoder> codes_;
 };
 
 /// The levels at these positions.

@@ -163,9 +163,8 @@ class Writer final : public TableWriter {
                        holds_more(path_, key_);
     } catch (const Failure& failure) {
       raise<Failure>(
-          "{}; choose another path or .key, or discard all that the file holds with .replace_file "
-          "= "
-          "true",
+          "{}; choose another path or .key, or discard all that the file holds with "
+          ".replace_file = true",
           failure.what());
     }
 

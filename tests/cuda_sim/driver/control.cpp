@@ -57,6 +57,7 @@ class DriverControl final : public Control {
                         .live_pinned_allocations = old.live_pinned_allocations,
                         .live_pinned_bytes = old.live_pinned_bytes};
     driver_.calls.clear();
+    for (auto& entry : driver_.functions) entry.second.was_launched = false;
   }
 
   void fail_call(std::string_view function, int code, int nth, Repeat repeat) override {
@@ -96,6 +97,15 @@ class DriverControl final : public Control {
   LoadedModule last_module() override {
     const std::scoped_lock lock(driver_.mutex);
     return driver_.last_module;
+  }
+
+  std::vector<LoadedModule> launched_modules() override {
+    const std::scoped_lock lock(driver_.mutex);
+    std::vector<LoadedModule> modules;
+    for (const auto& entry : driver_.functions) {
+      if (entry.second.was_launched) modules.push_back(entry.second.module);
+    }
+    return modules;
   }
 
   std::string take_printed() override {

@@ -91,6 +91,8 @@ struct Function {
   int device = 0;
   std::shared_ptr<const Kernel> kernel;  // Queued launches share it.
   int max_dynamic_shared = 0;
+  LoadedModule module{};
+  bool was_launched = false;  // Since the counters were reset.
 };
 
 struct Module {

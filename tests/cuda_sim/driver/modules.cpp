@@ -105,6 +105,8 @@ Handle load(Driver& driver, const char* image) {
   ++driver.counters.modules_loaded;
   driver.last_module = cubin ? LoadedModule{cubin->text, true, cubin->registers, cubin->stack_bytes}
                              : LoadedModule{image};
+  for (const auto& entry : module.functions)
+    driver.functions.at(entry.second).module = driver.last_module;
   return driver.add(driver.modules, std::move(module));
 }
 
@@ -271,7 +273,7 @@ CUDA_SIM_EXPORT Status cuLaunchKernel(Handle handle, unsigned grid_x, unsigned g
                                       unsigned block_z, unsigned dynamic_shared, Handle stream,
                                       void** arguments, void** extra) {
   return serve(__func__, Needs::context, [&](Driver& driver) {
-    const Function& function = driver.find_current(driver.functions, handle, "function");
+    Function& function = driver.find_current(driver.functions, handle, "function");
     const Dimensions grid{grid_x, grid_y, grid_z};
     const Dimensions block{block_x, block_y, block_z};
     check_launch(function, grid, block, dynamic_shared);
@@ -290,6 +292,7 @@ CUDA_SIM_EXPORT Status cuLaunchKernel(Handle handle, unsigned grid_x, unsigned g
         driver.resolve_stream(stream), Work::Kind::operation,
         [&driver, launch = std::move(launch)]() mutable { run_and_print(driver, launch); });
     ++driver.counters.launches;
+    function.was_launched = true;
   });
 }
 

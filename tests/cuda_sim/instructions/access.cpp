@@ -159,6 +159,7 @@ class Access {
       if (sectors_[i - 1] == sector) return;
     }
     sectors_[sector_count_++] = sector;
+    if (is_load) warp_.launch.sectors_of_block.insert(sector);
   }
 
   Warp& warp_;

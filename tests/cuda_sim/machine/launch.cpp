@@ -298,8 +298,11 @@ class Scheduler {
 void run(Launch& launch) {
   const DefaultFloatingPoint floating_point;
   Scheduler scheduler(launch);
-  for_each_shuffled(volume(launch.grid), launch.number,
-                    [&](std::uint64_t block) { scheduler.run_block(block); });
+  for_each_shuffled(volume(launch.grid), launch.number, [&](std::uint64_t block) {
+    scheduler.run_block(block);
+    launch.counters.block_load_sectors += launch.sectors_of_block.size();
+    launch.sectors_of_block.clear();
+  });
 }
 
 }  // namespace onepass::cuda_sim

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 #include <type_traits>
+#include <unordered_set>
 #include <vector>
 
 #include "control.hpp"
@@ -34,6 +35,7 @@ struct Launch {
   Memory& memory;
   Counters& counters;
   std::string& printed;
+  std::unordered_set<Word> sectors_of_block{};  // Those that the running block has loaded.
 };
 
 // Runs every block. Throws a Fault that names the kernel, PTX line, block and thread.

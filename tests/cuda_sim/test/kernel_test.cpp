@@ -27,6 +27,7 @@ TEST_CASE("a grid-stride loop of 16-byte accesses moves each byte once") {
     CHECK(counters.global_bytes_stored == 16'000);
     CHECK(counters.load_sectors == 500);
     CHECK(counters.store_sectors == 500);
+    CHECK(counters.block_load_sectors == 500);
     CHECK(counters.local_accesses == 0);
   });
 }

@@ -38,6 +38,9 @@ class Dice {
   DType integer_type() {
     return one_in(2) ? one_of({DType::int32, DType::int64}) : test::real_types[between(1, 8)];
   }
+  DType narrow_type() {
+    return one_of({DType::uint8, DType::uint8, DType::int8, DType::int16, DType::uint16});
+  }
   DType real_type() {
     return one_in(2) ? one_of({DType::int32, DType::int64, DType::float32, DType::float64})
                      : one_of(test::real_types);

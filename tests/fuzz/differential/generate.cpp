@@ -22,6 +22,12 @@ Program Generator::run() {
     // Just long enough to be cut into pieces.
     room_ = dice_.between(65'537, 70'000);
     fold(draft_.noise(dice_.real_type(), {room_}, 30'000));
+  } else if (kind >= 1960) {
+    tiny_rows();
+  } else if (kind >= 1860) {
+    narrow_integers();
+  } else if (kind >= 1820) {
+    look_alikes();
   } else if (kind < 22) {
     many_columns();
   } else if (kind < 340) {
@@ -107,6 +113,64 @@ void Generator::elementwise(const Named& x) {
   while (std::ssize(operands) < detail::info(op).arity) operands.push_back(partner(x));
   dice_.shuffle(operands);
   keep(draft_.apply(op, operands));
+}
+
+void Generator::tiny_rows() {
+  room_ = 17'000;
+  const int width = dice_.between(2, 15);
+  if (dice_.one_in(2)) {
+    keep(draft_.input(dice_.real_type(), {room_ / width, width}));
+  } else {
+    const Named all = draft_.input(dice_.real_type(), {room_, dice_.between(2, 4)});
+    keep(draft_.index(all, {slice({}, {}), std::int64_t{dice_.below(2)}}));
+  }
+  for (int steps = dice_.between(1, 2); steps > 0; --steps) elementwise(any());
+}
+
+void Generator::narrow_integers() {
+  room_ = 100;
+  const auto input = [&] { return draft_.input(dice_.narrow_type(), {room_}); };
+  const auto other = [&]() -> Operand {
+    if (dice_.one_in(2)) return dice_.one_in(2) ? any() : input();
+    return {.number = dice_.number(dice_.one_of({DType::int32, DType::uint32, DType::int64}))};
+  };
+  keep(input());
+  // Numbers in an expression are arguments of its kernel. Only a function has constants.
+  if (dice_.one_in(2)) {
+    const Named x = any();
+    const Named y = input();
+    for (int functions = 0; functions < 3; ++functions) {
+      Step step{.kind = K::call, .operands{x, y}, .shape = x.shape, .code{{x.type, y.type}}};
+      generate_narrow_function(dice_, step.code);
+      step.type = step.code.variables.back();
+      draft_.add(step);
+    }
+    return;
+  }
+  for (int steps = dice_.between(1, 4); steps > 0; --steps) {
+    const Op op = dice_.one_of({Op::add, Op::subtract, Op::multiply, Op::bit_xor, Op::shift_right,
+                                Op::minimum, Op::maximum, Op::less, Op::equal, Op::greater_equal});
+    std::vector<Operand> operands{any(), other()};
+    dice_.shuffle(operands);
+    keep(draft_.apply(op, operands));
+  }
+  keep(draft_.cast(any(), dice_.narrow_type()));
+}
+
+void Generator::look_alikes() {
+  const int side = dice_.between(2, 12);
+  const Named x = draft_.noise(dice_.real_type(), {side, side}, 100);
+  const int detail = dice_.below(4);
+  for (int turn = 0; turn < 2; ++turn) {
+    const Op op = detail == 0 && turn == 1 ? Op::subtract : Op::add;
+    const Named source = detail == 1 && turn == 1 ? draft_.index(x, {slice({}, {}, -1)}) : x;
+    Named y = draft_.apply(op, {source, number(turn + 1)});
+    if (detail == 2) y = draft_.index(y, {slice(turn, turn + side - 1)});
+    if (detail == 3) y = reduced(y, Fold::max, {turn}, false);
+    draft_.add({K::read, {draft_.apply(Op::multiply, {y, number(3)})}});
+  }
+  // Otherwise the last graph could reuse its memory, which is a second difference.
+  draft_.add({K::read, {x}});
 }
 
 void Generator::many_columns() {

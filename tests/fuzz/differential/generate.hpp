@@ -10,5 +10,7 @@ Program generate(std::uint64_t seed);
 /// These fill in the variables that `code` lacks, and a body of about `size` statements.
 void generate_function(Dice& dice, Code& code, int size);
 void generate_kernel(Dice& dice, Code& code, int size, bool has_blocks);
+/// One statement, for two arguments of 8 or 16 bits.
+void generate_narrow_function(Dice& dice, Code& code);
 
 }  // namespace onepass::fuzz

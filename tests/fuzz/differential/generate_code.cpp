@@ -296,7 +296,58 @@ class CodeGenerator {
   std::vector<DType> counters_;
 };
 
+/// Arithmetic on the two arguments with constants, from which the compiler can tell its range.
+class NarrowGenerator {
+ public:
+  NarrowGenerator(Dice& dice, const Code& code) : dice_(dice), code_(code) {}
+
+  Term term(int depth) {
+    if (depth == 0) {
+      const int number = dice_.below(2);
+      return {.kind = T::variable, .type = code_.variables[number], .number = number};
+    }
+    const Term x = term(depth - 1);
+    switch (dice_.below(9)) {
+      case 0: return cast(dice_.one_in(3) ? dice_.integer_type() : dice_.narrow_type(), x);
+      case 1: return apply(Op::negate, {x});
+      case 2: return apply(Op::where, {comparison(depth - 1), x, partner(depth - 1)});
+      case 3:
+      case 4: return apply(Op::shift_right, {x, constant(dice_.between(0, 17))});
+      case 5: return combined({Op::bit_and, Op::bit_or, Op::bit_xor, Op::minimum}, x, depth - 1);
+      default: return combined({Op::add, Op::subtract, Op::multiply}, x, depth - 1);
+    }
+  }
+
+  Term comparison(int depth) {
+    return combined({Op::less, Op::less_equal, Op::equal}, term(depth), depth);
+  }
+
+ private:
+  Term partner(int depth) {
+    if (dice_.one_in(2)) return term(dice_.between(0, depth));
+    const int power = dice_.one_of({0, 4, 128, 256, 32'768, 65'536, -128, -32'768});
+    return constant(power + dice_.between(-2, 2));
+  }
+
+  Term combined(std::initializer_list<Op> ops, const Term& x, int depth) {
+    std::vector operands{x, partner(depth)};
+    dice_.shuffle(operands);
+    return apply(dice_.one_of(ops), std::move(operands));
+  }
+
+  Dice& dice_;
+  const Code& code_;
+};
+
 }  // namespace
+
+void generate_narrow_function(Dice& dice, Code& code) {
+  code.variables.push_back(dice.narrow_type());
+  NarrowGenerator generator(dice, code);
+  const int depth = dice.between(1, 4);
+  code.body.push_back(
+      {S::assign, {dice.one_in(3) ? generator.comparison(depth) : generator.term(depth)}, 2});
+}
 
 void generate_function(Dice& dice, Code& code, int size) {
   while (std::ssize(code.variables) < free_variables) code.variables.push_back(dice.real_type());

@@ -24,6 +24,12 @@ class Generator {
   Named fitting(const Shape& shape);
   Operand partner(const Named& x);
   void elementwise(const Named& x);
+  /// Enough of them that their width or stride becomes part of the code.
+  void tiny_rows();
+  /// Work that starts and ends in 8 or 16 bits.
+  void narrow_integers();
+  /// Graphs that differ in one detail and run in turn, so that one might get another's plan.
+  void look_alikes();
   /// Groups with the same structure, which a later step may tie together.
   void many_columns();
   void step();

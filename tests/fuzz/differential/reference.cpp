@@ -72,8 +72,6 @@ class Reference {
       is_poisoned |= operand.poison.has_value();
     }
     if (step.kind == K::read) {
-      if (is_poisoned && std::exchange(has_failed_, true))
-        throw Invalid("a GPU reports an error once");
       result_.readings.push_back(is_poisoned
                                      ? Expected{{step.name, "IndexError"}}
                                      : Expected{reading_of(step.name, arrays[0]),
@@ -204,7 +202,6 @@ class Reference {
   Target target_;
   Executor executor_{Target::interpreter};
   std::map<int, Known> known_;
-  bool has_failed_ = false;
   Expectation result_;
 };
 

@@ -1,6 +1,9 @@
 # They reach behind the public names, so they take the layers and not the shared library.
 set(layers onepass_frontend onepass_runtime onepass_codegen onepass_ir)
 set(parsers csv formula npy pickle)
+# See harness.cpp.
+set(allocate_host _ZN7onepass6detail13allocate_hostEm)
+set_property(SOURCE harness.cpp PROPERTY COMPILE_DEFINITIONS ALLOCATE_HOST="${allocate_host}")
 
 if(NOT ONEPASS_LIBFUZZER)
   # Never built, but the linter finds the compile commands.
@@ -16,7 +19,8 @@ add_custom_target(parser_fuzzers)
 foreach(parser IN LISTS parsers)
   add_executable(fuzz_${parser} ${parser}.cpp)
   target_link_libraries(fuzz_${parser} PRIVATE parser_harness ${layers})
-  target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
+  target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer
+    LINKER:--wrap=${allocate_host},--require-defined=${allocate_host})
   set_target_properties(fuzz_${parser} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
   add_dependencies(parser_fuzzers fuzz_${parser})
 endforeach()

@@ -8,7 +8,8 @@
 #include <cmath>
 
 #include "harness.hpp"
-#include "runtime/io/csv/encoding.hpp"
+#include "runtime/io/csv/cells.hpp"
+#include "runtime/io/utf8.hpp"
 
 namespace onepass::fuzz {
 namespace {
@@ -123,12 +124,12 @@ void require_rows(const HostColumns& whole, std::int64_t first, const HostColumn
 
 void check_texts(const HostColumns& table) {
   for (const HostColumn& column : table.columns) {
-    require(csv::is_utf8(column.name));
+    require(is_utf8(column.name));
     if (column.texts == nullptr) continue;
     Dictionary sorted = *column.texts;
     std::ranges::sort(sorted);
     require(std::ranges::adjacent_find(sorted) == sorted.end());
-    require(std::ranges::all_of(sorted, csv::is_utf8));
+    require(std::ranges::all_of(sorted, is_utf8));
   }
 }
 
@@ -146,7 +147,19 @@ void check_parts(const TableFile& file, std::int64_t memory, const HostColumns& 
   require(first == whole.rows);
 }
 
+/// Among names that are all in quotes, an empty one counts as missing.
+bool may_lose_name(const HostColumns& table, char delimiter) {
+  const auto is_empty = [](const HostColumn& column) { return column.name.empty(); };
+  const auto may_be_quoted = [&](const HostColumn& column) {
+    return is_empty(column) || csv::needs_quotes(column.name, delimiter) ||
+           csv::takes_apostrophe(column.name);
+  };
+  return std::ranges::any_of(table.columns, is_empty) &&
+         std::ranges::all_of(table.columns, may_be_quoted);
+}
+
 void check_writing(const HostColumns& whole, const CsvWriteOptions& options) {
+  if (may_lose_name(whole, options.delimiter)) return;
   const File file;
   const std::unique_ptr<TableWriter> writer = csv_writer(file.path(), options);
   writer->append(whole);

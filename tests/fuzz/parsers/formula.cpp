@@ -5,7 +5,7 @@
 #include <onepass/npy.hpp>
 
 #include "harness.hpp"
-#include "runtime/io/csv/encoding.hpp"
+#include "runtime/io/utf8.hpp"
 
 namespace onepass::fuzz {
 namespace {
@@ -43,7 +43,7 @@ std::string computed(const Array<>& array) {
 
 /// A message has three lines: what is wrong, the formula, and a caret.
 void check_message(std::string_view message) {
-  require(detail::csv::is_utf8(message), message);
+  require(detail::is_utf8(message), message);
   require(std::ranges::count_if(message, [](unsigned char c) { return c < ' '; }) == 2, message);
   require(message.starts_with("evaluate: at character ") && message.ends_with('^'), message);
 }

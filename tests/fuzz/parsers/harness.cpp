@@ -8,7 +8,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <new>
 #include <typeinfo>
+
+#include "runtime/host_memory.hpp"
 
 // Only clang has the header for these.
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -39,7 +42,24 @@ double cpu_seconds() {
   return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
 }
 
+class ExactMemory final : public detail::Memory {
+ public:
+  explicit ExactMemory(std::size_t bytes)
+      : Memory(operator new(bytes, alignment), bytes, nullptr) {}
+  ~ExactMemory() override { operator delete(data, alignment); }
+
+ private:
+  static constexpr std::align_val_t alignment{detail::cache_line};
+};
+
 }  // namespace
+
+/// The linker puts it in place of `allocate_host`, whose pool would hide large arrays from the
+/// budget, and whose padding would hide small overruns from the sanitizer.
+std::shared_ptr<detail::Memory> allocate_exactly(std::size_t bytes) asm("__wrap_" ALLOCATE_HOST);
+std::shared_ptr<detail::Memory> allocate_exactly(std::size_t bytes) {
+  return std::make_shared<ExactMemory>(bytes);
+}
 
 void require(bool claim, std::string_view details, std::source_location where) {
   if (claim) return;

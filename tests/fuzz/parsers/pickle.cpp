@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "harness.hpp"
-#include "runtime/io/csv/encoding.hpp"
+#include "runtime/io/utf8.hpp"
 
 namespace onepass::fuzz {
 namespace {
@@ -31,7 +31,7 @@ void check(std::string_view input) {
   for (std::vector waiting{&pickle.value()}; !waiting.empty();) {
     const PythonValue& value = *waiting.back();
     waiting.pop_back();
-    require(detail::csv::is_utf8(value.label().value_or("")));
+    require(detail::is_utf8(value.label().value_or("")));
     require(value[value.items.size()].type == PythonValue::Type::none);
     require(Pickle(pickled(value.text)).value().text == value.text);
     for (const PythonValue* item : value.items) {

@@ -1,7 +1,9 @@
-#include "codegen/llvm/long_code.hpp"
+#include "codegen/llvm/pass_choice.hpp"
 
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/OptBisect.h>
+
+#include <algorithm>
 
 namespace onepass::detail {
 namespace {
@@ -18,13 +20,29 @@ bool is_quadratic(llvm::StringRef pass) {
          pass == "CodeGen Prepare";
 }
 
+/// One index already serves all addresses, and the processor reorders so few instructions itself.
+bool is_idle_on_streams(llvm::StringRef pass) {
+  return pass == "Loop Strength Reduction" || pass == "Canonicalize Freeze Instructions in Loops" ||
+         pass == "Machine Instruction Scheduler";
+}
+
+/// A little arithmetic, on arrays that are all read and written in order.
+bool is_plain_stream(const Function& body) {
+  constexpr std::int64_t little = 48;
+  const auto is_plain = [&](const Instruction& each) {
+    if (!is_access(each.op)) return !has(each.op, trait::opens);
+    const Instruction& index = body[each.operands[1]];
+    return index.op == Op::index && index.immediate == 0;
+  };
+  return body.cost() <= little && std::ranges::all_of(body.code, is_plain);
+}
+
 // Which of the two overrides depends on LLVM's release.
 // NOLINTBEGIN(modernize-use-override)
-struct QuadraticPassGate final : llvm::OptPassGate {
-  bool shouldRunPass(llvm::StringRef pass, llvm::StringRef /*unit*/) { return !is_quadratic(pass); }
-  bool shouldRunPass(llvm::StringRef pass, llvm::StringRef /*unit*/) const {
-    return !is_quadratic(pass);
-  }
+template <bool (*skips)(llvm::StringRef pass)>
+struct PassGate final : llvm::OptPassGate {
+  bool shouldRunPass(llvm::StringRef pass, llvm::StringRef /*unit*/) { return !skips(pass); }
+  bool shouldRunPass(llvm::StringRef pass, llvm::StringRef /*unit*/) const { return !skips(pass); }
   bool isEnabled() const { return true; }
 };
 // NOLINTEND(modernize-use-override)
@@ -45,12 +63,14 @@ void split_long_blocks(llvm::Function& function) {
 
 }  // namespace
 
-void keep_compile_time_linear(llvm::Module& module) {
-  static QuadraticPassGate& gate = *new QuadraticPassGate;
+void choose_passes(llvm::Module& module, std::span<const Function> bodies) {
+  static PassGate<is_idle_on_streams> for_streams;
+  static PassGate<is_quadratic> for_long_code;
+  if (std::ranges::all_of(bodies, is_plain_stream)) module.getContext().setOptPassGate(for_streams);
   for (llvm::Function& function : module) {
     if (function.getInstructionCount() < long_function) continue;
     split_long_blocks(function);
-    module.getContext().setOptPassGate(gate);
+    module.getContext().setOptPassGate(for_long_code);
   }
 }
 

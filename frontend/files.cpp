@@ -1,10 +1,14 @@
+// Arrays and tables to and from whole files.
 #include <algorithm>
+#include <onepass/csv.hpp>
 #include <onepass/hdf5.hpp>
 #include <onepass/npy.hpp>
 
 #include "frontend/columns.hpp"
+#include "frontend/eager.hpp"
 #include "frontend/nodes.hpp"
 #include "runtime/evaluate.hpp"
+#include "runtime/io/csv/csv.hpp"
 #include "runtime/io/hdf5/hdf5.hpp"
 #include "runtime/io/npy.hpp"
 
@@ -12,11 +16,21 @@ namespace onepass {
 
 using namespace detail;
 
+namespace {
+
+Table read_whole(const TableFile& file) {
+  std::vector<WantedColumn> columns;
+  for (std::string& name : file.names()) columns.push_back({std::move(name)});
+  return table_of(file.read(file.parts({}, INT64_MAX).front(), columns));
+}
+
+}  // namespace
+
 Array<> read_npy(const std::string& path) {
   NpyArray stored = load_npy(path);
   if (stored.is_column_major) std::reverse(stored.shape.begin(), stored.shape.end());
-  const Array<> array(stored_node(stored.type, stored.shape, default_target(),
-                                  std::make_shared<Buffer>(std::move(stored.memory))));
+  const Array<> array(
+      array_from(std::move(stored.memory), stored.type, stored.shape, default_target()));
   return stored.is_column_major ? array.transpose() : array;
 }
 
@@ -30,11 +44,18 @@ void write_npy(const std::string& path, const Array<>& array) {
                   node->buffer->in(nullptr, node->target.stream())});
 }
 
+Table read_csv(const std::string& path, const CsvOptions& options) {
+  return read_whole(*open_csv(path, options));
+}
+
+void write_csv(const std::string& path, const Table& table, const CsvWriteOptions& options) {
+  const auto writer = csv_writer(path, options);
+  writer->append(host_columns(table));
+  writer->commit();
+}
+
 Table read_hdf5(const std::string& path, const Hdf5Options& options) {
-  const std::shared_ptr<const TableFile> file = open_hdf5(path, options);
-  std::vector<WantedColumn> columns;
-  for (std::string& name : file->names()) columns.push_back({std::move(name)});
-  return table_of(file->read({0, file->parts({}, INT64_MAX).back().end}, columns));
+  return read_whole(*open_hdf5(path, options));
 }
 
 void write_hdf5(const std::string& path, const Table& table, const Hdf5WriteOptions& options) {

@@ -1,0 +1,67 @@
+#include "codegen/cuda/tiling.hpp"
+
+#include <algorithm>
+
+#include "codegen/cuda/source.hpp"
+
+namespace onepass::detail {
+
+Traffic::Traffic(const Function& body) {
+  for (Id id = 0; id < body.size(); ++id) {
+    const Instruction& access = body[id];
+    if (!is_access(access.op)) continue;
+    const Id memory = access.operands[0];
+    const Op index = body[access.operands[1]].op;
+    if (index == Op::index) {
+      if (!is_stream(memory)) streams.push_back({memory, access.op == Op::store});
+      continue;
+    }
+    gathers += index == Op::constant ? 0 : 1;
+    scatters |= access.op != Op::load;
+    if (body[memory].has_flag(flag::crossed)) crossings.push_back(id);
+  }
+}
+
+bool Traffic::is_stream(Id memory) const {
+  return std::ranges::find(streams, memory, &Stream::memory) != streams.end();
+}
+
+Tiling choose_tiling(const Kernel& kernel, std::span<const Traffic> traffic) {
+  // Heavier bodies are bound by arithmetic, and copies of them would only cost compile time.
+  constexpr std::int64_t heavy = 600;
+  constexpr int pack_bytes = 16;
+  int widest = 1;
+  int loads = 1;
+  std::int64_t cost = 0;
+  bool gathers = false;
+  bool gathers_mostly = false;
+  bool crosses = false;
+  for (std::size_t i = 0; i < traffic.size(); ++i) {
+    const auto& streams = traffic[i].streams;
+    for (const Traffic::Stream& stream : streams)
+      widest = std::max(widest, size_of(kernel.bodies[i][stream.memory].type));
+    const auto reads = std::ranges::count(streams, false, &Traffic::Stream::is_written);
+    loads = std::max(loads, static_cast<int>(reads) + traffic[i].gathers);
+    cost = std::max(cost, kernel.bodies[i].cost());
+    gathers |= traffic[i].gathers > 0;
+    gathers_mostly |= traffic[i].gathers >= std::ssize(streams);
+    crosses |= !traffic[i].crossings.empty();
+  }
+  if (cost > heavy) return {};
+  // Scratch slots may take all the shared memory that a square would need.
+  if (crosses && kernel.scratch_slots == 0) {
+    constexpr int packs = 4;
+    return {CudaStages::side * CudaStages::side / packs, 1, packs, true};
+  }
+
+  // Packs spread the neighbouring threads of a gather apart. That pays only for small elements.
+  const int length = gathers_mostly || (gathers && widest >= 4) ? 1 : pack_bytes / widest;
+  if (kernel.stages.size() > 1) return {.length = length};
+  // Single elements need more loads to keep as many bytes under way, and gathers often overlap.
+  const int loads_in_flight = gathers && length == 1 ? 16 : 4;
+  int packs = std::min(ceil_divide(loads_in_flight, loads), 8);
+  while (packs > 1 && cost * length * packs > 2 * heavy) packs /= 2;
+  return {.length = length, .packs = packs};
+}
+
+}  // namespace onepass::detail
