@@ -17,6 +17,7 @@ endif()
 
 add_executable(onepass_bench
   calls.cpp
+  cliffs.cpp
   compile_time.cpp
   counters.cpp
   datasets.cpp
@@ -25,19 +26,26 @@ add_executable(onepass_bench
   formulas_by_hand.cpp
   fused_formulas.cpp
   grid_kernels.cpp
+  grid_kernels_by_hand.cpp
   layouts.cpp
   main.cpp
   multiply.cpp
+  peers/peer.cpp
+  peers/process.cpp
+  peers/roster.cpp
   probe.cpp
   race.cpp
   ratios.cpp
   router.cpp
   router_by_hand.cpp
+  router_task.cpp
   running.cpp
   scaling.cpp
+  standings.cpp
   tracks.cpp
   window_match.cpp
   window_match_by_hand.cpp
+  workload.cpp
 )
 target_link_libraries(onepass_bench
   PRIVATE onepass::onepass benchmark::benchmark OpenMP::OpenMP_CXX Eigen3::Eigen)
@@ -61,8 +69,10 @@ add_dependencies(onepass_bench onepass_cuda_sim)
 set_property(SOURCE disk_cache.cpp PROPERTY COMPILE_DEFINITIONS
   "STAND_IN_DRIVER=\"$<TARGET_FILE:onepass_cuda_sim>\"")
 
-set_property(SOURCE tracks.cpp PROPERTY COMPILE_DEFINITIONS
-  "TRACKS_POLARS=\"${CMAKE_CURRENT_SOURCE_DIR}/tracks_polars.py\"")
+add_subdirectory(peers)
+set_property(SOURCE peers/roster.cpp PROPERTY COMPILE_DEFINITIONS
+  "PEER_SCRIPTS=\"${CMAKE_CURRENT_SOURCE_DIR}/peers\""
+  "PEER_PROGRAMS=\"${CMAKE_CURRENT_BINARY_DIR}/peers\"")
 
 # Never built. It gives editors and clang-tidy the flags for the files that compile_time compiles.
 add_library(compile_time_samples OBJECT EXCLUDE_FROM_ALL

@@ -16,6 +16,7 @@
 namespace onepass::bench {
 
 inline constexpr std::int64_t cache_line = 64;
+inline constexpr std::size_t huge_page = std::size_t{2} << 20;
 
 struct Free {
   void operator()(void* memory) const { std::free(memory); }
@@ -24,16 +25,22 @@ struct Free {
 template <class T>
 using HugePages = std::unique_ptr<T[], Free>;
 
-/// Zeroed, so that no page fault is left for the timed code.
+/// The system maps each page when it is first touched.
 template <class T>
-HugePages<T> map_huge_pages(std::size_t count) {
-  constexpr std::size_t huge_page = std::size_t{2} << 20;
+HugePages<T> reserve_huge_pages(std::size_t count) {
   const std::size_t bytes = (count * sizeof(T) + huge_page - 1) / huge_page * huge_page;
   void* memory = std::aligned_alloc(huge_page, bytes);
   if (memory == nullptr) throw std::bad_alloc();
   madvise(memory, bytes, MADV_HUGEPAGE);
-  std::memset(memory, 0, bytes);
   return HugePages<T>(static_cast<T*>(memory));
+}
+
+/// Zeroed, so that no page fault is left for the timed code.
+template <class T>
+HugePages<T> map_huge_pages(std::size_t count) {
+  HugePages<T> memory = reserve_huge_pages<T>(count);
+  std::memset(memory.get(), 0, count * sizeof(T));
+  return memory;
 }
 
 using Floats [[gnu::vector_size(32)]] = float;

@@ -1,10 +1,12 @@
 // What a call costs when there is little to compute: a * b + c on 1,000 floats.
+#include <algorithm>
+#include <cmath>
 #include <onepass/onepass.hpp>
 
 #include "inputs.hpp"
 #include "probe.hpp"
-#include "ratios.hpp"
-#include "router.hpp"
+#include "router_task.hpp"
+#include "workload.hpp"
 
 namespace onepass::bench {
 namespace {
@@ -20,6 +22,17 @@ struct Operands {
     std::vector<float> expected(size);
     for (std::int64_t i = 0; i < size; ++i) expected[i] = a.item(i) * b.item(i) + c.item(i);
     return expected;
+  }
+
+  /// Peers may fuse the product into the sum.
+  [[nodiscard]] Task task(const char* name) const {
+    return {name,
+            {input_of(a), input_of(b), input_of(c)},
+            check_as<float>([expected = reference()](auto values) {
+              return std::ranges::equal(values, expected, [](float value, float wanted) {
+                return std::abs(value - wanted) <= 1e-6F * wanted;
+              });
+            })};
   }
 };
 
@@ -60,14 +73,36 @@ double time_first_sums() {
 }
 const Probe first_sums("first_sums", time_first_sums);
 
-void first_call(benchmark::State& state, const char* workload, Llvm llvm) {
+void first_call(benchmark::State& state) {
+  const Operands in;
+  const Standing standing = compete(
+      state,
+      {.task = in.task("first_call"),
+       .kind = Kind::first_call,
+       .onepass = {"onepass", [] { return first_multiply_add.in_new_process(Llvm::started); }}});
+  standing.report_speed_up_over("Dr.Jit", at_least(1));
+  standing.report_speed_up_over("JAX", at_least(5));
+}
+BENCHMARK(first_call)->Name("workload/first_call")->Apply(rounds<5>);
+
+void counters_first_call(benchmark::State& state) {
+  const Table table = router::random_counters(size);
+  compete(state, {.task = router::task("counters_first_call", table),
+                  .kind = Kind::first_call,
+                  .onepass = {"onepass", [] { return first_sums.in_new_process(Llvm::started); }}})
+      .report_speed_up_over("JAX", at_least(10));
+}
+BENCHMARK(counters_first_call)->Name("workload/counters_first_call")->Apply(rounds<3>);
+
+void first_call_growth(benchmark::State& state, const char* workload, Llvm llvm) {
   const auto timings =
       race(state, {{"a * b + c", [=] { return first_multiply_add.in_new_process(llvm); }},
                    {"240 sums", [=] { return first_sums.in_new_process(llvm); }}});
   report_times(workload, timings[1], timings[0], at_most(5));
 }
-BENCHMARK_CAPTURE(first_call, cold, "first_call, new process", Llvm::cold)->Apply(rounds<11>);
-BENCHMARK_CAPTURE(first_call, started, "first_call, LLVM started", Llvm::started)
+BENCHMARK_CAPTURE(first_call_growth, cold, "first_call, new process", Llvm::cold)
+    ->Apply(rounds<11>);
+BENCHMARK_CAPTURE(first_call_growth, started, "first_call, LLVM started", Llvm::started)
     ->Apply(rounds<11>);
 
 [[gnu::noinline]] void multiply_add(const float* a, const float* b, const float* c,
@@ -76,31 +111,58 @@ BENCHMARK_CAPTURE(first_call, started, "first_call, LLVM started", Llvm::started
   for (std::int64_t i = 0; i < size; ++i) result[i] = a[i] * b[i] + c[i];
 }
 
+using Result = std::array<float, size>;
+
+Contender plain_loop(const Operands& in, Result& result) {
+  const auto work = [&result, a = in.a.span().data(), b = in.b.span().data(),
+                     c = in.c.span().data()] {
+    multiply_add(a, b, c, result.data());
+    benchmark::ClobberMemory();
+  };
+  result.fill(-1);
+  work();
+  require_correct("plain loop", std::ranges::equal(result, in.reference()));
+  return warm("plain loop", work);
+}
+
 void warm_call(benchmark::State& state) {
   const Operands in;
   const auto function = make_multiply_add();
   require_correct("onepass", function(in.a, in.b, in.c).to_vector() == in.reference());
 
-  alignas(64) std::array<float, size> result{};
-  const auto plain_loop = [&, a = in.a.span().data(), b = in.b.span().data(),
-                           c = in.c.span().data()] {
-    multiply_add(a, b, c, result.data());
-    benchmark::ClobberMemory();
-  };
-  plain_loop();
-  require_correct("plain loop", std::vector(result.begin(), result.end()) == in.reference());
-
+  alignas(64) Result result{};
   const Contender call = warm("onepass", [&] { eval(function(in.a, in.b, in.c)); });
   const auto with_profile = [&] {
     const Profile profile;
     return call.measure();
   };
-  const auto timings =
-      race(state, {call, warm("plain loop", plain_loop), {"profiled", with_profile}});
-  report_times("warm_call", timings[0], timings[1], at_most(20));
-  report_times("warm_call, in a Profile", timings[2], timings[0], std::nullopt);
+  const Standing standing = compete(state, {.task = in.task("warm_call"),
+                                            .kind = Kind::warm_call,
+                                            .onepass = call,
+                                            .by_hand = {plain_loop(in, result)},
+                                            .variants = {{"profiled", with_profile}}});
+  standing.report_speed_up_over("Numba", at_least(1));
+  report_times("warm_call", standing.onepass, standing.by_hand[0], at_most(20));
+  report_times("warm_call, in a Profile", standing.variants[0], standing.onepass, std::nullopt);
 }
-BENCHMARK(warm_call)->Apply(rounds<15>);
+BENCHMARK(warm_call)->Name("workload/warm_call")->Apply(rounds<15>);
+
+/// The result goes to the caller's memory.
+void warm_call_into(benchmark::State& state) {
+  const Operands in;
+  const auto function = make_multiply_add();
+  alignas(64) Result result{};
+  const auto work = [&] { function(in.a, in.b, in.c).copy_to(result); };
+  work();
+  require_correct("onepass", std::ranges::equal(result, in.reference()));
+
+  compete(state, {.task = in.task("warm_call_into"),
+                  .kind = Kind::warm_call,
+                  .onepass = warm("onepass", work),
+                  .by_hand = {plain_loop(in, result)}})
+      .report_speed_up_over("Halide", at_least(0.5));
+}
+BENCHMARK(warm_call_into)->Name("workload/warm_call_into")->Apply(rounds<15>);
 
 }  // namespace
 }  // namespace onepass::bench

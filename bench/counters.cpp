@@ -4,8 +4,9 @@
 #include <onepass/stats.hpp>
 
 #include "probe.hpp"
-#include "ratios.hpp"
 #include "router_by_hand.hpp"
+#include "router_task.hpp"
+#include "workload.hpp"
 
 namespace onepass::bench {
 namespace {
@@ -27,13 +28,8 @@ struct Tuning {
   std::int64_t block_rows;
 };
 
-void compare(benchmark::State& state, const char* workload, std::int64_t rows, Job job,
-             std::initializer_list<Tuning> tunings, std::optional<Goal> goal) {
-  const Table table = router::random_counters(rows);
-  check_onepass(table, job);
-  std::vector contenders{warm("onepass", [&] { router::aggregate(table, job); })};
-
-  const router::ByHand by_hand(router::columns_in(table), job);
+std::vector<Contender> tuned(const router::ByHand& by_hand, std::initializer_list<Tuning> tunings) {
+  std::vector<Contender> contenders;
   for (const Tuning tuning : tunings) {
     const auto work = [&by_hand, tuning] { by_hand.run(tuning.stores, tuning.block_rows); };
     const std::string name = fmt::format("by hand, {} {}", tuning.block_rows,
@@ -43,20 +39,36 @@ void compare(benchmark::State& state, const char* workload, std::int64_t rows, J
     require_correct(name, by_hand.is_correct());
     contenders.push_back(warm(name, work));
   }
+  return contenders;
+}
 
-  const auto timings = race(state, contenders);
-  report_times(workload, timings[0], fastest(std::span(timings).subspan(1)), goal);
+Standing compare(benchmark::State& state, const char* workload, Kind kind, std::int64_t rows,
+                 std::initializer_list<Tuning> tunings) {
+  const Table table = router::random_counters(rows);
+  check_onepass(table, Job::sums);
+  const router::ByHand by_hand(router::columns_in(table), Job::sums);
+  return compete(state, {.task = router::task(workload, table),
+                         .kind = kind,
+                         .onepass = warm("onepass", [&] { router::aggregate(table, Job::sums); }),
+                         .by_hand = tuned(by_hand, tunings)});
 }
 
 void counters(benchmark::State& state) {
-  compare(state, "counters", many_rows, Job::sums,
-          {{Stores::streamed, 8192}, {Stores::streamed, 50'000}}, at_most(1.15));
+  compare(state, "counters", Kind::memory_bound, many_rows,
+          {{Stores::streamed, 8192}, {Stores::streamed, 50'000}});
 }
-BENCHMARK(counters)->Apply(rounds<11>);
+BENCHMARK(counters)->Name("workload/counters")->Apply(rounds<9>);
 
 void counters_totals(benchmark::State& state) {
-  compare(state, "counters with totals", many_rows, Job::sums_and_totals,
-          {{Stores::streamed, 4096}, {Stores::streamed, 20'000}}, at_most(1.15));
+  constexpr Job job = Job::sums_and_totals;
+  const Table table = router::random_counters(many_rows);
+  check_onepass(table, job);
+  const router::ByHand by_hand(router::columns_in(table), job);
+  auto contenders = tuned(by_hand, {{Stores::streamed, 4096}, {Stores::streamed, 20'000}});
+  contenders.insert(contenders.begin(), warm("onepass", [&] { router::aggregate(table, job); }));
+  const auto timings = race(state, contenders);
+  report_times("counters with totals", timings[0], fastest(std::span(timings).subspan(1)),
+               at_most(1.15));
 }
 BENCHMARK(counters_totals)->Apply(rounds<11>);
 
@@ -74,10 +86,11 @@ void counters_totals_added(benchmark::State& state) {
 BENCHMARK(counters_totals_added)->Apply(rounds<11>);
 
 void counters_small(benchmark::State& state) {
-  compare(state, "counters, 1,000 rows", few_rows, Job::sums,
-          {{Stores::streamed, few_rows}, {Stores::cached, few_rows}}, std::nullopt);
+  compare(state, "counters_small", Kind::warm_call, few_rows,
+          {{Stores::streamed, few_rows}, {Stores::cached, few_rows}})
+      .report_speed_up_over("JAX", at_least(3));
 }
-BENCHMARK(counters_small)->Apply(rounds<15>);
+BENCHMARK(counters_small)->Name("workload/counters_small")->Apply(rounds<15>);
 
 double peak_of_three_calls() {
   const Table table = router::random_counters(many_rows);

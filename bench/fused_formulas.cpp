@@ -1,4 +1,4 @@
-// Array formulas against the fastest of several versions that are fused by hand.
+// Array formulas against their peers, and several versions that are fused by hand.
 #include <algorithm>
 #include <limits>
 #include <onepass/eval.hpp>
@@ -6,15 +6,30 @@
 #include "by_hand.hpp"
 #include "formulas.hpp"
 #include "formulas_by_hand.hpp"
-#include "ratios.hpp"
+#include "workload.hpp"
 
 namespace onepass::bench {
 namespace {
 
-void compare(benchmark::State& state, const Formula& formula,
-             const std::vector<by_hand::Version>& versions, Goal goal) {
+/// The results lie one after the other.
+bool are_right(const Formula& formula, std::span<const float> results) {
+  for (std::size_t i = 0; i < formula.expected.size(); ++i) {
+    if (results.size() < formula.expected[i].size() || !formula.is_right(i, results.data()))
+      return false;
+    results = results.subspan(formula.expected[i].size());
+  }
+  return results.empty();
+}
+
+void compare(benchmark::State& state, Formula formula, Kind kind,
+             const std::vector<by_hand::Version>& versions) {
   require_correct("onepass", formula.onepass_is_right());
-  std::vector contenders{warm("onepass", [&] { eval(formula.compute(formula.inputs)); })};
+  Workload workload{.task = {formula.name, {}, check_as<float>([&](auto results) {
+                               return are_right(formula, results);
+                             })},
+                    .kind = kind,
+                    .onepass = warm("onepass", [&] { eval(formula.compute(formula.inputs)); })};
+  for (const Array<float>& input : formula.inputs) workload.task.inputs.push_back(input_of(input));
 
   std::vector<const float*> inputs(formula.inputs.size());
   std::ranges::transform(formula.inputs, inputs.begin(),
@@ -37,33 +52,35 @@ void compare(benchmark::State& state, const Formula& formula,
     for (std::size_t i = 0; i < results.size(); ++i) {
       require_correct(version.name, formula.is_right(i, results[i]));
     }
-    contenders.push_back(warm(version.name, work));
+    workload.by_hand.push_back(warm(version.name, work));
   }
 
-  const auto timings = race(state, contenders);
-  report_times(formula.name, timings[0], fastest(std::span(timings).subspan(1)), goal);
+  // Peers may add in any order, and in floats.
+  formula.relative_error = std::max(formula.relative_error, 1e-5);
+  compete(state, workload);
 }
 
 void distance(benchmark::State& state) {
-  compare(state, formulas::distance(64'000'000, Target::cpu), by_hand::distance(), at_most(1.15));
+  compare(state, formulas::distance(64'000'000, Target::cpu), Kind::memory_bound,
+          by_hand::distance());
 }
-BENCHMARK(distance)->Apply(rounds<15>);
+BENCHMARK(distance)->Name("workload/distance")->Apply(rounds<15>);
 
 void softmax(benchmark::State& state) {
-  compare(state, formulas::softmax(4096, Target::cpu), by_hand::softmax(), at_most(1.15));
+  compare(state, formulas::softmax(4096, Target::cpu), Kind::compute_bound, by_hand::softmax());
 }
-BENCHMARK(softmax)->Apply(rounds<15>);
+BENCHMARK(softmax)->Name("workload/softmax")->Apply(rounds<15>);
 
 void stencil(benchmark::State& state) {
-  compare(state, formulas::stencil(4096, Target::cpu), by_hand::stencil(), at_most(1.15));
+  compare(state, formulas::stencil(4096, Target::cpu), Kind::memory_bound, by_hand::stencil());
 }
-BENCHMARK(stencil)->Apply(rounds<15>);
+BENCHMARK(stencil)->Name("workload/stencil")->Apply(rounds<15>);
 
 void black_scholes(benchmark::State& state) {
-  compare(state, formulas::black_scholes(10'000'000, Target::cpu), by_hand::black_scholes(),
-          at_most(1.3));
+  compare(state, formulas::black_scholes(10'000'000, Target::cpu), Kind::compute_bound,
+          by_hand::black_scholes());
 }
-BENCHMARK(black_scholes)->Apply(rounds<15>);
+BENCHMARK(black_scholes)->Name("workload/black_scholes")->Apply(rounds<15>);
 
 }  // namespace
 }  // namespace onepass::bench

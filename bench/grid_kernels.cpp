@@ -1,32 +1,34 @@
-// Grid kernels against the loops that one would write with OpenMP, with bounds checks on and off.
+// Grid kernels, with bounds checks on and off. All who can write into an array that they keep.
 #include <algorithm>
+#include <numeric>
 #include <onepass/onepass.hpp>
 
 #include "by_hand.hpp"
+#include "grid_kernels_by_hand.hpp"
 #include "inputs.hpp"
 #include "mandelbrot.hpp"
-#include "ratios.hpp"
+#include "workload.hpp"
 
 namespace onepass::bench {
 namespace {
 
 const char* name_for(bool check_bounds) { return check_bounds ? "onepass" : "unchecked"; }
 
-void compare(benchmark::State& state, const std::string& workload,
-             const std::function<Contender(bool check_bounds)>& kernel, const Contender& loop,
-             double least_speed_up) {
-  const auto timings = race(state, {kernel(true), kernel(false), loop});
-  report_times(workload, timings[2], timings[0], at_least(least_speed_up));
-  report_times(workload + ", bounds checks", timings[0], timings[1], at_most(1.1));
+Standing compare(benchmark::State& state, const Task& task, Kind kind,
+                 const std::function<Contender(bool check_bounds)>& kernel,
+                 const std::vector<Contender>& by_hand) {
+  Standing standing = compete(state, {task, kind, kernel(true), by_hand, {kernel(false)}});
+  report_times(task.name + ", bounds checks", standing.onepass, standing.variants[0], at_most(1.1));
+  return standing;
 }
 
 constexpr std::int64_t fill_size = 10'000'000;
 
 void fill(benchmark::State& state) {
   const Array<double> start = random_array<double>(1, fill_size, 1);
-  const auto is_incremented = [&](const double* values) {
-    return std::equal(values, values + fill_size, start.span().data(),
-                      [](double after, double before) { return after == before + 1; });
+  const auto is_incremented = [&](std::span<const double> values) {
+    return std::ranges::equal(values, std::span(start.span().data(), fill_size),
+                              [](double after, double before) { return after == before + 1; });
   };
 
   Array<double> array;
@@ -36,46 +38,31 @@ void fill(benchmark::State& state) {
     const auto work = [&array, increment] { increment.over(fill_size)(array); };
     array = start;
     work();
-    require_correct(name_for(check_bounds), is_incremented(array.span().data()));
+    require_correct(name_for(check_bounds), is_incremented({array.span().data(), fill_size}));
     return warm(name_for(check_bounds), work);
   };
 
   const HugePages<double> memory = map_huge_pages<double>(fill_size);
-  const auto loop = [a = memory.get()] {
-#pragma omp parallel for
-    for (std::int64_t i = 0; i < fill_size; ++i) a[i] += 1;
+  const auto by_hand = [&, values = std::span(memory.get(), fill_size)](const char* name,
+                                                                        auto loop) {
+    start.copy_to(values);
+    loop(values);
+    require_correct(name, is_incremented(values));
+    return warm(name, [=] { loop(values); });
   };
-  start.copy_to(std::span(memory.get(), fill_size));
-  loop();
-  require_correct("OpenMP", is_incremented(memory.get()));
 
-  compare(state, "fill", kernel, warm("OpenMP", loop), 1);
+  compare(state, {"fill", {input_of(start)}, check_as<double>(is_incremented)}, Kind::memory_bound,
+          kernel,
+          {by_hand("by hand", by_hand::increment<0>),
+           by_hand("by hand, prefetching", by_hand::increment<256>)});
 }
-BENCHMARK(fill)->Apply(rounds<21>);
+BENCHMARK(fill)->Name("workload/fill")->Apply(rounds<21>);
 
-/// In real numbers, since std::complex would test each product for NaN.
-std::uint8_t escape_count(double c_re, double c_im, int steps) {
-  double re = 0;
-  double im = 0;
-  for (int i = 0; i < steps; ++i) {
-    const double next_re = re * re - im * im + c_re;
-    im = 2 * re * im + c_im;
-    re = next_re;
-    if (re * re + im * im >= 4) return i;
-  }
-  return never_escapes;
-}
-
-void render_loop(Picture picture, std::uint8_t* image) {
-  const double pixel_width = 3.0 / picture.width;
-  const double pixel_height = 2.0 / picture.height;
-#pragma omp parallel for schedule(dynamic) firstprivate(picture)
-  for (int y = 0; y < picture.height; ++y) {
-    std::uint8_t* row = image + std::int64_t{y} * picture.width;
-    for (int x = 0; x < picture.width; ++x) {
-      row[x] = escape_count(-2 + x * pixel_width, -1 + y * pixel_height, picture.steps);
-    }
-  }
+/// Peers may fuse products into sums, which changes a few pixels on the edge of the set.
+bool is_nearly(std::span<const std::uint8_t> image, const std::vector<std::uint8_t>& expected) {
+  return image.size() == expected.size() &&
+         std::inner_product(image.begin(), image.end(), expected.begin(), std::size_t{0},
+                            std::plus{}, std::not_equal_to{}) <= expected.size() / 2'000;
 }
 
 void compare_pictures(benchmark::State& state, const char* workload, Picture picture,
@@ -95,22 +82,33 @@ void compare_pictures(benchmark::State& state, const char* workload, Picture pic
   };
 
   const HugePages<std::uint8_t> pixels = map_huge_pages<std::uint8_t>(expected.size());
-  const auto loop = [&] { render_loop(picture, pixels.get()); };
-  loop();
-  require_correct("OpenMP", std::equal(expected.begin(), expected.end(), pixels.get()));
+  const auto by_hand = [&](const char* name, auto render) {
+    const auto work = [&, render] { render(picture, pixels.get()); };
+    std::fill_n(pixels.get(), expected.size(), 0);
+    work();
+    require_correct(name, std::equal(expected.begin(), expected.end(), pixels.get()));
+    return warm(name, work);
+  };
 
-  compare(state, workload, kernel, warm("OpenMP", loop), least_speed_up);
+  const Array<int> numbers{picture.height, picture.width, picture.steps};
+  const Task task{workload, {input_of(numbers)}, check_as<std::uint8_t>([&](auto values) {
+                    return is_nearly(values, expected);
+                  })};
+  compare(state, task, Kind::compute_bound, kernel,
+          {by_hand("by hand, 3 vectors", by_hand::render<3>),
+           by_hand("by hand, 4 vectors", by_hand::render<4>)})
+      .report_speed_up_over("OpenMP", at_least(least_speed_up));
 }
 
 void mandelbrot(benchmark::State& state) {
-  compare_pictures(state, "mandelbrot", {.height = 5000, .width = 7500, .steps = 20}, 4);
+  compare_pictures(state, "mandelbrot", {.height = 5000, .width = 7500, .steps = 20}, 5);
 }
-BENCHMARK(mandelbrot)->Apply(rounds<7>);
+BENCHMARK(mandelbrot)->Name("workload/mandelbrot")->Apply(rounds<7>);
 
 void mandelbrot_deep(benchmark::State& state) {
-  compare_pictures(state, "mandelbrot_deep", {.height = 2000, .width = 3000, .steps = 255}, 6);
+  compare_pictures(state, "mandelbrot_deep", {.height = 2000, .width = 3000, .steps = 255}, 8);
 }
-BENCHMARK(mandelbrot_deep)->Apply(rounds<7>);
+BENCHMARK(mandelbrot_deep)->Name("workload/mandelbrot_deep")->Apply(rounds<7>);
 
 }  // namespace
 }  // namespace onepass::bench

@@ -3,9 +3,44 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <string>
+#include <string_view>
 
+#include "peers/roster.hpp"
 #include "probe.hpp"
 #include "ratios.hpp"
+#include "standings.hpp"
+
+namespace {
+
+/// Removes each `--name=value` from the arguments, and gives the last value.
+std::string take_option(int& argc, char** argv, std::string_view prefix) {
+  std::string value;
+  int kept = 1;
+  for (int i = 1; i < argc; ++i) {
+    if (std::string_view(argv[i]).starts_with(prefix)) {
+      value = argv[i] + prefix.size();
+    } else {
+      argv[kept++] = argv[i];
+    }
+  }
+  argc = kept;
+  return value;
+}
+
+void complain(const std::exception& error) {
+  std::fprintf(stderr, "onepass_bench: %s\n", error.what());
+}
+
+/// After a failure, the figures so far are still worth printing.
+int run_benchmarks() try {
+  return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 2;
+} catch (const std::exception& error) {
+  complain(error);
+  return 1;
+}
+
+}  // namespace
 
 int main(int argc, char** argv) try {
   using namespace onepass::bench;
@@ -16,13 +51,18 @@ int main(int argc, char** argv) try {
     return 0;
   }
 
+  choose_peers(take_option(argc, argv, "--peers="));
+  const std::string csv = take_option(argc, argv, "--csv=");
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  const bool any_matched = benchmark::RunSpecifiedBenchmarks() > 0;
+  const int status = run_benchmarks();
   benchmark::Shutdown();
+  print_standings();
+  report_geometric_mean();
   print_ratios();
-  return any_matched ? 0 : 2;
+  if (!csv.empty()) write_standings(csv);
+  return status;
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "onepass_bench: %s\n", error.what());
+  complain(error);
   return 1;
 }

@@ -5,16 +5,9 @@
 #include <onepass/onepass.hpp>
 #include <vector>
 
+#include "picture.hpp"
+
 namespace onepass::bench {
-
-// Each pixel is the step of z = z * z + c after which z has left the circle of radius 2.
-inline constexpr std::uint8_t never_escapes = 255;
-
-struct Picture {
-  int height;
-  int width;
-  int steps;
-};
 
 inline void render_kernel(View<std::uint8_t, 2> image, Expr<int> steps) {
   auto [x, y] = grid<2>();

@@ -5,7 +5,7 @@
 #include "by_hand.hpp"
 #include "inputs.hpp"
 #include "probe.hpp"
-#include "ratios.hpp"
+#include "workload.hpp"
 
 namespace onepass::bench {
 namespace {
@@ -69,12 +69,16 @@ void multiply(benchmark::State& state) {
     return warm(name, work);
   };
 
-  const auto timings = race(state, {warm("onepass", [&] { eval(product(in.a, in.b)); }),
-                                    by_hand("by hand", multiply_by_hand<0>),
-                                    by_hand("by hand, prefetching", multiply_by_hand<256>)});
-  report_times("multiply", timings[0], fastest(std::span(timings).subspan(1)), at_most(1.15));
+  compete(state,
+          {.task = {"multiply", {input_of(in.a), input_of(in.b)}, check_as<float>([&](auto values) {
+                      return std::ssize(values) == size && in.have_product(values.data());
+                    })},
+           .kind = Kind::memory_bound,
+           .onepass = warm("onepass", [&] { eval(product(in.a, in.b)); }),
+           .by_hand = {by_hand("by hand", multiply_by_hand<0>),
+                       by_hand("by hand, prefetching", multiply_by_hand<256>)}});
 }
-BENCHMARK(multiply)->Apply(rounds<15>);
+BENCHMARK(multiply)->Name("workload/multiply")->Apply(rounds<11>);
 
 double peak_of_three_calls() {
   const Factors in;

@@ -7,10 +7,8 @@
 #include <fstream>
 #include <onepass/onepass.hpp>
 #include <random>
-#include <sstream>
 
-#include "probe.hpp"
-#include "ratios.hpp"
+#include "workload.hpp"
 
 namespace onepass::bench {
 namespace {
@@ -89,22 +87,11 @@ const Tracks& tracks() {
   return instance;
 }
 
-Contender polars(const std::string& work, const std::vector<std::int64_t>& expected) {
-  const char* python = std::getenv("ONEPASS_BENCH_PYTHON");
-  if (python == nullptr)
-    throw std::runtime_error(
-        "use ./dev bench, or set ONEPASS_BENCH_PYTHON to a Python with Polars");
-  const std::string command =
-      fmt::format("'{}' '{}' {} '{}'", python, TRACKS_POLARS, work, tracks().pattern());
-  return {"Polars", [=] {
-            std::istringstream answer(output_of(command));
-            double seconds = 0;
-            answer >> seconds;
-            std::vector<std::int64_t> results;
-            for (std::int64_t result = 0; answer >> result;) results.push_back(result);
-            require_correct("Polars", results == expected);
-            return seconds;
-          }};
+/// The one input is the text of the pattern, which must outlive the task.
+Task task(const char* name, const std::string& pattern, std::vector<std::int64_t> expected) {
+  return {name,
+          {{"uint8", {std::ssize(pattern)}, {std::as_bytes(std::span(pattern))}}},
+          check_equal(std::move(expected))};
 }
 
 void tracks_max(benchmark::State& state) {
@@ -113,10 +100,13 @@ void tracks_max(benchmark::State& state) {
     const Array<> longest = scan_csv(in.pattern()).max("duration_ms").compute();
     require_correct("onepass", longest.item<std::int64_t>() == in.longest);
   };
-  const auto timings = race(state, {warm("onepass", work), polars("max", {in.longest})});
-  report_times("tracks_max", timings[1], timings[0], at_least(2));
+  const std::string pattern = in.pattern();
+  compete(state, {.task = task("tracks_max", pattern, {in.longest}),
+                  .kind = Kind::compute_bound,
+                  .onepass = warm("onepass", work)})
+      .report_speed_up_over("Polars", at_least(2));
 }
-BENCHMARK(tracks_max)->Apply(rounds<9>);
+BENCHMARK(tracks_max)->Name("workload/tracks_max")->Apply(rounds<9>);
 
 void check_other_columns(const Tracks& in) {
   std::int64_t title_bytes = 0;
@@ -145,9 +135,15 @@ void tracks_read(benchmark::State& state) {
       total += sum(read_csv(in.path(file))["duration_ms"]).item<std::int64_t>();
     require_correct("onepass", total == in.total_duration);
   };
-  const auto timings = race(state, {warm("onepass", work),
-                                    polars("all", {file_count * rows_in_file, in.total_duration})});
-  report_times("tracks, all columns", timings[0], timings[1], at_most(1));
+  const std::string pattern = in.pattern();
+  std::vector contenders{warm("onepass", work)};
+  std::ranges::copy(
+      warm_peers(task("tracks_read", pattern, {file_count * rows_in_file, in.total_duration})),
+      std::back_inserter(contenders));
+  const auto timings = race(state, contenders);
+  for (const Timings& peer : std::span(timings).subspan(1)) {
+    report_times("tracks, all columns", timings[0], peer, at_most(1));
+  }
 }
 BENCHMARK(tracks_read)->Apply(rounds<7>);
 

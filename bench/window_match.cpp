@@ -7,8 +7,8 @@
 
 #include "by_hand.hpp"
 #include "probe.hpp"
-#include "ratios.hpp"
 #include "window_match_by_hand.hpp"
+#include "workload.hpp"
 
 namespace onepass::bench {
 namespace {
@@ -107,16 +107,21 @@ void window_match(benchmark::State& state) {
     return warm(name, work);
   };
 
-  std::vector contenders{warm("onepass", [&] { find_matches(in); }),
-                         by_hand("by hand, AVX2", by_hand::count_matches<32>)};
+  std::vector<std::int64_t> both = expected;
+  std::ranges::copy(good_offsets_in(expected.data()), std::back_inserter(both));
+  Workload workload{.task = {"window_match",
+                             {input_of(in.a), input_of(in.b), input_of(in.c), input_of(in.d),
+                              input_of(in.lower), input_of(in.upper)},
+                             check_equal(both)},
+                    .kind = Kind::compute_bound,
+                    .onepass = warm("onepass", [&] { find_matches(in); }),
+                    .by_hand = {by_hand("by hand, AVX2", by_hand::count_matches<32>)}};
 #ifdef __AVX512F__
-  contenders.push_back(by_hand("by hand, AVX-512", by_hand::count_matches<64>));
+  workload.by_hand.push_back(by_hand("by hand, AVX-512", by_hand::count_matches<64>));
 #endif
-  const auto timings = race(state, contenders);
-  report_times("window_match", timings[0], timings[1], at_most(1.3));
-  if (timings.size() > 2) report_times("window_match", timings[0], timings[2], std::nullopt);
+  compete(state, workload);
 }
-BENCHMARK(window_match)->Apply(rounds<7>);
+BENCHMARK(window_match)->Name("workload/window_match")->Apply(rounds<7>);
 
 double peak_of_three_calls() {
   const Samples in = random_walk();

@@ -46,22 +46,26 @@ other_llvm_package() {
   if grep -qs '^12\.' /etc/debian_version; then echo libllvm15; else echo libllvm18; fi
 }
 
-# Takes requirements of the form name==version.
-install_python_packages() {
-  if [[ ! -x $python_tools/bin/pip ]]; then
+# Takes a virtual environment's folder, and requirements of the form name==version.
+install_python_packages_into() {
+  local folder=$1
+  shift
+  if [[ ! -x $folder/bin/pip ]]; then
     install_packages python3-venv
-    python3 -m venv "$python_tools"
+    python3 -m venv "$folder"
   fi
   local requirement present missing=()
-  present=$("$python_tools/bin/pip" freeze)
+  present=$("$folder/bin/pip" freeze)
   for requirement in "$@"; do
     grep -qxF "$requirement" <<<"$present" || missing+=("$requirement")
   done
   ((${#missing[@]} > 0)) || return 0
 
-  echo "dev: installing ${missing[*]} into $python_tools"
-  "$python_tools/bin/pip" install --quiet --disable-pip-version-check "${missing[@]}"
+  echo "dev: installing ${missing[*]} into $folder"
+  "$folder/bin/pip" install --quiet --disable-pip-version-check "${missing[@]}"
 }
+
+install_python_packages() { install_python_packages_into "$python_tools" "$@"; }
 
 # Looks where the library does.
 has_nvrtc() {
