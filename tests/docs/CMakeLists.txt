@@ -18,3 +18,24 @@ onepass_add_suite(docs SOURCES "${source}")
 target_compile_options(docs_test PRIVATE -Wno-unused-variable -Wno-unused-but-set-variable)
 # The file exists only after a build, so tools that read the compile commands must not look for it.
 set_target_properties(docs_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  message(STATUS "Leaving out the checks of the manual's links and reference, for want of Python")
+  return()
+endif()
+
+add_test(NAME docs.links COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/links.py")
+
+if(ONEPASS_MPI)
+  set(library onepass_mpi)
+  set(without_mpi "")
+else()
+  set(library onepass)
+  set(without_mpi --without-mpi)
+endif()
+add_test(NAME docs.reference
+  COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/reference.py" ${without_mpi}
+    "-I$<JOIN:$<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
+  COMMAND_EXPAND_LISTS)
+set_tests_properties(docs.reference PROPERTIES SKIP_RETURN_CODE 77)
