@@ -31,9 +31,13 @@ void Reader::start(const Partition& partition, std::launch when) {
     const Helpers until_done = std::move(helper);
     const Timed within(frame);
     const SourceFile& file = source_.files[expected_.file];
-    Table table = table_of(file.table->read(expected_.part, expected_columns_), target_);
-    if (uploads) upload(table, target_);
-    return table;
+    HostColumns read = file.table->read(expected_.part, expected_columns_);
+    Rows rows;
+    rows.blanks.reserve(read.columns.size());
+    for (const HostColumn& column : read.columns) rows.blanks.push_back(column.is_blank);
+    rows.table = table_of(std::move(read), target_);
+    if (uploads) upload(rows.table, target_);
+    return rows;
   });
 }
 
@@ -50,15 +54,19 @@ std::optional<Table> Reader::read(const Partition& partition, const Partition* n
     const Timed timed(Activity::waiting, "wait for the reader");
     ahead_.wait();
   }
-  Table table = ahead_.get();
+  auto [table, blanks, is_admitted] = ahead_.get();
   // Without rows, the types are only a guess.
-  if (table.rows() > 0 && !schema_.admit(table, source_.files[partition.file])) return std::nullopt;
+  if (!is_admitted && table.rows() > 0 &&
+      !schema_.admit(table, blanks, source_.files[partition.file]))
+    return std::nullopt;
   if (next != nullptr) start(*next, std::launch::async);
-  return table;
+  return std::move(table);
 }
 
 void Reader::put_back(const Partition& partition, Table rows) {
-  ahead_ = std::async(std::launch::deferred, [rows = std::move(rows)] { return rows; });
+  ahead_ = std::async(std::launch::deferred, [table = std::move(rows)] {
+    return Rows{.table = table, .is_admitted = true};
+  });
   expected_ = partition;
   expected_columns_ = schema_.columns();
 }

@@ -23,6 +23,13 @@ class Reader {
   void put_back(const Partition& partition, Table rows);
 
  private:
+  struct Rows {
+    Table table;
+    std::vector<bool> blanks{};
+    /// The schema has seen them, with the types that it has now.
+    bool is_admitted = false;
+  };
+
   void start(const Partition& partition, std::launch when);
   [[nodiscard]] bool is_expecting(const Partition& partition) const;
 
@@ -32,7 +39,7 @@ class Reader {
   Partition expected_;
   std::vector<WantedColumn> expected_columns_;
   /// Letting go of it waits for its thread.
-  std::future<Table> ahead_;
+  std::future<Rows> ahead_;
 };
 
 }  // namespace onepass::detail::datasets

@@ -28,11 +28,6 @@ ColumnType widened(ColumnType refused, ColumnType needed) {
   return breadth(refused) < breadth(real_type) ? real_type : text_type;
 }
 
-/// Where all cells have quotes, this is what a stretch of missing numbers looks like.
-bool is_blank(const Column& column) {
-  return column.texts != nullptr && column.texts->size() == 1 && column.texts->front().empty();
-}
-
 std::string message_of(const std::vector<WantedColumn>& columns) {
   std::string message;
   for (const WantedColumn& column : columns) {
@@ -103,15 +98,14 @@ void Schema::settle() {
   source_.remember_types(columns_);
 }
 
-bool Schema::admit(const Table& rows, const SourceFile& file) {
+bool Schema::admit(const Table& rows, const std::vector<bool>& blanks, const SourceFile& file) {
   bool fits = true;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    const Column& column = TableAccess::columns(rows)[i];
-    if (!columns_[i].type && is_blank(column)) {
+    if (blanks[i]) {
       had_blanks_[i] = true;
       continue;
     }
-    const ColumnType needed = column.type();
+    const ColumnType needed = TableAccess::columns(rows)[i].type();
     if (had_blanks_[i] && !columns_[i].type && needed != text_type) fits = false;
     const ColumnType wanted = columns_[i].type.value_or(needed);
     if (needed != wanted && (is_settled_ || wanted == text_type)) {

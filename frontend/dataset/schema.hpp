@@ -21,7 +21,8 @@ class Schema {
   void settle();
 
   /// Whether rows that were read with `columns()` have those types. If not, the types widen.
-  bool admit(const Table& rows, const SourceFile& file);
+  /// `blanks` has each column's `HostColumn::is_blank`.
+  bool admit(const Table& rows, const std::vector<bool>& blanks, const SourceFile& file);
   /// Whether all ranks have had the same types since they last agreed. Afterwards they do.
   bool agree(Ranks& ranks);
   /// For a rank that has checked all its rows again since the types last widened.
@@ -32,7 +33,7 @@ class Schema {
 
   const Source& source_;
   std::vector<WantedColumn> columns_;
-  /// By column: empty texts were let through as text while it had no type. They do not give it one.
+  /// By column: blank rows were let through as text while it had no type. They do not give it one.
   std::vector<bool> had_blanks_;
   bool is_settled_ = false;
   bool has_widened_ = false;

@@ -29,6 +29,8 @@ struct HostColumn {
   /// Exactly the elements, side by side.
   std::shared_ptr<Memory> memory;
   std::shared_ptr<const Dictionary> texts{};
+  /// It is text for want of any value. Beside other rows, its cells may be missing numbers.
+  bool is_blank = false;
 };
 
 struct HostColumns {

@@ -91,6 +91,7 @@ TEST_CASE("50,000 ones and then 2.5, in the same file or a later one, are float6
 
 TEST_CASE("cells get the type that they would in one file, in whichever order the files come") {
   const EmptyFolder folder;
+  const std::string blank_rows = "\"\"\n1,NA\n1,";
   const std::vector<std::pair<std::string, std::string>> pairs{{"1", "18446744073709551615"},
                                                                {"1.50", "x"},
                                                                {"7", ""},
@@ -106,7 +107,12 @@ TEST_CASE("cells get the type that they would in one file, in whichever order th
                                                                {R"("")", "true"},
                                                                {R"("")", "2020-04-03"},
                                                                {R"("")", "name"},
-                                                               {R"("")", R"("")"}};
+                                                               {R"("")", R"("")"},
+                                                               {blank_rows, "7"},
+                                                               {blank_rows, "true"},
+                                                               {blank_rows, "2020-04-03"},
+                                                               {blank_rows, "name"},
+                                                               {blank_rows, blank_rows}};
   for (auto [first, second] : pairs) {
     for (int order = 0; order < 2; ++order, std::swap(first, second)) {
       CAPTURE(first);

@@ -23,6 +23,11 @@ std::int64_t usual_chunk_bytes(const Layout& layout) {
                                   4 << 20);
 }
 
+ColumnType type_for(const ColumnPlan& plan, Contents contents) {
+  if (plan.fixed) return *plan.fixed;
+  return plan.preferred && contents.fits(*plan.preferred) ? *plan.preferred : contents.type();
+}
+
 class PartReader {
  public:
   PartReader(const Context& context, std::span<const ColumnPlan> plans,
@@ -46,10 +51,15 @@ class PartReader {
 
     HostColumns result{rows_.back()};
     for (std::size_t i = 0; i < plans_.size(); ++i) {
-      const ColumnType type = type_of(i);
+      const ColumnPlan& plan = plans_[i];
+      const Contents contents = contents_of(i);
+      const bool is_blank = !plan.fixed && !plan.preferred && contents.is_blank();
+      const ColumnType type = is_blank ? text_type : type_for(plan, contents);
       columns_[i].is_text = type == text_type;
-      result.columns.push_back({context_.layout.names[plans_[i].index], type,
-                                allocate_host(result.rows * size_of(type.type))});
+      result.columns.push_back({.name = context_.layout.names[plan.index],
+                                .type = type,
+                                .memory = allocate_host(result.rows * size_of(type.type)),
+                                .is_blank = is_blank});
     }
     for_each_chunk([&](std::size_t chunk, Worker& worker) { finish_chunk(chunk, worker, result); });
     for (std::size_t i = 0; i < plans_.size(); ++i) {
@@ -117,13 +127,10 @@ class PartReader {
     }
   }
 
-  [[nodiscard]] ColumnType type_of(std::size_t column) const {
-    const ColumnPlan& plan = plans_[column];
-    if (plan.fixed) return *plan.fixed;
+  [[nodiscard]] Contents contents_of(std::size_t column) const {
     Contents all;
     for (const ValuePiece& piece : columns_[column].values) all.add(piece.contents);
-    if (!plan.preferred) return all.final_type();
-    return all.fits(*plan.preferred) ? *plan.preferred : all.type();
+    return all;
   }
 
   /// Values in a column that has turned out to be text are read again, to keep their spelling.

@@ -39,9 +39,9 @@ class Contents {
   [[nodiscard]] bool fits(ColumnType type) const;
   /// The first type that they fit.
   [[nodiscard]] ColumnType type() const;
-  /// The same for a whole column, which is text if it has only empty texts.
-  [[nodiscard]] ColumnType final_type() const {
-    return has(empty_text) && has_only(kinds_, missing | empty_text) ? text_type : type();
+  /// Whether there are empty texts and no values, which makes a whole column text.
+  [[nodiscard]] bool is_blank() const {
+    return has(empty_text) && has_only(kinds_, missing | empty_text);
   }
 
  private:
