@@ -84,7 +84,10 @@ Placement::Placement(Title operation, std::span<const ArrayOperand> operands, DT
   // Only a vast array can overflow by widening, and the others should not pay for the title.
   constexpr std::int64_t vast = std::int64_t{1} << 56;
   if (element_count(shape) > vast) check_shape(operation.text(), shape, widest_result);
-  if (given || !has_data) target = given ? *given : default_target();
+  if (given)
+    target = *given;
+  else if (!has_data)
+    target = default_target();
   device_for(target);
 }
 
@@ -171,9 +174,9 @@ NodePtr array_apply(Op op, std::initializer_list<ArrayOperand> operands, bool in
 
 NodePtr fold_operands(Op op, std::span<const ArrayOperand> operands) {
   const DType type = type_of(operands[0]);
-  if (const Refusal refusal = signature(op, std::array{type, type}, true).refusal;
-      refusal != Refusal::none)
-    refuse(op, std::array{type, type}, refusal);
+  const std::array pair{type, type};
+  const Refusal refusal = signature(op, pair, true).refusal;
+  if (refusal != Refusal::none) refuse(op, pair, refusal);
   return elementwise_node(op, type, operands, true);
 }
 

@@ -96,9 +96,12 @@ Value IndexSpace::Indexer::offset(const Shape& array) {
     const bool is_tiny = stride == 1 || (space_.fixes_tiny_steps_ && stride >= -1 && stride <= 4);
     const bool is_fixed = is_tiny && axis + 1 == strides.size();
     const Value position = coordinate(axis);
-    sum = sum + (is_fixed && stride == 1
-                     ? position
-                     : position * (is_fixed ? x_.builder->constant(stride) : argument_(stride)));
+    if (!is_fixed)
+      sum = sum + position * argument_(stride);
+    else if (stride != 1)
+      sum = sum + position * x_.builder->constant(stride);
+    else
+      sum = sum + position;
   }
   return sum;
 }
