@@ -19,6 +19,9 @@ struct Stage {
   std::uint32_t group = 0;
 };
 
+/// The most threads of a GPU that work together: one team, or several abreast.
+inline constexpr int team_block = 256;
+
 struct Kernel {
   std::vector<Function> bodies;
   std::vector<Stage> stages;
@@ -26,7 +29,7 @@ struct Kernel {
   std::uint32_t scratch_slots = 0;
   std::uint32_t argument_count = 0;
   /// Set if its bodies loop over rows. Unless it is 0, each `index` then has a *team* of so many
-  /// threads, which differ in their `lane`, and the launch's width is 1.
+  /// threads, which differ in their `lane`, and the launch's width counts the teams abreast.
   std::optional<int> team;
   /// Unless it is 0, the width of every launch. It is too small to fill a vector.
   int fixed_width = 0;

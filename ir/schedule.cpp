@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "ir/kernel.hpp"
+
 namespace onepass::detail {
 namespace {
 
@@ -24,7 +26,7 @@ void split(Schedule& schedule, const RowWork& work, std::int64_t least, std::int
 }
 
 constexpr std::int64_t warp = 32;
-constexpr std::int64_t block = 256;
+constexpr std::int64_t block = team_block;
 
 /// For columns: a block reads a few lines of the matrix at each step, and as much of each as it
 /// can.

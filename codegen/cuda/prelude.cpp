@@ -3,6 +3,8 @@
 #include <array>
 #include <ranges>
 
+#include "ir/kernel.hpp"
+
 namespace onepass::detail {
 namespace {
 
@@ -275,6 +277,7 @@ DEVICE bool all_meet_at(u32 place, volatile u32* last_place) {
 }
 )"},
 });
+static_assert(team_block == 256, "swap_in_block needs a cell for each thread");
 
 }  // namespace
 

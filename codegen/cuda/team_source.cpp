@@ -5,9 +5,6 @@
 namespace onepass::detail {
 namespace {
 
-/// The cells that `through_block` has.
-constexpr int largest_block = 256;
-
 class TeamPrinter : public Printer {
  public:
   TeamPrinter(const Function& body, bool are_abreast, Code& code)
@@ -65,7 +62,7 @@ void print_teams(const Kernel& kernel, std::string_view parameters, CudaStages& 
   const int team = std::max(kernel.team.value_or(0), 1);
   const bool are_abreast = kernel.team != 0 && reads_axis(kernel, 0);
   source.tile = are_abreast ? CudaStages::Tile::row : CudaStages::Tile::run;
-  source.block_threads = are_abreast ? largest_block : std::max(team, 128);
+  source.block_threads = are_abreast ? team_block : std::max(team, 128);
   source.tile_elements = are_abreast ? 1 : source.block_threads / team;
   code.line("constexpr int THREADS = {}, TEAM = {}, TILE = {};", source.block_threads, team,
             source.tile_elements);
