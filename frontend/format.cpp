@@ -5,6 +5,7 @@
 #include <onepass/format.hpp>
 
 #include "frontend/columns.hpp"
+#include "frontend/counted.hpp"
 #include "frontend/nodes.hpp"
 #include "frontend/scalar_text.hpp"
 #include "runtime/evaluate.hpp"
@@ -115,7 +116,8 @@ std::string to_text(const Table& table, std::string_view specification) {
     for (std::size_t i = 0; i < cells.size(); ++i)
       lines[i] += fmt::format("{:>{}}", cells[i], width + (column == 0 ? 0 : 2));
   }
-  lines.push_back(fmt::format("[{} rows, {} columns]", table.rows(), columns.size()));
+  lines.push_back(
+      fmt::format("[{}, {}]", counted(table.rows(), "row"), counted(columns.size(), "column")));
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 

@@ -1,6 +1,7 @@
 // A drawing in Graphviz's language.
 #include <map>
 
+#include "frontend/counted.hpp"
 #include "frontend/explain/drawing.hpp"
 #include "frontend/explain/report.hpp"
 #include "ir/labels.hpp"

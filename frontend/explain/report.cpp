@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "frontend/columns.hpp"
+#include "frontend/counted.hpp"
 #include "runtime/device.hpp"
 
 namespace onepass::detail {
@@ -54,10 +55,6 @@ std::string kernel_text(const KernelFacts& kernel, std::size_t number) {
 }
 
 }  // namespace
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string bytes_text(Amount bytes) {
   constexpr std::array units{"B", "kB", "MB", "GB", "TB", "PB", "EB"};

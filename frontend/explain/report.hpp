@@ -5,8 +5,6 @@
 
 namespace onepass::detail {
 
-/// Such as "1 array" or "2 arrays".
-std::string counted(std::size_t count, std::string_view noun);
 /// Such as "4 kB" or "at most 1.25 MB".
 std::string bytes_text(Amount bytes);
 /// Such as "mul, 3 add".

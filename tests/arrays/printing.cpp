@@ -62,6 +62,10 @@ TEST_CASE("tables print as aligned columns") {
         "  1    0.5    true\n"
         "200    100   false\n"
         "[2 rows, 3 columns]");
+
+  Table single;
+  single.set("n", Array(std::vector{7}));
+  CHECK(streamed(single) == "n\n7\n[1 row, 1 column]");
 }
 
 TEST_CASE("large tables print their corners") {
