@@ -31,4 +31,4 @@ TASKS: dict[str, Callable[..., Work]] = {
 if __name__ == "__main__":
     torch.set_grad_enabled(False)
     torch.set_num_threads(len(os.sched_getaffinity(0)))
-    serve(torch.__version__, TASKS)
+    serve(torch.__version__.partition("+")[0], TASKS)
