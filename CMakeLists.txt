@@ -20,7 +20,7 @@ option(ONEPASS_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(ONEPASS_REQUIRE_ALL "Fail when tests, examples or benchmarks lack a package" OFF)
 option(ONEPASS_WERROR "Treat warnings as errors" OFF)
 option(ONEPASS_LIBFUZZER "Build the parsers' fuzzers in place of the tests, as the preset fuzz-parsers does" OFF)
-option(ONEPASS_PRECOMPILE "Precompile other libraries' headers, as the sanitizers' presets do" OFF)
+option(ONEPASS_UNITY "Compile the sources of a folder together, which is over three times as fast" ON)
 option(ONEPASS_LINT "Build the plug-in that ./dev lint gives to clang-tidy" OFF)
 
 # By path, since a parent project may have modules of these names.
@@ -57,9 +57,7 @@ add_subdirectory(ir)
 add_subdirectory(codegen)
 add_subdirectory(runtime)
 add_subdirectory(frontend)
-if(ONEPASS_PRECOMPILE)
-  include(cmake/Precompile.cmake)
-endif()
+add_subdirectory(data)
 
 if(ONEPASS_MPI)
   # This choice lands in the cache, so a parent project makes it itself.
@@ -70,7 +68,7 @@ if(ONEPASS_MPI)
   onepass_can_build(ONEPASS_MPI "onepass::mpi" MPI libopenmpi-dev)
 endif()
 if(ONEPASS_MPI)
-  add_subdirectory(mpi)
+  add_subdirectory(data/mpi)
 endif()
 
 if(ONEPASS_INSTALL)

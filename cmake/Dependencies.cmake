@@ -22,6 +22,15 @@ find_path(ONEPASS_FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 add_library(onepass_fast_float INTERFACE)
 target_include_directories(onepass_fast_float SYSTEM INTERFACE "${ONEPASS_FAST_FLOAT_INCLUDE_DIR}")
 
+if(NOT TARGET tsl::robin_map)
+  find_package(tsl-robin-map REQUIRED)
+endif()
+find_path(ONEPASS_UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+find_library(ONEPASS_UTF8PROC_LIBRARY utf8proc REQUIRED)
+add_library(onepass_utf8proc INTERFACE)
+target_include_directories(onepass_utf8proc SYSTEM INTERFACE "${ONEPASS_UTF8PROC_INCLUDE_DIR}")
+target_link_libraries(onepass_utf8proc INTERFACE "${ONEPASS_UTF8PROC_LIBRARY}")
+
 if(ONEPASS_LLVM)
   find_package(TBB REQUIRED)
 

@@ -7,7 +7,7 @@ endif()
 # onepass_hands_over_work(<source>)
 #
 # The source gives work to oneTBB or OpenMP. Their headers' half of that would look like races, since
-# their libraries' half cannot be seen. So it is not instrumented, and uses runtime/cpu/hand_over.hpp.
+# their libraries' half cannot be seen. So it is not instrumented, and uses runtime/support/hand_over.hpp.
 function(onepass_hands_over_work source)
   if(has_thread_sanitizer)
     set_property(SOURCE ${source} APPEND PROPERTY

@@ -1,34 +1,12 @@
-onepass_layer(codegen
-  USES ir
-  LINKS ${CMAKE_DL_LIBS}
-  SOURCES
-    cuda/elementwise_source.cpp
-    cuda/grid_source.cpp
-    cuda/nvrtc.cpp
-    cuda/prelude.cpp
-    cuda/printer.cpp
-    cuda/shared_library.cpp
-    cuda/stages_source.cpp
-    cuda/team_source.cpp
-    cuda/tiling.cpp
-)
+onepass_layer(codegen USES ir/passes LINKS ${CMAKE_DL_LIBS})
+onepass_unit(onepass_codegen cuda
+  elementwise_source.cpp grid_source.cpp nvrtc.cpp prelude.cpp printer.cpp shared_library.cpp
+  stages_source.cpp subgroup_source.cpp tiling.cpp)
 
 if(ONEPASS_LLVM)
-  set(llvm_sources
-    llvm/arithmetic.cpp
-    llvm/body.cpp
-    llvm/compiler.cpp
-    llvm/lane_count.cpp
-    llvm/loader.cpp
-    llvm/loops.cpp
-    llvm/machine.cpp
-    llvm/memory.cpp
-    llvm/pass_choice.cpp
-    llvm/polynomials.cpp
-    llvm/registers.cpp
-    llvm/simd.cpp
-    llvm/values.cpp
-  )
-  target_sources(onepass_codegen PRIVATE ${llvm_sources})
   target_link_libraries(onepass_codegen PRIVATE onepass_llvm)
+  onepass_unit(onepass_codegen llvm
+    arithmetic.cpp body.cpp loops.cpp memory.cpp polynomials.cpp registers.cpp simd.cpp values.cpp)
+  onepass_unit(onepass_codegen llvm
+    compiler.cpp lane_count.cpp loader.cpp machine.cpp pass_choice.cpp)
 endif()

@@ -1,6 +1,6 @@
 #include "counters_sample.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

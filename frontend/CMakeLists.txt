@@ -1,41 +1,12 @@
-onepass_layer(frontend
-  USES ir runtime
-  LINKS onepass_xxhash
-  SOURCES
-    arrange.cpp
-    array.cpp
-    assemble.cpp
-    bincount.cpp
-    columns.cpp
-    compare.cpp
-    control.cpp
-    create.cpp
-    eager.cpp
-    eval.cpp
-    files.cpp
-    format.cpp
-    indexing.cpp
-    kernel.cpp
-    launch_shape.cpp
-    name_index.cpp
-    nodes.cpp
-    nonzero.cpp
-    print_log.cpp
-    radix_sort.cpp
-    random.cpp
-    reduce.cpp
-    row_reductions.cpp
-    scan.cpp
-    sort.cpp
-    table.cpp
-    table_rows.cpp
-    text.cpp
-    thread.cpp
-    trace.cpp
-    vectorize.cpp
-    view.cpp
-)
-add_subdirectory(dataset)
-add_subdirectory(formula)
-add_subdirectory(exchange)
-add_subdirectory(explain)
+onepass_layer(frontend USES runtime)
+onepass_public_headers(onepass_frontend)
+
+onepass_unit(onepass_frontend array
+  arrange.cpp array.cpp assemble.cpp create.cpp eager.cpp eval.cpp format.cpp indexing.cpp nodes.cpp
+  random.cpp reduce.cpp scan.cpp)
+onepass_unit(onepass_frontend trace
+  control.cpp kernel.cpp launch_shape.cpp print_log.cpp thread.cpp trace.cpp vectorize.cpp view.cpp)
+onepass_unit(onepass_frontend algorithms bincount.cpp nonzero.cpp radix_sort.cpp sort.cpp)
+onepass_unit(onepass_frontend explain
+  dot.cpp drawing.cpp explanation.cpp folding.cpp footprint.cpp literals.cpp plan.cpp reasons.cpp
+  rehearsal.cpp report.cpp warm_up.cpp)

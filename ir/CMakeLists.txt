@@ -1,52 +1,26 @@
-onepass_layer(ir
-  LINKS onepass_xxhash
-  SOURCES
-    apply.cpp
-    arithmetic.cpp
-    body_writer.cpp
-    bounds.cpp
-    builder.cpp
-    bundles.cpp
-    carried.cpp
-    carry_values.cpp
-    complex_math.cpp
-    dead_code.cpp
-    divergence.cpp
-    draft_pass.cpp
-    estimates.cpp
-    function.cpp
-    fusion.cpp
-    graph.cpp
-    guard_loads.cpp
-    hash.cpp
-    index_space.cpp
-    interleave.cpp
-    interpreter.cpp
-    kernel.cpp
-    labels.cpp
-    layout.cpp
-    loop_counts.cpp
-    narrow_integers.cpp
-    operand_layouts.cpp
-    partition.cpp
-    passes.cpp
-    phase_joins.cpp
-    phases.cpp
-    philox.cpp
-    plan.cpp
-    reducers.cpp
-    reductions.cpp
-    row_terms.cpp
-    rows.cpp
-    scans.cpp
-    schedule.cpp
-    simplify.cpp
-    split_complex.cpp
-    stages.cpp
-    take_checks.cpp
-    take_sinking.cpp
-    types.cpp
-    verify.cpp
-    version.cpp
-    watched_memory.cpp
-)
+# Each room is a layer of its own, which may include only the rooms before it that it names.
+onepass_layer(ir/core LINKS onepass_xxhash)
+onepass_public_headers(onepass_ir_core)
+onepass_unit(onepass_ir_core core arithmetic.cpp hash.cpp layout.cpp types.cpp version.cpp)
+
+onepass_layer(ir/kernel USES ir/core)
+onepass_unit(onepass_ir_kernel kernel
+  apply.cpp builder.cpp complex_math.cpp function.cpp interpreter.cpp kernel.cpp philox.cpp
+  verify.cpp watched_memory.cpp)
+
+onepass_layer(ir/passes USES ir/kernel)
+onepass_unit(onepass_ir_passes passes
+  bounds.cpp carried.cpp carry_values.cpp dead_code.cpp divergence.cpp guard_loads.cpp
+  loop_counts.cpp narrow_integers.cpp passes.cpp phase_joins.cpp phases.cpp simplify.cpp
+  split_complex.cpp)
+
+onepass_layer(ir/graph USES ir/kernel)
+onepass_unit(onepass_ir_graph graph graph.cpp print.cpp verify.cpp)
+
+onepass_layer(ir/planner USES ir/graph ir/passes)
+onepass_unit(onepass_ir_planner planner
+  draft_group.cpp estimates.cpp fusion.cpp labels.cpp operand_layouts.cpp plan.cpp take_checks.cpp
+  take_sinking.cpp)
+onepass_unit(onepass_ir_planner planner
+  body_writer.cpp bundles.cpp index_space.cpp interleave.cpp partition.cpp reducers.cpp
+  reductions.cpp row_terms.cpp rows.cpp scans.cpp schedule.cpp stages.cpp)

@@ -1,50 +1,31 @@
-onepass_layer(runtime
-  USES ir codegen
-  LINKS Threads::Threads ${CMAKE_DL_LIBS}
-  SOURCES
-    buffer.cpp
-    build_id.cpp
-    cache_folder.cpp
-    counters.cpp
-    disk_cache.cpp
-    dot_text.cpp
-    evaluate.cpp
-    exit.cpp
-    fork.cpp
-    growth.cpp
-    helpers.cpp
-    host_device.cpp
-    host_memory.cpp
-    interpreter_backend.cpp
-    late_errors.cpp
-    log.cpp
-    nearest.cpp
-    node.cpp
-    plans.cpp
-    pools.cpp
-    printable.cpp
-    recycling.cpp
-    small_tree.cpp
-    snapshot.cpp
-    spans.cpp
-    target.cpp
-    views.cpp
-)
-add_subdirectory(cuda)
-add_subdirectory(io)
-add_subdirectory(profile)
-add_subdirectory(tasks)
+onepass_layer(runtime USES ir/planner codegen LINKS Threads::Threads ${CMAKE_DL_LIBS})
+onepass_public_headers(onepass_runtime)
+target_link_libraries(onepass_runtime PUBLIC tsl::robin_map onepass_utf8proc)
+
+onepass_unit(onepass_runtime support
+  build_id.cpp counters.cpp dot_text.cpp exit.cpp fork.cpp helpers.cpp log.cpp nearest.cpp
+  new_file.cpp printable.cpp recycling.cpp utf8.cpp)
+onepass_unit(onepass_runtime device
+  buffer.cpp cache_folder.cpp disk_cache.cpp host_device.cpp host_memory.cpp interpreter_backend.cpp
+  late_errors.cpp pools.cpp spans.cpp target.cpp)
+onepass_unit(onepass_runtime cuda
+  backend.cpp context.cpp driver.cpp event.cpp fault_slots.cpp grid.cpp memory.cpp module.cpp
+  ordering.cpp stages.cpp staging.cpp stopwatch.cpp)
+onepass_unit(onepass_runtime eval
+  evaluate.cpp growth.cpp node.cpp plans.cpp small_tree.cpp snapshot.cpp views.cpp)
+onepass_unit(onepass_runtime tasks dot.cpp failure.cpp graph.cpp run.cpp task.cpp)
+onepass_unit(onepass_runtime profile profile.cpp recording.cpp report.cpp timed.cpp trace.cpp)
+
+if(ONEPASS_LLVM)
+  onepass_unit(onepass_runtime cpu backend.cpp code.cpp grid.cpp stages.cpp)
+  onepass_unit(onepass_runtime support threads.cpp)
+  target_link_libraries(onepass_runtime PRIVATE TBB::tbb)
+  onepass_hands_over_work(support/threads.cpp)
+else()
+  onepass_unit(onepass_runtime cpu absent.cpp)
+endif()
 
 # The disk cache tells builds of the library apart by this.
 target_link_options(onepass PRIVATE LINKER:--build-id)
-# See exit.hpp.
+# See support/exit.hpp.
 target_link_options(onepass_runtime INTERFACE LINKER:--wrap=__cxa_atexit)
-
-if(ONEPASS_LLVM)
-  target_sources(onepass_runtime PRIVATE
-    cpu/backend.cpp cpu/code.cpp cpu/grid.cpp cpu/stages.cpp cpu/threads.cpp)
-  target_link_libraries(onepass_runtime PRIVATE TBB::tbb)
-  onepass_hands_over_work(cpu/threads.cpp)
-else()
-  target_sources(onepass_runtime PRIVATE cpu/absent.cpp)
-endif()

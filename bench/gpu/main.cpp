@@ -10,10 +10,10 @@
 #include <cstring>
 #include <onepass/onepass.hpp>
 
-#include "bench/formulas.hpp"
+#include "bench/workloads/formulas.hpp"
 #include "bench/gpu/card.hpp"
-#include "bench/inputs.hpp"
-#include "bench/router.hpp"
+#include "bench/harness/inputs.hpp"
+#include "bench/workloads/router.hpp"
 
 namespace onepass::bench {
 namespace {

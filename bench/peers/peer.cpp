@@ -1,11 +1,12 @@
-#include "peer.hpp"
+#include "bench/peers/peer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <sstream>
 
-#include "../by_hand.hpp"
-#include "../race.hpp"
+#include "bench/harness/by_hand.hpp"
+#include "bench/harness/race.hpp"
 
 namespace onepass::bench {
 

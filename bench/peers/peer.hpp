@@ -13,8 +13,8 @@
 #include <string>
 #include <vector>
 
-#include "process.hpp"
-#include "task.hpp"
+#include "bench/peers/process.hpp"
+#include "bench/peers/task.hpp"
 
 namespace onepass::bench {
 

@@ -1,4 +1,4 @@
-#include "roster.hpp"
+#include "bench/peers/roster.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "peer.hpp"
+#include "bench/peers/peer.hpp"
 
 namespace onepass::bench {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "../race.hpp"
-#include "task.hpp"
+#include "bench/harness/race.hpp"
+#include "bench/peers/task.hpp"
 
 namespace onepass::bench {
 

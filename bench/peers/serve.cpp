@@ -1,4 +1,4 @@
-#include "serve.hpp"
+#include "bench/peers/serve.hpp"
 
 #include <sys/prctl.h>
 #include <unistd.h>

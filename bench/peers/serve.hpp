@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "../by_hand.hpp"
+#include "bench/harness/by_hand.hpp"
 
 namespace onepass::bench::peer {
 

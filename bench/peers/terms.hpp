@@ -5,8 +5,8 @@
 #include <numbers>
 #include <vector>
 
-#include "../picture.hpp"
-#include "serve.hpp"
+#include "bench/workloads/picture.hpp"
+#include "bench/peers/serve.hpp"
 
 namespace onepass::bench::peer {
 

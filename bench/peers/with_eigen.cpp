@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unsupported/Eigen/SpecialFunctions>
 
-#include "terms.hpp"
+#include "bench/peers/terms.hpp"
 
 namespace onepass::bench::peer {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "terms.hpp"
+#include "bench/peers/terms.hpp"
 
 namespace onepass::bench::peer {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <memory>
 
-#include "terms.hpp"
+#include "bench/peers/terms.hpp"
 
 namespace onepass::bench::peer {
 namespace {

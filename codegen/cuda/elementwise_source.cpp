@@ -12,7 +12,7 @@
 
 #include "codegen/cuda/tiling.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 using Stream = Traffic::Stream;
@@ -255,4 +255,4 @@ void print_elementwise(const Kernel& kernel, std::string_view parameters, CudaSt
   }
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

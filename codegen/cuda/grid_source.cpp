@@ -2,11 +2,11 @@
 #include <algorithm>
 
 #include "codegen/cuda/printer.hpp"
-#include "ir/divergence.hpp"
-#include "ir/grid.hpp"
-#include "ir/strict_floats.hpp"
+#include "ir/passes/divergence.hpp"
+#include "ir/kernel/grid.hpp"
+#include "ir/core/strict_floats.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 constexpr std::string_view axis_names = "xyz";
@@ -16,7 +16,7 @@ class ThreadPrinter : public Printer {
   ThreadPrinter(const Function& thread, Code& code)
       : Printer(thread, code),
         shared_(thread, Op::shared),
-        checks_barriers_(Divergence(thread, Team::block).diverges_at_a_barrier()) {}
+        checks_barriers_(Divergence(thread, Subgroup::block).diverges_at_a_barrier()) {}
 
   [[nodiscard]] bool may_fail() const { return checks_barriers_ || function_.contains(Op::fail); }
 
@@ -107,4 +107,4 @@ CudaGrid cuda_source(const Function& thread, std::size_t parameter_limit,
   return source;
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -9,9 +9,9 @@
 #include <mutex>
 #include <onepass/error.hpp>
 
-#include "ir/strict_floats.hpp"
+#include "ir/core/strict_floats.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 constexpr std::string_view remedy =
@@ -149,4 +149,4 @@ std::string Nvrtc::compile(const std::string& source, Architecture architecture,
                                : fetch(program, api_.nvrtcGetPTXSize, api_.nvrtcGetPTX);
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

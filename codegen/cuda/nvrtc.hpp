@@ -6,7 +6,7 @@
 
 #include "codegen/cuda/nvrtc_api.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 /// Versions are numbered as by the driver: 12.4 is 12040.
 constexpr int cuda_version(int major, int minor) { return 1000 * major + 10 * minor; }
@@ -39,4 +39,4 @@ class Nvrtc {
   std::vector<int> architectures_;
 };
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -5,7 +5,7 @@
 
 #include "codegen/cuda/shared_library.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 using NvrtcProgram = void*;
 
@@ -32,4 +32,4 @@ struct NvrtcApi {
   ONEPASS_NVRTC_FUNCTIONS(ONEPASS_SYMBOL_MEMBER)
 };
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

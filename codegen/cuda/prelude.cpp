@@ -3,9 +3,9 @@
 #include <array>
 #include <ranges>
 
-#include "ir/kernel.hpp"
+#include "ir/kernel/kernel.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 constexpr std::string_view basics = R"(typedef signed char i8;
@@ -246,11 +246,11 @@ template <class T> DEVICE T through_block(T value, u32 thread) {
 }
 )"},
     {"from_thread<", R"(
-// The value that another thread of the team has. Both lie in an aligned group of `reach`.
-template <int team, int reach, class T> DEVICE T from_thread(T value, u32 thread) {
+// The value that another thread of the subgroup has. Both lie in an aligned group of `reach`.
+template <int subgroup, int reach, class T> DEVICE T from_thread(T value, u32 thread) {
   if (reach > 32) return through_block(value, thread);
   const Word<T> bits = bit_cast<Word<T>>(value);
-  const u32 members = team >= 32 ? ~0u : ~(~0u << team % 32) << (threadIdx.x & 31 & -team);
+  const u32 members = subgroup >= 32 ? ~0u : ~(~0u << subgroup % 32) << (threadIdx.x & 31 & -subgroup);
   return bit_cast<T>((Word<T>)__shfl_sync(members, +bits, thread & 31));
 }
 )"},
@@ -277,7 +277,7 @@ DEVICE bool all_meet_at(u32 place, volatile u32* last_place) {
 }
 )"},
 });
-static_assert(team_block == 256, "swap_in_block needs a cell for each thread");
+static_assert(subgroup_block_threads == 256, "swap_in_block needs a cell for each thread");
 
 }  // namespace
 
@@ -292,4 +292,4 @@ std::string cuda_prelude(std::string_view code) {
   return std::string(basics) + used;
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 std::string cuda_prelude(std::string_view code);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -1,6 +1,7 @@
 #include "codegen/cuda/printer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -10,7 +11,7 @@
 
 #include "codegen/cuda/prelude.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 template <std::floating_point T>
@@ -246,4 +247,4 @@ std::string Printer::expression(Id id) const {
   return fmt::format("{} {} {}", name(a), about.spelling, name(b));
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -6,7 +6,7 @@
 
 #include "codegen/cuda/source.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 /// The type of a value, and of an element in memory: a bool is stored as a byte.
 std::string_view cuda_type(DType type);
@@ -70,4 +70,4 @@ class Printer {
   std::vector<Id> labelled_;
 };
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

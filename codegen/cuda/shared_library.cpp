@@ -2,13 +2,14 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <link.h>
 
 #include <cstdlib>
 #include <onepass/error.hpp>
 #include <vector>
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 std::string_view environment(const char* variable) {
@@ -68,4 +69,4 @@ void SharedLibrary::load_neighbour(std::string_view name) const {
   load(own.substr(0, own.rfind('/') + 1).append(name));
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 /// Never closed: NVIDIA's libraries leave threads and exit handlers behind.
 class SharedLibrary {
@@ -50,4 +50,4 @@ struct Symbol {
 #define ONEPASS_SYMBOL_MEMBER(name, ...) \
   ::onepass::detail::Symbol<__VA_ARGS__> name{library, #name};
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "ir/kernel.hpp"
+#include "ir/kernel/kernel.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 inline constexpr const char* cuda_entry_name = "onepass_kernel";
 
@@ -30,14 +30,14 @@ struct CudaSource {
 
 /// Its parameters are `(int64 count, int64 width, int32 aligned, int32 in_place, Fault* fault,
 /// table)`. The table is the launch's arguments followed by `schedule`. Any grid covers all the
-/// work: blocks stride over tiles in x, and over groups in y.
+/// work: blocks stride over tiles in x, and over chains in y.
 struct CudaStages : CudaSource {
   enum class Tile : std::uint8_t {
     /// Consecutive indices.
     run,
     /// A square of the extent, with this `side`.
     square,
-    /// One row of the extent. The block is as wide as that, and as high as a team is large.
+    /// One row of the extent. The block is as wide as that, and as high as a subgroup is large.
     row,
   };
   Tile tile = Tile::run;
@@ -46,7 +46,7 @@ struct CudaStages : CudaSource {
   /// Of a `run`.
   std::int64_t tile_elements = 0;
   static constexpr int side = 32;
-  std::uint32_t groups = 0;
+  std::uint32_t chains = 0;
   std::vector<std::uint64_t> schedule;
 
   /// `aligned` says that each of these arguments is a multiple of its `bytes`.
@@ -74,4 +74,4 @@ struct CudaGrid : CudaSource {
 CudaGrid cuda_source(const Function& thread, std::size_t parameter_limit,
                      std::int64_t block_bound = 0);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

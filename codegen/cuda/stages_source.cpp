@@ -1,27 +1,27 @@
-// The frame of an array kernel: a block takes one tile after another through a group's stages.
+// The frame of an array kernel: a block takes one tile after another through a chain's stages.
 #include <fmt/format.h>
 
 #include "codegen/cuda/elementwise_source.hpp"
-#include "codegen/cuda/team_source.hpp"
-#include "ir/strict_floats.hpp"
+#include "codegen/cuda/subgroup_source.hpp"
+#include "ir/core/strict_floats.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
-/// Where each group starts in the table, and where the last one ends. Then a word for each stage,
+/// Where each chain starts in the table, and where the last one ends. Then a word for each stage,
 /// with its body above its first argument.
-std::vector<std::uint64_t> schedule_of(const Kernel& kernel, std::uint32_t groups) {
+std::vector<std::uint64_t> schedule_of(const Kernel& kernel, std::uint32_t chains) {
   if (kernel.stages.size() == 1) return {};
-  std::vector<std::uint64_t> words(groups + 1, kernel.argument_count + groups + 1);
+  std::vector<std::uint64_t> words(chains + 1, kernel.argument_count + chains + 1);
   for (const Stage& stage : kernel.stages) {
     words.push_back(std::uint64_t{stage.body} << 32 | stage.first_argument);
-    words[stage.group + 1] = kernel.argument_count + words.size();
+    words[stage.chain + 1] = kernel.argument_count + words.size();
   }
   return words;
 }
 
 void print_dispatch(const Kernel& kernel, std::string_view arguments, Code& code) {
-  code.line("for (u32 stage = starts[group]; stage < starts[group + 1]; ++stage) {{");
+  code.line("for (u32 stage = starts[chain]; stage < starts[chain + 1]; ++stage) {{");
   code.line("const u64* args = table.words + (u32)table.words[stage];");
   code.line("switch (table.words[stage] >> 32) {{");
   for (std::size_t body = 0; body < kernel.bodies.size(); ++body) {
@@ -48,8 +48,8 @@ CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
   const StrictFloats strict;
   CudaStages source;
   source.may_contract = may_contract(kernel.bodies);
-  source.groups = kernel.stages.back().group + 1;
-  source.schedule = schedule_of(kernel, source.groups);
+  source.chains = kernel.stages.back().chain + 1;
+  source.schedule = schedule_of(kernel, source.chains);
 
   const bool has_scratch = kernel.scratch_slots > 0;
   const std::string parameters = fmt::format(
@@ -59,7 +59,7 @@ CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
                                             has_scratch ? ", scratch + threadIdx.x" : "");
   Code code;
   code.line("");
-  (kernel.team ? print_teams : print_elementwise)(kernel, parameters, source, code);
+  (kernel.subgroup ? print_subgroups : print_elementwise)(kernel, parameters, source, code);
 
   const std::string table =
       code.declare_table(source, kernel.argument_count + source.schedule.size(), parameter_limit);
@@ -70,7 +70,7 @@ CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
   const bool is_scheduled = !source.schedule.empty();
   if (is_scheduled) {
     code.line("const u64* starts = table.words + {};", kernel.argument_count);
-    code.line("for (u32 group = blockIdx.y; group < {}; group += gridDim.y) {{", source.groups);
+    code.line("for (u32 chain = blockIdx.y; chain < {}; chain += gridDim.y) {{", source.chains);
   } else {
     code.line("const u64* args = table.words;");
   }
@@ -84,4 +84,4 @@ CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
   return source;
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

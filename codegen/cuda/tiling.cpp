@@ -4,7 +4,7 @@
 
 #include "codegen/cuda/source.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 Traffic::Traffic(const Function& body) {
   for (Id id = 0; id < body.size(); ++id) {
@@ -64,4 +64,4 @@ Tiling choose_tiling(const Kernel& kernel, std::span<const Traffic> traffic) {
   return {.length = length, .packs = packs};
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "ir/kernel.hpp"
+#include "ir/kernel/kernel.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 struct Traffic {
   /// Memory that a body accesses once, at the element's own index.
@@ -40,4 +40,4 @@ struct Tiling {
 /// `traffic` is that of each body.
 Tiling choose_tiling(const Kernel& kernel, std::span<const Traffic> traffic);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -8,7 +8,7 @@
 #include "codegen/llvm/compiler.hpp"
 #include "codegen/llvm/simd.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 using llvm::Intrinsic::ID;
@@ -237,4 +237,4 @@ llvm::Value* emit_arithmetic(Simd& b, const Instruction& instruction, DType from
   return is_integral(from) ? integral(b, op, from, operands) : floating(b, instruction, operands);
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

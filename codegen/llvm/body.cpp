@@ -7,7 +7,7 @@
 
 #include "codegen/llvm/entry.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 class BodyEmitter {
@@ -332,4 +332,4 @@ void emit_body(Simd& b, const Function& body, const Divergence& divergence, Leve
   BodyEmitter(b, body, divergence, std::move(frame)).run(first);
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

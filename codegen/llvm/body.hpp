@@ -5,7 +5,7 @@
 
 #include "codegen/llvm/simd.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 /// The state of a call that a body's instructions can see.
 struct Frame {
@@ -38,4 +38,4 @@ void emit_by_register(Simd& b, const Function& body, std::span<const Id> values,
 void emit_body(Simd& b, const Function& body, const Divergence& divergence, Level first,
                Frame frame);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -17,10 +17,10 @@
 
 #include "codegen/llvm/pass_choice.hpp"
 #include "codegen/llvm/simd.hpp"
-#include "ir/passes.hpp"
-#include "ir/strict_floats.hpp"
+#include "ir/passes/passes.hpp"
+#include "ir/core/strict_floats.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 /// LLVM 21 began to take triples as objects.
@@ -151,4 +151,4 @@ std::string compile_for_cpu(std::span<const Function> bodies, const Machine& mac
   return object;
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

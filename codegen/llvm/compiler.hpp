@@ -8,9 +8,9 @@
 
 #include "codegen/llvm/entry.hpp"
 #include "codegen/llvm/machine.hpp"
-#include "ir/function.hpp"
+#include "ir/kernel/function.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 enum class CpuOutput : std::uint8_t { llvm_ir, assembly, object };
 
@@ -40,4 +40,4 @@ class LoadedCode {
   std::vector<Entry> entries_;
 };
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

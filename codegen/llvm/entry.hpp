@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#include "ir/grid.hpp"
+#include "ir/kernel/grid.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 /// No body has more lanes, and each lane count divides this.
 inline constexpr std::int64_t max_lanes = 32;
@@ -33,4 +33,4 @@ struct Tile {
 
 using Entry = void (*)(const std::uint64_t* arguments, Tile* tile);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -5,7 +5,7 @@
 
 #include "codegen/llvm/entry.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 /// Whether the index is of the form `x * 3 + uniform`, whose lanes share vector loads.
@@ -81,7 +81,7 @@ unsigned interleave(const Census& census, const Isa& isa) {
 }
 
 unsigned lane_bits_for(const Census& census, Lineup lineup) {
-  const bool is_plain = lineup.team == 0 && census.deepest == 0 && !census.goes_by_lane;
+  const bool is_plain = lineup.subgroup == 0 && census.deepest == 0 && !census.goes_by_lane;
   if (is_plain && census.widest <= 16 && census.narrow > 0) return 16;
   return 3 * census.wide > census.narrow ? 64 : 32;
 }
@@ -99,11 +99,11 @@ LaneCount choose_lane_count(const Function& body, const Divergence& divergence, 
                             Lineup lineup) {
   const Census census(body, divergence);
   const unsigned lane_bits = lane_bits_for(census, lineup);
-  if (lineup.team > 0) return {lineup.team, 0, lane_bits};
+  if (lineup.subgroup > 0) return {lineup.subgroup, 0, lane_bits};
   const unsigned registers = lineup.has_short_rows ? 1 : interleave(census, isa);
   const unsigned per_register = isa.vector_bits / lane_bits;
   const unsigned lanes = std::min<unsigned>(max_lanes, registers * per_register);
   return {lanes, tail_lanes_for(census, lanes, per_register), lane_bits};
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "codegen/llvm/machine.hpp"
-#include "ir/divergence.hpp"
+#include "ir/passes/divergence.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 /// Up to here it pays to load the elements between the lanes too, and then to pick.
 constexpr bool is_tiny_step(std::int64_t step) { return -4 <= step && step <= 4; }
@@ -20,4 +20,4 @@ struct LaneCount {
 LaneCount choose_lane_count(const Function& body, const Divergence& divergence, const Isa& isa,
                             Lineup lineup);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

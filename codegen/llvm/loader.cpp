@@ -10,9 +10,9 @@
 #include <atomic>
 
 #include "codegen/llvm/compiler.hpp"
-#include "ir/arithmetic.hpp"
+#include "ir/core/arithmetic.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 namespace orc = llvm::orc;
@@ -100,4 +100,4 @@ LoadedCode::LoadedCode(const std::string& object, std::size_t bodies)
 
 LoadedCode::~LoadedCode() = default;
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -8,7 +8,7 @@
 // Each value is computed in the outermost place possible. A comparison of the index with a bound
 // has one answer throughout a run, so guards and bounds checks leave the vector loop. The single
 // elements serve as the tail, as the head before aligned stores, around each change of answer, and
-// wherever a check fails. A team has its own loops, and so is just one vector for each row. A row
+// wherever a check fails. A subgroup has its own loops, and so is just one vector for each row. A row
 // of a fixed, tiny width is a few short vectors.
 #include <llvm/IR/Module.h>
 
@@ -19,16 +19,16 @@
 #include "codegen/llvm/entry.hpp"
 #include "codegen/llvm/lane_count.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 class EntryEmitter {
  public:
   EntryEmitter(llvm::Function& entry, const Function& body, const Isa& isa, Lineup lineup)
       : body_(body),
-        divergence_(body, Team::lanes),
+        divergence_(body, Subgroup::lanes),
         count_(choose_lane_count(body, divergence_, isa, lineup)),
-        is_team_(lineup.team > 0),
+        is_subgroup_(lineup.subgroup > 0),
         fixed_width_(has_runs() ? 0 : lineup.fixed_width),
         b_(entry.getContext(), isa, 1, count_.lane_bits) {
     frame_.arguments = entry.getArg(0);
@@ -102,7 +102,7 @@ class EntryEmitter {
 
   void emit_row() {
     emit_level(Level::row, frame_);
-    if (is_team_) {
+    if (is_subgroup_) {
       frame_.x = x_begin_;
       emit_step(count_.lanes, Level::run, frame_);
       return;
@@ -242,7 +242,7 @@ class EntryEmitter {
   const Function& body_;
   const Divergence divergence_;
   const LaneCount count_;
-  const bool is_team_;
+  const bool is_subgroup_;
   const unsigned fixed_width_;
   Simd b_;
   Frame frame_;
@@ -267,4 +267,4 @@ void emit_entry(llvm::Module& module, const std::string& name, const Function& b
   EntryEmitter(*entry, body, isa, lineup).run();
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -11,9 +11,9 @@
 #include <cstdlib>
 #include <utility>
 
-#include "ir/types.hpp"
+#include "ir/core/types.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 /// A level of x86-64, and the features that it adds to those before it.
@@ -92,4 +92,4 @@ const Machine& host_machine() {
   return host;
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 struct Machine {
   std::string triple;
@@ -40,10 +40,10 @@ struct Isa {
 struct Lineup {
   /// Rows as short as a thread block's would leave interleaved vectors unfilled.
   bool has_short_rows = false;
-  /// Unless 0, the lanes are exactly one team of this size.
-  unsigned team = 0;
+  /// Unless 0, the lanes are exactly one subgroup of this size.
+  unsigned subgroup = 0;
   /// Unless 0, every tile has whole rows of this many elements.
   unsigned fixed_width = 0;
 };
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -6,7 +6,7 @@
 #include "codegen/llvm/lane_count.hpp"
 #include "codegen/llvm/simd.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 constexpr unsigned cache_line = 64;
@@ -397,4 +397,4 @@ llvm::Value* emit_atomic(Simd& b, const Place& place, Op op, std::span<const Lan
   return Accessor(b, place).atomic(op, operands);
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

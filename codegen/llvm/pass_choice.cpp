@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 /// Up to here, all passes together take about a second.
@@ -74,4 +74,4 @@ void choose_passes(llvm::Module& module, std::span<const Function> bodies) {
   }
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -6,11 +6,11 @@
 
 #include <span>
 
-#include "ir/function.hpp"
+#include "ir/kernel/function.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 /// Has the module's context leave out the passes that do not pay for these bodies.
 void choose_passes(llvm::Module& module, std::span<const Function> bodies);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -6,7 +6,7 @@
 
 #include "codegen/llvm/simd.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 using llvm::Value;
@@ -136,4 +136,4 @@ Value* emit_polynomial(Simd& b, Op op, Value* x) {
   }
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -7,7 +7,7 @@
 
 #include "codegen/llvm/body.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 /// A use that costs nothing. LLVM would sink a loop's next state past the exit test, and keep the
@@ -52,4 +52,4 @@ void emit_by_register(Simd& b, const Function& body, std::span<const Id> values,
     frame.values[values[i]] = {b.concatenate(parts[i])};
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

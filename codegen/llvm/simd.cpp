@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 unsigned length_of(const llvm::Value* vector) {
@@ -141,4 +141,4 @@ llvm::Value* Simd::either(llvm::Value* condition, llvm::function_ref<llvm::Value
   return joined;
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

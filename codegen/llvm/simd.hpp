@@ -6,9 +6,9 @@
 #include <span>
 
 #include "codegen/llvm/machine.hpp"
-#include "ir/divergence.hpp"
+#include "ir/passes/divergence.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 
 /// One value across the lanes.
 struct Lanes {
@@ -112,4 +112,4 @@ llvm::Value* emit_atomic(Simd& b, const Place& place, Op op, std::span<const Lan
 void emit_entry(llvm::Module& module, const std::string& name, const Function& body, const Isa& isa,
                 Lineup lineup);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -4,7 +4,7 @@
 #include "codegen/llvm/body.hpp"
 #include "codegen/llvm/entry.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline codegen {
 namespace {
 
 llvm::Value* from_word(Simd& b, llvm::Value* word, DType type) {
@@ -98,4 +98,4 @@ Lanes emit_value(Simd& b, const Function& body, const Instruction& instruction, 
   }
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline codegen

@@ -1,14 +1,14 @@
 // A drawing in Graphviz's language.
 #include <map>
 
-#include "frontend/counted.hpp"
+#include "frontend/array/counted.hpp"
 #include "frontend/explain/drawing.hpp"
 #include "frontend/explain/report.hpp"
-#include "ir/labels.hpp"
-#include "runtime/device.hpp"
-#include "runtime/dot_text.hpp"
+#include "ir/planner/labels.hpp"
+#include "runtime/device/device.hpp"
+#include "runtime/support/dot_text.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 namespace {
 
 std::string text_of(const Box& box) {
@@ -111,4 +111,4 @@ std::string draw_request(const Request& request) {
   return dot + margins_of(drawing.boxes) + arrows + "}\n";
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

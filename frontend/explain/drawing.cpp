@@ -1,14 +1,16 @@
 #include "frontend/explain/drawing.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 #include <unordered_map>
 
-#include "frontend/scalar_text.hpp"
-#include "ir/estimates.hpp"
-#include "ir/labels.hpp"
+#include "frontend/array/scalar_text.hpp"
+#include "ir/planner/estimates.hpp"
+#include "ir/planner/labels.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 namespace {
 
 using Kind = Box::Kind;
@@ -42,10 +44,10 @@ class Draughtsman {
 
   static Box array_box(Kind kind, const KernelFacts& kernel, Id term) {
     const Round& round = kernel.round;
-    const Id array = kernel.pass.terms[term].array;
+    const Id array = kernel.group.terms[term].array;
     Box box{kind};
     box.first_name = box.last_name = round.name_of(array);
-    box.detail = name_of(kernel.pass.graph[term].type);
+    box.detail = name_of(kernel.group.graph[term].type);
     if (array < round.graph.size() && round.graph[array].rank > 0)
       box.detail.append(" ").append(to_string(round.graph.shape(array)));
     return box;
@@ -53,20 +55,20 @@ class Draughtsman {
 
   Id read(const KernelFacts& kernel, Id term) {
     const Round& round = kernel.round;
-    const Id array = kernel.pass.terms[term].array;
+    const Id array = kernel.group.terms[term].array;
     const auto [entry, is_new] = arrays_.try_emplace(round.memory_of(array));
     if (is_new) entry->second = add(array_box(Kind::input, kernel, term));
     Notes& notes = notes_[entry->second];
     if (round.is_input(array))
       notes.views.emplace(round.facts[array].offset, to_string(round.graph.layout(array).strides));
-    notes.has_windows |= overlaps_itself(kernel.pass.terms[term].access.first);
+    notes.has_windows |= overlaps_itself(kernel.group.terms[term].access.first);
     return entry->second;
   }
 
   /// Such as "mul(·, 0.5)". Empty if it has no scalars.
   static std::string with_scalars(const KernelFacts& kernel, Id term, const std::string& name) {
     constexpr std::size_t most_operands = 4;
-    const Graph& graph = kernel.pass.graph;
+    const Graph& graph = kernel.group.graph;
     const std::span<const Id> operands = graph.operands(term);
     const auto is_scalar = [&](Id operand) { return graph[operand].op == Op::parameter; };
     if (is_fold(graph[term].op) || graph[term].op == Op::take || operands.size() > most_operands ||
@@ -76,7 +78,7 @@ class Draughtsman {
     std::vector<std::string> texts(operands.size());
     std::ranges::transform(operands, texts.begin(), [&](Id operand) -> std::string {
       if (!is_scalar(operand)) return "·";
-      const Scalar scalar = kernel.round.facts[kernel.pass.terms[operand].array].scalar;
+      const Scalar scalar = kernel.round.facts[kernel.group.terms[operand].array].scalar;
       return to_text(scalar, is_integral(scalar.type) ? "" : "g");
     });
     return fmt::format("{}({})", name, fmt::join(texts, ", "));
@@ -84,7 +86,7 @@ class Draughtsman {
 
   /// `boxes` has those of the earlier terms. Views and copies are that of their operand.
   Id compute(const KernelFacts& kernel, Id number, Id term, std::span<const Id> boxes) {
-    const Graph& graph = kernel.pass.graph;
+    const Graph& graph = kernel.group.graph;
     if (kernel.leaders[term] != term) return boxes[kernel.leaders[term]];
     std::string name = graph[term].op == Op::index ? "index" : operation_name(graph, term);
     if (name.empty()) {
@@ -106,7 +108,7 @@ class Draughtsman {
   }
 
   void draw(const KernelFacts& kernel, Id number) {
-    const Graph& graph = kernel.pass.graph;
+    const Graph& graph = kernel.group.graph;
     const Round& round = kernel.round;
     std::set<Id> viewed;
     for (const Alias& alias : round.plan.aliases) viewed.insert(alias.base);
@@ -118,7 +120,7 @@ class Draughtsman {
           graph[term].op == Op::buffer ? read(kernel, term) : compute(kernel, number, term, boxes);
       if (is_fold(graph[term].op)) folds.push_back(boxes[term]);
       if (!kernel.is_written[term]) continue;
-      const Id array = kernel.pass.terms[term].array;
+      const Id array = kernel.group.terms[term].array;
       const bool is_result =
           viewed.contains(array) || (array < round.graph.size() && round.facts[array].is_asked_for);
       Box box = array_box(is_result ? Kind::result : Kind::temporary, kernel, term);
@@ -144,4 +146,4 @@ class Draughtsman {
 
 Drawing draw_in_full(const Explanation& explanation) { return Draughtsman().draw(explanation); }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

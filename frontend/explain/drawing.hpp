@@ -3,7 +3,7 @@
 
 #include "frontend/explain/explanation.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 
 struct Box {
   enum class Kind : std::uint8_t { input, work, fold, temporary, result };
@@ -45,4 +45,4 @@ Drawing draw_in_full(const Explanation& explanation);
 /// Folds it until it can be read.
 void condense(Drawing& drawing, std::span<const Run> runs);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

@@ -5,14 +5,14 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "ir/estimates.hpp"
-#include "ir/labels.hpp"
+#include "ir/planner/estimates.hpp"
+#include "ir/planner/labels.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 namespace {
 
 void find_terms(KernelFacts& kernel) {
-  const Graph& graph = kernel.pass.graph;
+  const Graph& graph = kernel.group.graph;
   std::unordered_set<Id> results;
   for (const Result& result : kernel.launch.results) {
     if (results.insert(result.array).second) kernel.bytes_written += result.bytes;
@@ -21,7 +21,7 @@ void find_terms(KernelFacts& kernel) {
   kernel.is_written.resize(graph.size());
   for (Id term = graph.size(); term-- > 0;) {
     kernel.is_written[term] =
-        graph[term].is(role::output) && results.contains(kernel.pass.terms[term].array);
+        graph[term].is(role::output) && results.contains(kernel.group.terms[term].array);
     if (kernel.is_written[term] || is_fold(graph[term].op)) kernel.is_used[term] = true;
     if (!kernel.is_used[term] || kernel.only_merges(term)) continue;
     for (const Id operand : graph.operands(term)) kernel.is_used[operand] = true;
@@ -29,7 +29,7 @@ void find_terms(KernelFacts& kernel) {
 }
 
 void count_operations(KernelFacts& kernel) {
-  const Graph& graph = kernel.pass.graph;
+  const Graph& graph = kernel.group.graph;
   std::map<std::vector<Id>, Id> calls;
   kernel.leaders.resize(graph.size());
   for (Id term = 0; term < graph.size(); ++term) {
@@ -66,10 +66,10 @@ struct Reads {
 
 void add_read(Reads& reads, const KernelFacts& kernel, Id leaf, std::int64_t lookups) {
   const Round& round = kernel.round;
-  const Term& term = kernel.pass.terms[leaf];
+  const Term& term = kernel.group.terms[leaf];
   const Access& access = term.access;
-  reads.element_bytes = size_of(kernel.pass.graph[leaf].type);
-  const bool is_table = kernel.pass.graph[leaf].is(role::gathered);
+  reads.element_bytes = size_of(kernel.group.graph[leaf].type);
+  const bool is_table = kernel.group.graph[leaf].is(role::gathered);
   const bool is_input = round.is_input(term.array);
 
   Layout layout = !is_table  ? access.then.empty() ? access.first : access.then.back()
@@ -89,17 +89,17 @@ void add_read(Reads& reads, const KernelFacts& kernel, Id leaf, std::int64_t loo
 
 /// `sizes` has those of the results of earlier launches, by memory.
 void count_reads(KernelFacts& kernel, const std::unordered_map<Id, std::int64_t>& sizes) {
-  const Graph& graph = kernel.pass.graph;
+  const Graph& graph = kernel.group.graph;
   std::vector<std::int64_t> lookups(graph.size(), 0);
   for (Id term = 0; term < graph.size(); ++term) {
     if (kernel.is_used[term] && graph[term].op == Op::take)
-      lookups[graph.operands(term)[0]] += distinct_elements(kernel.pass.terms[term].access.first);
+      lookups[graph.operands(term)[0]] += distinct_elements(kernel.group.terms[term].access.first);
   }
   std::unordered_map<Id, Reads> by_memory;
   std::unordered_set<Id> leaves;
   for (Id term = 0; term < graph.size(); ++term) {
     if (graph[term].op != Op::buffer) continue;
-    const Id array = kernel.pass.terms[term].array;
+    const Id array = kernel.group.terms[term].array;
     leaves.insert(array);
     if (!kernel.is_used[term]) continue;
     const auto [entry, is_new] = by_memory.try_emplace(kernel.round.memory_of(array));
@@ -121,10 +121,10 @@ void count_reads(KernelFacts& kernel, const std::unordered_map<Id, std::int64_t>
 
 /// Equal for kernels that do the same work on arrays of the same sizes.
 Hash signature_of(const KernelFacts& kernel) {
-  const Graph& graph = kernel.pass.graph;
+  const Graph& graph = kernel.group.graph;
   Hash hash;
   hash.add(kernel.launch.label);
-  hash.add(to_string(kernel.pass.shape));
+  hash.add(to_string(kernel.group.shape));
   hash.add(std::array{kernel.bytes_read.count, kernel.bytes_written,
                       static_cast<std::int64_t>(kind_of(kernel.round.target)),
                       std::int64_t{kernel.round.target.device()}});
@@ -132,7 +132,7 @@ Hash signature_of(const KernelFacts& kernel) {
     hash.add(operation_name(graph, term));
     hash.add(graph.operands(term));
     hash.add(std::array{static_cast<int>(graph[term].op), static_cast<int>(graph[term].type),
-                        static_cast<int>(kernel.pass.terms[term].cut),
+                        static_cast<int>(kernel.group.terms[term].cut),
                         kernel.is_written[term] ? 1 : 0});
   }
   for (const std::string& hint : kernel.hints) hash.add(hint);
@@ -172,7 +172,7 @@ Explanation::Explanation(const Request& request)
   for (const Round& round : rounds) {
     for (const Launch& launch : round.plan.launches) {
       KernelFacts& kernel =
-          kernels.emplace_back(KernelFacts{round, launch, round.passes[launch.pass]});
+          kernels.emplace_back(KernelFacts{round, launch, round.groups[launch.group]});
       find_terms(kernel);
       count_operations(kernel);
       count_reads(kernel, sizes);
@@ -185,4 +185,4 @@ Explanation::Explanation(const Request& request)
   runs = find_runs(kernels);
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

@@ -4,7 +4,7 @@
 #include "frontend/explain/footprint.hpp"
 #include "frontend/explain/rehearsal.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 
 using Operation = onepass::Plan::Kernel::Operation;
 
@@ -14,8 +14,8 @@ void add_operation(std::vector<Operation>& operations, const Operation& operatio
 struct KernelFacts {
   const Round& round;
   const Launch& launch;
-  const Pass& pass;
-  /// By term, as the launches of a split pass each do a part of it.
+  const FusionGroup& group;
+  /// By term, as the launches of a split group each do a part of it.
   std::vector<bool> is_used{};
   std::vector<bool> is_written{};
   /// By term: the first that stands for the same work. The results of one call are separate terms.
@@ -31,7 +31,7 @@ struct KernelFacts {
 
   /// Whether it takes the term from the pieces of the launch before, and not from its operands.
   [[nodiscard]] bool only_merges(Id term) const {
-    return launch.share == Share::merge && pass.graph[term].op == Op::reduce;
+    return launch.share == Share::merge && group.graph[term].op == Op::reduce;
   }
 };
 
@@ -61,4 +61,4 @@ struct Explanation {
 void give_reasons(Explanation& explanation);
 void point_out_double_literals(Explanation& explanation);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

@@ -7,7 +7,7 @@
 #include "frontend/explain/drawing.hpp"
 #include "frontend/explain/report.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 namespace {
 
 using Boxes = std::vector<Box>;
@@ -202,4 +202,4 @@ void condense(Drawing& drawing, std::span<const Run> runs) {
   drawing.boxes = std::move(folded);
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 namespace {
 
 /// A layout's elements without their order: the strides are positive and rise, and axes that
@@ -113,4 +113,4 @@ Amount count_union(std::span<const Layout> layouts) {
   return runs < most_runs ? Amount{count_runs(lattices, step)} : Amount{bound, false};
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

@@ -3,9 +3,9 @@
 
 #include <span>
 
-#include "ir/layout.hpp"
+#include "ir/core/layout.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 
 struct Amount {
   std::int64_t count = 0;
@@ -16,4 +16,4 @@ struct Amount {
 /// How many different elements the layouts name between them.
 Amount count_union(std::span<const Layout> layouts);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

@@ -6,11 +6,11 @@
 #include <onepass/detail/signature.hpp>
 
 #include "frontend/explain/explanation.hpp"
-#include "frontend/scalar_text.hpp"
-#include "ir/arithmetic.hpp"
-#include "ir/labels.hpp"
+#include "frontend/array/scalar_text.hpp"
+#include "ir/core/arithmetic.hpp"
+#include "ir/planner/labels.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 namespace {
 
 bool is_double(DType type) { return part_of(type) == DType::float64; }
@@ -198,11 +198,11 @@ void point_out_double_literals(Explanation& explanation) {
       if (!hint.empty() && std::ranges::find(kernel.hints, hint) == kernel.hints.end())
         kernel.hints.push_back(hint);
     };
-    const Graph& graph = kernel.pass.graph;
+    const Graph& graph = kernel.group.graph;
     for (Id term = 0; term < graph.size(); ++term) {
       if (!kernel.is_used[term]) continue;
       if (graph[term].op == Op::parameter)
-        add(of_scalars[&kernel.round][kernel.pass.terms[term].array]);
+        add(of_scalars[&kernel.round][kernel.group.terms[term].array]);
       const Callee* callee = graph.callee_of(term);
       if (callee == nullptr || graph[term].operand_count == 0) continue;
       if (!of_functions.contains(callee)) of_functions[callee] = hints_in(*callee);
@@ -211,4 +211,4 @@ void point_out_double_literals(Explanation& explanation) {
   }
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

@@ -3,25 +3,25 @@
 #include <set>
 
 #include "frontend/explain/report.hpp"
-#include "runtime/device.hpp"
+#include "runtime/device/device.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 namespace {
 
-/// The passes that store what `own` stores, or that compute it if none does.
-std::set<Id> counterparts(const Pass& own, const std::vector<Pass>& passes) {
+/// The groups that store what `own` stores, or that compute it if none does.
+std::set<Id> counterparts(const FusionGroup& own, const std::vector<FusionGroup>& groups) {
   std::set<Id> missing;
   for (Id term = 0; term < own.graph.size(); ++term) {
     if (own.graph[term].is(role::output)) missing.insert(own.terms[term].array);
   }
   std::set<Id> found;
   for (const bool must_store : {true, false}) {
-    for (Id number = 0; number < passes.size(); ++number) {
-      const Pass& pass = passes[number];
-      for (Id term = 0; term < pass.graph.size(); ++term) {
+    for (Id number = 0; number < groups.size(); ++number) {
+      const FusionGroup& group = groups[number];
+      for (Id term = 0; term < group.graph.size(); ++term) {
         const bool counts =
-            must_store ? pass.graph[term].is(role::output) : pass.graph[term].operand_count > 0;
-        if (counts && missing.erase(pass.terms[term].array) > 0) found.insert(number);
+            must_store ? group.graph[term].is(role::output) : group.graph[term].operand_count > 0;
+        if (counts && missing.erase(group.terms[term].array) > 0) found.insert(number);
       }
     }
   }
@@ -33,15 +33,15 @@ std::set<Id> counterparts(const Pass& own, const std::vector<Pass>& passes) {
 std::string code_for(const KernelFacts& kernel, const Backend& backend,
                      std::string (*write)(const Kernel&)) {
   if (&backend == &backend_for(kernel.round.target)) return write(kernel.launch.kernel);
-  std::vector<Pass> passes;
-  const Plan other = plan(kernel.round.graph, backend.model, &passes);
-  const std::set<Id> wanted = counterparts(kernel.pass, passes);
+  std::vector<FusionGroup> groups;
+  const Plan other = plan(kernel.round.graph, backend.model, &groups);
+  const std::set<Id> wanted = counterparts(kernel.group, groups);
   const Share share = kernel.launch.share;
   std::string text;
   for (const Launch& launch : other.launches) {
     const bool overlaps =
         share == Share::whole || launch.share == Share::whole || share == launch.share;
-    if (!overlaps || !wanted.contains(launch.pass)) continue;
+    if (!overlaps || !wanted.contains(launch.group)) continue;
     // A form feed is white space in all these languages, and lets a program split them again.
     if (!text.empty()) text += "\f\n";
     text += write(launch.kernel);
@@ -55,7 +55,7 @@ onepass::Plan explain_request(const Request& request) {
   return onepass::Plan(std::make_shared<const Explanation>(request));
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend
 
 namespace onepass {
 

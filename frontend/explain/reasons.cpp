@@ -1,13 +1,14 @@
 // The planner's decisions, in words.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <unordered_map>
 
 #include "frontend/explain/explanation.hpp"
-#include "ir/labels.hpp"
+#include "ir/planner/labels.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 namespace {
 
 std::string_view words_for(Cut cut) {
@@ -71,9 +72,9 @@ std::string_view words_for(Cut cut) {
 
 /// What a sentence calls some stored terms.
 std::string subject(const KernelFacts& kernel, const std::vector<Id>& terms) {
-  const Graph& graph = kernel.pass.graph;
+  const Graph& graph = kernel.group.graph;
   Id term = terms[0];
-  const std::string column = kernel.round.name_of(kernel.pass.terms[term].array);
+  const std::string column = kernel.round.name_of(kernel.group.terms[term].array);
   while (graph[term].operand_count > 0 && operation_name(graph, term).empty())
     term = graph.operands(term)[0];
   const std::string operation = operation_name(graph, term);
@@ -98,9 +99,9 @@ std::string reason_for(const Explanation& explanation, std::size_t number,
 
   std::map<Cut, std::vector<Id>> cuts;
   std::vector<Id> kept;
-  for (Id term = 0; term < kernel.pass.graph.size(); ++term) {
+  for (Id term = 0; term < kernel.group.graph.size(); ++term) {
     if (!kernel.is_written[term]) continue;
-    const Term& stored = kernel.pass.terms[term];
+    const Term& stored = kernel.group.terms[term];
     if (stored.cut != Cut::none) cuts[stored.cut].push_back(term);
     if (stored.array < round.graph.size() && round.graph[stored.array].is(role::output) &&
         !round.facts[stored.array].is_asked_for) {
@@ -116,12 +117,12 @@ std::string reason_for(const Explanation& explanation, std::size_t number,
   for (const auto& [cut, terms] : cuts) {
     sentences.push_back(fmt::format(
         "{} goes through memory to kernel {}. {}", subject(kernel, terms),
-        readers.at(round.memory_of(kernel.pass.terms[terms[0]].array)), words_for(cut)));
+        readers.at(round.memory_of(kernel.group.terms[terms[0]].array)), words_for(cut)));
   }
 
-  if (kernel.launch.share != Share::pieces && kernel.pass.apart != Cut::none) {
+  if (kernel.launch.share != Share::pieces && kernel.group.apart != Cut::none) {
     sentences.push_back(
-        fmt::format("It could not join another kernel. {}", words_for(kernel.pass.apart)));
+        fmt::format("It could not join another kernel. {}", words_for(kernel.group.apart)));
   }
   const bool has_next = number + 1 < explanation.kernels.size();
   if (has_next && explanation.kernels[number + 1].round.target != round.target)
@@ -142,4 +143,4 @@ void give_reasons(Explanation& explanation) {
     explanation.kernels[number].reason = reason_for(explanation, number, readers);
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

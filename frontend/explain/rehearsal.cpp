@@ -1,42 +1,39 @@
-// What `evaluate` does depends on who else holds each node, and changes as nodes settle. So the
+// What `evaluate` does depends on who else holds each node, and changes as nodes materialise. So the
 // real one runs, on stand-ins that have the same holders and history, but no memory.
 #include "frontend/explain/rehearsal.hpp"
 
 #include <algorithm>
 #include <unordered_map>
 
-#include "frontend/columns.hpp"
-#include "frontend/nodes.hpp"
-#include "runtime/evaluate.hpp"
-#include "runtime/snapshot.hpp"
+#include "frontend/array/nodes.hpp"
+#include "runtime/eval/evaluate.hpp"
+#include "runtime/eval/snapshot.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 namespace {
 
-/// Another thread may be settling the node, so what that changes is taken from the graph.
+/// Another thread may be materialising the node, so what that changes is taken from the graph.
 NodePtr stand_in(const Snapshot& snapshot, Id id, std::span<const NodePtr> earlier) {
   const Graph& graph = snapshot.graph();
   const Node& real = snapshot.node(id);
   NodePtr node = pending_node(graph[id].op, real.type, real.shape, real.target);
   node->roles = graph[id].roles & ~(role::output | role::expiring);
-  node->result = graph[id].result;
-  node->immediate = graph[id].immediate;
+  node->payload = graph[id].payload;
   node->runs_anywhere = real.runs_anywhere;
   node->marks = real.marks;
   node->times_computed = real.times_computed.load(std::memory_order_relaxed);
   node->callee = snapshot.callee(id);
   node->strides = node->view_strides = graph.layout(id).strides;
   for (const Id operand : graph.operands(id)) node->operands.push_back(earlier[operand]);
-  if (graph[id].operand_count == 0) node->state = Node::State::settled;
+  if (graph[id].operand_count == 0) node->state = Node::State::materialised;
   return node;
 }
 
-std::unordered_map<const Node*, std::string_view> column_names(const Request& request) {
+std::unordered_map<const Node*, std::string_view> array_names(const Request& request) {
   std::unordered_map<const Node*, std::string_view> names;
-  for (const Table* table : request.tables) {
-    const std::span<const Column> columns = TableAccess::columns(*table);
-    for (std::size_t i = 0; i < columns.size(); ++i)
-      names.try_emplace(&node_of(columns[i].values), TableAccess::names(*table)[i]);
+  for (const auto& [first, list] : request.names) {
+    for (std::size_t i = 0; i < list.size(); ++i)
+      names.try_emplace(&node_of(*request.arrays[first + i]), list[i]);
   }
   return names;
 }
@@ -47,7 +44,7 @@ class Rehearsal {
     std::vector<Node*> roots(request.arrays.size());
     std::ranges::transform(request.arrays, roots.begin(),
                            [](const ArrayBase* array) { return &node_of(*array); });
-    const auto names = column_names(request);
+    const auto names = array_names(request);
     const Snapshot snapshot(roots, 0);
     const Graph& graph = snapshot.graph();
 
@@ -85,22 +82,22 @@ class Rehearsal {
   void add_round(const Snapshot& snapshot, Target target) {
     Round& round = rounds_.emplace_back(Round{target, snapshot.graph()});
     const Graph& graph = round.graph;
-    round.plan = plan(graph, backend_for(target).model, &round.passes);
+    round.plan = plan(graph, backend_for(target).model, &round.groups);
     round.first_memory = std::exchange(next_memory_, next_memory_ + round.plan.array_count);
     round.facts.reserve(graph.size());
     for (Id id = 0; id < graph.size(); ++id) round.facts.push_back(facts_.at(&snapshot.node(id)));
 
-    const auto settle = [&](Id id, Id base, const Layout& layout) {
+    const auto materialise = [&](Id id, Id base, const Layout& layout) {
       NodeFacts& facts = facts_.at(&snapshot.node(id));
       facts.memory = round.memory_of(base);
       facts.offset = layout.offset + (round.is_input(base) ? round.facts[base].offset : 0);
-      snapshot.node(id).settle(nullptr, Shape(layout.strides), 0);
+      snapshot.node(id).materialise(nullptr, Shape(layout.strides), 0);
     };
-    for (const Alias& alias : round.plan.aliases) settle(alias.node, alias.base, alias.layout);
+    for (const Alias& alias : round.plan.aliases) materialise(alias.node, alias.base, alias.layout);
     for (Id id = 0; id < graph.size(); ++id) {
       Node& node = snapshot.node(id);
-      if (node.is_settled()) continue;
-      if (graph[id].is(role::output)) settle(id, id, row_major(node.shape));
+      if (node.is_materialised()) continue;
+      if (graph[id].is(role::output)) materialise(id, id, row_major(node.shape));
       if (node.times_computed < UINT8_MAX) ++node.times_computed;
     }
   }
@@ -119,4 +116,4 @@ std::deque<Round> rehearse(const Request& request) {
   return Rehearsal(request).run(request.fast_math);
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

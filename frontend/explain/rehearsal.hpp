@@ -4,9 +4,9 @@
 #include <deque>
 #include <onepass/explain.hpp>
 
-#include "ir/plan.hpp"
+#include "ir/planner/plan.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 
 /// What a `Graph` leaves out about a node.
 struct NodeFacts {
@@ -26,7 +26,7 @@ struct Round {
   Target target;
   Graph graph;
   std::vector<NodeFacts> facts{};
-  std::vector<Pass> passes{};
+  std::vector<FusionGroup> groups{};
   Plan plan{};
   Id first_memory = 0;
 
@@ -43,4 +43,4 @@ struct Round {
 
 std::deque<Round> rehearse(const Request& request);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

@@ -1,14 +1,15 @@
 #include "frontend/explain/report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "frontend/columns.hpp"
-#include "frontend/counted.hpp"
-#include "runtime/device.hpp"
+#include "runtime/support/printable.hpp"
+#include "frontend/array/counted.hpp"
+#include "runtime/device/device.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 namespace {
 
 /// With the names of the first few columns among them.
@@ -36,10 +37,10 @@ std::string kernel_text(const KernelFacts& kernel, std::size_t number) {
   if (!kernel.operations.empty()) add("fuses", operations_text(kernel.operations));
   const bool has_stages = kernel.launch.kernel.stages.size() > 1;
   const bool only_merges =
-      kernel.launch.share == Share::merge && kernel.pass.graph.contains(Op::reduce);
+      kernel.launch.share == Share::merge && kernel.group.graph.contains(Op::reduce);
   const std::string space = only_merges ? fmt::format("the pieces from kernel {}", number - 1)
-                            : kernel.pass.shape.empty() ? "one element"
-                                                        : to_string(kernel.pass.shape);
+                            : kernel.group.shape.empty() ? "one element"
+                                                        : to_string(kernel.group.shape);
   add("over",
       has_stages ? fmt::format("{}, in {}", space, stages_text(kernel.launch.kernel)) : space);
   add("reads", kernel.inputs.empty() ? "nothing"
@@ -120,4 +121,4 @@ std::string report(const Explanation& explanation) {
   return text;
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

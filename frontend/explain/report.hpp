@@ -3,7 +3,7 @@
 
 #include "frontend/explain/explanation.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 
 /// Such as "4 kB" or "at most 1.25 MB".
 std::string bytes_text(Amount bytes);
@@ -17,4 +17,4 @@ std::string wrapped(std::string_view text, std::size_t width, std::size_t indent
 
 std::string report(const Explanation& explanation);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

@@ -1,10 +1,10 @@
 #include <onepass/warm_up.hpp>
 
 #include "frontend/explain/rehearsal.hpp"
-#include "runtime/device.hpp"
+#include "runtime/device/device.hpp"
 #include "runtime/profile/timed.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 
 void compile_request(const Request& request) {
   for (const Round& round : rehearse(request)) {
@@ -15,4 +15,4 @@ void compile_request(const Request& request) {
   }
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

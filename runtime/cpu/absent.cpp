@@ -1,9 +1,9 @@
 // Stands in for the CPU target in a build without LLVM.
-#include "ir/strict_floats.hpp"
-#include "runtime/cpu/threads.hpp"
-#include "runtime/device.hpp"
+#include "ir/core/strict_floats.hpp"
+#include "runtime/support/threads.hpp"
+#include "runtime/device/device.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 namespace {
 
 template <class Result, class Argument>
@@ -40,4 +40,4 @@ void work_with_helpers(const std::function<void(const CallHelper&)>& work) {
   work([] { return false; });
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

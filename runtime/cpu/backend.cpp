@@ -1,8 +1,8 @@
 #include "runtime/cpu/grid.hpp"
 #include "runtime/cpu/stages.hpp"
-#include "runtime/host_device.hpp"
+#include "runtime/device/host_device.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 
 constinit const Backend cpu_backend{
     .name = "cpu",
@@ -17,4 +17,4 @@ constinit const Backend cpu_backend{
     .wait_for_all = [] {},
 };
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

@@ -5,10 +5,10 @@
 
 #include <array>
 
-#include "runtime/disk_cache.hpp"
-#include "runtime/fork.hpp"
+#include "runtime/device/disk_cache.hpp"
+#include "runtime/support/fork.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 namespace {
 
 /// This sees limits on the address space and on committed memory, and touches no page.
@@ -26,7 +26,7 @@ Hash key_for(std::span<const Function> bodies, Lineup lineup) {
   const NoFork no_fork;
   Hash key;
   key.add(describe_compiler(host_machine()));
-  key.add(std::array{lineup.has_short_rows ? 1U : 0U, lineup.team, lineup.fixed_width});
+  key.add(std::array{lineup.has_short_rows ? 1U : 0U, lineup.subgroup, lineup.fixed_width});
   for (const Function& body : bodies) key.add(body.code);
   return key;
 }
@@ -55,4 +55,4 @@ CpuCode::~CpuCode() {
   loaded_.reset();
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

@@ -2,7 +2,7 @@
 
 #include "codegen/llvm/compiler.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 
 /// The bodies, ready to run on this processor: from the disk cache, or else compiled.
 class CpuCode {
@@ -21,4 +21,4 @@ class CpuCode {
 /// For this processor.
 std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output, Lineup lineup);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

@@ -3,9 +3,9 @@
 #include <atomic>
 #include <mutex>
 
-#include "ir/grid.hpp"
+#include "ir/kernel/grid.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 
 /// The fault of the lowest-numbered task. Work before it goes on, so that which fault is reported
 /// does not depend on timing.
@@ -32,4 +32,4 @@ class FirstFault {
   Fault fault_;
 };
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

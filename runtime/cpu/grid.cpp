@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "runtime/cpu/first_fault.hpp"
-#include "runtime/cpu/threads.hpp"
+#include "runtime/support/threads.hpp"
 #include "runtime/cpu/tiling.hpp"
-#include "runtime/host_device.hpp"
-#include "runtime/host_memory.hpp"
+#include "runtime/device/host_device.hpp"
+#include "runtime/device/host_memory.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 namespace {
 
 Lineup lineup_of(const Phases& phases) { return {.has_short_rows = phases.goes_by_block}; }
@@ -137,4 +137,4 @@ std::unique_ptr<Outcome> CpuGrid::run(const Grid& grid, const Call& call) const 
   return outcome_of(first_fault.fault());
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

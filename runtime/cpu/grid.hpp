@@ -2,11 +2,11 @@
 // its blocks runs over whole rows of the grid; any other runs a block at a time.
 #pragma once
 
-#include "ir/phases.hpp"
+#include "ir/passes/phases.hpp"
 #include "runtime/cpu/code.hpp"
-#include "runtime/device.hpp"
+#include "runtime/device/device.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 
 class CpuGrid final : public GridProgram {
  public:
@@ -25,4 +25,4 @@ class CpuGrid final : public GridProgram {
   std::int64_t shared_bytes_;
 };
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "runtime/cpu/first_fault.hpp"
-#include "runtime/cpu/threads.hpp"
+#include "runtime/support/threads.hpp"
 #include "runtime/cpu/tiling.hpp"
-#include "runtime/host_device.hpp"
-#include "runtime/host_memory.hpp"
+#include "runtime/device/host_device.hpp"
+#include "runtime/device/host_memory.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 namespace {
 
 std::int64_t cache_bytes(int name, std::int64_t if_unknown) {
@@ -37,18 +37,18 @@ void finish_streaming() {
 #endif
 }
 
-/// One of so many runs of whole groups.
+/// One of so many runs of whole chains.
 std::span<const Stage> slice_of(std::span<const Stage> stages, std::int64_t slice,
                                 std::int64_t slices) {
   const auto start = [&](std::int64_t number) {
-    const std::int64_t groups = std::int64_t{stages.back().group} + 1;
-    return std::ranges::lower_bound(stages, groups * number / slices, {}, &Stage::group);
+    const std::int64_t chains = std::int64_t{stages.back().chain} + 1;
+    return std::ranges::lower_bound(stages, chains * number / slices, {}, &Stage::chain);
   };
   return {start(slice), start(slice + 1)};
 }
 
 Lineup lineup_of(const Kernel& kernel) {
-  return {.team = static_cast<unsigned>(kernel.team.value_or(0)),
+  return {.subgroup = static_cast<unsigned>(kernel.subgroup.value_or(0)),
           .fixed_width = static_cast<unsigned>(kernel.fixed_width)};
 }
 
@@ -76,13 +76,13 @@ CpuStages::CpuStages(const Kernel& kernel) : code_(kernel.bodies, lineup_of(kern
 
 CpuStages::Cost CpuStages::cost_of(const Kernel& kernel) const {
   Cost cost;
-  std::int64_t of_group = 0;
-  std::uint32_t group = 0;
+  std::int64_t of_chain = 0;
+  std::uint32_t chain = 0;
   for (const Stage& stage : kernel.stages) {
-    if (std::exchange(group, stage.group) != stage.group) of_group = 0;
-    of_group += costs_[stage.body];
+    if (std::exchange(chain, stage.chain) != stage.chain) of_chain = 0;
+    of_chain += costs_[stage.body];
     cost.total += costs_[stage.body];
-    cost.largest_group = std::max(cost.largest_group, of_group);
+    cost.largest_chain = std::max(cost.largest_chain, of_chain);
   }
   return cost;
 }
@@ -95,7 +95,7 @@ std::int64_t CpuStages::streaming_phase(const Launch& launch, const Call& call) 
       std::min(cache_bytes(_SC_LEVEL3_CACHE_SIZE, 8 << 20), largest_cache);
   // Short rows would be mostly head and tail.
   constexpr std::int64_t least_width = 16 * max_lanes;
-  const bool is_narrow = !launch.kernel.team && launch.extent.width < least_width;
+  const bool is_narrow = !launch.kernel.subgroup && launch.extent.width < least_width;
   if (launch.bytes <= cache || is_narrow) return Tile::no_streaming;
 
   // Memory that the caller has chosen may be off a cache line.
@@ -115,8 +115,8 @@ std::int64_t CpuStages::streaming_phase(const Launch& launch, const Call& call) 
 std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
                                         bool in_place) const {
   const Kernel& kernel = launch.kernel;
-  const bool has_rows = kernel.team.has_value();
-  const auto [cost, largest_group] =
+  const bool has_rows = kernel.subgroup.has_value();
+  const auto [cost, largest_chain] =
       has_rows ? Cost{launch.row_cost, launch.row_cost} : cost_of(kernel);
   // Cheap arithmetic waits for its data.
   const int threads =
@@ -126,16 +126,16 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
   // Costly elements make for small tiles, so that there are enough to share out evenly.
   constexpr std::int64_t tile_work = 1 << 23;
   std::int64_t elements = has_rows ? long_tile : tile_elements(kernel, widest_scratch_);
-  // Many groups of stages are shared out themselves, which keeps a short array's streams long.
+  // Many chains of stages are shared out themselves, which keeps a short array's streams long.
   const std::int64_t tasks_wanted = std::int64_t{8} * threads;
-  const bool shares_groups = threads > 1 && largest_group * tasks_wanted <= cost;
+  const bool shares_chains = threads > 1 && largest_chain * tasks_wanted <= cost;
   if (threads > 1) elements = std::min(elements, ceil_divide(tile_work, cost));
-  if (threads > 1 && !shares_groups)
+  if (threads > 1 && !shares_chains)
     elements = std::min(elements, ceil_divide<std::int64_t>(launch.extent.count(), threads));
   // The cache lines that a transposed array brings in must last until the next rows use them.
   const bool goes_down = launch.crosses_rows && kernel.scratch_slots == 0;
   const Tiling tiling(launch.extent, elements, goes_down ? max_lanes : INT64_MAX);
-  const std::int64_t slices = shares_groups ? ceil_divide(tasks_wanted, tiling.count()) : 1;
+  const std::int64_t slices = shares_chains ? ceil_divide(tasks_wanted, tiling.count()) : 1;
 
   Tile common;
   // In place, the loads have already brought each line into the cache.
@@ -159,7 +159,7 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
       tiling.place(slices == 1 ? number : number / slices, tile);
       if (has_rows) tile.scratch_origin = 0;
       run_tile(slices == 1 ? kernel.stages : slice_of(kernel.stages, number % slices, slices),
-               launch.extent.rounds, call, tile);
+               launch.extent.chunks, call, tile);
       first_fault.note(number, tile.fault);
     }
     if (tile.phase != Tile::no_streaming) finish_streaming();
@@ -168,14 +168,14 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
   return outcome_of(first_fault.fault());
 }
 
-void CpuStages::run_tile(std::span<const Stage> stages, std::int64_t rounds, const Call& call,
+void CpuStages::run_tile(std::span<const Stage> stages, std::int64_t chunks, const Call& call,
                          Tile& tile) const {
   for (const Stage& stage : stages) {
-    for (tile.z = 0; tile.z < rounds; ++tile.z) {
+    for (tile.z = 0; tile.z < chunks; ++tile.z) {
       code_.entry(stage.body)(&call.arguments[stage.first_argument], &tile);
       if (tile.fault.site != Fault::none) return;
     }
   }
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "runtime/cpu/code.hpp"
-#include "runtime/device.hpp"
+#include "runtime/device/device.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 
 class CpuStages final : public StagesProgram {
  public:
@@ -21,13 +21,13 @@ class CpuStages final : public StagesProgram {
   /// For one element.
   struct Cost {
     std::int64_t total = 0;
-    std::int64_t largest_group = 0;
+    std::int64_t largest_chain = 0;
   };
 
   [[nodiscard]] Cost cost_of(const Kernel& kernel) const;
   [[nodiscard]] std::int64_t streaming_phase(const Launch& launch, const Call& call) const;
 
-  void run_tile(std::span<const Stage> stages, std::int64_t rounds, const Call& call,
+  void run_tile(std::span<const Stage> stages, std::int64_t chunks, const Call& call,
                 Tile& tile) const;
 
   CpuCode code_;
@@ -37,4 +37,4 @@ class CpuStages final : public StagesProgram {
   std::int64_t widest_scratch_ = 1;
 };
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

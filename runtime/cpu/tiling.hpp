@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "codegen/llvm/entry.hpp"
-#include "ir/kernel.hpp"
+#include "ir/kernel/kernel.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 
 /// Cuts an extent into tiles. Unless their width is limited, they are contiguous in row-major
 /// order: pieces of a row, or whole rows.
@@ -39,4 +39,4 @@ class Tiling {
   std::int64_t across_;
 };
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

@@ -4,11 +4,11 @@
 #include <mutex>
 #include <onepass/detail/gpu_count.hpp>
 
-#include "runtime/cache.hpp"
+#include "runtime/device/cache.hpp"
 #include "runtime/cuda/grid.hpp"
 #include "runtime/cuda/stages.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 namespace cuda {
 namespace {
 
@@ -29,7 +29,7 @@ class Card final : public Device {
     Hash key;
     for (const Function& body : kernel.bodies) key.add(body.code);
     key.add(kernel.stages);
-    key.add(std::array{kernel.team.value_or(-1)});
+    key.add(std::array{kernel.subgroup.value_or(-1)});
     key.add(std::array{kernel.scratch_slots, kernel.argument_count});
     return stages_.get(key, [&] { return Stages(space_, fault_slots_, kernel); });
   }
@@ -136,4 +136,4 @@ constinit const Backend cuda_backend{
     .release_pools = cuda::release_pools,
 };
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

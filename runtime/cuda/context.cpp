@@ -4,7 +4,7 @@
 
 #include "codegen/cuda/source.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 namespace {
 
 const Nvrtc& nvrtc_for(const Driver& driver) {
@@ -101,4 +101,4 @@ void Context::refuse() const {
       number, driver.describe(sticky_error_));
 }
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

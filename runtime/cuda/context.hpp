@@ -4,11 +4,11 @@
 #include <atomic>
 
 #include "codegen/cuda/nvrtc.hpp"
-#include "ir/grid.hpp"
+#include "ir/kernel/grid.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/spares.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 struct Limits {
   std::int64_t multiprocessors = 0;
@@ -108,4 +108,4 @@ class Context {
   std::atomic<int> sticky_error_ = status::success;
 };
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

@@ -3,10 +3,10 @@
 #include <pthread.h>
 
 #include "codegen/cuda/nvrtc.hpp"
-#include "ir/types.hpp"
-#include "runtime/exit.hpp"
+#include "ir/core/types.hpp"
+#include "runtime/support/exit.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 const Driver& Driver::get() {
   static const Driver driver;
@@ -58,4 +58,4 @@ std::string Driver::describe(int result) const {
   return fmt::format("{} ({})", name, meaning);
 }
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

@@ -6,7 +6,7 @@
 
 #include "runtime/cuda/driver_api.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 class Driver : public DriverApi {
  public:
@@ -33,4 +33,4 @@ class Driver : public DriverApi {
   static inline std::atomic<bool> is_exiting_ = false;
 };
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

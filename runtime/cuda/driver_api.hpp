@@ -7,7 +7,7 @@
 
 #include "codegen/cuda/shared_library.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 /// A context, stream, event, pool, module or function.
 using Handle = void*;
@@ -111,4 +111,4 @@ struct DriverApi {
   ONEPASS_DRIVER_FUNCTIONS(ONEPASS_SYMBOL_MEMBER)
 };
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

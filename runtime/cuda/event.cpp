@@ -1,6 +1,6 @@
 #include "runtime/cuda/event.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 Event::Event(Context& context, Timing timing)
     : context_(context),
@@ -32,4 +32,4 @@ std::int64_t Event::time_since(const Event& earlier) const {
   return static_cast<std::int64_t>(1e6 * milliseconds);
 }
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

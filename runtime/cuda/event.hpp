@@ -1,9 +1,9 @@
 #pragma once
 
 #include "runtime/cuda/context.hpp"
-#include "runtime/device.hpp"
+#include "runtime/device/device.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 /// A point in a stream's work, which stays valid when the stream is destroyed. All but the
 /// destructor need the context to be current.
@@ -32,4 +32,4 @@ class Event {
   Handle handle_;
 };
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

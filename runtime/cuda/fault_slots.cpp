@@ -1,6 +1,6 @@
 #include "runtime/cuda/fault_slots.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 FaultReport::FaultReport(Context& context, Spares<FaultSlot>& spares)
     : context_(context), spares_(spares), slot_{nullptr, std::make_unique<Event>(context)} {
@@ -46,4 +46,4 @@ Fault FaultReport::wait() {
   return *slot_.fault;
 }
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

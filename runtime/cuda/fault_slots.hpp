@@ -6,7 +6,7 @@
 
 #include "runtime/cuda/event.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 struct FaultSlot {
   /// The same address serves the host and the card.
@@ -36,4 +36,4 @@ class FaultReport final : public Outcome {
   FaultSlot slot_;
 };
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 namespace {
 
 CudaGrid source_within(const Limits& limits, const Function& thread) {
@@ -82,4 +82,4 @@ std::unique_ptr<Outcome> GridKernel::run(const Grid& grid, const Call& call) con
   return report;
 }
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

@@ -7,7 +7,7 @@
 #include "runtime/cuda/fault_slots.hpp"
 #include "runtime/cuda/module.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 class GridKernel final : public GridProgram {
  public:
@@ -29,4 +29,4 @@ class GridKernel final : public GridProgram {
   mutable std::mutex mutex_;
 };
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

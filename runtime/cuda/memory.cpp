@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 namespace {
 
 DeviceMemory& on_device(Memory& memory) { return static_cast<DeviceMemory&>(memory); }
@@ -152,4 +152,4 @@ void MemorySpace::copy(Memory& to, Memory& from, Stream stream) {
   });
 }
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

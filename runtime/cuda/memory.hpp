@@ -4,9 +4,9 @@
 #include "runtime/cuda/ordering.hpp"
 #include "runtime/cuda/staging.hpp"
 #include "runtime/cuda/stopwatch.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 class MemorySpace final : public DeviceMemorySpace {
  public:
@@ -62,4 +62,4 @@ class MemorySpace final : public DeviceMemorySpace {
   Stream upload_stream_;
 };
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

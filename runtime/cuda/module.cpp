@@ -2,10 +2,10 @@
 
 #include <array>
 
-#include "ir/strict_floats.hpp"
-#include "runtime/disk_cache.hpp"
+#include "ir/core/strict_floats.hpp"
+#include "runtime/device/disk_cache.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 Module::Module(MemorySpace& space, const CudaSource& source, std::int64_t shared_bytes)
     : space_(space),
@@ -100,4 +100,4 @@ void Module::launch(const Triple& blocks, const Triple& block,
   if (stopwatch != nullptr && stopwatch->stop()) add_device_timing(std::move(stopwatch));
 }
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

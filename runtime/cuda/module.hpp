@@ -6,7 +6,7 @@
 #include "codegen/cuda/source.hpp"
 #include "runtime/cuda/memory.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 class Module {
  public:
@@ -59,4 +59,4 @@ class Module {
   int max_block_threads_ = 0;
 };
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

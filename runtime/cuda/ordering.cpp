@@ -1,6 +1,6 @@
 #include "runtime/cuda/ordering.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 Ordering::Submission::Submission(Context& context, Stream stream)
     : context_(context), stream_(stream) {
@@ -42,4 +42,4 @@ void Ordering::Submission::note_use(Memory& memory) {
   }
 }
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

@@ -9,7 +9,7 @@
 
 #include "runtime/cuda/event.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 struct DeviceMemory : Memory {
   using Memory::Memory;
@@ -83,4 +83,4 @@ class Ordering {
   std::mutex mutex_;
 };
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

@@ -6,7 +6,7 @@
 
 #include "runtime/cuda/driver.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 /// Driver resources that cost too much to make for each use. The longest unused is taken first.
 template <class T>
@@ -37,4 +37,4 @@ class Spares {
   std::deque<T> items_;
 };
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

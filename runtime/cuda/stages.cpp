@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 Stages::Stages(MemorySpace& space, Spares<FaultSlot>& fault_slots, const Kernel& kernel)
     : space_(space),
@@ -26,10 +26,10 @@ Triple Stages::blocks_for(std::int64_t tiles) const {
   // With this many times the blocks that the card holds, the half-empty last wave costs little.
   // More would only repeat each block's set-up.
   constexpr std::int64_t waves = 32;
-  const std::int64_t groups = std::min<std::int64_t>(source_.groups, space_.context.limits.grid[1]);
-  const std::int64_t most = std::max<std::int64_t>(1, waves * resident_blocks_ / groups);
+  const std::int64_t chains = std::min<std::int64_t>(source_.chains, space_.context.limits.grid[1]);
+  const std::int64_t most = std::max<std::int64_t>(1, waves * resident_blocks_ / chains);
   const std::int64_t tiles_for_each = ceil_divide(tiles, most);
-  return {ceil_divide(tiles, tiles_for_each), groups, 1};
+  return {ceil_divide(tiles, tiles_for_each), chains, 1};
 }
 
 bool Stages::is_aligned(std::span<const std::uint64_t> arguments) const {
@@ -51,7 +51,7 @@ std::unique_ptr<Outcome> Stages::run(const Launch& launch, const Call& call, boo
   }
 
   const Triple block = source_.tile == CudaStages::Tile::row
-                           ? Triple{launch.extent.width, launch.kernel.team.value_or(1), 1}
+                           ? Triple{launch.extent.width, launch.kernel.subgroup.value_or(1), 1}
                            : Triple{source_.block_threads, 1, 1};
 
   const Context::Scope scope(space_.context);
@@ -73,4 +73,4 @@ std::unique_ptr<Outcome> Stages::run(const Launch& launch, const Call& call, boo
   return report;
 }
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

@@ -4,7 +4,7 @@
 #include "runtime/cuda/fault_slots.hpp"
 #include "runtime/cuda/module.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 class Stages final : public StagesProgram {
  public:
@@ -26,4 +26,4 @@ class Stages final : public StagesProgram {
   std::int64_t resident_blocks_;
 };
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

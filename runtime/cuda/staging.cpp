@@ -4,7 +4,7 @@
 #include <cstring>
 #include <vector>
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 namespace {
 
 /// Up to this size, the driver's own staging is as fast.
@@ -82,4 +82,4 @@ void Staging::download(void* to, Address from, std::size_t bytes, Stream stream)
   }
 }
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

@@ -7,7 +7,7 @@
 
 #include "runtime/cuda/event.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 /// Needs the context to be current. Threads that copy at the same time each get their own buffers.
 class Staging {
@@ -50,4 +50,4 @@ class Staging {
   Spares<Buffers*> spares_;
 };
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

@@ -1,8 +1,8 @@
 #include "runtime/cuda/stopwatch.hpp"
 
-#include "runtime/exit.hpp"
+#include "runtime/support/exit.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 std::shared_ptr<const CardClock::Origin> CardClock::recent_origin() {
   // The driver gives times as floats, which this far from the origin still resolve 0.1 µs.
@@ -52,4 +52,4 @@ DeviceTiming::Interval Stopwatch::wait() {
                              : fmt::format("cuda:{} stream {}", context_.number, stream_)};
 }
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

@@ -6,7 +6,7 @@
 #include "runtime/cuda/event.hpp"
 #include "runtime/profile/timed.hpp"
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 
 /// Ties a card's clock to the host's. All needs the context to be current.
 class CardClock {
@@ -52,4 +52,4 @@ class Stopwatch final : public DeviceTiming {
   Event end_;
 };
 
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

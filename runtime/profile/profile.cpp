@@ -1,11 +1,11 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <onepass/profile.hpp>
 
-#include "runtime/exit.hpp"
-#include "runtime/io/new_file.hpp"
+#include "runtime/support/exit.hpp"
+#include "runtime/support/new_file.hpp"
 #include "runtime/profile/output.hpp"
 
 namespace onepass {

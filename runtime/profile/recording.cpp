@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 namespace {
 
 constexpr std::int64_t still_open = -1;
@@ -113,4 +113,4 @@ void Recording::discard() noexcept {
   index_.clear();
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

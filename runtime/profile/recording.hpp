@@ -5,10 +5,10 @@
 #include <tuple>
 #include <vector>
 
-#include "runtime/fork.hpp"
+#include "runtime/support/fork.hpp"
 #include "runtime/profile/timed.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 
 /// Times are nanoseconds since the profile began.
 struct Recorded {
@@ -91,4 +91,4 @@ class Recording {
   std::map<std::tuple<std::uint32_t, Activity, std::string>, std::uint32_t, std::less<>> index_;
 };
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

@@ -1,12 +1,13 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 
-#include "runtime/printable.hpp"
+#include "runtime/support/printable.hpp"
 #include "runtime/profile/output.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 namespace {
 
 using Branch = Recorded::Branch;
@@ -96,4 +97,4 @@ std::string report_of(const Recorded& recorded) {
   return rows.text + summary(recorded);
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

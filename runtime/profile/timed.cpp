@@ -5,11 +5,11 @@
 #include <list>
 #include <utility>
 
-#include "runtime/fork.hpp"
-#include "runtime/per_thread.hpp"
+#include "runtime/support/fork.hpp"
+#include "runtime/support/per_thread.hpp"
 #include "runtime/profile/recording.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 
 constinit std::atomic<int> profiles_alive = 0;
 
@@ -162,4 +162,4 @@ void stop_recording(const std::shared_ptr<Recording>& recording) {
   if (--profiles_alive == 0) profiler().timings.clear();
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 
 enum class Activity : std::uint8_t {
   parsing,
@@ -83,4 +83,4 @@ void await_device_timings() noexcept;
 void start_recording(const std::shared_ptr<Recording>& recording);
 void stop_recording(const std::shared_ptr<Recording>& recording);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

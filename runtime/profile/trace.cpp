@@ -2,10 +2,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "runtime/printable.hpp"
+#include "runtime/support/printable.hpp"
 #include "runtime/profile/output.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 namespace {
 
 std::string json_string(std::string_view text) {
@@ -58,4 +58,4 @@ std::string trace_of(const Recorded& recorded) {
   return text += "\n]}\n";
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

@@ -1,9 +1,9 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "runtime/dot_text.hpp"
+#include "runtime/support/dot_text.hpp"
 #include "runtime/tasks/graph.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 
 std::string draw_tasks(std::span<const TaskUse> wanted) {
   const TaskGraph graph = list_tasks(wanted, "to_dot");
@@ -28,4 +28,4 @@ std::string draw_tasks(std::span<const TaskUse> wanted) {
   return dot + "}\n";
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

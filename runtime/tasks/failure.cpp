@@ -1,6 +1,6 @@
 #include "runtime/tasks/failure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <any>
 #include <filesystem>
@@ -10,10 +10,10 @@
 #include <typeinfo>
 #include <variant>
 
-#include "runtime/fork.hpp"
-#include "runtime/per_thread.hpp"
+#include "runtime/support/fork.hpp"
+#include "runtime/support/per_thread.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 namespace {
 
 /// For the standard exceptions whose message is fixed.
@@ -124,4 +124,4 @@ std::string name_of_failed_task() {
   return latest.error == std::current_exception() ? latest.task : std::string();
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

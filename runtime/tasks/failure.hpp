@@ -4,11 +4,11 @@
 #include <exception>
 #include <onepass/detail/task.hpp>
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 
 /// As in `task 'read' ("2005.csv")`.
 std::string describe(const Task& task);
 
 [[noreturn]] void rethrow_from(const Task& task, const std::exception_ptr& error);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

@@ -1,6 +1,6 @@
 #include "runtime/tasks/graph.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <onepass/error.hpp>
@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 namespace {
 
 using Positions = std::vector<std::size_t>;
@@ -183,4 +183,4 @@ TaskGraph in_frugal_order(const TaskGraph& graph) {
   return ordered;
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

@@ -3,7 +3,7 @@
 
 #include <onepass/detail/task.hpp>
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 
 struct TaskGraph {
   struct Step {
@@ -23,4 +23,4 @@ TaskGraph list_tasks(std::span<const TaskUse> wanted, std::string_view operation
 /// The same graph in an order that keeps few results alive.
 TaskGraph in_frugal_order(const TaskGraph& graph);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

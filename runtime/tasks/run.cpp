@@ -1,6 +1,6 @@
 // Runs a graph of tasks. No thread ever blocks here: one that finds nothing to start goes back to
 // the pool, where it can help with the kernels of the tasks that are running.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
@@ -9,13 +9,13 @@
 #include <queue>
 #include <utility>
 
-#include "runtime/cpu/threads.hpp"
-#include "runtime/late_errors.hpp"
+#include "runtime/support/threads.hpp"
+#include "runtime/device/late_errors.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/tasks/failure.hpp"
 #include "runtime/tasks/graph.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 namespace {
 
 /// A GPU reports a fault to the thread that launched, which may be running another task by then.
@@ -183,4 +183,4 @@ class Run {
 
 std::vector<TaskResult> run_tasks(std::span<const TaskUse> wanted) { return Run(wanted).results(); }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

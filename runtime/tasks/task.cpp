@@ -1,12 +1,12 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <onepass/detail/task.hpp>
 #include <onepass/error.hpp>
 #include <utility>
 
-#include "runtime/io/utf8.hpp"
+#include "runtime/support/utf8.hpp"
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 namespace {
 
 void append(std::string& list, std::string_view item) {
@@ -63,4 +63,4 @@ std::string task_name(std::string name, std::string_view file, unsigned line) {
   return fmt::format("{}:{}", file.substr(file.rfind('/') + 1), line);
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

@@ -1,8 +1,8 @@
 // One emitter serves every processor. Code for all of them is read, and run where this one can.
 #include "codegen/llvm/compiler.hpp"
-#include "ir/apply.hpp"
-#include "ir/interpreter.hpp"
-#include "ir/passes.hpp"
+#include "ir/kernel/apply.hpp"
+#include "ir/kernel/interpreter.hpp"
+#include "ir/passes/passes.hpp"
 #include "support/oracle.hpp"
 #include "support/process.hpp"
 #include "support/test.hpp"

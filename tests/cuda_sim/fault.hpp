@@ -1,7 +1,7 @@
 // The driver's result codes, and the exception that carries one to the API boundary.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <string>

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 REFERENCE = ROOT / "docs/reference.md"
-LIBRARY_FOLDERS = ("ir", "codegen", "runtime", "frontend", "mpi")
+LIBRARY_FOLDERS = ("ir", "codegen", "runtime", "frontend", "data")
 SKIPPED = 77
 
 Node = dict[str, Any]

@@ -1,7 +1,7 @@
 // The passes, seen through the printer, and folding against the C++ compiler.
-#include "ir/passes.hpp"
+#include "ir/passes/passes.hpp"
 
-#include "ir/apply.hpp"
+#include "ir/kernel/apply.hpp"
 #include "support/oracle.hpp"
 #include "support/test.hpp"
 

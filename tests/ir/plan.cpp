@@ -2,8 +2,8 @@
 #include "support/test.hpp"
 
 // Second, or its `detail::Kernel` would hide the public one from the public headers.
-#include "ir/builder.hpp"
-#include "ir/plan.hpp"
+#include "ir/kernel/builder.hpp"
+#include "ir/planner/plan.hpp"
 
 namespace onepass::detail {
 namespace {
@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(Planning, "240 sums are 80 stages of one body") {
   const Launch launch = only_launch();
   CHECK(launch.kernel.bodies.size() == 1);
   CHECK(launch.kernel.stages.size() == groups);
-  CHECK(launch.kernel.stages.back().group == groups - 1);
+  CHECK(launch.kernel.stages.back().chain == groups - 1);
   CHECK(launch.kernel.scratch_slots == 0);
   CHECK(most_streams(launch.kernel) == 11);
   CHECK(launch.bytes == 880 * shape[0] * 8);
@@ -74,7 +74,7 @@ TEST_CASE_FIXTURE(Planning, "the sums still share a body when a total ties them 
   const Launch launch = only_launch();
   CHECK(launch.kernel.bodies.size() <= 4);
   CHECK(launch.kernel.stages.size() <= groups + 10);
-  CHECK(launch.kernel.stages.back().group == 0);
+  CHECK(launch.kernel.stages.back().chain == 0);
   CHECK(launch.kernel.scratch_slots <= 12);
   CHECK(most_streams(launch.kernel) <= 13);
   CHECK(launch.bytes == 881 * shape[0] * 8);

@@ -1,5 +1,5 @@
 // The verifier refuses each way in which a function can be malformed.
-#include "ir/builder.hpp"
+#include "ir/kernel/builder.hpp"
 #include "support/test.hpp"
 
 namespace onepass::detail {

@@ -8,7 +8,7 @@
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline frontend {
 
 ONEPASS_API NodePtr make_broadcast(const ArrayBase& array, const Shape& shape);
 ONEPASS_API NodePtr make_windows(const ArrayBase& array, std::int64_t window, std::int64_t axis);
@@ -25,7 +25,7 @@ Array<T> join_all(std::span<const Array<T>> arrays, std::int64_t axis, bool on_n
   return Array<T>(join(bases, axis, on_new_axis));
 }
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 /// Repeats the array along new leading axes and axes of length 1, without a copy.
 template <class T>

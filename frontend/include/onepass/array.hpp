@@ -19,7 +19,7 @@ namespace onepass {
 template <class T = void>
 class Array;
 
-namespace detail {
+namespace detail::inline frontend {
 
 /// Everything about an array that does not depend on its C++ type.
 class ONEPASS_API ArrayBase {
@@ -75,7 +75,7 @@ constexpr bool fits(DType number, DType array) {
 
 [[noreturn]] ONEPASS_API void throw_ragged(std::size_t first, std::size_t other);
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 template <class T>
 class [[nodiscard]] Array : public detail::ArrayBase {

@@ -8,7 +8,7 @@
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline frontend {
 
 using Body = FunctionRef<void()>;
 
@@ -41,7 +41,7 @@ void for_each_count(const TracedOperand& begin, const TracedOperand& end, const 
   trace_for(begin, end, step, [&](Traced counter) { run_body(body, Expr<Counter>(counter)); });
 }
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 template <detail::ConvertsTo<bool> Condition, class Then>
 void if_(Condition condition, Then&& then) {

@@ -6,7 +6,7 @@
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline frontend {
 
 ONEPASS_API NodePtr make_full(const char* operation, const Shape& shape, Scalar value);
 ONEPASS_API NodePtr make_integer_range(DType type, Scalar start, Scalar stop, Scalar step);
@@ -18,7 +18,7 @@ ONEPASS_API NodePtr make_borrowed(const RawSpan& span);
 template <class T, class Default>
 using OrElse = std::conditional_t<std::is_void_v<T>, Default, T>;
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 /// Without `T`, the elements have the type of the value.
 template <class T = void, detail::Number V>

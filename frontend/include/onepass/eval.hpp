@@ -3,22 +3,31 @@
 #include <memory>
 #include <onepass/array.hpp>
 #include <onepass/options.hpp>
-#include <onepass/table.hpp>
+#include <span>
+#include <string>
 #include <tuple>
 #include <vector>
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline frontend {
 
 ONEPASS_API void evaluate_arrays(std::span<const ArrayBase* const> arrays, bool fast_math);
+
+/// Specialise it for a type that holds arrays under names, as a table does, and `eval` and
+/// `explain` take that type. Its `arrays(x)` and `names(x)` list them in the same order.
+template <class X>
+struct NamedArrays;
+
+template <class X>
+concept HasNamedArrays = requires(const X& x) { NamedArrays<X>::arrays(x); };
 
 /// The arguments of `eval`.
 struct Request {
   bool fast_math = false;
   std::vector<const ArrayBase*> arrays{};
-  /// For the names of their columns.
-  std::vector<const Table*> tables{};
+  /// Lists of names, each with the position in `arrays` of the first array that it names.
+  std::vector<std::pair<std::size_t, std::span<const std::string>>> names{};
   /// The items that a range made as it went, which nothing else keeps alive.
   std::vector<std::shared_ptr<const void>> temporaries{};
 };
@@ -27,9 +36,9 @@ template <class X>
 void add_results(Request& request, const X& x) {
   if constexpr (AnyArray<X>) {
     request.arrays.push_back(&x);
-  } else if constexpr (std::is_same_v<X, Table>) {
-    request.tables.push_back(&x);
-    for (const ArrayBase* column : arrays_of(x)) request.arrays.push_back(column);
+  } else if constexpr (HasNamedArrays<X>) {
+    request.names.emplace_back(request.arrays.size(), NamedArrays<X>::names(x));
+    for (const ArrayBase* array : NamedArrays<X>::arrays(x)) request.arrays.push_back(array);
   } else if constexpr (requires { std::begin(x); }) {
     for (const auto& item : x) {
       if constexpr (std::is_reference_v<decltype(*std::begin(x))>) {
@@ -63,7 +72,7 @@ void evaluate_all(bool fast_math, const X&... results) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 /// Computes arrays, tables, and ranges or tuples of them together. Results of one shape share a
 /// launch. On a GPU it returns once the work is queued.

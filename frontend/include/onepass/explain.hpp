@@ -12,7 +12,7 @@ namespace onepass {
 
 class Plan;
 
-namespace detail {
+namespace detail::inline frontend {
 
 struct Explanation;
 struct KernelFacts;
@@ -20,7 +20,7 @@ struct KernelFacts;
 ONEPASS_API onepass::Plan explain_request(const Request& request);
 ONEPASS_API std::string draw_request(const Request& request);
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 /// The kernels that `eval` would launch. It holds none of the arrays, and is cheap to copy.
 class ONEPASS_API Plan {

@@ -8,7 +8,7 @@ namespace onepass {
 template <class T>
 class Expr;
 
-namespace detail {
+namespace detail::inline frontend {
 
 template <class T>
 T traced_element(const Expr<T>&);
@@ -45,7 +45,7 @@ TracedOperand traced_operand(X&& x) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 /// A number inside a function that is being traced. It behaves as a C++ variable of type `T`.
 template <class T>

@@ -2,24 +2,27 @@
 #pragma once
 
 #include <fmt/core.h>
+// From fmt 11 on, `fmt::format` needs this header, which takes longer to compile.
+#if FMT_VERSION >= 110000
+#include <fmt/format.h>
+#endif
 
 #include <iosfwd>
 #include <onepass/array.hpp>
-#include <onepass/table.hpp>
 #include <string>
 #include <string_view>
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline frontend {
 
 ONEPASS_API std::string to_text(const ArrayBase& array, std::string_view specification);
-ONEPASS_API std::string to_text(const Table& table, std::string_view specification);
-ONEPASS_API std::string to_text(const Text& column, std::string_view specification);
 ONEPASS_API std::string to_text(const Shape& shape, std::string_view specification);
-ONEPASS_API std::string to_text(DType type, std::string_view specification);
-ONEPASS_API std::string to_text(Target target, std::string_view specification);
+ONEPASS_API std::string to_text(const DType& type, std::string_view specification);
+ONEPASS_API std::string to_text(const Target& target, std::string_view specification);
 
+/// The fmt formatter for a type that `text_of` turns into text.
+template <class T, std::string (*text_of)(const T&, std::string_view)>
 class Formatter {
  public:
   constexpr auto parse(fmt::format_parse_context& context) {
@@ -29,11 +32,11 @@ class Formatter {
     return end;
   }
 
-  template <class T, class Context>
+  template <class Context>
   auto format(const T& value, Context& context) const {
     // Not `format_to`: clang 19 cannot link to that in a fmt 9 that was built with g++.
     auto out = context.out();
-    for (const char c : to_text(value, specification_)) *out++ = c;
+    for (const char c : text_of(value, specification_)) *out++ = c;
     return out;
   }
 
@@ -41,32 +44,20 @@ class Formatter {
   std::string_view specification_;
 };
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 template <class T>
 std::ostream& operator<<(std::ostream& out, const Array<T>& array) {
   return out << detail::to_text(array, "");
 }
 
-inline std::ostream& operator<<(std::ostream& out, const Table& table) {
-  return out << detail::to_text(table, "");
-}
-
-inline std::ostream& operator<<(std::ostream& out, const Text& column) {
-  return out << detail::to_text(column, "");
-}
-
 }  // namespace onepass
 
-template <>
-struct fmt::formatter<onepass::Text> : onepass::detail::Formatter {};
 template <class T>
-struct fmt::formatter<onepass::Array<T>> : onepass::detail::Formatter {};
+struct fmt::formatter<onepass::Array<T>> : onepass::detail::Formatter<onepass::detail::ArrayBase, onepass::detail::to_text> {};
 template <>
-struct fmt::formatter<onepass::Table> : onepass::detail::Formatter {};
+struct fmt::formatter<onepass::Shape> : onepass::detail::Formatter<onepass::Shape, onepass::detail::to_text> {};
 template <>
-struct fmt::formatter<onepass::Shape> : onepass::detail::Formatter {};
+struct fmt::formatter<onepass::DType> : onepass::detail::Formatter<onepass::DType, onepass::detail::to_text> {};
 template <>
-struct fmt::formatter<onepass::DType> : onepass::detail::Formatter {};
-template <>
-struct fmt::formatter<onepass::Target> : onepass::detail::Formatter {};
+struct fmt::formatter<onepass::Target> : onepass::detail::Formatter<onepass::Target, onepass::detail::to_text> {};

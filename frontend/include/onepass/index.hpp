@@ -11,7 +11,7 @@
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline frontend {
 
 template <class T>
 concept Integer = std::integral<T> && !std::is_same_v<T, bool>;
@@ -51,7 +51,7 @@ struct Axes {
   explicit Axes(std::nullopt_t /*all*/) {}
 };
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 /// `start:stop:step`, with `{}` for a bound that Python leaves out.
 class slice {  // NOLINT(readability-identifier-naming): it reads as a call, as in Python.

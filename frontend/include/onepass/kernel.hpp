@@ -14,7 +14,7 @@ namespace onepass {
 template <class Signature>
 class Kernel;
 
-namespace detail {
+namespace detail::inline frontend {
 
 /// Up to three counts, x first.
 struct Dimensions {
@@ -181,7 +181,7 @@ struct KernelMaker {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 /// A kernel that was traced once, and is cheap to copy.
 template <class... Parameters>

@@ -8,7 +8,7 @@
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline frontend {
 
 /// These names are what the compiler shows when an operator is refused.
 struct OnlyForIntegers_UseFmodModOrACast;
@@ -62,7 +62,7 @@ A&& update(A&& a, B b) {
   return std::forward<A>(a);  // NOLINT(bugprone-use-after-move): an assignment moves nothing.
 }
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 #define ONEPASS_UNARY(symbol, op)                          \
   template <class A>                                       \

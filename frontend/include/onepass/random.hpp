@@ -7,7 +7,7 @@
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline frontend {
 
 /// The number is part of Philox's counter, so one seed gives each distribution its own bits.
 enum class Distribution : std::uint8_t { uniform = 0, normal = 1 };
@@ -22,7 +22,7 @@ Array<T> random_array(Distribution distribution, const Shape& shape, std::uint64
   return Array<T>(make_random(distribution, dtype_of<T>, shape, seed));
 }
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 /// From 0 up to but without 1, with the same bits on every target.
 template <detail::Number T = double>

@@ -7,7 +7,7 @@
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline frontend {
 
 struct Spread {
   /// Keeps `{0}`, which is a list of axes, from fitting here too.
@@ -37,7 +37,7 @@ auto folded(NodePtr node) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 // Each takes an axis or several in braces, or else reduces all, and then perhaps `keepdims`.
 #define ONEPASS_REDUCTION(name)                                              \

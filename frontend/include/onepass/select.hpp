@@ -8,7 +8,7 @@
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline frontend {
 
 struct BinOptions {
   /// Keeps `{4}`, which looks like weights, from fitting here.
@@ -41,7 +41,7 @@ NodePtr sorted(const Array<T>& array, std::int64_t axis, Sorted wanted) {
   return sort_along(array, axis, wanted);
 }
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 /// The row-major positions of the elements that are not 0, in rising order.
 template <class T>

@@ -9,7 +9,7 @@ namespace onepass {
 template <class T>
 class Span;
 
-namespace detail {
+namespace detail::inline frontend {
 
 template <class R>
 using RangeElement = std::remove_pointer_t<decltype(std::data(std::declval<R&>()))>;
@@ -35,7 +35,7 @@ concept UserMemory = HostRange<R> || is_span<std::remove_cvref_t<R>>;
 ONEPASS_API RawSpan make_span(const void* data, DType type, const Shape& shape,
                               const Shape* strides, Target target);
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 /// The user's own memory, on the host or on a device. It owns nothing.
 template <class T>

@@ -7,7 +7,7 @@
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline frontend {
 
 enum class Geometry : std::uint8_t { grid, grid_size, thread_idx, block_idx, block_dim };
 
@@ -31,7 +31,7 @@ auto geometry(Geometry what) {
   if constexpr (N == 3) return Index3{along(0), along(1), along(2)};
 }
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 /// The thread's index among all: one `Expr<int64_t>`, or `N` of them named x, y and z.
 template <int N>

@@ -13,7 +13,7 @@
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline frontend {
 
 /// A traced function without its C++ types.
 class ONEPASS_API ScalarFunction {
@@ -99,7 +99,7 @@ decltype(auto) as_argument(X&& x) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 template <class Signature>
 class Vectorized;

@@ -9,7 +9,7 @@
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline frontend {
 
 struct TracedPlace {
   Traced memory;
@@ -70,7 +70,7 @@ Expr<T> atomic(Op op, const Element<T>& element, const X&... operands) {
   return Expr<T>(trace_atomic(op, place_of(element), {traced_operand(operands)...}));
 }
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 
 /// `Rank` axes of `T`, or of `const T` if the kernel only reads. Copies refer to the same memory.
 template <class T, int Rank = 1>

@@ -4,7 +4,7 @@
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline frontend {
 ONEPASS_API void compile_request(const Request& request);
 }
 

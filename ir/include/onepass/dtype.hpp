@@ -28,7 +28,7 @@ enum class DType : std::uint8_t {
 
 ONEPASS_API std::ostream& operator<<(std::ostream& out, DType type);
 
-namespace detail {
+namespace detail::inline ir {
 
 enum class Kind : std::uint8_t { boolean, signed_integer, unsigned_integer, floating, complex };
 
@@ -127,5 +127,5 @@ constexpr auto zero_of() {
 template <DType type>
 using TypeOf = decltype(zero_of<type>());
 
-}  // namespace detail
+}  // namespace detail::inline ir
 }  // namespace onepass

@@ -5,7 +5,7 @@
 
 // The release that these headers belong to. The build reads its version from here.
 #define ONEPASS_VERSION_MAJOR 0
-#define ONEPASS_VERSION_MINOR 1
+#define ONEPASS_VERSION_MINOR 2
 #define ONEPASS_VERSION_PATCH 0
 
 namespace onepass {

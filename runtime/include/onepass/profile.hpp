@@ -8,10 +8,10 @@
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline runtime {
 class Recording;
 struct Frame;
-}  // namespace detail
+}  // namespace detail::inline runtime
 
 /// Records the work of all threads for as long as it lives. Several may do so at once.
 class ONEPASS_API Profile {

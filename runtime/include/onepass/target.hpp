@@ -7,7 +7,7 @@
 
 namespace onepass {
 
-namespace detail {
+namespace detail::inline runtime {
 enum class TargetKind : std::uint8_t { cpu, cuda, interpreter };
 }
 

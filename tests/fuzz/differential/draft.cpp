@@ -3,7 +3,7 @@
 #include <numeric>
 #include <onepass/detail/signature.hpp>
 
-#include "language/twin.hpp"
+#include "frontend/language/twin.hpp"
 
 namespace onepass::fuzz {
 namespace {

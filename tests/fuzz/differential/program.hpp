@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "language/twin.hpp"
+#include "frontend/language/twin.hpp"
 
 namespace onepass::fuzz {
 

@@ -1,6 +1,6 @@
 // An input is a CSV file. If its first line starts with '?', that has the options: for each, a
 // letter and one more byte.
-#include "runtime/io/csv/csv.hpp"
+#include "data/formats/csv/csv.hpp"
 
 #include <fmt/format.h>
 
@@ -8,8 +8,8 @@
 #include <cmath>
 
 #include "harness.hpp"
-#include "runtime/io/csv/cells.hpp"
-#include "runtime/io/utf8.hpp"
+#include "data/formats/csv/cells.hpp"
+#include "runtime/support/utf8.hpp"
 
 namespace onepass::fuzz {
 namespace {

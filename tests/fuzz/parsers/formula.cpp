@@ -5,7 +5,7 @@
 #include <onepass/npy.hpp>
 
 #include "harness.hpp"
-#include "runtime/io/utf8.hpp"
+#include "runtime/support/utf8.hpp"
 
 namespace onepass::fuzz {
 namespace {

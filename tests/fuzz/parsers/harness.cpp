@@ -11,7 +11,7 @@
 #include <new>
 #include <typeinfo>
 
-#include "runtime/host_memory.hpp"
+#include "runtime/device/host_memory.hpp"
 
 // Only clang has the header for these.
 // NOLINTBEGIN(bugprone-reserved-identifier)

@@ -1,12 +1,12 @@
 // An input is an attribute that PyTables wrote.
-#include "runtime/io/hdf5/pickle.hpp"
+#include "data/formats/hdf5/pickle.hpp"
 
 #include <fmt/format.h>
 
 #include <unordered_set>
 
 #include "harness.hpp"
-#include "runtime/io/utf8.hpp"
+#include "runtime/support/utf8.hpp"
 
 namespace onepass::fuzz {
 namespace {

@@ -5,7 +5,7 @@
 #include <onepass/detail/signature.hpp>
 #include <onepass/expr.hpp>
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 
 /// An array, or a plain number if there is no node.
 struct ArrayOperand {
@@ -79,4 +79,4 @@ auto apply_op(X&&... operands) {
   }
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

@@ -12,7 +12,7 @@ namespace onepass {
 template <class T>
 class Delayed;
 
-namespace detail {
+namespace detail::inline frontend {
 
 /// What stands for `void` in a tuple of results.
 struct NoResult {};
@@ -167,7 +167,7 @@ class DelayedCall final : public Task {
     } else {
       auto result = std::make_shared<Result>(std::apply(call, arguments_));
       // Left pending, its work would be done again by each user, and keep its inputs alive.
-      if constexpr (AnyArray<Result> || std::is_same_v<Result, Table>) eval(*result);
+      if constexpr (AnyArray<Result> || HasNamedArrays<Result>) eval(*result);
       return result;
     }
   }
@@ -246,5 +246,5 @@ class DelayedFunction {
   std::string name_;
 };
 
-}  // namespace detail
+}  // namespace detail::inline frontend
 }  // namespace onepass

@@ -5,7 +5,7 @@
 #include <onepass/detail/apply.hpp>
 #include <utility>
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 
 template <Real A, Real B>
 constexpr bool less_by_value(A a, B b) {
@@ -64,4 +64,4 @@ constexpr auto apply_plain(A a, B b, C c) {
   if constexpr (op == Op::clip) return extreme<T, Op::minimum>(extreme<T, Op::maximum>(a, b), c);
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

@@ -7,7 +7,7 @@
 #include <onepass/detail/op.hpp>
 #include <onepass/detail/scalar.hpp>
 
-namespace onepass::detail {
+namespace onepass::detail::inline frontend {
 
 /// A variable or a memory, and the trace that it belongs to.
 struct Traced {
@@ -46,4 +46,4 @@ ONEPASS_API Traced trace_declare(DType type, const TracedOperand& value);
 ONEPASS_API void trace_assign(Traced variable, const TracedOperand& value);
 ONEPASS_API Traced trace_apply(Op op, std::initializer_list<TracedOperand> operands);
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline frontend

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <onepass/dtype.hpp>
 
-namespace onepass::detail {
+namespace onepass::detail::inline ir {
 
 enum class Fold : std::uint8_t {
   sum,
@@ -54,4 +54,4 @@ constexpr DType result_of(Fold fold, DType type) {
   }
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline ir

@@ -158,7 +158,7 @@
   X(atomic_exchange, "atomic_exchange", 3, given, atomic) \
   X(atomic_cas, "atomic_cas", 4, given, atomic)
 
-// Ops of array graphs, which `ir/graph.hpp` explains, and of the teams that share a reduction.
+// Ops of array graphs, which `ir/graph/graph.hpp` explains, and of the subgroups that share a reduction.
 #define ONEPASS_ARRAY_OPS(X)                  \
   X(view, "view", 1, given, plain)            \
   X(take, "take", 2, given, costly)           \
@@ -174,7 +174,7 @@
   ONEPASS_NUMPY_OPS(X)    \
   ONEPASS_STD_OPS(X) ONEPASS_STRUCTURE_OPS(X) ONEPASS_GRID_OPS(X) ONEPASS_ARRAY_OPS(X)
 
-namespace onepass::detail {
+namespace onepass::detail::inline ir {
 
 /// How the operands' types give the result's; `signature` spells each out.
 enum class Typing : std::uint8_t {
@@ -251,4 +251,4 @@ inline constexpr OpInfo op_table[] = {
 constexpr const OpInfo& info(Op op) { return trait::op_table[static_cast<int>(op)]; }
 constexpr bool has(Op op, unsigned traits) { return (info(op).traits & traits) == traits; }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline ir

@@ -7,7 +7,7 @@
 #include <onepass/dtype.hpp>
 #include <type_traits>
 
-namespace onepass::detail {
+namespace onepass::detail::inline ir {
 
 /// A real number's bytes, widened with zeros.
 using Bits = std::uint64_t;
@@ -76,4 +76,4 @@ constexpr T total_modulo(T a, T b) {
   return static_cast<T>(a % b);
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline ir

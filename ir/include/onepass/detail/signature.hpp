@@ -7,7 +7,7 @@
 #include <onepass/dtype.hpp>
 #include <span>
 
-namespace onepass::detail {
+namespace onepass::detail::inline ir {
 
 enum class Refusal : std::uint8_t { none, needs_integers, needs_reals, bool_complement, truncates };
 
@@ -106,4 +106,4 @@ constexpr Signature signature(Op op, std::span<const DType> types, bool inferred
   return same(shared);
 }
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline ir

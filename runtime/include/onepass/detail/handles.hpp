@@ -7,7 +7,7 @@
 #include <onepass/target.hpp>
 #include <utility>
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 
 struct Node;
 
@@ -56,4 +56,4 @@ struct RawSpan {
   Target target{};
 };
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace onepass::detail {
+namespace onepass::detail::inline runtime {
 
 class Task;
 
@@ -66,4 +66,4 @@ ONEPASS_API std::vector<TaskResult> run_tasks(std::span<const TaskUse> wanted);
 ONEPASS_API std::string draw_tasks(std::span<const TaskUse> wanted);
 ONEPASS_API std::string name_of_failed_task();
 
-}  // namespace onepass::detail
+}  // namespace onepass::detail::inline runtime

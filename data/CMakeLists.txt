@@ -1,0 +1,43 @@
+onepass_layer(data USES frontend LINKS onepass_fast_float onepass_xxhash)
+onepass_public_headers(onepass_data)
+
+onepass_unit(onepass_data table
+  columns.cpp compare.cpp format.cpp name_index.cpp row_reductions.cpp table.cpp table_rows.cpp
+  text.cpp time_text.cpp)
+onepass_unit(onepass_data formula
+  arguments.cpp arithmetic.cpp comparisons.cpp constants.cpp evaluate.cpp folds.cpp functions.cpp
+  lexer.cpp membership.cpp parser.cpp power.cpp source.cpp term.cpp)
+onepass_unit(onepass_data dataset
+  aggregates.cpp dataset.cpp partial.cpp partitions.cpp pass.cpp plan.cpp progress_bar.cpp ranks.cpp
+  reader.cpp rows.cpp schema.cpp source.cpp steps.cpp)
+onepass_unit(onepass_data exchange
+  arrow_chunk.cpp arrow_columns.cpp arrow_export.cpp arrow_import.cpp c_interface.cpp c_settings.cpp
+  c_status.cpp dlpack.cpp loan.cpp)
+onepass_unit(onepass_data formats binary_file.cpp files.cpp limits.cpp stored_number.cpp)
+onepass_unit(onepass_data formats/npy npy.cpp)
+onepass_unit(onepass_data formats/csv
+  boundaries.cpp cell_reader.cpp cells.cpp chunk.cpp conventions.cpp encoding.cpp numbers.cpp
+  source.cpp text_piece.cpp times.cpp value_piece.cpp)
+onepass_unit(onepass_data formats/csv
+  footer.cpp layout.cpp part_reader.cpp sample.cpp stretch.cpp table_file.cpp writer.cpp)
+
+# These need no HDF5, so they can be fuzzed without it.
+onepass_unit(onepass_data formats/hdf5 encoding.cpp pickle.cpp)
+if(NOT ONEPASS_HDF5)
+  onepass_unit(onepass_data formats/hdf5 absent.cpp)
+  return()
+endif()
+onepass_unit(onepass_data formats/hdf5
+  layouts.cpp library.cpp object.cpp output_driver.cpp pandas.cpp row_reader.cpp stored_column.cpp
+  table_file.cpp values.cpp writer.cpp)
+
+# Only HDF5's headers are used now. Its library is opened at run time, under the name that a linker
+# would have noted.
+list(GET HDF5_C_LIBRARIES 0 library)
+file(REAL_PATH "${library}" library)
+cmake_path(GET library PARENT_PATH folder)
+cmake_path(GET library FILENAME name)
+string(REGEX REPLACE "(\\.so\\.[0-9]+).*" "\\1" name "${name}")
+target_include_directories(onepass_data SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
+target_compile_definitions(onepass_data PRIVATE
+  ONEPASS_HDF5_LIBRARY="${name}" ONEPASS_HDF5_FOLDER="${folder}")

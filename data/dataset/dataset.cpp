@@ -1,0 +1,114 @@
+// Making datasets. Nothing here reads a row.
+#include <algorithm>
+#include <set>
+
+#include "data/dataset/recipe.hpp"
+#include "data/formats/csv/csv.hpp"
+#include "data/formats/hdf5/hdf5.hpp"
+#include "runtime/support/nearest.hpp"
+
+namespace onepass {
+namespace {
+
+using detail::DatasetAccess;
+using detail::raise;
+using detail::Recipe;
+using namespace detail::datasets;
+
+Dataset scan(const Format& format, const std::vector<std::string>& paths) {
+  const auto source = std::make_shared<const Source>(format, paths);
+  if (source->names.empty()) {
+    raise<IoError>("{}: {} has no columns; scan files that hold a table", format.operation,
+                   source->files[0].path);
+  }
+  const std::shared_ptr<const std::vector<std::string>> names(source, &source->names);
+  return DatasetAccess::dataset({.source = source, .inputs = names, .names = names});
+}
+
+void add_step(Recipe& recipe, std::function<Table(Table)> function) {
+  recipe.last = std::make_shared<const Step>(Step{recipe.last, std::move(function)});
+}
+
+}  // namespace
+
+void Recipe::require(std::string_view operation, std::string_view name) const {
+  if (names != nullptr && std::ranges::find(*names, name) == names->end()) {
+    raise<KeyError>(R"(Dataset::{}: there is no column "{}"; the nearest is "{}")", operation, name,
+                    nearest(name, *names));
+  }
+  if (last == nullptr) source->require(std::array{std::string(name)});
+}
+
+Dataset scan_csv(const std::vector<std::string>& paths, const CsvOptions& options) {
+  return scan({"scan_csv", false, [&](auto& path) { return detail::open_csv(path, options); }},
+              paths);
+}
+
+Dataset scan_hdf5(const std::vector<std::string>& paths, const Hdf5Options& options) {
+  return scan({"scan_hdf5", true, [&](auto& path) { return detail::open_hdf5(path, options); }},
+              paths);
+}
+
+Dataset Dataset::map_partitions(std::function<Table(Table)> f) const {
+  if (!f) throw ValueError("Dataset::map_partitions: the function is empty");
+  Recipe recipe = DatasetAccess::recipe(*this);
+  if (recipe.last == nullptr) recipe.source->require(*recipe.inputs);
+  add_step(recipe, std::move(f));
+  recipe.names = nullptr;
+  return DatasetAccess::dataset(std::move(recipe));
+}
+
+Dataset Dataset::select(const std::vector<std::string>& names) const {
+  if (names.empty()) throw ValueError("Dataset::select: no column is named; name at least one");
+  Recipe recipe = DatasetAccess::recipe(*this);
+  std::set<std::string_view> seen;
+  for (const std::string& name : names) {
+    recipe.require("select", name);
+    if (!seen.insert(name).second)
+      raise<KeyError>("Dataset::select: column \"{}\" is named twice; name each once", name);
+  }
+  recipe.names = std::make_shared<const std::vector<std::string>>(names);
+  if (recipe.last == nullptr) {
+    recipe.inputs = recipe.names;
+  } else {
+    add_step(recipe, [kept = recipe.names](const Table& table) { return table.select(*kept); });
+  }
+  return DatasetAccess::dataset(std::move(recipe));
+}
+
+Dataset Dataset::with_memory_budget(std::int64_t bytes) const {
+  // Less is surely a mistake of units.
+  constexpr std::int64_t least = 16 << 10;
+  if (bytes < least) {
+    raise<ValueError>("Dataset::with_memory_budget: {} bytes is too little; give at least {}",
+                      bytes, least);
+  }
+  Recipe recipe = DatasetAccess::recipe(*this);
+  recipe.memory_budget = bytes;
+  return DatasetAccess::dataset(std::move(recipe));
+}
+
+Dataset Dataset::with_progress(std::function<void(const Progress&)> report) const {
+  Recipe recipe = DatasetAccess::recipe(*this);
+  recipe.report = std::move(report);
+  return DatasetAccess::dataset(std::move(recipe));
+}
+
+Dataset Dataset::to(Target target) const {
+  Recipe recipe = DatasetAccess::recipe(*this);
+  recipe.target = target;
+  return DatasetAccess::dataset(std::move(recipe));
+}
+
+Dataset detail::spread(const Dataset& dataset, std::shared_ptr<Cluster> cluster) {
+  return spread(dataset, std::move(cluster), DatasetAccess::recipe(dataset).target);
+}
+
+Dataset detail::spread(const Dataset& dataset, std::shared_ptr<Cluster> cluster, Target target) {
+  Recipe recipe = DatasetAccess::recipe(dataset);
+  recipe.cluster = std::move(cluster);
+  recipe.target = target;
+  return DatasetAccess::dataset(std::move(recipe));
+}
+
+}  // namespace onepass

@@ -1,0 +1,137 @@
+// A dataset's rows: collected or written.
+#include <onepass/eval.hpp>
+
+#include "data/table/columns.hpp"
+#include "data/dataset/pass.hpp"
+#include "data/dataset/same_columns.hpp"
+#include "data/formats/csv/csv.hpp"
+#include "data/formats/hdf5/hdf5.hpp"
+#include "runtime/support/new_file.hpp"
+
+namespace onepass {
+namespace {
+
+using detail::DatasetAccess;
+using detail::Recipe;
+using namespace detail::datasets;
+
+/// Brings all rows, in order, to all ranks or to the first.
+class Delivery final : public Consumer {
+ public:
+  struct Receiver {
+    bool is_on_all_ranks;
+    std::function<void()> start;
+    /// Called at least once, and without rows only if there are none at all.
+    std::function<void(const Table&)> append;
+    std::function<void()> finish;
+  };
+
+  Delivery(const Recipe& recipe, std::string_view title, Receiver receiver)
+      : pass({recipe}, Pass::Purpose::rows, title),
+        ranks_(pass.ranks()),
+        target_(recipe.target),
+        receiver_(std::move(receiver)) {}
+
+  void run() {
+    pass.run(*this);
+    on_receivers([&] {
+      if (!columns_.has_seen_any()) receiver_.append(pass.compute_regardless(0));
+      receiver_.finish();
+    });
+    ranks_.meet();
+  }
+
+  Pass pass;
+
+ private:
+  void on_receivers(const std::function<void()>& work) {
+    if (receiver_.is_on_all_ranks || ranks_.rank == 0) ranks_.attempt(work);
+  }
+
+  void start() override {
+    waiting_.clear();
+    columns_ = {};
+    on_receivers(receiver_.start);
+  }
+
+  void take(std::size_t partition, std::span<const Table> results) override {
+    if (results[0].rows() == 0) return;
+    eval(results[0]);
+    waiting_[partition] = results[0];
+  }
+
+  void merge(std::size_t partition, int owner) override {
+    const Table table =
+        ranks_.pass_on(owner, waiting_[partition], receiver_.is_on_all_ranks, target_);
+    waiting_.erase(partition);
+    if (table.rows() > 0) on_receivers([&] { receiver_.append(columns_.conform(table)); });
+  }
+
+  Ranks& ranks_;
+  Target target_;
+  Receiver receiver_;
+  SameColumns columns_;
+  std::map<std::size_t, Table> waiting_;
+};
+
+void write(const std::string& path, const Dataset& dataset, std::string_view title,
+           const std::function<std::unique_ptr<detail::TableWriter>()>& open) {
+  std::unique_ptr<detail::TableWriter> writer;
+  Delivery delivery(
+      DatasetAccess::recipe(dataset), title,
+      {.is_on_all_ranks = false,
+       .start =
+           [&] {
+             writer.reset();
+             writer = open();
+           },
+       .append = [&](const Table& rows) { writer->append(detail::host_columns(rows)); },
+       .finish = [&] { writer->commit(); }});
+  // What has gone into a pipe cannot be taken back.
+  const std::string is_pipe = delivery.pass.ranks().share_from(
+      0, [&] { return detail::NewFile::is_stream(path) ? "yes" : ""; });
+  if (!is_pipe.empty()) delivery.pass.settle_types();
+  delivery.run();
+}
+
+}  // namespace
+
+Table Dataset::collect() const {
+  std::vector<Table> parts;
+  Table all;
+  Delivery(DatasetAccess::recipe(*this), "collect",
+           {.is_on_all_ranks = true,
+            .start = [&] { parts.clear(); },
+            .append = [&](const Table& rows) { parts.push_back(rows); },
+            .finish = [&] { all = detail::concatenate_rows(parts); }})
+      .run();
+  return all;
+}
+
+std::vector<std::string> Dataset::names() const {
+  Recipe alone = DatasetAccess::recipe(*this);
+  if (alone.names != nullptr) return *alone.names;
+  alone.cluster = nullptr;
+  alone.report = nullptr;
+  struct Found {
+    std::vector<std::string> names;
+  };
+  try {
+    Delivery(alone, "names",
+             {true, [] {}, [](const Table& rows) { throw Found{rows.names()}; }, [] {}})
+        .run();
+  } catch (Found& found) {
+    return std::move(found.names);
+  }
+  detail::internal_error("a pass delivered no table");
+}
+
+void write_csv(const std::string& path, const Dataset& dataset, const CsvWriteOptions& options) {
+  write(path, dataset, "write_csv", [&] { return detail::csv_writer(path, options); });
+}
+
+void write_hdf5(const std::string& path, const Dataset& dataset, const Hdf5WriteOptions& options) {
+  write(path, dataset, "write_hdf5", [&] { return detail::hdf5_writer(path, options); });
+}
+
+}  // namespace onepass

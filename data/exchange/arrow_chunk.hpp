@@ -1,0 +1,86 @@
+// Where the cells of an Arrow column lie, whatever their type.
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <optional>
+
+#include "data/table/columns.hpp"
+#include "data/exchange/arrow_abi.hpp"
+
+namespace onepass::detail::inline data::arrow {
+
+using Batch = std::shared_ptr<const Held<ArrowArray>>;
+
+/// Arrow only recommends that buffers be aligned.
+template <class T>
+T load(const void* buffer, std::int64_t position) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return (load<std::uint8_t>(buffer, position / 8) >> position % 8 & 1) != 0;
+  } else {
+    T value;
+    std::memcpy(&value, static_cast<const char*>(buffer) + position * sizeof(T), sizeof(T));
+    return value;
+  }
+}
+
+/// A column of the schema.
+struct Field {
+  enum class Cell : std::uint8_t { number, time, null, text, text_view };
+
+  /// Throws `TypeError` for a type that a table cannot hold.
+  explicit Field(const ArrowSchema& schema);
+
+  template <class E>
+  [[noreturn]] void refuse(std::string_view problem) const {
+    raise<E>("from_arrow: column \"{}\" {}", printable(name), problem);
+  }
+  void require(bool is_right, std::string_view part) const {
+    if (!is_right) refuse<ValueError>(fmt::format("has {} that Arrow does not allow", part));
+  }
+
+  std::string name;
+  Cell cell = Cell::number;
+  /// For text, that of the offsets.
+  DType stored = DType::float64;
+  /// For times, in nanoseconds.
+  std::int64_t unit = 1;
+  /// Set if each row has an index into a dictionary of the values.
+  std::optional<DType> index;
+};
+
+/// A column's rows within one batch, which has some.
+class Chunk {
+ public:
+  static constexpr std::int64_t missing = -1;
+
+  Chunk(const Field& field, Batch batch, std::size_t column);
+
+  [[nodiscard]] std::int64_t rows() const { return (**batch_).length; }
+  [[nodiscard]] const Batch& batch() const { return batch_; }
+  /// The column's own array, or its dictionary.
+  [[nodiscard]] const ArrowArray& values() const { return *values_; }
+  [[nodiscard]] bool has_missing() const { return has_missing_; }
+  /// Whether the rows' positions count up from the first.
+  [[nodiscard]] bool is_run() const { return !has_missing_ && !field_->index; }
+
+  /// Where the row's value is in the buffers of `values()`, or `missing`.
+  [[nodiscard]] std::int64_t position(std::int64_t row) const {
+    return is_run() ? first_ + row : find(row);
+  }
+
+ private:
+  [[nodiscard]] std::int64_t find(std::int64_t row) const;
+
+  const Field* field_;
+  Batch batch_;
+  const ArrowArray* column_;
+  const ArrowArray* values_;
+  std::int64_t first_ = 0;
+  bool has_missing_ = false;
+};
+
+/// One column of a table, from its chunks in all the batches.
+Column read_column(const Field& field, std::span<const Chunk> chunks);
+
+}  // namespace onepass::detail::inline data::arrow

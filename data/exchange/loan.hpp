@@ -1,0 +1,12 @@
+#pragma once
+
+#include "runtime/eval/node.hpp"
+
+namespace onepass::detail::inline data {
+
+/// An array on memory that `lender` keeps alive and unchanged. Host memory gives an array on the
+/// default target. Elements that are not aligned are copied.
+NodePtr loaned_node(std::string_view operation, const RawSpan& span,
+                    std::shared_ptr<const void> lender);
+
+}  // namespace onepass::detail::inline data

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <onepass/csv_options.hpp>
+
+#include "data/formats/csv/source.hpp"
+
+namespace onepass::detail::inline data::csv {
+
+/// Where in a file the table is, and what its columns are called.
+struct Layout {
+  char delimiter = ',';
+  /// The rows of data.
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  std::vector<std::string> names;
+  /// The file has quotes only where they are needed, so "12" is there to say that it is text.
+  bool quotes_mean_text = false;
+
+  /// Means over the first rows, for estimates of memory. A column of values has no text bytes.
+  double row_bytes = 1;
+  std::vector<float> text_bytes;
+};
+
+/// Looks at the first and the last rows.
+Layout find_layout(const OpenSource& file, const CsvOptions& options);
+
+}  // namespace onepass::detail::inline data::csv

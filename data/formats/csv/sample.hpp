@@ -1,0 +1,42 @@
+// The first rows of a file, split by the delimiter that suits them best.
+#pragma once
+
+#include <span>
+
+#include "data/formats/csv/cells.hpp"
+#include "data/formats/csv/stretch.hpp"
+
+namespace onepass::detail::inline data::csv {
+
+/// Neither a value, nor a word for a missing one.
+inline bool has_words(const Cell& cell) {
+  return !is_missing(trimmed(cell.text)) && !is_value(cell.text);
+}
+
+/// It is not blank.
+struct SampleRow {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  std::vector<Cell> cells{};
+  /// The cells up to the last that is not blank.
+  std::size_t used = 0;
+
+  [[nodiscard]] Cell at(std::size_t column) const {
+    return column < cells.size() ? cells[column] : Cell("");
+  }
+};
+
+using SampleRows = std::span<const SampleRow>;
+
+struct Sample {
+  char delimiter = no_delimiter;
+  std::vector<SampleRow> rows{};
+  /// The commonest number of cells.
+  std::size_t width = 1;
+};
+
+/// The cells point into `stretch`.
+Sample take_sample(const OpenSource& file, std::int64_t begin, std::int64_t end,
+                   std::optional<char> delimiter, Stretch& stretch);
+
+}  // namespace onepass::detail::inline data::csv

@@ -1,0 +1,98 @@
+// A file as UTF-8 text that can be read from any offset, whatever its encoding.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace onepass::detail::inline data::csv {
+
+/// What is wrong at one place. Finding its line takes a pass over the file, so that waits until the
+/// user is told.
+struct Mistake : std::runtime_error {
+  Mistake(std::int64_t offset, std::size_t column, const std::string& what)
+      : std::runtime_error(what), offset(offset), column(column) {}
+
+  std::int64_t offset;
+  std::size_t column;
+};
+
+/// The user gets a `LimitError` for it.
+struct OverLimit : Mistake {
+  using Mistake::Mistake;
+};
+
+class Source {
+ public:
+  /// An empty encoding is worked out.
+  Source(const std::filesystem::path& path, std::string encoding);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// After the byte-order mark.
+  [[nodiscard]] std::int64_t begin() const { return begin_; }
+  [[nodiscard]] std::int64_t end() const { return blocks_.empty() ? size_ : blocks_.back().text; }
+  /// Its start is plain ASCII, so other bytes further on may still turn out to be Windows-1252.
+  [[nodiscard]] bool may_be_western() const { return may_be_western_; }
+
+ private:
+  friend class OpenSource;
+
+  /// Where a stretch of another encoding starts, in the file and in the text.
+  struct Block {
+    std::int64_t file;
+    std::int64_t text;
+  };
+
+  void find_encoding(std::string_view start);
+  void list_blocks();
+
+  std::string name_;
+  std::filesystem::path path_;
+  /// Empty for UTF-8.
+  std::string encoding_;
+  std::int64_t begin_ = 0;
+  std::int64_t size_ = 0;
+  std::filesystem::file_time_type modified_;
+  bool may_be_western_ = false;
+  std::vector<Block> blocks_;
+  /// A pipe can be read only once, so all that came through it is kept.
+  bool is_pipe_ = false;
+  std::string piped_;
+};
+
+/// Any number of threads may read through one.
+class OpenSource {
+ public:
+  explicit OpenSource(const Source& source);
+  OpenSource(const OpenSource&) = delete;
+  OpenSource& operator=(const OpenSource&) = delete;
+  ~OpenSource();
+
+  [[nodiscard]] const Source& source() const { return source_; }
+  void read(std::int64_t begin, std::int64_t end, char* to) const;
+  [[nodiscard]] std::string text(std::int64_t begin, std::int64_t end) const;
+
+  /// From 1. Line breaks within quotes count, as they do in an editor.
+  [[nodiscard]] std::int64_t line_at(std::int64_t offset) const;
+  /// The offset after the first lines, or the end.
+  [[nodiscard]] std::int64_t after_lines(std::int64_t count) const;
+
+ private:
+  friend class Source;
+
+  struct Place {
+    std::int64_t offset;
+    std::int64_t lines;
+  };
+
+  [[nodiscard]] Place count_lines(Place limit) const;
+  [[nodiscard]] std::string bytes(std::int64_t begin, std::int64_t end) const;
+  void read_bytes(std::int64_t begin, std::int64_t end, char* to) const;
+
+  const Source& source_;
+  int descriptor_ = -1;
+};
+
+}  // namespace onepass::detail::inline data::csv

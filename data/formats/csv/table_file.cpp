@@ -1,0 +1,166 @@
+// A CSV file as a dataset sees it: its names, its parts, and its mistakes in words.
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "ir/core/strict_floats.hpp"
+#include "data/formats/csv/boundaries.hpp"
+#include "data/formats/csv/csv.hpp"
+#include "data/formats/csv/encoding.hpp"
+#include "data/formats/csv/part_reader.hpp"
+#include "data/formats/csv/value_piece.hpp"
+#include "runtime/support/nearest.hpp"
+#include "runtime/profile/timed.hpp"
+
+namespace onepass::detail::inline data {
+namespace csv {
+namespace {
+
+void check(const CsvOptions& options) {
+  if (const char c = options.delimiter.value_or(',');
+      c == '"' || c == '\r' || c == '\n' || static_cast<unsigned char>(c) >= 0x80)
+    raise<ValueError>("CsvOptions: the delimiter must be ASCII, and not a quote or a line end");
+  if (const char c = options.decimal.value_or('.'); c != '.' && c != ',')
+    raise<ValueError>("CsvOptions: the decimal mark is '.' or ',', not {:?}", c);
+  for (const auto& count : {options.skip_lines, options.unit_rows, options.footer_lines}) {
+    if (count && *count < 0)
+      raise<ValueError>("CsvOptions: cannot leave out {} lines; give 0 or more", *count);
+  }
+  for (const CsvType& fixed : options.types) {
+    if (kind_of(fixed.type) == Kind::complex)
+      raise<TypeError>(
+          "CsvOptions: \"{}\" cannot be {}; read the two parts as columns of their own",
+          fixed.column, name_of(fixed.type));
+  }
+  std::vector<std::string> sorted = options.columns;
+  std::ranges::sort(sorted);
+  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end())
+    raise<ValueError>("CsvOptions: \"{}\" is in `columns` twice; name it once", *twice);
+}
+
+class CsvFile final : public TableFile {
+ public:
+  CsvFile(const std::filesystem::path& path, CsvOptions options)
+      : options_(std::move(options)), source_(path, options_.encoding) {
+    const OpenSource file(source_);
+    try {
+      layout_ = find_layout(file, options_);
+    } catch (const Mistake& mistake) {
+      report(file, mistake);
+    }
+    by_name_.resize(layout_.names.size());
+    std::iota(by_name_.begin(), by_name_.end(), 0);
+    std::ranges::sort(by_name_, {}, [&](std::size_t i) -> auto& { return layout_.names[i]; });
+    for (const std::string& name : options_.columns) index_of(name);
+    for (const CsvType& fixed : options_.types) index_of(fixed.column);
+  }
+
+  [[nodiscard]] std::vector<std::string> names() const override {
+    return options_.columns.empty() ? layout_.names : options_.columns;
+  }
+
+  [[nodiscard]] std::vector<FilePart> parts(std::span<const WantedColumn> columns,
+                                            std::int64_t memory) const override {
+    const Timed timed(Activity::parsing, "cut CSV");
+    const OpenSource file(source_);
+    try {
+      const std::vector<std::int64_t> starts =
+          row_starts({file, layout_.delimiter, layout_.begin, layout_.end},
+                     part_bytes(plan(columns), static_cast<double>(memory)), Certainty::high);
+      std::vector<FilePart> parts(starts.size() - 1);
+      for (std::size_t i = 0; i < parts.size(); ++i)
+        parts[i] = {starts[i], starts[i + 1], starts[i + 1] - starts[i]};
+      return parts;
+    } catch (const Mistake& mistake) {
+      report(file, mistake);
+    }
+  }
+
+  [[nodiscard]] HostColumns read(const FilePart& part,
+                                 std::span<const WantedColumn> columns) const override {
+    const StrictFloats strict;
+    const Timed timed(Activity::parsing, "parse CSV", {}, part.bytes);
+    const std::vector<ColumnPlan> plans = plan(columns);
+    const OpenSource file(source_);
+    try {
+      return read_part({file, layout_, options_, conventions_}, part, plans);
+    } catch (const Mistake& mistake) {
+      report(file, mistake);
+    }
+  }
+
+ private:
+  [[noreturn]] void report(const OpenSource& file, const Mistake& mistake) const {
+    const std::string message =
+        fmt::format("{}, line {}, column {}{}: {}", source_.name(), file.line_at(mistake.offset),
+                    mistake.column + 1,
+                    mistake.column < layout_.names.size()
+                        ? fmt::format(" (\"{}\")", shown_name(layout_.names[mistake.column]))
+                        : "",
+                    mistake.what());
+    if (dynamic_cast<const OverLimit*>(&mistake) != nullptr) throw LimitError(message);
+    throw IoError(message);
+  }
+
+  std::size_t index_of(const std::string& name) const {
+    const auto found = std::ranges::lower_bound(
+        by_name_, name, {}, [&](std::size_t i) -> auto& { return layout_.names[i]; });
+    if (found == by_name_.end() || layout_.names[*found] != name)
+      raise<KeyError>(R"({}: there is no column "{}"; the nearest is "{}")", source_.name(), name,
+                      shown_name(nearest(name, layout_.names)));
+    return *found;
+  }
+
+  [[nodiscard]] std::vector<ColumnPlan> plan(std::span<const WantedColumn> columns) const {
+    std::vector<std::optional<ColumnType>> fixed(layout_.names.size());
+    for (const CsvType& given : options_.types) {
+      fixed[index_of(given.column)] = given.kind == ColumnKind::text ? text_type
+                                      : given.kind == ColumnKind::time
+                                          ? time_type
+                                          : ColumnType{given.kind, given.type};
+    }
+    std::vector<ColumnPlan> plans;
+    for (const WantedColumn& column : columns) {
+      const std::size_t index = index_of(column.name);
+      plans.push_back({index, fixed[index], column.type});
+    }
+    return plans;
+  }
+
+  /// How much of the file can be read in so much memory, if it goes on as it starts.
+  [[nodiscard]] std::int64_t part_bytes(std::span<const ColumnPlan> plans, double memory) const {
+    // A value is in its piece and in the result. A text may be unlike all others, and then it is
+    // also in the tables that find that out.
+    double per_row = 0;
+    for (const ColumnPlan& plan : plans) {
+      const double text = layout_.text_bytes[plan.index];
+      const bool is_text = text > 0 || plan.fixed == text_type || plan.preferred == text_type;
+      per_row += is_text ? 144 + 2 * std::max(text, 8.0) : 17;
+    }
+    const double kept = per_row / layout_.row_bytes;
+    const double working =
+        1.25 + (8.0 * static_cast<double>(layout_.names.size()) + 16) / layout_.row_bytes;
+    const double bytes = memory / (kept + working / least_chunks_per_thread);
+    // The last part may be an eighth longer.
+    return static_cast<std::int64_t>(std::clamp(bytes * 8 / 9, 1.0, 1e18));
+  }
+
+  CsvOptions options_;
+  Source source_;
+  Layout layout_;
+  std::vector<std::size_t> by_name_;
+  mutable Conventions conventions_{layout_, options_};
+};
+
+}  // namespace
+}  // namespace csv
+
+std::shared_ptr<const TableFile> open_csv(const std::filesystem::path& path,
+                                          const CsvOptions& options) {
+  const StrictFloats strict;
+  const Timed timed(Activity::parsing, "open CSV");
+  csv::check(options);
+  return std::make_shared<csv::CsvFile>(path, options);
+}
+
+}  // namespace onepass::detail::inline data

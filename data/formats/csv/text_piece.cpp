@@ -1,0 +1,232 @@
+#include "data/formats/csv/text_piece.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <numeric>
+#include <utility>
+
+#include "runtime/support/threads.hpp"
+#include "data/formats/csv/cells.hpp"
+#include "data/formats/csv/encoding.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace onepass::detail::inline data::csv {
+namespace {
+
+/// Short texts are copied with so many bytes, which is quicker than minding their sizes.
+constexpr std::size_t usual_size = 48;
+
+std::uint32_t hash_of(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+
+/// Moves the texts out of the chunk, and gives them all with a line end after each.
+std::string_view keep(std::span<DistinctText> texts, Arena& arena) {
+  std::size_t bytes = 0;
+  for (const DistinctText& text : texts) bytes += text.size + 1;
+  char* next = arena.take<char>(bytes + usual_size).data();
+  for (DistinctText& text : texts) {
+    if (text.size <= usual_size) {
+      std::memcpy(next, text.data, usual_size);
+    } else {
+      std::memcpy(next, text.data, text.size);
+    }
+    text.data = next;
+    next += text.size;
+    *next++ = '\n';
+  }
+  return {next - bytes, bytes};
+}
+
+std::string_view copy_of(std::string_view text, Arena& arena) {
+  char* copy = arena.take<char>(text.size() + usual_size).data();
+  std::ranges::copy(text, copy);
+  return {copy, text.size()};
+}
+
+/// For a cell that is not UTF-8.
+std::string decoded(const Context& context, const Chunk& chunk, std::size_t row, std::size_t column,
+                    std::string_view bytes) {
+  std::string text;
+  if (!context.file.source().may_be_western() ||
+      Decoder(western_encoding).decode(bytes, text) < bytes.size())
+    chunk.refuse(row, column,
+                 "this is not UTF-8 like the text above it; mend it, or give the right `encoding` "
+                 "in CsvOptions");
+  return text;
+}
+
+/// Sets `first[i]` to the least index with the text of `all[i]`, for the hashes of one share.
+void find_first(std::span<const DistinctText> all, std::uint32_t share, std::uint32_t shares,
+                std::uint32_t* first) {
+  Arena arena;
+  const auto is_own = [&](const DistinctText& text) {
+    return std::uint64_t{text.hash} * shares >> 32 == share;
+  };
+  const std::size_t count = std::ranges::count_if(all, is_own);
+  constexpr std::size_t ahead = 16;
+  const std::span own = arena.take<std::uint32_t>(count + ahead + 1);
+  std::ranges::fill(own.last(ahead + 1), 0);
+  // Without a branch, which would go wrong half the time.
+  for (std::uint32_t i = 0, next = 0; i < all.size(); ++i) {
+    own[next] = i;
+    next += is_own(all[i]) ? 1 : 0;
+  }
+
+  struct Slot {
+    std::uint32_t hash;
+    /// From 1.
+    std::uint32_t index;
+  };
+  const std::span slots = arena.take<Slot>(std::bit_ceil(2 * count + 1));
+  std::ranges::fill(slots, Slot{});
+  const std::size_t mask = slots.size() - 1;
+  for (std::size_t i = 0; i < count; ++i) {
+    __builtin_prefetch(&slots[all[own[i + ahead]].hash & mask]);
+    const DistinctText& text = all[own[i]];
+    std::size_t at = text.hash & mask;
+    while (slots[at].index != 0 &&
+           (slots[at].hash != text.hash || all[slots[at].index - 1].text() != text.text()))
+      at = (at + 1) & mask;
+    if (slots[at].index == 0) slots[at] = {text.hash, own[i] + 1};
+    first[own[i]] = slots[at].index - 1;
+  }
+}
+
+}  // namespace
+
+void TextReader::make_room(std::size_t count) {
+  if (4 * count < slots_.size()) return;
+  slots_.assign(std::bit_ceil(4 * count + 1), 0);
+  const std::size_t mask = slots_.size() - 1;
+  for (std::uint32_t i = 0; i < texts_.size(); ++i) {
+    std::size_t at = texts_[i].hash & mask;
+    while (slots_[at] != 0) at = (at + 1) & mask;
+    slots_[at] = i + 1;
+  }
+}
+
+TextPiece TextReader::read(const Context& context, const Chunk& chunk, std::size_t chunk_number,
+                           std::size_t column, Arena& arena) {
+  constexpr std::size_t most_remembered = 12'000;
+  if (texts_.size() > most_remembered) {
+    texts_.clear();
+    std::ranges::fill(slots_, 0);
+  }
+  if (texts_.empty()) series_ = chunk_number;
+  const std::uint32_t known = texts_.size();
+  const std::span codes = arena.take<std::uint32_t>(chunk.rows());
+
+  // Hashing a batch first lets the slots come into the cache meanwhile.
+  constexpr std::size_t batch_rows = 64;
+  DistinctText batch[batch_rows];
+  const Chunk::Column cells = chunk.column(column);
+  std::string room;
+  for (std::size_t first = 0; first < chunk.rows(); first += batch_rows) {
+    const std::size_t count = std::min(batch_rows, chunk.rows() - first);
+    make_room(texts_.size() + count);
+    std::uint32_t* const slots = slots_.data();
+    const std::size_t mask = slots_.size() - 1;
+    for (std::size_t i = 0; i < count; ++i) {
+      const Cell cell(cells[first + i]);
+      std::string_view text = cell.text;
+      if (cell.is_quoted || text.starts_with('\'')) {
+        text = cell.as_text(room);
+        if (!room.empty()) text = copy_of(text, arena);
+        room.clear();
+      }
+      batch[i] = {text.data(), static_cast<std::uint32_t>(text.size()), hash_of(text)};
+      __builtin_prefetch(slots + (batch[i].hash & mask));
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      const DistinctText& text = batch[i];
+      std::size_t at = text.hash & mask;
+      for (; slots[at] != 0; at = (at + 1) & mask) {
+        const DistinctText& other = texts_[slots[at] - 1];
+        if (other.hash == text.hash && other.text() == text.text()) break;
+      }
+      if (slots[at] == 0) {
+        texts_.push_back(text);
+        slots[at] = texts_.size();
+      }
+      codes[first + i] = slots[at] - 1;
+    }
+  }
+
+  const std::span fresh = std::span(texts_).subspan(known);
+  const bool are_utf8 = is_utf8(keep(fresh, arena));
+  const std::span texts = arena.take<DistinctText>(fresh.size());
+  std::ranges::copy(fresh, texts.begin());
+  for (std::size_t row = 0; row < chunk.rows() && !are_utf8; ++row) {
+    if (codes[row] < known || is_utf8(texts[codes[row] - known].text())) continue;
+    DistinctText& text = texts[codes[row] - known];
+    const std::string_view mended =
+        copy_of(decoded(context, chunk, row, column, text.text()), arena);
+    text = {mended.data(), static_cast<std::uint32_t>(mended.size()), hash_of(mended)};
+  }
+  return {codes, texts, known, series_};
+}
+
+std::shared_ptr<const Dictionary> join_texts(std::span<const TextPiece> pieces, std::int32_t* codes,
+                                             int threads) {
+  std::vector<std::size_t> first_text{0};
+  std::vector<std::size_t> first_row{0};
+  for (const TextPiece& piece : pieces) {
+    first_text.push_back(first_text.back() + piece.texts.size());
+    first_row.push_back(first_row.back() + piece.codes.size());
+  }
+  const std::size_t count = first_text.back();
+  if (count > INT32_MAX)
+    raise<LimitError>("a column has too many distinct texts for one table; use scan_csv");
+  const auto in_parallel = [&](std::size_t tasks, const std::function<void(std::size_t)>& task) {
+    parallel_for(static_cast<std::int64_t>(tasks), threads,
+                 [&](std::int64_t begin, std::int64_t end, int) {
+                   while (begin < end) task(begin++);
+                 });
+  };
+
+  Arena arena;
+  const std::span all = arena.take<DistinctText>(count);
+  const std::span code_of = arena.take<std::uint32_t>(count);
+  in_parallel(pieces.size(), [&](std::size_t i) {
+    std::ranges::copy(pieces[i].texts, all.data() + first_text[i]);
+  });
+  const std::uint32_t shares = count < 10'000 ? 1 : std::min(threads, 8);
+  in_parallel(shares, [&](std::size_t share) { find_first(all, share, shares, code_of.data()); });
+
+  const std::span origin = arena.take<std::uint32_t>(count);
+  std::uint32_t distinct = 0;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const std::uint32_t first = std::exchange(code_of[i], distinct);
+    code_of[i] = code_of[first];
+    origin[distinct] = i;
+    distinct += first == i ? 1 : 0;
+  }
+
+  auto dictionary = std::make_shared<Dictionary>(distinct);
+  parallel_for(distinct, distinct < 10'000 ? 1 : threads,
+               [&](std::int64_t begin, std::int64_t end, int) {
+                 for (; begin < end; ++begin)
+                   (*dictionary)[begin] = std::string(all[origin[begin]].text());
+               });
+
+  // The codes of each series lie side by side, in the order of its numbers.
+  std::vector<std::size_t> series_start(pieces.size() + 1);
+  for (const TextPiece& piece : pieces) series_start[piece.series + 1] += piece.texts.size();
+  std::partial_sum(series_start.begin(), series_start.end(), series_start.begin());
+  const std::span by_number = origin;
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    std::ranges::copy(code_of.subspan(first_text[i], pieces[i].texts.size()),
+                      by_number.data() + series_start[pieces[i].series] + pieces[i].first_number);
+  }
+  in_parallel(pieces.size(), [&](std::size_t i) {
+    const std::uint32_t* own = by_number.data() + series_start[pieces[i].series];
+    std::ranges::transform(pieces[i].codes, codes + first_row[i], [&](std::uint32_t code) {
+      return static_cast<std::int32_t>(own[code]);
+    });
+  });
+  return dictionary;
+}
+
+}  // namespace onepass::detail::inline data::csv

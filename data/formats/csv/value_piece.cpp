@@ -1,0 +1,186 @@
+#include "data/formats/csv/value_piece.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "data/formats/csv/cell_reader.hpp"
+#include "data/formats/csv/numbers.hpp"
+#include "data/formats/csv/times.hpp"
+
+namespace onepass::detail::inline data::csv {
+namespace {
+
+constexpr ColumnType number_type(DType type) { return {ColumnKind::number, type}; }
+
+/// From one of the types that `Contents` gives to a wider one.
+std::uint64_t widened(std::uint64_t bits, ColumnType from, ColumnType to) {
+  if (from == to) return bits;
+  if (to == time_type) return missing_time;
+  if (to.type != DType::float64) return bits;
+  return std::bit_cast<std::uint64_t>(static_cast<double>(static_cast<std::int64_t>(bits)));
+}
+
+void restore_signs(const ValuePiece& piece, ColumnType type, std::uint64_t* values) {
+  if (type.type != DType::float64) return;
+  for (const std::size_t row : piece.negative_zeros)
+    values[row] = std::bit_cast<std::uint64_t>(-0.0);
+}
+
+class PieceReader {
+ public:
+  PieceReader(const Context& context, const Chunk& chunk, std::size_t column,
+              std::optional<ColumnType> fixed)
+      : context_(context),
+        chunk_(chunk),
+        column_(column),
+        fixed_(fixed),
+        cells_(context, chunk, column, fixed) {}
+
+  ValuePiece read(Arena& arena) {
+    for (std::size_t row = 0; row < chunk_.rows(); row = read_plain(row + 1)) {
+      const CellValue cell = cells_.read(row);
+      if (!piece_.contents.includes(cell.contents)) widen(cell.contents, row);
+      if (type_ == text_type) return {Contents(Contents::text), {}};
+      if (row == 0) piece_.values = arena.take<std::uint64_t>(chunk_.rows());
+      if (type_.type != DType::float64 && cell.real == 0 && std::signbit(cell.real))
+        piece_.negative_zeros.push_back(row);
+      piece_.values[row] = type_ == time_type && cell.contents.has(Contents::missing)
+                               ? static_cast<std::uint64_t>(missing_time)
+                           : type_.type == DType::float64 ? std::bit_cast<std::uint64_t>(cell.real)
+                                                          : cell.bits;
+    }
+    return piece_;
+  }
+
+ private:
+  void widen(Contents more, std::size_t rows) {
+    piece_.contents.add(more);
+    const ColumnType before = std::exchange(type_, piece_.contents.type());
+    if (type_ == before || type_ == text_type) return;
+    for (std::uint64_t& bits : piece_.values.first(rows)) bits = widened(bits, before, type_);
+    restore_signs(piece_, type_, piece_.values.data());
+  }
+
+  template <class T, class Parse>
+  [[gnu::flatten, gnu::noinline]] std::size_t read_while(std::size_t row, Parse parse) {
+    const bool ignores_quotes = !context_.layout.quotes_mean_text;
+    std::uint64_t* const values = piece_.values.data();
+    const Chunk::Column cells = chunk_.column(column_);
+    for (const std::size_t rows = chunk_.rows(); row < rows; ++row) {
+      T value{};
+      if (!parse(cells[row], value)) [[unlikely]] {
+        const Cell cell(cells[row]);
+        if ((cell.is_quoted && !ignores_quotes) || !parse(cell.text, value)) break;
+      }
+      values[row] = std::bit_cast<std::uint64_t>(value);
+    }
+    return row;
+  }
+
+  /// Reads on while the cells are spelled in the usual way, and leave the type as it is.
+  std::size_t read_plain(std::size_t row) {
+    if (context_.options.missing) return row;
+    if (type_ == time_type) return read_while<std::int64_t>(row, &parse_plain_time);
+    if (fixed_ && fixed_->type != type_.type) return row;
+    if (type_.type == DType::int64) {
+      std::int64_t signs = 0;
+      row = read_while<std::int64_t>(row, [&](std::string_view text, std::int64_t& value) {
+        if (!parse_plain_integer(text, value)) return false;
+        signs |= value;
+        return true;
+      });
+      if (signs < 0) piece_.contents.add(Contents(Contents::negative));
+      return row;
+    }
+    if (type_.type == DType::bool_) {
+      return read_while<std::uint64_t>(row, [](std::string_view text, std::uint64_t& value) {
+        // No branch may depend on which of the two it is.
+        std::uint64_t letters = 0;
+        std::memcpy(&letters, text.data(), sizeof letters);
+        value = text.size() == 4 ? 1 : 0;
+        const std::uint64_t mask = 0xDF'DFDF'DFDF >> (8 * value);
+        constexpr std::uint64_t words[] = {0x45'534C'4146, 0x4555'5254};  // FALSE, TRUE
+        return text.size() - 4 < 2 && (letters & mask) == words[value];
+      });
+    }
+    if (type_.type != DType::float64 || !piece_.contents.has(Contents::integer | Contents::real))
+      return row;
+    const std::optional<char> mark = cells_.decimal();
+    if (!mark) {
+      return read_while<double>(row, [](std::string_view text, double& value) {
+        std::int64_t integer = 0;
+        const bool is_plain = parse_plain_integer(text, integer);
+        value = static_cast<double>(integer);
+        return is_plain;
+      });
+    }
+    return read_while<double>(row, [decimal = *mark](std::string_view text, double& value) {
+      if (parse_short_real(text, decimal, value)) return true;
+      const std::optional<double> real = parse_plain_real(text, decimal);
+      value = real.value_or(0);
+      return real.has_value();
+    });
+  }
+
+  const Context& context_;
+  const Chunk& chunk_;
+  std::size_t column_;
+  std::optional<ColumnType> fixed_;
+  CellReader cells_;
+  ValuePiece piece_;
+  ColumnType type_;
+};
+
+}  // namespace
+
+bool Contents::fits(ColumnType type) const {
+  if (type.kind == ColumnKind::text) return true;
+  if (type.kind == ColumnKind::time) return has_only(kinds_, time | missing | empty_text);
+  switch (type.type) {
+    case DType::bool_: return has_only(kinds_, boolean);
+    case DType::int64: return has_only(kinds_, integer | negative | beyond_float64);
+    case DType::uint64: return has_only(kinds_, integer | beyond_float64 | beyond_int64);
+    case DType::float64: return has_only(kinds_, integer | negative | real | missing | empty_text);
+    default: return kinds_ == 0;
+  }
+}
+
+ColumnType Contents::type() const {
+  if (kinds_ == 0) return {};
+  for (const DType type : {DType::bool_, DType::int64, DType::uint64, DType::float64}) {
+    if (fits(number_type(type))) return number_type(type);
+  }
+  return fits(time_type) ? time_type : text_type;
+}
+
+ValuePiece read_values(const Context& context, const Chunk& chunk, std::size_t column,
+                       std::optional<ColumnType> fixed, Arena& arena) {
+  return PieceReader(context, chunk, column, fixed).read(arena);
+}
+
+void copy_values(const ValuePiece& piece, ColumnType type, void* to) {
+  const ColumnType from = piece.contents.type();
+  if (size_of(type.type) == 8) {
+    auto* out = static_cast<std::uint64_t*>(to);
+    if (from == type) {
+      std::ranges::copy(piece.values, out);
+    } else {
+      for (const std::uint64_t bits : piece.values) *out++ = widened(bits, from, type);
+      restore_signs(piece, type, static_cast<std::uint64_t*>(to));
+    }
+    return;
+  }
+  visit_real(type.type, [&]<class T>(T) {
+    std::ranges::transform(piece.values, static_cast<T*>(to), [](std::uint64_t bits) {
+      if constexpr (std::is_floating_point_v<T>) {
+        return static_cast<T>(std::bit_cast<double>(bits));
+      } else {
+        return static_cast<T>(bits);
+      }
+    });
+  });
+}
+
+}  // namespace onepass::detail::inline data::csv

@@ -1,0 +1,65 @@
+// Arrays and tables to and from whole files.
+#include <algorithm>
+#include <onepass/csv.hpp>
+#include <onepass/hdf5.hpp>
+#include <onepass/npy.hpp>
+
+#include "data/table/columns.hpp"
+#include "frontend/array/eager.hpp"
+#include "frontend/array/nodes.hpp"
+#include "runtime/eval/evaluate.hpp"
+#include "data/formats/csv/csv.hpp"
+#include "data/formats/hdf5/hdf5.hpp"
+#include "data/formats/npy/npy.hpp"
+
+namespace onepass {
+
+using namespace detail;
+
+namespace {
+
+Table read_whole(const TableFile& file) {
+  std::vector<WantedColumn> columns;
+  for (std::string& name : file.names()) columns.push_back({std::move(name)});
+  return table_of(file.read(file.parts({}, INT64_MAX).front(), columns));
+}
+
+}  // namespace
+
+Array<> read_npy(const std::string& path) {
+  NpyArray stored = load_npy(path);
+  if (stored.is_column_major) std::reverse(stored.shape.begin(), stored.shape.end());
+  const Array<> array(
+      array_from(std::move(stored.memory), stored.type, stored.shape, default_target()));
+  return stored.is_column_major ? array.transpose() : array;
+}
+
+void write_npy(const std::string& path, const Array<>& array) {
+  // The transpose of stored data is written as it lies.
+  const Node& given = node_of(array);
+  const bool is_column_major = given.is_materialised() && given.op == Op::buffer && !given.is_dense() &&
+                               array.size() > 0 && node_of(array.transpose()).is_dense();
+  const NodePtr node = dense(handle_of(is_column_major ? array.transpose() : array));
+  save_npy(path, {array.dtype(), array.shape(), is_column_major,
+                  node->buffer->in(nullptr, node->target.stream())});
+}
+
+Table read_csv(const std::string& path, const CsvOptions& options) {
+  return read_whole(*open_csv(path, options));
+}
+
+void write_csv(const std::string& path, const Table& table, const CsvWriteOptions& options) {
+  const auto writer = csv_writer(path, options);
+  writer->append(host_columns(table));
+  writer->commit();
+}
+
+Table read_hdf5(const std::string& path, const Hdf5Options& options) {
+  return read_whole(*open_hdf5(path, options));
+}
+
+void write_hdf5(const std::string& path, const Table& table, const Hdf5WriteOptions& options) {
+  save_hdf5(path, host_columns(table), options);
+}
+
+}  // namespace onepass

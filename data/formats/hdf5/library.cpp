@@ -1,0 +1,99 @@
+#include "data/formats/hdf5/library.hpp"
+
+#include <dlfcn.h>
+
+#include <cstring>
+
+#include "ir/core/types.hpp"
+
+namespace onepass::detail::inline data::hdf5 {
+namespace {
+
+Library load() {
+  constexpr int flags = RTLD_NOW | RTLD_LOCAL;
+  if (void* loaded = dlopen(ONEPASS_HDF5_LIBRARY, flags | RTLD_NOLOAD)) return {loaded};
+  // If the application has another release, ours must not end up calling that one's functions.
+  const int apart = dlsym(RTLD_DEFAULT, "H5open") != nullptr ? RTLD_DEEPBIND : 0;
+  for (const char* file : {ONEPASS_HDF5_LIBRARY, ONEPASS_HDF5_FOLDER "/" ONEPASS_HDF5_LIBRARY}) {
+    if (void* handle = dlopen(file, flags | apart)) return {handle};
+  }
+  raise<IoError>(
+      "HDF5 files need {}, which cannot be loaded ({}); install it (on Debian, libhdf5-dev)",
+      ONEPASS_HDF5_LIBRARY, dlerror());
+}
+
+/// A thread-safe build has one lock for all calls too, so this costs it nothing.
+std::recursive_mutex& library_mutex() {
+  static std::recursive_mutex mutex;
+  return mutex;
+}
+
+}  // namespace
+
+void* Library::symbol(const char* name) const {
+  if (void* address = dlsym(handle, name)) return address;
+  raise<IoError>("{} has no {}; install the HDF5 that onepass was built with, {}.{}",
+                 ONEPASS_HDF5_LIBRARY, name, H5_VERS_MAJOR, H5_VERS_MINOR);
+}
+
+const Library& h5() {
+  const NoFork no_fork;
+  static const Library library = load();
+  return library;
+}
+
+Session::Session() : lock_(library_mutex()) {
+  unsigned is_new_style = 1;
+  h5().H5Eauto_is_v2(H5E_DEFAULT, &is_new_style);
+  if (is_new_style != 0) h5().H5Eget_auto2(H5E_DEFAULT, &report_, &report_data_);
+  if (report_ != nullptr) h5().H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+#ifndef H5_NO_DEPRECATED_SYMBOLS
+  if (is_new_style == 0) h5().H5Eget_auto1(&old_style_report_, &report_data_);
+  if (old_style_report_ != nullptr) h5().H5Eset_auto1(nullptr, nullptr);
+#endif
+}
+
+Session::~Session() {
+  // Errors that a thread leaves behind keep the library from closing.
+  h5().H5Eclear2(H5E_DEFAULT);
+  if (report_ != nullptr) h5().H5Eset_auto2(H5E_DEFAULT, report_, report_data_);
+#ifndef H5_NO_DEPRECATED_SYMBOLS
+  if (old_style_report_ != nullptr) h5().H5Eset_auto1(old_style_report_, report_data_);
+#endif
+}
+
+void throw_failure() {
+  // The innermost error is the cause.
+  std::array<char, 1024> cause{};
+  const auto note = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
+    if (depth == 0 && error->desc != nullptr)
+      std::strncpy(static_cast<char*>(text), error->desc, 1023);
+    return 0;
+  };
+  h5().H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note, cause.data());
+  std::string_view text = cause.data();
+  // What the system said lies amid times, addresses and the name of a temporary file.
+  constexpr std::string_view system = "error message = '";
+  if (text.starts_with("unable to lock"))
+    throw Failure("another program has it open for writing; close it there first");
+  if (const std::size_t start = text.find(system); start != std::string_view::npos) {
+    text.remove_prefix(start + system.size());
+    throw Failure(std::string(text.substr(0, text.find('\''))));
+  }
+  if (text.starts_with("truncated file")) throw Failure("it was cut short; copy or write it again");
+  if (text.starts_with("traversal operator failed"))
+    throw Failure("it is a link to another file, and those are not followed");
+  raise<Failure>("libhdf5 reports \"{}\"", text);
+}
+
+Id::~Id() {
+  if (id_ < 0) return;
+  const Session session;
+  h5().H5Idec_ref(id_);
+}
+
+Id properties(const char* kind) {
+  return Id(h5().H5Pcreate(h5().constant(fmt::format("H5P_CLS_{}_ID_g", kind).c_str())));
+}
+
+}  // namespace onepass::detail::inline data::hdf5

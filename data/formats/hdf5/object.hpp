@@ -1,0 +1,55 @@
+// Groups and datasets, their members and their attributes. All of this needs a session.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "data/formats/hdf5/library.hpp"
+
+namespace onepass::detail::inline data::hdf5 {
+
+// The header's macros for these call the library.
+inline constexpr unsigned read_only = 0;
+inline constexpr unsigned read_write = 1;
+inline constexpr unsigned truncate = 2;
+
+Id open_to_read(const std::filesystem::path& path);
+/// The size of what another program keeps at the start of the file.
+hsize_t user_block(hid_t file);
+
+/// Without empty steps, and so without a slash at either end. The root's key is empty.
+std::string normal_key(std::string_view key);
+
+/// Links to other files are never followed.
+class Object {
+ public:
+  Object(hid_t file, const std::string& key);
+
+  [[nodiscard]] hid_t id() const { return id_; }
+  [[nodiscard]] const std::string& key() const { return key_; }
+  [[nodiscard]] bool is_group() const { return h5().H5Iget_type(id_) == H5I_GROUP; }
+  [[nodiscard]] bool is_dataset() const { return h5().H5Iget_type(id_) == H5I_DATASET; }
+
+  /// These take a member's name, or a normal key below this group.
+  [[nodiscard]] bool contains(const std::string& name) const;
+  [[nodiscard]] Object operator/(const std::string& name) const;
+  /// In the order in which they were made if the file knows it, and otherwise by name.
+  [[nodiscard]] std::vector<std::string> members() const;
+  /// The keys of everything below, with each group before its members. Soft links are left out.
+  [[nodiscard]] std::vector<std::string> descendants() const;
+
+  [[nodiscard]] bool has_attributes() const;
+  [[nodiscard]] bool has(const std::string& attribute) const;
+  /// An attribute's strings, or its integers in decimal. None if there is no such attribute.
+  [[nodiscard]] std::vector<std::string> texts(const std::string& attribute) const;
+  /// The first of them, or an empty one.
+  [[nodiscard]] std::string text(const std::string& attribute) const;
+
+ private:
+  hid_t file_;
+  std::string key_;
+  Id id_;
+};
+
+}  // namespace onepass::detail::inline data::hdf5

@@ -1,0 +1,227 @@
+#include "data/formats/hdf5/stored_column.hpp"
+
+#include <bit>
+
+#include "ir/core/types.hpp"
+#include "data/formats/hdf5/object.hpp"
+
+namespace onepass::detail::inline data::hdf5 {
+namespace {
+
+constexpr bool is_little_endian = std::endian::native == std::endian::little;
+
+std::int64_t size_of_type(hid_t type) { return static_cast<std::int64_t>(h5().H5Tget_size(type)); }
+
+std::string taken(char* text) {
+  if (text == nullptr) throw_failure();
+  const std::unique_ptr<char, herr_t (*)(void*)> owner(text, h5().H5free_memory);
+  return text;
+}
+
+std::optional<StoredNumber> real_number(hid_t type) {
+  const H5T_class_t kind = h5().H5Tget_class(type);
+  if (kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_BITFIELD) return std::nullopt;
+  const std::size_t size = h5().H5Tget_size(type);
+  const H5T_order_t order = h5().H5Tget_order(type);
+  if (!std::has_single_bit(size) || size > 8 || h5().H5Tget_precision(type) != 8 * size ||
+      (order != H5T_ORDER_LE && order != H5T_ORDER_BE))
+    return std::nullopt;
+  const bool is_swapped = size > 1 && (order == H5T_ORDER_LE) != is_little_endian;
+
+  if (kind == H5T_FLOAT) {
+    const std::size_t bias = h5().H5Tget_ebias(type);
+    if (size == 2 && bias == 15) return StoredNumber{DType::float32, is_swapped, true};
+    if (size == 4 && bias == 127) return StoredNumber{DType::float32, is_swapped};
+    if (size == 8 && bias == 1023) return StoredNumber{DType::float64, is_swapped};
+    return std::nullopt;
+  }
+  // As PyTables writes it.
+  if (kind == H5T_BITFIELD && size == 1) return StoredNumber{DType::bool_};
+  const bool has_sign = kind == H5T_INTEGER && h5().H5Tget_sign(type) == H5T_SGN_2;
+  return StoredNumber{
+      dtype_with(has_sign ? Kind::signed_integer : Kind::unsigned_integer, static_cast<int>(size)),
+      is_swapped};
+}
+
+bool has_members(hid_t type, const char* first, const char* second) {
+  return h5().H5Tget_nmembers(type) == 2 && h5().H5Tget_member_index(type, first) == 0 &&
+         h5().H5Tget_member_index(type, second) == 1;
+}
+
+std::optional<StoredNumber> number_of(hid_t type) {
+  const H5T_class_t kind = h5().H5Tget_class(type);
+  if (kind == H5T_ENUM) {
+    if (size_of_type(type) == 1 && has_members(type, "FALSE", "TRUE")) return {{DType::bool_}};
+    return real_number(Id(h5().H5Tget_super(type)));
+  }
+  if (kind != H5T_COMPOUND) return real_number(type);
+
+  if (!has_members(type, "r", "i") && !has_members(type, "real", "imag")) return std::nullopt;
+  const auto real = real_number(Id(h5().H5Tget_member_type(type, 0)));
+  const auto imag = real_number(Id(h5().H5Tget_member_type(type, 1)));
+  if (!real || !imag || *real != *imag || !is_floating(real->type) || real->is_half ||
+      size_of_type(type) != std::int64_t{2} * real->bytes() ||
+      h5().H5Tget_member_offset(type, 0) != 0)
+    return std::nullopt;
+  return StoredNumber{complex_of(real->type), real->is_swapped};
+}
+
+void describe_cell(hid_t type, StoredColumn& column) {
+  const H5T_class_t kind = h5().H5Tget_class(type);
+  column.bytes = size_of_type(type);
+  if (const auto number = number_of(type)) {
+    column.number = *number;
+  } else if (h5().H5Tis_variable_str(type) > 0) {
+    column.cell = Cell::variable_text;
+  } else if (kind == H5T_STRING) {
+    const H5T_str_t padding = h5().H5Tget_strpad(type);
+    column.cell = padding == H5T_STR_SPACEPAD  ? Cell::space_padded_text
+                  : padding == H5T_STR_NULLPAD ? Cell::null_padded_text
+                                               : Cell::null_ended_text;
+  } else if (kind == H5T_OPAQUE) {
+    // h5py notes the type of NumPy's times, as in "NUMPY:<M8[ns]".
+    const std::string tag = taken(h5().H5Tget_tag(type));
+    if (column.bytes == 8 && tag.starts_with("NUMPY:") && tag.find("8[") == 8) {
+      column.number = {DType::int64, (tag[6] == '<') != is_little_endian};
+      column.interpret_as((tag[7] == 'M' ? "datetime64" : "timedelta64") + tag.substr(9));
+    } else {
+      column.problem = "it holds opaque bytes";
+    }
+  } else if (kind == H5T_TIME && column.bytes == 4) {
+    column.number = {DType::int32, (h5().H5Tget_order(type) == H5T_ORDER_LE) != is_little_endian};
+    column.interpret_as("datetime64[s]");
+  } else if (kind == H5T_INTEGER || kind == H5T_FLOAT) {
+    column.problem =
+        fmt::format("no element type has its {}-bit numbers", h5().H5Tget_precision(type));
+  } else {
+    column.problem = kind == H5T_VLEN ? "its cells are lists" : "it holds neither numbers nor text";
+  }
+}
+
+/// Gives whether the type's bytes in the file are those that the library would read.
+bool add_fields(const Id& type, Field field, std::vector<Field>& fields, int depth = 0) {
+  if (depth > 32) throw Failure("its types are nested too deeply");
+  const H5T_class_t kind = h5().H5Tget_class(type);
+  if (kind == H5T_ARRAY) {
+    const Id element(h5().H5Tget_super(type));
+    field.count *= size_of_type(type) / std::max<std::int64_t>(1, size_of_type(element));
+    return add_fields(element, field, fields, depth + 1);
+  }
+  if (kind != H5T_COMPOUND || number_of(type)) {
+    describe_cell(type, field.first);
+    if (field.first.offset < 0 || field.first.bytes <= 0 ||
+        field.count > (field.first.rows->row_bytes - field.first.offset) / field.first.bytes)
+      throw Failure("its type is damaged");
+    fields.push_back(field);
+    return kind != H5T_VLEN && kind != H5T_REFERENCE && field.first.cell != Cell::variable_text;
+  }
+
+  bool is_plain = true;
+  const int members = checked(h5().H5Tget_nmembers(type));
+  for (int i = 0; i < members; ++i) {
+    Field member = field;
+    if (!member.first.name.empty()) member.first.name += '.';
+    member.first.name += taken(h5().H5Tget_member_name(type, i));
+    member.first.offset += static_cast<std::int64_t>(h5().H5Tget_member_offset(type, i));
+    if (field.count != 1) member.first.problem = "each row has several records of it";
+    is_plain &= add_fields(Id(h5().H5Tget_member_type(type, i)), member, fields, depth + 1);
+  }
+  return is_plain;
+}
+
+/// Left to itself, the library would look for a missing filter among the plug-ins, and load them.
+std::string filter_problem(hid_t creation, bool allows_plugins) {
+  for (int i = 0; i < h5().H5Pget_nfilters(creation); ++i) {
+    std::array<char, 32> name{};
+    const H5Z_filter_t filter = checked(h5().H5Pget_filter2(creation, i, nullptr, nullptr, nullptr,
+                                                            name.size(), name.data(), nullptr));
+    unsigned abilities = 0;
+    if (allows_plugins ? h5().H5Zfilter_avail(filter) > 0
+                       : h5().H5Zget_filter_info(filter, &abilities) >= 0 && abilities != 0)
+      continue;
+    return fmt::format("it is compressed with {} (filter {}), whose plug-in {}", name.data(),
+                       filter,
+                       allows_plugins ? "is not installed or not in HDF5_PLUGIN_PATH"
+                                      : "is loaded only with .plugins = true");
+  }
+  return "";
+}
+
+}  // namespace
+
+void StoredColumn::interpret_as(std::string_view numpy_type) {
+  const bool is_time = numpy_type.starts_with("datetime64");
+  const bool is_date = numpy_type == "date";
+  if (!problem.empty() || (!is_time && !is_date && !numpy_type.starts_with("timedelta64"))) return;
+
+  constexpr std::int64_t second = 1'000'000'000;
+  constexpr std::pair<std::string_view, std::int64_t> units[] = {
+      {"ns", 1},          {"us", 1'000},         {"ms", 1'000'000},     {"s", second},
+      {"m", 60 * second}, {"h", 3'600 * second}, {"D", 86'400 * second}};
+  std::string_view unit_name = is_date ? "D" : "ns";
+  if (const std::size_t open = numpy_type.find('['); open != std::string_view::npos)
+    unit_name = numpy_type.substr(open + 1, numpy_type.find_first_of(",]") - open - 1);
+  unit = 0;
+  for (const auto& [known, nanoseconds] : units) {
+    if (known == unit_name) unit = nanoseconds;
+  }
+  if (unit == 0 || is_text() || !is_signed(number.type)) {
+    problem = fmt::format("its times, {}, cannot be counted in nanoseconds", numpy_type);
+    return;
+  }
+  cell = is_date ? Cell::day_since_year_one : is_time ? Cell::time : Cell::duration;
+}
+
+StoredColumn Field::at(std::int64_t i) const {
+  StoredColumn column = first;
+  column.offset += i * first.bytes;
+  return column;
+}
+
+StoredColumn Field::only() const {
+  StoredColumn column = first;
+  if (count != 1) column.problem = fmt::format("it has {} values in each row", count);
+  return column;
+}
+
+DatasetFields fields_of(const Object& dataset, bool allows_plugins) {
+  const Id creation(h5().H5Dget_create_plist(dataset.id()));
+  const H5D_layout_t layout = h5().H5Pget_layout(creation);
+  // Even asking for the shape could open those.
+  if (layout == H5D_VIRTUAL || h5().H5Pget_external_count(creation) != 0)
+    return {.fields = {{{.problem = "its data lies in other files, and those are not opened"}}}};
+
+  std::array<hsize_t, H5S_MAX_RANK> shape{};
+  const int rank = checked(
+      h5().H5Sget_simple_extent_dims(Id(h5().H5Dget_space(dataset.id())), shape.data(), nullptr));
+  if (rank == 0) return {.rank = 0, .fields = {{{.problem = "it is a single value"}}}};
+
+  const Id type(h5().H5Dget_type(dataset.id()));
+  const auto bytes_of = [&](const std::array<hsize_t, H5S_MAX_RANK>& extents, int first_axis) {
+    std::int64_t bytes = size_of_type(type);
+    for (int axis = first_axis; axis < rank; ++axis) {
+      if (extents[axis] >> 56 != 0 || __builtin_mul_overflow(bytes, extents[axis], &bytes))
+        throw Failure("its shape is damaged");
+    }
+    return bytes;
+  };
+  const bool is_empty = bytes_of(shape, 0) == 0;
+  const auto rows = std::make_shared<StoredRows>(
+      StoredRows{dataset.key(), static_cast<std::int64_t>(shape[0]), bytes_of(shape, 1)});
+
+  DatasetFields result{rank, h5().H5Tget_class(type) == H5T_COMPOUND && !number_of(type)};
+  const Field whole{{.problem = filter_problem(creation, allows_plugins), .rows = rows},
+                    rows->row_bytes / std::max<std::int64_t>(1, size_of_type(type))};
+  const bool is_plain = add_fields(type, whole, result.fields) && !is_empty;
+  if (layout == H5D_CHUNKED) {
+    checked(h5().H5Pget_chunk(creation, rank, shape.data()));
+    rows->chunk_rows = static_cast<std::int64_t>(shape[0]);
+    rows->chunk_bytes = bytes_of(shape, 0);
+    rows->has_plain_chunks = is_plain && rank == 1 && h5().H5Pget_nfilters(creation) == 0;
+  } else if (layout == H5D_CONTIGUOUS && is_plain) {
+    rows->address = static_cast<std::int64_t>(h5().H5Dget_offset(dataset.id()));
+  }
+  return result;
+}
+
+}  // namespace onepass::detail::inline data::hdf5

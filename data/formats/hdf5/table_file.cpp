@@ -1,0 +1,251 @@
+#include <algorithm>
+#include <functional>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "ir/core/strict_floats.hpp"
+#include "data/formats/hdf5/hdf5.hpp"
+#include "data/formats/hdf5/layouts.hpp"
+#include "data/formats/hdf5/values.hpp"
+#include "data/formats/limits.hpp"
+#include "runtime/support/nearest.hpp"
+#include "runtime/profile/timed.hpp"
+
+namespace onepass::detail::inline data {
+namespace hdf5 {
+namespace {
+
+bool contains(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+[[noreturn]] void throw_no_column(const std::string& name, const std::vector<std::string>& names) {
+  if (names.empty()) raise<KeyError>("it has no column \"{}\", nor any other", name);
+  raise<KeyError>("it has no column \"{}\"; the nearest is \"{}\"", name, nearest(name, names));
+}
+
+/// Calls `f(values, first, count)` on evenly spread runs of rows, which cover a short column.
+template <class F>
+void sample(RowReader& reader, const StoredColumn& column, std::int64_t run, F f) {
+  constexpr std::int64_t runs = 16;
+  const std::int64_t rows = column.rows->count;
+  const std::int64_t step = std::max(run, ceil_divide(rows, runs));
+  for (std::int64_t end = rows; end > 0; end -= step) {
+    const std::int64_t begin = std::max<std::int64_t>(0, end - run);
+    f(reader.read(column, begin, end), begin, end - begin);
+  }
+}
+
+/// In a table of records, looking at every row would take a pass over the whole file.
+bool counts_rows(RowReader& reader, const StoredColumn& index) {
+  bool counts = true;
+  sample(reader, index, ceil_divide<std::int64_t>(2 << 20, index.rows->row_bytes),
+         [&](const HostColumn& values, std::int64_t first, std::int64_t count) {
+           for (std::int64_t i = 0; i < count; ++i)
+             counts &= static_cast<const std::int64_t*>(values.memory->data)[i] == first + i;
+         });
+  return counts;
+}
+
+/// What a value takes while it is read, if no two texts are alike.
+std::int64_t value_bytes(RowReader& reader, const StoredColumn& column) {
+  constexpr std::int64_t dictionary_entry = 128;
+  if (!column.is_text()) return size_of(column.number.type);
+  if (column.cell != Cell::variable_text) return dictionary_entry + column.bytes;
+  std::int64_t longest_mean = 0;
+  sample(reader, column, 16, [&](const HostColumn& values, std::int64_t, std::int64_t count) {
+    std::int64_t bytes = 0;
+    for (std::int64_t i = 0; i < count; ++i) bytes += std::ssize(text_at(values, i));
+    longest_mean = std::max(longest_mean, bytes / count);
+  });
+  // The library has a copy too.
+  return dictionary_entry + 2 * longest_mean;
+}
+
+/// A scan of such a file would never end.
+void refuse_unfounded_size(const std::vector<StoredColumn>& columns, std::int64_t file_bytes) {
+  double declared = 0;
+  for (const StoredColumn& column : columns) {
+    for (const StoredColumn* each = &column; each != nullptr; each = each->levels.get())
+      declared += static_cast<double>(each->rows->count) * static_cast<double>(each->bytes);
+  }
+  if (declared <= std::max(max_unfounded_bytes, max_expansion * static_cast<double>(file_bytes)))
+    return;
+  raise<LimitError>(
+      "its columns declare {:.0f} bytes, which is over the limit of {:.0f} GiB and {:.0f} times "
+      "the file's {}; resize them to the rows that were written",
+      declared, max_unfounded_bytes / 0x1p30, max_expansion, file_bytes);
+}
+
+class Hdf5File final : public TableFile {
+ public:
+  Hdf5File(const std::filesystem::path& path, const Hdf5Options& options) : name_(path.string()) {
+    RowReader reader(path);
+    path_ = std::filesystem::absolute(path);
+    naming_the_file([&] {
+      const Session session;
+      choose(reader, find_columns(reader, options), options);
+      stamp_ = stamp_of(path_);
+    });
+    for (const StoredColumn& column : columns_) by_name_.push_back(&column);
+    std::ranges::sort(by_name_, {}, &StoredColumn::name);
+  }
+
+  [[nodiscard]] std::vector<std::string> names() const override { return names_of(columns_); }
+
+  [[nodiscard]] std::vector<FilePart> parts(std::span<const WantedColumn> columns,
+                                            std::int64_t memory) const override {
+    std::int64_t row_memory = 0;
+    std::int64_t row_bytes = 0;
+    std::int64_t levels = 0;
+    std::int64_t scratch = 0;
+    std::int64_t chunk_rows = 1;
+    naming_the_file([&] {
+      RowReader reader(path_);
+      require_unchanged(reader);
+      for (const WantedColumn& wanted : columns) {
+        const StoredColumn& column = find(wanted.name);
+        row_memory += value_bytes(reader, column);
+        if (wanted.type && !column.is_text() && wanted.type->kind == ColumnKind::text) {
+          row_memory += 160;
+        } else if (wanted.type && !column.is_text() && wanted.type->type != column.number.type) {
+          row_memory += size_of(wanted.type->type);
+        }
+        if (column.levels != nullptr) {
+          row_memory += 16;
+          levels += column.levels->rows->count * value_bytes(reader, *column.levels);
+        }
+        row_bytes += column.bytes;
+        scratch = std::max(scratch, RowReader::scratch_bytes(column));
+        if (!column.rows->has_plain_chunks)
+          chunk_rows = std::max(chunk_rows, column.rows->chunk_rows);
+      }
+    });
+    // No choice of parts makes the fixed costs smaller.
+    const std::int64_t fixed = levels + scratch * RowReader::most_scratch_users;
+    const std::int64_t room = std::max(memory - fixed, memory / 4);
+    std::int64_t step = std::max<std::int64_t>(1, room / std::max<std::int64_t>(1, row_memory));
+    if (columns.empty()) step = std::max<std::int64_t>(1, rows_);
+    if (step > chunk_rows && step < rows_) step -= step % chunk_rows;
+
+    std::vector<FilePart> all;
+    for (std::int64_t begin = 0; begin < rows_ || all.empty(); begin += step) {
+      const std::int64_t count = std::min(step, rows_ - begin);
+      all.push_back({begin, begin + count, count * std::max<std::int64_t>(1, row_bytes)});
+    }
+    return all;
+  }
+
+  [[nodiscard]] HostColumns read(const FilePart& part,
+                                 std::span<const WantedColumn> columns) const override {
+    const StrictFloats strict;
+    const Timed timed(Activity::parsing, "read HDF5");
+    HostColumns result;
+    naming_the_file([&] {
+      std::vector<const StoredColumn*> stored;
+      for (const WantedColumn& wanted : columns) stored.push_back(&find(wanted.name));
+      RowReader reader(path_);
+      require_unchanged(reader);
+      result = reader.read(stored, part.begin, part.end);
+    });
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if (const auto& type = columns[i].type)
+        result.columns[i] = converted(std::move(result.columns[i]), *type);
+    }
+    return result;
+  }
+
+ private:
+  static std::vector<std::string> names_of(const std::vector<StoredColumn>& columns) {
+    std::vector<std::string> names;
+    names.reserve(columns.size());
+    for (const StoredColumn& column : columns) names.push_back(column.name);
+    return names;
+  }
+
+  void naming_the_file(const std::function<void()>& work) const try {
+    work();
+  } catch (const Failure& failure) {
+    raise<IoError>("cannot read {}: {}", name_, failure.what());
+  } catch (const KeyError& error) {
+    raise<KeyError>("cannot read {}: {}", name_, error.what());
+  } catch (const LimitError& error) {
+    raise<LimitError>("cannot read {}: {}", name_, error.what());
+  }
+
+  void require_unchanged(const RowReader& reader) const {
+    if (reader.file().stamp() != stamp_)
+      throw Failure("it changed after it was opened; scan it again");
+  }
+
+  [[nodiscard]] const StoredColumn& find(const std::string& name) const {
+    const auto found = std::ranges::lower_bound(by_name_, name, {}, &StoredColumn::name);
+    if (found == by_name_.end() || (*found)->name != name) throw_no_column(name, names());
+    return **found;
+  }
+
+  void choose(RowReader& reader, std::vector<StoredColumn> all, const Hdf5Options& options) {
+    std::unordered_map<std::string, const StoredColumn*> named;
+    std::unordered_map<std::string, int> copies;
+    // The file's own names come first, so that none goes to a repeated column.
+    for (const StoredColumn& column : all) named.emplace(column.name, &column);
+    for (StoredColumn& column : all) {
+      const std::string name = column.name;
+      while (named.emplace(column.name, &column).first->second != &column)
+        column.name = fmt::format("{}.{}", name, ++copies[name]);
+    }
+    std::unordered_set<std::string> seen;
+    for (const std::string& name : options.columns.empty() ? names_of(all) : options.columns) {
+      if (!named.contains(name)) throw_no_column(name, names_of(all));
+      if (!seen.insert(name).second)
+        raise<ValueError>("Hdf5Options: \"{}\" is in `columns` twice; name it once", name);
+      const StoredColumn& column = *named[name];
+      if (contains(options.exclude, name)) continue;
+      if (options.columns.empty() && column.may_count_rows && counts_rows(reader, column)) continue;
+      columns_.push_back(column);
+    }
+    columns_.shrink_to_fit();
+    require_readable();
+    refuse_unfounded_size(columns_, reader.file().size());
+    if (!columns_.empty()) rows_ = columns_[0].rows->count;
+    for (const StoredColumn& column : columns_) {
+      if (column.rows->count == rows_) continue;
+      raise<Failure>(
+          "column \"{}\" has {} rows, but \"{}\" has {}; choose those of one length with .columns "
+          "or .exclude",
+          columns_[0].name, rows_, column.name, column.rows->count);
+    }
+  }
+
+  void require_readable() const {
+    std::vector<std::string> unreadable;
+    std::string reasons;
+    for (const StoredColumn& column : columns_) {
+      if (column.problem.empty()) continue;
+      unreadable.push_back(column.name);
+      if (unreadable.size() <= 3)
+        reasons += fmt::format("column \"{}\" cannot be read ({}); ", column.name, column.problem);
+    }
+    if (unreadable.empty()) return;
+    raise<Failure>("{}leave {} out with .exclude = {{{}}}, or name the others in .columns", reasons,
+                   unreadable.size() == 1 ? "it" : "all such", listed(unreadable));
+  }
+
+  std::string name_;
+  std::filesystem::path path_;
+  std::optional<FileStamp> stamp_;
+  std::int64_t rows_ = 0;
+  std::vector<StoredColumn> columns_;
+  std::vector<const StoredColumn*> by_name_;
+};
+
+}  // namespace
+}  // namespace hdf5
+
+std::shared_ptr<const TableFile> open_hdf5(const std::filesystem::path& path,
+                                           const Hdf5Options& options) {
+  const Timed timed(Activity::parsing, "open HDF5");
+  return std::make_shared<hdf5::Hdf5File>(path, options);
+}
+
+}  // namespace onepass::detail::inline data

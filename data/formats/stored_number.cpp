@@ -1,0 +1,66 @@
+#include "data/formats/stored_number.hpp"
+
+#include <bit>
+#include <cstring>
+
+namespace onepass::detail::inline data {
+namespace {
+
+std::uint8_t swapped(std::uint8_t bits) { return bits; }
+std::uint16_t swapped(std::uint16_t bits) { return __builtin_bswap16(bits); }
+std::uint32_t swapped(std::uint32_t bits) { return __builtin_bswap32(bits); }
+std::uint64_t swapped(std::uint64_t bits) { return __builtin_bswap64(bits); }
+
+std::uint32_t widened_half(std::uint16_t half) {
+  const std::uint32_t sign = (half & 0x8000U) << 16;
+  const std::uint32_t rest = half & 0x7FFFU;
+  if (rest < 0x400) return sign | std::bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-24F);
+  const bool is_finite = rest < 0x7C00;
+  return sign | ((rest << 13) + ((is_finite ? 127U - 15 : 255U - 31) << 23));
+}
+
+/// One real number of each element.
+struct Run {
+  const std::byte* from;
+  std::int64_t from_stride;
+  std::byte* to;
+  std::int64_t to_stride;
+  std::int64_t count;
+  bool is_swapped;
+};
+
+template <class Bits, class F>
+void convert(const Run run, F f) {
+  for (std::int64_t i = 0; i < run.count; ++i) {
+    Bits bits = 0;
+    std::memcpy(&bits, run.from + i * run.from_stride, sizeof bits);
+    const auto value = f(run.is_swapped ? swapped(bits) : bits);
+    std::memcpy(run.to + i * run.to_stride, &value, sizeof value);
+  }
+}
+
+}  // namespace
+
+void StoredNumber::decode(const std::byte* from, std::int64_t stride, std::int64_t count,
+                          std::byte* to) const {
+  const int part = size_of(part_of(type));
+  const auto same = [](auto bits) { return bits; };
+  for (int offset = 0; offset < size_of(type); offset += part) {
+    const Run run{from + offset, stride, to + offset, size_of(type), count, is_swapped};
+    if (is_half) {
+      convert<std::uint16_t>(run, widened_half);
+    } else if (type == DType::bool_) {
+      convert<std::uint8_t>(run, [](std::uint8_t byte) { return byte != 0; });
+    } else if (part == 1) {
+      convert<std::uint8_t>(run, same);
+    } else if (part == 2) {
+      convert<std::uint16_t>(run, same);
+    } else if (part == 4) {
+      convert<std::uint32_t>(run, same);
+    } else {
+      convert<std::uint64_t>(run, same);
+    }
+  }
+}
+
+}  // namespace onepass::detail::inline data

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <onepass/dtype.hpp>
+
+namespace onepass::detail::inline data {
+
+/// How a binary file holds a number.
+struct StoredNumber {
+  /// What it is read as.
+  DType type = DType::float64;
+  /// In the byte order that this machine does not have.
+  bool is_swapped = false;
+  /// A float16, which is read as float32.
+  bool is_half = false;
+
+  bool operator==(const StoredNumber&) const = default;
+
+  [[nodiscard]] int bytes() const { return is_half ? 2 : size_of(type); }
+  /// Whether its bytes can be used as they are. A stored bool may be any byte.
+  [[nodiscard]] bool is_native() const { return !is_swapped && !is_half && type != DType::bool_; }
+
+  /// Puts numbers that lie `stride` bytes apart, aligned or not, side by side.
+  void decode(const std::byte* from, std::int64_t stride, std::int64_t count, std::byte* to) const;
+};
+
+}  // namespace onepass::detail::inline data

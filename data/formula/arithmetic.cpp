@@ -1,0 +1,118 @@
+// Arrays of C++ have C++'s types. A formula has numexpr's and NumPy's, so its operands are
+// converted until the two agree.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "data/formula/constants.hpp"
+#include "data/formula/operations.hpp"
+#include "frontend/array/nodes.hpp"
+
+namespace onepass::detail::inline data::formula {
+namespace {
+
+/// Whether integer operands give an integer of their common type.
+bool keeps_integers(Op op) {
+  const Typing typing = info(op).typing;
+  return typing == Typing::arithmetic || typing == Typing::choice || typing == Typing::common;
+}
+
+bool is_on_bits(Op op) {
+  return info(op).typing == Typing::bitwise || info(op).typing == Typing::shift;
+}
+
+/// The type that the constant at this place adapts to.
+DType peer_of(Op op, std::span<const Term> operands, std::size_t place) {
+  const Typing typing = info(op).typing;
+  const bool stands_alone = typing == Typing::shift || typing == Typing::scale ||
+                            typing == Typing::logical || (op == Op::where && place == 0);
+  if (stands_alone) return DType::int64;
+
+  std::vector<DType> of_arrays;
+  bool is_real = !keeps_integers(op) && !is_on_bits(op) && typing != Typing::comparison;
+  for (const Term& operand : operands.subspan(op == Op::where ? 1 : 0)) {
+    if (!operand.is_constant()) of_arrays.push_back(number_type(operand));
+    is_real |= !is_integral(number_type(operand));
+  }
+  const DType peer = common_type(of_arrays);
+  return is_real && is_integral(peer) ? DType::float64 : peer;
+}
+
+/// C++ would turn a negative number into a large unsigned one. Gives the type to convert to.
+DType signed_enough(Op op, DType type, std::span<const DType> types) {
+  if (type == DType::uint32 && (keeps_integers(op) || is_on_bits(op))) return DType::int64;
+  const bool mixes_signs = type == DType::uint64 && keeps_integers(op) &&
+                           std::ranges::any_of(types.subspan(op == Op::where ? 1 : 0), is_signed);
+  return mixes_signs ? DType::float64 : type;
+}
+
+[[noreturn]] void refuse(Op op, std::span<const Term> operands, Refusal refusal) {
+  std::vector<std::string> names;
+  for (const Term& operand : operands) names.push_back(describe(operand));
+  const std::string given = fmt::format("{}", fmt::join(names, " and "));
+  if (refusal == Refusal::needs_reals)
+    raise<TypeError>("real numbers are needed, not {}; use real, imag or abs first", given);
+  raise<TypeError>(
+      "integers are needed, not {}; {}", given,
+      op == Op::bit_xor ? "write ** for a power" : "convert with int64(x), or compare");
+}
+
+/// This is what `flags & 4 == 4` comes to, as comparisons bind tighter.
+void check_mask(Op op, const Term& a, const Term& b) {
+  if (a.is_bool() == b.is_bool()) return;
+  const Term& other = a.is_bool() ? b : a;
+  number_type(other);
+  raise<TypeError>(
+      "one side is a condition and the other is {0}; to test bits write (a {1} b) == c, and to "
+      "join conditions write (a != 0) {1} (b == c)",
+      describe(other), info(op).spelling);
+}
+
+}  // namespace
+
+Term compute(Op op, std::span<const Term> operands) {
+  std::vector<DType> types;
+  for (const Term& operand : operands) types.push_back(number_type(operand));
+  if (const std::optional<Whole> exact = exactly(op, operands)) return *exact;
+
+  std::vector<Scalar> scalars(operands.size());
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (!operands[i].is_constant()) continue;
+    scalars[i] = scalar_beside(operands[i], peer_of(op, operands, i));
+    types[i] = scalars[i].type;
+  }
+  const Refusal refusal = signature(op, types, true).refusal;
+  if (refusal != Refusal::none) refuse(op, operands, refusal);
+  if (std::ranges::all_of(operands, &Term::is_constant)) return fold_constants(op, scalars);
+
+  std::array<NodePtr, 3> nodes;
+  std::array<ArrayOperand, 3> in;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const DType type = signed_enough(op, types[i], types);
+    if (const auto* array = operands[i].as<Array<>>()) {
+      nodes[i] = handle_of(array->astype(type));
+      in[i].node = &nodes[i];
+    } else {
+      in[i].scalar = type == types[i] ? scalars[i] : scalar_beside(operands[i], type);
+    }
+  }
+  if (operands.size() == 1) return Array<>(array_apply(op, {in[0]}, true));
+  if (operands.size() == 2) return Array<>(array_apply(op, {in[0], in[1]}, true));
+  return Array<>(array_apply(op, {in[0], in[1], in[2]}, true));
+}
+
+Term operate(Op op, std::span<const Term> operands) {
+  const Term& a = operands.front();
+  const Term& b = operands.back();
+  if (op == Op::pow) return power(a, b);
+  if (op == Op::subtract && (a.as<Times>() != nullptr || b.as<Times>() != nullptr))
+    return time_between(a, b);
+  if (info(op).typing == Typing::bitwise) check_mask(op, a, b);
+  if (op == Op::bit_not && a.is_bool()) return compute(Op::logical_not, operands);
+  if (op == Op::bit_not && !a.is_constant())
+    return array_of(compute(op, operands)).astype(number_type(a));
+  return compute(op, operands);
+}
+
+}  // namespace onepass::detail::inline data::formula

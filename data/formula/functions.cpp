@@ -1,0 +1,152 @@
+#include "data/formula/functions.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "data/formula/constants.hpp"
+#include "data/formula/operations.hpp"
+#include "ir/core/types.hpp"
+#include "data/table/host_columns.hpp"
+
+namespace onepass::detail::inline data::formula {
+namespace {
+
+/// NumPy's, pandas' and Python's names for ours. For `remainder`, NumPy's meaning wins.
+constexpr std::pair<std::string_view, std::string_view> aliases[] = {
+    {"arcsin", "asin"},
+    {"arccos", "acos"},
+    {"arctan", "atan"},
+    {"arctan2", "atan2"},
+    {"arcsinh", "asinh"},
+    {"arccosh", "acosh"},
+    {"arctanh", "atanh"},
+    {"absolute", "abs"},
+    {"power", "pow"},
+    {"remainder", "mod"},
+    {"conjugate", "conj"},
+    {"angle", "arg"},
+    {"std", "stddev"},
+    {"rolling_std", "rolling_stddev"},
+    {"isnull", "isna"},
+    {"notnull", "notna"},
+    {"int", "int64"},
+    {"float", "float64"},
+    {"deg2rad", "radians"},
+    {"rad2deg", "degrees"},
+    {"complex", "make_complex"},
+};
+
+void add_ops(Callables& table) {
+#define ONEPASS_ROW(name, ...) Op::name,
+  for (const Op op :
+       {ONEPASS_NUMPY_OPS(ONEPASS_ROW) ONEPASS_STD_OPS(ONEPASS_ROW) Op::make_complex}) {
+#undef ONEPASS_ROW
+    Callable& function = table[info(op).name];
+    function.parameters = {"x", "y", "z"};
+    function.required = info(op).arity;
+    function.parameters.resize(function.required);
+    function.call = [op](const Arguments& in) { return compute(op, in.all()); };
+  }
+  table["where"].parameters = {"condition", "x", "y"};
+  table["clip"].parameters = {"x", "min", "max"};
+  table["pow"].call = [](const Arguments& in) { return power(in[0], in[1]); };
+  table["conj"].call = [](const Arguments& in) {
+    return is_complex(number_type(in[0])) ? compute(Op::conj, in.all()) : in[0];
+  };
+}
+
+void add_casts(Callables& table) {
+  for (const DTypeInfo& about : dtype_table) {
+    const DType type = dtype_with(about.kind, about.size);
+    table[about.name] = {
+        {"x"}, 1, [type](const Arguments& in) -> Term {
+          const Term& x = in[0];
+          if (type == DType::int64 && x.as<Times>() != nullptr) return nanoseconds_of(x);
+          if (is_complex(number_type(x)) && !is_complex(type))
+            raise<TypeError>("{} has no such cast; use real, imag or abs first", describe(x));
+          const bool becomes_real = x.as<Whole>() != nullptr && !is_integral(type);
+          return array_of(becomes_real ? Term(scalar_beside(x, DType::float64)) : x).astype(type);
+        }};
+  }
+}
+
+/// Halves go to the even neighbour, as in Python and NumPy.
+Term rounded(const Arguments& in) {
+  const Term& x = in[0];
+  const DType type = number_type(x);
+  const std::int64_t decimals = in.integer("decimals").value_or(0);
+  if (is_integral(type) && decimals >= 0) return x;
+  if (decimals == 0) return compute(Op::rint, {x});
+  const int most = type == DType::float32 ? 38 : 308;
+  if (std::abs(decimals) > most)
+    raise<ValueError>("decimals is {0}, and must be from -{1} to {1}", decimals, most);
+
+  const Term scale = Scalar(std::pow(10.0, static_cast<double>(std::abs(decimals))));
+  const Op there = decimals > 0 ? Op::multiply : Op::true_divide;
+  const Op back = decimals > 0 ? Op::true_divide : Op::multiply;
+  const Term scaled = compute(there, {x, scale});
+  const Term result = compute(back, {compute(Op::rint, {scaled}), scale});
+  if (!is_integral(type)) return compute(Op::where, {compute(Op::isinf, {scaled}), x, result});
+  return array_of(result).astype(type == DType::uint64 ? type : DType::int64);
+}
+
+Term sign_of(const Term& x) {
+  const Term zero = Whole{0};
+  Term unless_negative = compute(Op::where, {compute(Op::greater, {x, zero}), Whole{1}, x});
+  if (is_unsigned(number_type(x))) return unless_negative;
+  return compute(Op::where, {compute(Op::less, {x, zero}), Whole{-1}, unless_negative});
+}
+
+Term is_missing(const Term& x) {
+  if (x.as<Times>() != nullptr) return compute(Op::equal, {nanoseconds_of(x), Whole{missing_time}});
+  if (x.as<Text>() != nullptr) return compare(Op::equal, x, std::string());
+  return compute(Op::not_equal, {x, x});
+}
+
+Callable of_one(Term (*function)(const Term&)) {
+  return {{"x"}, 1, [function](const Arguments& in) { return function(in[0]); }};
+}
+
+Callable text_test(bool (*test)(std::string_view text, std::string_view part)) {
+  return {{"text", "part"}, 2, [test](const Arguments& in) -> Term {
+            const auto* column = in[0].as<Text>();
+            const auto* part = in[1].as<std::string>();
+            if (column == nullptr || part == nullptr) {
+              raise<TypeError>("a text column and a string are needed, not {} and {}",
+                               describe(in[0]), describe(in[1]));
+            }
+            return test_texts(*column, [&](const std::string& text) { return test(text, *part); });
+          }};
+}
+
+Callables make_functions() {
+  using std::numbers::pi;
+  using View = std::string_view;
+  Callables table;
+  add_ops(table);
+  add_casts(table);
+  add_folds(table);
+  table["round"] = {{"x", "decimals"}, 1, rounded};
+  table["sign"] = of_one(sign_of);
+  table["square"] = of_one([](const Term& x) { return power(x, Whole{2}); });
+  table["radians"] =
+      of_one([](const Term& x) { return compute(Op::multiply, {x, Scalar(pi / 180)}); });
+  table["degrees"] =
+      of_one([](const Term& x) { return compute(Op::multiply, {x, Scalar(180 / pi)}); });
+  table["isna"] = of_one(is_missing);
+  table["notna"] = of_one([](const Term& x) { return compute(Op::logical_not, {is_missing(x)}); });
+  table["contains"] = text_test([](View text, View part) { return text.find(part) != View::npos; });
+  table["startswith"] = text_test([](View text, View part) { return text.starts_with(part); });
+  table["endswith"] = text_test([](View text, View part) { return text.ends_with(part); });
+  for (const auto& [alias, name] : aliases) table[alias] = table.at(name);
+  return table;
+}
+
+}  // namespace
+
+const Callables& functions() {
+  static const Callables table = make_functions();
+  return table;
+}
+
+}  // namespace onepass::detail::inline data::formula

@@ -1,0 +1,49 @@
+#include "data/formula/term.hpp"
+
+#include <onepass/create.hpp>
+
+#include "data/formula/constants.hpp"
+#include "data/formula/source.hpp"
+#include "ir/core/types.hpp"
+
+namespace onepass::detail::inline data::formula {
+namespace {
+
+std::optional<DType> type_if_number(const Term& term) {
+  if (const auto* array = term.as<Array<>>()) return array->dtype();
+  if (const auto* scalar = term.as<Scalar>()) return scalar->type;
+  if (term.as<Whole>() != nullptr) return DType::int64;
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool Term::is_bool() const { return type_if_number(*this) == DType::bool_; }
+
+DType number_type(const Term& term) {
+  if (const std::optional<DType> type = type_if_number(term)) return *type;
+  std::string_view remedy;
+  if (term.as<Text>() != nullptr) remedy = "; compare it with a string";
+  if (term.as<std::string>() != nullptr) remedy = "; a column's name goes between back quotes";
+  if (term.as<Times>() != nullptr) remedy = "; int64(t) gives their nanoseconds";
+  if (term.as<List>() != nullptr) remedy = "; a list goes after \"in\" or \"axis=\"";
+  raise<TypeError>("numbers are needed, not {}{}", describe(term), remedy);
+}
+
+std::string describe(const Term& term) {
+  if (const auto* whole = term.as<Whole>()) return fmt::format("the integer {}", *whole);
+  if (const std::optional<DType> type = type_if_number(term)) return std::string(name_of(*type));
+  if (const auto* string = term.as<std::string>())
+    return fmt::format("the string {}", in_quotes(*string));
+  if (term.as<Text>() != nullptr) return "text";
+  if (term.as<Times>() != nullptr) return "times";
+  return term.as<List>() != nullptr ? "a list" : "None";
+}
+
+Array<> array_of(const Term& term) {
+  const DType type = number_type(term);
+  if (const auto* array = term.as<Array<>>()) return *array;
+  return Array<>(make_full("evaluate", Shape{}, scalar_beside(term, type)));
+}
+
+}  // namespace onepass::detail::inline data::formula

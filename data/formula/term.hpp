@@ -1,0 +1,49 @@
+// What a part of a formula stands for.
+#pragma once
+
+#include <onepass/array.hpp>
+#include <onepass/text.hpp>
+#include <optional>
+
+#include "data/formula/lexer.hpp"
+
+namespace onepass::detail::inline data::formula {
+
+/// Nanoseconds, as in a time column.
+struct Times {
+  Array<> values;
+};
+
+struct Term;
+
+struct List {
+  std::vector<Term> items;
+};
+
+/// A `Whole` or a `Scalar` (bool, float64 or complex128) is a constant. Constants are weak: they
+/// take their type from the arrays that they meet.
+struct Term : std::variant<None, Whole, Scalar, Array<>, std::string, Text, Times, List> {
+  using variant::variant;
+
+  /// Null if it is something else.
+  template <class T>
+  [[nodiscard]] const T* as() const {
+    return std::get_if<T>(this);
+  }
+
+  [[nodiscard]] bool is_constant() const {
+    return as<Whole>() != nullptr || as<Scalar>() != nullptr;
+  }
+  [[nodiscard]] bool is_bool() const;
+};
+
+/// The type that it has on its own. Throws unless it is a constant or an array of numbers.
+DType number_type(const Term& term);
+
+/// For a message, as in "a list" or "float32".
+std::string describe(const Term& term);
+
+/// A constant gives an array with no axes.
+Array<> array_of(const Term& term);
+
+}  // namespace onepass::detail::inline data::formula

@@ -1,0 +1,183 @@
+// Tables in files, which need not fit in memory, worked on one partition at a time.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <iosfwd>
+#include <iterator>
+#include <memory>
+#include <onepass/csv_options.hpp>
+#include <onepass/hdf5_options.hpp>
+#include <onepass/table.hpp>
+#include <string>
+#include <vector>
+
+namespace onepass {
+
+/// How far a pass over the files has come. A pass that starts again counts from zero again.
+struct Progress {
+  std::int64_t partitions_done = 0;
+  std::int64_t partitions = 0;
+  std::int64_t bytes_done = 0;
+  std::int64_t bytes = 0;
+  /// This pass only finds the columns' types, and the one that does the work is yet to come.
+  bool finds_types = false;
+};
+
+/// Draws on the standard error if that is a terminal, and otherwise does nothing.
+[[nodiscard]] ONEPASS_API std::function<void(const Progress&)> progress_bar();
+/// Always draws. The stream must outlive the bar.
+[[nodiscard]] ONEPASS_API std::function<void(const Progress&)> progress_bar(std::ostream& out);
+
+namespace detail::inline data {
+
+struct DatasetAccess;
+struct Question;
+struct Recipe;
+
+struct AggregateOptions {
+  /// Leaves out NaN and missing times, which otherwise make the result NaN or missing.
+  bool skip_missing = false;
+};
+
+/// Goes once through a dataset's partitions.
+class ONEPASS_API Partitions {
+ public:
+  class Iterator {
+   public:
+    using value_type = Table;
+    using difference_type = std::ptrdiff_t;
+
+    explicit Iterator(Partitions& all) : all_(&all) {}
+
+    const Table& operator*() const { return all_->current_; }
+    const Table* operator->() const { return &all_->current_; }
+    Iterator& operator++() {
+      all_->advance();
+      return *this;
+    }
+    void operator++(int) { all_->advance(); }
+    bool operator==(std::default_sentinel_t) const { return all_->current_.rows() == 0; }
+
+   private:
+    Partitions* all_;
+  };
+
+  explicit Partitions(const Recipe& recipe);
+  Partitions(Partitions&&) noexcept;
+  Partitions& operator=(Partitions&&) noexcept;
+  ~Partitions();
+
+  Iterator begin();
+  static std::default_sentinel_t end() { return {}; }
+
+ private:
+  class State;
+  void advance();
+
+  std::unique_ptr<State> state_;
+  Table current_;
+};
+
+}  // namespace detail::inline data
+
+/// One number about a dataset, yet to be computed.
+class ONEPASS_API Aggregate {
+ public:
+  /// Makes a pass of its own. The array has no axes.
+  [[nodiscard]] Array<> compute() const;
+
+ private:
+  friend struct detail::DatasetAccess;
+  explicit Aggregate(std::shared_ptr<const detail::Question> question)
+      : question_(std::move(question)) {}
+
+  std::shared_ptr<const detail::Question> question_;
+};
+
+/// Files, and what to do with their rows. It is a value that is cheap to copy, and holds no rows.
+class ONEPASS_API Dataset {
+ public:
+  /// `f` gets some of the rows, and may give any columns and any number of rows. It runs on the
+  /// calling thread, and may see a row more than once.
+  [[nodiscard]] Dataset map_partitions(std::function<Table(Table)> f) const;
+
+  /// These columns, in this order. Before any `map_partitions`, the others are not even read.
+  [[nodiscard]] Dataset select(const std::vector<std::string>& names) const;
+  [[nodiscard]] Dataset select(std::initializer_list<std::string> names) const {
+    return select(std::vector(names));
+  }
+
+  /// What a pass may hold at once, in each process. It is 1 GiB unless set.
+  [[nodiscard]] Dataset with_memory_budget(std::int64_t bytes) const;
+  /// `report` runs on the calling thread, and may stop the pass by throwing.
+  [[nodiscard]] Dataset with_progress(std::function<void(const Progress&)> report) const;
+  /// The same, with its partitions and results on that target.
+  [[nodiscard]] Dataset to(Target target) const;
+
+  // These have the types and values that the functions of the same names give on a whole column.
+  [[nodiscard]] Aggregate sum(std::string_view column, detail::AggregateOptions options = {}) const;
+  [[nodiscard]] Aggregate min(std::string_view column, detail::AggregateOptions options = {}) const;
+  [[nodiscard]] Aggregate max(std::string_view column, detail::AggregateOptions options = {}) const;
+  [[nodiscard]] Aggregate mean(std::string_view column,
+                               detail::AggregateOptions options = {}) const;
+  /// The number of rows.
+  [[nodiscard]] Aggregate count() const;
+  /// The number of cells that are not NaN, a missing time or an empty text.
+  [[nodiscard]] Aggregate count(std::string_view column) const;
+
+  /// After `map_partitions`, this has to compute a partition.
+  [[nodiscard]] std::vector<std::string> names() const;
+  /// All rows. They come on top of the memory budget.
+  [[nodiscard]] Table collect() const;
+  /// For `for (const Table& part : dataset.partitions())`. Empty ones are left out.
+  [[nodiscard]] detail::Partitions partitions() const;
+
+ private:
+  friend struct detail::DatasetAccess;
+  explicit Dataset(std::shared_ptr<const detail::Recipe> recipe) : recipe_(std::move(recipe)) {}
+
+  std::shared_ptr<const detail::Recipe> recipe_;
+};
+
+// Each takes a path, a pattern such as "logs/*.csv", or a list of those, and reads only the files'
+// column names. A pattern's files come in natural order: 2.csv before 10.csv.
+[[nodiscard]] ONEPASS_API Dataset scan_csv(const std::vector<std::string>& paths,
+                                           const CsvOptions& options = {});
+[[nodiscard]] inline Dataset scan_csv(const std::string& path, const CsvOptions& options = {}) {
+  return scan_csv(std::vector{path}, options);
+}
+[[nodiscard]] inline Dataset scan_csv(std::initializer_list<std::string> paths,
+                                      const CsvOptions& options = {}) {
+  return scan_csv(std::vector(paths), options);
+}
+
+[[nodiscard]] ONEPASS_API Dataset scan_hdf5(const std::vector<std::string>& paths,
+                                            const Hdf5Options& options = {});
+[[nodiscard]] inline Dataset scan_hdf5(const std::string& path, const Hdf5Options& options = {}) {
+  return scan_hdf5(std::vector{path}, options);
+}
+[[nodiscard]] inline Dataset scan_hdf5(std::initializer_list<std::string> paths,
+                                       const Hdf5Options& options = {}) {
+  return scan_hdf5(std::vector(paths), options);
+}
+
+// One file, written partition by partition. It takes its name only when it is whole.
+ONEPASS_API void write_csv(const std::string& path, const Dataset& dataset,
+                           const CsvWriteOptions& options = {});
+ONEPASS_API void write_hdf5(const std::string& path, const Dataset& dataset,
+                            const Hdf5WriteOptions& options = {});
+
+/// Those that stem from one scan share one pass over its files.
+[[nodiscard]] ONEPASS_API std::vector<Array<>> compute(const std::vector<Aggregate>& aggregates);
+
+template <std::same_as<Aggregate>... More>
+[[nodiscard]] std::array<Array<>, 1 + sizeof...(More)> compute(const Aggregate& first,
+                                                               const More&... more) {
+  std::array<Array<>, 1 + sizeof...(More)> results;
+  auto result = results.begin();
+  for (Array<>& each : compute(std::vector<Aggregate>{first, more...})) *result++ = std::move(each);
+  return results;
+}
+
+}  // namespace onepass

@@ -1,0 +1,41 @@
+// Tables as file formats see them: plain columns in host memory.
+#pragma once
+
+#include <memory>
+#include <onepass/column_kind.hpp>
+#include <string>
+#include <vector>
+
+#include "runtime/device/device.hpp"
+
+namespace onepass::detail::inline data {
+
+/// Distinct UTF-8 texts, in any order.
+using Dictionary = std::vector<std::string>;
+
+inline constexpr std::int64_t missing_time = INT64_MIN;
+
+/// Text has `int32` codes, and times are `int64`.
+struct ColumnType {
+  ColumnKind kind = ColumnKind::number;
+  DType type = DType::float64;
+
+  bool operator==(const ColumnType&) const = default;
+};
+
+struct HostColumn {
+  std::string name;
+  ColumnType type;
+  /// Exactly the elements, side by side.
+  std::shared_ptr<Memory> memory;
+  std::shared_ptr<const Dictionary> texts{};
+  /// It is text for want of any value. Beside other rows, its cells may be missing numbers.
+  bool is_blank = false;
+};
+
+struct HostColumns {
+  std::int64_t rows = 0;
+  std::vector<HostColumn> columns{};
+};
+
+}  // namespace onepass::detail::inline data

@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <onepass/table.hpp>
+
+#include "data/table/columns.hpp"
+#include "data/table/name_index.hpp"
+#include "frontend/array/nodes.hpp"
+#include "runtime/support/nearest.hpp"
+#include "runtime/support/sole_holder.hpp"
+
+namespace onepass {
+
+using detail::Column;
+using detail::make_recycled;
+using detail::raise;
+
+struct Table::Columns {
+  static constexpr std::size_t absent = detail::NameIndex::absent;
+
+  [[nodiscard]] std::size_t find(std::string_view name) const { return index.find(names, name); }
+
+  template <class C>
+  void append(std::string_view name, C&& column) {
+    if (all.size() == all.capacity()) all.reserve(2 * all.size() + 1);
+    names.emplace_back(name);
+    try {
+      index.add_last(names);
+    } catch (...) {
+      names.pop_back();
+      throw;
+    }
+    all.push_back(std::forward<C>(column));
+  }
+
+  std::vector<std::string> names;
+  std::vector<Column> all;
+  detail::NameIndex index;
+};
+
+const Table::Columns& Table::columns() const {
+  if (columns_ != nullptr) return *columns_;
+  static const Columns none;
+  return none;
+}
+
+std::span<const Column> detail::TableAccess::columns(const Table& table) {
+  return table.columns().all;
+}
+
+std::span<const std::string> detail::TableAccess::names(const Table& table) {
+  return table.columns().names;
+}
+
+std::span<const std::string> detail::names_of(const Table& table) { return TableAccess::names(table); }
+
+std::vector<const detail::ArrayBase*> detail::arrays_of(const Table& table) {
+  std::vector<const ArrayBase*> arrays;
+  arrays.reserve(TableAccess::columns(table).size());
+  for (const Column& column : TableAccess::columns(table)) arrays.push_back(&column.values);
+  return arrays;
+}
+
+void Table::set(std::string_view name, Array<> column) { set_column(name, {std::move(column)}); }
+
+void Table::set(std::string_view name, const Text& column) {
+  set_column(name, {column.codes_, ColumnKind::text, column.dictionary_});
+}
+
+void Table::set_time(std::string_view name, Array<std::int64_t> column) {
+  set_column(name, {std::move(column), ColumnKind::time});
+}
+
+void Table::set_column(std::string_view name, Column column) {
+  const Shape& shape = detail::node_of(column.values).shape;
+  if (shape.size() != 1) {
+    raise<ShapeError>("Table::set: column \"{}\" has shape {}, but a column has one axis; {}", name,
+                      detail::to_string(shape),
+                      shape.empty() ? "use broadcast_to to repeat it for each row"
+                                    : "flatten it, or index the other axes");
+  }
+  const std::size_t position = columns().find(name);
+  const bool has_others = columns().names.size() > (position == Columns::absent ? 0 : 1);
+  if (has_others && shape[0] != rows()) {
+    raise<ShapeError>("Table::set: column \"{}\" has {} rows, but the table has {}; {}", name,
+                      shape[0], rows(),
+                      shape[0] < rows() ? "pad it with concatenate" : "shorten it with a slice");
+  }
+  if (!detail::is_sole_holder(columns_)) columns_ = std::make_shared<Columns>(columns());
+  if (position == Columns::absent) {
+    columns_->append(name, std::move(column));
+  } else {
+    columns_->all[position] = std::move(column);
+  }
+}
+
+const Column& Table::find(std::string_view name) const {
+  const Columns& known = columns();
+  const std::size_t position = known.find(name);
+  if (position != Columns::absent) return known.all[position];
+  if (known.names.empty())
+    raise<KeyError>("Table: there is no column \"{}\"; the table is empty", name);
+  raise<KeyError>(R"(Table: there is no column "{}"; the nearest is "{}")", name,
+                  detail::nearest(name, known.names));
+}
+
+Array<> Table::operator[](std::string_view name) const {
+  const Column& column = find(name);
+  if (column.kind == ColumnKind::text)
+    raise<TypeError>(R"(Table: column "{0}" is text; use text("{0}"))", name);
+  return column.values;
+}
+
+Text Table::text(std::string_view name) const {
+  const Column& column = find(name);
+  if (column.kind != ColumnKind::text) {
+    raise<TypeError>(R"(Table::text: column "{0}" is {1}, not text; use ["{0}"])", name,
+                     name_of(column.type()));
+  }
+  return {column.values.as<std::int32_t>(), column.texts};
+}
+
+ColumnKind Table::kind(std::string_view name) const { return find(name).kind; }
+
+bool Table::contains(std::string_view name) const {
+  return columns().find(name) != Columns::absent;
+}
+
+Table Table::select(const std::vector<std::string>& names) const {
+  Table selected;
+  selected.columns_ = make_recycled<Columns>();
+  Columns& chosen = *selected.columns_;
+  chosen.all.reserve(names.size());
+  chosen.names.reserve(names.size());
+  for (const std::string& name : names) {
+    if (chosen.find(name) != Columns::absent)
+      raise<KeyError>("Table::select: column \"{}\" is named twice; name each once", name);
+    chosen.append(name, find(name));
+  }
+  return selected;
+}
+
+std::vector<std::string> Table::names() const { return columns().names; }
+
+std::int64_t Table::rows() const {
+  return columns().all.empty() ? 0 : detail::node_of(columns().all[0].values).shape[0];
+}
+
+}  // namespace onepass

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace onepass::detail::inline data {
+
+/// ISO 8601 in UTC, without a zone, and no longer than it must be: `2020-04-03`,
+/// `2020-04-03 12:30:00` or `2020-04-03 12:30:00.250`. The time is not missing.
+std::string time_text(std::int64_t nanoseconds, bool shows_midnight = false);
+
+}  // namespace onepass::detail::inline data

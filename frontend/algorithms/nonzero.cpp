@@ -1,0 +1,150 @@
+// Both ways of finding elements count those of each stretch first, which tells every stretch where
+// its positions go.
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <numeric>
+#include <onepass/arrange.hpp>
+#include <onepass/kernel.hpp>
+#include <onepass/math.hpp>
+#include <onepass/reduce.hpp>
+#include <onepass/select.hpp>
+#include <onepass/thread.hpp>
+
+#include "frontend/array/eager.hpp"
+#include "frontend/array/nodes.hpp"
+#include "runtime/support/threads.hpp"
+#include "runtime/profile/timed.hpp"
+
+namespace onepass::detail::inline frontend {
+namespace {
+
+constexpr std::int64_t word_bits = 64;
+
+/// One bit for each of 64 bytes, set if the byte is not 0.
+std::uint64_t pack(const std::uint8_t* bytes) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr std::uint64_t low_bits = 0x7F7F'7F7F'7F7F'7F7F;
+  constexpr std::uint64_t gathers_top_bits = 0x0002'0408'1020'4081;
+  std::uint64_t word = 0;
+  for (int first = 0; first < word_bits; first += 8) {
+    std::uint64_t eight = 0;
+    std::memcpy(&eight, bytes + first, 8);
+    const std::uint64_t tops = (((eight & low_bits) + low_bits) | eight) & ~low_bits;
+    word |= (tops * gathers_top_bits) >> 56 << first;
+  }
+  return word;
+}
+
+/// Walking the set bits of words costs one wrong guess of a branch for 64 elements.
+NodePtr find_on_host(const Array<bool>& mask) {
+  constexpr std::int64_t stretch = 512;
+  const HostElements elements(mask);
+  const auto* bytes = elements.data<std::uint8_t>();
+  const std::int64_t size = mask.size();
+  const std::int64_t whole_words = size / word_bits;
+  const std::int64_t stretches = ceil_divide(whole_words, stretch);
+  const int threads = threads_for(static_cast<double>(size));
+
+  const auto packed = allocate(nullptr, (whole_words + 1) * sizeof(std::uint64_t), nullptr);
+  auto* words = static_cast<std::uint64_t*>(packed->data);
+  std::vector<std::int64_t> starts(stretches + 1);
+  parallel_for(stretches, threads, [&](std::int64_t begin, std::int64_t end, int) {
+    for (std::int64_t s = begin; s < end; ++s) {
+      std::int64_t found = 0;
+      for (std::int64_t w = s * stretch; w < std::min((s + 1) * stretch, whole_words); ++w) {
+        words[w] = pack(bytes + w * word_bits);
+        found += std::popcount(words[w]);
+      }
+      starts[s + 1] = found;
+    }
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::array<std::uint8_t, word_bits> tail{};
+  std::copy(bytes + whole_words * word_bits, bytes + size, tail.begin());
+  words[whole_words] = pack(tail.data());
+
+  const std::int64_t total = starts.back() + std::popcount(words[whole_words]);
+  auto memory = allocate(nullptr, total * sizeof(std::int64_t), nullptr);
+  const auto unpack = [&](std::int64_t begin, std::int64_t end, std::int64_t start) {
+    auto* out = static_cast<std::int64_t*>(memory->data) + start;
+    for (std::int64_t w = begin; w < end; ++w) {
+      for (std::uint64_t word = words[w]; word != 0; word &= word - 1)
+        *out++ = w * word_bits + std::countr_zero(word);
+    }
+  };
+  parallel_for(stretches, threads, [&](std::int64_t begin, std::int64_t end, int) {
+    unpack(begin * stretch, std::min(end * stretch, whole_words), starts[begin]);
+  });
+  unpack(whole_words, whole_words + 1, starts.back());
+  return array_from(std::move(memory), DType::int64, {total}, mask.target());
+}
+
+/// A thread's share of the mask is one sector of a GPU's memory.
+constexpr std::int64_t per_thread = 32;
+
+template <class Body>
+void for_own_elements(const View<const bool>& mask, const Body& body) {
+  const auto first = grid<1>() * per_thread;
+  for_(first, minimum(first + per_thread, mask.size()), body);
+}
+
+void count_set(View<const bool> mask, View<std::int64_t> counts) {
+  Expr<int> count = 0;
+  for_own_elements(mask, [&](auto i) { count += mask[i]; });
+  counts[grid<1>()] = count;
+}
+
+void list_set(View<const bool> mask, View<const std::int64_t> ends, View<std::int64_t> positions) {
+  Expr<std::int64_t> next = 0;
+  if_(grid<1>() > 0, [&] { next = ends[grid<1>() - 1]; });
+  for_own_elements(mask, [&](auto i) {
+    if_(mask[i], [&] {
+      positions[next] = i;
+      next += 1;
+    });
+  });
+}
+
+NodePtr find_on_device(const Array<bool>& mask) {
+  static const auto count = jit(count_set, {.check_bounds = false});
+  static const auto list = jit(list_set, {.check_bounds = false});
+  const Array<bool> flat = mask.flatten();
+  const std::int64_t threads = ceil_divide(flat.size(), per_thread);
+  auto counts = unwritten<std::int64_t>(threads, mask.target());
+  count.over(threads)(flat, counts);
+  const Array<std::int64_t> ends = cumsum(counts);
+  auto positions = unwritten<std::int64_t>(ends.item(-1), mask.target());
+  if (positions.size() > 0) list.over(threads)(flat, ends, positions);
+  return handle_of(positions);
+}
+
+}  // namespace
+
+NodePtr find_nonzero(const ArrayBase& array) {
+  if (array.size() == 0) return handle_of(unwritten<std::int64_t>(0, array.target()));
+  const Timed timed(Activity::running, "flatnonzero");
+  const Array<> values(handle_of(array));
+  const Array<bool> mask =
+      is_complex(array.dtype()) ? (values != 0).as<bool>() : values.astype<bool>();
+  return uses_host_memory(mask.target()) ? find_on_host(mask) : find_on_device(mask);
+}
+
+NodePtr make_compressed(const ArrayBase& condition, const ArrayBase& array,
+                        std::optional<std::int64_t> axis) {
+  const Shape shape = array.shape();
+  if (condition.shape().size() != 1) {
+    raise<ShapeError>("compress: the condition has shape {}, and must have one axis; flatten it",
+                      to_string(condition.shape()));
+  }
+  const std::int64_t extent = axis ? shape[checked_axis("compress", *axis, shape)] : array.size();
+  const Array<std::int64_t> positions(find_nonzero(condition));
+  if (condition.size() > extent && positions.size() > 0 && positions.item(-1) >= extent) {
+    raise<IndexError>(
+        "compress: the condition is true at {}, outside the extent {} of an array of shape {}",
+        positions.item(-1), extent, to_string(shape));
+  }
+  return make_take(array, positions, axis);
+}
+
+}  // namespace onepass::detail::inline frontend

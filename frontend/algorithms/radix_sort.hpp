@@ -1,0 +1,50 @@
+// A stable sort of unsigned keys on the host, from the highest bits in which they differ downwards.
+// It reads and delivers its items in pieces, so that its users convert them while they are in
+// cache.
+#pragma once
+
+#include <cstdint>
+#include <onepass/detail/trace.hpp>
+#include <utility>
+#include <vector>
+
+namespace onepass::detail::inline frontend {
+
+template <class Key>
+struct Keyed {
+  Key key;
+};
+
+template <class Key>
+struct Placed {
+  Key key;
+  Key position;
+};
+
+/// Compiled for `Keyed` and `Placed` items with keys of 32 and 64 bits. It keeps its workspace
+/// between calls, so each calling thread needs its own.
+template <class Item>
+class RadixSorter {
+ public:
+  /// Each handles `count` items from position `first` on, and is called by several threads at once.
+  using Read = FunctionRef<void(std::int64_t first, std::int64_t count, Item* items)>;
+  using Write = FunctionRef<void(std::int64_t first, std::int64_t count, const Item* items)>;
+
+  /// An item may be read several times. Each is written once.
+  void sort(std::int64_t size, Read read, Write write, int threads);
+
+ private:
+  void sort_large(std::int64_t size, Read read, Write write, int threads);
+  /// In place.
+  void sort_small(Item* items, std::int64_t size);
+  /// One pass over a range. True if that has sorted it.
+  bool spread(Item* all, std::int64_t start, std::int64_t size);
+
+  std::vector<Item> items_;
+  std::vector<Item> spare_;
+  std::vector<std::uint32_t> counts_;
+  /// The start and size of each range that needs another pass.
+  std::vector<std::pair<std::int64_t, std::int64_t>> crowded_;
+};
+
+}  // namespace onepass::detail::inline frontend

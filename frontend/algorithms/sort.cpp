@@ -1,0 +1,217 @@
+// Elements become unsigned keys in the same order, so one sorter serves every type.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <onepass/select.hpp>
+
+#include "frontend/array/eager.hpp"
+#include "frontend/array/nodes.hpp"
+#include "frontend/algorithms/radix_sort.hpp"
+#include "runtime/support/threads.hpp"
+#include "runtime/profile/timed.hpp"
+
+namespace onepass::detail::inline frontend {
+namespace {
+
+template <class T>
+using KeyFor = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+
+/// Integers of either sign, read as unsigned ones.
+template <class T>
+struct Coding {
+  [[nodiscard]] KeyFor<T> key(T value) const { return value ^ sign; }
+  [[nodiscard]] T value(KeyFor<T> key) const { return static_cast<T>(key ^ sign); }
+
+  /// The sign bit, or 0 if the type has none.
+  T sign;
+};
+
+/// The two zeros have one key, and so have all NaNs.
+template <std::floating_point T>
+struct Coding<T> {
+  using Key = KeyFor<T>;
+  static constexpr int sign_place = 8 * sizeof(T) - 1;
+  static constexpr Key sign = Key{1} << sign_place;
+  static constexpr Key infinity = std::bit_cast<Key>(std::numeric_limits<T>::infinity());
+
+  // These go by masks, since not every processor compares vectors of 64-bit integers.
+  [[nodiscard]] Key key(T value) const {
+    const auto bits = std::bit_cast<Key>(value);
+    const Key magnitude = bits & ~sign;
+    const Key negative = -(bits >> sign_place);
+    const Key not_a_number = -((infinity - magnitude) >> sign_place);
+    const Key signed_magnitude = (magnitude ^ negative) - negative;
+    return sign + ((signed_magnitude & ~not_a_number) | ((infinity + 1) & not_a_number));
+  }
+  [[nodiscard]] T value(Key key) const {
+    const Key negative = (key >> sign_place) - 1;
+    return std::bit_cast<T>((((key - sign) ^ negative) - negative) | (negative & sign));
+  }
+};
+
+/// The elements along the axis at one position of the other axes.
+template <class T>
+struct Lane {
+  T& operator[](std::int64_t i) const { return first[i * stride]; }
+
+  T* first;
+  std::int64_t stride;
+};
+
+/// Of a row-major array that is not empty.
+struct Lanes {
+  Lanes(const Shape& shape, std::size_t axis)
+      : length(shape[axis]),
+        count(element_count(shape) / length),
+        stride(row_major_strides(shape)[axis]) {}
+
+  template <class T>
+  Lane<T> at(T* data, std::int64_t number) const {
+    if (stride == 1) return {data + number * length, 1};
+    return {data + number / stride * stride * length + number % stride, stride};
+  }
+
+  /// Calls `sort(sorter, number, threads)` for each. Threads share a lane only if there are few.
+  template <class Item, class Sort>
+  void sort_each(const Sort& sort) const {
+    constexpr double cycles_per_element = 32;
+    constexpr std::int64_t long_lane = 1 << 18;
+    const int threads = threads_for(cycles_per_element * static_cast<double>(count * length));
+    const bool shares_lanes = length >= long_lane && count < 4 * std::int64_t{threads};
+    parallel_for(count, shares_lanes ? 1 : threads, [&](std::int64_t begin, std::int64_t end, int) {
+      RadixSorter<Item> sorter;
+      for (std::int64_t number = begin; number < end; ++number)
+        sort(sorter, number, shares_lanes || count == 1 ? threads : 1);
+    });
+  }
+
+  std::int64_t length;
+  std::int64_t count;
+  std::int64_t stride;
+};
+
+/// The first position at which `holds` stops being true.
+template <class T, class Predicate>
+std::int64_t end_of(Lane<T> sorted, std::int64_t length, Predicate holds) {
+  std::int64_t first = 0;
+  while (length > 0) {
+    const std::int64_t half = length / 2;
+    first += holds(sorted[first + half]) ? length - half : 0;
+    length = half;
+  }
+  return first;
+}
+
+/// Keys forget the sign of a zero and the bits of a NaN, so those are copied from the input again.
+template <class T>
+void restore_equals(Lane<const T> in, Lane<T> out, std::int64_t length) {
+  const auto refill = [&](std::int64_t next, std::int64_t end, auto belongs) {
+    for (std::int64_t i = 0; next < end; ++i) {
+      const T value = in[i];
+      out[next] = value;
+      next += belongs(value) ? 1 : 0;
+    }
+  };
+  // Keys are compared, since a program may have told the processor to take tiny numbers for 0.
+  const auto key = [](T x) { return Coding<T>().key(x); };
+  const auto is_zero = [&](T x) { return key(x) == key(0); };
+  const std::int64_t zeros = end_of(out, length, [&](T x) { return key(x) < key(0); });
+  if (zeros < length && is_zero(out[zeros]))
+    refill(zeros, end_of(out, length, [&](T x) { return key(x) <= key(0); }), is_zero);
+  if (std::isnan(out[length - 1])) {
+    refill(end_of(out, length, [](T x) { return !std::isnan(x); }), length,
+           [](T x) { return std::isnan(x); });
+  }
+}
+
+template <class T>
+void sort_values(const Lanes& lanes, Coding<T> coding, const T* values, T* result) {
+  using Item = Keyed<KeyFor<T>>;
+  lanes.sort_each<Item>([&](RadixSorter<Item>& sorter, std::int64_t number, int threads) {
+    const Lane in = lanes.at(values, number);
+    const Lane out = lanes.at(result, number);
+    sorter.sort(
+        lanes.length,
+        [&](std::int64_t first, std::int64_t count, Item* __restrict items) {
+          for (std::int64_t i = 0; i < count; ++i) items[i].key = coding.key(in[first + i]);
+        },
+        [&](std::int64_t first, std::int64_t count, const Item* items) {
+          // Copies, which the stores cannot change.
+          const auto [to, code] = std::pair(out, coding);
+          for (std::int64_t i = 0; i < count; ++i) to[first + i] = code.value(items[i].key);
+        },
+        threads);
+    if constexpr (std::is_floating_point_v<T>) restore_equals(in, out, lanes.length);
+  });
+}
+
+template <class Key, class T>
+void sort_positions(const Lanes& lanes, Coding<T> coding, const T* values, std::int64_t* result) {
+  using Item = Placed<Key>;
+  lanes.sort_each<Item>([&](RadixSorter<Item>& sorter, std::int64_t number, int threads) {
+    const Lane in = lanes.at(values, number);
+    const Lane out = lanes.at(result, number);
+    sorter.sort(
+        lanes.length,
+        [&](std::int64_t first, std::int64_t count, Item* __restrict items) {
+          for (std::int64_t i = 0; i < count; ++i)
+            items[i] = {coding.key(in[first + i]), static_cast<Key>(first + i)};
+        },
+        [&](std::int64_t first, std::int64_t count, const Item* items) {
+          const Lane to = out;
+          for (std::int64_t i = 0; i < count; ++i)
+            to[first + i] = static_cast<std::int64_t>(items[i].position);
+        },
+        threads);
+  });
+}
+
+/// Calls `f` with the type's `Coding`.
+template <class F>
+void with_coding(DType type, const F& f) {
+  visit_real(type, [&]<class T>(T) {
+    if constexpr (std::is_floating_point_v<T>) {
+      f(Coding<T>());
+    } else {
+      using Unsigned = TypeOf<dtype_with(Kind::unsigned_integer, sizeof(T))>;
+      f(Coding<Unsigned>{static_cast<Unsigned>(std::numeric_limits<T>::min())});
+    }
+  });
+}
+
+}  // namespace
+
+NodePtr sort_along(const ArrayBase& array, std::int64_t axis, Sorted wanted) {
+  const char* name = wanted == Sorted::values ? "sort" : "argsort";
+  if (is_complex(array.dtype())) {
+    raise<TypeError>("{}: {} has no order; use real, imag or abs first", name,
+                     name_of(array.dtype()));
+  }
+  // NumPy's argsort, unlike its sort, takes an array with no axes for a list of one.
+  const Shape shape =
+      wanted == Sorted::positions && array.shape().empty() ? Shape{1} : array.shape();
+  const std::size_t along = checked_axis(name, axis, shape);
+  const DType type = wanted == Sorted::values ? array.dtype() : DType::int64;
+  check_shape(name, shape, type);
+  std::shared_ptr<Memory> memory = allocate(nullptr, array.size() * size_of(type), nullptr);
+  if (array.size() > 0) {
+    const HostElements elements(array);
+    const Timed timed(Activity::running, name);
+    const Lanes lanes(shape, along);
+    with_coding(array.dtype(), [&]<class T>(Coding<T> coding) {
+      const T* values = elements.data<T>();
+      auto* positions = static_cast<std::int64_t*>(memory->data);
+      if (wanted == Sorted::values) {
+        sort_values(lanes, coding, values, static_cast<T*>(memory->data));
+      } else if (lanes.length > UINT32_MAX) {
+        sort_positions<std::uint64_t>(lanes, coding, values, positions);
+      } else {
+        sort_positions<KeyFor<T>>(lanes, coding, values, positions);
+      }
+    });
+  }
+  return array_from(std::move(memory), type, shape, array.target());
+}
+
+}  // namespace onepass::detail::inline frontend

@@ -1,0 +1,127 @@
+// Views and gathers.
+#include <algorithm>
+#include <onepass/arrange.hpp>
+#include <onepass/math.hpp>
+
+#include "frontend/array/indexing.hpp"
+#include "frontend/array/nodes.hpp"
+#include "runtime/eval/evaluate.hpp"
+
+namespace onepass::detail::inline frontend {
+
+NodePtr ArrayBase::indexed(std::span<const Index> indices) const {
+  const Node& whole = node_of(node_);
+  NodePtr part = view_node(node_, IndexReader("indexing", whole.shape, indices).layout);
+  if ((whole.marks & mark::piecemeal) != 0 && part->bytes() > 0 &&
+      is_sliver(part->shape, whole.shape)) {
+    return dense_copy(part);
+  }
+  return part;
+}
+
+NodePtr ArrayBase::reshaped(const Shape& shape) const {
+  Shape extents = shape;
+  std::int64_t* open = std::ranges::find(extents, -1);
+  if (open != extents.end()) *open = 1;
+  const auto refuse = [&](std::string_view reason) {
+    raise<ShapeError>("reshape: an array of shape {} cannot take the shape {}; {}",
+                      to_string(this->shape()), to_string(shape), reason);
+  };
+  if (std::ranges::any_of(extents, [](std::int64_t extent) { return extent < 0; }))
+    refuse("one extent may be -1, and no other negative");
+  check_shape("reshape", extents, dtype());
+  if (open != extents.end()) {
+    if (element_count(extents) == 0) refuse("beside an extent of 0, -1 could be anything");
+    *open = size() / element_count(extents);
+  }
+  if (element_count(extents) != size()) refuse(fmt::format("it has {} elements", size()));
+  return view_node(node_, row_major(extents));
+}
+
+NodePtr ArrayBase::transposed(const Axes& axes) const {
+  const Layout whole = row_major(shape());
+  const std::size_t rank = whole.shape.size();
+  Layout layout;
+  AxisSet taken = 0;
+  for (std::size_t i = 0; i < (axes.list ? axes.list->size() : rank); ++i) {
+    const std::size_t axis =
+        axes.list ? checked_axis("transpose", (*axes.list)[i], whole.shape) : rank - 1 - i;
+    if (axes.list && (axes.list->size() != rank || includes(taken, axis))) break;
+    taken |= AxisSet{1} << axis;
+    layout.shape.push_back(whole.shape[axis]);
+    layout.strides.push_back(whole.strides[axis]);
+  }
+  if (layout.shape.size() != rank) {
+    raise<ShapeError>("transpose: {} does not name each axis of an array of shape {} once",
+                      to_string(axes.list.value_or(Shape{})), to_string(whole.shape));
+  }
+  return view_node(node_, layout);
+}
+
+NodePtr make_broadcast(const ArrayBase& array, const Shape& shape) {
+  check_shape("broadcast_to", shape, array.dtype());
+  if (broadcast(array.shape(), shape) != shape) {
+    raise<ShapeError>(
+        "broadcast_to: an array of shape {} does not broadcast to {}; from the last axis "
+        "backwards, its extents must be equal or 1",
+        to_string(array.shape()), to_string(shape));
+  }
+  return view_node(handle_of(array), broadcast_layout(array.shape(), shape));
+}
+
+NodePtr make_windows(const ArrayBase& array, std::int64_t window, std::int64_t axis) {
+  const Layout layout = window_layout("sliding_window", array.shape(), window, axis);
+  check_shape("sliding_window", layout.shape, array.dtype());
+  return view_node(handle_of(array), layout);
+}
+
+NodePtr make_lookup(const ArrayBase& table, const ArrayBase& positions) {
+  const Target target = preferred(table.target(), positions.target());
+  NodePtr node = pending_node(Op::take, table.dtype(), positions.shape(), target);
+  node->payload = payload::Take{0};
+  node->operands.push_back(operand_node({&handle_of(table)}, target));
+  node->operands.push_back(operand_node({&handle_of(positions)}, target));
+  return finish(std::move(node));
+}
+
+NodePtr make_take(const ArrayBase& array, const ArrayBase& indices,
+                  std::optional<std::int64_t> axis) {
+  if (!is_integral(indices.dtype()) || indices.dtype() == DType::bool_) {
+    raise<TypeError>("take: the indices are {}, and must be integers; for a mask, use compress",
+                     name_of(indices.dtype()));
+  }
+  const NodePtr table =
+      axis ? handle_of(array) : view_node(handle_of(array), row_major({array.size()}));
+  const std::size_t along = checked_axis("take", axis.value_or(0), table->shape);
+  const std::int64_t extent = table->shape[along];
+
+  // The indices take the place of the axis, and broadcast over the axes after it.
+  Shape shape;
+  Shape spread = indices.shape();
+  for (std::size_t i = 0; i < table->shape.size(); ++i) {
+    for (const std::int64_t each : i == along ? indices.shape() : Shape{table->shape[i]})
+      shape.push_back(each);
+    if (i > along) spread.push_back(1);
+  }
+  check_shape("take", shape, DType::complex128);
+  if (extent == 0 && element_count(shape) > 0) {
+    raise<IndexError>("take: no index fits axis {} of an array of shape {}", along,
+                      to_string(table->shape));
+  }
+
+  Array<> given(view_node(handle_of(indices), row_major(spread)));
+  if (given.dtype() == DType::uint64) given = minimum(given, std::uint64_t{INT64_MAX});
+  Array<std::int64_t> positions = given.astype<std::int64_t>();
+  if (is_signed(given.dtype())) positions = where(positions < 0, positions + extent, positions);
+
+  const Target target = preferred(table->target, positions.target());
+  NodePtr node = pending_node(Op::take, table->type, shape, target);
+  node->payload = payload::Take{along};
+  node->marks = mark::unguarded | mark::may_fail;
+  node->operands.push_back(operand_node({&table}, target));
+  node->operands.push_back(operand_node({&handle_of(positions)}, target));
+  node->operands.push_back(scalar_node(extent));
+  return finish(std::move(node));
+}
+
+}  // namespace onepass::detail::inline frontend

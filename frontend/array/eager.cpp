@@ -1,0 +1,31 @@
+#include "frontend/array/eager.hpp"
+
+#include "runtime/eval/node.hpp"
+
+namespace onepass::detail::inline frontend {
+
+HostElements::HostElements(const ArrayBase& array) : array_(handle_of(array)) {
+  visit_real(array.dtype(), [&]<class T>(T) {
+    const Array<T> typed(array_);
+    if (uses_host_memory(array.target())) {
+      const Span<const T> span = typed.span();
+      data_ = span.data();
+      if (is_row_major(span.shape(), span.strides())) return;
+    }
+    copy_ = allocate(nullptr, array.size() * sizeof(T), nullptr);
+    typed.copy_to(Span(static_cast<T*>(copy_->data), array.shape()));
+    data_ = copy_->data;
+  });
+}
+
+NodePtr array_from(std::shared_ptr<Memory> memory, DType type, const Shape& shape, Target target) {
+  return stored_node(type, shape, target, std::make_shared<Buffer>(std::move(memory)));
+}
+
+NodePtr unwritten(DType type, const Shape& shape, Target target) {
+  const std::int64_t bytes = element_count(shape) * size_of(type);
+  return array_from(allocate(device_for(target).memory_space(), bytes, target.stream()), type,
+                    shape, target);
+}
+
+}  // namespace onepass::detail::inline frontend

@@ -1,0 +1,42 @@
+// For operations that do their work at once, outside the graph: their inputs and their results.
+#pragma once
+
+#include <memory>
+#include <onepass/array.hpp>
+
+#include "runtime/device/buffer.hpp"
+
+namespace onepass::detail::inline frontend {
+
+/// Whether the host's own loops reach the target's arrays without a copy.
+inline bool uses_host_memory(Target target) { return device_for(target).memory_space() == nullptr; }
+
+/// The elements of an array of real numbers, in row-major order on the host. They are copied only
+/// if they do not lie like that already.
+class HostElements {
+ public:
+  explicit HostElements(const ArrayBase& array);
+
+  template <class T>
+  [[nodiscard]] const T* data() const {
+    return static_cast<const T*>(data_);
+  }
+
+ private:
+  NodePtr array_;
+  std::shared_ptr<Memory> copy_;
+  const void* data_ = nullptr;
+};
+
+/// An array of the target that takes over row-major elements, wherever they are.
+NodePtr array_from(std::shared_ptr<Memory> memory, DType type, const Shape& shape, Target target);
+
+/// An array whose elements a kernel has yet to write.
+NodePtr unwritten(DType type, const Shape& shape, Target target);
+
+template <class T>
+Array<T> unwritten(std::int64_t count, Target target) {
+  return Array<T>(unwritten(dtype_of<T>, {count}, target));
+}
+
+}  // namespace onepass::detail::inline frontend

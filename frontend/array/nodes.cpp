@@ -1,0 +1,191 @@
+#include "frontend/array/nodes.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <onepass/operators.hpp>
+
+#include "runtime/eval/evaluate.hpp"
+#include "runtime/eval/growth.hpp"
+
+namespace onepass::detail::inline frontend {
+namespace {
+
+std::string title_of(Op op) {
+  const OpInfo& about = info(op);
+  return fmt::format("{}{}", about.spelling == about.name ? "" : "operator", about.spelling);
+}
+
+[[noreturn]] void refuse(Op op, std::span<const DType> types, Refusal refusal) {
+  std::vector<std::string_view> names;
+  for (const DType type : types) names.push_back(name_of(type));
+  std::string_view reason = "it takes integers; convert with astype first";
+  if (op == Op::modulo) reason = "it takes integers; use fmod or mod";
+  if (refusal == Refusal::needs_reals)
+    reason = "it takes real numbers; use real, imag or abs first";
+  if (refusal == Refusal::bool_complement) reason = "it would give an integer; use !";
+  if (refusal == Refusal::truncates)
+    reason = "it would drop the fraction; use true_divide or floor_divide";
+  raise<TypeError>("{}: not for {}, as {}", title_of(op), fmt::join(names, " and "), reason);
+}
+
+void inherit_marks(Node& node) {
+  const Op op = node.op;
+  const bool selects = op == Op::where || op == Op::logical_and || op == Op::logical_or;
+  const unsigned ended = is_fold(op) || op == Op::take ? mark::window | mark::unguarded
+                         : selects                     ? mark::unguarded
+                                                       : 0;
+  for (const NodePtr& operand : node.operands.view()) {
+    if (operand->marks == 0) continue;
+    const bool is_window = operand->is_materialised() && overlaps_itself(layout_of(*operand));
+    node.marks |= (!operand->is_materialised() ? operand->marks : is_window ? mark::window : 0) & ~ended;
+  }
+}
+
+NodePtr elementwise_node(Op op, DType type, std::span<const ArrayOperand> operands, bool inferred) {
+  const Placement placement(op, operands, type, std::nullopt);
+  NodePtr node = pending_node(op, type, placement.shape, placement.target);
+  node->roles = inferred ? role::inferred : 0;
+  for (const ArrayOperand& operand : operands)
+    node->operands.push_back(operand_node(operand, placement.target));
+  return finish(std::move(node));
+}
+
+}  // namespace
+
+void throw_moved_from() {
+  throw ValueError("this array was moved from; assign to it before using it again");
+}
+
+Placement::Placement(Title operation, std::span<const ArrayOperand> operands, DType widest_result,
+                     std::optional<Target> given) {
+  bool has_data = false;
+  for (const ArrayOperand& operand : operands) {
+    if (operand.node == nullptr) continue;
+    const Node& node = node_of(*operand.node);
+    if (!std::exchange(has_data, true)) {
+      shape = node.shape;
+      target = node.target;
+      continue;
+    }
+    if (node.target != target) target = preferred(target, node.target);
+    if (node.shape != shape) {
+      const std::optional<Shape> both = broadcast(shape, node.shape);
+      if (!both) {
+        raise<ShapeError>(
+            "{}: the shapes {} and {} do not broadcast; from the last axis backwards, extents must "
+            "be equal or 1",
+            operation.text(), to_string(shape), to_string(node.shape));
+      }
+      shape = *both;
+      check_shape(operation.text(), shape, widest_result);
+    }
+  }
+  // Only a vast array can overflow by widening, and the others should not pay for the title.
+  constexpr std::int64_t vast = std::int64_t{1} << 56;
+  if (element_count(shape) > vast) check_shape(operation.text(), shape, widest_result);
+  if (given)
+    target = *given;
+  else if (!has_data)
+    target = default_target();
+  device_for(target);
+}
+
+std::string Title::text() const { return name_.empty() ? title_of(op_) : std::string(name_); }
+
+NodePtr operand_node(const ArrayOperand& operand, Target target) {
+  if (operand.node == nullptr) return scalar_node(operand.scalar);
+  Node& node = node_of(*operand.node);
+  // One launch runs on one target, so work that belongs to another is done there first.
+  if (node.target != target && !node.runs_anywhere) evaluate(node);
+  if (operand.temporary != nullptr) return std::move(*operand.temporary);
+  return *operand.node;
+}
+
+NodePtr finish(NodePtr node) {
+  if (element_count(node->shape) == 0) {
+    node = stored_node(node->type, node->shape, node->target,
+                       std::make_shared<Buffer>(allocate(nullptr, 0, nullptr)));
+  } else {
+    inherit_marks(*node);
+    limit_growth(*node);
+  }
+  return node;
+}
+
+NodePtr cast_node(const NodePtr& operand, DType type, Target target) {
+  check_shape("astype", operand->shape, type);
+  NodePtr node = pending_node(Op::cast, type, operand->shape, target);
+  node->runs_anywhere = operand->runs_anywhere;
+  node->operands.push_back(operand);
+  return finish(std::move(node));
+}
+
+NodePtr view_node(const NodePtr& operand, const Layout& layout) {
+  const Node& base = node_of(operand);
+  if (layout.shape == base.shape && layout.offset == 0 &&
+      is_row_major(layout.shape, layout.strides))
+    return operand;
+  std::optional<Layout> in_memory;
+  if (element_count(layout.shape) > 0 && base.is_materialised() && base.op == Op::buffer)
+    in_memory = compose(layout, layout_of(base));
+  NodePtr node = in_memory ? stored_node(base.type, *in_memory, base.target, base.buffer)
+                           : pending_node(Op::view, base.type, layout.shape, base.target);
+  if (overlaps_itself(in_memory.value_or(layout))) node->marks = mark::window;
+  if (in_memory) return node;
+  node->runs_anywhere = base.runs_anywhere;
+  node->view_strides = layout.strides;
+  node->payload = payload::View{layout.offset};
+  node->operands.push_back(operand);
+  return finish(std::move(node));
+}
+
+std::size_t checked_axis(std::string_view operation, std::int64_t axis, const Shape& shape) {
+  const std::int64_t rank = std::ssize(shape);
+  if (axis < -rank || axis >= rank)
+    raise<ShapeError>("{}: an array of shape {} has no axis {}", operation, to_string(shape), axis);
+  return axis < 0 ? axis + rank : axis;
+}
+
+void require_widening(std::string_view operation, DType from, DType to) {
+  if (widens(from, to)) return;
+  raise<TypeError>("{}: the elements are {}, which {} cannot hold; use astype to convert them",
+                   operation, name_of(from), name_of(to));
+}
+
+DType common_type(std::span<const DType> types) {
+  constexpr std::array by_size{DType::bool_,     DType::uint8,   DType::int8,    DType::uint16,
+                               DType::int16,     DType::uint32,  DType::int32,   DType::uint64,
+                               DType::int64,     DType::float32, DType::float64, DType::complex64,
+                               DType::complex128};
+  return *std::ranges::find_if(by_size, [&](DType wide) {
+    return std::ranges::all_of(types, [&](DType type) { return widens(type, wide); });
+  });
+}
+
+NodePtr array_apply(Op op, std::initializer_list<ArrayOperand> operands, bool inferred) {
+  std::array<DType, 3> all_types{};
+  std::ranges::transform(operands, all_types.begin(), type_of);
+  const auto types = std::span(all_types).first(operands.size());
+  const Signature typing = signature(op, types, inferred);
+  if (typing.refusal != Refusal::none) refuse(op, types, typing.refusal);
+  return elementwise_node(op, typing.result, operands, inferred);
+}
+
+NodePtr fold_operands(Op op, std::span<const ArrayOperand> operands) {
+  const DType type = type_of(operands[0]);
+  const std::array pair{type, type};
+  const Refusal refusal = signature(op, pair, true).refusal;
+  if (refusal != Refusal::none) refuse(op, pair, refusal);
+  return elementwise_node(op, type, operands, true);
+}
+
+void check_update(Op op, const ArrayBase& array, const ArrayBase& result) {
+  if (node_of(array).shape == node_of(result).shape) return;
+  raise<ShapeError>(
+      "{}=: the result has shape {}, but the array has {}; write a = a {} b to let it grow",
+      title_of(op), to_string(result.shape()), to_string(array.shape()), info(op).spelling);
+}
+
+}  // namespace onepass::detail::inline frontend

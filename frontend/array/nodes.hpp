@@ -1,0 +1,71 @@
+// Building the pending graph, with every check that can be made where an expression is written.
+#pragma once
+
+#include <onepass/array.hpp>
+#include <onepass/detail/apply.hpp>
+#include <optional>
+
+#include "runtime/eval/node.hpp"
+
+namespace onepass::detail::inline frontend {
+
+[[noreturn]] void throw_moved_from();
+
+inline Node& node_of(const NodePtr& handle) {
+  if (handle.get() == nullptr) throw_moved_from();
+  return *handle;
+}
+inline Node& node_of(const ArrayBase& array) { return node_of(handle_of(array)); }
+
+inline DType type_of(const ArrayOperand& operand) {
+  return operand.node != nullptr ? node_of(*operand.node).type : operand.scalar.type;
+}
+
+/// What an error message calls an operation. It is spelled out only if there is an error.
+class Title {
+ public:
+  Title(Op op) : op_(op) {}
+  Title(std::string_view name) : name_(name) {}
+
+  [[nodiscard]] std::string text() const;
+
+ private:
+  Op op_{};
+  std::string_view name_;
+};
+
+/// Where an elementwise operation runs, and over what shape. Throws if it cannot.
+struct Placement {
+  Placement(Title operation, std::span<const ArrayOperand> operands, DType widest_result,
+            std::optional<Target> given);
+
+  Shape shape;
+  Target target;
+};
+
+/// The operand as a node that work on `target` can use. A temporary is emptied.
+NodePtr operand_node(const ArrayOperand& operand, Target target);
+
+/// The last step in making a pending node, which may materialise it.
+NodePtr finish(NodePtr node);
+
+/// One node for `(a op b) op c ...`. There are at least two, of a type that the op keeps.
+NodePtr fold_operands(Op op, std::span<const ArrayOperand> operands);
+
+NodePtr cast_node(const NodePtr& operand, DType type, Target target);
+
+/// The layout names the operand's elements by their row-major positions.
+NodePtr view_node(const NodePtr& operand, const Layout& layout);
+
+/// `take` from a table with one axis, at positions that are known to lie in it.
+NodePtr make_lookup(const ArrayBase& table, const ArrayBase& positions);
+
+/// The axis as a number from 0. Throws if an array of this shape has no such axis.
+std::size_t checked_axis(std::string_view operation, std::int64_t axis, const Shape& shape);
+
+void require_widening(std::string_view operation, DType from, DType to);
+
+/// The first type that they all widen to, as in NumPy.
+DType common_type(std::span<const DType> types);
+
+}  // namespace onepass::detail::inline frontend

@@ -1,0 +1,82 @@
+#include <cmath>
+#include <numbers>
+#include <onepass/random.hpp>
+
+#include "frontend/array/nodes.hpp"
+#include "ir/kernel/philox.hpp"
+
+namespace onepass::detail::inline frontend {
+namespace {
+
+Value shifted(Op op, Value x, int count) { return primitive(op, {x, x.like(count)}); }
+
+/// Two words as a multiple of 2^-53 in [0, 1). Every step is exact, so all targets agree.
+Value double_fraction(Value high, Value low) {
+  const Value bits =
+      shifted(Op::shift_left, low_half(high), 21) | shifted(Op::shift_right, low_half(low), 11);
+  // More processors convert vectors of signed integers than of unsigned ones.
+  const Value whole = bits.to(DType::int64).to(DType::float64);
+  return whole * whole.like(0x1p-53);
+}
+
+/// The first `digits` bits of a word as a fraction.
+Value float_fraction(Value word, int digits) {
+  const Value bits = shifted(Op::shift_right, word.to(DType::uint32), 32 - digits);
+  const Value whole = bits.to(DType::int32).to(DType::float32);
+  return whole * whole.like(std::ldexp(1.0, -digits));
+}
+
+Value uniform_from(const std::array<Value, 4>& words, DType type) {
+  return type == DType::float32 ? float_fraction(words[0], 24)
+                                : double_fraction(words[0], words[1]);
+}
+
+/// Box and Muller's method. Half a step keeps the logarithm's argument above 0, and half a turn
+/// gives every sine once.
+Value normal_from(const std::array<Value, 4>& words, DType type) {
+  const bool is_single = type == DType::float32;
+  // A float near 0 can hold more than 24 bits of the word, and those lengthen the tails.
+  const Value u = is_single ? float_fraction(words[0], 31) : double_fraction(words[0], words[1]);
+  const Value v = is_single ? float_fraction(words[1], 24) : double_fraction(words[2], words[3]);
+  const Value logarithm = primitive(Op::log, {u + u.like(is_single ? 0x1p-32 : 0x1p-54)});
+  const Value radius = primitive(Op::sqrt, {primitive(Op::abs, {logarithm + logarithm})});
+  return radius * primitive(Op::sin, {(v - v.like(0.5)) * v.like(std::numbers::pi)});
+}
+
+/// A function of the position and the seed.
+std::shared_ptr<const Callee> write_generator(Distribution distribution, DType type) {
+  Builder builder;
+  const Value position = builder.add(Op::parameter, DType::int64, {}, 0).to(DType::uint64);
+  const Value seed = builder.add(Op::parameter, DType::uint64, {}, 1);
+  const std::array words = philox(
+      {position, high_half(position), seed.like(static_cast<int>(distribution)), seed.like(0)},
+      {seed, high_half(seed)});
+  const auto shape_bits = distribution == Distribution::uniform ? uniform_from : normal_from;
+  builder.statement(Op::result, {shape_bits(words, type)});
+  return std::make_shared<Callee>(builder.finish(),
+                                  distribution == Distribution::uniform ? "uniform" : "normal");
+}
+
+const std::shared_ptr<const Callee>& generator(Distribution distribution, DType type) {
+  static const std::array all{write_generator(Distribution::uniform, DType::float32),
+                              write_generator(Distribution::uniform, DType::float64),
+                              write_generator(Distribution::normal, DType::float32),
+                              write_generator(Distribution::normal, DType::float64)};
+  return all[2 * static_cast<int>(distribution) + (type == DType::float64 ? 1 : 0)];
+}
+
+}  // namespace
+
+NodePtr make_random(Distribution distribution, DType type, const Shape& shape, std::uint64_t seed) {
+  check_shape(distribution == Distribution::uniform ? "uniform" : "normal", shape, type);
+  const std::int64_t count = element_count(shape);
+  NodePtr node = pending_node(Op::call, type, {count}, default_target());
+  node->runs_anywhere = true;
+  node->payload = payload::Call{0};
+  node->callee = generator(distribution, type);
+  node->operands.push_back(index_node(count));
+  node->operands.push_back(scalar_node(seed));
+  return handle_of(Array<>(finish(std::move(node))).reshape(shape));
+}
+
+}  // namespace onepass::detail::inline frontend

@@ -1,0 +1,158 @@
+#include "frontend/array/reduce.hpp"
+
+#include <algorithm>
+#include <onepass/math.hpp>
+
+#include "ir/kernel/apply.hpp"
+#include "ir/passes/passes.hpp"
+
+namespace onepass::detail::inline frontend {
+namespace {
+
+Folding reduction_of(std::string_view operation, Fold fold, const Node& values, const Axes& axes,
+                     KeepDims keep) {
+  AxisSet set = axes.list ? 0 : all_axes(values.shape);
+  for (const std::int64_t axis : axes.list.value_or(Shape{})) {
+    const std::size_t number = checked_axis(operation, axis, values.shape);
+    if (includes(set, number)) {
+      raise<ShapeError>("{}: axis {} of an array of shape {} is named twice", operation, number,
+                        to_string(values.shape));
+    }
+    set |= AxisSet{1} << number;
+  }
+  Shape shape;
+  for (std::size_t axis = 0; axis < values.shape.size(); ++axis) {
+    if (!includes(set, axis) || keep == KeepDims::yes)
+      shape.push_back(includes(set, axis) ? 1 : values.shape[axis]);
+  }
+  check_shape(operation, shape, DType::complex128);
+  const std::int64_t length = element_count(select_axes(values.shape, set));
+  if (length == 0 && (needs_order(fold) || fold == Fold::left)) {
+    raise<ShapeError>("{}: an array of shape {} has no elements along the axes to reduce",
+                      operation, to_string(values.shape));
+  }
+  return {Op::reduce, fold, result_of(fold, values.type), shape, set, length};
+}
+
+/// The position of each element among those that fold into one result.
+NodePtr positions(const Folding& folding, const Node& values) {
+  Shape shape = values.shape;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!includes(folding.axes, axis)) shape[axis] = 1;
+  }
+  return view_node(index_node(folding.length), row_major(shape));
+}
+
+NodePtr of_nothing(const Folding& folding, Target target) {
+  const double value = divides(folding.fold) ? std::numeric_limits<double>::quiet_NaN()
+                       : folding.fold == Fold::prod || folding.fold == Fold::all ? 1
+                                                                                 : 0;
+  NodePtr node = pending_node(Op::cast, folding.type, folding.shape, target);
+  node->operands.push_back(scalar_node(value));
+  return finish(std::move(node));
+}
+
+Array<> reduced(Folding folding, Fold fold, DType type, const Array<>& values) {
+  folding.fold = fold;
+  folding.type = type;
+  return Array<>(folding.length == 0 ? of_nothing(folding, values.target())
+                                     : fold_node(folding, handle_of(values)));
+}
+
+Array<> without_nan(const Array<>& values) {
+  return is_integral(values.dtype()) ? values : where(values == values, values, false);
+}
+
+Array<> nonzero(const Array<>& values) {
+  return is_complex(values.dtype()) ? values != false : values.astype(DType::bool_);
+}
+
+/// Writes the composite folds in terms of the others.
+Array<> expand(const Folding& folding, const Array<>& values) {
+  const auto same = [&](const Array<>& others) {
+    return reduced(folding, folding.fold, folding.type, others);
+  };
+  const DType wide = is_complex(folding.type) ? DType::complex128 : DType::float64;
+  switch (folding.fold) {
+    case Fold::any:
+    case Fold::all: return same(nonzero(values));
+    case Fold::count_nonzero: return reduced(folding, Fold::sum, DType::int64, nonzero(values));
+    case Fold::nansum: return reduced(folding, Fold::sum, folding.type, without_nan(values));
+    case Fold::nanmean: {
+      const Array<> count = reduced(folding, Fold::sum, DType::int64, values == values);
+      return (reduced(folding, Fold::sum, wide, without_nan(values)) / count).astype(folding.type);
+    }
+    case Fold::var:
+    case Fold::stddev: {
+      if (!is_complex(values.dtype())) return same(values);
+      const Array<> variance = reduced(folding, Fold::var, wide, real(values)) +
+                               reduced(folding, Fold::var, wide, imag(values));
+      return (folding.fold == Fold::var ? variance : sqrt(variance)).astype(folding.type);
+    }
+    default: return same(values);
+  }
+}
+
+/// The op, if the function is nothing else than one whose order is known not to matter.
+std::optional<Op> find_sole_op(const Function& function, DType type) {
+  const auto fingerprint = [](const Function& each) {
+    return remove_dead_code(simplify(remove_dead_code(simplify(split_complex(each))))).hash();
+  };
+  if (is_complex(type)) return std::nullopt;
+  const Hash own = fingerprint(function);
+  for (const Op op : {Op::add, Op::multiply, Op::minimum, Op::maximum, Op::fmin, Op::fmax,
+                      Op::bit_and, Op::bit_or, Op::bit_xor, Op::logical_and, Op::logical_or}) {
+    if (signature(op, std::array{type, type}, false).refusal != Refusal::none) continue;
+    Builder builder;
+    const Value a = builder.add(Op::parameter, type, {}, 0);
+    const Value b = builder.add(Op::parameter, type, {}, 1);
+    builder.statement(Op::result, {apply(op, {a, b}).to(type)});
+    if (fingerprint(builder.finish()) == own) return op;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void check_type(std::string_view operation, Fold fold, DType type) {
+  if (needs_order(fold) && is_complex(type)) {
+    raise<TypeError>("{}: {} has no order; use real, imag or abs first", operation, name_of(type));
+  }
+}
+
+NodePtr fold_node(const Folding& folding, const NodePtr& values) {
+  NodePtr node = pending_node(folding.op, folding.type, folding.shape, values->target);
+  node->payload = payload::Reduction{folding.fold, folding.axes};
+  node->callee = folding.callee;
+  node->operands.push_back(values);
+  if (finds_position(folding.fold))
+    node->operands.push_back(positions(folding, *values));
+  if (divides(folding.fold)) {
+    const double divisor = static_cast<double>(folding.length) - static_cast<double>(folding.ddof);
+    node->operands.push_back(scalar_node(std::max(divisor, 0.0)));
+  }
+  return finish(std::move(node));
+}
+
+NodePtr make_reduction(Fold fold, const ArrayBase& array, const Axes& axes, KeepDims keep,
+                       Spread spread) {
+  check_type(name_of(fold), fold, array.dtype());
+  Folding folding = reduction_of(name_of(fold), fold, node_of(array), axes, keep);
+  folding.ddof = spread.ddof;
+  return handle_of(expand(folding, Array<>(handle_of(array))));
+}
+
+NodePtr reduce_with(std::string_view operation, std::shared_ptr<const Callee> function,
+                    bool is_reorderable, const NodePtr& values, const Axes& axes, KeepDims keep) {
+  Folding folding = reduction_of(operation, Fold::left, *values, axes, keep);
+  const std::optional<Op> op = find_sole_op(function->function, values->type);
+  if (op == Op::add && is_floating(values->type)) {
+    folding.fold = Fold::sum;
+  } else {
+    folding.fold = op || is_reorderable ? Fold::unordered : Fold::left;
+    folding.callee = std::move(function);
+  }
+  return fold_node(folding, values);
+}
+
+}  // namespace onepass::detail::inline frontend

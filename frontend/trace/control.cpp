@@ -1,0 +1,150 @@
+#include <onepass/control.hpp>
+
+#include "frontend/trace/trace.hpp"
+#include "ir/kernel/apply.hpp"
+
+namespace onepass {
+namespace detail::inline frontend {
+namespace {
+
+/// Runs `action` on the way out, so that the IR stays well formed if the user catches an exception.
+template <class F>
+void finally(Body body, F action) {
+  try {
+    body();
+  } catch (...) {
+    action();
+    throw;
+  }
+  action();
+}
+
+void region(Trace& trace, Op op, std::initializer_list<Value> operands,
+            FunctionRef<void(Value)> contents) {
+  const Value opener = trace.builder.statement(op, operands);
+  finally([&] { contents(opener); }, [&] { trace.builder.statement(Op::end); });
+}
+
+void user_body(Trace& trace, std::string_view what, Body body) {
+  if (trace.depth == Trace::max_depth) {
+    raise<LimitError>(
+        "{} is nested over the limit of {} levels; a C++ recursion must end while it is traced, "
+        "and a loop that ends at run time is while_",
+        what, Trace::max_depth);
+  }
+  const Id before = trace.builder.function().size();
+  ++trace.depth;
+  finally([&] { trace.scoped(body); }, [&] { --trace.depth; });
+  if (!trace.did_something_since(before)) {
+    raise<TraceError>(
+        "the body of {} does nothing; a C++ return leaves only the lambda, so use return_(), "
+        "break_() or continue_()",
+        what);
+  }
+}
+
+void leave_unless(Trace& trace, Value condition, Value loop) {
+  region(trace, Op::if_, {~condition}, [&](Value) { trace.builder.statement(Op::leave, {loop}); });
+}
+
+/// One pass through the user's body, which `continue_` leaves.
+void pass(Trace& trace, Value loop, Body body) {
+  region(trace, Op::block, {}, [&](Value block) {
+    trace.loops.push_back({loop, block});
+    finally(body, [&] { trace.loops.pop_back(); });
+  });
+}
+
+void counted_pass(Trace& trace, Value loop, Value count, FunctionRef<void(Traced)> body) {
+  pass(trace, loop, [&] {
+    trace.scoped([&] {
+      const Traced copy = trace.declare(count);
+      user_body(trace, "for_", [&] { body(copy); });
+    });
+  });
+}
+
+Value read(Value variable) { return variable.builder->add(Op::read, variable.type(), {variable}); }
+
+void count_up(Trace& trace, Value begin, Value end, DType type, FunctionRef<void(Traced)> body) {
+  const Value counter = trace.builder.add(Op::variable, type, {begin.to(type)});
+  region(trace, Op::loop, {}, [&](Value loop) {
+    const Value count = read(counter);
+    leave_unless(trace, apply(Op::less, {count, end}), loop);
+    counted_pass(trace, loop, count, body);
+    trace.builder.statement(Op::assign, {counter, count + count.like(1)});
+  });
+}
+
+/// It stops by the distance that is left, since the next count might wrap round past the end.
+void count_by(Trace& trace, Value begin, Value end, Value step, DType type,
+              FunctionRef<void(Traced)> body) {
+  const DType distance = dtype_with(Kind::unsigned_integer, size_of(type));
+  const Value zero = trace.builder.constant(0);
+  const Value rises = apply(Op::greater, {step, zero});
+  const Value starts = select(rises, apply(Op::less, {begin, end}),
+                              apply(Op::less, {step, zero}) & apply(Op::less, {end, begin}));
+  const Value by = step.to(type);
+  const Value last = end.to(type);
+  region(trace, Op::if_, {starts}, [&](Value) {
+    const Value counter = trace.builder.add(Op::variable, type, {begin.to(type)});
+    region(trace, Op::loop, {}, [&](Value loop) {
+      const Value count = read(counter);
+      counted_pass(trace, loop, count, body);
+      const Value left = select(rises, last - count, count - last);
+      leave_unless(trace, select(rises, by, -by).to(distance) < left.to(distance), loop);
+      trace.builder.statement(Op::assign, {counter, count + by});
+    });
+  });
+}
+
+void leave_loop(std::string_view what, Value Trace::Loop::* target) {
+  Trace& trace = Trace::current(what);
+  if (trace.loops.empty())
+    raise<TraceError>("{} is not inside for_ or while_; a C++ loop takes C++'s own", what);
+  trace.builder.statement(Op::leave, {trace.loops.back().*target});
+}
+
+}  // namespace
+
+void trace_if(const TracedOperand& condition, Body then, const Body* otherwise) {
+  Trace& trace = Trace::current("if_");
+  region(trace, Op::if_, {trace.read(condition).to(DType::bool_)}, [&](Value) {
+    user_body(trace, "if_", then);
+    if (otherwise == nullptr) return;
+    trace.builder.statement(Op::else_);
+    user_body(trace, "if_", *otherwise);
+  });
+}
+
+void trace_while(FunctionRef<Traced()> condition, Body body) {
+  Trace& trace = Trace::current("while_");
+  region(trace, Op::loop, {}, [&](Value loop) {
+    trace.scoped([&] {
+      leave_unless(trace, trace.read({condition()}), loop);
+      pass(trace, loop, [&] { user_body(trace, "while_", body); });
+    });
+  });
+}
+
+void trace_for(const TracedOperand& begin, const TracedOperand& end, const TracedOperand* step,
+               FunctionRef<void(Traced)> body) {
+  Trace& trace = Trace::current("for_");
+  const Value first = trace.read(begin);
+  const Value last = trace.read(end);
+  const DType type = converted(first.type(), last.type(), false);
+  if (step == nullptr) return count_up(trace, first, last, type, body);
+  if (step->variable.trace == 0 && step->scalar.bits == 0)
+    throw TraceError("for_: the step is 0, so the loop would never end");
+  const Value by = trace.read(*step);
+  count_by(trace, first, last, by, converted(type, by.type(), false), body);
+}
+
+}  // namespace detail::inline frontend
+
+void break_() { detail::leave_loop("break_", &detail::Trace::Loop::whole); }
+void continue_() { detail::leave_loop("continue_", &detail::Trace::Loop::pass); }
+
+void return_() { detail::Trace::current_kernel("return_").builder.statement(detail::Op::return_); }
+
+}  // namespace onepass

@@ -1,0 +1,277 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <onepass/kernel.hpp>
+
+#include "frontend/trace/kernel_notes.hpp"
+#include "frontend/trace/launch_shape.hpp"
+#include "frontend/array/nodes.hpp"
+#include "frontend/trace/print_log.hpp"
+#include "frontend/trace/trace.hpp"
+#include "ir/core/arithmetic.hpp"
+#include "ir/passes/passes.hpp"
+#include "runtime/support/counters.hpp"
+#include "runtime/eval/evaluate.hpp"
+#include "runtime/support/fork.hpp"
+#include "runtime/profile/timed.hpp"
+#include "runtime/device/spans.hpp"
+#include "runtime/eval/views.hpp"
+
+namespace onepass::detail::inline frontend {
+namespace {
+
+std::uint32_t slots_of(const KernelParameter& parameter) {
+  return parameter.rank > 0 ? 1 + 2 * parameter.rank : is_complex(parameter.type) ? 2 : 1;
+}
+
+void check_argument(const KernelParameter& parameter, const KernelArgument& argument,
+                    std::size_t number) {
+  if (argument.array == nullptr && !argument.span) return;
+  const DType type = argument.span ? argument.span->type : node_of(*argument.array).type;
+  const Shape& shape = argument.span ? argument.span->shape : node_of(*argument.array).shape;
+  if (parameter.rank == 0 ? !widens(type, parameter.type) : type != parameter.type) {
+    raise<TypeError>("argument {} is {}, but its parameter is {}; use astype to convert it", number,
+                     name_of(type), name_of(parameter.type));
+  }
+  if (std::ssize(shape) != parameter.rank) {
+    raise<ShapeError>("argument {} has shape {}, but its parameter has rank {}", number,
+                      to_string(shape), parameter.rank);
+  }
+  if (argument.span && parameter.is_writable && !is_row_major(shape, argument.span->strides))
+    check_writable(fmt::format("argument {}", number), *argument.span);
+}
+
+/// Host memory belongs to no target in particular.
+Target target_of(std::span<const KernelArgument> arguments) {
+  std::optional<Target> target;
+  const auto consider = [&](Target other) { target = preferred(target.value_or(other), other); };
+  for (const KernelArgument& argument : arguments) {
+    if (argument.array != nullptr) consider((*argument.array)->target);
+    if (argument.span && argument.span->target != Target::cpu) consider(argument.span->target);
+  }
+  return target ? *target : default_target();
+}
+
+void append_scalar(std::vector<std::uint64_t>& slots, const KernelArgument& argument, DType type) {
+  Scalar scalar = argument.scalar;
+  if (argument.array != nullptr) {
+    evaluate(**argument.array);
+    scalar = read_element(**argument.array, 0);
+  }
+  slots.push_back(convert_bits(scalar.bits, part_of(scalar.type), part_of(type)));
+  if (is_complex(type))
+    slots.push_back(convert_bits(scalar.imaginary_bits, part_of(scalar.type), part_of(type)));
+}
+
+/// Runs `f`, and starts the message of any of these errors with the kernel's name.
+template <class E, class... Others, class F>
+void naming(const std::string& name, const F& f) {
+  try {
+    if constexpr (sizeof...(Others) > 0) {
+      naming<Others...>(name, f);
+    } else {
+      f();
+    }
+  } catch (const E& error) {
+    raise<E>("{}: {}", name, error.what());
+  }
+}
+
+}  // namespace
+
+class GridFunction::State : public std::enable_shared_from_this<State> {
+ public:
+  State(std::span<const KernelParameter> parameters, FunctionRef<void(const Traced*)> body,
+        std::optional<Target> target, const Options& options)
+      : name(options.name.empty() ? "kernel" : options.name),
+        target_(target),
+        parameters_(parameters.begin(), parameters.end()) {
+    const Timed timed(Activity::planning, "trace", name);
+    Trace trace(options, &notes_);
+    std::vector<Traced> handles;
+    std::uint32_t slot = grid_slot::first_argument;
+    for (const KernelParameter& parameter : parameters) {
+      const auto [type, rank, is_writable] = parameter;
+      handles.push_back(rank == 0
+                            ? trace.declare(trace.builder.add(Op::parameter, type, {}, slot))
+                            : trace.handle(notes_.add_argument(trace.builder, handles.size() + 1,
+                                                               type, rank, is_writable, slot)));
+      slot += slots_of(parameter);
+      if (rank > 0) row_stride_slots_.push_back(slot - 1);
+    }
+    const Id before = trace.builder.function().size();
+    body(handles.data());
+
+    if (!trace.did_something_since(before)) raise<TraceError>("{}: the body does nothing", name);
+    const Function traced = trace.builder.finish();
+    check_named_elements(traced, notes_);
+    notes_.views.clear();
+    cooperates_ = cooperates(traced);
+    checked_ = check_bounds(traced, options.check_bounds);
+  }
+
+  [[nodiscard]] std::string source(Target target) const {
+    return backend_for(target).grid_source(specialised(row_stride_slots_, target));
+  }
+
+  void warm_up(std::optional<Target> given) {
+    const Target target = given ? *given : target_ ? *target_ : default_target();
+    program(device_for(target), target, row_stride_slots_);
+  }
+
+  /// Gives the verdict if it is due now, and not at a later wait.
+  std::shared_ptr<Verdict> launch(const Grid& grid, bool has_blocks,
+                                  std::span<const KernelArgument> arguments) {
+    if (cooperates_ && !has_blocks) {
+      throw LaunchError(
+          "shared and sync_threads depend on the block's size, which over() leaves open; use "
+          "kernel[{blocks, threads}]");
+    }
+    std::vector<ViewArgument> views;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      check_argument(parameters_[i], arguments[i], i + 1);
+      if (parameters_[i].rank > 0)
+        views.push_back({i + 1, parameters_[i].is_writable, arguments[i].array,
+                         arguments[i].span.value_or(RawSpan{})});
+    }
+    const Target target = target_ ? *target_ : target_of(arguments);
+    Device& device = device_for(target);
+    if (volume(grid.threads) == 0) return nullptr;
+
+    BoundViews bound(views, target);
+    std::vector<std::uint64_t> slots = slots_for(grid, arguments, bound);
+    std::vector<std::shared_ptr<Memory>> memories = bound.memories();
+    const bool prints = !notes_.prints.empty();
+    if (prints) {
+      memories.push_back(new_print_log(device.memory_space(), target.stream()));
+      slots[grid_slot::log] = reinterpret_cast<std::uintptr_t>(memories.back()->data);
+    }
+
+    std::vector<std::uint32_t> unit_slots = row_stride_slots_;
+    std::erase_if(unit_slots, [&](std::uint32_t slot) { return slots[slot] != 1; });
+    const std::shared_ptr<const GridProgram> compiled =
+        program(device, target, std::move(unit_slots));
+    std::unique_ptr<Outcome> outcome;
+    {
+      const Timed timed(Activity::running, "run", name, is_profiling() ? bound.bytes() : 0);
+      outcome = compiled->run(grid, {slots, memories, target.stream()});
+    }
+    bound.commit();
+    ++counters.launches;
+    std::shared_ptr<Verdict> verdict;
+    if (outcome != nullptr) {
+      verdict = std::make_shared<Verdict>(
+          std::move(outcome), [self = shared_from_this(), slots = std::move(slots)](
+                                  const Fault& fault) { return self->explain(fault, slots); });
+      LateErrors::of_this_thread().add(verdict);
+    }
+    const bool waited = bound.finish(verdict);
+    if (prints) write_print_log(*memories.back(), target.stream(), notes_.prints);
+    return waited || prints || device.memory_space() == nullptr ? verdict : nullptr;
+  }
+
+  const std::string name;
+
+ private:
+  [[nodiscard]] std::vector<std::uint64_t> slots_for(const Grid& grid,
+                                                     std::span<const KernelArgument> arguments,
+                                                     const BoundViews& bound) const {
+    std::vector<std::uint64_t> slots(grid_slot::first_argument);
+    std::ranges::copy(grid.threads, &slots[grid_slot::threads]);
+    std::ranges::copy(grid.block, &slots[grid_slot::block]);
+    std::size_t views = 0;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (parameters_[i].rank == 0) {
+        append_scalar(slots, arguments[i], parameters_[i].type);
+        continue;
+      }
+      const RawSpan& view = bound[views++];
+      slots.push_back(reinterpret_cast<std::uintptr_t>(view.data));
+      slots.insert(slots.end(), view.shape.begin(), view.shape.end());
+      slots.insert(slots.end(), view.strides.begin(), view.strides.end());
+    }
+    return slots;
+  }
+
+  /// With these strides known to be 1, neighbouring threads touch neighbouring elements.
+  [[nodiscard]] Function specialised(const std::vector<std::uint32_t>& unit_slots,
+                                     Target target) const {
+    Function thread = checked_;
+    for (Instruction& instruction : thread.code) {
+      if (instruction.op == Op::parameter &&
+          std::ranges::binary_search(unit_slots, instruction.immediate)) {
+        instruction = {.op = Op::constant, .type = DType::int64, .immediate = 1};
+      }
+    }
+    return lower(thread, backend_for(target).model.fuses);
+  }
+
+  std::shared_ptr<const GridProgram> program(Device& device, Target target,
+                                             std::vector<std::uint32_t> unit_slots) {
+    const std::pair key(&device, std::move(unit_slots));
+    {
+      const std::lock_guard lock(mutex_);
+      if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
+    }
+    // Threads that get here together share the device's one compilation.
+    const Timed timed(Activity::compiling, "compile", name);
+    const auto compiled = device.compile(specialised(key.second, target));
+    const std::lock_guard lock(mutex_);
+    return programs_.emplace(key, compiled).first->second;
+  }
+
+  [[nodiscard]] std::exception_ptr explain(const Fault& fault,
+                                           std::span<const std::uint64_t> slots) const {
+    const std::string thread = fmt::format("thread ({})", fmt::join(fault.thread, ", "));
+    if (fault.site == Fault::divergent_barrier) {
+      return std::make_exception_ptr(
+          LaunchError(fmt::format("{}: only some threads of the block of {} reach a barrier; each "
+                                  "must reach the same sync_threads(), or call return_()",
+                                  name, thread)));
+    }
+    const Site& site = notes_.sites[fault.site - 1];
+    return std::make_exception_ptr(IndexError(fmt::format(
+        "{}: index {} is outside the extent {} of {}{}, in {}; guard the access with if_", name,
+        fault.index,
+        site.extent_slot != 0 ? static_cast<std::int64_t>(slots[site.extent_slot])
+                              : site.fixed_extent,
+        site.rank > 1 ? fmt::format("axis {} of ", site.axis) : "", site.memory, thread)));
+  }
+
+  std::optional<Target> target_;
+  std::vector<KernelParameter> parameters_;
+  KernelNotes notes_;
+  /// For each view, the slot of its last stride.
+  std::vector<std::uint32_t> row_stride_slots_;
+  bool cooperates_ = false;
+  Function checked_;
+
+  Mutex mutex_;
+  std::map<std::pair<Device*, std::vector<std::uint32_t>>, std::shared_ptr<const GridProgram>>
+      programs_;
+};
+
+GridFunction::GridFunction(std::span<const KernelParameter> parameters,
+                           FunctionRef<void(const Traced*)> body, std::optional<Target> target,
+                           const Options& options)
+    : state_(std::make_shared<State>(parameters, body, target, options)) {}
+
+void GridFunction::launch(const std::optional<Dimensions>& blocks, const Dimensions& threads,
+                          std::span<const KernelArgument> arguments) const {
+  const Timed timed(Activity::other, "launch");
+  std::shared_ptr<Verdict> due;
+  naming<LaunchError, LimitError, ShapeError, TypeError, ValueError>(state_->name, [&] {
+    due = state_->launch(grid_for(blocks, threads), blocks.has_value(), arguments);
+  });
+  if (due != nullptr) due->deliver(true);
+}
+
+void GridFunction::warm_up(std::optional<Target> target) const {
+  naming<LimitError>(state_->name, [&] { state_->warm_up(target); });
+}
+
+std::string GridFunction::source(Target target) const { return state_->source(target); }
+
+}  // namespace onepass::detail::inline frontend

@@ -1,0 +1,50 @@
+// What a kernel's trace records beside its IR, for messages and for printing.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/kernel/builder.hpp"
+
+namespace onepass::detail::inline frontend {
+
+/// One axis of one memory. A `subscript` carries its site's position among them, plus 1.
+struct Site {
+  /// Such as "argument 2".
+  std::string memory;
+  std::size_t axis;
+  std::size_t rank;
+  /// An argument's extent is in a slot; that of a shared or local array is fixed.
+  std::uint32_t extent_slot;
+  std::int64_t fixed_extent;
+};
+
+struct PrintFormat {
+  std::string text;
+  std::vector<DType> types;
+};
+
+struct KernelNotes {
+  /// A view while it is traced.
+  struct View {
+    Id memory;
+    std::vector<Value> extents;
+    std::vector<Value> strides;
+    std::size_t first_site;
+  };
+
+  /// Its arguments are the address, then the extents, then the strides, from `first_slot` on.
+  Value add_argument(Builder& builder, std::size_t number, DType type, std::size_t rank,
+                     bool is_writable, std::uint32_t first_slot);
+
+  std::vector<View> views;
+  std::vector<Site> sites;
+  std::vector<PrintFormat> prints;
+  /// The variables that were elements, and have been assigned under a name.
+  std::vector<Id> named_elements;
+};
+
+/// Throws if an element was given a name and assigned to no effect, as if it were a reference.
+void check_named_elements(const Function& function, const KernelNotes& notes);
+
+}  // namespace onepass::detail::inline frontend

@@ -1,0 +1,124 @@
+#include "frontend/trace/trace.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "ir/kernel/apply.hpp"
+
+namespace onepass::detail::inline frontend {
+namespace {
+
+thread_local Trace* innermost = nullptr;
+std::atomic<std::uint32_t> traces_made = 0;
+
+}  // namespace
+
+Trace::Trace(const Options& options, KernelNotes* kernel)
+    : kernel(kernel), outer_(std::exchange(innermost, this)), number_(++traces_made) {
+  builder.set_fast_math(options.fast_math);
+}
+
+Trace::~Trace() { innermost = outer_; }
+
+Trace& Trace::current(std::string_view what) {
+  if (innermost == nullptr)
+    raise<TraceError>("{} can be used only while vectorize or jit traces a function", what);
+  if (innermost->builder.function().size() > max_instructions) {
+    raise<LimitError>(
+        "the traced function is over the limit of {} instructions, of which an operator takes "
+        "about five; use for_, not a C++ loop",
+        max_instructions);
+  }
+  return *innermost;
+}
+
+Trace& Trace::current_kernel(std::string_view what) {
+  Trace& trace = current(what);
+  if (trace.kernel == nullptr)
+    raise<TraceError>("{} has no meaning in vectorize; it belongs in a kernel made with jit", what);
+  return trace;
+}
+
+Value Trace::resolve(Traced handle) {
+  if (handle.trace != number_) {
+    throw TraceError(
+        "a traced value is used outside the function that it belongs to; pass it as an argument");
+  }
+  if (mark(handle.id) == Mark::out_of_scope) {
+    throw TraceError(
+        "a traced value is used after the if_ or loop that made it; declare it before, and assign "
+        "to it inside");
+  }
+  return {&builder, handle.id};
+}
+
+Value Trace::read(const TracedOperand& operand) {
+  if (operand.variable.trace == 0) return builder.constant(operand.scalar);
+  const Value variable = resolve(operand.variable);
+  return builder.add(Op::read, variable.type(), {variable});
+}
+
+Traced Trace::declare(Value initial, bool from_atomic) {
+  const Value variable = builder.add(Op::variable, initial.type(), {initial});
+  if (from_atomic) set_marks(variable.id, Mark::from_atomic);
+  return handle(variable);
+}
+
+bool Trace::runs_atomic(const TracedOperand& operand) const {
+  return operand.is_temporary && mark(operand.variable.id) == Mark::from_atomic;
+}
+
+void Trace::set_marks(Id first, Mark mark) {
+  marks_.resize(builder.function().size(), Mark::none);
+  std::fill(marks_.begin() + first, marks_.end(), mark);
+}
+
+bool Trace::did_something_since(Id first) const {
+  return std::ranges::any_of(
+      std::span(builder.function().code).subspan(first), [](const Instruction& each) {
+        return each.op != Op::read && each.op != Op::cast && each.op != Op::variable;
+      });
+}
+
+void Trace::scoped(FunctionRef<void()> body) {
+  const Id first = builder.function().size();
+  try {
+    body();
+  } catch (...) {
+    set_marks(first, Mark::out_of_scope);
+    throw;
+  }
+  set_marks(first, Mark::out_of_scope);
+}
+
+Traced trace_declare(DType type, const TracedOperand& value) {
+  Trace& trace = Trace::current("an Expr");
+  return trace.declare(trace.read(value).to(type), trace.runs_atomic(value));
+}
+
+void trace_assign(Traced variable, const TracedOperand& value) {
+  Trace& trace = Trace::current("an Expr");
+  const Value target = trace.resolve(variable);
+  trace.builder.statement(Op::assign, {target, trace.read(value).to(target.type())});
+}
+
+Traced trace_apply(Op op, std::initializer_list<TracedOperand> operands) {
+  Trace& trace = Trace::current("an Expr");
+  const bool is_conditional = op == Op::where || op == Op::logical_and || op == Op::logical_or;
+  std::vector<Value> values;
+  bool runs_atomic = false;
+  for (const TracedOperand& operand : operands) {
+    if (is_conditional && !values.empty() && trace.runs_atomic(operand)) {
+      raise<TraceError>(
+          "{} evaluates all its operands, so this atomic would always run; put it under if_",
+          info(op).spelling);
+    }
+    runs_atomic |= trace.runs_atomic(operand);
+    values.push_back(trace.read(operand));
+  }
+  // Qualified, or the vector would bring in `std::apply` wherever <tuple> is included.
+  return trace.declare(detail::apply(op, values), runs_atomic);
+}
+
+}  // namespace onepass::detail::inline frontend

@@ -1,0 +1,69 @@
+// The function that this thread is tracing.
+#pragma once
+
+#include <onepass/detail/trace.hpp>
+#include <onepass/options.hpp>
+#include <vector>
+
+#include "ir/kernel/builder.hpp"
+
+namespace onepass::detail::inline frontend {
+
+struct KernelNotes;
+
+class Trace {
+ public:
+  // docs/limits.md states these numbers.
+  static constexpr Id max_instructions = 1 << 21;
+  static constexpr int max_depth = 1000;
+
+  /// It is the current one while it lives. `kernel` is null for a scalar function.
+  Trace(const Options& options, KernelNotes* kernel);
+  Trace(const Trace&) = delete;
+  Trace& operator=(const Trace&) = delete;
+  ~Trace();
+
+  /// Throws `TraceError` if nothing is being traced. `what` is the thing that needs it.
+  static Trace& current(std::string_view what);
+  /// Also throws inside `vectorize`.
+  static Trace& current_kernel(std::string_view what);
+
+  Builder builder;
+  KernelNotes* const kernel;
+
+  /// Where `break_` and `continue_` go, innermost last.
+  struct Loop {
+    Value whole;
+    Value pass;
+  };
+  std::vector<Loop> loops;
+  /// How many bodies of `if_` and loops are open.
+  int depth = 0;
+
+  /// What the handle names. Throws if that is out of scope.
+  Value resolve(Traced handle);
+  Traced handle(Value value) const { return {number_, value.id}; }
+
+  Value read(const TracedOperand& operand);
+  /// A new variable. `from_atomic` marks a value that was made by running an atomic just now.
+  Traced declare(Value initial, bool from_atomic = false);
+  [[nodiscard]] bool runs_atomic(const TracedOperand& operand) const;
+
+  /// Whether anything was recorded from this position on, beyond copying arguments.
+  [[nodiscard]] bool did_something_since(Id first) const;
+
+  /// Closes the scope of all that `body` declares, even if it throws.
+  void scoped(FunctionRef<void()> body);
+
+ private:
+  enum class Mark : std::uint8_t { none, from_atomic, out_of_scope };
+
+  [[nodiscard]] Mark mark(Id id) const { return id < marks_.size() ? marks_[id] : Mark::none; }
+  void set_marks(Id first, Mark mark);
+
+  Trace* outer_;
+  std::uint32_t number_;
+  std::vector<Mark> marks_;
+};
+
+}  // namespace onepass::detail::inline frontend

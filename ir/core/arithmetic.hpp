@@ -1,0 +1,20 @@
+// The value of every primitive op on plain numbers. Constant folding and the interpreter use it,
+// and the emitters must agree with it.
+#pragma once
+
+#include "ir/core/types.hpp"
+
+namespace onepass::detail::inline ir {
+
+using Evaluator = Bits (*)(Bits, Bits, Bits);
+
+/// `operand` is the type of the first operand, and `result` matters only to a cast.
+Evaluator evaluator(Op op, DType operand, DType result);
+
+Bits convert_bits(Bits bits, DType from, DType to);
+
+/// The C library's double gamma functions miss 4 ulp, and its `lgamma` writes to a global.
+double accurate_tgamma(double x);
+double accurate_lgamma(double x);
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,148 @@
+#include "ir/core/layout.hpp"
+
+#include <algorithm>
+
+namespace onepass::detail::inline ir {
+namespace {
+
+/// The same numbers in the same order, from as few axes as possible.
+Layout merged(const Layout& layout) {
+  Layout result{{}, {}, layout.offset};
+  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
+    const std::int64_t extent = layout.shape[axis];
+    if (extent == 1) continue;
+    const std::size_t last = result.shape.size() - 1;
+    if (!result.shape.empty() && result.strides[last] == layout.strides[axis] * extent) {
+      result.shape[last] *= extent;
+      result.strides[last] = layout.strides[axis];
+    } else {
+      result.shape.push_back(extent);
+      result.strides.push_back(layout.strides[axis]);
+    }
+  }
+  return result;
+}
+
+Shape coordinates_of(std::int64_t number, const Shape& shape) {
+  Shape coordinates = shape;
+  for (std::size_t axis = shape.size(); axis-- > 0; number /= shape[axis])
+    coordinates[axis] = number % shape[axis];
+  return coordinates;
+}
+
+/// Without the axes along which nothing changes.
+Layout moving_part(const Layout& layout) {
+  AxisSet axes = long_axes(layout.shape);
+  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
+    if (layout.strides[axis] == 0) axes &= ~(AxisSet{1} << axis);
+  }
+  return select_axes(layout, axes);
+}
+
+std::int64_t reach(const Layout& layout) {
+  std::int64_t numbers = 1;
+  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis)
+    numbers += (layout.shape[axis] - 1) * std::abs(layout.strides[axis]);
+  return numbers;
+}
+
+}  // namespace
+
+Shape select_axes(const Shape& values, AxisSet axes) {
+  Shape selected;
+  for (std::size_t axis = 0; axis < values.size(); ++axis) {
+    if (includes(axes, axis)) selected.push_back(values[axis]);
+  }
+  return selected;
+}
+
+Layout select_axes(const Layout& layout, AxisSet axes) {
+  return {select_axes(layout.shape, axes), select_axes(layout.strides, axes), layout.offset};
+}
+
+AxisSet long_axes(const Shape& shape) {
+  AxisSet axes = 0;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] != 1) axes |= AxisSet{1} << axis;
+  }
+  return axes;
+}
+
+bool is_row_major(const Shape& shape, const Shape& strides) {
+  std::int64_t expected = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0; expected *= shape[axis]) {
+    if (shape[axis] > 1 && strides[axis] != expected) return false;
+  }
+  return true;
+}
+
+bool covers_once(const Layout& layout, std::int64_t count) {
+  const Layout moving = moving_part(layout);
+  std::int64_t covered = 1;
+  for (std::size_t step = 0; step < moving.shape.size(); ++step) {
+    const std::int64_t* next = std::ranges::find(moving.strides, covered);
+    if (next == moving.strides.end()) return false;
+    covered *= moving.shape[next - moving.strides.begin()];
+  }
+  return layout.offset == 0 && covered == count;
+}
+
+std::int64_t distinct_elements(const Layout& layout) {
+  const Layout moving = moving_part(layout);
+  return std::min(element_count(moving.shape), reach(moving));
+}
+
+bool overlaps_itself(const Layout& layout) {
+  const Layout moving = moving_part(layout);
+  return element_count(moving.shape) > reach(moving);
+}
+
+Layout broadcast_layout(const Shape& from, const Shape& to) {
+  Layout layout{to, to};
+  const std::size_t missing = to.size() - from.size();
+  std::int64_t stride = 1;
+  for (std::size_t axis = to.size(); axis-- > 0;) {
+    const std::int64_t extent = axis < missing ? 1 : from[axis - missing];
+    layout.strides[axis] = extent == 1 ? 0 : stride;
+    stride *= extent;
+  }
+  return layout;
+}
+
+// Each of the outer axes moves the inner coordinates by a fixed amount, as long as none of them
+// runs past its extent and carries into the next.
+std::optional<Layout> compose(const Layout& outer, const Layout& inner) {
+  const Layout axes = merged(inner);
+  const Shape start = coordinates_of(outer.offset, axes.shape);
+  Shape lowest = start;
+  Shape highest = start;
+  Layout result{outer.shape, outer.strides, axes.offset};
+  for (std::size_t i = 0; i < start.size(); ++i) result.offset += start[i] * axes.strides[i];
+
+  for (std::size_t axis = 0; axis < outer.shape.size(); ++axis) {
+    result.strides[axis] = 0;
+    if (outer.shape[axis] == 1 || outer.strides[axis] == 0) continue;
+    const Shape next = coordinates_of(outer.offset + outer.strides[axis], axes.shape);
+    for (std::size_t i = 0; i < start.size(); ++i) {
+      const std::int64_t move = next[i] - start[i];
+      (move < 0 ? lowest : highest)[i] += move * (outer.shape[axis] - 1);
+      if (lowest[i] < 0 || highest[i] >= axes.shape[i]) return std::nullopt;
+      result.strides[axis] += move * axes.strides[i];
+    }
+  }
+  return result;
+}
+
+Access Access::through(const Layout& inner) const {
+  Access result = *this;
+  if (inner.offset == 0 && is_row_major(inner.shape, inner.strides)) return result;
+  Layout& last = then.empty() ? result.first : result.then.back();
+  if (std::optional<Layout> both = compose(last, inner)) {
+    last = std::move(*both);
+  } else {
+    result.then.push_back(merged(inner));
+  }
+  return result;
+}
+
+}  // namespace onepass::detail::inline ir

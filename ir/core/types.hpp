@@ -1,0 +1,78 @@
+// The vocabulary that all layers share, and what they need to know about types and shapes.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <limits>
+#include <onepass/detail/op.hpp>
+#include <onepass/detail/scalar.hpp>
+#include <onepass/dtype.hpp>
+#include <onepass/error.hpp>
+#include <onepass/shape.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace onepass::detail::inline ir {
+
+inline constexpr std::size_t max_rank = 64;
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// Throws the error that stands for a fault of the library's own.
+[[noreturn]] void internal_error(std::string_view what);
+
+template <class E, class... Args>
+[[noreturn]] void raise(fmt::format_string<Args...> format, Args&&... args) {
+  throw E(fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// Calls `f` with a zero of the real C++ type that `type` names.
+template <class F>
+decltype(auto) visit_real(DType type, F&& f) {
+  switch (type) {
+    case DType::bool_: return f(bool{});
+    case DType::int8: return f(std::int8_t{});
+    case DType::int16: return f(std::int16_t{});
+    case DType::int32: return f(std::int32_t{});
+    case DType::int64: return f(std::int64_t{});
+    case DType::uint8: return f(std::uint8_t{});
+    case DType::uint16: return f(std::uint16_t{});
+    case DType::uint32: return f(std::uint32_t{});
+    case DType::uint64: return f(std::uint64_t{});
+    case DType::float32: return f(float{});
+    case DType::float64: return f(double{});
+    default: internal_error("a complex type where a real one is needed");
+  }
+}
+
+constexpr int bit_width(DType type) { return 8 * size_of(type); }
+
+std::string to_string(const Shape& shape);
+
+/// The product of extents that `check_shape` has accepted.
+inline std::int64_t element_count(const Shape& shape) {
+  std::int64_t count = 1;
+  for (const std::int64_t extent : shape) count *= extent;
+  return count;
+}
+
+/// Refuses negative extents, too many axes, and arrays whose size in bytes overflows.
+void check_shape(std::string_view operation, const Shape& shape, DType type);
+
+Shape row_major_strides(const Shape& shape);
+
+/// The shape that both broadcast to, by NumPy's rules.
+std::optional<Shape> broadcast(const Shape& a, const Shape& b);
+
+template <class T>
+constexpr T ceil_divide(T a, T b) {
+  return (a + b - 1) / b;
+}
+
+template <class T>
+constexpr T round_up(T value, T multiple) {
+  return ceil_divide(value, multiple) * multiple;
+}
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,118 @@
+// The array graph: pending work as flat tables. It holds structure and shapes but no data, so its
+// hash finds the plan of a graph seen before.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ir/kernel/function.hpp"
+#include "ir/core/layout.hpp"
+#include "ir/graph/payload.hpp"
+
+namespace onepass::detail::inline ir {
+
+/// A scalar function that a graph applies to each element.
+struct Callee {
+  Callee(Function traced, std::string its_name)
+      : function(std::move(traced)), name(std::move(its_name)), hash(function.hash()) {
+    hash.add(name);
+  }
+
+  Function function;
+  std::string name;
+  /// Covers the name too, since plans carry labels. Compiled kernels are found by their code alone.
+  Hash hash;
+};
+
+namespace role {
+/// It must be materialised: computed into memory.
+inline constexpr std::uint8_t output = 1U << 0;
+/// A buffer that is dead once the outputs exist, so that an output may reuse its memory.
+inline constexpr std::uint8_t expiring = 1U << 1;
+/// Typed by the rules of `Array<>`.
+inline constexpr std::uint8_t inferred = 1U << 2;
+/// Its arithmetic may be contracted, reassociated or approximated.
+inline constexpr std::uint8_t fast_math = 1U << 3;
+/// In a fusion group: the table of a `take`.
+inline constexpr std::uint8_t gathered = 1U << 4;
+/// Added by the planner, to check the positions of a `take`.
+inline constexpr std::uint8_t checking = 1U << 5;
+}  // namespace role
+
+constexpr bool has_strides(Op op) { return op == Op::buffer || op == Op::store || op == Op::view; }
+
+/// One array operation. The leaves are `buffer` (an array in memory), `parameter` (a scalar),
+/// `constant` and `index` (0, 1, 2, ...). Most other ops are elementwise, on operands that
+/// broadcast to the node's shape; a binary one with more operands applies from left to right.
+/// The rest:
+///
+/// - `store` writes its operand into memory that the caller has chosen.
+/// - `view` reads its operand through a layout: a slice, transpose, broadcast or window.
+/// - `take` has a table, positions along one of its axes, and that axis's extent if the positions
+///   need a bounds check.
+/// - `check` gives its first operand, or fails if its second is not 0. That one then names the
+///   `take` at fault, and the third is the bad index.
+/// - `reduce`, `scan` and `rolling` fold their operand along some axes. A second operand holds the
+///   elements' positions, or the divisor of a mean.
+struct GraphNode {
+  Op op;
+  /// Of its elements.
+  DType type;
+  /// Flags from `role`.
+  std::uint8_t roles = 0;
+  // `Graph::add` sets these five, which say where the node's lists lie in the graph's tables.
+  std::uint8_t rank = 0;
+  std::uint32_t first_extent = 0;
+  std::uint32_t first_operand = 0;
+  std::uint32_t operand_count = 0;
+  std::uint32_t callee = no_id;
+  Payload payload{};
+
+  [[nodiscard]] Fold fold() const { return payload.reduction().fold; }
+  [[nodiscard]] AxisSet folded_axes() const { return payload.reduction().axes; }
+  [[nodiscard]] bool is(std::uint8_t role) const { return (roles & role) != 0; }
+};
+
+class Graph {
+ public:
+  /// Appends a node and gives its id. Operands come before their users. `strides` is for the ops
+  /// that have them, and `callee` must outlive the graph.
+  Id add(const GraphNode& description, std::span<const Id> operands, const Shape& shape,
+         const Shape* strides = nullptr, const Callee* callee = nullptr);
+  void add_role(Id id, std::uint8_t role) { nodes_[id].roles |= role; }
+  /// Removes all nodes, and keeps the capacity.
+  void clear();
+
+  [[nodiscard]] Id size() const { return static_cast<Id>(nodes_.size()); }
+  const GraphNode& operator[](Id id) const { return nodes_[id]; }
+  [[nodiscard]] std::span<const Id> operands(Id id) const {
+    return std::span(operands_).subspan(nodes_[id].first_operand, nodes_[id].operand_count);
+  }
+  [[nodiscard]] Shape shape(Id id) const;
+  /// Empty unless strides were given for the node.
+  [[nodiscard]] Shape strides(Id id) const;
+  /// With the strides given for the node, or else row-major.
+  [[nodiscard]] Layout layout(Id id) const;
+  [[nodiscard]] const Function& callee(Id id) const { return callee_of(id)->function; }
+  /// Null if it has none.
+  [[nodiscard]] const Callee* callee_of(Id id) const {
+    return nodes_[id].callee != no_id ? callees_[nodes_[id].callee] : nullptr;
+  }
+  [[nodiscard]] bool contains(Op op) const;
+
+  [[nodiscard]] Hash hash() const;
+
+ private:
+  std::vector<GraphNode> nodes_;
+  std::vector<Id> operands_;
+  /// For each node its shape, and then its strides if it has any.
+  std::vector<std::int64_t> extents_;
+  std::vector<const Callee*> callees_;
+};
+
+/// Throws an internal error that shows the graph if it is malformed.
+void verify(const Graph& graph);
+
+std::string to_string(const Graph& graph);
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,117 @@
+// What a graph node holds besides its op, type, shape and operands.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <onepass/detail/fold.hpp>
+
+#include "ir/core/layout.hpp"
+
+namespace onepass::detail::inline ir {
+
+namespace payload {
+
+/// Of a `constant`.
+struct Constant {
+  std::int64_t value;
+};
+
+/// Of a `view`: the position of its first element in its operand, in row-major order.
+struct View {
+  std::int64_t offset;
+};
+
+/// Of a `take`: the axis of the table that the positions index.
+struct Take {
+  std::size_t axis;
+};
+
+/// Of a `reduce`, `scan` or `rolling`: how elements combine, and along which axes of the operand.
+struct Reduction {
+  Fold fold;
+  AxisSet axes;
+};
+
+/// Of a `call`: which of the function's results the node is.
+struct Call {
+  std::uint32_t result;
+};
+
+}  // namespace payload
+
+/// One of the structs above, or none. Reading the wrong one is an internal error. It is not a
+/// `std::variant` because graphs are hashed as bytes on every `eval`, so it must have no padding.
+class Payload {
+ public:
+  enum class Kind : std::uint16_t { none, constant, view, take, reduction, call };
+
+  Payload() = default;
+  Payload(payload::Constant constant) : Payload(Kind::constant, constant.value) {}
+  Payload(payload::View view) : Payload(Kind::view, view.offset) {}
+  Payload(payload::Take take) : Payload(Kind::take, take.axis) {}
+  Payload(payload::Reduction reduction) : Payload(Kind::reduction, reduction.axes) {
+    fold_ = static_cast<std::uint16_t>(reduction.fold);
+  }
+  Payload(payload::Call call) : Payload(Kind::call, call.result) {}
+
+  [[nodiscard]] Kind kind() const { return kind_; }
+
+  [[nodiscard]] payload::Constant constant() const { return {get<std::int64_t>(Kind::constant)}; }
+  [[nodiscard]] payload::View view() const { return {get<std::int64_t>(Kind::view)}; }
+  [[nodiscard]] payload::Take take() const { return {get<std::size_t>(Kind::take)}; }
+  [[nodiscard]] payload::Reduction reduction() const {
+    return {static_cast<Fold>(fold_), get<AxisSet>(Kind::reduction)};
+  }
+  [[nodiscard]] payload::Call call() const { return {get<std::uint32_t>(Kind::call)}; }
+
+  /// Equal for equal payloads, and for no others.
+  [[nodiscard]] std::array<std::uint64_t, 2> bits() const {
+    return {static_cast<std::uint64_t>(kind_) << 16U | fold_, get<std::uint64_t>(kind_)};
+  }
+
+ private:
+  /// In halves, so that a node needs no padding before its payload.
+  using Word = std::array<std::uint32_t, 2>;
+
+  Payload(Kind kind, std::integral auto number)
+      : kind_(kind), word_(std::bit_cast<Word>(static_cast<std::uint64_t>(number))) {}
+
+  template <class T>
+  [[nodiscard]] T get(Kind wanted) const {
+    if (kind_ != wanted) internal_error("a graph node's payload is read as another kind");
+    return static_cast<T>(std::bit_cast<std::uint64_t>(word_));
+  }
+
+  Kind kind_ = Kind::none;
+  std::uint16_t fold_ = 0;
+  Word word_{};
+};
+
+constexpr bool is_fold(Op op) { return op == Op::reduce || op == Op::scan || op == Op::rolling; }
+
+/// The kind that nodes of this op hold.
+constexpr Payload::Kind payload_of(Op op) {
+  switch (op) {
+    case Op::constant: return Payload::Kind::constant;
+    case Op::view: return Payload::Kind::view;
+    case Op::take: return Payload::Kind::take;
+    case Op::call: return Payload::Kind::call;
+    default: return is_fold(op) ? Payload::Kind::reduction : Payload::Kind::none;
+  }
+}
+
+/// Whether the fold's second operand is the number to divide by.
+constexpr bool divides(Fold fold) {
+  return fold == Fold::mean || fold == Fold::var || fold == Fold::stddev;
+}
+
+/// Whether the fold's second operand holds the position of each element.
+constexpr bool finds_position(Fold fold) { return fold == Fold::argmin || fold == Fold::argmax; }
+
+/// Whether the fold combines elements with a user's function, which is the node's callee.
+constexpr bool has_callee(Fold fold) { return fold == Fold::left || fold == Fold::unordered; }
+
+std::string_view name_of(Fold fold);
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,161 @@
+// Checks what the planner takes for granted about a graph. A malformed one would otherwise give a
+// kernel that reads or writes out of bounds.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <onepass/detail/signature.hpp>
+
+#include "ir/graph/graph.hpp"
+
+namespace onepass::detail::inline ir {
+namespace {
+
+/// Checks one node, given that those before it are well formed.
+class NodeVerifier {
+ public:
+  NodeVerifier(const Graph& graph, Id id)
+      : graph_(graph), id_(id), node_(graph[id]), in_(graph.operands(id)), shape_(graph.shape(id)) {}
+
+  void verify() const {
+    for (const Id operand : in_) {
+      require(operand < id_, "an operand does not come before its user");
+      require(graph_[operand].op != Op::store, "a store is used as a value");
+    }
+    require(node_.payload.kind() == payload_of(node_.op), "the payload does not suit the op");
+    require(graph_.strides(id_).size() == (has_strides(node_.op) ? shape_.size() : 0),
+            "the strides do not suit the op");
+    const bool calls = node_.op == Op::call || (is_fold(node_.op) && has_callee(node_.fold()));
+    require(calls == (graph_.callee_of(id_) != nullptr), "the callee does not suit the op");
+
+    switch (node_.op) {
+      case Op::buffer: return expect_operands(0, 0);
+      case Op::parameter:
+      case Op::constant: return verify_leaf(0);
+      case Op::index: return verify_leaf(1);
+      case Op::view: return verify_view();
+      case Op::take: return verify_take();
+      case Op::reduce:
+      case Op::scan:
+      case Op::rolling: return verify_fold();
+      default: return verify_elementwise();
+    }
+  }
+
+ private:
+  void require(bool holds, std::string_view otherwise) const {
+    if (!holds) internal_error(fmt::format("{} at %{} of\n{}", otherwise, id_, to_string(graph_)));
+  }
+
+  void expect_operands(std::size_t least, std::size_t most) const {
+    require(in_.size() >= least && in_.size() <= most, "the number of operands is wrong");
+  }
+
+  void expect_type(DType type) const { require(node_.type == type, "the type is wrong"); }
+
+  void expect_broadcast(std::span<const Id> operands, const Shape& shape) const {
+    for (const Id operand : operands)
+      require(broadcast(graph_.shape(operand), shape) == shape, "an operand does not broadcast");
+  }
+
+  void verify_leaf(std::size_t rank) const {
+    expect_operands(0, 0);
+    require(shape_.size() == rank, "the number of axes is wrong");
+    if (node_.op != Op::parameter) expect_type(DType::int64);
+  }
+
+  void verify_view() const {
+    expect_operands(1, 1);
+    expect_type(graph_[in_[0]].type);
+    const Layout layout = graph_.layout(id_);
+    std::int64_t first = layout.offset;
+    std::int64_t last = layout.offset;
+    for (std::size_t axis = 0; axis < shape_.size(); ++axis)
+      (layout.strides[axis] < 0 ? first : last) += (shape_[axis] - 1) * layout.strides[axis];
+    require(element_count(shape_) == 0 ||
+                (first >= 0 && last < element_count(graph_.shape(in_[0]))),
+            "a view reaches outside its operand");
+  }
+
+  void verify_take() const {
+    expect_operands(2, 3);
+    expect_type(graph_[in_[0]].type);
+    const Shape table = graph_.shape(in_[0]);
+    const std::size_t axis = node_.payload.take().axis;
+    require(axis < table.size(), "the table has no such axis");
+    require(is_integral(graph_[in_[1]].type), "the positions are not integers");
+    // The axes of the positions take the place of the indexed one.
+    require(shape_.size() + 1 >= table.size() &&
+                std::equal(table.begin(), table.begin() + axis, shape_.begin()) &&
+                std::equal(table.begin() + axis + 1, table.end(),
+                           shape_.end() - (table.size() - axis - 1)),
+            "the shape does not follow from the table's");
+    expect_broadcast(in_.subspan(1), shape_);
+  }
+
+  void verify_fold() const {
+    const auto [fold, axes] = node_.payload.reduction();
+    const std::size_t count = divides(fold) || finds_position(fold) ? 2 : 1;
+    expect_operands(count, count);
+    const Shape values = graph_.shape(in_[0]);
+    expect_broadcast(in_.subspan(1), values);
+    require(std::bit_width(axes) <= values.size(), "the operand has no such axis");
+    const Shape kept = select_axes(values, ~axes);
+    if (node_.op == Op::reduce) {
+      return require(element_count(kept) == element_count(shape_),
+                     "the shape does not follow from the operand's");
+    }
+    require(std::has_single_bit(axes), "a scan or window has one axis");
+    const int axis = std::countr_zero(axes);
+    require(shape_.size() == values.size() && select_axes(shape_, ~axes) == kept &&
+                (node_.op == Op::scan ? shape_[axis] == values[axis] : shape_[axis] <= values[axis]),
+            "the shape does not follow from the operand's");
+  }
+
+  void verify_call() const {
+    const Function& function = graph_.callee(id_);
+    expect_operands(function.slot_count(), SIZE_MAX);
+    const auto result = std::ranges::find_if(function.code, [&](const Instruction& each) {
+      return each.op == Op::result && each.immediate == node_.payload.call().result;
+    });
+    require(result != function.code.end(), "the function has no such result");
+    expect_type(function[result->operands[0]].type);
+  }
+
+  void verify_arithmetic() const {
+    const OpInfo& about = info(node_.op);
+    require(about.typing < Typing::given, "the op belongs in a kernel");
+    const auto arity = static_cast<std::size_t>(about.arity);
+    expect_operands(arity, arity == 2 ? SIZE_MAX : arity);
+    std::array<DType, 3> types{};
+    for (std::size_t i = 0; i < arity; ++i) types.at(i) = graph_[in_[i]].type;
+    const Signature typing =
+        signature(node_.op, std::span(types).first(arity), node_.is(role::inferred));
+    require(typing.refusal == Refusal::none, "the op does not take these types");
+    expect_type(typing.result);
+  }
+
+  void verify_elementwise() const {
+    expect_broadcast(in_, shape_);
+    switch (node_.op) {
+      case Op::cast:
+      case Op::store: return expect_operands(1, 1);
+      case Op::check: expect_operands(3, 3); return expect_type(graph_[in_[0]].type);
+      case Op::call: return verify_call();
+      default: return verify_arithmetic();
+    }
+  }
+
+  const Graph& graph_;
+  const Id id_;
+  const GraphNode& node_;
+  const std::span<const Id> in_;
+  const Shape shape_;
+};
+
+}  // namespace
+
+void verify(const Graph& graph) {
+  for (Id id = 0; id < graph.size(); ++id) NodeVerifier(graph, id).verify();
+}
+
+}  // namespace onepass::detail::inline ir

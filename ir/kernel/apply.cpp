@@ -1,0 +1,199 @@
+#include "ir/kernel/apply.hpp"
+
+#include <array>
+#include <cmath>
+#include <limits>
+#include <onepass/detail/signature.hpp>
+
+namespace onepass::detail::inline ir {
+namespace {
+
+
+Value is_nan(Value x) { return x != x; }
+Value magnitude(Value x) { return primitive(Op::abs, {x}); }
+Value is_negative(Value x) { return x < x.like(0); }
+Value with_sign(Value x, Value sign) { return primitive(Op::copysign, {x, sign}); }
+
+Value is_normal(Value x) {
+  const double least = x.type() == DType::float32 ? std::numeric_limits<float>::min()
+                                                  : std::numeric_limits<double>::min();
+  return (x.like(least) <= magnitude(x)) & (magnitude(x) < x.like(infinity));
+}
+
+/// Compares by value: a negative number does not turn into a large unsigned one.
+Value compare(Op op, Value a, Value b, DType type) {
+  const Value converted = a.builder->add(op, DType::bool_, {a.to(type), b.to(type)});
+  if (!is_unsigned(type) || is_signed(a.type()) == is_signed(b.type())) return converted;
+  const bool a_signed = is_signed(a.type());
+  const Value negative = is_negative(a_signed ? a : b);
+  const bool holds_if_negative = op == Op::not_equal || (op != Op::equal && a_signed);
+  return holds_if_negative ? converted | negative : converted & ~negative;
+}
+
+/// NaN wins, as in NumPy.
+Value extreme(Op op, Value a, Value b, DType type) {
+  const DType compared = promoted(type);
+  Value takes_b =
+      op == Op::minimum ? compare(Op::less, b, a, compared) : compare(Op::less, a, b, compared);
+  if (is_floating(b.type())) takes_b = takes_b | is_nan(b);
+  return select(takes_b, b.to(type), a.to(type));
+}
+
+/// An integer of any type as one of `type`, where all above `limit` mean the same.
+Value capped(Value count, DType type, double limit) {
+  if (size_of(count.type()) < size_of(type) || count.type() == type) return count.to(type);
+  const Value cap = count.like(limit);
+  return select(cap < count, cap, count).to(type);
+}
+
+Value shift(Op op, Value x, Value count) {
+  if (size_of(count.type()) > size_of(x.type()))
+    count = capped(count.to(DType::uint64), x.type(), 64);
+  return primitive(op, {x, count.to(x.type())});
+}
+
+Value scale(Value x, Value exponent) {
+  constexpr double beyond_any_exponent = 1 << 20;
+  if (exponent.type() == DType::int64) {
+    exponent = extreme(Op::maximum, exponent, exponent.like(-beyond_any_exponent), DType::int64);
+  }
+  return primitive(Op::ldexp, {x, capped(exponent, DType::int32, beyond_any_exponent)});
+}
+
+struct Division {
+  Value quotient;
+  Value remainder;
+};
+
+/// Rounds the quotient down, so that the remainder has the divisor's sign.
+Division floored(Value a, Value b) {
+  const Value zero = a.like(0);
+  const Value one = a.like(1);
+  if (is_unsigned(a.type())) return {a / b, a % b};
+
+  const Value rest = is_floating(a.type()) ? primitive(Op::fmod, {a, b}) : a % b;
+  const Value overshoots = (rest != zero) & (is_negative(rest) ^ is_negative(b));
+  const Value remainder = select(overshoots, rest + b, rest);
+  if (is_signed(a.type())) return {a / b - overshoots.to(a.type()), remainder};
+
+  // Rounding in the division may leave the quotient just below a whole number.
+  const Value near = (a - rest) / b - overshoots.to(a.type());
+  const Value below = primitive(Op::floor, {near});
+  const Value whole = select(a.like(0.5) < near - below, below + one, below);
+  return {select(b == zero, a / b, select(near == zero, with_sign(zero, a / b), whole)),
+          select(rest == zero, with_sign(zero, b), remainder)};
+}
+
+/// Exact at both ends and monotonic, as the standard asks of `std::lerp`.
+Value interpolate(Value a, Value b, Value t) {
+  const Value zero = a.like(0);
+  const Value one = a.like(1);
+  const Value straddles = ((a <= zero) & (zero <= b)) | ((zero <= a) & (b <= zero));
+  const Value x = a + t * (b - a);
+  const Value away = ~((one < t) ^ (a < b));
+  const Value bounded = select(select(away, b < x, x < b), x, b);
+  return select(straddles, t * b + (one - t) * a, select(t == one, b, bounded));
+}
+
+Value classify(Value x) {
+  const auto kind = [&](int value) { return x.builder->constant(value); };
+  const Value small = select(x == x.like(0), kind(FP_ZERO), kind(FP_SUBNORMAL));
+  const Value finite = select(is_normal(x), kind(FP_NORMAL), small);
+  return select(is_nan(x), kind(FP_NAN),
+                select(magnitude(x) == x.like(infinity), kind(FP_INFINITE), finite));
+}
+
+Value exponent_of(Value x) {
+  Builder& builder = *x.builder;
+  return select(is_nan(x), builder.constant(FP_ILOGBNAN),
+                select(x == x.like(0), builder.constant(FP_ILOGB0),
+                       primitive(Op::logb, {x}).to(DType::int32)));
+}
+
+/// The ops whose operands all have the signature's operand type.
+Value apply_converted(Op op, Value a, Value b, Value c, DType result) {
+  Builder& builder = *a.builder;
+  switch (op) {
+    case Op::promote: return a;
+    case Op::bit_not: return a ^ builder.constant(-1).to(result);
+    // As selections, these discard a poisoned right side just as `where` does.
+    case Op::logical_and: return select(a, b, a.like(0));
+    case Op::logical_or: return select(a, a.like(1), b);
+    case Op::logical_not: return ~a;
+    case Op::floor_divide: return floored(a, b).quotient;
+    case Op::mod: return floored(a, b).remainder;
+    case Op::true_divide: return builder.add(Op::divide, result, {a, b});
+    case Op::fabs: return magnitude(a);
+    case Op::fmin: return select((b < a) | is_nan(a), b, a);
+    case Op::fmax: return select((a < b) | is_nan(a), b, a);
+    case Op::fdim: return select(a <= b, a.like(0), a - b);
+    case Op::lerp: return interpolate(a, b, c);
+    case Op::nearbyint: return primitive(Op::rint, {a});
+    case Op::lround:
+    case Op::llround: return primitive(Op::round, {a}).to(result);
+    case Op::lrint:
+    case Op::llrint: return primitive(Op::rint, {a}).to(result);
+    case Op::ilogb: return exponent_of(a);
+    case Op::fpclassify: return classify(a);
+    case Op::isnan: return is_nan(a);
+    case Op::isinf: return magnitude(a) == a.like(infinity);
+    case Op::isfinite: return magnitude(a) < a.like(infinity);
+    case Op::isnormal: return is_normal(a);
+    case Op::signbit: return is_negative(with_sign(a.like(1), a));
+    case Op::isgreater: return b < a;
+    case Op::isgreaterequal: return b <= a;
+    case Op::isless: return a < b;
+    case Op::islessequal: return a <= b;
+    case Op::islessgreater: return (a < b) | (b < a);
+    case Op::isunordered: return is_nan(a) | is_nan(b);
+    case Op::polar:
+      return builder.add(Op::make_complex, result,
+                         {a * primitive(Op::cos, {b}), a * primitive(Op::sin, {b})});
+    // No target's float gamma functions are within 4 ulp.
+    case Op::tgamma:
+    case Op::lgamma: return primitive(op, {a.to(DType::float64)}).to(result);
+    default: return builder.add(op, result, {a, b, c});
+  }
+}
+
+}  // namespace
+
+Value apply(Op op, std::span<const Value> operands, bool inferred) {
+  std::array<Value, 3> in{};
+  std::array<DType, 3> types{};
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    in[i] = operands[i];
+    types[i] = operands[i].type();
+  }
+  const auto [type, result, refusal] =
+      signature(op, std::span(types).first(operands.size()), inferred);
+  if (refusal != Refusal::none) internal_error("the front end let a refused operation through");
+
+  const auto [a, b, c] = in;
+  switch (op) {
+    case Op::equal:
+    case Op::not_equal:
+    case Op::less:
+    case Op::less_equal: return compare(op, a, b, type);
+    case Op::greater: return compare(Op::less, b, a, type);
+    case Op::greater_equal: return compare(Op::less_equal, b, a, type);
+    case Op::where: return select(a.to(DType::bool_), b.to(type), c.to(type));
+    case Op::minimum:
+    case Op::maximum: return extreme(op, a, b, type);
+    case Op::clip: return extreme(Op::minimum, extreme(Op::maximum, a, b, type), c, type);
+    case Op::shift_left:
+    case Op::shift_right: return shift(op, a.to(type), b);
+    case Op::ldexp:
+    case Op::scalbn:
+    case Op::scalbln: return scale(a.to(type), b);
+    default: break;
+  }
+  // A real beside a complex stays real, as in C++: 2 * (inf, 0) has no NaN in it.
+  const bool keeps_reals = operands.size() == 2;
+  for (Value& value : std::span(in).first(operands.size())) {
+    value = value.to(keeps_reals && !is_complex(value.type()) ? part_of(type) : type);
+  }
+  return apply_converted(op, in[0], in[1], in[2], result);
+}
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,88 @@
+#include "ir/kernel/builder.hpp"
+
+#include <algorithm>
+
+#include "ir/core/arithmetic.hpp"
+
+namespace onepass::detail::inline ir {
+namespace {
+
+Value compare(Op op, Value a, Value b) { return a.builder->add(op, DType::bool_, {a, b}); }
+
+}  // namespace
+
+DType Value::type() const { return builder->function()[id].type; }
+
+Value Value::like(double number) const {
+  return builder->add(Op::constant, type(), {},
+                      convert_bits(to_bits(number), DType::float64, type()));
+}
+
+Value Value::to(DType type) const {
+  return type == this->type() ? *this : builder->add(Op::cast, type, {*this});
+}
+
+Value Builder::add(Instruction instruction) {
+  const bool rounds = !is_integral(instruction.type) && info(instruction.op).typing < Typing::given;
+  if (fast_math_ && rounds) instruction.flags |= flag::fast_math;
+  function_.code.push_back(instruction);
+  return {this, function_.size() - 1};
+}
+
+Value Builder::add(Op op, DType type, std::initializer_list<Value> operands,
+                   std::uint64_t immediate) {
+  Instruction instruction{.op = op, .type = type, .immediate = immediate};
+  std::ranges::transform(operands, instruction.operands.begin(), &Value::id);
+  return add(instruction);
+}
+
+Value Builder::constant(Scalar scalar) {
+  const DType part = part_of(scalar.type);
+  const Value real = add(Op::constant, part, {}, scalar.bits);
+  if (!is_complex(scalar.type)) return real;
+  return add(Op::make_complex, scalar.type,
+             {real, add(Op::constant, part, {}, scalar.imaginary_bits)});
+}
+
+std::vector<Value> Builder::inline_call(const Function& callee, std::span<const Value> arguments) {
+  std::vector<Value> results;
+  std::vector<Id> copies(callee.size(), no_id);
+  for (Id id = 0; id < callee.size(); ++id) {
+    Instruction instruction = callee[id];
+    for (Id& operand : instruction.inputs()) operand = copies[operand];
+    if (instruction.op == Op::parameter) {
+      copies[id] = arguments[instruction.immediate].to(instruction.type).id;
+    } else if (instruction.op == Op::result) {
+      results.push_back({this, instruction.operands[0]});
+    } else {
+      copies[id] = add(instruction).id;
+    }
+  }
+  return results;
+}
+
+Value primitive(Op op, std::initializer_list<Value> operands) {
+  const Value first = *operands.begin();
+  return first.builder->add(op, first.type(), operands);
+}
+
+Value operator+(Value a, Value b) { return primitive(Op::add, {a, b}); }
+Value operator-(Value a, Value b) { return primitive(Op::subtract, {a, b}); }
+Value operator*(Value a, Value b) { return primitive(Op::multiply, {a, b}); }
+Value operator/(Value a, Value b) { return primitive(Op::divide, {a, b}); }
+Value operator%(Value a, Value b) { return primitive(Op::modulo, {a, b}); }
+Value operator&(Value a, Value b) { return primitive(Op::bit_and, {a, b}); }
+Value operator|(Value a, Value b) { return primitive(Op::bit_or, {a, b}); }
+Value operator^(Value a, Value b) { return primitive(Op::bit_xor, {a, b}); }
+Value operator-(Value a) { return primitive(Op::negate, {a}); }
+Value operator~(Value boolean) { return boolean ^ boolean.like(1); }
+Value operator==(Value a, Value b) { return compare(Op::equal, a, b); }
+Value operator!=(Value a, Value b) { return compare(Op::not_equal, a, b); }
+Value operator<(Value a, Value b) { return compare(Op::less, a, b); }
+Value operator<=(Value a, Value b) { return compare(Op::less_equal, a, b); }
+
+Value select(Value condition, Value a, Value b) {
+  return a.builder->add(Op::where, a.type(), {condition, a, b});
+}
+
+}  // namespace onepass::detail::inline ir

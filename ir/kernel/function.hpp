@@ -1,0 +1,109 @@
+// The kernel IR: what one thread does, as a flat list of instructions with structured control flow.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ir/core/hash.hpp"
+#include "ir/core/types.hpp"
+
+namespace onepass::detail::inline ir {
+
+/// An instruction's position, which also names its value.
+using Id = std::uint32_t;
+inline constexpr Id no_id = ~Id{0};
+
+namespace flag {
+/// Arithmetic that may be contracted, reassociated or approximated.
+inline constexpr std::uint16_t fast_math = 1U << 0;
+/// A buffer that the launch does not write, unless the runtime says that it is reused in place.
+inline constexpr std::uint16_t read_only = 1U << 1;
+/// A buffer that the launch fills in order and does not read, so its stores may bypass the caches.
+inline constexpr std::uint16_t write_only = 1U << 2;
+/// A buffer that no other host thread sees, so its atomics need no lock.
+inline constexpr std::uint16_t unshared = 1U << 3;
+/// An `if` that is taken, or a load whose guard is false, only on the way to an error.
+inline constexpr std::uint16_t unlikely = 1U << 4;
+/// A buffer that is read in order, but beside so much else that the processor would not notice.
+inline constexpr std::uint16_t prefetch_far = 1U << 5;
+/// The same, in many places at once.
+inline constexpr std::uint16_t prefetch_near = 1U << 6;
+/// With either of those: it comes in long, steady streams, which some processors follow best alone.
+inline constexpr std::uint16_t steady = 1U << 7;
+/// A buffer whose neighbouring elements are read one row of the launch apart, as a transposed one.
+inline constexpr std::uint16_t crossed = 1U << 8;
+}  // namespace flag
+
+constexpr bool is_memory(Op op) {
+  return op == Op::buffer || op == Op::scratch || op == Op::shared || op == Op::local;
+}
+
+/// Whether the op's first two operands are a memory and an index into it.
+constexpr bool is_access(Op op) {
+  return op == Op::load || op == Op::store || has(op, trait::atomic);
+}
+
+/// Whether the instructions after it in its region never run.
+constexpr bool is_jump(Op op) { return op == Op::leave || op == Op::return_ || op == Op::fail; }
+
+/// A rough count of cycles.
+constexpr std::int64_t cost_of(Op op) {
+  return has(op, trait::library) ? 24 : has(op, trait::costly) ? 6 : 1;
+}
+
+struct Instruction {
+  Op op;
+  DType type = DType::bool_;
+  std::uint16_t flags = 0;
+  std::array<Id, 5> operands{no_id, no_id, no_id, no_id, no_id};
+  /// A constant's bits, an argument's slot, an axis, a length, a site or a part.
+  std::uint64_t immediate = 0;
+
+  [[nodiscard]] std::span<const Id> inputs() const { return {operands.data(), input_count()}; }
+  [[nodiscard]] std::span<Id> inputs() { return {operands.data(), input_count()}; }
+  [[nodiscard]] bool has_flag(std::uint16_t flag) const { return (flags & flag) != 0; }
+
+  bool operator==(const Instruction&) const = default;
+
+ private:
+  [[nodiscard]] std::size_t input_count() const {
+    std::size_t count = 0;
+    while (count < operands.size() && operands[count] != no_id) ++count;
+    return count;
+  }
+};
+
+struct Function {
+  std::vector<Instruction> code;
+
+  const Instruction& operator[](Id id) const { return code[id]; }
+  [[nodiscard]] Id size() const { return static_cast<Id>(code.size()); }
+  [[nodiscard]] bool contains(Op op) const;
+  [[nodiscard]] Hash hash() const;
+  /// How many argument slots it reads.
+  [[nodiscard]] std::size_t slot_count() const;
+  /// A rough count of the cycles that one thread takes.
+  [[nodiscard]] std::int64_t cost() const;
+};
+
+/// How a function's regions nest. A region is named by its opener; `no_id` is the function itself.
+struct Regions {
+  explicit Regions(const Function& function);
+
+  /// For each instruction, the region around it. `else` and `end` count as inside their region.
+  std::vector<Id> parent;
+  /// For each opener, its `end`.
+  std::vector<Id> end;
+  /// For each `if`, its `else`, or `no_id`.
+  std::vector<Id> otherwise;
+};
+
+/// Throws an internal error that shows the function if it is malformed.
+void verify(const Function& function);
+
+std::string to_string(const Function& function);
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,238 @@
+#include "ir/kernel/interpreter.hpp"
+
+#include <cstring>
+#include <map>
+
+#include "ir/kernel/watched_memory.hpp"
+
+namespace onepass::detail::inline ir {
+namespace {
+
+using Access = WatchedMemory::Access;
+
+struct Thread {
+  Triple index{};
+  Triple index_in_block{};
+  /// The next instruction. A thread that has run off the end stays there.
+  Id next = 0;
+  bool has_returned = false;
+  std::vector<Bits> values;
+  std::map<Id, WatchedMemory> locals;
+};
+
+Bits read_bits(const void* address, DType type) {
+  Bits bits = 0;
+  std::memcpy(&bits, address, size_of(type));
+  return type == DType::bool_ ? bits != 0 : bits;
+}
+
+Bits after_atomic(Op op, DType type, Bits old, Bits value, Bits desired) {
+  const auto of = [&](Op primitive, Bits a, Bits b) {
+    return evaluator(primitive, type, type)(a, b, 0);
+  };
+  switch (op) {
+    case Op::atomic_add: return of(Op::add, old, value);
+    case Op::atomic_min:
+      return (of(Op::less, value, old) | of(Op::not_equal, value, value)) != 0 ? value : old;
+    case Op::atomic_max:
+      return (of(Op::less, old, value) | of(Op::not_equal, value, value)) != 0 ? value : old;
+    case Op::atomic_cas: return old == value ? desired : old;
+    default: return value;
+  }
+}
+
+}  // namespace
+
+class Interpreter::Execution {
+ public:
+  Execution(const Interpreter& interpreter, const Grid& grid,
+            std::span<const std::uint64_t> arguments)
+      : function_(interpreter.function_),
+        regions_(interpreter.regions_),
+        evaluators_(interpreter.evaluators_),
+        grid_(grid),
+        arguments_(arguments),
+        // Without barriers, no two threads are under way at once.
+        threads_(function_.contains(Op::barrier) ? volume(grid.block) : 1) {
+    for (Thread& thread : threads_) thread.values.resize(function_.size());
+  }
+
+  Fault run() {
+    const Triple blocks = grid_.blocks();
+    for (std::int64_t block = 0; block < volume(blocks) && !failed(); ++block) {
+      block_ = unflatten(block, blocks);
+      run_block();
+    }
+    return fault_;
+  }
+
+ private:
+  [[nodiscard]] bool failed() const { return fault_.site != Fault::none; }
+
+  void run_block() {
+    shared_.clear();
+    epoch_ = 0;
+    for (std::int64_t position = 0; position < volume(grid_.block) && !failed(); ++position) {
+      Thread& thread = threads_[position % std::ssize(threads_)];
+      if (start(thread, unflatten(position, grid_.block))) resume(thread);
+    }
+    while (!failed() && all_wait_at_one_barrier()) {
+      ++epoch_;
+      for (Thread& thread : threads_) {
+        if (!thread.has_returned && !failed()) resume(thread);
+      }
+    }
+  }
+
+  bool start(Thread& thread, const Triple& index_in_block) const {
+    thread.index_in_block = index_in_block;
+    thread.next = 0;
+    thread.has_returned = false;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      thread.index[axis] = block_[axis] * grid_.block[axis] + index_in_block[axis];
+      thread.has_returned |= thread.index[axis] >= grid_.threads[axis];
+    }
+    return !thread.has_returned;
+  }
+
+  bool all_wait_at_one_barrier() {
+    const Thread* first = nullptr;
+    for (const Thread& thread : threads_) {
+      if (thread.has_returned) continue;
+      if (first == nullptr) first = &thread;
+      if (thread.next != first->next) {
+        fault_ = {.site = Fault::divergent_barrier, .thread = thread.index};
+        return false;
+      }
+    }
+    return first != nullptr && first->next <= function_.size();
+  }
+
+  /// Runs to the next barrier, or to the end, after which `next` is beyond any barrier's.
+  void resume(Thread& thread) {
+    Bits* values = thread.values.data();
+    while (thread.next < function_.size()) {
+      const Id id = thread.next++;
+      const auto& in = function_[id].operands;
+      if (const Evaluator evaluate = evaluators_[id]) {
+        values[id] = evaluate(values[in[0]], in[1] == no_id ? 0 : values[in[1]],
+                              in[2] == no_id ? 0 : values[in[2]]);
+      } else if (!step(thread, id)) {
+        return;
+      }
+    }
+    thread.next = no_id;
+  }
+
+  /// False if the thread stops here.
+  bool step(Thread& thread, Id id) {
+    const Instruction& instruction = function_[id];
+    const auto& in = instruction.operands;
+    const std::uint64_t immediate = instruction.immediate;
+    Bits* values = thread.values.data();
+    const auto integer = [&](std::size_t i) { return from_bits<std::int64_t>(values[in[i]]); };
+    switch (instruction.op) {
+      case Op::constant: values[id] = immediate; break;
+      case Op::parameter:
+      case Op::buffer: values[id] = arguments_[immediate]; break;
+      case Op::index: values[id] = thread.index[immediate]; break;
+      case Op::thread_index: values[id] = thread.index_in_block[immediate]; break;
+      case Op::block_index: values[id] = block_[immediate]; break;
+      case Op::shared: shared_.try_emplace(id, name_of_memory(id), immediate); break;
+      case Op::local: thread.locals[id] = {name_of_memory(id), immediate}; break;
+      case Op::variable:
+      case Op::read: values[id] = values[in[0]]; break;
+      case Op::assign: values[in[0]] = values[in[1]]; break;
+      case Op::if_:
+        if (values[in[0]] == 0)
+          thread.next = std::min(regions_.otherwise[id], regions_.end[id]) + 1;
+        break;
+      case Op::else_: thread.next = regions_.end[regions_.parent[id]] + 1; break;
+      case Op::loop:
+      case Op::block: break;
+      case Op::end:
+        if (function_[regions_.parent[id]].op == Op::loop) thread.next = regions_.parent[id];
+        break;
+      case Op::leave: thread.next = regions_.end[in[0]] + 1; break;
+      case Op::return_: thread.has_returned = true; return false;
+      case Op::barrier: return false;
+      case Op::fail:
+        fault_ = {integer(0), integer(1), {integer(2), integer(3), integer(4)}};
+        return false;
+      default: values[id] = access(thread, instruction);
+    }
+    return true;
+  }
+
+  [[nodiscard]] std::string name_of_memory(Id id) const {
+    const Op kind = function_[id].op;
+    int ordinal = 0;
+    for (Id other = 0; other <= id; ++other) ordinal += function_[other].op == kind ? 1 : 0;
+    return fmt::format("{} array {}", info(kind).name, ordinal);
+  }
+
+  char* address(Thread& thread, const Instruction& instruction, Access access) {
+    const Id memory = instruction.operands[0];
+    const auto index = from_bits<std::int64_t>(thread.values[instruction.operands[1]]);
+    const Op kind = function_[memory].op;
+    if (kind == Op::buffer) {
+      return reinterpret_cast<char*>(thread.values[memory]) +
+             index * size_of(function_[memory].type);
+    }
+    WatchedMemory& watched = (kind == Op::shared ? shared_ : thread.locals).at(memory);
+    return static_cast<char*>(watched.touch(index, access, {thread.index, epoch_}));
+  }
+
+  Bits access(Thread& thread, const Instruction& instruction) {
+    const Op op = instruction.op;
+    if (!is_access(op)) internal_error(fmt::format("cannot interpret {}", info(op).name));
+    const std::span<const Id> in = instruction.inputs();
+    const DType type = part_of(function_[in[0]].type);
+    const std::size_t size = size_of(type);
+    const Bits* values = thread.values.data();
+    if (op == Op::load) {
+      if (in.size() > 2 && values[in[2]] == 0) return 0;
+      return read_bits(address(thread, instruction, Access::read) + instruction.immediate * size,
+                       type);
+    }
+    if (op == Op::store) {
+      char* element = address(thread, instruction, Access::write);
+      for (std::size_t part = 0; part + 2 < in.size(); ++part) {
+        std::memcpy(element + part * size, &values[in[part + 2]], size);
+      }
+      return 0;
+    }
+    char* element = address(thread, instruction, Access::atomic);
+    const Bits old = read_bits(element, type);
+    const Bits updated = after_atomic(op, type, old, values[in[2]], values[in.back()]);
+    std::memcpy(element, &updated, size);
+    return old;
+  }
+
+  const Function& function_;
+  const Regions& regions_;
+  const std::vector<Evaluator>& evaluators_;
+  const Grid& grid_;
+  std::span<const std::uint64_t> arguments_;
+  std::vector<Thread> threads_;
+  Triple block_{};
+  std::map<Id, WatchedMemory> shared_;
+  std::int64_t epoch_ = 0;
+  Fault fault_;
+};
+
+Interpreter::Interpreter(Function function)
+    : function_(std::move(function)), regions_(function_), evaluators_(function_.size()) {
+  for (Id id = 0; id < function_.size(); ++id) {
+    const Instruction& instruction = function_[id];
+    if (has(instruction.op, trait::stateful) || instruction.inputs().empty()) continue;
+    evaluators_[id] =
+        evaluator(instruction.op, function_[instruction.operands[0]].type, instruction.type);
+  }
+}
+
+Fault Interpreter::run(const Grid& grid, std::span<const std::uint64_t> arguments) const {
+  return Execution(*this, grid, arguments).run();
+}
+
+}  // namespace onepass::detail::inline ir

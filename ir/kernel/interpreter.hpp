@@ -1,0 +1,28 @@
+// The reference for what a function means: one thread at a time, one instruction at a time.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ir/core/arithmetic.hpp"
+#include "ir/kernel/grid.hpp"
+
+namespace onepass::detail::inline ir {
+
+class Interpreter {
+ public:
+  explicit Interpreter(Function function);
+
+  /// Stops at the first fault. Throws `LaunchError` for a race on shared memory, and for a read of
+  /// shared or local memory before any write.
+  [[nodiscard]] Fault run(const Grid& grid, std::span<const std::uint64_t> arguments) const;
+
+ private:
+  class Execution;
+
+  Function function_;
+  Regions regions_;
+  std::vector<Evaluator> evaluators_;
+};
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,86 @@
+// Which values and branches differ between threads that run together. SIMD code keeps the uniform
+// ones scalar, and a barrier under uniform branches needs no check.
+#pragma once
+
+#include <vector>
+
+#include "ir/kernel/function.hpp"
+
+namespace onepass::detail::inline ir {
+
+/// How a value changes from one thread to the next.
+enum class Variation : std::uint8_t { uniform, consecutive, strided, varying };
+
+/// The outermost place at which a value can be computed.
+enum class Level : std::uint8_t {
+  launch,
+  row,
+  /// A stretch of a row in which no comparison of the index with a fixed bound changes its answer.
+  run,
+  element,
+};
+
+enum class Subgroup : std::uint8_t {
+  /// Neighbours within one run.
+  lanes,
+  /// All threads of a block.
+  block,
+};
+
+class Divergence {
+ public:
+  Divergence(const Function& function, Subgroup subgroup);
+
+  [[nodiscard]] const Regions& regions() const { return regions_; }
+  [[nodiscard]] Variation variation(Id id) const { return facts_[id].variation; }
+  [[nodiscard]] bool is_uniform(Id id) const { return variation(id) == Variation::uniform; }
+  [[nodiscard]] Level level(Id id) const { return facts_[id].level; }
+
+  /// Whether the value is `index` 0 plus something that is fixed for the run.
+  [[nodiscard]] bool follows_index(Id id) const { return facts_[id].follows_index; }
+  /// Whether it compares such a value with one that is fixed for the row.
+  [[nodiscard]] bool ends_runs(Id id) const;
+
+  /// Whether it is a bounds check, on a load or as an `if`, that has one answer for a whole run.
+  [[nodiscard]] bool is_checked_per_run(Id id) const;
+
+  /// Whether some threads may sit out part of the region, and go on after it. For `no_id`: whether
+  /// some may return early.
+  [[nodiscard]] bool diverges(Id region) const {
+    return region == no_id ? returns_partly_ : facts_[region].is_partial;
+  }
+  /// Whether some threads might skip a barrier without having returned.
+  [[nodiscard]] bool diverges_at_a_barrier() const;
+  /// For a `leave` or `return`: whether only some of its target's threads may take it. For an
+  /// `assign`: whether threads that skip it may still read the variable.
+  [[nodiscard]] bool is_partial(Id id) const { return facts_[id].is_partial; }
+
+ private:
+  struct Facts {
+    Variation variation = Variation::uniform;
+    Level level = Level::element;
+    bool follows_index = false;
+    bool is_partial = false;
+
+    bool operator==(const Facts&) const = default;
+  };
+
+  void visit(Id id);
+  void update(Id id, Facts facts);
+  [[nodiscard]] Facts of_arithmetic(Id id) const;
+  [[nodiscard]] Facts of_load(Id id) const;
+  [[nodiscard]] Variation of_linear(const Instruction& instruction) const;
+  [[nodiscard]] bool diverges_between(Id inner, Id outer) const;
+  [[nodiscard]] bool is_skipped_by_readers(Id assignment) const;
+
+  const Function& function_;
+  Subgroup subgroup_;
+  Regions regions_;
+  std::vector<Facts> facts_;
+  std::vector<Id> last_read_;
+  Id first_jump_ = no_id;
+  bool returns_partly_ = false;
+  bool changed_ = false;
+};
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,45 @@
+#include "ir/passes/phase_joins.hpp"
+
+#include "ir/kernel/builder.hpp"
+#include "ir/passes/divergence.hpp"
+
+namespace onepass::detail::inline ir {
+
+Function join_conditional_barriers(const Function& thread) {
+  constexpr int most_regions_in_a_row = 3;
+  if (!thread.contains(Op::barrier)) return thread;
+  const Divergence divergence(thread, Subgroup::block);
+  const Regions& regions = divergence.regions();
+  const bool keeps_in_step = !divergence.diverges_at_a_barrier();
+
+  std::vector<bool> holds_barrier(thread.size());
+  Id after_returns = 0;
+  for (Id id = 0; id < thread.size(); ++id) {
+    if (thread[id].op == Op::return_) after_returns = id + 1;
+    if (thread[id].op != Op::barrier) continue;
+    for (Id region = regions.parent[id]; region != no_id; region = regions.parent[region])
+      holds_barrier[region] = true;
+  }
+
+  Builder builder;
+  std::vector<Id> copies(thread.size());
+  // For each open region: how many within it have had barriers since its own last one.
+  std::vector<int> passed{0};
+  for (Id id = 0; id < thread.size(); ++id) {
+    Instruction instruction = thread[id];
+    // Otherwise a thread may pass by one that waits, and then return.
+    const bool is_unseen = keeps_in_step || (passed.size() == 1 && id >= after_returns);
+    if (holds_barrier[id] && ++passed.back() > most_regions_in_a_row && is_unseen) {
+      builder.statement(Op::barrier);
+      passed.back() = 1;
+    }
+    if (instruction.op == Op::barrier || instruction.op == Op::else_) passed.back() = 0;
+    if (has(instruction.op, trait::opens)) passed.push_back(0);
+    if (instruction.op == Op::end) passed.pop_back();
+    for (Id& operand : instruction.inputs()) operand = copies[operand];
+    copies[id] = builder.add(instruction).id;
+  }
+  return builder.finish();
+}
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,46 @@
+// A grid kernel as loops over threads. It is cut at its barriers into phases; a host thread runs
+// one phase for all threads of a block, then the next. What a thread carries across a barrier is
+// computed again, kept once for the block if it is uniform, or else kept in an array.
+#pragma once
+
+#include <vector>
+
+#include "ir/kernel/grid.hpp"
+
+namespace onepass::detail::inline ir {
+
+/// Memory that each host thread needs for itself. Its address goes in `slot`.
+struct Workspace {
+  std::uint32_t slot;
+  std::int64_t fixed_bytes;
+  std::int64_t bytes_per_thread;
+};
+
+struct Phases {
+  /// How a thread left a phase, if not for the phase of that number.
+  using Exit = std::uint16_t;
+  static constexpr Exit finished = 0;
+  static constexpr Exit returned = 0xFFFF;
+
+  /// They use only `index` 0 and 1, buffers and parameters. Phase 0 is the start.
+  std::vector<Function> bodies;
+  /// Whether their `index` counts within a block, and not within the grid.
+  bool goes_by_block = false;
+
+  // Slots after the kernel's own:
+  /// The third index.
+  std::uint32_t z_slot = 0;
+  /// Three, for the block's index.
+  std::uint32_t block_slot = 0;
+  /// With several phases: an `Exit` for each thread, in row-major order.
+  std::uint32_t exits_slot = 0;
+  /// With several phases: two that must be swapped after each, for the uniform values.
+  std::uint32_t carried_slot = 0;
+  std::uint32_t slot_count = 0;
+  std::vector<Workspace> workspaces;
+};
+
+/// No body will run more than `max_lanes` threads at once.
+Phases split_into_phases(const Function& thread, std::int64_t max_lanes);
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,245 @@
+#include <algorithm>
+#include <unordered_map>
+
+#include "ir/core/arithmetic.hpp"
+#include "ir/passes/passes.hpp"
+
+namespace onepass::detail::inline ir {
+namespace {
+
+struct InstructionHasher {
+  std::size_t operator()(const Instruction& instruction) const {
+    Hash hash;
+    hash.add(std::span(&instruction, 1));
+    return hash.low;
+  }
+};
+
+class Simplifier {
+ public:
+  Simplifier(const Function& source, bool folds)
+      : source_(source),
+        folds_(folds),
+        regions_(source),
+        copies_(source.size(), no_id),
+        assignments_(source.size()),
+        known_(source.size()) {
+    for (Id id = 0; id < source.size(); ++id) {
+      if (source[id].op == Op::assign) assignments_[source[id].operands[0]].push_back(id);
+    }
+  }
+
+  Function run() {
+    for (Id id = 0; id < source_.size(); ++id) {
+      const Op op = source_[id].op;
+      if (op == Op::else_ || op == Op::end) close_scope();
+      if (is_never_entered(id)) {
+        id = regions_.end[id];
+        continue;
+      }
+      copies_[id] = copy(id);
+      if (op == Op::else_ || has(op, trait::opens)) scopes_.push_back({.start = id});
+      if (is_jump(op)) id = last_of_scope(id);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  /// A region, or one arm of an `if`. What was learned in it is forgotten at its end.
+  struct Scope {
+    Id start = 0;
+    std::vector<Id> numbered{};
+    std::vector<Id> known{};
+  };
+
+  struct Known {
+    Id value = no_id;
+    Id since = 0;
+  };
+
+  void close_scope() {
+    for (const Id id : scopes_.back().numbered) numbers_.erase(result_[id]);
+    for (const Id variable : scopes_.back().known) known_[variable] = {};
+    scopes_.pop_back();
+  }
+
+  [[nodiscard]] bool is_never_entered(Id id) const {
+    const Instruction& instruction = source_[id];
+    if (!folds_ || instruction.op != Op::if_ || !equals(copies_[instruction.operands[0]], 0)) {
+      return false;
+    }
+    return regions_.otherwise[id] == no_id;
+  }
+
+  /// Nothing after a jump runs, up to the end of its scope.
+  [[nodiscard]] Id last_of_scope(Id id) const {
+    while (id + 1 < source_.size() && source_[id + 1].op != Op::end &&
+           source_[id + 1].op != Op::else_) {
+      ++id;
+      if (has(source_[id].op, trait::opens)) id = regions_.end[id];
+    }
+    return id;
+  }
+
+  Id copy(Id id) {
+    Instruction instruction = source_[id];
+    const Id variable = instruction.operands[0];
+    for (Id& operand : instruction.inputs()) operand = copies_[operand];
+    switch (instruction.op) {
+      case Op::variable: learn(id, instruction.operands[0], id); break;
+      case Op::assign: learn(variable, instruction.operands[1], id); break;
+      case Op::load:
+        if (instruction.operands[2] != no_id && equals(instruction.operands[2], 1)) {
+          instruction.operands[2] = no_id;
+        }
+        break;
+      case Op::read:
+        if (!still_known(variable, id)) learn(variable, append(instruction), id);
+        return known_[variable].value;
+      default: break;
+    }
+    return has(instruction.op, trait::stateful) ? append(instruction) : value(instruction);
+  }
+
+  void learn(Id variable, Id value, Id at) {
+    known_[variable] = {value, at};
+    scopes_.back().known.push_back(variable);
+  }
+
+  /// In a loop that began after the value was learned, a later assignment comes round again.
+  [[nodiscard]] bool still_known(Id variable, Id at) const {
+    const Known known = known_[variable];
+    if (known.value == no_id) return false;
+    const auto next = std::ranges::upper_bound(assignments_[variable], at);
+    if (next == assignments_[variable].end()) return true;
+    return std::ranges::none_of(scopes_, [&](const Scope& scope) {
+      return scope.start > known.since && source_[scope.start].op == Op::loop &&
+             *next < regions_.end[scope.start];
+    });
+  }
+
+  Id append(const Instruction& instruction) {
+    result_.code.push_back(instruction);
+    return result_.size() - 1;
+  }
+
+  Id value(Instruction instruction) {
+    auto& [a, b, c, d, e] = instruction.operands;
+    if (has(instruction.op, trait::commutative) && goes_after(a, b)) std::swap(a, b);
+    if (const Id simpler = rewrite(instruction); simpler != no_id) return simpler;
+    const auto [entry, is_new] = numbers_.try_emplace(instruction, result_.size());
+    if (is_new) scopes_.back().numbered.push_back(append(instruction));
+    return entry->second;
+  }
+
+  Id value(Op op, const Instruction& like, Id a, Id b = no_id, Id c = no_id) {
+    return value({op, like.type, like.flags, {a, b, c, no_id, no_id}});
+  }
+
+  Id constant(DType type, Bits bits) {
+    return value({.op = Op::constant, .type = type, .immediate = bits});
+  }
+
+  [[nodiscard]] bool is_constant(Id id) const { return result_[id].op == Op::constant; }
+
+  [[nodiscard]] bool equals(Id id, int number) const {
+    return is_constant(id) &&
+           result_[id].immediate == convert_bits(to_bits(number), DType::int32, result_[id].type);
+  }
+
+  /// The order of a commutative op's operands: by age, with constants last.
+  [[nodiscard]] bool goes_after(Id a, Id b) const {
+    return std::pair(is_constant(a), a) > std::pair(is_constant(b), b);
+  }
+
+  /// An equal value that is cheaper, or `no_id`.
+  Id rewrite(const Instruction& instruction) {
+    const std::span<const Id> in = instruction.inputs();
+    if (in.empty() || !folds_) return no_id;
+    if (!has(instruction.op, trait::approximate) &&
+        std::ranges::all_of(in, [&](Id id) { return is_constant(id); })) {
+      const auto bits = [&](std::size_t i) { return i < in.size() ? result_[in[i]].immediate : 0; };
+      const Evaluator evaluate = evaluator(instruction.op, result_[in[0]].type, instruction.type);
+      return constant(instruction.type, evaluate(bits(0), bits(1), bits(2)));
+    }
+    if (instruction.op == Op::where) return rewrite_selection(instruction);
+    if (instruction.op == Op::cast) return rewrite_cast(instruction);
+    if (is_integral(instruction.type)) return rewrite_integer(instruction);
+    return instruction.has_flag(flag::fast_math) ? contract(instruction) : no_id;
+  }
+
+  Id rewrite_selection(const Instruction& instruction) {
+    const auto [condition, a, b, d, e] = instruction.operands;
+    if (a == b || equals(condition, 1)) return a;
+    if (equals(condition, 0)) return b;
+    if (instruction.type != DType::bool_) return no_id;
+    if (equals(b, 0)) return value(Op::bit_and, instruction, condition, a);
+    if (equals(a, 1)) return value(Op::bit_or, instruction, condition, b);
+    return no_id;
+  }
+
+  /// Skips a step through a wider integer.
+  Id rewrite_cast(const Instruction& instruction) {
+    const Instruction inner = result_[instruction.operands[0]];
+    if (inner.type == instruction.type) return instruction.operands[0];
+    if (inner.op != Op::cast || !is_integral(inner.type)) return no_id;
+    if (!widens(result_[inner.operands[0]].type, inner.type)) return no_id;
+    return value(Op::cast, instruction, inner.operands[0]);
+  }
+
+  /// Identities like these do not hold for floating point: think of -0, infinity and NaN.
+  [[nodiscard]] Id rewrite_integer(const Instruction& instruction) const {
+    const auto [a, b, c, d, e] = instruction.operands;
+    switch (instruction.op) {
+      case Op::add:
+      case Op::subtract:
+      case Op::bit_xor:
+      case Op::shift_left:
+      case Op::shift_right: return equals(b, 0) ? a : no_id;
+      case Op::multiply: return equals(b, 1) ? a : equals(b, 0) ? b : no_id;
+      case Op::divide: return equals(b, 1) ? a : no_id;
+      case Op::bit_and: return a == b || equals(b, -1) ? a : equals(b, 0) ? b : no_id;
+      case Op::bit_or: return a == b || equals(b, 0) ? a : equals(b, -1) ? b : no_id;
+      default: return no_id;
+    }
+  }
+
+  /// Turns a `fast_math` product and sum into one fused multiply-add.
+  Id contract(const Instruction& instruction) {
+    if (instruction.op != Op::add && instruction.op != Op::subtract) return no_id;
+    const auto [a, b, c, d, e] = instruction.operands;
+    const auto is_product = [&](Id id) {
+      return result_[id].op == Op::multiply && result_[id].has_flag(flag::fast_math);
+    };
+    const auto signed_term = [&](Id id) {
+      return instruction.op == Op::subtract ? value(Op::negate, instruction, id) : id;
+    };
+    if (is_product(a)) {
+      const auto factors = result_[a].operands;
+      return value(Op::fma, instruction, factors[0], factors[1], signed_term(b));
+    }
+    if (is_product(b)) {
+      const auto factors = result_[b].operands;
+      return value(Op::fma, instruction, signed_term(factors[0]), factors[1], a);
+    }
+    return no_id;
+  }
+
+  const Function& source_;
+  const bool folds_;
+  const Regions regions_;
+  Function result_;
+  std::vector<Id> copies_;
+  std::vector<std::vector<Id>> assignments_;
+  std::vector<Known> known_;
+  std::vector<Scope> scopes_ = std::vector<Scope>(1);
+  std::unordered_map<Instruction, Id, InstructionHasher> numbers_;
+};
+
+}  // namespace
+
+Function number_values(const Function& function) { return Simplifier(function, false).run(); }
+
+Function simplify(const Function& function) { return Simplifier(function, true).run(); }
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,167 @@
+#include "ir/planner/body_writer.hpp"
+
+#include <algorithm>
+
+#include "ir/kernel/apply.hpp"
+#include "ir/passes/passes.hpp"
+
+namespace onepass::detail::inline ir {
+namespace {
+
+/// Whether the region that was open at this position has ended since.
+bool has_left_region(const Function& function, Id position) {
+  int depth = 0;
+  for (const Instruction& instruction : std::span(function.code).subspan(position)) {
+    if (has(instruction.op, trait::opens)) ++depth;
+    if (depth == 0 && (instruction.op == Op::end || instruction.op == Op::else_)) return true;
+    if (instruction.op == Op::end) --depth;
+  }
+  return false;
+}
+
+Value apply_in_turn(const GraphNode& node, std::span<const Value> operands) {
+  const bool is_inferred = node.is(role::inferred);
+  const std::size_t arity = info(node.op).arity;
+  Value value = apply(node.op, operands.first(arity), is_inferred);
+  for (const Value next : operands.subspan(arity))
+    value = apply(node.op, std::array{value, next}, is_inferred);
+  return value;
+}
+
+}  // namespace
+
+std::uint64_t BodyWriter::new_slot(std::uint64_t contents) {
+  launch_.arguments.push_back(contents);
+  return launch_.arguments.size() - 1 - first_argument_;
+}
+
+std::uint64_t BodyWriter::bound_slot(Id array, std::int64_t byte_offset) {
+  launch_.bindings.push_back(
+      {static_cast<std::uint32_t>(launch_.arguments.size()), array, byte_offset});
+  return new_slot(0);
+}
+
+Value BodyWriter::argument(std::int64_t number) {
+  return builder.add(Op::parameter, DType::int64, {}, new_slot(number));
+}
+
+Value BodyWriter::scratch(DType type, std::uint32_t slot) {
+  launch_.kernel.scratch_slots = std::max(launch_.kernel.scratch_slots, slot + 1);
+  return builder.add(Op::scratch, type, {}, new_slot(slot));
+}
+
+Value BodyWriter::input(Id array, DType type, std::uint16_t flags, std::int64_t offset) {
+  if ((flags & flag::read_only) != 0) launch_.inputs.push_back(array);
+  return builder.add({.op = Op::buffer,
+                      .type = type,
+                      .flags = flags,
+                      .immediate = bound_slot(array, offset * size_of(type))});
+}
+
+Value BodyWriter::result(Id array, DType type, std::int64_t bytes, std::uint16_t flags) {
+  launch_.results.push_back({array, bytes});
+  launch_.bytes += bytes;
+  return input(array, type, flags);
+}
+
+Value BodyWriter::result(Id term, std::uint16_t flags) {
+  return result(group_.terms[term].array, group_.graph[term].type, group_.terms[term].bytes, flags);
+}
+
+Value BodyWriter::memory_of(Id leaf, std::uint16_t prefetch) {
+  const Access& access = group_.terms[leaf].access;
+  const DType type = group_.graph[leaf].type;
+  launch_.bytes += distinct_elements(access.first) * size_of(type);
+  return input(group_.terms[leaf].array, type, flag::read_only | prefetch,
+               (access.then.empty() ? access.first : access.then.back()).offset);
+}
+
+Value BodyWriter::open(Id leaf, std::uint16_t prefetch) {
+  const GraphNode& node = group_.graph[leaf];
+  if (node.op == Op::constant) return argument(node.payload.constant().value);
+  if (node.op == Op::buffer) return node.is(role::gathered) ? Value{} : memory_of(leaf, prefetch);
+  if (node.op == Op::index) return {};
+  const Value scalar =
+      builder.add(Op::parameter, node.type, {}, bound_slot(group_.terms[leaf].array));
+  if (is_complex(node.type)) new_slot(0);
+  return scalar;
+}
+
+Value BodyWriter::read(Id leaf, Value opened, Value position) {
+  const GraphNode& node = group_.graph[leaf];
+  if (node.op != Op::buffer && node.op != Op::index) return opened;
+  const Access& access = group_.terms[leaf].access;
+  std::int64_t offset = access.first.offset;
+  for (const Layout& layout : access.then) {
+    const std::vector<Value> coordinates =
+        unravel(position + argument(offset), layout.shape, arguments());
+    position = position.like(0);
+    for (std::size_t axis = 0; axis < coordinates.size(); ++axis)
+      position = position + coordinates[axis] * argument(layout.strides[axis]);
+    offset = layout.offset;
+  }
+  // For memory, the last offset is part of the address.
+  if (node.op == Op::index) return offset != 0 ? position + argument(offset) : position;
+  return opened ? builder.add(Op::load, node.type, {opened, position}) : position;
+}
+
+/// A bad position reads element 0, and a `check` sees to the rest.
+Value BodyWriter::take(Id term, std::span<const Value> operands) {
+  Value offset = operands[1].to(DType::int64);
+  if (operands.size() > 2) {
+    const Value is_inside = offset.to(DType::uint64) < operands[2].to(DType::uint64);
+    offset = select(is_inside, offset, offset.like(0));
+  }
+  if (group_.terms[term].step != 1) offset = offset * argument(group_.terms[term].step);
+  const Id table = group_.graph.operands(term)[0];
+  if (group_.graph[table].op == Op::index) return operands[0] + offset;
+  return builder.add(Op::load, group_.graph[term].type, {memory_of(table), operands[0] + offset});
+}
+
+/// The results of one call are separate terms, but its body is copied in once.
+const std::vector<Value>& BodyWriter::call(Id term, std::span<const Value> operands) {
+  std::vector<Id> key{group_.graph[term].callee};
+  for (const Value operand : operands) key.push_back(operand.id);
+  Inlined& call = calls_[key];
+  // Scalars are the same operands in each loop along a row.
+  if (call.results.empty() || has_left_region(builder.function(), call.end))
+    call = {builder.inline_call(group_.graph.callee(term), operands), builder.function().size()};
+  return call.results;
+}
+
+Value BodyWriter::compute(Id term, std::span<const Value> operands) {
+  const GraphNode& node = group_.graph[term];
+  if (node.op == Op::take) return take(term, operands);
+  if (node.op == Op::check) {
+    const Value zero = operands[1].like(0);
+    const auto fail = [&] {
+      builder.statement(Op::fail, {operands[1], operands[2], zero, zero, zero});
+    };
+    builder.when(operands[1] != zero, fail, flag::unlikely);
+    return operands[0];
+  }
+  builder.set_fast_math(node.is(role::fast_math));
+  const Value value = node.op == Op::cast || node.op == Op::store ? operands[0].to(node.type)
+                      : node.op == Op::call ? call(term, operands)[node.payload.call().result]
+                                            : apply_in_turn(node, operands);
+  builder.set_fast_math(false);
+  return value;
+}
+
+void KernelWriter::add_stage(BodyWriter& writer, std::uint32_t chain) {
+  Kernel& kernel = launch.kernel;
+  const Function body = writer.builder.finish();
+  const auto [entry, is_new] = bodies_.try_emplace(body.hash(), kernel.bodies.size());
+  if (is_new) kernel.bodies.push_back(lower(body, optimizes_));
+  kernel.stages.push_back(
+      {entry->second, static_cast<std::uint32_t>(writer.first_argument_), chain});
+}
+
+Launch KernelWriter::finish() {
+  launch.kernel.argument_count = static_cast<std::uint32_t>(launch.arguments.size());
+  std::ranges::sort(launch.inputs);
+  launch.inputs.erase(std::unique(launch.inputs.begin(), launch.inputs.end()), launch.inputs.end());
+  return std::move(launch);
+}
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,77 @@
+// What all kinds of array kernel share: terms as instructions, and the argument table.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "ir/planner/index_space.hpp"
+#include "ir/planner/plan.hpp"
+
+namespace onepass::detail::inline ir {
+
+/// Writes the body of one stage.
+class BodyWriter {
+ public:
+  BodyWriter(const FusionGroup& group, Launch& launch)
+      : group_(group), launch_(launch), first_argument_(launch.arguments.size()) {}
+
+  Builder builder;
+
+  [[nodiscard]] const FusionGroup& group() const { return group_; }
+  Value index(int axis) { return builder.add(Op::index, DType::int64, {}, axis); }
+  Value argument(std::int64_t number);
+  Argument arguments() {
+    return [this](std::int64_t number) { return argument(number); };
+  }
+
+  Value scratch(DType type, std::uint32_t slot);
+  Value input(Id array, DType type, std::uint16_t flags = flag::read_only, std::int64_t offset = 0);
+  Value result(Id array, DType type, std::int64_t bytes, std::uint16_t flags = 0);
+  /// The memory of a stored term.
+  Value result(Id term, std::uint16_t flags = 0);
+
+  /// A leaf's memory, or its value if it is a scalar.
+  Value open(Id leaf, std::uint16_t prefetch);
+  /// `position` follows the strides of the leaf's first layout. For the table of a `take`, this
+  /// gives only where to look.
+  Value read(Id leaf, Value opened, Value position);
+  /// An elementwise term.
+  Value compute(Id term, std::span<const Value> operands);
+
+ private:
+  friend class KernelWriter;
+
+  struct Inlined {
+    std::vector<Value> results;
+    /// The position after its code.
+    Id end = 0;
+  };
+
+  std::uint64_t new_slot(std::uint64_t contents);
+  std::uint64_t bound_slot(Id array, std::int64_t byte_offset = 0);
+  Value memory_of(Id leaf, std::uint16_t prefetch = 0);
+  Value take(Id term, std::span<const Value> operands);
+  const std::vector<Value>& call(Id term, std::span<const Value> operands);
+
+  const FusionGroup& group_;
+  Launch& launch_;
+  const std::size_t first_argument_;
+  std::map<std::vector<Id>, Inlined> calls_;
+};
+
+/// Gathers stages into a launch. Those with equal code share a body.
+class KernelWriter {
+ public:
+  explicit KernelWriter(const CostModel& model) : optimizes_(model.fuses) {}
+
+  Launch launch;
+
+  void add_stage(BodyWriter& writer, std::uint32_t chain);
+  Launch finish();
+
+ private:
+  bool optimizes_;
+  std::unordered_map<Hash, std::uint32_t, Hash::Hasher> bodies_;
+};
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,107 @@
+#include "ir/planner/estimates.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace onepass::detail::inline ir {
+
+std::int64_t times_applied(const GraphNode& node) {
+  const bool folds = info(node.op).arity == 2 && info(node.op).typing < Typing::given;
+  return folds ? node.operand_count - 1 : 1;
+}
+
+std::int64_t own_cost(const Graph& graph, Id node) {
+  switch (const Op op = graph[node].op) {
+    case Op::view:
+    case Op::constant:
+    case Op::parameter: return 0;
+    case Op::cast: return graph[node].type == graph[graph.operands(node)[0]].type ? 0 : 1;
+    case Op::call: return graph.callee(node).cost();
+    default: return cost_of(op) * times_applied(graph[node]);
+  }
+}
+
+Estimates::Estimates(const Graph& graph)
+    : graph_(graph), facts_(graph.size()), seen_in_(graph.size(), 0) {
+  constexpr std::int64_t beyond_doubt = 1 << 20;
+  for (Id node = 0; node < graph.size(); ++node) {
+    const Op op = graph[node].op;
+    Facts& facts = facts_[node];
+    facts.count = element_count(graph.shape(node));
+    facts.has_reduction = op == Op::reduce;
+    if (is_fold(op)) {
+      facts.substance = facts.count;
+      facts.cost = 1;
+      facts.rounds = facts_[graph.operands(node)[0]].rounds + 1;
+      continue;
+    }
+    facts.cost = own_cost(graph, node);
+    if (op == Op::buffer) facts.substance = distinct_elements(graph.layout(node));
+    const bool makes_window = has_strides(op) && overlaps_itself(graph.layout(node));
+    facts.has_window = makes_window;
+    for (const Id operand : graph.operands(node)) {
+      const Facts& below = facts_[operand];
+      facts.substance = std::max(facts.substance, below.substance);
+      facts.cost += graph[operand].is(role::output) ? 1 : below.cost;
+      if (!makes_window) facts.rounds = std::max(facts.rounds, below.rounds);
+      facts.has_reduction |= below.has_reduction;
+      facts.has_window |= below.has_window && below.count > below.substance;
+    }
+    facts.cost = std::min(facts.cost, beyond_doubt);
+  }
+}
+
+Estimates::Size Estimates::measure(Id node, int most) {
+  ++measures_;
+  Size size;
+  for (std::vector<Id> stack{node}; !stack.empty() && size.nodes <= most;) {
+    const Id next = stack.back();
+    stack.pop_back();
+    if (std::exchange(seen_in_[next], measures_) == measures_) continue;
+    const Op op = graph_[next].op;
+    if (op == Op::buffer || is_fold(op)) {
+      ++size.streams;
+    } else if (graph_[next].operand_count > 0) {
+      ++size.nodes;
+      stack.insert(stack.end(), graph_.operands(next).begin(), graph_.operands(next).end());
+    }
+  }
+  return size;
+}
+
+// A loop's state may start out as an expansion too, and then has to be stored sooner or later.
+bool Estimates::is_expansion(Id node) {
+  constexpr std::int64_t vast = 1 << 27;
+  const Facts& facts = facts_[node];
+  constexpr int max_rounds = 6;
+  if (facts.count <= facts.substance || facts.rounds > max_rounds) return false;
+  const int most = facts.has_window ? 1024 : 256;
+  const bool is_vast = facts.count > vast && facts.count / 8 > facts.substance;
+  return (facts.has_window || is_vast) && measure(node, most).nodes <= most;
+}
+
+bool Estimates::is_heavy(Id node) {
+  constexpr int max_nodes = 128;
+  constexpr int max_streams = 16;
+  const Size size = measure(node, max_nodes);
+  return size.nodes > max_nodes || size.streams > max_streams;
+}
+
+Cut Estimates::reason_to_store(Id node, std::size_t copies, double evaluations) {
+  // In the cycles of `Function::cost`: a trip through memory, and one more launch.
+  constexpr double store_cost = 24;
+  constexpr double launch_cost = 1 << 18;
+  // Copies of copies, as in the steps of a stencil, would grow without end.
+  constexpr int max_copied_nodes = 12;
+  constexpr std::size_t max_copies = 16;
+
+  const auto count = static_cast<double>(facts_[node].count);
+  const double saved = static_cast<double>(facts_[node].cost - 1) * (evaluations - count);
+  const bool multiplies = copies > 1 && (evaluations >= count || copies > max_copies) &&
+                          measure(node, max_copied_nodes).nodes > max_copied_nodes;
+  const bool is_costly = saved > store_cost * count + launch_cost;
+  if ((!multiplies && !is_costly) || is_expansion(node)) return Cut::none;
+  return is_costly ? Cut::costly : Cut::copied;
+}
+
+}  // namespace onepass::detail::inline ir

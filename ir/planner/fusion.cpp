@@ -1,0 +1,413 @@
+// One walk from the outputs down. By the time it reaches a node, it knows every group that wants
+// the node and at which coordinates, and so can weigh computing it there against storing it.
+#include "ir/planner/fusion.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <ranges>
+#include <utility>
+
+#include "ir/planner/draft_group.hpp"
+#include "ir/planner/estimates.hpp"
+#include "ir/planner/operand_layouts.hpp"
+
+namespace onepass::detail::inline ir {
+namespace {
+
+struct Place {
+  Id group;
+  Id term;
+};
+
+/// An operand that a term is waiting for.
+struct Use {
+  Place user;
+  std::size_t operand;
+  Draft wanted;
+};
+
+AxisSet still_axes(const Layout& layout) {
+  AxisSet axes = 0;
+  for (std::size_t axis = 0; axis < layout.strides.size(); ++axis) {
+    if (layout.strides[axis] == 0) axes |= AxisSet{1} << axis;
+  }
+  return axes;
+}
+
+Layout squeezed(const Shape& shape) { return select_axes(row_major(shape), long_axes(shape)); }
+
+class Fuser {
+ public:
+  Fuser(const Graph& graph, std::span<const Id> names, const CostModel& model)
+      : graph_(graph),
+        names_(names),
+        model_(model),
+        has_checks_(graph.contains(Op::check)),
+        estimates_(graph),
+        uses_(graph.size()),
+        must_store_(graph.size(), false) {}
+
+  Fusion run() {
+    for (Id node = graph_.size(); node-- > 0;) visit(node);
+    for (const Id group : producers_first(groups_))
+      fusion_.groups.push_back(finish(groups_[group], graph_, names_));
+    return std::move(fusion_);
+  }
+
+ private:
+  Draft& at(Place place) { return groups_[place.group].terms[place.term]; }
+
+  Place add_term(Id group, Draft draft) {
+    extend(draft.access.first, groups_[group].shape);
+    groups_[group].terms.push_back(std::move(draft));
+    return {group, static_cast<Id>(groups_[group].terms.size() - 1)};
+  }
+
+  /// One term for each different way in which the node is wanted.
+  std::vector<Place> make_terms(Id node) {
+    std::vector<Place> places;
+    for (Use& use : std::exchange(uses_[node], {})) {
+      extend(use.wanted.access.first, groups_[use.user.group].shape);
+      auto same = std::ranges::find_if(places, [&](Place place) {
+        return place.group == use.user.group && at(place).access == use.wanted.access &&
+               at(place).is_gathered == use.wanted.is_gathered;
+      });
+      if (same == places.end()) same = places.insert(same, add_term(use.user.group, use.wanted));
+      at(*same).depth = std::max(at(*same).depth, use.wanted.depth);
+      at(*same).starts_loop |= use.wanted.starts_loop;
+      at(use.user).operands[use.operand] = same->term;
+    }
+    return places;
+  }
+
+  void visit(Id node) {
+    const std::vector<Place> places = make_terms(node);
+    if (graph_[node].operand_count == 0) return;
+    const bool is_wanted = must_store_[node] || (graph_[node].is(role::output) && !aliases(node));
+    Cut cut = places.empty() ? Cut::none
+              : is_wanted    ? forced_cut(node, places)
+                             : cut_for(node, places);
+    if (!is_wanted && cut == Cut::none) {
+      for (const Place place : places) compute(place);
+      return;
+    }
+    const Place home = find_home(node, places);
+    if (cut == Cut::none) cut = cut_for_result(home, places);
+    at(home).is_stored = true;
+    compute(home);
+    count_temporaries(groups_[home.group], node);
+    for (const Place place : places) {
+      if (place.group == home.group) continue;
+      groups_[home.group].readers.push_back(place.group);
+      at(home).cut = cut;
+    }
+  }
+
+  void count_temporaries(DraftGroup& home, Id node) {
+    const auto add = [&](Temporaries& temporaries, Id array) {
+      if (graph_[array].is(role::output)) return;
+      ++temporaries.count;
+      temporaries.bytes +=
+          static_cast<double>(estimates_.count(array) * size_of(graph_[array].type));
+    };
+    add(home.written, node);
+    if (graph_[node].op != Op::reduce) return;
+    // Its other users are not known yet, so this supposes that there is one.
+    const Id operand = graph_.operands(node)[0];
+    const auto count = static_cast<double>(estimates_.count(operand));
+    if (estimates_.reason_to_store(operand, 2, count) != Cut::none) add(home.reduced, operand);
+  }
+
+  bool aliases(Id node) {
+    if (graph_[node].op != Op::view) return false;
+    const Alias alias = find_base(graph_, node, false);
+    if (alias.base == node) return false;
+    must_store_[alias.base] = true;
+    fusion_.aliases.push_back({names_[node], names_[alias.base], alias.layout});
+    return true;
+  }
+
+  /// What keeps the node out of its users' groups at any cost.
+  Cut forced_cut(Id node, std::span<const Place> places) {
+    const Op op = graph_[node].op;
+    if (std::ranges::any_of(places, [&](Place place) { return at(place).is_gathered; }))
+      return Cut::table;
+    if (!is_fold(op)) return Cut::none;
+    if (op != Op::reduce) return Cut::scan;
+    if (places.size() > 1) return Cut::shared_reduction;
+    // A bad index in any row is an error, also on a target that fuses nothing.
+    const Draft& term = at(places[0]);
+    const bool skips_rows =
+        !term.access.then.empty() || distinct_elements(term.access.first) < estimates_.count(node);
+    return has_checks_ && skips_rows ? Cut::checked_rows : fold_obstacle(places[0].group, term);
+  }
+
+  /// Why the node is stored, unless its users compute it.
+  Cut cut_for(Id node, std::span<const Place> places) {
+    const Op op = graph_[node].op;
+    if (const Cut cut = forced_cut(node, places); cut != Cut::none || is_fold(op)) return cut;
+    // Each uneven layout adds divisions to all the nodes below, as in a loop that shuffles its
+    // state.
+    constexpr std::size_t max_uneven = 3;
+    const auto is_tangled = [&](Place place) { return at(place).access.then.size() > max_uneven; };
+    if (std::ranges::any_of(places, is_tangled) && !estimates_.is_expansion(node))
+      return Cut::tangled;
+    if (!model_.fuses)
+      return op == Op::view || estimates_.is_expansion(node) ? Cut::none : Cut::unfused_target;
+
+    double evaluations = 0;
+    for (const Place place : places) {
+      // Loops over rows are not cut into stages.
+      if (at(place).starts_loop && estimates_.is_heavy(node) && !estimates_.is_expansion(node)) {
+        return Cut::heavy;
+      }
+      evaluations += static_cast<double>(times_computed(place));
+    }
+    return estimates_.reason_to_store(node, places.size(), evaluations);
+  }
+
+  /// Why some users of a result are in a later group than its home.
+  [[nodiscard]] Cut cut_for_result(Place home, std::span<const Place> places) const {
+    if (!model_.fuses) return Cut::unfused_target;
+    if (std::ranges::find(places, home.group, &Place::group) != places.end()) return Cut::result;
+    const auto is_full = [&](Place place) { return groups_[place.group].is_full(); };
+    return std::ranges::all_of(places, is_full) ? Cut::many_temporaries
+                                                : Cut::result_read_otherwise;
+  }
+
+  /// What does not change along a row is computed once for the row.
+  std::int64_t times_computed(Place place) {
+    const DraftGroup& group = groups_[place.group];
+    const Draft& term = at(place);
+    const AxisSet still = still_axes(term.access.first);
+    const std::size_t rank = group.shape.size();
+    AxisSet hoisted = 0;
+    if (group.inner) {
+      hoisted = (still & *group.inner) == *group.inner ? *group.inner : 0;
+    } else if (group.may_reduce && estimates_.has_reduction(term.node)) {
+      hoisted = still;
+    } else if (estimates_.count(term.node) == 1) {
+      hoisted = ~AxisSet{0};
+    } else if (model_.has_rows && rank > 0 && group.shape[rank - 1] >= least_row) {
+      hoisted = still & AxisSet{1} << (rank - 1);
+    }
+    return element_count(select_axes(group.shape, ~hoisted));
+  }
+
+  [[nodiscard]] Layout folded_layout(Id node) const {
+    return row_major(graph_.shape(graph_.operands(node)[0]));
+  }
+
+  [[nodiscard]] RowKind kind_of(Id reduction) const {
+    const Shape shape = folded_layout(reduction).shape;
+    return {select_axes(shape, graph_[reduction].folded_axes() & long_axes(shape)),
+            graph_[reduction].fold() == Fold::left, runs_across_memory(graph_, reduction)};
+  }
+
+  /// To the first element of each row.
+  [[nodiscard]] Access row_starts(const Draft& reduction) const {
+    return reduction.access.through(
+        select_axes(folded_layout(reduction.node), ~graph_[reduction.node].folded_axes()));
+  }
+
+  /// What keeps the group from looping over the term's rows, with no row done twice.
+  Cut fold_obstacle(Id group_number, const Draft& term) {
+    // Each level goes over the row again, and may repeat the work of those before.
+    constexpr int max_depth = 3;
+    const DraftGroup& group = groups_[group_number];
+    if (graph_[term.node].op != Op::reduce) return Cut::scan;
+    if (!model_.fuses) return Cut::unfused_target;
+    if (!group.may_reduce) return Cut::user_cannot_reduce;
+    if (term.depth >= max_depth) return Cut::deep_reductions;
+    if (!row_starts(term).then.empty() || overlaps_itself(term.access.first))
+      return Cut::rearranged_reduction;
+    const RowKind kind = kind_of(term.node);
+    const AxisSet still = still_axes(term.access.first);
+    if (group.inner ? still != *group.inner || kind != group.kind
+                   : still != 0 && select_axes(group.shape, still) != kind.extents) {
+      return Cut::other_rows;
+    }
+    if (!is_broadcast_back(group, term)) return Cut::none;
+
+    constexpr std::int64_t enough_rows = 32;
+    constexpr std::int64_t short_column = 64;
+    const std::int64_t rows = element_count(select_axes(group.shape, ~still));
+    const std::int64_t length = element_count(kind.extents);
+    if (kind.runs_across && length > short_column)
+      return rows * length <= model_.longest_held_row ? Cut::none : Cut::long_columns;
+    return length <= model_.longest_held_row || rows >= enough_rows ? Cut::none : Cut::long_rows;
+  }
+
+  static bool is_broadcast_back(const DraftGroup& group, const Draft& reduction) {
+    return reduction.depth > 0 || (!group.inner && still_axes(reduction.access.first) != 0);
+  }
+
+  /// The groups that must wait for one of these.
+  [[nodiscard]] std::vector<bool> groups_after(std::span<const Place> places) const {
+    std::vector<bool> is_after(groups_.size(), false);
+    std::vector<Id> stack;
+    for (const Place place : places) stack.push_back(place.group);
+    while (!stack.empty()) {
+      const Id group = stack.back();
+      stack.pop_back();
+      for (const Id reader : groups_[group].readers) {
+        if (!is_after[reader]) stack.push_back(reader);
+        is_after[reader] = true;
+      }
+    }
+    return is_after;
+  }
+
+  /// Whether a group that wants the node anyway visits all of it, and so can store it too.
+  bool can_store(Place place, std::span<const Place> places) {
+    const DraftGroup& group = groups_[place.group];
+    const Draft& term = at(place);
+    const Layout& layout = term.access.first;
+    if (!model_.fuses || term.is_gathered || !term.access.then.empty() ||
+        std::ranges::count(places, place.group, &Place::group) > 1 ||
+        !covers_once(layout, estimates_.count(term.node))) {
+      return false;
+    }
+    if (is_fold(graph_[term.node].op)) return fold_obstacle(place.group, term) == Cut::none;
+    if (!group.inner) return is_row_major(layout.shape, layout.strides);
+    const AxisSet still = still_axes(layout);
+    // A scan may go over its input more than once, and past its results.
+    return group.may_reduce && (still == 0 || still == *group.inner) &&
+           !estimates_.is_heavy(term.node);
+  }
+
+  Place find_home(Id node, std::span<const Place> places) {
+    std::vector<bool> is_too_late = groups_after(places);
+    const auto is_open = [&](Id group) { return !is_too_late[group] && !groups_[group].is_full(); };
+    for (const Place place : places) {
+      if (is_open(place.group) && can_store(place, places)) return place;
+    }
+    for (const Place place : places) is_too_late[place.group] = true;
+
+    const Op op = graph_[node].op;
+    Draft root{node, {squeezed(graph_.shape(node))}};
+    if (op == Op::scan || op == Op::rolling) {
+      const bool is_apart = places.empty() && !groups_.empty();
+      return add_scan(std::move(root), is_apart ? Cut::scan : Cut::none);
+    }
+    const Shape shape = root.access.first.shape;
+    const bool may_reduce = op == Op::reduce || (model_.fuses && estimates_.has_reduction(node) &&
+                                                 !estimates_.is_heavy(node));
+    // Older ones are mostly earlier steps of a loop, which are too late as well.
+    constexpr int most_tried = 8;
+    std::vector<Id>& alike = groups_by_shape_[{{shape.begin(), shape.end()}, may_reduce}];
+    Cut apart = groups_.empty() ? Cut::none
+                : !model_.fuses ? Cut::unfused_target
+                : groups_by_shape_.contains({{shape.begin(), shape.end()}, !may_reduce})
+                    ? Cut::other_loops
+                    : Cut::other_shape;
+    for (const Id group : alike | std::views::reverse | std::views::take(most_tried)) {
+      Draft joined = root;
+      extend(joined.access.first, groups_[group].shape);
+      if (!model_.fuses || is_too_late[group]) continue;
+      apart = groups_[group].is_full() ? Cut::many_temporaries
+              : op == Op::reduce      ? fold_obstacle(group, joined)
+                                      : Cut::none;
+      if (apart == Cut::none) return add_term(group, std::move(joined));
+    }
+    alike.push_back(static_cast<Id>(groups_.size()));
+    groups_.push_back(
+        {.shape = shape, .may_reduce = may_reduce, .apart = places.empty() ? apart : Cut::none});
+    return add_term(alike.back(), std::move(root));
+  }
+
+  /// The group covers the input, which is longer than the result of a rolling window.
+  Place add_scan(Draft root, Cut apart) {
+    const Shape input = folded_layout(root.node).shape;
+    const AxisSet axes = long_axes(input);
+    const AxisSet before = axes & (graph_[root.node].folded_axes() - 1);
+    root.access.first.strides = select_axes(row_major_strides(graph_.shape(root.node)), axes);
+    root.step = element_count(select_axes(graph_.shape(root.node), graph_[root.node].folded_axes()));
+    groups_.push_back({.shape = select_axes(input, axes),
+                       .inner = AxisSet{1} << std::popcount(before),
+                       .apart = apart});
+    return add_term(static_cast<Id>(groups_.size() - 1), std::move(root));
+  }
+
+  /// Makes the group loop over the term's rows, and gives the way to the elements of those.
+  Access start_loop(DraftGroup& group, Draft& term) {
+    const Layout values = folded_layout(term.node);
+    if (graph_[term.node].op != Op::reduce) return {squeezed(values.shape)};
+    group.broadcasts_back |= is_broadcast_back(group, term);
+    if (!group.inner) {
+      group.kind = kind_of(term.node);
+      if (still_axes(term.access.first) == 0) {
+        for (const std::int64_t extent : group.kind.extents) group.shape.push_back(extent);
+        extend(term.access.first, group.shape);
+      }
+      group.inner = still_axes(term.access.first);
+    }
+    Access access = row_starts(term);
+    const Shape steps =
+        select_axes(values.strides, graph_[term.node].folded_axes() & long_axes(values.shape));
+    for (std::size_t axis = 0, next = 0; axis < group.shape.size(); ++axis) {
+      if (includes(*group.inner, axis)) access.first.strides[axis] = steps[next++];
+    }
+    return access;
+  }
+
+  /// The table stays in memory, and the term moves along all its axes but the indexed one.
+  Draft gathered_table(Draft& take) {
+    const auto [source, base, table] = find_base(graph_, graph_.operands(take.node)[0], true);
+    const std::size_t axis = graph_[take.node].payload.take().axis;
+    Layout layout{graph_.shape(take.node), {}, table.offset};
+    const std::size_t index_rank = layout.shape.size() + 1 - table.shape.size();
+    for (std::size_t i = 0; i < layout.shape.size(); ++i) {
+      layout.strides.push_back(i < axis                ? table.strides[i]
+                               : i < axis + index_rank ? 0
+                                                       : table.strides[i + 1 - index_rank]);
+    }
+    take.step = table.strides[axis];
+    return {base, take.access.through(layout), take.depth, true};
+  }
+
+  void compute(Place place) {
+    DraftGroup& group = groups_[place.group];
+    Draft& term = at(place);
+    const Op op = graph_[term.node].op;
+    const std::span<const Id> operands = graph_.operands(term.node);
+    term.is_computed = true;
+    term.operands.resize(operands.size());
+    const Access access = is_fold(op) ? start_loop(group, term) : term.access;
+
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      Draft wanted =
+          op == Op::take && i == 0
+              ? gathered_table(term)
+              : Draft{operands[i],
+                      access.through(is_fold(op) ? broadcast_layout(graph_.shape(operands[i]),
+                                                                    graph_.shape(operands[0]))
+                                                 : operand_layout(graph_, term.node, operands[i])),
+                      term.depth + (is_fold(op) ? 1 : 0)};
+      wanted.starts_loop = is_fold(op);
+      uses_[wanted.node].push_back({place, i, std::move(wanted)});
+    }
+  }
+
+  const Graph& graph_;
+  std::span<const Id> names_;
+  const CostModel& model_;
+  const bool has_checks_;
+  Estimates estimates_;
+  // By node:
+  std::vector<std::vector<Use>> uses_;
+  std::vector<bool> must_store_;
+
+  std::vector<DraftGroup> groups_;
+  std::map<std::pair<std::vector<std::int64_t>, bool>, std::vector<Id>> groups_by_shape_;
+  Fusion fusion_;
+};
+
+}  // namespace
+
+Fusion fuse(const Graph& graph, std::span<const Id> names, const CostModel& model) {
+  return Fuser(graph, names, model).run();
+}
+
+}  // namespace onepass::detail::inline ir

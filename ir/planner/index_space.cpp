@@ -1,0 +1,109 @@
+#include "ir/planner/index_space.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace onepass::detail::inline ir {
+
+std::vector<Value> unravel(Value position, const Shape& shape, const Argument& argument) {
+  // Division is several times as fast in 32 bits, and otherwise needs fewer guards if unsigned.
+  const DType divided = element_count(shape) <= INT32_MAX ? DType::int32 : DType::uint64;
+  std::vector<Value> coordinates(shape.size());
+  for (std::size_t axis = shape.size() - 1; axis > 0; --axis) {
+    const Value extent = argument(shape[axis]).to(divided);
+    const Value outer = position.to(divided) / extent;
+    coordinates[axis] = (position.to(divided) - outer * extent).to(DType::int64);
+    position = outer.to(DType::int64);
+  }
+  coordinates[0] = position;
+  return coordinates;
+}
+
+IndexSpace::IndexSpace(const Shape& shape, std::span<const Shape> arrays,
+                       std::int64_t least_width) {
+  std::vector<std::size_t> axes(shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::sort(axes, {},
+                    [&](std::size_t axis) { return std::pair(-std::abs(arrays[0][axis]), axis); });
+  for (const std::size_t axis : axes) {
+    const auto continues = [&](const Shape& array) {
+      return array[innermost_.back()] == array[axis] * shape[axis];
+    };
+    if (!innermost_.empty() && std::ranges::all_of(arrays, continues)) {
+      extents_[extents_.size() - 1] *= shape[axis];
+      innermost_.back() = axis;
+    } else {
+      extents_.push_back(shape[axis]);
+      innermost_.push_back(axis);
+    }
+  }
+  has_rows_ = extents_.size() > 1 && last_extent() >= least_width;
+  fixes_tiny_steps_ = least_width < INT64_MAX && (has_rows_ || extents_.size() == 1) &&
+                      element_count(extents_) >= least_specialised;
+}
+
+void IndexSpace::avoid_short_rows() {
+  if (extents_.empty() || last_extent() >= least_row) return;
+  const auto longest = std::ranges::max_element(extents_) - extents_.begin();
+  std::swap(extents_[longest], extents_[extents_.size() - 1]);
+  std::swap(innermost_[longest], innermost_.back());
+}
+
+Extent IndexSpace::extent() const {
+  const std::int64_t count = element_count(extents_);
+  return has_rows_ ? Extent{last_extent(), count / last_extent()} : Extent{count, 1};
+}
+
+std::int64_t IndexSpace::last_extent() const {
+  return extents_.empty() ? 1 : extents_[extents_.size() - 1];
+}
+
+std::int64_t IndexSpace::last_stride(const Shape& array) const {
+  return innermost_.empty() ? 0 : array[innermost_.back()];
+}
+
+bool IndexSpace::is_crossed_by(const Shape& array) const {
+  if (!has_rows_) return false;
+  const std::int64_t down = std::abs(array[innermost_[innermost_.size() - 2]]);
+  return down > 0 && down * least_row <= std::abs(last_stride(array));
+}
+
+Value IndexSpace::Indexer::flat() {
+  if (!flat_) flat_ = space_.has_rows_ ? y_ * argument_(space_.last_extent()) + x_ : x_;
+  return flat_;
+}
+
+Value IndexSpace::Indexer::coordinate(std::size_t axis) {
+  if (coordinates_.empty() && space_.has_rows_) {
+    const std::vector outer(space_.extents_.begin(), space_.extents_.end() - 1);
+    coordinates_ = unravel(y_, outer, argument_);
+    coordinates_.push_back(x_);
+  } else if (coordinates_.empty()) {
+    coordinates_ = unravel(x_, space_.extents_, argument_);
+  }
+  return coordinates_[axis];
+}
+
+Value IndexSpace::Indexer::offset(const Shape& array) {
+  Shape strides;
+  for (const std::size_t axis : space_.innermost_) strides.push_back(array[axis]);
+  if (strides == row_major_strides(space_.extents_)) return flat();
+
+  Value sum = x_.like(0);
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    if (strides[axis] == 0) continue;
+    const std::int64_t stride = strides[axis];
+    const bool is_tiny = stride == 1 || (space_.fixes_tiny_steps_ && stride >= -1 && stride <= 4);
+    const bool is_fixed = is_tiny && axis + 1 == strides.size();
+    const Value position = coordinate(axis);
+    if (!is_fixed)
+      sum = sum + position * argument_(stride);
+    else if (stride != 1)
+      sum = sum + position * x_.builder->constant(stride);
+    else
+      sum = sum + position;
+  }
+  return sum;
+}
+
+}  // namespace onepass::detail::inline ir

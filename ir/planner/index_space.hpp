@@ -1,0 +1,69 @@
+// Broadcasting and strides as index arithmetic, so that emitters see only `load` and `store`.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "ir/kernel/builder.hpp"
+#include "ir/planner/cost_model.hpp"
+#include "ir/kernel/kernel.hpp"
+
+namespace onepass::detail::inline ir {
+
+/// Groups a number to the kernel as an argument, so that new sizes need no new code.
+using Argument = std::function<Value(std::int64_t)>;
+
+/// The coordinates of the element that is `position`-th in row-major order.
+std::vector<Value> unravel(Value position, const Shape& shape, const Argument& argument);
+
+/// Some axes to run over, less those that all its arrays let it merge. An array is given by its
+/// strides along the axes.
+class IndexSpace {
+ public:
+  /// Elements are taken in the order in which the first array holds them. The last axis is kept
+  /// apart, as the width, if it has at least `least_width` elements.
+  IndexSpace(const Shape& shape, std::span<const Shape> arrays, std::int64_t least_width);
+
+  /// If the last axis is shorter than `least_row`, the longest takes its place.
+  void avoid_short_rows();
+
+  [[nodiscard]] Extent extent() const;
+  /// The extent of the last axis, and an array's stride along it.
+  [[nodiscard]] std::int64_t last_extent() const;
+  [[nodiscard]] std::int64_t last_stride(const Shape& array) const;
+
+  /// Whether the array has its neighbours in the next row, and not in the next column.
+  [[nodiscard]] bool is_crossed_by(const Shape& array) const;
+
+  /// Writes the indices of the element at (x, y).
+  class Indexer {
+   public:
+    Indexer(const IndexSpace& space, Value x, Value y, Argument argument)
+        : space_(space), x_(x), y_(y), argument_(std::move(argument)) {}
+
+    /// The element's position in the order of the space.
+    Value flat();
+    Value offset(const Shape& array);
+
+   private:
+    Value coordinate(std::size_t axis);
+
+    const IndexSpace& space_;
+    Value x_;
+    Value y_;
+    Argument argument_;
+    Value flat_;
+    std::vector<Value> coordinates_;
+  };
+
+ private:
+  Shape extents_;
+  /// For each merged axis, the innermost original axis in it.
+  std::vector<std::size_t> innermost_;
+  bool has_rows_;
+  /// Whether a tiny stride along the width is part of the code, so that lanes can share loads.
+  bool fixes_tiny_steps_;
+};
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,61 @@
+#include "ir/planner/operand_layouts.hpp"
+
+#include <algorithm>
+
+namespace onepass::detail::inline ir {
+
+Layout operand_layout(const Graph& graph, Id node, Id operand) {
+  if (graph[node].op == Op::view) return graph.layout(node);
+  return broadcast_layout(graph.shape(operand), graph.shape(node));
+}
+
+Alias find_base(const Graph& graph, Id node, bool through_copies) {
+  const Shape shape = graph.shape(node);
+  Alias best{node, node, row_major(shape)};
+  Access access{best.layout};
+  for (Id at = node;;) {
+    const Op op = graph[at].op;
+    if (op == Op::buffer) access = access.through(graph.layout(at));
+    if (!access.then.empty()) return best;
+    const bool is_in_memory = op == Op::buffer || is_fold(op) || graph[at].is(role::output) ||
+                              (op == Op::index && through_copies);
+    const bool is_no_larger =
+        graph[at].operand_count > 0 && element_count(graph.shape(at)) <= element_count(shape);
+    if (is_in_memory || is_no_larger) best = {node, at, access.first};
+
+    const bool is_copy =
+        through_copies && op == Op::cast && graph[graph.operands(at)[0]].type == graph[at].type;
+    if (op != Op::view && !is_copy) return best;
+    const Id operand = graph.operands(at)[0];
+    access = access.through(operand_layout(graph, at, operand));
+    at = operand;
+  }
+}
+
+bool runs_across_memory(const Graph& graph, Id reduction) {
+  // A guess will do, and a long chain of work is bound by its arithmetic.
+  constexpr int deepest = 32;
+  Id at = graph.operands(reduction)[0];
+  Access access{row_major(graph.shape(at))};
+  for (int depth = 0; depth < deepest && graph[at].operand_count > 0; ++depth) {
+    if (is_fold(graph[at].op) || graph[at].op == Op::take) break;
+    const Id largest = std::ranges::max(
+        graph.operands(at), {}, [&](Id operand) { return element_count(graph.shape(operand)); });
+    access = access.through(operand_layout(graph, at, largest));
+    at = largest;
+  }
+  if (graph[at].op == Op::buffer) access = access.through(graph.layout(at));
+
+  const auto finest_step = [&](AxisSet axes) {
+    std::int64_t finest = INT64_MAX;
+    const Layout& layout = access.first;
+    for (const std::int64_t stride : select_axes(layout.strides, axes & long_axes(layout.shape))) {
+      if (stride != 0) finest = std::min(finest, std::abs(stride));
+    }
+    return finest;
+  };
+  const AxisSet reduced = graph[reduction].folded_axes();
+  return finest_step(~reduced) < finest_step(reduced);
+}
+
+}  // namespace onepass::detail::inline ir

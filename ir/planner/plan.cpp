@@ -1,0 +1,84 @@
+#include "ir/planner/plan.hpp"
+
+#include <numeric>
+#include <ranges>
+
+#include "ir/planner/labels.hpp"
+#include "ir/planner/reductions.hpp"
+#include "ir/planner/scans.hpp"
+#include "ir/planner/stages.hpp"
+#include "ir/core/strict_floats.hpp"
+#include "ir/planner/take_checks.hpp"
+
+namespace onepass::detail::inline ir {
+namespace {
+
+void note_expiries(const Graph& graph, Plan& plan) {
+  std::vector<bool> is_needed(plan.array_count, false);
+  for (Id id = 0; id < graph.size(); ++id)
+    is_needed[id] = graph[id].operand_count == 0 || graph[id].is(role::output);
+  for (const Alias& alias : plan.aliases) is_needed[alias.base] = true;
+  for (Launch& launch : plan.launches | std::views::reverse) {
+    const auto use = [&](Id array) {
+      if (!is_needed[array]) launch.expired.push_back(array);
+      is_needed[array] = true;
+    };
+    for (const Id input : launch.inputs) use(input);
+    for (const Result& result : launch.results) use(result.array);
+  }
+}
+
+void describe(std::span<Launch> launches, const FusionGroup& group, Id number) {
+  const auto mark = [&](Launch& launch, Share share, std::string_view suffix) {
+    launch.label = label_of(group, suffix);
+    launch.group = number;
+    launch.share = share;
+  };
+  if (launches.size() == 1) return mark(launches[0], Share::whole, "");
+  mark(launches[0], Share::pieces, " (pieces)");
+  mark(launches[1], Share::merge, " (merge)");
+}
+
+Fusion fuse_with_checks(const Graph& graph, const CostModel& model, Plan& plan) {
+  if (!graph.contains(Op::take)) {
+    std::vector<Id> names(graph.size());
+    std::iota(names.begin(), names.end(), 0);
+    plan.array_count = graph.size();
+    return fuse(graph, names, model);
+  }
+  const CheckedGraph checked = check_takes(graph);
+  verify(checked.graph);
+  plan.array_count = graph.size() + checked.graph.size();
+  plan.sites = checked.sites;
+  return fuse(checked.graph, checked.names, model);
+}
+
+}  // namespace
+
+Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups) {
+  verify(graph);
+  const StrictFloats strict;
+  Plan plan;
+  Fusion fusion = fuse_with_checks(graph, model, plan);
+  plan.aliases = std::move(fusion.aliases);
+  for (const FusionGroup& group : fusion.groups) {
+    // Until nothing can go wrong any more, the inputs must stay as they are.
+    const bool may_overwrite =
+        &group == &fusion.groups.back() && plan.aliases.empty() && plan.sites.empty();
+    const std::size_t first = plan.launches.size();
+    if (group.graph.contains(Op::reduce)) {
+      write_reductions(group, model, plan);
+    } else if (is_fold(group.graph[group.graph.size() - 1].op)) {
+      write_scan(group, model, plan);
+    } else {
+      write_stages(group, model, may_overwrite, plan);
+    }
+    describe(std::span(plan.launches).subspan(first), group,
+             static_cast<Id>(&group - fusion.groups.data()));
+  }
+  note_expiries(graph, plan);
+  if (groups != nullptr) *groups = std::move(fusion.groups);
+  return plan;
+}
+
+}  // namespace onepass::detail::inline ir

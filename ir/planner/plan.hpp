@@ -1,0 +1,72 @@
+// From an array graph to the fewest launches that compute its outputs.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "ir/planner/fusion.hpp"
+#include "ir/kernel/kernel.hpp"
+
+namespace onepass::detail::inline ir {
+
+// Launches refer to *arrays*: the graph's nodes by their ids, and temporaries by higher numbers.
+
+/// An argument that only the runtime knows: an address in an array, or a scalar's bits.
+struct Binding {
+  std::uint32_t slot;
+  Id array;
+  std::int64_t byte_offset = 0;
+};
+
+/// An array that a launch puts in memory.
+struct Result {
+  Id array;
+  std::int64_t bytes;
+  /// An expiring input whose memory it may take over.
+  Id reuses = no_id;
+};
+
+/// How much of its group a launch does. Long rows are cut into pieces, which a second launch merges.
+enum class Share : std::uint8_t { whole, pieces, merge };
+
+struct Launch {
+  /// What it does, in a few words.
+  std::string label;
+  Id group = 0;
+  Share share = Share::whole;
+  Kernel kernel;
+  Extent extent;
+  /// Extents, strides and scratch slots, with holes for the bindings.
+  std::vector<std::uint64_t> arguments;
+  std::vector<Binding> bindings;
+  std::vector<Id> inputs;
+  std::vector<Result> results;
+  /// Results of this and earlier launches that are no longer needed.
+  std::vector<Id> expired;
+  /// The size of all inputs and results.
+  std::int64_t bytes = 0;
+  /// Whether some array goes down the columns of the extent, as a transposed one does.
+  bool crosses_rows = false;
+  /// If its bodies loop over rows: the cycles that one index takes, and a scratch slot's length.
+  std::int64_t row_cost = 0;
+  std::int64_t scratch_length = 0;
+};
+
+/// The table of a `take`, for the message about a bad index.
+struct TakeSite {
+  Shape shape;
+  std::size_t axis;
+};
+
+struct Plan {
+  std::vector<Launch> launches;
+  std::vector<Alias> aliases;
+  Id array_count = 0;
+  /// By the `site` of a fault.
+  std::map<std::int64_t, TakeSite> sites;
+};
+
+/// Unless it is null, `groups` gets those that the launches refer to.
+Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups = nullptr);
+
+}  // namespace onepass::detail::inline ir

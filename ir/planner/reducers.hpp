@@ -1,0 +1,52 @@
+// What each kind of fold remembers, and how it takes in an element or another fold's state.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "ir/kernel/builder.hpp"
+#include "ir/graph/graph.hpp"
+
+namespace onepass::detail::inline ir {
+
+using State = std::vector<Value>;
+
+/// `merge` is commutative and associative up to rounding, except for `Fold::left`.
+class Reducer {
+ public:
+  virtual ~Reducer() = default;
+
+  /// The state of no elements.
+  [[nodiscard]] virtual State identity(Builder& builder) const = 0;
+  /// The state of one element, given the operands of the fold's node.
+  [[nodiscard]] virtual State single(std::span<const Value> operands) const = 0;
+  [[nodiscard]] virtual State merge(const State& earlier, const State& later) const = 0;
+  [[nodiscard]] virtual State step(const State& state, std::span<const Value> operands) const {
+    return merge(state, single(operands));
+  }
+
+  /// Whether rounding errors pile up unless `settle` is called every few dozen steps.
+  [[nodiscard]] virtual bool drifts() const { return false; }
+  [[nodiscard]] virtual State settle(const State& state) const { return state; }
+
+  /// `divisor` is the node's second operand, for those that have one.
+  [[nodiscard]] virtual Value finish(const State& state, Value divisor) const = 0;
+};
+
+std::unique_ptr<Reducer> reducer_for(const Graph& graph, Id fold);
+
+State select(Value condition, const State& a, const State& b);
+
+/// A state that lives through a loop.
+class Accumulator {
+ public:
+  explicit Accumulator(const State& first);
+
+  [[nodiscard]] State read() const;
+  void assign(const State& state) const;
+
+ private:
+  std::vector<Value> variables_;
+};
+
+}  // namespace onepass::detail::inline ir

@@ -1,0 +1,13 @@
+// A `take` reads its table from memory. To pick a few rows of a vast pending table, such as an
+// expression over sliding windows, it picks from the table's inputs instead and computes just
+// those.
+#pragma once
+
+#include "ir/graph/graph.hpp"
+
+namespace onepass::detail::inline ir {
+
+/// Adds a `take`, or nodes that give the same.
+Id add_take(Graph& graph, const GraphNode& take, std::span<const Id> operands, const Shape& shape);
+
+}  // namespace onepass::detail::inline ir

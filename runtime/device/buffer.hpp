@@ -1,0 +1,53 @@
+// An array's bytes, wherever they are needed. They cross the bus when first wanted on the other
+// side, and then stay there too.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/device/device.hpp"
+#include "runtime/device/late_errors.hpp"
+
+namespace onepass::detail::inline runtime {
+
+/// A null space is the host.
+std::shared_ptr<Memory> allocate(DeviceMemorySpace* space, std::size_t bytes, Stream stream);
+
+/// Fills `to` from memory of the same size anywhere. A stream serves only its own side.
+void copy_memory(Memory& to, Stream to_stream, Memory& from, Stream from_stream);
+
+class Buffer {
+ public:
+  enum class Ownership : std::uint8_t { owned, borrowed };
+
+  explicit Buffer(std::shared_ptr<Memory> home, Ownership ownership = Ownership::owned)
+      : home_(std::move(home)), ownership_(ownership) {}
+
+  [[nodiscard]] const Memory& home() const { return *home_; }
+  [[nodiscard]] bool is_borrowed() const { return ownership_ == Ownership::borrowed; }
+  /// Whether its memory is the library's, and no other buffer has it. For the buffer's only user.
+  [[nodiscard]] bool is_sole_owner() const;
+
+  /// The bytes in that space, for work on `stream`.
+  std::shared_ptr<Memory> in(DeviceMemorySpace* space, Stream stream) {
+    return home_->space == space ? home_ : mirror_in(space, stream);
+  }
+  /// Copies bytes to the host, and throws any late error of theirs or of this thread.
+  void read(void* to, std::size_t offset, std::size_t bytes, Stream stream);
+
+  /// Set before the buffer is shared.
+  LateErrors late_errors;
+
+ private:
+  std::shared_ptr<Memory> mirror_in(DeviceMemorySpace* space, Stream stream);
+  std::shared_ptr<Memory> find(const DeviceMemorySpace* space) const;
+  void throw_late_errors() const;
+
+  const std::shared_ptr<Memory> home_;
+  const Ownership ownership_;
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Memory>> mirrors_;
+};
+
+}  // namespace onepass::detail::inline runtime

@@ -1,0 +1,151 @@
+// The one interface behind which all targets sit: allocate, copy, compile, launch and wait.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <onepass/target.hpp>
+#include <span>
+#include <string>
+
+#include "ir/kernel/grid.hpp"
+#include "ir/planner/plan.hpp"
+
+namespace onepass::detail::inline runtime {
+
+class DeviceMemorySpace;
+
+/// Work on one stream happens in order. Null is the default stream; the host has no other.
+using Stream = void*;
+
+/// A range of bytes on the host or on one device. This base class does not own it.
+struct Memory {
+  Memory(void* data, std::size_t bytes, DeviceMemorySpace* space)
+      : data(data), bytes(bytes), space(space) {}
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  virtual ~Memory() = default;
+
+  void* data;
+  std::size_t bytes;
+  /// Null on the host.
+  DeviceMemorySpace* space;
+  /// Set if the bytes are on loan from another library, which gets them back when this goes. They
+  /// are never written.
+  std::shared_ptr<const void> lender;
+};
+
+/// Memory that the host cannot address. A space orders all uses of the `Memory` objects that it
+/// made, across streams too. No size is ever zero.
+class DeviceMemorySpace {
+ public:
+  virtual ~DeviceMemorySpace() = default;
+
+  /// Aligned for any access. Throws `MemoryError`.
+  virtual std::shared_ptr<Memory> allocate(std::size_t bytes, Stream stream) = 0;
+  /// The application's own memory, which is ready in the order of `stream`. Work that uses it on
+  /// another stream starts after what `stream` holds by then, and `stream` waits for that work.
+  virtual std::shared_ptr<Memory> wrap(void* data, std::size_t bytes, Stream stream) = 0;
+  /// Memory on loan, which is ready after what `stream` holds now. Its destructor waits for its
+  /// last use, since the lender may then reuse it on any stream.
+  virtual std::shared_ptr<Memory> adopt(void* data, std::size_t bytes, Stream stream) = 0;
+  /// Later work on `stream`, the application's too, starts after the memory's last use.
+  virtual void hand_over(Memory& memory, Stream stream) = 0;
+
+  /// One that no kernel runs on, so that uploads on it overlap with them.
+  [[nodiscard]] virtual Stream upload_stream() const = 0;
+
+  /// Fills `to`, and is done with `from` when it returns.
+  virtual void upload(Memory& to, const void* from, Stream stream) = 0;
+  /// Returns when the bytes have arrived.
+  virtual void download(void* to, Memory& from, std::size_t offset, std::size_t bytes,
+                        Stream stream) = 0;
+  /// Fills `to` from memory of this space.
+  virtual void copy(Memory& to, Memory& from, Stream stream) = 0;
+};
+
+struct Call {
+  std::span<const std::uint64_t> arguments;
+  /// All device memory that the arguments point into.
+  std::span<const std::shared_ptr<Memory>> memories;
+  Stream stream = nullptr;
+};
+
+/// How a launch ends, for a device that may not know yet when `run` returns.
+class Outcome {
+ public:
+  virtual ~Outcome() = default;
+
+  [[nodiscard]] virtual bool is_known() = 0;
+  virtual Fault wait() = 0;
+};
+
+/// The compiled form of one `Launch`'s kernel.
+class StagesProgram {
+ public:
+  virtual ~StagesProgram() = default;
+
+  /// `in_place` says that some result is the very memory of an input. On the host the work is done
+  /// on return. If this throws, no memory has been written. Null means that the launch has not
+  /// failed and will not.
+  virtual std::unique_ptr<Outcome> run(const Launch& launch, const Call& call,
+                                       bool in_place) const = 0;
+};
+
+class GridProgram {
+ public:
+  virtual ~GridProgram() = default;
+
+  /// The grid is not empty. Throws `LimitError` if the device cannot run it. Null means that the
+  /// launch has not failed and will not.
+  virtual std::unique_ptr<Outcome> run(const Grid& grid, const Call& call) const = 0;
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// Null if it works on host memory.
+  [[nodiscard]] virtual DeviceMemorySpace* memory_space() = 0;
+
+  /// These keep recent programs, and count the compilations that they really do.
+  virtual std::shared_ptr<const StagesProgram> compile(const Kernel& kernel) = 0;
+  virtual std::shared_ptr<const GridProgram> compile(const Function& thread) = 0;
+
+  virtual void wait(Stream stream) = 0;
+};
+
+/// One kind of target. All but `open` work without the hardware.
+struct Backend {
+  std::string_view name;
+  CostModel model;
+  std::string (*stages_source)(const Kernel& kernel);
+  std::string (*stages_assembly)(const Kernel& kernel);
+  std::string (*grid_source)(const Function& thread);
+  /// Throws `DeviceError`. A device is never destroyed, so that it outlives static arrays.
+  Device& (*open)(int number);
+  /// Waits for the default stream of each device that is open.
+  void (*wait_for_all)();
+  /// For those with memory of their own. A limit also holds for devices that are opened later.
+  void (*limit_pools)(std::size_t bytes) = nullptr;
+  void (*release_pools)() = nullptr;
+};
+
+extern const Backend cpu_backend;
+extern const Backend cuda_backend;
+extern const Backend interpreter_backend;
+
+/// By `TargetKind`.
+inline constexpr std::array backends{&cpu_backend, &cuda_backend, &interpreter_backend};
+
+const Backend& backend_for(Target target);
+
+inline Device& device_for(Target target) { return backend_for(target).open(target.device()); }
+
+/// Where a computation runs whose operands are on these two.
+Target preferred(Target first, Target second);
+
+std::string to_string(Target target);
+
+inline constexpr std::size_t programs_kept = 1024;
+
+}  // namespace onepass::detail::inline runtime

@@ -1,0 +1,62 @@
+#include "ir/kernel/interpreter.hpp"
+#include "ir/core/strict_floats.hpp"
+#include "runtime/support/counters.hpp"
+#include "runtime/device/host_device.hpp"
+
+namespace onepass::detail::inline runtime {
+namespace {
+
+class InterpretedStages final : public StagesProgram {
+ public:
+  explicit InterpretedStages(const Kernel& kernel)
+      : bodies_(kernel.bodies.begin(), kernel.bodies.end()) {
+    ++counters.compilations;
+  }
+
+  std::unique_ptr<Outcome> run(const Launch& launch, const Call& call,
+                               bool /*in_place*/) const override {
+    const StrictFloats strict;
+    const Triple elements{launch.extent.width, launch.extent.height, 1};
+    for (const Stage& stage : launch.kernel.stages) {
+      const Fault fault = bodies_[stage.body].run({elements, elements},
+                                                  call.arguments.subspan(stage.first_argument));
+      if (fault.site != Fault::none) return outcome_of(fault);
+    }
+    return nullptr;
+  }
+
+ private:
+  std::vector<Interpreter> bodies_;
+};
+
+class InterpretedGrid final : public GridProgram {
+ public:
+  explicit InterpretedGrid(const Function& thread)
+      : thread_(thread), shared_bytes_(MemoryMap(thread, Op::shared).bytes) {
+    ++counters.compilations;
+  }
+
+  std::unique_ptr<Outcome> run(const Grid& grid, const Call& call) const override {
+    const StrictFloats strict;
+    check_host_limits(grid, shared_bytes_);
+    return outcome_of(thread_.run(grid, call.arguments));
+  }
+
+ private:
+  Interpreter thread_;
+  std::int64_t shared_bytes_;
+};
+
+}  // namespace
+
+constinit const Backend interpreter_backend{
+    .name = "interpreter",
+    .model = {.fuses = false},
+    .stages_source = ir::to_string,
+    .stages_assembly = ir::to_string,
+    .grid_source = ir::to_string,
+    .open = HostDevice<InterpretedStages, InterpretedGrid>::open,
+    .wait_for_all = [] {},
+};
+
+}  // namespace onepass::detail::inline runtime

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+
+namespace onepass::detail::inline runtime {
+
+/// While it lives, the host's pool keeps at most this much that no array uses.
+class PoolLimit {
+ public:
+  explicit PoolLimit(std::size_t bytes);
+  PoolLimit(const PoolLimit&) = delete;
+  PoolLimit& operator=(const PoolLimit&) = delete;
+  ~PoolLimit();
+
+ private:
+  std::size_t bytes_;
+};
+
+}  // namespace onepass::detail::inline runtime

@@ -1,0 +1,169 @@
+#include "runtime/eval/node.hpp"
+
+#include <cstring>
+#include <thread>
+
+#include "runtime/support/fork.hpp"
+#include "runtime/support/sole_holder.hpp"
+#include "runtime/device/spans.hpp"
+
+namespace onepass::detail::inline runtime {
+namespace {
+
+using State = Node::State;
+
+constexpr int state_bits = 2;
+
+/// A thread that takes a node notes which process it is in.
+State in_this_process(State state) {
+  return static_cast<State>(static_cast<std::uint32_t>(state) | fork_generation << state_bits);
+}
+
+State without_process(State state) {
+  return static_cast<State>(static_cast<std::uint32_t>(state) % (1U << state_bits));
+}
+
+bool was_last_reference(Node* node) {
+  return node->references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
+
+NodePtr leaf(Op op, DType type, const Shape& shape, Target target = {}) {
+  return NodePtr::adopt(new Node(op, type, shape, target, Node::State::materialised));
+}
+
+}  // namespace
+
+void retain(Node* node) noexcept { node->references.fetch_add(1, std::memory_order_relaxed); }
+
+// A loop, since a recursive destructor would overflow the stack on a long chain.
+void release(Node* node) noexcept {
+  if (!was_last_reference(node)) return;
+  while (node != nullptr) {
+    Node* next = node->next_to_free;
+    for (NodePtr& operand : node->operands.view()) {
+      if (Node* child = operand.detach(); was_last_reference(child))
+        child->next_to_free = std::exchange(next, child);
+    }
+    delete std::exchange(node, next);
+  }
+}
+
+void Operands::push_beyond(NodePtr operand) {
+  constexpr std::size_t usual_most = 8;
+  if (many_.empty()) {
+    many_.reserve(usual_most);
+    many_.assign(std::move_iterator(few_.begin()), std::move_iterator(few_.end()));
+  }
+  many_.push_back(std::move(operand));
+}
+
+void Operands::clear() noexcept {
+  for (; few_count_ > 0; --few_count_) few_[few_count_ - 1] = {};
+  many_ = decltype(many_)();
+}
+
+bool Node::is_dense() const {
+  return byte_offset == 0 && std::cmp_equal(bytes(), buffer->home().bytes) &&
+         is_row_major(shape, strides);
+}
+
+bool Node::has_own_memory() const {
+  return is_sole_holder(buffer) && buffer->is_sole_owner() && is_dense();
+}
+
+bool Node::is_unshared() const {
+  return references == 1 && is_sole_holder(buffer) && buffer->is_sole_owner();
+}
+
+State Node::try_enter(State next) {
+  for (;;) {
+    State seen = state.load(std::memory_order_acquire);
+    if (seen == State::materialised) return seen;
+    if (seen == in_this_process(State::claimed)) return State::claimed;
+    // Its inputs may be half overwritten.
+    if (without_process(seen) == State::claimed) {
+      raise<ValueError>(
+          "eval: another thread was computing this array when the process forked; eval shared "
+          "arrays before the fork");
+    }
+    if (seen != in_this_process(State::inspected) &&
+        state.compare_exchange_strong(seen, in_this_process(next)))
+      return State::pending;
+    std::this_thread::yield();
+  }
+}
+
+void Node::end_claim() noexcept {
+  if (is_materialised()) return;
+  state.store(State::pending);
+  state.notify_all();
+}
+
+void Node::await_claim() const { state.wait(in_this_process(State::claimed)); }
+
+void Node::materialise(std::shared_ptr<Buffer>&& data, Shape&& its_strides,
+                  std::int64_t its_offset) noexcept {
+  op = Op::buffer;
+  roles = 0;
+  payload = {};
+  buffer = std::move(data);
+  strides = std::move(its_strides);
+  byte_offset = its_offset;
+  operands.clear();
+  callee.reset();
+  state.store(State::materialised);
+  state.notify_all();
+}
+
+NodePtr stored_node(DType type, const Shape& shape, Target target, std::shared_ptr<Buffer> buffer) {
+  return stored_node(type, row_major(shape), target, std::move(buffer));
+}
+
+NodePtr stored_node(DType type, const Layout& layout, Target target,
+                    std::shared_ptr<Buffer> buffer) {
+  NodePtr node = leaf(Op::buffer, type, layout.shape, target);
+  node->buffer = std::move(buffer);
+  node->strides = layout.strides;
+  node->byte_offset = layout.offset * size_of(type);
+  return node;
+}
+
+Layout layout_of(const Node& node) {
+  return {node.shape, node.strides, node.byte_offset / size_of(node.type)};
+}
+
+NodePtr scalar_node(Scalar scalar) {
+  NodePtr node = leaf(Op::parameter, scalar.type, {});
+  node->scalar = scalar;
+  return node;
+}
+
+NodePtr index_node(std::int64_t count) { return leaf(Op::index, DType::int64, {count}); }
+
+NodePtr span_node(Op op, const RawSpan& span, Target target) {
+  NodePtr node = op == Op::store ? pending_node(op, span.type, span.shape, target)
+                                 : leaf(op, span.type, span.shape, target);
+  node->buffer = make_recycled<Buffer>(memory_of(span), Buffer::Ownership::borrowed);
+  node->strides = span.strides;
+  node->byte_offset = Footprint(span).offset;
+  return node;
+}
+
+Scalar read_element(const Node& node, std::int64_t index) {
+  const std::size_t size = size_of(node.type);
+  const std::size_t part = size_of(part_of(node.type));
+  std::array<char, 2 * sizeof(Bits)> bytes{};
+  const std::int64_t at = Access{{{}, {}, index}}.through(layout_of(node)).first.offset;
+  node.buffer->read(bytes.data(), at * size, size, node.target.stream());
+  Scalar element;
+  element.type = node.type;
+  std::memcpy(&element.bits, bytes.data(), part);
+  std::memcpy(&element.imaginary_bits, bytes.data() + part, part);
+  return element;
+}
+
+NodePtr pending_node(Op op, DType type, const Shape& shape, Target target) {
+  return NodePtr::adopt(new Node(op, type, shape, target, Node::State::pending));
+}
+
+}  // namespace onepass::detail::inline runtime

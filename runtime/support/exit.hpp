@@ -1,0 +1,10 @@
+// The library's static objects, LLVM's among them, are never destroyed. The application's static
+// destructors and its other threads may still be compiling while the process ends.
+#pragma once
+
+namespace onepass::detail::inline runtime {
+
+/// For what must happen all the same. In this library, `std::atexit` does nothing.
+void at_exit(void (*work)());
+
+}  // namespace onepass::detail::inline runtime

@@ -1,0 +1,106 @@
+#include "runtime/support/new_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <random>
+#include <utility>
+
+#include "ir/core/types.hpp"
+#include "runtime/profile/timed.hpp"
+
+namespace onepass::detail::inline runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The number in /proc/self/fd/1, which is where /dev/stdout leads, and otherwise -1.
+int own_descriptor(const fs::path& path) {
+  std::error_code ignored;
+  const std::string name = path.filename();
+  int number = -1;
+  if (fs::equivalent(path.parent_path(), "/proc/self/fd", ignored))
+    std::from_chars(name.data(), name.data() + name.size(), number);
+  return number;
+}
+
+/// Where the links lead, even if that file is yet to be made.
+fs::path followed(fs::path path) {
+  constexpr int most_links = 40;
+  for (int links = 0; links < most_links && own_descriptor(path) < 0; ++links) {
+    std::error_code is_no_link;
+    const fs::path next = fs::read_symlink(path, is_no_link);
+    if (is_no_link) break;
+    path = path.parent_path() / next;
+  }
+  return path;
+}
+
+}  // namespace
+
+int write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return errno;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return 0;
+}
+
+bool NewFile::is_stream(const fs::path& path) {
+  struct stat old{};
+  return own_descriptor(followed(path)) >= 0 ||
+         (stat(path.c_str(), &old) == 0 && !S_ISREG(old.st_mode));
+}
+
+NewFile::NewFile(fs::path path) : given_(std::move(path)), path_(followed(given_)) {
+  if (is_stream(given_)) {
+    // If the shell has sent the output to a file, that keeps what it has, and what comes later.
+    const int own = own_descriptor(path_);
+    descriptor_ =
+        own >= 0 ? fcntl(own, F_DUPFD_CLOEXEC, 0) : open(given_.c_str(), O_WRONLY | O_CLOEXEC);
+    if (descriptor_ < 0) fail(errno);
+    return;
+  }
+  struct stat old{};
+  const bool exists = stat(given_.c_str(), &old) == 0;
+  if (!exists && errno != ENOENT) fail(errno);
+  if (path_.filename().empty()) fail(ENOENT);
+  if (exists && access(given_.c_str(), W_OK) != 0) fail(errno);
+
+  // The name matches no pattern for data files, and is short enough beside any other.
+  std::random_device random;
+  fs::path name = path_.parent_path() / fmt::format(".onepass-{:08x}{:08x}", random(), random());
+  descriptor_ = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                     exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE);
+  if (descriptor_ < 0) fail(errno);
+  temporary_ = std::move(name);
+  if (exists) fchmod(descriptor_, old.st_mode & ACCESSPERMS);
+}
+
+NewFile::~NewFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void NewFile::write(std::string_view bytes) {
+  if (const int error = write_all(descriptor_, bytes); error != 0) fail(error);
+}
+
+void NewFile::commit() {
+  if (temporary_.empty()) return;
+  const Timed timed(Activity::writing, "flush to disk");
+  // Otherwise a crash could leave the new name with none of the data.
+  if (fdatasync(descriptor_) != 0 && errno != EINVAL) fail(errno);
+  if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);
+  if (rename(temporary_.c_str(), path_.c_str()) != 0) fail(errno);
+  temporary_.clear();
+}
+
+void NewFile::fail(int error) const {
+  raise<IoError>("cannot write {}: {}", given_.string(), std::generic_category().message(error));
+}
+
+}  // namespace onepass::detail::inline runtime

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace onepass::detail::inline runtime {
+
+/// Goes on after short writes. Gives `errno`, or 0.
+[[nodiscard]] int write_all(int descriptor, std::string_view bytes);
+
+/// A file that is written under another name, and takes its own only when it is whole. All errors
+/// are `IoError`s that name it.
+class NewFile {
+ public:
+  /// A pipe, a device or the likes of /dev/stdout, which are written as they are.
+  [[nodiscard]] static bool is_stream(const std::filesystem::path& path);
+
+  explicit NewFile(std::filesystem::path path);
+  NewFile(const NewFile&) = delete;
+  NewFile& operator=(const NewFile&) = delete;
+  /// Removes what was not committed.
+  ~NewFile();
+
+  /// For a library that opens files by itself.
+  [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_; }
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail(int error) const;
+
+  std::filesystem::path given_;
+  /// With links followed, so that they stay links.
+  std::filesystem::path path_;
+  /// Empty for a stream.
+  std::filesystem::path temporary_;
+  int descriptor_ = -1;
+};
+
+}  // namespace onepass::detail::inline runtime

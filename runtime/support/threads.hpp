@@ -1,0 +1,27 @@
+// Kernels share the host application's oneTBB pool.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace onepass::detail::inline runtime {
+
+/// How many threads should share work of this many cycles, counted as by `Function::cost`.
+int threads_for(double work);
+
+/// Calls `work` with `threads_for` answering as if there were this many, so that what it works out
+/// is the same on every machine.
+void assuming_threads(int threads, const std::function<void()>& work);
+
+/// Calls `task(begin, end, worker)` on ranges that cover [0, count). `worker` is below `threads`,
+/// and no two tasks that run at once have the same.
+void parallel_for(std::int64_t count, int threads,
+                  const std::function<void(std::int64_t, std::int64_t, int)>& task);
+
+using CallHelper = std::function<bool()>;
+
+/// Calls `work(call_helper)`. Each `call_helper()` that gives true has a thread of the pool do the
+/// same, and this returns when all are done. Use it only if `threads_for` gives more than one.
+void work_with_helpers(const std::function<void(const CallHelper&)>& work);
+
+}  // namespace onepass::detail::inline runtime

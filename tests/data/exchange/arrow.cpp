@@ -1,0 +1,163 @@
+// Ownership, and structs that no library would make. The types are in numpy_and_pyarrow.py.
+#include <cerrno>
+
+#include "data/exchange/producer.hpp"
+#include "data/exchange/arrow_abi.hpp"
+
+namespace onepass::test {
+namespace {
+
+using detail::arrow::Held;
+
+constexpr std::int64_t no_time = INT64_MIN;
+
+struct Exported {
+  explicit Exported(const Table& table) { to_arrow(table, schema.get(), batch.get()); }
+  Table read() { return from_arrow(schema.get(), batch.get()); }
+
+  Held<ArrowSchema> schema;
+  Held<ArrowArray> batch;
+};
+
+Table with_column(const Array<>& column) {
+  Table table;
+  table.set("x", column);
+  return table;
+}
+
+Table mixed() {
+  Table table;
+  table.set("number", Array{1.5, not_a_number, 3.0});
+  table.set("flag", Array{true, false, true});
+  table.set("text", Text{"b", "", "\u00e9"});
+  table.set_time("time", Array<std::int64_t>{5, no_time, -7});
+  return table;
+}
+
+TEST_CASE("a table comes back as it went") {
+  for (const Table& table : {mixed(), mixed().head(2), mixed().head(0), Table()}) {
+    Exported exported(table);
+    CHECK(compare(exported.read(), table).equal());
+    CHECK(exported.schema.is_empty());
+    CHECK(exported.batch.is_empty());
+
+    Held<ArrowArrayStream> stream;
+    to_arrow(table, stream.get());
+    CHECK(compare(from_arrow(stream.get()), table).equal());
+    CHECK(stream.is_empty());
+  }
+}
+
+TEST_CASE("numbers on the host are not copied, and are let go with their last user") {
+  std::vector values{1, 2, 3, 4};
+  Producer producer(values.data(), {4});
+  const Work work;
+  Array<> column = Exported(with_column(producer.lend()(slice(1, 3)))).read()["x"];
+  CHECK(host_address(column) == values.data() + 1);
+  CHECK(work.launches() == 0);
+  CHECK(producer.returns == 0);
+  column.assign({0}, 0);
+  CHECK(holds(column, {0, 3}));
+  CHECK(values == std::vector{1, 2, 3, 4});
+  CHECK(producer.returns == 1);
+}
+
+TEST_CASE("pending columns are computed together, and strided ones gathered") {
+  const Array<int> x{1, 2, 3};
+  Table table = with_column(x + 1);
+  table.set("y", x * 2);
+  const Work work;
+  const Exported exported(table);
+  CHECK(work.is_one_launch());
+  CHECK(holds(Exported(with_column(x(slice({}, {}, -2)))).read()["x"], {3, 1}));
+}
+
+TEST_CASE("a child that is moved out outlives its batch and its table") {
+  Exported exported(mixed());
+  const Held schema(exported.schema->children[2]);
+  const Held text(exported.batch->children[2]);
+  exported.schema = {};
+  exported.batch = {};
+  CHECK(std::string_view((*schema).name) == "text");
+  CHECK(std::string_view((*schema).dictionary->format) == "u");
+  CHECK(static_cast<const std::int32_t*>((*text).buffers[1])[2] == 2);
+  const auto* characters = static_cast<const char*>((*text).dictionary->buffers[2]);
+  CHECK(std::string_view(characters, 3) == "b\u00e9");
+}
+
+TEST_CASE("a batch's own offset and nulls apply to its columns") {
+  Exported exported(mixed());
+  const std::uint8_t valid = 0b011;
+  exported.batch->offset = 1;
+  exported.batch->length = 2;
+  exported.batch->null_count = -1;
+  exported.batch->buffers[0] = &valid;
+  const Table table = exported.read();
+  CHECK(holds(table["flag"], DType::float64, {0, not_a_number}));
+  CHECK(table.text("text").to_vector() == std::vector<std::string>{"", ""});
+  CHECK(holds(table["time"], {no_time, no_time}));
+}
+
+TEST_CASE("a batch that is refused is released") {
+  const auto read_with = [](const std::function<void(Exported&)>& change) {
+    std::vector values{1, 2, 3};
+    Producer producer(values.data(), {3});
+    Exported exported = [&] {
+      Table table = with_column(producer.lend());
+      table.set("name", Text{"a", "b", "a"});
+      return Exported(table);
+    }();
+    change(exported);
+    try {
+      static_cast<void>(exported.read());
+    } catch (const Error&) {
+      CHECK(exported.schema.is_empty());
+      CHECK(producer.returns == 1);
+      throw;
+    }
+  };
+  const auto text_of = [](Exported& e) { return e.batch->children[1]->dictionary; };
+  const std::array backwards{1, 0, 2};
+  CHECK_RAISES(TypeError, "record batch", read_with([](Exported& e) { e.schema->format = "i"; }));
+  CHECK_RAISES(TypeError, "\"x\" has decimals",
+               read_with([](Exported& e) { e.schema->children[0]->format = "d:9,2"; }));
+  CHECK_RAISES(KeyError, "twice",
+               read_with([](Exported& e) { e.schema->children[1]->name = "x"; }));
+  CHECK_RAISES(ValueError, "released", read_with([](Exported& e) { e.schema = {}; }));
+  CHECK_RAISES(ValueError, "batch has 1", read_with([](Exported& e) { e.batch->n_children = 1; }));
+  CHECK_RAISES(ValueError, "\"x\" has a length", read_with([](Exported& e) { ++e.batch->length; }));
+  CHECK_RAISES(ValueError, "unmarked nulls",
+               read_with([](Exported& e) { e.batch->children[0]->null_count = 1; }));
+  CHECK_RAISES(ValueError, "\"name\" has an index",
+               read_with([&](Exported& e) { text_of(e)->length = 1; }));
+  CHECK_RAISES(ValueError, "offsets",
+               read_with([&](Exported& e) { text_of(e)->buffers[1] = backwards.data(); }));
+  CHECK_RAISES(ValueError, "UTF-8",
+               read_with([&](Exported& e) { text_of(e)->buffers[2] = "a\xFF"; }));
+  CHECK_RAISES(ValueError, "null", from_arrow(nullptr, nullptr));
+  CHECK_RAISES(ValueError, "null", from_arrow(nullptr));
+}
+
+TEST_CASE("a stream that fails is reported and released") {
+  Held<ArrowArrayStream> stream;
+  to_arrow(mixed(), stream.get());
+  stream->get_next = [](ArrowArrayStream*, ArrowArray*) { return EIO; };
+  stream->get_last_error = [](ArrowArrayStream*) { return "the disk is gone"; };
+  CHECK_RAISES(IoError, "the disk is gone", from_arrow(stream.get()));
+  CHECK(stream.is_empty());
+}
+
+TEST_CASE("what Arrow cannot hold is refused") {
+  CHECK_RAISES(TypeError, "\"x\" is complex64",
+               Exported(with_column(zeros<std::complex<float>>({2}))));
+  Table table;
+  table.set("x", Text{"\xFF"});
+  CHECK_RAISES(ValueError, "\"x\" has text that is not UTF-8", Exported(table));
+  table = {};
+  table.set(std::string_view("a\0b", 3), Array{1});
+  CHECK_RAISES(ValueError, "null character", Exported(table));
+  CHECK_RAISES(ValueError, "null", to_arrow(table, nullptr));
+}
+
+}  // namespace
+}  // namespace onepass::test
