@@ -1,40 +1,28 @@
 #include "data/formula/source.hpp"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
-#include <span>
 #include <vector>
 
 namespace onepass::detail::inline data::formula {
 namespace {
 
-struct Range {
-  char32_t first;
-  char32_t last;
-};
-
-bool is_in(std::span<const Range> ranges, char32_t code) {
-  return std::ranges::any_of(ranges, [&](Range r) { return r.first <= code && code <= r.last; });
-}
-
-/// These would break the line, steer the terminal or turn the text round.
+/// Whether the character would break the line, steer the terminal or reverse the text's direction.
 bool is_control(char32_t code) {
-  static constexpr Range controls[] = {{0, 0x1F},        {0x7F, 0x9F},     {0x200B, 0x200F},
-                                       {0x2028, 0x202E}, {0x2060, 0x206F}, {0xFEFF, 0xFEFF}};
-  return is_in(controls, code);
+  return code <= 0x1F || (code >= 0x7F && code <= 0x9F) || (code >= 0x200B && code <= 0x200F) ||
+         (code >= 0x2028 && code <= 0x202E) || (code >= 0x2060 && code <= 0x206F) || code == 0xFEFF;
 }
 
-/// The columns that a terminal gives it. `wcwidth` would depend on the locale.
+/// The terminal columns of what `shown` gives for the character. `wcwidth` would depend on the
+/// locale.
 std::size_t width_of(char32_t code) {
-  static constexpr Range combining[] = {{0x300, 0x36F},   {0x1AB0, 0x1AFF}, {0x1DC0, 0x1DFF},
-                                        {0x20D0, 0x20FF}, {0x3099, 0x309A}, {0xFE00, 0xFE0F}};
-  static constexpr Range wide[] = {{0x1100, 0x115F}, {0x2E80, 0xA4CF},   {0xAC00, 0xD7A3},
-                                   {0xF900, 0xFAFF}, {0xFE30, 0xFE6F},   {0xFF01, 0xFF60},
-                                   {0xFFE0, 0xFFE6}, {0x1F300, 0x1FAFF}, {0x20000, 0x3FFFD}};
-  return is_in(combining, code) ? 0 : is_in(wide, code) ? 2 : 1;
+  if (code == Character::invalid || is_control(code)) return 1;
+  return utf8proc_charwidth(static_cast<utf8proc_int32_t>(code));
 }
 
+/// The character at that offset, with "?" for an invalid byte and a space for a control character.
 std::string_view shown(std::string_view text, std::size_t offset) {
   const auto [code, bytes] = character_at(text, offset);
   if (code == Character::invalid) return "?";
@@ -44,20 +32,13 @@ std::string_view shown(std::string_view text, std::size_t offset) {
 }  // namespace
 
 Character character_at(std::string_view text, std::size_t offset) {
-  constexpr Character wrong{Character::invalid, 1};
-  const auto lead = static_cast<unsigned char>(text[offset]);
-  if (lead < 0x80) return {lead, 1};
-  const std::size_t bytes = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC0 || lead > 0xF4 || bytes > text.size() - offset) return wrong;
-  char32_t code = lead & (0x7FU >> bytes);
-  for (const unsigned char next : text.substr(offset + 1, bytes - 1)) {
-    if ((next & 0xC0U) != 0x80) return wrong;
-    code = code << 6 | (next & 0x3FU);
-  }
-  constexpr char32_t least[] = {0x80, 0x800, 0x10000};
-  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code < least[bytes - 2] || code > 0x10FFFF || is_surrogate ? wrong
-                                                                    : Character{code, bytes};
+  if (const auto byte = static_cast<unsigned char>(text[offset]); byte < 0x80) return {byte, 1};
+  text.remove_prefix(offset);
+  utf8proc_int32_t code = 0;
+  const utf8proc_ssize_t bytes = utf8proc_iterate(
+      reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  if (bytes < 0) return {Character::invalid, 1};
+  return {static_cast<char32_t>(code), static_cast<std::size_t>(bytes)};
 }
 
 std::string in_quotes(std::string_view piece) {

@@ -14,16 +14,33 @@ using detail::make_recycled;
 using detail::raise;
 
 struct Table::Columns {
-  static constexpr std::size_t absent = detail::NameIndex::absent;
+  static constexpr std::size_t absent = SIZE_MAX;
+  /// Up to this many names, a linear search is cheaper than hashing, and `index` stays empty.
+  static constexpr std::size_t most_unindexed = 16;
 
-  [[nodiscard]] std::size_t find(std::string_view name) const { return index.find(names, name); }
+  [[nodiscard]] std::size_t find(std::string_view name) const {
+    if (names.size() > most_unindexed) {
+      const auto found =
+          index.find(detail::text_hash(name), [&](std::size_t i) { return names[i] == name; });
+      return found ? *found : absent;
+    }
+    // Names that are made in loops mostly differ at their ends.
+    const auto found = std::ranges::find_if(names, [&](const std::string& other) {
+      return other.size() == name.size() && (name.empty() || other.back() == name.back()) &&
+             other == name;
+    });
+    return found != names.end() ? found - names.begin() : absent;
+  }
 
+  /// Adds a column under a new name. If this throws, the table is as it was.
   template <class C>
   void append(std::string_view name, C&& column) {
     if (all.size() == all.capacity()) all.reserve(2 * all.size() + 1);
+    if (names.size() == most_unindexed) index.reserve(all.capacity());
     names.emplace_back(name);
     try {
-      index.add_last(names);
+      for (std::size_t i = index.size(); names.size() > most_unindexed && i < names.size(); ++i)
+        index.insert(detail::text_hash(names[i]), i);
     } catch (...) {
       names.pop_back();
       throw;
@@ -33,7 +50,7 @@ struct Table::Columns {
 
   std::vector<std::string> names;
   std::vector<Column> all;
-  detail::NameIndex index;
+  detail::TextIndex index;
 };
 
 const Table::Columns& Table::columns() const {

@@ -1,22 +1,24 @@
 #pragma once
 
-#include <deque>
 #include <string_view>
-#include <unordered_map>
 
 #include "data/table/host_columns.hpp"
+#include "data/table/name_index.hpp"
 
 namespace onepass::detail::inline data {
 
-/// Numbers texts in the order in which it first sees them.
+/// Dictionary encoding: gives each distinct text a code, in order of first occurrence.
 class TextCoder {
  public:
   std::int32_t code_of(std::string_view text) {
-    if (const auto known = codes_.find(text); known != codes_.end()) return known->second;
+    const std::uint32_t hash = text_hash(text);
+    if (const auto known = index_.find(hash, [&](std::size_t i) { return texts_[i] == text; }))
+      return static_cast<std::int32_t>(*known);
     if (texts_.size() == INT32_MAX)
       throw LimitError("a text column has more than 2^31 - 1 distinct texts; work on parts of it");
     const auto code = static_cast<std::int32_t>(texts_.size());
-    codes_.emplace(texts_.emplace_back(text), code);
+    texts_.emplace_back(text);
+    index_.insert(hash, code);
     return code;
   }
 
@@ -27,16 +29,15 @@ class TextCoder {
     return codes;
   }
 
+  /// Hands over the texts, indexed by code. The coder must not be used afterwards.
   std::shared_ptr<const Dictionary> finish() {
-    codes_.clear();
-    return std::make_shared<const Dictionary>(std::move_iterator(texts_.begin()),
-                                              std::move_iterator(texts_.end()));
+    texts_.shrink_to_fit();
+    return std::make_shared<const Dictionary>(std::move(texts_));
   }
 
  private:
-  /// They must stay in place, as the keys point into them.
-  std::deque<std::string> texts_;
-  std::unordered_map<std::string_view, std::int32_t> codes_;
+  Dictionary texts_;
+  TextIndex index_;
 };
 
 }  // namespace onepass::detail::inline data

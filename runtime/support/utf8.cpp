@@ -1,72 +1,39 @@
 #include "runtime/support/utf8.hpp"
 
-#include <array>
+#include <utf8proc.h>
+
+#include <bit>
 #include <cstdint>
+#include <cstring>
 
 namespace onepass::detail::inline runtime {
 namespace {
 
-/// What is due next in UTF-8. Each is a place in a word of `transitions`.
-enum State : std::uint8_t {
-  wrong = 0,
-  character = 6,
-  one_more = 12,
-  two_more = 18,
-  three_more = 24,
-  // These rule out overlong forms, surrogates, and what lies beyond Unicode.
-  after_e0 = 30,
-  after_ed = 36,
-  after_f0 = 42,
-  after_f4 = 48,
-};
-
-/// For each byte, the states that it leads to. A step is then one shift, and never a branch.
-constexpr auto transitions = [] {
-  std::array<std::uint64_t, 256> table{};
-  const auto allow = [&](State from, int first, int last, State to) {
-    for (int byte = first; byte <= last; ++byte) table[byte] |= std::uint64_t{to} << from;
-  };
-  allow(character, 0x00, 0x7F, character);
-  allow(character, 0xC2, 0xDF, one_more);
-  allow(character, 0xE0, 0xE0, after_e0);
-  allow(character, 0xE1, 0xEC, two_more);
-  allow(character, 0xED, 0xED, after_ed);
-  allow(character, 0xEE, 0xEF, two_more);
-  allow(character, 0xF0, 0xF0, after_f0);
-  allow(character, 0xF1, 0xF3, three_more);
-  allow(character, 0xF4, 0xF4, after_f4);
-  allow(one_more, 0x80, 0xBF, character);
-  allow(two_more, 0x80, 0xBF, one_more);
-  allow(three_more, 0x80, 0xBF, two_more);
-  allow(after_e0, 0xA0, 0xBF, one_more);
-  allow(after_ed, 0x80, 0x9F, one_more);
-  allow(after_f0, 0x90, 0xBF, two_more);
-  allow(after_f4, 0x80, 0x8F, two_more);
-  return table;
-}();
-
-/// Only the low six bits of a state count.
-std::uint64_t step(std::uint64_t state, char byte) {
-  return transitions[static_cast<unsigned char>(byte)] >> (state & 63);
+/// The first byte that is not ASCII, or `end`. Tests eight bytes at a time.
+const std::uint8_t* skip_ascii(const std::uint8_t* next, const std::uint8_t* end) {
+  for (std::uint64_t word = 0; end - next >= 8; next += 8) {
+    std::memcpy(&word, next, 8);
+    word &= 0x8080'8080'8080'8080;
+    if (word != 0) return next + std::countr_zero(word) / 8;
+  }
+  while (next < end && *next < 0x80) ++next;
+  return next;
 }
 
 }  // namespace
 
-bool is_utf8(std::string_view bytes) {
-  std::uint64_t state = character;
-#pragma GCC unroll 8
-  for (const char byte : bytes) state = step(state, byte);
-  return (state & 63) == character;
-}
-
 std::size_t utf8_length(std::string_view bytes) {
-  std::size_t length = 0;
-  std::uint64_t state = character;
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    state = step(state, bytes[i]);
-    length = (state & 63) == character ? i + 1 : length;
+  const auto* const begin = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  const std::uint8_t* const end = begin + bytes.size();
+  const std::uint8_t* next = begin;
+  while (next < end) {
+    if (*next < 0x80 && (next = skip_ascii(next, end)) == end) break;
+    utf8proc_int32_t code = 0;
+    const utf8proc_ssize_t size = utf8proc_iterate(next, end - next, &code);
+    if (size < 0) break;
+    next += size;
   }
-  return length;
+  return next - begin;
 }
 
 }  // namespace onepass::detail::inline runtime

@@ -4,11 +4,11 @@
 
 namespace onepass::detail::inline runtime {
 
-bool is_utf8(std::string_view bytes);
-/// How many of the first bytes are whole UTF-8 characters.
+/// The length in bytes of the longest prefix that is valid UTF-8.
 std::size_t utf8_length(std::string_view bytes);
+inline bool is_utf8(std::string_view bytes) { return utf8_length(bytes) == bytes.size(); }
 
-/// Whether the byte is one of a character's later ones, before which no text may be cut.
+/// Whether this is a continuation byte, so that a cut before it would split a character.
 constexpr bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 }  // namespace onepass::detail::inline runtime

@@ -1,7 +1,6 @@
 #include "data/formats/csv/text_piece.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <numeric>
 #include <utility>
@@ -10,16 +9,11 @@
 #include "data/formats/csv/cells.hpp"
 #include "data/formats/csv/encoding.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 namespace onepass::detail::inline data::csv {
 namespace {
 
 /// Short texts are copied with so many bytes, which is quicker than minding their sizes.
 constexpr std::size_t usual_size = 48;
-
-std::uint32_t hash_of(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
 /// Moves the texts out of the chunk, and gives them all with a line end after each.
 std::string_view keep(std::span<DistinctText> texts, Arena& arena) {
@@ -57,77 +51,64 @@ std::string decoded(const Context& context, const Chunk& chunk, std::size_t row,
   return text;
 }
 
-/// Sets `first[i]` to the least index with the text of `all[i]`, for the hashes of one share.
-void find_first(std::span<const DistinctText> all, std::uint32_t share, std::uint32_t shares,
-                std::uint32_t* first) {
-  Arena arena;
-  const auto is_own = [&](const DistinctText& text) {
-    return std::uint64_t{text.hash} * shares >> 32 == share;
-  };
-  const std::size_t count = std::ranges::count_if(all, is_own);
-  constexpr std::size_t ahead = 16;
-  const std::span own = arena.take<std::uint32_t>(count + ahead + 1);
-  std::ranges::fill(own.last(ahead + 1), 0);
-  // Without a branch, which would go wrong half the time.
-  for (std::uint32_t i = 0, next = 0; i < all.size(); ++i) {
-    own[next] = i;
-    next += is_own(all[i]) ? 1 : 0;
-  }
-
-  struct Slot {
+/// Sets `first[i]` to the least index in `all` that has the text of `all[i]`.
+void find_first(std::span<const DistinctText> all, std::uint32_t* first, int threads) {
+  // A counting sort by hash divides the texts into shards, each with a table that fits the cache.
+  constexpr std::size_t texts_per_shard = 8192;
+  const std::size_t shards = all.size() / texts_per_shard + 1;
+  const auto shard_of = [&](const DistinctText& text) { return text.hash * shards >> 32; };
+  std::vector<std::uint32_t> starts(shards + 1);
+  for (const DistinctText& text : all) ++starts[shard_of(text)];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  struct Member {
     std::uint32_t hash;
-    /// From 1.
-    std::uint32_t index;
+    std::uint32_t position;
   };
-  const std::span slots = arena.take<Slot>(std::bit_ceil(2 * count + 1));
-  std::ranges::fill(slots, Slot{});
-  const std::size_t mask = slots.size() - 1;
-  for (std::size_t i = 0; i < count; ++i) {
-    __builtin_prefetch(&slots[all[own[i + ahead]].hash & mask]);
-    const DistinctText& text = all[own[i]];
-    std::size_t at = text.hash & mask;
-    while (slots[at].index != 0 &&
-           (slots[at].hash != text.hash || all[slots[at].index - 1].text() != text.text()))
-      at = (at + 1) & mask;
-    if (slots[at].index == 0) slots[at] = {text.hash, own[i] + 1};
-    first[own[i]] = slots[at].index - 1;
-  }
+  Arena arena;
+  const std::span members = arena.take<Member>(all.size());
+  for (std::uint32_t i = all.size(); i-- > 0;) members[--starts[shard_of(all[i])]] = {all[i].hash, i};
+
+  parallel_for(static_cast<std::int64_t>(shards), threads, [&](std::int64_t shard, std::int64_t end, int) {
+    TextIndex index;
+    index.reserve(std::min(all.size(), 2 * texts_per_shard));
+    for (; shard < end; ++shard) {
+      index.clear();
+      for (std::size_t i = starts[shard]; i < starts[shard + 1]; ++i) {
+        if (i + 16 < members.size()) {
+          __builtin_prefetch(&all[members[i + 16].position]);
+          __builtin_prefetch(all[members[i + 8].position].data);
+        }
+        const Member member = members[i];
+        const auto known = index.find(member.hash, [&](std::size_t other) {
+          return all[other].text() == all[member.position].text();
+        });
+        if (!known) index.insert(member.hash, member.position);
+        first[member.position] = known.value_or(member.position);
+      }
+    }
+  });
 }
 
 }  // namespace
-
-void TextReader::make_room(std::size_t count) {
-  if (4 * count < slots_.size()) return;
-  slots_.assign(std::bit_ceil(4 * count + 1), 0);
-  const std::size_t mask = slots_.size() - 1;
-  for (std::uint32_t i = 0; i < texts_.size(); ++i) {
-    std::size_t at = texts_[i].hash & mask;
-    while (slots_[at] != 0) at = (at + 1) & mask;
-    slots_[at] = i + 1;
-  }
-}
 
 TextPiece TextReader::read(const Context& context, const Chunk& chunk, std::size_t chunk_number,
                            std::size_t column, Arena& arena) {
   constexpr std::size_t most_remembered = 12'000;
   if (texts_.size() > most_remembered) {
     texts_.clear();
-    std::ranges::fill(slots_, 0);
+    index_.clear();
   }
   if (texts_.empty()) series_ = chunk_number;
   const std::uint32_t known = texts_.size();
   const std::span codes = arena.take<std::uint32_t>(chunk.rows());
 
-  // Hashing a batch first lets the slots come into the cache meanwhile.
+  // Hashing a batch first lets the processor overlap the lookups that follow.
   constexpr std::size_t batch_rows = 64;
   DistinctText batch[batch_rows];
   const Chunk::Column cells = chunk.column(column);
   std::string room;
   for (std::size_t first = 0; first < chunk.rows(); first += batch_rows) {
     const std::size_t count = std::min(batch_rows, chunk.rows() - first);
-    make_room(texts_.size() + count);
-    std::uint32_t* const slots = slots_.data();
-    const std::size_t mask = slots_.size() - 1;
     for (std::size_t i = 0; i < count; ++i) {
       const Cell cell(cells[first + i]);
       std::string_view text = cell.text;
@@ -136,21 +117,16 @@ TextPiece TextReader::read(const Context& context, const Chunk& chunk, std::size
         if (!room.empty()) text = copy_of(text, arena);
         room.clear();
       }
-      batch[i] = {text.data(), static_cast<std::uint32_t>(text.size()), hash_of(text)};
-      __builtin_prefetch(slots + (batch[i].hash & mask));
+      batch[i] = {text.data(), static_cast<std::uint32_t>(text.size()), text_hash(text)};
     }
     for (std::size_t i = 0; i < count; ++i) {
       const DistinctText& text = batch[i];
-      std::size_t at = text.hash & mask;
-      for (; slots[at] != 0; at = (at + 1) & mask) {
-        const DistinctText& other = texts_[slots[at] - 1];
-        if (other.hash == text.hash && other.text() == text.text()) break;
-      }
-      if (slots[at] == 0) {
-        texts_.push_back(text);
-        slots[at] = texts_.size();
-      }
-      codes[first + i] = slots[at] - 1;
+      const auto code =
+          index_.find(text.hash, [&](std::size_t other) { return texts_[other].text() == text.text(); });
+      codes[first + i] = code.value_or(texts_.size());
+      if (code) continue;
+      index_.insert(text.hash, texts_.size());
+      texts_.push_back(text);
     }
   }
 
@@ -163,7 +139,7 @@ TextPiece TextReader::read(const Context& context, const Chunk& chunk, std::size
     DistinctText& text = texts[codes[row] - known];
     const std::string_view mended =
         copy_of(decoded(context, chunk, row, column, text.text()), arena);
-    text = {mended.data(), static_cast<std::uint32_t>(mended.size()), hash_of(mended)};
+    text = {mended.data(), static_cast<std::uint32_t>(mended.size()), text_hash(mended)};
   }
   return {codes, texts, known, series_};
 }
@@ -192,8 +168,7 @@ std::shared_ptr<const Dictionary> join_texts(std::span<const TextPiece> pieces, 
   in_parallel(pieces.size(), [&](std::size_t i) {
     std::ranges::copy(pieces[i].texts, all.data() + first_text[i]);
   });
-  const std::uint32_t shares = count < 10'000 ? 1 : std::min(threads, 8);
-  in_parallel(shares, [&](std::size_t share) { find_first(all, share, shares, code_of.data()); });
+  find_first(all, code_of.data(), threads);
 
   const std::span origin = arena.take<std::uint32_t>(count);
   std::uint32_t distinct = 0;

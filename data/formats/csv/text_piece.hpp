@@ -3,6 +3,7 @@
 #pragma once
 
 #include "data/table/host_columns.hpp"
+#include "data/table/name_index.hpp"
 #include "data/formats/csv/chunk.hpp"
 
 namespace onepass::detail::inline data::csv {
@@ -32,11 +33,8 @@ class TextReader {
                  std::size_t column, Arena& arena);
 
  private:
-  void make_room(std::size_t count);
-
   std::size_t series_ = 0;
-  /// Places in `texts_`, from 1.
-  std::vector<std::uint32_t> slots_;
+  TextIndex index_;
   std::vector<DistinctText> texts_;
 };
 
