@@ -12,7 +12,7 @@ namespace {
 
 using detail::DatasetAccess;
 using detail::raise;
-using detail::Recipe;
+using detail::Pipeline;
 using namespace detail::datasets;
 
 Dataset scan(const Format& format, const std::vector<std::string>& paths) {
@@ -25,13 +25,13 @@ Dataset scan(const Format& format, const std::vector<std::string>& paths) {
   return DatasetAccess::dataset({.source = source, .inputs = names, .names = names});
 }
 
-void add_step(Recipe& recipe, std::function<Table(Table)> function) {
-  recipe.last = std::make_shared<const Step>(Step{recipe.last, std::move(function)});
+void add_step(Pipeline& pipeline, std::function<Table(Table)> function) {
+  pipeline.last = std::make_shared<const Step>(Step{pipeline.last, std::move(function)});
 }
 
 }  // namespace
 
-void Recipe::require(std::string_view operation, std::string_view name) const {
+void Pipeline::require(std::string_view operation, std::string_view name) const {
   if (names != nullptr && std::ranges::find(*names, name) == names->end()) {
     raise<KeyError>(R"(Dataset::{}: there is no column "{}"; the nearest is "{}")", operation, name,
                     nearest(name, *names));
@@ -51,64 +51,64 @@ Dataset scan_hdf5(const std::vector<std::string>& paths, const Hdf5Options& opti
 
 Dataset Dataset::map_partitions(std::function<Table(Table)> f) const {
   if (!f) throw ValueError("Dataset::map_partitions: the function is empty");
-  Recipe recipe = DatasetAccess::recipe(*this);
-  if (recipe.last == nullptr) recipe.source->require(*recipe.inputs);
-  add_step(recipe, std::move(f));
-  recipe.names = nullptr;
-  return DatasetAccess::dataset(std::move(recipe));
+  Pipeline pipeline = DatasetAccess::pipeline(*this);
+  if (pipeline.last == nullptr) pipeline.source->require(*pipeline.inputs);
+  add_step(pipeline, std::move(f));
+  pipeline.names = nullptr;
+  return DatasetAccess::dataset(std::move(pipeline));
 }
 
 Dataset Dataset::select(const std::vector<std::string>& names) const {
   if (names.empty()) throw ValueError("Dataset::select: no column is named; name at least one");
-  Recipe recipe = DatasetAccess::recipe(*this);
+  Pipeline pipeline = DatasetAccess::pipeline(*this);
   std::set<std::string_view> seen;
   for (const std::string& name : names) {
-    recipe.require("select", name);
+    pipeline.require("select", name);
     if (!seen.insert(name).second)
       raise<KeyError>("Dataset::select: column \"{}\" is named twice; name each once", name);
   }
-  recipe.names = std::make_shared<const std::vector<std::string>>(names);
-  if (recipe.last == nullptr) {
-    recipe.inputs = recipe.names;
+  pipeline.names = std::make_shared<const std::vector<std::string>>(names);
+  if (pipeline.last == nullptr) {
+    pipeline.inputs = pipeline.names;
   } else {
-    add_step(recipe, [kept = recipe.names](const Table& table) { return table.select(*kept); });
+    add_step(pipeline, [kept = pipeline.names](const Table& table) { return table.select(*kept); });
   }
-  return DatasetAccess::dataset(std::move(recipe));
+  return DatasetAccess::dataset(std::move(pipeline));
 }
 
 Dataset Dataset::with_memory_budget(std::int64_t bytes) const {
-  // Less is surely a mistake of units.
+  // A smaller budget is surely in the wrong unit.
   constexpr std::int64_t least = 16 << 10;
   if (bytes < least) {
     raise<ValueError>("Dataset::with_memory_budget: {} bytes is too little; give at least {}",
                       bytes, least);
   }
-  Recipe recipe = DatasetAccess::recipe(*this);
-  recipe.memory_budget = bytes;
-  return DatasetAccess::dataset(std::move(recipe));
+  Pipeline pipeline = DatasetAccess::pipeline(*this);
+  pipeline.memory_budget = bytes;
+  return DatasetAccess::dataset(std::move(pipeline));
 }
 
 Dataset Dataset::with_progress(std::function<void(const Progress&)> report) const {
-  Recipe recipe = DatasetAccess::recipe(*this);
-  recipe.report = std::move(report);
-  return DatasetAccess::dataset(std::move(recipe));
+  Pipeline pipeline = DatasetAccess::pipeline(*this);
+  pipeline.report = std::move(report);
+  return DatasetAccess::dataset(std::move(pipeline));
 }
 
 Dataset Dataset::to(Target target) const {
-  Recipe recipe = DatasetAccess::recipe(*this);
-  recipe.target = target;
-  return DatasetAccess::dataset(std::move(recipe));
+  Pipeline pipeline = DatasetAccess::pipeline(*this);
+  pipeline.target = target;
+  return DatasetAccess::dataset(std::move(pipeline));
 }
 
 Dataset detail::spread(const Dataset& dataset, std::shared_ptr<Cluster> cluster) {
-  return spread(dataset, std::move(cluster), DatasetAccess::recipe(dataset).target);
+  return spread(dataset, std::move(cluster), DatasetAccess::pipeline(dataset).target);
 }
 
 Dataset detail::spread(const Dataset& dataset, std::shared_ptr<Cluster> cluster, Target target) {
-  Recipe recipe = DatasetAccess::recipe(dataset);
-  recipe.cluster = std::move(cluster);
-  recipe.target = target;
-  return DatasetAccess::dataset(std::move(recipe));
+  Pipeline pipeline = DatasetAccess::pipeline(dataset);
+  pipeline.cluster = std::move(cluster);
+  pipeline.target = target;
+  return DatasetAccess::dataset(std::move(pipeline));
 }
 
 }  // namespace onepass

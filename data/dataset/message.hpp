@@ -1,4 +1,5 @@
-// What ranks tell each other. They run the same program on the same kind of machine.
+// Serialises the messages between ranks. Values go as raw bytes, since all ranks run the same
+// program on the same kind of machine.
 #pragma once
 
 #include <string>

@@ -13,7 +13,7 @@
 
 namespace onepass::detail::inline data {
 
-std::string_view Question::name() const {
+std::string_view AggregateSpec::name() const {
   constexpr std::array<std::string_view, 6> names{"sum", "min", "max", "mean", "count", "count"};
   return names.at(static_cast<std::size_t>(kind));
 }
@@ -21,7 +21,7 @@ std::string_view Question::name() const {
 namespace datasets {
 namespace {
 
-using enum Question::Kind;
+using enum AggregateSpec::Kind;
 
 Array<> folded(Fold fold, const Array<>& values) {
   return Array<>(make_reduction(fold, values, Axes::all(), {}));
@@ -31,7 +31,7 @@ Column column_of(const Table& table, const std::string& name) {
   return TableAccess::columns(table.select({name}))[0];
 }
 
-/// Nothing if no cell can be missing.
+/// Counts the cells that are not missing. Gives nothing if the column's type has no missing value.
 std::optional<Array<>> count_present(const Column& column) {
   const Array<>& values = column.values;
   if (column.kind == ColumnKind::time) return folded(Fold::count_nonzero, values != missing_time);
@@ -43,18 +43,18 @@ std::optional<Array<>> count_present(const Column& column) {
   return folded(Fold::count_nonzero, values == values);  // NOLINT(misc-redundant-expression)
 }
 
-/// The missing time is the least. Taking 1 away wraps it round to the greatest, where `min` passes
-/// it over and `max` does not.
-bool shifts_times(const Question& question, ColumnType type) {
-  return type.kind == ColumnKind::time && question.skips_missing == (question.kind == min);
+/// Whether to subtract 1 from times before reducing them. The missing time is the least int64, so
+/// `max` skips it and `min` does not. Subtracting 1 wraps it to the greatest, which reverses that.
+bool shifts_times(const AggregateSpec& spec, ColumnType type) {
+  return type.kind == ColumnKind::time && spec.skips_missing == (spec.kind == min);
 }
 
 template <class T>
-T pick(const Question& question, T a, T b) {
+T pick(const AggregateSpec& spec, T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
-    if (std::isnan(a) || std::isnan(b)) return std::isnan(a) == question.skips_missing ? b : a;
+    if (std::isnan(a) || std::isnan(b)) return std::isnan(a) == spec.skips_missing ? b : a;
   }
-  return question.kind == min ? std::min(a, b) : std::max(a, b);
+  return spec.kind == min ? std::min(a, b) : std::max(a, b);
 }
 
 Bits add_reals(Bits a, Bits b) { return to_bits(from_bits<double>(a) + from_bits<double>(b)); }
@@ -70,37 +70,37 @@ Array<> array_of(const Scalar& scalar, Target target) {
 
 }  // namespace
 
-PendingPartial::PendingPartial(const Question& question, const Table& table)
+PendingPartial::PendingPartial(const AggregateSpec& spec, const Table& table)
     : known_{.rows = table.rows(), .present = table.rows()} {
-  if (question.kind == rows) return;
-  const Column column = column_of(table, question.column);
+  if (spec.kind == rows) return;
+  const Column column = column_of(table, spec.column);
   known_.column = column.type();
-  if (question.kind == count || (question.kind == mean && question.skips_missing))
+  if (spec.kind == count || (spec.kind == mean && spec.skips_missing))
     present_ = count_present(column);
-  if (question.kind == count) return;
+  if (spec.kind == count) return;
 
-  const bool adds = question.kind == sum || question.kind == mean;
+  const bool adds = spec.kind == sum || spec.kind == mean;
   if (column.kind == ColumnKind::text || (adds && column.kind == ColumnKind::time)) {
     const bool may_be_stray =
-        column.kind == ColumnKind::text && !question.recipe.source->states_types;
+        column.kind == ColumnKind::text && !spec.pipeline.source->states_types;
     raise<TypeError>(
         R"(Dataset::{}: column "{}" is {}; make numbers of it in map_partitions{})",
-        question.name(), question.column, name_of(column.type()),
+        spec.name(), spec.column, name_of(column.type()),
         may_be_stray ? ", or give it a type in CsvOptions::types to find the cell that is no number"
                      : "");
   }
   const DType type = column.values.dtype();
-  const bool skips_nan = question.skips_missing && !is_integral(type);
+  const bool skips_nan = spec.skips_missing && !is_integral(type);
   if (adds) {
     const DType wide = is_complex(type)                             ? DType::complex128
-                       : is_floating(type) || question.kind == mean ? DType::float64
+                       : is_floating(type) || spec.kind == mean ? DType::float64
                                                                     : type;
     value_ = folded(skips_nan ? Fold::nansum : Fold::sum, column.values.astype(wide));
   } else if (table.rows() > 0) {
-    const Fold fold = question.kind == min ? (skips_nan ? Fold::nanmin : Fold::min)
+    const Fold fold = spec.kind == min ? (skips_nan ? Fold::nanmin : Fold::min)
                                            : (skips_nan ? Fold::nanmax : Fold::max);
     value_ =
-        folded(fold, shifts_times(question, known_.column) ? column.values - 1 : column.values);
+        folded(fold, shifts_times(spec, known_.column) ? column.values - 1 : column.values);
   }
 }
 
@@ -116,7 +116,7 @@ Partial PendingPartial::read() const {
   return partial;
 }
 
-void merge(const Question& question, Partial& total, const Partial& next) {
+void merge(const AggregateSpec& spec, Partial& total, const Partial& next) {
   const StrictFloats strict;
   if (next.rows == 0) return;
   if (total.rows == 0) {
@@ -126,14 +126,14 @@ void merge(const Question& question, Partial& total, const Partial& next) {
   if (next.column != total.column) {
     raise<TypeError>(R"(Dataset::{}: column "{}" is {} in one partition and {} in another; have )"
                      "map_partitions give it one type",
-                     question.name(), question.column, name_of(total.column), name_of(next.column));
+                     spec.name(), spec.column, name_of(total.column), name_of(next.column));
   }
   total.rows += next.rows;
   total.present += next.present;
   Scalar& value = total.value;
-  if (question.kind == min || question.kind == max) {
+  if (spec.kind == min || spec.kind == max) {
     value.bits = visit_real(value.type, [&]<class T>(T) {
-      return to_bits(pick(question, from_bits<T>(value.bits), from_bits<T>(next.value.bits)));
+      return to_bits(pick(spec, from_bits<T>(value.bits), from_bits<T>(next.value.bits)));
     });
   } else if (is_integral(value.type)) {
     value.bits += next.value.bits;
@@ -143,22 +143,22 @@ void merge(const Question& question, Partial& total, const Partial& next) {
   }
 }
 
-Array<> answer(const Question& question, const Partial& total) {
+Array<> final_value(const AggregateSpec& spec, const Partial& total) {
   const StrictFloats strict;
-  const Target target = question.recipe.target;
-  if (question.kind == count || question.kind == rows) return array_of(total.present, target);
+  const Target target = spec.pipeline.target;
+  if (spec.kind == count || spec.kind == rows) return array_of(total.present, target);
   Scalar value = total.value;
-  if (question.kind == min || question.kind == max) {
+  if (spec.kind == min || spec.kind == max) {
     if (total.rows == 0) {
       raise<ShapeError>(R"(Dataset::{}: column "{}" has no rows; check count() first)",
-                        question.name(), question.column);
+                        spec.name(), spec.column);
     }
-    if (shifts_times(question, total.column)) ++value.bits;
+    if (shifts_times(spec, total.column)) ++value.bits;
     return array_of(value, target);
   }
-  value.type = result_of(question.kind == sum ? Fold::sum : Fold::mean, total.column.type);
+  value.type = result_of(spec.kind == sum ? Fold::sum : Fold::mean, total.column.type);
   if (is_integral(value.type)) return array_of(value, target);
-  const double divisor = question.kind == mean ? static_cast<double>(total.present) : 1;
+  const double divisor = spec.kind == mean ? static_cast<double>(total.present) : 1;
   for (Bits* part : {&value.bits, &value.imaginary_bits}) {
     *part = convert_bits(to_bits(from_bits<double>(*part) / divisor), DType::float64,
                          part_of(value.type));

@@ -1,14 +1,16 @@
-// An aggregate over some of the rows, and how such parts add up.
+// Partial aggregates: computing one for a partition, and merging them into the final value.
 #pragma once
 
 #include "data/dataset/recipe.hpp"
 
 namespace onepass::detail::inline data {
 
-struct Question {
+/// What an `Aggregate` computes: one statistic of one column of a pipeline's result.
+struct AggregateSpec {
+  /// `count` counts a column's cells that are not missing, and `rows` counts all rows.
   enum class Kind : std::uint8_t { sum, min, max, mean, count, rows };
 
-  Recipe recipe;
+  Pipeline pipeline;
   Kind kind;
   std::string column;
   bool skips_missing = false;
@@ -18,23 +20,25 @@ struct Question {
 
 namespace datasets {
 
-/// Plain bytes, so that it can go to other ranks.
+/// An aggregate over some of the rows. It is trivially copyable, so that it can go to other ranks.
 struct Partial {
   std::int64_t rows = 0;
-  /// The rows that count for a mean.
+  /// The result of a count, and the divisor of a mean: `rows`, less the missing cells that are
+  /// skipped.
   std::int64_t present = 0;
   ColumnType column{};
   /// Sums are kept in 64 bits, whatever the column.
   Scalar value{};
 };
 
-/// Pending work, so that many can be evaluated together.
+/// A `Partial` as lazy arrays, so that the aggregates of a partition can be evaluated together.
 class PendingPartial {
  public:
-  /// Of no rows.
+  /// The partial aggregate of no rows.
   PendingPartial() = default;
-  PendingPartial(const Question& question, const Table& table);
+  PendingPartial(const AggregateSpec& spec, const Table& table);
 
+  /// Appends the arrays that `read` needs to `arrays`.
   void list_arrays(std::vector<const ArrayBase*>& arrays) const;
   [[nodiscard]] Partial read() const;
 
@@ -44,10 +48,11 @@ class PendingPartial {
   std::optional<Array<>> present_;
 };
 
-/// `next` has the rows that follow those of `total`.
-void merge(const Question& question, Partial& total, const Partial& next);
+/// Merges `next` into `total`. The rows of `next` follow those of `total`.
+void merge(const AggregateSpec& spec, Partial& total, const Partial& next);
 
-Array<> answer(const Question& question, const Partial& total);
+/// The aggregate's result, from the merged partials of all rows.
+Array<> final_value(const AggregateSpec& spec, const Partial& total);
 
 }  // namespace datasets
 }  // namespace onepass::detail::inline data

@@ -1,4 +1,4 @@
-// A dataset's rows, handed out by the partition.
+// `Dataset::partitions`: iterating over a dataset one partition at a time.
 #include <onepass/eval.hpp>
 
 #include "data/dataset/pass.hpp"
@@ -6,12 +6,13 @@
 
 namespace onepass {
 
-/// Each rank goes at its own pace. They meet once, however their loops end.
+/// Each rank iterates at its own pace. The ranks synchronise once at the end, however their loops
+/// end.
 class detail::Partitions::State {
  public:
-  explicit State(const Recipe& recipe)
-      : pass_({recipe}, datasets::Pass::Purpose::rows, "partitions") {
-    pass_.settle_types();
+  explicit State(const Pipeline& pipeline)
+      : traversal_({pipeline}, datasets::Traversal::Purpose::rows, "partitions") {
+    traversal_.resolve_types();
   }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
@@ -19,24 +20,24 @@ class detail::Partitions::State {
   ~State() {
     try {
       if (std::uncaught_exceptions() > exceptions_) {
-        pass_.ranks().attempt([] { throw Error("an exception ended the loop over partitions()"); });
+        traversal_.ranks().attempt([] { throw Error("an exception ended the loop over partitions()"); });
       }
       end();
     } catch (...) {  // NOLINT(bugprone-empty-catch): this rank has left its loop already.
     }
   }
 
-  /// No rows at the end.
+  /// The next partition that has rows, or a table without rows at the end.
   Table next() {
     Table table;
     if (has_ended_) return table;
-    pass_.ranks().attempt([&] {
+    traversal_.ranks().attempt([&] {
       Table rows;
       while (rows.rows() == 0) {
-        pass_.report_turns(turn_);
-        if (turn_ == pass_.turns()) return;
-        // The types are settled, so there is always a result.
-        if (const auto results = pass_.compute(turn_++)) rows = results->front();
+        traversal_.report_own(own_index_);
+        if (own_index_ == traversal_.own_count()) return;
+        // The types are final, so there is always a result.
+        if (const auto results = traversal_.compute(own_index_++)) rows = results->front();
       }
       rows = columns_.conform(rows);
       eval(rows);
@@ -48,17 +49,17 @@ class detail::Partitions::State {
 
  private:
   void end() {
-    if (!std::exchange(has_ended_, true)) pass_.ranks().meet();
+    if (!std::exchange(has_ended_, true)) traversal_.ranks().barrier();
   }
 
-  datasets::Pass pass_;
+  datasets::Traversal traversal_;
   datasets::SameColumns columns_;
-  std::size_t turn_ = 0;
+  std::size_t own_index_ = 0;
   bool has_ended_ = false;
   const int exceptions_ = std::uncaught_exceptions();
 };
 
-detail::Partitions::Partitions(const Recipe& recipe) : state_(std::make_unique<State>(recipe)) {}
+detail::Partitions::Partitions(const Pipeline& pipeline) : state_(std::make_unique<State>(pipeline)) {}
 detail::Partitions::Partitions(Partitions&&) noexcept = default;
 detail::Partitions& detail::Partitions::operator=(Partitions&&) noexcept = default;
 detail::Partitions::~Partitions() = default;
@@ -74,7 +75,7 @@ void detail::Partitions::advance() {
 }
 
 detail::Partitions Dataset::partitions() const {
-  return detail::Partitions(detail::DatasetAccess::recipe(*this));
+  return detail::Partitions(detail::DatasetAccess::pipeline(*this));
 }
 
 }  // namespace onepass

@@ -11,11 +11,11 @@
 namespace onepass::detail::inline data::datasets {
 namespace {
 
-std::vector<std::string> columns_to_read(std::span<const Recipe> recipes) {
+std::vector<std::string> columns_to_read(std::span<const Pipeline> pipelines) {
   std::set<std::string_view> needed;
-  for (const Recipe& recipe : recipes) needed.insert(recipe.inputs->begin(), recipe.inputs->end());
+  for (const Pipeline& pipeline : pipelines) needed.insert(pipeline.inputs->begin(), pipeline.inputs->end());
   std::vector<std::string> columns;
-  for (const std::string& name : recipes[0].source->names) {
+  for (const std::string& name : pipelines[0].source->names) {
     if (needed.contains(name)) columns.push_back(name);
   }
   return columns;
@@ -23,15 +23,15 @@ std::vector<std::string> columns_to_read(std::span<const Recipe> recipes) {
 
 }  // namespace
 
-Pass::Pass(std::vector<Recipe> recipes, Purpose purpose, std::string_view title)
-    : recipes_(std::move(recipes)),
-      settings_(recipes_[0]),
+Traversal::Traversal(std::vector<Pipeline> pipelines, Purpose purpose, std::string_view title)
+    : pipelines_(std::move(pipelines)),
+      settings_(pipelines_[0]),
       pool_limit_(settings_.memory_budget / 2),
       ranks_(settings_.cluster),
-      schema_(*settings_.source, columns_to_read(recipes_)),
+      schema_(*settings_.source, columns_to_read(pipelines_)),
       reader_(*settings_.source, schema_, settings_.target) {
   ranks_.attempt([&] {
-    settings_.source->require(columns_to_read(recipes_));
+    settings_.source->require(columns_to_read(pipelines_));
     device_for(settings_.target);
   });
   if (ranks_.size > 1) check_ranks_agree(title);
@@ -39,9 +39,9 @@ Pass::Pass(std::vector<Recipe> recipes, Purpose purpose, std::string_view title)
   plan(purpose);
 }
 
-void Pass::check_ranks_agree(std::string_view title) {
-  const std::vector<std::string> summaries = ranks_.share([&] {
-    // The folders may be mounted in different places.
+void Traversal::check_ranks_agree(std::string_view title) {
+  const std::vector<std::string> summaries = ranks_.all_gather([&] {
+    // Only file names are compared, since each rank may mount the folders in a different place.
     std::string details(title);
     for (const SourceFile& file : settings_.source->files) {
       put_text(details, std::filesystem::path(file.path).filename().string());
@@ -62,25 +62,26 @@ void Pass::check_ranks_agree(std::string_view title) {
   }
 }
 
-// The budget holds the partition that is being read, the one that is worked on, its results, and as
-// much again for what the work and the writing need on the way.
-void Pass::plan(Purpose purpose) {
-  // Types that an earlier pass has found must not move the cuts, which set the rounding.
+// The budget holds the partition that is being read, the one that is being processed, its results,
+// and as much again as those results for the temporaries of computing and writing.
+void Traversal::plan(Purpose purpose) {
+  // Ignore the types that an earlier traversal has found. They would move the partition boundaries,
+  // and so change the rounding.
   std::vector<WantedColumn> columns = schema_.columns();
   if (!settings_.source->states_types) {
     for (WantedColumn& column : columns) column.type.reset();
   }
   const auto cut = [&](double growth) {
     const double memory = static_cast<double>(settings_.memory_budget) / (2 + 2 * growth);
-    partitions_ = cut_files(*settings_.source, columns,
+    partitions_ = partition_files(*settings_.source, columns,
                             std::max<std::int64_t>(1, static_cast<std::int64_t>(memory)), ranks_);
   };
   const bool has_steps =
-      std::ranges::any_of(recipes_, [](const Recipe& recipe) { return recipe.last != nullptr; });
+      std::ranges::any_of(pipelines_, [](const Pipeline& pipeline) { return pipeline.last != nullptr; });
   reader_.uploads = has_steps || purpose == Purpose::aggregates;
   cut(1);
   if (has_steps) {
-    const std::string message = ranks_.share_from(0, [&] {
+    const std::string message = ranks_.broadcast(0, [&] {
       std::string growth;
       put(growth, measure_growth());
       return growth;
@@ -88,8 +89,9 @@ void Pass::plan(Purpose purpose) {
     if (const auto growth = MessageReader(message).take<double>(); growth > 1) cut(growth);
   }
 
-  // Rows wait in memory for the end of a round. Aggregates are small, so ranks can meet less often.
-  deal(partitions_, ranks_.size, purpose == Purpose::rows ? 1 : 8);
+  // Rows wait in memory for the end of their batch. Aggregates are small, so their batches can be
+  // larger, and the ranks synchronise less often.
+  assign_owners(partitions_, ranks_.size, purpose == Purpose::rows ? 1 : 8);
   bytes_before_.push_back(0);
   for (std::size_t i = 0; i < partitions_.size(); ++i) {
     bytes_before_.push_back(bytes_before_.back() + partitions_[i].part.bytes);
@@ -97,7 +99,7 @@ void Pass::plan(Purpose purpose) {
   }
 }
 
-double Pass::measure_growth() {
+double Traversal::measure_growth() {
   constexpr std::int64_t surely_small = 1000;
   const auto bytes_of = [](const Partition& each) { return each.part.bytes; };
   const std::int64_t largest = bytes_of(std::ranges::max(partitions_, {}, bytes_of));
@@ -107,84 +109,85 @@ double Pass::measure_growth() {
     while (!rows) rows = reader_.read(partition, nullptr);
     if (rows->rows() == 0) continue;
     reader_.put_back(partition, *rows);
-    return std::ceil(growth_of(recipes_, *rows));
+    return std::ceil(growth_of(pipelines_, *rows));
   }
   return 1;
 }
 
-std::optional<Table> Pass::read(std::size_t turn) {
-  return reader_.read(partitions_[own_[turn]],
-                      turn + 1 < own_.size() ? &partitions_[own_[turn + 1]] : nullptr);
+std::optional<Table> Traversal::read(std::size_t own_index) {
+  return reader_.read(partitions_[own_[own_index]],
+                      own_index + 1 < own_.size() ? &partitions_[own_[own_index + 1]] : nullptr);
 }
 
-std::optional<std::vector<Table>> Pass::compute(std::size_t turn) {
-  const std::optional<Table> rows = read(turn);
+std::optional<std::vector<Table>> Traversal::compute(std::size_t own_index) {
+  const std::optional<Table> rows = read(own_index);
   if (!rows) return std::nullopt;
-  return apply_steps(recipes_, *rows, true);
+  return apply_steps(pipelines_, *rows, true);
 }
 
-Table Pass::compute_regardless(std::size_t recipe) {
+Table Traversal::compute_first_partition(std::size_t pipeline) {
   std::optional<Table> rows;
   while (!rows) rows = reader_.read(partitions_[0], nullptr);
-  return apply_steps(std::span(recipes_).subspan(recipe, 1), *rows, false)[0];
+  return apply_steps(std::span(pipelines_).subspan(pipeline, 1), *rows, false)[0];
 }
 
-void Pass::report(std::size_t partitions_done, bool finds_types) const {
+void Traversal::report(std::size_t partitions_done, bool finds_types) const {
   if (!settings_.report || ranks_.rank != 0) return;
   settings_.report({static_cast<std::int64_t>(partitions_done), std::ssize(partitions_),
                     bytes_before_[partitions_done], bytes_before_.back(), finds_types});
 }
 
-void Pass::report_turns(std::size_t turns, bool finds_types) const {
-  report(turns < own_.size() ? own_[turns] : partitions_.size(), finds_types);
+void Traversal::report_own(std::size_t done, bool finds_types) const {
+  report(done < own_.size() ? own_[done] : partitions_.size(), finds_types);
 }
 
-// Each rank goes round its partitions until it has been through them all with the same types.
-void Pass::settle_types() {
-  if (schema_.is_settled()) return;
+// Each rank cycles through its partitions until it has read them all with the same types.
+void Traversal::resolve_types() {
+  if (schema_.is_final()) return;
   const bool uploads = std::exchange(reader_.uploads, false);
   do {
     ranks_.attempt([&] {
-      report_turns(0, true);
-      for (std::size_t turn = 0, fitted = 0; fitted < own_.size();) {
-        const bool fits = read(turn).has_value();
+      report_own(0, true);
+      for (std::size_t own_index = 0, fitted = 0; fitted < own_.size();) {
+        const bool fits = read(own_index).has_value();
         fitted = fits ? fitted + 1 : 0;
-        if (fits) turn = (turn + 1) % own_.size();
-        report_turns(fitted, true);
+        if (fits) own_index = (own_index + 1) % own_.size();
+        report_own(fitted, true);
       }
       schema_.forget_widening();
     });
   } while (!schema_.agree(ranks_));
-  schema_.settle();
+  schema_.finalise();
   reader_.uploads = uploads;
 }
 
-std::optional<std::size_t> Pass::try_once(Consumer& consumer) {
+std::optional<std::size_t> Traversal::try_once(Consumer& consumer) {
   consumer.start();
   ranks_.attempt([&] { report(0, false); });
-  std::size_t turn = 0;
+  std::size_t own_index = 0;
   for (std::size_t merged = 0; merged < partitions_.size();) {
     std::size_t end = merged + 1;
-    while (!partitions_[end - 1].ends_round) ++end;
+    while (!partitions_[end - 1].ends_batch) ++end;
     ranks_.attempt([&] {
-      for (; turn < own_.size() && own_[turn] < end; ++turn) {
-        const std::optional<std::vector<Table>> results = compute(turn);
+      for (; own_index < own_.size() && own_[own_index] < end; ++own_index) {
+        const std::optional<std::vector<Table>> results = compute(own_index);
         if (!results) return;
-        consumer.take(own_[turn], *results);
+        consumer.take(own_[own_index], *results);
       }
     });
     if (!schema_.agree(ranks_)) return end;
     for (; merged < end; ++merged) consumer.merge(merged, partitions_[merged].owner);
     ranks_.attempt([&] { report(merged, false); });
   }
-  ranks_.meet();
-  schema_.settle();
+  ranks_.barrier();
+  schema_.finalise();
   return std::nullopt;
 }
 
-void Pass::run(Consumer& consumer) {
+void Traversal::run(Consumer& consumer) {
   const Timed timed(Activity::other, "pass over a dataset");
-  // Starting again is cheap early on. Once that has cost a whole pass, the types are found first.
+  // A restart is cheap early on. Once restarts have cost a whole traversal, resolve the types
+  // first.
   std::size_t wasted = 0;
   while (true) {
     try {
@@ -193,10 +196,10 @@ void Pass::run(Consumer& consumer) {
       wasted += *done;
       if (wasted <= partitions_.size()) continue;
     } catch (const TypeError&) {
-      // The work may suit the types that later rows bring.
-      if (schema_.is_settled()) throw;
+      // The work may be valid for the wider types that later rows bring.
+      if (schema_.is_final()) throw;
     }
-    settle_types();
+    resolve_types();
   }
 }
 

@@ -9,35 +9,37 @@
 namespace onepass::detail::inline data::datasets {
 namespace {
 
-/// Formats leave room for the scratch memory of each thread, but the cuts must not depend on those.
+/// Formats reserve scratch memory for each thread. They are told this fixed number of threads, so
+/// that the partition boundaries do not depend on the real one.
 constexpr int usual_threads = 8;
 
 std::int64_t weight_of(const Partition& partition) {
   return std::max<std::int64_t>(partition.part.bytes, 1);
 }
 
-/// The largest go first, each to the rank that has the least in this round, or else so far.
-void deal_round(std::span<Partition> round, std::vector<std::int64_t>& totals) {
+/// Assigns the largest partition first, each to the rank with the fewest bytes in this batch. A tie
+/// goes to the rank with the fewest in `totals`, which counts all batches so far.
+void assign_batch(std::span<Partition> batch, std::vector<std::int64_t>& totals) {
   std::set<std::pair<std::int64_t, std::size_t>> by_size;
-  for (std::size_t i = 0; i < round.size(); ++i) by_size.emplace(-weight_of(round[i]), i);
+  for (std::size_t i = 0; i < batch.size(); ++i) by_size.emplace(-weight_of(batch[i]), i);
   std::set<std::tuple<std::int64_t, std::int64_t, int>> by_load;
   for (int rank = 0; rank < std::ssize(totals); ++rank) by_load.emplace(0, totals[rank], rank);
   for (const auto& [key, i] : by_size) {
     const auto [load, total, rank] = by_load.extract(by_load.begin()).value();
-    round[i].owner = rank;
-    round[i].ends_round = i + 1 == round.size();
-    totals[rank] += weight_of(round[i]);
-    by_load.emplace(load + weight_of(round[i]), totals[rank], rank);
+    batch[i].owner = rank;
+    batch[i].ends_batch = i + 1 == batch.size();
+    totals[rank] += weight_of(batch[i]);
+    by_load.emplace(load + weight_of(batch[i]), totals[rank], rank);
   }
 }
 
 }  // namespace
 
-// Finding where rows start may take a look at the whole file, so the ranks share that work.
-std::vector<Partition> cut_files(const Source& source, std::span<const WantedColumn> columns,
+// Finding where rows start may take reading the whole file, so the ranks divide the files up.
+std::vector<Partition> partition_files(const Source& source, std::span<const WantedColumn> columns,
                                  std::int64_t memory, Ranks& ranks) {
   const std::size_t step = ranks.size;
-  const std::vector<std::string> messages = ranks.share([&] {
+  const std::vector<std::string> messages = ranks.all_gather([&] {
     std::vector<std::vector<FilePart>> parts((source.files.size() + step - 1 - ranks.rank) / step);
     for_each_file(parts.size(), [&](std::size_t i) {
       const SourceFile& file = source.files[ranks.rank + i * step];
@@ -60,7 +62,7 @@ std::vector<Partition> cut_files(const Source& source, std::span<const WantedCol
   return partitions;
 }
 
-void deal(std::span<Partition> partitions, int ranks, std::int64_t depth) {
+void assign_owners(std::span<Partition> partitions, int ranks, std::int64_t depth) {
   if (ranks == 1) return;
   const std::int64_t largest = weight_of(std::ranges::max(partitions, {}, weight_of));
   std::vector<std::int64_t> totals(ranks, 0);
@@ -70,7 +72,7 @@ void deal(std::span<Partition> partitions, int ranks, std::int64_t depth) {
          count < partitions.size() && weight_of(partitions[count]) <= room; ++count) {
       room -= weight_of(partitions[count]);
     }
-    deal_round(partitions.first(count), totals);
+    assign_batch(partitions.first(count), totals);
     partitions = partitions.subspan(count);
   }
 }

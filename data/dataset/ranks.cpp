@@ -7,7 +7,7 @@
 namespace onepass::detail::inline data::datasets {
 namespace {
 
-/// A type of exception that another process can make again.
+/// A type of exception that another process can recreate from its message.
 struct ErrorType {
   bool (*matches)(const std::exception& error);
   void (*raise)(const std::string& message);
@@ -24,7 +24,7 @@ constexpr ErrorType error_type{
       }
     }};
 
-/// Each comes before its bases. The last also stands for what is none of these.
+/// Each type comes before its bases. The last also stands for any exception that matches none.
 template <class... E>
 constexpr std::array<ErrorType, sizeof...(E)> list_of{error_type<E>...};
 constexpr auto error_types =
@@ -34,7 +34,7 @@ constexpr auto error_types =
             std::logic_error, std::range_error, std::overflow_error, std::underflow_error,
             std::runtime_error>;
 
-/// A message ends in this, or in the number of an error's type.
+/// The last byte of a message is this, or else an index into `error_types`.
 constexpr char success = 127;
 
 std::string describe(const std::exception_ptr& failure) {
@@ -82,7 +82,7 @@ void Ranks::attempt(const std::function<void()>& work) {
   }
 }
 
-std::vector<std::string> Ranks::share(const std::function<std::string()>& work) {
+std::vector<std::string> Ranks::all_gather(const std::function<std::string()>& work) {
   if (size == 1) return {work()};
   std::string own;
   attempt([&] { own = work() + success; });
@@ -98,16 +98,16 @@ std::vector<std::string> Ranks::share(const std::function<std::string()>& work) 
   return all;
 }
 
-std::string Ranks::share_from(int owner, const std::function<std::string()>& work) {
-  return std::move(share([&] { return owner == rank ? work() : std::string(); })[owner]);
+std::string Ranks::broadcast(int owner, const std::function<std::string()>& work) {
+  return std::move(all_gather([&] { return owner == rank ? work() : std::string(); })[owner]);
 }
 
-void Ranks::meet() {
-  share([] { return std::string(); });
+void Ranks::barrier() {
+  all_gather([] { return std::string(); });
 }
 
-// A few columns go at a time, so that the copies on the way are small beside the table.
-Table Ranks::pass_on(int owner, const Table& table, bool is_for_all, Target target) {
+// Each message holds only a few columns, so that the temporary copies are small beside the table.
+Table Ranks::send_table(int owner, const Table& table, bool is_for_all, Target target) {
   constexpr std::size_t message_bytes = std::size_t{1} << 20;
   if (size == 1 || (owner == 0 && !is_for_all)) return table;
   const bool receives = owner != rank && (is_for_all || rank == 0);
@@ -115,7 +115,7 @@ Table Ranks::pass_on(int owner, const Table& table, bool is_for_all, Target targ
   if (owner == rank) attempt([&] { rows = host_columns(table); });
   std::size_t sent = 0;
   for (bool is_last = false; !is_last;) {
-    const std::string message = share_from(owner, [&] {
+    const std::string message = broadcast(owner, [&] {
       std::string columns;
       while (sent < rows.columns.size() && columns.size() < message_bytes)
         put_column(columns, rows.columns[sent++]);
@@ -143,5 +143,5 @@ void onepass::detail::run_together(std::shared_ptr<Cluster> cluster,
                                    const std::function<void()>& work) {
   datasets::Ranks ranks(std::move(cluster));
   ranks.attempt(work);
-  ranks.meet();
+  ranks.barrier();
 }

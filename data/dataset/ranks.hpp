@@ -6,26 +6,27 @@
 
 namespace onepass::detail::inline data::datasets {
 
-/// Whatever may fail on only some ranks runs inside `attempt` or `share`. A failure is held until
-/// the ranks next meet, and there all throw that of the lowest rank, so none is left waiting.
+/// Work that may fail on only some ranks runs inside `attempt` or a collective operation. An
+/// exception is held until the next collective operation, where all ranks throw that of the lowest
+/// failing rank. So no rank is left waiting.
 class Ranks {
  public:
-  /// Null for a process that works alone.
+  /// `cluster` is null for a process that works alone.
   explicit Ranks(std::shared_ptr<Cluster> cluster)
       : rank(cluster != nullptr ? cluster->rank() : 0),
         size(cluster != nullptr ? cluster->size() : 1),
         cluster_(std::move(cluster)) {}
 
-  /// Does nothing while a failure is held.
+  /// Runs `work` and holds any exception. Does nothing if one is held already.
   void attempt(const std::function<void()>& work);
-  /// Meets the others, and gives what each one's `work` made.
-  std::vector<std::string> share(const std::function<std::string()>& work);
-  /// The same, but only one rank does the work.
-  std::string share_from(int owner, const std::function<std::string()>& work);
-  void meet();
+  /// Runs `work` on every rank, and gives all their results in rank order.
+  std::vector<std::string> all_gather(const std::function<std::string()>& work);
+  /// Runs `work` on `owner` alone, and gives its result to every rank.
+  std::string broadcast(int owner, const std::function<std::string()>& work);
+  void barrier();
 
-  /// Hands the owner's table to the others, or only to rank 0. Those that get none get no rows.
-  Table pass_on(int owner, const Table& table, bool is_for_all, Target target);
+  /// Sends the owner's table to all ranks, or only to rank 0. Other ranks get a table without rows.
+  Table send_table(int owner, const Table& table, bool is_for_all, Target target);
 
   const int rank;
   const int size;

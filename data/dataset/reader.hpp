@@ -1,4 +1,4 @@
-// Reads the next partition on another thread while this one is worked on.
+// Reads partitions, and prefetches the next on another thread while the current one is processed.
 #pragma once
 
 #include <future>
@@ -14,19 +14,21 @@ class Reader {
   Reader(const Source& source, Schema& schema, Target target)
       : source_(source), schema_(schema), target_(target) {}
 
-  /// Whether rows are also copied ahead to the target's memory.
+  /// Whether reading also uploads the rows to the target's memory.
   bool uploads = false;
 
-  /// Gives nothing if the schema had to widen. `next`, if any, is expected to be asked for next.
+  /// Reads `partition` and starts to prefetch `next`, if any. Gives nothing if the schema had to
+  /// widen.
   std::optional<Table> read(const Partition& partition, const Partition* next);
-  /// Saves reading it again.
+  /// Keeps rows that `read` gave, so that the next `read` of that partition does not read the file.
   void put_back(const Partition& partition, Table rows);
 
  private:
   struct Rows {
     Table table;
+    /// Each column's `HostColumn::is_blank`.
     std::vector<bool> blanks{};
-    /// The schema has seen them, with the types that it has now.
+    /// Whether `Schema::admit` has already accepted these rows with its current types.
     bool is_admitted = false;
   };
 
@@ -38,7 +40,7 @@ class Reader {
   Target target_;
   Partition expected_;
   std::vector<WantedColumn> expected_columns_;
-  /// Letting go of it waits for its thread.
+  /// The rows of `expected_`. Destroying or replacing the future waits for its thread.
   std::future<Rows> ahead_;
 };
 

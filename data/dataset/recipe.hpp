@@ -1,4 +1,4 @@
-// What lies behind a dataset.
+// The state of a `Dataset`: its files, the functions to apply to their rows, and its settings.
 #pragma once
 
 #include <onepass/detail/cluster.hpp>
@@ -9,7 +9,8 @@ namespace onepass::detail::inline data {
 
 namespace datasets {
 
-/// Datasets that stem from one another share their first steps, which then run once in a pass.
+/// One function of a pipeline, linked to the step before it. Datasets that stem from one another
+/// share their first steps, which then run once for each partition of a traversal.
 struct Step {
   std::shared_ptr<const Step> before;
   std::function<Table(Table)> function;
@@ -17,15 +18,17 @@ struct Step {
 
 }  // namespace datasets
 
-struct Recipe {
+struct Pipeline {
   std::shared_ptr<const datasets::Source> source;
   /// The files' columns that the first step gets.
   std::shared_ptr<const std::vector<std::string>> inputs;
+  /// Null if there are no steps.
   std::shared_ptr<const datasets::Step> last{};
   /// The result's columns. Null if only running the steps would tell.
   std::shared_ptr<const std::vector<std::string>> names{};
 
-  /// Not a share of the machine's memory, since it sets the partitions, and so the rounding.
+  /// The default does not depend on the machine's memory, since the budget sets the partition
+  /// boundaries, and so the rounding.
   std::int64_t memory_budget = std::int64_t{1} << 30;
   Target target = default_target();
   std::function<void(const Progress&)> report{};
@@ -36,13 +39,13 @@ struct Recipe {
 };
 
 struct DatasetAccess {
-  static const Recipe& recipe(const Dataset& dataset) { return checked(dataset.recipe_); }
-  static const Question& question(const Aggregate& each) { return checked(each.question_); }
-  static Dataset dataset(Recipe recipe) {
-    return Dataset(std::make_shared<const Recipe>(std::move(recipe)));
+  static const Pipeline& pipeline(const Dataset& dataset) { return checked(dataset.pipeline_); }
+  static const AggregateSpec& spec(const Aggregate& each) { return checked(each.spec_); }
+  static Dataset dataset(Pipeline pipeline) {
+    return Dataset(std::make_shared<const Pipeline>(std::move(pipeline)));
   }
-  static Aggregate aggregate(std::shared_ptr<const Question> question) {
-    return Aggregate(std::move(question));
+  static Aggregate aggregate(std::shared_ptr<const AggregateSpec> spec) {
+    return Aggregate(std::move(spec));
   }
 
  private:

@@ -12,10 +12,10 @@ namespace onepass {
 namespace {
 
 using detail::DatasetAccess;
-using detail::Recipe;
+using detail::Pipeline;
 using namespace detail::datasets;
 
-/// Brings all rows, in order, to all ranks or to the first.
+/// Delivers all rows, in order, to a receiver on every rank or only on rank 0.
 class Delivery final : public Consumer {
  public:
   struct Receiver {
@@ -26,22 +26,22 @@ class Delivery final : public Consumer {
     std::function<void()> finish;
   };
 
-  Delivery(const Recipe& recipe, std::string_view title, Receiver receiver)
-      : pass({recipe}, Pass::Purpose::rows, title),
-        ranks_(pass.ranks()),
-        target_(recipe.target),
+  Delivery(const Pipeline& pipeline, std::string_view title, Receiver receiver)
+      : traversal({pipeline}, Traversal::Purpose::rows, title),
+        ranks_(traversal.ranks()),
+        target_(pipeline.target),
         receiver_(std::move(receiver)) {}
 
   void run() {
-    pass.run(*this);
+    traversal.run(*this);
     on_receivers([&] {
-      if (!columns_.has_seen_any()) receiver_.append(pass.compute_regardless(0));
+      if (!columns_.has_seen_any()) receiver_.append(traversal.compute_first_partition(0));
       receiver_.finish();
     });
-    ranks_.meet();
+    ranks_.barrier();
   }
 
-  Pass pass;
+  Traversal traversal;
 
  private:
   void on_receivers(const std::function<void()>& work) {
@@ -62,7 +62,7 @@ class Delivery final : public Consumer {
 
   void merge(std::size_t partition, int owner) override {
     const Table table =
-        ranks_.pass_on(owner, waiting_[partition], receiver_.is_on_all_ranks, target_);
+        ranks_.send_table(owner, waiting_[partition], receiver_.is_on_all_ranks, target_);
     waiting_.erase(partition);
     if (table.rows() > 0) on_receivers([&] { receiver_.append(columns_.conform(table)); });
   }
@@ -78,7 +78,7 @@ void write(const std::string& path, const Dataset& dataset, std::string_view tit
            const std::function<std::unique_ptr<detail::TableWriter>()>& open) {
   std::unique_ptr<detail::TableWriter> writer;
   Delivery delivery(
-      DatasetAccess::recipe(dataset), title,
+      DatasetAccess::pipeline(dataset), title,
       {.is_on_all_ranks = false,
        .start =
            [&] {
@@ -87,10 +87,10 @@ void write(const std::string& path, const Dataset& dataset, std::string_view tit
            },
        .append = [&](const Table& rows) { writer->append(detail::host_columns(rows)); },
        .finish = [&] { writer->commit(); }});
-  // What has gone into a pipe cannot be taken back.
-  const std::string is_pipe = delivery.pass.ranks().share_from(
+  // Rows written to a pipe cannot be taken back, so the traversal must not restart.
+  const std::string is_pipe = delivery.traversal.ranks().broadcast(
       0, [&] { return detail::NewFile::is_stream(path) ? "yes" : ""; });
-  if (!is_pipe.empty()) delivery.pass.settle_types();
+  if (!is_pipe.empty()) delivery.traversal.resolve_types();
   delivery.run();
 }
 
@@ -99,7 +99,7 @@ void write(const std::string& path, const Dataset& dataset, std::string_view tit
 Table Dataset::collect() const {
   std::vector<Table> parts;
   Table all;
-  Delivery(DatasetAccess::recipe(*this), "collect",
+  Delivery(DatasetAccess::pipeline(*this), "collect",
            {.is_on_all_ranks = true,
             .start = [&] { parts.clear(); },
             .append = [&](const Table& rows) { parts.push_back(rows); },
@@ -109,7 +109,7 @@ Table Dataset::collect() const {
 }
 
 std::vector<std::string> Dataset::names() const {
-  Recipe alone = DatasetAccess::recipe(*this);
+  Pipeline alone = DatasetAccess::pipeline(*this);
   if (alone.names != nullptr) return *alone.names;
   alone.cluster = nullptr;
   alone.report = nullptr;

@@ -6,7 +6,7 @@
 
 namespace onepass::detail::inline data::datasets {
 
-/// Holds each partition to the columns of the first.
+/// Checks that every partition has the column names and types of the first.
 class SameColumns {
  public:
   [[nodiscard]] bool has_seen_any() const { return !names_.empty(); }

@@ -14,15 +14,15 @@ using MaybeType = std::optional<ColumnType>;
 constexpr ColumnType text_type{ColumnKind::text, DType::int32};
 constexpr ColumnType real_type{ColumnKind::number, DType::float64};
 
-/// Types that are worked out from cells are tried in this order. Times come after numbers because
-/// a stretch of blank cells looks like float64.
+/// A type's place in the order in which inferred types widen. Times come after numbers because a
+/// chunk of blank cells looks like float64.
 int breadth(const MaybeType& type) {
   if (!type) return -1;
   if (type->kind == ColumnKind::number) return static_cast<int>(type->type);
   return type->kind == ColumnKind::time ? 100 : 101;
 }
 
-/// The next to try, since some cells did not fit `refused` and asked for `needed`.
+/// The next type to try, after cells that did not fit `refused` were read as `needed`.
 ColumnType widened(ColumnType refused, ColumnType needed) {
   if (breadth(needed) > breadth(refused)) return needed;
   return breadth(refused) < breadth(real_type) ? real_type : text_type;
@@ -51,19 +51,19 @@ Schema::Schema(const Source& source, const std::vector<std::string>& names)
 }
 
 void Schema::start(Ranks& ranks) {
-  const std::string message = ranks.share_from(0, [&] {
+  const std::string message = ranks.broadcast(0, [&] {
     source_.recall_types(columns_);
     return message_of(columns_);
   });
   MessageReader reader(message);
   for (WantedColumn& column : columns_) column.type = take_type(reader);
-  is_settled_ = std::ranges::all_of(columns_, [](auto& column) { return column.type.has_value(); });
-  if (!is_settled_ && source_.states_types) take_stated_types(ranks);
+  is_final_ = std::ranges::all_of(columns_, [](auto& column) { return column.type.has_value(); });
+  if (!is_final_ && source_.states_types) take_stated_types(ranks);
 }
 
 void Schema::take_stated_types(Ranks& ranks) {
   for (WantedColumn& column : columns_) column.type.reset();
-  const std::vector<std::string> messages = ranks.share([&] {
+  const std::vector<std::string> messages = ranks.all_gather([&] {
     std::string message;
     for (std::size_t i = ranks.rank; i < source_.files.size(); i += ranks.size) {
       for (const HostColumn& column : source_.files[i].table->read({}, columns_).columns)
@@ -87,11 +87,11 @@ void Schema::take_stated_types(Ranks& ranks) {
       columns_[i].type = {own.kind, common_type(seen[i])};
     }
   }
-  settle();
+  finalise();
 }
 
-void Schema::settle() {
-  is_settled_ = true;
+void Schema::finalise() {
+  is_final_ = true;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if (had_blanks_[i] && !columns_[i].type) columns_[i].type = text_type;
   }
@@ -108,7 +108,7 @@ bool Schema::admit(const Table& rows, const std::vector<bool>& blanks, const Sou
     const ColumnType needed = TableAccess::columns(rows)[i].type();
     if (had_blanks_[i] && !columns_[i].type && needed != text_type) fits = false;
     const ColumnType wanted = columns_[i].type.value_or(needed);
-    if (needed != wanted && (is_settled_ || wanted == text_type)) {
+    if (needed != wanted && (is_final_ || wanted == text_type)) {
       raise<TypeError>(R"({}: column "{}" is {} in {}, and would lose digits as the {} that other )"
                        "files need; scan those files apart, or select other columns",
                        source_.operation, columns_[i].name, name_of(needed), file.path,
@@ -123,7 +123,7 @@ bool Schema::admit(const Table& rows, const std::vector<bool>& blanks, const Sou
 
 bool Schema::agree(Ranks& ranks) {
   const bool has_widened = std::exchange(has_widened_, false);
-  const std::vector<std::string> messages = ranks.share([&] {
+  const std::vector<std::string> messages = ranks.all_gather([&] {
     std::string own;
     put(own, has_widened);
     own += message_of(columns_);

@@ -14,7 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Bytes in this order sort as people do, whatever the locale: a number goes by its length first.
+/// A sort key for natural order (2.csv before 10.csv), whatever the locale. Each number is prefixed
+/// with its length.
 std::string natural_key(std::string_view path) {
   constexpr std::string_view digits = "0123456789";
   std::string key;
@@ -40,7 +41,7 @@ std::vector<std::string> matches_of(std::string_view operation, const std::strin
   if (fs::exists(pattern, ignored) || pattern.find_first_of("*?[") == std::string::npos)
     return {pattern};
 
-  // A folder that cannot be listed must not be passed over, as its rows would be missing.
+  // A folder that cannot be listed is an error, since skipping it would silently drop its rows.
   const auto is_fatal = [](const char*, int error) -> int {
     return error != ENOENT && error != ENOTDIR ? 1 : 0;
   };
@@ -65,7 +66,7 @@ std::vector<std::string> matches_of(std::string_view operation, const std::strin
   return paths;
 }
 
-SourceFile look_at(std::string_view operation, const std::string& path) {
+SourceFile stat_file(std::string_view operation, const std::string& path) {
   std::error_code error;
   SourceFile file{path, fs::file_size(path, error)};
   if (error == std::errc::not_supported)
@@ -100,7 +101,7 @@ Source::Source(const Format& format, const std::vector<std::string>& patterns)
     raise<ValueError>("{}: the list of files is empty; name at least one", operation);
   for (const std::string& pattern : patterns) {
     for (const std::string& path : matches_of(operation, pattern))
-      files.push_back(look_at(operation, path));
+      files.push_back(stat_file(operation, path));
   }
   for_each_file(files.size(), [&](std::size_t i) { files[i].table = format.open(files[i].path); });
 

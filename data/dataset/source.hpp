@@ -13,7 +13,8 @@ namespace onepass::detail::inline data::datasets {
 struct Format {
   /// For messages: "scan_csv".
   std::string_view operation;
-  /// Otherwise a column's type is known only once all of its cells have been read.
+  /// Whether the files state their types. If not, a column's type is known only once all of its
+  /// cells have been read.
   bool states_types = false;
   std::function<std::shared_ptr<const TableFile>(const std::filesystem::path&)> open;
 };
@@ -22,7 +23,7 @@ struct SourceFile {
   std::string path;
   std::uintmax_t bytes = 0;
   std::shared_ptr<const TableFile> table{};
-  /// Sorted. Neighbours with the same names share them.
+  /// The column names, sorted. Consecutive files with the same names share one vector.
   std::shared_ptr<const std::vector<std::string>> names{};
 };
 
@@ -30,17 +31,17 @@ class Source {
  public:
   Source(const Format& format, const std::vector<std::string>& patterns);
 
-  /// Throws `KeyError` if some file lacks one of them.
+  /// Throws `KeyError` if some file lacks one of the columns.
   void require(std::span<const std::string> columns) const;
 
-  /// Those of the types that an earlier pass has found to hold for all rows.
+  /// Fills in the types that an earlier traversal has found to hold for all rows.
   void recall_types(std::span<WantedColumn> columns) const;
   void remember_types(std::span<const WantedColumn> columns) const;
 
   const std::string_view operation;
   const bool states_types;
   std::vector<SourceFile> files;
-  /// Of all files, in the order in which they first appear.
+  /// The column names of all files, in the order in which they first appear.
   std::vector<std::string> names;
 
  private:

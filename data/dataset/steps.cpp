@@ -11,12 +11,12 @@ namespace {
 
 using Results = std::map<const Step*, Table>;
 
-Table apply(const Recipe& recipe, const Table& rows, bool stops_when_empty, Results& results) {
+Table apply(const Pipeline& pipeline, const Table& rows, bool stops_when_empty, Results& results) {
   std::vector<const Step*> steps;
-  const Step* step = recipe.last.get();
+  const Step* step = pipeline.last.get();
   for (; step != nullptr && !results.contains(step); step = step->before.get())
     steps.push_back(step);
-  Table table = step != nullptr ? results[step] : rows.select(*recipe.inputs);
+  Table table = step != nullptr ? results[step] : rows.select(*pipeline.inputs);
   for (const Step* each : steps | std::views::reverse) {
     if (table.rows() > 0 || !stops_when_empty) table = each->function(std::move(table));
     results[each] = table;
@@ -34,29 +34,29 @@ std::int64_t bytes_of(const Dictionary& texts, std::int64_t some, std::int64_t a
 
 }  // namespace
 
-std::vector<Table> apply_steps(std::span<const Recipe> recipes, const Table& rows,
+std::vector<Table> apply_steps(std::span<const Pipeline> pipelines, const Table& rows,
                                bool stops_when_empty) {
   Results results;
   std::vector<Table> tables;
-  for (const Recipe& recipe : recipes)
-    tables.push_back(apply(recipe, rows, stops_when_empty, results));
+  for (const Pipeline& pipeline : pipelines)
+    tables.push_back(apply(pipeline, rows, stops_when_empty, results));
   return tables;
 }
 
-double growth_of(std::span<const Recipe> recipes, const Table& rows) {
+double growth_of(std::span<const Pipeline> pipelines, const Table& rows) {
   constexpr std::int64_t trial_rows = 1024;
   const Table sample = rows.head(trial_rows);
   Results results;
-  for (const Recipe& recipe : recipes) {
+  for (const Pipeline& pipeline : pipelines) {
     try {
-      apply(recipe, sample, false, results);
+      apply(pipeline, sample, false, results);
     } catch (...) {  // NOLINT(bugprone-empty-catch): if it is no fault of the sample, it recurs.
     }
   }
 
   std::set<const void*> counted;
   const auto new_bytes = [&](const Table& table, std::int64_t rows_behind_texts) {
-    // A filter may keep all rows of another partition.
+    // Count at least the sample's rows, since a filter may keep all rows of another partition.
     const std::int64_t length = std::max(table.rows(), sample.rows());
     std::int64_t bytes = 0;
     for (const Column& column : TableAccess::columns(table)) {

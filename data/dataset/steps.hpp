@@ -5,11 +5,12 @@
 
 namespace onepass::detail::inline data::datasets {
 
-/// Each recipe's result. With `stops_when_empty`, a table without rows goes no further.
-std::vector<Table> apply_steps(std::span<const Recipe> recipes, const Table& rows,
+/// Each pipeline's result. With `stops_when_empty`, a table without rows skips the remaining steps.
+std::vector<Table> apply_steps(std::span<const Pipeline> pipelines, const Table& rows,
                                bool stops_when_empty);
 
-/// The bytes of all new columns for each byte of `rows`, as a trial on the first few shows.
-double growth_of(std::span<const Recipe> recipes, const Table& rows);
+/// The bytes of new columns that the steps make for each byte of `rows`, measured on the first
+/// rows.
+double growth_of(std::span<const Pipeline> pipelines, const Table& rows);
 
 }  // namespace onepass::detail::inline data::datasets

@@ -14,13 +14,14 @@
 
 namespace onepass {
 
-/// How far a pass over the files has come. A pass that starts again counts from zero again.
+/// How far a traversal (one reading of all the files) has come. After a restart it counts from
+/// zero.
 struct Progress {
   std::int64_t partitions_done = 0;
   std::int64_t partitions = 0;
   std::int64_t bytes_done = 0;
   std::int64_t bytes = 0;
-  /// This pass only finds the columns' types, and the one that does the work is yet to come.
+  /// Whether this traversal only finds the columns' types. The one that does the work comes later.
   bool finds_types = false;
 };
 
@@ -32,8 +33,8 @@ struct Progress {
 namespace detail::inline data {
 
 struct DatasetAccess;
-struct Question;
-struct Recipe;
+struct AggregateSpec;
+struct Pipeline;
 
 struct AggregateOptions {
   /// Leaves out NaN and missing times, which otherwise make the result NaN or missing.
@@ -63,7 +64,7 @@ class ONEPASS_API Partitions {
     Partitions* all_;
   };
 
-  explicit Partitions(const Recipe& recipe);
+  explicit Partitions(const Pipeline& pipeline);
   Partitions(Partitions&&) noexcept;
   Partitions& operator=(Partitions&&) noexcept;
   ~Partitions();
@@ -84,15 +85,15 @@ class ONEPASS_API Partitions {
 /// One number about a dataset, yet to be computed.
 class ONEPASS_API Aggregate {
  public:
-  /// Makes a pass of its own. The array has no axes.
+  /// Makes a traversal for this aggregate alone. The array has no axes.
   [[nodiscard]] Array<> compute() const;
 
  private:
   friend struct detail::DatasetAccess;
-  explicit Aggregate(std::shared_ptr<const detail::Question> question)
-      : question_(std::move(question)) {}
+  explicit Aggregate(std::shared_ptr<const detail::AggregateSpec> spec)
+      : spec_(std::move(spec)) {}
 
-  std::shared_ptr<const detail::Question> question_;
+  std::shared_ptr<const detail::AggregateSpec> spec_;
 };
 
 /// Files, and what to do with their rows. It is a value that is cheap to copy, and holds no rows.
@@ -108,11 +109,11 @@ class ONEPASS_API Dataset {
     return select(std::vector(names));
   }
 
-  /// What a pass may hold at once, in each process. It is 1 GiB unless set.
+  /// The memory that a traversal may hold at once, in each process. It is 1 GiB unless set.
   [[nodiscard]] Dataset with_memory_budget(std::int64_t bytes) const;
-  /// `report` runs on the calling thread, and may stop the pass by throwing.
+  /// `report` runs on the calling thread, and may stop the traversal by throwing.
   [[nodiscard]] Dataset with_progress(std::function<void(const Progress&)> report) const;
-  /// The same, with its partitions and results on that target.
+  /// The same dataset, with its partitions and results on `target`.
   [[nodiscard]] Dataset to(Target target) const;
 
   // These have the types and values that the functions of the same names give on a whole column.
@@ -135,9 +136,9 @@ class ONEPASS_API Dataset {
 
  private:
   friend struct detail::DatasetAccess;
-  explicit Dataset(std::shared_ptr<const detail::Recipe> recipe) : recipe_(std::move(recipe)) {}
+  explicit Dataset(std::shared_ptr<const detail::Pipeline> pipeline) : pipeline_(std::move(pipeline)) {}
 
-  std::shared_ptr<const detail::Recipe> recipe_;
+  std::shared_ptr<const detail::Pipeline> pipeline_;
 };
 
 // Each takes a path, a pattern such as "logs/*.csv", or a list of those, and reads only the files'
@@ -162,13 +163,13 @@ class ONEPASS_API Dataset {
   return scan_hdf5(std::vector(paths), options);
 }
 
-// One file, written partition by partition. It takes its name only when it is whole.
+// These write one file, partition by partition. The file gets its name only when it is complete.
 ONEPASS_API void write_csv(const std::string& path, const Dataset& dataset,
                            const CsvWriteOptions& options = {});
 ONEPASS_API void write_hdf5(const std::string& path, const Dataset& dataset,
                             const Hdf5WriteOptions& options = {});
 
-/// Those that stem from one scan share one pass over its files.
+/// Computes the aggregates. Those that stem from one scan share one traversal of its files.
 [[nodiscard]] ONEPASS_API std::vector<Array<>> compute(const std::vector<Aggregate>& aggregates);
 
 template <std::same_as<Aggregate>... More>
