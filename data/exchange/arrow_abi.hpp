@@ -26,7 +26,8 @@ struct ArrowArray {
   std::int64_t offset;
   std::int64_t n_buffers;
   std::int64_t n_children;
-  /// The first has a set bit for each row that is not null, or is a null pointer if none is null.
+  /// The first buffer is the validity bitmap, with a set bit for each row that is not null. It may
+  /// be a null pointer if no row is null.
   const void** buffers;
   ArrowArray** children;
   ArrowArray* dictionary;
@@ -34,7 +35,7 @@ struct ArrowArray {
   void* private_data;
 };
 
-/// The first two give 0, or an `errno`. An empty batch struct marks the end.
+/// `get_schema` and `get_next` return 0, or an `errno`. An empty `ArrowArray` marks the end.
 struct ArrowArrayStream {
   int (*get_schema)(ArrowArrayStream*, ArrowSchema*);
   int (*get_next)(ArrowArrayStream*, ArrowArray*);
@@ -47,7 +48,7 @@ namespace onepass::detail::inline data::arrow {
 
 inline constexpr std::int64_t nullable = 2;
 
-/// By `DType`. Arrow has no complex numbers, which come last.
+/// Arrow's format strings, indexed by `DType`. Arrow lacks the complex types, which come last.
 inline constexpr std::array number_formats{"b", "c", "s", "i", "l", "C", "S", "I", "L", "f", "g"};
 static_assert(number_formats.size() == static_cast<std::size_t>(DType::complex64));
 

@@ -8,7 +8,8 @@ namespace {
 using Cell = Field::Cell;
 
 struct Format {
-  /// Of the format. A timestamp's goes on with its zone, but its values are UTC in any zone.
+  /// A prefix of the format string. A timestamp's goes on with a time zone, which is ignored
+  /// because the values are always UTC.
   std::string_view start;
   Cell cell;
   DType stored;
@@ -122,7 +123,7 @@ Chunk::Chunk(const Field& field, Batch batch, std::size_t column)
     check_array(field, values_, field.cell);
   }
   first_ = column_->offset + parent.offset;
-  // A count of nulls may be unknown, or be that of rows outside the batch.
+  // Look for a null, since `null_count` may be unknown, or may count rows outside the batch.
   if (field.cell == Cell::null || may_have_nulls(parent) || may_have_nulls(*column_) ||
       may_have_nulls(*values_)) {
     for (std::int64_t row = 0; row < rows() && !has_missing_; ++row)

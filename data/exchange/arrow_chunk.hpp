@@ -12,7 +12,8 @@ namespace onepass::detail::inline data::arrow {
 
 using Batch = std::shared_ptr<const Held<ArrowArray>>;
 
-/// Arrow only recommends that buffers be aligned.
+/// Loads an element, or a bit for `bool`. The buffer may be unaligned, since Arrow only recommends
+/// alignment.
 template <class T>
 T load(const void* buffer, std::int64_t position) {
   if constexpr (std::is_same_v<T, bool>) {
@@ -41,15 +42,15 @@ struct Field {
 
   std::string name;
   Cell cell = Cell::number;
-  /// For text, that of the offsets.
+  /// The type of the stored values, or for text, of the offsets.
   DType stored = DType::float64;
-  /// For times, in nanoseconds.
+  /// For times, the nanoseconds in one stored unit.
   std::int64_t unit = 1;
-  /// Set if each row has an index into a dictionary of the values.
+  /// The type of the indices, if the column is dictionary-encoded.
   std::optional<DType> index;
 };
 
-/// A column's rows within one batch, which has some.
+/// A column's rows within one batch that is not empty.
 class Chunk {
  public:
   static constexpr std::int64_t missing = -1;
@@ -61,12 +62,13 @@ class Chunk {
   /// The column's own array, or its dictionary.
   [[nodiscard]] const ArrowArray& values() const { return *values_; }
   [[nodiscard]] bool has_missing() const { return has_missing_; }
-  /// Whether the rows' positions count up from the first.
-  [[nodiscard]] bool is_run() const { return !has_missing_ && !field_->index; }
+  /// Whether the rows' values are consecutive in the buffers: none is missing, and there is no
+  /// dictionary.
+  [[nodiscard]] bool is_contiguous() const { return !has_missing_ && !field_->index; }
 
   /// Where the row's value is in the buffers of `values()`, or `missing`.
   [[nodiscard]] std::int64_t position(std::int64_t row) const {
-    return is_run() ? first_ + row : find(row);
+    return is_contiguous() ? first_ + row : find(row);
   }
 
  private:

@@ -1,4 +1,4 @@
-// Arrow's cells as a table's. Missing values become what they do in files: NaN, NaT or "".
+// Converts Arrow columns to a table's columns. As in files, missing values become NaN, NaT or "".
 #include <algorithm>
 #include <limits>
 
@@ -26,7 +26,7 @@ Array<> joined(Chunks chunks, Fill fill) {
   return Array<>(array_from(std::move(memory), dtype_of<T>, {rows}, default_target()));
 }
 
-/// Each row as `convert(value)`, or as `absent`.
+/// A new array with `convert(value)` for each row, or `absent` for a missing one.
 template <class From, class To, class Convert>
 Array<> converted(Chunks chunks, To absent, Convert convert) {
   return joined<To>(chunks, [&](const Chunk& chunk, To* to) {
@@ -37,15 +37,15 @@ Array<> converted(Chunks chunks, To absent, Convert convert) {
   });
 }
 
-bool can_share(Chunks chunks) { return chunks.size() == 1 && chunks[0].is_run(); }
+bool can_share(Chunks chunks) { return chunks.size() == 1 && chunks[0].is_contiguous(); }
 
-const char* start_of(const Chunk& run, DType type) {
-  return static_cast<const char*>(run.values().buffers[1]) + run.position(0) * size_of(type);
+const char* start_of(const Chunk& chunk, DType type) {
+  return static_cast<const char*>(chunk.values().buffers[1]) + chunk.position(0) * size_of(type);
 }
 
-Array<> shared(const Chunk& run, DType type) {
-  const RawSpan span{const_cast<char*>(start_of(run, type)), type, Shape{run.rows()}, Shape{1}};
-  return Array<>(loaned_node("from_arrow", span, run.batch()));
+Array<> shared(const Chunk& chunk, DType type) {
+  const RawSpan span{const_cast<char*>(start_of(chunk, type)), type, Shape{chunk.rows()}, Shape{1}};
+  return Array<>(external_node("from_arrow", span, chunk.batch()));
 }
 
 template <class T>
@@ -66,9 +66,9 @@ template <class T>
 Array<> read_numbers(const Field& field, Chunks chunks) {
   if constexpr (!std::is_same_v<T, bool>) {
     if (can_share(chunks)) return shared(chunks[0], dtype_of<T>);
-    if (std::ranges::all_of(chunks, &Chunk::is_run)) {
-      return joined<T>(chunks, [](const Chunk& run, T* to) {
-        std::memcpy(to, start_of(run, dtype_of<T>), run.rows() * sizeof(T));
+    if (std::ranges::all_of(chunks, &Chunk::is_contiguous)) {
+      return joined<T>(chunks, [](const Chunk& chunk, T* to) {
+        std::memcpy(to, start_of(chunk, dtype_of<T>), chunk.rows() * sizeof(T));
       });
     }
   }
@@ -116,8 +116,9 @@ std::string_view text_between_offsets(const Field& field, const ArrowArray& arra
   return {bytes + begin, bytes + end};
 }
 
-/// A view is four 32-bit words: the length, and then a short text itself, or else a prefix, the
-/// number of a buffer and an offset in it. The array's last buffer has the sizes of those.
+/// A view is four 32-bit words: the length, and then either a short text itself, or a prefix, the
+/// number of a data buffer and an offset in it. The array's last buffer has the data buffers'
+/// sizes.
 std::string_view viewed_text(const Field& field, const ArrowArray& array, std::int64_t position) {
   constexpr std::int64_t word = sizeof(std::int32_t);
   const char* view = static_cast<const char*>(array.buffers[1]) + position * 4 * word;

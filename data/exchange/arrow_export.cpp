@@ -12,10 +12,11 @@ namespace onepass {
 namespace detail::inline data::arrow {
 namespace {
 
-/// A pointer into memory, which it keeps alive and so unchanged.
+/// A pointer that shares ownership of its memory, which therefore stays alive and unchanged.
 using Bytes = std::shared_ptr<const void>;
 
-/// What an exported struct points to. Each child owns its own, so that it can be moved out.
+/// Owns all that an exported struct points to. Each child has its own `Parts`, so that the consumer
+/// can move the child out.
 template <class Struct>
 struct Parts {
   std::string name{};
@@ -27,7 +28,7 @@ struct Parts {
   std::vector<Struct*> child_pointers{};
 };
 
-/// Fills in all that points to the parts.
+/// Sets the pointers of `made` to the parts, and gives it ownership of them.
 template <class Struct>
 Held<Struct> complete(Struct made, Parts<Struct> given) {
   auto parts = std::make_unique<Parts<Struct>>(std::move(given));
@@ -82,7 +83,7 @@ Bytes packed(std::span<const T> values, T clear) {
   });
 }
 
-/// The elements of an evaluated column, side by side on the host.
+/// The elements of an evaluated column, contiguous in host memory.
 Bytes elements_of(const NodePtr& column) {
   const bool is_in_place =
       column->buffer->home().space == nullptr && is_row_major(column->shape, column->strides);
@@ -179,6 +180,7 @@ Held<ArrowSchema> schema_of(const Table& table) {
   return make_schema("+s", 0, std::move(parts));
 }
 
+/// The state and callbacks of an exported stream, which has one batch.
 struct OneBatch {
   static OneBatch& of(ArrowArrayStream* stream) {
     return *static_cast<OneBatch*>(stream->private_data);

@@ -35,7 +35,8 @@ std::vector<Field> fields_of(const Held<ArrowSchema>& held) {
   return fields;
 }
 
-/// The columns' types are settled over all batches, so that a late null rounds no early integer.
+/// Collects all batches before it chooses the columns' types, so that a null in a late batch cannot
+/// silently round the integers of an early one.
 class Importer {
  public:
   explicit Importer(const Held<ArrowSchema>& schema)

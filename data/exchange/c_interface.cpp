@@ -32,7 +32,7 @@ static_assert(ONEPASS_BOOL == static_cast<int>(DType::bool_) &&
               ONEPASS_COMPLEX128 == static_cast<int>(DType::complex128) &&
               ONEPASS_COMPLEX128 + 1 == std::size(dtype_table));
 
-/// By the C interface's kind.
+/// Indexed by `onepass_target::kind`.
 constexpr std::array targets{Target::cpu, Target::cuda, Target::interpreter};
 
 Target target_of(CCall call, const onepass_target* given) {
@@ -73,7 +73,8 @@ std::span<T* const> list_of(CCall call, T* const* items, std::int64_t count,
   return {items, static_cast<std::size_t>(count)};
 }
 
-// The value is made before `result` is checked, so that what it takes over is let go either way.
+// The value is made before `result` is checked, so that a tensor or batch that it has taken over is
+// released even if the check fails.
 void give(CCall call, onepass_array** result, Array<> array) {
   call.required(result, "result");
   *result = new onepass_array(std::move(array));
@@ -251,7 +252,7 @@ onepass_status onepass_table_to(const onepass_table* table, const onepass_target
   return guarded(__func__, [&](CCall call) {
     const Table& from = value_of(call, table);
     const Target place = target_of(call, target);
-    // Each column would otherwise take a launch of its own before it leaves.
+    // Evaluate the columns that move together. Otherwise each would take a launch of its own.
     std::vector<const ArrayBase*> leaving = arrays_of(from);
     std::erase_if(leaving, [&](const ArrayBase* column) {
       return column->target() == place || handle_of(*column)->runs_anywhere;

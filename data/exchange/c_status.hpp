@@ -7,10 +7,10 @@
 
 namespace onepass::detail::inline data {
 
-/// Keeps the message of the exception that is being handled for this thread, and gives its status.
+/// Saves the current exception's message as this thread's last error, and gives its status.
 onepass_status report_current_exception() noexcept;
 
-/// One call from C, which names itself in the errors of its arguments.
+/// One call of the C interface. Errors about its arguments name `function`.
 struct CCall {
   template <class T>
   T* required(T* pointer, std::string_view name) const {

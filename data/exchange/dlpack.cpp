@@ -51,8 +51,8 @@ Target place_of(DLDevice given, Stream stream) {
   }
 }
 
-/// What stands behind an exported tensor. As it holds the memory, no array is that memory's sole
-/// owner, so none writes to it.
+/// The `manager_ctx` of an exported tensor. It shares ownership of the memory, so no array is the
+/// sole owner, and none writes to the memory in place.
 template <class Managed>
 class Export {
  public:
@@ -61,7 +61,7 @@ class Export {
     strides_ = node.strides;
     DeviceMemorySpace* space = device_for(target_).memory_space();
     memory_ = node.buffer->in(space, target_.stream());
-    // The consumer has no way to hear of them later.
+    // Throw the kernels' pending errors now, since the consumer has no way to get them later.
     node.buffer->late_errors.wait_and_throw();
     hand_over(target_.stream());
 
@@ -128,10 +128,10 @@ Array<> import_tensor(Managed* given, Stream stream) {
   span.strides = tensor.strides != nullptr ? read_extents(importing, tensor.ndim, tensor.strides)
                                            : row_major_strides(span.shape);
   if (tensor.data != nullptr) span.data = static_cast<char*>(tensor.data) + tensor.byte_offset;
-  // One of our own knows its stream, so the caller need not.
+  // A tensor that onepass exported knows its stream, so the caller need not pass the same one.
   if (given->deleter == Export<Managed>::destroy)
     static_cast<Export<Managed>*>(given->manager_ctx)->hand_over(stream);
-  return Array<>(loaned_node(importing, span, managed));
+  return Array<>(external_node(importing, span, managed));
 }
 
 template <class Managed>

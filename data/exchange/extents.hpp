@@ -4,7 +4,7 @@
 
 namespace onepass::detail::inline data {
 
-/// Extents or strides as C passes them.
+/// Checks and copies `rank` extents or strides from a C array.
 inline Shape read_extents(std::string_view operation, int rank, const std::int64_t* values) {
   if (rank < 0) raise<ShapeError>("{}: the number of axes is {}, below 0", operation, rank);
   if (static_cast<std::size_t>(rank) > max_rank)

@@ -4,7 +4,7 @@
 
 namespace onepass::detail::inline data {
 
-NodePtr loaned_node(std::string_view operation, const RawSpan& span,
+NodePtr external_node(std::string_view operation, const RawSpan& span,
                     std::shared_ptr<const void> lender) {
   const std::size_t misalignment =
       reinterpret_cast<std::uintptr_t>(span.data) % size_of(part_of(span.type));

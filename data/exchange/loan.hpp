@@ -1,3 +1,4 @@
+// Arrays on memory that belongs to another library.
 #pragma once
 
 #include "runtime/eval/node.hpp"
@@ -6,7 +7,7 @@ namespace onepass::detail::inline data {
 
 /// An array on memory that `lender` keeps alive and unchanged. Host memory gives an array on the
 /// default target. Elements that are not aligned are copied.
-NodePtr loaned_node(std::string_view operation, const RawSpan& span,
+NodePtr external_node(std::string_view operation, const RawSpan& span,
                     std::shared_ptr<const void> lender);
 
 }  // namespace onepass::detail::inline data

@@ -7,7 +7,8 @@
 
 namespace onepass::detail::inline data {
 
-/// Differs once a file has been changed or replaced.
+/// A file's device, inode, size and modification time. It differs once the file is changed or
+/// replaced.
 using FileStamp = std::array<std::int64_t, 5>;
 
 /// Nothing if there is no such file.

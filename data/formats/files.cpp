@@ -35,7 +35,7 @@ Array<> read_npy(const std::string& path) {
 }
 
 void write_npy(const std::string& path, const Array<>& array) {
-  // The transpose of stored data is written as it lies.
+  // A transposed view of stored data is written in column-major order, without a copy.
   const Node& given = node_of(array);
   const bool is_column_major = given.is_materialised() && given.op == Op::buffer && !given.is_dense() &&
                                array.size() > 0 && node_of(array.transpose()).is_dense();

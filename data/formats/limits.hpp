@@ -1,4 +1,4 @@
-// What a file may ask of a reader. docs/limits.md states these numbers.
+// Limits on the files that are read. docs/limits.md states these numbers.
 #pragma once
 
 #include <cstdint>
@@ -6,19 +6,20 @@
 
 namespace onepass::detail::inline data {
 
-/// One byte of a file can make a column, which takes about a thousand.
+/// One byte of a file can add a column, which takes about a thousand bytes of memory.
 inline constexpr std::size_t max_file_columns = 1 << 22;
 
-/// A row is held whole, and a quote that is left open makes one of all the rest.
+/// A row is held whole in memory, and an unclosed quote makes the rest of the file one row.
 inline constexpr std::int64_t max_csv_row_bytes = 256 << 20;
 
-// HDF5 reads chunks that were never written as zeros, so a tiny file may declare any size. It is
-// refused only beyond both of these. Deflate gains at most a factor of 1,032.
-inline constexpr double max_unfounded_bytes = 0x1p38;
+// HDF5 reads chunks that were never written as zeros, so a tiny file may declare any size. A file
+// is refused only if it declares more than `max_declared_bytes` and more than `max_expansion` times
+// its own size. Deflate gains at most a factor of 1,032.
+inline constexpr double max_declared_bytes = 0x1p38;
 inline constexpr double max_expansion = 0x1p16;
 
-/// Throws `LimitError` if that is more than the machine's memory and swap together. The system may
-/// promise more, and then kill the process that uses it.
+/// Throws `LimitError` if `bytes` exceeds the machine's memory and swap together. The system may
+/// overcommit, and then kill the process that uses the memory.
 void require_memory(double bytes, std::string_view subject, std::string_view remedy);
 
 }  // namespace onepass::detail::inline data

@@ -19,8 +19,8 @@ std::uint32_t widened_half(std::uint16_t half) {
   return sign | ((rest << 13) + ((is_finite ? 127U - 15 : 255U - 31) << 23));
 }
 
-/// One real number of each element.
-struct Run {
+/// A copy of one real number of each element. Complex elements take two such copies.
+struct StridedCopy {
   const std::byte* from;
   std::int64_t from_stride;
   std::byte* to;
@@ -30,12 +30,12 @@ struct Run {
 };
 
 template <class Bits, class F>
-void convert(const Run run, F f) {
-  for (std::int64_t i = 0; i < run.count; ++i) {
+void convert(const StridedCopy copy, F f) {
+  for (std::int64_t i = 0; i < copy.count; ++i) {
     Bits bits = 0;
-    std::memcpy(&bits, run.from + i * run.from_stride, sizeof bits);
-    const auto value = f(run.is_swapped ? swapped(bits) : bits);
-    std::memcpy(run.to + i * run.to_stride, &value, sizeof value);
+    std::memcpy(&bits, copy.from + i * copy.from_stride, sizeof bits);
+    const auto value = f(copy.is_swapped ? swapped(bits) : bits);
+    std::memcpy(copy.to + i * copy.to_stride, &value, sizeof value);
   }
 }
 
@@ -46,19 +46,19 @@ void StoredNumber::decode(const std::byte* from, std::int64_t stride, std::int64
   const int part = size_of(part_of(type));
   const auto same = [](auto bits) { return bits; };
   for (int offset = 0; offset < size_of(type); offset += part) {
-    const Run run{from + offset, stride, to + offset, size_of(type), count, is_swapped};
+    const StridedCopy copy{from + offset, stride, to + offset, size_of(type), count, is_swapped};
     if (is_half) {
-      convert<std::uint16_t>(run, widened_half);
+      convert<std::uint16_t>(copy, widened_half);
     } else if (type == DType::bool_) {
-      convert<std::uint8_t>(run, [](std::uint8_t byte) { return byte != 0; });
+      convert<std::uint8_t>(copy, [](std::uint8_t byte) { return byte != 0; });
     } else if (part == 1) {
-      convert<std::uint8_t>(run, same);
+      convert<std::uint8_t>(copy, same);
     } else if (part == 2) {
-      convert<std::uint16_t>(run, same);
+      convert<std::uint16_t>(copy, same);
     } else if (part == 4) {
-      convert<std::uint32_t>(run, same);
+      convert<std::uint32_t>(copy, same);
     } else {
-      convert<std::uint64_t>(run, same);
+      convert<std::uint64_t>(copy, same);
     }
   }
 }

@@ -8,9 +8,9 @@ namespace onepass::detail::inline data {
 
 /// How a binary file holds a number.
 struct StoredNumber {
-  /// What it is read as.
+  /// The type that the number is read as.
   DType type = DType::float64;
-  /// In the byte order that this machine does not have.
+  /// Whether the byte order is the opposite of this machine's.
   bool is_swapped = false;
   /// A float16, which is read as float32.
   bool is_half = false;
@@ -21,7 +21,8 @@ struct StoredNumber {
   /// Whether its bytes can be used as they are. A stored bool may be any byte.
   [[nodiscard]] bool is_native() const { return !is_swapped && !is_half && type != DType::bool_; }
 
-  /// Puts numbers that lie `stride` bytes apart, aligned or not, side by side.
+  /// Decodes `count` numbers that lie `stride` bytes apart, aligned or not, into a contiguous
+  /// array.
   void decode(const std::byte* from, std::int64_t stride, std::int64_t count, std::byte* to) const;
 };
 

@@ -8,23 +8,23 @@
 
 namespace onepass::detail::inline data {
 
-/// Some whole rows. What the numbers count, bytes or rows, is up to the format.
+/// A range of whole rows. The format decides whether `begin` and `end` count bytes or rows.
 struct FilePart {
   std::int64_t begin = 0;
   std::int64_t end = 0;
-  /// About how much of the file it is.
+  /// About how many bytes of the file the part covers.
   std::int64_t bytes = 0;
 };
 
 struct WantedColumn {
   std::string name;
-  /// The column gets this type if its values fit that, and otherwise the one that they need. A
-  /// number comes as the text in the file if text is wanted.
+  /// The column gets this type if its values fit, and otherwise the type that they need. If text is
+  /// wanted, a number comes as its text in the file.
   std::optional<ColumnType> type{};
 };
 
-/// Holds little memory and no open descriptor, so there may be very many. Any number of threads may
-/// use it at once.
+/// A file that holds a table. It keeps little memory and no open descriptor, so a scan may have
+/// very many. Any number of threads may use it at once.
 class TableFile {
  public:
   virtual ~TableFile() = default;
@@ -39,7 +39,7 @@ class TableFile {
                                          std::span<const WantedColumn> columns) const = 0;
 };
 
-/// Writes a file piece by piece. Until `commit`, a file of that name is as it was.
+/// Writes a file piece by piece. Until `commit`, an existing file of that name is unchanged.
 class TableWriter {
  public:
   virtual ~TableWriter() = default;

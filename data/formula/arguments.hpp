@@ -6,20 +6,20 @@
 
 namespace onepass::detail::inline data::formula {
 
-/// What a call was given, matched with the function's parameters as in Python.
+/// A call's arguments, matched with the function's parameters as in Python.
 class Arguments {
  public:
   /// The keywords name the last terms. The first `required` parameters must be given.
   Arguments(std::span<const std::string_view> parameters, std::size_t required,
             std::span<const Term> terms, std::span<const std::string_view> keywords);
 
-  /// One for each parameter. What was left out is `None`.
+  /// A term for each parameter. An omitted argument is `None`.
   [[nodiscard]] std::span<const Term> all() const { return terms_; }
   const Term& operator[](std::size_t place) const { return terms_[place]; }
   /// `None` also if the function has no such parameter.
   [[nodiscard]] const Term& named(std::string_view parameter) const;
 
-  /// An integer that the text alone settles.
+  /// The argument as a constant integer, or nothing if it is `None`. Throws for any other term.
   [[nodiscard]] std::optional<std::int64_t> integer(std::string_view parameter) const;
 
  private:

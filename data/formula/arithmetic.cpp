@@ -1,5 +1,5 @@
-// Arrays of C++ have C++'s types. A formula has numexpr's and NumPy's, so its operands are
-// converted until the two agree.
+// Arithmetic in formulas. `Array` follows C++'s type rules, but a formula follows numexpr's and
+// NumPy's, so operands are converted to types for which the rules agree.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -39,7 +39,8 @@ DType peer_of(Op op, std::span<const Term> operands, std::size_t place) {
   return is_real && is_integral(peer) ? DType::float64 : peer;
 }
 
-/// C++ would turn a negative number into a large unsigned one. Gives the type to convert to.
+/// The type to convert an operand to, so that C++'s rules do not turn a negative number into a
+/// large unsigned one.
 DType signed_enough(Op op, DType type, std::span<const DType> types) {
   if (type == DType::uint32 && (keeps_integers(op) || is_on_bits(op))) return DType::int64;
   const bool mixes_signs = type == DType::uint64 && keeps_integers(op) &&
@@ -58,7 +59,8 @@ DType signed_enough(Op op, DType type, std::span<const DType> types) {
       op == Op::bit_xor ? "write ** for a power" : "convert with int64(x), or compare");
 }
 
-/// This is what `flags & 4 == 4` comes to, as comparisons bind tighter.
+/// Refuses a bitwise operator between a condition and a number. That is how `flags & 4 == 4`
+/// parses, since comparisons bind tighter.
 void check_mask(Op op, const Term& a, const Term& b) {
   if (a.is_bool() == b.is_bool()) return;
   const Term& other = a.is_bool() ? b : a;

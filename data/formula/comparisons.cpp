@@ -26,7 +26,7 @@ Array<> for_each_row(const Text& column, const Array<>& by_code) {
   return Array<>(make_lookup(by_code.to(column.codes().target()), column.codes()));
 }
 
-/// Each has codes of its own, so both get the places of their texts in one order.
+/// Each column has its own dictionary, so compare the texts' positions in a sorted list of both.
 Term compare_columns(Op op, const Text& a, const Text& b) {
   std::vector<std::string_view> all(a.dictionary().begin(), a.dictionary().end());
   all.insert(all.end(), b.dictionary().begin(), b.dictionary().end());
@@ -60,7 +60,7 @@ Term are_present(const Term& a, const Term& b) {
   return compute(Op::not_equal, {compute(Op::minimum, {a, b}), Whole{missing_time}});
 }
 
-/// A missing time is like NaN: it differs from all, and has no order.
+/// A missing time is like NaN: it is unequal to every time, and unordered.
 Term compare_times(Op op, const Term& a, const Term& b) {
   if (op == Op::not_equal) return compute(Op::logical_not, {compare_times(Op::equal, a, b)});
   return compute(Op::logical_and, {compute(op, {a, b}), are_present(a, b)});

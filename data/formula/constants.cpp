@@ -14,7 +14,7 @@ bool is_within(Whole value) {
   return value >= std::numeric_limits<T>::min() && value <= std::numeric_limits<T>::max();
 }
 
-/// The least value is refused too, so that every `Whole` can be negated.
+/// Throws on overflow. The least value is refused too, so that every `Whole` can be negated.
 Whole checked(bool overflows, const Whole& result) {
   Whole negated = 0;
   if (overflows || __builtin_sub_overflow(Whole{0}, result, &negated))
@@ -111,7 +111,8 @@ Term fold_constants(Op op, std::span<const Scalar> operands) {
     builder.statement(Op::result, {result}, 0);
   }
 
-  // The simplifier would leave alone what differs between targets, such as sin(1).
+  // Evaluate the instructions here, since the simplifier does not fold what differs between
+  // targets, such as sin(1).
   const Function function = split_complex(builder.finish());
   std::vector<Bits> values(function.size());
   for (Id id = 0; id < function.size(); ++id) {

@@ -1,5 +1,6 @@
-// Runs a formula's steps on a stack. It builds the same graph as C++ would, and that has no place
-// for text: names only choose arrays, and constants become the kernel's arguments.
+// Runs a formula's steps on a stack, and builds the same graph as the C++ expression would. None of
+// the formula's text enters that graph: names only choose arrays, and constants become the kernel's
+// arguments.
 #include <algorithm>
 #include <numbers>
 #include <numeric>
@@ -24,7 +25,7 @@ struct Scope {
   std::string_view noun;
   std::function<std::optional<Term>(const std::string&)> find;
   std::function<std::vector<std::string>()> names;
-  /// Of a formula that uses no name.
+  /// The result's shape for a formula that uses no name.
   Shape shape_of_constant;
 };
 
@@ -75,7 +76,8 @@ class Evaluation {
     throw E(pointing_at(text_, spelling.data() - text_.data(), message));
   }
 
-  /// Errors keep their types, and gain the place.
+  /// Runs `action`. An error keeps its type, and gains a pointer to the step's place in the
+  /// formula.
   template <class F>
   std::invoke_result_t<F> at(const Step& step, const F& action) const {
     try {
@@ -112,7 +114,7 @@ class Evaluation {
       case Step::Kind::name: return look_up(step.token);
       case Step::Kind::call: return call(step, operands);
       case Step::Kind::comparison:
-        if (step.is_exposed && std::ranges::any_of(operands, &Term::is_bool)) {
+        if (step.is_ambiguous && std::ranges::any_of(operands, &Term::is_bool)) {
           throw TypeError(
               "beside &, | or ^, numexpr and pandas read a comparison of conditions differently; "
               "write (a & b) == c or a & (b == c)");
@@ -170,8 +172,8 @@ class Evaluation {
       longest_[i] = std::max(longest_[i], static_cast<double>(shape[shape.size() - 1 - i]));
   }
 
-  /// Reductions and scans move axes, so broadcasting their results again and again could ask for
-  /// any amount of memory.
+  /// Checks that the operands broadcast, and limits the result's size. Reductions and scans move
+  /// axes, so broadcasting their results again and again could ask for any amount of memory.
   void check_shapes(std::span<const Term> operands) const {
     constexpr double always_allowed = 1 << 24;
     Shape shape;

@@ -28,7 +28,8 @@ Term reduced(Fold fold, const Arguments& in) {
     return Array<>(make_reduction(fold, values, axes_of(in.named("axis")), keep, spread_of(in)));
   };
   if (const auto* times = in[0].as<Times>()) {
-    // Missing times are skipped. They are the least, and wrapping round makes them the greatest.
+    // Skip missing times. They are the least int64, so `max` skips them anyway, and for `min`,
+    // subtracting 1 wraps them to the greatest.
     if (fold == Fold::max) return Times{of(times->values)};
     if (fold == Fold::min) return Times{of(times->values - 1) + 1};
   }

@@ -11,7 +11,8 @@
 namespace onepass::detail::inline data::formula {
 namespace {
 
-/// NumPy's, pandas' and Python's names for ours. For `remainder`, NumPy's meaning wins.
+/// Aliases from NumPy, pandas and Python, each with onepass's name. `remainder` has NumPy's
+/// meaning.
 constexpr std::pair<std::string_view, std::string_view> aliases[] = {
     {"arcsin", "asin"},
     {"arccos", "acos"},

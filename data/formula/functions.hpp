@@ -10,9 +10,11 @@ namespace onepass::detail::inline data::formula {
 
 struct Callable {
   std::vector<std::string_view> parameters;
+  /// How many of the first parameters must be given.
   std::size_t required;
   std::function<Term(const Arguments&)> call;
-  /// Set where a second argument without a name could mean two things.
+  /// The name of the elementwise counterpart, such as "minimum" for `min`. If set, a second
+  /// positional argument is refused, since it could be an axis or an operand.
   std::string_view pairwise{};
 };
 
@@ -20,7 +22,7 @@ using Callables = std::map<std::string_view, Callable>;
 
 const Callables& functions();
 
-/// Reductions, scans and rolling windows.
+/// Adds the reductions, scans and rolling windows.
 void add_folds(Callables& table);
 
 }  // namespace onepass::detail::inline data::formula

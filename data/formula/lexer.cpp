@@ -10,7 +10,7 @@
 namespace onepass::detail::inline data::formula {
 namespace {
 
-/// Longer ones come first.
+/// Longer symbols come first, so that the longest match wins.
 constexpr std::string_view symbols[] = {"**", "//", "<<", ">>", "<=", ">=", "==", "!=", "+",
                                         "-",  "*",  "/",  "%",  "&",  "|",  "^",  "~",  "<",
                                         ">",  "(",  ")",  "[",  "]",  ",",  "=",  "."};
@@ -20,7 +20,7 @@ struct Mistake {
   std::string_view remedy;
 };
 
-/// From other languages, and from word processors.
+/// Spellings from other languages and from word processors, which get a hint in the error.
 constexpr Mistake mistakes[] = {
     {"&&", "write and"},
     {"||", "write or"},
@@ -48,7 +48,7 @@ constexpr Mistake mistakes[] = {
 // <cctype> would depend on the locale.
 char lowered(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
-/// 16 for what is no digit.
+/// The value of a hexadecimal digit, or 16 for any other character.
 int digit_of(char c) {
   c = lowered(c);
   return c >= '0' && c <= '9' ? c - '0' : c >= 'a' && c <= 'f' ? c - 'a' + 10 : 16;
@@ -58,7 +58,7 @@ bool is_space(char32_t code) {
   return code == ' ' || (code >= '\t' && code <= '\r') || code == 0xA0 || code == 0x3000;
 }
 
-/// Beyond ASCII, all but the blocks of punctuation and symbols.
+/// Whether a name may have this character. Beyond ASCII, that is all but punctuation and symbols.
 bool is_in_name(char32_t code) {
   const auto within = [&](char32_t first, char32_t last) { return first <= code && code <= last; };
   if (code < 0x80) return within('a', 'z') || within('A', 'Z') || within('0', '9') || code == '_';
@@ -158,7 +158,7 @@ class Lexer {
     return {Token::Kind::literal, taken(), std::move(value)};
   }
 
-  /// Leaves out the underscores between them.
+  /// Takes digits, and drops the underscores between them.
   std::string digits(int base) {
     std::string found;
     for (;; ++at_) {

@@ -27,13 +27,13 @@ struct Token {
   }
 
   Kind kind;
-  /// Lies in the formula's text.
+  /// A view into the formula's text.
   std::string_view spelling;
-  /// For a name, its string without the quotes.
+  /// A literal's value, or a name's string without the quotes.
   Literal value{};
 };
 
-/// The last token is the end.
+/// The last token has the kind `end`.
 std::vector<Token> tokenize(std::string_view text);
 
 }  // namespace onepass::detail::inline data::formula

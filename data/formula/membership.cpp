@@ -10,7 +10,7 @@
 namespace onepass::detail::inline data::formula {
 namespace {
 
-/// Up to here, comparing with each is faster than a search.
+/// Up to this length, comparing with each item is faster than a binary search.
 constexpr std::size_t short_list = 16;
 
 template <class T>

@@ -10,8 +10,8 @@
 namespace onepass::detail::inline data::formula {
 namespace {
 
-/// From loose to tight. It is Python's order, except that `|` and `&` stand beside `or` and `and`,
-/// as in pandas.
+/// Precedence, from loose to tight. It is Python's, except that `|` and `&` bind like `or` and
+/// `and`, as in pandas.
 enum Level : std::uint8_t {
   either,
   exclusive,
@@ -68,7 +68,7 @@ const Operator* find_in(const Operator (&operators)[count], const Token& token) 
   return found != std::end(operators) ? found : nullptr;
 }
 
-/// What the writer may have meant by this token right after a value.
+/// A hint for the error when this token comes right after a value.
 std::string_view remedy_for(const Token& token) {
   const std::string_view spelling = token.spelling;
   if (spelling == "=") return "; write == to compare, as a formula assigns nothing";
@@ -104,7 +104,7 @@ class Parser {
     return is_there;
   }
 
-  // Out of line, these keep the frames of the recursion small.
+  // These three are not inlined, which keeps the stack frames of the recursion small.
   template <class E = SyntaxError, class... Args>
   [[noreturn, gnu::noinline]] void fail(const Token& token, fmt::format_string<Args...> format,
                                         Args&&... args) const {
@@ -120,7 +120,8 @@ class Parser {
 
   [[gnu::noinline]] Step& emit(Step::Kind kind, const Token& token, std::size_t operands = 0,
                                Op op = {}) {
-    // The sign of a number is no work, and a long list may have many.
+    // The sign of a literal does not count as an operation: it costs nothing, and a long list may
+    // have many.
     const bool is_signed_number = op == Op::negate && steps_.back().kind == Step::Kind::literal;
     if (kind >= Step::Kind::call && !is_signed_number && ++operations_ > max_operations) {
       fail<LimitError>(token, "the formula is over the limit of {} operators and calls; split it",
@@ -155,7 +156,7 @@ class Parser {
                                       ? nested(token, sign)
                                       : expression(static_cast<Level>(infix->level + 1));
       if (info(infix->op).typing == Typing::bitwise && compares != right_compares)
-        (compares ? steps_[left] : steps_.back()).is_exposed = true;
+        (compares ? steps_[left] : steps_.back()).is_ambiguous = true;
       compares |= right_compares;
       emit(Step::Kind::operation, token, 2, infix->op);
     }
@@ -200,7 +201,8 @@ class Parser {
     emit(token.kind == Token::Kind::literal ? Step::Kind::literal : Step::Kind::name, token);
   }
 
-  /// After an item or the opener: whether another item comes. If not, it takes the closer.
+  /// Called after an item or the opening bracket. Gives whether another item comes, and otherwise
+  /// takes the closing bracket.
   bool has_item(const Token& opener, std::size_t count) {
     const std::string_view closer = opener.is("(") ? ")" : "]";
     const bool is_separated = count == 0 || take_if(",");

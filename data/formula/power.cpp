@@ -48,7 +48,7 @@ Term power(const Term& base, const Term& exponent) {
                                              : compute(Op::pow, {base, exponent});
   }
 
-  // Powers outgrow 32 bits too soon.
+  // Integer powers are computed in 64 bits, since they soon outgrow 32.
   const DType type = is_integer ? (base_type == DType::uint64 ? base_type : DType::int64)
                      : is_integral(base_type) ? DType::float64
                                               : base_type;

@@ -25,7 +25,7 @@ struct List {
 struct Term : std::variant<None, Whole, Scalar, Array<>, std::string, Text, Times, List> {
   using variant::variant;
 
-  /// Null if it is something else.
+  /// Gives null if the term is not a `T`.
   template <class T>
   [[nodiscard]] const T* as() const {
     return std::get_if<T>(this);
@@ -37,7 +37,8 @@ struct Term : std::variant<None, Whole, Scalar, Array<>, std::string, Text, Time
   [[nodiscard]] bool is_bool() const;
 };
 
-/// The type that it has on its own. Throws unless it is a constant or an array of numbers.
+/// The term's type before it adapts to other operands. Throws unless the term is a constant or an
+/// array of numbers.
 DType number_type(const Term& term);
 
 /// For a message, as in "a list" or "float32".

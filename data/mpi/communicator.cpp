@@ -25,7 +25,7 @@ bool is_finalised() {
   return answer != 0;
 }
 
-/// MPI would end the program for each of these mistakes.
+/// Throws unless this thread may call MPI now. MPI itself would abort the program.
 void require_running() {
   int is_initialised = 0;
   MPI_Initialized(&is_initialised);
@@ -74,7 +74,7 @@ std::vector<std::string> Communicator::all_gather(std::string bytes) {
   std::vector<std::uint64_t> lengths(size_);
   check(MPI_Allgather(&own_length, 1, MPI_UINT64_T, lengths.data(), 1, MPI_UINT64_T, handle_),
         "MPI_Allgather");
-  std::vector<std::string> messages = room_for(lengths);
+  std::vector<std::string> messages = allocate_messages(lengths);
   messages[rank_] = std::move(bytes);
 
   // Unlike MPI_Allgatherv, broadcasts need no second copy, and have no limit on the total.
@@ -88,8 +88,9 @@ std::vector<std::string> Communicator::all_gather(std::string bytes) {
   return messages;
 }
 
-/// If one rank alone threw for want of memory, the others would wait for it for ever.
-std::vector<std::string> Communicator::room_for(const std::vector<std::uint64_t>& lengths) const {
+/// Allocates the receive buffers. If any rank runs out of memory, all throw. Otherwise the others
+/// would wait for that rank for ever.
+std::vector<std::string> Communicator::allocate_messages(const std::vector<std::uint64_t>& lengths) const {
   std::vector<std::string> messages(size_);
   int short_rank = size_;
   try {

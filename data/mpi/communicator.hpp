@@ -6,7 +6,7 @@
 
 namespace onepass::detail::inline data {
 
-/// A duplicate of the user's communicator, so that our messages never meet theirs.
+/// A duplicate of the user's communicator, so that onepass's messages never mix with the user's.
 class Communicator final : public Cluster {
  public:
   /// MPI counts bytes in an `int`, so long messages go in pieces.
@@ -19,11 +19,11 @@ class Communicator final : public Cluster {
   [[nodiscard]] int size() const override { return size_; }
   std::vector<std::string> all_gather(std::string bytes) override;
 
-  /// Among the ranks on this machine. All ranks must call it.
+  /// This rank's number among the ranks on its machine. All ranks must call it.
   [[nodiscard]] int local_rank() const;
 
  private:
-  std::vector<std::string> room_for(const std::vector<std::uint64_t>& lengths) const;
+  std::vector<std::string> allocate_messages(const std::vector<std::uint64_t>& lengths) const;
 
   MPI_Comm handle_ = MPI_COMM_NULL;
   std::size_t piece_bytes_;

@@ -9,7 +9,7 @@
 namespace onepass::mpi {
 namespace {
 
-/// All ranks throw if one has no card that works.
+/// Chooses and opens a GPU of this rank's machine. All ranks throw if one has no card that works.
 Target local_gpu(detail::Communicator& ranks) {
   const int local_rank = ranks.local_rank();
   Target target;

@@ -1,4 +1,4 @@
-// Stands in for the rest of this folder in a build without HDF5.
+// Stubs that replace the rest of this folder in a build without HDF5.
 #include "data/formats/hdf5/hdf5.hpp"
 
 namespace onepass::detail::inline data {

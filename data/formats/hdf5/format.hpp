@@ -17,7 +17,7 @@ inline constexpr const char* name_attribute = "name";
 inline constexpr const char* units_attribute = "units";
 inline constexpr const char* time_units = "nanoseconds since 1970-01-01";
 
-/// A null would end an HDF5 string, so it is spelled with a byte that UTF-8 never has.
+/// A null byte would end an HDF5 string, so it is escaped with 0xFF, which UTF-8 never has.
 inline bool needs_escapes(std::string_view text) {
   return text.find('\0') != std::string_view::npos || text.find('\xFF') != std::string_view::npos;
 }

@@ -77,7 +77,7 @@ Object find_table(const Object& root, const std::string& given) {
   }
 }
 
-/// Nothing for a member that is a table of its own, or may hold some.
+/// A group's member as a column. Gives nothing for a member that is a table or may hold tables.
 std::optional<StoredColumn> member_column(const Object& group, const std::string& name,
                                           bool is_ours, bool allows_plugins) try {
   const Object member = group / name;

@@ -8,14 +8,14 @@
 
 namespace onepass::detail::inline data::hdf5 {
 
-/// All of them, those that cannot be read too. Their names may repeat.
+/// All columns of the table, including those that cannot be read. Their names may repeat.
 std::vector<StoredColumn> find_columns(RowReader& reader, const Hdf5Options& options);
 
-/// For a group that has the attribute `pandas_type`.
+/// The columns of a group that has the attribute `pandas_type`.
 std::vector<StoredColumn> pandas_columns(RowReader& reader, const Object& group,
                                          bool allows_plugins);
 
-/// In quotes and with commas, and only the first few of many.
+/// The names for a message: quoted, separated by commas, and only the first few of many.
 std::string listed(const std::vector<std::string>& names);
 
 }  // namespace onepass::detail::inline data::hdf5

@@ -12,7 +12,8 @@ namespace {
 Library load() {
   constexpr int flags = RTLD_NOW | RTLD_LOCAL;
   if (void* loaded = dlopen(ONEPASS_HDF5_LIBRARY, flags | RTLD_NOLOAD)) return {loaded};
-  // If the application has another release, ours must not end up calling that one's functions.
+  // If the application has loaded another release of libhdf5, ours must not bind to that one's
+  // symbols.
   const int apart = dlsym(RTLD_DEFAULT, "H5open") != nullptr ? RTLD_DEEPBIND : 0;
   for (const char* file : {ONEPASS_HDF5_LIBRARY, ONEPASS_HDF5_FOLDER "/" ONEPASS_HDF5_LIBRARY}) {
     if (void* handle = dlopen(file, flags | apart)) return {handle};
@@ -22,7 +23,7 @@ Library load() {
       ONEPASS_HDF5_LIBRARY, dlerror());
 }
 
-/// A thread-safe build has one lock for all calls too, so this costs it nothing.
+/// Serialises all calls of libhdf5. A thread-safe build has a global lock too, so nothing is lost.
 std::recursive_mutex& library_mutex() {
   static std::recursive_mutex mutex;
   return mutex;
@@ -72,7 +73,7 @@ void throw_failure() {
   };
   h5().H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note, cause.data());
   std::string_view text = cause.data();
-  // What the system said lies amid times, addresses and the name of a temporary file.
+  // Keep only the system's message, which comes amid times, addresses and a temporary file's name.
   constexpr std::string_view system = "error message = '";
   if (text.starts_with("unable to lock"))
     throw Failure("another program has it open for writing; close it there first");

@@ -1,5 +1,5 @@
-// libhdf5 is opened when it is first needed. Linked, it and the thirty libraries that Debian's
-// build depends on would add 5 ms to the start of every program.
+// Loads libhdf5 when it is first needed. Linking it, with the thirty libraries that Debian's build
+// depends on, would add 5 ms to the start of every program.
 #pragma once
 
 #include <hdf5.h>
@@ -63,8 +63,8 @@ struct Library {
 /// `Session`.
 const Library& h5();
 
-/// While it lives, this thread has the library to itself, and the library prints no errors. The
-/// application's way of reporting them is back afterwards. Sessions may nest.
+/// While a session lives, its thread has libhdf5 to itself, and libhdf5 prints no errors. The
+/// application's error handler is restored afterwards. Sessions may nest.
 class Session {
  public:
   Session();
@@ -80,12 +80,13 @@ class Session {
   void* report_data_ = nullptr;
 };
 
-/// Why a file cannot be read or written. Whoever knows the file's name makes an `IoError` of it.
+/// Why a file cannot be read or written. The caller that knows the file's name turns this into an
+/// `IoError`.
 struct Failure : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// With what the library says about the last call.
+/// Throws a `Failure` with libhdf5's error for the last call.
 [[noreturn]] void throw_failure();
 
 template <class T>
@@ -94,7 +95,7 @@ T checked(T result) {
   return result;
 }
 
-/// Owns a file, a dataset, a type or anything else that the library has numbered.
+/// Owns the identifier of a file, a dataset, a type or any other libhdf5 object.
 class Id {
  public:
   Id() = default;

@@ -28,7 +28,7 @@ herr_t add_name(hid_t /*group*/, const char* name, const H5L_info_t* link, void*
 
 Id open_to_read(const std::filesystem::path& path) {
   if (h5().H5Fis_hdf5(path.c_str()) == 0) throw Failure("it is not an HDF5 file");
-  // The index of a column's chunks takes ten times the memory that this cache counts for it.
+  // Keep the metadata cache small: a chunk index takes ten times the memory that the cache counts.
   const Id access = properties("FILE_ACCESS");
   H5AC_cache_config_t cache{};
   cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
@@ -36,7 +36,7 @@ Id open_to_read(const std::filesystem::path& path) {
   cache.initial_size = cache.min_size = 256 << 10;
   checked(h5().H5Pset_mdc_config(access, &cache));
   Id file(h5().H5Fopen(path.c_str(), read_only, access));
-  // If the application is writing to it, the library may hold back bytes that we read directly.
+  // If the application is writing to the file, libhdf5 may buffer bytes that we read directly.
   unsigned intent = read_only;
   checked(h5().H5Fget_intent(file, &intent));
   if ((intent & read_write) != 0) checked(h5().H5Fflush(file, H5F_SCOPE_LOCAL));

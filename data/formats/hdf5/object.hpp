@@ -9,19 +9,20 @@
 
 namespace onepass::detail::inline data::hdf5 {
 
-// The header's macros for these call the library.
+// The values of the `H5F_ACC_*` flags. The macros cannot be used, since they call libhdf5.
 inline constexpr unsigned read_only = 0;
 inline constexpr unsigned read_write = 1;
 inline constexpr unsigned truncate = 2;
 
 Id open_to_read(const std::filesystem::path& path);
-/// The size of what another program keeps at the start of the file.
+/// The size of the user block, which another program may keep at the start of the file.
 hsize_t user_block(hid_t file);
 
-/// Without empty steps, and so without a slash at either end. The root's key is empty.
+/// The key without empty or "." components, and so without a slash at either end. The root's key is
+/// empty.
 std::string normal_key(std::string_view key);
 
-/// Links to other files are never followed.
+/// An open group or dataset. Links to other files are never followed.
 class Object {
  public:
   Object(hid_t file, const std::string& key);
@@ -34,7 +35,7 @@ class Object {
   /// These take a member's name, or a normal key below this group.
   [[nodiscard]] bool contains(const std::string& name) const;
   [[nodiscard]] Object operator/(const std::string& name) const;
-  /// In the order in which they were made if the file knows it, and otherwise by name.
+  /// The members' names, in creation order if the file records it, and otherwise sorted.
   [[nodiscard]] std::vector<std::string> members() const;
   /// The keys of everything below, with each group before its members. Soft links are left out.
   [[nodiscard]] std::vector<std::string> descendants() const;
@@ -43,7 +44,7 @@ class Object {
   [[nodiscard]] bool has(const std::string& attribute) const;
   /// An attribute's strings, or its integers in decimal. None if there is no such attribute.
   [[nodiscard]] std::vector<std::string> texts(const std::string& attribute) const;
-  /// The first of them, or an empty one.
+  /// The first of `texts`, or an empty string.
   [[nodiscard]] std::string text(const std::string& attribute) const;
 
  private:

@@ -118,7 +118,7 @@ hid_t registered_driver() {
 }  // namespace
 
 void use_output_driver(hid_t file_access, int& error) {
-  // The application may have closed the library since, which forgets all drivers.
+  // The application may have closed libhdf5 since the last call, which unregisters all drivers.
   static hid_t driver = -1;
   if (h5().H5Iget_type(driver) != H5I_VFL) driver = registered_driver();
   int* const place = &error;

@@ -1,14 +1,15 @@
-// If libhdf5 fails to write while it closes a file, as on a full disk, it keeps a pointer to what
-// it has freed and crashes when the program ends. So we do the writing for it, and it is never
-// told.
+// A libhdf5 file driver that hides write errors from libhdf5. If a write fails while libhdf5 closes
+// a file, as on a full disk, libhdf5 keeps a pointer to freed memory and crashes when the program
+// ends.
 #pragma once
 
 #include "data/formats/hdf5/library.hpp"
 
 namespace onepass::detail::inline data::hdf5 {
 
-/// For a file that exists, and is empty if it is to be created. `error` must outlive it, and gets
-/// the `errno` of the first write that fails. Needs a session.
+/// Sets the driver on a property list. The file must exist, and be empty if it is to be created.
+/// `error` must outlive the open file, and gets the `errno` of the first write that fails. Needs a
+/// session.
 void use_output_driver(hid_t file_access, int& error);
 
 }  // namespace onepass::detail::inline data::hdf5

@@ -28,7 +28,7 @@ int count_in(const Object& object, const std::string& attribute) {
   return count;
 }
 
-/// None if any of them is an object that only Python could make.
+/// The items as column names. Empty if any item is an object that only Python could make.
 Names labels_of(const PythonValue& list) {
   Names names;
   for (const PythonValue* item : list.items) {
@@ -45,7 +45,7 @@ void require_few_columns(std::int64_t count) {
                     count, max_file_columns);
 }
 
-/// Without a name for each, the columns are numbered.
+/// Appends the block's columns. They are numbered unless `names` has a name for each.
 void add_block(const Field& block, const std::string& block_name, const Names& names,
                Columns& columns) {
   const bool is_readable = block.first.problem.empty();
@@ -183,7 +183,7 @@ class Frame {
     StoredColumn& first = field.first;
     const std::string type = dataset.text("value_type");
     if (dataset.has("shape")) {
-      // One element stands in for an empty array.
+      // pandas stores an empty array as one element, with the real shape in an attribute.
       const Pickle shape(dataset.text("shape"));
       field = {{.rows = std::make_shared<StoredRows>(StoredRows{dataset.key(), 0, 1})}};
       if (shape.value().items.size() == 2) {
@@ -204,7 +204,7 @@ class Frame {
     } else if (stored.rank > 1 && !dataset.has("transposed")) {
       first.problem = "its rows are not along the first axis";
     }
-    // A block says that it has times in one way, and an index in the other.
+    // A block marks times in `value_type`, and an index marks them in `kind`.
     first.interpret_as(type);
     if (!first.is_text()) first.interpret_as(dataset.text("kind"));
     first.missing = label_in(dataset, "nan_rep").value_or("");
@@ -212,7 +212,7 @@ class Frame {
     return field;
   }
 
-  /// A column for each level.
+  /// An index of the fixed layout, as a column for each level.
   [[nodiscard]] Columns index(const std::string& name) const {
     Columns levels;
     if (group_.text(name + "_variety") != "multi") {
@@ -229,7 +229,7 @@ class Frame {
     return levels;
   }
 
-  /// An index as the names of columns. None if it cannot be read.
+  /// An index as the names of columns. Empty if it cannot be read.
   Names labels(const std::string& name) {
     Names names;
     for (const StoredColumn& level : index(name)) {

@@ -15,7 +15,7 @@ const PythonValue& none() {
   return value;
 }
 
-/// Takes that many digits from the start of the text, if they are there.
+/// Takes `digits` hexadecimal digits from the start of the text, if they are there.
 std::optional<std::uint32_t> take_hex(std::string_view& text, std::size_t digits) {
   std::uint32_t value = 0;
   const std::string_view hex = text.substr(0, digits);
@@ -31,7 +31,7 @@ void append_utf8(std::string& text, std::uint32_t point) {
   for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | (point >> (6 * i) & 0x3F));
 }
 
-/// Latin-1, with `\u1234` and `\U00012345` for all else.
+/// Decodes Latin-1 that has `\u1234` and `\U00012345` for all other characters.
 std::string unicode_string(std::string_view line) {
   std::string text;
   while (!line.empty()) {
@@ -47,7 +47,7 @@ std::string unicode_string(std::string_view line) {
   return as_utf8(text);
 }
 
-/// Python 2's `repr` of a string.
+/// Decodes Python 2's `repr` of a string.
 std::string byte_string(std::string_view line) {
   line = line.size() < 2 ? "" : line.substr(1, line.size() - 2);
   std::string bytes;
@@ -69,7 +69,7 @@ class Parser {
  public:
   Parser(std::string_view bytes, std::deque<PythonValue>& values) : rest_(bytes), values_(values) {}
 
-  /// Null if it is no pickle.
+  /// Gives null if the bytes are not a pickle.
   const PythonValue* parse() {
     while (is_valid_ && rest_.size() > 1) {
       const char code = rest_[0];

@@ -10,7 +10,7 @@
 
 namespace onepass::detail::inline data::hdf5 {
 
-/// A column that has a name on each of several levels gets them all, joined by dots.
+/// Appends one level of a multi-level column name. Levels are joined by dots.
 inline void add_level(std::string& name, std::string_view level) {
   if (!name.empty() && !level.empty()) name += '.';
   name += level;
@@ -29,13 +29,13 @@ struct PythonValue {
   const PythonValue& operator[](std::size_t position) const;
   const PythonValue& operator[](std::string_view key) const;
 
-  /// As the name of a column.
+  /// The value as a column's name, if it is a scalar or a short sequence of scalars.
   [[nodiscard]] std::optional<std::string> label() const;
 };
 
 class Pickle {
  public:
-  /// What is not a pickle is a string, as it is to PyTables. Nothing at all is None.
+  /// As in PyTables, bytes that are not a pickle give a string. No bytes at all give None.
   explicit Pickle(std::string_view bytes);
   Pickle(const Pickle&) = delete;
   Pickle& operator=(const Pickle&) = delete;

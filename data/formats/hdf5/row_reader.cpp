@@ -13,11 +13,11 @@
 namespace onepass::detail::inline data::hdf5 {
 namespace {
 
-/// Rows that must be taken apart are read in batches that stay in the cache.
+/// Rows that need decoding are read in batches that stay in the cache.
 constexpr std::int64_t batch_bytes = 256 << 10;
 constexpr std::int64_t task_bytes = 4 << 20;
 
-/// Whole chunks if that is affordable, so that none is decompressed twice.
+/// The rows in a batch: whole chunks if that is affordable, so that none is decompressed twice.
 std::int64_t batch_rows(const StoredRows& rows) {
   const std::int64_t least = ceil_divide(batch_bytes, rows.row_bytes);
   if (rows.chunk_rows == 0 || rows.has_plain_chunks) return least;
@@ -40,7 +40,7 @@ struct RowReader::Source {
   std::int64_t origin;
   std::vector<ColumnDecoder*> columns{};
   bool has_text = false;
-  /// Empty unless all can be read directly.
+  /// The address of each chunk. Null or empty unless all chunks can be read directly.
   std::shared_ptr<const std::vector<std::int64_t>> chunks{};
 
   [[nodiscard]] bool is_direct() const {
@@ -51,7 +51,7 @@ struct RowReader::Source {
   template <class Fetch>
   void fill(std::int64_t begin, std::int64_t end, Fetch fetch) const {
     if (std::byte* place = columns.size() == 1 ? columns[0]->place_for_rows() : nullptr) {
-      // The library takes memory for each chunk of a call.
+      // Limit the chunks in one call, since libhdf5 allocates memory for each.
       const std::int64_t step = rows->chunk_rows > 0 ? 256 * rows->chunk_rows : end;
       for (std::int64_t first = begin; first < end; first += step)
         fetch(first, std::min(step, end - first), place + (first - origin) * rows->row_bytes);
@@ -76,13 +76,13 @@ hid_t RowReader::id() {
 std::int64_t RowReader::scratch_bytes(const StoredColumn& column) {
   const StoredRows& rows = *column.rows;
   const std::int64_t batch = column.is_whole_row() ? 0 : std::min(batch_rows(rows), rows.count);
-  // A compressed chunk is there before and after each filter.
+  // A compressed chunk is held in memory both before and after each filter.
   return batch * rows.row_bytes + (rows.has_plain_chunks ? 0 : 3 * rows.chunk_bytes);
 }
 
 std::shared_ptr<const std::vector<std::int64_t>> RowReader::chunk_addresses(const StoredRows& rows,
                                                                             bool is_last_use) {
-  // The library goes through all chunks to find one, which does not pay for many small ones.
+  // libhdf5 scans all chunks to find one address, which is too slow for many small chunks.
   if (!rows.has_plain_chunks || rows.count / rows.chunk_rows > rows.chunk_bytes / 256)
     return nullptr;
   static Mutex mutex;
@@ -129,7 +129,7 @@ void RowReader::read_directly(const Source& source, std::int64_t begin, std::int
 }
 
 void RowReader::read_with_library(const Source& source, std::int64_t begin, std::int64_t end) {
-  // The strings of a batch.
+  // Holds the variable-length strings of one batch.
   std::pmr::monotonic_buffer_resource arena;
   std::optional<Session> session(std::in_place);
   const Object dataset(id(), source.rows->key);
@@ -141,7 +141,7 @@ void RowReader::read_with_library(const Source& source, std::int64_t begin, std:
       nullptr));
   std::array<hsize_t, H5S_MAX_RANK> shape{};
   const int rank = checked(h5().H5Sget_simple_extent_dims(space, shape.data(), nullptr));
-  // Another thread may have the library while this one decodes.
+  // Let other threads use libhdf5 while this one decodes.
   session.reset();
 
   source.fill(begin, end, [&](std::int64_t first, std::int64_t count, std::byte* to) {

@@ -9,25 +9,26 @@
 
 namespace onepass::detail::inline data::hdf5 {
 
-/// The library serves one thread at a time. So rows that lie in the file as they are get read
-/// directly, on all cores, and it is asked only where they are.
+/// Reads ranges of rows. libhdf5 serves one thread at a time, so rows that are stored unencoded are
+/// read straight from the file, on all cores, and libhdf5 is asked only for their addresses.
 class RowReader {
  public:
   explicit RowReader(const std::filesystem::path& path) : file_(path) {}
 
   [[nodiscard]] const BinaryFile& file() const { return file_; }
-  /// The file as the library knows it. Needs a session.
+  /// libhdf5's identifier for the file, which the first call opens. Needs a session.
   hid_t id();
 
   /// Uses other threads, which may need a session, so the caller must not be in one.
   HostColumns read(std::span<const StoredColumn* const> columns, std::int64_t begin,
                    std::int64_t end);
-  /// On this thread alone, in a session or not.
+  /// Uses only this thread, so the caller may be in a session.
   HostColumn read(const StoredColumn& column, std::int64_t begin, std::int64_t end);
 
-  /// What a thread needs to read the column, besides the result.
+  /// The memory that a thread needs to read the column, besides the result.
   static std::int64_t scratch_bytes(const StoredColumn& column);
-  /// A fixed number, so that a file has the same parts on any machine.
+  /// The most threads that use much scratch memory at once. It is fixed, so that a file has the
+  /// same parts on any machine.
   static constexpr int most_scratch_users = 8;
 
  private:

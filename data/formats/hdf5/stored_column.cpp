@@ -35,7 +35,7 @@ std::optional<StoredNumber> real_number(hid_t type) {
     if (size == 8 && bias == 1023) return StoredNumber{DType::float64, is_swapped};
     return std::nullopt;
   }
-  // As PyTables writes it.
+  // PyTables writes a bool as a one-byte bit field.
   if (kind == H5T_BITFIELD && size == 1) return StoredNumber{DType::bool_};
   const bool has_sign = kind == H5T_INTEGER && h5().H5Tget_sign(type) == H5T_SGN_2;
   return StoredNumber{
@@ -98,7 +98,8 @@ void describe_cell(hid_t type, StoredColumn& column) {
   }
 }
 
-/// Gives whether the type's bytes in the file are those that the library would read.
+/// Appends the type's fields to `fields`. Gives whether the bytes in the file are those that
+/// libhdf5 would read.
 bool add_fields(const Id& type, Field field, std::vector<Field>& fields, int depth = 0) {
   if (depth > 32) throw Failure("its types are nested too deeply");
   const H5T_class_t kind = h5().H5Tget_class(type);
@@ -129,7 +130,8 @@ bool add_fields(const Id& type, Field field, std::vector<Field>& fields, int dep
   return is_plain;
 }
 
-/// Left to itself, the library would look for a missing filter among the plug-ins, and load them.
+/// Why the dataset's filters cannot be used, or "". Checked first, since libhdf5 would otherwise
+/// look for a missing filter among the plug-ins, and load them.
 std::string filter_problem(hid_t creation, bool allows_plugins) {
   for (int i = 0; i < h5().H5Pget_nfilters(creation); ++i) {
     std::array<char, 32> name{};
@@ -187,7 +189,7 @@ StoredColumn Field::only() const {
 DatasetFields fields_of(const Object& dataset, bool allows_plugins) {
   const Id creation(h5().H5Dget_create_plist(dataset.id()));
   const H5D_layout_t layout = h5().H5Pget_layout(creation);
-  // Even asking for the shape could open those.
+  // Check this first: even asking for the shape could open the other files.
   if (layout == H5D_VIRTUAL || h5().H5Pget_external_count(creation) != 0)
     return {.fields = {{{.problem = "its data lies in other files, and those are not opened"}}}};
 

@@ -13,6 +13,7 @@ namespace onepass::detail::inline data::hdf5 {
 
 class Object;
 
+/// How the rows of one dataset are stored.
 struct StoredRows {
   std::string key;
   std::int64_t count = 0;
@@ -20,11 +21,11 @@ struct StoredRows {
   /// Both are 0 if the rows are not stored in chunks.
   std::int64_t chunk_rows = 0;
   std::int64_t chunk_bytes = 0;
-  /// Where the rows are in the file, if they lie there side by side just as they are read.
+  /// The rows' offset in the file if they are contiguous and unencoded there, and otherwise -1.
   std::int64_t address = -1;
-  /// The same holds for each chunk.
+  /// Whether the rows within each chunk are contiguous and unencoded.
   bool has_plain_chunks = false;
-  /// Those are looked up when first needed.
+  /// The offsets of plain chunks in the file, looked up when first needed.
   mutable std::shared_ptr<const std::vector<std::int64_t>> chunk_addresses{};
 };
 
@@ -43,41 +44,43 @@ enum class Cell : std::uint8_t {
 
 struct StoredColumn {
   std::string name{};
-  /// Why it cannot be read, if it cannot.
+  /// Why the column cannot be read. Empty if it can.
   std::string problem{};
   std::shared_ptr<const StoredRows> rows{};
-  /// Its place in a row.
+  /// The cell's offset and size within a row.
   std::int64_t offset = 0;
   std::int64_t bytes = 0;
   Cell cell = Cell::number;
   StoredNumber number{};
   Encoding encoding = Encoding::utf8_or_latin1;
-  /// An index of pandas without a name, which may only count the rows.
+  /// Set for an unnamed pandas index, which may be only the row numbers 0, 1, 2 and so on.
   bool may_count_rows = false;
-  /// In nanoseconds.
+  /// For times and durations, the nanoseconds in one stored unit.
   std::int64_t unit = 1;
-  /// Text that stands for a missing one.
+  /// The text that marks a missing cell.
   std::string missing{};
   /// If set, the cells are positions in this other column, and negative where a value is missing.
   std::shared_ptr<const StoredColumn> levels{};
 
   [[nodiscard]] bool is_text() const { return cell >= Cell::null_padded_text; }
-  /// Whether the dataset's rows are its values just as they are.
+  /// Whether each row of the dataset is exactly one value of this column, with no need to decode
+  /// it.
   [[nodiscard]] bool is_whole_row() const {
     return !is_text() && number.is_native() && bytes == rows->row_bytes;
   }
-  /// Takes its integers as NumPy's `datetime64[us]` or the like. Other types change nothing.
+  /// Treats the column's integers as NumPy's `datetime64[us]` or the like. Other types change
+  /// nothing.
   void interpret_as(std::string_view numpy_type);
 };
 
-/// The values of one name in each row.
+/// A field of a dataset, which has `count` consecutive values in each row.
 struct Field {
-  /// The first of them.
+  /// The column of the first value.
   StoredColumn first;
   std::int64_t count = 1;
 
   [[nodiscard]] StoredColumn at(std::int64_t i) const;
-  /// It has a problem unless there is just one.
+  /// The field as one column, whose `problem` is set unless `count` is 1.
   [[nodiscard]] StoredColumn only() const;
 };
 
@@ -85,7 +88,7 @@ struct DatasetFields {
   /// Unknown, and so -1, for a dataset whose data is in other files.
   int rank = -1;
   bool has_records = false;
-  /// One without a name, unless it has records.
+  /// A dataset without records has one field, which has no name.
   std::vector<Field> fields{};
 };
 

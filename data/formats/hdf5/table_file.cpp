@@ -24,19 +24,21 @@ bool contains(const std::vector<std::string>& names, const std::string& name) {
   raise<KeyError>("it has no column \"{}\"; the nearest is \"{}\"", name, nearest(name, names));
 }
 
-/// Calls `f(values, first, count)` on evenly spread runs of rows, which cover a short column.
+/// Calls `f(values, first, count)` on evenly spaced ranges of `sample_rows` rows. Together they
+/// cover all of a short column.
 template <class F>
-void sample(RowReader& reader, const StoredColumn& column, std::int64_t run, F f) {
-  constexpr std::int64_t runs = 16;
+void sample(RowReader& reader, const StoredColumn& column, std::int64_t sample_rows, F f) {
+  constexpr std::int64_t samples = 16;
   const std::int64_t rows = column.rows->count;
-  const std::int64_t step = std::max(run, ceil_divide(rows, runs));
+  const std::int64_t step = std::max(sample_rows, ceil_divide(rows, samples));
   for (std::int64_t end = rows; end > 0; end -= step) {
-    const std::int64_t begin = std::max<std::int64_t>(0, end - run);
+    const std::int64_t begin = std::max<std::int64_t>(0, end - sample_rows);
     f(reader.read(column, begin, end), begin, end - begin);
   }
 }
 
-/// In a table of records, looking at every row would take a pass over the whole file.
+/// Whether the index is 0, 1, 2 and so on. It is sampled, since in a table of records, checking
+/// every row would read the whole file.
 bool counts_rows(RowReader& reader, const StoredColumn& index) {
   bool counts = true;
   sample(reader, index, ceil_divide<std::int64_t>(2 << 20, index.rows->row_bytes),
@@ -47,7 +49,7 @@ bool counts_rows(RowReader& reader, const StoredColumn& index) {
   return counts;
 }
 
-/// What a value takes while it is read, if no two texts are alike.
+/// The memory that one value takes while it is read, assuming that all texts are distinct.
 std::int64_t value_bytes(RowReader& reader, const StoredColumn& column) {
   constexpr std::int64_t dictionary_entry = 128;
   if (!column.is_text()) return size_of(column.number.type);
@@ -58,23 +60,23 @@ std::int64_t value_bytes(RowReader& reader, const StoredColumn& column) {
     for (std::int64_t i = 0; i < count; ++i) bytes += std::ssize(text_at(values, i));
     longest_mean = std::max(longest_mean, bytes / count);
   });
-  // The library has a copy too.
+  // libhdf5 holds a second copy of each text.
   return dictionary_entry + 2 * longest_mean;
 }
 
-/// A scan of such a file would never end.
-void refuse_unfounded_size(const std::vector<StoredColumn>& columns, std::int64_t file_bytes) {
+/// Throws if the columns declare far more bytes than the file has, since a scan would never end.
+void check_declared_size(const std::vector<StoredColumn>& columns, std::int64_t file_bytes) {
   double declared = 0;
   for (const StoredColumn& column : columns) {
     for (const StoredColumn* each = &column; each != nullptr; each = each->levels.get())
       declared += static_cast<double>(each->rows->count) * static_cast<double>(each->bytes);
   }
-  if (declared <= std::max(max_unfounded_bytes, max_expansion * static_cast<double>(file_bytes)))
+  if (declared <= std::max(max_declared_bytes, max_expansion * static_cast<double>(file_bytes)))
     return;
   raise<LimitError>(
       "its columns declare {:.0f} bytes, which is over the limit of {:.0f} GiB and {:.0f} times "
       "the file's {}; resize them to the rows that were written",
-      declared, max_unfounded_bytes / 0x1p30, max_expansion, file_bytes);
+      declared, max_declared_bytes / 0x1p30, max_expansion, file_bytes);
 }
 
 class Hdf5File final : public TableFile {
@@ -121,7 +123,8 @@ class Hdf5File final : public TableFile {
           chunk_rows = std::max(chunk_rows, column.rows->chunk_rows);
       }
     });
-    // No choice of parts makes the fixed costs smaller.
+    // Smaller parts do not reduce the fixed costs, so keep at least a quarter of the memory for
+    // rows.
     const std::int64_t fixed = levels + scratch * RowReader::most_scratch_users;
     const std::int64_t room = std::max(memory - fixed, memory / 4);
     std::int64_t step = std::max<std::int64_t>(1, room / std::max<std::int64_t>(1, row_memory));
@@ -187,7 +190,7 @@ class Hdf5File final : public TableFile {
   void choose(RowReader& reader, std::vector<StoredColumn> all, const Hdf5Options& options) {
     std::unordered_map<std::string, const StoredColumn*> named;
     std::unordered_map<std::string, int> copies;
-    // The file's own names come first, so that none goes to a repeated column.
+    // Reserve the file's own names first, so that renaming a repeated column takes none of them.
     for (const StoredColumn& column : all) named.emplace(column.name, &column);
     for (StoredColumn& column : all) {
       const std::string name = column.name;
@@ -206,7 +209,7 @@ class Hdf5File final : public TableFile {
     }
     columns_.shrink_to_fit();
     require_readable();
-    refuse_unfounded_size(columns_, reader.file().size());
+    check_declared_size(columns_, reader.file().size());
     if (!columns_.empty()) rows_ = columns_[0].rows->count;
     for (const StoredColumn& column : columns_) {
       if (column.rows->count == rows_) continue;

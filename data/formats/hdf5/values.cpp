@@ -36,7 +36,7 @@ HostColumn new_column(const std::string& name, ColumnType type, std::int64_t row
   return {name, type, allocate_host(rows * size_of(type.type))};
 }
 
-/// Holds any real number exactly. Each part of a complex number counts as one.
+/// Real number `i` of the column, exactly. A complex element counts as two real numbers.
 long double real_at(const HostColumn& column, std::int64_t i) {
   return visit_real(part_of(column.type.type),
                     [&]<class T>(T) { return static_cast<long double>(data_of<T>(column)[i]); });

@@ -11,7 +11,7 @@ class ColumnDecoder {
  public:
   ColumnDecoder(const StoredColumn& stored, std::int64_t rows);
 
-  /// Where the dataset's rows can be put just as they are, or null if they need `decode`.
+  /// The buffer that the dataset's rows can be read straight into, or null if they need `decode`.
   [[nodiscard]] std::byte* place_for_rows() const;
   /// Threads may decode different rows at once, unless they are text.
   void decode(const std::byte* rows, std::int64_t first, std::int64_t count);
@@ -23,10 +23,12 @@ class ColumnDecoder {
   std::unique_ptr<TextCoder> codes_;
 };
 
-/// The levels at these positions.
+/// Decodes a categorical column: the value of `levels` at each position. A negative position is
+/// missing.
 HostColumn looked_up(const HostColumn& positions, HostColumn levels);
 
-/// As text, or as wider numbers if that changes no value. Otherwise as it is.
+/// Converts the column to text, or to wider numbers if that changes no value. Otherwise returns it
+/// unchanged.
 HostColumn converted(HostColumn column, ColumnType type);
 
 std::string text_at(const HostColumn& column, std::int64_t row);

@@ -22,7 +22,7 @@ Id text_type() {
   return type;
 }
 
-/// Bools and complex numbers are as h5py has them.
+/// Bools and complex numbers are stored as h5py stores them.
 Id number_type(DType type) {
   if (type == DType::bool_) {
     Id truth(h5().H5Tenum_create(number_type(DType::int8)));
@@ -59,7 +59,7 @@ void set_text(hid_t object, const char* name, const char* text) {
   set_attribute(object, name, text_type(), one_value(), static_cast<const void*>(&text));
 }
 
-/// A column's own name, unless HDF5 would not take that.
+/// A dataset name for each column: the column's own name, unless HDF5 would not accept that.
 std::vector<std::string> dataset_names(const HostColumns& table) {
   std::set<std::string> taken;
   for (const HostColumn& column : table.columns) taken.insert(column.name);
@@ -172,7 +172,7 @@ class Writer final : public TableWriter {
     use_output_driver(access, error_);
     // The oldest format in which an attribute can list any number of columns.
     checked(h5().H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
-    // Otherwise each column would hold a megabyte of chunks.
+    // Turn the chunk cache off. Otherwise each column would hold a megabyte of chunks.
     checked(h5().H5Pset_cache(access, 0, 0, 0, 0));
     const std::filesystem::path& temporary = output_->temporary_path();
     if (!keeps_contents) {
@@ -186,7 +186,8 @@ class Writer final : public TableWriter {
     if (Object(file_, "").contains(key_)) checked(h5().H5Ldelete(file_, key_.c_str(), H5P_DEFAULT));
   }
 
-  /// Without times in it, the same table gives the same file.
+  /// A creation property list that records no timestamps, so that the same table gives the same
+  /// file.
   static Id creation_of(const char* kind) {
     Id creation = properties(kind);
     checked(h5().H5Pset_obj_track_times(creation, false));
@@ -195,7 +196,7 @@ class Writer final : public TableWriter {
 
   [[nodiscard]] Id create_group(hid_t links) const {
     const Id creation = creation_of("GROUP_CREATE");
-    // So that h5py lists the columns in order too.
+    // Track the creation order, so that h5py lists the columns in order too.
     checked(
         h5().H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
     const Object root(file_, "");
@@ -292,7 +293,7 @@ std::unique_ptr<TableWriter> hdf5_writer(const std::filesystem::path& path,
 
 void save_hdf5(const std::filesystem::path& path, const HostColumns& table,
                const Hdf5WriteOptions& options) {
-  // Threads that add tables to one file take turns.
+  // Hold the session throughout, so that threads that add tables to one file do so one at a time.
   const hdf5::Session session;
   hdf5::Writer writer(path, options, true);
   writer.append(table);

@@ -142,7 +142,7 @@ Header read_header(const BinaryFile& file) {
   if (offset + length > file.size())
     file.fail("it ends within its header, so it was cut short; copy or write it again");
 
-  // Only a structured type takes more, and its start is enough to tell that.
+  // Only a structured type makes a longer header, and the header's start is enough to refuse it.
   std::string text(std::min<std::int64_t>(length, 1 << 16), '\0');
   file.read(text.data(), offset, std::ssize(text));
   Header header = HeaderParser(file, text).parse();

@@ -1,4 +1,4 @@
-// Whether a port gives what the original gave, and if not, where they part.
+// Compares two tables, such as the results of a port and its original, and lists the differences.
 #pragma once
 
 #include <onepass/format.hpp>
@@ -21,12 +21,12 @@ struct Difference {
   enum class Kind : std::uint8_t { missing_column, extra_column, order, rows, type, values };
 
   Kind kind;
-  /// Empty for `rows`. For `order`, the first that is out of place.
+  /// Empty for `rows`. For `order`, the first column that is out of place.
   std::string column;
-  /// In words.
+  /// The difference in words.
   std::string message;
-  /// For `values`: how many rows differ, the first in which they differ most, and by how much.
-  /// That is infinite where it has no size, as between texts or against NaN.
+  /// For `values`: how many rows differ, the first row with the largest error, and that error. The
+  /// error is infinite where it has no size, as between texts or against NaN.
   std::int64_t count = 0;
   std::int64_t worst_row = 0;
   double worst_error = 0;

@@ -10,7 +10,8 @@ namespace onepass {
 /// cells. What cannot be read, or could mean two things, is an `IoError` with the line and column.
 [[nodiscard]] ONEPASS_API Table read_csv(const std::string& path, const CsvOptions& options = {});
 
-/// `read_csv` gives the same values back. A file of that name is replaced only by a whole new one.
+/// `read_csv` gives the same values back. An existing file is replaced only once the new one is
+/// complete.
 ONEPASS_API void write_csv(const std::string& path, const Table& table,
                            const CsvWriteOptions& options = {});
 

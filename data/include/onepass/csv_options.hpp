@@ -23,8 +23,8 @@ struct CsvType {
   DType type = DType::float64;
 };
 
-/// What is left out is worked out from the file. Where the file could mean two things, the error
-/// names the option that settles it.
+/// Options that are left unset are inferred from the file. Where the file is ambiguous, the error
+/// names the option to set.
 struct CsvOptions {
   /// These columns, in this order. No others are parsed. Empty for all.
   std::vector<std::string> columns{};
@@ -56,7 +56,7 @@ struct CsvWriteOptions {
   /// '.' or ','.
   char decimal = '.';
   bool header = true;
-  /// Excel needs one to see that the file is UTF-8.
+  /// Excel needs a byte order mark to see that the file is UTF-8.
   bool byte_order_mark = false;
 };
 

@@ -19,20 +19,20 @@ struct ONEPASS_API TensorDeleter {
 
 }  // namespace detail::inline data
 
-/// Calls the tensor's deleter when it goes. `release()` passes that duty on.
+/// Owns a tensor, and calls its deleter on destruction. `release()` gives up that ownership.
 template <class Tensor = DLManagedTensorVersioned>
 using DLPackPtr = std::unique_ptr<Tensor, detail::TensorDeleter>;
 
-/// Evaluates the array, and lends its memory on its target for reading. That stays as it is until
-/// the tensor's deleter is called. On a GPU it is ready in the order of the target's stream, which
-/// must exist until then.
+/// Evaluates the array, and lends its memory on its target for reading. The memory stays unchanged
+/// until the tensor's deleter is called. On a GPU it is ready in the order of the target's stream,
+/// which must exist until then.
 [[nodiscard]] ONEPASS_API DLPackPtr<> to_dlpack(const Array<>& array);
 /// For consumers of DLPack before 1.0, whose struct cannot say that it is read-only.
 [[nodiscard]] ONEPASS_API DLPackPtr<DLManagedTensor> to_legacy_dlpack(const Array<>& array);
 
-/// Takes the tensor over, even if it throws, and calls its deleter when the last array that uses
-/// the memory goes. Until then nobody may write to it. Device memory is ready in the order of
-/// `stream`, and the array works on that.
+/// Takes ownership of the tensor, even if this throws, and calls its deleter when the last array
+/// that uses the memory is destroyed. Until then nobody may write to the memory. Device memory must
+/// be ready in the order of `stream`, which becomes the array's stream.
 ONEPASS_API Array<> from_dlpack(DLManagedTensorVersioned* tensor, void* stream = nullptr);
 ONEPASS_API Array<> from_dlpack(DLManagedTensor* tensor, void* stream = nullptr);
 

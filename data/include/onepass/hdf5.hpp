@@ -10,8 +10,8 @@ namespace onepass {
 /// Reads a group of 1-D datasets, a compound dataset, or what pandas' `to_hdf` wrote.
 [[nodiscard]] ONEPASS_API Table read_hdf5(const std::string& path, const Hdf5Options& options = {});
 
-/// Writes a group with a dataset for each column. Until that is whole, a file of that name stays as
-/// it was.
+/// Writes a group with a dataset for each column. An existing file stays as it was until the new
+/// one is complete.
 ONEPASS_API void write_hdf5(const std::string& path, const Table& table,
                             const Hdf5WriteOptions& options = {});
 

@@ -9,7 +9,7 @@ namespace onepass {
 /// The array has the file's shape and element type, except that float16 becomes float32.
 [[nodiscard]] ONEPASS_API Array<> read_npy(const std::string& path);
 
-/// Until the file is whole, one of that name stays as it was.
+/// An existing file is replaced only once the new one is complete.
 ONEPASS_API void write_npy(const std::string& path, const Array<>& array);
 
 }  // namespace onepass

@@ -19,7 +19,7 @@ extern "C" {
 typedef struct onepass_array onepass_array;
 typedef struct onepass_table onepass_table;
 
-/* One for each class in <onepass/error.hpp>, which says what they mean. */
+/* A status for each class in <onepass/error.hpp>, which says what they mean. */
 typedef int onepass_status;
 enum {
   ONEPASS_OK = 0,
@@ -82,13 +82,13 @@ struct ArrowSchema;
 struct DLManagedTensor;
 struct DLManagedTensorVersioned;
 
-/* The library's, such as "1.2.0". */
+/* The loaded library's version, such as "1.2.0". */
 ONEPASS_API const char* onepass_version(void);
 
 /* The message of this thread's last failure, or "". Its next failure overwrites it. */
 ONEPASS_API const char* onepass_last_error(void);
 
-/* Waits for the target's work, and reports what this thread's kernels have yet to. */
+/* Waits for the target's work, and reports any pending error of this thread's kernels. */
 ONEPASS_API onepass_status onepass_synchronize(const onepass_target* target);
 
 /* As in <onepass/settings.hpp>. A null callback ends the logging; `line` lasts for one call. */

@@ -19,7 +19,7 @@ namespace detail::inline data {
 struct Column;
 struct TableAccess;
 
-/// One array for each column. That of a text column has its codes.
+/// One array for each column. A text column gives its codes.
 ONEPASS_API std::vector<const ArrayBase*> arrays_of(const Table& table);
 ONEPASS_API std::span<const std::string> names_of(const Table& table);
 ONEPASS_API std::string format_table(const Table& table, std::string_view specification);
@@ -72,7 +72,7 @@ class ONEPASS_API Table {
   [[nodiscard]] Table sort_by(std::string_view name, detail::SortOptions options = {}) const {
     return sort_by(std::vector{std::string(name)}, options);
   }
-  /// Later columns settle the ties of earlier ones.
+  /// Later columns break the ties of earlier ones.
   [[nodiscard]] Table sort_by(const std::vector<std::string>& names,
                               detail::SortOptions options = {}) const;
   [[nodiscard]] Table sort_by(std::initializer_list<std::string> names,
@@ -91,7 +91,7 @@ class ONEPASS_API Table {
   [[nodiscard]] const detail::Column& find(std::string_view name) const;
   void set_column(std::string_view name, detail::Column column);
 
-  /// Null while there are none. Shared between copies until one is changed.
+  /// Null while there are no columns. Shared between copies of the table until one is changed.
   std::shared_ptr<Columns> columns_;
 };
 

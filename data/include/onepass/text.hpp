@@ -24,7 +24,8 @@ class ONEPASS_API Text {
   [[nodiscard]] std::string at(std::int64_t row) const;
   [[nodiscard]] std::vector<std::string> to_vector() const;
 
-  /// For each row, where its text is in `dictionary()`. That may hold texts which no row has.
+  /// For each row, the index of its text in `dictionary()`, which may also hold texts that no row
+  /// has.
   [[nodiscard]] Array<std::int32_t> codes() const { return codes_; }
   [[nodiscard]] const std::vector<std::string>& dictionary() const& { return *dictionary_; }
   [[nodiscard]] std::vector<std::string> dictionary() const&& { return *dictionary_; }
@@ -51,7 +52,7 @@ class ONEPASS_API Text {
   /// For each row, whether it has this text.
   [[nodiscard]] Array<bool> operator==(std::string_view text) const;
   [[nodiscard]] Array<bool> operator!=(std::string_view text) const;
-  // C++ would make these up only if the ones above gave a bool.
+  // C++ generates the reversed operators only for an `operator==` that returns bool.
   [[nodiscard]] friend Array<bool> operator==(std::string_view a, const Text& b) { return b == a; }
   [[nodiscard]] friend Array<bool> operator!=(std::string_view a, const Text& b) { return b != a; }
 

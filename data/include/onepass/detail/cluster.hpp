@@ -8,7 +8,7 @@
 
 namespace onepass::detail::inline data {
 
-/// It is used only on the thread that starts a pass.
+/// The ranks that share a dataset. Used only on the thread that starts a traversal.
 class ONEPASS_API Cluster {
  public:
   virtual ~Cluster() = default;
@@ -20,14 +20,14 @@ class ONEPASS_API Cluster {
   virtual std::vector<std::string> all_gather(std::string bytes) = 0;
 };
 
-/// The dataset with its partitions dealt to the ranks; this rank computes its own on `target`. This
-/// call does not communicate. All ranks must then make the same passes in the same order.
+/// The dataset with its partitions assigned to the ranks; this rank computes its own on `target`.
+/// This call does not communicate. All ranks must then make the same traversals in the same order.
 ///
 /// - `compute` and `collect` give every rank the whole result.
 /// - `write_csv` and `write_hdf5` make one file, which rank 0 writes.
 /// - `partitions` gives each rank its own.
 /// - Progress is reported on rank 0.
-/// - A failure in a pass is thrown on every rank.
+/// - A failure in a traversal is thrown on every rank.
 [[nodiscard]] ONEPASS_API Dataset spread(const Dataset& dataset, std::shared_ptr<Cluster> cluster,
                                          Target target);
 /// The same, on the dataset's own target.

@@ -12,9 +12,9 @@ struct SpreadOptions {
   bool local_gpu = false;
 };
 
-/// The dataset with its partitions dealt to the ranks, balanced by bytes. All ranks must call this,
-/// and then make the same passes in the same order. Each gets the whole result, with the same bits
-/// for any number of ranks, and a failure on one is an exception on all.
+/// The dataset with its partitions assigned to the ranks, balanced by bytes. All ranks must call
+/// this, and then make the same traversals in the same order. Each gets the whole result, with the
+/// same bits for any number of ranks, and a failure on one rank is an exception on all.
 ///
 /// The program initialises and finalises MPI. Messages go over a duplicate of the communicator.
 ONEPASS_API Dataset spread(const Dataset& dataset, MPI_Comm communicator = MPI_COMM_WORLD,
