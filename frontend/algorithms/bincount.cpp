@@ -19,31 +19,31 @@ namespace {
 
 /// Adds the elements from `begin` to `end` to a row of bins.
 template <class Sum>
-using AddStretch = FunctionRef<void(std::int64_t begin, std::int64_t end, Sum* row)>;
+using AddChunk = FunctionRef<void(std::int64_t begin, std::int64_t end, Sum* row)>;
 
-/// Each stretch of the input fills a row of bins, and the rows are then added up in order.
+/// Each chunk of the input fills its own row of bins, and the rows are then added up in order.
 template <class Sum>
-std::shared_ptr<Memory> sum_stretches(std::int64_t size, std::int64_t bins, std::int64_t stretches,
-                                      AddStretch<Sum> add) {
+std::shared_ptr<Memory> sum_chunks(std::int64_t size, std::int64_t bins, std::int64_t chunks,
+                                      AddChunk<Sum> add) {
   const int threads = threads_for(8.0 * static_cast<double>(size + bins));
-  const std::int64_t length = ceil_divide(size, stretches);
+  const std::int64_t length = ceil_divide(size, chunks);
   // With a gap between rows, no thread prefetches the bins that another is writing.
   const std::int64_t pitch = round_up<std::int64_t>(bins + 512, cache_line / sizeof(Sum));
   std::shared_ptr<Memory> result = allocate(nullptr, bins * sizeof(Sum), nullptr);
-  const auto others = allocate(nullptr, (stretches - 1) * pitch * sizeof(Sum), nullptr);
+  const auto others = allocate(nullptr, (chunks - 1) * pitch * sizeof(Sum), nullptr);
   const auto row = [&](std::int64_t s) {
     return s == 0 ? static_cast<Sum*>(result->data)
                   : static_cast<Sum*>(others->data) + (s - 1) * pitch;
   };
-  parallel_for(stretches, threads, [&](std::int64_t begin, std::int64_t end, int) {
+  parallel_for(chunks, threads, [&](std::int64_t begin, std::int64_t end, int) {
     for (std::int64_t s = begin; s < end; ++s) {
       std::fill_n(row(s), bins, Sum{});
       add(s * length, std::min((s + 1) * length, size), row(s));
     }
   });
-  parallel_for(bins, threads_for(static_cast<double>(bins * (stretches - 1))),
+  parallel_for(bins, threads_for(static_cast<double>(bins * (chunks - 1))),
                [&](std::int64_t begin, std::int64_t end, int) {
-                 for (std::int64_t s = 1; s < stretches; ++s) {
+                 for (std::int64_t s = 1; s < chunks; ++s) {
                    std::transform(row(0) + begin, row(0) + end, row(s) + begin, row(0) + begin,
                                   std::plus());
                  }
@@ -54,20 +54,20 @@ std::shared_ptr<Memory> sum_stretches(std::int64_t size, std::int64_t bins, std:
 template <class Bin>
 std::shared_ptr<Memory> fill_on_host(const Bin* values, const double* weights, std::int64_t size,
                                      std::int64_t bins) {
-  constexpr std::int64_t least_stretch = 1 << 15;
-  constexpr std::int64_t most_stretches = 64;
-  // The order of a weighted sum follows from this number, so only the sizes may decide it.
-  const std::int64_t stretches =
+  constexpr std::int64_t least_chunk = 1 << 15;
+  constexpr std::int64_t most_chunks = 64;
+  // The number of chunks fixes the order of a weighted sum, so it may depend only on the sizes.
+  const std::int64_t chunks =
       static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(
-          std::min(size / least_stretch, size / bins / 4), 1, most_stretches)));
+          std::min(size / least_chunk, size / bins / 4), 1, most_chunks)));
   if (weights != nullptr) {
-    return sum_stretches<double>(size, bins, stretches,
+    return sum_chunks<double>(size, bins, chunks,
                                  [=](std::int64_t begin, std::int64_t end, double* row) {
                                    for (std::int64_t i = begin; i < end; ++i)
                                      row[values[i]] += weights[i];
                                  });
   }
-  return sum_stretches<std::int64_t>(size, bins, stretches,
+  return sum_chunks<std::int64_t>(size, bins, chunks,
                                      [=](std::int64_t begin, std::int64_t end, std::int64_t* row) {
                                        for (std::int64_t i = begin; i < end; ++i) ++row[values[i]];
                                      });

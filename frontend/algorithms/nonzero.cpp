@@ -1,5 +1,5 @@
-// Both ways of finding elements count those of each stretch first, which tells every stretch where
-// its positions go.
+// `flatnonzero` and `compress`. Host and device both count the nonzero elements of each chunk
+// first, which tells every chunk where its positions go.
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -36,23 +36,24 @@ std::uint64_t pack(const std::uint8_t* bytes) {
   return word;
 }
 
-/// Walking the set bits of words costs one wrong guess of a branch for 64 elements.
+/// Packs the mask into words and walks their set bits, which mispredicts only one branch for every
+/// 64 elements.
 NodePtr find_on_host(const Array<bool>& mask) {
-  constexpr std::int64_t stretch = 512;
+  constexpr std::int64_t chunk_words = 512;
   const HostElements elements(mask);
   const auto* bytes = elements.data<std::uint8_t>();
   const std::int64_t size = mask.size();
   const std::int64_t whole_words = size / word_bits;
-  const std::int64_t stretches = ceil_divide(whole_words, stretch);
+  const std::int64_t chunks = ceil_divide(whole_words, chunk_words);
   const int threads = threads_for(static_cast<double>(size));
 
   const auto packed = allocate(nullptr, (whole_words + 1) * sizeof(std::uint64_t), nullptr);
   auto* words = static_cast<std::uint64_t*>(packed->data);
-  std::vector<std::int64_t> starts(stretches + 1);
-  parallel_for(stretches, threads, [&](std::int64_t begin, std::int64_t end, int) {
+  std::vector<std::int64_t> starts(chunks + 1);
+  parallel_for(chunks, threads, [&](std::int64_t begin, std::int64_t end, int) {
     for (std::int64_t s = begin; s < end; ++s) {
       std::int64_t found = 0;
-      for (std::int64_t w = s * stretch; w < std::min((s + 1) * stretch, whole_words); ++w) {
+      for (std::int64_t w = s * chunk_words; w < std::min((s + 1) * chunk_words, whole_words); ++w) {
         words[w] = pack(bytes + w * word_bits);
         found += std::popcount(words[w]);
       }
@@ -73,8 +74,8 @@ NodePtr find_on_host(const Array<bool>& mask) {
         *out++ = w * word_bits + std::countr_zero(word);
     }
   };
-  parallel_for(stretches, threads, [&](std::int64_t begin, std::int64_t end, int) {
-    unpack(begin * stretch, std::min(end * stretch, whole_words), starts[begin]);
+  parallel_for(chunks, threads, [&](std::int64_t begin, std::int64_t end, int) {
+    unpack(begin * chunk_words, std::min(end * chunk_words, whole_words), starts[begin]);
   });
   unpack(whole_words, whole_words + 1, starts.back());
   return array_from(std::move(memory), DType::int64, {total}, mask.target());

@@ -12,10 +12,10 @@
 namespace onepass::detail::inline frontend {
 namespace {
 
-/// Up to here, insertion beats another pass.
-constexpr std::int64_t few = 24;
-/// Up to here, a pass with a bucket for each item stays in the cache.
-constexpr std::int64_t small = 1 << 16;
+/// Up to this many items, insertion sort beats distributing them by another digit.
+constexpr std::int64_t insertion_limit = 24;
+/// Up to this many items, distributing them with a bucket for each item stays in the cache.
+constexpr std::int64_t cache_limit = 1 << 16;
 
 int bits_in(std::uint64_t number) { return static_cast<int>(std::bit_width(number)); }
 
@@ -49,7 +49,7 @@ template <class Item>
 auto range_of(const Item* items, std::int64_t size) {
   using Range = KeyRange<decltype(Item::key)>;
   const auto at = [&](std::int64_t i) { return Range{items[i].key, items[i].key}; };
-  // Two at a time, so that neither waits for the other.
+  // Two independent accumulators, so that neither waits for the other.
   Range even = at(size - 1);
   Range odd = even;
   for (std::int64_t i = 0; i + 1 < size; i += 2) {
@@ -60,7 +60,7 @@ auto range_of(const Item* items, std::int64_t size) {
   return even;
 }
 
-/// Without a branch, which would be guessed wrong half the time.
+/// Compare-and-swap without a branch, which would be mispredicted half the time.
 template <class Item>
 void put_in_order(Item& a, Item& b) {
   using Key = decltype(Item::key);
@@ -95,22 +95,22 @@ void insertion_sort(Item* items, std::int64_t size) {
   items[size - 1] = last;
 }
 
-/// The input in equal stretches, one for each thread.
+/// The input in equal chunks, one for each thread.
 template <class Item>
-struct Stretches {
-  /// Calls `visit(stretch, first, items)` for each piece, in order within a stretch.
+struct Chunks {
+  /// Calls `visit(chunk, first, items)` for each piece, in order within a chunk.
   template <class Visit>
   void read_all(const Visit& visit) const {
     constexpr std::int64_t piece = 512;
     const std::int64_t length = ceil_divide<std::int64_t>(size, count);
     parallel_for(count, count, [&](std::int64_t begin, std::int64_t end, int) {
       std::array<Item, piece> items;
-      for (std::int64_t stretch = begin; stretch < end; ++stretch) {
-        const std::int64_t stop = std::min((stretch + 1) * length, size);
-        for (std::int64_t first = stretch * length; first < stop; first += piece) {
+      for (std::int64_t chunk = begin; chunk < end; ++chunk) {
+        const std::int64_t stop = std::min((chunk + 1) * length, size);
+        for (std::int64_t first = chunk * length; first < stop; first += piece) {
           const std::int64_t filled = std::min(piece, stop - first);
           read(first, filled, items.data());
-          visit(stretch, first, std::span<const Item>(items.data(), filled));
+          visit(chunk, first, std::span<const Item>(items.data(), filled));
         }
       }
     });
@@ -130,11 +130,11 @@ struct Buckets {
     std::int64_t position = 0;
     for (std::size_t digit = 0; digit < of_digit.size(); ++digit) {
       std::int64_t total = 0;
-      for (const auto& of_stretch : counts) total += of_stretch[digit];
+      for (const auto& of_chunk : counts) total += of_chunk[digit];
       const bool is_full = total > 0 && digit > 0 && position + total - starts.back() > wanted;
       if (digit == 0 || is_full) {
         starts.push_back(position);
-        for (auto& of_stretch : next) of_stretch.push_back(0);
+        for (auto& of_chunk : next) of_chunk.push_back(0);
       }
       position += total;
       of_digit[digit] = static_cast<std::uint16_t>(starts.size() - 1);
@@ -143,7 +143,7 @@ struct Buckets {
     }
     for (std::size_t bucket = 0; bucket < starts.size(); ++bucket) {
       position = starts[bucket];
-      for (auto& of_stretch : next) position += std::exchange(of_stretch[bucket], position);
+      for (auto& of_chunk : next) position += std::exchange(of_chunk[bucket], position);
     }
     starts.push_back(size);
   }
@@ -155,7 +155,7 @@ struct Buckets {
 
   std::vector<std::uint16_t> of_digit;
   std::vector<std::int64_t> starts;
-  /// For each stretch and bucket, where its next item goes.
+  /// For each chunk and bucket, where its next item goes.
   std::vector<std::vector<std::int64_t>> next;
 };
 
@@ -163,7 +163,7 @@ struct Buckets {
 
 template <class Item>
 void RadixSorter<Item>::sort(std::int64_t size, Read read, Write write, int threads) {
-  if (size > small) return sort_large(size, read, write, threads);
+  if (size > cache_limit) return sort_large(size, read, write, threads);
   if (std::ssize(items_) < size) items_.resize(size);
   read(0, size, items_.data());
   sort_small(items_.data(), size);
@@ -174,12 +174,12 @@ template <class Item>
 void RadixSorter<Item>::sort_large(std::int64_t size, Read read, Write write, int threads) {
   using Key = decltype(Item::key);
   using Piece = std::span<const Item>;
-  const Stretches<Item> input{size, static_cast<int>(std::min<std::int64_t>(threads, size / small)),
+  const Chunks<Item> input{size, static_cast<int>(std::min<std::int64_t>(threads, size / cache_limit)),
                               read};
 
   std::vector<KeyRange<Key>> ranges(input.count);
-  input.read_all([&](std::int64_t stretch, std::int64_t, Piece items) {
-    ranges[stretch].add(range_of(items.data(), std::ssize(items)));
+  input.read_all([&](std::int64_t chunk, std::int64_t, Piece items) {
+    ranges[chunk].add(range_of(items.data(), std::ssize(items)));
   });
   KeyRange<Key> range;
   for (const KeyRange<Key>& part : ranges) range.add(part);
@@ -191,24 +191,24 @@ void RadixSorter<Item>::sort_large(std::int64_t size, Read read, Write write, in
 
   const Digit digit(range, std::min(16, bits_in(size) - 4));
   std::vector counts(input.count, std::vector<std::int64_t>(digit.count));
-  input.read_all([&](std::int64_t stretch, std::int64_t, Piece items) {
+  input.read_all([&](std::int64_t chunk, std::int64_t, Piece items) {
     const Digit<Key> digit_of = digit;
-    std::int64_t* count = counts[stretch].data();
+    std::int64_t* count = counts[chunk].data();
     for (const Item& item : items) ++count[digit_of(item.key)];
   });
   Buckets buckets(counts, size);
   counts = {};
 
   const std::shared_ptr<Memory> memory = allocate_host(size * sizeof(Item) + cache_line);
-  auto* spread_out = static_cast<Item*>(memory->data);
-  input.read_all([&](std::int64_t stretch, std::int64_t, Piece items) {
+  auto* distributed = static_cast<Item*>(memory->data);
+  input.read_all([&](std::int64_t chunk, std::int64_t, Piece items) {
     const Digit<Key> digit_of = digit;
     const std::uint16_t* bucket_of = buckets.of_digit.data();
-    std::int64_t* next = buckets.next[stretch].data();
+    std::int64_t* next = buckets.next[chunk].data();
     for (const Item item : items) {
-      Item* place = spread_out + next[bucket_of[digit_of(item.key)]]++;
+      Item* place = distributed + next[bucket_of[digit_of(item.key)]]++;
       *place = item;
-      // The processor follows far fewer streams than these by itself.
+      // The hardware prefetcher follows far fewer streams than there are buckets.
       __builtin_prefetch(place + cache_line / sizeof(Item), 1);
     }
   });
@@ -218,7 +218,7 @@ void RadixSorter<Item>::sort_large(std::int64_t size, Read read, Write write, in
     sorter.sort(
         buckets.size(bucket),
         [&](std::int64_t first, std::int64_t count, Item* items) {
-          std::copy_n(spread_out + start + first, count, items);
+          std::copy_n(distributed + start + first, count, items);
         },
         [&](std::int64_t first, std::int64_t count, const Item* items) {
           write(start + first, count, items);
@@ -226,7 +226,7 @@ void RadixSorter<Item>::sort_large(std::int64_t size, Read read, Write write, in
         helpers);
   };
   // A bucket that would keep the other threads waiting is sorted by all of them.
-  const std::int64_t fair_share = std::max(size / threads / 2, 2 * small);
+  const std::int64_t fair_share = std::max(size / threads / 2, 2 * cache_limit);
   std::vector<RadixSorter> others(threads - 1);
   parallel_for(buckets.count(), threads, [&](std::int64_t begin, std::int64_t end, int worker) {
     for (std::int64_t bucket = begin; bucket < end; ++bucket) {
@@ -241,13 +241,13 @@ void RadixSorter<Item>::sort_large(std::int64_t size, Read read, Write write, in
 
 template <class Item>
 void RadixSorter<Item>::sort_small(Item* items, std::int64_t size) {
-  if (size > few) {
+  if (size > insertion_limit) {
     if (std::ssize(spare_) < size) spare_.resize(size);
-    if (spread(items, 0, size)) return;
-    while (!crowded_.empty()) {
-      const auto [start, length] = crowded_.back();
-      crowded_.pop_back();
-      spread(items, start, length);
+    if (distribute(items, 0, size)) return;
+    while (!large_buckets_.empty()) {
+      const auto [start, length] = large_buckets_.back();
+      large_buckets_.pop_back();
+      distribute(items, start, length);
     }
   }
   insertion_sort(items, size);
@@ -255,7 +255,7 @@ void RadixSorter<Item>::sort_small(Item* items, std::int64_t size) {
 
 /// With more buckets than items, most items end up in their place or beside it.
 template <class Item>
-bool RadixSorter<Item>::spread(Item* all, std::int64_t start, std::int64_t size) {
+bool RadixSorter<Item>::distribute(Item* all, std::int64_t start, std::int64_t size) {
   Item* items = all + start;
   const auto range = range_of(items, size);
   if (range.least == range.greatest) return true;
@@ -267,12 +267,12 @@ bool RadixSorter<Item>::spread(Item* all, std::int64_t start, std::int64_t size)
     spare[i] = items[i];
     ++counts[digit(items[i].key)];
   }
-  const std::int64_t most = digit.shift > 0 ? few : size;
+  const std::int64_t most = digit.shift > 0 ? insertion_limit : size;
   std::uint32_t position = 0;
   for (std::size_t bucket = 0; bucket < digit.count; ++bucket) {
     const std::uint32_t count = std::exchange(counts[bucket], position);
     if (count > most) [[unlikely]]
-      crowded_.emplace_back(start + position, +count);
+      large_buckets_.emplace_back(start + position, +count);
     position += count;
   }
   for (std::int64_t i = 0; i < size; ++i) {
@@ -284,7 +284,7 @@ bool RadixSorter<Item>::spread(Item* all, std::int64_t start, std::int64_t size)
 
 template class RadixSorter<Keyed<std::uint32_t>>;
 template class RadixSorter<Keyed<std::uint64_t>>;
-template class RadixSorter<Placed<std::uint32_t>>;
-template class RadixSorter<Placed<std::uint64_t>>;
+template class RadixSorter<Indexed<std::uint32_t>>;
+template class RadixSorter<Indexed<std::uint64_t>>;
 
 }  // namespace onepass::detail::inline frontend

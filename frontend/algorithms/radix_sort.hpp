@@ -15,14 +15,15 @@ struct Keyed {
   Key key;
 };
 
+/// A key and its position in the input, for `argsort`.
 template <class Key>
-struct Placed {
+struct Indexed {
   Key key;
   Key position;
 };
 
-/// Compiled for `Keyed` and `Placed` items with keys of 32 and 64 bits. It keeps its workspace
-/// between calls, so each calling thread needs its own.
+/// Instantiated for `Keyed` and `Indexed` items with keys of 32 and 64 bits. A sorter keeps its
+/// workspace between calls, so each calling thread needs its own.
 template <class Item>
 class RadixSorter {
  public:
@@ -37,14 +38,15 @@ class RadixSorter {
   void sort_large(std::int64_t size, Read read, Write write, int threads);
   /// In place.
   void sort_small(Item* items, std::int64_t size);
-  /// One pass over a range. True if that has sorted it.
-  bool spread(Item* all, std::int64_t start, std::int64_t size);
+  /// Distributes a range into buckets by one digit. True if the range is then sorted.
+  bool distribute(Item* all, std::int64_t start, std::int64_t size);
 
   std::vector<Item> items_;
   std::vector<Item> spare_;
   std::vector<std::uint32_t> counts_;
-  /// The start and size of each range that needs another pass.
-  std::vector<std::pair<std::int64_t, std::int64_t>> crowded_;
+  /// The start and size of each bucket that is too large for insertion sort, and must be
+  /// distributed again.
+  std::vector<std::pair<std::int64_t, std::int64_t>> large_buckets_;
 };
 
 }  // namespace onepass::detail::inline frontend

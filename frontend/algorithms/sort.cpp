@@ -17,7 +17,7 @@ namespace {
 template <class T>
 using KeyFor = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
 
-/// Integers of either sign, read as unsigned ones.
+/// Converts between elements and keys. This general form is for integers, read as unsigned ones.
 template <class T>
 struct Coding {
   [[nodiscard]] KeyFor<T> key(T value) const { return value ^ sign; }
@@ -35,7 +35,7 @@ struct Coding<T> {
   static constexpr Key sign = Key{1} << sign_place;
   static constexpr Key infinity = std::bit_cast<Key>(std::numeric_limits<T>::infinity());
 
-  // These go by masks, since not every processor compares vectors of 64-bit integers.
+  // Both directions use masks, since not every processor compares vectors of 64-bit integers.
   [[nodiscard]] Key key(T value) const {
     const auto bits = std::bit_cast<Key>(value);
     const Key magnitude = bits & ~sign;
@@ -52,37 +52,37 @@ struct Coding<T> {
 
 /// The elements along the axis at one position of the other axes.
 template <class T>
-struct Lane {
+struct SortRow {
   T& operator[](std::int64_t i) const { return first[i * stride]; }
 
   T* first;
   std::int64_t stride;
 };
 
-/// Of a row-major array that is not empty.
-struct Lanes {
-  Lanes(const Shape& shape, std::size_t axis)
+/// All rows along one axis of a row-major array that is not empty.
+struct SortRows {
+  SortRows(const Shape& shape, std::size_t axis)
       : length(shape[axis]),
         count(element_count(shape) / length),
         stride(row_major_strides(shape)[axis]) {}
 
   template <class T>
-  Lane<T> at(T* data, std::int64_t number) const {
+  SortRow<T> at(T* data, std::int64_t number) const {
     if (stride == 1) return {data + number * length, 1};
     return {data + number / stride * stride * length + number % stride, stride};
   }
 
-  /// Calls `sort(sorter, number, threads)` for each. Threads share a lane only if there are few.
+  /// Calls `sort(sorter, number, threads)` for each row. Threads share a row only if rows are few.
   template <class Item, class Sort>
   void sort_each(const Sort& sort) const {
     constexpr double cycles_per_element = 32;
-    constexpr std::int64_t long_lane = 1 << 18;
+    constexpr std::int64_t long_row = 1 << 18;
     const int threads = threads_for(cycles_per_element * static_cast<double>(count * length));
-    const bool shares_lanes = length >= long_lane && count < 4 * std::int64_t{threads};
-    parallel_for(count, shares_lanes ? 1 : threads, [&](std::int64_t begin, std::int64_t end, int) {
+    const bool shares_rows = length >= long_row && count < 4 * std::int64_t{threads};
+    parallel_for(count, shares_rows ? 1 : threads, [&](std::int64_t begin, std::int64_t end, int) {
       RadixSorter<Item> sorter;
       for (std::int64_t number = begin; number < end; ++number)
-        sort(sorter, number, shares_lanes || count == 1 ? threads : 1);
+        sort(sorter, number, shares_rows || count == 1 ? threads : 1);
     });
   }
 
@@ -93,7 +93,7 @@ struct Lanes {
 
 /// The first position at which `holds` stops being true.
 template <class T, class Predicate>
-std::int64_t end_of(Lane<T> sorted, std::int64_t length, Predicate holds) {
+std::int64_t end_of(SortRow<T> sorted, std::int64_t length, Predicate holds) {
   std::int64_t first = 0;
   while (length > 0) {
     const std::int64_t half = length / 2;
@@ -103,9 +103,10 @@ std::int64_t end_of(Lane<T> sorted, std::int64_t length, Predicate holds) {
   return first;
 }
 
-/// Keys forget the sign of a zero and the bits of a NaN, so those are copied from the input again.
+/// Keys lose the sign of a zero and the bits of a NaN, so these elements are copied from the input
+/// again.
 template <class T>
-void restore_equals(Lane<const T> in, Lane<T> out, std::int64_t length) {
+void restore_equals(SortRow<const T> in, SortRow<T> out, std::int64_t length) {
   const auto refill = [&](std::int64_t next, std::int64_t end, auto belongs) {
     for (std::int64_t i = 0; next < end; ++i) {
       const T value = in[i];
@@ -126,40 +127,40 @@ void restore_equals(Lane<const T> in, Lane<T> out, std::int64_t length) {
 }
 
 template <class T>
-void sort_values(const Lanes& lanes, Coding<T> coding, const T* values, T* result) {
+void sort_values(const SortRows& rows, Coding<T> coding, const T* values, T* result) {
   using Item = Keyed<KeyFor<T>>;
-  lanes.sort_each<Item>([&](RadixSorter<Item>& sorter, std::int64_t number, int threads) {
-    const Lane in = lanes.at(values, number);
-    const Lane out = lanes.at(result, number);
+  rows.sort_each<Item>([&](RadixSorter<Item>& sorter, std::int64_t number, int threads) {
+    const SortRow in = rows.at(values, number);
+    const SortRow out = rows.at(result, number);
     sorter.sort(
-        lanes.length,
+        rows.length,
         [&](std::int64_t first, std::int64_t count, Item* __restrict items) {
           for (std::int64_t i = 0; i < count; ++i) items[i].key = coding.key(in[first + i]);
         },
         [&](std::int64_t first, std::int64_t count, const Item* items) {
-          // Copies, which the stores cannot change.
+          // Local copies, so that the compiler knows that the stores cannot change them.
           const auto [to, code] = std::pair(out, coding);
           for (std::int64_t i = 0; i < count; ++i) to[first + i] = code.value(items[i].key);
         },
         threads);
-    if constexpr (std::is_floating_point_v<T>) restore_equals(in, out, lanes.length);
+    if constexpr (std::is_floating_point_v<T>) restore_equals(in, out, rows.length);
   });
 }
 
 template <class Key, class T>
-void sort_positions(const Lanes& lanes, Coding<T> coding, const T* values, std::int64_t* result) {
-  using Item = Placed<Key>;
-  lanes.sort_each<Item>([&](RadixSorter<Item>& sorter, std::int64_t number, int threads) {
-    const Lane in = lanes.at(values, number);
-    const Lane out = lanes.at(result, number);
+void sort_positions(const SortRows& rows, Coding<T> coding, const T* values, std::int64_t* result) {
+  using Item = Indexed<Key>;
+  rows.sort_each<Item>([&](RadixSorter<Item>& sorter, std::int64_t number, int threads) {
+    const SortRow in = rows.at(values, number);
+    const SortRow out = rows.at(result, number);
     sorter.sort(
-        lanes.length,
+        rows.length,
         [&](std::int64_t first, std::int64_t count, Item* __restrict items) {
           for (std::int64_t i = 0; i < count; ++i)
             items[i] = {coding.key(in[first + i]), static_cast<Key>(first + i)};
         },
         [&](std::int64_t first, std::int64_t count, const Item* items) {
-          const Lane to = out;
+          const SortRow to = out;
           for (std::int64_t i = 0; i < count; ++i)
             to[first + i] = static_cast<std::int64_t>(items[i].position);
         },
@@ -198,16 +199,16 @@ NodePtr sort_along(const ArrayBase& array, std::int64_t axis, Sorted wanted) {
   if (array.size() > 0) {
     const HostElements elements(array);
     const Timed timed(Activity::running, name);
-    const Lanes lanes(shape, along);
+    const SortRows rows(shape, along);
     with_coding(array.dtype(), [&]<class T>(Coding<T> coding) {
       const T* values = elements.data<T>();
       auto* positions = static_cast<std::int64_t*>(memory->data);
       if (wanted == Sorted::values) {
-        sort_values(lanes, coding, values, static_cast<T*>(memory->data));
-      } else if (lanes.length > UINT32_MAX) {
-        sort_positions<std::uint64_t>(lanes, coding, values, positions);
+        sort_values(rows, coding, values, static_cast<T*>(memory->data));
+      } else if (rows.length > UINT32_MAX) {
+        sort_positions<std::uint64_t>(rows, coding, values, positions);
       } else {
-        sort_positions<KeyFor<T>>(lanes, coding, values, positions);
+        sort_positions<KeyFor<T>>(rows, coding, values, positions);
       }
     });
   }

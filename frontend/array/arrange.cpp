@@ -12,8 +12,8 @@ namespace onepass::detail::inline frontend {
 NodePtr ArrayBase::indexed(std::span<const Index> indices) const {
   const Node& whole = node_of(node_);
   NodePtr part = view_node(node_, IndexReader("indexing", whole.shape, indices).layout);
-  if ((whole.marks & mark::piecemeal) != 0 && part->bytes() > 0 &&
-      is_sliver(part->shape, whole.shape)) {
+  if ((whole.marks & mark::copy_small_slices) != 0 && part->bytes() > 0 &&
+      is_small_part(part->shape, whole.shape)) {
     return dense_copy(part);
   }
   return part;

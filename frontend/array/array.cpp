@@ -87,11 +87,11 @@ NodePtr ArrayBase::moved(Target target) const {
   if (node.runs_anywhere && !node.is_materialised()) return cast_node(node_, node.type, target);
 
   evaluate(node);
-  // A small part of an array travels alone.
+  // A view of part of a buffer is made dense first, so that only its own elements are transferred.
   const bool travels = node.buffer->home().space != device.memory_space();
   const NodePtr stored =
       travels && std::cmp_less(node.bytes(), node.buffer->home().bytes) ? dense(node_) : node_;
-  // A buffer of its own lets the memory on the old target go with the old array.
+  // With a separate buffer, the memory on the old target is freed along with the old array.
   auto buffer =
       std::make_shared<Buffer>(stored->buffer->in(device.memory_space(), target.stream()));
   buffer->late_errors = stored->buffer->late_errors;
@@ -132,7 +132,7 @@ void ArrayBase::write(const char* operation, const RawSpan& span, bool is_dispos
   check_writable(operation, span);
   is_disposable &= node.references == 1;
   if (span.type == node.type) return write_to(node_, span, is_disposable);
-  // Evaluating the converted array would not end this one's use of borrowed memory.
+  // Evaluating only the converted array would leave this array still reading borrowed memory.
   if (!is_disposable) evaluate(node);
   write_to(converted(span.type), span, is_disposable);
 }

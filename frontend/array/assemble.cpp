@@ -1,4 +1,5 @@
-// Arrays made of parts. These run at once, and pending parts are computed straight into place.
+// `assign`, `concatenate` and `stack`. They run at once, and compute pending parts straight into
+// place.
 #include <algorithm>
 #include <onepass/arrange.hpp>
 
@@ -43,7 +44,8 @@ NodePtr overwrite(const NodePtr& array, const IndexReader& region, NodePtr value
   const auto is_writable = [&] { return array->is_dense() && array->is_unshared(); };
   const std::int64_t count = element_count(region.layout.shape);
   const bool is_small = count <= element_count(array->shape) / 2;
-  // Once they are stored, values made from the array no longer stand in the way of writing to it.
+  // Values made from the array hold a reference to it, which prevents writing in place.
+  // Materialising them drops that reference.
   if ((is_small && !is_writable()) || (values->marks & mark::may_fail) != 0) {
     evaluate(*values);
     if (values->buffer == array->buffer) values = dense_copy(values);
@@ -63,15 +65,15 @@ NodePtr overwrite(const NodePtr& array, const IndexReader& region, NodePtr value
     pieces = surroundings(array, region.lows, region.highs);
   }
   const bool is_viewed = array->buffer.use_count() > 1;
-  result->marks = is_viewed && is_sliver(region.layout.shape, array->shape)
-                      ? mark::piecemeal
-                      : array->marks & mark::piecemeal;
+  result->marks = is_viewed && is_small_part(region.layout.shape, array->shape)
+                      ? mark::copy_small_slices
+                      : array->marks & mark::copy_small_slices;
   pieces.push_back({std::move(values), region.layout});
   write_pieces(*result, pieces);
   return result;
 }
 
-/// As in NumPy, values may have more axes than their place if those have length 1.
+/// Reshapes the values for their place. As in NumPy, they may have extra leading axes of length 1.
 NodePtr fitted(const NodePtr& values, const Shape& place) {
   const Shape& shape = values->shape;
   const std::int64_t* first = shape.begin();

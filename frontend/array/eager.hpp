@@ -28,7 +28,8 @@ class HostElements {
   const void* data_ = nullptr;
 };
 
-/// An array of the target that takes over row-major elements, wherever they are.
+/// An array on `target` that takes over `memory`, which holds row-major elements on the host or on
+/// any device.
 NodePtr array_from(std::shared_ptr<Memory> memory, DType type, const Shape& shape, Target target);
 
 /// An array whose elements a kernel has yet to write.

@@ -15,7 +15,7 @@ struct Range {
 
 /// Python's rules: bounds count from the end if they are negative, and are then clamped.
 Range range_of(const slice& range, std::int64_t extent) {
-  // Any larger step takes one element too, and this one cannot overflow.
+  // Clamping avoids overflow and changes nothing: any larger step also takes just one element.
   const std::int64_t step = std::clamp(range.step, -extent - 1, extent + 1);
   const std::int64_t least = step < 0 ? -1 : 0;
   const std::int64_t most = least + extent;
@@ -100,7 +100,7 @@ Layout window_layout(std::string_view operation, const Shape& shape, std::int64_
   return layout;
 }
 
-bool is_sliver(const Shape& part, const Shape& whole) {
+bool is_small_part(const Shape& part, const Shape& whole) {
   constexpr std::int64_t least_whole = 1 << 14;
   constexpr std::int64_t least_ratio = 16;
   const std::int64_t count = element_count(whole);

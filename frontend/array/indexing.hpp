@@ -1,4 +1,4 @@
-// From what stands between NumPy's square brackets to a layout.
+// Turns NumPy-style indices into a layout.
 #pragma once
 
 #include <onepass/index.hpp>
@@ -18,11 +18,11 @@ struct IndexReader {
   Shape highs;
 };
 
-/// Each window along the axis, on a new last axis. Throws if there is none.
+/// The layout of all windows along the axis, on a new last axis. Throws if no window fits.
 Layout window_layout(std::string_view operation, const Shape& shape, std::int64_t window,
                      std::int64_t axis);
 
 /// Whether copying the part, in a launch of its own, costs little beside copying the whole.
-bool is_sliver(const Shape& part, const Shape& whole);
+bool is_small_part(const Shape& part, const Shape& whole);
 
 }  // namespace onepass::detail::inline frontend

@@ -82,7 +82,8 @@ Placement::Placement(Title operation, std::span<const ArrayOperand> operands, DT
       check_shape(operation.text(), shape, widest_result);
     }
   }
-  // Only a vast array can overflow by widening, and the others should not pay for the title.
+  // Only a vast array can overflow by widening, so smaller ones skip the check and the formatting
+  // of the title.
   constexpr std::int64_t vast = std::int64_t{1} << 56;
   if (element_count(shape) > vast) check_shape(operation.text(), shape, widest_result);
   if (given)

@@ -21,7 +21,7 @@ inline DType type_of(const ArrayOperand& operand) {
   return operand.node != nullptr ? node_of(*operand.node).type : operand.scalar.type;
 }
 
-/// What an error message calls an operation. It is spelled out only if there is an error.
+/// An operation's name in error messages. It is formatted only if there is an error.
 class Title {
  public:
   Title(Op op) : op_(op) {}
@@ -49,7 +49,8 @@ NodePtr operand_node(const ArrayOperand& operand, Target target);
 /// The last step in making a pending node, which may materialise it.
 NodePtr finish(NodePtr node);
 
-/// One node for `(a op b) op c ...`. There are at least two, of a type that the op keeps.
+/// One node for `(a op b) op c ...`. There are at least two operands, of a type that the op
+/// preserves.
 NodePtr fold_operands(Op op, std::span<const ArrayOperand> operands);
 
 NodePtr cast_node(const NodePtr& operand, DType type, Target target);
@@ -65,7 +66,7 @@ std::size_t checked_axis(std::string_view operation, std::int64_t axis, const Sh
 
 void require_widening(std::string_view operation, DType from, DType to);
 
-/// The first type that they all widen to, as in NumPy.
+/// The smallest type that all of `types` widen to, as in NumPy.
 DType common_type(std::span<const DType> types);
 
 }  // namespace onepass::detail::inline frontend

@@ -31,8 +31,8 @@ Value uniform_from(const std::array<Value, 4>& words, DType type) {
                                 : double_fraction(words[0], words[1]);
 }
 
-/// Box and Muller's method. Half a step keeps the logarithm's argument above 0, and half a turn
-/// gives every sine once.
+/// The Box-Muller transform. Adding half a step to `u` keeps the logarithm's argument above 0, and
+/// angles from -pi/2 to pi/2 give every sine once.
 Value normal_from(const std::array<Value, 4>& words, DType type) {
   const bool is_single = type == DType::float32;
   // A float near 0 can hold more than 24 bits of the word, and those lengthen the tails.
@@ -43,7 +43,7 @@ Value normal_from(const std::array<Value, 4>& words, DType type) {
   return radius * primitive(Op::sin, {(v - v.like(0.5)) * v.like(std::numbers::pi)});
 }
 
-/// A function of the position and the seed.
+/// Builds the IR function that makes one element from its position and the seed.
 std::shared_ptr<const Callee> write_generator(Distribution distribution, DType type) {
   Builder builder;
   const Value position = builder.add(Op::parameter, DType::int64, {}, 0).to(DType::uint64);

@@ -43,7 +43,8 @@ NodePtr positions(const Folding& folding, const Node& values) {
   return view_node(index_node(folding.length), row_major(shape));
 }
 
-NodePtr of_nothing(const Folding& folding, Target target) {
+/// The result of a reduction over no elements.
+NodePtr empty_reduction(const Folding& folding, Target target) {
   const double value = divides(folding.fold) ? std::numeric_limits<double>::quiet_NaN()
                        : folding.fold == Fold::prod || folding.fold == Fold::all ? 1
                                                                                  : 0;
@@ -55,7 +56,7 @@ NodePtr of_nothing(const Folding& folding, Target target) {
 Array<> reduced(Folding folding, Fold fold, DType type, const Array<>& values) {
   folding.fold = fold;
   folding.type = type;
-  return Array<>(folding.length == 0 ? of_nothing(folding, values.target())
+  return Array<>(folding.length == 0 ? empty_reduction(folding, values.target())
                                      : fold_node(folding, handle_of(values)));
 }
 
@@ -93,7 +94,7 @@ Array<> expand(const Folding& folding, const Array<>& values) {
   }
 }
 
-/// The op, if the function is nothing else than one whose order is known not to matter.
+/// The op that the function consists of, if it is a single op that may be applied in any order.
 std::optional<Op> find_sole_op(const Function& function, DType type) {
   const auto fingerprint = [](const Function& each) {
     return remove_dead_code(simplify(remove_dead_code(simplify(split_complex(each))))).hash();

@@ -21,7 +21,7 @@ struct Folding {
   std::shared_ptr<const Callee> callee{};
 };
 
-/// The fold is not composite, and has elements.
+/// Makes the node of a reduction, scan or rolling window. The fold must not be composite or empty.
 NodePtr fold_node(const Folding& folding, const NodePtr& values);
 
 /// Throws if the fold needs an order that the type does not have.

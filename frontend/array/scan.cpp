@@ -34,7 +34,8 @@ NodePtr make_rolling(Fold fold, const ArrayBase& array, std::int64_t window, std
 
   const Shape shape = std::vector(windows.shape.begin(), windows.shape.end() - 1);
   check_shape(operation, shape, type);
-  // Up to here, going over each window takes less than the two scans, and fuses into other work.
+  // Up to this length, reducing each window directly is faster than the two scans, and fuses into
+  // other work.
   constexpr std::int64_t short_window = 16;
   if (window <= short_window) {
     check_shape(operation, windows.shape, array.dtype());

@@ -47,7 +47,7 @@ std::string statement_for(const Box& box, Id id) {
 
 std::string heading_of(const KernelFacts& kernel, Id number, const Drawing::Cluster& cluster) {
   if (cluster.times == 0) return fmt::format("kernels {} to {}", number, cluster.last);
-  std::string text = fmt::format("kernel {} on {}", number, to_string(kernel.round.target));
+  std::string text = fmt::format("kernel {} on {}", number, to_string(kernel.planned.target));
   if (cluster.times > 1)
     text += fmt::format("\n× {}, up to kernel {}", cluster.times, cluster.last);
   if (kernel.launch.kernel.stages.size() > 1)
@@ -76,7 +76,7 @@ std::string margins_of(const std::vector<Box>& boxes) {
 std::string draw_request(const Request& request) {
   const Explanation explanation(request);
   Drawing drawing = draw_in_full(explanation);
-  condense(drawing, explanation.runs);
+  condense(drawing, explanation.repetitions);
 
   std::string dot =
       "digraph plan {\n"

@@ -15,7 +15,7 @@ namespace {
 
 using Kind = Box::Kind;
 
-class Draughtsman {
+class DrawingBuilder {
  public:
   Drawing draw(const Explanation& explanation) {
     for (const KernelFacts& kernel : explanation.kernels) {
@@ -43,29 +43,29 @@ class Draughtsman {
   }
 
   static Box array_box(Kind kind, const KernelFacts& kernel, Id term) {
-    const Round& round = kernel.round;
+    const PlannedGraph& planned = kernel.planned;
     const Id array = kernel.group.terms[term].array;
     Box box{kind};
-    box.first_name = box.last_name = round.name_of(array);
+    box.first_name = box.last_name = planned.name_of(array);
     box.detail = name_of(kernel.group.graph[term].type);
-    if (array < round.graph.size() && round.graph[array].rank > 0)
-      box.detail.append(" ").append(to_string(round.graph.shape(array)));
+    if (array < planned.graph.size() && planned.graph[array].rank > 0)
+      box.detail.append(" ").append(to_string(planned.graph.shape(array)));
     return box;
   }
 
   Id read(const KernelFacts& kernel, Id term) {
-    const Round& round = kernel.round;
+    const PlannedGraph& planned = kernel.planned;
     const Id array = kernel.group.terms[term].array;
-    const auto [entry, is_new] = arrays_.try_emplace(round.memory_of(array));
+    const auto [entry, is_new] = arrays_.try_emplace(planned.memory_of(array));
     if (is_new) entry->second = add(array_box(Kind::input, kernel, term));
     Notes& notes = notes_[entry->second];
-    if (round.is_input(array))
-      notes.views.emplace(round.facts[array].offset, to_string(round.graph.layout(array).strides));
+    if (planned.is_input(array))
+      notes.views.emplace(planned.facts[array].offset, to_string(planned.graph.layout(array).strides));
     notes.has_windows |= overlaps_itself(kernel.group.terms[term].access.first);
     return entry->second;
   }
 
-  /// Such as "mul(·, 0.5)". Empty if it has no scalars.
+  /// The operation with its scalar operands, such as "mul(·, 0.5)". Empty if it has none.
   static std::string with_scalars(const KernelFacts& kernel, Id term, const std::string& name) {
     constexpr std::size_t most_operands = 4;
     const Graph& graph = kernel.group.graph;
@@ -78,13 +78,14 @@ class Draughtsman {
     std::vector<std::string> texts(operands.size());
     std::ranges::transform(operands, texts.begin(), [&](Id operand) -> std::string {
       if (!is_scalar(operand)) return "·";
-      const Scalar scalar = kernel.round.facts[kernel.group.terms[operand].array].scalar;
+      const Scalar scalar = kernel.planned.facts[kernel.group.terms[operand].array].scalar;
       return to_text(scalar, is_integral(scalar.type) ? "" : "g");
     });
     return fmt::format("{}({})", name, fmt::join(texts, ", "));
   }
 
-  /// `boxes` has those of the earlier terms. Views and copies are that of their operand.
+  /// Gives the box for a term's operation. `boxes` holds the boxes of earlier terms. Views and
+  /// copies share their operand's box.
   Id compute(const KernelFacts& kernel, Id number, Id term, std::span<const Id> boxes) {
     const Graph& graph = kernel.group.graph;
     if (kernel.leaders[term] != term) return boxes[kernel.leaders[term]];
@@ -109,9 +110,9 @@ class Draughtsman {
 
   void draw(const KernelFacts& kernel, Id number) {
     const Graph& graph = kernel.group.graph;
-    const Round& round = kernel.round;
+    const PlannedGraph& planned = kernel.planned;
     std::set<Id> viewed;
-    for (const Alias& alias : round.plan.aliases) viewed.insert(alias.base);
+    for (const Alias& alias : planned.plan.aliases) viewed.insert(alias.base);
     std::vector<Id> boxes(graph.size(), no_id);
     std::vector<Id> folds;
     for (Id term = 0; term < graph.size(); ++term) {
@@ -122,11 +123,11 @@ class Draughtsman {
       if (!kernel.is_written[term]) continue;
       const Id array = kernel.group.terms[term].array;
       const bool is_result =
-          viewed.contains(array) || (array < round.graph.size() && round.facts[array].is_asked_for);
+          viewed.contains(array) || (array < planned.graph.size() && planned.facts[array].is_asked_for);
       Box box = array_box(is_result ? Kind::result : Kind::temporary, kernel, term);
       box.kernel = number;
       box.sources = {boxes[term]};
-      arrays_[round.memory_of(array)] = add(std::move(box));
+      arrays_[planned.memory_of(array)] = add(std::move(box));
     }
     if (kernel.launch.share == Share::pieces)
       pieces_ =
@@ -138,12 +139,12 @@ class Draughtsman {
   std::unordered_map<Id, Id> arrays_;
   /// By box.
   std::unordered_map<Id, Notes> notes_;
-  /// The box of what the last launch left for this one to merge.
+  /// The box of the partial results that the previous launch left for this launch to merge.
   Id pieces_ = no_id;
 };
 
 }  // namespace
 
-Drawing draw_in_full(const Explanation& explanation) { return Draughtsman().draw(explanation); }
+Drawing draw_in_full(const Explanation& explanation) { return DrawingBuilder().draw(explanation); }
 
 }  // namespace onepass::detail::inline frontend

@@ -9,17 +9,17 @@ struct Box {
   enum class Kind : std::uint8_t { input, work, fold, temporary, result };
 
   Kind kind;
-  /// The kernel that does or writes it.
+  /// The kernel that does the work or writes the array.
   Id kernel = no_id;
-  /// The boxes that it takes values from. None is named twice.
+  /// The boxes with an arrow to this box, without duplicates.
   std::vector<Id> sources{};
   std::vector<Operation> operations{};
   /// An array's type and shape, or a single operation with its scalars.
   std::string detail{};
-  /// The first and the last of the columns that it stands for.
+  /// The names of the first and the last column that the box stands for.
   std::string first_name{};
   std::string last_name{};
-  /// It stands for `times` likenesses of so many arrays.
+  /// The box stands for `times` repeats of `arrays` arrays.
   std::size_t arrays = 1;
   std::size_t times = 1;
 
@@ -28,9 +28,10 @@ struct Box {
 
 struct Drawing {
   struct Cluster {
-    /// The last of the kernels that it stands for.
+    /// The last kernel that the cluster stands for.
     std::size_t last = 0;
-    /// Unless 1, it is a step of a loop. If 0, it stands for kernels that are not alike.
+    /// Above 1, the number of iterations of the loop that the cluster is part of. 0 if it stands
+    /// for kernels that are not alike.
     std::size_t times = 1;
   };
 
@@ -42,7 +43,7 @@ struct Drawing {
 /// A box for each operation and each array. Sources come before their users.
 Drawing draw_in_full(const Explanation& explanation);
 
-/// Folds it until it can be read.
-void condense(Drawing& drawing, std::span<const Run> runs);
+/// Merges boxes until the drawing is small enough to read.
+void condense(Drawing& drawing, std::span<const Repetition> repetitions);
 
 }  // namespace onepass::detail::inline frontend

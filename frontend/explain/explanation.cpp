@@ -50,7 +50,7 @@ void count_operations(KernelFacts& kernel) {
 struct Reads {
   std::int64_t element_bytes = 0;
   std::vector<Layout> whole;
-  /// Of these it reads only so many elements, and it is not known which.
+  /// Layouts of which the kernel reads only `samples` elements, and it is not known which.
   std::vector<Layout> sampled;
   std::int64_t samples = 0;
 
@@ -65,17 +65,17 @@ struct Reads {
 };
 
 void add_read(Reads& reads, const KernelFacts& kernel, Id leaf, std::int64_t lookups) {
-  const Round& round = kernel.round;
+  const PlannedGraph& planned = kernel.planned;
   const Term& term = kernel.group.terms[leaf];
   const Access& access = term.access;
   reads.element_bytes = size_of(kernel.group.graph[leaf].type);
   const bool is_table = kernel.group.graph[leaf].is(role::gathered);
-  const bool is_input = round.is_input(term.array);
+  const bool is_input = planned.is_input(term.array);
 
   Layout layout = !is_table  ? access.then.empty() ? access.first : access.then.back()
-                   : is_input ? round.graph.layout(term.array)
+                   : is_input ? planned.graph.layout(term.array)
                              : row_major({term.bytes / reads.element_bytes});
-  if (is_input) layout.offset += round.facts[term.array].offset;
+  if (is_input) layout.offset += planned.facts[term.array].offset;
   // Each layout in a chain names positions in the next, and may or may not name them all.
   Amount named = count_union({&access.first, 1});
   for (const Layout& next : access.then) {
@@ -87,7 +87,8 @@ void add_read(Reads& reads, const KernelFacts& kernel, Id leaf, std::int64_t loo
   reads.samples += is_table ? lookups : named.count;
 }
 
-/// `sizes` has those of the results of earlier launches, by memory.
+/// Finds the kernel's inputs and the bytes that it reads. `sizes` holds the bytes of earlier
+/// launches' results, by memory.
 void count_reads(KernelFacts& kernel, const std::unordered_map<Id, std::int64_t>& sizes) {
   const Graph& graph = kernel.group.graph;
   std::vector<std::int64_t> lookups(graph.size(), 0);
@@ -102,7 +103,7 @@ void count_reads(KernelFacts& kernel, const std::unordered_map<Id, std::int64_t>
     const Id array = kernel.group.terms[term].array;
     leaves.insert(array);
     if (!kernel.is_used[term]) continue;
-    const auto [entry, is_new] = by_memory.try_emplace(kernel.round.memory_of(array));
+    const auto [entry, is_new] = by_memory.try_emplace(kernel.planned.memory_of(array));
     if (is_new) kernel.inputs.push_back(array);
     add_read(entry->second, kernel, term, lookups[term]);
   }
@@ -111,11 +112,11 @@ void count_reads(KernelFacts& kernel, const std::unordered_map<Id, std::int64_t>
     kernel.bytes_read.count += bytes.count;
     kernel.bytes_read.is_exact &= bytes.is_exact;
   }
-  // What is left are the states of pieces.
+  // The remaining inputs are the partial states of a split reduction.
   for (const Id array : kernel.launch.inputs) {
     if (leaves.contains(array)) continue;
     kernel.inputs.push_back(array);
-    kernel.bytes_read.count += sizes.at(kernel.round.memory_of(array));
+    kernel.bytes_read.count += sizes.at(kernel.planned.memory_of(array));
   }
 }
 
@@ -126,8 +127,8 @@ Hash signature_of(const KernelFacts& kernel) {
   hash.add(kernel.launch.label);
   hash.add(to_string(kernel.group.shape));
   hash.add(std::array{kernel.bytes_read.count, kernel.bytes_written,
-                      static_cast<std::int64_t>(kind_of(kernel.round.target)),
-                      std::int64_t{kernel.round.target.device()}});
+                      static_cast<std::int64_t>(kind_of(kernel.planned.target)),
+                      std::int64_t{kernel.planned.target.device()}});
   for (Id term = 0; term < graph.size(); ++term) {
     hash.add(operation_name(graph, term));
     hash.add(graph.operands(term));
@@ -139,23 +140,23 @@ Hash signature_of(const KernelFacts& kernel) {
   return hash;
 }
 
-std::vector<Run> find_runs(const std::vector<KernelFacts>& kernels) {
+std::vector<Repetition> find_repetitions(const std::vector<KernelFacts>& kernels) {
   constexpr std::size_t longest_period = 32;
   constexpr std::size_t fewest_times = 3;
   std::vector<Hash> signatures(kernels.size());
   std::ranges::transform(kernels, signatures.begin(), signature_of);
-  std::vector<Run> runs;
-  for (std::size_t first = 0; first < kernels.size(); first = runs.back().end()) {
-    Run best{first};
+  std::vector<Repetition> repetitions;
+  for (std::size_t first = 0; first < kernels.size(); first = repetitions.back().end()) {
+    Repetition best{first};
     for (std::size_t period = 1; period <= longest_period; ++period) {
       std::size_t end = first + period;
       while (end < kernels.size() && signatures[end] == signatures[end - period]) ++end;
-      const Run run{first, period, (end - first) / period};
-      if (run.times >= fewest_times && run.end() > best.end()) best = run;
+      const Repetition repetition{first, period, (end - first) / period};
+      if (repetition.times >= fewest_times && repetition.end() > best.end()) best = repetition;
     }
-    runs.push_back(best);
+    repetitions.push_back(best);
   }
-  return runs;
+  return repetitions;
 }
 
 }  // namespace
@@ -167,22 +168,22 @@ void add_operation(std::vector<Operation>& operations, const Operation& operatio
 }
 
 Explanation::Explanation(const Request& request)
-    : fast_math(request.fast_math), rounds(rehearse(request)) {
+    : fast_math(request.fast_math), planned_graphs(dry_run(request)) {
   std::unordered_map<Id, std::int64_t> sizes;
-  for (const Round& round : rounds) {
-    for (const Launch& launch : round.plan.launches) {
+  for (const PlannedGraph& planned : planned_graphs) {
+    for (const Launch& launch : planned.plan.launches) {
       KernelFacts& kernel =
-          kernels.emplace_back(KernelFacts{round, launch, round.groups[launch.group]});
+          kernels.emplace_back(KernelFacts{planned, launch, planned.groups[launch.group]});
       find_terms(kernel);
       count_operations(kernel);
       count_reads(kernel, sizes);
       for (const Result& result : launch.results)
-        sizes[round.memory_of(result.array)] = result.bytes;
+        sizes[planned.memory_of(result.array)] = result.bytes;
     }
   }
   give_reasons(*this);
   point_out_double_literals(*this);
-  runs = find_runs(kernels);
+  repetitions = find_repetitions(kernels);
 }
 
 }  // namespace onepass::detail::inline frontend

@@ -1,4 +1,4 @@
-// All that is known about each launch of a rehearsal.
+// All that is known about each launch of a dry run.
 #pragma once
 
 #include "frontend/explain/footprint.hpp"
@@ -12,13 +12,15 @@ using Operation = onepass::Plan::Kernel::Operation;
 void add_operation(std::vector<Operation>& operations, const Operation& operation);
 
 struct KernelFacts {
-  const Round& round;
+  const PlannedGraph& planned;
   const Launch& launch;
   const FusionGroup& group;
-  /// By term, as the launches of a split group each do a part of it.
+  /// By term: what this launch computes and what it stores. The launches of a split fusion group
+  /// each do only a part of it.
   std::vector<bool> is_used{};
   std::vector<bool> is_written{};
-  /// By term: the first that stands for the same work. The results of one call are separate terms.
+  /// By term: the first term that stands for the same work. The results of one call are separate
+  /// terms.
   std::vector<Id> leaders{};
 
   std::vector<Operation> operations{};
@@ -29,14 +31,15 @@ struct KernelFacts {
   std::string reason{};
   std::vector<std::string> hints{};
 
-  /// Whether it takes the term from the pieces of the launch before, and not from its operands.
+  /// Whether the launch gets the term by merging the previous launch's pieces, and not from its
+  /// operands.
   [[nodiscard]] bool only_merges(Id term) const {
     return launch.share == Share::merge && group.graph[term].op == Op::reduce;
   }
 };
 
-/// `times` stretches of `period` kernels that do the same, as the steps of a loop do.
-struct Run {
+/// A sequence of `period` kernels that is repeated `times` times, as in the iterations of a loop.
+struct Repetition {
   std::size_t first;
   std::size_t period = 1;
   std::size_t times = 1;
@@ -51,10 +54,10 @@ struct Explanation {
   ~Explanation() = default;
 
   bool fast_math;
-  std::deque<Round> rounds;
+  std::deque<PlannedGraph> planned_graphs;
   std::vector<KernelFacts> kernels;
-  /// They cover all kernels, in order.
-  std::vector<Run> runs;
+  /// These cover all kernels, in order. A kernel that does not repeat has an entry of its own.
+  std::vector<Repetition> repetitions;
 };
 
 /// Fill in each kernel's `reason` and `hints`.

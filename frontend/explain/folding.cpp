@@ -14,8 +14,8 @@ using Boxes = std::vector<Box>;
 /// By box: one of the boxes of its class.
 using Classes = std::vector<Id>;
 
-/// Whether the boxes of a class are parts of one thing, or likenesses of each other.
-enum class Merge : std::uint8_t { parts, likenesses };
+/// Whether the boxes of a class are parts of one thing, or repeats of the same thing.
+enum class Merge : std::uint8_t { parts, repeats };
 
 template <class KeyOf>
 Classes classify(const Boxes& boxes, KeyOf key_of) {
@@ -30,7 +30,7 @@ void absorb(Box& whole, const Box& box, Merge how) {
   if (whole.first_name.empty()) whole.first_name = box.first_name;
   if (!box.last_name.empty()) whole.last_name = box.last_name;
   if (whole.detail != box.detail || (how == Merge::parts && !box.is_array())) whole.detail.clear();
-  if (how == Merge::likenesses) {
+  if (how == Merge::repeats) {
     whole.times += box.times;
     return;
   }
@@ -54,7 +54,7 @@ void merge(Boxes& boxes, const Classes& classes, Merge how) {
     Box& whole = slot ? *slot : slot.emplace(boxes[box]);
     for (const Id source : sources) {
       const Id from = places[classes[source]];
-      if ((from != place || how == Merge::likenesses) && arrows.emplace(from, place).second)
+      if ((from != place || how == Merge::repeats) && arrows.emplace(from, place).second)
         whole.sources.push_back(from);
     }
   }
@@ -72,7 +72,7 @@ std::vector<std::vector<Id>> users_of(const Boxes& boxes) {
   return users;
 }
 
-/// Work whose every use leads to one value becomes one box, however long the way.
+/// Merges each expression into one box: all work whose uses lead only to one value, however deep.
 void join_expressions(Boxes& boxes) {
   const auto users = users_of(boxes);
   Classes classes(boxes.size());
@@ -87,14 +87,15 @@ void join_expressions(Boxes& boxes) {
   merge(boxes, classes, Merge::parts);
 }
 
-/// The steps of a loop are laid over the first, so that what one hands to the next leads back.
-void overlay_runs(Drawing& drawing, std::span<const Run> runs) {
+/// Lays the iterations of a loop over the first, so that a loop-carried value becomes a backward
+/// arrow.
+void overlay_iterations(Drawing& drawing, std::span<const Repetition> repetitions) {
   std::vector<Id> twins(drawing.clusters.size());
-  for (const Run& run : runs) {
-    for (std::size_t step = 0; step < run.period * run.times; ++step) {
-      twins[run.first + step] = static_cast<Id>(run.first + step % run.period);
-      if (step < run.period)
-        drawing.clusters[run.first + step] = {run.end() - run.period + step, run.times};
+  for (const Repetition& repetition : repetitions) {
+    for (std::size_t step = 0; step < repetition.period * repetition.times; ++step) {
+      twins[repetition.first + step] = static_cast<Id>(repetition.first + step % repetition.period);
+      if (step < repetition.period)
+        drawing.clusters[repetition.first + step] = {repetition.end() - repetition.period + step, repetition.times};
     }
   }
   Boxes& boxes = drawing.boxes;
@@ -103,8 +104,8 @@ void overlay_runs(Drawing& drawing, std::span<const Run> runs) {
     const Id kernel = boxes[box].kernel;
     return kernel == no_id ? std::pair(no_id, box) : std::pair(twins[kernel], seen[kernel]++);
   });
-  merge(boxes, classes, Merge::likenesses);
-  // The cluster says how often.
+  merge(boxes, classes, Merge::repeats);
+  // The cluster's heading shows the number of iterations.
   for (Box& box : boxes) {
     box.times = 1;
     if (box.kernel != no_id) box.kernel = twins[box.kernel];
@@ -127,9 +128,10 @@ void gather_arrays(Boxes& boxes, std::ptrdiff_t fewest, bool any_shapes) {
   merge(boxes, classes, Merge::parts);
 }
 
-/// Boxes are alike if they do the same to sources that are alike, and inputs if they play the same
-/// part in such work. Looking back only a few steps lets the links of a long chain be alike too.
-void fold_likenesses(Boxes& boxes) {
+/// Merges boxes that are alike: those that do the same to sources that are alike, and inputs that
+/// play the same part in such work. Looking back only a few steps lets the steps of a long sequence
+/// be alike too.
+void merge_repeats(Boxes& boxes) {
   constexpr int steps_back = 4;
   // Among more operands than this, the position tells little.
   constexpr std::size_t most_positions = 8;
@@ -154,11 +156,11 @@ void fold_likenesses(Boxes& boxes) {
       return std::pair(classes[box], sources);
     });
   }
-  merge(boxes, classes, Merge::likenesses);
+  merge(boxes, classes, Merge::repeats);
 }
 
-/// For graphs with little order: one box of work for each kernel, and one for all those in the
-/// middle of a long sequence.
+/// The last resort, for irregular graphs: one box of work for each kernel, and one for all the
+/// kernels in the middle of a long sequence.
 void outline(Drawing& drawing) {
   constexpr std::size_t kept_at_each_end = 8;
   Boxes& boxes = drawing.boxes;
@@ -189,17 +191,17 @@ void outline(Drawing& drawing) {
 
 }  // namespace
 
-void condense(Drawing& drawing, std::span<const Run> runs) {
+void condense(Drawing& drawing, std::span<const Repetition> repetitions) {
   constexpr std::size_t few_boxes = 32;
   constexpr std::size_t most_boxes = 80;
   if (drawing.boxes.size() <= few_boxes) return;
   join_expressions(drawing.boxes);
-  overlay_runs(drawing, runs);
+  overlay_iterations(drawing, repetitions);
   gather_arrays(drawing.boxes, 3, false);
-  Boxes folded = drawing.boxes;
-  fold_likenesses(folded);
-  if (folded.size() > most_boxes) return outline(drawing);
-  drawing.boxes = std::move(folded);
+  Boxes condensed = drawing.boxes;
+  merge_repeats(condensed);
+  if (condensed.size() > most_boxes) return outline(drawing);
+  drawing.boxes = std::move(condensed);
 }
 
 }  // namespace onepass::detail::inline frontend

@@ -42,15 +42,15 @@ struct Lattice {
     }
   }
 
-  /// How many elements in a row are `step` apart.
-  [[nodiscard]] std::int64_t run_length(std::int64_t step) const {
+  /// The length of the lattice's intervals: how many consecutive elements are `step` apart.
+  [[nodiscard]] std::int64_t interval_length(std::int64_t step) const {
     return !axes.empty() && axes[0].stride == step ? axes[0].extent : 1;
   }
 
-  [[nodiscard]] std::vector<std::int64_t> run_starts(std::int64_t step) const {
+  [[nodiscard]] std::vector<std::int64_t> interval_starts(std::int64_t step) const {
     std::vector<std::int64_t> starts{first};
-    starts.reserve(count / run_length(step));
-    for (const auto [stride, extent] : std::span(axes).subspan(run_length(step) > 1 ? 1 : 0)) {
+    starts.reserve(count / interval_length(step));
+    for (const auto [stride, extent] : std::span(axes).subspan(interval_length(step) > 1 ? 1 : 0)) {
       const std::size_t more = starts.size() * (extent - 1);
       for (std::size_t i = 0; i < more; ++i) starts.push_back(starts[i] + stride);
     }
@@ -66,16 +66,16 @@ struct Lattice {
   std::vector<Axis> axes;
 };
 
-std::int64_t count_runs(const std::set<Lattice>& lattices, std::int64_t step) {
-  std::vector<std::pair<std::int64_t, std::int64_t>> runs;
+std::int64_t count_covered(const std::set<Lattice>& lattices, std::int64_t step) {
+  std::vector<std::pair<std::int64_t, std::int64_t>> intervals;
   for (const Lattice& lattice : lattices) {
-    for (const std::int64_t start : lattice.run_starts(step))
-      runs.emplace_back(start, start + lattice.run_length(step) * step);
+    for (const std::int64_t start : lattice.interval_starts(step))
+      intervals.emplace_back(start, start + lattice.interval_length(step) * step);
   }
-  std::ranges::sort(runs);
+  std::ranges::sort(intervals);
   std::int64_t covered = 0;
-  std::int64_t reached = runs[0].first;
-  for (const auto& [begin, end] : runs) {
+  std::int64_t reached = intervals[0].first;
+  for (const auto& [begin, end] : intervals) {
     covered += std::max<std::int64_t>(0, end - std::max(begin, reached));
     reached = std::max(reached, end);
   }
@@ -102,15 +102,15 @@ Amount count_union(std::span<const Layout> layouts) {
   step = std::max<std::int64_t>(step, 1);
   const std::int64_t between = (last - lowest.first) / step + 1;
 
-  constexpr std::int64_t most_runs = 1 << 20;
-  std::int64_t runs = 0;
+  constexpr std::int64_t most_intervals = 1 << 20;
+  std::int64_t intervals = 0;
   std::int64_t bound = 0;
   for (const Lattice& lattice : lattices) {
     if (!lattice.may_repeat && lattice.count == between) return {between};
-    runs += std::min(lattice.count / lattice.run_length(step), most_runs);
+    intervals += std::min(lattice.count / lattice.interval_length(step), most_intervals);
     bound += std::min(lattice.count, between - bound);
   }
-  return runs < most_runs ? Amount{count_runs(lattices, step)} : Amount{bound, false};
+  return intervals < most_intervals ? Amount{count_covered(lattices, step)} : Amount{bound, false};
 }
 
 }  // namespace onepass::detail::inline frontend

@@ -9,7 +9,7 @@ namespace onepass::detail::inline frontend {
 
 struct Amount {
   std::int64_t count = 0;
-  /// Otherwise it is an upper bound.
+  /// If false, `count` is an upper bound.
   bool is_exact = true;
 };
 

@@ -1,5 +1,5 @@
-// As in C++, `floats * 0.5` computes in double. That halves the lanes of a vector, and most GPUs
-// are many times slower at it.
+// Hints about literals that widen float arithmetic. As in C++, `floats * 0.5` computes in double.
+// That halves the lanes of a vector, and most GPUs are many times slower at it.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -26,13 +26,13 @@ bool widens_floats(Op op, DType type, bool is_inferred) {
          is_double(is_of_cmath ? floating(types, is_inferred) : common(types, is_inferred));
 }
 
-/// With a point, as C++ wants it.
+/// The number as a C++ floating-point literal, such as "2.0".
 std::string floating_text(Scalar scalar) {
   const std::string text = to_text(scalar, "");
   return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
 }
 
-/// Empty if a float cannot stand in for the number.
+/// The hint for one literal. Empty if the number is out of float's range.
 std::string hint_for(Scalar literal, std::string_view place) {
   std::string written = to_text(literal, "");
   std::string remedy = "make it a std::complex<float>";
@@ -67,7 +67,8 @@ std::vector<bool> find_choices(const Function& code) {
   return is_choice;
 }
 
-/// The constants that a choice is among, or the constant itself. `seen` spares it doing any twice.
+/// The constants that a choice is among, or the constant itself. Skips the choices marked in
+/// `seen`.
 std::vector<Id> constants_behind(const Function& code, Id literal, std::vector<bool>& seen) {
   std::vector<Id> constants;
   for (std::vector<Id> left{literal}; !left.empty();) {
@@ -85,8 +86,9 @@ std::vector<Id> constants_behind(const Function& code, Id literal, std::vector<b
   return constants;
 }
 
-/// A function that takes doubles means to use them. In the others, a number that the user wrote is
-/// a direct operand, while what is declared double or cast to it comes through a variable.
+/// The hints for a traced function. One that takes doubles means to use them, and gets none. In the
+/// others, a literal that the user wrote is a direct operand, while what is declared double or cast
+/// to it comes through a variable.
 std::vector<std::string> hints_in(const Callee& callee) {
   const Function& code = callee.function;
   std::vector<std::string> hints;
@@ -131,9 +133,9 @@ std::vector<std::string> hints_in(const Callee& callee) {
   return hints;
 }
 
-/// By the node of a scalar.
-std::map<Id, std::string> hints_in(const Round& round) {
-  const Graph& graph = round.graph;
+/// The hints for a graph, by the node of the scalar.
+std::map<Id, std::string> hints_in(const PlannedGraph& planned) {
+  const Graph& graph = planned.graph;
   // By node: whether it would work in float32 if all scalars were floats, but does not.
   std::vector<bool> is_widened(graph.size(), false);
   // By node: whether it is a scalar, or a choice between doubles that are.
@@ -166,7 +168,7 @@ std::map<Id, std::string> hints_in(const Round& round) {
                        is_single(signature(op, as_floats, is_inferred).operand);
   }
 
-  // What goes on to meet real doubles would be widened there anyway.
+  // A value that later meets real doubles would be widened there anyway, so it gets no hint.
   std::vector<bool> meets_doubles(graph.size(), false);
   std::map<Id, std::string> hints;
   for (Id node = graph.size(); node-- > 0;) {
@@ -179,7 +181,7 @@ std::map<Id, std::string> hints_in(const Round& round) {
         is_widened[operand] = true;
       } else if (widens_floats(graph[node].op, graph[operand].type,
                                graph[node].is(role::inferred))) {
-        hints[operand] = hint_for(round.facts[operand].scalar, operation_name(graph, node));
+        hints[operand] = hint_for(planned.facts[operand].scalar, operation_name(graph, node));
       }
     }
   }
@@ -189,8 +191,8 @@ std::map<Id, std::string> hints_in(const Round& round) {
 }  // namespace
 
 void point_out_double_literals(Explanation& explanation) {
-  std::map<const Round*, std::map<Id, std::string>> of_scalars;
-  for (const Round& round : explanation.rounds) of_scalars[&round] = hints_in(round);
+  std::map<const PlannedGraph*, std::map<Id, std::string>> of_scalars;
+  for (const PlannedGraph& planned : explanation.planned_graphs) of_scalars[&planned] = hints_in(planned);
   std::map<const Callee*, std::vector<std::string>> of_functions;
 
   for (KernelFacts& kernel : explanation.kernels) {
@@ -202,7 +204,7 @@ void point_out_double_literals(Explanation& explanation) {
     for (Id term = 0; term < graph.size(); ++term) {
       if (!kernel.is_used[term]) continue;
       if (graph[term].op == Op::parameter)
-        add(of_scalars[&kernel.round][kernel.group.terms[term].array]);
+        add(of_scalars[&kernel.planned][kernel.group.terms[term].array]);
       const Callee* callee = graph.callee_of(term);
       if (callee == nullptr || graph[term].operand_count == 0) continue;
       if (!of_functions.contains(callee)) of_functions[callee] = hints_in(*callee);

@@ -1,4 +1,4 @@
-// The public face of an explanation.
+// The public `Plan`, which wraps an `Explanation`.
 #include <ostream>
 #include <set>
 
@@ -8,7 +8,7 @@
 namespace onepass::detail::inline frontend {
 namespace {
 
-/// The groups that store what `own` stores, or that compute it if none does.
+/// The fusion groups that store what `own` stores, or that compute it if none does.
 std::set<Id> counterparts(const FusionGroup& own, const std::vector<FusionGroup>& groups) {
   std::set<Id> missing;
   for (Id term = 0; term < own.graph.size(); ++term) {
@@ -28,13 +28,13 @@ std::set<Id> counterparts(const FusionGroup& own, const std::vector<FusionGroup>
   return found;
 }
 
-/// Targets fuse and schedule differently, so a kernel is of no use to another one. That plans the
-/// whole graph for itself.
+/// The kernel's code for a backend. Targets fuse and schedule differently, so for another backend
+/// the whole graph is planned again, and the corresponding kernels are written.
 std::string code_for(const KernelFacts& kernel, const Backend& backend,
                      std::string (*write)(const Kernel&)) {
-  if (&backend == &backend_for(kernel.round.target)) return write(kernel.launch.kernel);
+  if (&backend == &backend_for(kernel.planned.target)) return write(kernel.launch.kernel);
   std::vector<FusionGroup> groups;
-  const Plan other = plan(kernel.round.graph, backend.model, &groups);
+  const Plan other = plan(kernel.planned.graph, backend.model, &groups);
   const std::set<Id> wanted = counterparts(kernel.group, groups);
   const Share share = kernel.launch.share;
   std::string text;
@@ -76,7 +76,7 @@ Plan::Kernel::Kernel(std::shared_ptr<const detail::Explanation> explanation, std
 const detail::KernelFacts& Plan::Kernel::facts() const { return explanation_->kernels[number_]; }
 
 std::string Plan::Kernel::label() const { return facts().launch.label; }
-Target Plan::Kernel::target() const { return facts().round.target; }
+Target Plan::Kernel::target() const { return facts().planned.target; }
 std::vector<Plan::Kernel::Operation> Plan::Kernel::operations() const { return facts().operations; }
 std::int64_t Plan::Kernel::stages() const { return std::ssize(facts().launch.kernel.stages); }
 std::int64_t Plan::Kernel::bodies() const { return std::ssize(facts().launch.kernel.bodies); }

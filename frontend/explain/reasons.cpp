@@ -70,11 +70,11 @@ std::string_view words_for(Cut cut) {
   internal_error("a cut without a reason");
 }
 
-/// What a sentence calls some stored terms.
+/// The subject of a sentence about some stored terms, such as "The result of sum".
 std::string subject(const KernelFacts& kernel, const std::vector<Id>& terms) {
   const Graph& graph = kernel.group.graph;
   Id term = terms[0];
-  const std::string column = kernel.round.name_of(kernel.group.terms[term].array);
+  const std::string column = kernel.planned.name_of(kernel.group.terms[term].array);
   while (graph[term].operand_count > 0 && operation_name(graph, term).empty())
     term = graph.operands(term)[0];
   const std::string operation = operation_name(graph, term);
@@ -84,11 +84,11 @@ std::string subject(const KernelFacts& kernel, const std::vector<Id>& terms) {
   return terms.size() == 1 ? first : fmt::format("{}, like {} more,", first, terms.size() - 1);
 }
 
-/// `readers` has the first kernel that reads each memory.
+/// Says why fusion stopped at a kernel. `readers` holds the first kernel that reads each memory.
 std::string reason_for(const Explanation& explanation, std::size_t number,
                        const std::unordered_map<Id, std::size_t>& readers) {
   const KernelFacts& kernel = explanation.kernels[number];
-  const Round& round = kernel.round;
+  const PlannedGraph& planned = kernel.planned;
   std::vector<std::string> sentences;
   if (kernel.launch.share == Share::pieces) {
     sentences.push_back(fmt::format(
@@ -103,8 +103,8 @@ std::string reason_for(const Explanation& explanation, std::size_t number,
     if (!kernel.is_written[term]) continue;
     const Term& stored = kernel.group.terms[term];
     if (stored.cut != Cut::none) cuts[stored.cut].push_back(term);
-    if (stored.array < round.graph.size() && round.graph[stored.array].is(role::output) &&
-        !round.facts[stored.array].is_asked_for) {
+    if (stored.array < planned.graph.size() && planned.graph[stored.array].is(role::output) &&
+        !planned.facts[stored.array].is_asked_for) {
       kept.push_back(term);
     }
   }
@@ -117,7 +117,7 @@ std::string reason_for(const Explanation& explanation, std::size_t number,
   for (const auto& [cut, terms] : cuts) {
     sentences.push_back(fmt::format(
         "{} goes through memory to kernel {}. {}", subject(kernel, terms),
-        readers.at(round.memory_of(kernel.group.terms[terms[0]].array)), words_for(cut)));
+        readers.at(planned.memory_of(kernel.group.terms[terms[0]].array)), words_for(cut)));
   }
 
   if (kernel.launch.share != Share::pieces && kernel.group.apart != Cut::none) {
@@ -125,7 +125,7 @@ std::string reason_for(const Explanation& explanation, std::size_t number,
         fmt::format("It could not join another kernel. {}", words_for(kernel.group.apart)));
   }
   const bool has_next = number + 1 < explanation.kernels.size();
-  if (has_next && explanation.kernels[number + 1].round.target != round.target)
+  if (has_next && explanation.kernels[number + 1].planned.target != planned.target)
     sentences.push_back(fmt::format("Kernel {} is on another target or stream.", number + 1));
   if (sentences.empty()) return "It gives what was asked for.";
   return fmt::format("{}", fmt::join(sentences, " "));
@@ -137,7 +137,7 @@ void give_reasons(Explanation& explanation) {
   std::unordered_map<Id, std::size_t> readers;
   for (std::size_t number = 0; number < explanation.kernels.size(); ++number) {
     const KernelFacts& kernel = explanation.kernels[number];
-    for (const Id array : kernel.inputs) readers.try_emplace(kernel.round.memory_of(array), number);
+    for (const Id array : kernel.inputs) readers.try_emplace(kernel.planned.memory_of(array), number);
   }
   for (std::size_t number = 0; number < explanation.kernels.size(); ++number)
     explanation.kernels[number].reason = reason_for(explanation, number, readers);

@@ -1,5 +1,6 @@
-// What `evaluate` does depends on who else holds each node, and changes as nodes materialise. So the
-// real one runs, on stand-ins that have the same holders and history, but no memory.
+// What `evaluate` does depends on who else refers to each node, and changes as nodes materialise.
+// So a dry run calls the real `evaluate`, on placeholder nodes that have the same references and
+// history, but no memory.
 #include "frontend/explain/rehearsal.hpp"
 
 #include <algorithm>
@@ -12,8 +13,9 @@
 namespace onepass::detail::inline frontend {
 namespace {
 
-/// Another thread may be materialising the node, so what that changes is taken from the graph.
-NodePtr stand_in(const Snapshot& snapshot, Id id, std::span<const NodePtr> earlier) {
+/// Copies a node without its data. Another thread may be materialising the node, so the fields that
+/// this changes are taken from the graph.
+NodePtr placeholder(const Snapshot& snapshot, Id id, std::span<const NodePtr> earlier) {
   const Graph& graph = snapshot.graph();
   const Node& real = snapshot.node(id);
   NodePtr node = pending_node(graph[id].op, real.type, real.shape, real.target);
@@ -38,9 +40,9 @@ std::unordered_map<const Node*, std::string_view> array_names(const Request& req
   return names;
 }
 
-class Rehearsal {
+class DryRun {
  public:
-  explicit Rehearsal(const Request& request) {
+  explicit DryRun(const Request& request) {
     std::vector<Node*> roots(request.arrays.size());
     std::ranges::transform(request.arrays, roots.begin(),
                            [](const ArrayBase* array) { return &node_of(*array); });
@@ -54,7 +56,7 @@ class Rehearsal {
     std::unordered_map<const Buffer*, Id> memories;
     for (Id id = 0; id < graph.size(); ++id) {
       const Node& real = snapshot.node(id);
-      nodes.push_back(stand_in(snapshot, id, nodes));
+      nodes.push_back(placeholder(snapshot, id, nodes));
       if (snapshot.is_held_outside(id)) held_.push_back(nodes[id]);
       NodeFacts& facts = facts_[nodes[id].get()];
       facts.is_asked_for = graph[id].is(role::output);
@@ -72,28 +74,28 @@ class Rehearsal {
     }
   }
 
-  std::deque<Round> run(bool fast_math) {
-    const DryRun dry_run = [&](Snapshot& snapshot, Target target) { add_round(snapshot, target); };
-    evaluate(roots_, fast_math, &dry_run);
-    return std::move(rounds_);
+  std::deque<PlannedGraph> run(bool fast_math) {
+    const DryRunHook hook = [&](Snapshot& snapshot, Target target) { plan_graph(snapshot, target); };
+    evaluate(roots_, fast_math, &hook);
+    return std::move(planned_graphs_);
   }
 
  private:
-  void add_round(const Snapshot& snapshot, Target target) {
-    Round& round = rounds_.emplace_back(Round{target, snapshot.graph()});
-    const Graph& graph = round.graph;
-    round.plan = plan(graph, backend_for(target).model, &round.groups);
-    round.first_memory = std::exchange(next_memory_, next_memory_ + round.plan.array_count);
-    round.facts.reserve(graph.size());
-    for (Id id = 0; id < graph.size(); ++id) round.facts.push_back(facts_.at(&snapshot.node(id)));
+  void plan_graph(const Snapshot& snapshot, Target target) {
+    PlannedGraph& planned = planned_graphs_.emplace_back(PlannedGraph{target, snapshot.graph()});
+    const Graph& graph = planned.graph;
+    planned.plan = plan(graph, backend_for(target).model, &planned.groups);
+    planned.first_memory = std::exchange(next_memory_, next_memory_ + planned.plan.array_count);
+    planned.facts.reserve(graph.size());
+    for (Id id = 0; id < graph.size(); ++id) planned.facts.push_back(facts_.at(&snapshot.node(id)));
 
     const auto materialise = [&](Id id, Id base, const Layout& layout) {
       NodeFacts& facts = facts_.at(&snapshot.node(id));
-      facts.memory = round.memory_of(base);
-      facts.offset = layout.offset + (round.is_input(base) ? round.facts[base].offset : 0);
+      facts.memory = planned.memory_of(base);
+      facts.offset = layout.offset + (planned.is_input(base) ? planned.facts[base].offset : 0);
       snapshot.node(id).materialise(nullptr, Shape(layout.strides), 0);
     };
-    for (const Alias& alias : round.plan.aliases) materialise(alias.node, alias.base, alias.layout);
+    for (const Alias& alias : planned.plan.aliases) materialise(alias.node, alias.base, alias.layout);
     for (Id id = 0; id < graph.size(); ++id) {
       Node& node = snapshot.node(id);
       if (node.is_materialised()) continue;
@@ -103,17 +105,18 @@ class Rehearsal {
   }
 
   std::vector<Node*> roots_;
-  /// In the place of the user's variables, and of work that is not asked for.
+  /// References that mimic those of the user's variables, and of pending work that is not asked
+  /// for.
   std::vector<NodePtr> held_;
   std::unordered_map<const Node*, NodeFacts> facts_;
   Id next_memory_ = 0;
-  std::deque<Round> rounds_;
+  std::deque<PlannedGraph> planned_graphs_;
 };
 
 }  // namespace
 
-std::deque<Round> rehearse(const Request& request) {
-  return Rehearsal(request).run(request.fast_math);
+std::deque<PlannedGraph> dry_run(const Request& request) {
+  return DryRun(request).run(request.fast_math);
 }
 
 }  // namespace onepass::detail::inline frontend

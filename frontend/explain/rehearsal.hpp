@@ -1,4 +1,4 @@
-// An evaluation that only plans.
+// A dry run: an evaluation that only plans.
 #pragma once
 
 #include <deque>
@@ -10,24 +10,26 @@ namespace onepass::detail::inline frontend {
 
 /// What a `Graph` leaves out about a node.
 struct NodeFacts {
-  /// Of its column, if it is one.
+  /// The column's name, if the node is a column.
   std::string name;
   bool is_asked_for = false;
   /// For a `buffer`: a number that views of the same memory share, and its first element there.
   Id memory = no_id;
   std::int64_t offset = 0;
   Scalar scalar{};
-  /// The graphs only point to it.
+  /// Keeps the callee alive, since graphs hold only a pointer to it.
   std::shared_ptr<const Callee> callee{};
 };
 
-/// One graph that `evaluate` plans. Several targets, or state that must go first, make for more.
-struct Round {
+/// One graph that `evaluate` plans. There are several if the arrays are on several targets, or if
+/// other pending arrays must be evaluated first.
+struct PlannedGraph {
   Target target;
   Graph graph;
   std::vector<NodeFacts> facts{};
   std::vector<FusionGroup> groups{};
   Plan plan{};
+  /// The memory number of array 0. Memory numbers are unique across all graphs of a dry run.
   Id first_memory = 0;
 
   [[nodiscard]] bool is_input(Id array) const {
@@ -41,6 +43,6 @@ struct Round {
   }
 };
 
-std::deque<Round> rehearse(const Request& request);
+std::deque<PlannedGraph> dry_run(const Request& request);
 
 }  // namespace onepass::detail::inline frontend

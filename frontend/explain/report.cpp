@@ -12,12 +12,12 @@
 namespace onepass::detail::inline frontend {
 namespace {
 
-/// With the names of the first few columns among them.
-std::string arrays_text(const Round& round, std::span<const Id> arrays) {
+/// Counts the arrays, and names the first few that are columns.
+std::string arrays_text(const PlannedGraph& planned, std::span<const Id> arrays) {
   constexpr std::size_t most_names = 3;
   std::vector<std::string> names;
   for (const Id array : arrays) {
-    if (const std::string name = round.name_of(array); !name.empty() && names.size() < most_names)
+    if (const std::string name = planned.name_of(array); !name.empty() && names.size() < most_names)
       names.push_back(fmt::format("\"{}\"", name));
   }
   std::string text = counted(arrays.size(), "array");
@@ -28,7 +28,7 @@ std::string arrays_text(const Round& round, std::span<const Id> arrays) {
 }
 
 std::string kernel_text(const KernelFacts& kernel, std::size_t number) {
-  std::string text = fmt::format("\nkernel {} on {}: {}\n", number, to_string(kernel.round.target),
+  std::string text = fmt::format("\nkernel {} on {}: {}\n", number, to_string(kernel.planned.target),
                                  printable(kernel.launch.label));
   const auto add = [&](std::string_view heading, const std::string& words) {
     constexpr std::size_t margin = 10;
@@ -45,11 +45,11 @@ std::string kernel_text(const KernelFacts& kernel, std::size_t number) {
       has_stages ? fmt::format("{}, in {}", space, stages_text(kernel.launch.kernel)) : space);
   add("reads", kernel.inputs.empty() ? "nothing"
                                      : fmt::format("{} from {}", bytes_text(kernel.bytes_read),
-                                                   arrays_text(kernel.round, kernel.inputs)));
+                                                   arrays_text(kernel.planned, kernel.inputs)));
   std::vector<Id> results(kernel.launch.results.size());
   std::ranges::transform(kernel.launch.results, results.begin(), &Result::array);
   add("writes", fmt::format("{} to {}", bytes_text({kernel.bytes_written}),
-                            arrays_text(kernel.round, results)));
+                            arrays_text(kernel.planned, results)));
   add("ends", kernel.reason);
   for (const std::string& hint : kernel.hints) add("hint", hint);
   return text;
@@ -107,16 +107,16 @@ std::string report(const Explanation& explanation) {
   std::string text =
       fmt::format("{}, reading {} and writing {}\n", counted(explanation.kernels.size(), "kernel"),
                   bytes_text(read), bytes_text(written));
-  for (const Run& run : explanation.runs) {
-    const std::size_t again = run.first + run.period;
-    for (std::size_t number = run.first; number < again; ++number)
+  for (const Repetition& repetition : explanation.repetitions) {
+    const std::size_t again = repetition.first + repetition.period;
+    for (std::size_t number = repetition.first; number < again; ++number)
       text += kernel_text(explanation.kernels[number], number);
-    if (run.times == 1) continue;
+    if (repetition.times == 1) continue;
     text +=
-        fmt::format("\nkernels {} to {} do the same as {}, {} more times\n", again, run.end() - 1,
-                    run.period == 1 ? fmt::format("kernel {}", run.first)
-                                    : fmt::format("kernels {} to {}", run.first, again - 1),
-                    run.times - 1);
+        fmt::format("\nkernels {} to {} do the same as {}, {} more times\n", again, repetition.end() - 1,
+                    repetition.period == 1 ? fmt::format("kernel {}", repetition.first)
+                                    : fmt::format("kernels {} to {}", repetition.first, again - 1),
+                    repetition.times - 1);
   }
   return text;
 }

@@ -7,10 +7,10 @@
 namespace onepass::detail::inline frontend {
 
 void compile_request(const Request& request) {
-  for (const Round& round : rehearse(request)) {
-    for (const Launch& launch : round.plan.launches) {
+  for (const PlannedGraph& planned : dry_run(request)) {
+    for (const Launch& launch : planned.plan.launches) {
       const Timed timed(Activity::compiling, "compile", launch.label);
-      device_for(round.target).compile(launch.kernel);
+      device_for(planned.target).compile(launch.kernel);
     }
   }
 }

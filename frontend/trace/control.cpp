@@ -47,16 +47,16 @@ void leave_unless(Trace& trace, Value condition, Value loop) {
   region(trace, Op::if_, {~condition}, [&](Value) { trace.builder.statement(Op::leave, {loop}); });
 }
 
-/// One pass through the user's body, which `continue_` leaves.
-void pass(Trace& trace, Value loop, Body body) {
+/// Traces one iteration of the user's body, in a block that `continue_` leaves.
+void iteration(Trace& trace, Value loop, Body body) {
   region(trace, Op::block, {}, [&](Value block) {
     trace.loops.push_back({loop, block});
     finally(body, [&] { trace.loops.pop_back(); });
   });
 }
 
-void counted_pass(Trace& trace, Value loop, Value count, FunctionRef<void(Traced)> body) {
-  pass(trace, loop, [&] {
+void counted_iteration(Trace& trace, Value loop, Value count, FunctionRef<void(Traced)> body) {
+  iteration(trace, loop, [&] {
     trace.scoped([&] {
       const Traced copy = trace.declare(count);
       user_body(trace, "for_", [&] { body(copy); });
@@ -71,12 +71,13 @@ void count_up(Trace& trace, Value begin, Value end, DType type, FunctionRef<void
   region(trace, Op::loop, {}, [&](Value loop) {
     const Value count = read(counter);
     leave_unless(trace, apply(Op::less, {count, end}), loop);
-    counted_pass(trace, loop, count, body);
+    counted_iteration(trace, loop, count, body);
     trace.builder.statement(Op::assign, {counter, count + count.like(1)});
   });
 }
 
-/// It stops by the distance that is left, since the next count might wrap round past the end.
+/// A counted loop with a step. It stops by the distance that is left, since the next count might
+/// wrap around past the end.
 void count_by(Trace& trace, Value begin, Value end, Value step, DType type,
               FunctionRef<void(Traced)> body) {
   const DType distance = dtype_with(Kind::unsigned_integer, size_of(type));
@@ -90,7 +91,7 @@ void count_by(Trace& trace, Value begin, Value end, Value step, DType type,
     const Value counter = trace.builder.add(Op::variable, type, {begin.to(type)});
     region(trace, Op::loop, {}, [&](Value loop) {
       const Value count = read(counter);
-      counted_pass(trace, loop, count, body);
+      counted_iteration(trace, loop, count, body);
       const Value left = select(rises, last - count, count - last);
       leave_unless(trace, select(rises, by, -by).to(distance) < left.to(distance), loop);
       trace.builder.statement(Op::assign, {counter, count + by});
@@ -122,7 +123,7 @@ void trace_while(FunctionRef<Traced()> condition, Body body) {
   region(trace, Op::loop, {}, [&](Value loop) {
     trace.scoped([&] {
       leave_unless(trace, trace.read({condition()}), loop);
-      pass(trace, loop, [&] { user_body(trace, "while_", body); });
+      iteration(trace, loop, [&] { user_body(trace, "while_", body); });
     });
   });
 }
@@ -143,7 +144,7 @@ void trace_for(const TracedOperand& begin, const TracedOperand& end, const Trace
 }  // namespace detail::inline frontend
 
 void break_() { detail::leave_loop("break_", &detail::Trace::Loop::whole); }
-void continue_() { detail::leave_loop("continue_", &detail::Trace::Loop::pass); }
+void continue_() { detail::leave_loop("continue_", &detail::Trace::Loop::iteration); }
 
 void return_() { detail::Trace::current_kernel("return_").builder.statement(detail::Op::return_); }
 

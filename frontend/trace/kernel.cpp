@@ -43,7 +43,7 @@ void check_argument(const KernelParameter& parameter, const KernelArgument& argu
     check_writable(fmt::format("argument {}", number), *argument.span);
 }
 
-/// Host memory belongs to no target in particular.
+/// The target that the arguments prefer. A span of host memory has no preference.
 Target target_of(std::span<const KernelArgument> arguments) {
   std::optional<Target> target;
   const auto consider = [&](Target other) { target = preferred(target.value_or(other), other); };
@@ -67,10 +67,10 @@ void append_scalar(std::vector<std::uint64_t>& slots, const KernelArgument& argu
 
 /// Runs `f`, and starts the message of any of these errors with the kernel's name.
 template <class E, class... Others, class F>
-void naming(const std::string& name, const F& f) {
+void with_name_in_errors(const std::string& name, const F& f) {
   try {
     if constexpr (sizeof...(Others) > 0) {
-      naming<Others...>(name, f);
+      with_name_in_errors<Others...>(name, f);
     } else {
       f();
     }
@@ -121,8 +121,8 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     program(device_for(target), target, row_stride_slots_);
   }
 
-  /// Gives the verdict if it is due now, and not at a later wait.
-  std::shared_ptr<Verdict> launch(const Grid& grid, bool has_blocks,
+  /// Gives the launch's status if its error is to be thrown now, and null if at a later wait.
+  std::shared_ptr<LaunchStatus> launch(const Grid& grid, bool has_blocks,
                                   std::span<const KernelArgument> arguments) {
     if (cooperates_ && !has_blocks) {
       throw LaunchError(
@@ -160,16 +160,16 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     }
     bound.commit();
     ++counters.launches;
-    std::shared_ptr<Verdict> verdict;
+    std::shared_ptr<LaunchStatus> status;
     if (outcome != nullptr) {
-      verdict = std::make_shared<Verdict>(
+      status = std::make_shared<LaunchStatus>(
           std::move(outcome), [self = shared_from_this(), slots = std::move(slots)](
                                   const Fault& fault) { return self->explain(fault, slots); });
-      LateErrors::of_this_thread().add(verdict);
+      LateErrors::of_this_thread().add(status);
     }
-    const bool waited = bound.finish(verdict);
+    const bool waited = bound.finish(status);
     if (prints) write_print_log(*memories.back(), target.stream(), notes_.prints);
-    return waited || prints || device.memory_space() == nullptr ? verdict : nullptr;
+    return waited || prints || device.memory_space() == nullptr ? status : nullptr;
   }
 
   const std::string name;
@@ -195,7 +195,8 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     return slots;
   }
 
-  /// With these strides known to be 1, neighbouring threads touch neighbouring elements.
+  /// The kernel with the strides in `unit_slots` fixed to 1, so that the compiler sees neighbouring
+  /// threads touch neighbouring elements.
   [[nodiscard]] Function specialised(const std::vector<std::uint32_t>& unit_slots,
                                      Target target) const {
     Function thread = checked_;
@@ -261,15 +262,15 @@ GridFunction::GridFunction(std::span<const KernelParameter> parameters,
 void GridFunction::launch(const std::optional<Dimensions>& blocks, const Dimensions& threads,
                           std::span<const KernelArgument> arguments) const {
   const Timed timed(Activity::other, "launch");
-  std::shared_ptr<Verdict> due;
-  naming<LaunchError, LimitError, ShapeError, TypeError, ValueError>(state_->name, [&] {
+  std::shared_ptr<LaunchStatus> due;
+  with_name_in_errors<LaunchError, LimitError, ShapeError, TypeError, ValueError>(state_->name, [&] {
     due = state_->launch(grid_for(blocks, threads), blocks.has_value(), arguments);
   });
   if (due != nullptr) due->deliver(true);
 }
 
 void GridFunction::warm_up(std::optional<Target> target) const {
-  naming<LimitError>(state_->name, [&] { state_->warm_up(target); });
+  with_name_in_errors<LimitError>(state_->name, [&] { state_->warm_up(target); });
 }
 
 std::string GridFunction::source(Target target) const { return state_->source(target); }

@@ -8,13 +8,15 @@
 
 namespace onepass::detail::inline frontend {
 
-/// One axis of one memory. A `subscript` carries its site's position among them, plus 1.
+/// One axis of one memory, for the message of a failed bounds check. A `subscript` carries its
+/// site's position in `KernelNotes::sites`, plus 1.
 struct Site {
   /// Such as "argument 2".
   std::string memory;
   std::size_t axis;
   std::size_t rank;
-  /// An argument's extent is in a slot; that of a shared or local array is fixed.
+  /// An argument's extent is in a slot. For a shared or local array the slot is 0, and the extent
+  /// is fixed.
   std::uint32_t extent_slot;
   std::int64_t fixed_extent;
 };
@@ -33,7 +35,8 @@ struct KernelNotes {
     std::size_t first_site;
   };
 
-  /// Its arguments are the address, then the extents, then the strides, from `first_slot` on.
+  /// Adds a view parameter. Its slots are the address, then the extents, then the strides, from
+  /// `first_slot` on.
   Value add_argument(Builder& builder, std::size_t number, DType type, std::size_t rank,
                      bool is_writable, std::uint32_t first_slot);
 

@@ -26,7 +26,7 @@ Triple choose_block(const Triple& threads) {
 }  // namespace
 
 Grid grid_for(const std::optional<Dimensions>& blocks, const Dimensions& threads) {
-  // Every index is then exact as a double.
+  // Up to this many threads, every index is exact as a double.
   constexpr double max_threads = 0x1p53;
   const Triple repeats = blocks ? blocks->counts : Triple{1, 1, 1};
   double total = 1;

@@ -69,7 +69,8 @@ void trace_print(std::string_view format, std::initializer_list<TracedOperand> v
 
   const auto log = [&](DType type) { return builder.add(Op::buffer, type, {}, grid_slot::log); };
   const auto number = [&](std::int64_t n) { return builder.constant(n); };
-  // Times 0, so that a poisoned value fails here and not halfway through the record.
+  // The length depends on each word times 0, so that a poisoned value fails here and not halfway
+  // through the record.
   Value length = number(std::ssize(words));
   for (const Value word : words) length = length + word.to(DType::int64) * number(0);
   const Value start =

@@ -17,13 +17,13 @@ class Trace {
   static constexpr Id max_instructions = 1 << 21;
   static constexpr int max_depth = 1000;
 
-  /// It is the current one while it lives. `kernel` is null for a scalar function.
+  /// The trace is the thread's current one while it lives. `kernel` is null for a scalar function.
   Trace(const Options& options, KernelNotes* kernel);
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
   ~Trace();
 
-  /// Throws `TraceError` if nothing is being traced. `what` is the thing that needs it.
+  /// Throws `TraceError` if nothing is being traced. `what` names the caller in the message.
   static Trace& current(std::string_view what);
   /// Also throws inside `vectorize`.
   static Trace& current_kernel(std::string_view what);
@@ -34,13 +34,13 @@ class Trace {
   /// Where `break_` and `continue_` go, innermost last.
   struct Loop {
     Value whole;
-    Value pass;
+    Value iteration;
   };
   std::vector<Loop> loops;
   /// How many bodies of `if_` and loops are open.
   int depth = 0;
 
-  /// What the handle names. Throws if that is out of scope.
+  /// The value that the handle names. Throws if it is out of scope, or belongs to another trace.
   Value resolve(Traced handle);
   Traced handle(Value value) const { return {number_, value.id}; }
 

@@ -33,7 +33,8 @@ template <class T>
   return Array<T>(detail::make_broadcast(array, shape));
 }
 
-/// Every run of `window` neighbours along the axis, on a new last axis, without a copy.
+/// Every window of `window` consecutive elements along the axis, on a new last axis, without a
+/// copy.
 template <class T>
 [[nodiscard]] Array<T> sliding_window(const Array<T>& array, std::int64_t window,
                                       std::int64_t axis = -1) {
@@ -60,8 +61,9 @@ template <class T = void>
   return detail::join_all<T>(arrays, axis, true);
 }
 
-/// The elements at these positions along the axis, or without one in row-major order. Negative ones
-/// count from the end. One out of range is an `IndexError`, unless `where`, `&&` or `||` drops it.
+/// The elements at `indices` along the axis, or in the flattened array if no axis is given.
+/// Negative indices count from the end. An index out of range raises `IndexError`, unless `where`,
+/// `&&` or `||` discards that element.
 template <class T, class I>
 [[nodiscard]] Array<T> take(const Array<T>& array, const Array<I>& indices,
                             std::optional<std::int64_t> axis = std::nullopt) {

@@ -15,7 +15,7 @@
 
 namespace onepass {
 
-/// `Array<>` knows its element type only at run time.
+/// An n-dimensional array of `T`. `Array<>` knows its element type only at run time.
 template <class T = void>
 class Array;
 
@@ -66,8 +66,8 @@ concept AnyArray = std::derived_from<std::remove_cvref_t<A>, ArrayBase>;
 template <class From, class To>
 concept Widens = Number<From> && Number<To> && widens(dtype_of<From>, dtype_of<To>);
 
-/// A plain number only has to be of the array's kind, so that `bytes += 1` and `floats *= 0.5`
-/// work.
+/// Whether a plain number may be stored in an array. It only has to be of the array's kind, so that
+/// `bytes += 1` and `floats *= 0.5` work.
 constexpr bool fits(DType number, DType array) {
   return is_integral(number) ? number == DType::bool_ || array != DType::bool_
                              : kind_of(number) <= kind_of(array);
@@ -83,16 +83,17 @@ class [[nodiscard]] Array : public detail::ArrayBase {
   static_assert(!is_typed || detail::Number<T>,
                 "onepass: an Array holds bool, integers, float, double or their complex numbers");
 
-  /// What the constructors from values take. `Array<>` has none of them.
+  /// `Value` is what the constructors take. `Array<>` has no constructors from values.
   struct Nothing {};
   using Value = std::conditional_t<is_typed, T, Nothing>;
   static constexpr DType type = detail::dtype_of<std::conditional_t<is_typed, T, double>>;
 
  public:
-  /// No elements.
+  /// An empty array, of shape (0).
   Array() : ArrayBase(type, nullptr, 0, {0}) {}
 
-  /// A template only so that `{{1}, {2}}`, which fits here too, is taken as rows.
+  /// A one-dimensional array. This is a template only so that `{{1}, {2}}`, which fits here too, is
+  /// taken as rows.
   template <class = void>
   Array(std::initializer_list<Value> values)
     requires(is_typed)
@@ -102,7 +103,8 @@ class [[nodiscard]] Array : public detail::ArrayBase {
     requires detail::Real<T>
       : Array(from_rows(rows)) {}
 
-  /// Rows name their complex numbers' type, since `{{1, 2}, {3, 4}}` is two numbers.
+  /// Rows of complex numbers must spell out their type, since `{{1, 2}, {3, 4}}` means two complex
+  /// numbers.
   template <std::same_as<T> U>
     requires detail::Complex<U>
   Array(std::initializer_list<std::initializer_list<U>> rows) : Array(from_rows(rows)) {}
@@ -144,16 +146,19 @@ class [[nodiscard]] Array : public detail::ArrayBase {
   }
   Array<> astype(DType dtype) const { return Array<>(converted(dtype)); }
 
-  /// The same array, with the element type that it must already have.
+  /// The same array as an `Array<U>`. Throws `TypeError` unless its elements already have that
+  /// type.
   template <detail::Number U>
   Array<U> as() const {
     require_type("as", detail::dtype_of<U>);
     return Array<U>(handle_of(*this));
   }
 
+  /// The same values on another target.
   Array to(Target target) const { return Array(moved(target)); }
 
-  /// Evaluates into row-major memory of its own, and so lets go of whatever it was a view of.
+  /// Evaluates into new row-major memory, so the result does not keep alive the array that this one
+  /// is a view of.
   Array copy() const { return Array(copied()); }
 
   /// NumPy's `a[...]`, with integers, slices, `newaxis` and `ellipsis`. No element is copied.
@@ -166,7 +171,7 @@ class [[nodiscard]] Array : public detail::ArrayBase {
   /// The same elements in row-major order. One extent may be -1, for whatever fits.
   Array reshape(const Shape& shape) const { return Array(reshaped(shape)); }
   Array flatten() const { return reshape({size()}); }
-  /// Takes the axes in the order given, or else in reverse.
+  /// Permutes the axes into the order given, or reverses them if none is given.
   Array transpose(const detail::Axes& axes = detail::Axes::all()) const {
     return Array(transposed(axes));
   }
@@ -185,8 +190,8 @@ class [[nodiscard]] Array : public detail::ArrayBase {
     assign_number(indices, value);
   }
 
-  /// Takes an index for each axis, or one that counts through all elements, or none if there is
-  /// just one element. Negative indices count from the end.
+  /// Evaluates the array and reads one element. Give an index for each axis, or one index into the
+  /// flattened array, or none if there is just one element. Negative indices count from the end.
   template <class U = T, std::integral... Indices>
   [[nodiscard]] U item(Indices... indices) const {
     static_assert(!std::is_void_v<U>,
@@ -204,7 +209,8 @@ class [[nodiscard]] Array : public detail::ArrayBase {
     requires(!std::is_void_v<U>)  // Name the type to read from an Array<>, as in to_vector<int>().
   [[nodiscard]] std::vector<U> to_vector() const {
     using Stored = std::conditional_t<std::is_same_v<U, bool>, std::uint8_t, U>;
-    // Evaluated first, so that a failure to allocate is ours and the result is kept.
+    // Evaluate first, so that running out of memory throws the library's error, and the result is
+    // kept.
     compute();
     std::vector<Stored> values(size());
     write("to_vector", detail::make_span(values.data(), detail::dtype_of<U>, shape(), nullptr, {}),
@@ -216,8 +222,8 @@ class [[nodiscard]] Array : public detail::ArrayBase {
     }
   }
 
-  /// Writes to memory of the same shape, or to a vector of the same size. Pending work is computed
-  /// straight into it.
+  /// Writes the elements to a `Span` of the same shape, or to a vector of the same size. Pending
+  /// work is computed straight into that memory.
   template <detail::UserMemory Memory>
   void copy_to(Memory&& memory) const& {
     write_memory(memory, false);
@@ -227,7 +233,8 @@ class [[nodiscard]] Array : public detail::ArrayBase {
     write_memory(memory, true);
   }
 
-  /// The elements where they lie, on the array's target. Valid while the array lives unchanged.
+  /// Evaluates the array and gives its memory on its target, without a copy. The span is valid
+  /// while the array lives unchanged.
   Span<const Value> span() const&
     requires is_typed
   {

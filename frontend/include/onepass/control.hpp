@@ -55,7 +55,7 @@ void if_(Condition condition, Then&& then, Else&& otherwise) {
   detail::trace_if(detail::traced_operand(condition), [&] { detail::run_body(then); }, &second);
 }
 
-/// `condition` is a lambda, so that it is worked out again before each pass.
+/// `condition` is a lambda, so that it is evaluated again before each iteration.
 template <class Condition, class Body>
 void while_(Condition&& condition, Body&& body) {
   static_assert(std::is_invocable_v<Condition&>,

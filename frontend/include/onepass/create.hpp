@@ -20,7 +20,7 @@ using OrElse = std::conditional_t<std::is_void_v<T>, Default, T>;
 
 }  // namespace detail::inline frontend
 
-/// Without `T`, the elements have the type of the value.
+/// An array filled with `value`. Without `T`, the elements have the type of the value.
 template <class T = void, detail::Number V>
 [[nodiscard]] Array<detail::OrElse<T, V>> full(const Shape& shape, V value) {
   using Element = detail::OrElse<T, V>;
@@ -37,8 +37,8 @@ template <detail::Number T = double>
   return Array<T>(detail::make_full("ones", shape, T{1}));
 }
 
-/// `start`, `start + step`, ... up to but without `stop`. Without `T`, integers give `int64_t` and
-/// other numbers their common type.
+/// `start`, `start + step`, ... up to but excluding `stop`. Without `T`, integers give `int64_t`
+/// and other numbers their common type.
 template <class T = void, detail::Real Start, detail::Real Stop, detail::Real Step = int>
 [[nodiscard]] auto arange(Start start, Stop stop, Step step = 1) {
   using Common = std::common_type_t<Start, Stop, Step>;
@@ -65,8 +65,8 @@ template <detail::Number T = double>
   return Array<T>(detail::make_linspace(detail::dtype_of<T>, start, stop, count));
 }
 
-/// Reads the memory without a copy. It must stay alive and unchanged until the expressions on it
-/// have been evaluated.
+/// An array that reads the user's memory without a copy. The memory must stay alive and unchanged
+/// until the expressions that use it have been evaluated.
 template <class Memory>
   requires detail::LastingRange<Memory> || detail::is_span<std::remove_cvref_t<Memory>>
 [[nodiscard]] auto borrow(Memory&& memory) {

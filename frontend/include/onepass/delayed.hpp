@@ -15,8 +15,8 @@ template <detail::DelayedWork X>
   if constexpr (!detail::VoidWork<X>) return detail::Passing<X>::take(work, next);
 }
 
-/// The same for several, which share their tasks. It gives a tuple, with an empty struct in the
-/// place of `void`, or nothing if all are `void`.
+/// Computes several at once, and runs the tasks that they share only once. Gives a tuple, with an
+/// empty struct in the place of `void`, or nothing if all are `void`.
 template <detail::DelayedWork... X>
   requires(sizeof...(X) > 1)
 [[nodiscard]] auto compute(const X&... work) {
@@ -50,9 +50,9 @@ class [[nodiscard]] Delayed {
   std::shared_ptr<const detail::Task> task_;
 };
 
-/// Gives a function that records a call of `f` and returns its `Delayed` result. In the place of
-/// a `Delayed<T>` argument `f` gets the `T`, and for a vector of them a `std::vector<T>`. The name
-/// is for errors and drawings; without one, the file and line stand in.
+/// Gives a function that records a call of `f` and returns its `Delayed` result. For a `Delayed<T>`
+/// argument `f` gets the `T`, and for a vector of them a `std::vector<T>`. `name` appears in errors
+/// and drawings, and defaults to the file and line.
 template <class F>
 [[nodiscard]] detail::DelayedFunction<F> delayed(
     F f, std::string name = {}, std::source_location place = std::source_location::current()) {
@@ -66,8 +66,8 @@ template <detail::DelayedWork... X>
   return detail::draw_tasks(detail::uses_of(work...));
 }
 
-/// Within a `catch`, the name of the task from which `compute` threw the exception, else "".
-/// It also serves for exceptions that have no message to carry the name.
+/// Within a `catch`, the name of the task whose exception `compute` threw, else "". It also works
+/// for exceptions that have no message to carry the name.
 [[nodiscard]] inline std::string failed_task() { return detail::name_of_failed_task(); }
 
 }  // namespace onepass

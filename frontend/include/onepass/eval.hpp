@@ -1,3 +1,4 @@
+// Evaluating lazy arrays.
 #pragma once
 
 #include <memory>
@@ -28,7 +29,7 @@ struct Request {
   std::vector<const ArrayBase*> arrays{};
   /// Lists of names, each with the position in `arrays` of the first array that it names.
   std::vector<std::pair<std::size_t, std::span<const std::string>>> names{};
-  /// The items that a range made as it went, which nothing else keeps alive.
+  /// Items that a range produced by value, which nothing else keeps alive.
   std::vector<std::shared_ptr<const void>> temporaries{};
 };
 

@@ -39,9 +39,10 @@ class ONEPASS_API Plan {
     /// A few words, such as "sum of sub, mul".
     [[nodiscard]] std::string label() const;
     [[nodiscard]] Target target() const;
-    /// What it fuses, in the order of first use.
+    /// The operations fused into the kernel, in the order of first use.
     [[nodiscard]] std::vector<Operation> operations() const;
-    /// How many loops it is cut into, and how many different pieces of code those share.
+    /// How many loops (stages) the kernel is cut into, and how many different pieces of code
+    /// (bodies) the stages share.
     [[nodiscard]] std::int64_t stages() const;
     [[nodiscard]] std::int64_t bodies() const;
     /// Each element counts once, however often it is used. For `take` this is an upper bound.
@@ -52,11 +53,13 @@ class ONEPASS_API Plan {
     /// Likely mistakes that cost time, each with its remedy.
     [[nodiscard]] std::vector<std::string> hints() const;
 
+    /// The kernel in the library's own IR.
     [[nodiscard]] std::string ir() const;
-    /// LLVM IR for the CPU, and CUDA C++ for cuda. It needs no device. Another target plans for
-    /// itself, so this is then the source of the kernels that would do the same work there.
+    /// The generated code: LLVM IR for the CPU, and CUDA C++ for cuda. It needs no device. Targets
+    /// plan differently, so for another target this is the source of the kernels that would do the
+    /// same work there.
     [[nodiscard]] std::string source(Target target) const;
-    /// The same as this processor's assembly, or as PTX, which needs NVRTC.
+    /// Like `source`, but as this processor's assembly, or as PTX, which needs NVRTC.
     [[nodiscard]] std::string assembly(Target target) const;
 
    private:
@@ -96,7 +99,7 @@ template <class... X>
   return detail::explain_request(detail::request_for(options.fast_math, results...));
 }
 
-/// The same as a drawing in Graphviz's language, with a cluster for each kernel.
+/// Like `explain`, but as a drawing in Graphviz's language, with a cluster for each kernel.
 template <class... X>
 [[nodiscard]] std::string to_dot(const X&... results) {
   return detail::draw_request(detail::request_for(false, results...));

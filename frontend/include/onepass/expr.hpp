@@ -1,3 +1,4 @@
+// The scalar variables of traced functions.
 #pragma once
 
 #include <onepass/detail/trace.hpp>

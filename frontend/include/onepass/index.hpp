@@ -1,4 +1,4 @@
-// What stands between NumPy's square brackets, and names axes.
+// Indices as in NumPy's square brackets, and lists of axes.
 #pragma once
 
 #include <concepts>
@@ -16,7 +16,7 @@ namespace detail::inline frontend {
 template <class T>
 concept Integer = std::integral<T> && !std::is_same_v<T, bool>;
 
-/// An unsigned index that has wrapped around must not count from the end.
+/// Saturates, since an unsigned index that has wrapped around must not count from the end.
 constexpr std::int64_t as_index(std::integral auto index) {
   return std::cmp_greater(+index, INT64_MAX) ? INT64_MAX : static_cast<std::int64_t>(index);
 }
@@ -67,7 +67,7 @@ class slice {  // NOLINT(readability-identifier-naming): it reads as a call, as 
 
 /// A new axis of length 1.
 inline constexpr detail::NewAxis newaxis;
-/// As many whole axes as the other indices leave.
+/// Python's `...`: as many whole axes as the other indices leave.
 inline constexpr detail::Ellipsis ellipsis;
 /// Leaves reduced axes in place with length 1, so that the result broadcasts against the input.
 inline constexpr detail::KeepDims keepdims = detail::KeepDims::yes;

@@ -53,7 +53,7 @@ class ONEPASS_API GridFunction {
   GridFunction(std::span<const KernelParameter> parameters, FunctionRef<void(const Traced*)> body,
                std::optional<Target> target, const Options& options);
 
-  /// Without `blocks`, `threads` counts those of the whole grid.
+  /// Without `blocks`, `threads` is the size of the whole grid.
   void launch(const std::optional<Dimensions>& blocks, const Dimensions& threads,
               std::span<const KernelArgument> arguments) const;
   void warm_up(std::optional<Target> target) const;
@@ -187,19 +187,21 @@ struct KernelMaker {
 template <class... Parameters>
 class Kernel<void(Parameters...)> {
  public:
-  /// `kernel[{blocks, threads}]`, each a count or `{x, y}` or `{x, y, z}`.
+  /// `kernel[{blocks, threads}](arguments...)` launches `blocks` blocks of `threads` threads. Each
+  /// is a count or `{x, y}` or `{x, y, z}`.
   detail::Launcher<Parameters...> operator[](const detail::LaunchShape& shape) const {
     return {function_, shape.blocks, shape.threads};
   }
 
-  /// Exactly this many threads, in blocks of the library's choosing.
+  /// `kernel.over(x, y, z)(arguments...)` launches exactly this many threads, in blocks of the
+  /// library's choosing.
   template <std::integral X, std::integral Y = int, std::integral Z = int>
   detail::Launcher<Parameters...> over(X x, Y y = 1, Z z = 1) const {
     return {function_, std::nullopt, {x, y, z}};
   }
 
-  /// Compiles it now for views with dense rows, by default on its own target or else the default
-  /// one.
+  /// Compiles the kernel now, for views with dense rows. `target` defaults to the one given to
+  /// `jit`, or else to the default target.
   void warm_up(std::optional<Target> target = std::nullopt) const { function_.warm_up(target); }
 
   /// The code for views with dense rows: CUDA C++, LLVM IR, or the interpreter's IR. It needs no
@@ -228,8 +230,8 @@ class Kernel<void(Parameters...)> {
   detail::GridFunction function_;
 };
 
-/// Traces `f` now, so what it captures becomes constants. Without a target, each launch runs where
-/// its arguments are.
+/// Makes a kernel from `f`. It traces `f` now, so what `f` captures becomes constants. Without a
+/// target, each launch runs where its arguments are.
 template <class F>
 [[nodiscard]] auto jit(F&& f, Target target, const Options& options = {}) {
   return detail::KernelMaker::make(f, target, options);

@@ -56,14 +56,14 @@ template <detail::Number T, class U>
   return x.template astype<T>();
 }
 
-/// `std::abs` is ambiguous for these.
+/// `std::abs` is ambiguous for these unsigned types.
 template <std::unsigned_integral T>
   requires(sizeof(T) >= sizeof(int))
 [[nodiscard]] constexpr T abs(T x) {
   return x;
 }
 
-/// `std::polar` would claim any two operands of one type.
+/// Without this overload, `std::polar` would be chosen for two operands of one type.
 template <class X>
   requires detail::Takes<detail::Op::polar, X, X>
 [[nodiscard]] auto polar(const X& modulus, const X& angle) {

@@ -17,7 +17,7 @@ struct OnlyForIntegers_UseLogicalNotForBool;
 /// Throws unless `result` may replace `array`: an assignment does not change the shape.
 ONEPASS_API void check_update(Op op, const ArrayBase& array, const ArrayBase& result);
 
-/// Whether `array op= operand` keeps all that the operand brings.
+/// Whether `array op= operand` is allowed: the operand must not narrow.
 template <class T, class X>
 constexpr bool fits_into() {
   if constexpr (std::is_void_v<T>) {

@@ -24,13 +24,13 @@ Array<T> random_array(Distribution distribution, const Shape& shape, std::uint64
 
 }  // namespace detail::inline frontend
 
-/// From 0 up to but without 1, with the same bits on every target.
+/// Uniform random numbers in [0, 1), with the same bits on every target.
 template <detail::Number T = double>
 [[nodiscard]] Array<T> uniform(const Shape& shape, std::uint64_t seed) {
   return detail::random_array<T>(detail::Distribution::uniform, shape, seed);
 }
 
-/// With mean 0 and variance 1, and always finite.
+/// Normal random numbers with mean 0 and variance 1. They are always finite.
 template <detail::Number T = double>
 [[nodiscard]] Array<T> normal(const Shape& shape, std::uint64_t seed) {
   return detail::random_array<T>(detail::Distribution::normal, shape, seed);

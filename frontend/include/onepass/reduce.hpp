@@ -10,10 +10,10 @@ namespace onepass {
 namespace detail::inline frontend {
 
 struct Spread {
-  /// Keeps `{0}`, which is a list of axes, from fitting here too.
+  /// Keeps `{0}`, which is a list of axes, from converting to this type too.
   struct ByNameOnly {
   } by_name_only{};
-  /// The sum of squares is divided by the number of elements less this.
+  /// The sum of squares is divided by the number of elements minus `ddof`.
   std::int64_t ddof = 0;
 };
 
@@ -39,7 +39,8 @@ auto folded(NodePtr node) {
 
 }  // namespace detail::inline frontend
 
-// Each takes an axis or several in braces, or else reduces all, and then perhaps `keepdims`.
+// Each reduction takes one axis or several in braces, and reduces all axes if none is given.
+// `keepdims` may follow.
 #define ONEPASS_REDUCTION(name)                                              \
   template <class T>                                                         \
   [[nodiscard]] auto name(const Array<T>& array, const detail::Axes& axes,   \
@@ -52,7 +53,7 @@ auto folded(NodePtr node) {
     return name(array, detail::Axes::all(), keep);                           \
   }
 
-// These also take `{.ddof = 1}`, last.
+// `var` and `stddev` also take `{.ddof = 1}` as their last argument.
 #define ONEPASS_SPREAD(name)                                                                      \
   ONEPASS_REDUCTION(name)                                                                         \
   template <class T>                                                                              \

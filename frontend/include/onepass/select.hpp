@@ -11,7 +11,7 @@ namespace onepass {
 namespace detail::inline frontend {
 
 struct BinOptions {
-  /// Keeps `{4}`, which looks like weights, from fitting here.
+  /// Keeps `{4}`, which looks like weights, from converting to this type.
   struct ByNameOnly {
   } by_name_only{};
   /// The least number of bins.
@@ -49,15 +49,16 @@ template <class T>
   return Array<std::int64_t>(detail::find_nonzero(array));
 }
 
-/// The parts along the axis, or without one the elements, for which the condition is not 0. The
-/// condition has one axis, and counts as false after its end.
+/// The slices along the axis for which the condition is not 0, or the elements of the flattened
+/// array if no axis is given. The condition has one axis, and counts as false after its end.
 template <class C, class T>
 [[nodiscard]] Array<T> compress(const Array<C>& condition, const Array<T>& array,
                                 std::optional<std::int64_t> axis = std::nullopt) {
   return Array<T>(detail::make_compressed(condition, array, axis));
 }
 
-/// How often each of 0, 1, 2, ... occurs, up to the greatest or to `{.minlength = n}` bins.
+/// How often each of 0, 1, 2, ... occurs, up to the greatest value. `{.minlength = n}` gives at
+/// least `n` bins.
 template <class T>
 [[nodiscard]] Array<std::int64_t> bincount(const Array<T>& array,
                                            const detail::BinOptions& options = {}) {
@@ -73,8 +74,8 @@ template <class T, class W>
   return Array<double>(detail::binned(array, &weights, options));
 }
 
-/// In rising order along the axis, with NaN last. Equal elements, such as 0 and -0, keep their
-/// order. The host does the work, also for an array on a GPU.
+/// Sorts in ascending order along the axis, with NaN last. Equal elements, such as 0 and -0, keep
+/// their order. The host does the work, even for an array on a GPU.
 template <class T>
 [[nodiscard]] Array<T> sort(const Array<T>& array, std::int64_t axis = -1) {
   return Array<T>(detail::sorted(array, axis, detail::Sorted::values));

@@ -19,7 +19,7 @@ template <class R>
 concept HostRange =
     Number<std::remove_const_t<RangeElement<R>>> && requires(R& range) { std::size(range); };
 
-/// Its elements outlive the expression that it appears in.
+/// A range whose elements outlive the expression that it appears in.
 template <class R>
 concept LastingRange =
     HostRange<R> && (std::is_lvalue_reference_v<R> || requires { std::remove_cvref_t<R>::extent; });
@@ -37,7 +37,7 @@ ONEPASS_API RawSpan make_span(const void* data, DType type, const Shape& shape,
 
 }  // namespace detail::inline frontend
 
-/// The user's own memory, on the host or on a device. It owns nothing.
+/// A view of the user's own memory, on the host or on a device. It owns nothing.
 template <class T>
 class Span {
   static_assert(detail::Number<std::remove_const_t<T>>, "onepass: a Span holds numbers");

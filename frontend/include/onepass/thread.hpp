@@ -33,13 +33,13 @@ auto geometry(Geometry what) {
 
 }  // namespace detail::inline frontend
 
-/// The thread's index among all: one `Expr<int64_t>`, or `N` of them named x, y and z.
+/// The thread's index in the whole grid: one `Expr<int64_t>`, or `N` of them named x, y and z.
 template <int N>
 [[nodiscard]] auto grid() {
   return detail::geometry<N>(detail::Geometry::grid);
 }
 
-/// The number of threads.
+/// The number of threads in the grid along each of the first `N` axes.
 template <int N>
 [[nodiscard]] auto grid_size() {
   return detail::geometry<N>(detail::Geometry::grid_size);

@@ -76,7 +76,8 @@ struct Results<std::tuple<R...>> {
   }
 };
 
-/// A plain number converts as it would in a call. An array must not narrow.
+/// Whether an argument `X` suits a parameter `T`. A plain number converts as it would in a call. An
+/// array must not narrow.
 template <class X, class T>
 constexpr bool passes_as() {
   if constexpr (UserMemory<X>) {
@@ -126,8 +127,8 @@ class Vectorized<R(Parameters...)> {
     return call(std::forward<X>(arguments)...);
   }
 
-  /// Folds the axes with a function `T(T, T)`: from left to right, unless it is `reorderable`
-  /// or just one sum, product, extreme or bit operation.
+  /// Reduces along the axes with a function `T(T, T)`. The order is from left to right, unless the
+  /// function is `reorderable` or is just one sum, product, minimum, maximum or bit operation.
   template <class T>
   [[nodiscard]] auto reduce(const Array<T>& array, const detail::Axes& axes = 0,
                             detail::KeepDims keep = {}) const {
@@ -138,8 +139,8 @@ class Vectorized<R(Parameters...)> {
     if constexpr (folds) return Array<R>(function_.reduce(array, axes, keep));
   }
 
-  /// Compiles it now for a call on contiguous arrays of its parameters' types, by default on its
-  /// own target or else the default one.
+  /// Compiles the function now, for a call on contiguous arrays of its parameters' types. `target`
+  /// defaults to the one given to `vectorize`, or else to the default target.
   void warm_up(std::optional<Target> target = std::nullopt) const { function_.warm_up(target); }
 
   /// The code for contiguous arrays: CUDA C++, LLVM IR, or the interpreter's IR. It needs no
@@ -204,8 +205,8 @@ class Vectorized<R(Parameters...)> {
   detail::ScalarFunction function_;
 };
 
-/// Traces `f` now, so what it captures becomes constants. Without a target, each call runs where
-/// its arguments are.
+/// Makes a function of arrays from `f`. It traces `f` now, so what `f` captures becomes constants.
+/// Without a target, each call runs where its arguments are.
 template <class Signature, class F>
 [[nodiscard]] Vectorized<Signature> vectorize(F&& f, std::optional<Target> target,
                                               const Options& options) {

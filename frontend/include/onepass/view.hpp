@@ -26,9 +26,8 @@ ONEPASS_API void trace_assign_named(Traced variable, const TracedOperand& value)
 ONEPASS_API Traced trace_atomic(Op op, const TracedPlace& place,
                                 std::initializer_list<TracedOperand> operands);
 
-/// What indexing a writable view gives. While it has no name it stands for the element, so that
-/// `a[i] = x` stores. With a name, as in `auto t = a[i]`, it is a variable that holds what was
-/// read.
+/// What indexing a writable view gives. As a temporary it refers to the element, so that `a[i] = x`
+/// stores. With a name, as in `auto t = a[i]`, it is a variable that holds what was read.
 template <class T>
 class Element : public Expr<T> {
  public:
@@ -59,7 +58,7 @@ class Element : public Expr<T> {
  private:
   friend TracedPlace place_of(const Element& element) { return element.place_; }
 
-  /// A copy has none.
+  /// Where the element is stored. Empty in a copy.
   TracedPlace place_{};
 };
 
@@ -72,7 +71,8 @@ Expr<T> atomic(Op op, const Element<T>& element, const X&... operands) {
 
 }  // namespace detail::inline frontend
 
-/// `Rank` axes of `T`, or of `const T` if the kernel only reads. Copies refer to the same memory.
+/// A kernel's view of an array with `Rank` axes of `T`, or of `const T` if the kernel only reads.
+/// Copies refer to the same memory.
 template <class T, int Rank = 1>
 class View {
   using Value = std::remove_const_t<T>;
@@ -147,7 +147,7 @@ void swap(A&& a, B&& b) {
   std::forward<B>(b) = first;
 }
 
-// Each updates an element in one step and gives its old value. For minima and maxima, NaN wins.
+// Each updates an element atomically and gives its old value. For minima and maxima, NaN wins.
 #define ONEPASS_ATOMIC(name)                                 \
   template <class T, detail::ConvertsTo<T> X>                \
   Expr<T> name(detail::Element<T>&& element, X value) {      \
@@ -159,7 +159,7 @@ ONEPASS_ATOMIC(atomic_max)
 ONEPASS_ATOMIC(atomic_exchange)
 #undef ONEPASS_ATOMIC
 
-/// Stores `desired` if the element has the bits of `expected`.
+/// Atomically stores `desired` if the element has the bits of `expected`. Gives the old value.
 template <class T, detail::ConvertsTo<T> X, detail::ConvertsTo<T> Y>
 Expr<T> atomic_cas(detail::Element<T>&& element, X expected, Y desired) {
   return detail::atomic(detail::Op::atomic_cas, element, expected, desired);

@@ -1,4 +1,4 @@
-// One way for every operator and function, whether its operands are traced or arrays.
+// Applies an operator or elementwise function, whether its operands are traced values or arrays.
 #pragma once
 
 #include <onepass/array.hpp>

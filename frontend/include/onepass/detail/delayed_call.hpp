@@ -17,7 +17,8 @@ namespace detail::inline frontend {
 /// What stands for `void` in a tuple of results.
 struct NoResult {};
 
-/// Containers claim to be copyable whatever they hold.
+/// Like `is_copy_constructible`, but looks inside containers, which report being copyable whatever
+/// they hold.
 template <class T>
 constexpr bool can_copy() {
   if constexpr (requires {
@@ -40,7 +41,7 @@ T take_result(const TaskResult& result) {
   return std::move(value);
 }
 
-/// How an argument of type X gets to the function. This one is for plain values.
+/// How an argument of type X gets to the function. The primary template is for plain values.
 template <class X>
 struct Passing {
   using Stored = X;
@@ -75,8 +76,8 @@ struct Passing<Delayed<T>> {
 
   static void list(const Delayed<T>& x, bool by_reference, std::vector<TaskUse>& uses) {
     // A container of move-only things seems to pass by reference even where it does not.
-    const bool is_lent = by_reference && !std::is_copy_constructible_v<Value>;
-    uses.push_back({x.task_, !can_copy<Value>() && !is_lent});
+    const bool is_borrowed = by_reference && !std::is_copy_constructible_v<Value>;
+    uses.push_back({x.task_, !can_copy<Value>() && !is_borrowed});
   }
   static Type pass(Stored /*x*/, const TaskResult*& next) {
     return static_cast<Type>(*static_cast<Value*>(next++->value.get()));
@@ -166,7 +167,8 @@ class DelayedCall final : public Task {
       return nullptr;
     } else {
       auto result = std::make_shared<Result>(std::apply(call, arguments_));
-      // Left pending, its work would be done again by each user, and keep its inputs alive.
+      // Evaluate arrays now. A pending result would be computed again by each user, and would keep
+      // its inputs alive.
       if constexpr (AnyArray<Result> || HasNamedArrays<Result>) eval(*result);
       return result;
     }
@@ -231,7 +233,7 @@ class DelayedFunction {
     return Delayed<T>(std::move(task));
   }
 
-  /// Work without a result is waited for, and passes nothing.
+  /// A `void` task among the arguments is waited for, but is not passed to the function.
   template <class A>
   static auto unless_void(A&& argument, std::vector<TaskUse>& after) {
     if constexpr (VoidWork<std::decay_t<A>>) {

@@ -17,7 +17,7 @@ constexpr bool less_by_value(A a, B b) {
   }
 }
 
-/// `b` if it is beyond `a` or is NaN.
+/// The minimum or maximum of `a` and `b`. NaN propagates.
 template <class T, Op op, Real A, Real B>
 constexpr T extreme(A a, B b) {
   const bool takes_b = op == Op::minimum ? less_by_value(b, a) : less_by_value(a, b);

@@ -1,4 +1,4 @@
-// Recording: while a function is traced, these append to its IR.
+// The calls that append to a function's IR while it is traced.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,7 @@ struct TracedOperand {
   Scalar scalar{};
 };
 
-/// A function object that outlives the call that it is passed to.
+/// A non-owning reference to a function object, which must outlive it.
 template <class Signature>
 class FunctionRef;
 
