@@ -1,4 +1,5 @@
-// The one way into LLVM, which has locks of its own and does not survive running out of memory.
+// The only entry point into LLVM. The calls are guarded, since LLVM has locks of its own and does
+// not survive running out of memory.
 #include "runtime/cpu/code.hpp"
 
 #include <sys/mman.h>
@@ -11,8 +12,9 @@
 namespace onepass::detail::inline runtime {
 namespace {
 
-/// This sees limits on the address space and on committed memory, and touches no page.
-void require_room(std::span<const Function> bodies) {
+/// Throws unless there is enough memory to compile the bodies. The trial mapping detects limits on
+/// the address space and on committed memory, and touches no page.
+void require_memory(std::span<const Function> bodies) {
   constexpr std::size_t bytes_per_instruction = 8 << 10;
   std::size_t bytes = 16 << 20;
   for (const Function& body : bodies) bytes += body.size() * bytes_per_instruction;
@@ -34,13 +36,13 @@ Hash key_for(std::span<const Function> bodies, Lineup lineup) {
 }  // namespace
 
 std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output, Lineup lineup) {
-  require_room(bodies);
+  require_memory(bodies);
   const NoFork no_fork;
   return compile_for_cpu(bodies, host_machine(), output, lineup);
 }
 
 CpuCode::CpuCode(std::span<const Function> bodies, Lineup lineup) {
-  require_room({});
+  require_memory({});
   load_or_compile(
       "cpu", key_for(bodies, lineup),
       [&] { return generate_for_cpu(bodies, CpuOutput::object, lineup); },

@@ -18,7 +18,7 @@ class CpuCode {
   std::unique_ptr<LoadedCode> loaded_;
 };
 
-/// For this processor.
+/// Generates code for the processor that this process runs on.
 std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output, Lineup lineup);
 
 }  // namespace onepass::detail::inline runtime

@@ -7,8 +7,8 @@
 
 namespace onepass::detail::inline runtime {
 
-/// The fault of the lowest-numbered task. Work before it goes on, so that which fault is reported
-/// does not depend on timing.
+/// Keeps the fault of the lowest-numbered task. Earlier tasks go on running, so that which fault is
+/// reported does not depend on timing.
 class FirstFault {
  public:
   [[nodiscard]] bool precedes(std::int64_t task) const {
@@ -23,7 +23,7 @@ class FirstFault {
     fault_ = fault;
   }
 
-  /// For when all tasks have ended.
+  /// Call only when all tasks have ended.
   [[nodiscard]] const Fault& fault() const { return fault_; }
 
  private:

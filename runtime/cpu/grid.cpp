@@ -115,7 +115,8 @@ std::unique_ptr<Outcome> CpuGrid::run(const Grid& grid, const Call& call) const 
   workers.reserve(threads);
   for (int i = 0; i < threads; ++i) workers.emplace_back(*this, grid, call);
 
-  // Tiles are worth their call, and otherwise just small enough to even out the threads' work.
+  // Tiles are large enough to pay for their call, and otherwise just small enough to even out the
+  // threads' work.
   constexpr std::int64_t least_tile_work = 1 << 18;
   constexpr std::int64_t tiles_per_thread = 512;
   const Tiling tiling({grid.threads[0], grid.threads[1]},

@@ -21,7 +21,7 @@ std::int64_t cache_bytes(int name, std::int64_t if_unknown) {
 /// Long enough for the prefetchers to get going.
 constexpr std::int64_t long_tile = 4096;
 
-/// Long, unless scratch values would fall out of cache.
+/// The elements in a tile: many, unless scratch values would fall out of cache.
 std::int64_t tile_elements(const Kernel& kernel, std::int64_t scratch_element_bytes) {
   constexpr std::int64_t shortest = 256;
   static const std::int64_t scratch_budget = cache_bytes(_SC_LEVEL2_CACHE_SIZE, 512 << 10) / 2;
@@ -37,7 +37,7 @@ void finish_streaming() {
 #endif
 }
 
-/// One of so many runs of whole chains.
+/// The stages of part number `slice`, when the chains are divided into `slices` contiguous parts.
 std::span<const Stage> slice_of(std::span<const Stage> stages, std::int64_t slice,
                                 std::int64_t slices) {
   const auto start = [&](std::int64_t number) {
@@ -87,7 +87,8 @@ CpuStages::Cost CpuStages::cost_of(const Kernel& kernel) const {
   return cost;
 }
 
-/// Results that would not stay in cache anyway are written past it, which saves reading them first.
+/// Gives `Tile::phase`. Results that would not stay in cache anyway are written with streaming
+/// stores, which saves reading them first.
 std::int64_t CpuStages::streaming_phase(const Launch& launch, const Call& call) const {
   // Some systems report the sum over all the chips of a package, which no one core can use.
   constexpr std::int64_t largest_cache = 32 << 20;
@@ -98,7 +99,7 @@ std::int64_t CpuStages::streaming_phase(const Launch& launch, const Call& call) 
   const bool is_narrow = !launch.kernel.subgroup && launch.extent.width < least_width;
   if (launch.bytes <= cache || is_narrow) return Tile::no_streaming;
 
-  // Memory that the caller has chosen may be off a cache line.
+  // Memory that the caller has chosen may not be aligned to a cache line.
   std::optional<std::int64_t> phase;
   for (const Stage& stage : launch.kernel.stages) {
     for (const Instruction& buffer : streamed_[stage.body]) {
@@ -118,7 +119,7 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
   const bool has_rows = kernel.subgroup.has_value();
   const auto [cost, largest_chain] =
       has_rows ? Cost{launch.row_cost, launch.row_cost} : cost_of(kernel);
-  // Cheap arithmetic waits for its data.
+  // Cheap arithmetic is memory-bound, so the bytes count as work too.
   const int threads =
       threads_for(std::max(static_cast<double>(launch.extent.count()) * static_cast<double>(cost),
                            static_cast<double>(launch.bytes)));
@@ -126,20 +127,21 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
   // Costly elements make for small tiles, so that there are enough to share out evenly.
   constexpr std::int64_t tile_work = 1 << 23;
   std::int64_t elements = has_rows ? long_tile : tile_elements(kernel, widest_scratch_);
-  // Many chains of stages are shared out themselves, which keeps a short array's streams long.
+  // With many chains, threads divide the chains rather than the elements, which keeps a short
+  // array's streams long.
   const std::int64_t tasks_wanted = std::int64_t{8} * threads;
   const bool shares_chains = threads > 1 && largest_chain * tasks_wanted <= cost;
   if (threads > 1) elements = std::min(elements, ceil_divide(tile_work, cost));
   if (threads > 1 && !shares_chains)
     elements = std::min(elements, ceil_divide<std::int64_t>(launch.extent.count(), threads));
   // The cache lines that a transposed array brings in must last until the next rows use them.
-  const bool goes_down = launch.crosses_rows && kernel.scratch_slots == 0;
-  const Tiling tiling(launch.extent, elements, goes_down ? max_lanes : INT64_MAX);
+  const bool has_narrow_tiles = launch.crosses_rows && kernel.scratch_slots == 0;
+  const Tiling tiling(launch.extent, elements, has_narrow_tiles ? max_lanes : INT64_MAX);
   const std::int64_t slices = shares_chains ? ceil_divide(tasks_wanted, tiling.count()) : 1;
 
   Tile common;
   // In place, the loads have already brought each line into the cache.
-  if (!in_place && !goes_down) common.phase = streaming_phase(launch, call);
+  if (!in_place && !has_narrow_tiles) common.phase = streaming_phase(launch, call);
   std::shared_ptr<Memory> scratch;
   if (kernel.scratch_slots > 0) {
     // The extra line staggers the slots over the cache's sets.

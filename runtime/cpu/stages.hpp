@@ -18,7 +18,7 @@ class CpuStages final : public StagesProgram {
                                bool in_place) const override;
 
  private:
-  /// For one element.
+  /// The cost of one element.
   struct Cost {
     std::int64_t total = 0;
     std::int64_t largest_chain = 0;
@@ -31,6 +31,7 @@ class CpuStages final : public StagesProgram {
                 Tile& tile) const;
 
   CpuCode code_;
+  /// By body: the cost of one element.
   std::vector<std::int64_t> costs_;
   /// By body: its `write_only` buffers.
   std::vector<std::vector<Instruction>> streamed_;

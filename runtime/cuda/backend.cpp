@@ -53,7 +53,7 @@ class Card final : public Device {
 
 constexpr int max_cards = 64;
 constinit std::array<std::atomic<Card*>, max_cards> cards{};
-/// For opening a card, and for `pool_limit`.
+/// Guards the opening of a card, and `pool_limit`.
 constinit std::mutex mutex;
 /// By default a pool gives its spare memory back at every wait, and mapping it again is slow.
 constinit std::uint64_t pool_limit = UINT64_MAX;
@@ -80,7 +80,8 @@ Device& open(int number) {
   return *card;
 }
 
-/// With no driver to ask, any NVRTC will do, and the code is for a card that they all know.
+/// Compiles to PTX without a driver. Any NVRTC will do, so the code is for an architecture that
+/// every NVRTC supports.
 std::string ptx_of(const Kernel& kernel) {
   constexpr int capability = 80;
   static const Nvrtc nvrtc(std::numeric_limits<int>::max());
@@ -91,7 +92,7 @@ std::string ptx_of(const Kernel& kernel) {
   return ptx;
 }
 
-/// A forked child has no GPU work or memory of its own.
+/// Visits the open cards, but none in a forked child, which has no GPU work or memory of its own.
 template <class Visit>
 void for_each_card(Visit visit) {
   if (Driver::is_forked()) return;

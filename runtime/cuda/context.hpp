@@ -15,7 +15,7 @@ struct Limits {
   std::int64_t block_threads = 0;
   Triple block{};
   Triple grid{};
-  /// For a block: what any kernel may have, and what one may ask for.
+  /// Shared memory for a block: what any kernel may have, and the most that a kernel may opt in to.
   std::int64_t shared_bytes = 0;
   std::int64_t opt_in_shared_bytes = 0;
   std::size_t parameter_bytes = 0;
@@ -53,12 +53,13 @@ class Context {
   /// call that can throw.
   template <class Release>
   void release(Release work) noexcept {
-    if (!Driver::takes_releases() || is_ruined()) return;
-    // What follows may count on a wait that the work was to make.
+    if (!Driver::may_release() || has_sticky_error()) return;
+    // Later code may rely on a wait that the failed work would have made.
     if (!attempt(work)) wait_quietly();
   }
 
-  /// For calls that later work counts on to keep it in order. If they throw, this waits first.
+  /// Makes calls that later work relies on for its ordering. If they throw, this waits for the
+  /// device before it rethrows.
   template <class Calls>
   auto order_or_wait(Calls calls) try {
     return calls();
@@ -67,18 +68,19 @@ class Context {
     throw;
   }
 
-  /// For when a call that orders work has failed. Work that is over needs no ordering.
+  /// Waits for the whole device, and ignores errors. This is the fallback when a call that orders
+  /// work has failed, since finished work needs no ordering.
   void wait_quietly() noexcept {
     attempt([&] { call(driver.cuCtxSynchronize); });
   }
 
-  [[nodiscard]] bool is_ruined() const { return sticky_error_ != status::success; }
+  [[nodiscard]] bool has_sticky_error() const { return sticky_error_ != status::success; }
   void check_usable() const {
-    if (is_ruined() || Driver::is_forked()) refuse();
+    if (has_sticky_error() || Driver::is_forked()) refuse();
   }
 
   [[nodiscard]] int attribute(int which);
-  /// One that does not synchronise with the default stream. It is never destroyed.
+  /// A stream that does not synchronise with the default stream. It is never destroyed.
   [[nodiscard]] Handle create_stream();
 
   const Driver& driver;

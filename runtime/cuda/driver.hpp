@@ -16,8 +16,9 @@ class Driver : public DriverApi {
   /// A child cannot use the CUDA state that it inherits.
   static bool is_forked() { return is_forked_.load(std::memory_order_relaxed); }
   static bool is_exiting() { return is_exiting_; }
-  /// Destructors leave the driver alone once it may have shut down.
-  static bool takes_releases() { return !is_forked() && !is_exiting_; }
+  /// Whether destructors may call the driver: not in a forked child, nor once it may have shut
+  /// down.
+  static bool may_release() { return !is_forked() && !is_exiting_; }
 
   /// The status's name and meaning.
   [[nodiscard]] std::string describe(int result) const;

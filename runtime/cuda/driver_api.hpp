@@ -23,14 +23,14 @@ inline constexpr int unsupported_ptx_version = 222;
 inline constexpr int invalid_handle = 400;
 inline constexpr int not_ready = 600;
 inline constexpr int driver_mismatch = 803;
-/// These ruin the context, and can come from any later call.
+/// These errors make the context unusable, and can come from any later call.
 inline constexpr std::array sticky{214, 226, 700, 702, 710, 714, 715,
                                    716, 717, 718, 719, 721, 810, 911};
 }  // namespace status
 
 namespace device_attribute {
 inline constexpr int max_block_threads = 1;
-/// Those for y and z follow each of these two.
+/// The attributes for y and z follow each of these two.
 inline constexpr int max_block_x = 2;
 inline constexpr int max_grid_x = 5;
 inline constexpr int max_shared_bytes = 8;

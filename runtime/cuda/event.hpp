@@ -23,7 +23,7 @@ class Event {
   void precede(Stream stream) const;
   [[nodiscard]] bool is_reached() const;
   void wait() const;
-  /// In nanoseconds. Both have timing, and have been reached.
+  /// In nanoseconds. Both events must have timing on, and must have been reached.
   [[nodiscard]] std::int64_t time_since(const Event& earlier) const;
 
  private:

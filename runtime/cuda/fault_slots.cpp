@@ -18,7 +18,7 @@ Fault* FaultReport::take_idle_slot() {
 }
 
 Fault* FaultReport::add_slots() {
-  // Pinning is slow, so it is done for many at once.
+  // Pinning is slow, so many slots are pinned at once.
   constexpr std::size_t count = 1024;
   void* pinned = nullptr;
   context_.call(context_.driver.cuMemHostAlloc, &pinned, count * sizeof(Fault),
@@ -28,10 +28,11 @@ Fault* FaultReport::add_slots() {
   return faults;
 }
 
-// The end never comes on a device that is lost, and that is no concern of work on other targets.
+// On a lost device the launch never ends. That must not throw here, or it would fail work on other
+// targets.
 bool FaultReport::is_known() {
   if (slot_.in_use_until == nullptr) return true;
-  if (Driver::is_forked() || context_.is_ruined()) return false;
+  if (Driver::is_forked() || context_.has_sticky_error()) return false;
   const Context::Scope scope(context_);
   if (slot_.in_use_until->is_reached()) slot_.in_use_until = nullptr;
   return slot_.in_use_until == nullptr;

@@ -24,7 +24,7 @@ class GridKernel final : public GridProgram {
   Function thread_;
   CudaGrid source_;
   Module module_;
-  /// By block size: the kernel again, held to so few registers that such a block fits.
+  /// By block size: the kernel compiled again, with few enough registers that such a block fits.
   mutable std::map<std::int64_t, Module> bounded_;
   mutable std::mutex mutex_;
 };

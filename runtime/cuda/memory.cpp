@@ -18,10 +18,10 @@ struct MemorySpace::Allocation final : DeviceMemory {
   }
 };
 
-struct MemorySpace::Loan final : DeviceMemory {
+struct MemorySpace::AdoptedMemory final : DeviceMemory {
   using DeviceMemory::DeviceMemory;
 
-  ~Loan() override {
+  ~AdoptedMemory() override {
     Context& context = static_cast<MemorySpace&>(*space).context;
     context.release([&] {
       if (last_use != nullptr) return last_use->wait();
@@ -55,7 +55,7 @@ std::shared_ptr<Memory> MemorySpace::allocate(std::size_t bytes, Stream stream) 
   const Driver& driver = context.driver;
   const auto memory = std::make_shared<Allocation>(nullptr, bytes, this);
   Address address = 0;
-  const int result = with_room([&] {
+  const int result = retry_if_out_of_memory([&] {
     return pool_ != nullptr ? driver.cuMemAllocFromPoolAsync(&address, bytes, pool_, stream)
                             : driver.cuMemAlloc_v2(&address, bytes);
   });
@@ -94,7 +94,7 @@ void MemorySpace::fail_to_allocate(std::size_t bytes) {
 }
 
 void MemorySpace::free(const DeviceMemory& memory) {
-  // This one waits for the whole device.
+  // cuMemFree waits for the whole device.
   if (pool_ == nullptr) return context.call(context.driver.cuMemFree_v2, memory.address());
   Stream stream = nullptr;
   if (memory.last_use != nullptr) {
@@ -111,7 +111,7 @@ std::shared_ptr<Memory> MemorySpace::wrap(void* data, std::size_t bytes, Stream 
 }
 
 std::shared_ptr<Memory> MemorySpace::adopt(void* data, std::size_t bytes, Stream stream) {
-  const auto memory = std::make_shared<Loan>(data, bytes, this);
+  const auto memory = std::make_shared<AdoptedMemory>(data, bytes, this);
   note_ready(*memory, stream);
   return memory;
 }
@@ -122,8 +122,8 @@ void MemorySpace::hand_over(Memory& memory, Stream stream) {
   ordering.submit(std::array{&memory}, stream, [] {});
 }
 
-// Staging makes the host wait, so it is no submission, which would hold up other threads. None of
-// them uses memory that is being filled.
+// Staging makes the host wait, so it runs outside `Ordering::submit`, whose lock would hold up
+// other threads. No other thread uses memory that is being filled.
 void MemorySpace::upload(Memory& to, const void* from, Stream stream) {
   const Context::Scope scope(context);
   hand_over(to, stream);
@@ -131,7 +131,8 @@ void MemorySpace::upload(Memory& to, const void* from, Stream stream) {
   hand_over(to, stream);
 }
 
-// The memory knows what to wait for. The caller's stream is not needed, and may no longer exist.
+// The memory's last use says what to wait for. The caller's stream is not needed, and may no longer
+// exist.
 void MemorySpace::download(void* to, Memory& from, std::size_t offset, std::size_t bytes,
                            Stream /*stream*/) {
   const Context::Scope scope(context);

@@ -25,7 +25,7 @@ class MemorySpace final : public DeviceMemorySpace {
   /// Calls `attempt`, which returns a status. If memory has run out, the pool gives back all that
   /// it can, and there is a second attempt. Needs the context to be current.
   template <class Attempt>
-  int with_room(Attempt attempt) {
+  int retry_if_out_of_memory(Attempt attempt) {
     const int result = attempt();
     if (result != status::out_of_memory) return result;
     write_log(LogLevel::warning, "cuda: device {} is out of memory, so its pool is released",
@@ -36,7 +36,8 @@ class MemorySpace final : public DeviceMemorySpace {
 
   /// Gives all spare memory back, after waiting for the device.
   void trim();
-  /// The pool then gives spare memory back, at each wait, while it holds more than this in all.
+  /// Sets the pool's limit: at each wait, the pool gives spare memory back while it holds more than
+  /// `bytes` in all.
   void keep_at_most(std::uint64_t bytes);
 
   Context& context;
@@ -45,7 +46,7 @@ class MemorySpace final : public DeviceMemorySpace {
 
  private:
   struct Allocation;
-  struct Loan;
+  struct AdoptedMemory;
 
   /// New memory is ready after the work that the stream has been given so far.
   void note_ready(DeviceMemory& memory, Stream stream);
@@ -55,8 +56,8 @@ class MemorySpace final : public DeviceMemorySpace {
   Staging staging_;
   /// Null if the card has no pools.
   Handle pool_ = nullptr;
-  /// These serve memory that was last used on a stream of the application. That may be gone by now,
-  /// and work on the default stream would hold up all the others.
+  /// Streams for memory that was last used on a stream of the application. That stream may be gone
+  /// by now, and work on the default stream would hold up all the others.
   Stream free_stream_;
   Stream download_stream_;
   Stream upload_stream_;

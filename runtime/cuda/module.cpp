@@ -21,7 +21,7 @@ Module::Module(MemorySpace& space, const CudaSource& source, std::int64_t shared
   load_or_compile(
       "cuda", key,
       [&] {
-        // NVRTC's static objects are gone by then.
+        // NVRTC's static objects are gone once the process is exiting.
         if (Driver::is_exiting())
           throw DeviceError("cuda: the process is ending; finish GPU work before main returns");
         return context.nvrtc.compile(source.text, context.architecture, source.may_contract);
@@ -29,7 +29,7 @@ Module::Module(MemorySpace& space, const CudaSource& source, std::int64_t shared
       [&](const std::string& image) { load(image); });
 
   const Context::Scope scope(context);
-  context.check(space.with_room([&] {
+  context.check(space.retry_if_out_of_memory([&] {
     // The driver may put off loading the code until now.
     return driver.cuModuleGetFunction(&function_, module_.get(), cuda_entry_name);
   }),
@@ -48,7 +48,7 @@ void Module::load(const std::string& image) {
   const auto& load_image = space_.context.driver.cuModuleLoadDataEx;
   std::array<char, 2048> log{};
   Handle module = nullptr;
-  const int result = space_.with_room([&] {
+  const int result = space_.retry_if_out_of_memory([&] {
     std::array options{jit_error_log, jit_error_log_size};
     std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
     return load_image(&module, image.c_str(), options.size(), options.data(), values.data());
@@ -57,7 +57,7 @@ void Module::load(const std::string& image) {
   module_.reset(module);
 }
 
-// Launches may be under way on any stream. This is rare enough to wait for them all.
+// Launches may be under way on any stream. Unloading is rare enough to wait for them all.
 void Module::Unload::operator()(Handle module) const {
   context->release([&] {
     context->call(context->driver.cuCtxSynchronize);
@@ -92,7 +92,7 @@ void Module::launch(const Triple& blocks, const Triple& block,
   const auto& launch_kernel = space_.context.driver.cuLaunchKernel;
   auto stopwatch = is_profiling() ? std::make_unique<Stopwatch>(space_.clock, stream) : nullptr;
   // A kernel's local arrays get their memory at its launch.
-  const int result = space_.with_room([&] {
+  const int result = space_.retry_if_out_of_memory([&] {
     return launch_kernel(function_, blocks[0], blocks[1], blocks[2], block[0], block[1], block[2],
                          shared_bytes_, stream, const_cast<void**>(parameters.data()), nullptr);
   });

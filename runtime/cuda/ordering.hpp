@@ -73,7 +73,8 @@ class Ordering {
     Stream stream_;
     /// Made before the work is enqueued, so that little can fail after it.
     std::shared_ptr<Event> end_;
-    /// Neighbouring memories were mostly used together, and one wait serves them all.
+    /// The last event and stream waited for. Consecutive memories were mostly used together, and
+    /// one wait serves them all.
     const Event* awaited_event_ = nullptr;
     std::optional<Stream> awaited_stream_;
   };

@@ -8,7 +8,8 @@
 
 namespace onepass::detail::inline runtime::cuda {
 
-/// Driver resources that cost too much to make for each use. The longest unused is taken first.
+/// A free list of driver resources that cost too much to make for each use. The longest unused is
+/// taken first.
 template <class T>
 class Spares {
  public:

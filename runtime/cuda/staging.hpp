@@ -14,7 +14,7 @@ class Staging {
  public:
   explicit Staging(Context& context) : context_(context) {}
 
-  /// Is done with `from` when it returns.
+  /// `from` may be reused as soon as this returns.
   void upload(Address to, const void* from, std::size_t bytes, Stream stream);
   /// Returns when the bytes have arrived.
   void download(void* to, Address from, std::size_t bytes, Stream stream);
@@ -32,7 +32,7 @@ class Staging {
     explicit Buffers(Context& context) : halves{Half(context), Half(context)} {}
 
     std::array<Half, 2> halves;
-    /// The halves take turns from one upload to the next too.
+    /// Counts uploaded chunks, so that the halves also alternate from one upload to the next.
     std::size_t uploads = 0;
   };
 

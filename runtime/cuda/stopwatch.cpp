@@ -11,7 +11,8 @@ std::shared_ptr<const CardClock::Origin> CardClock::recent_origin() {
   if (origin_ != nullptr && time_now() - origin_->host_time < longest_use) return origin_;
   if (idle_stream_ == nullptr) {
     idle_stream_ = context.create_stream();
-    // A profile of the whole run ends after the driver, whose exit handlers come after this one.
+    // `ONEPASS_PROFILE` writes its profile after the driver has shut down, so collect the timings
+    // in a handler that runs before the driver's.
     at_exit([] {
       if (!Driver::is_forked()) await_device_timings();
     });

@@ -8,7 +8,7 @@
 
 namespace onepass::detail::inline runtime::cuda {
 
-/// Ties a card's clock to the host's. All needs the context to be current.
+/// Relates a card's clock to the host's. Needs the context to be current.
 class CardClock {
  public:
   /// An event, and the host's time when the card reached it.
@@ -38,7 +38,7 @@ class Stopwatch final : public DeviceTiming {
  public:
   Stopwatch(CardClock& clock, Stream stream);
 
-  /// False if that failed, which must not fail a launch that has been made.
+  /// False if recording the end failed. It does not throw, since the launch has already been made.
   [[nodiscard]] bool stop() noexcept;
 
   bool is_known() override;

@@ -14,7 +14,8 @@ namespace onepass::detail::inline runtime {
 /// A null space is the host.
 std::shared_ptr<Memory> allocate(DeviceMemorySpace* space, std::size_t bytes, Stream stream);
 
-/// Fills `to` from memory of the same size anywhere. A stream serves only its own side.
+/// Fills `to` from memory of the same size in any space. Each stream applies only to its own
+/// memory.
 void copy_memory(Memory& to, Stream to_stream, Memory& from, Stream from_stream);
 
 class Buffer {
@@ -26,7 +27,8 @@ class Buffer {
 
   [[nodiscard]] const Memory& home() const { return *home_; }
   [[nodiscard]] bool is_borrowed() const { return ownership_ == Ownership::borrowed; }
-  /// Whether its memory is the library's, and no other buffer has it. For the buffer's only user.
+  /// Whether the memory is the library's, and no other buffer shares it. Only the buffer's sole
+  /// user may ask.
   [[nodiscard]] bool is_sole_owner() const;
 
   /// The bytes in that space, for work on `stream`.
@@ -44,9 +46,11 @@ class Buffer {
   std::shared_ptr<Memory> find(const DeviceMemorySpace* space) const;
   void throw_late_errors() const;
 
+  /// The original memory.
   const std::shared_ptr<Memory> home_;
   const Ownership ownership_;
   std::mutex mutex_;
+  /// Copies in other memory spaces.
   std::vector<std::shared_ptr<Memory>> mirrors_;
 };
 

@@ -54,7 +54,7 @@ class Cache {
         entries_.splice(entries_.begin(), entries_, found->second);
         return entries_.front();
       }
-      // The thread that was making it has stayed behind in the parent.
+      // The thread that was making the value does not exist in this forked child.
       entries_.erase(found->second);
       index_.erase(found);
     }

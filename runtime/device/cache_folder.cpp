@@ -89,7 +89,7 @@ std::optional<std::string> CacheFolder::read(const Hash& key) const {
   if (::read(file.number, bytes.data(), bytes.size()) != status.st_size) return std::nullopt;
   std::string code = bytes.substr(sizeof(Hash));
   if (!bytes.starts_with(checksum(key, code))) return std::nullopt;
-  // Many systems do not keep the time of the last read.
+  // Mark the file as used, since many systems do not keep the time of the last read.
   futimens(file.number, nullptr);
   return code;
 }

@@ -14,12 +14,12 @@ namespace onepass::detail::inline runtime {
 
 class CacheFolder {
  public:
-  /// Makes it if need be. Throws `IoError` if it cannot be opened, or is not private.
+  /// Creates the folder if need be. Throws `IoError` if it cannot be opened, or is not private.
   explicit CacheFolder(const std::filesystem::path& path);
 
-  /// Nothing unless the file is whole, and was written for this key.
+  /// The cached code. Empty unless the file is whole, and was written for this key.
   [[nodiscard]] std::optional<std::string> read(const Hash& key) const;
-  /// Gives the bytes that it takes on disk. Throws `IoError`.
+  /// Gives the bytes that the file takes on disk. Throws `IoError`.
   [[nodiscard]] std::uint64_t write(const Hash& key, std::string_view code) const;
   /// Removes the kernels that have gone unused for longest. Other files are left alone.
   void shrink_to(std::uint64_t bytes) const;
@@ -34,7 +34,8 @@ class CacheFolder {
     const int number;
   };
 
-  /// All goes through this, so the folder that was checked is the one that is used.
+  /// Every access goes through this descriptor, so the folder that was checked is the one that is
+  /// used.
   Descriptor folder_;
 };
 

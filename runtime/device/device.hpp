@@ -29,8 +29,8 @@ struct Memory {
   std::size_t bytes;
   /// Null on the host.
   DeviceMemorySpace* space;
-  /// Set if the bytes are on loan from another library, which gets them back when this goes. They
-  /// are never written.
+  /// Set if another library owns the bytes, and keeps them alive until this `Memory` is destroyed.
+  /// Such bytes are never written.
   std::shared_ptr<const void> lender;
 };
 
@@ -45,13 +45,13 @@ class DeviceMemorySpace {
   /// The application's own memory, which is ready in the order of `stream`. Work that uses it on
   /// another stream starts after what `stream` holds by then, and `stream` waits for that work.
   virtual std::shared_ptr<Memory> wrap(void* data, std::size_t bytes, Stream stream) = 0;
-  /// Memory on loan, which is ready after what `stream` holds now. Its destructor waits for its
-  /// last use, since the lender may then reuse it on any stream.
+  /// Memory that another library owns, which is ready after the work that `stream` holds now. Its
+  /// destructor waits for its last use, since the owner may then reuse it on any stream.
   virtual std::shared_ptr<Memory> adopt(void* data, std::size_t bytes, Stream stream) = 0;
   /// Later work on `stream`, the application's too, starts after the memory's last use.
   virtual void hand_over(Memory& memory, Stream stream) = 0;
 
-  /// One that no kernel runs on, so that uploads on it overlap with them.
+  /// A stream that no kernel runs on, so that uploads on it overlap with kernels.
   [[nodiscard]] virtual Stream upload_stream() const = 0;
 
   /// Fills `to`, and is done with `from` when it returns.
@@ -107,7 +107,7 @@ class Device {
   /// Null if it works on host memory.
   [[nodiscard]] virtual DeviceMemorySpace* memory_space() = 0;
 
-  /// These keep recent programs, and count the compilations that they really do.
+  /// Both keep recent programs, and count only the compilations that they really do.
   virtual std::shared_ptr<const StagesProgram> compile(const Kernel& kernel) = 0;
   virtual std::shared_ptr<const GridProgram> compile(const Function& thread) = 0;
 
@@ -125,7 +125,7 @@ struct Backend {
   Device& (*open)(int number);
   /// Waits for the default stream of each device that is open.
   void (*wait_for_all)();
-  /// For those with memory of their own. A limit also holds for devices that are opened later.
+  /// For backends with memory of their own. A limit also holds for devices that are opened later.
   void (*limit_pools)(std::size_t bytes) = nullptr;
   void (*release_pools)() = nullptr;
 };
@@ -141,7 +141,7 @@ const Backend& backend_for(Target target);
 
 inline Device& device_for(Target target) { return backend_for(target).open(target.device()); }
 
-/// Where a computation runs whose operands are on these two.
+/// The target on which a computation runs if its operands are on these two.
 Target preferred(Target first, Target second);
 
 std::string to_string(Target target);

@@ -23,7 +23,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A program with raised privileges does not let its caller choose the code that it runs.
+/// Reads an environment variable, except in a program with raised privileges, whose caller must not
+/// choose the code that it runs.
 std::string_view variable(const char* name) {
   const char* value = secure_getenv(name);
   return value != nullptr ? value : "";
@@ -33,7 +34,7 @@ fs::path default_folder() {
   if (const fs::path chosen = variable("ONEPASS_CACHE_DIR"); !chosen.empty())
     return fs::absolute(chosen);
   if (const fs::path xdg = variable("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "onepass";
-  // Under sudo this may be another user's, who could no longer use a folder that we made.
+  // Under sudo, HOME may be another user's, who could not use a folder made there by this process.
   const fs::path home = variable("HOME");
   struct stat status{};
   if (!home.is_absolute() || stat(home.c_str(), &status) != 0 || status.st_uid != geteuid())
@@ -70,7 +71,7 @@ Settings& settings() {
   return instance;
 }
 
-/// One kernel's place in the cache, which may have none for it.
+/// One kernel's entry in the cache. It does nothing if the cache is off or unusable.
 class Entry {
  public:
   explicit Entry(const Hash& key) : key_(key) {
@@ -98,8 +99,9 @@ class Entry {
       if (!folder_) return;
       const Timed timed(Activity::compiling, "write to the cache");
       const std::uint64_t bytes = folder_->write(key_, code);
-      // Listing a full folder takes longer than compiling, and processes share no count. So the key
-      // draws lots, for one listing in each 64th of the limit that is written.
+      // Listing a full folder takes longer than compiling, and processes share no count of bytes.
+      // So the key serves as a random number, for about one listing in each 64th of the limit that
+      // is written.
       if (key_.low % (limit_ / 64 + 1) < bytes) folder_->shrink_to(limit_ - limit_ / 8);
     });
   }

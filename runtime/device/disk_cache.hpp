@@ -1,4 +1,4 @@
-// Machine code that outlives the process. Whatever goes wrong with it is only a miss.
+// Caches machine code across processes. Any failure of the cache counts only as a miss.
 #pragma once
 
 #include <functional>

@@ -49,7 +49,7 @@ inline std::unique_ptr<Outcome> outcome_of(const Fault& fault) {
   return fault.site == Fault::none ? nullptr : std::make_unique<Known>(fault);
 }
 
-/// The limits of current GPUs, so that a kernel that runs here runs there.
+/// Applies the limits of current GPUs, so that a kernel that runs on the host also runs on a GPU.
 void check_host_limits(const Grid& grid, std::int64_t shared_bytes);
 
 }  // namespace onepass::detail::inline runtime

@@ -42,8 +42,8 @@ class Pool {
       if (size > bytes) insert(start + bytes, size - bytes);
       return start;
     }
-    // What is kept is of no use for this size. Giving as much back keeps the peak where it would
-    // be without a pool.
+    // No free block fits this size. Unmapping as many free bytes keeps the peak where it would be
+    // without a pool.
     shrink_to(kept_ - std::min(kept_, bytes));
     if (fresh_end_ - fresh_ < bytes && !map(std::max(bytes, least_mapping))) {
       shrink_to(0);
@@ -66,7 +66,7 @@ class Pool {
       }
     }
     insert(start, bytes);
-    shrink_to(passing_limits_.empty() ? limit_ : std::min(limit_, *passing_limits_.begin()));
+    shrink_to(scoped_limits_.empty() ? limit_ : std::min(limit_, *scoped_limits_.begin()));
   }
 
   void set_limit(std::size_t bytes) {
@@ -83,13 +83,13 @@ class Pool {
 
   void add_limit(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    passing_limits_.insert(bytes);
+    scoped_limits_.insert(bytes);
     shrink_to(bytes);
   }
 
   void remove_limit(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    passing_limits_.erase(passing_limits_.find(bytes));
+    scoped_limits_.erase(scoped_limits_.find(bytes));
   }
 
  private:
@@ -116,7 +116,7 @@ class Pool {
     return true;
   }
 
-  /// Without memory to list the block in, it goes back to the system.
+  /// Lists a free block. If the lists cannot grow, the block goes back to the system.
   void insert(Address start, std::size_t bytes) noexcept {
     try {
       by_start_.emplace(start, bytes);
@@ -146,9 +146,9 @@ class Pool {
   }
 
   Mutex mutex_;
-  /// The least of all these holds.
+  /// The limit in force is the least of `limit_` and those of the live `PoolLimit`s.
   std::size_t limit_ = sysconf(_SC_PHYS_PAGES) / 8 * page;
-  std::multiset<std::size_t> passing_limits_;
+  std::multiset<std::size_t> scoped_limits_;
   std::map<Address, std::size_t> by_start_;
   std::set<std::pair<std::size_t, Address>> by_size_;
   std::size_t kept_ = 0;

@@ -7,48 +7,48 @@
 
 namespace onepass::detail::inline runtime {
 
-void Verdict::settle(bool wait) {
+void LaunchStatus::resolve(bool wait) {
   if (outcome_ == nullptr || !(wait || outcome_->is_known())) return;
   const Fault fault = std::exchange(outcome_, nullptr)->wait();
   if (fault.site != Fault::none) error_ = explain_(fault);
   explain_ = nullptr;
 }
 
-bool Verdict::is_closed() {
+bool LaunchStatus::is_closed() {
   const std::lock_guard lock(mutex_);
-  settle(false);
+  resolve(false);
   return outcome_ == nullptr && error_ == nullptr;
 }
 
-void Verdict::deliver(bool wait) {
+void LaunchStatus::deliver(bool wait) {
   const std::lock_guard lock(mutex_);
-  settle(wait);
+  resolve(wait);
   if (error_ != nullptr) std::rethrow_exception(std::exchange(error_, nullptr));
 }
 
 LateErrors& LateErrors::of_this_thread() { return per_thread<LateErrors>(); }
 
-void LateErrors::add(std::shared_ptr<Verdict> verdict) {
+void LateErrors::add(std::shared_ptr<LaunchStatus> status) {
   // Pruning only when the vector is full keeps a long queue of launches linear.
-  if (verdicts_.size() == verdicts_.capacity()) {
-    std::erase_if(verdicts_, [](const auto& each) { return each->is_closed(); });
-    verdicts_.reserve(2 * verdicts_.size());
+  if (statuses_.size() == statuses_.capacity()) {
+    std::erase_if(statuses_, [](const auto& each) { return each->is_closed(); });
+    statuses_.reserve(2 * statuses_.size());
   }
-  verdicts_.push_back(std::move(verdict));
+  statuses_.push_back(std::move(status));
 }
 
 void LateErrors::add(const LateErrors& others) {
-  for (const auto& verdict : others.verdicts_) {
-    if (std::ranges::find(verdicts_, verdict) == verdicts_.end()) add(verdict);
+  for (const auto& status : others.statuses_) {
+    if (std::ranges::find(statuses_, status) == statuses_.end()) add(status);
   }
 }
 
 void LateErrors::throw_known() const {
-  for (const auto& verdict : verdicts_) verdict->deliver(false);
+  for (const auto& status : statuses_) status->deliver(false);
 }
 
 void LateErrors::wait_and_throw() const {
-  for (const auto& verdict : verdicts_) verdict->deliver(true);
+  for (const auto& status : statuses_) status->deliver(true);
 }
 
 }  // namespace onepass::detail::inline runtime

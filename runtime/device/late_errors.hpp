@@ -12,20 +12,22 @@
 
 namespace onepass::detail::inline runtime {
 
-class Verdict {
+/// How one launch ends: unknown at first, and then success or an error that is thrown once.
+class LaunchStatus {
  public:
   using Explain = std::function<std::exception_ptr(const Fault&)>;
 
-  Verdict(std::unique_ptr<Outcome> outcome, Explain explain)
+  LaunchStatus(std::unique_ptr<Outcome> outcome, Explain explain)
       : outcome_(std::move(outcome)), explain_(std::move(explain)) {}
 
-  /// Whether it will never throw. Does not wait.
+  /// Whether `deliver` will never throw any more. Does not wait.
   bool is_closed();
   /// Throws the error, once. Without `wait`, it does nothing while the launch is under way.
   void deliver(bool wait);
 
  private:
-  void settle(bool wait);
+  /// Turns the outcome into `error_` if the launch has ended, or with `wait` once it has.
+  void resolve(bool wait);
 
   std::mutex mutex_;
   std::unique_ptr<Outcome> outcome_;
@@ -38,15 +40,15 @@ class LateErrors {
  public:
   static LateErrors& of_this_thread();
 
-  [[nodiscard]] bool empty() const { return verdicts_.empty(); }
-  void add(std::shared_ptr<Verdict> verdict);
+  [[nodiscard]] bool empty() const { return statuses_.empty(); }
+  void add(std::shared_ptr<LaunchStatus> status);
   void add(const LateErrors& others);
 
   void throw_known() const;
   void wait_and_throw() const;
 
  private:
-  std::vector<std::shared_ptr<Verdict>> verdicts_;
+  std::vector<std::shared_ptr<LaunchStatus>> statuses_;
 };
 
 }  // namespace onepass::detail::inline runtime

@@ -4,7 +4,7 @@
 
 namespace onepass::detail::inline runtime {
 
-/// While it lives, the host's pool keeps at most this much that no array uses.
+/// While this object lives, the host's pool keeps at most `bytes` of free memory.
 class PoolLimit {
  public:
   explicit PoolLimit(std::size_t bytes);

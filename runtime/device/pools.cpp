@@ -1,4 +1,4 @@
-// The application's say over the memory that the host and the devices keep for reuse.
+// The public controls over the memory that the host and the devices keep for reuse.
 #include <onepass/settings.hpp>
 
 #include "runtime/device/host_memory.hpp"

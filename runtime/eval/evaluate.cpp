@@ -84,16 +84,18 @@ class Evaluation {
     return array < graph_.size() && graph_[array].op == op;
   }
 
-  /// Even a GPU is waited for: results that were published could not become pending again.
+  /// Throws if a `take` had a bad index. It waits even for a GPU, since results that were published
+  /// could not become pending again.
   void check_takes(Outcome& outcome, const Plan& plan) const {
     const Fault fault = outcome.wait();
     if (fault.site == Fault::none) return;
-    // A kernel that failed may have left the bad index.
+    // An earlier kernel that failed may have produced the bad index, so its error goes first.
     late_errors_.throw_known();
     raise_bad_index(plan, fault);
   }
 
-  /// The planner counts each view of one memory, as those of a stencil.
+  /// The launch's traffic, for profiles. The planner counts each view of one memory, as in a
+  /// stencil, so its figure is capped by the memories' sizes.
   [[nodiscard, gnu::cold]] std::int64_t bytes_moved(const Launch& launch) const {
     std::set<const Memory*> seen;
     std::int64_t most = 0;
@@ -113,12 +115,14 @@ class Evaluation {
     if (space_ != nullptr) used_.push_back(memories_[id]);
   }
 
+  /// Finds or allocates the memory of the launch's inputs and results. True if a result reuses an
+  /// input's memory.
   bool find_memory(const Launch& launch) {
     used_.clear();
     for (const Id input : launch.inputs) {
       if (memories_[input] == nullptr) {
         Buffer& buffer = *snapshot_.node(input).buffer;
-        // The snapshot keeps it alive.
+        // Host memory needs no reference here, since the snapshot keeps it alive.
         if (space_ == nullptr && buffer.home().space == nullptr) continue;
         memories_[input] = buffer.in(space_, target_.stream());
         if (space_ != nullptr) late_errors_.add(buffer.late_errors);
@@ -224,7 +228,8 @@ Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, bool is_dispos
   for (Id id = 0; id < snapshot.graph().size(); ++id) {
     if (snapshot.graph()[id].op != Op::buffer) continue;
     const Node& input = snapshot.node(id);
-    // Afterwards the user is free to change what was borrowed, so a recipe that reads it must go.
+    // Afterwards the user is free to change borrowed memory, so no pending node may be left reading
+    // it.
     if (input.buffer->is_borrowed() && !is_disposable) return Hazard::blocking;
     const Memory& read = input.buffer->home();
     if (!written.overlaps(read)) continue;
@@ -238,7 +243,7 @@ Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, bool is_dispos
   return hazard;
 }
 
-/// False if the array must be evaluated first.
+/// Computes the array straight into the span. False if the array must be evaluated first.
 bool try_store(const NodePtr& array, const RawSpan& span, Target target, bool is_disposable) {
   const NodePtr store = span_node(Op::store, span, target);
   store->operands.push_back(array);
@@ -259,7 +264,7 @@ bool try_store(const NodePtr& array, const RawSpan& span, Target target, bool is
 
 }  // namespace
 
-void evaluate(std::span<Node* const> nodes, bool fast_math, const DryRun* dry_run) {
+void evaluate(std::span<Node* const> nodes, bool fast_math, const DryRunHook* dry_run) {
   if (nodes.empty()) return;
   if (nodes.size() == 1 && !fast_math && dry_run == nullptr && try_evaluate_small(*nodes[0]))
     return;

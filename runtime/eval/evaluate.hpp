@@ -10,13 +10,13 @@ namespace onepass::detail::inline runtime {
 
 class Snapshot;
 
-/// Takes the place of planning and launching, and materialises the snapshot's outputs.
-using DryRun = std::function<void(Snapshot&, Target)>;
+/// In a dry run, this replaces planning and launching. It must materialise the snapshot's outputs.
+using DryRunHook = std::function<void(Snapshot&, Target)>;
 
-/// Materialises the nodes, with as few launches as their targets and shapes allow. If this throws, each
-/// node is either materialised or still pending.
+/// Materialises the nodes, with as few launches as their targets and shapes allow. If this throws,
+/// each node is either materialised or still pending.
 void evaluate(std::span<Node* const> nodes, bool fast_math = false,
-              const DryRun* dry_run = nullptr);
+              const DryRunHook* dry_run = nullptr);
 
 inline void evaluate(Node& node) {
   if (!node.is_materialised()) evaluate(std::array{&node});

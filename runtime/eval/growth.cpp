@@ -1,5 +1,5 @@
 // A loop that never reads its state would otherwise build a graph without end. The cuts depend only
-// on the graph, so they fall at the same places on each round and the kernels are used again.
+// on the graph, so they fall at the same places on each iteration and the kernels are used again.
 #include "runtime/eval/growth.hpp"
 
 #include <algorithm>
@@ -95,7 +95,7 @@ std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot) {
       has_history[id] = true;
     }
     if (graph[id].is(role::output)) continue;
-    if (is_fold(graph[id].op) ? !snapshot.is_doomed(id)
+    if (is_fold(graph[id].op) ? !snapshot.is_dead(id)
                               : stands_on_history && is_state(snapshot, id))
       state.emplace_back(&snapshot.node(id));
   }

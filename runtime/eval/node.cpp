@@ -14,7 +14,8 @@ using State = Node::State;
 
 constexpr int state_bits = 2;
 
-/// A thread that takes a node notes which process it is in.
+/// Tags a state with the fork generation, so that a forked child can recognise a lock that was
+/// taken in its parent.
 State in_this_process(State state) {
   return static_cast<State>(static_cast<std::uint32_t>(state) | fork_generation << state_bits);
 }
@@ -35,7 +36,7 @@ NodePtr leaf(Op op, DType type, const Shape& shape, Target target = {}) {
 
 void retain(Node* node) noexcept { node->references.fetch_add(1, std::memory_order_relaxed); }
 
-// A loop, since a recursive destructor would overflow the stack on a long chain.
+// Frees in a loop, since a recursive destructor would overflow the stack on a deep graph.
 void release(Node* node) noexcept {
   if (!was_last_reference(node)) return;
   while (node != nullptr) {
@@ -79,9 +80,10 @@ State Node::try_enter(State next) {
   for (;;) {
     State seen = state.load(std::memory_order_acquire);
     if (seen == State::materialised) return seen;
-    if (seen == in_this_process(State::claimed)) return State::claimed;
-    // Its inputs may be half overwritten.
-    if (without_process(seen) == State::claimed) {
+    if (seen == in_this_process(State::locked)) return State::locked;
+    // A thread of the parent process was evaluating the node, so its inputs may be half
+    // overwritten.
+    if (without_process(seen) == State::locked) {
       raise<ValueError>(
           "eval: another thread was computing this array when the process forked; eval shared "
           "arrays before the fork");
@@ -93,13 +95,13 @@ State Node::try_enter(State next) {
   }
 }
 
-void Node::end_claim() noexcept {
+void Node::unlock() noexcept {
   if (is_materialised()) return;
   state.store(State::pending);
   state.notify_all();
 }
 
-void Node::await_claim() const { state.wait(in_this_process(State::claimed)); }
+void Node::await_unlock() const { state.wait(in_this_process(State::locked)); }
 
 void Node::materialise(std::shared_ptr<Buffer>&& data, Shape&& its_strides,
                   std::int64_t its_offset) noexcept {

@@ -1,4 +1,5 @@
-// Arrays as the runtime holds them: a node is a recipe until it is evaluated, and data afterwards.
+// Arrays as the runtime holds them: a node is a pending operation until it is evaluated, and data
+// afterwards.
 #pragma once
 
 #include <array>
@@ -14,7 +15,7 @@
 
 namespace onepass::detail::inline runtime {
 
-/// The usual few need no heap.
+/// A node's operands. Up to three are stored inline.
 class Operands {
  public:
   void push_back(NodePtr operand) {
@@ -34,18 +35,19 @@ class Operands {
   std::vector<NodePtr, Recycler<NodePtr>> many_;
 };
 
-/// What a pending node owes to those below it.
+/// Flags of a node. A pending node inherits them from the pending nodes below it.
 namespace mark {
-/// It is as large as a sliding window, or is one.
+/// The node is a sliding window, or is as large as one.
 inline constexpr std::uint8_t window = 1U << 0;
-/// It may hold elements of a `take` that a selection is yet to drop.
+/// The node may hold elements of a `take` that `where`, `&&` or `||` is yet to drop.
 inline constexpr std::uint8_t unguarded = 1U << 1;
-/// Evaluating it may raise `IndexError`.
+/// Evaluating the node may raise `IndexError`.
 inline constexpr std::uint8_t may_fail = 1U << 2;
-/// Its graph is too large, and waits for a node that can be stored.
+/// The node's graph is too large, and is cut at the next node that can be stored.
 inline constexpr std::uint8_t overdue = 1U << 3;
-/// A view once made a small `assign` copy all of it, so its small parts no longer share its memory.
-inline constexpr std::uint8_t piecemeal = 1U << 4;
+/// A view once forced a small `assign` to copy the whole array, so small slices of it are now
+/// copies and not views.
+inline constexpr std::uint8_t copy_small_slices = 1U << 4;
 }  // namespace mark
 
 struct Node {
@@ -53,8 +55,8 @@ struct Node {
     pending,
     /// A thread is copying out its operands, which takes a moment.
     inspected,
-    /// A thread is evaluating it.
-    claimed,
+    /// A thread is evaluating the node.
+    locked,
     /// A leaf: stored, a scalar or an index. Nothing in it changes any more.
     materialised,
   };
@@ -72,7 +74,7 @@ struct Node {
 
   /// For a stored node: whether it is all of its buffer, in row-major order.
   [[nodiscard]] bool is_dense() const;
-  /// For a dense node: whether its one holder may write to its memory.
+  /// For a dense node: whether its only owner may write to its memory.
   [[nodiscard]] bool is_unshared() const;
   /// For a stored node: whether it is dense, and no other node has its memory.
   [[nodiscard]] bool has_own_memory() const;
@@ -85,13 +87,13 @@ struct Node {
     return op == Op::view ? view_strides : strides;
   }
 
-  /// Moves a pending node into the state `next` and gives `pending`, or gives the state that it is
-  /// in.
+  /// Moves a pending node into the state `next` and gives `pending`. Otherwise gives `locked` or
+  /// `materialised`, whichever the node is.
   State try_enter(State next);
-  /// It is pending again, unless it has been materialised.
-  void end_claim() noexcept;
-  void await_claim() const;
-  /// Turns a claimed node into data, and lets go of its recipe.
+  /// Makes a locked node pending again, unless it has been materialised.
+  void unlock() noexcept;
+  void await_unlock() const;
+  /// Turns a locked node into data, and releases its operands.
   void materialise(std::shared_ptr<Buffer>&& data, Shape&& its_strides,
               std::int64_t its_offset) noexcept;
 
@@ -101,9 +103,9 @@ struct Node {
   Op op;
   const DType type;
   std::uint8_t roles = 0;
-  /// It needs no target's data, so it can be fused into work on any of them.
+  /// The node needs no target's data, so it can be fused into work on any target.
   bool runs_anywhere = false;
-  /// How often it has been computed on the way to something else, up to the type's limit.
+  /// How often the node has been computed without being stored. The count saturates.
   std::atomic<std::uint8_t> times_computed = 0;
   std::uint8_t marks = 0;
   Payload payload;
@@ -113,7 +115,8 @@ struct Node {
   Operands operands;
   std::shared_ptr<const Callee> callee;
   Scalar scalar;
-  /// Apart from `strides`, since a snapshot may still read these while another thread materialises it.
+  /// Separate from `strides`, since a snapshot may still read these while another thread
+  /// materialises the node.
   Shape view_strides;
   /// Roughly what has been added below it since the graph's size was last looked at.
   std::int64_t unchecked_growth = 0;
@@ -125,11 +128,12 @@ struct Node {
   Shape strides;
   std::int64_t byte_offset = 0;
 
+  /// Links the nodes that `release` has yet to delete.
   Node* next_to_free = nullptr;
 };
 
 NodePtr stored_node(DType type, const Shape& shape, Target target, std::shared_ptr<Buffer> buffer);
-/// Another look at a buffer. The layout's offset counts from the start of its memory.
+/// A view of a buffer. The layout's offset counts from the start of the buffer's memory.
 NodePtr stored_node(DType type, const Layout& layout, Target target,
                     std::shared_ptr<Buffer> buffer);
 NodePtr scalar_node(Scalar scalar);

@@ -7,7 +7,7 @@
 namespace onepass::detail::inline runtime {
 namespace {
 
-/// A thread's own few, so that its loops take no lock that other threads want.
+/// A small cache for each thread, so that its loops take no lock that other threads want.
 struct RecentPlans {
   std::array<std::pair<Hash, std::shared_ptr<const CompiledPlan>>, 8> by_key;
 };

@@ -31,7 +31,7 @@ bool is_one_plain_launch(const Plan& plan, Id root) {
          launch.arguments.size() <= most_arguments;
 }
 
-/// A forked child may be the only holder of a node that another thread had half computed.
+/// A forked child may be the only owner of a node that another thread had half computed.
 bool is_unclaimed(const Node& node) {
   return node.state.load(std::memory_order_acquire) == Node::State::pending;
 }
@@ -107,7 +107,7 @@ class Tree {
     if (operands.size() > most_operands || depth_left == 0) return false;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       Node& operand = *operands[i];
-      // The count comes first, since another holder could materialise the node and then let go.
+      // The count comes first, since another owner could materialise the node and then let go.
       const bool is_private = operand.references.load(std::memory_order_acquire) == 1;
       if (!(is_private && is_unclaimed(operand)) && !operand.is_materialised()) return false;
       std::size_t id = is_private ? count_ : 0;
@@ -202,11 +202,11 @@ bool is_candidate(const Node& root) {
 }  // namespace
 
 bool try_evaluate_small(Node& root) {
-  if (!is_candidate(root) || root.try_enter(Node::State::claimed) != Node::State::pending)
+  if (!is_candidate(root) || root.try_enter(Node::State::locked) != Node::State::pending)
     return false;
   const struct Claim {
     Node& node;
-    ~Claim() { node.end_claim(); }
+    ~Claim() { node.unlock(); }
   } claim{root};
 
   Tree tree(nullptr);

@@ -10,8 +10,8 @@ void Snapshot::Tables::clear() {
     for (const Entry& entry : entries) ids.erase(entry.node.get());
   }
   if (!ids.empty()) ids.clear();
-  for (Node* node : claims) node->end_claim();
-  claims.clear();
+  for (Node* node : locked_roots) node->unlock();
+  locked_roots.clear();
   graph.clear();
   entries.clear();
   callees.clear();
@@ -21,27 +21,28 @@ void Snapshot::Tables::clear() {
 }
 
 Snapshot::Snapshot(std::span<Node* const> roots, std::uint8_t roles) : roles_(roles) {
-  // Holding no claim while waiting rules out deadlock.
+  // Holding no lock while waiting rules out deadlock.
   for (NodePtr busy; (busy = try_capture(roots)).get() != nullptr;) {
     tables_->clear();
-    busy->await_claim();
+    busy->await_unlock();
   }
   find_expiring();
 }
 
-/// Gives the node that another thread has claimed, if there is one.
+/// Locks the roots and walks the graph. Gives the first node that another thread has locked, or
+/// null on success.
 NodePtr Snapshot::try_capture(std::span<Node* const> roots) {
   Tables& tables = *tables_;
-  tables.claims.reserve(roots.size());
+  tables.locked_roots.reserve(roots.size());
   for (Node* root : roots) {
     if (tables.ids.contains(root)) continue;
-    const State state = root->try_enter(State::claimed);
-    if (state == State::claimed) return NodePtr(root);
+    const State state = root->try_enter(State::locked);
+    if (state == State::locked) return NodePtr(root);
     if (state == State::materialised) continue;
-    tables.claims.push_back(root);
+    tables.locked_roots.push_back(root);
     tables.ids.emplace(root, no_id);
   }
-  for (Node* root : tables.claims) {
+  for (Node* root : tables.locked_roots) {
     if (NodePtr busy = try_walk(root); busy.get() != nullptr) return busy;
   }
   return {};
@@ -81,7 +82,7 @@ GraphNode Snapshot::describe(const Node& node) const {
   return description;
 }
 
-/// A root stays claimed. Any other node is inspected until this returns.
+/// A root stays locked. Any other node is in the state `inspected` until this returns.
 void Snapshot::begin_visit(NodePtr&& node, bool is_root) {
   const struct Inspection {
     Node* node;
@@ -99,7 +100,8 @@ void Snapshot::begin_visit(NodePtr&& node, bool is_root) {
   if (is_root) visit.description.roles |= role::output;
   visit.node = std::move(node);
   tables.ahead.emplace_back();
-  // Leading leaves need no turn on the stack, and those seen before no further reference.
+  // Leading leaves are added without going through the stack, and leaves seen before need no
+  // further reference.
   auto rest = operands.begin();
   for (; rest != operands.end() && (*rest)->is_materialised(); ++rest) {
     const auto seen = tables.ids.find(rest->get());
@@ -122,7 +124,8 @@ void Snapshot::end_visit() {
   tables.visits.pop_back();
 }
 
-/// Its operands are the last of those finished, and it takes their place there.
+/// Adds the node to the graph. Its operands are the last entries of `finished`, and it replaces
+/// them there.
 void Snapshot::add(NodePtr&& node, const GraphNode& description, const Callee* callee) {
   Tables& tables = *tables_;
   const std::span<const Id> operands = std::span(tables.finished).last(description.operand_count);
@@ -145,20 +148,20 @@ bool Snapshot::is_held_outside(Id id) const {
   return entry.node->references.load(std::memory_order_acquire) > entry.uses + 1;
 }
 
-// Users come before operands here, so a reference that another thread is passing downwards is seen
-// at one end or the other.
+// Finds the dead nodes, and the buffers that results may reuse. Users come before operands here, so
+// a reference that another thread is passing downwards is seen at one end or the other.
 void Snapshot::find_expiring() {
   Graph& graph = tables_->graph;
   std::vector<Entry>& entries = tables_->entries;
   for (Id id = graph.size(); id-- > 0;) {
     const Node& node = *entries[id].node;
-    const bool is_doomed =
-        node.references.load(std::memory_order_acquire) == entries[id].doomed_uses + 1;
-    entries[id].is_doomed = is_doomed;
+    const bool is_dead =
+        node.references.load(std::memory_order_acquire) == entries[id].dead_uses + 1;
+    entries[id].is_dead = is_dead;
     if (graph[id].op == Op::buffer) {
-      if (is_doomed && node.has_own_memory()) graph.add_role(id, role::expiring);
-    } else if (graph[id].is(role::output) || (is_doomed && !node.is_materialised())) {
-      for (const Id operand : graph.operands(id)) ++entries[operand].doomed_uses;
+      if (is_dead && node.has_own_memory()) graph.add_role(id, role::expiring);
+    } else if (graph[id].is(role::output) || (is_dead && !node.is_materialised())) {
+      for (const Id operand : graph.operands(id)) ++entries[operand].dead_uses;
     } else if (graph[id].operand_count > 0) {
       has_survivors_ = true;
     }

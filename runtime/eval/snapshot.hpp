@@ -1,5 +1,5 @@
 // The pending work under some nodes, copied out as a `Graph`. There is no global lock: the roots
-// are claimed for as long as this lives, and the nodes below stay free for other threads.
+// are locked for as long as the snapshot lives, and the nodes below stay free for other threads.
 #pragma once
 
 #include <tsl/robin_map.h>
@@ -21,22 +21,22 @@ class Snapshot {
 
   [[nodiscard]] const Graph& graph() const { return tables_->graph; }
   [[nodiscard]] Node& node(Id id) const { return *tables_->entries[id].node; }
-  /// Null if it has none.
+  /// Null if the node has none.
   [[nodiscard]] std::shared_ptr<const Callee> callee(Id id) const;
-  /// Whether anything but the nodes of this graph refers to it.
+  /// Whether anything outside this graph refers to the node.
   [[nodiscard]] bool is_held_outside(Id id) const;
-  /// Whether it will be gone once the roots have materialised.
-  [[nodiscard]] bool is_doomed(Id id) const { return tables_->entries[id].is_doomed; }
-  /// Whether some of the work will still be pending then.
+  /// Whether the node will be freed once the roots have materialised.
+  [[nodiscard]] bool is_dead(Id id) const { return tables_->entries[id].is_dead; }
+  /// Whether some of the work will still be pending once the roots have materialised.
   [[nodiscard]] bool has_survivors() const { return has_survivors_; }
 
  private:
   struct Entry {
     NodePtr node;
     std::uint32_t uses = 0;
-    /// By nodes that lose their operands when the roots materialise.
-    std::uint32_t doomed_uses = 0;
-    bool is_doomed = false;
+    /// The uses by nodes that lose their operands when the roots materialise.
+    std::uint32_t dead_uses = 0;
+    bool is_dead = false;
   };
 
   /// A pending node whose operands are being added.
@@ -54,7 +54,7 @@ class Snapshot {
   };
 
   struct Tables {
-    /// Also gives up the claims on whatever has not been materialised.
+    /// Also unlocks the roots that have not been materialised.
     void clear();
     [[nodiscard]] std::size_t capacity() const { return entries.capacity(); }
 
@@ -62,9 +62,9 @@ class Snapshot {
     std::vector<Entry> entries;
     /// In the graph's order. They live on even if another thread materialises their nodes.
     std::vector<std::shared_ptr<const Callee>> callees;
-    std::vector<Node*> claims;
+    std::vector<Node*> locked_roots;
 
-    /// The nodes seen so far. A claimed root has `no_id` until the walk has added it.
+    /// The nodes seen so far. A locked root has `no_id` until the walk has added it.
     tsl::robin_map<const Node*, Id, AddressHash> ids;
 
     /// The walk's stacks. Null in `ahead` stands for the end of the latest visit.

@@ -119,10 +119,10 @@ void BoundViews::commit() noexcept {
   }
 }
 
-bool BoundViews::finish(const std::shared_ptr<Verdict>& verdict) {
+bool BoundViews::finish(const std::shared_ptr<LaunchStatus>& status) {
   for (const View& view : views_) {
-    if (verdict != nullptr && view.successor.get() != nullptr)
-      view.successor->buffer->late_errors.add(verdict);
+    if (status != nullptr && view.successor.get() != nullptr)
+      view.successor->buffer->late_errors.add(status);
   }
 
   bool waited = false;

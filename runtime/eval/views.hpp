@@ -25,16 +25,18 @@ class BoundViews {
   /// it. Throws `LaunchError` if two write the same memory.
   BoundViews(std::span<const ViewArgument> arguments, Target target);
 
-  /// As the kernel sees it.
+  /// The view as the kernel sees it.
   [[nodiscard]] const RawSpan& operator[](std::size_t view) const { return views_[view].seen; }
   [[nodiscard]] std::vector<std::shared_ptr<Memory>> memories() const;
-  /// Of the elements of all views.
+  /// The bytes of the elements of all views.
   [[nodiscard]] std::int64_t bytes() const;
 
-  /// Call as soon as the launch is queued.
+  /// Points the caller's writable arrays at the written memory. Call as soon as the launch is
+  /// queued.
   void commit() noexcept;
-  /// Call after that. `verdict` may be null. True if it had to wait for the kernel.
-  bool finish(const std::shared_ptr<Verdict>& verdict);
+  /// Copies results back to the caller's spans. Call after `commit`. `status` may be null. True if
+  /// it had to wait for the kernel.
+  bool finish(const std::shared_ptr<LaunchStatus>& status);
 
  private:
   struct View {
@@ -49,6 +51,7 @@ class BoundViews {
   View bind_array(const ViewArgument& argument);
   [[nodiscard]] View bind_span(const RawSpan& span) const;
   void make_private(View& view, Stream from) const;
+  /// Copies each read-only view that overlaps a writable one.
   void separate();
   void prepare_successors();
 

@@ -8,7 +8,7 @@ namespace onepass::detail::inline runtime {
 namespace {
 
 constexpr std::int64_t still_open = -1;
-/// Names may carry a number that never repeats.
+/// Bounds the tree, since zone names may carry a number that never repeats.
 constexpr std::uint32_t most_branches = 100'000;
 constexpr std::string_view further_names = "(further names)";
 

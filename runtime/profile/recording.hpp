@@ -12,7 +12,8 @@ namespace onepass::detail::inline runtime {
 
 /// Times are nanoseconds since the profile began.
 struct Recorded {
-  /// All visits to a zone that came the same way. The first is the root, and is no zone.
+  /// A node of the call tree: all visits to a zone under the same parent. The first branch is the
+  /// root, and is no zone.
   struct Branch {
     Activity activity = Activity::other;
     std::string name{};
@@ -28,13 +29,13 @@ struct Recorded {
   struct Event {
     std::uint32_t branch;
     /// A thread's id, or if negative, the complement of a position in `queues`.
-    std::int32_t lane;
+    std::int32_t track;
     std::int64_t start;
     std::int64_t end;
     std::int64_t bytes;
   };
 
-  /// Later ones are only counted in the tree.
+  /// Events beyond this many are only counted in the tree.
   static constexpr std::size_t max_events = 1'000'000;
 
   /// Parents come before their children.
@@ -61,7 +62,7 @@ class Recording {
     bool counts_for_parent = false;
   };
 
-  /// `above` may be null.
+  /// Starts a visit. `above` is the enclosing visit, and may be null.
   Visit enter(const Entry& entry, const Visit* above) noexcept;
   void leave(const Visit& visit) noexcept;
   void add_device_time(const Visit& visit, const DeviceTiming::Interval& interval,
@@ -73,7 +74,8 @@ class Recording {
   void discard() noexcept;
 
  private:
-  /// A zone takes the time off its totals on entry, and adds it on leaving. These have yet to add.
+  /// A zone subtracts the current time from its totals on entry, and adds it on leaving. These
+  /// count the visits that have yet to leave.
   struct Open {
     std::int64_t visits = 0;
     std::int64_t children = 0;

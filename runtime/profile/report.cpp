@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, 9> activity_names{"parsing", "planning", 
                                                          "copying", "running",  "waiting",
                                                          "writing", "other",    "user"};
 
-/// Zones that were closed out of turn may outlast their parent.
+/// Clamped at 0, since zones that were closed out of order may outlast their parent.
 std::int64_t self_time(const Branch& branch) {
   return std::max<std::int64_t>(0, branch.total - branch.in_children);
 }

@@ -21,7 +21,8 @@ struct Frame {
 
   std::vector<Mark> marks;
   std::int64_t bytes = 0;
-  /// Its marks are those of another thread's frame, and only give its children their place.
+  /// The marks are copies from another thread's frame, and only place this frame's children in the
+  /// tree.
   bool is_borrowed = false;
   std::atomic<bool> is_closed = false;
 };
@@ -30,12 +31,12 @@ namespace {
 
 using Frames = std::vector<std::shared_ptr<Frame>>;
 
-struct Unsettled {
+struct PendingTiming {
   std::shared_ptr<Frame> frame;
   std::unique_ptr<DeviceTiming> timing;
 };
 
-using Timings = std::list<Unsettled>;
+using Timings = std::list<PendingTiming>;
 
 struct Profiler {
   Mutex mutex;
@@ -49,16 +50,17 @@ Profiler& profiler() {
   return instance;
 }
 
-/// The innermost is last. A coroutine may close its zone out of turn or on another thread, so
-/// frames leave the list only here.
+/// The thread's open frames, innermost last. A coroutine may close its zone out of order or on
+/// another thread, so frames leave the list only here.
 Frames& open_frames() {
   Frames& frames = per_thread<Frames>();
   while (!frames.empty() && frames.back()->is_closed) frames.pop_back();
   return frames;
 }
 
-/// A failed device has its own way to be heard, and its timings are just left out.
-void settle_timings(Timings& timings, bool wait) noexcept {
+/// Moves finished timings into their recordings. A failed device reports its error elsewhere, so
+/// its timings are just left out.
+void collect_timings(Timings& timings, bool wait) noexcept {
   for (; !timings.empty(); timings.pop_front()) {
     const auto& [frame, timing] = timings.front();
     try {
@@ -125,15 +127,15 @@ Timed::Timed(const std::shared_ptr<Frame>& origin) {
 }
 
 void add_device_timing(std::unique_ptr<DeviceTiming> timing) noexcept {
-  // Asking after each launch would slow it, and never asking would hoard the device's events.
-  constexpr std::size_t between_looks = 256;
+  // Polling after each launch would slow it, and never polling would hoard the device's events.
+  constexpr std::size_t poll_interval = 256;
   try {
     std::shared_ptr<Frame> frame = current_frame();
     if (frame == nullptr) return;
     const std::lock_guard lock(profiler().timings_mutex);
     Timings& timings = profiler().timings;
     timings.push_back({std::move(frame), std::move(timing)});
-    if (timings.size() % between_looks == 0) settle_timings(timings, false);
+    if (timings.size() % poll_interval == 0) collect_timings(timings, false);
   } catch (const std::bad_alloc&) {
     return;  // The kernel is on its way, so its launch must not fail now.
   }
@@ -145,7 +147,7 @@ void await_device_timings() noexcept {
     const std::lock_guard lock(profiler().timings_mutex);
     timings.swap(profiler().timings);
   }
-  settle_timings(timings, true);
+  collect_timings(timings, true);
 }
 
 void start_recording(const std::shared_ptr<Recording>& recording) {

@@ -29,7 +29,7 @@ struct Frame;
 extern std::atomic<int> profiles_alive;
 inline bool is_profiling() { return profiles_alive.load(std::memory_order_relaxed) > 0; }
 
-/// It is called "`name`: `subject`", and is the thread's current one until it is closed.
+/// Opens a zone called "`name`: `subject`", which is the thread's current frame until it is closed.
 std::shared_ptr<Frame> open_frame(Activity activity, std::string_view name,
                                   std::string_view subject, std::int64_t bytes);
 void close_frame(Frame& frame) noexcept;
@@ -43,7 +43,7 @@ class Timed {
     if (is_profiling()) [[unlikely]]
       frame_ = open_frame(activity, name, subject, bytes);
   }
-  /// Goes on with a frame of another thread, which has handed work to this one.
+  /// Continues a frame of another thread, which has handed work to this one.
   explicit Timed(const std::shared_ptr<Frame>& origin);
   Timed(const Timed&) = delete;
   Timed& operator=(const Timed&) = delete;
@@ -76,7 +76,7 @@ class DeviceTiming {
   virtual Interval wait() = 0;
 };
 
-/// It counts for the thread's current frame.
+/// Adds the timing to the thread's current frame.
 void add_device_timing(std::unique_ptr<DeviceTiming> timing) noexcept;
 void await_device_timings() noexcept;
 

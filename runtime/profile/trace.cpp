@@ -17,10 +17,10 @@ std::string json_string(std::string_view text) {
   return result + '"';
 }
 
-/// A device's queues pass for threads, with ids that Linux gives to none.
-std::int32_t thread_for(std::int32_t lane) {
+/// A device's queues appear as threads, with ids that Linux never gives out.
+std::int32_t thread_for(std::int32_t track) {
   constexpr std::int32_t beyond_all_threads = 1 << 23;
-  return lane >= 0 ? lane : beyond_all_threads + ~lane;
+  return track >= 0 ? track : beyond_all_threads + ~track;
 }
 
 double microseconds(std::int64_t time) { return static_cast<double>(time) / 1e3; }
@@ -51,7 +51,7 @@ std::string trace_of(const Recorded& recorded) {
     fmt::format_to(
         out, R"({{"name":{},"cat":"{}","ph":"X","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f})",
         names[event.branch], name_of(recorded.branches[event.branch].activity), process,
-        thread_for(event.lane), microseconds(event.start), microseconds(event.end - event.start));
+        thread_for(event.track), microseconds(event.start), microseconds(event.end - event.start));
     if (event.bytes > 0) fmt::format_to(out, R"(,"args":{{"bytes":{}}})", event.bytes);
     text += '}';
   }

@@ -12,7 +12,8 @@ extern "C" int __wrap___cxa_atexit(void (* /*work*/)(void*), void* /*argument*/,
 namespace onepass::detail::inline runtime {
 
 void at_exit(void (*work)()) {
-  // It belongs to no library. But given a null one, the thread sanitizer would drop the argument.
+  // A dummy library handle, since the handler belongs to no library. Given a null handle, the
+  // thread sanitizer would drop the argument.
   static char no_library;
   __real___cxa_atexit([](void* given) { reinterpret_cast<void (*)()>(given)(); },
                       reinterpret_cast<void*>(work), &no_library);

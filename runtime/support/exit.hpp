@@ -4,7 +4,7 @@
 
 namespace onepass::detail::inline runtime {
 
-/// For what must happen all the same. In this library, `std::atexit` does nothing.
+/// Registers work that must still run at exit. In this library, `std::atexit` does nothing.
 void at_exit(void (*work)());
 
 }  // namespace onepass::detail::inline runtime

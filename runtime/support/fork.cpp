@@ -20,8 +20,8 @@ constinit thread_local int depth = 0;
 
 void nap() { std::this_thread::sleep_for(std::chrono::microseconds(100)); }
 
-/// Busy threads would otherwise never all be outside at once. The wait has an end, since a thread
-/// that is inside may need this one to go on.
+/// Lets a waiting fork go first, or busy threads would never all be outside a `NoFork` at once. The
+/// wait is bounded, since a thread that is inside may need this one to go on.
 [[gnu::cold]] void give_way() {
   constexpr int most_naps = 500;
   for (int naps = 0; naps < most_naps && forks_waiting > 0; ++naps) nap();

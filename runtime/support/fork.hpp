@@ -25,7 +25,7 @@ class NoFork {
   static void leave() noexcept;
 };
 
-/// One that no child finds locked. Holding it is a `NoFork`.
+/// A mutex that no forked child finds locked. Holding it acts as a `NoFork`.
 class Mutex {
  public:
   void lock() {

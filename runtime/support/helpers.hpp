@@ -8,8 +8,8 @@ namespace onepass::detail::inline runtime {
 /// As given to `set_max_threads`, or else very large.
 int max_threads();
 
-/// Leave to use other threads than the calling one, for as long as this lives. It never waits: past
-/// the cap, there are fewer than were wanted.
+/// Reserves threads besides the calling one, for as long as this object lives. It never waits: past
+/// the cap, it gets fewer than were wanted.
 class Helpers {
  public:
   explicit Helpers(int wanted);

@@ -57,7 +57,8 @@ bool NewFile::is_stream(const fs::path& path) {
 
 NewFile::NewFile(fs::path path) : given_(std::move(path)), path_(followed(given_)) {
   if (is_stream(given_)) {
-    // If the shell has sent the output to a file, that keeps what it has, and what comes later.
+    // Duplicate the descriptor, so that a file that the shell has redirected output to keeps its
+    // earlier and later output.
     const int own = own_descriptor(path_);
     descriptor_ =
         own >= 0 ? fcntl(own, F_DUPFD_CLOEXEC, 0) : open(given_.c_str(), O_WRONLY | O_CLOEXEC);

@@ -9,7 +9,7 @@
 namespace onepass::detail::inline runtime {
 namespace {
 
-// The address sanitizer must see each block end.
+// The address sanitizer must see each block being freed.
 #ifdef __SANITIZE_ADDRESS__
 constexpr std::size_t most_kept = 0;
 #else

@@ -1,5 +1,6 @@
-// A loop frees and wants the same small blocks on every round. Each thread keeps those that it has
-// freed, which takes no lock, and spares the system's allocator from returning and faulting pages.
+// A loop frees and allocates the same small blocks on every iteration. Each thread keeps the blocks
+// that it has freed, which takes no lock, and spares the system's allocator from returning and
+// faulting pages.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +19,7 @@ void give_back_block(void* block, std::size_t bytes) noexcept;
 /// The most that each thread keeps from now on is a share of the pool's limit.
 void limit_recycling(std::size_t pool_bytes);
 [[nodiscard]] bool is_recycling();
-/// Frees those of the calling thread.
+/// Frees the blocks that the calling thread has kept.
 void release_recycled() noexcept;
 
 template <class T>

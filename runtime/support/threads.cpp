@@ -22,10 +22,12 @@ bool is_forked_child() { return fork_generation > 0; }
 
 thread_local int assumed_threads = 0;
 
-struct alignas(cache_line) Stretch {
+/// One worker's part of a `parallel_for`. Other workers steal from it once they have finished their
+/// own.
+struct alignas(cache_line) WorkerChunk {
   /// Takes a shrinking share of what is left, so the first ranges are long streams and the last are
   /// short enough to even out uneven work.
-  void work_off(const std::function<void(std::int64_t, std::int64_t, int)>& task, int worker) {
+  void drain(const std::function<void(std::int64_t, std::int64_t, int)>& task, int worker) {
     for (std::int64_t begin = next.load(); begin < end;) {
       const std::int64_t stop = begin + std::max<std::int64_t>(1, (end - begin) / 8);
       if (!next.compare_exchange_weak(begin, stop)) continue;
@@ -64,23 +66,23 @@ void parallel_for(std::int64_t count, int threads,
   const Helpers helpers(static_cast<int>(std::min<std::int64_t>(threads, count)) - 1);
   if (helpers.count() == 0) return task(0, count, 0);
 
-  // Each worker starts on a stretch of its own, which its cache may still hold from the last
-  // launch, and then helps with the others.
+  // Each worker starts on a chunk of its own, which its cache may still hold from the last launch,
+  // and then helps with the others.
   const int workers = helpers.count() + 1;
-  std::vector<Stretch> stretches(workers);
+  std::vector<WorkerChunk> chunks(workers);
   for (int worker = 0; worker < workers; ++worker) {
     const auto start = [&](int of) {
       return count / workers * of + std::min<std::int64_t>(of, count % workers);
     };
-    stretches[worker].next.store(start(worker), std::memory_order_relaxed);
-    stretches[worker].end = start(worker + 1);
+    chunks[worker].next.store(start(worker), std::memory_order_relaxed);
+    chunks[worker].end = start(worker + 1);
   }
   HandOver hand_over;
   const auto work = [&](int worker) {
     const HandOver::Share share(hand_over);
     const StrictFloats strict;
-    for (int turn = 0; turn < workers; ++turn)
-      stretches[(worker + turn) % workers].work_off(task, worker);
+    for (int offset = 0; offset < workers; ++offset)
+      chunks[(worker + offset) % workers].drain(task, worker);
   };
   // While it waits, this thread must not pick up one of the host's tasks: that could wait in turn
   // for the array that is being computed here. Nor may the host's cancellation cut the work short.
@@ -92,7 +94,7 @@ void parallel_for(std::int64_t count, int threads,
 
 void work_with_helpers(const std::function<void(const CallHelper&)>& work) {
   HandOver hand_over;
-  // Isolated for the same reasons. The work is the application's, so it keeps its floating-point
+  // Isolated as in `parallel_for`. The work is the application's, so it keeps its floating-point
   // mode.
   tbb::this_task_arena::isolate([&] {
     tbb::task_group_context context(tbb::task_group_context::isolated,

@@ -20,8 +20,9 @@ void parallel_for(std::int64_t count, int threads,
 
 using CallHelper = std::function<bool()>;
 
-/// Calls `work(call_helper)`. Each `call_helper()` that gives true has a thread of the pool do the
-/// same, and this returns when all are done. Use it only if `threads_for` gives more than one.
+/// Calls `work(call_helper)`. Each `call_helper()` that gives true starts the same `work` on a
+/// thread of the pool, and this returns when all are done. Use it only if `threads_for` gives more
+/// than one.
 void work_with_helpers(const std::function<void(const CallHelper&)>& work);
 
 }  // namespace onepass::detail::inline runtime

@@ -59,8 +59,8 @@ std::exception_ptr remade(const std::filesystem::filesystem_error& error,
                                      : filesystem_error(text, error.path1(), error.code()));
 }
 
-/// A class that we do not know cannot be copied. But if it has this base, assigning to the base
-/// changes the message and leaves the type and the other members as they are.
+/// An exception of an unknown class cannot be copied. But if it derives from `Base`, assigning to
+/// the base changes the message and leaves the type and the other members as they are.
 template <class Base>
 void prefix_in_place(std::exception& error, const std::string& prefix) {
   auto* base = dynamic_cast<Base*>(&error);

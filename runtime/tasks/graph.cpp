@@ -49,8 +49,9 @@ Positions depth_first(const TaskGraph& graph) {
   return order;
 }
 
+/// Follows the depth-first order, but takes detours through the tasks that let a result be freed.
 /// Depth first alone would take the maximum of every table before the minimum of any, and so keep
-/// them all. This follows that order, but turns aside for the tasks that let a result be freed.
+/// them all.
 class Detours {
  public:
   explicit Detours(const TaskGraph& graph) : steps_(graph.steps), states_(steps_.size()) {
@@ -89,7 +90,7 @@ class Detours {
 
   void push(const Positions& steps) { next_.insert(next_.end(), steps.rbegin(), steps.rend()); }
 
-  /// With the inputs that it lacks, and the users that it makes worth running.
+  /// Appends `goal`, with the inputs that it lacks and the users that it makes worth running.
   void append(std::size_t goal, Positions& result) {
     next_.push_back(goal);
     while (!next_.empty()) {
@@ -108,7 +109,8 @@ class Detours {
     }
   }
 
-  /// A user that lacks only small things, such as the first value of a sum, fetches them.
+  /// A user that lacks only small inputs, such as the first value of a sum, is queued along with
+  /// them.
   void note_input(std::size_t user, std::size_t input) {
     states_[user].missing_large_inputs -= is_large(input);
     if (states_[user].missing_large_inputs == 0 && steps_[user].inputs.size() <= few &&
@@ -168,7 +170,7 @@ TaskGraph list_tasks(std::span<const TaskUse> wanted, std::string_view operation
   return graph;
 }
 
-TaskGraph in_frugal_order(const TaskGraph& graph) {
+TaskGraph in_low_memory_order(const TaskGraph& graph) {
   TaskGraph ordered;
   Positions moved_to(graph.steps.size());
   const auto moved = [&](Positions positions) {

@@ -17,10 +17,10 @@ struct TaskGraph {
   std::vector<std::size_t> wanted;
 };
 
-/// In the order of the arguments. `operation` is for messages.
+/// Lists the tasks in the order of their arguments. `operation` is for messages.
 TaskGraph list_tasks(std::span<const TaskUse> wanted, std::string_view operation);
 
 /// The same graph in an order that keeps few results alive.
-TaskGraph in_frugal_order(const TaskGraph& graph);
+TaskGraph in_low_memory_order(const TaskGraph& graph);
 
 }  // namespace onepass::detail::inline runtime

@@ -18,7 +18,8 @@
 namespace onepass::detail::inline runtime {
 namespace {
 
-/// A GPU reports a fault to the thread that launched, which may be running another task by then.
+/// Runs the task and waits for its kernels. A GPU reports a fault to the thread that launched,
+/// which might otherwise be running another task by then.
 std::shared_ptr<void> run_and_await_faults(const Task& task, const TaskResult* inputs) {
   struct OwnErrors {
     LateErrors earlier = std::exchange(LateErrors::of_this_thread(), {});
@@ -30,10 +31,10 @@ std::shared_ptr<void> run_and_await_faults(const Task& task, const TaskResult* i
   return result;
 }
 
-class Run {
+class TaskScheduler {
  public:
-  explicit Run(std::span<const TaskUse> wanted)
-      : graph_(in_frugal_order(list_tasks(wanted, "compute"))), states_(graph_.steps.size()) {
+  explicit TaskScheduler(std::span<const TaskUse> wanted)
+      : graph_(in_low_memory_order(list_tasks(wanted, "compute"))), states_(graph_.steps.size()) {
     // The caller takes its results when all tasks are done, so it competes only with itself.
     for (const std::size_t step : graph_.wanted) ++states_[step].uses_left;
     refuse_shared_moves(wanted, graph_.wanted);
@@ -67,7 +68,7 @@ class Run {
   struct State {
     std::shared_ptr<void> result;
     std::size_t missing_inputs = 0;
-    /// By tasks that have not finished, and by the caller.
+    /// The uses by tasks that have not finished, and by the caller.
     std::size_t uses_left = 0;
     bool is_finished = false;
   };
@@ -136,7 +137,8 @@ class Run {
         failed_step_ = step;
         error_ = error;
       }
-      // The last owners of some results, whose destructors are the user's code.
+      // `inputs` may hold the last references to some results. Their destructors are the user's
+      // code, so they run without the lock.
       lock.unlock();
       inputs.clear();
       lock.lock();
@@ -171,7 +173,7 @@ class Run {
   std::vector<State> states_;
   std::priority_queue<std::size_t, std::vector<std::size_t>, std::greater<>> ready_;
   std::size_t first_unfinished_ = 0;
-  /// With those that are being made.
+  /// Includes the results that are being computed.
   std::size_t results_alive_ = 0;
   std::size_t workers_ = 1;
   /// Of the tasks that have failed, the earliest.
@@ -181,6 +183,6 @@ class Run {
 
 }  // namespace
 
-std::vector<TaskResult> run_tasks(std::span<const TaskUse> wanted) { return Run(wanted).results(); }
+std::vector<TaskResult> run_tasks(std::span<const TaskUse> wanted) { return TaskScheduler(wanted).results(); }
 
 }  // namespace onepass::detail::inline runtime

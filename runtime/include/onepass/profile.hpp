@@ -13,7 +13,7 @@ class Recording;
 struct Frame;
 }  // namespace detail::inline runtime
 
-/// Records the work of all threads for as long as it lives. Several may do so at once.
+/// Records the work of all threads for as long as it lives. Several profiles may be alive at once.
 class ONEPASS_API Profile {
  public:
   Profile();
@@ -25,14 +25,15 @@ class ONEPASS_API Profile {
 
   /// The tree of zones, with their calls and times.
   [[nodiscard]] std::string report() const;
-  /// Chrome's trace JSON, which Perfetto opens.
+  /// Writes the timeline as Chrome's trace JSON, which Perfetto opens.
   void write_trace(const std::string& path) const;
 
  private:
   std::shared_ptr<detail::Recording> recording_;
 };
 
-/// Gives its lifetime a name in each `Profile`. What the thread does meanwhile goes under it.
+/// A named scope in each live `Profile`. The thread's work during the zone's lifetime appears under
+/// that name.
 class ONEPASS_API Zone {
  public:
   [[nodiscard]] explicit Zone(std::string_view name);

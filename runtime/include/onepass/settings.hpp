@@ -10,23 +10,24 @@
 
 namespace onepass {
 
-/// At most `count - 1` threads then help those that call the library. 0 lifts the cap.
+/// Caps the library's threads: at most `count - 1` help the threads that call the library. 0 lifts
+/// the cap.
 ONEPASS_API void set_max_threads(int count);
 
-/// How much memory that no array uses is kept for later ones, on the host and on each GPU.
+/// Limits the free memory that is kept for later arrays, on the host and on each GPU.
 ONEPASS_API void set_pool_limit(std::size_t bytes);
-/// Gives all of that memory back to the system. It waits for the GPUs that are in use.
+/// Gives all free memory in the pools back to the system. It waits for the GPUs that are in use.
 ONEPASS_API void release_pool();
 
 /// Where compiled kernels are kept for later processes. It overrides `ONEPASS_CACHE_DIR`.
 ONEPASS_API void set_cache_dir(const std::string& path);
-/// 0 turns the disk cache off. It overrides `ONEPASS_CACHE_LIMIT`.
+/// Limits the size of the disk cache, and 0 turns it off. It overrides `ONEPASS_CACHE_LIMIT`.
 ONEPASS_API void set_cache_limit(std::size_t bytes);
 
 enum class LogLevel : std::uint8_t { info, warning };
 
 /// The callback gets one line at a time, on any thread, and must not call the library. Once this
-/// returns, the one before is no longer called. An empty function ends the logging.
+/// returns, the previous callback is no longer called. An empty function ends the logging.
 ONEPASS_API void set_log_callback(std::function<void(LogLevel, std::string_view line)> callback);
 
 }  // namespace onepass

@@ -9,7 +9,7 @@ namespace onepass {
 struct Stats {
   std::int64_t launches = 0;
   std::int64_t compilations = 0;
-  /// Array data that has crossed the bus.
+  /// Array data copied between the host and a GPU.
   std::int64_t bytes_to_device = 0;
   std::int64_t bytes_to_host = 0;
   /// Kernels that came from the disk cache, and so were not compiled.

@@ -28,7 +28,7 @@ class Target {
     return other;
   }
 
-  /// The same target, with its work in the order of a `cudaStream_t` or `CUstream`.
+  /// The same target, with its work queued on a `cudaStream_t` or `CUstream`.
   [[nodiscard]] constexpr Target stream(void* handle) const {
     Target other = *this;
     other.stream_ = handle;
@@ -55,13 +55,13 @@ inline constexpr Target Target::interpreter{detail::TargetKind::interpreter};
 
 ONEPASS_API std::ostream& operator<<(std::ostream& out, Target target);
 
-/// The one that `ONEPASS_TARGET` names, else the CPU.
+/// The target that the environment variable `ONEPASS_TARGET` names, else the CPU.
 [[nodiscard]] ONEPASS_API Target default_target();
 
-/// Whether work can run there. If not, using the target throws a `DeviceError` that says why.
+/// Whether work can run on the target. If not, using it throws a `DeviceError` that says why.
 [[nodiscard]] ONEPASS_API bool available(Target target);
 
-/// Waits for the target's work, and throws what this thread's kernels have yet to report.
+/// Waits for the target's work, and throws any error that this thread's kernels have yet to report.
 ONEPASS_API void synchronize(Target target);
 /// The same for the default stream of every device in use.
 ONEPASS_API void synchronize();

@@ -31,7 +31,8 @@ class NodePtr {
     if (node_ != nullptr) release(node_);
   }
 
-  /// Takes over a reference that is already counted, and gives one up without counting it off.
+  /// `adopt` takes over a reference that is already counted, and `detach` gives one up without
+  /// releasing it.
   static NodePtr adopt(Node* node) {
     NodePtr pointer;
     pointer.node_ = node;
