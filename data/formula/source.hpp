@@ -15,10 +15,10 @@ struct Character {
   std::size_t bytes;
 };
 
-/// The offset lies inside the text.
+/// Decodes the character that starts at `offset`, which must lie inside the text.
 Character character_at(std::string_view text, std::size_t offset);
 
-/// A piece of a formula, made short and harmless enough for a message.
+/// Quotes part of a formula for a message: shortened, and without control characters.
 std::string in_quotes(std::string_view piece);
 
 /// The message, and below it the formula around that byte, with a caret.

@@ -3,10 +3,10 @@
 #include <onepass/arrange.hpp>
 #include <onepass/eval.hpp>
 
+#include "data/table/text_coder.hpp"
 #include "frontend/array/eager.hpp"
 #include "frontend/array/nodes.hpp"
 #include "runtime/eval/evaluate.hpp"
-#include "data/table/text_coder.hpp"
 
 namespace onepass::detail::inline data {
 

@@ -1,4 +1,4 @@
-// What lies behind a table, for the library's own use.
+// Internal access to the columns of a `Table`.
 #pragma once
 
 #include <onepass/table.hpp>
@@ -11,6 +11,7 @@ namespace onepass::detail::inline data {
 struct Column {
   Array<> values;
   ColumnKind kind = ColumnKind::number;
+  /// For a text column, the dictionary that `values` indexes. Otherwise null.
   std::shared_ptr<const Dictionary> texts{};
 
   [[nodiscard]] ColumnType type() const { return {kind, values.dtype()}; }
@@ -33,13 +34,14 @@ std::string shortened(std::string text);
 /// One cell of an evaluated column, to be shown to people.
 std::string cell_text(const Column& column, std::int64_t row, std::string_view specification = "");
 
-/// Takes the memory over without a copy.
+/// Makes a table that takes over the columns' memory without a copy.
 Table table_of(HostColumns columns, Target target = default_target());
 
-/// Evaluates the columns together. Those that are dense and on the host are not copied.
+/// Evaluates the columns together. Dense columns on the host are not copied.
 HostColumns host_columns(const Table& table);
 
-/// One after another. They have the same names and kinds, and there is at least one.
+/// Joins the tables' rows. There must be at least one table, and all must have the same names and
+/// kinds.
 Table concatenate_rows(std::span<const Table> tables);
 
 }  // namespace onepass::detail::inline data

@@ -7,9 +7,9 @@
 #include <onepass/reduce.hpp>
 
 #include "data/table/columns.hpp"
+#include "data/table/text_coder.hpp"
 #include "frontend/array/nodes.hpp"
 #include "ir/core/strict_floats.hpp"
-#include "data/table/text_coder.hpp"
 #include "runtime/support/utf8.hpp"
 
 namespace onepass {
@@ -18,7 +18,6 @@ namespace {
 using detail::Column;
 using detail::TableAccess;
 using enum Difference::Kind;
-
 
 /// For each row, by how much the two differ, or -1 if they match.
 Array<> text_errors(const Column& actual, const Column& expected) {
@@ -32,11 +31,11 @@ Array<> text_errors(const Column& actual, const Column& expected) {
 }
 
 Array<> integer_errors(const Array<>& actual, const Array<>& expected) {
-  // Unsigned, the distance between any two of one type is exact.
+  // In uint64, the distance between any two integers of one type is exact.
   const Array<> a = actual.astype(DType::uint64);
   const Array<> b = expected.astype(DType::uint64);
   Array<> distance = where(actual < expected, b - a, a - b).astype(DType::float64);
-  // That from a negative number to a uint64 may not fit.
+  // The distance from a negative number to a uint64 may not fit in 64 bits.
   if (actual.dtype() != expected.dtype()) {
     distance = where((actual < 0) == (expected < 0), distance,
                      abs(actual.astype(DType::float64) - expected.astype(DType::float64)));
@@ -57,7 +56,8 @@ Array<> float_errors(const Array<>& actual, const Array<>& expected,
     if (is_complex || !detail::is_integral(whole->dtype())) continue;
     error = where(a == b, maximum(integer_errors(*whole, a.astype(whole->dtype())), 0), error);
   }
-  const Array<> is_close = error <= options.atol + options.rtol * abs(b) && error < detail::infinity;
+  const Array<> is_close =
+      error <= options.atol + options.rtol * abs(b) && error < detail::infinity;
   const Array<> is_same = (a == b && !(error > 0)) || (a != a && b != b);
   return where(is_close || is_same, -1.0, where(error == error, error, detail::infinity));
 }
@@ -69,8 +69,8 @@ Array<> errors_of(const Column& actual, const Column& expected, const CompareOpt
   return float_errors(actual.values, expected.values, options);
 }
 
-/// Two cells that differ, for a message. Texts are quoted, so that blanks show, and long ones start
-/// shortly before they part.
+/// Two cells that differ, for a message. Texts are quoted, so that blanks show, and a long text is
+/// shown from shortly before the first difference.
 std::array<std::string, 2> shown_cells(std::array<Column, 2> columns, std::int64_t row) {
   for (Column& column : columns) {
     column.values = column.values(slice(row, row + 1));
@@ -122,7 +122,7 @@ class Comparer {
         Difference{kind, column, fmt::format("column \"{}\" {}", detail::printable(column), what)});
   }
 
-  /// The names of `table` that `other` has too.
+  /// The names of `table` that `other` has too. Each other name is noted as an `if_not` difference.
   std::vector<std::string> shared(const Table& table, const Table& other, Difference::Kind if_not) {
     std::vector<std::string> names;
     for (const std::string& name : TableAccess::names(table)) {

@@ -14,7 +14,7 @@
 namespace onepass::detail::inline data {
 namespace {
 
-/// In UTF-8 code points.
+/// The printed width, counted in code points.
 std::size_t width_of(const std::string& text) {
   return text.size() - std::ranges::count_if(text, continues_character);
 }

@@ -26,10 +26,11 @@ struct ColumnType {
 struct HostColumn {
   std::string name;
   ColumnType type;
-  /// Exactly the elements, side by side.
+  /// The elements, contiguous and with no spare bytes.
   std::shared_ptr<Memory> memory;
   std::shared_ptr<const Dictionary> texts{};
-  /// It is text for want of any value. Beside other rows, its cells may be missing numbers.
+  /// The column is text only because all its cells are empty. Joined with other rows, those cells
+  /// may turn out to be missing numbers.
   bool is_blank = false;
 };
 

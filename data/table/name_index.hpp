@@ -24,14 +24,16 @@ class TextIndex {
   /// texts with this hash.
   template <class Matches>
   [[nodiscard]] std::optional<std::uint32_t> find(std::uint32_t hash, Matches matches) const {
-    const auto found =
-        entries_.find([&](Entry entry) { return entry.hash == hash && matches(entry.position); }, hash);
+    const auto found = entries_.find(
+        [&](Entry entry) { return entry.hash == hash && matches(entry.position); }, hash);
     if (found == entries_.end()) return std::nullopt;
     return found->position;
   }
 
   /// Adds a text that is not in the index yet. If this throws, nothing has changed.
-  void insert(std::uint32_t hash, std::uint32_t position) { entries_.insert({hash, position}); }
+  void insert(std::uint32_t hash, std::uint32_t position) {
+    entries_.insert(Entry{hash, position});
+  }
 
  private:
   struct Entry {

@@ -32,7 +32,8 @@ DType common_type(Columns columns) {
   return detail::common_type(types);
 }
 
-/// From left to right for a few columns. More are halved, so that rounding errors grow slowly.
+/// Reduces a few columns from left to right, and more pairwise, so that rounding errors grow
+/// slowly.
 template <Op op>
 Array<> reduce(Columns columns, DType type) {
   constexpr std::size_t few = 8;

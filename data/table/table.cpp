@@ -67,7 +67,9 @@ std::span<const std::string> detail::TableAccess::names(const Table& table) {
   return table.columns().names;
 }
 
-std::span<const std::string> detail::names_of(const Table& table) { return TableAccess::names(table); }
+std::span<const std::string> detail::names_of(const Table& table) {
+  return TableAccess::names(table);
+}
 
 std::vector<const detail::ArrayBase*> detail::arrays_of(const Table& table) {
   std::vector<const ArrayBase*> arrays;

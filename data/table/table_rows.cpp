@@ -30,7 +30,7 @@ Table rows_at(const Table& table, const Array<std::int64_t>& rows) {
       table, [&](const Array<>& values) { return Array<>(detail::make_lookup(values, rows)); });
 }
 
-/// For each code, the place of its text in order. UTF-8 bytes sort as their code points do.
+/// For each code, the sorted position of its text. UTF-8 bytes sort as their code points do.
 Array<std::int32_t> ranks_of(const detail::Dictionary& texts) {
   std::vector<std::int32_t> order(texts.size());
   std::iota(order.begin(), order.end(), 0);
@@ -41,12 +41,12 @@ Array<std::int32_t> ranks_of(const detail::Dictionary& texts) {
   return Array(ranks);
 }
 
-/// Numbers whose rising order is the one wanted.
+/// Keys that give the wanted order of rows when sorted in ascending order.
 Array<> sort_keys(const Column& column, bool descending) {
   Array<> keys = column.values;
   if (column.kind == ColumnKind::text)
     keys = Array<>(detail::make_lookup(ranks_of(*column.texts).to(keys.target()), keys));
-  // Wrapping round makes the missing time the greatest.
+  // The missing time, INT64_MIN, wraps to the greatest key, and so sorts last.
   if (column.kind == ColumnKind::time) return descending ? -keys - 1 : keys - 1;
   if (!descending) return keys;
   if (keys.dtype() == DType::bool_) return !keys;

@@ -2,8 +2,8 @@
 #include <onepass/operators.hpp>
 #include <onepass/text.hpp>
 
-#include "frontend/array/nodes.hpp"
 #include "data/table/text_coder.hpp"
+#include "frontend/array/nodes.hpp"
 
 namespace onepass {
 
@@ -33,7 +33,7 @@ Array<bool> Text::operator==(std::string_view text) const {
 
 Array<bool> Text::operator!=(std::string_view text) const { return !(*this == text); }
 
-// A function need not cope with the texts of rows that were filtered away.
+// `map` visits only these codes, so its function never sees texts of rows that were filtered away.
 std::vector<std::int64_t> Text::used_codes() const {
   std::vector<char> is_used(dictionary_->size(), 0);
   for (const std::int32_t code : codes_.to_vector()) is_used[code] = 1;

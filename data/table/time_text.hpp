@@ -6,7 +6,7 @@
 namespace onepass::detail::inline data {
 
 /// ISO 8601 in UTC, without a zone, and no longer than it must be: `2020-04-03`,
-/// `2020-04-03 12:30:00` or `2020-04-03 12:30:00.250`. The time is not missing.
+/// `2020-04-03 12:30:00` or `2020-04-03 12:30:00.250`. The time must not be missing.
 std::string time_text(std::int64_t nanoseconds, bool shows_midnight = false);
 
 }  // namespace onepass::detail::inline data

@@ -11,8 +11,8 @@ namespace {
 
 char folded(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
-/// One number for each UTF-8 character, so that a wrong accent is one mistake. The distance takes
-/// quadratic time and names come from data, so only their starts count.
+/// One number for each UTF-8 character, so that a wrong accent is one mistake. ASCII case is
+/// folded. The distance takes quadratic time and names come from data, so only their starts count.
 std::u32string characters_of(std::string_view name) {
   constexpr std::size_t compared = 256;
   std::u32string characters;
@@ -24,7 +24,7 @@ std::u32string characters_of(std::string_view name) {
   return characters;
 }
 
-/// Insertions, deletions, changes and swaps of neighbours. Case does not count.
+/// The fewest insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`.
 std::size_t edit_distance(std::u32string_view a, std::u32string_view b) {
   const auto same = [&](std::size_t i, std::size_t j) { return a[i - 1] == b[j - 1]; };
   std::vector<std::size_t> before(b.size() + 1);

@@ -15,39 +15,40 @@ struct Guess {
   bool is_proven;
 };
 
-/// The next line starts either within quotes or outside them. Where both readings have a row end
-/// together, or one runs into a mistake, the text before does not matter.
+/// Finds a row start after `from` without reading the text before. The next line starts either
+/// within quotes or outside them, so both are tried. A start is proven if both attempts end a row
+/// there, or if the other attempt runs into an error.
 std::optional<Guess> guess_row_start(const RowRange& rows, std::int64_t from, std::int64_t bytes,
-                                     Stretch& stretch) {
+                                     Tokenizer& tokenizer) {
   const std::int64_t end = std::min(rows.end, from + bytes);
   const bool is_last = end == rows.end;
-  stretch.load(rows.file, from, end, is_last);
-  const std::size_t first = stretch.text().find_first_of("\r\n") + 1;
+  tokenizer.load(rows.file, from, end, is_last);
+  const std::size_t first = tokenizer.text().find_first_of("\r\n") + 1;
   if (first == 0) return std::nullopt;
   const std::int64_t line = std::min(end, from + static_cast<std::int64_t>(first));
-  if (stretch.text().find('"', first) == std::string_view::npos) return Guess{line, is_last};
+  if (tokenizer.text().find('"', first) == std::string_view::npos) return Guess{line, is_last};
 
-  stretch.split(rows.delimiter, first, true);
-  if (stretch.is_broken()) return Guess{line, true};
+  tokenizer.split(rows.delimiter, first, true);
+  if (tokenizer.is_broken()) return Guess{line, true};
   std::vector<std::int64_t> if_inside;
-  for (std::size_t row = 1; row <= stretch.rows(); ++row)
-    if_inside.push_back(stretch.offset_of_row(row));
+  for (std::size_t row = 1; row <= tokenizer.rows(); ++row)
+    if_inside.push_back(tokenizer.offset_of_row(row));
 
-  stretch.split(rows.delimiter, first, false);
-  if (stretch.is_broken() && !if_inside.empty()) return Guess{if_inside[0], true};
-  for (std::size_t row = 1; row <= stretch.rows(); ++row) {
-    if (std::ranges::binary_search(if_inside, stretch.offset_of_row(row)))
-      return Guess{stretch.offset_of_row(row), true};
+  tokenizer.split(rows.delimiter, first, false);
+  if (tokenizer.is_broken() && !if_inside.empty()) return Guess{if_inside[0], true};
+  for (std::size_t row = 1; row <= tokenizer.rows(); ++row) {
+    if (std::ranges::binary_search(if_inside, tokenizer.offset_of_row(row)))
+      return Guess{tokenizer.offset_of_row(row), true};
   }
   return std::nullopt;
 }
 
 std::optional<std::int64_t> row_start_near(const RowRange& rows, std::int64_t from,
                                            std::int64_t step, Certainty certainty,
-                                           Stretch& stretch) {
+                                           Tokenizer& tokenizer) {
   constexpr std::int64_t widest = 1 << 20;
   for (std::int64_t bytes = 1 << 10; bytes <= std::min(widest, step); bytes *= 4) {
-    const std::optional<Guess> guess = guess_row_start(rows, from, bytes, stretch);
+    const std::optional<Guess> guess = guess_row_start(rows, from, bytes, tokenizer);
     if (guess && (guess->is_proven || certainty == Certainty::guess || bytes == widest))
       return guess->offset;
   }
@@ -56,30 +57,30 @@ std::optional<std::int64_t> row_start_near(const RowRange& rows, std::int64_t fr
 
 }  // namespace
 
-std::int64_t load_rows(const RowRange& rows, std::int64_t bytes, Stretch& stretch) {
+std::int64_t load_rows(const RowRange& rows, std::int64_t bytes, Tokenizer& tokenizer) {
   for (;; bytes = std::min(2 * bytes, max_csv_row_bytes)) {
     const std::int64_t end = std::min(rows.end, rows.begin + bytes);
-    stretch.load(rows.file, rows.begin, end, end == rows.end);
-    stretch.split(rows.delimiter);
-    if (stretch.rows() > 0) return stretch.offset_of_row(stretch.rows());
-    if (stretch.is_broken() || end == rows.end) throw stretch.open_quote();
-    if (bytes >= max_csv_row_bytes) throw stretch.endless_row();
+    tokenizer.load(rows.file, rows.begin, end, end == rows.end);
+    tokenizer.split(rows.delimiter);
+    if (tokenizer.rows() > 0) return tokenizer.offset_of_row(tokenizer.rows());
+    if (tokenizer.is_broken() || end == rows.end) throw tokenizer.open_quote();
+    if (bytes >= max_csv_row_bytes) throw tokenizer.endless_row();
   }
 }
 
 std::vector<std::int64_t> row_starts(const RowRange& rows, std::int64_t step, Certainty certainty) {
   std::vector<std::int64_t> starts{rows.begin};
-  Stretch stretch;
-  // A short rest goes with the rows before it.
+  Tokenizer tokenizer;
+  // A short remainder is joined to the rows before.
   while (rows.end - starts.back() > step + step / 8) {
     const std::int64_t goal = starts.back() + step;
     std::optional<std::int64_t> next;
-    if (certainty != Certainty::full) next = row_start_near(rows, goal, step, certainty, stretch);
+    if (certainty != Certainty::full) next = row_start_near(rows, goal, step, certainty, tokenizer);
     if (!next) {
       std::int64_t at = starts.back();
       do {
         at = load_rows({rows.file, rows.delimiter, at, rows.end},
-                       std::min(goal - at, scanned_at_once), stretch);
+                       std::min(goal - at, scanned_at_once), tokenizer);
       } while (at < goal - step / 8);
       next = at;
     }

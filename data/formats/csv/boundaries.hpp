@@ -1,11 +1,11 @@
-// Where rows start. A line end may lie within quotes, so not every line starts one.
+// Where rows start. A line end may lie within quotes, so not every line starts a row.
 #pragma once
 
 #include "data/formats/csv/stretch.hpp"
 
 namespace onepass::detail::inline data::csv {
 
-/// Whole rows, from one offset to another.
+/// A byte range of a file that holds only complete rows.
 struct RowRange {
   const OpenSource& file;
   char delimiter;
@@ -15,10 +15,11 @@ struct RowRange {
 
 /// Loads and splits about `bytes` from the start of the range, or as much as its first row takes.
 /// Gives the end of the last whole row.
-std::int64_t load_rows(const RowRange& rows, std::int64_t bytes, Stretch& stretch);
+std::int64_t load_rows(const RowRange& rows, std::int64_t bytes, Tokenizer& tokenizer);
 
 enum class Certainty : std::uint8_t {
-  /// Looks at little text. The caller must check that the rows before each end outside quotes.
+  /// Looks at little text. The caller must check that the text before each start ends outside
+  /// quotes.
   guess,
   /// Assumes only that no quoted cell runs for a megabyte without another quote.
   high,
@@ -26,7 +27,8 @@ enum class Certainty : std::uint8_t {
   full,
 };
 
-/// Starts of rows about `step` apart, from the start of the range, and then its end.
+/// Offsets of rows that are about `step` bytes apart. The first offset is the start of the range,
+/// and the last is its end.
 std::vector<std::int64_t> row_starts(const RowRange& rows, std::int64_t step, Certainty certainty);
 
 }  // namespace onepass::detail::inline data::csv

@@ -93,7 +93,7 @@ std::optional<CellValue> CellReader::as_fixed(ColumnType type, std::string_view 
 
 std::optional<Number> CellReader::number(std::string_view text, Reading reading) {
   const bool has_comma = text.find(',') != std::string_view::npos;
-  if (is_decimal_settled_ || (!has_comma && text.find('.') == std::string_view::npos))
+  if (is_decimal_resolved_ || (!has_comma && text.find('.') == std::string_view::npos))
     return parse_number(text, decimal_.value_or('.'), reading);
   const std::optional<Number> with_point = parse_number(text, '.', reading);
   const std::optional<Number> with_comma = parse_number(text, ',', reading);
@@ -107,11 +107,11 @@ std::optional<Number> CellReader::number(std::string_view text, Reading reading)
     decimal_ = '.';
     return with_point;
   }
-  const Verdict verdict = context_.conventions.settle(context_.file, Question::decimal, column_);
+  const Verdict verdict = context_.conventions.resolve(context_.file, Question::decimal, column_);
   if (!verdict.answer && verdict.is_text && !fixed_) return std::nullopt;
   if (verdict.answer && !(presumes_point && verdict.answer == ',')) {
     decimal_ = verdict.answer;
-    is_decimal_settled_ = true;
+    is_decimal_resolved_ = true;
     return decimal_ == '.' ? with_point : with_comma;
   }
   if (!verdict.answer && !(with_point && with_comma)) return with_point ? with_point : with_comma;
@@ -130,7 +130,7 @@ std::optional<CellValue> CellReader::time(std::string_view text) {
   if (!readings.is_time()) return std::nullopt;
   if (readings.needs_order && !date_order_) {
     const Verdict verdict =
-        context_.conventions.settle(context_.file, Question::date_order, column_);
+        context_.conventions.resolve(context_.file, Question::date_order, column_);
     if (verdict.answer) {
       date_order_ = static_cast<DateOrder>(*verdict.answer);
     } else if (verdict.is_text && !fixed_) {

@@ -10,12 +10,12 @@ namespace onepass::detail::inline data::csv {
 
 struct CellValue {
   Contents contents;
-  /// Of an integer, a bool or a time.
+  /// The value of an integer, a bool or a time.
   std::uint64_t bits = 0;
   double real = NAN;
 };
 
-/// Reads any cell of one column, however it is spelled.
+/// The slow path: reads any cell of one column, however the cell is spelled.
 class CellReader {
  public:
   CellReader(const Context& context, const Chunk& chunk, std::size_t column,
@@ -25,11 +25,11 @@ class CellReader {
         column_(column),
         fixed_(fixed),
         decimal_(context.options.decimal),
-        is_decimal_settled_(decimal_.has_value()),
+        is_decimal_resolved_(decimal_.has_value()),
         date_order_(context.options.date_order) {}
 
   CellValue read(std::size_t row);
-  /// Known once a cell has needed it.
+  /// The decimal mark, which is known once a cell has needed one.
   [[nodiscard]] std::optional<char> decimal() const { return decimal_; }
 
  private:
@@ -44,8 +44,9 @@ class CellReader {
   std::size_t row_ = 0;
   std::optional<ColumnType> fixed_;
   std::optional<char> decimal_;
-  /// Otherwise it is only what a file with commas between its cells is taken to have.
-  bool is_decimal_settled_;
+  /// If false, `decimal_` is at most a presumption: the point, for a file with commas between
+  /// cells.
+  bool is_decimal_resolved_;
   std::optional<DateOrder> date_order_;
 };
 

@@ -16,18 +16,18 @@ bool is_among(std::string_view text, std::span<const std::string_view> words) {
 
 }  // namespace
 
-std::string_view Cell::as_text(std::string& room) const {
+std::string_view Cell::as_text(std::string& buffer) const {
   std::string_view result = text;
   if (is_quoted && text.find('"') != std::string_view::npos) {
-    room.clear();
+    buffer.clear();
     for (std::size_t i = 0; i < text.size(); ++i) {
-      room += text[i];
+      buffer += text[i];
       if (text[i] != '"') continue;
       ++i;
       // With a lone quote in it, as in "a" or "b", the outer ones were part of the text too.
       if (i == text.size() || text[i] != '"') return {text.data() - 1, text.size() + 2};
     }
-    result = room;
+    result = buffer;
   }
   if (result.starts_with('\'') && takes_apostrophe(result.substr(1))) result.remove_prefix(1);
   return result;

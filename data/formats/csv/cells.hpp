@@ -1,4 +1,4 @@
-// How a cell is spelled. The writer marks text by the same rules by which the reader knows it.
+// How a cell is spelled. The writer and the reader share these rules for what counts as text.
 #pragma once
 
 #include <optional>
@@ -18,7 +18,7 @@ constexpr std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-/// `word` is in lower case, and `text` in any.
+/// Compares without regard to ASCII case. `word` must be in lower case.
 constexpr bool is_word(std::string_view text, std::string_view word) {
   if (text.size() != word.size()) return false;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -33,10 +33,10 @@ struct Cell {
     if (is_quoted) text = text.substr(1, text.size() - 2);
   }
 
-  /// What it says as text. That lies in `room` if it is not part of the cell.
-  [[nodiscard]] std::string_view as_text(std::string& room) const;
+  /// The text with its escapes removed. The result points into the cell, or else into `buffer`.
+  [[nodiscard]] std::string_view as_text(std::string& buffer) const;
 
-  /// Without the quotes around it and the padding around those.
+  /// The cell without its outer padding and quotes.
   std::string_view text;
   bool is_quoted;
 };
@@ -44,17 +44,18 @@ struct Cell {
 /// Blank, or one of the usual words for no value.
 bool is_missing(std::string_view text);
 std::optional<bool> parse_bool(std::string_view text);
-/// What a row of totals starts with.
+/// Whether this is a label that starts a row of totals.
 bool is_total(std::string_view text);
 
-/// Whether it is a number, a bool or a time, with any decimal mark and date order.
+/// Whether the text is a number, a bool or a time, with any decimal mark and date order.
 bool is_value(std::string_view text);
 
-/// Whether the text needs quotes for what it contains, and not for what it would be taken for.
+/// Whether the text needs quotes to stay one cell of the table. Looking like a value does not
+/// count.
 bool needs_quotes(std::string_view text, char delimiter);
-/// Whether a spreadsheet would run it.
+/// Whether a spreadsheet would run the text as a formula.
 bool is_formula(std::string_view text);
-/// Whether an apostrophe before this text is a mark that it is text, and not part of it.
+/// Whether an apostrophe before this text is an escape that means "text", and not a character.
 bool takes_apostrophe(std::string_view text);
 
 }  // namespace onepass::detail::inline data::csv

@@ -2,16 +2,16 @@
 
 #include <utility>
 
-#include "runtime/device/host_memory.hpp"
 #include "data/formats/csv/cells.hpp"
+#include "runtime/device/host_memory.hpp"
 
 namespace onepass::detail::inline data::csv {
 
-void* Arena::take_bytes(std::size_t bytes) {
+void* Arena::allocate_bytes(std::size_t bytes) {
   constexpr std::size_t block = 256 << 10;
   bytes = round_up(bytes, alignof(std::max_align_t));
   if (bytes > left_) {
-    // A small file takes no whole block.
+    // The first block is small, so that a small file needs little memory.
     const std::size_t size = std::max(bytes, blocks_.empty() ? block / 16 : block);
     void* fresh = blocks_.emplace_back(allocate_host(size))->data;
     if (size - bytes < left_) return fresh;
@@ -25,49 +25,50 @@ void* Arena::take_bytes(std::size_t bytes) {
 void Chunk::load(const Context& context, std::int64_t begin, std::int64_t end) {
   const std::size_t width = context.layout.names.size();
   const char delimiter = context.layout.delimiter;
-  stretch_.load(context.file, begin, end, true);
-  stretch_.split(delimiter);
+  tokenizer_.load(context.file, begin, end, true);
+  tokenizer_.split(delimiter);
   has_short_rows_ = context.options.pad_short_rows;
   widths_.clear();
-  rows_.resize(stretch_.rows());
+  rows_.resize(tokenizer_.rows());
   std::size_t count = 0;
-  for (std::size_t row = 0; row < stretch_.rows(); ++row) {
-    const Stretch::CellNumber first = stretch_.first_cell(row);
-    const std::string_view cell = stretch_.cell(first);
-    if (cell.empty() && stretch_.width(row) == 1) continue;
-    if ((cell.empty() || is_padding(cell[0])) && stretch_.is_blank(row)) continue;
-    if (stretch_.width(row) != width) check_width(context, row);
-    if (has_short_rows_) widths_.push_back(stretch_.width(row));
+  for (std::size_t row = 0; row < tokenizer_.rows(); ++row) {
+    const Tokenizer::CellNumber first = tokenizer_.first_cell(row);
+    const std::string_view cell = tokenizer_.cell(first);
+    if (cell.empty() && tokenizer_.width(row) == 1) continue;
+    if ((cell.empty() || is_padding(cell[0])) && tokenizer_.is_blank(row)) continue;
+    if (tokenizer_.width(row) != width) check_width(context, row);
+    if (has_short_rows_) widths_.push_back(tokenizer_.width(row));
     rows_[count++] = first;
   }
   rows_.resize(count);
-  if (stretch_.is_broken() || stretch_.offset_of_row(stretch_.rows()) < end)
-    throw stretch_.open_quote();
+  if (tokenizer_.is_broken() || tokenizer_.offset_of_row(tokenizer_.rows()) < end)
+    throw tokenizer_.open_quote();
 }
 
 void Chunk::check_width(const Context& context, std::size_t row) const {
   const std::size_t width = context.layout.names.size();
-  const std::size_t found = stretch_.width(row);
+  const std::size_t found = tokenizer_.width(row);
   if (found < width && !has_short_rows_)
-    throw Mistake(
-        stretch_.offset_of_row(row), found,
+    throw ParseError(
+        tokenizer_.offset_of_row(row), found,
         fmt::format("this row ends after {} of {} cells; if the file is whole, CsvOptions "
                     "has {{.pad_short_rows = true}}, and `footer_lines` for notes below "
                     "the table",
                     found, width));
   for (std::size_t column = width; column < found; ++column) {
-    const std::size_t number = stretch_.first_cell(row) + column;
-    if (Cell(stretch_.cell(number)).text.empty()) continue;
-    throw Mistake(stretch_.offset_of_cell(number), column,
-                  fmt::format("this row has {} cells, but the table has {}; put a cell with {:?} "
-                              "in it in quotes, or give `delimiter` or `skip_lines` in CsvOptions",
-                              found, width, context.layout.delimiter));
+    const std::size_t number = tokenizer_.first_cell(row) + column;
+    if (Cell(tokenizer_.cell(number)).text.empty()) continue;
+    throw ParseError(
+        tokenizer_.offset_of_cell(number), column,
+        fmt::format("this row has {} cells, but the table has {}; put a cell with {:?} "
+                    "in it in quotes, or give `delimiter` or `skip_lines` in CsvOptions",
+                    found, width, context.layout.delimiter));
   }
 }
 
 void Chunk::refuse(std::size_t row, std::size_t column, const std::string& why) const {
   const bool is_absent = has_short_rows_ && column >= widths_[row];
-  throw Mistake(stretch_.offset_of_cell(rows_[row] + (is_absent ? 0 : column)), column, why);
+  throw ParseError(tokenizer_.offset_of_cell(rows_[row] + (is_absent ? 0 : column)), column, why);
 }
 
 }  // namespace onepass::detail::inline data::csv

@@ -1,5 +1,5 @@
-// A thread reads a chunk of rows at a time, small enough for its cache, and makes a piece of each
-// column that is wanted.
+// A chunk is the rows that one thread reads in one go, few enough for its cache. The thread parses
+// each wanted column of the chunk before it loads the next.
 #pragma once
 
 #include <span>
@@ -9,7 +9,7 @@
 
 namespace onepass::detail::inline data::csv {
 
-/// What all the threads that read some part of a file share.
+/// What the threads that read one partition of a file share.
 struct Context {
   const OpenSource& file;
   const Layout& layout;
@@ -17,28 +17,29 @@ struct Context {
   Conventions& conventions;
 };
 
-/// Memory for pieces, which is all freed together. It comes from the pool, to spare page faults.
+/// A bump allocator for parsed chunks, whose memory is all freed together. The memory comes from
+/// the host pool, to spare page faults.
 class Arena {
  public:
   template <class T>
-  std::span<T> take(std::size_t count) {
-    return {static_cast<T*>(take_bytes(count * sizeof(T))), count};
+  std::span<T> allocate(std::size_t count) {
+    return {static_cast<T*>(allocate_bytes(count * sizeof(T))), count};
   }
 
  private:
-  void* take_bytes(std::size_t bytes);
+  void* allocate_bytes(std::size_t bytes);
 
   std::vector<std::shared_ptr<Memory>> blocks_;
   char* free_ = nullptr;
   std::size_t left_ = 0;
 };
 
-/// The rows that are not blank, each with a cell for every column.
+/// The rows of a byte range that are not blank. Each row has a cell for every column.
 class Chunk {
  public:
-  /// All that it takes to find a column's cells, to be kept in registers.
+  /// A view of one column's cells, small enough to stay in registers.
   struct Column {
-    /// With its quotes and padding. At least 64 bytes after it can be read.
+    /// The cell with its quotes and padding. At least 64 bytes after the cell can be read.
     std::string_view operator[](std::size_t row) const {
       if (widths != nullptr && index >= widths[row]) [[unlikely]]
         return {text, text};
@@ -48,8 +49,8 @@ class Chunk {
 
     const char* text;
     const std::uint32_t* starts;
-    const Stretch::CellNumber* rows;
-    /// Null unless rows may be short.
+    const Tokenizer::CellNumber* rows;
+    /// The number of cells in each row. Null unless rows may be short.
     const std::uint32_t* widths;
     std::size_t index;
   };
@@ -58,16 +59,18 @@ class Chunk {
 
   [[nodiscard]] std::size_t rows() const { return rows_.size(); }
   [[nodiscard]] Column column(std::size_t index) const {
-    return {stretch_.text().begin(), stretch_.cell_starts(), rows_.data(),
+    return {tokenizer_.text().begin(), tokenizer_.cell_starts(), rows_.data(),
             has_short_rows_ ? widths_.data() : nullptr, index};
   }
+  /// Throws a `ParseError` that points at the cell.
   [[noreturn]] void refuse(std::size_t row, std::size_t column, const std::string& why) const;
 
  private:
   void check_width(const Context& context, std::size_t row) const;
 
-  Stretch stretch_;
-  std::vector<Stretch::CellNumber> rows_;
+  Tokenizer tokenizer_;
+  /// The first cell of each row.
+  std::vector<Tokenizer::CellNumber> rows_;
   bool has_short_rows_ = false;
   std::vector<std::uint32_t> widths_;
 };

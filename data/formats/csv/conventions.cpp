@@ -48,14 +48,16 @@ bool is_missing(std::string_view text, const CsvOptions& options) {
 
 void Conventions::advance(const OpenSource& file, Question question, std::int64_t bytes) {
   Search& search = searches_[static_cast<int>(question)];
-  Stretch stretch;
-  search.offset = load_rows({file, layout_.delimiter, search.offset, layout_.end}, bytes, stretch);
-  for (std::size_t row = 0; row < stretch.rows(); ++row) {
-    for (std::size_t i = 0; i < std::min(stretch.width(row), search.columns.size()); ++i) {
+  Tokenizer tokenizer;
+  search.offset =
+      load_rows({file, layout_.delimiter, search.offset, layout_.end}, bytes, tokenizer);
+  for (std::size_t row = 0; row < tokenizer.rows(); ++row) {
+    for (std::size_t i = 0; i < std::min(tokenizer.width(row), search.columns.size()); ++i) {
       Verdict& column = search.columns[i];
       // After the first rows, a column with an answer has nothing more to tell.
       if (column.is_text || (column.answer && !search.at_first_sight.empty())) continue;
-      const std::string_view text = trimmed(Cell(stretch.cell(stretch.first_cell(row) + i)).text);
+      const std::string_view text =
+          trimmed(Cell(tokenizer.cell(tokenizer.first_cell(row) + i)).text);
       const Verdict cell = question == Question::decimal ? decimal_of(text) : date_order_of(text);
       if ((!cell.answer && !cell.is_text) || is_missing(text, options_)) continue;
       column = {column.answer ? column.answer : cell.answer, cell.is_text};
@@ -81,7 +83,7 @@ std::optional<char> Conventions::at_first_sight(const OpenSource& file, Question
   return started(file, question).at_first_sight[column];
 }
 
-Verdict Conventions::settle(const OpenSource& file, Question question, std::size_t column) {
+Verdict Conventions::resolve(const OpenSource& file, Question question, std::size_t column) {
   const std::lock_guard lock(mutex_);
   const Search& search = started(file, question);
   if (search.at_first_sight[column]) return {search.at_first_sight[column]};

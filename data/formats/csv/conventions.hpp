@@ -27,9 +27,10 @@ class Conventions {
   Conventions(const Layout& layout, const CsvOptions& options)
       : layout_(layout), options_(options) {}
 
-  /// What the first rows say.
+  /// The answer that the first rows give, if any.
   std::optional<char> at_first_sight(const OpenSource& file, Question question, std::size_t column);
-  Verdict settle(const OpenSource& file, Question question, std::size_t column);
+  /// The final answer, for which the whole file may have to be read.
+  Verdict resolve(const OpenSource& file, Question question, std::size_t column);
 
  private:
   struct Search {

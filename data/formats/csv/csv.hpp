@@ -7,7 +7,7 @@
 
 namespace onepass::detail::inline data {
 
-/// Its names are `options.columns`, if there are any.
+/// The file's `names()` are `options.columns`, unless that list is empty.
 std::shared_ptr<const TableFile> open_csv(const std::filesystem::path& path,
                                           const CsvOptions& options);
 

@@ -12,7 +12,7 @@ namespace onepass::detail::inline data::csv {
 inline constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 inline constexpr const char* western_encoding = "WINDOWS-1252";
 
-/// Enough of a cell to know it by.
+/// The start of a cell, for an error message.
 inline std::string_view shown(std::string_view text, std::size_t most_bytes = 60) {
   return text.substr(0, utf8_length(text.substr(0, most_bytes)));
 }

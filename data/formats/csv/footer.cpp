@@ -13,8 +13,8 @@ struct Line {
   std::string text;
 };
 
-/// The last that is not blank, or an empty one. One over the limit is left for the reader to
-/// refuse.
+/// The last line that is not blank, or else an empty line. A line over the size limit is left for
+/// the reader to refuse.
 Line last_line(const OpenSource& file, const Layout& layout) {
   const std::string blank{' ', '\t', '\0', '\r', '\n', '\x1A', layout.delimiter};
   for (std::int64_t bytes = 1 << 10; bytes <= max_csv_row_bytes; bytes *= 4) {
@@ -61,9 +61,9 @@ void leave_out_footer(const OpenSource& file, const CsvOptions& options, SampleR
   const Line last = last_line(file, layout);
   if (last.text == "```") layout.end = last.begin;
   if (is_row_of_totals(last.text, layout, data))
-    throw Mistake(last.begin, 0,
-                  "this looks like a row of totals; in CsvOptions, leave it out with "
-                  "{.footer_lines = 1}, or keep it with {.footer_lines = 0}");
+    throw ParseError(last.begin, 0,
+                     "this looks like a row of totals; in CsvOptions, leave it out with "
+                     "{.footer_lines = 1}, or keep it with {.footer_lines = 0}");
 }
 
 }  // namespace onepass::detail::inline data::csv

@@ -116,9 +116,9 @@ bool has_numbers_as_names(SampleRows rows) {
   if (rows.size() < 2 || count < 2) return false;
   if (are_years || (are_places && has_others_below)) return true;
   if (!are_places || count < 3) return false;
-  throw Mistake(rows[0].begin, 0,
-                "0, 1, 2 may be names or data; say which in CsvOptions: {.header = true} or "
-                "{.header = false}");
+  throw ParseError(rows[0].begin, 0,
+                   "0, 1, 2 may be names or data; say which in CsvOptions: {.header = true} or "
+                   "{.header = false}");
 }
 
 bool starts_with_header(SampleRows rows) {
@@ -135,17 +135,17 @@ std::vector<std::string> names_in(const SampleRow* header, const Layout& layout,
   const bool quotes_are_meant =
       layout.quotes_mean_text || (header != nullptr && std::ranges::any_of(header->cells, is_bare));
   std::set<std::string> given;
-  std::string room;
+  std::string buffer;
   for (std::size_t column = 0; column < width; ++column) {
     Cell cell = header != nullptr ? header->at(column) : Cell("");
     // As NumPy writes a header.
     if (column == 0 && !cell.is_quoted && cell.text.starts_with("# ") && width > 1 &&
         !cell.text.starts_with("# of "))
       cell.text.remove_prefix(2);
-    names[column] = cell.as_text(room);
+    names[column] = cell.as_text(buffer);
     if (!is_utf8(names[column]))
-      throw Mistake(header->begin, column,
-                    "this is not UTF-8; give the right `encoding` in CsvOptions");
+      throw ParseError(header->begin, column,
+                       "this is not UTF-8; give the right `encoding` in CsvOptions");
     if (cell.text.empty() && !(cell.is_quoted && quotes_are_meant))
       names[column] = fmt::format("column_{}", column + 1);
     given.insert(names[column]);
@@ -167,11 +167,12 @@ void refuse_units(SampleRows data, const Layout& layout) {
     const Cell& cell = data[0].cells[column];
     if (!(has_words(cell) || cell.text == "-") || !holds_values(data.subspan(1), column)) continue;
     if (layout.quotes_mean_text && data[1].at(column).is_quoted) continue;
-    throw Mistake(data[0].begin, column,
-                  fmt::format("\"{}\" stands above values, like a unit or a name; in CsvOptions, "
-                              "leave its row out with {{.unit_rows = 1}}, keep it with "
-                              "{{.unit_rows = 0}}, or make it the header with `skip_lines`",
-                              shown(cell.text)));
+    throw ParseError(
+        data[0].begin, column,
+        fmt::format("\"{}\" stands above values, like a unit or a name; in CsvOptions, "
+                    "leave its row out with {{.unit_rows = 1}}, keep it with "
+                    "{{.unit_rows = 0}}, or make it the header with `skip_lines`",
+                    shown(cell.text)));
   }
 }
 
@@ -183,9 +184,10 @@ void refuse_doubtful_title(const OpenSource& file, const Sample& sample, SampleR
     return file.text(row.begin, row.end).find(", ") != std::string::npos;
   };
   if (above.cells.size() > 1 || !std::ranges::all_of(first_of(rows), reads_as_prose)) return;
-  throw Mistake(above.begin, 0,
-                "this may be a title, or the name of one column whose texts have commas; say which "
-                "in CsvOptions: {.skip_lines = 1} or {.delimiter = ';'}");
+  throw ParseError(
+      above.begin, 0,
+      "this may be a title, or the name of one column whose texts have commas; say which "
+      "in CsvOptions: {.skip_lines = 1} or {.delimiter = ';'}");
 }
 
 void measure(SampleRows data, Layout& layout) {
@@ -216,8 +218,8 @@ Layout find_layout(const OpenSource& file, const CsvOptions& options) {
     layout.begin += 6;
   }
 
-  Stretch stretch;
-  const Sample sample = take_sample(file, layout.begin, layout.end, delimiter, stretch);
+  Tokenizer tokenizer;
+  const Sample sample = take_sample(file, layout.begin, layout.end, delimiter, tokenizer);
   if (sample.rows.empty())
     raise<IoError>("cannot read {}: it is empty{}", file.source().name(),
                    options.skip_lines ? " after `skip_lines`" : "");
@@ -228,7 +230,7 @@ Layout find_layout(const OpenSource& file, const CsvOptions& options) {
   const bool has_header = options.header ? *options.header : starts_with_header(data);
   if (has_header) data = data.subspan(1);
   if (options.unit_rows.value_or(0) > std::ssize(data))
-    throw Mistake(first.begin, 0, "there are fewer rows below this than `unit_rows` says");
+    throw ParseError(first.begin, 0, "there are fewer rows below this than `unit_rows` says");
   data = data.subspan(options.unit_rows.value_or(0));
   const SampleRow* next = data.data();
   layout.begin = next == &first ? first.begin : next[-1].end;

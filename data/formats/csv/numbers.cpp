@@ -37,7 +37,7 @@ void drop_currency(std::string_view& text) {
   }
 }
 
-/// Also as typesetters and accountants write it.
+/// Removes a minus sign, which may also be U+2212, a trailing minus or enclosing brackets.
 bool take_minus(std::string_view& text) {
   if (text.size() > 2 && text.front() == '(' && text.back() == ')') {
     text = text.substr(1, text.size() - 2);

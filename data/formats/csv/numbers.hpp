@@ -8,11 +8,11 @@
 
 namespace onepass::detail::inline data::csv {
 
-/// Up to here, every integer is a float64.
+/// Every integer up to this is exact as a float64.
 inline constexpr std::uint64_t exact_in_float = std::uint64_t{1} << 53;
 
 struct Number {
-  /// Written as one, and within int64 or uint64.
+  /// Written as an integer, and within int64 or uint64.
   bool is_integer = false;
   bool is_negative = false;
   std::uint64_t magnitude = 0;
@@ -22,7 +22,7 @@ struct Number {
 enum class Reading : std::uint8_t {
   /// What may be an identifier, such as 007 or 25 digits in a row, is not a number.
   careful,
-  /// The user has said that it is one. It may also have a currency sign.
+  /// The user has said that the column holds numbers. A currency sign is allowed too.
   as_told,
 };
 
@@ -30,11 +30,11 @@ enum class Reading : std::uint8_t {
 std::optional<Number> parse_number(std::string_view text, char decimal,
                                    Reading reading = Reading::careful);
 
-// The quick ways, for the usual spellings. Failure means only that the text is not one of those.
+// Fast paths for the usual spellings. After a failure, `parse_number` may still accept the text.
 
 std::optional<double> parse_plain_real(std::string_view text, char decimal);
 
-/// The bytes at that place, less '0'. They may reach past the end of the text.
+/// Loads eight bytes, with each digit turned into its value. May read past the end of the text.
 inline std::uint64_t eight_digits(const char* first) {
   std::uint64_t bytes = 0;
   std::memcpy(&bytes, first, sizeof bytes);

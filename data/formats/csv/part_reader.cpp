@@ -6,11 +6,11 @@
 #include <numeric>
 #include <utility>
 
-#include "runtime/support/threads.hpp"
-#include "runtime/device/host_memory.hpp"
 #include "data/formats/csv/boundaries.hpp"
 #include "data/formats/csv/text_piece.hpp"
 #include "data/formats/csv/value_piece.hpp"
+#include "runtime/device/host_memory.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline data::csv {
 namespace {
@@ -28,10 +28,10 @@ ColumnType type_for(const ColumnPlan& plan, Contents contents) {
   return plan.preferred && contents.fits(*plan.preferred) ? *plan.preferred : contents.type();
 }
 
-class PartReader {
+class PartitionReader {
  public:
-  PartReader(const Context& context, std::span<const ColumnPlan> plans,
-             std::vector<std::int64_t> starts, int threads)
+  PartitionReader(const Context& context, std::span<const ColumnPlan> plans,
+                  std::vector<std::int64_t> starts, int threads)
       : context_(context),
         plans_(plans),
         starts_(std::move(starts)),
@@ -74,20 +74,21 @@ class PartReader {
  private:
   struct alignas(cache_line) Worker {
     Chunk chunk;
-    /// For each column.
+    /// One reader for each column.
     std::vector<TextReader> texts;
     Arena arena;
   };
 
-  struct Pieces {
+  /// One column, with an entry for each chunk in both lists.
+  struct ParsedColumn {
     bool is_text = false;
-    std::vector<ValuePiece> values;
-    std::vector<TextPiece> texts;
+    std::vector<ParsedValues> values;
+    std::vector<CodedTexts> texts;
   };
 
   [[nodiscard]] std::size_t chunks() const { return starts_.size() - 1; }
 
-  /// Of several failures, it throws the first in the file.
+  /// Runs `task` on all chunks in parallel. Of several failures, throws the first in the file.
   void for_each_chunk(const std::function<void(std::size_t, Worker&)>& task) {
     std::vector<std::exception_ptr> failures(chunks());
     std::atomic<std::int64_t> failed = INT64_MAX;
@@ -118,37 +119,38 @@ class PartReader {
     worker.chunk.load(context_, starts_[chunk], starts_[chunk + 1]);
     rows_[chunk + 1] = static_cast<std::int64_t>(worker.chunk.rows());
     for (std::size_t i = 0; i < plans_.size(); ++i) {
-      Pieces& column = columns_[i];
-      ValuePiece& piece = column.values[chunk];
+      ParsedColumn& column = columns_[i];
+      ParsedValues& parsed = column.values[chunk];
       const ColumnPlan& plan = plans_[i];
       if (!column.is_text)
-        piece = read_values(context_, worker.chunk, plan.index, plan.fixed, worker.arena);
-      if (column.is_text || piece.contents.has(Contents::text)) read_text(chunk, i, worker);
+        parsed = read_values(context_, worker.chunk, plan.index, plan.fixed, worker.arena);
+      if (column.is_text || parsed.contents.has(Contents::text)) read_text(chunk, i, worker);
     }
   }
 
   [[nodiscard]] Contents contents_of(std::size_t column) const {
     Contents all;
-    for (const ValuePiece& piece : columns_[column].values) all.add(piece.contents);
+    for (const ParsedValues& parsed : columns_[column].values) all.add(parsed.contents);
     return all;
   }
 
-  /// Values in a column that has turned out to be text are read again, to keep their spelling.
+  /// Copies the chunk's values into the result. Values in a column that has turned out to be text
+  /// are read again instead, to keep their spelling.
   void finish_chunk(std::size_t chunk, Worker& worker, const HostColumns& result) {
     bool is_loaded = false;
     for (std::size_t i = 0; i < plans_.size(); ++i) {
-      const ValuePiece& piece = columns_[i].values[chunk];
+      const ParsedValues& parsed = columns_[i].values[chunk];
       const HostColumn& column = result.columns[i];
-      if (piece.values.empty()) continue;
+      if (parsed.values.empty()) continue;
       if (columns_[i].is_text) {
         if (!std::exchange(is_loaded, true))
           worker.chunk.load(context_, starts_[chunk], starts_[chunk + 1]);
-        if (worker.chunk.rows() != piece.values.size())
+        if (worker.chunk.rows() != parsed.values.size())
           raise<IoError>("cannot read {}: it is being changed", context_.file.source().name());
         read_text(chunk, i, worker);
       } else {
         copy_values(
-            piece, column.type,
+            parsed, column.type,
             static_cast<char*>(column.memory->data) + rows_[chunk] * size_of(column.type.type));
       }
     }
@@ -156,27 +158,29 @@ class PartReader {
 
   const Context& context_;
   std::span<const ColumnPlan> plans_;
+  /// The file offset of each chunk, and then the end.
   std::vector<std::int64_t> starts_;
   std::vector<Worker> workers_;
-  /// Before each chunk, once all are read.
+  /// The number of rows before each chunk, once all chunks are read.
   std::vector<std::int64_t> rows_;
-  std::vector<Pieces> columns_;
+  std::vector<ParsedColumn> columns_;
 };
 
 }  // namespace
 
-HostColumns read_part(const Context& context, const FilePart& part,
-                      std::span<const ColumnPlan> plans) {
-  const std::int64_t bytes = part.end - part.begin;
+HostColumns read_partition(const Context& context, const FilePart& partition,
+                           std::span<const ColumnPlan> plans) {
+  const std::int64_t bytes = partition.end - partition.begin;
   const int threads = threads_for(cycles_per_byte * static_cast<double>(bytes));
   const std::int64_t step = std::clamp<std::int64_t>(bytes / least_chunks_per_thread / threads,
                                                      16 << 10, usual_chunk_bytes(context.layout));
-  const RowRange rows{context.file, context.layout.delimiter, part.begin, part.end};
+  const RowRange rows{context.file, context.layout.delimiter, partition.begin, partition.end};
   try {
-    return PartReader(context, plans, row_starts(rows, step, Certainty::guess), threads).read();
-  } catch (const Mistake&) {
-    // It may be the guess that was wrong, and not the file.
-    return PartReader(context, plans, row_starts(rows, step, Certainty::full), threads).read();
+    return PartitionReader(context, plans, row_starts(rows, step, Certainty::guess), threads)
+        .read();
+  } catch (const ParseError&) {
+    // The guessed row starts may have been wrong, and not the file.
+    return PartitionReader(context, plans, row_starts(rows, step, Certainty::full), threads).read();
   }
 }
 

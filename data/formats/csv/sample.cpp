@@ -14,18 +14,18 @@ constexpr std::size_t most_rows = 200;
 constexpr std::size_t least_rows = 8;
 constexpr std::int64_t most_bytes = 64 << 20;
 
-Sample split_by(char delimiter, Stretch& stretch) {
-  stretch.split(delimiter);
+Sample split_by(char delimiter, Tokenizer& tokenizer) {
+  tokenizer.split(delimiter);
   Sample sample{delimiter};
   std::map<std::size_t, int> counts;
-  for (std::size_t i = 0; i < stretch.rows() && sample.rows.size() < most_rows; ++i) {
-    if (stretch.is_blank(i)) continue;
-    SampleRow row{stretch.offset_of_row(i), stretch.offset_of_row(i + 1)};
+  for (std::size_t i = 0; i < tokenizer.rows() && sample.rows.size() < most_rows; ++i) {
+    if (tokenizer.is_blank(i)) continue;
+    SampleRow row{tokenizer.offset_of_row(i), tokenizer.offset_of_row(i + 1)};
     // Too many cells are no error yet, since this may not be the delimiter.
-    const std::size_t width = std::min(stretch.width(i), max_file_columns + 1);
+    const std::size_t width = std::min(tokenizer.width(i), max_file_columns + 1);
     row.cells.reserve(width);
     for (std::size_t column = 0; column < width; ++column) {
-      const Cell& cell = row.cells.emplace_back(stretch.cell(stretch.first_cell(i) + column));
+      const Cell& cell = row.cells.emplace_back(tokenizer.cell(tokenizer.first_cell(i) + column));
       if (cell.is_quoted || !cell.text.empty()) row.used = row.cells.size();
     }
     if (width > 1 && ++counts[width] >= counts[sample.width]) sample.width = width;
@@ -104,18 +104,18 @@ struct Choice {
   bool is_contested = false;
 };
 
-Choice best_split(Stretch& stretch) {
-  Sample lines = split_by(no_delimiter, stretch);
+Choice best_split(Tokenizer& tokenizer) {
+  Sample lines = split_by(no_delimiter, tokenizer);
   Sample best;
   std::ptrdiff_t best_support = 0;
   char rival = '\0';
   std::int64_t finished_by_all = INT64_MAX;
   for (const char delimiter : usual_delimiters) {
-    if (stretch.text().find(delimiter) == std::string_view::npos) continue;
+    if (tokenizer.text().find(delimiter) == std::string_view::npos) continue;
     if (delimiter == ',' && is_column_of_numbers(lines)) continue;
-    Sample sample = split_by(delimiter, stretch);
-    if (!stretch.is_broken())
-      finished_by_all = std::min(finished_by_all, stretch.offset_of_row(stretch.rows()));
+    Sample sample = split_by(delimiter, tokenizer);
+    if (!tokenizer.is_broken())
+      finished_by_all = std::min(finished_by_all, tokenizer.offset_of_row(tokenizer.rows()));
     const std::ptrdiff_t support = support_for(sample);
     if (support == 0 || support < best_support) continue;
     if (support == best_support) {
@@ -131,10 +131,10 @@ Choice best_split(Stretch& stretch) {
     rival = '\0';
   }
   if (rival != '\0')
-    throw Mistake(best.rows[0].begin, 0,
-                  fmt::format("cells may be separated by {0:?} or by {1:?}; say which in "
-                              "CsvOptions, as in {{.delimiter = {1:?}}}",
-                              best.delimiter, rival));
+    throw ParseError(best.rows[0].begin, 0,
+                     fmt::format("cells may be separated by {0:?} or by {1:?}; say which in "
+                                 "CsvOptions, as in {{.delimiter = {1:?}}}",
+                                 best.delimiter, rival));
   if (best_support == 0) best = std::move(lines);
   const bool is_contested = !best.rows.empty() && best.rows.back().end > finished_by_all;
   return {std::move(best), is_contested};
@@ -143,26 +143,27 @@ Choice best_split(Stretch& stretch) {
 }  // namespace
 
 Sample take_sample(const OpenSource& file, std::int64_t begin, std::int64_t end,
-                   std::optional<char> delimiter, Stretch& stretch) {
+                   std::optional<char> delimiter, Tokenizer& tokenizer) {
   for (std::int64_t bytes = 16 << 10;; bytes *= 4) {
     const bool is_all = begin + bytes >= end;
-    stretch.load(file, begin, is_all ? end : begin + bytes, is_all);
-    Choice choice = delimiter ? Choice{split_by(*delimiter, stretch)} : best_split(stretch);
+    tokenizer.load(file, begin, is_all ? end : begin + bytes, is_all);
+    Choice choice = delimiter ? Choice{split_by(*delimiter, tokenizer)} : best_split(tokenizer);
     if (choice.is_contested && !is_all && bytes < most_bytes) continue;
     Sample sample = std::move(choice.sample);
-    stretch.split(sample.delimiter);
+    tokenizer.split(sample.delimiter);
     if (!sample.rows.empty() && sample.rows.back().cells.size() > max_file_columns) {
       throw OverLimit(sample.rows.back().begin, max_file_columns,
                       fmt::format("this row is over the limit of {} columns; write long series "
                                   "as rows, or a matrix as NPY",
                                   max_file_columns));
     }
-    const bool is_whole = is_all || stretch.is_broken();
-    if (!is_whole && sample.rows.empty() && bytes >= max_csv_row_bytes) throw stretch.endless_row();
+    const bool is_whole = is_all || tokenizer.is_broken();
+    if (!is_whole && sample.rows.empty() && bytes >= max_csv_row_bytes)
+      throw tokenizer.endless_row();
     const bool is_final = is_whole || (bytes >= most_bytes && !sample.rows.empty());
     if (!is_final && sample.rows.size() < least_rows) continue;
-    if (sample.rows.empty() && stretch.offset_of_row(stretch.rows()) < end)
-      throw stretch.open_quote();
+    if (sample.rows.empty() && tokenizer.offset_of_row(tokenizer.rows()) < end)
+      throw tokenizer.open_quote();
     return sample;
   }
 }

@@ -13,7 +13,7 @@ inline bool has_words(const Cell& cell) {
   return !is_missing(trimmed(cell.text)) && !is_value(cell.text);
 }
 
-/// It is not blank.
+/// A row that is not blank.
 struct SampleRow {
   std::int64_t begin = 0;
   std::int64_t end = 0;
@@ -35,8 +35,8 @@ struct Sample {
   std::size_t width = 1;
 };
 
-/// The cells point into `stretch`.
+/// The cells point into `tokenizer`.
 Sample take_sample(const OpenSource& file, std::int64_t begin, std::int64_t end,
-                   std::optional<char> delimiter, Stretch& stretch);
+                   std::optional<char> delimiter, Tokenizer& tokenizer);
 
 }  // namespace onepass::detail::inline data::csv

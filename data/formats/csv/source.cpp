@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/core/types.hpp"
 #include "data/formats/csv/encoding.hpp"
+#include "ir/core/types.hpp"
 
 namespace onepass::detail::inline data::csv {
 namespace {
@@ -68,15 +68,15 @@ bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 
 /// Western words have an accent here and there. In other scripts, whole words are beyond ASCII.
 bool looks_western(std::string_view bytes) {
-  std::size_t run = 0;
+  std::size_t streak = 0;
   std::size_t alone = 0;
-  std::size_t in_runs = 0;
+  std::size_t in_streaks = 0;
   for (const char c : bytes) {
-    run = is_ascii(c) ? 0 : run + 1;
-    alone += run == 1 ? 1 : 0;
-    in_runs += run == 4 ? 1 : 0;
+    streak = is_ascii(c) ? 0 : streak + 1;
+    alone += streak == 1 ? 1 : 0;
+    in_streaks += streak == 4 ? 1 : 0;
   }
-  return 4 * in_runs <= alone;
+  return 4 * in_streaks <= alone;
 }
 
 }  // namespace

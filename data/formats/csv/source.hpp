@@ -9,37 +9,38 @@
 
 namespace onepass::detail::inline data::csv {
 
-/// What is wrong at one place. Finding its line takes a pass over the file, so that waits until the
-/// user is told.
-struct Mistake : std::runtime_error {
-  Mistake(std::int64_t offset, std::size_t column, const std::string& what)
+/// An error at a byte offset and a column. Finding the line number means reading the file up to
+/// there, so that is done only when the error is reported to the user.
+struct ParseError : std::runtime_error {
+  ParseError(std::int64_t offset, std::size_t column, const std::string& what)
       : std::runtime_error(what), offset(offset), column(column) {}
 
   std::int64_t offset;
   std::size_t column;
 };
 
-/// The user gets a `LimitError` for it.
-struct OverLimit : Mistake {
-  using Mistake::Mistake;
+/// Is reported as a `LimitError`, and not as an `IoError`.
+struct OverLimit : ParseError {
+  using ParseError::ParseError;
 };
 
 class Source {
  public:
-  /// An empty encoding is worked out.
+  /// Detects the encoding if `encoding` is empty.
   Source(const std::filesystem::path& path, std::string encoding);
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  /// After the byte-order mark.
+  /// The offset after the byte-order mark.
   [[nodiscard]] std::int64_t begin() const { return begin_; }
   [[nodiscard]] std::int64_t end() const { return blocks_.empty() ? size_ : blocks_.back().text; }
-  /// Its start is plain ASCII, so other bytes further on may still turn out to be Windows-1252.
+  /// Whether the file starts as plain ASCII, so that later bytes may still be Windows-1252.
   [[nodiscard]] bool may_be_western() const { return may_be_western_; }
 
  private:
   friend class OpenSource;
 
-  /// Where a stretch of another encoding starts, in the file and in the text.
+  /// A file that is not UTF-8 is decoded in blocks. This is a block's offset in the file, and in
+  /// the decoded text.
   struct Block {
     std::int64_t file;
     std::int64_t text;
@@ -62,7 +63,7 @@ class Source {
   std::string piped_;
 };
 
-/// Any number of threads may read through one.
+/// A `Source` with an open file descriptor. Any number of threads may read from it at once.
 class OpenSource {
  public:
   explicit OpenSource(const Source& source);
@@ -74,9 +75,9 @@ class OpenSource {
   void read(std::int64_t begin, std::int64_t end, char* to) const;
   [[nodiscard]] std::string text(std::int64_t begin, std::int64_t end) const;
 
-  /// From 1. Line breaks within quotes count, as they do in an editor.
+  /// The line number, from 1. Line breaks within quotes count, as they do in an editor.
   [[nodiscard]] std::int64_t line_at(std::int64_t offset) const;
-  /// The offset after the first lines, or the end.
+  /// The offset after the first `count` lines, or the end of the text.
   [[nodiscard]] std::int64_t after_lines(std::int64_t count) const;
 
  private:

@@ -3,9 +3,9 @@
 #include <bit>
 #include <cstring>
 
-#include "runtime/device/host_memory.hpp"
 #include "data/formats/csv/cells.hpp"
 #include "data/formats/limits.hpp"
+#include "runtime/device/host_memory.hpp"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t block = 64;
 
-/// One bit for each byte of a block.
+/// Where the special characters are in a block, with one bit for each byte.
 struct Marks {
   std::uint64_t quotes = 0;
   std::uint64_t delimiters = 0;
@@ -37,7 +37,7 @@ struct AnyProcessor {
     return bits;
   }
 
-  /// Each bit becomes the parity of those up to it.
+  /// A prefix XOR: each bit becomes the parity of itself and all lower bits.
   static std::uint64_t running_parity(std::uint64_t bits) {
     for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
     return bits;
@@ -69,9 +69,10 @@ bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
 }  // namespace
 
-/// Works on 64 bytes at a time, and looks at single bytes only around a quote in an odd place.
+/// Implements `Tokenizer::split`. Works on 64 bytes at a time, and looks at single bytes only
+/// around a quote in an unusual place.
 struct Splitter {
-  Stretch& out;
+  Tokenizer& out;
   char delimiter;
 
   [[nodiscard]] bool ends_cell(char c) const { return c == delimiter || is_line_end(c); }
@@ -81,7 +82,8 @@ struct Splitter {
     return ends_cell(quote[-1]);
   }
 
-  /// "Weird Al" Yankovic is a cell, but a lone quote that has swallowed rows is a mistake.
+  /// Whether a quote closes in the middle of a cell, on a later line than the quote before. Then a
+  /// stray quote has swallowed rows, which is an error, whereas "Weird Al" Yankovic is a cell.
   [[nodiscard, gnu::noinline]] bool has_swallowed_rows(const char* after_quote) const {
     const char* const end = out.text_ + out.size_;
     const char* next = after_quote;
@@ -100,7 +102,7 @@ struct Splitter {
     rows[0] = 0;
     std::size_t cell_count = 0;
     std::size_t row_count = 0;
-    // What the last byte of the block before was.
+    // The state at the last byte of the previous block.
     std::uint64_t was_inside = is_in_quotes ? ~std::uint64_t{0} : 0;
     std::uint64_t was_end = 1;
     std::uint64_t was_closing = 0;
@@ -153,7 +155,7 @@ struct Splitter {
         for (int i = 0; i < 12; ++i) {
           *next++ = at + 1 + std::countr_zero(ends);
           ends &= ends - 1;
-          // Gathering these into a vector would be slower than storing them.
+          // Stops vectorisation: packing the offsets into a vector is slower than storing each.
           asm("" : "+r"(next));
         }
       } while (ends != 0);
@@ -182,19 +184,19 @@ template <class T>
   return data_ = static_cast<T*>(memory_->data);
 }
 
-void Stretch::load(const OpenSource& file, std::int64_t begin, std::int64_t end, bool is_last) {
+void Tokenizer::load(const OpenSource& file, std::int64_t begin, std::int64_t end, bool is_last) {
   begin_ = begin;
   end_ = end;
   size_ = end - begin;
   text_ = memory_.reserve(size_ + 3 * block) + block;
   file.read(begin, end, text_);
-  // Looking back stops at a line end, and looking ahead finds nothing.
+  // Sentinels: a scan backwards stops at a line end, and a scan past the end finds no delimiter.
   text_[-1] = text_[-2] = '\n';
   if (is_last) text_[size_++] = '\n';
   std::memset(text_ + size_, 0xFF, block);
 }
 
-void Stretch::split(char delimiter, std::size_t first, bool is_in_quotes) {
+void Tokenizer::split(char delimiter, std::size_t first, bool is_in_quotes) {
   Splitter splitter{*this, delimiter};
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
@@ -204,20 +206,20 @@ void Stretch::split(char delimiter, std::size_t first, bool is_in_quotes) {
   splitter.run<AnyProcessor>(first, is_in_quotes);
 }
 
-bool Stretch::is_blank(std::size_t row) const {
+bool Tokenizer::is_blank(std::size_t row) const {
   for (CellNumber number = first_cell(row); number < first_cell(row + 1); ++number) {
     if (!trimmed(cell(number)).empty()) return false;
   }
   return true;
 }
 
-Mistake Stretch::open_quote() const {
+ParseError Tokenizer::open_quote() const {
   return {offset_of_cell(cell_count_), cell_count_ - first_cell(row_count_),
           "the quote that opens this cell is not closed at the end of a cell; close it, and write "
           "a quote within it as \"\""};
 }
 
-OverLimit Stretch::endless_row() const {
+OverLimit Tokenizer::endless_row() const {
   return {offset_of_cell(cell_count_), cell_count_ - first_cell(row_count_),
           fmt::format("this row is over the limit of {} MiB; is a quote left open?",
                       max_csv_row_bytes >> 20)};

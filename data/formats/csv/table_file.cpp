@@ -1,16 +1,16 @@
-// A CSV file as a dataset sees it: its names, its parts, and its mistakes in words.
+// A CSV file as a dataset sees it: its names, its partitions, and its error messages.
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
-#include "ir/core/strict_floats.hpp"
 #include "data/formats/csv/boundaries.hpp"
 #include "data/formats/csv/csv.hpp"
 #include "data/formats/csv/encoding.hpp"
 #include "data/formats/csv/part_reader.hpp"
 #include "data/formats/csv/value_piece.hpp"
-#include "runtime/support/nearest.hpp"
+#include "ir/core/strict_floats.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/nearest.hpp"
 
 namespace onepass::detail::inline data {
 namespace csv {
@@ -45,12 +45,13 @@ class CsvFile final : public TableFile {
     const OpenSource file(source_);
     try {
       layout_ = find_layout(file, options_);
-    } catch (const Mistake& mistake) {
-      report(file, mistake);
+    } catch (const ParseError& error) {
+      report(file, error);
     }
     by_name_.resize(layout_.names.size());
     std::iota(by_name_.begin(), by_name_.end(), 0);
-    std::ranges::sort(by_name_, {}, [&](std::size_t i) -> auto& { return layout_.names[i]; });
+    std::ranges::sort(
+        by_name_, {}, [&](std::size_t i) -> auto& { return layout_.names[i]; });
     for (const std::string& name : options_.columns) index_of(name);
     for (const CsvType& fixed : options_.types) index_of(fixed.column);
   }
@@ -66,39 +67,39 @@ class CsvFile final : public TableFile {
     try {
       const std::vector<std::int64_t> starts =
           row_starts({file, layout_.delimiter, layout_.begin, layout_.end},
-                     part_bytes(plan(columns), static_cast<double>(memory)), Certainty::high);
-      std::vector<FilePart> parts(starts.size() - 1);
-      for (std::size_t i = 0; i < parts.size(); ++i)
-        parts[i] = {starts[i], starts[i + 1], starts[i + 1] - starts[i]};
-      return parts;
-    } catch (const Mistake& mistake) {
-      report(file, mistake);
+                     partition_bytes(plan(columns), static_cast<double>(memory)), Certainty::high);
+      std::vector<FilePart> partitions(starts.size() - 1);
+      for (std::size_t i = 0; i < partitions.size(); ++i)
+        partitions[i] = {starts[i], starts[i + 1], starts[i + 1] - starts[i]};
+      return partitions;
+    } catch (const ParseError& error) {
+      report(file, error);
     }
   }
 
-  [[nodiscard]] HostColumns read(const FilePart& part,
+  [[nodiscard]] HostColumns read(const FilePart& partition,
                                  std::span<const WantedColumn> columns) const override {
     const StrictFloats strict;
-    const Timed timed(Activity::parsing, "parse CSV", {}, part.bytes);
+    const Timed timed(Activity::parsing, "parse CSV", {}, partition.bytes);
     const std::vector<ColumnPlan> plans = plan(columns);
     const OpenSource file(source_);
     try {
-      return read_part({file, layout_, options_, conventions_}, part, plans);
-    } catch (const Mistake& mistake) {
-      report(file, mistake);
+      return read_partition({file, layout_, options_, conventions_}, partition, plans);
+    } catch (const ParseError& error) {
+      report(file, error);
     }
   }
 
  private:
-  [[noreturn]] void report(const OpenSource& file, const Mistake& mistake) const {
+  [[noreturn]] void report(const OpenSource& file, const ParseError& error) const {
     const std::string message =
-        fmt::format("{}, line {}, column {}{}: {}", source_.name(), file.line_at(mistake.offset),
-                    mistake.column + 1,
-                    mistake.column < layout_.names.size()
-                        ? fmt::format(" (\"{}\")", shown_name(layout_.names[mistake.column]))
+        fmt::format("{}, line {}, column {}{}: {}", source_.name(), file.line_at(error.offset),
+                    error.column + 1,
+                    error.column < layout_.names.size()
+                        ? fmt::format(" (\"{}\")", shown_name(layout_.names[error.column]))
                         : "",
-                    mistake.what());
-    if (dynamic_cast<const OverLimit*>(&mistake) != nullptr) throw LimitError(message);
+                    error.what());
+    if (dynamic_cast<const OverLimit*>(&error) != nullptr) throw LimitError(message);
     throw IoError(message);
   }
 
@@ -127,10 +128,11 @@ class CsvFile final : public TableFile {
     return plans;
   }
 
-  /// How much of the file can be read in so much memory, if it goes on as it starts.
-  [[nodiscard]] std::int64_t part_bytes(std::span<const ColumnPlan> plans, double memory) const {
-    // A value is in its piece and in the result. A text may be unlike all others, and then it is
-    // also in the tables that find that out.
+  /// How many bytes of the file can be read within `memory`, if all rows are like the first ones.
+  [[nodiscard]] std::int64_t partition_bytes(std::span<const ColumnPlan> plans,
+                                             double memory) const {
+    // A value is held twice: in its parsed chunk and in the result. Every text may be distinct, and
+    // then each also takes room in the tables that find duplicates.
     double per_row = 0;
     for (const ColumnPlan& plan : plans) {
       const double text = layout_.text_bytes[plan.index];
@@ -141,13 +143,14 @@ class CsvFile final : public TableFile {
     const double working =
         1.25 + (8.0 * static_cast<double>(layout_.names.size()) + 16) / layout_.row_bytes;
     const double bytes = memory / (kept + working / least_chunks_per_thread);
-    // The last part may be an eighth longer.
+    // The last partition may be an eighth longer.
     return static_cast<std::int64_t>(std::clamp(bytes * 8 / 9, 1.0, 1e18));
   }
 
   CsvOptions options_;
   Source source_;
   Layout layout_;
+  /// The positions of the columns, sorted by name.
   std::vector<std::size_t> by_name_;
   mutable Conventions conventions_{layout_, options_};
 };

@@ -5,22 +5,23 @@
 #include <numeric>
 #include <utility>
 
-#include "runtime/support/threads.hpp"
 #include "data/formats/csv/cells.hpp"
 #include "data/formats/csv/encoding.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline data::csv {
 namespace {
 
-/// Short texts are copied with so many bytes, which is quicker than minding their sizes.
+/// A short text is copied with this many bytes, since a copy of fixed size is quicker.
 constexpr std::size_t usual_size = 48;
 
-/// Moves the texts out of the chunk, and gives them all with a line end after each.
-std::string_view keep(std::span<DistinctText> texts, Arena& arena) {
+/// Copies the texts from the chunk into the arena, and points `texts` at the copies. Gives all the
+/// copies as one text, with a line end after each.
+std::string_view keep(std::span<HashedText> texts, Arena& arena) {
   std::size_t bytes = 0;
-  for (const DistinctText& text : texts) bytes += text.size + 1;
-  char* next = arena.take<char>(bytes + usual_size).data();
-  for (DistinctText& text : texts) {
+  for (const HashedText& text : texts) bytes += text.size + 1;
+  char* next = arena.allocate<char>(bytes + usual_size).data();
+  for (HashedText& text : texts) {
     if (text.size <= usual_size) {
       std::memcpy(next, text.data, usual_size);
     } else {
@@ -34,12 +35,12 @@ std::string_view keep(std::span<DistinctText> texts, Arena& arena) {
 }
 
 std::string_view copy_of(std::string_view text, Arena& arena) {
-  char* copy = arena.take<char>(text.size() + usual_size).data();
+  char* copy = arena.allocate<char>(text.size() + usual_size).data();
   std::ranges::copy(text, copy);
   return {copy, text.size()};
 }
 
-/// For a cell that is not UTF-8.
+/// Converts a cell that is not UTF-8 from Windows-1252, or throws if the file cannot be that.
 std::string decoded(const Context& context, const Chunk& chunk, std::size_t row, std::size_t column,
                     std::string_view bytes) {
   std::string text;
@@ -52,77 +53,79 @@ std::string decoded(const Context& context, const Chunk& chunk, std::size_t row,
 }
 
 /// Sets `first[i]` to the least index in `all` that has the text of `all[i]`.
-void find_first(std::span<const DistinctText> all, std::uint32_t* first, int threads) {
+void find_first(std::span<const HashedText> all, std::uint32_t* first, int threads) {
   // A counting sort by hash divides the texts into shards, each with a table that fits the cache.
   constexpr std::size_t texts_per_shard = 8192;
   const std::size_t shards = all.size() / texts_per_shard + 1;
-  const auto shard_of = [&](const DistinctText& text) { return text.hash * shards >> 32; };
+  const auto shard_of = [&](const HashedText& text) { return text.hash * shards >> 32; };
   std::vector<std::uint32_t> starts(shards + 1);
-  for (const DistinctText& text : all) ++starts[shard_of(text)];
+  for (const HashedText& text : all) ++starts[shard_of(text)];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   struct Member {
     std::uint32_t hash;
     std::uint32_t position;
   };
   Arena arena;
-  const std::span members = arena.take<Member>(all.size());
-  for (std::uint32_t i = all.size(); i-- > 0;) members[--starts[shard_of(all[i])]] = {all[i].hash, i};
+  const std::span members = arena.allocate<Member>(all.size());
+  for (std::uint32_t i = all.size(); i-- > 0;)
+    members[--starts[shard_of(all[i])]] = {all[i].hash, i};
 
-  parallel_for(static_cast<std::int64_t>(shards), threads, [&](std::int64_t shard, std::int64_t end, int) {
-    TextIndex index;
-    index.reserve(std::min(all.size(), 2 * texts_per_shard));
-    for (; shard < end; ++shard) {
-      index.clear();
-      for (std::size_t i = starts[shard]; i < starts[shard + 1]; ++i) {
-        if (i + 16 < members.size()) {
-          __builtin_prefetch(&all[members[i + 16].position]);
-          __builtin_prefetch(all[members[i + 8].position].data);
-        }
-        const Member member = members[i];
-        const auto known = index.find(member.hash, [&](std::size_t other) {
-          return all[other].text() == all[member.position].text();
-        });
-        if (!known) index.insert(member.hash, member.position);
-        first[member.position] = known.value_or(member.position);
-      }
-    }
-  });
+  parallel_for(static_cast<std::int64_t>(shards), threads,
+               [&](std::int64_t shard, std::int64_t end, int) {
+                 TextIndex index;
+                 index.reserve(std::min(all.size(), 2 * texts_per_shard));
+                 for (; shard < end; ++shard) {
+                   index.clear();
+                   for (std::size_t i = starts[shard]; i < starts[shard + 1]; ++i) {
+                     if (i + 16 < members.size()) {
+                       __builtin_prefetch(&all[members[i + 16].position]);
+                       __builtin_prefetch(all[members[i + 8].position].data);
+                     }
+                     const Member member = members[i];
+                     const auto known = index.find(member.hash, [&](std::size_t other) {
+                       return all[other].text() == all[member.position].text();
+                     });
+                     if (!known) index.insert(member.hash, member.position);
+                     first[member.position] = known.value_or(member.position);
+                   }
+                 }
+               });
 }
 
 }  // namespace
 
-TextPiece TextReader::read(const Context& context, const Chunk& chunk, std::size_t chunk_number,
-                           std::size_t column, Arena& arena) {
+CodedTexts TextReader::read(const Context& context, const Chunk& chunk, std::size_t chunk_number,
+                            std::size_t column, Arena& arena) {
   constexpr std::size_t most_remembered = 12'000;
   if (texts_.size() > most_remembered) {
     texts_.clear();
     index_.clear();
   }
-  if (texts_.empty()) series_ = chunk_number;
+  if (texts_.empty()) numbering_ = chunk_number;
   const std::uint32_t known = texts_.size();
-  const std::span codes = arena.take<std::uint32_t>(chunk.rows());
+  const std::span codes = arena.allocate<std::uint32_t>(chunk.rows());
 
   // Hashing a batch first lets the processor overlap the lookups that follow.
   constexpr std::size_t batch_rows = 64;
-  DistinctText batch[batch_rows];
+  HashedText batch[batch_rows];
   const Chunk::Column cells = chunk.column(column);
-  std::string room;
+  std::string buffer;
   for (std::size_t first = 0; first < chunk.rows(); first += batch_rows) {
     const std::size_t count = std::min(batch_rows, chunk.rows() - first);
     for (std::size_t i = 0; i < count; ++i) {
       const Cell cell(cells[first + i]);
       std::string_view text = cell.text;
       if (cell.is_quoted || text.starts_with('\'')) {
-        text = cell.as_text(room);
-        if (!room.empty()) text = copy_of(text, arena);
-        room.clear();
+        text = cell.as_text(buffer);
+        if (!buffer.empty()) text = copy_of(text, arena);
+        buffer.clear();
       }
       batch[i] = {text.data(), static_cast<std::uint32_t>(text.size()), text_hash(text)};
     }
     for (std::size_t i = 0; i < count; ++i) {
-      const DistinctText& text = batch[i];
-      const auto code =
-          index_.find(text.hash, [&](std::size_t other) { return texts_[other].text() == text.text(); });
+      const HashedText& text = batch[i];
+      const auto code = index_.find(
+          text.hash, [&](std::size_t other) { return texts_[other].text() == text.text(); });
       codes[first + i] = code.value_or(texts_.size());
       if (code) continue;
       index_.insert(text.hash, texts_.size());
@@ -132,25 +135,25 @@ TextPiece TextReader::read(const Context& context, const Chunk& chunk, std::size
 
   const std::span fresh = std::span(texts_).subspan(known);
   const bool are_utf8 = is_utf8(keep(fresh, arena));
-  const std::span texts = arena.take<DistinctText>(fresh.size());
+  const std::span texts = arena.allocate<HashedText>(fresh.size());
   std::ranges::copy(fresh, texts.begin());
   for (std::size_t row = 0; row < chunk.rows() && !are_utf8; ++row) {
     if (codes[row] < known || is_utf8(texts[codes[row] - known].text())) continue;
-    DistinctText& text = texts[codes[row] - known];
-    const std::string_view mended =
+    HashedText& text = texts[codes[row] - known];
+    const std::string_view converted =
         copy_of(decoded(context, chunk, row, column, text.text()), arena);
-    text = {mended.data(), static_cast<std::uint32_t>(mended.size()), text_hash(mended)};
+    text = {converted.data(), static_cast<std::uint32_t>(converted.size()), text_hash(converted)};
   }
-  return {codes, texts, known, series_};
+  return {codes, texts, known, numbering_};
 }
 
-std::shared_ptr<const Dictionary> join_texts(std::span<const TextPiece> pieces, std::int32_t* codes,
-                                             int threads) {
+std::shared_ptr<const Dictionary> join_texts(std::span<const CodedTexts> chunks,
+                                             std::int32_t* codes, int threads) {
   std::vector<std::size_t> first_text{0};
   std::vector<std::size_t> first_row{0};
-  for (const TextPiece& piece : pieces) {
-    first_text.push_back(first_text.back() + piece.texts.size());
-    first_row.push_back(first_row.back() + piece.codes.size());
+  for (const CodedTexts& chunk : chunks) {
+    first_text.push_back(first_text.back() + chunk.texts.size());
+    first_row.push_back(first_row.back() + chunk.codes.size());
   }
   const std::size_t count = first_text.back();
   if (count > INT32_MAX)
@@ -163,14 +166,14 @@ std::shared_ptr<const Dictionary> join_texts(std::span<const TextPiece> pieces, 
   };
 
   Arena arena;
-  const std::span all = arena.take<DistinctText>(count);
-  const std::span code_of = arena.take<std::uint32_t>(count);
-  in_parallel(pieces.size(), [&](std::size_t i) {
-    std::ranges::copy(pieces[i].texts, all.data() + first_text[i]);
+  const std::span all = arena.allocate<HashedText>(count);
+  const std::span code_of = arena.allocate<std::uint32_t>(count);
+  in_parallel(chunks.size(), [&](std::size_t i) {
+    std::ranges::copy(chunks[i].texts, all.data() + first_text[i]);
   });
   find_first(all, code_of.data(), threads);
 
-  const std::span origin = arena.take<std::uint32_t>(count);
+  const std::span origin = arena.allocate<std::uint32_t>(count);
   std::uint32_t distinct = 0;
   for (std::uint32_t i = 0; i < count; ++i) {
     const std::uint32_t first = std::exchange(code_of[i], distinct);
@@ -186,18 +189,19 @@ std::shared_ptr<const Dictionary> join_texts(std::span<const TextPiece> pieces, 
                    (*dictionary)[begin] = std::string(all[origin[begin]].text());
                });
 
-  // The codes of each series lie side by side, in the order of its numbers.
-  std::vector<std::size_t> series_start(pieces.size() + 1);
-  for (const TextPiece& piece : pieces) series_start[piece.series + 1] += piece.texts.size();
-  std::partial_sum(series_start.begin(), series_start.end(), series_start.begin());
-  const std::span by_number = origin;
-  for (std::size_t i = 0; i < pieces.size(); ++i) {
-    std::ranges::copy(code_of.subspan(first_text[i], pieces[i].texts.size()),
-                      by_number.data() + series_start[pieces[i].series] + pieces[i].first_number);
+  // Each numbering gets a contiguous table from its local codes to the final codes.
+  std::vector<std::size_t> numbering_start(chunks.size() + 1);
+  for (const CodedTexts& chunk : chunks) numbering_start[chunk.numbering + 1] += chunk.texts.size();
+  std::partial_sum(numbering_start.begin(), numbering_start.end(), numbering_start.begin());
+  const std::span by_local_code = origin;
+  for (std::size_t i = 0; i < chunks.size(); ++i) {
+    std::ranges::copy(
+        code_of.subspan(first_text[i], chunks[i].texts.size()),
+        by_local_code.data() + numbering_start[chunks[i].numbering] + chunks[i].first_code);
   }
-  in_parallel(pieces.size(), [&](std::size_t i) {
-    const std::uint32_t* own = by_number.data() + series_start[pieces[i].series];
-    std::ranges::transform(pieces[i].codes, codes + first_row[i], [&](std::uint32_t code) {
+  in_parallel(chunks.size(), [&](std::size_t i) {
+    const std::uint32_t* own = by_local_code.data() + numbering_start[chunks[i].numbering];
+    std::ranges::transform(chunks[i].codes, codes + first_row[i], [&](std::uint32_t code) {
       return static_cast<std::int32_t>(own[code]);
     });
   });

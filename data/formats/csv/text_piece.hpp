@@ -1,14 +1,15 @@
-// Columns of text. Each thread numbers the distinct texts that it has seen of late, in a table that
-// fits its cache, and only those are looked up among all the others.
+// Dictionary encoding of text columns, in two steps. Each thread gives local codes to the texts
+// that it has seen recently, with a hash table that fits its cache. `join_texts` then merges the
+// texts that were new to a thread into one dictionary, and translates the local codes.
 #pragma once
 
+#include "data/formats/csv/chunk.hpp"
 #include "data/table/host_columns.hpp"
 #include "data/table/name_index.hpp"
-#include "data/formats/csv/chunk.hpp"
 
 namespace onepass::detail::inline data::csv {
 
-struct DistinctText {
+struct HashedText {
   const char* data;
   std::uint32_t size;
   std::uint32_t hash;
@@ -16,30 +17,32 @@ struct DistinctText {
   [[nodiscard]] std::string_view text() const { return {data, size}; }
 };
 
-struct TextPiece {
-  /// For each row, the number that the thread gave its text.
+/// One text column of one chunk.
+struct CodedTexts {
+  /// The local code of each row.
   std::span<std::uint32_t> codes;
-  /// Those that were new to the thread. Their numbers go on from `first_number`.
-  std::span<DistinctText> texts;
-  std::uint32_t first_number = 0;
-  /// The first piece with this numbering.
-  std::size_t series = 0;
+  /// The texts that were new to the thread. Their local codes count up from `first_code`.
+  std::span<HashedText> texts;
+  std::uint32_t first_code = 0;
+  /// Identifies the chunks that share local codes: the number of the first of them to be read.
+  std::size_t numbering = 0;
 };
 
-/// For one column and one thread, which takes its chunks in order.
+/// Gives local codes to the texts of one column, on one thread.
 class TextReader {
  public:
-  TextPiece read(const Context& context, const Chunk& chunk, std::size_t chunk_number,
-                 std::size_t column, Arena& arena);
+  CodedTexts read(const Context& context, const Chunk& chunk, std::size_t chunk_number,
+                  std::size_t column, Arena& arena);
 
  private:
-  std::size_t series_ = 0;
+  std::size_t numbering_ = 0;
   TextIndex index_;
-  std::vector<DistinctText> texts_;
+  /// Indexed by local code. Cleared when too large for the cache, which starts a new numbering.
+  std::vector<HashedText> texts_;
 };
 
-/// Writes the codes of all rows. The texts are in the order in which they first occur.
-std::shared_ptr<const Dictionary> join_texts(std::span<const TextPiece> pieces, std::int32_t* codes,
-                                             int threads);
+/// Writes the final codes of all rows. The dictionary is in order of first occurrence.
+std::shared_ptr<const Dictionary> join_texts(std::span<const CodedTexts> chunks,
+                                             std::int32_t* codes, int threads);
 
 }  // namespace onepass::detail::inline data::csv

@@ -2,8 +2,8 @@
 
 #include <chrono>
 
-#include "data/table/host_columns.hpp"
 #include "data/formats/csv/cells.hpp"
+#include "data/table/host_columns.hpp"
 
 namespace onepass::detail::inline data::csv {
 namespace {
@@ -17,7 +17,7 @@ struct Field {
 
   [[nodiscard]] bool is_name() const { return digits == 0 && value > 0; }
   [[nodiscard]] bool is_short() const { return digits == 1 || digits == 2; }
-  /// Two digits go by the rule of POSIX.
+  /// Two digits mean 1969 to 2068, as in POSIX.
   [[nodiscard]] int year() const {
     return digits == 4 ? value : digits == 2 ? value + (value < 69 ? 2000 : 1900) : 0;
   }
@@ -111,7 +111,8 @@ class Scanner {
   std::string_view rest_;
 };
 
-/// <chrono> would do this with branches that depend on the month.
+/// Nanoseconds since 1970, if the date is valid and in range. <chrono> would do this with branches
+/// that depend on the month.
 inline std::optional<std::int64_t> time_at(int year, int month, int day, std::int64_t of_day) {
   static constexpr int days_before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
   if (year < 1677 || month < 1 || month > 12 || day < 1) return std::nullopt;

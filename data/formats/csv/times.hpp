@@ -14,9 +14,9 @@ struct TimeReadings {
     return in_order[static_cast<int>(order)];
   }
 
-  /// For each `DateOrder`.
+  /// The time under each `DateOrder`, if the text is valid in that order.
   std::optional<std::int64_t> in_order[3];
-  /// Unless it starts with a whole year or has a month's name.
+  /// False if the text starts with a year of four digits, or has a month's name.
   bool needs_order = false;
   /// As in 03.04.2020, which nobody writes with the month first.
   bool has_points = false;
@@ -25,7 +25,7 @@ struct TimeReadings {
 /// A date, with or without a time of day and a zone, or `NaT` for a missing one.
 TimeReadings parse_time(std::string_view text);
 
-/// The quick way for ISO 8601. False means only that it is not that.
+/// The fast path for ISO 8601. After a failure, `parse_time` may still accept the text.
 bool parse_plain_time(std::string_view text, std::int64_t& value);
 
 }  // namespace onepass::detail::inline data::csv

@@ -14,7 +14,7 @@ namespace {
 
 constexpr ColumnType number_type(DType type) { return {ColumnKind::number, type}; }
 
-/// From one of the types that `Contents` gives to a wider one.
+/// Converts a value from a type that `Contents::type` gives to a wider type.
 std::uint64_t widened(std::uint64_t bits, ColumnType from, ColumnType to) {
   if (from == to) return bits;
   if (to == time_type) return missing_time;
@@ -22,15 +22,15 @@ std::uint64_t widened(std::uint64_t bits, ColumnType from, ColumnType to) {
   return std::bit_cast<std::uint64_t>(static_cast<double>(static_cast<std::int64_t>(bits)));
 }
 
-void restore_signs(const ValuePiece& piece, ColumnType type, std::uint64_t* values) {
+void restore_signs(const ParsedValues& parsed, ColumnType type, std::uint64_t* values) {
   if (type.type != DType::float64) return;
-  for (const std::size_t row : piece.negative_zeros)
+  for (const std::size_t row : parsed.negative_zeros)
     values[row] = std::bit_cast<std::uint64_t>(-0.0);
 }
 
-class PieceReader {
+class ValueParser {
  public:
-  PieceReader(const Context& context, const Chunk& chunk, std::size_t column,
+  ValueParser(const Context& context, const Chunk& chunk, std::size_t column,
               std::optional<ColumnType> fixed)
       : context_(context),
         chunk_(chunk),
@@ -38,35 +38,35 @@ class PieceReader {
         fixed_(fixed),
         cells_(context, chunk, column, fixed) {}
 
-  ValuePiece read(Arena& arena) {
+  ParsedValues read(Arena& arena) {
     for (std::size_t row = 0; row < chunk_.rows(); row = read_plain(row + 1)) {
       const CellValue cell = cells_.read(row);
-      if (!piece_.contents.includes(cell.contents)) widen(cell.contents, row);
+      if (!parsed_.contents.includes(cell.contents)) widen(cell.contents, row);
       if (type_ == text_type) return {Contents(Contents::text), {}};
-      if (row == 0) piece_.values = arena.take<std::uint64_t>(chunk_.rows());
+      if (row == 0) parsed_.values = arena.allocate<std::uint64_t>(chunk_.rows());
       if (type_.type != DType::float64 && cell.real == 0 && std::signbit(cell.real))
-        piece_.negative_zeros.push_back(row);
-      piece_.values[row] = type_ == time_type && cell.contents.has(Contents::missing)
-                               ? static_cast<std::uint64_t>(missing_time)
-                           : type_.type == DType::float64 ? std::bit_cast<std::uint64_t>(cell.real)
-                                                          : cell.bits;
+        parsed_.negative_zeros.push_back(row);
+      parsed_.values[row] = type_ == time_type && cell.contents.has(Contents::missing)
+                                ? static_cast<std::uint64_t>(missing_time)
+                            : type_.type == DType::float64 ? std::bit_cast<std::uint64_t>(cell.real)
+                                                           : cell.bits;
     }
-    return piece_;
+    return parsed_;
   }
 
  private:
   void widen(Contents more, std::size_t rows) {
-    piece_.contents.add(more);
-    const ColumnType before = std::exchange(type_, piece_.contents.type());
+    parsed_.contents.add(more);
+    const ColumnType before = std::exchange(type_, parsed_.contents.type());
     if (type_ == before || type_ == text_type) return;
-    for (std::uint64_t& bits : piece_.values.first(rows)) bits = widened(bits, before, type_);
-    restore_signs(piece_, type_, piece_.values.data());
+    for (std::uint64_t& bits : parsed_.values.first(rows)) bits = widened(bits, before, type_);
+    restore_signs(parsed_, type_, parsed_.values.data());
   }
 
   template <class T, class Parse>
   [[gnu::flatten, gnu::noinline]] std::size_t read_while(std::size_t row, Parse parse) {
     const bool ignores_quotes = !context_.layout.quotes_mean_text;
-    std::uint64_t* const values = piece_.values.data();
+    std::uint64_t* const values = parsed_.values.data();
     const Chunk::Column cells = chunk_.column(column_);
     for (const std::size_t rows = chunk_.rows(); row < rows; ++row) {
       T value{};
@@ -79,7 +79,8 @@ class PieceReader {
     return row;
   }
 
-  /// Reads on while the cells are spelled in the usual way, and leave the type as it is.
+  /// The fast path: reads from `row` on while the cells are spelled in the usual way and need no
+  /// wider type. Gives the first row that was not read.
   std::size_t read_plain(std::size_t row) {
     if (context_.options.missing) return row;
     if (type_ == time_type) return read_while<std::int64_t>(row, &parse_plain_time);
@@ -91,12 +92,12 @@ class PieceReader {
         signs |= value;
         return true;
       });
-      if (signs < 0) piece_.contents.add(Contents(Contents::negative));
+      if (signs < 0) parsed_.contents.add(Contents(Contents::negative));
       return row;
     }
     if (type_.type == DType::bool_) {
       return read_while<std::uint64_t>(row, [](std::string_view text, std::uint64_t& value) {
-        // No branch may depend on which of the two it is.
+        // Free of branches on true or false, which could not be predicted.
         std::uint64_t letters = 0;
         std::memcpy(&letters, text.data(), sizeof letters);
         value = text.size() == 4 ? 1 : 0;
@@ -105,7 +106,7 @@ class PieceReader {
         return text.size() - 4 < 2 && (letters & mask) == words[value];
       });
     }
-    if (type_.type != DType::float64 || !piece_.contents.has(Contents::integer | Contents::real))
+    if (type_.type != DType::float64 || !parsed_.contents.has(Contents::integer | Contents::real))
       return row;
     const std::optional<char> mark = cells_.decimal();
     if (!mark) {
@@ -129,7 +130,7 @@ class PieceReader {
   std::size_t column_;
   std::optional<ColumnType> fixed_;
   CellReader cells_;
-  ValuePiece piece_;
+  ParsedValues parsed_;
   ColumnType type_;
 };
 
@@ -155,25 +156,25 @@ ColumnType Contents::type() const {
   return fits(time_type) ? time_type : text_type;
 }
 
-ValuePiece read_values(const Context& context, const Chunk& chunk, std::size_t column,
-                       std::optional<ColumnType> fixed, Arena& arena) {
-  return PieceReader(context, chunk, column, fixed).read(arena);
+ParsedValues read_values(const Context& context, const Chunk& chunk, std::size_t column,
+                         std::optional<ColumnType> fixed, Arena& arena) {
+  return ValueParser(context, chunk, column, fixed).read(arena);
 }
 
-void copy_values(const ValuePiece& piece, ColumnType type, void* to) {
-  const ColumnType from = piece.contents.type();
+void copy_values(const ParsedValues& parsed, ColumnType type, void* to) {
+  const ColumnType from = parsed.contents.type();
   if (size_of(type.type) == 8) {
     auto* out = static_cast<std::uint64_t*>(to);
     if (from == type) {
-      std::ranges::copy(piece.values, out);
+      std::ranges::copy(parsed.values, out);
     } else {
-      for (const std::uint64_t bits : piece.values) *out++ = widened(bits, from, type);
-      restore_signs(piece, type, static_cast<std::uint64_t*>(to));
+      for (const std::uint64_t bits : parsed.values) *out++ = widened(bits, from, type);
+      restore_signs(parsed, type, static_cast<std::uint64_t*>(to));
     }
     return;
   }
   visit_real(type.type, [&]<class T>(T) {
-    std::ranges::transform(piece.values, static_cast<T*>(to), [](std::uint64_t bits) {
+    std::ranges::transform(parsed.values, static_cast<T*>(to), [](std::uint64_t bits) {
       if constexpr (std::is_floating_point_v<T>) {
         return static_cast<T>(std::bit_cast<double>(bits));
       } else {

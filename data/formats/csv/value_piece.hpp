@@ -1,9 +1,9 @@
-// Columns of numbers, bools and times. Each piece has the type that its own cells need, and is
-// widened when the pieces are put together.
+// Parses columns of numbers, bools and times. In each chunk a column has the type that those cells
+// need, and is widened when the chunks are joined.
 #pragma once
 
-#include "data/table/host_columns.hpp"
 #include "data/formats/csv/chunk.hpp"
+#include "data/table/host_columns.hpp"
 
 namespace onepass::detail::inline data::csv {
 
@@ -37,7 +37,7 @@ class Contents {
 
   /// Whether that type holds every cell with all its digits.
   [[nodiscard]] bool fits(ColumnType type) const;
-  /// The first type that they fit.
+  /// The first of bool, int64, uint64, float64, time and text that the cells fit.
   [[nodiscard]] ColumnType type() const;
   /// Whether there are empty texts and no values, which makes a whole column text.
   [[nodiscard]] bool is_blank() const {
@@ -50,19 +50,20 @@ class Contents {
   unsigned kinds_ = 0;
 };
 
-struct ValuePiece {
+/// One column of one chunk.
+struct ParsedValues {
   Contents contents;
-  /// The bits of `contents.type()`, with 64 for a bool too. None if that is text.
+  /// The values as `contents.type()`, in 64 bits each, even bools. Empty if the type is text.
   std::span<std::uint64_t> values;
   /// The rows of integers that were -0, whose sign shows if they become floats.
   std::vector<std::size_t> negative_zeros{};
 };
 
-/// With a fixed type, any cell that does not fit it is a mistake.
-ValuePiece read_values(const Context& context, const Chunk& chunk, std::size_t column,
-                       std::optional<ColumnType> fixed, Arena& arena);
+/// With a fixed type, any cell that does not fit is an error.
+ParsedValues read_values(const Context& context, const Chunk& chunk, std::size_t column,
+                         std::optional<ColumnType> fixed, Arena& arena);
 
-/// Its contents fit the type, or were read with that type fixed.
-void copy_values(const ValuePiece& piece, ColumnType type, void* to);
+/// Writes the values as `type`. They must fit the type, or have been read with that type fixed.
+void copy_values(const ParsedValues& parsed, ColumnType type, void* to);
 
 }  // namespace onepass::detail::inline data::csv

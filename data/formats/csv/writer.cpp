@@ -2,21 +2,21 @@
 #include <charconv>
 #include <cmath>
 
-#include "ir/core/strict_floats.hpp"
-#include "runtime/support/threads.hpp"
 #include "data/formats/csv/cells.hpp"
 #include "data/formats/csv/csv.hpp"
 #include "data/formats/csv/encoding.hpp"
 #include "data/formats/csv/times.hpp"
-#include "runtime/support/new_file.hpp"
 #include "data/table/time_text.hpp"
+#include "ir/core/strict_floats.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/new_file.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline data {
 namespace csv {
 namespace {
 
-/// What a text needs around it to be read back as it is.
+/// The marks that a text needs in order to be read back unchanged.
 struct Escaping {
   bool quotes = false;
   bool apostrophe = false;
@@ -25,7 +25,8 @@ struct Escaping {
 void append_text(std::string& out, std::string_view text, Escaping escaping) {
   if (escaping.quotes) out += '"';
   if (escaping.apostrophe) out += '\'';
-  for (std::size_t quote = 0; escaping.quotes && (quote = text.find('"')) != std::string_view::npos;) {
+  for (std::size_t quote = 0;
+       escaping.quotes && (quote = text.find('"')) != std::string_view::npos;) {
     (out += text.substr(0, quote + 1)) += '"';
     text.remove_prefix(quote + 1);
   }
@@ -33,7 +34,7 @@ void append_text(std::string& out, std::string_view text, Escaping escaping) {
   if (escaping.quotes) out += '"';
 }
 
-/// Without a byte-order mark, a file with many would be taken for UTF-16.
+/// Without a byte-order mark, a file with many zero bytes would be taken for UTF-16.
 bool has_zero_byte(std::span<const std::string> texts) {
   return std::ranges::any_of(
       texts, [](const std::string& text) { return text.find('\0') != std::string::npos; });
@@ -55,24 +56,24 @@ class CsvWriter final : public TableWriter {
     const int threads = threads_for(100.0 * static_cast<double>(rows.rows * width));
     for (std::int64_t i = 0; i < width; ++i) prepare(rows.columns[i], rows.rows, columns_[i]);
 
-    // Each round formats a few blocks for every thread, and one of its tasks writes those of the
-    // round before.
+    // Each iteration formats a batch of a few blocks for every thread, while task 0 writes the
+    // previous batch.
     const std::int64_t block_rows = std::max<std::int64_t>(1, 8192 / width);
-    const std::int64_t round_blocks = 4 * std::int64_t{threads};
-    std::vector<std::string> blocks(round_blocks);
-    std::vector<std::string> ready(round_blocks);
+    const std::int64_t batch_blocks = 4 * std::int64_t{threads};
+    std::vector<std::string> blocks(batch_blocks);
+    std::vector<std::string> ready(batch_blocks);
     const auto write_ready = [&] {
       for (const std::string& block : ready) file_.write(block);
     };
-    for (std::int64_t first = 0; first < rows.rows; first += round_blocks * block_rows) {
-      parallel_for(round_blocks + 1, threads, [&](std::int64_t task, std::int64_t end, int) {
+    for (std::int64_t first = 0; first < rows.rows; first += batch_blocks * block_rows) {
+      parallel_for(batch_blocks + 1, threads, [&](std::int64_t task, std::int64_t end, int) {
         for (; task < end; ++task) {
           if (task == 0) {
             write_ready();
             continue;
           }
           const std::int64_t begin = first + (task - 1) * block_rows;
-          // On the stack, so that threads do not share the cache line with its size.
+          // The string moves to the stack, so that threads do not share a cache line of sizes.
           std::string block = std::move(blocks[task - 1]);
           format(rows, begin, std::min(rows.rows, begin + block_rows), block);
           blocks[task - 1] = std::move(block);
@@ -108,7 +109,7 @@ class CsvWriter final : public TableWriter {
     columns_.resize(names_.size());
   }
 
-  /// It waits for the first row, because the reader looks at that to see what quotes mean.
+  /// The header waits for the first row, from which the reader decides what quotes mean.
   void write_header(const HostColumns* rows) {
     has_rows_ = true;
     quotes_mean_text_ = true;
@@ -143,7 +144,8 @@ class CsvWriter final : public TableWriter {
           name_, column, text.substr(0, 60));
     const bool quotes = text.empty() || needs_quotes(text, options_.delimiter);
     if (!takes_apostrophe(text)) return {quotes, false};
-    // Other programs see quotes for what they are, so those are used wherever they are enough.
+    // Other programs understand quotes but not the apostrophe, so quotes are used where they
+    // suffice.
     const bool are_enough = quotes_mean_text_ && !quotes && !text.starts_with('\'') &&
                             !is_formula(text) && !parse_time(text).is_time();
     return {quotes || are_enough, !are_enough};
@@ -172,13 +174,13 @@ class CsvWriter final : public TableWriter {
       out += std::isnan(value) ? "NaN" : value > 0 ? "inf" : "-inf";
       return;
     }
-    char room[32];
+    char buffer[32];
     const double size = std::abs(value);
     const bool is_moderate = size == 0 || (size >= 1e-4 && size < 1e15);
     const auto style = is_moderate ? std::chars_format::fixed : std::chars_format::scientific;
-    const std::string_view text(room, std::to_chars(room, std::end(room), value, style).ptr);
+    const std::string_view text(buffer, std::to_chars(buffer, std::end(buffer), value, style).ptr);
     const std::size_t point = text.find('.');
-    if (point != std::string_view::npos) room[point] = options_.decimal;
+    if (point != std::string_view::npos) buffer[point] = options_.decimal;
     out += text;
     if (!is_moderate) return;
     if (point == std::string_view::npos) {
@@ -208,8 +210,8 @@ class CsvWriter final : public TableWriter {
       } else if constexpr (std::is_floating_point_v<T>) {
         append_real(out, value);
       } else {
-        char room[24];
-        out.append(room, std::to_chars(room, std::end(room), value).ptr - room);
+        char buffer[24];
+        out.append(buffer, std::to_chars(buffer, std::end(buffer), value).ptr - buffer);
       }
     });
   }
