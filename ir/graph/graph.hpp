@@ -25,13 +25,13 @@ struct Callee {
 };
 
 namespace role {
-/// It must be materialised: computed into memory.
+/// The node must be materialised: computed into memory.
 inline constexpr std::uint8_t output = 1U << 0;
 /// A buffer that is dead once the outputs exist, so that an output may reuse its memory.
 inline constexpr std::uint8_t expiring = 1U << 1;
 /// Typed by the rules of `Array<>`.
 inline constexpr std::uint8_t inferred = 1U << 2;
-/// Its arithmetic may be contracted, reassociated or approximated.
+/// The node's arithmetic may be contracted, reassociated or approximated.
 inline constexpr std::uint8_t fast_math = 1U << 3;
 /// In a fusion group: the table of a `take`.
 inline constexpr std::uint8_t gathered = 1U << 4;
@@ -56,7 +56,7 @@ constexpr bool has_strides(Op op) { return op == Op::buffer || op == Op::store |
 ///   elements' positions, or the divisor of a mean.
 struct GraphNode {
   Op op;
-  /// Of its elements.
+  /// The element type.
   DType type;
   /// Flags from `role`.
   std::uint8_t roles = 0;
@@ -94,7 +94,7 @@ class Graph {
   /// With the strides given for the node, or else row-major.
   [[nodiscard]] Layout layout(Id id) const;
   [[nodiscard]] const Function& callee(Id id) const { return callee_of(id)->function; }
-  /// Null if it has none.
+  /// Null if the node has no callee.
   [[nodiscard]] const Callee* callee_of(Id id) const {
     return nodes_[id].callee != no_id ? callees_[nodes_[id].callee] : nullptr;
   }

@@ -65,13 +65,13 @@ class Payload {
   }
   [[nodiscard]] payload::Call call() const { return {get<std::uint32_t>(Kind::call)}; }
 
-  /// Equal for equal payloads, and for no others.
+  /// A key that is equal for equal payloads, and for no others.
   [[nodiscard]] std::array<std::uint64_t, 2> bits() const {
     return {static_cast<std::uint64_t>(kind_) << 16U | fold_, get<std::uint64_t>(kind_)};
   }
 
  private:
-  /// In halves, so that a node needs no padding before its payload.
+  /// A 64-bit word as two halves, whose lower alignment saves padding before a node's payload.
   using Word = std::array<std::uint32_t, 2>;
 
   Payload(Kind kind, std::integral auto number)

@@ -19,7 +19,7 @@ bool has_left_region(const Function& function, Id position) {
   return false;
 }
 
-Value apply_in_turn(const GraphNode& node, std::span<const Value> operands) {
+Value apply_left_to_right(const GraphNode& node, std::span<const Value> operands) {
   const bool is_inferred = node.is(role::inferred);
   const std::size_t arity = info(node.op).arity;
   Value value = apply(node.op, operands.first(arity), is_inferred);
@@ -105,7 +105,7 @@ Value BodyWriter::read(Id leaf, Value opened, Value position) {
   return opened ? builder.add(Op::load, node.type, {opened, position}) : position;
 }
 
-/// A bad position reads element 0, and a `check` sees to the rest.
+/// An out-of-range position reads element 0. A separate `check` node reports the error.
 Value BodyWriter::take(Id term, std::span<const Value> operands) {
   Value offset = operands[1].to(DType::int64);
   if (operands.size() > 2) {
@@ -123,7 +123,8 @@ const std::vector<Value>& BodyWriter::call(Id term, std::span<const Value> opera
   std::vector<Id> key{group_.graph[term].callee};
   for (const Value operand : operands) key.push_back(operand.id);
   Inlined& call = calls_[key];
-  // Scalars are the same operands in each loop along a row.
+  // Inline again if the earlier copy is out of scope. A call on scalars has the same key in each
+  // loop along a row.
   if (call.results.empty() || has_left_region(builder.function(), call.end))
     call = {builder.inline_call(group_.graph.callee(term), operands), builder.function().size()};
   return call.results;
@@ -143,7 +144,7 @@ Value BodyWriter::compute(Id term, std::span<const Value> operands) {
   builder.set_fast_math(node.is(role::fast_math));
   const Value value = node.op == Op::cast || node.op == Op::store ? operands[0].to(node.type)
                       : node.op == Op::call ? call(term, operands)[node.payload.call().result]
-                                            : apply_in_turn(node, operands);
+                                            : apply_left_to_right(node, operands);
   builder.set_fast_math(false);
   return value;
 }

@@ -1,4 +1,5 @@
-// What all kinds of array kernel share: terms as instructions, and the argument table.
+// What all kinds of array kernel share: turning terms into instructions, and filling the argument
+// table.
 #pragma once
 
 #include <map>
@@ -30,12 +31,13 @@ class BodyWriter {
   /// The memory of a stored term.
   Value result(Id term, std::uint16_t flags = 0);
 
-  /// A leaf's memory, or its value if it is a scalar.
+  /// Declares a leaf as an argument, and returns its memory, or its value if it is a scalar. Null
+  /// for an `index` and for the table of a `take`.
   Value open(Id leaf, std::uint16_t prefetch);
-  /// `position` follows the strides of the leaf's first layout. For the table of a `take`, this
-  /// gives only where to look.
+  /// Reads an element of a leaf, given what `open` returned. `position` follows the strides of the
+  /// leaf's first layout. For the table of a `take`, returns the position to load from.
   Value read(Id leaf, Value opened, Value position);
-  /// An elementwise term.
+  /// Computes an elementwise term from the values of its operands.
   Value compute(Id term, std::span<const Value> operands);
 
  private:
@@ -43,7 +45,7 @@ class BodyWriter {
 
   struct Inlined {
     std::vector<Value> results;
-    /// The position after its code.
+    /// The position after the inlined code.
     Id end = 0;
   };
 
@@ -59,7 +61,7 @@ class BodyWriter {
   std::map<std::vector<Id>, Inlined> calls_;
 };
 
-/// Gathers stages into a launch. Those with equal code share a body.
+/// Gathers stages into a launch. Stages with equal code share a body.
 class KernelWriter {
  public:
   explicit KernelWriter(const CostModel& model) : optimizes_(model.fuses) {}

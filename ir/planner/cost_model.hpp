@@ -14,13 +14,15 @@ inline constexpr std::int64_t least_specialised = 1 << 14;
 struct CostModel {
   /// False gives each operation its own launch, and leaves the IR unoptimised.
   bool fuses = true;
-  /// Whether a launch has rows, so that the outer coordinates are worked out once for each.
-  /// Otherwise its height is 1, and every element finds its own.
+  /// Whether a launch has rows, so that the outer coordinates are computed once for each row.
+  /// Otherwise its height is 1, and every element computes all its coordinates.
   bool has_rows = true;
   std::uint32_t max_scratch_slots = 0;
-  /// If scratch slots can hold whole rows of a reduction: how many threads share a slot at most.
+  /// The most threads that share a scratch slot, if slots can hold whole rows of a reduction.
+  /// Otherwise 0.
   std::int64_t scratch_lanes = 0;
-  /// A few rows that are longer than this are better cut into pieces than kept by one subgroup each.
+  /// The longest row for one subgroup to keep to itself when there are few rows. Longer rows are
+  /// better cut into pieces.
   std::int64_t longest_held_row = 0;
   Schedule (*schedule)(const RowWork& work) = schedule_in_order;
 };

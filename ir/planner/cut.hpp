@@ -1,4 +1,4 @@
-// The planner's reasons for ending one group and beginning another. `explain` puts them into words.
+// The planner's reasons for not fusing work into one group. `explain` puts them into words.
 #pragma once
 
 #include <cstdint>
@@ -10,29 +10,37 @@ enum class Cut : std::uint8_t {
 
   // Why a value goes through memory to a later group.
   unfused_target,
-  /// It is wanted in memory anyway, and one of its users stores it for the others.
+  /// The value is a result anyway, and one of its users stores it for the others.
   result,
-  /// The same, but no user visits its elements once each and in order.
+  /// The value is a result anyway, and no user goes over its elements once each and in order.
   result_read_otherwise,
+  /// The value is the table of a `take`, which may pick any element.
   table,
   scan,
+  /// The value is read through too many layouts that do not compose.
   tangled,
+  /// The value has too many operations or inputs for the loop of the reduction or scan that takes
+  /// it.
   heavy,
+  /// Recomputing the value would cost more than storing it.
   costly,
+  /// A copy of the value's code for each use would make too much code.
   copied,
   many_temporaries,
 
   // Why a group cannot take on a reduction.
   shared_reduction,
+  /// Fusing would skip rows whose `take` indices must be checked.
   checked_rows,
   user_cannot_reduce,
   deep_reductions,
+  /// The reduction is read through a window, or a layout that does not compose.
   rearranged_reduction,
   other_rows,
   long_rows,
   long_columns,
 
-  // Why results that do not depend on each other are apart.
+  // Why results that do not depend on each other are in separate groups.
   other_shape,
   other_loops,
 };

@@ -10,8 +10,9 @@ void extend(Layout& layout, const Shape& shape) {
   layout.shape = shape;
 }
 
-// Groups were made from the last to the first, so this keeps results near their readers. One
-// that writes many temporaries waits until the others have used up what they can.
+// A topological sort that prefers the latest ready group. Groups were made from the outputs
+// backwards, so this keeps results near their readers. A group that writes many temporaries waits
+// until the other groups have consumed what they can.
 std::vector<Id> producers_first(std::span<const DraftGroup> groups) {
   std::vector<std::size_t> waits(groups.size(), 0);
   for (const DraftGroup& group : groups) {
@@ -36,7 +37,7 @@ std::vector<Id> producers_first(std::span<const DraftGroup> groups) {
 FusionGroup finish(DraftGroup& draft, const Graph& graph, std::span<const Id> names) {
   FusionGroup group{draft.shape, draft.inner.value_or(0), draft.broadcasts_back, Graph(), {}, draft.apart};
   group.terms.reserve(draft.terms.size());
-  for (Draft& term : draft.terms | std::views::reverse) {
+  for (DraftTerm& term : draft.terms | std::views::reverse) {
     GraphNode node = graph[term.node];
     extend(term.access.first, draft.shape);
     if ((node.op == Op::buffer && !term.is_gathered) || node.op == Op::store)

@@ -1,4 +1,4 @@
-// A group while fusion is still adding to it.
+// A fusion group while the planner is still adding terms to it.
 #pragma once
 
 #include <optional>
@@ -9,17 +9,19 @@
 
 namespace onepass::detail::inline ir {
 
-/// A term as it is first made: users come before their operands.
-struct Draft {
+/// A term of a `DraftGroup`. Unlike in a `FusionGroup`, users come before their operands.
+struct DraftTerm {
   Id node = no_id;
-  /// To the node's elements in row-major order, unless it is gathered.
+  /// Maps the group's coordinates to the node's elements in row-major order, or to memory if the
+  /// term is gathered.
   Access access{};
-  /// How many reductions of its group stand between it and memory.
+  /// How many reductions of the group lie between the term and a stored result.
   int depth = 0;
-  /// It is the table of a `take`.
+  /// Whether the term is the table of a `take`.
   bool is_gathered = false;
-  /// A reduction or scan takes it as it is.
+  /// Whether the term is a direct operand of a reduction or scan.
   bool starts_loop = false;
+  /// Whether the group computes the term from its operands. Otherwise the term is a leaf.
   bool is_computed = false;
   bool is_stored = false;
   std::int64_t step = 0;
@@ -27,7 +29,7 @@ struct Draft {
   Cut cut = Cut::none;
 };
 
-/// Reductions can share loops if they agree in this.
+/// The rows of a reduction. Reductions with equal `RowKind`s can share loops.
 struct RowKind {
   Shape extents;
   bool is_ordered = false;
@@ -36,12 +38,13 @@ struct RowKind {
   bool operator==(const RowKind&) const = default;
 };
 
-/// Arrays that nobody asked for, and that are all in memory while one group runs.
+/// Counts intermediate arrays that are all in memory while one group runs.
 struct Temporaries {
   int count = 0;
   double bytes = 0;
 
-  /// Or else `x = f(x); total += sum(x);` would store every step before summing any.
+  /// Whether the group should take on no more. Without a limit, `x = f(x); total += sum(x);` in a
+  /// loop would store every step before summing any.
   [[nodiscard]] bool are_enough() const { return count >= 8 && bytes >= 1 << 25; }
 };
 
@@ -51,24 +54,25 @@ struct DraftGroup {
   std::optional<AxisSet> inner{};
   RowKind kind{};
   bool broadcasts_back = false;
-  std::vector<Draft> terms{};
-  /// The groups that read what it stores.
+  std::vector<DraftTerm> terms{};
+  /// The groups that read this group's results.
   std::vector<Id> readers{};
   Temporaries written{};
-  /// Those that its reductions start from.
+  /// The temporaries that the group's reductions read.
   Temporaries reduced{};
   Cut apart = Cut::none;
 
   [[nodiscard]] bool is_full() const { return written.are_enough() || reduced.are_enough(); }
 };
 
-/// A group gains axes when it takes on a reduction. What was made before does not move along them.
+/// Extends a layout to `shape` with strides of 0. A group gains axes when it takes on a reduction,
+/// and its earlier terms are broadcast along them.
 void extend(Layout& layout, const Shape& shape);
 
-/// The order to run them in.
+/// The order to run the groups in.
 std::vector<Id> producers_first(std::span<const DraftGroup> groups);
 
-/// Uses up the draft. `names` is as for `fuse`.
+/// Turns a draft into a `FusionGroup`, moving from its terms. `names` is as for `fuse`.
 FusionGroup finish(DraftGroup& draft, const Graph& graph, std::span<const Id> names);
 
 }  // namespace onepass::detail::inline ir

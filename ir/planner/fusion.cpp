@@ -1,5 +1,6 @@
-// One walk from the outputs down. By the time it reaches a node, it knows every group that wants
-// the node and at which coordinates, and so can weigh computing it there against storing it.
+// Fusion is one walk from the outputs to the inputs. When the walk reaches a node, every group that
+// wants the node is known, and at which coordinates. So recomputing the node in those groups can be
+// weighed against storing it.
 #include "ir/planner/fusion.hpp"
 
 #include <algorithm>
@@ -15,6 +16,7 @@
 namespace onepass::detail::inline ir {
 namespace {
 
+/// A term of a draft group.
 struct Place {
   Id group;
   Id term;
@@ -24,10 +26,10 @@ struct Place {
 struct Use {
   Place user;
   std::size_t operand;
-  Draft wanted;
+  DraftTerm wanted;
 };
 
-AxisSet still_axes(const Layout& layout) {
+AxisSet broadcast_axes(const Layout& layout) {
   AxisSet axes = 0;
   for (std::size_t axis = 0; axis < layout.strides.size(); ++axis) {
     if (layout.strides[axis] == 0) axes |= AxisSet{1} << axis;
@@ -56,15 +58,15 @@ class Fuser {
   }
 
  private:
-  Draft& at(Place place) { return groups_[place.group].terms[place.term]; }
+  DraftTerm& at(Place place) { return groups_[place.group].terms[place.term]; }
 
-  Place add_term(Id group, Draft draft) {
+  Place add_term(Id group, DraftTerm draft) {
     extend(draft.access.first, groups_[group].shape);
     groups_[group].terms.push_back(std::move(draft));
     return {group, static_cast<Id>(groups_[group].terms.size() - 1)};
   }
 
-  /// One term for each different way in which the node is wanted.
+  /// Makes a term for each group and access in which the node is wanted.
   std::vector<Place> make_terms(Id node) {
     std::vector<Place> places;
     for (Use& use : std::exchange(uses_[node], {})) {
@@ -113,12 +115,13 @@ class Fuser {
     };
     add(home.written, node);
     if (graph_[node].op != Op::reduce) return;
-    // Its other users are not known yet, so this supposes that there is one.
+    // The operand's other users are not known yet, so suppose that there is one.
     const Id operand = graph_.operands(node)[0];
     const auto count = static_cast<double>(estimates_.count(operand));
     if (estimates_.reason_to_store(operand, 2, count) != Cut::none) add(home.reduced, operand);
   }
 
+  /// Records an output as an alias if it is a view of an array that will be in memory.
   bool aliases(Id node) {
     if (graph_[node].op != Op::view) return false;
     const Alias alias = find_base(graph_, node, false);
@@ -128,7 +131,7 @@ class Fuser {
     return true;
   }
 
-  /// What keeps the node out of its users' groups at any cost.
+  /// The reason why the node cannot be fused into its users' groups at any cost, or `Cut::none`.
   Cut forced_cut(Id node, std::span<const Place> places) {
     const Op op = graph_[node].op;
     if (std::ranges::any_of(places, [&](Place place) { return at(place).is_gathered; }))
@@ -136,19 +139,20 @@ class Fuser {
     if (!is_fold(op)) return Cut::none;
     if (op != Op::reduce) return Cut::scan;
     if (places.size() > 1) return Cut::shared_reduction;
-    // A bad index in any row is an error, also on a target that fuses nothing.
-    const Draft& term = at(places[0]);
+    // Do not fuse if that would skip rows: a bad index in any row must be an error, as it is on a
+    // target that fuses nothing.
+    const DraftTerm& term = at(places[0]);
     const bool skips_rows =
         !term.access.then.empty() || distinct_elements(term.access.first) < estimates_.count(node);
     return has_checks_ && skips_rows ? Cut::checked_rows : fold_obstacle(places[0].group, term);
   }
 
-  /// Why the node is stored, unless its users compute it.
+  /// The reason to store the node, or `Cut::none` if its users should compute it.
   Cut cut_for(Id node, std::span<const Place> places) {
     const Op op = graph_[node].op;
     if (const Cut cut = forced_cut(node, places); cut != Cut::none || is_fold(op)) return cut;
-    // Each uneven layout adds divisions to all the nodes below, as in a loop that shuffles its
-    // state.
+    // Each layout that does not compose adds divisions to all the nodes below, as in a loop that
+    // shuffles its state.
     constexpr std::size_t max_uneven = 3;
     const auto is_tangled = [&](Place place) { return at(place).access.then.size() > max_uneven; };
     if (std::ranges::any_of(places, is_tangled) && !estimates_.is_expansion(node))
@@ -158,7 +162,7 @@ class Fuser {
 
     double evaluations = 0;
     for (const Place place : places) {
-      // Loops over rows are not cut into stages.
+      // A loop over rows cannot be cut into stages, so a heavy operand is stored first.
       if (at(place).starts_loop && estimates_.is_heavy(node) && !estimates_.is_expansion(node)) {
         return Cut::heavy;
       }
@@ -167,7 +171,7 @@ class Fuser {
     return estimates_.reason_to_store(node, places.size(), evaluations);
   }
 
-  /// Why some users of a result are in a later group than its home.
+  /// Why some users of a result are in a later group than the one that stores it.
   [[nodiscard]] Cut cut_for_result(Place home, std::span<const Place> places) const {
     if (!model_.fuses) return Cut::unfused_target;
     if (std::ranges::find(places, home.group, &Place::group) != places.end()) return Cut::result;
@@ -176,21 +180,22 @@ class Fuser {
                                                 : Cut::result_read_otherwise;
   }
 
-  /// What does not change along a row is computed once for the row.
+  /// How often the group would evaluate the term. A term that does not change along a row is
+  /// computed once for the row.
   std::int64_t times_computed(Place place) {
     const DraftGroup& group = groups_[place.group];
-    const Draft& term = at(place);
-    const AxisSet still = still_axes(term.access.first);
+    const DraftTerm& term = at(place);
+    const AxisSet invariant = broadcast_axes(term.access.first);
     const std::size_t rank = group.shape.size();
     AxisSet hoisted = 0;
     if (group.inner) {
-      hoisted = (still & *group.inner) == *group.inner ? *group.inner : 0;
+      hoisted = (invariant & *group.inner) == *group.inner ? *group.inner : 0;
     } else if (group.may_reduce && estimates_.has_reduction(term.node)) {
-      hoisted = still;
+      hoisted = invariant;
     } else if (estimates_.count(term.node) == 1) {
       hoisted = ~AxisSet{0};
     } else if (model_.has_rows && rank > 0 && group.shape[rank - 1] >= least_row) {
-      hoisted = still & AxisSet{1} << (rank - 1);
+      hoisted = invariant & AxisSet{1} << (rank - 1);
     }
     return element_count(select_axes(group.shape, ~hoisted));
   }
@@ -205,15 +210,16 @@ class Fuser {
             graph_[reduction].fold() == Fold::left, runs_across_memory(graph_, reduction)};
   }
 
-  /// To the first element of each row.
-  [[nodiscard]] Access row_starts(const Draft& reduction) const {
+  /// The access to the first element of each row that a reduction folds.
+  [[nodiscard]] Access row_starts(const DraftTerm& reduction) const {
     return reduction.access.through(
         select_axes(folded_layout(reduction.node), ~graph_[reduction.node].folded_axes()));
   }
 
-  /// What keeps the group from looping over the term's rows, with no row done twice.
-  Cut fold_obstacle(Id group_number, const Draft& term) {
-    // Each level goes over the row again, and may repeat the work of those before.
+  /// The reason why the group cannot loop over the term's rows with no row done twice, or
+  /// `Cut::none`.
+  Cut fold_obstacle(Id group_number, const DraftTerm& term) {
+    // Each level of reductions goes over the row again, and may repeat the work of earlier levels.
     constexpr int max_depth = 3;
     const DraftGroup& group = groups_[group_number];
     if (graph_[term.node].op != Op::reduce) return Cut::scan;
@@ -223,27 +229,27 @@ class Fuser {
     if (!row_starts(term).then.empty() || overlaps_itself(term.access.first))
       return Cut::rearranged_reduction;
     const RowKind kind = kind_of(term.node);
-    const AxisSet still = still_axes(term.access.first);
-    if (group.inner ? still != *group.inner || kind != group.kind
-                   : still != 0 && select_axes(group.shape, still) != kind.extents) {
+    const AxisSet invariant = broadcast_axes(term.access.first);
+    if (group.inner ? invariant != *group.inner || kind != group.kind
+                   : invariant != 0 && select_axes(group.shape, invariant) != kind.extents) {
       return Cut::other_rows;
     }
     if (!is_broadcast_back(group, term)) return Cut::none;
 
     constexpr std::int64_t enough_rows = 32;
     constexpr std::int64_t short_column = 64;
-    const std::int64_t rows = element_count(select_axes(group.shape, ~still));
+    const std::int64_t rows = element_count(select_axes(group.shape, ~invariant));
     const std::int64_t length = element_count(kind.extents);
     if (kind.runs_across && length > short_column)
       return rows * length <= model_.longest_held_row ? Cut::none : Cut::long_columns;
     return length <= model_.longest_held_row || rows >= enough_rows ? Cut::none : Cut::long_rows;
   }
 
-  static bool is_broadcast_back(const DraftGroup& group, const Draft& reduction) {
-    return reduction.depth > 0 || (!group.inner && still_axes(reduction.access.first) != 0);
+  static bool is_broadcast_back(const DraftGroup& group, const DraftTerm& reduction) {
+    return reduction.depth > 0 || (!group.inner && broadcast_axes(reduction.access.first) != 0);
   }
 
-  /// The groups that must wait for one of these.
+  /// Marks the groups that read, directly or not, from the groups of `places`.
   [[nodiscard]] std::vector<bool> groups_after(std::span<const Place> places) const {
     std::vector<bool> is_after(groups_.size(), false);
     std::vector<Id> stack;
@@ -262,7 +268,7 @@ class Fuser {
   /// Whether a group that wants the node anyway visits all of it, and so can store it too.
   bool can_store(Place place, std::span<const Place> places) {
     const DraftGroup& group = groups_[place.group];
-    const Draft& term = at(place);
+    const DraftTerm& term = at(place);
     const Layout& layout = term.access.first;
     if (!model_.fuses || term.is_gathered || !term.access.then.empty() ||
         std::ranges::count(places, place.group, &Place::group) > 1 ||
@@ -271,12 +277,15 @@ class Fuser {
     }
     if (is_fold(graph_[term.node].op)) return fold_obstacle(place.group, term) == Cut::none;
     if (!group.inner) return is_row_major(layout.shape, layout.strides);
-    const AxisSet still = still_axes(layout);
-    // A scan may go over its input more than once, and past its results.
-    return group.may_reduce && (still == 0 || still == *group.inner) &&
+    const AxisSet invariant = broadcast_axes(layout);
+    // A scan's group cannot store other results: it may go over its input more than once, and
+    // beyond the length of its result.
+    return group.may_reduce && (invariant == 0 || invariant == *group.inner) &&
            !estimates_.is_heavy(term.node);
   }
 
+  /// Chooses the term that stores the node: one that a user's group has anyway, else a new term in
+  /// a group of the same shape, else the first term of a new group.
   Place find_home(Id node, std::span<const Place> places) {
     std::vector<bool> is_too_late = groups_after(places);
     const auto is_open = [&](Id group) { return !is_too_late[group] && !groups_[group].is_full(); };
@@ -286,7 +295,7 @@ class Fuser {
     for (const Place place : places) is_too_late[place.group] = true;
 
     const Op op = graph_[node].op;
-    Draft root{node, {squeezed(graph_.shape(node))}};
+    DraftTerm root{node, {squeezed(graph_.shape(node))}};
     if (op == Op::scan || op == Op::rolling) {
       const bool is_apart = places.empty() && !groups_.empty();
       return add_scan(std::move(root), is_apart ? Cut::scan : Cut::none);
@@ -294,7 +303,8 @@ class Fuser {
     const Shape shape = root.access.first.shape;
     const bool may_reduce = op == Op::reduce || (model_.fuses && estimates_.has_reduction(node) &&
                                                  !estimates_.is_heavy(node));
-    // Older ones are mostly earlier steps of a loop, which are too late as well.
+    // Try only the latest groups. Older ones are mostly other steps of a loop, and run too late as
+    // well.
     constexpr int most_tried = 8;
     std::vector<Id>& alike = groups_by_shape_[{{shape.begin(), shape.end()}, may_reduce}];
     Cut apart = groups_.empty() ? Cut::none
@@ -303,7 +313,7 @@ class Fuser {
                     ? Cut::other_loops
                     : Cut::other_shape;
     for (const Id group : alike | std::views::reverse | std::views::take(most_tried)) {
-      Draft joined = root;
+      DraftTerm joined = root;
       extend(joined.access.first, groups_[group].shape);
       if (!model_.fuses || is_too_late[group]) continue;
       apart = groups_[group].is_full() ? Cut::many_temporaries
@@ -317,8 +327,9 @@ class Fuser {
     return add_term(alike.back(), std::move(root));
   }
 
-  /// The group covers the input, which is longer than the result of a rolling window.
-  Place add_scan(Draft root, Cut apart) {
+  /// Starts a group for a scan or rolling window. The group has the shape of the input, which is
+  /// longer than the result of a rolling window.
+  Place add_scan(DraftTerm root, Cut apart) {
     const Shape input = folded_layout(root.node).shape;
     const AxisSet axes = long_axes(input);
     const AxisSet before = axes & (graph_[root.node].folded_axes() - 1);
@@ -330,18 +341,18 @@ class Fuser {
     return add_term(static_cast<Id>(groups_.size() - 1), std::move(root));
   }
 
-  /// Makes the group loop over the term's rows, and gives the way to the elements of those.
-  Access start_loop(DraftGroup& group, Draft& term) {
+  /// Makes the group loop over the term's rows, and returns the access to the rows' elements.
+  Access start_loop(DraftGroup& group, DraftTerm& term) {
     const Layout values = folded_layout(term.node);
     if (graph_[term.node].op != Op::reduce) return {squeezed(values.shape)};
     group.broadcasts_back |= is_broadcast_back(group, term);
     if (!group.inner) {
       group.kind = kind_of(term.node);
-      if (still_axes(term.access.first) == 0) {
+      if (broadcast_axes(term.access.first) == 0) {
         for (const std::int64_t extent : group.kind.extents) group.shape.push_back(extent);
         extend(term.access.first, group.shape);
       }
-      group.inner = still_axes(term.access.first);
+      group.inner = broadcast_axes(term.access.first);
     }
     Access access = row_starts(term);
     const Shape steps =
@@ -352,8 +363,9 @@ class Fuser {
     return access;
   }
 
-  /// The table stays in memory, and the term moves along all its axes but the indexed one.
-  Draft gathered_table(Draft& take) {
+  /// The term for the table of a `take`. The table stays in memory, and the term's access covers
+  /// all its axes but the indexed one.
+  DraftTerm gathered_table(DraftTerm& take) {
     const auto [source, base, table] = find_base(graph_, graph_.operands(take.node)[0], true);
     const std::size_t axis = graph_[take.node].payload.take().axis;
     Layout layout{graph_.shape(take.node), {}, table.offset};
@@ -369,7 +381,7 @@ class Fuser {
 
   void compute(Place place) {
     DraftGroup& group = groups_[place.group];
-    Draft& term = at(place);
+    DraftTerm& term = at(place);
     const Op op = graph_[term.node].op;
     const std::span<const Id> operands = graph_.operands(term.node);
     term.is_computed = true;
@@ -377,10 +389,10 @@ class Fuser {
     const Access access = is_fold(op) ? start_loop(group, term) : term.access;
 
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      Draft wanted =
+      DraftTerm wanted =
           op == Op::take && i == 0
               ? gathered_table(term)
-              : Draft{operands[i],
+              : DraftTerm{operands[i],
                       access.through(is_fold(op) ? broadcast_layout(graph_.shape(operands[i]),
                                                                     graph_.shape(operands[0]))
                                                  : operand_layout(graph_, term.node, operands[i])),

@@ -15,32 +15,33 @@ namespace onepass::detail::inline ir {
 struct Term {
   /// The array or scalar that a leaf reads, or that a stored term writes.
   Id array = no_id;
-  /// From the group's coordinates to memory, for those.
+  /// Maps the group's coordinates to the memory of that array.
   Access access{};
   /// The size of that array.
   std::int64_t bytes = 0;
   /// For a `take`, the stride of the axis that it indexes. For a scan, the results in each row.
   std::int64_t step = 0;
-  /// If it is stored for a later group: why that one does not compute it.
+  /// If the term is stored for a later group: why the later group does not compute it.
   Cut cut = Cut::none;
 };
 
-/// Work over one space of coordinates.
+/// Array work that is fused over one index space.
 struct FusionGroup {
-  /// No extent is 1.
+  /// The index space. No extent is 1.
   Shape shape;
-  /// If it has reductions or a scan: the axes that they run along.
+  /// The axes that the group's reductions or scan run along, if it has any.
   AxisSet inner = 0;
   /// Whether some element needs a reduction of its own row, as in a softmax.
   bool broadcasts_back = false;
-  /// The terms, without shapes. Those that are stored are outputs, and a view is a cast.
+  /// A node for each term, without a shape. Stored terms are outputs, and views have become casts.
   Graph graph;
   std::vector<Term> terms;
-  /// If it was begun for a result that nothing reads: why no other group took that on.
+  /// If the group was started for a result that nothing reads: why the result joined no other
+  /// group.
   Cut apart = Cut::none;
 };
 
-/// An output that is only another look at an array in memory.
+/// An output that is only a view of `base`, an array in memory.
 struct Alias {
   Id node;
   Id base;
@@ -48,7 +49,7 @@ struct Alias {
 };
 
 struct Fusion {
-  /// In the order to run them.
+  /// In the order in which they run.
   std::vector<FusionGroup> groups;
   std::vector<Alias> aliases;
 };

@@ -6,7 +6,8 @@
 namespace onepass::detail::inline ir {
 
 std::vector<Value> unravel(Value position, const Shape& shape, const Argument& argument) {
-  // Division is several times as fast in 32 bits, and otherwise needs fewer guards if unsigned.
+  // Divide in 32 bits if possible, which is several times as fast. Otherwise divide unsigned, which
+  // needs fewer guards.
   const DType divided = element_count(shape) <= INT32_MAX ? DType::int32 : DType::uint64;
   std::vector<Value> coordinates(shape.size());
   for (std::size_t axis = shape.size() - 1; axis > 0; --axis) {

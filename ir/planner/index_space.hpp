@@ -11,14 +11,14 @@
 
 namespace onepass::detail::inline ir {
 
-/// Groups a number to the kernel as an argument, so that new sizes need no new code.
+/// Passes a number to the kernel as an argument, so that new sizes need no new code.
 using Argument = std::function<Value(std::int64_t)>;
 
 /// The coordinates of the element that is `position`-th in row-major order.
 std::vector<Value> unravel(Value position, const Shape& shape, const Argument& argument);
 
-/// Some axes to run over, less those that all its arrays let it merge. An array is given by its
-/// strides along the axes.
+/// The axes that a launch iterates over. Neighbouring axes are merged where the strides of every
+/// array allow it. An array is given by its strides along the original axes.
 class IndexSpace {
  public:
   /// Elements are taken in the order in which the first array holds them. The last axis is kept
@@ -33,10 +33,11 @@ class IndexSpace {
   [[nodiscard]] std::int64_t last_extent() const;
   [[nodiscard]] std::int64_t last_stride(const Shape& array) const;
 
-  /// Whether the array has its neighbours in the next row, and not in the next column.
+  /// Whether the array is transposed: its neighbouring elements are in the next row of the space,
+  /// and not in the next column.
   [[nodiscard]] bool is_crossed_by(const Shape& array) const;
 
-  /// Writes the indices of the element at (x, y).
+  /// Emits the index arithmetic for the element at (x, y).
   class Indexer {
    public:
     Indexer(const IndexSpace& space, Value x, Value y, Argument argument)

@@ -1,4 +1,4 @@
-// What users are told that a node or a group does.
+// The names under which users see what a node or a fusion group does.
 #pragma once
 
 #include <string>

@@ -33,7 +33,7 @@ Alias find_base(const Graph& graph, Id node, bool through_copies) {
 }
 
 bool runs_across_memory(const Graph& graph, Id reduction) {
-  // A guess will do, and a long chain of work is bound by its arithmetic.
+  // Search only this deep: a guess will do, and a longer expression is bound by its arithmetic.
   constexpr int deepest = 32;
   Id at = graph.operands(reduction)[0];
   Access access{row_major(graph.shape(at))};

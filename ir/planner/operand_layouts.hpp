@@ -5,11 +5,12 @@
 
 namespace onepass::detail::inline ir {
 
-/// From a view's or an elementwise node's coordinates to those of an operand.
+/// The layout that maps the coordinates of a view or an elementwise node to an operand's elements.
 Layout operand_layout(const Graph& graph, Id node, Id operand);
 
-/// The array that the node is a view of, unless the node is cheaper to store than that. With
-/// `through_copies` this may be the user's own memory, or an `index`.
+/// Looks through views for the array to read the node from. That is the node itself if it is
+/// cheaper to store than the array under it. With `through_copies`, the base may also be the user's
+/// own memory, or an `index`.
 Alias find_base(const Graph& graph, Id node, bool through_copies);
 
 /// Whether the elements that lie next to each other in a reduction's largest input belong to

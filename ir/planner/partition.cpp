@@ -10,8 +10,8 @@ namespace {
 constexpr std::size_t max_streams = 12;
 constexpr std::size_t max_nodes = 128;
 
-/// Grows clusters of nodes in two rounds. The first makes expression trees, whose inner values
-/// have one user. The second joins trees that touch the same arrays.
+/// Grows clusters of nodes in two steps. The first makes expression trees, whose inner values have
+/// one user. The second joins trees that touch the same arrays.
 class Partitioner {
  public:
   explicit Partitioner(const Graph& graph)
@@ -42,8 +42,8 @@ class Partitioner {
   }
 
  private:
-  // A cluster is named by the node that founded it, and the names give a valid order to run them
-  // in.
+  // A cluster's id is the node that it started from. Running clusters in the order of their ids is
+  // valid.
   using Clusters = std::vector<Id>;
 
   [[nodiscard]] bool computes(Id node) const { return graph_[node].operand_count > 0; }
@@ -74,7 +74,7 @@ class Partitioner {
     return found;
   }
 
-  /// The streams and the nodes of the clusters taken together.
+  /// Counts the streams and the nodes that the clusters would have if merged.
   std::pair<std::size_t, std::size_t> measure(const Clusters& clusters) {
     std::size_t streams = reads(clusters).size();
     std::size_t size = 0;
@@ -89,8 +89,9 @@ class Partitioner {
     return {streams, size};
   }
 
-  /// A call with many operands is over the limit alone; whatever adds no stream may still join it.
-  /// Its other results may add one, since they would otherwise repeat the call.
+  /// Whether the clusters may be merged. A call with many operands is over the stream limit alone,
+  /// so anything that adds no stream may still join it. The call's other results may even add a
+  /// stream, since they would otherwise repeat the call.
   bool fits(const Clusters& clusters) {
     const auto [streams, size] = measure(clusters);
     if (size > max_nodes) return false;
@@ -143,8 +144,9 @@ class Partitioner {
     return found;
   }
 
-  /// A cluster that no other reads yet can move up to the tree. Failing that, the tree can move
-  /// back to a cluster, provided that all it needs is there by then.
+  /// Merges a tree with neighbouring clusters. A cluster that no other reads yet can move later, to
+  /// the tree. Failing that, the tree can move earlier, to a cluster, if all its inputs are ready
+  /// by then.
   void join_neighbours(Id tree) {
     const std::vector<Id> arrays = reads({tree});
     const std::vector<Neighbour> near = neighbours(arrays);
@@ -153,7 +155,8 @@ class Partitioner {
       if (!is_read_[neighbour.cluster]) joined.push_back(neighbour.cluster);
     }
     if (!fits(joined)) {
-      // Taking just some of many equal neighbours would spoil their likeness for little gain.
+      // Take only neighbours that gain much. Taking a few of many equal neighbours would gain
+      // little, and their stages would no longer share a body.
       joined = {tree};
       for (const auto [cluster, gain] : near) {
         if (is_read_[cluster] || (gain < 2 && !same_call(tree, cluster))) continue;
@@ -177,7 +180,8 @@ class Partitioner {
     }
   }
 
-  /// Depth first from the last consumers, which keeps few values waiting in scratch memory.
+  /// Orders the clusters depth first from the last consumers, which keeps few values waiting in
+  /// scratch memory.
   Clusters producers_first() {
     Clusters order;
     std::vector<bool> expanded(graph_.size(), false);
@@ -204,7 +208,7 @@ class Partitioner {
   }
 
   const Graph& graph_;
-  /// The nodes that are no leaves.
+  /// The nodes that are not leaves.
   std::vector<Id> work_;
   // By node:
   std::vector<std::uint32_t> uses_;

@@ -62,7 +62,7 @@ Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* 
   Fusion fusion = fuse_with_checks(graph, model, plan);
   plan.aliases = std::move(fusion.aliases);
   for (const FusionGroup& group : fusion.groups) {
-    // Until nothing can go wrong any more, the inputs must stay as they are.
+    // Overwrite inputs only when nothing can fail any more, so that an error leaves them intact.
     const bool may_overwrite =
         &group == &fusion.groups.back() && plan.aliases.empty() && plan.sites.empty();
     const std::size_t first = plan.launches.size();

@@ -22,16 +22,18 @@ struct Binding {
 struct Result {
   Id array;
   std::int64_t bytes;
-  /// An expiring input whose memory it may take over.
+  /// An expiring input whose memory the result may take over, or `no_id`.
   Id reuses = no_id;
 };
 
-/// How much of its group a launch does. Long rows are cut into pieces, which a second launch merges.
+/// How much of its group a launch does. Long rows are cut into pieces, which a second launch
+/// merges.
 enum class Share : std::uint8_t { whole, pieces, merge };
 
 struct Launch {
-  /// What it does, in a few words.
+  /// What the launch does, in a few words.
   std::string label;
+  /// The position of the launch's fusion group among those of the plan.
   Id group = 0;
   Share share = Share::whole;
   Kernel kernel;
@@ -45,9 +47,10 @@ struct Launch {
   std::vector<Id> expired;
   /// The size of all inputs and results.
   std::int64_t bytes = 0;
-  /// Whether some array goes down the columns of the extent, as a transposed one does.
+  /// Whether some array is transposed: its neighbouring elements lie down the columns of the
+  /// extent.
   bool crosses_rows = false;
-  /// If its bodies loop over rows: the cycles that one index takes, and a scratch slot's length.
+  /// If the bodies loop over rows: the cycles that one index takes, and a scratch slot's length.
   std::int64_t row_cost = 0;
   std::int64_t scratch_length = 0;
 };
@@ -66,7 +69,7 @@ struct Plan {
   std::map<std::int64_t, TakeSite> sites;
 };
 
-/// Unless it is null, `groups` gets those that the launches refer to.
+/// If `groups` is not null, it receives the fusion groups that `Launch::group` refers to.
 Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups = nullptr);
 
 }  // namespace onepass::detail::inline ir

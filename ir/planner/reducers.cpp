@@ -11,7 +11,8 @@ namespace {
 Value is_nan(Value x) { return is_floating(x.type()) ? x != x : x.builder->constant(false); }
 Value is_less(Value a, Value b) { return a.type() == DType::bool_ ? ~a & b : a < b; }
 
-/// Single precision is summed and multiplied in double, which makes its length no concern.
+/// The type to accumulate in. Single precision is summed and multiplied in double, so that long
+/// rows lose no accuracy.
 DType widened(DType type) {
   return is_complex(type) ? DType::complex128 : is_floating(type) ? DType::float64 : type;
 }
@@ -52,8 +53,8 @@ class Plain final : public Reducer {
   Scalar identity_;
 };
 
-/// A sum of doubles. Each part has a total and a rest. Steps add to the rest, and settling moves it
-/// into the total and leaves what that rounded away.
+/// A compensated sum of doubles. Each real or imaginary part has a total and a remainder. Steps add
+/// to the remainder, and `renormalise` moves it into the total and keeps the rounding error.
 class CompensatedSum final : public Reducer {
  public:
   explicit CompensatedSum(DType type) : type_(type) {}
@@ -84,7 +85,7 @@ class CompensatedSum final : public Reducer {
     return next;
   }
   [[nodiscard]] bool drifts() const override { return true; }
-  [[nodiscard]] State settle(const State& state) const override {
+  [[nodiscard]] State renormalise(const State& state) const override {
     State next = state;
     for (std::size_t i = 0; i < next.size(); i += 2) {
       next[i] = state[i] + state[i + 1];
@@ -125,7 +126,8 @@ class Extreme final : public Reducer {
   [[nodiscard]] State merge(const State& earlier, const State& later) const override {
     const Value a = earlier[0];
     const Value b = later[0];
-    // In two steps, the first is one instruction on most processors.
+    // Compare first and handle NaN after, since the comparison and selection are then one
+    // instruction on most processors.
     const Value better = select(seeks_greatest_ ? is_less(a, b) : is_less(b, a), b, a);
     return {select(is_nan(skips_nan_ ? a : b), b, better)};
   }
@@ -168,11 +170,13 @@ class ExtremePosition final : public Reducer {
   bool seeks_greatest_;
 };
 
-/// A count, a centre, and the sums of the distances from it and of their squares. The centre starts
-/// as the first element and then follows the mean, so a large offset in the data costs no digits.
+/// Variance. The state is a count, a centre, and the sums of the distances from the centre and of
+/// their squares. The centre starts as the first element and then follows the mean, so a large
+/// offset in the data costs no digits.
 class Moments final : public Reducer {
  public:
-  /// A window is short enough for any of its elements to serve as the centre.
+  /// With `is_window`, merging keeps the earlier centre: a window is short enough for any of its
+  /// elements to serve.
   Moments(DType type, bool takes_root, bool is_window)
       : type_(type), takes_root_(takes_root), is_window_(is_window) {}
 
@@ -199,7 +203,7 @@ class Moments final : public Reducer {
             first[squares] + second[squares]};
   }
   [[nodiscard]] bool drifts() const override { return true; }
-  [[nodiscard]] State settle(const State& state) const override {
+  [[nodiscard]] State renormalise(const State& state) const override {
     return moved(state, state[centre], state[centre] + share(state[sum], state[count]));
   }
   [[nodiscard]] Value finish(const State& state, Value divisor) const override {
@@ -225,7 +229,8 @@ class Moments final : public Reducer {
   bool is_window_;
 };
 
-/// The user's function has no identity, so the state says whether it holds a value.
+/// Folds with a user's function. The function has no known identity, so the state has a flag that
+/// says whether it holds a value.
 class Applied final : public Reducer {
  public:
   Applied(DType type, const Function& function) : type_(type), function_(function) {}
@@ -239,7 +244,7 @@ class Applied final : public Reducer {
   [[nodiscard]] State merge(const State& earlier, const State& later) const override {
     Builder& builder = *earlier[0].builder;
     const Value result = builder.variable(select(earlier[1], earlier[0], later[0]));
-    // On values that it was never meant to see, a function might not end.
+    // Call the function only on real values. On a placeholder it might never return.
     builder.when(earlier[1] & later[1], [&] {
       builder.assign(result, builder.inline_call(function_, std::array{earlier[0], later[0]})[0]);
     });
@@ -265,7 +270,7 @@ std::unique_ptr<Reducer> reducer_for(const Graph& graph, Id fold) {
     case Fold::mean:
       if (node.op == Op::reduce && !is_integral(type) && size_of(part_of(element)) == 8)
         return std::make_unique<CompensatedSum>(type);
-      // The first element of a scan keeps even the sign of a zero.
+      // A scan starts from -0, so that a first element of -0 keeps its sign.
       return std::make_unique<Plain>(Op::add, type, node.op == Op::scan ? -0.0 : 0.0);
     case Fold::prod: return std::make_unique<Plain>(Op::multiply, type, 1);
     case Fold::any: return std::make_unique<Plain>(Op::bit_or, type, false);

@@ -1,4 +1,4 @@
-// What each kind of fold remembers, and how it takes in an element or another fold's state.
+// The state of each kind of fold, and how an element or another state is combined into it.
 #pragma once
 
 #include <memory>
@@ -25,11 +25,11 @@ class Reducer {
     return merge(state, single(operands));
   }
 
-  /// Whether rounding errors pile up unless `settle` is called every few dozen steps.
+  /// Whether rounding errors pile up unless `renormalise` is called every few dozen steps.
   [[nodiscard]] virtual bool drifts() const { return false; }
-  [[nodiscard]] virtual State settle(const State& state) const { return state; }
+  [[nodiscard]] virtual State renormalise(const State& state) const { return state; }
 
-  /// `divisor` is the node's second operand, for those that have one.
+  /// The fold's result. `divisor` is the node's second operand, for the folds that divide.
   [[nodiscard]] virtual Value finish(const State& state, Value divisor) const = 0;
 };
 
@@ -37,7 +37,7 @@ std::unique_ptr<Reducer> reducer_for(const Graph& graph, Id fold);
 
 State select(Value condition, const State& a, const State& b);
 
-/// A state that lives through a loop.
+/// A state held in variables, so that a loop can update it.
 class Accumulator {
  public:
   explicit Accumulator(const State& first);

@@ -132,8 +132,8 @@ class ReductionWriter {
     return last;
   }
 
-  // In each turn, loop n is n rows behind the first. Turns before its first row leave results that
-  // are then overwritten, and turns after its last row repeat that.
+  // In each iteration, loop n is n rows behind the first. Iterations before its first row leave
+  // results that are then overwritten, and iterations after its last row repeat that.
   void write_overlapping_loops() {
     Builder& builder = body.builder;
     const int last = last_loop();
@@ -141,7 +141,7 @@ class ReductionWriter {
     const Value rows_in_turn = body.argument(thread_.schedule.rows_in_turn);
     const Value first_row = body.index(1) * rows_in_turn;
     const Value rows = least(rows_in_turn, body.argument(context_.space.work().rows) - first_row);
-    // By reduction: its results in the turns before, from the latest back.
+    // By reduction: its results in the iterations before, from the latest back.
     std::map<Id, std::vector<Value>> history;
     for (const Id term : bundle_.terms) {
       for (int loop = context_.loops[term]; is_reduction(term) && loop < last; ++loop)
@@ -286,7 +286,7 @@ class ReductionWriter {
     for (const auto& entry : loop.accumulators) {
       const Reducer& folds = reducer(entry.first);
       if (!folds.drifts()) continue;
-      body.builder.when(is_due, [&] { entry.second.assign(folds.settle(entry.second.read())); });
+      body.builder.when(is_due, [&] { entry.second.assign(folds.renormalise(entry.second.read())); });
     }
   }
 

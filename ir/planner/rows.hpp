@@ -60,8 +60,8 @@ class RowThread {
   Value cell(Value of_piece);
 
   void for_each_line(const std::function<void(Value line)>& visit);
-  /// Shares the columns from `from` to `to` out among the subgroup. `visit` gets a few at a time, and
-  /// whether it is time to settle what drifts.
+  /// Shares the columns from `from` to `to` out among the subgroup. `visit` gets a few at a time,
+  /// and whether it is time to renormalise the reducers that drift.
   void for_each_column(Value from, Value to, int unroll,
                        const std::function<void(std::span<const Value>, Value is_due)>& visit);
 

@@ -31,7 +31,8 @@ constexpr std::int64_t block = subgroup_block_threads;
 /// For columns: a block reads a few lines of the matrix at each step, and as much of each as it
 /// can.
 void coalesce_subgroups(Schedule& schedule, const RowWork& work) {
-  // Rows that cannot be cut get their threads from larger subgroups, and still fill a sector of floats.
+  // Rows that cannot be cut get their threads from larger subgroups, and still fill a sector of
+  // floats.
   const std::int64_t columns = std::min(work.neighbours, work.may_split ? warp : 8);
   const std::int64_t lanes = work.width < 2 * block ? 8 : block / columns;
   schedule.subgroup = static_cast<int>(std::bit_floor<std::uint64_t>(lanes));

@@ -13,13 +13,13 @@ namespace {
 /// Where a computed value waits for the later stages that read it.
 struct Handover {
   Id last_reader = no_id;
-  /// With no slot to spare, it goes through memory instead.
+  /// `no_id` if no slot was free, in which case the value goes through memory.
   Id scratch_slot = no_id;
 };
 
 class StageWriter {
  public:
-  /// Inputs that go down the columns of `rows` are marked, unless that is null.
+  /// If `rows` is not null, the inputs that are transposed in it get `flag::crossed`.
   StageWriter(BodyWriter& body, const IndexSpace& space, const IndexSpace* rows,
               std::span<const Handover> handovers, Id first_temporary)
       : body_(body),
@@ -113,7 +113,8 @@ std::vector<Handover> plan_handovers(const std::vector<Part>& parts, Id term_cou
       handovers[node].scratch_slot = free_slots.back();
       free_slots.pop_back();
     }
-    // Freed only now: values of different sizes would overrun each other in one slot.
+    // Free the slots of the stage's inputs only after placing its results: values of different
+    // sizes would overwrite each other in one slot.
     for (const Id array : parts[stage].reads) {
       const Handover& handover = handovers[array];
       if (handover.last_reader == stage && handover.scratch_slot != no_id) {
@@ -147,7 +148,8 @@ void reuse_inputs(const FusionGroup& group, const Part& part, std::span<const Id
   }
 }
 
-/// The last result comes first, and so sets the order.
+/// The strides of each input and result. The last result comes first, and so sets the order of
+/// iteration.
 std::vector<Shape> strides_in_memory(const FusionGroup& group) {
   std::vector<Shape> arrays;
   for (Id term = group.graph.size(); term-- > 0;) {
@@ -157,8 +159,8 @@ std::vector<Shape> strides_in_memory(const FusionGroup& group) {
   return arrays;
 }
 
-/// Tiny rows are either done one by one in short vectors, which leaves lanes idle, or run together,
-/// which takes a division and a gather for each element.
+/// Chooses the index space. Tiny rows are either done one by one in short vectors, which leaves
+/// lanes idle, or flattened, which takes a division and a gather for each element.
 IndexSpace space_for(const FusionGroup& group, std::span<const Shape> arrays, const CostModel& model) {
   constexpr std::int64_t gather_cost = 8;
   if (!model.has_rows) return {group.shape, arrays, INT64_MAX};

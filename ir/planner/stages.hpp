@@ -1,4 +1,5 @@
-// Writes the launch of an elementwise group: a body for each distinct kind of part.
+// Writes the launch of an elementwise fusion group: a stage for each part, and a body for each
+// distinct stage.
 #pragma once
 
 #include "ir/planner/plan.hpp"

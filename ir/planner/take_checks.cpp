@@ -33,7 +33,8 @@ class TakeChecker {
   }
 
  private:
-  /// For each element: the `take` that poisoned it or else 0, and the bad index.
+  /// Two nodes that give, for each element, the site of the `take` that poisoned it (or 0) and the
+  /// bad index.
   struct Poison {
     Id site = no_id;
     Id index = no_id;
@@ -47,10 +48,13 @@ class TakeChecker {
     Poison poison;
   };
 
+  /// Whether the node takes the operand unchecked, with its poison, because the poison may yet be
+  /// dropped.
   [[nodiscard]] bool takes_poison(Id node, std::size_t operand) const {
     const Op op = source_[node].op;
     const bool is_table = op == Op::take && operand == 0;
-    // Or else the error would depend on whether the view is fused.
+    // A view that skips elements drops their errors. Otherwise the error would depend on whether
+    // the view is fused.
     const bool leaves_some_out =
         op == Op::view && distinct_elements(source_.layout(node)) <
                               element_count(source_.shape(source_.operands(node)[0]));

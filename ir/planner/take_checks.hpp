@@ -1,6 +1,7 @@
-// `where(i < n, take(a, i), 0)` computes both arms, so a bad index cannot fail at once. As in a
-// kernel, it poisons the element, and fails only if no selection drops that. Here the poison is
-// made of ordinary nodes, so it goes wherever the planner puts the values.
+// Bounds checks for `take`. `where(i < n, take(a, i), 0)` computes both arms, so a bad index cannot
+// fail at once. As in a kernel, a bad index poisons the element, and is an error only if no
+// selection drops the element. Here the poison is made of ordinary nodes, so it goes wherever the
+// planner puts the values.
 #pragma once
 
 #include "ir/planner/plan.hpp"
@@ -9,7 +10,7 @@ namespace onepass::detail::inline ir {
 
 struct CheckedGraph {
   Graph graph;
-  /// By node: the id that it had, or else one beyond the old graph's.
+  /// By node: its id in the original graph, or for an added node an id beyond that graph's.
   std::vector<Id> names;
   std::map<std::int64_t, TakeSite> sites;
 };

@@ -12,7 +12,7 @@ class TakeSinker {
   TakeSinker(Graph& graph, const GraphNode& take, std::span<const Id> operands, const Shape& shape)
       : graph_(graph), take_(take), operands_(operands.begin(), operands.end()), shape_(shape) {}
 
-  /// The wanted elements of a node, which the table sees through `layout`.
+  /// Returns a node for the taken elements of `node`, which the table reads through `layout`.
   Id pick(Id node, const Layout& layout) {
     const auto known = std::ranges::find_if(
         picks_, [&](const Pick& each) { return each.node == node && each.layout == layout; });
@@ -32,7 +32,7 @@ class TakeSinker {
     Id picked;
   };
 
-  /// This also bounds the depth of the recursion.
+  /// The most nodes to look inside, which also bounds the depth of the recursion.
   static constexpr int max_visits = 200;
 
   [[nodiscard]] bool can_look_inside(Id node, const Layout& layout) const {

@@ -1,6 +1,6 @@
-// A `take` reads its table from memory. To pick a few rows of a vast pending table, such as an
-// expression over sliding windows, it picks from the table's inputs instead and computes just
-// those.
+// Sinks a `take` towards the leaves. A `take` reads its table from memory. To pick a few rows of a
+// vast pending table, such as an expression over sliding windows, it is cheaper to pick from the
+// table's inputs and compute only those rows.
 #pragma once
 
 #include "ir/graph/graph.hpp"
