@@ -1,9 +1,9 @@
-// In a whole, aligned tile each thread moves packs of up to 16 bytes, and loads them all before it
-// uses any. Other tiles go element by element. Either way a thread keeps its elements from stage to
-// stage, so its cell of a scratch slot is its own and needs no barrier.
+// In a whole, aligned tile each thread moves packs of up to 16 bytes, and loads all its packs
+// before it uses any. Other tiles go element by element. Either way a thread handles the same
+// elements in every stage, so its cell of a scratch slot is private and needs no barrier.
 //
-// A transposed input is read along its own rows, by the threads at the mirrored places of a square
-// tile. They hand the values over through shared memory.
+// A transposed input is read along its own rows: each thread of a square tile loads the element of
+// the thread mirrored in the diagonal, and the two swap values through shared memory.
 #include "codegen/cuda/elementwise_source.hpp"
 
 #include <fmt/format.h>
@@ -17,13 +17,13 @@ namespace {
 
 using Stream = Traffic::Stream;
 
-/// One element's work, with its streams and crossings as parameters.
+/// Prints the work on one element. Its streams and transposed loads come in as parameters.
 class BodyPrinter : public Printer {
  public:
   BodyPrinter(const Function& body, const Traffic& traffic, bool gathers_in_place, Code& code)
       : Printer(body, code), traffic_(traffic), gathers_in_place_(gathers_in_place) {}
 
-  /// Prints only a crossing and what its index needs, and returns its value.
+  /// Prints only one transposed load and the code for its index, then a `return` of the value.
   void print_fetch(Id load) {
     skips_.assign(function_.size(), true);
     skips_[load] = false;
@@ -45,7 +45,7 @@ class BodyPrinter : public Printer {
       define(id, "index");
     } else if (instruction.op == Op::fail) {
       code_.line("report(fault, {});", operands(id));
-    } else if (!is_fetch && std::ranges::count(traffic_.crossings, id) != 0) {
+    } else if (!is_fetch && std::ranges::count(traffic_.transposed_loads, id) != 0) {
       define(id, fmt::format("e{}", id));
     } else if (is_access(instruction.op) && traffic_.is_stream(memory)) {
       const std::string element = fmt::format("e{}", memory);
@@ -71,7 +71,7 @@ class StagePrinter {
       : body_(body), number_(number), traffic_(traffic), tiling_(tiling), code_(code) {}
 
   void print_body(bool gathers_in_place) {
-    for (const Id load : traffic_.crossings) {
+    for (const Id load : traffic_.transposed_loads) {
       code_.line("");
       code_.line("DEVICE {} fetch_{}_{}(const u64* args, i64 index, bool in_place) {{", type(load),
                  number_, load);
@@ -105,12 +105,12 @@ class StagePrinter {
   }
 
  private:
-  /// The body's last arguments, each after a comma.
-  template <class OfStream, class OfCrossing>
-  [[nodiscard]] std::string list(OfStream of_stream, OfCrossing of_crossing) const {
+  /// The body's arguments for streams and transposed loads, each after a comma.
+  template <class OfStream, class OfTransposed>
+  [[nodiscard]] std::string list(OfStream of_stream, OfTransposed of_transposed) const {
     std::string all;
     for (const Stream& stream : traffic_.streams) all += ", " + of_stream(stream);
-    for (const Id load : traffic_.crossings) all += ", " + of_crossing(load);
+    for (const Id load : traffic_.transposed_loads) all += ", " + of_transposed(load);
     return all;
   }
 
@@ -145,24 +145,24 @@ class StagePrinter {
                                   : "e{}[k] = load_pack<{}>({});"),
                  stream.memory, pack(stream.memory), pack_address(stream));
     }
-    for (const Id load : traffic_.crossings) {
+    for (const Id load : traffic_.transposed_loads) {
       code_.line("e{0}[k].at[0] = fetch_{1}_{0}(args, square.mirrored(k), {2});", load, number_,
                  in_place);
     }
     code_.line("}}");
   }
 
-  /// One branch for all, so that none stands between two loads.
+  /// Prints all the loads under one test of `in_place`, so that no branch separates two loads.
   void print_pack_loads() {
     for (const Stream& stream : traffic_.streams)
       code_.line("{} e{}[PACKS];", pack(stream.memory), stream.memory);
-    for (const Id load : traffic_.crossings) code_.line("{} e{}[PACKS];", pack(load), load);
+    for (const Id load : traffic_.transposed_loads) code_.line("{} e{}[PACKS];", pack(load), load);
     code_.line("if (in_place) {{");
     print_load_loop(true);
     code_.line("}} else {{");
     print_load_loop(false);
     code_.line("}}");
-    for (const Id load : traffic_.crossings) code_.line("Tile::mirror(e{});", load);
+    for (const Id load : traffic_.transposed_loads) code_.line("Tile::mirror(e{});", load);
   }
 
   void print_packs() {
@@ -175,7 +175,7 @@ class StagePrinter {
     code_.line("for (int j = 0; j < LENGTH; ++j) body_{}(args, {} + j, in_place, fault{});",
                number_, pack_index(),
                list([&](const Stream& stream) { return element(stream.memory); }, element));
-    // A store would hold up the gathers of the next pack.
+    // Stores get a loop of their own, since a store would hold up the gathers of the next pack.
     if (traffic_.gathers > 0) {
       code_.line("}}");
       open_pack_loop();
@@ -202,10 +202,10 @@ class StagePrinter {
         return fmt::format("load_element(p{} + i, in_place)", stream.memory);
       return fmt::format("p{}[{}]", stream.memory, is_scratch(stream) ? 'j' : 'i');
     };
-    const auto of_crossing = [&](Id load) {
+    const auto of_transposed = [&](Id load) {
       return fmt::format("fetch_{}_{}(args, i, in_place)", number_, load);
     };
-    code_.line("body_{}(args, i, in_place, fault{});", number_, list(of_stream, of_crossing));
+    code_.line("body_{}(args, i, in_place, fault{});", number_, list(of_stream, of_transposed));
     code_.line("}}");
   }
 
@@ -236,7 +236,7 @@ void print_elementwise(const Kernel& kernel, std::string_view parameters, CudaSt
                        Code& code) {
   std::vector<Traffic> traffic(kernel.bodies.begin(), kernel.bodies.end());
   const Tiling tiling = choose_tiling(kernel, traffic);
-  source.tile = tiling.is_square ? CudaStages::Tile::square : CudaStages::Tile::run;
+  source.tile = tiling.is_square ? CudaStages::Tile::square : CudaStages::Tile::linear;
   source.block_threads = tiling.threads;
   source.tile_elements = std::int64_t{tiling.threads} * tiling.length * tiling.packs;
   source.alignments = alignments_of(kernel, traffic, tiling.length);
@@ -245,10 +245,11 @@ void print_elementwise(const Kernel& kernel, std::string_view parameters, CudaSt
   code.line("constexpr int STEP = THREADS * LENGTH, TILE = STEP * PACKS;");
   if (tiling.is_square) code.line("typedef Square<{}, PACKS> Tile;", CudaStages::side);
 
-  // A result takes only the place of an input with its own strides.
+  // A result reuses only an input with the same strides, so a gather can read reused memory only if
+  // some result is scattered.
   const bool gathers_in_place = std::ranges::any_of(traffic, &Traffic::scatters);
   for (std::size_t body = 0; body < kernel.bodies.size(); ++body) {
-    if (!tiling.is_square) traffic[body].crossings.clear();
+    if (!tiling.is_square) traffic[body].transposed_loads.clear();
     StagePrinter printer(kernel.bodies[body], body, traffic[body], tiling, code);
     printer.print_body(gathers_in_place);
     printer.print_stage(parameters);

@@ -16,11 +16,11 @@ class ThreadPrinter : public Printer {
   ThreadPrinter(const Function& thread, Code& code)
       : Printer(thread, code),
         shared_(thread, Op::shared),
-        checks_barriers_(Divergence(thread, Subgroup::block).diverges_at_a_barrier()) {}
+        checks_barriers_(Divergence(thread, ThreadScope::block).diverges_at_a_barrier()) {}
 
   [[nodiscard]] bool may_fail() const { return checks_barriers_ || function_.contains(Op::fail); }
 
-  /// A word after the arrays serves the barrier checks.
+  /// The shared arrays, and then a word for the barrier checks if there are any.
   [[nodiscard]] std::int64_t shared_bytes() const {
     return shared_.bytes + (checks_barriers_ ? 4 : 0);
   }
@@ -40,8 +40,8 @@ class ThreadPrinter : public Printer {
   }
 
  private:
-  /// The others go on after a thread has failed, and should not find leftovers where it was to
-  /// write.
+  /// Zeroes shared memory. Other threads go on after one has failed, and should not read stale data
+  /// from the elements that the failed thread never wrote.
   void clear_shared_memory() {
     code_.line(
         "for (u32 i = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; i < {};",

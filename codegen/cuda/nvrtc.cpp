@@ -23,8 +23,9 @@ SharedLibrary find_nvrtc(int driver_version) {
   return SharedLibrary({"NVRTC", remedy, "ONEPASS_NVRTC", names});
 }
 
-/// A compilation swaps some signal handlers, and puts them back without their flags. The first
-/// compilation to start saves them, and the last to end restores them.
+/// Saves signal handlers and restores them, because NVRTC swaps some while it compiles and puts
+/// them back without their flags. The first compilation to start saves, and the last to end
+/// restores.
 class KeepSignalHandlers {
  public:
   KeepSignalHandlers() {
@@ -87,7 +88,8 @@ Nvrtc::Nvrtc(int driver_version) : api_{find_nvrtc(driver_version)} {
         "driver, or set ONEPASS_NVRTC to a libnvrtc.so.{}",
         version_text(driver_version), version_text(version_), major_of(driver_version)));
   }
-  // NVRTC opens this by its bare name, which fails off the loader's path unless it is loaded.
+  // Load the builtins now. NVRTC opens them by their bare name, which fails if they are neither on
+  // the loader's path nor loaded already.
   api_.library.load_neighbour("libnvrtc-builtins.so." + version_text(version_));
 
   int count = 0;
@@ -120,7 +122,7 @@ std::string Nvrtc::compile(const std::string& source, Architecture architecture,
                       "--prec-div=true",
                       "--prec-sqrt=true",
                       "--modify-stack-limit=false"};
-  // This leaves the code as it is, and lets profilers show the PTX beside it.
+  // Line information does not change the machine code, and lets profilers show the PTX beside it.
   if (architecture.is_exact) options.push_back("--generate-line-info");
   if (version_ >= cuda_version(12, 4)) options.push_back("--minimal");
   // NVRTC's own cache would load and start whichever driver is on the loader's path.

@@ -1,4 +1,4 @@
-// CUDA source to an image that the driver can load.
+// Compiles CUDA source with NVRTC into an image that the driver can load.
 #pragma once
 
 #include <string>
@@ -16,7 +16,8 @@ std::string version_text(int version);
 struct Architecture {
   /// 90 for compute capability 9.0.
   int number = 0;
-  /// Cubin if so, else PTX, which the driver translates for a newer card.
+  /// Whether `number` is the card's own. If so the output is a cubin. Otherwise it is PTX, which
+  /// the driver translates for the newer card.
   bool is_exact = false;
 };
 

@@ -24,12 +24,12 @@ typedef unsigned long long u64;
 )";
 
 struct Definition {
-  /// Code that needs the definition contains this.
+  /// The definition is included if the code contains this string.
   std::string_view use;
   std::string_view text;
 };
 
-// Each may use those before it.
+// Each definition may use the ones before it.
 constexpr std::array definitions = std::to_array<Definition>({
     {"Complex<", R"(
 template <class T> struct Complex { T part[2]; };

@@ -53,7 +53,7 @@ std::string cast(DType from, DType to, const std::string& x) {
   });
 }
 
-/// Empty if the op is printed as its operator.
+/// The CUDA function for an op, or empty if the op is printed as an operator.
 std::string function_name(const Instruction& instruction, DType operand) {
   const Op op = instruction.op;
   const OpInfo& about = info(op);

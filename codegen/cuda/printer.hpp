@@ -1,4 +1,5 @@
-// A function's instructions as CUDA statements. What surrounds them is up to the kind of kernel.
+// Prints a function's instructions as CUDA statements. Each kind of kernel prints the code around
+// them.
 #pragma once
 
 #include <string>
@@ -12,7 +13,8 @@ namespace onepass::detail::inline codegen {
 std::string_view cuda_type(DType type);
 std::string_view cuda_element_type(DType type);
 
-/// Whether they ask for fast maths, and have no strict sum or product that it could change.
+/// Whether NVRTC may fuse multiplies and adds: the functions have floating-point sums or products,
+/// and all of these are `fast_math`.
 bool may_contract(std::span<const Function> functions);
 
 /// Lines of code, indented by their braces.
@@ -23,11 +25,11 @@ class Code {
     append(fmt::format(format, std::forward<Args>(args)...));
   }
 
-  /// Declares the table's type if it needs one, and gives the kernel's parameter for it. Its words
-  /// are then `table.words`.
+  /// Declares the type of the argument table, sets `source.table_is_by_value`, and returns the
+  /// kernel's parameter for the table. Generated code finds the words in `table.words`.
   std::string declare_table(CudaSource& source, std::size_t words, std::size_t parameter_limit);
 
-  /// With the definitions that it uses.
+  /// Returns the text, preceded by the prelude definitions that it uses.
   [[nodiscard]] std::string finish() const;
 
  private:
@@ -37,7 +39,7 @@ class Code {
   std::size_t depth_ = 0;
 };
 
-/// Expects the arguments in `args`.
+/// Prints one function. The generated code expects its arguments in a variable `args`.
 class Printer {
  public:
   Printer(const Function& function, Code& code)
@@ -47,14 +49,16 @@ class Printer {
   void print();
 
  protected:
-  /// Prints the instructions that depend on the kind of kernel. False leaves one to this class.
+  /// Prints the instruction if it depends on the kind of kernel. Returns false to have the base
+  /// class print it.
   virtual bool print_special(Id id) = 0;
 
   [[nodiscard]] std::string name(Id id) const;
   [[nodiscard]] std::string operands(Id id, std::size_t first = 0) const;
   void define(Id id, std::string_view expression);
   [[nodiscard]] std::string element(Id access) const;
-  /// Prints a load from, or a store to, the element that `element` names. `read` wraps its name.
+  /// Prints a load from, or a store to, the lvalue `element`. `read` is a format string that wraps
+  /// the lvalue, such as `load_read_only(&{})`.
   void print_load(Id id, const std::string& element, std::string_view read = "{}");
   void print_store(Id id, const std::string& element);
 
@@ -67,6 +71,7 @@ class Printer {
   [[nodiscard]] std::string expression(Id id) const;
 
   Regions regions_;
+  /// The regions that a `goto` leaves, and that so need a label after their end.
   std::vector<Id> labelled_;
 };
 

@@ -19,7 +19,8 @@ std::string_view environment(const char* variable) {
 
 void* load(const std::string& file) { return dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL); }
 
-/// Each ends in a slash, but for the empty one that stands for the loader's path.
+/// The folders to search. Each ends in a slash, except the empty one, which stands for the loader's
+/// path.
 std::vector<std::string> folders() {
   std::vector<std::string> all{""};
   for (const std::string_view root : {environment("CUDA_HOME"), {"/usr/local/cuda"}}) {

@@ -7,7 +7,8 @@
 
 namespace onepass::detail::inline codegen {
 
-/// Never closed: NVIDIA's libraries leave threads and exit handlers behind.
+/// A library opened with `dlopen`. It is never closed, because NVIDIA's libraries leave threads and
+/// exit handlers behind.
 class SharedLibrary {
  public:
   struct Search {
@@ -20,7 +21,7 @@ class SharedLibrary {
     std::span<const std::string_view> names;
   };
 
-  /// Throws `DeviceError`, as does a missing symbol.
+  /// Throws `DeviceError` if the library cannot be loaded. So does `symbol` for a missing name.
   explicit SharedLibrary(const Search& search);
 
   [[nodiscard]] void* symbol(const char* name) const;
@@ -34,7 +35,7 @@ class SharedLibrary {
   void* handle_ = nullptr;
 };
 
-/// A function of such a library. They all return a status, which is 0 for success.
+/// A function of a `SharedLibrary`. All return a status, which is 0 for success.
 template <class... Parameters>
 struct Symbol {
   Symbol(const SharedLibrary& library, const char* name)
@@ -46,7 +47,7 @@ struct Symbol {
   int (*address)(Parameters...);
 };
 
-/// For a table of functions, in a struct whose first member is `library`.
+/// Declares a `Symbol` as a member of a struct whose first member is `library`.
 #define ONEPASS_SYMBOL_MEMBER(name, ...) \
   ::onepass::detail::Symbol<__VA_ARGS__> name{library, #name};
 

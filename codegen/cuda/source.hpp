@@ -13,7 +13,7 @@ inline constexpr const char* cuda_entry_name = "onepass_kernel";
 
 /// A kernel's parameters may take this many bytes on any card and toolkit.
 inline constexpr std::size_t cuda_least_parameter_limit = 4096;
-/// And this many from CUDA 12.1 and compute capability 7.0 on.
+/// The limit from CUDA 12.1 and compute capability 7.0 on.
 inline constexpr std::size_t cuda_large_parameter_limit = 32764;
 
 /// Scratch slots are shared memory, and this many fill the 48 KiB that every card gives a block.
@@ -28,28 +28,30 @@ struct CudaSource {
   bool may_contract = false;
 };
 
-/// Its parameters are `(int64 count, int64 width, int32 aligned, int32 in_place, Fault* fault,
-/// table)`. The table is the launch's arguments followed by `schedule`. Any grid covers all the
-/// work: blocks stride over tiles in x, and over chains in y.
+/// An array kernel. Its parameters are
+/// `(int64 count, int64 width, int32 aligned, int32 in_place, Fault* fault, table)`. The table is
+/// the launch's arguments followed by `schedule`. Any grid covers all the work: blocks stride over
+/// tiles in x, and over chains in y.
 struct CudaStages : CudaSource {
   enum class Tile : std::uint8_t {
     /// Consecutive indices.
-    run,
+    linear,
     /// A square of the extent, with this `side`.
     square,
-    /// One row of the extent. The block is as wide as that, and as high as a subgroup is large.
+    /// One row of the extent. The block is as wide as the row, and its height is the subgroup size.
     row,
   };
-  Tile tile = Tile::run;
-  /// For a `row`, the most that there may be.
+  Tile tile = Tile::linear;
+  /// Threads in a block. For `Tile::row`, the upper limit.
   int block_threads = 0;
-  /// Of a `run`.
+  /// The indices that one block covers at a time, for `Tile::linear`.
   std::int64_t tile_elements = 0;
   static constexpr int side = 32;
   std::uint32_t chains = 0;
+  /// The words that tell the kernel which stages each chain has. Empty if there is one stage.
   std::vector<std::uint64_t> schedule;
 
-  /// `aligned` says that each of these arguments is a multiple of its `bytes`.
+  /// The launch may pass `aligned` as true only if each such argument is a multiple of its `bytes`.
   struct Alignment {
     std::uint32_t argument;
     std::uint32_t bytes;
@@ -57,14 +59,14 @@ struct CudaStages : CudaSource {
   std::vector<Alignment> alignments;
 };
 
-/// There are no rounds.
+/// The kernel must be launched in one chunk: the code has no loop over `Extent::chunks`.
 CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit);
 
 /// Its parameters are `(int64 first_block[3], Fault* fault, table)`. `first_block` is added to
 /// `blockIdx`, so several launches can cover a grid that is too large for one. Threads beyond the
 /// grid's size do nothing. `fault` starts as zeros, and is touched only if `may_fail`.
 struct CudaGrid : CudaSource {
-  /// To be given as dynamic shared memory.
+  /// The dynamic shared memory that the launch must ask for.
   std::int64_t shared_bytes = 0;
   std::size_t table_words = 0;
   bool may_fail = false;

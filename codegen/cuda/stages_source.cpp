@@ -1,4 +1,5 @@
-// The frame of an array kernel: a block takes one tile after another through a chain's stages.
+// The entry function of an array kernel: a block takes one tile after another through the stages of
+// a chain.
 #include <fmt/format.h>
 
 #include "codegen/cuda/elementwise_source.hpp"
@@ -8,8 +9,9 @@
 namespace onepass::detail::inline codegen {
 namespace {
 
-/// Where each chain starts in the table, and where the last one ends. Then a word for each stage,
-/// with its body above its first argument.
+/// The words of `CudaStages::schedule`. First, where each chain starts in the table, and where the
+/// last chain ends. Then a word for each stage, with its body in the high half and its first
+/// argument in the low half.
 std::vector<std::uint64_t> schedule_of(const Kernel& kernel, std::uint32_t chains) {
   if (kernel.stages.size() == 1) return {};
   std::vector<std::uint64_t> words(chains + 1, kernel.argument_count + chains + 1);
@@ -33,7 +35,7 @@ void print_dispatch(const Kernel& kernel, std::string_view arguments, Code& code
   code.line("}}");
 }
 
-/// Of the tile that the variable `tile` stands for.
+/// An expression for the first index of the tile that the generated variable `tile` names.
 std::string_view first_index(CudaStages::Tile tile) {
   switch (tile) {
     case CudaStages::Tile::square: return "Tile(tile, width).first";

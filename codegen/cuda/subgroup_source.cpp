@@ -28,7 +28,7 @@ class SubgroupPrinter : public Printer {
                                 : fmt::format("from_thread<SUBGROUP, SUBGROUP>({}, threadIdx.x & -SUBGROUP)",
                                               operands(id)));
         break;
-      // The thread goes on, or its subgroup would wait for it.
+      // The thread does not return after a fault, because its subgroup would wait for it.
       case Op::fail: code_.line("report(fault, {});", operands(id)); break;
       default: return false;
     }
@@ -61,7 +61,7 @@ void print_subgroups(const Kernel& kernel, std::string_view parameters, CudaStag
                  Code& code) {
   const int subgroup = std::max(kernel.subgroup.value_or(0), 1);
   const bool is_coalesced = kernel.subgroup != 0 && reads_axis(kernel, 0);
-  source.tile = is_coalesced ? CudaStages::Tile::row : CudaStages::Tile::run;
+  source.tile = is_coalesced ? CudaStages::Tile::row : CudaStages::Tile::linear;
   source.block_threads = is_coalesced ? subgroup_block_threads : std::max(subgroup, 128);
   source.tile_elements = is_coalesced ? 1 : source.block_threads / subgroup;
   code.line("constexpr int THREADS = {}, SUBGROUP = {}, TILE = {};", source.block_threads, subgroup,

@@ -1,5 +1,5 @@
-// The stages of kernels that loop over rows. A subgroup is part of a warp, a warp, a whole block, or a
-// column of a block's threads.
+// The stages of kernels that loop over rows. A subgroup is part of a warp, a warp, a whole block,
+// or a column of a block's threads.
 #pragma once
 
 #include "codegen/cuda/printer.hpp"

@@ -18,7 +18,7 @@ Traffic::Traffic(const Function& body) {
     }
     gathers += index == Op::constant ? 0 : 1;
     scatters |= access.op != Op::load;
-    if (body[memory].has_flag(flag::crossed)) crossings.push_back(id);
+    if (body[memory].has_flag(flag::crossed)) transposed_loads.push_back(id);
   }
 }
 
@@ -27,7 +27,7 @@ bool Traffic::is_stream(Id memory) const {
 }
 
 Tiling choose_tiling(const Kernel& kernel, std::span<const Traffic> traffic) {
-  // Heavier bodies are bound by arithmetic, and copies of them would only cost compile time.
+  // Bodies that cost more are bound by arithmetic, so unrolling them would only add compile time.
   constexpr std::int64_t heavy = 600;
   constexpr int pack_bytes = 16;
   int widest = 1;
@@ -35,7 +35,7 @@ Tiling choose_tiling(const Kernel& kernel, std::span<const Traffic> traffic) {
   std::int64_t cost = 0;
   bool gathers = false;
   bool gathers_mostly = false;
-  bool crosses = false;
+  bool transposes = false;
   for (std::size_t i = 0; i < traffic.size(); ++i) {
     const auto& streams = traffic[i].streams;
     for (const Traffic::Stream& stream : streams)
@@ -45,19 +45,21 @@ Tiling choose_tiling(const Kernel& kernel, std::span<const Traffic> traffic) {
     cost = std::max(cost, kernel.bodies[i].cost());
     gathers |= traffic[i].gathers > 0;
     gathers_mostly |= traffic[i].gathers >= std::ssize(streams);
-    crosses |= !traffic[i].crossings.empty();
+    transposes |= !traffic[i].transposed_loads.empty();
   }
   if (cost > heavy) return {};
   // Scratch slots may take all the shared memory that a square would need.
-  if (crosses && kernel.scratch_slots == 0) {
+  if (transposes && kernel.scratch_slots == 0) {
     constexpr int packs = 4;
     return {CudaStages::side * CudaStages::side / packs, 1, packs, true};
   }
 
-  // Packs spread the neighbouring threads of a gather apart. That pays only for small elements.
+  // With packs, neighbouring threads gather from addresses further apart. So a kernel that gathers
+  // uses packs only for small elements.
   const int length = gathers_mostly || (gathers && widest >= 4) ? 1 : pack_bytes / widest;
   if (kernel.stages.size() > 1) return {.length = length};
-  // Single elements need more loads to keep as many bytes under way, and gathers often overlap.
+  // Unroll further for gathers of single elements: it takes more loads to keep as many bytes in
+  // flight, and gathers often overlap.
   const int loads_in_flight = gathers && length == 1 ? 16 : 4;
   int packs = std::min(ceil_divide(loads_in_flight, loads), 8);
   while (packs > 1 && cost * length * packs > 2 * heavy) packs /= 2;

@@ -8,6 +8,7 @@
 
 namespace onepass::detail::inline codegen {
 
+/// The memory accesses of one body.
 struct Traffic {
   /// Memory that a body accesses once, at the element's own index.
   struct Stream {
@@ -20,11 +21,11 @@ struct Traffic {
   [[nodiscard]] bool is_stream(Id memory) const;
 
   std::vector<Stream> streams;
-  /// Accesses at any other index that is not constant.
+  /// The number of accesses whose index is neither the element's own nor a constant.
   int gathers = 0;
-  /// The loads among those from a `crossed` buffer.
-  std::vector<Id> crossings;
-  /// Whether it stores to anything but a stream.
+  /// The loads from a buffer that has `flag::crossed`.
+  std::vector<Id> transposed_loads;
+  /// Whether the body writes to anything but a stream.
   bool scatters = false;
 };
 
@@ -37,7 +38,7 @@ struct Tiling {
   bool is_square = false;
 };
 
-/// `traffic` is that of each body.
+/// `traffic` has an entry for each body.
 Tiling choose_tiling(const Kernel& kernel, std::span<const Traffic> traffic);
 
 }  // namespace onepass::detail::inline codegen

@@ -31,7 +31,8 @@ llvm::Value* call(Simd& b, const std::string& name, llvm::ArrayRef<llvm::Value*>
   return b.CreateCall(callee, operands);
 }
 
-/// A scalar goes through the vector function too: an element must not depend on where it falls.
+/// Calls a vector maths function of `length` lanes, once for each register. A scalar goes through
+/// the same function, so that an element's result is the same in the vector loop and in the tail.
 llvm::Value* call_by_register(Simd& b, const std::string& name, unsigned length, Operands in) {
   const bool is_vector = in[0]->getType()->isVectorTy();
   const bool is_short = !is_vector || b.lanes < length;
@@ -173,7 +174,8 @@ llvm::Value* compare(Simd& b, Op op, DType type, Operands in) {
   }
 }
 
-/// LLVM's own saturating conversion goes lane by lane.
+/// Converts floating point to an integer with saturation. LLVM's intrinsic for this would go lane
+/// by lane.
 llvm::Value* saturate(Simd& b, llvm::Value* x, DType to, llvm::Type* type) {
   const int width = bit_width(to);
   const bool has_sign = is_signed(to);
@@ -192,7 +194,7 @@ llvm::Value* saturate(Simd& b, llvm::Value* x, DType to, llvm::Type* type) {
   return b.CreateSelect(too_large, llvm::ConstantInt::get(type, most), whole);
 }
 
-/// Each half is placed in the mantissa of a power of two, so only the final sum rounds.
+/// Places each 32-bit half in the mantissa of a power of two, so that only the final sum rounds.
 llvm::Value* int64_vector_to_double(Simd& b, llvm::Value* x, llvm::Type* type) {
   const auto bits = [&](double power) {
     return integer_like(x, std::bit_cast<std::int64_t>(power));

@@ -1,5 +1,5 @@
-// Control flow. A branch that all lanes take alike is a branch; any other narrows a mask. Code that
-// touches memory or may loop runs only while some lane is active.
+// Control flow. A uniform branch stays a branch, and a divergent branch narrows the mask of active
+// lanes. Code that touches memory or may loop runs only while some lane is active.
 #include "codegen/llvm/body.hpp"
 
 #include <cstddef>
@@ -23,15 +23,15 @@ class BodyEmitter {
   void run(Level first) {
     open(no_id, b_.new_block("next"), diverges(no_id) ? all_lanes() : nullptr);
     for (Id id = 0; id < body_.size(); ++id) {
-      const bool is_settled = first > Level::run && divergence_.is_checked_per_run(id);
-      if (is_settled && body_[id].op == Op::if_) {
+      const bool is_hoisted_check = first > Level::segment && divergence_.is_checked_per_segment(id);
+      if (is_hoisted_check && body_[id].op == Op::if_) {
         id = regions_.end[id];
-      } else if (is_settled) {
+      } else if (is_hoisted_check) {
         Instruction unguarded = body_[id];
         unguarded.operands[2] = no_id;
         frame_.values[id] = emit_value(b_, body_, unguarded, variation(id), frame_, active());
       } else if (goes_by_register() && is_register_work(id)) {
-        id = emit_stretch(id) - 1;
+        id = emit_straight_line(id) - 1;
       } else if (divergence_.level(id) >= first) {
         emit(id);
       }
@@ -45,7 +45,8 @@ class BodyEmitter {
     Id opener;
     /// Where the region, or this masked arm of it, ends. Null if it needs no branches at all.
     llvm::BasicBlock* exit;
-    /// Holds the active lanes, and may be the parent's. Null while all are active.
+    /// The variable that holds the active lanes, which may be the parent's. Null while all lanes
+    /// are active.
     llvm::Value* mask;
     /// Where a loop starts.
     llvm::BasicBlock* head = nullptr;
@@ -53,7 +54,7 @@ class BodyEmitter {
     llvm::BasicBlock* second_arm = nullptr;
     /// Where to go if a masked arm has no lanes to begin with.
     llvm::BasicBlock* skip = nullptr;
-    /// Whether lanes may have left through it for somewhere further out.
+    /// Whether lanes may have jumped from this region to the end of an enclosing one.
     bool lost_lanes = false;
   };
 
@@ -80,7 +81,7 @@ class BodyEmitter {
     b_.SetInsertPoint(block);
   }
 
-  /// What follows a jump is never reached, and is dropped later.
+  /// Starts a block for the unreachable code after a jump. The block is removed later.
   void after_jump() { b_.SetInsertPoint(b_.new_block("unreached")); }
 
   void proceed_if(llvm::Value* condition, llvm::BasicBlock* otherwise, bool is_rare = false) {
@@ -103,9 +104,9 @@ class BodyEmitter {
     return scopes_.emplace_back(Scope{opener, exit, mask});
   }
 
-  /// A few cheap instructions run faster under an empty mask than behind a mispredicted branch.
-  /// But lanes leave only once, and leaving takes a branch anyway, so work on the way out is
-  /// skipped.
+  /// Whether to run a masked arm without first testing for active lanes: a few cheap instructions
+  /// run faster under an empty mask than behind a mispredicted branch. An arm that does work and
+  /// then jumps is not cheap, since each lane leaves only once and the jump takes a branch anyway.
   [[nodiscard]] bool is_cheap(Id opener) const {
     constexpr int max_instructions = 12;
     int count = 0;
@@ -137,7 +138,8 @@ class BodyEmitter {
       return;
     }
     llvm::BasicBlock* skip = b_.new_block("after_arm");
-    // Most passes of a loop lose no lane, so spills belong on the way out.
+    // An arm that ends in a jump counts as rare. Most iterations of a loop lose no lane, so spills
+    // belong on the exit path.
     const Op last = body_[regions_.end[opener] - 1].op;
     proceed_if(b_.any(lanes), skip,
                is_rare || (is_jump(last) && regions_.otherwise[opener] == no_id));
@@ -254,7 +256,8 @@ class BodyEmitter {
            std::ranges::any_of(scopes_, [](const Scope& scope) { return scope.head != nullptr; });
   }
 
-  /// Narrower results would not fill the registers that they are split into.
+  /// Whether the instruction is varying arithmetic that can be emitted one register at a time.
+  /// Results narrower than a lane are not, since they would not fill the registers.
   [[nodiscard]] bool is_register_work(Id id) const {
     const Instruction& instruction = body_[id];
     return !has(instruction.op, trait::stateful) && variation(id) == Variation::varying &&
@@ -262,9 +265,10 @@ class BodyEmitter {
             std::cmp_greater_equal(bit_width(instruction.type), b_.lane_bits));
   }
 
-  /// Emits as much as can be taken together, and gives the position after it. No read in it follows
-  /// an assignment to its variable, so the assignments can wait.
-  Id emit_stretch(Id id) {
+  /// Emits the straight-line arithmetic from `id` on, one register at a time, and returns the
+  /// position after it. Assignments are put off to the end, which is safe because no read in this
+  /// code follows an assignment to its variable.
+  Id emit_straight_line(Id id) {
     std::vector<Id> arithmetic;
     std::vector<Id> assignments;
     for (; id < body_.size(); ++id) {

@@ -1,4 +1,4 @@
-// One pass over a body for a group of neighbouring threads: SPMD on SIMD.
+// Emits a body once for a vector of neighbouring threads, one in each lane: SPMD on SIMD.
 #pragma once
 
 #include <vector>
@@ -14,7 +14,7 @@ struct Frame {
   llvm::Value* x = nullptr;
   llvm::Value* y = nullptr;
   llvm::Value* streaming = nullptr;
-  /// By instruction.
+  /// The value of each instruction, by its id.
   std::vector<Lanes> values;
 
   /// The address of the `Tile` member at this byte offset.
@@ -26,15 +26,17 @@ struct Frame {
   }
 };
 
-/// Emits an instruction that is no control flow, variable or write, given its operands in `frame`.
-/// `active` is as in `Place`.
+/// Emits an instruction other than control flow, a variable or a write. Its operands must be in
+/// `frame`. `active` is as in `Place`.
 Lanes emit_value(Simd& b, const Function& body, const Instruction& instruction, Variation variation,
                  const Frame& frame, llvm::Value* active = nullptr);
 
-/// Emits varying arithmetic, given in order, for one register after another.
+/// Emits the varying arithmetic in `values`, which is sorted: all of it for the first register's
+/// lanes, then all of it for the next register's.
 void emit_by_register(Simd& b, const Function& body, std::span<const Id> values, Frame& frame);
 
-/// Emits the instructions from level `first` inwards. With one lane, all values are uniform.
+/// Emits the instructions of level `first` and of the levels inside it. With one lane, all values
+/// are uniform.
 void emit_body(Simd& b, const Function& body, const Divergence& divergence, Level first,
                Frame frame);
 

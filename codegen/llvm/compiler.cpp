@@ -59,7 +59,8 @@ Isa isa_of(const llvm::MCSubtargetInfo& processor, bool has_vector_math) {
   return isa;
 }
 
-/// The emitter has already vectorised, hoisted and numbered values, so this is all that is left.
+/// Removes unreachable blocks and promotes variables to registers. No other IR optimisation is
+/// needed, since the emitter has already vectorised, hoisted and numbered values.
 void tidy(llvm::Function& function) {
   llvm::removeUnreachableBlocks(function);
   std::vector<llvm::AllocaInst*> locals;
@@ -108,8 +109,9 @@ class Generator {
     return std::string(bytes_);
   }
 
-  /// The passes never give back the room that their tables have grown to.
-  [[nodiscard]] bool is_worn() const {
+  /// Whether the generator has compiled too much to be worth keeping: LLVM's passes never free the
+  /// memory that their tables have grown to.
+  [[nodiscard]] bool is_bloated() const {
     constexpr std::size_t most_instructions = 20'000;
     return compiled_ > most_instructions;
   }
@@ -142,12 +144,13 @@ std::string compile_for_cpu(std::span<const Function> bodies, const Machine& mac
   if (&machine != &host_machine() || output != CpuOutput::object)
     return Generator(machine, output).compile(bodies, lineup);
 
-  // Setting one up takes longer than a small kernel, and it serves one thread at a time.
+  // Keep an idle generator for reuse, since setting one up takes longer than compiling a small
+  // kernel. A generator serves one thread at a time.
   static std::atomic<Generator*> idle;
   std::unique_ptr<Generator> generator(idle.exchange(nullptr));
   if (generator == nullptr) generator = std::make_unique<Generator>(machine, output);
   std::string object = generator->compile(bodies, lineup);
-  if (!generator->is_worn()) generator.reset(idle.exchange(generator.release()));
+  if (!generator->is_bloated()) generator.reset(idle.exchange(generator.release()));
   return object;
 }
 

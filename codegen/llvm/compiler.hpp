@@ -1,4 +1,4 @@
-// Bodies to machine code, and machine code into this process.
+// Compiles bodies to machine code, and loads machine code into this process.
 #pragma once
 
 #include <memory>
@@ -18,7 +18,8 @@ enum class CpuOutput : std::uint8_t { llvm_ir, assembly, object };
 std::string compile_for_cpu(std::span<const Function> bodies, const Machine& machine,
                             CpuOutput output, Lineup lineup = {});
 
-/// All that the output depends on, apart from the bodies, the lineup and this library's own code.
+/// Describes all that the output depends on, apart from the bodies, the lineup and this library's
+/// own code.
 std::string describe_compiler(const Machine& machine);
 
 inline std::string entry_name(std::size_t body) { return "body_" + std::to_string(body); }
@@ -26,7 +27,7 @@ inline std::string entry_name(std::size_t body) { return "body_" + std::to_strin
 /// Whether the C library on this machine has a vector function of this name.
 bool has_vector_function(const std::string& name);
 
-/// An object file, linked into this process for as long as this lives.
+/// An object file that stays linked into this process until the destructor runs.
 class LoadedCode {
  public:
   LoadedCode(const std::string& object, std::size_t bodies);

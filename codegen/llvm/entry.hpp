@@ -10,7 +10,8 @@ namespace onepass::detail::inline codegen {
 /// No body has more lanes, and each lane count divides this.
 inline constexpr std::int64_t max_lanes = 32;
 
-/// The indices that one call covers. It is not empty. Generated code reads it as 64-bit words.
+/// The indices that one call covers, of which there is at least one. Generated code reads the
+/// struct as 64-bit words.
 struct Tile {
   static constexpr std::int64_t no_streaming = -1;
 
@@ -27,7 +28,7 @@ struct Tile {
   char* scratch = nullptr;
   std::int64_t slot_bytes = 0;
   std::int64_t scratch_origin = 0;
-  /// A `fail` writes this, and ends the call.
+  /// A `fail` instruction writes its operands here, and ends the call.
   Fault fault{};
 };
 

@@ -21,9 +21,9 @@ bool has_tiny_step(const Function& body, const Divergence& divergence, Id index)
          is_tiny_step(static_cast<std::int64_t>(body[step].immediate));
 }
 
-/// The vector work of a body, leaving out what happens only on the way to an error.
-struct Census {
-  Census(const Function& body, const Divergence& divergence) {
+/// Counts the vector work of a body, leaving out code that runs only on the way to an error.
+struct BodyStats {
+  BodyStats(const Function& body, const Divergence& divergence) {
     const Regions& regions = divergence.regions();
     std::vector<int> depths(body.size(), 0);
     for (Id id = 0; id < body.size(); ++id) {
@@ -57,53 +57,59 @@ struct Census {
     ++(size_of(type) == 8 ? wide : narrow);
   }
 
+  /// The number of varying values and stores.
   int length = 0;
+  /// The most bits that any of them has.
   int widest = 0;
   bool has_rows = false;
+  /// Whether the body has atomics, gathers or scatters.
   bool goes_by_lane = false;
-  /// The varying variables that loops carry from pass to pass.
+  /// The varying variables that loops carry from one iteration to the next.
   std::set<Id> loop_state;
-  /// Values of 64 bits and of fewer, in the most deeply nested loops.
+  /// How many values have 64 bits, and how many have fewer, in the most deeply nested loops.
   int wide = 0;
   int narrow = 0;
+  /// The nesting depth of those loops, or 0 if there are none.
   int deepest = 0;
 };
 
-/// How many registers each value takes. Two fill a cache line. A loop waits on its own results and
-/// gains from four, unless that would spill its state and so lengthen the wait. Code that is long,
-/// or goes lane by lane, has enough to do as it is and would only take longer to compile.
-unsigned interleave(const Census& census, const Isa& isa) {
+/// The interleave factor: how many registers each value takes. Two fill a cache line. A loop is
+/// bound by latency and gains from four, unless its state would then spill, which adds latency.
+/// Code that is long, or goes lane by lane, keeps the processor busy with one, and more would only
+/// take longer to compile.
+unsigned interleave(const BodyStats& stats, const Isa& isa) {
   constexpr int long_body = 300;
   constexpr std::size_t temporaries = 8;
-  if (census.goes_by_lane || census.length > long_body) return 1;
-  const bool four_fit = 4 * census.loop_state.size() + temporaries <= isa.vector_registers;
-  return census.deepest > 0 && four_fit ? 4 : 2;
+  if (stats.goes_by_lane || stats.length > long_body) return 1;
+  const bool four_fit = 4 * stats.loop_state.size() + temporaries <= isa.vector_registers;
+  return stats.deepest > 0 && four_fit ? 4 : 2;
 }
 
-unsigned lane_bits_for(const Census& census, Lineup lineup) {
-  const bool is_plain = lineup.subgroup == 0 && census.deepest == 0 && !census.goes_by_lane;
-  if (is_plain && census.widest <= 16 && census.narrow > 0) return 16;
-  return 3 * census.wide > census.narrow ? 64 : 32;
+unsigned lane_bits_for(const BodyStats& stats, Lineup lineup) {
+  const bool is_plain = lineup.subgroup == 0 && stats.deepest == 0 && !stats.goes_by_lane;
+  if (is_plain && stats.widest <= 16 && stats.narrow > 0) return 16;
+  return 3 * stats.wide > stats.narrow ? 64 : 32;
 }
 
-/// Single elements take too long if each one loops, or if there are some in every row.
-unsigned tail_lanes_for(const Census& census, unsigned lanes, unsigned per_register) {
+/// Chooses `LaneCount::tail_lanes`. A scalar tail takes too long if each element runs a loop, or if
+/// every row has a tail.
+unsigned tail_lanes_for(const BodyStats& stats, unsigned lanes, unsigned per_register) {
   constexpr int short_body = 40;
-  if (census.deepest > 0) return lanes >= 4 * per_register ? per_register : 0;
-  return census.has_rows && census.length <= short_body && lanes >= 16 ? lanes / 4 : 0;
+  if (stats.deepest > 0) return lanes >= 4 * per_register ? per_register : 0;
+  return stats.has_rows && stats.length <= short_body && lanes >= 16 ? lanes / 4 : 0;
 }
 
 }  // namespace
 
 LaneCount choose_lane_count(const Function& body, const Divergence& divergence, const Isa& isa,
                             Lineup lineup) {
-  const Census census(body, divergence);
-  const unsigned lane_bits = lane_bits_for(census, lineup);
+  const BodyStats stats(body, divergence);
+  const unsigned lane_bits = lane_bits_for(stats, lineup);
   if (lineup.subgroup > 0) return {lineup.subgroup, 0, lane_bits};
-  const unsigned registers = lineup.has_short_rows ? 1 : interleave(census, isa);
+  const unsigned registers = lineup.has_short_rows ? 1 : interleave(stats, isa);
   const unsigned per_register = isa.vector_bits / lane_bits;
   const unsigned lanes = std::min<unsigned>(max_lanes, registers * per_register);
-  return {lanes, tail_lanes_for(census, lanes, per_register), lane_bits};
+  return {lanes, tail_lanes_for(stats, lanes, per_register), lane_bits};
 }
 
 }  // namespace onepass::detail::inline codegen

@@ -6,12 +6,13 @@
 
 namespace onepass::detail::inline codegen {
 
-/// Up to here it pays to load the elements between the lanes too, and then to pick.
+/// Whether a strided load is best done by loading whole vectors and shuffling out the lanes.
 constexpr bool is_tiny_step(std::int64_t step) { return -4 <= step && step <= 4; }
 
 struct LaneCount {
   unsigned lanes;
-  /// For what is left of a run, if single elements would take too long. Otherwise 0.
+  /// The lanes of a narrower vector for the tail of a segment, or 0 if single elements are fast
+  /// enough.
   unsigned tail_lanes;
   /// The width of the data that most of the time goes into.
   unsigned lane_bits;

@@ -57,7 +57,7 @@ class MathFunctions : public orc::DefinitionGenerator {
 
 struct Linker {
   Linker() {
-    // The look-up that caused an error fails as well, and that one is thrown.
+    // Ignore errors here: the look-up that caused one fails too, and its error is thrown.
     session.setErrorReporter([](llvm::Error error) { llvm::consumeError(std::move(error)); });
   }
 

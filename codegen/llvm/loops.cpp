@@ -2,14 +2,14 @@
 //
 //   for each row:
 //     until the row ends:
-//       if a whole vector fits before the run ends:  do vectors for as long as one does
-//       else:                                        do one element
+//       if a whole vector fits before the segment ends:  do vectors for as long as one fits
+//       else:                                            do one element
 //
-// Each value is computed in the outermost place possible. A comparison of the index with a bound
-// has one answer throughout a run, so guards and bounds checks leave the vector loop. The single
-// elements serve as the tail, as the head before aligned stores, around each change of answer, and
-// wherever a check fails. A subgroup has its own loops, and so is just one vector for each row. A row
-// of a fixed, tiny width is a few short vectors.
+// Each value is computed in the outermost place possible. A *segment* is a part of a row in which
+// no comparison of the index with a bound changes its result, so guards and bounds checks are
+// hoisted out of the vector loop. Single elements serve as the tail, as the head before aligned
+// stores, at the ends of segments, and wherever a check fails. A subgroup has its own loops, and so
+// is just one vector for each row. A row of a fixed, tiny width is a few short vectors.
 #include <llvm/IR/Module.h>
 
 #include <bit>
@@ -26,10 +26,10 @@ class EntryEmitter {
  public:
   EntryEmitter(llvm::Function& entry, const Function& body, const Isa& isa, Lineup lineup)
       : body_(body),
-        divergence_(body, Subgroup::lanes),
+        divergence_(body, ThreadScope::lanes),
         count_(choose_lane_count(body, divergence_, isa, lineup)),
         is_subgroup_(lineup.subgroup > 0),
-        fixed_width_(has_runs() ? 0 : lineup.fixed_width),
+        fixed_width_(has_segments() ? 0 : lineup.fixed_width),
         b_(entry.getContext(), isa, 1, count_.lane_bits) {
     frame_.arguments = entry.getArg(0);
     frame_.tile = entry.getArg(1);
@@ -64,10 +64,10 @@ class EntryEmitter {
            size_of(body_[id].type) > size_of(body_[body_[id].operands[0]].type);
   }
 
-  /// Whether a row may be more than one run.
-  [[nodiscard]] bool has_runs() const {
+  /// Whether a row may have more than one segment.
+  [[nodiscard]] bool has_segments() const {
     for (Id id = 0; id < body_.size(); ++id) {
-      if (divergence_.ends_runs(id) || widens_index(id)) return true;
+      if (divergence_.ends_segments(id) || widens_index(id)) return true;
     }
     return false;
   }
@@ -93,8 +93,8 @@ class EntryEmitter {
 
   void emit_level(Level level, Frame& frame) {
     for (Id id = 0; id < body_.size(); ++id) {
-      const bool is_needed_for_run = level == Level::run && divergence_.follows_index(id);
-      if (divergence_.level(id) == level || is_needed_for_run) {
+      const bool is_needed_for_segment = level == Level::segment && divergence_.follows_index(id);
+      if (divergence_.level(id) == level || is_needed_for_segment) {
         frame.values[id] = emit_value(b_, body_, body_[id], Variation::uniform, frame);
       }
     }
@@ -104,7 +104,7 @@ class EntryEmitter {
     emit_level(Level::row, frame_);
     if (is_subgroup_) {
       frame_.x = x_begin_;
-      emit_step(count_.lanes, Level::run, frame_);
+      emit_step(count_.lanes, Level::segment, frame_);
       return;
     }
     if (fixed_width_ > 0) return emit_fixed_row();
@@ -115,11 +115,11 @@ class EntryEmitter {
       for (const unsigned lanes : {count_.lanes, count_.tail_lanes}) {
         if (lanes == 0) continue;
         llvm::BasicBlock* narrower = b_.new_block("narrower");
-        emit_run(lanes, narrower);
+        emit_segment(lanes, narrower);
         b_.CreateBr(next);
         b_.SetInsertPoint(narrower);
       }
-      emit_step(1, Level::run, frame_);
+      emit_step(1, Level::segment, frame_);
       b_.CreateBr(next);
       b_.SetInsertPoint(next);
       return b_.CreateICmpSLT(load(x_), x_end_);
@@ -130,7 +130,7 @@ class EntryEmitter {
     for (unsigned x = 0; x < fixed_width_;) {
       const unsigned lanes = std::bit_floor(fixed_width_ - x);
       frame_.x = b_.getInt64(x);
-      emit_step(lanes, Level::run, frame_);
+      emit_step(lanes, Level::segment, frame_);
       x += lanes;
     }
   }
@@ -141,7 +141,7 @@ class EntryEmitter {
     b_.SetInsertPoint(next);
   }
 
-  /// Does `lanes` elements from `frame.x` on, and gives the next x.
+  /// Emits the body for `lanes` elements from `frame.x` on, and returns the next x.
   llvm::Value* emit_step(unsigned lanes, Level first, const Frame& frame) {
     Simd simd(b_.getContext(), b_.isa, lanes, count_.lane_bits);
     simd.SetInsertPoint(b_.GetInsertBlock());
@@ -150,15 +150,15 @@ class EntryEmitter {
     return advance(x_, frame.x, lanes);
   }
 
-  void emit_run(unsigned lanes, llvm::BasicBlock* narrower) {
+  void emit_segment(unsigned lanes, llvm::BasicBlock* narrower) {
     Frame frame = frame_;
     llvm::Value* room = b_.CreateSub(x_end_, frame.x);
     llvm::Value* fits = b_.CreateICmpUGE(room, b_.getInt64(lanes));
     require(frame.streaming != nullptr ? b_.CreateAnd(fits, is_aligned(lanes)) : fits, narrower);
 
-    emit_level(Level::run, frame);
+    emit_level(Level::segment, frame);
     require(passes_checks(frame), narrower);
-    if (llvm::Value* length = run_length(frame, room); length != room) {
+    if (llvm::Value* length = segment_length(frame, room); length != room) {
       require(b_.CreateICmpUGE(length, b_.getInt64(lanes)), narrower);
       room = length;
     }
@@ -173,18 +173,18 @@ class EntryEmitter {
     });
   }
 
-  /// Whether each check that has one answer for the run either passes or is not reached.
+  /// Emits a test that every check with one result for the segment either passes or is not reached.
   llvm::Value* passes_checks(const Frame& frame) {
     const Regions& regions = divergence_.regions();
     llvm::Value* passes = b_.getTrue();
     for (Id id = 0; id < body_.size(); ++id) {
-      if (!divergence_.is_checked_per_run(id)) continue;
+      if (!divergence_.is_checked_per_segment(id)) continue;
       const auto& in = body_[id].operands;
       llvm::Value* is_fine = body_[id].op == Op::load ? frame.values[in[2]].value
                                                       : b_.CreateNot(frame.values[in[0]].value);
       for (Id region = regions.parent[id]; region != no_id; region = regions.parent[region]) {
         const Id condition = body_[region].operands[0];
-        if (body_[region].op != Op::if_ || divergence_.level(condition) > Level::run) continue;
+        if (body_[region].op != Op::if_ || divergence_.level(condition) > Level::segment) continue;
         llvm::Value* is_taken = frame.values[condition].value;
         is_fine = b_.CreateOr(is_fine,
                               id > regions.otherwise[region] ? is_taken : b_.CreateNot(is_taken));
@@ -202,9 +202,10 @@ class EntryEmitter {
                        b_.CreateIsNull(b_.CreateAnd(position, lanes - 1)));
   }
 
-  /// An answer can change only where the index reaches its bound, passes it, or wraps round. A
-  /// wrap also breaks the even step of an index that is widened.
-  llvm::Value* run_length(const Frame& frame, llvm::Value* room) {
+  /// Emits the length of the segment that starts at `frame.x`, which is at most `room`. A
+  /// comparison can change its result only where the index reaches the bound, passes it, or wraps.
+  /// A wrap also ends the segment if the index is widened, since it breaks the constant stride.
+  llvm::Value* segment_length(const Frame& frame, llvm::Value* room) {
     llvm::Value* further = nullptr;
     int stops = 0;
     const auto stop_after = [&](Id index, llvm::Value* last) {
@@ -212,7 +213,8 @@ class EntryEmitter {
       llvm::Value* distance = b_.CreateSub(last, frame.values[index].value);
       further = b_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, further,
                                          b_.CreateZExt(distance, b_.getInt64Ty()));
-      // LLVM's analysis of a chain of minima takes cubic time, and ends at a freeze.
+      // Insert a freeze now and then: LLVM's analysis of a chain of minima takes cubic time, and
+      // stops at a freeze.
       if (++stops % 64 == 0) further = b_.CreateFreeze(further);
     };
     const auto stop_before_wrap = [&](Id index) {
@@ -225,7 +227,7 @@ class EntryEmitter {
       const auto [left, right, c, d, e] = body_[id].operands;
       const Op op = body_[id].op;
       if (widens_index(id)) stop_before_wrap(left);
-      if (!divergence_.ends_runs(id)) continue;
+      if (!divergence_.ends_segments(id)) continue;
       const bool index_is_left = divergence_.follows_index(left);
       const Id index = index_is_left ? left : right;
       llvm::Value* bound = frame.values[index_is_left ? right : left].value;

@@ -1,4 +1,5 @@
-// The processor that code is generated for. One emitter serves them all through these few facts.
+// The processor that code is generated for. One emitter serves all processors, and knows only these
+// few facts about each.
 #pragma once
 
 #include <cstdint>
@@ -16,29 +17,30 @@ struct Machine {
   bool has_vector_math = false;
 };
 
-/// What a value of `ONEPASS_CPU` leaves of a processor, whose features must all be listed.
+/// Restricts a processor as `choice`, a value of `ONEPASS_CPU`, asks. The processor's `features`
+/// must list all that it has.
 Machine restricted(Machine processor, std::string_view choice);
 
-/// This processor, as `ONEPASS_CPU` restricts it. Also sets up LLVM for it. Code for any other kind
-/// of processor needs that done by the caller.
+/// The host's processor, as `ONEPASS_CPU` restricts it. Also initialises LLVM's native target. To
+/// generate code for another architecture, the caller must initialise that target.
 const Machine& host_machine();
 
 /// What the instruction set offers.
 struct Isa {
   unsigned vector_bits = 128;
   unsigned vector_registers = 16;
-  /// Mask registers, and conversions of 64-bit integers.
+  /// AVX-512 brings mask registers, and vector conversions of 64-bit integers.
   bool is_avx512 = false;
   bool has_fma = false;
-  /// The letter in the names of its vector maths functions, or 0 to call scalar ones.
+  /// The ISA letter in the names of libmvec's functions, or 0 to call scalar functions.
   char vector_abi = 0;
-  /// Whether prefetch instructions only slow a steady stream down.
+  /// Whether the hardware prefetcher is best left alone on buffers with `flag::steady`.
   bool follows_streams = false;
 };
 
 /// How a body's threads are put on lanes.
 struct Lineup {
-  /// Rows as short as a thread block's would leave interleaved vectors unfilled.
+  /// Whether rows are as short as a thread block's, and so would not fill interleaved vectors.
   bool has_short_rows = false;
   /// Unless 0, the lanes are exactly one subgroup of this size.
   unsigned subgroup = 0;

@@ -60,7 +60,7 @@ class Accessor {
     }
   }
 
-  /// Lane by lane, since several may hit one element.
+  /// Emits an atomic lane by lane, since several lanes may hit one element.
   llvm::Value* atomic(Op op, std::span<const Lanes> operands) {
     const auto in_lane = [&](llvm::Value* lane) {
       return update(op, part_at(b_.in_lane(place_.index, DType::int64, lane), 0),
@@ -132,7 +132,8 @@ class Accessor {
     return part_at(b_.in_lane(place_.index, DType::int64, b_.getInt32(lane)), part);
   }
 
-  /// Where all lanes take part, an even step needs no vector of addresses.
+  /// Uses `by_steps` if the index has a constant stride across lanes and all lanes are active,
+  /// which needs no vector of addresses. Otherwise uses `by_addresses`.
   llvm::Value* by_steps_or(llvm::function_ref<llvm::Value*()> by_steps,
                            llvm::function_ref<llvm::Value*()> by_addresses) {
     llvm::Value* active = place_.active;
@@ -150,7 +151,8 @@ class Accessor {
                                                                         : 0;
   }
 
-  /// The last vector overlaps the one before, so that none reaches past the outermost element.
+  /// A strided load as whole vectors and shuffles. The last vector overlaps the one before, so that
+  /// no load reaches past the last element wanted.
   llvm::Value* load_and_pick(int step) {
     const int lanes = static_cast<int>(b_.lanes);
     const int lowest = std::min(0, step * (lanes - 1));
@@ -248,7 +250,7 @@ class Accessor {
     const unsigned distance = is_far ? 4096 : 1024;
     llvm::Value* address = part_at(place_.index.value, 0);
     for (unsigned line = 0; line < vector_bytes(); line += cache_line) {
-      // For reading, into the nearest cache, as data.
+      // The three constants ask for a read, into the nearest cache, of data.
       b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {b_.getPtrTy()},
                          {b_.CreateConstGEP1_64(b_.getInt8Ty(), address, distance + line),
                           b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)});
@@ -290,7 +292,7 @@ class Accessor {
     return store;
   }
 
-  /// All lanes write one element, so any one of them may win.
+  /// A store with a uniform index. All lanes write the same element, so any active lane may win.
   void store_one(std::span<const Lanes> parts) {
     llvm::Value* lane = place_.active != nullptr ? b_.first_lane(b_.packed(place_.active))
                                                  : b_.getInt32(b_.lanes - 1);
@@ -362,7 +364,8 @@ class Accessor {
       load->setAtomic(relaxed);
       old = load;
       llvm::Value* next = as_bits(updated(op, old, value, desired));
-      // Most minima and maxima change nothing, and then the cache line can stay shared.
+      // Skip the exchange if the value stays the same, as it does for most minima and maxima. The
+      // cache line can then stay shared.
       return b_.either(
           b_.CreateICmpEQ(next, as_bits(old)), [&] { return b_.getTrue(); },
           [&] {

@@ -8,25 +8,27 @@
 namespace onepass::detail::inline codegen {
 namespace {
 
-/// Up to here, all passes together take about a second.
+/// Up to this many instructions, all passes together take about a second.
 constexpr unsigned long_function = 16'384;
 constexpr int longest_block = 1024;
 
-/// They gain little on such code: thousands of hoisted values fit in no registers.
+/// The passes to skip for long functions, where they are slow and gain little: thousands of hoisted
+/// values do not fit in registers.
 bool is_quadratic(llvm::StringRef pass) {
-  // The last would join the blocks again.
+  // CodeGen Prepare would undo `split_long_blocks`.
   return pass.contains("Loop Invariant Code Motion") || pass == "Loop Strength Reduction" ||
          pass == "Machine Instruction Scheduler" || pass.contains("Domain Reassignment") ||
          pass == "CodeGen Prepare";
 }
 
-/// One index already serves all addresses, and the processor reorders so few instructions itself.
+/// The passes to skip for plain streams: one index already serves all addresses, and the processor
+/// reorders so few instructions by itself.
 bool is_idle_on_streams(llvm::StringRef pass) {
   return pass == "Loop Strength Reduction" || pass == "Canonicalize Freeze Instructions in Loops" ||
          pass == "Machine Instruction Scheduler";
 }
 
-/// A little arithmetic, on arrays that are all read and written in order.
+/// Whether the body is a little arithmetic on arrays that are all read and written in order.
 bool is_plain_stream(const Function& body) {
   constexpr std::int64_t little = 48;
   const auto is_plain = [&](const Instruction& each) {
@@ -47,7 +49,7 @@ struct PassGate final : llvm::OptPassGate {
 };
 // NOLINTEND(modernize-use-override)
 
-/// Instructions are selected a block at a time.
+/// Splits long basic blocks, since instruction selection works on a whole block at a time.
 void split_long_blocks(llvm::Function& function) {
   for (llvm::BasicBlock& block : llvm::make_early_inc_range(function)) {
     // From the end, so that each instruction is moved once.

@@ -1,5 +1,6 @@
-// Some of LLVM's passes take quadratic time, and a C++ loop can unroll to any length. Some take a
-// fifth of the time for a small kernel, and find nothing to do there.
+// Turns off LLVM passes that do not pay. Some take quadratic time, and a traced C++ loop can unroll
+// to any length. Others take a fifth of the compile time of a small kernel, and find nothing to do
+// in it.
 #pragma once
 
 #include <llvm/IR/Module.h>

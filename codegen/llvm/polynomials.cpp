@@ -17,12 +17,12 @@ class Polynomials {
       : b_(b), floats_(floats), integers_(floats->getWithNewType(b.getInt32Ty())) {}
 
   Value* exp(Value* x) {
-    // NaN passes both tests. Beyond these bounds the result is infinite or 0 anyway.
+    // Clamp x, since beyond these bounds the result is infinite or 0 anyway. NaN is left as it is.
     x = b_.CreateSelect(b_.CreateFCmpOGT(x, number(89)), number(89), x);
     x = b_.CreateSelect(b_.CreateFCmpOLT(x, number(-104)), number(-104), x);
     const auto [fraction, whole, exponent] = exp_parts(x);
     if (b_.isa.is_avx512 && floats_->isVectorTy() && b_.lanes >= 16) return scale(fraction, whole);
-    // Two factors reach the subnormal numbers and infinity, and only the second rounds.
+    // Scale in two steps, to reach subnormal numbers and infinity. Only the second step rounds.
     Value* half = b_.CreateAShr(exponent, 1);
     return b_.CreateFMul(b_.CreateFMul(fraction, power_of_two(half)),
                          power_of_two(b_.CreateSub(exponent, half)));
@@ -103,15 +103,15 @@ class Polynomials {
     return b_.concatenate(parts);
   }
 
-  /// e^x as a fraction and a power of two, which comes as a float and as an integer.
+  /// Returns {fraction, n as a float, n as an integer}, where e^x = fraction * 2^n.
   std::array<Value*, 3> exp_parts(Value* x) {
     constexpr float ln2_rest = -1.9046542e-9F;
-    // Adding this rounds to a whole number, which is then in the lowest bits.
+    // Adding `rounder` rounds to a whole number, and leaves that number in the lowest bits.
     Value* rounder = number(0x1.8p23F);
     Value* shifted = fma(x, number(1.442695F), rounder);
     Value* whole = b_.CreateFSub(shifted, rounder);
     Value* rest = fma(whole, number(-ln2_rest), fma(whole, number(-ln2), x));
-    // In pairs, the chain of results that wait for each other is half as long.
+    // Evaluating the terms in pairs (Estrin's scheme) halves the dependency chain.
     Value* square = b_.CreateFMul(rest, rest);
     Value* high = fma(square, number(0.0013820967F), horner(rest, {0.008368672F, 0.041668262F}));
     Value* series = fma(square, high, horner(rest, {0.16666521F, 0.49999994F}));

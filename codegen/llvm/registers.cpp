@@ -1,6 +1,7 @@
-// LLVM does one operation on all registers of a value, and then the next, so all their temporaries
-// are alive at once. Taking one register at a time through a whole stretch of arithmetic keeps a
-// loop's state from being spilled; the processor overlaps the stretches by itself.
+// Emits arithmetic one register at a time. LLVM does one operation on all registers of a value
+// before the next operation, so the temporaries of all registers are live at once. Taking each
+// register through a whole sequence of arithmetic keeps a loop's state from being spilled, and the
+// processor overlaps the sequences by itself.
 #include <llvm/IR/InlineAsm.h>
 
 #include <utility>
@@ -10,8 +11,8 @@
 namespace onepass::detail::inline codegen {
 namespace {
 
-/// A use that costs nothing. LLVM would sink a loop's next state past the exit test, and keep the
-/// more numerous operands alive instead.
+/// Emits a use of the value that costs nothing. Otherwise LLVM would sink a loop's next state past
+/// the exit test, and keep its more numerous operands live instead.
 void pin(Simd& b, llvm::Value* value) {
   llvm::FunctionType* type = llvm::FunctionType::get(b.getVoidTy(), {value->getType()}, false);
   b.CreateCall(llvm::InlineAsm::get(type, "", "X", /*hasSideEffects=*/true), {value});

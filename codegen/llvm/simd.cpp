@@ -41,7 +41,7 @@ llvm::Value* Simd::to_vector(Lanes x) {
   if (x.is_varying()) return x.value;
   llvm::Type* type = x.value->getType();
   if (type->isIntegerTy(1)) return splat(CreateSExt(x.value, getIntNTy(mask_bits_)));
-  // Beside its definition, it is outside any loop that the scalar is outside of.
+  // Splat in the block that defines the scalar, so that the splat stays out of any later loop.
   auto* definition = llvm::dyn_cast<llvm::Instruction>(x.value);
   if (type->isFloatingPointTy() && definition != nullptr &&
       definition->getParent() != GetInsertBlock()) {

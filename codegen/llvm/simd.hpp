@@ -53,7 +53,7 @@ class Simd : public llvm::IRBuilder<> {
   /// The value in one lane; a bool comes as i1.
   llvm::Value* in_lane(Lanes x, DType type, llvm::Value* lane);
 
-  /// Between masks and vectors of i1. Scalars pass through.
+  /// Convert between masks and vectors of i1. Scalars are returned as they are.
   llvm::Value* to_mask(llvm::Value* bits);
   llvm::Value* to_bits(llvm::Value* mask);
   /// An integer with one bit for each lane.
@@ -67,7 +67,7 @@ class Simd : public llvm::IRBuilder<> {
   /// `count` lanes of a vector, starting at `first`.
   llvm::Value* slice(llvm::Value* vector, unsigned first, unsigned count);
 
-  /// Joins a power of two of equally long vectors, and uses up the list.
+  /// Concatenates vectors of equal length, whose number is a power of two. Overwrites `parts`.
   llvm::Value* concatenate(llvm::SmallVectorImpl<llvm::Value*>& parts);
 
   llvm::BasicBlock* new_block(const llvm::Twine& name);
@@ -79,21 +79,21 @@ class Simd : public llvm::IRBuilder<> {
                       llvm::function_ref<llvm::Value*()> otherwise);
 
  private:
-  /// Combines the mask's registers into one, and packs that.
+  /// Combines the mask's registers into one with `op`, and returns it `packed`.
   llvm::Value* fold(llvm::Value* mask, llvm::Instruction::BinaryOps op);
 
   unsigned mask_bits_;
 };
 
-/// An op that has no state. The operands are all scalars or all vectors, except that the condition
-/// of a `where` may be a scalar alone. `from` is the type of the first.
+/// Emits a stateless op. The operands are all scalars or all vectors, except that a `where` may
+/// have a scalar condition. `from` is the type of the first operand.
 llvm::Value* emit_arithmetic(Simd& b, const Instruction& instruction, DType from,
                              std::span<llvm::Value* const> operands);
 
-/// A maths function of a scalar or a vector without a call, or null if it has no such form.
+/// Emits a maths function inline, for a scalar or a vector. Null if the op has no inline form.
 llvm::Value* emit_polynomial(Simd& b, Op op, llvm::Value* x);
 
-/// An element, or one for each lane.
+/// The target of a memory access: one element, or one for each lane.
 struct Place {
   const Instruction& memory;
   llvm::Value* base;
@@ -104,7 +104,7 @@ struct Place {
 
 /// Lanes that take no part get 0.
 llvm::Value* emit_load(Simd& b, const Place& place, unsigned part);
-/// `streaming` is an i1, or null for never.
+/// `streaming` is an i1 that asks for a non-temporal store, or null if the store never is one.
 void emit_store(Simd& b, const Place& place, std::span<const Lanes> parts, llvm::Value* streaming);
 llvm::Value* emit_atomic(Simd& b, const Place& place, Op op, std::span<const Lanes> operands);
 

@@ -16,7 +16,8 @@ llvm::Value* argument(Simd& b, const Frame& frame, llvm::Type* type, std::uint64
   return b.CreateLoad(type, b.CreateConstGEP1_64(b.getInt64Ty(), frame.arguments, slot));
 }
 
-/// Shifted back, so that it takes the same indices as any other buffer.
+/// The address of a scratch slot, less `scratch_origin` elements, so that the slot takes the same
+/// indices as any other buffer.
 llvm::Value* scratch_base(Simd& b, const Frame& frame, const Instruction& scratch) {
   llvm::Value* slot = argument(b, frame, b.getInt64Ty(), scratch.immediate);
   llvm::Value* offset = b.CreateSub(b.CreateMul(slot, frame.read(b, offsetof(Tile, slot_bytes))),
@@ -67,7 +68,8 @@ Lanes arithmetic(Simd& b, const Function& body, const Instruction& instruction, 
 llvm::Value* load(Simd& b, const Function& body, const Instruction& instruction,
                   Variation variation, const Frame& frame, llvm::Value* active) {
   const auto [memory, index, guard, d, e] = instruction.operands;
-  // Code runs only while some lane is active, and that lane needs the one element.
+  // A uniform load needs no mask: code runs only while some lane is active, and that lane needs the
+  // element.
   if (variation == Variation::uniform) active = nullptr;
   if (guard != no_id) {
     const Lanes allowed = frame.values[guard];

@@ -19,7 +19,7 @@ Evaluator lift(F) {
   };
 }
 
-/// Arithmetic on the bits, cut back to T, wraps for either sign.
+/// Computes on the raw bits and truncates to T, which wraps for signed and unsigned types alike.
 template <class T, class F>
 Evaluator wrapping(F) {
   return [](Bits a, Bits b, Bits) { return to_bits(static_cast<T>(F{}(a, b))); };
@@ -66,7 +66,8 @@ Evaluator typed_evaluator(Op op) {
       });
     default: break;
   }
-  // C++ promotes narrow operands, and `narrow_integers` narrows none of these again.
+  // The remaining ops never see narrow types: C++ promotes their operands, and `narrow_integers`
+  // leaves them wide.
   if constexpr (sizeof(T) >= sizeof(int)) {
     switch (op) {
       case Op::divide: return lift<T, 2>([](T a, T b) { return total_divide(a, b); });

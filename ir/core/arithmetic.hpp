@@ -13,7 +13,8 @@ Evaluator evaluator(Op op, DType operand, DType result);
 
 Bits convert_bits(Bits bits, DType from, DType to);
 
-/// The C library's double gamma functions miss 4 ulp, and its `lgamma` writes to a global.
+/// The gamma functions, computed in `long double`. The C library's double versions can be off by
+/// more than 4 ulp, and its `lgamma` writes to a global.
 double accurate_tgamma(double x);
 double accurate_lgamma(double x);
 

@@ -10,7 +10,7 @@ namespace onepass::detail::inline ir {
 /// Multiplying by this mixes all of a number's bits into the highest ones (Fibonacci hashing).
 inline constexpr std::uint64_t golden_ratio = 0x9E37'79B9'7F4A'7C15;
 
-/// 128 bits, so that equal hashes may stand for equal contents.
+/// A hash of 128 bits, so that equal hashes may stand for equal contents.
 struct Hash {
   std::uint64_t low = 0;
   std::uint64_t high = 0;

@@ -5,7 +5,7 @@
 namespace onepass::detail::inline ir {
 namespace {
 
-/// The same numbers in the same order, from as few axes as possible.
+/// A layout that reaches the same positions in the same order, with as few axes as possible.
 Layout merged(const Layout& layout) {
   Layout result{{}, {}, layout.offset};
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
@@ -30,7 +30,7 @@ Shape coordinates_of(std::int64_t number, const Shape& shape) {
   return coordinates;
 }
 
-/// Without the axes along which nothing changes.
+/// The layout without its axes of extent 1 or stride 0.
 Layout moving_part(const Layout& layout) {
   AxisSet axes = long_axes(layout.shape);
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
@@ -39,6 +39,7 @@ Layout moving_part(const Layout& layout) {
   return select_axes(layout, axes);
 }
 
+/// The number of positions from the lowest that the layout reaches to the highest.
 std::int64_t reach(const Layout& layout) {
   std::int64_t numbers = 1;
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis)

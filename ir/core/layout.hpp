@@ -1,4 +1,5 @@
-// Slices, transposes, broadcasts and windows are all one thing: an even step along each axis.
+// Strided layouts. Slices, transposes, broadcasts and windows are all an offset and a stride for
+// each axis.
 #pragma once
 
 #include <optional>
@@ -38,26 +39,30 @@ AxisSet long_axes(const Shape& shape);
 
 bool is_row_major(const Shape& shape, const Shape& strides);
 
-/// Whether it names each of the numbers from 0 to `count - 1` once, on its axes that have a stride.
+/// Whether the layout reaches each position from 0 to `count - 1` exactly once, ignoring axes of
+/// stride 0.
 bool covers_once(const Layout& layout, std::int64_t count);
 
-/// How many different elements it can name, at most.
+/// An upper bound on the number of different elements that the layout reaches.
 std::int64_t distinct_elements(const Layout& layout);
 
-/// Whether axes that have a stride lead to one element twice, as those of a sliding window do.
+/// Whether the layout reaches some element twice, as a sliding window does. Axes of stride 0 do not
+/// count.
 bool overlaps_itself(const Layout& layout);
 
 Layout broadcast_layout(const Shape& from, const Shape& to);
 
-/// `outer` names elements of an array that is laid out as `inner`. Gives the same as one layout,
-/// unless the steps would be uneven, as in a flattened transpose.
+/// Combines two layouts into one, where `outer` indexes an array that is laid out as `inner`. Empty
+/// if no constant strides can express the result, as for a flattened transpose.
 std::optional<Layout> compose(const Layout& outer, const Layout& inner);
 
-/// Layouts that are applied one after another. Each after the first takes divisions.
+/// Layouts that are applied one after another. Each after the first costs divisions, to turn a
+/// position back into coordinates.
 struct Access {
   Layout first;
   std::vector<Layout> then{};
 
+  /// This access followed by `inner`, which is composed with the last layout if possible.
   [[nodiscard]] Access through(const Layout& inner) const;
   bool operator==(const Access&) const = default;
 };

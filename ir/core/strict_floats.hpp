@@ -7,8 +7,8 @@
 
 namespace onepass::detail::inline ir {
 
-/// While it lives, the thread has IEEE 754's default arithmetic. If it had that before, which is
-/// usual, this only reads a register.
+/// Gives the thread IEEE 754's default floating-point environment until the end of the scope.
+/// Usually the thread has the default already, and then the only cost is reading a register.
 class StrictFloats {
  public:
   StrictFloats() : has_switched_(!is_default()) {

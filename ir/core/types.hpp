@@ -19,7 +19,7 @@ namespace onepass::detail::inline ir {
 inline constexpr std::size_t max_rank = 64;
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// Throws the error that stands for a fault of the library's own.
+/// Throws an `Error` that reports a bug in the library.
 [[noreturn]] void internal_error(std::string_view what);
 
 template <class E, class... Args>

@@ -39,7 +39,8 @@ Value extreme(Op op, Value a, Value b, DType type) {
   return select(takes_b, b.to(type), a.to(type));
 }
 
-/// An integer of any type as one of `type`, where all above `limit` mean the same.
+/// Converts an integer to `type`, first clamping it to `limit` if it might not fit. For callers to
+/// whom all values above `limit` mean the same.
 Value capped(Value count, DType type, double limit) {
   if (size_of(count.type()) < size_of(type) || count.type() == type) return count.to(type);
   const Value cap = count.like(limit);
@@ -110,13 +111,13 @@ Value exponent_of(Value x) {
                        primitive(Op::logb, {x}).to(DType::int32)));
 }
 
-/// The ops whose operands all have the signature's operand type.
+/// Applies an op whose operands have been converted to the signature's operand type.
 Value apply_converted(Op op, Value a, Value b, Value c, DType result) {
   Builder& builder = *a.builder;
   switch (op) {
     case Op::promote: return a;
     case Op::bit_not: return a ^ builder.constant(-1).to(result);
-    // As selections, these discard a poisoned right side just as `where` does.
+    // `&&` and `||` become selections, so that they discard a poisoned right side as `where` does.
     case Op::logical_and: return select(a, b, a.like(0));
     case Op::logical_or: return select(a, a.like(1), b);
     case Op::logical_not: return ~a;
@@ -149,7 +150,7 @@ Value apply_converted(Op op, Value a, Value b, Value c, DType result) {
     case Op::polar:
       return builder.add(Op::make_complex, result,
                          {a * primitive(Op::cos, {b}), a * primitive(Op::sin, {b})});
-    // No target's float gamma functions are within 4 ulp.
+    // Computed in double, since no target's float gamma functions are within 4 ulp.
     case Op::tgamma:
     case Op::lgamma: return primitive(op, {a.to(DType::float64)}).to(result);
     default: return builder.add(op, result, {a, b, c});

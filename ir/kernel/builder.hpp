@@ -1,4 +1,5 @@
-// Writing IR with C++ operators. A builder records what it is given; `optimize` tidies up later.
+// Writing IR with C++ operators. A builder records what it is given, and `lower` optimises it
+// later.
 #pragma once
 
 #include <initializer_list>
@@ -64,7 +65,7 @@ class Builder {
 /// A primitive op whose result has the type of its first operand.
 Value primitive(Op op, std::initializer_list<Value> operands);
 
-// These do not convert: both sides have one type.
+// These operators do not convert: both sides must have the same type.
 Value operator+(Value a, Value b);
 Value operator-(Value a, Value b);
 Value operator*(Value a, Value b);

@@ -57,7 +57,7 @@ Parts scaled_quotient(Parts a, Parts b) {
   return {(a.imag * ratio + a.real) / divisor, (a.imag - a.real * ratio) / divisor};
 }
 
-/// Squares of floats neither overflow nor round in double.
+/// Divides in double, where the squares of floats neither overflow nor round.
 Parts widened_quotient(Parts a, Parts b) {
   a = converted(a, DType::float64);
   b = converted(b, DType::float64);
@@ -99,7 +99,8 @@ Parts turned(Value a, Value b, Value rest, Value y) {
           select(is_zero(y), of(Op::copysign, y.like(1), b) * y, b * of(Op::sin, y) * rest)};
 }
 
-/// Here e^x may overflow though its product with a sine does not, so it is taken in two halves.
+/// Whether e^x may overflow even though its product with a sine does not. Callers then multiply by
+/// e^(x/2) twice.
 Value is_steep(Value x) { return x.like(709) < of(Op::abs, x); }
 Value halved_if_steep(Value x) { return select(is_steep(x), x * x.like(0.5), x); }
 

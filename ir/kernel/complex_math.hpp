@@ -5,7 +5,8 @@
 
 namespace onepass::detail::inline ir {
 
-/// A real number has no imaginary part, which differs from a zero one next to infinity and -0.
+/// A complex or real number. A real number has a null `imag`, which gives other results than a zero
+/// one where infinity or -0 is involved.
 struct Parts {
   Value real;
   Value imag{};

@@ -27,13 +27,15 @@ inline constexpr std::uint16_t write_only = 1U << 2;
 inline constexpr std::uint16_t unshared = 1U << 3;
 /// An `if` that is taken, or a load whose guard is false, only on the way to an error.
 inline constexpr std::uint16_t unlikely = 1U << 4;
-/// A buffer that is read in order, but beside so much else that the processor would not notice.
+/// A buffer to prefetch far ahead. It is read in order, but among so many other accesses that the
+/// hardware prefetcher would miss it.
 inline constexpr std::uint16_t prefetch_far = 1U << 5;
-/// The same, in many places at once.
+/// A buffer to prefetch a short way ahead, because it is read in order at many places at once.
 inline constexpr std::uint16_t prefetch_near = 1U << 6;
-/// With either of those: it comes in long, steady streams, which some processors follow best alone.
+/// Added to a prefetch flag if the buffer is read in long, steady streams. Some processors are then
+/// faster without prefetch instructions.
 inline constexpr std::uint16_t steady = 1U << 7;
-/// A buffer whose neighbouring elements are read one row of the launch apart, as a transposed one.
+/// A transposed buffer: its neighbouring elements are read by neighbouring rows of the launch.
 inline constexpr std::uint16_t crossed = 1U << 8;
 }  // namespace flag
 
@@ -83,7 +85,7 @@ struct Function {
   [[nodiscard]] Id size() const { return static_cast<Id>(code.size()); }
   [[nodiscard]] bool contains(Op op) const;
   [[nodiscard]] Hash hash() const;
-  /// How many argument slots it reads.
+  /// How many argument slots the function reads.
   [[nodiscard]] std::size_t slot_count() const;
   /// A rough count of the cycles that one thread takes.
   [[nodiscard]] std::int64_t cost() const;

@@ -31,7 +31,7 @@ struct Grid {
 };
 
 namespace grid_slot {
-/// Three slots each.
+/// The size of the grid in threads, and the size of a block. Each takes three slots.
 inline constexpr std::uint32_t threads = 0;
 inline constexpr std::uint32_t block = 3;
 /// The address of the words that `print_` appends to.
@@ -55,7 +55,8 @@ inline bool cooperates(const Function& function) {
   return function.contains(Op::shared) || function.contains(Op::barrier);
 }
 
-/// Where each `shared`, or each `local`, lies when they are put one after another.
+/// The byte offset of each `shared` array, or of each `local` array, when they are laid out one
+/// after another.
 struct MemoryMap {
   MemoryMap(const Function& function, Op kind) : offsets(function.size(), 0) {
     constexpr std::int64_t alignment = 16;
@@ -67,6 +68,7 @@ struct MemoryMap {
     }
   }
 
+  /// By instruction.
   std::vector<std::int64_t> offsets;
   std::int64_t bytes = 0;
 };

@@ -108,7 +108,8 @@ class Interpreter::Execution {
     return first != nullptr && first->next <= function_.size();
   }
 
-  /// Runs to the next barrier, or to the end, after which `next` is beyond any barrier's.
+  /// Runs the thread to its next barrier or to the end. At the end, `next` becomes `no_id`, so that
+  /// the thread does not seem to wait at a final barrier.
   void resume(Thread& thread) {
     Bits* values = thread.values.data();
     while (thread.next < function_.size()) {
@@ -124,7 +125,7 @@ class Interpreter::Execution {
     thread.next = no_id;
   }
 
-  /// False if the thread stops here.
+  /// Runs one instruction that has no evaluator. Returns false if the thread stops there.
   bool step(Thread& thread, Id id) {
     const Instruction& instruction = function_[id];
     const auto& in = instruction.operands;

@@ -12,26 +12,29 @@ namespace onepass::detail::inline ir {
 /// One use of a body. Stages with the same structure share the body and differ in their arguments.
 struct Stage {
   std::uint32_t body = 0;
-  /// Where its slot 0 lies in the launch's arguments.
+  /// Where the stage's slot 0 lies in the launch's arguments.
   std::uint32_t first_argument = 0;
   /// The stages of a chain are neighbours and run in order on each element. Chains share no memory
   /// that either writes, so they may run side by side.
   std::uint32_t chain = 0;
 };
 
-/// The most threads of a GPU that work together: one subgroup, or several abreast.
+/// The largest GPU block of a kernel with subgroups. It holds one subgroup, or several whose reads
+/// are coalesced.
 inline constexpr int subgroup_block_threads = 256;
 
 struct Kernel {
   std::vector<Function> bodies;
   std::vector<Stage> stages;
-  /// Places, each as large as a block of elements, through which stages hand values on.
+  /// The number of temporary buffers, each a tile long, through which a stage hands values to later
+  /// stages.
   std::uint32_t scratch_slots = 0;
   std::uint32_t argument_count = 0;
-  /// Set if its bodies loop over rows. Unless it is 0, each `index` then has a *subgroup* of so many
-  /// threads, which differ in their `lane`, and the launch's width counts the subgroups abreast.
+  /// Set if the bodies loop over rows, as reductions and scans do. With 0, each `index` is one
+  /// thread. Otherwise each `index` is a *subgroup* of this many threads, which differ in their
+  /// `lane`, and the launch's width is the number of subgroups whose reads are coalesced.
   std::optional<int> subgroup;
-  /// Unless it is 0, the width of every launch. It is too small to fill a vector.
+  /// If not 0, the width of every launch of the kernel. Used for widths too small to fill a vector.
   int fixed_width = 0;
 
   [[nodiscard]] bool may_fail() const;

@@ -8,8 +8,8 @@
 
 namespace onepass::detail::inline ir {
 
-/// Each word is the low half of a uint64, whose high half means nothing. Vector units multiply
-/// words that lie like this into whole products, so no lanes have to be shuffled between rounds.
+/// Each 32-bit word is the low half of a uint64, whose high half is ignored. Vector units multiply
+/// words in this layout into 64-bit products, so no lanes have to be shuffled between rounds.
 std::array<Value, 4> philox(std::array<Value, 4> counter, std::array<Value, 2> key);
 
 /// The halves of a uint64, each as a uint64.

@@ -1,4 +1,5 @@
-// The interpreter's shared and local arrays, which know who has touched each element and when.
+// The interpreter's shared and local arrays. They record which threads accessed each element and
+// when, to detect races and reads before any write.
 #pragma once
 
 #include <array>
@@ -13,21 +14,23 @@ class WatchedMemory {
  public:
   enum class Access : std::uint8_t { read, write, atomic };
 
-  struct Visitor {
+  struct Origin {
     Triple thread;
-    /// The barriers that its block has passed.
+    /// How many barriers the thread's block has passed.
     std::int64_t epoch;
   };
 
   WatchedMemory() = default;
   WatchedMemory(std::string name, std::size_t length) : name_(std::move(name)), elements_(length) {}
 
-  /// The element's address. Throws `LaunchError` if a real target could give any value here.
-  void* touch(std::int64_t index, Access access, const Visitor& visitor);
+  /// Records an access, and returns the element's address. Throws `LaunchError` for an index out of
+  /// range, a race or a read before any write, where a real target could give any value.
+  void* touch(std::int64_t index, Access access, const Origin& origin);
 
  private:
-  /// Two threads are enough to show that someone else was here.
-  struct Visits {
+  /// The threads that accessed an element in one epoch. Keeping two is enough, since at least one
+  /// of them differs from any thread that comes later.
+  struct History {
     std::int64_t epoch = -1;
     Triple first{};
     Triple other{};
@@ -36,7 +39,7 @@ class WatchedMemory {
   struct Element {
     std::array<std::uint64_t, 2> value{};
     bool is_written = false;
-    std::array<Visits, 3> by_access{};
+    std::array<History, 3> by_access{};
   };
 
   std::string name_;

@@ -1,6 +1,7 @@
-// An out-of-range read cannot fail at once: `i > 0 && a[i - 1] < a[i]` reads both sides whatever
-// `i` is. So it gives a poisoned 0. Arithmetic passes poison on, a selection drops that of the arm
-// not taken, and it becomes a fault only where it would be seen: in a write or a branch.
+// Bounds checks. An out-of-range read cannot fail at once, since a traced
+// `i > 0 && a[i - 1] < a[i]` reads both sides whatever `i` is. So the read gives a poisoned 0.
+// Arithmetic propagates poison, a selection drops the poison of the arm not taken, and poison
+// becomes a fault only where it would be observed: in a write or a branch.
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -26,8 +27,8 @@ bool includes(std::span<const Taint> poison, Value is_bad) {
                              [&](const Taint& taint) { return taint.is_bad.id == is_bad.id; });
 }
 
-/// Also marks what the marked values flow into, or with `backwards` what flows into them, through
-/// variables too.
+/// Extends `marks` to all that the marked values flow into, or with `backwards` to all that flows
+/// into them. Values also flow through variables.
 std::vector<bool> spread(const Function& function, std::vector<bool> marks, bool backwards) {
   for (bool changed = true; changed;) {
     changed = false;
@@ -86,7 +87,7 @@ class BoundsChecker {
   /// The variables that hold a variable's poison.
   struct Shadow {
     Taint variables;
-    /// The last read of them, while it is known to be current.
+    /// The last read of `is_bad`, as long as it is known to be current.
     Value unchanged_read;
   };
 
@@ -140,7 +141,8 @@ class BoundsChecker {
   }
 
   void add_unchecked(Poison& into, const Poison& from) const {
-    // Neither has a taint twice, and a long sum gathers thousands.
+    // Neither list has duplicates, so search only the old part of `into`. A long sum gathers
+    // thousands of taints.
     const std::size_t known = into.size();
     for (const Taint& taint : from) {
       if (!checked_.contains(taint.is_bad.id) && !includes({into.data(), known}, taint.is_bad))
@@ -155,7 +157,7 @@ class BoundsChecker {
   }
 
   Poison of_selection(const Instruction& selection) {
-    // Beyond this, a chain of selections would take quadratic room.
+    // An arm with more taints has them merged, or a chain of selections would take quadratic space.
     constexpr std::size_t most_kept_apart = 8;
     const auto [condition, a, b, d, e] = selection.operands;
     Poison poison;
@@ -181,7 +183,7 @@ class BoundsChecker {
     return result;
   }
 
-  /// The first that is bad.
+  /// One taint that is bad if any is, with the site and index of the first bad one.
   Taint merged(const Poison& poison) {
     Taint result = poison.back();
     for (auto taint = poison.rbegin() + 1; taint != poison.rend(); ++taint) {
@@ -191,7 +193,8 @@ class BoundsChecker {
     return result;
   }
 
-  /// The details are worked out only on the way to an error.
+  /// Emits `handle` under a test for any bad taint, so that the site and index are computed only on
+  /// the way to an error.
   template <class F>
   void when_bad(const Poison& poison, F handle) {
     if (poison.empty()) return;
@@ -219,7 +222,7 @@ class BoundsChecker {
   }
 
   void assign_shadow(Shadow& shadow, Poison poison) {
-    // An accumulator keeps its own poison, which then needs no work on each pass.
+    // A variable that is updated from itself keeps its poison, so no iteration has to copy it.
     const Id own = std::exchange(shadow.unchanged_read, {}).id;
     const bool keeps_own =
         std::erase_if(poison, [&](const Taint& taint) { return taint.is_bad.id == own; }) > 0;
@@ -252,7 +255,8 @@ class BoundsChecker {
   std::vector<Shadow> shadows_;
   std::vector<bool> may_be_poisoned_;
   std::vector<bool> may_be_discarded_;
-  /// Conditions that are false from here on, and the scope in which each was found so.
+  /// The `is_bad` conditions that have been checked, and so are false from here on. `scopes_` lists
+  /// them by the open region in which they were checked.
   std::set<Id> checked_;
   std::vector<std::vector<Id>> scopes_ = std::vector<std::vector<Id>>(1);
 };
@@ -260,7 +264,7 @@ class BoundsChecker {
 }  // namespace
 
 Function check_bounds(const Function& function, bool raises) {
-  // Every traced value is a variable at first, and each would need a shadow.
+  // Number the values first: every traced value starts as a variable, and each would need a shadow.
   const Function numbered = remove_dead_code(number_values(split_complex(function)));
   return BoundsChecker(remove_dead_code(guard_loads(numbered)), raises).run();
 }

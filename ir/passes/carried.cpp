@@ -6,7 +6,7 @@ namespace onepass::detail::inline ir {
 
 Carried::Carried(const Function& thread)
     : thread_(thread),
-      divergence_(thread, Subgroup::block),
+      divergence_(thread, ThreadScope::block),
       keeps_in_step_(!divergence_.diverges_at_a_barrier()),
       is_recomputed_(thread.size()),
       needed_until_(thread.size(), 0) {
@@ -20,7 +20,7 @@ Carried::Carried(const Function& thread)
                           }));
     if (instruction.op == Op::leave) continue;
     for (const Id operand : instruction.inputs()) {
-      // A use in a loop that the value is older than comes round again.
+      // A value that is defined before a loop and used inside it is live until the loop ends.
       Id until = id;
       for (Id region = regions().parent[id]; region != no_id && region > operand;
            region = regions().parent[region]) {

@@ -1,4 +1,4 @@
-// What each thread must keep across a barrier.
+// Liveness across barriers: which values each thread must keep, and which it can compute again.
 #pragma once
 
 #include <vector>
@@ -16,20 +16,22 @@ class Carried {
     return keeps_in_step_ && divergence_.is_uniform(id);
   }
 
-  /// Whether the value is cheap to get back from constants, indices and uniform values. That also
-  /// keeps an index consecutive, which a copy in memory would not be.
+  /// Whether the value is cheap to recompute from constants, indices and uniform values.
+  /// Recomputing also keeps an index consecutive, which a copy loaded from memory would not be.
   [[nodiscard]] bool is_recomputed(Id id) const { return is_recomputed_[id]; }
 
-  /// In order, the values and variables from before the barrier that the code after it needs,
-  /// with those that the recomputed ones need in turn.
+  /// The values and variables that are live across the barrier, in order. Includes the operands of
+  /// those that are recomputed.
   [[nodiscard]] std::vector<Id> across(Id barrier) const;
 
  private:
   const Function& thread_;
   Divergence divergence_;
-  /// Otherwise threads may meet at one barrier in different passes of its loop.
+  /// Whether all barriers are under uniform control flow. Otherwise threads may meet at one barrier
+  /// in different iterations of its loop, and no value counts as uniform.
   bool keeps_in_step_;
   std::vector<bool> is_recomputed_;
+  /// By instruction: the last position at which its value is live.
   std::vector<Id> needed_until_;
 };
 

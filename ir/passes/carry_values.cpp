@@ -7,8 +7,8 @@
 namespace onepass::detail::inline ir {
 namespace {
 
-/// A value that depends only on the state that a pass starts with, and the same work on the state
-/// that it ends with.
+/// A value to compute one iteration early. `value` depends only on the variables at the start of an
+/// iteration, and `ahead` is the same instruction on their values at the end.
 struct Advance {
   Id loop;
   Id value;
@@ -29,26 +29,27 @@ class Finder {
   }
 
   void search(Id loop, std::vector<Advance>& found) const {
-    std::vector<Id> every_pass;
-    // By variable: what the next pass will read, if every pass assigns it exactly once.
+    std::vector<Id> every_iteration;
+    // By variable: what the next iteration will read, if every iteration assigns it exactly once.
     std::map<Id, Id> next;
     for (Id id = loop + 1; id < regions_.end[loop]; ++id) {
       const auto [variable, value, c, d, e] = function_[id].operands;
       const bool is_unconditional = regions_.parent[id] == loop;
-      if (is_unconditional) every_pass.push_back(id);
+      if (is_unconditional) every_iteration.push_back(id);
       if (function_[id].op != Op::assign || variable > loop) continue;
       const bool is_first = !next.contains(variable);
       next[variable] = is_first && is_unconditional ? value : no_id;
     }
 
-    // With values numbered, a read that is left comes before the assignment.
+    // Value numbering has forwarded the reads after an assignment, so any that remain come before
+    // it.
     const auto advance = [&](Id& operand) {
       const auto entry = next.find(function_[operand].operands[0]);
       if (operand < loop || function_[operand].op != Op::read || entry == next.end()) return false;
       operand = entry->second;
       return operand != no_id;
     };
-    for (const Id id : every_pass) {
+    for (const Id id : every_iteration) {
       Instruction ahead = function_[id];
       if (has(ahead.op, trait::stateful) || ahead.inputs().empty() ||
           !std::ranges::all_of(ahead.inputs(), advance))
@@ -57,13 +58,14 @@ class Finder {
       // Anything cheaper is not worth a register.
       const bool saves_work =
           (ahead.op == Op::multiply || has(ahead.op, trait::costly)) &&
-          std::ranges::any_of(every_pass, [&](Id other) { return function_[other] == ahead; });
+          std::ranges::any_of(every_iteration, [&](Id other) { return function_[other] == ahead; });
       if (saves_work || saves_a_register(function_[id])) found.push_back({loop, id, ahead});
     }
   }
 
  private:
-  /// Whether it is all that two variables are kept for.
+  /// Whether the instruction is the only use of two or more variables, which one variable can then
+  /// replace.
   [[nodiscard]] bool saves_a_register(const Instruction& instruction) const {
     const auto is_only_use = [&](Id read) {
       return uses_[read] == 1 && uses_[function_[read].operands[0]] == 1;
@@ -74,7 +76,7 @@ class Finder {
 
   const Function& function_;
   Regions regions_;
-  /// Assigning a variable is no use of it.
+  /// By instruction: the number of its uses. Assigning a variable does not count as using it.
   std::vector<int> uses_;
 };
 
@@ -105,8 +107,8 @@ Function carry_values(const Function& function) {
       carriers[advance.value] = builder.add(Op::variable, first.type, {builder.add(first)});
     }
     copies[id] = carriers.contains(id) ? read(carriers[id]) : copy(function[id]);
-    // As early as can be, so that the operands die soon. The values involved are all computed on
-    // every pass, so this place is too.
+    // Compute the next iteration's value as early as possible, so that its operands die soon. Every
+    // iteration computes the values involved, and so reaches this place.
     for (const Advance& advance : advances) {
       if (id != std::max(advance.value, std::ranges::max(advance.ahead.inputs()))) continue;
       builder.statement(Op::assign, {carriers[advance.value], copy(advance.ahead)});

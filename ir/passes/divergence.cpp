@@ -4,10 +4,11 @@
 
 namespace onepass::detail::inline ir {
 
-// Starts from everything uniform. Loops carry facts backwards, so it repeats until they settle.
-Divergence::Divergence(const Function& function, Subgroup subgroup)
+// Starts with every value uniform, and iterates to a fixed point, since loops carry facts
+// backwards.
+Divergence::Divergence(const Function& function, ThreadScope scope)
     : function_(function),
-      subgroup_(subgroup),
+      scope_(scope),
       regions_(function),
       facts_(function.size()),
       last_read_(function.size(), 0) {
@@ -29,7 +30,7 @@ void Divergence::update(Id id, Facts facts) {
 void Divergence::visit(Id id) {
   const Instruction& instruction = function_[id];
   const auto [first, second, c, d, e] = instruction.operands;
-  const bool across_block = subgroup_ == Subgroup::block;
+  const bool across_block = scope_ == ThreadScope::block;
   switch (instruction.op) {
     case Op::index:
     case Op::thread_index:
@@ -44,7 +45,7 @@ void Divergence::visit(Id id) {
     case Op::local: return update(id, {Variation::varying});
     case Op::load: return update(id, of_load(id));
     case Op::variable:
-      // Once varying, always varying: only an assignment can have made it so.
+      // A variable that an assignment has made varying must stay so, whatever its initial value.
       if (variation(id) == Variation::varying) return;
       return update(
           id, {variation(first) < Variation::strided ? variation(first) : Variation::varying});
@@ -80,7 +81,7 @@ Divergence::Facts Divergence::of_load(Id id) const {
   return {Variation::uniform, can_move ? outermost : Level::element};
 }
 
-bool Divergence::ends_runs(Id id) const {
+bool Divergence::ends_segments(Id id) const {
   const Instruction& instruction = function_[id];
   if (info(instruction.op).typing != Typing::comparison) return false;
   const auto [a, b, c, d, e] = instruction.operands;
@@ -88,15 +89,15 @@ bool Divergence::ends_runs(Id id) const {
          (follows_index(b) && level(a) <= Level::row);
 }
 
-bool Divergence::is_checked_per_run(Id id) const {
+bool Divergence::is_checked_per_segment(Id id) const {
   const Instruction& instruction = function_[id];
   if (!instruction.has_flag(flag::unlikely)) return false;
   const Id condition = instruction.operands[instruction.op == Op::load ? 2 : 0];
-  return condition != no_id && level(condition) <= Level::run && level(id) == Level::element;
+  return condition != no_id && level(condition) <= Level::segment && level(id) == Level::element;
 }
 
 Divergence::Facts Divergence::of_arithmetic(Id id) const {
-  if (ends_runs(id)) return {Variation::uniform, Level::run};
+  if (ends_segments(id)) return {Variation::uniform, Level::segment};
   const Instruction& instruction = function_[id];
   const std::span<const Id> in = instruction.inputs();
   if (std::ranges::all_of(in, [&](Id operand) { return is_uniform(operand); })) {
@@ -112,8 +113,8 @@ Divergence::Facts Divergence::of_arithmetic(Id id) const {
   return {linear, Level::element, follows};
 }
 
-/// Wrapping arithmetic keeps an even step between lanes. Widening does so only if no lane has
-/// wrapped, which runs make sure of for the index.
+/// The variation of integer arithmetic. Wrapping arithmetic keeps a constant stride between lanes.
+/// Widening keeps it only if no lane has wrapped, which holds for the index within a segment.
 Variation Divergence::of_linear(const Instruction& instruction) const {
   const std::span<const Id> in = instruction.inputs();
   const bool is_linear = is_integral(instruction.type) && instruction.type != DType::bool_ &&
@@ -150,8 +151,9 @@ bool Divergence::diverges_between(Id inner, Id outer) const {
   return false;
 }
 
-/// Threads that have left a loop do not matter if the variable is never read after it. That keeps
-/// a loop's counter uniform, and its state free of blends.
+/// Whether threads that skip the assignment may later read the variable. Threads that have left a
+/// loop do not count if the variable is never read after the loop. This keeps a loop's counter
+/// uniform, and its state free of blends.
 bool Divergence::is_skipped_by_readers(Id assignment) const {
   const Id variable = function_[assignment].operands[0];
   bool some_have_left = false;

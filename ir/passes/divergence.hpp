@@ -1,5 +1,5 @@
-// Which values and branches differ between threads that run together. SIMD code keeps the uniform
-// ones scalar, and a barrier under uniform branches needs no check.
+// Divergence analysis: which values and branches differ between threads that run together. SIMD
+// code keeps uniform values scalar, and a barrier under uniform branches needs no check.
 #pragma once
 
 #include <vector>
@@ -15,13 +15,14 @@ enum class Variation : std::uint8_t { uniform, consecutive, strided, varying };
 enum class Level : std::uint8_t {
   launch,
   row,
-  /// A stretch of a row in which no comparison of the index with a fixed bound changes its answer.
-  run,
+  /// A part of a row in which no comparison of the index with a fixed bound changes its result.
+  segment,
   element,
 };
 
-enum class Subgroup : std::uint8_t {
-  /// Neighbours within one run.
+/// The threads that the analysis compares with each other.
+enum class ThreadScope : std::uint8_t {
+  /// The lanes of a vector: neighbouring threads within one segment.
   lanes,
   /// All threads of a block.
   block,
@@ -29,23 +30,25 @@ enum class Subgroup : std::uint8_t {
 
 class Divergence {
  public:
-  Divergence(const Function& function, Subgroup subgroup);
+  Divergence(const Function& function, ThreadScope scope);
 
   [[nodiscard]] const Regions& regions() const { return regions_; }
   [[nodiscard]] Variation variation(Id id) const { return facts_[id].variation; }
   [[nodiscard]] bool is_uniform(Id id) const { return variation(id) == Variation::uniform; }
   [[nodiscard]] Level level(Id id) const { return facts_[id].level; }
 
-  /// Whether the value is `index` 0 plus something that is fixed for the run.
+  /// Whether the value is `index` 0 plus something that is fixed for the segment.
   [[nodiscard]] bool follows_index(Id id) const { return facts_[id].follows_index; }
-  /// Whether it compares such a value with one that is fixed for the row.
-  [[nodiscard]] bool ends_runs(Id id) const;
+  /// Whether the instruction compares a value that follows the index with one that is fixed for the
+  /// row. A segment ends where the result changes.
+  [[nodiscard]] bool ends_segments(Id id) const;
 
-  /// Whether it is a bounds check, on a load or as an `if`, that has one answer for a whole run.
-  [[nodiscard]] bool is_checked_per_run(Id id) const;
+  /// Whether the instruction is a bounds check, as a guarded load or an `if`, that has one result
+  /// for a whole segment.
+  [[nodiscard]] bool is_checked_per_segment(Id id) const;
 
-  /// Whether some threads may sit out part of the region, and go on after it. For `no_id`: whether
-  /// some may return early.
+  /// Whether some threads may skip part of the region, and go on after it. For `no_id`: whether
+  /// some threads may return early.
   [[nodiscard]] bool diverges(Id region) const {
     return region == no_id ? returns_partly_ : facts_[region].is_partial;
   }
@@ -74,7 +77,7 @@ class Divergence {
   [[nodiscard]] bool is_skipped_by_readers(Id assignment) const;
 
   const Function& function_;
-  Subgroup subgroup_;
+  ThreadScope scope_;
   Regions regions_;
   std::vector<Facts> facts_;
   std::vector<Id> last_read_;

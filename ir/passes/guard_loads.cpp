@@ -1,6 +1,6 @@
-// In C++, `p > t && s[t] > s[p]` does not read `s` unless `p > t`. Traced, both sides are recorded,
-// and the extra reads of shared memory would be races. So what only one arm of a selection needs
-// moves down to it, and its loads take the condition as their guard.
+// In C++, `p > t && s[t] > s[p]` does not read `s` unless `p > t`. Tracing records both sides, and
+// the extra reads of shared memory would be races. So the instructions that only one arm of a
+// selection needs are sunk to the selection, and their loads take its condition as their guard.
 #include <ranges>
 
 #include "ir/kernel/builder.hpp"
@@ -16,15 +16,15 @@ class LoadGuard {
         owners_(source.size(), unknown),
         members_(2 * std::size_t{source.size()}),
         copies_(source.size()) {
-    // Nothing moves past a write or a branch.
-    std::vector<Id> stretches(source.size(), 0);
+    // Number the blocks of code between writes and branches. No instruction moves out of its block.
+    std::vector<Id> blocks(source.size(), 0);
     for (Id id = 1; id < source.size(); ++id)
-      stretches[id] = stretches[id - 1] + (is_movable(id) || source[id].op == Op::read ? 0 : 1);
+      blocks[id] = blocks[id - 1] + (is_movable(id) || source[id].op == Op::read ? 0 : 1);
 
     for (Id id = source.size(); id-- > 0;) {
       Arm& owner = owners_[id];
       if (owner == unknown || !is_movable(id) ||
-          (owner != everywhere && stretches[id] != stretches[selection_of(owner)]))
+          (owner != everywhere && blocks[id] != blocks[selection_of(owner)]))
         owner = everywhere;
       const std::span<const Id> in = source[id].inputs();
       for (std::size_t i = 0; i < in.size(); ++i) {
@@ -57,6 +57,7 @@ class LoadGuard {
     return source_[id].op == Op::load || !has(source_[id].op, trait::stateful);
   }
 
+  /// The innermost arm that contains both arms.
   [[nodiscard]] Arm around_both(Arm a, Arm b) const {
     if (a == unknown) return b;
     while (a != b) {
@@ -66,7 +67,7 @@ class LoadGuard {
     return a;
   }
 
-  // A chain of selections nests as deeply as it is long, so this keeps its own stack.
+  // Uses an explicit stack, since a chain of selections nests as deeply as it is long.
   void copy_with_arms(Id root) {
     struct Step {
       Id id;
@@ -91,7 +92,8 @@ class LoadGuard {
     }
   }
 
-  /// Arguments need no guard: a needless read of them harms nothing, and masks slow it down.
+  /// Copies an instruction, and guards it if it loads shared or local memory. Buffers need no
+  /// guard: a needless read of one is harmless, and a mask would slow it down.
   void copy(Id id, Value guard) {
     Instruction instruction = source_[id];
     const bool takes_guard =
@@ -105,6 +107,7 @@ class LoadGuard {
   Builder builder_;
   /// By instruction: the innermost arm that holds all its uses.
   std::vector<Arm> owners_;
+  /// By arm: the instructions that it owns.
   std::vector<std::vector<Id>> members_;
   std::vector<Value> copies_;
 };

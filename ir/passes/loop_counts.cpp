@@ -4,8 +4,9 @@
 
 namespace onepass::detail::inline ir {
 
-// It looks for:  loop { count = read counter; if (not count < end) leave; ...; counter = count + 1
-// }
+// Looks for this pattern:
+//
+//   loop { count = read counter; if (not count < end) leave; ...; counter = count + 1 }
 LoopCounts::LoopCounts(const Function& function) : function_(function) {
   const Regions regions(function);
   std::vector<int> assignments(function.size(), 0);

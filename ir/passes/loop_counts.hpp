@@ -10,19 +10,20 @@ namespace onepass::detail::inline ir {
 
 class LoopCounts {
  public:
-  /// The function's values are numbered.
+  /// The function must have been through `number_values`.
   explicit LoopCounts(const Function& function);
 
   /// Whether `0 <= index < extent` wherever the index is used.
   [[nodiscard]] bool is_within(Id index, Id extent) const;
 
  private:
+  /// Looks through casts to wider integers.
   [[nodiscard]] Id unwidened(Id id) const;
-  /// Negative unless it is an integer constant that is not.
+  /// The value of a non-negative integer constant, or a negative number for anything else.
   [[nodiscard]] std::int64_t natural_constant(Id id) const;
 
   const Function& function_;
-  /// For each count, the value that it is below.
+  /// For each read of a loop's counter, its exclusive upper bound.
   std::map<Id, Id> ends_;
 };
 

@@ -23,7 +23,7 @@ struct Range {
   }
 };
 
-/// Wider types are cut off, so that the product of two ranges cannot overflow.
+/// The range of a type, limited to 31 bits so that the product of two ranges cannot overflow.
 Range range_of(DType type) {
   if (type == DType::bool_) return {0, 1};
   const int bits = std::min(bit_width(type), 31);
@@ -36,7 +36,7 @@ class Narrower {
   explicit Narrower(const Function& source)
       : source_(source), facts_(source.size()), copies_(source.size()) {}
 
-  /// Empty if nothing gains.
+  /// Returns nothing if no instruction gains from narrowing.
   std::optional<Function> run() {
     bool has_changed = false;
     for (Id id = 0; id < source_.size(); ++id) {
@@ -57,10 +57,11 @@ class Narrower {
   static constexpr int deepest = 64;
 
   struct Facts {
-    /// It is the same throughout a launch, so converting it costs nothing.
+    /// Whether the value is the same throughout a launch, so that converting it costs nothing.
     bool is_fixed = false;
     std::optional<Range> range{};
-    /// How many ops lie between it and narrow or fixed values. At `deepest`, wide data may.
+    /// How many ops separate the value from narrow or fixed values. `deepest` means that it may
+    /// depend on wide data.
     int depth = deepest;
   };
 
@@ -75,7 +76,7 @@ class Narrower {
            source_[count].op == Op::constant && lies_in(count, {0, 15});
   }
 
-  /// The operands whose low bits decide the low bits of the result. None if it takes more.
+  /// The operands whose low bits decide the low bits of the result. Empty if high bits matter too.
   [[nodiscard]] std::span<const Id> deciding(const Instruction& instruction) const {
     const std::span<const Id> in = instruction.inputs();
     switch (instruction.op) {
@@ -92,7 +93,7 @@ class Narrower {
     }
   }
 
-  /// As if nothing wrapped round.
+  /// The range that the result would have without overflow, if known.
   [[nodiscard]] std::optional<Range> exact_range(const Instruction& instruction) const {
     if (instruction.op == Op::constant) {
       const auto number = static_cast<std::int64_t>(
@@ -142,7 +143,7 @@ class Narrower {
     return facts;
   }
 
-  /// What a cast to the narrow type would give.
+  /// Computes the value in the narrow `type`, with the same result as a cast to that type.
   Value low_bits(Id id, DType type) {
     if (facts_[id].depth == 0) return copies_[id].to(type);
     if (const auto known = made_.find({id, type}); known != made_.end()) return known->second;
@@ -165,7 +166,8 @@ class Narrower {
     return made_[{id, type}] = value;
   }
 
-  /// One number is left free at each end, to stand for all that lie beyond.
+  /// Whether the value can be compared as an int16. The least and greatest int16 are excluded,
+  /// since they stand for all values beyond them once the other side is clamped.
   [[nodiscard]] bool is_small(Id id) const {
     return facts_[id].depth < deepest && lies_in(id, {INT16_MIN + 1, INT16_MAX - 1});
   }

@@ -11,8 +11,8 @@ Function lower(const Function& function, bool optimize) {
     // Removing dead assignments and regions lets more reads be forwarded.
     result = remove_dead_code(simplify(result));
     if (result.contains(Op::variable)) result = remove_dead_code(simplify(result));
-    // What the first round carries may let the second merge variables.
-    for (int round = 0; round < 2 && result.contains(Op::loop); ++round)
+    // Twice, since the values carried the first time may let the second merge variables.
+    for (int iteration = 0; iteration < 2 && result.contains(Op::loop); ++iteration)
       result = remove_dead_code(simplify(carry_values(result)));
   }
   verify(result);

@@ -5,39 +5,60 @@
 
 namespace onepass::detail::inline ir {
 
-/// Splits complex values into their parts, so that emitters know only real arithmetic. Memory keeps
-/// its complex type: a load names one part, and a store gives both.
+/// Replaces each complex value by its real and imaginary parts, so that emitters need only real
+/// arithmetic. Memory keeps its complex type: a load names one part, and a store gives both.
+///
+///   z = a + b  ->  z_re = a_re + b_re; z_im = a_im + b_im
 Function split_complex(const Function& function);
 
-/// Gives equal values one number, and replaces reads of variables by what they are known to hold.
+/// Value numbering: computes equal expressions once, replaces a read of a variable by the value
+/// that the variable is known to hold, and drops the code after a jump.
+///
+///   v = a + b; x = read v; y = b + a; f(x, y)  ->  t = a + b; v = t; f(t, t)
 Function number_values(const Function& function);
 
-/// Numbers values and folds constants. The results keep their bits, unless they are `fast_math`.
+/// Does what `number_values` does, and also folds constants, applies integer identities, and
+/// contracts `fast_math` products and sums into `fma`. Only `fast_math` results may change.
+///
+///   i * (3 - 2) + 0  ->  i
 Function simplify(const Function& function);
 
-/// Moves work on a loop's state into the pass before, if that pass does it anyway or if it leaves
-/// less state to carry: the products in `z = z * z + c; if (norm(z) > 4) ...`. The function is
-/// simplified.
+/// Computes a value at the end of the previous iteration and carries it in a variable, if that
+/// iteration computes it anyway or if one variable then replaces several. The function must have
+/// been through `simplify`, and needs it again to merge the equal products.
+///
+///   loop { x = x * x + c; if (x * x > 4) leave; }
+///     ->  s = x * x; loop { x = s + c; s = x * x; if (s > 4) leave; }
 Function carry_values(const Function& function);
 
-/// Skips the reads of shared and local memory that only the untaken arm of a selection needs.
+/// Guards each load of shared or local memory that only one arm of a selection needs, so that the
+/// load is skipped when the other arm is taken.
+///
+///   where(c, load s[i], 0)  ->  where(c, load s[i] if c, 0)
 Function guard_loads(const Function& function);
 
-/// Turns each `subscript` of a traced kernel into masked loads and, if it `raises`, into `fail`s.
-/// Otherwise only the reads that a selection may discard stay masked.
+/// Lowers each `subscript` of a traced kernel. With `raises`, a load at a bad index is skipped,
+/// and the thread fails once a write or a branch depends on it. Without `raises` nothing fails,
+/// and only the loads that a selection may discard are guarded.
+///
+///   x = load a[subscript(i, n)]; store x
+///     ->  bad = i < 0 or i >= n; x = load a[i] if not bad; if (bad) fail; store x
 Function check_bounds(const Function& function, bool raises);
 
 /// Does the arithmetic on 8-bit and 16-bit data in as few bits as give the same results, which fits
 /// more lanes into a register than C++'s `int` would.
+///
+///   uint8(int32(a) + int32(b))  ->  a + b, for a and b of type uint8
 Function narrow_integers(const Function& function);
 
-/// For each instruction, whether an effect depends on it.
+/// For each instruction, whether it is live: whether an effect, such as a store, depends on it.
 std::vector<bool> find_live(const Function& function);
 
-/// Drops what no effect depends on: values, variables and whole regions.
+/// Removes the values, variables and whole regions that are not live.
 Function remove_dead_code(const Function& function);
 
-/// The whole way from what was recorded to what a back end takes.
+/// The pipeline from a recorded function to one that a back end takes: `split_complex`, then with
+/// `optimize` the passes `simplify`, `remove_dead_code` and `carry_values`, and last `verify`.
 Function lower(const Function& function, bool optimize);
 
 }  // namespace onepass::detail::inline ir

@@ -8,7 +8,7 @@ namespace onepass::detail::inline ir {
 Function join_conditional_barriers(const Function& thread) {
   constexpr int most_regions_in_a_row = 3;
   if (!thread.contains(Op::barrier)) return thread;
-  const Divergence divergence(thread, Subgroup::block);
+  const Divergence divergence(thread, ThreadScope::block);
   const Regions& regions = divergence.regions();
   const bool keeps_in_step = !divergence.diverges_at_a_barrier();
 
@@ -23,11 +23,13 @@ Function join_conditional_barriers(const Function& thread) {
 
   Builder builder;
   std::vector<Id> copies(thread.size());
-  // For each open region: how many within it have had barriers since its own last one.
+  // For each open region: how many nested regions with barriers have come since its own last
+  // barrier.
   std::vector<int> passed{0};
   for (Id id = 0; id < thread.size(); ++id) {
     Instruction instruction = thread[id];
-    // Otherwise a thread may pass by one that waits, and then return.
+    // If threads diverge at barriers, one may skip a barrier where another waits, and then return.
+    // A new barrier is then safe only at the top level, after the last `return`.
     const bool is_unseen = keeps_in_step || (passed.size() == 1 && id >= after_returns);
     if (holds_barrier[id] && ++passed.back() > most_regions_in_a_row && is_unseen) {
       builder.statement(Op::barrier);

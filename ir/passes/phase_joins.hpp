@@ -4,9 +4,10 @@
 
 namespace onepass::detail::inline ir {
 
-/// A phase holds all the code up to the barriers that it is sure to reach. After each of many
-/// conditional ones, that would be all the rest. So this adds a barrier between such regions now
-/// and then, where no thread could tell.
+/// Adds a barrier after every few regions that hold conditional barriers, where no thread can
+/// observe it. A phase holds all the code up to the barriers that it is sure to reach, so each of
+/// many conditional barriers would otherwise start a phase with a copy of all the rest of the
+/// kernel.
 Function join_conditional_barriers(const Function& thread);
 
 }  // namespace onepass::detail::inline ir

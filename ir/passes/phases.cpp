@@ -13,8 +13,8 @@ namespace onepass::detail::inline ir {
 namespace {
 
 /// What all phases of a kernel agree on.
-struct Splitting {
-  Splitting(const Function& thread, std::int64_t max_lanes)
+struct PhaseLayout {
+  PhaseLayout(const Function& thread, std::int64_t max_lanes)
       : thread(thread), carried(thread), max_lanes(max_lanes) {
     for (Id id = 0; id < thread.size(); ++id) {
       if (thread[id].op == Op::barrier) barriers.push_back(id);
@@ -36,20 +36,21 @@ struct Splitting {
     return phases.slot_count++;
   }
 
-  /// Gives each array and each carried value its place.
-  void find_homes() {
+  /// Allocates storage for each shared or local array, and each value that is kept across a
+  /// barrier.
+  void allocate_storage() {
     for (Id id = 0; id < thread.size(); ++id) {
       const auto bytes = static_cast<std::int64_t>(thread[id].immediate * size_of(thread[id].type));
-      if (thread[id].op == Op::shared) homes[id] = new_workspace(bytes, 0);
+      if (thread[id].op == Op::shared) storage[id] = new_workspace(bytes, 0);
       if (thread[id].op == Op::local)
-        homes[id] =
+        storage[id] =
             barriers.empty() ? new_workspace(bytes * max_lanes, 0) : new_workspace(0, bytes);
     }
     std::uint32_t words = 0;
     for (const Id barrier : barriers) {
       for (const Id id : carried.across(barrier)) {
-        if (carried.is_recomputed(id) || homes.contains(id)) continue;
-        homes[id] = carried.is_uniform(id) ? words++ : new_workspace(0, size_of(thread[id].type));
+        if (carried.is_recomputed(id) || storage.contains(id)) continue;
+        storage[id] = carried.is_uniform(id) ? words++ : new_workspace(0, size_of(thread[id].type));
       }
     }
     if (barriers.empty()) return;
@@ -61,20 +62,21 @@ struct Splitting {
   const Carried carried;
   const std::int64_t max_lanes;
   std::vector<Id> barriers;
-  /// The slot of a workspace, or for a uniform value its word among the carried ones.
-  std::map<Id, std::uint32_t> homes;
+  /// By instruction: the slot of its workspace, or for a uniform value its word in the workspace at
+  /// `carried_slot`.
+  std::map<Id, std::uint32_t> storage;
   Phases phases;
 };
 
 class PhaseWriter {
  public:
-  explicit PhaseWriter(const Splitting& splitting)
-      : splitting_(splitting),
-        thread_(splitting.thread),
-        carried_(splitting.carried),
+  explicit PhaseWriter(const PhaseLayout& layout)
+      : layout_(layout),
+        thread_(layout.thread),
+        carried_(layout.carried),
         regions_(carried_.regions()),
-        phases_(splitting.phases),
-        has_barriers_(!splitting.barriers.empty()),
+        phases_(layout.phases),
+        has_barriers_(!layout.barriers.empty()),
         copies_(thread_.size()),
         restored_(thread_.size(), no_id) {}
 
@@ -83,8 +85,9 @@ class PhaseWriter {
     return builder_.finish();
   }
 
-  /// The rest of each region around the barrier, from the inside out. For a loop, that is the rest
-  /// of this pass and then the whole loop again.
+  /// Writes the phase that starts after the barrier: the rest of each region around the barrier,
+  /// from the inside out. For a loop, that is the rest of this iteration and then the whole loop
+  /// again.
   Function from(Id barrier) {
     if (thread_.contains(Op::return_)) skip_if_returned();
     for (const Id id : carried_.across(barrier)) restore(id);
@@ -142,9 +145,9 @@ class PhaseWriter {
   }
 
   /// The memory and index at which a value is carried.
-  std::pair<Value, Value> home(Id id, bool is_written) {
+  std::pair<Value, Value> storage_of(Id id, bool is_written) {
     const DType type = thread_[id].type;
-    const std::uint32_t place = splitting_.homes.at(id);
+    const std::uint32_t place = layout_.storage.at(id);
     if (!carried_.is_uniform(id)) return {workspace(place, type), thread_number()};
     return {is_written ? workspace(phases_.carried_slot + 1, type)
                        : workspace(phases_.carried_slot, type, flag::read_only),
@@ -154,7 +157,7 @@ class PhaseWriter {
   void restore(Id id) {
     if (carried_.is_recomputed(id)) return copy(id);
     const DType type = thread_[id].type;
-    const auto [memory, index] = home(id, false);
+    const auto [memory, index] = storage_of(id, false);
     copies_[id] = builder_.add(Op::load, type, {memory, index});
     restored_[id] = copies_[id].id;
     if (thread_[id].op == Op::variable)
@@ -167,16 +170,17 @@ class PhaseWriter {
       if (carried_.is_recomputed(id) || is_still_there) continue;
       Value value = copies_[id];
       if (thread_[id].op == Op::variable) value = builder_.add(Op::read, value.type(), {value});
-      const auto [memory, index] = home(id, true);
+      const auto [memory, index] = storage_of(id, true);
       builder_.statement(Op::store, {memory, index, value});
     }
     const auto number =
-        std::ranges::find(splitting_.barriers, barrier) - splitting_.barriers.begin() + 1;
+        std::ranges::find(layout_.barriers, barrier) - layout_.barriers.begin() + 1;
     record_exit(static_cast<Phases::Exit>(number));
     builder_.statement(Op::return_);
   }
 
-  /// False if every thread stops at a barrier on the way.
+  /// Copies the instructions in the range. Returns false if every thread stops at a barrier before
+  /// the end.
   bool copy_range(Id begin, Id end) {
     for (Id id = begin; id < end; ++id) {
       copy(id);
@@ -186,12 +190,12 @@ class PhaseWriter {
     return true;
   }
 
-  /// Neighbouring threads' copies of an element are neighbours, so a uniform index is a plain
-  /// access.
+  /// The index into the workspace of a local array. The threads' arrays are interleaved, so that a
+  /// uniform index gives a plain vector access.
   Value local_index(Value index) {
     if (has_barriers_)
       return index * (block_size(0) * block_size(1) * block_size(2)) + thread_number();
-    return index * builder_.constant(splitting_.max_lanes) +
+    return index * builder_.constant(layout_.max_lanes) +
            builder_.add(Op::lane, DType::int64, {});
   }
 
@@ -209,7 +213,7 @@ class PhaseWriter {
           result = parameter(phases_.block_slot + axis) * block_size(axis) + result;
         return;
       case Op::shared:
-      case Op::local: result = workspace(splitting_.homes.at(id), instruction.type); return;
+      case Op::local: result = workspace(layout_.storage.at(id), instruction.type); return;
       case Op::return_: record_exit(Phases::returned); break;
       default: break;
     }
@@ -220,7 +224,7 @@ class PhaseWriter {
     result = builder_.add(instruction);
   }
 
-  const Splitting& splitting_;
+  const PhaseLayout& layout_;
   const Function& thread_;
   const Carried& carried_;
   const Regions& regions_;
@@ -228,7 +232,8 @@ class PhaseWriter {
   const bool has_barriers_;
   Builder builder_;
   std::vector<Value> copies_;
-  /// The load that brought each value back, while that is what its copy still is.
+  /// By instruction: the load that restored it at the start of the phase. A per-thread value whose
+  /// copy is still that load need not be stored again.
   std::vector<Id> restored_;
 };
 
@@ -236,13 +241,13 @@ class PhaseWriter {
 
 Phases split_into_phases(const Function& thread, std::int64_t max_lanes) {
   const Function joined = join_conditional_barriers(thread);
-  Splitting splitting(joined, max_lanes);
-  splitting.find_homes();
-  std::vector<Function> bodies{lower(PhaseWriter(splitting).from_start(), true)};
-  for (const Id barrier : splitting.barriers)
-    bodies.push_back(lower(PhaseWriter(splitting).from(barrier), true));
-  splitting.phases.bodies = std::move(bodies);
-  return std::move(splitting.phases);
+  PhaseLayout layout(joined, max_lanes);
+  layout.allocate_storage();
+  std::vector<Function> bodies{lower(PhaseWriter(layout).from_start(), true)};
+  for (const Id barrier : layout.barriers)
+    bodies.push_back(lower(PhaseWriter(layout).from(barrier), true));
+  layout.phases.bodies = std::move(bodies);
+  return std::move(layout.phases);
 }
 
 }  // namespace onepass::detail::inline ir

@@ -17,24 +17,27 @@ struct Workspace {
 };
 
 struct Phases {
-  /// How a thread left a phase, if not for the phase of that number.
+  /// How a thread left a phase: the number of the phase that it goes on with, or one of the two
+  /// constants below.
   using Exit = std::uint16_t;
   static constexpr Exit finished = 0;
   static constexpr Exit returned = 0xFFFF;
 
-  /// They use only `index` 0 and 1, buffers and parameters. Phase 0 is the start.
+  /// A body for each phase, starting with phase 0. They use only `index` 0 and 1, buffers and
+  /// parameters.
   std::vector<Function> bodies;
-  /// Whether their `index` counts within a block, and not within the grid.
+  /// Whether the bodies' `index` counts within a block, and not within the grid.
   bool goes_by_block = false;
 
   // Slots after the kernel's own:
-  /// The third index.
+  /// Holds the z index.
   std::uint32_t z_slot = 0;
-  /// Three, for the block's index.
+  /// The first of three slots that hold the block's index.
   std::uint32_t block_slot = 0;
-  /// With several phases: an `Exit` for each thread, in row-major order.
+  /// With several phases: the workspace with an `Exit` for each thread, in row-major order.
   std::uint32_t exits_slot = 0;
-  /// With several phases: two that must be swapped after each, for the uniform values.
+  /// With several phases: the first of two workspaces for uniform values. A phase reads the first
+  /// and writes the second, so the caller must swap the slots after each phase.
   std::uint32_t carried_slot = 0;
   std::uint32_t slot_count = 0;
   std::vector<Workspace> workspaces;

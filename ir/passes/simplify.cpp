@@ -71,7 +71,7 @@ class Simplifier {
     return regions_.otherwise[id] == no_id;
   }
 
-  /// Nothing after a jump runs, up to the end of its scope.
+  /// The last instruction of the scope around `id`, for skipping the dead code after a jump.
   [[nodiscard]] Id last_of_scope(Id id) const {
     while (id + 1 < source_.size() && source_[id + 1].op != Op::end &&
            source_[id + 1].op != Op::else_) {
@@ -106,7 +106,8 @@ class Simplifier {
     scopes_.back().known.push_back(variable);
   }
 
-  /// In a loop that began after the value was learned, a later assignment comes round again.
+  /// Whether the variable's known value still holds at `at`. It does not in a loop that began after
+  /// the value was learned and that assigns the variable further down.
   [[nodiscard]] bool still_known(Id variable, Id at) const {
     const Known known = known_[variable];
     if (known.value == no_id) return false;
@@ -152,7 +153,7 @@ class Simplifier {
     return std::pair(is_constant(a), a) > std::pair(is_constant(b), b);
   }
 
-  /// An equal value that is cheaper, or `no_id`.
+  /// Returns an equal value that is cheaper, or `no_id`.
   Id rewrite(const Instruction& instruction) {
     const std::span<const Id> in = instruction.inputs();
     if (in.empty() || !folds_) return no_id;
@@ -178,7 +179,7 @@ class Simplifier {
     return no_id;
   }
 
-  /// Skips a step through a wider integer.
+  /// Removes a cast to the same type, or an intermediate cast to a wider integer.
   Id rewrite_cast(const Instruction& instruction) {
     const Instruction inner = result_[instruction.operands[0]];
     if (inner.type == instruction.type) return instruction.operands[0];

@@ -20,11 +20,12 @@ enum class Fold : std::uint8_t {
   mean,
   var,
   stddev,
-  /// These are written in terms of those above.
+  /// The next three are composite: they are expanded into the folds above.
   count_nonzero,
   nansum,
   nanmean,
-  /// A function of two numbers, applied from left to right, or in any order.
+  /// A user's function of two numbers, applied from left to right (`left`) or in any order
+  /// (`unordered`).
   left,
   unordered,
 };

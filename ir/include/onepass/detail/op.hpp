@@ -158,7 +158,8 @@
   X(atomic_exchange, "atomic_exchange", 3, given, atomic) \
   X(atomic_cas, "atomic_cas", 4, given, atomic)
 
-// Ops of array graphs, which `ir/graph/graph.hpp` explains, and of the subgroups that share a reduction.
+// Ops of array graphs, which `ir/graph/graph.hpp` explains, and of the subgroups that share a
+// reduction.
 #define ONEPASS_ARRAY_OPS(X)                  \
   X(view, "view", 1, given, plain)            \
   X(take, "take", 2, given, costly)           \

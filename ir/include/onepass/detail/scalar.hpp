@@ -1,4 +1,4 @@
-// Single numbers: carried as a type plus bits, and computed with where C++ gives no definition.
+// Scalars held as a type plus bits, and the conversions and divisions that C++ leaves undefined.
 #pragma once
 
 #include <cstdint>

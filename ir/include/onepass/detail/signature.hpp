@@ -9,6 +9,7 @@
 
 namespace onepass::detail::inline ir {
 
+/// Why an op does not accept its operands' types.
 enum class Refusal : std::uint8_t { none, needs_integers, needs_reals, bool_complement, truncates };
 
 struct Signature {
