@@ -1,6 +1,5 @@
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/gpu/CMakeLists.txt")
-  add_subdirectory(gpu)
-endif()
+include_directories("${PROJECT_SOURCE_DIR}")
+add_subdirectory(gpu)
 
 if(NOT ONEPASS_LLVM)
   return()
@@ -16,36 +15,36 @@ if(NOT can_build)
 endif()
 
 add_executable(onepass_bench
-  calls.cpp
-  cliffs.cpp
-  compile_time.cpp
-  counters.cpp
-  datasets.cpp
-  disk_cache.cpp
-  formulas.cpp
-  formulas_by_hand.cpp
-  fused_formulas.cpp
-  grid_kernels.cpp
-  grid_kernels_by_hand.cpp
-  layouts.cpp
-  main.cpp
-  multiply.cpp
+  cliffs/cliffs.cpp
+  cliffs/layouts.cpp
+  cliffs/running.cpp
+  cliffs/scaling.cpp
+  harness/main.cpp
+  harness/probe.cpp
+  harness/race.cpp
+  harness/ratios.cpp
+  harness/standings.cpp
+  harness/workload.cpp
+  overheads/calls.cpp
+  overheads/compile_time.cpp
+  overheads/datasets.cpp
+  overheads/disk_cache.cpp
   peers/peer.cpp
   peers/process.cpp
   peers/roster.cpp
-  probe.cpp
-  race.cpp
-  ratios.cpp
-  router.cpp
-  router_by_hand.cpp
-  router_task.cpp
-  running.cpp
-  scaling.cpp
-  standings.cpp
-  tracks.cpp
-  window_match.cpp
-  window_match_by_hand.cpp
-  workload.cpp
+  workloads/counters.cpp
+  workloads/formulas.cpp
+  workloads/formulas_by_hand.cpp
+  workloads/fused_formulas.cpp
+  workloads/grid_kernels.cpp
+  workloads/grid_kernels_by_hand.cpp
+  workloads/multiply.cpp
+  workloads/router.cpp
+  workloads/router_by_hand.cpp
+  workloads/router_task.cpp
+  workloads/tracks.cpp
+  workloads/window_match.cpp
+  workloads/window_match_by_hand.cpp
 )
 target_link_libraries(onepass_bench
   PRIVATE onepass::onepass benchmark::benchmark OpenMP::OpenMP_CXX Eigen3::Eigen)
@@ -53,20 +52,20 @@ target_link_libraries(onepass_bench
 # library's boundary, so it does not matter how a CPU without AVX would pass them.
 target_compile_options(onepass_bench PRIVATE -O3 -march=native -falign-loops=64 -Wno-psabi)
 # These baselines may fuse products into sums. g++ 12 warns about its own AVX-512 header in them.
-set_property(SOURCE formulas_by_hand.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=fast
+set_property(SOURCE workloads/formulas_by_hand.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=fast
   "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
 
 set(includes "$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:onepass,INTERFACE_INCLUDE_DIRECTORIES>>")
-set_property(SOURCE compile_time.cpp PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE overheads/compile_time.cpp PROPERTY COMPILE_DEFINITIONS
   "COMPILE_COMMAND=\"'${CMAKE_CXX_COMPILER}' -I'$<JOIN:${includes},' -I'>'\""
-  "COMPILE_TIME_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/compile_time\"")
+  "COMPILE_TIME_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/overheads/compile_time\"")
 
 # Without a GPU, the stand-in driver lets NVRTC's share of a first call be timed.
 if(NOT TARGET onepass_cuda_sim)
   add_subdirectory(../tests/cuda_sim "${PROJECT_BINARY_DIR}/tests/cuda_sim")
 endif()
 add_dependencies(onepass_bench onepass_cuda_sim)
-set_property(SOURCE disk_cache.cpp PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE overheads/disk_cache.cpp PROPERTY COMPILE_DEFINITIONS
   "STAND_IN_DRIVER=\"$<TARGET_FILE:onepass_cuda_sim>\"")
 
 add_subdirectory(peers)
@@ -76,5 +75,5 @@ set_property(SOURCE peers/roster.cpp PROPERTY COMPILE_DEFINITIONS
 
 # Never built. It gives editors and clang-tidy the flags for the files that compile_time compiles.
 add_library(compile_time_samples OBJECT EXCLUDE_FROM_ALL
-  compile_time/standard_only.cpp compile_time/with_onepass.cpp)
+  overheads/compile_time/standard_only.cpp overheads/compile_time/with_onepass.cpp)
 target_link_libraries(compile_time_samples PRIVATE onepass::onepass)

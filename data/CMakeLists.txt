@@ -8,11 +8,11 @@ onepass_unit(onepass_data formula
   arguments.cpp arithmetic.cpp comparisons.cpp constants.cpp evaluate.cpp folds.cpp functions.cpp
   lexer.cpp membership.cpp parser.cpp power.cpp source.cpp term.cpp)
 onepass_unit(onepass_data dataset
-  aggregates.cpp dataset.cpp partial.cpp partitions.cpp pass.cpp plan.cpp progress_bar.cpp ranks.cpp
+  aggregates.cpp dataset.cpp partial.cpp partitions.cpp traversal.cpp partitioning.cpp progress_bar.cpp ranks.cpp
   reader.cpp rows.cpp schema.cpp source.cpp steps.cpp)
 onepass_unit(onepass_data exchange
   arrow_chunk.cpp arrow_columns.cpp arrow_export.cpp arrow_import.cpp c_interface.cpp c_settings.cpp
-  c_status.cpp dlpack.cpp loan.cpp)
+  c_status.cpp dlpack.cpp external_memory.cpp)
 onepass_unit(onepass_data formats binary_file.cpp files.cpp limits.cpp stored_number.cpp)
 onepass_unit(onepass_data formats/npy npy.cpp)
 onepass_unit(onepass_data formats/csv

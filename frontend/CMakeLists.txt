@@ -8,5 +8,5 @@ onepass_unit(onepass_frontend trace
   control.cpp kernel.cpp launch_shape.cpp print_log.cpp thread.cpp trace.cpp vectorize.cpp view.cpp)
 onepass_unit(onepass_frontend algorithms bincount.cpp nonzero.cpp radix_sort.cpp sort.cpp)
 onepass_unit(onepass_frontend explain
-  dot.cpp drawing.cpp explanation.cpp folding.cpp footprint.cpp literals.cpp plan.cpp reasons.cpp
-  rehearsal.cpp report.cpp warm_up.cpp)
+  dot.cpp drawing.cpp explanation.cpp condense.cpp footprint.cpp literals.cpp plan.cpp reasons.cpp
+  dry_run.cpp report.cpp warm_up.cpp)

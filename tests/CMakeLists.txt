@@ -1,5 +1,9 @@
 find_package(doctest 2.4.9 REQUIRED)
 
+# The sources of each program are compiled as one translation unit, so their private names must differ.
+set(CMAKE_UNITY_BUILD ${ONEPASS_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 add_subdirectory(cuda_sim)
 
 # The work under test happens in the library and its kernels, so optimising tests only costs time.
@@ -36,12 +40,45 @@ function(onepass_add_suite name)
   endforeach()
 endfunction()
 
-file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */CMakeLists.txt)
-list(TRANSFORM suites REPLACE "/.*" "")
-list(REMOVE_ITEM suites cuda_sim install mpi support)
-foreach(folder IN LISTS suites)
-  add_subdirectory(${folder})
-endforeach()
+# onepass_add_refusal(<suite>.<case> <source> <library> <text>)
+#
+# Passes if compiling the source with the library's include path gives one error, which has the text.
+function(onepass_add_refusal name source library text)
+  set(includes "$<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>")
+  string(REGEX REPLACE ".*\\." "" case ${name})
+  add_test(NAME ${name}
+    COMMAND "${CMAKE_COMMAND}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DCASE=${case}" "-DTEXT=${text}"
+      "-DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${source}" "-DINCLUDES=$<JOIN:${includes},|>"
+      -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/expect_error.cmake")
+endfunction()
+
+# The tests of each layer, in the library's own map.
+add_subdirectory(ir)
+add_subdirectory(codegen)
+add_subdirectory(runtime/host)
+add_subdirectory(runtime/cuda)
+add_subdirectory(runtime/tasks)
+add_subdirectory(frontend/array)
+add_subdirectory(frontend/language)
+add_subdirectory(frontend/trace)
+add_subdirectory(frontend/algorithms)
+add_subdirectory(frontend/explain)
+add_subdirectory(frontend/misuse)
+add_subdirectory(data/table)
+add_subdirectory(data/formula)
+add_subdirectory(data/formats/csv)
+add_subdirectory(data/formats/binary)
+add_subdirectory(data/dataset)
+add_subdirectory(data/exchange)
 if(ONEPASS_MPI)
-  add_subdirectory(mpi)
+  add_subdirectory(data/mpi)
 endif()
+
+# The tests of the whole.
+add_subdirectory(docs)
+add_subdirectory(faults)
+add_subdirectory(fuzz)
+add_subdirectory(layers)
+add_subdirectory(limits)
+add_subdirectory(plugin)
+add_subdirectory(threads)

@@ -18,7 +18,7 @@ Traffic::Traffic(const Function& body) {
     }
     gathers += index == Op::constant ? 0 : 1;
     scatters |= access.op != Op::load;
-    if (body[memory].has_flag(flag::crossed)) transposed_loads.push_back(id);
+    if (body[memory].has_flag(flag::transposed)) transposed_loads.push_back(id);
   }
 }
 

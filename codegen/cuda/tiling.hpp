@@ -23,7 +23,7 @@ struct Traffic {
   std::vector<Stream> streams;
   /// The number of accesses whose index is neither the element's own nor a constant.
   int gathers = 0;
-  /// The loads from a buffer that has `flag::crossed`.
+  /// The loads from a buffer that has `flag::transposed`.
   std::vector<Id> transposed_loads;
   /// Whether the body writes to anything but a stream.
   bool scatters = false;

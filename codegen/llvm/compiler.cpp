@@ -86,14 +86,14 @@ class Generator {
       raise<DeviceError>("cpu: LLVM cannot write code for {}", machine.triple);
   }
 
-  std::string compile(std::span<const Function> bodies, Lineup lineup) {
+  std::string compile(std::span<const Function> bodies, LaneMapping mapping) {
     llvm::LLVMContext context;
     context.setDiscardValueNames(output_ == CpuOutput::object);
     llvm::Module module("onepass", context);
     module.setTargetTriple(triple_argument(machine_.triple));
     module.setDataLayout(target_->createDataLayout());
     for (std::size_t i = 0; i < bodies.size(); ++i) {
-      emit_entry(module, entry_name(i), narrow_integers(bodies[i]), isa_, lineup);
+      emit_entry(module, entry_name(i), narrow_integers(bodies[i]), isa_, mapping);
       tidy(*module.getFunction(entry_name(i)));
     }
     choose_passes(module, bodies);
@@ -139,17 +139,17 @@ std::string describe_compiler(const Machine& machine) {
 }
 
 std::string compile_for_cpu(std::span<const Function> bodies, const Machine& machine,
-                            CpuOutput output, Lineup lineup) {
+                            CpuOutput output, LaneMapping mapping) {
   const StrictFloats strict;
   if (&machine != &host_machine() || output != CpuOutput::object)
-    return Generator(machine, output).compile(bodies, lineup);
+    return Generator(machine, output).compile(bodies, mapping);
 
   // Keep an idle generator for reuse, since setting one up takes longer than compiling a small
   // kernel. A generator serves one thread at a time.
   static std::atomic<Generator*> idle;
   std::unique_ptr<Generator> generator(idle.exchange(nullptr));
   if (generator == nullptr) generator = std::make_unique<Generator>(machine, output);
-  std::string object = generator->compile(bodies, lineup);
+  std::string object = generator->compile(bodies, mapping);
   if (!generator->is_bloated()) generator.reset(idle.exchange(generator.release()));
   return object;
 }

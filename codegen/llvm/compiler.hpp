@@ -16,9 +16,9 @@ enum class CpuOutput : std::uint8_t { llvm_ir, assembly, object };
 
 /// Body `i` becomes the `Entry` named `entry_name(i)`.
 std::string compile_for_cpu(std::span<const Function> bodies, const Machine& machine,
-                            CpuOutput output, Lineup lineup = {});
+                            CpuOutput output, LaneMapping mapping = {});
 
-/// Describes all that the output depends on, apart from the bodies, the lineup and this library's
+/// Describes all that the output depends on, apart from the bodies, the mapping and this library's
 /// own code.
 std::string describe_compiler(const Machine& machine);
 

@@ -85,8 +85,8 @@ unsigned interleave(const BodyStats& stats, const Isa& isa) {
   return stats.deepest > 0 && four_fit ? 4 : 2;
 }
 
-unsigned lane_bits_for(const BodyStats& stats, Lineup lineup) {
-  const bool is_plain = lineup.subgroup == 0 && stats.deepest == 0 && !stats.goes_by_lane;
+unsigned lane_bits_for(const BodyStats& stats, LaneMapping mapping) {
+  const bool is_plain = mapping.subgroup == 0 && stats.deepest == 0 && !stats.goes_by_lane;
   if (is_plain && stats.widest <= 16 && stats.narrow > 0) return 16;
   return 3 * stats.wide > stats.narrow ? 64 : 32;
 }
@@ -102,11 +102,11 @@ unsigned tail_lanes_for(const BodyStats& stats, unsigned lanes, unsigned per_reg
 }  // namespace
 
 LaneCount choose_lane_count(const Function& body, const Divergence& divergence, const Isa& isa,
-                            Lineup lineup) {
+                            LaneMapping mapping) {
   const BodyStats stats(body, divergence);
-  const unsigned lane_bits = lane_bits_for(stats, lineup);
-  if (lineup.subgroup > 0) return {lineup.subgroup, 0, lane_bits};
-  const unsigned registers = lineup.has_short_rows ? 1 : interleave(stats, isa);
+  const unsigned lane_bits = lane_bits_for(stats, mapping);
+  if (mapping.subgroup > 0) return {mapping.subgroup, 0, lane_bits};
+  const unsigned registers = mapping.has_short_rows ? 1 : interleave(stats, isa);
   const unsigned per_register = isa.vector_bits / lane_bits;
   const unsigned lanes = std::min<unsigned>(max_lanes, registers * per_register);
   return {lanes, tail_lanes_for(stats, lanes, per_register), lane_bits};

@@ -19,6 +19,6 @@ struct LaneCount {
 };
 
 LaneCount choose_lane_count(const Function& body, const Divergence& divergence, const Isa& isa,
-                            Lineup lineup);
+                            LaneMapping mapping);
 
 }  // namespace onepass::detail::inline codegen

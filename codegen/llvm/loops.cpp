@@ -24,12 +24,12 @@ namespace {
 
 class EntryEmitter {
  public:
-  EntryEmitter(llvm::Function& entry, const Function& body, const Isa& isa, Lineup lineup)
+  EntryEmitter(llvm::Function& entry, const Function& body, const Isa& isa, LaneMapping mapping)
       : body_(body),
         divergence_(body, ThreadScope::lanes),
-        count_(choose_lane_count(body, divergence_, isa, lineup)),
-        is_subgroup_(lineup.subgroup > 0),
-        fixed_width_(has_segments() ? 0 : lineup.fixed_width),
+        count_(choose_lane_count(body, divergence_, isa, mapping)),
+        is_subgroup_(mapping.subgroup > 0),
+        fixed_width_(has_segments() ? 0 : mapping.fixed_width),
         b_(entry.getContext(), isa, 1, count_.lane_bits) {
     frame_.arguments = entry.getArg(0);
     frame_.tile = entry.getArg(1);
@@ -109,8 +109,8 @@ class EntryEmitter {
     }
     if (fixed_width_ > 0) return emit_fixed_row();
     b_.CreateStore(x_begin_, x_);
-    repeat("stretch", [&] {
-      llvm::BasicBlock* next = b_.new_block("next_stretch");
+    repeat("segments", [&] {
+      llvm::BasicBlock* next = b_.new_block("next_segment");
       frame_.x = load(x_);
       for (const unsigned lanes : {count_.lanes, count_.tail_lanes}) {
         if (lanes == 0) continue;
@@ -136,7 +136,7 @@ class EntryEmitter {
   }
 
   void require(llvm::Value* condition, llvm::BasicBlock* otherwise) {
-    llvm::BasicBlock* next = b_.new_block("run");
+    llvm::BasicBlock* next = b_.new_block("segment");
     b_.CreateCondBr(condition, next, otherwise);
     b_.SetInsertPoint(next);
   }
@@ -256,7 +256,7 @@ class EntryEmitter {
 }  // namespace
 
 void emit_entry(llvm::Module& module, const std::string& name, const Function& body, const Isa& isa,
-                Lineup lineup) {
+                LaneMapping mapping) {
   llvm::LLVMContext& context = module.getContext();
   llvm::Type* pointer = llvm::PointerType::getUnqual(context);
   llvm::Function* entry = llvm::Function::Create(
@@ -266,7 +266,7 @@ void emit_entry(llvm::Module& module, const std::string& name, const Function& b
   entry->getArg(1)->setName("tile");
   entry->setDoesNotThrow();
   entry->addFnAttr("prefer-vector-width", std::to_string(isa.vector_bits));
-  EntryEmitter(*entry, body, isa, lineup).run();
+  EntryEmitter(*entry, body, isa, mapping).run();
 }
 
 }  // namespace onepass::detail::inline codegen

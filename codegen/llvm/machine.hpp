@@ -39,7 +39,7 @@ struct Isa {
 };
 
 /// How a body's threads are put on lanes.
-struct Lineup {
+struct LaneMapping {
   /// Whether rows are as short as a thread block's, and so would not fill interleaved vectors.
   bool has_short_rows = false;
   /// Unless 0, the lanes are exactly one subgroup of this size.

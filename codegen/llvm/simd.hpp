@@ -110,6 +110,6 @@ llvm::Value* emit_atomic(Simd& b, const Place& place, Op op, std::span<const Lan
 
 /// Adds the body to the module as an `Entry`.
 void emit_entry(llvm::Module& module, const std::string& name, const Function& body, const Isa& isa,
-                Lineup lineup);
+                LaneMapping mapping);
 
 }  // namespace onepass::detail::inline codegen

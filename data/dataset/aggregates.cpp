@@ -5,7 +5,7 @@
 
 #include "data/dataset/message.hpp"
 #include "data/dataset/partial.hpp"
-#include "data/dataset/pass.hpp"
+#include "data/dataset/traversal.hpp"
 
 namespace onepass {
 namespace {

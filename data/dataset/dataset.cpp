@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "data/dataset/recipe.hpp"
+#include "data/dataset/pipeline.hpp"
 #include "data/formats/csv/csv.hpp"
 #include "data/formats/hdf5/hdf5.hpp"
 #include "runtime/support/nearest.hpp"

@@ -1,7 +1,7 @@
 // Partial aggregates: computing one for a partition, and merging them into the final value.
 #pragma once
 
-#include "data/dataset/recipe.hpp"
+#include "data/dataset/pipeline.hpp"
 
 namespace onepass::detail::inline data {
 

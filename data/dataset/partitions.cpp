@@ -1,7 +1,7 @@
 // `Dataset::partitions`: iterating over a dataset one partition at a time.
 #include <onepass/eval.hpp>
 
-#include "data/dataset/pass.hpp"
+#include "data/dataset/traversal.hpp"
 #include "data/dataset/same_columns.hpp"
 
 namespace onepass {

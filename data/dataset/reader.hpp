@@ -4,7 +4,7 @@
 #include <future>
 #include <onepass/table.hpp>
 
-#include "data/dataset/plan.hpp"
+#include "data/dataset/partitioning.hpp"
 #include "data/dataset/schema.hpp"
 
 namespace onepass::detail::inline data::datasets {

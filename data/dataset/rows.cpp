@@ -2,7 +2,7 @@
 #include <onepass/eval.hpp>
 
 #include "data/table/columns.hpp"
-#include "data/dataset/pass.hpp"
+#include "data/dataset/traversal.hpp"
 #include "data/dataset/same_columns.hpp"
 #include "data/formats/csv/csv.hpp"
 #include "data/formats/hdf5/hdf5.hpp"
@@ -123,7 +123,7 @@ std::vector<std::string> Dataset::names() const {
   } catch (Found& found) {
     return std::move(found.names);
   }
-  detail::internal_error("a pass delivered no table");
+  detail::internal_error("a traversal delivered no table");
 }
 
 void write_csv(const std::string& path, const Dataset& dataset, const CsvWriteOptions& options) {

@@ -1,7 +1,7 @@
 // Running the user's functions on a partition.
 #pragma once
 
-#include "data/dataset/recipe.hpp"
+#include "data/dataset/pipeline.hpp"
 
 namespace onepass::detail::inline data::datasets {
 

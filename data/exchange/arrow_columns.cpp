@@ -4,7 +4,7 @@
 
 #include "frontend/array/eager.hpp"
 #include "data/exchange/arrow_chunk.hpp"
-#include "data/exchange/loan.hpp"
+#include "data/exchange/external_memory.hpp"
 #include "data/table/text_coder.hpp"
 #include "runtime/support/utf8.hpp"
 

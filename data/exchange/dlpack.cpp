@@ -2,7 +2,7 @@
 
 #include "data/exchange/dlpack_abi.hpp"
 #include "data/exchange/extents.hpp"
-#include "data/exchange/loan.hpp"
+#include "data/exchange/external_memory.hpp"
 #include "frontend/array/nodes.hpp"
 #include "runtime/eval/evaluate.hpp"
 

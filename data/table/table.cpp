@@ -5,7 +5,7 @@
 #include "data/table/name_index.hpp"
 #include "frontend/array/nodes.hpp"
 #include "runtime/support/nearest.hpp"
-#include "runtime/support/sole_holder.hpp"
+#include "runtime/support/is_unique.hpp"
 
 namespace onepass {
 
@@ -103,7 +103,7 @@ void Table::set_column(std::string_view name, Column column) {
                       shape[0], rows(),
                       shape[0] < rows() ? "pad it with concatenate" : "shorten it with a slice");
   }
-  if (!detail::is_sole_holder(columns_)) columns_ = std::make_shared<Columns>(columns());
+  if (!detail::is_unique(columns_)) columns_ = std::make_shared<Columns>(columns());
   if (position == Columns::absent) {
     columns_->append(name, std::move(column));
   } else {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frontend/explain/footprint.hpp"
-#include "frontend/explain/rehearsal.hpp"
+#include "frontend/explain/dry_run.hpp"
 
 namespace onepass::detail::inline frontend {
 

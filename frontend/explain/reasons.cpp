@@ -25,7 +25,7 @@ std::string_view words_for(Cut cut) {
     case Cut::scan:
       return "A scan or a long rolling window goes along its axis in order, so it has a kernel of "
              "its own, which fuses only the work before it.";
-    case Cut::tangled:
+    case Cut::too_many_reshapes:
       return "It is read through so many reshapes of transposed or sliced views that finding an "
              "element would cost more than storing it. Fewer such reshapes would fuse.";
     case Cut::heavy:

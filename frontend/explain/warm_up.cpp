@@ -1,6 +1,6 @@
 #include <onepass/warm_up.hpp>
 
-#include "frontend/explain/rehearsal.hpp"
+#include "frontend/explain/dry_run.hpp"
 #include "runtime/device/device.hpp"
 #include "runtime/profile/timed.hpp"
 

@@ -100,7 +100,7 @@ std::string to_string(const Function& function) {
     if (instruction.has_flag(flag::unshared)) text += " unshared";
     if (instruction.has_flag(flag::prefetch_far | flag::prefetch_near)) text += " prefetch";
     if (instruction.has_flag(flag::steady)) text += " steady";
-    if (instruction.has_flag(flag::crossed)) text += " crossed";
+    if (instruction.has_flag(flag::transposed)) text += " transposed";
     if (instruction.has_flag(flag::unlikely)) text += " unlikely";
     text += '\n';
   }

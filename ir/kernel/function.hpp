@@ -36,7 +36,7 @@ inline constexpr std::uint16_t prefetch_near = 1U << 6;
 /// faster without prefetch instructions.
 inline constexpr std::uint16_t steady = 1U << 7;
 /// A transposed buffer: its neighbouring elements are read by neighbouring rows of the launch.
-inline constexpr std::uint16_t crossed = 1U << 8;
+inline constexpr std::uint16_t transposed = 1U << 8;
 }  // namespace flag
 
 constexpr bool is_memory(Op op) {

@@ -18,7 +18,7 @@ enum class Cut : std::uint8_t {
   table,
   scan,
   /// The value is read through too many layouts that do not compose.
-  tangled,
+  too_many_reshapes,
   /// The value has too many operations or inputs for the loop of the reduction or scan that takes
   /// it.
   heavy,

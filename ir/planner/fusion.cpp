@@ -156,7 +156,7 @@ class Fuser {
     constexpr std::size_t max_uneven = 3;
     const auto is_tangled = [&](Place place) { return at(place).access.then.size() > max_uneven; };
     if (std::ranges::any_of(places, is_tangled) && !estimates_.is_expansion(node))
-      return Cut::tangled;
+      return Cut::too_many_reshapes;
     if (!model_.fuses)
       return op == Op::view || estimates_.is_expansion(node) ? Cut::none : Cut::unfused_target;
 

@@ -63,7 +63,7 @@ std::int64_t IndexSpace::last_stride(const Shape& array) const {
   return innermost_.empty() ? 0 : array[innermost_.back()];
 }
 
-bool IndexSpace::is_crossed_by(const Shape& array) const {
+bool IndexSpace::is_transposed(const Shape& array) const {
   if (!has_rows_) return false;
   const std::int64_t down = std::abs(array[innermost_[innermost_.size() - 2]]);
   return down > 0 && down * least_row <= std::abs(last_stride(array));

@@ -35,7 +35,7 @@ class IndexSpace {
 
   /// Whether the array is transposed: its neighbouring elements are in the next row of the space,
   /// and not in the next column.
-  [[nodiscard]] bool is_crossed_by(const Shape& array) const;
+  [[nodiscard]] bool is_transposed(const Shape& array) const;
 
   /// Emits the index arithmetic for the element at (x, y).
   class Indexer {

@@ -49,7 +49,7 @@ struct Launch {
   std::int64_t bytes = 0;
   /// Whether some array is transposed: its neighbouring elements lie down the columns of the
   /// extent.
-  bool crosses_rows = false;
+  bool has_transposed_array = false;
   /// If the bodies loop over rows: the cycles that one index takes, and a scratch slot's length.
   std::int64_t row_cost = 0;
   std::int64_t scratch_length = 0;

@@ -262,7 +262,7 @@ class ReductionWriter {
     thread_.for_each_line([&](Value line) {
       for (const Loop& loop : loops) loop.terms->start_line(line);
       const auto visit = [&](std::span<const Value> columns, Value is_due) {
-        for (const Loop& loop : loops) settle(loop, is_due);
+        for (const Loop& loop : loops) renormalise(loop, is_due);
         for (const Value column : columns) {
           for (const Loop& loop : loops) visit_element(loop, line, column);
         }
@@ -280,7 +280,7 @@ class ReductionWriter {
     }
   }
 
-  void settle(const Loop& loop, Value is_due) {
+  void renormalise(const Loop& loop, Value is_due) {
     constexpr std::int64_t harmless_steps = 32;
     if (context_.space.work().length() <= harmless_steps) return;
     for (const auto& entry : loop.accumulators) {

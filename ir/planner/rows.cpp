@@ -151,12 +151,12 @@ void RowThread::for_each_line(const std::function<void(Value)>& visit) {
 
 void RowThread::for_each_column(Value from, Value to, int unroll,
                                 const std::function<void(std::span<const Value>, Value)>& visit) {
-  constexpr std::int64_t steps_between_settling = 32;
+  constexpr std::int64_t steps_between_renormalising = 32;
   Builder& builder = body.builder;
   const std::int64_t subgroup = std::max(schedule.subgroup, 1);
   const std::int64_t stride = subgroup * unroll;
   const auto is_due = [&](Value first) {
-    return (first & builder.constant(steps_between_settling * subgroup - 1)) == first.like(0);
+    return (first & builder.constant(steps_between_renormalising * subgroup - 1)) == first.like(0);
   };
 
   const Value whole_end = from + ((to - from) & builder.constant(-stride));

@@ -19,7 +19,7 @@ struct Handover {
 
 class StageWriter {
  public:
-  /// If `rows` is not null, the inputs that are transposed in it get `flag::crossed`.
+  /// If `rows` is not null, the inputs that are transposed in it get `flag::transposed`.
   StageWriter(BodyWriter& body, const IndexSpace& space, const IndexSpace* rows,
               std::span<const Handover> handovers, Id first_temporary)
       : body_(body),
@@ -52,7 +52,7 @@ class StageWriter {
   [[nodiscard]] std::uint16_t hints_for(Id leaf) const {
     const Shape& strides = body_.group().terms[leaf].access.first.strides;
     if (has_rows_) return std::ranges::count(strides, 0) == 0 ? flag::prefetch_far : 0;
-    return rows_ != nullptr && rows_->is_crossed_by(strides) ? flag::crossed : 0;
+    return rows_ != nullptr && rows_->is_transposed(strides) ? flag::transposed : 0;
   }
 
   Value fetch(Id term) {
@@ -188,9 +188,9 @@ void write_stages(const FusionGroup& group, const CostModel& model, bool may_ove
   KernelWriter kernel(model);
   if (space.extent().height > 1 && space.extent().width < least_row)
     kernel.launch.kernel.fixed_width = static_cast<int>(space.extent().width);
-  kernel.launch.crosses_rows =
-      std::ranges::any_of(arrays, [&](const Shape& array) { return rows.is_crossed_by(array); });
-  const bool marks_crossings = !model.has_rows && kernel.launch.crosses_rows &&
+  kernel.launch.has_transposed_array =
+      std::ranges::any_of(arrays, [&](const Shape& array) { return rows.is_transposed(array); });
+  const bool marks_crossings = !model.has_rows && kernel.launch.has_transposed_array &&
                                std::min(rows.extent().width, rows.extent().height) >= 2 * least_row;
   kernel.launch.extent = (marks_crossings ? rows : space).extent();
   for (Id stage = 0; stage < parts.size(); ++stage) {

@@ -24,28 +24,28 @@ void require_memory(std::span<const Function> bodies) {
   munmap(room, bytes);
 }
 
-Hash key_for(std::span<const Function> bodies, Lineup lineup) {
+Hash key_for(std::span<const Function> bodies, LaneMapping mapping) {
   const NoFork no_fork;
   Hash key;
   key.add(describe_compiler(host_machine()));
-  key.add(std::array{lineup.has_short_rows ? 1U : 0U, lineup.subgroup, lineup.fixed_width});
+  key.add(std::array{mapping.has_short_rows ? 1U : 0U, mapping.subgroup, mapping.fixed_width});
   for (const Function& body : bodies) key.add(body.code);
   return key;
 }
 
 }  // namespace
 
-std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output, Lineup lineup) {
+std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output, LaneMapping mapping) {
   require_memory(bodies);
   const NoFork no_fork;
-  return compile_for_cpu(bodies, host_machine(), output, lineup);
+  return compile_for_cpu(bodies, host_machine(), output, mapping);
 }
 
-CpuCode::CpuCode(std::span<const Function> bodies, Lineup lineup) {
+CpuCode::CpuCode(std::span<const Function> bodies, LaneMapping mapping) {
   require_memory({});
   load_or_compile(
-      "cpu", key_for(bodies, lineup),
-      [&] { return generate_for_cpu(bodies, CpuOutput::object, lineup); },
+      "cpu", key_for(bodies, mapping),
+      [&] { return generate_for_cpu(bodies, CpuOutput::object, mapping); },
       [&](const std::string& object) {
         const NoFork no_fork;
         loaded_ = std::make_unique<LoadedCode>(object, bodies.size());

@@ -7,7 +7,7 @@ namespace onepass::detail::inline runtime {
 /// The bodies, ready to run on this processor: from the disk cache, or else compiled.
 class CpuCode {
  public:
-  CpuCode(std::span<const Function> bodies, Lineup lineup);
+  CpuCode(std::span<const Function> bodies, LaneMapping mapping);
   CpuCode(const CpuCode&) = delete;
   CpuCode& operator=(const CpuCode&) = delete;
   ~CpuCode();
@@ -19,6 +19,6 @@ class CpuCode {
 };
 
 /// Generates code for the processor that this process runs on.
-std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output, Lineup lineup);
+std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output, LaneMapping mapping);
 
 }  // namespace onepass::detail::inline runtime

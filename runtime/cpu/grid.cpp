@@ -11,7 +11,7 @@
 namespace onepass::detail::inline runtime {
 namespace {
 
-Lineup lineup_of(const Phases& phases) { return {.has_short_rows = phases.goes_by_block}; }
+LaneMapping lineup_of(const Phases& phases) { return {.has_short_rows = phases.goes_by_block}; }
 
 }  // namespace
 

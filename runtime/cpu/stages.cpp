@@ -47,7 +47,7 @@ std::span<const Stage> slice_of(std::span<const Stage> stages, std::int64_t slic
   return {start(slice), start(slice + 1)};
 }
 
-Lineup lineup_of(const Kernel& kernel) {
+LaneMapping lineup_of(const Kernel& kernel) {
   return {.subgroup = static_cast<unsigned>(kernel.subgroup.value_or(0)),
           .fixed_width = static_cast<unsigned>(kernel.fixed_width)};
 }
@@ -135,7 +135,7 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
   if (threads > 1 && !shares_chains)
     elements = std::min(elements, ceil_divide<std::int64_t>(launch.extent.count(), threads));
   // The cache lines that a transposed array brings in must last until the next rows use them.
-  const bool has_narrow_tiles = launch.crosses_rows && kernel.scratch_slots == 0;
+  const bool has_narrow_tiles = launch.has_transposed_array && kernel.scratch_slots == 0;
   const Tiling tiling(launch.extent, elements, has_narrow_tiles ? max_lanes : INT64_MAX);
   const std::int64_t slices = shares_chains ? ceil_divide(tasks_wanted, tiling.count()) : 1;
 

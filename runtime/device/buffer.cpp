@@ -6,7 +6,7 @@
 #include "runtime/support/counters.hpp"
 #include "runtime/device/host_memory.hpp"
 #include "runtime/profile/timed.hpp"
-#include "runtime/support/sole_holder.hpp"
+#include "runtime/support/is_unique.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
@@ -51,7 +51,7 @@ void copy_memory(Memory& to, Stream to_stream, Memory& from, Stream from_stream)
 
 bool Buffer::is_sole_owner() const {
   const auto is_sole = [](const std::shared_ptr<Memory>& memory) {
-    return is_sole_holder(memory) && memory->lender == nullptr;
+    return is_unique(memory) && memory->owner == nullptr;
   };
   return !is_borrowed() && is_sole(home_) && std::ranges::all_of(mirrors_, is_sole);
 }

@@ -31,7 +31,7 @@ struct Memory {
   DeviceMemorySpace* space;
   /// Set if another library owns the bytes, and keeps them alive until this `Memory` is destroyed.
   /// Such bytes are never written.
-  std::shared_ptr<const void> lender;
+  std::shared_ptr<const void> owner;
 };
 
 /// Memory that the host cannot address. A space orders all uses of the `Memory` objects that it

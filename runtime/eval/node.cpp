@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "runtime/support/fork.hpp"
-#include "runtime/support/sole_holder.hpp"
+#include "runtime/support/is_unique.hpp"
 #include "runtime/device/spans.hpp"
 
 namespace onepass::detail::inline runtime {
@@ -69,11 +69,11 @@ bool Node::is_dense() const {
 }
 
 bool Node::has_own_memory() const {
-  return is_sole_holder(buffer) && buffer->is_sole_owner() && is_dense();
+  return is_unique(buffer) && buffer->is_sole_owner() && is_dense();
 }
 
 bool Node::is_unshared() const {
-  return references == 1 && is_sole_holder(buffer) && buffer->is_sole_owner();
+  return references == 1 && is_unique(buffer) && buffer->is_sole_owner();
 }
 
 State Node::try_enter(State next) {

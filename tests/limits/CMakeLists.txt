@@ -5,6 +5,6 @@ onepass_add_suite(file_limits TARGETS interpreter SOURCES capped.cpp files.cpp)
 if(ONEPASS_HDF5)
   target_sources(file_limits_test PRIVATE hdf5.cpp)
   target_link_libraries(file_limits_test PRIVATE HDF5::HDF5)
-  set_property(SOURCE hdf5.cpp
-    PROPERTY COMPILE_DEFINITIONS FIXTURES="${PROJECT_SOURCE_DIR}/tests/binary_files/fixtures/")
+  target_compile_definitions(file_limits_test PRIVATE
+    FIXTURES="${PROJECT_SOURCE_DIR}/tests/data/formats/binary/fixtures/")
 endif()

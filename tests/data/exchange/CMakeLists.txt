@@ -9,7 +9,7 @@ onepass_add_suite(exchange LINKS exchange_in_c SOURCES
   c_interface.cpp
   dlpack.cpp
   dlpack_streams.cpp
-  ../cuda/application.cpp
+  ../../runtime/cuda/application.cpp
   "${PROJECT_SOURCE_DIR}/codegen/cuda/shared_library.cpp"
 )
 target_include_directories(exchange_test PRIVATE "${PROJECT_SOURCE_DIR}")

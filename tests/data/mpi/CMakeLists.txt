@@ -1,6 +1,6 @@
 # The communicator is compiled in, as the library does not export it.
-add_executable(mpi_test ranks.cpp "${PROJECT_SOURCE_DIR}/mpi/communicator.cpp")
-target_include_directories(mpi_test PRIVATE "${PROJECT_SOURCE_DIR}/mpi")
+add_executable(mpi_test ranks.cpp "${PROJECT_SOURCE_DIR}/data/mpi/communicator.cpp")
+target_include_directories(mpi_test PRIVATE "${PROJECT_SOURCE_DIR}/data/mpi")
 target_link_libraries(mpi_test PRIVATE test_support onepass::mpi)
 set_target_properties(mpi_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_dependencies(mpi_test onepass_cuda_sim)

@@ -1,4 +1,3 @@
 onepass_add_suite(arithmetic SOURCES complex.cpp math.cpp operators.cpp pitfalls.cpp)
 onepass_add_suite(arrays SOURCES
-  create.cpp fusion.cpp lifetimes.cpp printing.cpp repeated_calls.cpp shapes.cpp spans.cpp
-  table_text.cpp tables.cpp threads.cpp vectorize.cpp)
+  create.cpp fusion.cpp lifetimes.cpp printing.cpp repeated_calls.cpp shapes.cpp spans.cpp threads.cpp)

@@ -27,25 +27,33 @@ DType as_inferred(DType type, DType other) {
   return type == DType::float32 && is_wide_integer ? DType::float64 : type;
 }
 
+// Each form has operands of its own and a node for each operator. Its stages then have the same code
+// as those of the other forms, and are compiled once for all three.
 TEST_CASE("binary operators have C++'s type and bits, for Array<T>, Expr and Array<>") {
   for (const DType a : real_types) {
     Batch batch;
     for (const DType b : real_types) {
       const EdgePairs pairs(a, b);
-      const std::vector<Op> ops = operators_for(a, b);
-      const std::vector<Array<>> operands{array_of(a, pairs.left), array_of(b, pairs.right)};
-      const auto traced = on_exprs(operands, ops.size(), [&](const Traced* in, Traced* out) {
-        for (const Op op : ops) *out++ = detail::trace_apply(op, {{in[0]}, {in[1]}});
+      const auto expect_all = [&](const char* form, DType left, DType right, const auto& apply) {
+        const Array<> x = array_of(a, pairs.left);
+        const Array<> y = array_of(b, pairs.right);
+        for (const Op op : operators_for(a, b))
+          expect_oracle(batch, form, apply(op, x, y), op, left, right, pairs);
+      };
+      expect_all("Expr", a, b, [](Op op, const Array<>& x, const Array<>& y) {
+        return on_exprs({x, y}, 1, [&](const Traced* in, Traced* out) {
+          *out = detail::trace_apply(op, {{in[0]}, {in[1]}});
+        })[0];
       });
-      for (std::size_t i = 0; i < ops.size(); ++i) {
-        const Op op = ops[i];
-        expect_oracle(batch, "Expr", traced[i], op, a, b, pairs);
-        expect_oracle(batch, "Array<T>", on_arrays(op, false, operands[0], operands[1]), op, a, b,
-                      pairs);
-        if (op == Op::divide && detail::is_integral(a) && detail::is_integral(b)) continue;
-        expect_oracle(batch, "Array<>", on_arrays(op, true, operands[0], operands[1]), op,
-                      as_inferred(a, b), as_inferred(b, a), pairs);
-      }
+      expect_all("Array<T>", a, b, [](Op op, const Array<>& x, const Array<>& y) {
+        return on_arrays(op, false, x, y);
+      });
+      const bool are_integers = detail::is_integral(a) && detail::is_integral(b);
+      expect_all("Array<>", as_inferred(a, b), as_inferred(b, a),
+                 [&](Op op, const Array<>& x, const Array<>& y) {
+                   // `Array<>` refuses to divide integers, as the next test shows.
+                   return on_arrays(op, op != Op::divide || !are_integers, x, y);
+                 });
     }
     batch.check();
   }

@@ -255,7 +255,7 @@ TEST_CASE("a function that loops feeds reductions and scans") {
 
 TEST_CASE("a reduction is broadcast back to rows and columns of every length") {
   auto sizes = row_sizes();
-  // A row that is too long to be held by one team.
+  // A row that is too long to be held by one subgroup.
   sizes.emplace_back(2, scaled(1 << 17, 1 << 15) + 1);
   for (const auto& [count, length] : sizes) {
     for (const int axis : {0, 1}) {

@@ -5,4 +5,5 @@ onepass_add_suite(kernels SOURCES
   control_flow.cpp
   launches.cpp
   refusals.cpp
+  vectorize.cpp
 )

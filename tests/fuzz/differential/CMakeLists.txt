@@ -8,15 +8,26 @@ set_target_properties(fuzz_differential PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}" BUILD_RPATH_USE_ORIGIN ON)
 add_dependencies(fuzz_differential onepass_cuda_sim)
 
-# A minute in all. A fast machine gets to no further seeds, so only a change makes these fail.
-set(host $<IF:$<BOOL:${ONEPASS_LLVM}>,cpu,interpreter>)
-add_test(NAME fuzz.host COMMAND fuzz_differential --programs 2000 --seconds 35 --targets
-  $<IF:$<BOOL:${ONEPASS_LLVM}>,cpu$<COMMA>interpreter,interpreter>)
-add_test(NAME fuzz.device COMMAND fuzz_differential --programs 250 --seconds 25 --targets cuda)
-set_tests_properties(fuzz.device PROPERTIES LABELS cuda SKIP_RETURN_CODE 77)
+# add_fuzz_test(<name> <targets> <programs> <seconds> <label>...)
+#
+# A fast machine gets to no further seeds, so only a change makes one fail.
+function(add_fuzz_test name targets programs seconds)
+  add_test(NAME fuzz.${name}
+    COMMAND fuzz_differential --targets ${targets} --programs ${programs} --seconds ${seconds})
+  set_tests_properties(fuzz.${name} PROPERTIES LABELS "${ARGN}" SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
 if(ONEPASS_LLVM)
-  set_tests_properties(fuzz.host PROPERTIES LABELS cpu)
+  set(host cpu)
+  set(hosts cpu,interpreter)
+else()
+  set(host interpreter)
+  set(hosts interpreter)
 endif()
+add_fuzz_test(host ${hosts} 500 12 ${host})
+add_fuzz_test(device cuda 60 8 cuda)
+add_fuzz_test(host_long ${hosts} 3000 90 slow)
+add_fuzz_test(device_long cuda 500 60 slow)
 
 separate_arguments(flags UNIX_COMMAND "${CMAKE_CXX_FLAGS}")
 add_test(NAME fuzz.self_test COMMAND_EXPAND_LISTS
@@ -24,4 +35,4 @@ add_test(NAME fuzz.self_test COMMAND_EXPAND_LISTS
     "${CMAKE_CXX_COMPILER}" ${flags}
     "-I$<JOIN:$<TARGET_PROPERTY:onepass,INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
     $<TARGET_FILE:onepass> $<TARGET_FILE:fmt::fmt> "-Wl,-rpath,$<TARGET_FILE_DIR:onepass>")
-set_tests_properties(fuzz.host fuzz.device fuzz.self_test PROPERTIES TIMEOUT 600)
+set_tests_properties(fuzz.self_test PROPERTIES LABELS slow TIMEOUT 600)

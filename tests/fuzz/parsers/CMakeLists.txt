@@ -1,8 +1,8 @@
 # They reach behind the public names, so they take the layers and not the shared library.
-set(layers onepass_frontend onepass_runtime onepass_codegen onepass_ir)
+get_property(layers GLOBAL PROPERTY ONEPASS_LAYERS)
 set(parsers csv formula npy pickle)
 # See harness.cpp.
-set(allocate_host _ZN7onepass6detail13allocate_hostEm)
+set(allocate_host _ZN7onepass6detail7runtime13allocate_hostEm)
 set_property(SOURCE harness.cpp PROPERTY COMPILE_DEFINITIONS ALLOCATE_HOST="${allocate_host}")
 
 if(NOT ONEPASS_LIBFUZZER)

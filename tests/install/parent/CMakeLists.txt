@@ -12,11 +12,17 @@ if(IS_OPINIONATED)
   set(CMAKE_CXX_STANDARD 23)
   add_compile_options(-Wconversion -Werror -ffast-math)
 
-  # Static and not position-independent, as a fetched fmt is. The system's supplies the sources.
-  find_library(system_fmt fmt REQUIRED)
+  # Static and not position-independent, as a fetched fmt is. Its sources are the system's,
+  # or another version's in FMT_INCLUDE_DIR.
   file(WRITE "${PROJECT_BINARY_DIR}/format.cpp" "#include <fmt/format-inl.h>\n")
   add_library(fmt STATIC "${PROJECT_BINARY_DIR}/format.cpp")
-  target_link_libraries(fmt INTERFACE "${system_fmt}")
+  if(FMT_INCLUDE_DIR)
+    target_include_directories(fmt SYSTEM PUBLIC "${FMT_INCLUDE_DIR}")
+    target_compile_definitions(fmt PUBLIC FMT_HEADER_ONLY)
+  else()
+    find_library(system_fmt fmt REQUIRED)
+    target_link_libraries(fmt INTERFACE "${system_fmt}")
+  endif()
   add_library(fmt::fmt ALIAS fmt)
 endif()
 

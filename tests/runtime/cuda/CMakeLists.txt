@@ -10,8 +10,8 @@ onepass_add_suite(gpu TARGETS cuda SOURCES
   memory.cpp
   streams.cpp
   workloads.cpp
-  ../faults/scenario.cpp
-  "${PROJECT_SOURCE_DIR}/bench/formulas.cpp"
+  ../../faults/scenario.cpp
+  "${PROJECT_SOURCE_DIR}/bench/workloads/formulas.cpp"
   "${PROJECT_SOURCE_DIR}/codegen/cuda/shared_library.cpp"
 )
 target_include_directories(gpu_test PRIVATE "${PROJECT_SOURCE_DIR}")

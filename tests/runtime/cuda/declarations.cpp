@@ -16,7 +16,7 @@
 extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
 #endif
 
-namespace onepass::detail::cuda {
+namespace onepass::detail::inline runtime::cuda {
 namespace {
 
 template <class T>
@@ -109,4 +109,4 @@ TEST_CASE("the legacy stream has the handle that cuda.h gives it") {
 }
 
 }  // namespace
-}  // namespace onepass::detail::cuda
+}  // namespace onepass::detail::inline runtime::cuda

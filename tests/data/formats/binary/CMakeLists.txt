@@ -7,5 +7,4 @@ endif()
 target_sources(binary_files_test PRIVATE hdf5_foreign.cpp hdf5_own.cpp)
 # Some tests play an application that uses libhdf5 itself.
 target_link_libraries(binary_files_test PRIVATE HDF5::HDF5)
-set_property(SOURCE hdf5_foreign.cpp hdf5_own.cpp
-  PROPERTY COMPILE_DEFINITIONS FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/")
+target_compile_definitions(binary_files_test PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/")

@@ -8,7 +8,7 @@ namespace onepass::detail::inline runtime {
 /// Whether `pointer` is the only owner. If so, the object may be changed: other threads' accesses
 /// from before they let go are over, which `use_count` alone does not promise.
 template <class T>
-[[nodiscard]] bool is_sole_holder(const std::shared_ptr<T>& pointer) {
+[[nodiscard]] bool is_unique(const std::shared_ptr<T>& pointer) {
   if (pointer.use_count() != 1) return false;
 #ifdef __SANITIZE_THREAD__
   // The thread sanitizer does not see fences, but dropping a copy gives the same ordering.

@@ -1,4 +1,4 @@
-#include "data/dataset/plan.hpp"
+#include "data/dataset/partitioning.hpp"
 
 #include <algorithm>
 #include <set>

@@ -1,4 +1,4 @@
-#include "data/dataset/pass.hpp"
+#include "data/dataset/traversal.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,11 +1,11 @@
-#include "data/exchange/loan.hpp"
+#include "data/exchange/external_memory.hpp"
 
 #include "runtime/device/spans.hpp"
 
 namespace onepass::detail::inline data {
 
 NodePtr external_node(std::string_view operation, const RawSpan& span,
-                    std::shared_ptr<const void> lender) {
+                    std::shared_ptr<const void> owner) {
   const std::size_t misalignment =
       reinterpret_cast<std::uintptr_t>(span.data) % size_of(part_of(span.type));
   RawSpan aligned = span;
@@ -25,7 +25,7 @@ NodePtr external_node(std::string_view operation, const RawSpan& span,
   std::shared_ptr<Memory> memory =
       space != nullptr ? space->adopt(footprint.start, footprint.bytes, stream)
                        : std::make_shared<Memory>(footprint.start, footprint.bytes, nullptr);
-  memory->lender = std::move(lender);
+  memory->owner = std::move(owner);
   if (misalignment != 0) {
     std::shared_ptr<Memory> copy = allocate(space, footprint.bytes, stream);
     copy_memory(*copy, stream, *memory, stream);

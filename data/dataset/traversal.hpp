@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/dataset/reader.hpp"
-#include "data/dataset/recipe.hpp"
+#include "data/dataset/pipeline.hpp"
 #include "runtime/device/pool_limit.hpp"
 
 namespace onepass::detail::inline data::datasets {

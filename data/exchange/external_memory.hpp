@@ -5,9 +5,9 @@
 
 namespace onepass::detail::inline data {
 
-/// An array on memory that `lender` keeps alive and unchanged. Host memory gives an array on the
+/// An array on memory that `owner` keeps alive and unchanged. Host memory gives an array on the
 /// default target. Elements that are not aligned are copied.
 NodePtr external_node(std::string_view operation, const RawSpan& span,
-                    std::shared_ptr<const void> lender);
+                    std::shared_ptr<const void> owner);
 
 }  // namespace onepass::detail::inline data

@@ -1,7 +1,7 @@
 // What `evaluate` does depends on who else refers to each node, and changes as nodes materialise.
 // So a dry run calls the real `evaluate`, on placeholder nodes that have the same references and
 // history, but no memory.
-#include "frontend/explain/rehearsal.hpp"
+#include "frontend/explain/dry_run.hpp"
 
 #include <algorithm>
 #include <unordered_map>
