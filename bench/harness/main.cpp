@@ -6,10 +6,10 @@
 #include <string>
 #include <string_view>
 
-#include "bench/peers/roster.hpp"
 #include "bench/harness/probe.hpp"
 #include "bench/harness/ratios.hpp"
 #include "bench/harness/standings.hpp"
+#include "bench/peers/roster.hpp"
 
 namespace {
 

@@ -6,8 +6,8 @@
 #include <onepass/onepass.hpp>
 #include <vector>
 
-#include "bench/peers/roster.hpp"
 #include "bench/harness/standings.hpp"
+#include "bench/peers/roster.hpp"
 
 namespace onepass::bench {
 

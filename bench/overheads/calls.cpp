@@ -5,8 +5,8 @@
 
 #include "bench/harness/inputs.hpp"
 #include "bench/harness/probe.hpp"
-#include "bench/workloads/router_task.hpp"
 #include "bench/harness/workload.hpp"
+#include "bench/workloads/router_task.hpp"
 
 namespace onepass::bench {
 namespace {

@@ -6,9 +6,9 @@
 #include <chrono>
 #include <filesystem>
 
-#include "bench/workloads/mandelbrot.hpp"
 #include "bench/harness/probe.hpp"
 #include "bench/harness/ratios.hpp"
+#include "bench/workloads/mandelbrot.hpp"
 
 namespace onepass::bench {
 namespace {

@@ -5,8 +5,8 @@
 #include <numbers>
 #include <vector>
 
-#include "bench/workloads/picture.hpp"
 #include "bench/peers/serve.hpp"
+#include "bench/workloads/picture.hpp"
 
 namespace onepass::bench::peer {
 

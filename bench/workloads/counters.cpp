@@ -4,9 +4,9 @@
 #include <onepass/stats.hpp>
 
 #include "bench/harness/probe.hpp"
+#include "bench/harness/workload.hpp"
 #include "bench/workloads/router_by_hand.hpp"
 #include "bench/workloads/router_task.hpp"
-#include "bench/harness/workload.hpp"
 
 namespace onepass::bench {
 namespace {

@@ -4,9 +4,9 @@
 #include <onepass/eval.hpp>
 
 #include "bench/harness/by_hand.hpp"
+#include "bench/harness/workload.hpp"
 #include "bench/workloads/formulas.hpp"
 #include "bench/workloads/formulas_by_hand.hpp"
-#include "bench/harness/workload.hpp"
 
 namespace onepass::bench {
 namespace {

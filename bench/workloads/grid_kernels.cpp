@@ -4,10 +4,10 @@
 #include <onepass/onepass.hpp>
 
 #include "bench/harness/by_hand.hpp"
-#include "bench/workloads/grid_kernels_by_hand.hpp"
 #include "bench/harness/inputs.hpp"
-#include "bench/workloads/mandelbrot.hpp"
 #include "bench/harness/workload.hpp"
+#include "bench/workloads/grid_kernels_by_hand.hpp"
+#include "bench/workloads/mandelbrot.hpp"
 
 namespace onepass::bench {
 namespace {

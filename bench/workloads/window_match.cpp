@@ -7,8 +7,8 @@
 
 #include "bench/harness/by_hand.hpp"
 #include "bench/harness/probe.hpp"
-#include "bench/workloads/window_match_by_hand.hpp"
 #include "bench/harness/workload.hpp"
+#include "bench/workloads/window_match_by_hand.hpp"
 
 namespace onepass::bench {
 namespace {

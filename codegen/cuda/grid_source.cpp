@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "codegen/cuda/printer.hpp"
-#include "ir/passes/divergence.hpp"
-#include "ir/kernel/grid.hpp"
 #include "ir/core/strict_floats.hpp"
+#include "ir/kernel/grid.hpp"
+#include "ir/passes/divergence.hpp"
 
 namespace onepass::detail::inline codegen {
 namespace {

@@ -19,14 +19,15 @@ class SubgroupPrinter : public Printer {
       case Op::lane: define(id, is_coalesced_ ? "threadIdx.y" : "threadIdx.x % SUBGROUP"); break;
       case Op::exchange:
         define(id, is_coalesced_ ? fmt::format("through_block({}, (threadIdx.y ^ {}) * width + x)",
-                                              operands(id), number)
-                                : fmt::format("from_thread<SUBGROUP, {}>({}, threadIdx.x ^ {})",
-                                              2 * number, operands(id), number));
+                                               operands(id), number)
+                                 : fmt::format("from_thread<SUBGROUP, {}>({}, threadIdx.x ^ {})",
+                                               2 * number, operands(id), number));
         break;
       case Op::first_lane:
-        define(id, is_coalesced_ ? fmt::format("through_block({}, x)", operands(id))
-                                : fmt::format("from_thread<SUBGROUP, SUBGROUP>({}, threadIdx.x & -SUBGROUP)",
-                                              operands(id)));
+        define(id, is_coalesced_
+                       ? fmt::format("through_block({}, x)", operands(id))
+                       : fmt::format("from_thread<SUBGROUP, SUBGROUP>({}, threadIdx.x & -SUBGROUP)",
+                                     operands(id)));
         break;
       // The thread does not return after a fault, because its subgroup would wait for it.
       case Op::fail: code_.line("report(fault, {});", operands(id)); break;
@@ -58,7 +59,7 @@ void print_place(const Kernel& kernel, bool is_coalesced, Code& code) {
 }  // namespace
 
 void print_subgroups(const Kernel& kernel, std::string_view parameters, CudaStages& source,
-                 Code& code) {
+                     Code& code) {
   const int subgroup = std::max(kernel.subgroup.value_or(0), 1);
   const bool is_coalesced = kernel.subgroup != 0 && reads_axis(kernel, 0);
   source.tile = is_coalesced ? CudaStages::Tile::row : CudaStages::Tile::linear;

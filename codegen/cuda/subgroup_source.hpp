@@ -7,6 +7,7 @@
 namespace onepass::detail::inline codegen {
 
 /// Prints `THREADS`, `TILE` and a function `stage_N` for each body, and sets the sizes in `source`.
-void print_subgroups(const Kernel& kernel, std::string_view parameters, CudaStages& source, Code& code);
+void print_subgroups(const Kernel& kernel, std::string_view parameters, CudaStages& source,
+                     Code& code);
 
 }  // namespace onepass::detail::inline codegen

@@ -23,7 +23,8 @@ class BodyEmitter {
   void run(Level first) {
     open(no_id, b_.new_block("next"), diverges(no_id) ? all_lanes() : nullptr);
     for (Id id = 0; id < body_.size(); ++id) {
-      const bool is_hoisted_check = first > Level::segment && divergence_.is_checked_per_segment(id);
+      const bool is_hoisted_check =
+          first > Level::segment && divergence_.is_checked_per_segment(id);
       if (is_hoisted_check && body_[id].op == Op::if_) {
         id = regions_.end[id];
       } else if (is_hoisted_check) {

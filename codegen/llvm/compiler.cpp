@@ -17,8 +17,8 @@
 
 #include "codegen/llvm/pass_choice.hpp"
 #include "codegen/llvm/simd.hpp"
-#include "ir/passes/passes.hpp"
 #include "ir/core/strict_floats.hpp"
+#include "ir/passes/passes.hpp"
 
 namespace onepass::detail::inline codegen {
 namespace {

@@ -10,15 +10,15 @@
 namespace onepass {
 namespace {
 
-using detail::DatasetAccess;
 using detail::AggregateSpec;
+using detail::DatasetAccess;
 using detail::Pipeline;
 using namespace detail::datasets;
 
 Aggregate make_aggregate(const Dataset& dataset, AggregateSpec::Kind kind, std::string_view column,
-              detail::AggregateOptions options) {
+                         detail::AggregateOptions options) {
   AggregateSpec spec{DatasetAccess::pipeline(dataset), kind, std::string(column),
-                    options.skip_missing};
+                     options.skip_missing};
   if (kind != AggregateSpec::Kind::rows) spec.pipeline.require(spec.name(), column);
   return DatasetAccess::aggregate(std::make_shared<const AggregateSpec>(std::move(spec)));
 }
@@ -41,7 +41,8 @@ std::string any_column(const Pipeline& pipeline) {
 class Totals final : public Consumer {
  public:
   explicit Totals(std::vector<const AggregateSpec*> specs)
-      : specs_(std::move(specs)), traversal_(pipelines(), Traversal::Purpose::aggregates, title()) {}
+      : specs_(std::move(specs)),
+        traversal_(pipelines(), Traversal::Purpose::aggregates, title()) {}
 
   std::vector<Array<>> compute() {
     traversal_.run(*this);
@@ -92,8 +93,8 @@ class Totals final : public Consumer {
   [[nodiscard]] std::string title() const {
     std::string text = "aggregates";
     for (const AggregateSpec* spec : specs_) {
-      text += fmt::format(" {}({}, {}, {})", spec->name(), spec->column,
-                          spec->skips_missing, spec->pipeline.last != nullptr);
+      text += fmt::format(" {}({}, {}, {})", spec->name(), spec->column, spec->skips_missing,
+                          spec->pipeline.last != nullptr);
     }
     return text;
   }
@@ -156,7 +157,9 @@ Aggregate Dataset::mean(std::string_view column, detail::AggregateOptions option
   return make_aggregate(*this, AggregateSpec::Kind::mean, column, options);
 }
 
-Aggregate Dataset::count() const { return make_aggregate(*this, AggregateSpec::Kind::rows, "", {}); }
+Aggregate Dataset::count() const {
+  return make_aggregate(*this, AggregateSpec::Kind::rows, "", {});
+}
 
 Aggregate Dataset::count(std::string_view column) const {
   return make_aggregate(*this, AggregateSpec::Kind::count, column, {});
@@ -179,8 +182,7 @@ std::vector<Array<>> compute(const std::vector<Aggregate>& aggregates) {
       is_done[i] = true;
     }
     auto place = places.begin();
-    for (Array<>& each : Totals(std::move(specs)).compute())
-      results[*place++] = std::move(each);
+    for (Array<>& each : Totals(std::move(specs)).compute()) results[*place++] = std::move(each);
   }
   return results;
 }

@@ -11,8 +11,8 @@ namespace onepass {
 namespace {
 
 using detail::DatasetAccess;
-using detail::raise;
 using detail::Pipeline;
+using detail::raise;
 using namespace detail::datasets;
 
 Dataset scan(const Format& format, const std::vector<std::string>& paths) {

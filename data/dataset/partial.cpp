@@ -84,23 +84,22 @@ PendingPartial::PendingPartial(const AggregateSpec& spec, const Table& table)
     const bool may_be_stray =
         column.kind == ColumnKind::text && !spec.pipeline.source->states_types;
     raise<TypeError>(
-        R"(Dataset::{}: column "{}" is {}; make numbers of it in map_partitions{})",
-        spec.name(), spec.column, name_of(column.type()),
+        R"(Dataset::{}: column "{}" is {}; make numbers of it in map_partitions{})", spec.name(),
+        spec.column, name_of(column.type()),
         may_be_stray ? ", or give it a type in CsvOptions::types to find the cell that is no number"
                      : "");
   }
   const DType type = column.values.dtype();
   const bool skips_nan = spec.skips_missing && !is_integral(type);
   if (adds) {
-    const DType wide = is_complex(type)                             ? DType::complex128
+    const DType wide = is_complex(type)                         ? DType::complex128
                        : is_floating(type) || spec.kind == mean ? DType::float64
-                                                                    : type;
+                                                                : type;
     value_ = folded(skips_nan ? Fold::nansum : Fold::sum, column.values.astype(wide));
   } else if (table.rows() > 0) {
     const Fold fold = spec.kind == min ? (skips_nan ? Fold::nanmin : Fold::min)
-                                           : (skips_nan ? Fold::nanmax : Fold::max);
-    value_ =
-        folded(fold, shifts_times(spec, known_.column) ? column.values - 1 : column.values);
+                                       : (skips_nan ? Fold::nanmax : Fold::max);
+    value_ = folded(fold, shifts_times(spec, known_.column) ? column.values - 1 : column.values);
   }
 }
 
@@ -150,8 +149,8 @@ Array<> final_value(const AggregateSpec& spec, const Partial& total) {
   Scalar value = total.value;
   if (spec.kind == min || spec.kind == max) {
     if (total.rows == 0) {
-      raise<ShapeError>(R"(Dataset::{}: column "{}" has no rows; check count() first)",
-                        spec.name(), spec.column);
+      raise<ShapeError>(R"(Dataset::{}: column "{}" has no rows; check count() first)", spec.name(),
+                        spec.column);
     }
     if (shifts_times(spec, total.column)) ++value.bits;
     return array_of(value, target);

@@ -37,7 +37,7 @@ void assign_batch(std::span<Partition> batch, std::vector<std::int64_t>& totals)
 
 // Finding where rows start may take reading the whole file, so the ranks divide the files up.
 std::vector<Partition> partition_files(const Source& source, std::span<const WantedColumn> columns,
-                                 std::int64_t memory, Ranks& ranks) {
+                                       std::int64_t memory, Ranks& ranks) {
   const std::size_t step = ranks.size;
   const std::vector<std::string> messages = ranks.all_gather([&] {
     std::vector<std::vector<FilePart>> parts((source.files.size() + step - 1 - ranks.rank) / step);

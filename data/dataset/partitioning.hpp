@@ -20,7 +20,7 @@ struct Partition {
 /// The partitions in row order, each taking at most about `memory` bytes when read. The boundaries
 /// do not depend on the number of threads or ranks. All ranks call this.
 std::vector<Partition> partition_files(const Source& source, std::span<const WantedColumn> columns,
-                                 std::int64_t memory, Ranks& ranks);
+                                       std::int64_t memory, Ranks& ranks);
 
 /// Sets `owner` and `ends_batch`, so that the ranks get about equal bytes. In each batch, a rank
 /// gets about `depth` times the bytes of the largest partition.

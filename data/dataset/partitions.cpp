@@ -1,8 +1,8 @@
 // `Dataset::partitions`: iterating over a dataset one partition at a time.
 #include <onepass/eval.hpp>
 
-#include "data/dataset/traversal.hpp"
 #include "data/dataset/same_columns.hpp"
+#include "data/dataset/traversal.hpp"
 
 namespace onepass {
 
@@ -20,7 +20,8 @@ class detail::Partitions::State {
   ~State() {
     try {
       if (std::uncaught_exceptions() > exceptions_) {
-        traversal_.ranks().attempt([] { throw Error("an exception ended the loop over partitions()"); });
+        traversal_.ranks().attempt(
+            [] { throw Error("an exception ended the loop over partitions()"); });
       }
       end();
     } catch (...) {  // NOLINT(bugprone-empty-catch): this rank has left its loop already.
@@ -59,7 +60,8 @@ class detail::Partitions::State {
   const int exceptions_ = std::uncaught_exceptions();
 };
 
-detail::Partitions::Partitions(const Pipeline& pipeline) : state_(std::make_unique<State>(pipeline)) {}
+detail::Partitions::Partitions(const Pipeline& pipeline)
+    : state_(std::make_unique<State>(pipeline)) {}
 detail::Partitions::Partitions(Partitions&&) noexcept = default;
 detail::Partitions& detail::Partitions::operator=(Partitions&&) noexcept = default;
 detail::Partitions::~Partitions() = default;

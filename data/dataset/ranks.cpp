@@ -1,7 +1,7 @@
 #include "data/dataset/ranks.hpp"
 
-#include "data/table/columns.hpp"
 #include "data/dataset/message.hpp"
+#include "data/table/columns.hpp"
 #include "runtime/device/host_memory.hpp"
 
 namespace onepass::detail::inline data::datasets {

@@ -4,8 +4,8 @@
 
 #include "data/table/columns.hpp"
 #include "frontend/array/nodes.hpp"
-#include "runtime/support/helpers.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/helpers.hpp"
 
 namespace onepass::detail::inline data::datasets {
 namespace {

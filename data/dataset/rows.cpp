@@ -1,11 +1,11 @@
 // A dataset's rows: collected or written.
 #include <onepass/eval.hpp>
 
-#include "data/table/columns.hpp"
-#include "data/dataset/traversal.hpp"
 #include "data/dataset/same_columns.hpp"
+#include "data/dataset/traversal.hpp"
 #include "data/formats/csv/csv.hpp"
 #include "data/formats/hdf5/hdf5.hpp"
+#include "data/table/columns.hpp"
 #include "runtime/support/new_file.hpp"
 
 namespace onepass {

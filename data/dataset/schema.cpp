@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "data/table/columns.hpp"
 #include "data/dataset/message.hpp"
+#include "data/table/columns.hpp"
 #include "frontend/array/nodes.hpp"
 
 namespace onepass::detail::inline data::datasets {

@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "runtime/support/threads.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline data::datasets {
 namespace {

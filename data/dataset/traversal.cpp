@@ -13,7 +13,8 @@ namespace {
 
 std::vector<std::string> columns_to_read(std::span<const Pipeline> pipelines) {
   std::set<std::string_view> needed;
-  for (const Pipeline& pipeline : pipelines) needed.insert(pipeline.inputs->begin(), pipeline.inputs->end());
+  for (const Pipeline& pipeline : pipelines)
+    needed.insert(pipeline.inputs->begin(), pipeline.inputs->end());
   std::vector<std::string> columns;
   for (const std::string& name : pipelines[0].source->names) {
     if (needed.contains(name)) columns.push_back(name);
@@ -73,11 +74,12 @@ void Traversal::plan(Purpose purpose) {
   }
   const auto cut = [&](double growth) {
     const double memory = static_cast<double>(settings_.memory_budget) / (2 + 2 * growth);
-    partitions_ = partition_files(*settings_.source, columns,
-                            std::max<std::int64_t>(1, static_cast<std::int64_t>(memory)), ranks_);
+    partitions_ =
+        partition_files(*settings_.source, columns,
+                        std::max<std::int64_t>(1, static_cast<std::int64_t>(memory)), ranks_);
   };
-  const bool has_steps =
-      std::ranges::any_of(pipelines_, [](const Pipeline& pipeline) { return pipeline.last != nullptr; });
+  const bool has_steps = std::ranges::any_of(
+      pipelines_, [](const Pipeline& pipeline) { return pipeline.last != nullptr; });
   reader_.uploads = has_steps || purpose == Purpose::aggregates;
   cut(1);
   if (has_steps) {

@@ -1,8 +1,8 @@
 // A traversal: one reading of a scan's files, for any number of datasets that stem from that scan.
 #pragma once
 
-#include "data/dataset/reader.hpp"
 #include "data/dataset/pipeline.hpp"
+#include "data/dataset/reader.hpp"
 #include "runtime/device/pool_limit.hpp"
 
 namespace onepass::detail::inline data::datasets {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <optional>
 
-#include "data/table/columns.hpp"
 #include "data/exchange/arrow_abi.hpp"
+#include "data/table/columns.hpp"
 
 namespace onepass::detail::inline data::arrow {
 

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "frontend/array/eager.hpp"
 #include "data/exchange/arrow_chunk.hpp"
 #include "data/exchange/external_memory.hpp"
 #include "data/table/text_coder.hpp"
+#include "frontend/array/eager.hpp"
 #include "runtime/support/utf8.hpp"
 
 namespace onepass::detail::inline data::arrow {

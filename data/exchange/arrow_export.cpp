@@ -3,8 +3,8 @@
 #include <onepass/arrow.hpp>
 #include <onepass/eval.hpp>
 
-#include "data/table/columns.hpp"
 #include "data/exchange/arrow_abi.hpp"
+#include "data/table/columns.hpp"
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/support/utf8.hpp"
 

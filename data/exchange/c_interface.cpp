@@ -1,16 +1,16 @@
 #include <algorithm>
 #include <onepass/arrow.hpp>
-#include <onepass/version.hpp>
 #include <onepass/create.hpp>
 #include <onepass/dlpack.hpp>
 #include <onepass/eval.hpp>
 #include <onepass/formula.hpp>
+#include <onepass/version.hpp>
 
-#include "data/table/columns.hpp"
 #include "data/exchange/c_status.hpp"
 #include "data/exchange/extents.hpp"
-#include "runtime/eval/node.hpp"
+#include "data/table/columns.hpp"
 #include "runtime/device/spans.hpp"
+#include "runtime/eval/node.hpp"
 
 using namespace onepass;
 using namespace onepass::detail;

@@ -5,7 +5,7 @@
 namespace onepass::detail::inline data {
 
 NodePtr external_node(std::string_view operation, const RawSpan& span,
-                    std::shared_ptr<const void> owner) {
+                      std::shared_ptr<const void> owner) {
   const std::size_t misalignment =
       reinterpret_cast<std::uintptr_t>(span.data) % size_of(part_of(span.type));
   RawSpan aligned = span;

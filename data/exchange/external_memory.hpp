@@ -8,6 +8,6 @@ namespace onepass::detail::inline data {
 /// An array on memory that `owner` keeps alive and unchanged. Host memory gives an array on the
 /// default target. Elements that are not aligned are copied.
 NodePtr external_node(std::string_view operation, const RawSpan& span,
-                    std::shared_ptr<const void> owner);
+                      std::shared_ptr<const void> owner);
 
 }  // namespace onepass::detail::inline data

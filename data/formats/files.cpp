@@ -4,13 +4,13 @@
 #include <onepass/hdf5.hpp>
 #include <onepass/npy.hpp>
 
+#include "data/formats/csv/csv.hpp"
+#include "data/formats/hdf5/hdf5.hpp"
+#include "data/formats/npy/npy.hpp"
 #include "data/table/columns.hpp"
 #include "frontend/array/eager.hpp"
 #include "frontend/array/nodes.hpp"
 #include "runtime/eval/evaluate.hpp"
-#include "data/formats/csv/csv.hpp"
-#include "data/formats/hdf5/hdf5.hpp"
-#include "data/formats/npy/npy.hpp"
 
 namespace onepass {
 
@@ -37,8 +37,9 @@ Array<> read_npy(const std::string& path) {
 void write_npy(const std::string& path, const Array<>& array) {
   // A transposed view of stored data is written in column-major order, without a copy.
   const Node& given = node_of(array);
-  const bool is_column_major = given.is_materialised() && given.op == Op::buffer && !given.is_dense() &&
-                               array.size() > 0 && node_of(array.transpose()).is_dense();
+  const bool is_column_major = given.is_materialised() && given.op == Op::buffer &&
+                               !given.is_dense() && array.size() > 0 &&
+                               node_of(array.transpose()).is_dense();
   const NodePtr node = dense(handle_of(is_column_major ? array.transpose() : array));
   save_npy(path, {array.dtype(), array.shape(), is_column_major,
                   node->buffer->in(nullptr, node->target.stream())});

@@ -1,11 +1,11 @@
 // Comparisons, and what they need of texts and times.
 #include <algorithm>
 
+#include "data/formats/csv/times.hpp"
 #include "data/formula/operations.hpp"
 #include "data/formula/source.hpp"
-#include "frontend/array/nodes.hpp"
 #include "data/table/host_columns.hpp"
-#include "data/formats/csv/times.hpp"
+#include "frontend/array/nodes.hpp"
 
 namespace onepass::detail::inline data::formula {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ir/kernel/apply.hpp"
 #include "ir/core/arithmetic.hpp"
+#include "ir/kernel/apply.hpp"
 #include "ir/passes/passes.hpp"
 
 namespace onepass::detail::inline data::formula {

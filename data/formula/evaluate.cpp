@@ -13,8 +13,8 @@
 #include "data/formula/source.hpp"
 #include "ir/core/strict_floats.hpp"
 #include "ir/core/types.hpp"
-#include "runtime/support/nearest.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/nearest.hpp"
 
 namespace onepass::detail::inline data::formula {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "data/formula/constants.hpp"
 #include "data/formula/operations.hpp"
-#include "ir/core/types.hpp"
 #include "data/table/host_columns.hpp"
+#include "ir/core/types.hpp"
 
 namespace onepass::detail::inline data::formula {
 namespace {

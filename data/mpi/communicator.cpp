@@ -90,7 +90,8 @@ std::vector<std::string> Communicator::all_gather(std::string bytes) {
 
 /// Allocates the receive buffers. If any rank runs out of memory, all throw. Otherwise the others
 /// would wait for that rank for ever.
-std::vector<std::string> Communicator::allocate_messages(const std::vector<std::uint64_t>& lengths) const {
+std::vector<std::string> Communicator::allocate_messages(
+    const std::vector<std::uint64_t>& lengths) const {
   std::vector<std::string> messages(size_);
   int short_rank = size_;
   try {

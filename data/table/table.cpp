@@ -4,8 +4,8 @@
 #include "data/table/columns.hpp"
 #include "data/table/name_index.hpp"
 #include "frontend/array/nodes.hpp"
-#include "runtime/support/nearest.hpp"
 #include "runtime/support/is_unique.hpp"
+#include "runtime/support/nearest.hpp"
 
 namespace onepass {
 

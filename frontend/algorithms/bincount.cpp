@@ -10,9 +10,9 @@
 
 #include "frontend/array/eager.hpp"
 #include "ir/core/strict_floats.hpp"
-#include "runtime/support/threads.hpp"
 #include "runtime/device/host_memory.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -24,7 +24,7 @@ using AddChunk = FunctionRef<void(std::int64_t begin, std::int64_t end, Sum* row
 /// Each chunk of the input fills its own row of bins, and the rows are then added up in order.
 template <class Sum>
 std::shared_ptr<Memory> sum_chunks(std::int64_t size, std::int64_t bins, std::int64_t chunks,
-                                      AddChunk<Sum> add) {
+                                   AddChunk<Sum> add) {
   const int threads = threads_for(8.0 * static_cast<double>(size + bins));
   const std::int64_t length = ceil_divide(size, chunks);
   // With a gap between rows, no thread prefetches the bins that another is writing.
@@ -57,20 +57,19 @@ std::shared_ptr<Memory> fill_on_host(const Bin* values, const double* weights, s
   constexpr std::int64_t least_chunk = 1 << 15;
   constexpr std::int64_t most_chunks = 64;
   // The number of chunks fixes the order of a weighted sum, so it may depend only on the sizes.
-  const std::int64_t chunks =
-      static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(
-          std::min(size / least_chunk, size / bins / 4), 1, most_chunks)));
+  const std::int64_t chunks = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(
+      std::clamp<std::int64_t>(std::min(size / least_chunk, size / bins / 4), 1, most_chunks)));
   if (weights != nullptr) {
     return sum_chunks<double>(size, bins, chunks,
-                                 [=](std::int64_t begin, std::int64_t end, double* row) {
-                                   for (std::int64_t i = begin; i < end; ++i)
-                                     row[values[i]] += weights[i];
-                                 });
+                              [=](std::int64_t begin, std::int64_t end, double* row) {
+                                for (std::int64_t i = begin; i < end; ++i)
+                                  row[values[i]] += weights[i];
+                              });
   }
   return sum_chunks<std::int64_t>(size, bins, chunks,
-                                     [=](std::int64_t begin, std::int64_t end, std::int64_t* row) {
-                                       for (std::int64_t i = begin; i < end; ++i) ++row[values[i]];
-                                     });
+                                  [=](std::int64_t begin, std::int64_t end, std::int64_t* row) {
+                                    for (std::int64_t i = begin; i < end; ++i) ++row[values[i]];
+                                  });
 }
 
 NodePtr on_host(const Array<>& array, const Array<double>* weights, std::int64_t bins,

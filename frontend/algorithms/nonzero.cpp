@@ -13,8 +13,8 @@
 
 #include "frontend/array/eager.hpp"
 #include "frontend/array/nodes.hpp"
-#include "runtime/support/threads.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -53,7 +53,8 @@ NodePtr find_on_host(const Array<bool>& mask) {
   parallel_for(chunks, threads, [&](std::int64_t begin, std::int64_t end, int) {
     for (std::int64_t s = begin; s < end; ++s) {
       std::int64_t found = 0;
-      for (std::int64_t w = s * chunk_words; w < std::min((s + 1) * chunk_words, whole_words); ++w) {
+      for (std::int64_t w = s * chunk_words; w < std::min((s + 1) * chunk_words, whole_words);
+           ++w) {
         words[w] = pack(bytes + w * word_bits);
         found += std::popcount(words[w]);
       }

@@ -6,8 +6,8 @@
 #include <limits>
 #include <span>
 
-#include "runtime/support/threads.hpp"
 #include "runtime/device/host_memory.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -174,8 +174,8 @@ template <class Item>
 void RadixSorter<Item>::sort_large(std::int64_t size, Read read, Write write, int threads) {
   using Key = decltype(Item::key);
   using Piece = std::span<const Item>;
-  const Chunks<Item> input{size, static_cast<int>(std::min<std::int64_t>(threads, size / cache_limit)),
-                              read};
+  const Chunks<Item> input{
+      size, static_cast<int>(std::min<std::int64_t>(threads, size / cache_limit)), read};
 
   std::vector<KeyRange<Key>> ranges(input.count);
   input.read_all([&](std::int64_t chunk, std::int64_t, Piece items) {

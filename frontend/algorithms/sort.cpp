@@ -5,11 +5,11 @@
 #include <limits>
 #include <onepass/select.hpp>
 
+#include "frontend/algorithms/radix_sort.hpp"
 #include "frontend/array/eager.hpp"
 #include "frontend/array/nodes.hpp"
-#include "frontend/algorithms/radix_sort.hpp"
-#include "runtime/support/threads.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {

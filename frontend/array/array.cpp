@@ -3,9 +3,9 @@
 
 #include "frontend/array/nodes.hpp"
 #include "ir/core/arithmetic.hpp"
+#include "runtime/device/spans.hpp"
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/profile/timed.hpp"
-#include "runtime/device/spans.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {

@@ -39,7 +39,10 @@ void inherit_marks(Node& node) {
   for (const NodePtr& operand : node.operands.view()) {
     if (operand->marks == 0) continue;
     const bool is_window = operand->is_materialised() && overlaps_itself(layout_of(*operand));
-    node.marks |= (!operand->is_materialised() ? operand->marks : is_window ? mark::window : 0) & ~ended;
+    node.marks |= (!operand->is_materialised() ? operand->marks
+                   : is_window                 ? mark::window
+                                               : 0) &
+                  ~ended;
   }
 }
 

@@ -126,8 +126,7 @@ NodePtr fold_node(const Folding& folding, const NodePtr& values) {
   node->payload = payload::Reduction{folding.fold, folding.axes};
   node->callee = folding.callee;
   node->operands.push_back(values);
-  if (finds_position(folding.fold))
-    node->operands.push_back(positions(folding, *values));
+  if (finds_position(folding.fold)) node->operands.push_back(positions(folding, *values));
   if (divides(folding.fold)) {
     const double divisor = static_cast<double>(folding.length) - static_cast<double>(folding.ddof);
     node->operands.push_back(scalar_node(std::max(divisor, 0.0)));

@@ -95,7 +95,8 @@ void overlay_iterations(Drawing& drawing, std::span<const Repetition> repetition
     for (std::size_t step = 0; step < repetition.period * repetition.times; ++step) {
       twins[repetition.first + step] = static_cast<Id>(repetition.first + step % repetition.period);
       if (step < repetition.period)
-        drawing.clusters[repetition.first + step] = {repetition.end() - repetition.period + step, repetition.times};
+        drawing.clusters[repetition.first + step] = {repetition.end() - repetition.period + step,
+                                                     repetition.times};
     }
   }
   Boxes& boxes = drawing.boxes;

@@ -60,7 +60,8 @@ class DrawingBuilder {
     if (is_new) entry->second = add(array_box(Kind::input, kernel, term));
     Notes& notes = notes_[entry->second];
     if (planned.is_input(array))
-      notes.views.emplace(planned.facts[array].offset, to_string(planned.graph.layout(array).strides));
+      notes.views.emplace(planned.facts[array].offset,
+                          to_string(planned.graph.layout(array).strides));
     notes.has_windows |= overlaps_itself(kernel.group.terms[term].access.first);
     return entry->second;
   }
@@ -122,8 +123,8 @@ class DrawingBuilder {
       if (is_fold(graph[term].op)) folds.push_back(boxes[term]);
       if (!kernel.is_written[term]) continue;
       const Id array = kernel.group.terms[term].array;
-      const bool is_result =
-          viewed.contains(array) || (array < planned.graph.size() && planned.facts[array].is_asked_for);
+      const bool is_result = viewed.contains(array) ||
+                             (array < planned.graph.size() && planned.facts[array].is_asked_for);
       Box box = array_box(is_result ? Kind::result : Kind::temporary, kernel, term);
       box.kernel = number;
       box.sources = {boxes[term]};

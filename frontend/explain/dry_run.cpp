@@ -75,7 +75,9 @@ class DryRun {
   }
 
   std::deque<PlannedGraph> run(bool fast_math) {
-    const DryRunHook hook = [&](Snapshot& snapshot, Target target) { plan_graph(snapshot, target); };
+    const DryRunHook hook = [&](Snapshot& snapshot, Target target) {
+      plan_graph(snapshot, target);
+    };
     evaluate(roots_, fast_math, &hook);
     return std::move(planned_graphs_);
   }
@@ -95,7 +97,8 @@ class DryRun {
       facts.offset = layout.offset + (planned.is_input(base) ? planned.facts[base].offset : 0);
       snapshot.node(id).materialise(nullptr, Shape(layout.strides), 0);
     };
-    for (const Alias& alias : planned.plan.aliases) materialise(alias.node, alias.base, alias.layout);
+    for (const Alias& alias : planned.plan.aliases)
+      materialise(alias.node, alias.base, alias.layout);
     for (Id id = 0; id < graph.size(); ++id) {
       Node& node = snapshot.node(id);
       if (node.is_materialised()) continue;

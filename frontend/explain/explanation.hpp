@@ -1,8 +1,8 @@
 // All that is known about each launch of a dry run.
 #pragma once
 
-#include "frontend/explain/footprint.hpp"
 #include "frontend/explain/dry_run.hpp"
+#include "frontend/explain/footprint.hpp"
 
 namespace onepass::detail::inline frontend {
 

@@ -5,8 +5,8 @@
 #include <map>
 #include <onepass/detail/signature.hpp>
 
-#include "frontend/explain/explanation.hpp"
 #include "frontend/array/scalar_text.hpp"
+#include "frontend/explain/explanation.hpp"
 #include "ir/core/arithmetic.hpp"
 #include "ir/planner/labels.hpp"
 
@@ -192,7 +192,8 @@ std::map<Id, std::string> hints_in(const PlannedGraph& planned) {
 
 void point_out_double_literals(Explanation& explanation) {
   std::map<const PlannedGraph*, std::map<Id, std::string>> of_scalars;
-  for (const PlannedGraph& planned : explanation.planned_graphs) of_scalars[&planned] = hints_in(planned);
+  for (const PlannedGraph& planned : explanation.planned_graphs)
+    of_scalars[&planned] = hints_in(planned);
   std::map<const Callee*, std::vector<std::string>> of_functions;
 
   for (KernelFacts& kernel : explanation.kernels) {

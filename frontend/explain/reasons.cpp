@@ -137,7 +137,8 @@ void give_reasons(Explanation& explanation) {
   std::unordered_map<Id, std::size_t> readers;
   for (std::size_t number = 0; number < explanation.kernels.size(); ++number) {
     const KernelFacts& kernel = explanation.kernels[number];
-    for (const Id array : kernel.inputs) readers.try_emplace(kernel.planned.memory_of(array), number);
+    for (const Id array : kernel.inputs)
+      readers.try_emplace(kernel.planned.memory_of(array), number);
   }
   for (std::size_t number = 0; number < explanation.kernels.size(); ++number)
     explanation.kernels[number].reason = reason_for(explanation, number, readers);

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "runtime/support/printable.hpp"
 #include "frontend/array/counted.hpp"
 #include "runtime/device/device.hpp"
+#include "runtime/support/printable.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -28,8 +28,8 @@ std::string arrays_text(const PlannedGraph& planned, std::span<const Id> arrays)
 }
 
 std::string kernel_text(const KernelFacts& kernel, std::size_t number) {
-  std::string text = fmt::format("\nkernel {} on {}: {}\n", number, to_string(kernel.planned.target),
-                                 printable(kernel.launch.label));
+  std::string text = fmt::format("\nkernel {} on {}: {}\n", number,
+                                 to_string(kernel.planned.target), printable(kernel.launch.label));
   const auto add = [&](std::string_view heading, const std::string& words) {
     constexpr std::size_t margin = 10;
     text += fmt::format("  {:{}}{}\n", heading, margin - 2, wrapped(printable(words), 80, margin));
@@ -40,7 +40,7 @@ std::string kernel_text(const KernelFacts& kernel, std::size_t number) {
       kernel.launch.share == Share::merge && kernel.group.graph.contains(Op::reduce);
   const std::string space = only_merges ? fmt::format("the pieces from kernel {}", number - 1)
                             : kernel.group.shape.empty() ? "one element"
-                                                        : to_string(kernel.group.shape);
+                                                         : to_string(kernel.group.shape);
   add("over",
       has_stages ? fmt::format("{}, in {}", space, stages_text(kernel.launch.kernel)) : space);
   add("reads", kernel.inputs.empty() ? "nothing"
@@ -112,11 +112,11 @@ std::string report(const Explanation& explanation) {
     for (std::size_t number = repetition.first; number < again; ++number)
       text += kernel_text(explanation.kernels[number], number);
     if (repetition.times == 1) continue;
-    text +=
-        fmt::format("\nkernels {} to {} do the same as {}, {} more times\n", again, repetition.end() - 1,
-                    repetition.period == 1 ? fmt::format("kernel {}", repetition.first)
-                                    : fmt::format("kernels {} to {}", repetition.first, again - 1),
-                    repetition.times - 1);
+    text += fmt::format(
+        "\nkernels {} to {} do the same as {}, {} more times\n", again, repetition.end() - 1,
+        repetition.period == 1 ? fmt::format("kernel {}", repetition.first)
+                               : fmt::format("kernels {} to {}", repetition.first, again - 1),
+        repetition.times - 1);
   }
   return text;
 }

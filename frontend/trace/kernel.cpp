@@ -5,19 +5,19 @@
 #include <map>
 #include <onepass/kernel.hpp>
 
+#include "frontend/array/nodes.hpp"
 #include "frontend/trace/kernel_notes.hpp"
 #include "frontend/trace/launch_shape.hpp"
-#include "frontend/array/nodes.hpp"
 #include "frontend/trace/print_log.hpp"
 #include "frontend/trace/trace.hpp"
 #include "ir/core/arithmetic.hpp"
 #include "ir/passes/passes.hpp"
-#include "runtime/support/counters.hpp"
-#include "runtime/eval/evaluate.hpp"
-#include "runtime/support/fork.hpp"
-#include "runtime/profile/timed.hpp"
 #include "runtime/device/spans.hpp"
+#include "runtime/eval/evaluate.hpp"
 #include "runtime/eval/views.hpp"
+#include "runtime/profile/timed.hpp"
+#include "runtime/support/counters.hpp"
+#include "runtime/support/fork.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -123,7 +123,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
 
   /// Gives the launch's status if its error is to be thrown now, and null if at a later wait.
   std::shared_ptr<LaunchStatus> launch(const Grid& grid, bool has_blocks,
-                                  std::span<const KernelArgument> arguments) {
+                                       std::span<const KernelArgument> arguments) {
     if (cooperates_ && !has_blocks) {
       throw LaunchError(
           "shared and sync_threads depend on the block's size, which over() leaves open; use "
@@ -263,9 +263,9 @@ void GridFunction::launch(const std::optional<Dimensions>& blocks, const Dimensi
                           std::span<const KernelArgument> arguments) const {
   const Timed timed(Activity::other, "launch");
   std::shared_ptr<LaunchStatus> due;
-  with_name_in_errors<LaunchError, LimitError, ShapeError, TypeError, ValueError>(state_->name, [&] {
-    due = state_->launch(grid_for(blocks, threads), blocks.has_value(), arguments);
-  });
+  with_name_in_errors<LaunchError, LimitError, ShapeError, TypeError, ValueError>(
+      state_->name,
+      [&] { due = state_->launch(grid_for(blocks, threads), blocks.has_value(), arguments); });
   if (due != nullptr) due->deliver(true);
 }
 

@@ -13,7 +13,8 @@
 #include "runtime/device/buffer.hpp"
 
 template <>
-struct fmt::formatter<onepass::detail::Scalar> : onepass::detail::Formatter<onepass::detail::Scalar, onepass::detail::to_text> {};
+struct fmt::formatter<onepass::detail::Scalar>
+    : onepass::detail::Formatter<onepass::detail::Scalar, onepass::detail::to_text> {};
 
 namespace onepass::detail::inline frontend {
 namespace {

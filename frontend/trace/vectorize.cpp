@@ -26,8 +26,9 @@ struct ScalarFunction::State {
     for (const DType type : parameters)
       inputs.push_back(graph.add({Op::buffer, type}, {}, shape, &strides));
     for (std::uint32_t i = 0; i < results.size(); ++i) {
-      graph.add({.op = Op::call, .type = results[i], .roles = role::output, .payload = payload::Call{i}}, inputs,
-                shape, nullptr, callee.get());
+      graph.add(
+          {.op = Op::call, .type = results[i], .roles = role::output, .payload = payload::Call{i}},
+          inputs, shape, nullptr, callee.get());
     }
     return plan(graph, backend_for(where).model);
   }

@@ -48,7 +48,8 @@ Shape Graph::shape(Id id) const {
 
 Shape Graph::strides(Id id) const {
   const std::size_t end = id + 1 < size() ? nodes_[id + 1].first_extent : extents_.size();
-  return to_shape(std::span(extents_).first(end).subspan(nodes_[id].first_extent + nodes_[id].rank));
+  return to_shape(
+      std::span(extents_).first(end).subspan(nodes_[id].first_extent + nodes_[id].rank));
 }
 
 Layout Graph::layout(Id id) const {

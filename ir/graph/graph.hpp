@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "ir/kernel/function.hpp"
 #include "ir/core/layout.hpp"
 #include "ir/graph/payload.hpp"
+#include "ir/kernel/function.hpp"
 
 namespace onepass::detail::inline ir {
 

@@ -50,7 +50,7 @@ std::string roles_text(const GraphNode& node) {
 
 std::string_view name_of(Fold fold) {
   constexpr std::array<std::string_view, 18> names{
-      "sum",  "prod", "min",    "max",           "nanmin", "nanmax",  "any",  "all",      "argmin",
+      "sum",    "prod", "min", "max",    "nanmin",        "nanmax", "any",     "all",  "argmin",
       "argmax", "mean", "var", "stddev", "count_nonzero", "nansum", "nanmean", "left", "unordered"};
   return names.at(static_cast<std::size_t>(fold));
 }

@@ -14,7 +14,11 @@ namespace {
 class NodeVerifier {
  public:
   NodeVerifier(const Graph& graph, Id id)
-      : graph_(graph), id_(id), node_(graph[id]), in_(graph.operands(id)), shape_(graph.shape(id)) {}
+      : graph_(graph),
+        id_(id),
+        node_(graph[id]),
+        in_(graph.operands(id)),
+        shape_(graph.shape(id)) {}
 
   void verify() const {
     for (const Id operand : in_) {
@@ -71,9 +75,9 @@ class NodeVerifier {
     std::int64_t last = layout.offset;
     for (std::size_t axis = 0; axis < shape_.size(); ++axis)
       (layout.strides[axis] < 0 ? first : last) += (shape_[axis] - 1) * layout.strides[axis];
-    require(element_count(shape_) == 0 ||
-                (first >= 0 && last < element_count(graph_.shape(in_[0]))),
-            "a view reaches outside its operand");
+    require(
+        element_count(shape_) == 0 || (first >= 0 && last < element_count(graph_.shape(in_[0]))),
+        "a view reaches outside its operand");
   }
 
   void verify_take() const {
@@ -106,9 +110,10 @@ class NodeVerifier {
     }
     require(std::has_single_bit(axes), "a scan or window has one axis");
     const int axis = std::countr_zero(axes);
-    require(shape_.size() == values.size() && select_axes(shape_, ~axes) == kept &&
-                (node_.op == Op::scan ? shape_[axis] == values[axis] : shape_[axis] <= values[axis]),
-            "the shape does not follow from the operand's");
+    require(
+        shape_.size() == values.size() && select_axes(shape_, ~axes) == kept &&
+            (node_.op == Op::scan ? shape_[axis] == values[axis] : shape_[axis] <= values[axis]),
+        "the shape does not follow from the operand's");
   }
 
   void verify_call() const {

@@ -8,7 +8,6 @@
 namespace onepass::detail::inline ir {
 namespace {
 
-
 Value is_nan(Value x) { return x != x; }
 Value magnitude(Value x) { return primitive(Op::abs, {x}); }
 Value is_negative(Value x) { return x < x.like(0); }

@@ -8,7 +8,6 @@ namespace {
 
 using std::numbers::ln2;
 
-
 Value of(Op op, Value x) { return primitive(op, {x}); }
 Value of(Op op, Value x, Value y) { return primitive(op, {x, y}); }
 Value is_zero(Value x) { return x == x.like(0); }

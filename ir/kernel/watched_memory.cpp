@@ -22,8 +22,8 @@ void* WatchedMemory::touch(std::int64_t index, Access access, const Origin& orig
     if (history.epoch != origin.epoch || (theirs == mine && access != Access::write)) continue;
     const Triple& other_thread = history.first == origin.thread ? history.other : history.first;
     if (other_thread == origin.thread) continue;
-    raise<LaunchError>("a race: {}, which thread ({}) {}; put sync_threads() between them", action(),
-                       fmt::join(other_thread, ", "), verbs[theirs]);
+    raise<LaunchError>("a race: {}, which thread ({}) {}; put sync_threads() between them",
+                       action(), fmt::join(other_thread, ", "), verbs[theirs]);
   }
   if (access != Access::write && !element.is_written) {
     raise<LaunchError>("{} before anything is written there; write it first{}", action(),

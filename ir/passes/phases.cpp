@@ -173,8 +173,7 @@ class PhaseWriter {
       const auto [memory, index] = storage_of(id, true);
       builder_.statement(Op::store, {memory, index, value});
     }
-    const auto number =
-        std::ranges::find(layout_.barriers, barrier) - layout_.barriers.begin() + 1;
+    const auto number = std::ranges::find(layout_.barriers, barrier) - layout_.barriers.begin() + 1;
     record_exit(static_cast<Phases::Exit>(number));
     builder_.statement(Op::return_);
   }
@@ -195,8 +194,7 @@ class PhaseWriter {
   Value local_index(Value index) {
     if (has_barriers_)
       return index * (block_size(0) * block_size(1) * block_size(2)) + thread_number();
-    return index * builder_.constant(layout_.max_lanes) +
-           builder_.add(Op::lane, DType::int64, {});
+    return index * builder_.constant(layout_.max_lanes) + builder_.add(Op::lane, DType::int64, {});
   }
 
   void copy(Id id) {

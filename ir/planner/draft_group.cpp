@@ -35,7 +35,8 @@ std::vector<Id> producers_first(std::span<const DraftGroup> groups) {
 }
 
 FusionGroup finish(DraftGroup& draft, const Graph& graph, std::span<const Id> names) {
-  FusionGroup group{draft.shape, draft.inner.value_or(0), draft.broadcasts_back, Graph(), {}, draft.apart};
+  FusionGroup group{draft.shape, draft.inner.value_or(0), draft.broadcasts_back, Graph(), {},
+                    draft.apart};
   group.terms.reserve(draft.terms.size());
   for (DraftTerm& term : draft.terms | std::views::reverse) {
     GraphNode node = graph[term.node];
@@ -50,8 +51,8 @@ FusionGroup finish(DraftGroup& draft, const Graph& graph, std::span<const Id> na
     for (Id& operand : term.operands) operand = static_cast<Id>(draft.terms.size()) - 1 - operand;
     group.graph.add(node, term.operands, {}, nullptr, graph.callee_of(term.node));
     group.terms.push_back({names[term.node], std::move(term.access),
-                          element_count(graph.shape(term.node)) * size_of(node.type), term.step,
-                          term.cut});
+                           element_count(graph.shape(term.node)) * size_of(node.type), term.step,
+                           term.cut});
   }
   return group;
 }

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "ir/planner/cut.hpp"
 #include "ir/graph/graph.hpp"
+#include "ir/planner/cut.hpp"
 
 namespace onepass::detail::inline ir {
 

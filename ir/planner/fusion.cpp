@@ -231,7 +231,7 @@ class Fuser {
     const RowKind kind = kind_of(term.node);
     const AxisSet invariant = broadcast_axes(term.access.first);
     if (group.inner ? invariant != *group.inner || kind != group.kind
-                   : invariant != 0 && select_axes(group.shape, invariant) != kind.extents) {
+                    : invariant != 0 && select_axes(group.shape, invariant) != kind.extents) {
       return Cut::other_rows;
     }
     if (!is_broadcast_back(group, term)) return Cut::none;
@@ -317,8 +317,8 @@ class Fuser {
       extend(joined.access.first, groups_[group].shape);
       if (!model_.fuses || is_too_late[group]) continue;
       apart = groups_[group].is_full() ? Cut::many_temporaries
-              : op == Op::reduce      ? fold_obstacle(group, joined)
-                                      : Cut::none;
+              : op == Op::reduce       ? fold_obstacle(group, joined)
+                                       : Cut::none;
       if (apart == Cut::none) return add_term(group, std::move(joined));
     }
     alike.push_back(static_cast<Id>(groups_.size()));
@@ -334,7 +334,8 @@ class Fuser {
     const AxisSet axes = long_axes(input);
     const AxisSet before = axes & (graph_[root.node].folded_axes() - 1);
     root.access.first.strides = select_axes(row_major_strides(graph_.shape(root.node)), axes);
-    root.step = element_count(select_axes(graph_.shape(root.node), graph_[root.node].folded_axes()));
+    root.step =
+        element_count(select_axes(graph_.shape(root.node), graph_[root.node].folded_axes()));
     groups_.push_back({.shape = select_axes(input, axes),
                        .inner = AxisSet{1} << std::popcount(before),
                        .apart = apart});
@@ -392,11 +393,12 @@ class Fuser {
       DraftTerm wanted =
           op == Op::take && i == 0
               ? gathered_table(term)
-              : DraftTerm{operands[i],
-                      access.through(is_fold(op) ? broadcast_layout(graph_.shape(operands[i]),
-                                                                    graph_.shape(operands[0]))
-                                                 : operand_layout(graph_, term.node, operands[i])),
-                      term.depth + (is_fold(op) ? 1 : 0)};
+              : DraftTerm{
+                    operands[i],
+                    access.through(is_fold(op) ? broadcast_layout(graph_.shape(operands[i]),
+                                                                  graph_.shape(operands[0]))
+                                               : operand_layout(graph_, term.node, operands[i])),
+                    term.depth + (is_fold(op) ? 1 : 0)};
       wanted.starts_loop = is_fold(op);
       uses_[wanted.node].push_back({place, i, std::move(wanted)});
     }

@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
+#include "ir/graph/graph.hpp"
 #include "ir/planner/cost_model.hpp"
 #include "ir/planner/cut.hpp"
-#include "ir/graph/graph.hpp"
 
 namespace onepass::detail::inline ir {
 

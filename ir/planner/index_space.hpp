@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "ir/kernel/builder.hpp"
-#include "ir/planner/cost_model.hpp"
 #include "ir/kernel/kernel.hpp"
+#include "ir/planner/cost_model.hpp"
 
 namespace onepass::detail::inline ir {
 

@@ -3,11 +3,11 @@
 #include <numeric>
 #include <ranges>
 
+#include "ir/core/strict_floats.hpp"
 #include "ir/planner/labels.hpp"
 #include "ir/planner/reductions.hpp"
 #include "ir/planner/scans.hpp"
 #include "ir/planner/stages.hpp"
-#include "ir/core/strict_floats.hpp"
 #include "ir/planner/take_checks.hpp"
 
 namespace onepass::detail::inline ir {

@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "ir/planner/fusion.hpp"
 #include "ir/kernel/kernel.hpp"
+#include "ir/planner/fusion.hpp"
 
 namespace onepass::detail::inline ir {
 

@@ -7,7 +7,6 @@
 namespace onepass::detail::inline ir {
 namespace {
 
-
 Value is_nan(Value x) { return is_floating(x.type()) ? x != x : x.builder->constant(false); }
 Value is_less(Value a, Value b) { return a.type() == DType::bool_ ? ~a & b : a < b; }
 

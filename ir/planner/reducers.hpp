@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "ir/kernel/builder.hpp"
 #include "ir/graph/graph.hpp"
+#include "ir/kernel/builder.hpp"
 
 namespace onepass::detail::inline ir {
 

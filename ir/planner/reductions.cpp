@@ -201,7 +201,7 @@ class ReductionWriter {
       if (first < last && moves(term) && graph_[term].operand_count > 0 &&
           context_.costs[term] >= least_cost) {
         kept_[term] = {first, last, body.scratch(graph_[term].type, static_cast<Id>(kept_.size()))};
-        const std::int64_t rows = schedule.subgroup == 0          ? context_.model.scratch_lanes
+        const std::int64_t rows = schedule.subgroup == 0      ? context_.model.scratch_lanes
                                   : schedule.rows_in_turn > 1 ? last - first
                                                               : 1;
         launch_.scratch_length =
@@ -226,7 +226,8 @@ class ReductionWriter {
     const Layout& layout = context_.group.terms[term].access.first;
     const Shape along = select_axes(layout.strides, context_.group.inner);
     return schedule.subgroup > 1 && graph_[term].op != Op::store &&
-           context_.space.along().last_stride(along) == 1 && schedule.width % schedule.subgroup == 0;
+           context_.space.along().last_stride(along) == 1 &&
+           schedule.width % schedule.subgroup == 0;
   }
 
   /// If loops overlap, `turn` goes up by one from row to row.
@@ -286,7 +287,8 @@ class ReductionWriter {
     for (const auto& entry : loop.accumulators) {
       const Reducer& folds = reducer(entry.first);
       if (!folds.drifts()) continue;
-      body.builder.when(is_due, [&] { entry.second.assign(folds.renormalise(entry.second.read())); });
+      body.builder.when(is_due,
+                        [&] { entry.second.assign(folds.renormalise(entry.second.read())); });
     }
   }
 
@@ -340,7 +342,8 @@ void write_reductions(const FusionGroup& group, const CostModel& model, Plan& pl
   bool is_ordered = false;
   for (Id term = 0; term < graph.size(); ++term)
     is_ordered |= graph[term].op == Op::reduce && graph[term].fold() == Fold::left;
-  const RowSpace space(group, model, is_ordered ? RowWork::Kind::ordered : RowWork::Kind::unordered);
+  const RowSpace space(group, model,
+                       is_ordered ? RowWork::Kind::ordered : RowWork::Kind::unordered);
   const Context whole(group, model, space);
   const std::vector<Bundle> bundles = bundle_results(graph);
 

@@ -74,7 +74,8 @@ void RowSpace::set_extent(Launch& launch, const Schedule& schedule, std::int64_t
                           : Extent{1, ceil_divide(work_.rows, schedule.rows_in_turn)};
   launch.extent = {rows.width, rows.height * schedule.pieces(), schedule.chunks()};
   if (schedule.coalesced_rows > 1)
-    launch.extent = {schedule.coalesced_rows, ceil_divide(launch.extent.height, schedule.coalesced_rows)};
+    launch.extent = {schedule.coalesced_rows,
+                     ceil_divide(launch.extent.height, schedule.coalesced_rows)};
   launch.kernel.subgroup = schedule.subgroup;
   // Costs count the work of one lane, and a subgroup of one leaves the others idle.
   constexpr std::int64_t idle_lanes = 8;
@@ -105,8 +106,8 @@ RowThread::RowThread(BodyWriter& body, const RowSpace& space, const Schedule& sc
   }
   piece = zero;
   if (is_split) std::tie(piece, y) = height > 1 ? divide(y, height) : std::pair(y, zero);
-  across_ = std::make_unique<IndexSpace::Indexer>(across, schedule.subgroup == 0 ? body.index(0) : y, y,
-                                                  body.arguments());
+  across_ = std::make_unique<IndexSpace::Indexer>(
+      across, schedule.subgroup == 0 ? body.index(0) : y, y, body.arguments());
 
   const bool has_lines = schedule.lines > 1;
   begin = first_line_ = zero;

@@ -206,7 +206,8 @@ void write_scan(const FusionGroup& group, const CostModel& model, Plan& plan) {
     // Totals may be added up in any order, and so by all lanes.
     work.kind = RowWork::Kind::unordered;
     Schedule any_order = schedule;
-    if (const Schedule folded = model.schedule(work); schedule.subgroup > 0 && folded.coalesced_rows == 1)
+    if (const Schedule folded = model.schedule(work);
+        schedule.subgroup > 0 && folded.coalesced_rows == 1)
       any_order.subgroup = folded.subgroup;
     write_launch(any_order, [&](ScanWriter& writer) { writer.write_totals(totals); });
   }

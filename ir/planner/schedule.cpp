@@ -59,8 +59,8 @@ Schedule schedule_for_cores(const RowWork& work) {
   if (!is_short && work.neighbours < (is_column ? lanes : 4 * lanes)) {
     const bool goes_alone = work.kind == ordered || work.merges_slowly;
     const std::int64_t subgroup = work.kind == scan || work.width < 2 * lanes ? lanes / 2
-                              : work.width < 16 * lanes                   ? lanes
-                                                                          : 2 * lanes;
+                                  : work.width < 16 * lanes                   ? lanes
+                                                                              : 2 * lanes;
     schedule.subgroup = goes_alone ? 1 : static_cast<int>(subgroup);
     // One row is read while the one before is worked on, and the one before that is written.
     if (work.has_many_loops && work.lines == 1 && work.width >= 16 * lanes && work.rows >= 256 &&

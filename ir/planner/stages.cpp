@@ -47,7 +47,9 @@ class StageWriter {
     return entry->second;
   }
 
-  Value position(Id term) { return indexer_.offset(body_.group().terms[term].access.first.strides); }
+  Value position(Id term) {
+    return indexer_.offset(body_.group().terms[term].access.first.strides);
+  }
 
   [[nodiscard]] std::uint16_t hints_for(Id leaf) const {
     const Shape& strides = body_.group().terms[leaf].access.first.strides;
@@ -161,7 +163,8 @@ std::vector<Shape> strides_in_memory(const FusionGroup& group) {
 
 /// Chooses the index space. Tiny rows are either done one by one in short vectors, which leaves
 /// lanes idle, or flattened, which takes a division and a gather for each element.
-IndexSpace space_for(const FusionGroup& group, std::span<const Shape> arrays, const CostModel& model) {
+IndexSpace space_for(const FusionGroup& group, std::span<const Shape> arrays,
+                     const CostModel& model) {
   constexpr std::int64_t gather_cost = 8;
   if (!model.has_rows) return {group.shape, arrays, INT64_MAX};
   if (element_count(group.shape) >= least_specialised) {
@@ -177,7 +180,8 @@ IndexSpace space_for(const FusionGroup& group, std::span<const Shape> arrays, co
 
 }  // namespace
 
-void write_stages(const FusionGroup& group, const CostModel& model, bool may_overwrite, Plan& plan) {
+void write_stages(const FusionGroup& group, const CostModel& model, bool may_overwrite,
+                  Plan& plan) {
   const std::vector<Shape> arrays = strides_in_memory(group);
   const IndexSpace space = space_for(group, arrays, model);
   const IndexSpace rows = model.has_rows ? space : IndexSpace(group.shape, arrays, least_row);

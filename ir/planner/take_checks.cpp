@@ -67,7 +67,8 @@ class TakeChecker {
   }
 
   Id constant(std::int64_t number) {
-    return graph_.add({.op = Op::constant, .type = DType::int64, .payload = payload::Constant{number}}, {}, {});
+    return graph_.add(
+        {.op = Op::constant, .type = DType::int64, .payload = payload::Constant{number}}, {}, {});
   }
 
   Poison choose(const Shape& shape, Id condition, Poison a, Poison b) {
@@ -89,7 +90,8 @@ class TakeChecker {
     const Id position = add(Op::cast, DType::uint64, shape, {operands[1]});
     const Id is_inside = add(Op::less, DType::bool_, shape, {position, operands[2]});
     const std::int64_t site = std::int64_t{node} + 1;
-    result_.sites[site] = {source_.shape(source_.operands(node)[0]), source_[node].payload.take().axis};
+    result_.sites[site] = {source_.shape(source_.operands(node)[0]),
+                           source_[node].payload.take().axis};
     return choose(shape, is_inside, {}, {constant(site), operands[1]});
   }
 
@@ -98,9 +100,8 @@ class TakeChecker {
     const auto viewed = [&](Id part) {
       const Id whole =
           add(Op::cast, DType::int64, source_.shape(source_.operands(node)[0]), {part});
-      return graph_.add(
-          {.op = Op::view, .type = DType::int64, .payload = source_[node].payload},
-          std::array{whole}, layout.shape, &layout.strides);
+      return graph_.add({.op = Op::view, .type = DType::int64, .payload = source_[node].payload},
+                        std::array{whole}, layout.shape, &layout.strides);
     };
     return poison ? Poison{viewed(poison.site), viewed(poison.index)} : poison;
   }

@@ -60,9 +60,8 @@ class TakeSinker {
     take_.type = graph_[node].type;
     operands_[0] = node;
     if (layout != row_major(graph_.shape(node))) {
-      const GraphNode view{.op = Op::view,
-                           .type = take_.type,
-                           .payload = payload::View{layout.offset}};
+      const GraphNode view{
+          .op = Op::view, .type = take_.type, .payload = payload::View{layout.offset}};
       operands_[0] = graph_.add(view, std::array{node}, layout.shape, &layout.strides);
     }
     return graph_.add(take_, operands_, shape_);

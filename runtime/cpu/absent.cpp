@@ -1,7 +1,7 @@
 // Stands in for the CPU target in a build without LLVM.
 #include "ir/core/strict_floats.hpp"
-#include "runtime/support/threads.hpp"
 #include "runtime/device/device.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {

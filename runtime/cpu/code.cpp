@@ -35,7 +35,8 @@ Hash key_for(std::span<const Function> bodies, LaneMapping mapping) {
 
 }  // namespace
 
-std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output, LaneMapping mapping) {
+std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output,
+                             LaneMapping mapping) {
   require_memory(bodies);
   const NoFork no_fork;
   return compile_for_cpu(bodies, host_machine(), output, mapping);

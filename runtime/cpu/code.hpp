@@ -19,6 +19,7 @@ class CpuCode {
 };
 
 /// Generates code for the processor that this process runs on.
-std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output, LaneMapping mapping);
+std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output,
+                             LaneMapping mapping);
 
 }  // namespace onepass::detail::inline runtime

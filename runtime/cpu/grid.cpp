@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "runtime/cpu/first_fault.hpp"
-#include "runtime/support/threads.hpp"
 #include "runtime/cpu/tiling.hpp"
 #include "runtime/device/host_device.hpp"
 #include "runtime/device/host_memory.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {

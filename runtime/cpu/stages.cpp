@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "runtime/cpu/first_fault.hpp"
-#include "runtime/support/threads.hpp"
 #include "runtime/cpu/tiling.hpp"
 #include "runtime/device/host_device.hpp"
 #include "runtime/device/host_memory.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {

@@ -4,9 +4,9 @@
 #include <mutex>
 #include <onepass/detail/gpu_count.hpp>
 
-#include "runtime/device/cache.hpp"
 #include "runtime/cuda/grid.hpp"
 #include "runtime/cuda/stages.hpp"
+#include "runtime/device/cache.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace cuda {

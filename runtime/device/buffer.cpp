@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/support/counters.hpp"
 #include "runtime/device/host_memory.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/counters.hpp"
 #include "runtime/support/is_unique.hpp"
 
 namespace onepass::detail::inline runtime {

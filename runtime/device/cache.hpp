@@ -7,8 +7,8 @@
 #include <unordered_map>
 
 #include "ir/core/hash.hpp"
-#include "runtime/support/fork.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/fork.hpp"
 
 namespace onepass::detail::inline runtime {
 

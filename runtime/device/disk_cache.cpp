@@ -10,12 +10,12 @@
 
 #include "ir/core/strict_floats.hpp"
 #include "ir/core/types.hpp"
-#include "runtime/support/build_id.hpp"
 #include "runtime/device/cache_folder.hpp"
+#include "runtime/profile/timed.hpp"
+#include "runtime/support/build_id.hpp"
 #include "runtime/support/counters.hpp"
 #include "runtime/support/fork.hpp"
 #include "runtime/support/log.hpp"
-#include "runtime/profile/timed.hpp"
 
 namespace onepass {
 namespace detail::inline runtime {

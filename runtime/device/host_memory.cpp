@@ -8,8 +8,8 @@
 #include <set>
 #include <utility>
 
-#include "runtime/support/fork.hpp"
 #include "runtime/device/pool_limit.hpp"
+#include "runtime/support/fork.hpp"
 #include "runtime/support/recycling.hpp"
 
 namespace onepass::detail::inline runtime {

@@ -1,7 +1,7 @@
-#include "ir/kernel/interpreter.hpp"
 #include "ir/core/strict_floats.hpp"
-#include "runtime/support/counters.hpp"
+#include "ir/kernel/interpreter.hpp"
 #include "runtime/device/host_device.hpp"
+#include "runtime/support/counters.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {

@@ -68,8 +68,8 @@ void check_span(std::string_view operation, const RawSpan& span) {
              static_cast<double>(span.shape[axis] - 1);
   }
   if (reach * size_of(span.type) > max_reach) {
-    raise<LimitError>("{}: the strides {} of shape {} overflow", operation, ir::to_string(span.strides),
-                      ir::to_string(span.shape));
+    raise<LimitError>("{}: the strides {} of shape {} overflow", operation,
+                      ir::to_string(span.strides), ir::to_string(span.shape));
   }
 }
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <set>
 
-#include "runtime/support/counters.hpp"
+#include "runtime/device/spans.hpp"
 #include "runtime/eval/growth.hpp"
 #include "runtime/eval/plans.hpp"
-#include "runtime/profile/timed.hpp"
 #include "runtime/eval/small_tree.hpp"
 #include "runtime/eval/snapshot.hpp"
-#include "runtime/device/spans.hpp"
+#include "runtime/profile/timed.hpp"
+#include "runtime/support/counters.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
@@ -195,7 +195,7 @@ class Evaluation {
     std::shared_ptr<Buffer> buffer =
         is(alias.base, Op::buffer) ? snapshot_.node(alias.base).buffer : new_buffer(alias.base);
     node.materialise(std::move(buffer), Shape(alias.layout.strides),
-                start_of(alias.base) + alias.layout.offset * size_of(node.type));
+                     start_of(alias.base) + alias.layout.offset * size_of(node.type));
   }
 
   Snapshot& snapshot_;

@@ -95,8 +95,7 @@ std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot) {
       has_history[id] = true;
     }
     if (graph[id].is(role::output)) continue;
-    if (is_fold(graph[id].op) ? !snapshot.is_dead(id)
-                              : stands_on_history && is_state(snapshot, id))
+    if (is_fold(graph[id].op) ? !snapshot.is_dead(id) : stands_on_history && is_state(snapshot, id))
       state.emplace_back(&snapshot.node(id));
   }
   return state;
@@ -107,8 +106,8 @@ void limit_growth(Node& node) {
   std::int64_t growth = is_fold(node.op) ? std::min(node.bytes(), max_bytes_kept) : 0;
   for (const NodePtr& operand : node.operands.view()) {
     const bool is_materialised = operand->is_materialised();
-    growth += node_charge +
-              (is_materialised ? std::min(operand->bytes(), max_bytes_kept) : operand->unchecked_growth);
+    growth += node_charge + (is_materialised ? std::min(operand->bytes(), max_bytes_kept)
+                                             : operand->unchecked_growth);
     if (!is_materialised) node.patience = std::max(node.patience, operand->patience - 1);
   }
   const bool ends_wait = (node.marks & mark::overdue) != 0 && !is_fragile(node);

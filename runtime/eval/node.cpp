@@ -3,9 +3,9 @@
 #include <cstring>
 #include <thread>
 
+#include "runtime/device/spans.hpp"
 #include "runtime/support/fork.hpp"
 #include "runtime/support/is_unique.hpp"
-#include "runtime/device/spans.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
@@ -104,7 +104,7 @@ void Node::unlock() noexcept {
 void Node::await_unlock() const { state.wait(in_this_process(State::locked)); }
 
 void Node::materialise(std::shared_ptr<Buffer>&& data, Shape&& its_strides,
-                  std::int64_t its_offset) noexcept {
+                       std::int64_t its_offset) noexcept {
   op = Op::buffer;
   roles = 0;
   payload = {};

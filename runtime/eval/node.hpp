@@ -95,7 +95,7 @@ struct Node {
   void await_unlock() const;
   /// Turns a locked node into data, and releases its operands.
   void materialise(std::shared_ptr<Buffer>&& data, Shape&& its_strides,
-              std::int64_t its_offset) noexcept;
+                   std::int64_t its_offset) noexcept;
 
   std::atomic<std::uint32_t> references = 1;
   std::atomic<State> state;

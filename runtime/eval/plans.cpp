@@ -1,8 +1,8 @@
 #include "runtime/eval/plans.hpp"
 
 #include "runtime/device/cache.hpp"
-#include "runtime/support/per_thread.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/per_thread.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {

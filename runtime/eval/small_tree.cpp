@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <bit>
 
-#include "runtime/support/counters.hpp"
 #include "runtime/device/host_memory.hpp"
+#include "runtime/device/spans.hpp"
 #include "runtime/eval/plans.hpp"
 #include "runtime/profile/timed.hpp"
-#include "runtime/device/spans.hpp"
+#include "runtime/support/counters.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
@@ -196,7 +196,8 @@ class Tree {
 
 /// A profile gets its zones from the general way.
 bool is_candidate(const Node& root) {
-  return !root.is_materialised() && !is_profiling() && device_for(root.target).memory_space() == nullptr;
+  return !root.is_materialised() && !is_profiling() &&
+         device_for(root.target).memory_space() == nullptr;
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "runtime/eval/views.hpp"
 
-#include "runtime/eval/evaluate.hpp"
 #include "runtime/device/spans.hpp"
+#include "runtime/eval/evaluate.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {

@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <onepass/profile.hpp>
 
+#include "runtime/profile/output.hpp"
 #include "runtime/support/exit.hpp"
 #include "runtime/support/new_file.hpp"
-#include "runtime/profile/output.hpp"
 
 namespace onepass {
 namespace {

@@ -5,8 +5,8 @@
 #include <tuple>
 #include <vector>
 
-#include "runtime/support/fork.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/fork.hpp"
 
 namespace onepass::detail::inline runtime {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime/support/printable.hpp"
 #include "runtime/profile/output.hpp"
+#include "runtime/support/printable.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {

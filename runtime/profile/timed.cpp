@@ -5,9 +5,9 @@
 #include <list>
 #include <utility>
 
+#include "runtime/profile/recording.hpp"
 #include "runtime/support/fork.hpp"
 #include "runtime/support/per_thread.hpp"
-#include "runtime/profile/recording.hpp"
 
 namespace onepass::detail::inline runtime {
 

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "runtime/support/printable.hpp"
 #include "runtime/profile/output.hpp"
+#include "runtime/support/printable.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {

@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "ir/core/strict_floats.hpp"
-#include "runtime/support/hand_over.hpp"
-#include "runtime/support/fork.hpp"
-#include "runtime/support/helpers.hpp"
 #include "runtime/device/host_memory.hpp"
+#include "runtime/support/fork.hpp"
+#include "runtime/support/hand_over.hpp"
+#include "runtime/support/helpers.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {

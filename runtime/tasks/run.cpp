@@ -9,9 +9,9 @@
 #include <queue>
 #include <utility>
 
-#include "runtime/support/threads.hpp"
 #include "runtime/device/late_errors.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/threads.hpp"
 #include "runtime/tasks/failure.hpp"
 #include "runtime/tasks/graph.hpp"
 
@@ -183,6 +183,8 @@ class TaskScheduler {
 
 }  // namespace
 
-std::vector<TaskResult> run_tasks(std::span<const TaskUse> wanted) { return TaskScheduler(wanted).results(); }
+std::vector<TaskResult> run_tasks(std::span<const TaskUse> wanted) {
+  return TaskScheduler(wanted).results();
+}
 
 }  // namespace onepass::detail::inline runtime

@@ -26,8 +26,9 @@ struct Graphing {
   }
 
   Id view(Id operand, const Layout& layout) {
-    return graph.add({.op = Op::view, .type = DType::float32, .payload = payload::View{layout.offset}},
-                     std::array{operand}, layout.shape, &layout.strides);
+    return graph.add(
+        {.op = Op::view, .type = DType::float32, .payload = payload::View{layout.offset}},
+        std::array{operand}, layout.shape, &layout.strides);
   }
 
   Id call(Id operand, std::uint32_t result) {

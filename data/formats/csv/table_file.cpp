@@ -50,8 +50,7 @@ class CsvFile final : public TableFile {
     }
     by_name_.resize(layout_.names.size());
     std::iota(by_name_.begin(), by_name_.end(), 0);
-    std::ranges::sort(
-        by_name_, {}, [&](std::size_t i) -> auto& { return layout_.names[i]; });
+    std::ranges::sort(by_name_, {}, [&](std::size_t i) -> auto& { return layout_.names[i]; });
     for (const std::string& name : options_.columns) index_of(name);
     for (const CsvType& fixed : options_.types) index_of(fixed.column);
   }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "ir/core/types.hpp"
 #include "data/formats/hdf5/format.hpp"
+#include "ir/core/types.hpp"
 
 namespace onepass::detail::inline data::hdf5 {
 namespace {

@@ -4,11 +4,11 @@
 #include <memory_resource>
 #include <unordered_map>
 
-#include "runtime/support/threads.hpp"
-#include "runtime/support/fork.hpp"
 #include "data/formats/hdf5/object.hpp"
 #include "data/formats/hdf5/values.hpp"
 #include "data/formats/limits.hpp"
+#include "runtime/support/fork.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline data::hdf5 {
 namespace {

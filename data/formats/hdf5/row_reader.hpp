@@ -3,9 +3,9 @@
 #include <span>
 
 #include "data/formats/binary_file.hpp"
-#include "data/table/host_columns.hpp"
 #include "data/formats/hdf5/library.hpp"
 #include "data/formats/hdf5/stored_column.hpp"
+#include "data/table/host_columns.hpp"
 
 namespace onepass::detail::inline data::hdf5 {
 

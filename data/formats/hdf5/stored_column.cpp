@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "ir/core/types.hpp"
 #include "data/formats/hdf5/object.hpp"
+#include "ir/core/types.hpp"
 
 namespace onepass::detail::inline data::hdf5 {
 namespace {

@@ -3,13 +3,13 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "ir/core/strict_floats.hpp"
 #include "data/formats/hdf5/hdf5.hpp"
 #include "data/formats/hdf5/layouts.hpp"
 #include "data/formats/hdf5/values.hpp"
 #include "data/formats/limits.hpp"
-#include "runtime/support/nearest.hpp"
+#include "ir/core/strict_floats.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/nearest.hpp"
 
 namespace onepass::detail::inline data {
 namespace hdf5 {

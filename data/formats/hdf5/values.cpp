@@ -4,9 +4,9 @@
 #include <cmath>
 #include <cstring>
 
-#include "runtime/device/host_memory.hpp"
 #include "data/formats/hdf5/library.hpp"
 #include "data/table/time_text.hpp"
+#include "runtime/device/host_memory.hpp"
 
 namespace onepass::detail::inline data::hdf5 {
 namespace {

@@ -1,8 +1,8 @@
 // From the bytes of cells to the values of a column.
 #pragma once
 
-#include "data/table/host_columns.hpp"
 #include "data/formats/hdf5/stored_column.hpp"
+#include "data/table/host_columns.hpp"
 #include "data/table/text_coder.hpp"
 
 namespace onepass::detail::inline data::hdf5 {

@@ -8,8 +8,8 @@
 #include "data/formats/hdf5/hdf5.hpp"
 #include "data/formats/hdf5/object.hpp"
 #include "data/formats/hdf5/output_driver.hpp"
-#include "runtime/support/new_file.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/new_file.hpp"
 
 namespace onepass::detail::inline data {
 namespace hdf5 {

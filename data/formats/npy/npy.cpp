@@ -3,13 +3,13 @@
 #include <bit>
 #include <charconv>
 
-#include "runtime/support/threads.hpp"
-#include "runtime/device/host_memory.hpp"
 #include "data/formats/binary_file.hpp"
 #include "data/formats/limits.hpp"
-#include "runtime/support/new_file.hpp"
 #include "data/formats/stored_number.hpp"
+#include "runtime/device/host_memory.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/new_file.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline data {
 namespace {

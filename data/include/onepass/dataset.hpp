@@ -90,8 +90,7 @@ class ONEPASS_API Aggregate {
 
  private:
   friend struct detail::DatasetAccess;
-  explicit Aggregate(std::shared_ptr<const detail::AggregateSpec> spec)
-      : spec_(std::move(spec)) {}
+  explicit Aggregate(std::shared_ptr<const detail::AggregateSpec> spec) : spec_(std::move(spec)) {}
 
   std::shared_ptr<const detail::AggregateSpec> spec_;
 };
@@ -136,7 +135,8 @@ class ONEPASS_API Dataset {
 
  private:
   friend struct detail::DatasetAccess;
-  explicit Dataset(std::shared_ptr<const detail::Pipeline> pipeline) : pipeline_(std::move(pipeline)) {}
+  explicit Dataset(std::shared_ptr<const detail::Pipeline> pipeline)
+      : pipeline_(std::move(pipeline)) {}
 
   std::shared_ptr<const detail::Pipeline> pipeline_;
 };

@@ -108,4 +108,5 @@ inline std::ostream& operator<<(std::ostream& out, const Table& table) {
 }  // namespace onepass
 
 template <>
-struct fmt::formatter<onepass::Table> : onepass::detail::Formatter<onepass::Table, onepass::detail::format_table> {};
+struct fmt::formatter<onepass::Table>
+    : onepass::detail::Formatter<onepass::Table, onepass::detail::format_table> {};

@@ -82,4 +82,5 @@ inline std::ostream& operator<<(std::ostream& out, const Text& column) {
 }  // namespace onepass
 
 template <>
-struct fmt::formatter<onepass::Text> : onepass::detail::Formatter<onepass::Text, onepass::detail::format_text> {};
+struct fmt::formatter<onepass::Text>
+    : onepass::detail::Formatter<onepass::Text, onepass::detail::format_text> {};

@@ -54,10 +54,14 @@ std::ostream& operator<<(std::ostream& out, const Array<T>& array) {
 }  // namespace onepass
 
 template <class T>
-struct fmt::formatter<onepass::Array<T>> : onepass::detail::Formatter<onepass::detail::ArrayBase, onepass::detail::to_text> {};
+struct fmt::formatter<onepass::Array<T>>
+    : onepass::detail::Formatter<onepass::detail::ArrayBase, onepass::detail::to_text> {};
 template <>
-struct fmt::formatter<onepass::Shape> : onepass::detail::Formatter<onepass::Shape, onepass::detail::to_text> {};
+struct fmt::formatter<onepass::Shape>
+    : onepass::detail::Formatter<onepass::Shape, onepass::detail::to_text> {};
 template <>
-struct fmt::formatter<onepass::DType> : onepass::detail::Formatter<onepass::DType, onepass::detail::to_text> {};
+struct fmt::formatter<onepass::DType>
+    : onepass::detail::Formatter<onepass::DType, onepass::detail::to_text> {};
 template <>
-struct fmt::formatter<onepass::Target> : onepass::detail::Formatter<onepass::Target, onepass::detail::to_text> {};
+struct fmt::formatter<onepass::Target>
+    : onepass::detail::Formatter<onepass::Target, onepass::detail::to_text> {};

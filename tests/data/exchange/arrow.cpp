@@ -1,8 +1,8 @@
 // Ownership, and structs that no library would make. The types are in numpy_and_pyarrow.py.
 #include <cerrno>
 
-#include "data/exchange/producer.hpp"
 #include "data/exchange/arrow_abi.hpp"
+#include "data/exchange/producer.hpp"
 
 namespace onepass::test {
 namespace {

@@ -1,6 +1,6 @@
 // The stand-in runs work as late as it may, so a missing wait gives a wrong result there.
-#include "runtime/cuda/application.hpp"
 #include "data/exchange/producer.hpp"
+#include "runtime/cuda/application.hpp"
 
 namespace onepass::test {
 namespace {

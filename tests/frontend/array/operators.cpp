@@ -27,8 +27,8 @@ DType as_inferred(DType type, DType other) {
   return type == DType::float32 && is_wide_integer ? DType::float64 : type;
 }
 
-// Each form has operands of its own and a node for each operator. Its stages then have the same code
-// as those of the other forms, and are compiled once for all three.
+// Each form has operands of its own and a node for each operator. Its stages then have the same
+// code as those of the other forms, and are compiled once for all three.
 TEST_CASE("binary operators have C++'s type and bits, for Array<T>, Expr and Array<>") {
   for (const DType a : real_types) {
     Batch batch;

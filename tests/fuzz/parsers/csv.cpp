@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness.hpp"
 #include "data/formats/csv/cells.hpp"
+#include "harness.hpp"
 #include "runtime/support/utf8.hpp"
 
 namespace onepass::fuzz {

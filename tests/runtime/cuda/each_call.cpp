@@ -1,6 +1,6 @@
+#include "faults/scenario.hpp"
 #include "runtime/cuda/application.hpp"
 #include "runtime/cuda/fresh_process.hpp"
-#include "faults/scenario.hpp"
 
 namespace onepass::test {
 namespace {
