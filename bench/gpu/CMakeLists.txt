@@ -1,9 +1,15 @@
-add_executable(onepass_gpu_bench
-  card.cpp
-  main.cpp
-  ../formulas.cpp
-  ../router.cpp
-  "${PROJECT_SOURCE_DIR}/codegen/cuda/shared_library.cpp"
-)
-target_include_directories(onepass_gpu_bench PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(onepass_gpu_bench PRIVATE onepass::onepass ${CMAKE_DL_LIBS})
+find_package(Threads REQUIRED)
+
+add_library(onepass_gpu_card STATIC card.cpp "${PROJECT_SOURCE_DIR}/codegen/cuda/shared_library.cpp")
+target_include_directories(onepass_gpu_card PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(onepass_gpu_card PUBLIC onepass::onepass ${CMAKE_DL_LIBS})
+
+add_executable(onepass_gpu_bench bench.cpp cases.cpp ../workloads/formulas.cpp)
+target_link_libraries(onepass_gpu_bench PRIVATE onepass_gpu_card)
+
+add_executable(onepass_gpu_check check.cpp features.cpp)
+target_link_libraries(onepass_gpu_check PRIVATE onepass_gpu_card Threads::Threads)
+
+# Beside the library and the stand-in driver, as they are in a bundle.
+set_target_properties(onepass_gpu_bench onepass_gpu_check PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}" BUILD_RPATH_USE_ORIGIN ON)

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <array>
 #include <stdexcept>
-#include <vector>
 
 namespace onepass::bench {
 namespace {
@@ -17,13 +16,12 @@ void call(const detail::Symbol<Parameters...>& function, Arguments... arguments)
 
 }  // namespace
 
-Card::Card(std::size_t copy_bytes) : copy_bytes_(copy_bytes) {
+Card::Card() {
   Handle context = nullptr;
   call(driver_.cuInit, 0U);
   call(driver_.cuDeviceGet, &device_, 0);
   call(driver_.cuDevicePrimaryCtxRetain, &context, device_);
   call(driver_.cuCtxPushCurrent_v2, context);
-  for (Address* address : {&from_, &to_}) call(driver_.cuMemAlloc_v2, address, copy_bytes);
   for (Handle* event : {&start_, &end_}) call(driver_.cuEventCreate, event, 0U);
 }
 
@@ -33,22 +31,33 @@ std::string Card::name() const {
   return text.data();
 }
 
-void Card::copy() const { call(driver_.cuMemcpyDtoDAsync_v2, to_, from_, copy_bytes_, nullptr); }
+std::string Card::cuda_version() const {
+  int version = 0;
+  call(driver_.cuDriverGetVersion, &version);
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
 
-double Card::time(const std::function<void()>& work, int runs, int copies_ahead) const {
+Card::Handle Card::new_stream() const {
+  Handle stream = nullptr;
+  call(driver_.cuStreamCreate, &stream, detail::cuda::stream_non_blocking);
+  return stream;
+}
+
+std::function<void()> Card::new_copy(std::size_t bytes) const {
+  Address from = 0;
+  Address to = 0;
+  for (Address* address : {&from, &to}) call(driver_.cuMemAlloc_v2, address, bytes);
+  return [=, this] { call(driver_.cuMemcpyDtoDAsync_v2, to, from, bytes, nullptr); };
+}
+
+double Card::milliseconds_of(const std::function<void()>& work) const {
+  float milliseconds = 0;
+  call(driver_.cuEventRecord, start_, nullptr);
   work();
-  std::vector<float> times(runs);
-  for (float& milliseconds : times) {
-    call(driver_.cuCtxSynchronize);
-    for (int i = 0; i < copies_ahead; ++i) copy();
-    call(driver_.cuEventRecord, start_, nullptr);
-    work();
-    call(driver_.cuEventRecord, end_, nullptr);
-    call(driver_.cuEventSynchronize, end_);
-    call(driver_.cuEventElapsedTime, &milliseconds, start_, end_);
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+  call(driver_.cuEventRecord, end_, nullptr);
+  call(driver_.cuEventSynchronize, end_);
+  call(driver_.cuEventElapsedTime, &milliseconds, start_, end_);
+  return milliseconds;
 }
 
 }  // namespace onepass::bench

@@ -1,4 +1,4 @@
-// Timing with CUDA events, on the default stream of device 0.
+// What the benchmarks and checks ask of device 0 through the driver, without onepass.
 #pragma once
 
 #include <functional>
@@ -8,35 +8,34 @@
 
 namespace onepass::bench {
 
+/// Makes the device's primary context current. What a card hands out lasts until the process ends.
 class Card {
  public:
-  /// Sets memory aside for copies of this size. It is the process's until that ends.
-  explicit Card(std::size_t copy_bytes);
-
-  [[nodiscard]] std::string name() const;
-
-  /// Queues a copy within the card, which is the yardstick for its bandwidth.
-  void copy() const;
-
-  /// The median time in milliseconds. Copies that are queued ahead of each run keep the card busy,
-  /// and so hide the time that the host takes to queue the work.
-  [[nodiscard]] double time(const std::function<void()>& work, int runs,
-                            int copies_ahead = 0) const;
-
- private:
   using Address = detail::cuda::Address;
   using Handle = detail::cuda::Handle;
 
+  Card();
+
+  [[nodiscard]] std::string name() const;
+  /// The newest CUDA that the driver supports, as in "13.0".
+  [[nodiscard]] std::string cuda_version() const;
+  [[nodiscard]] std::string driver_file() const { return driver_.library.path(); }
+
+  /// The stream does not synchronise with the default stream, so it hides no missing wait.
+  [[nodiscard]] Handle new_stream() const;
+  /// Allocates two buffers, and gives a function that queues a copy from one to the other.
+  [[nodiscard]] std::function<void()> new_copy(std::size_t bytes) const;
+
+  /// The time between events around the work, on the default stream.
+  [[nodiscard]] double milliseconds_of(const std::function<void()>& work) const;
+
+ private:
   struct Driver : detail::cuda::DriverApi {
     ONEPASS_SYMBOL_MEMBER(cuDeviceGetName, char*, int, int)
-    ONEPASS_SYMBOL_MEMBER(cuEventElapsedTime, float*, Handle, Handle)
   };
 
   Driver driver_{};
   int device_ = 0;
-  std::size_t copy_bytes_;
-  Address from_ = 0;
-  Address to_ = 0;
   Handle start_ = nullptr;
   Handle end_ = nullptr;
 };

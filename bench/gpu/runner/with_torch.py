@@ -1,0 +1,42 @@
+"""PyTorch, with each case under torch.compile."""
+
+from functools import partial
+
+import torch
+
+from .cases import black_scholes
+from .peer import Function, Peer
+
+
+def compiled(function: Function) -> Function:
+    result: Function = torch.compile(function, dynamic=False)
+    return result
+
+
+def compiled_afresh(function: Function) -> Function:
+    """After 8 compilations of one wrapper's code, torch would silently stop compiling."""
+    torch.compiler.reset()
+    return compiled(function)
+
+
+def peer(device: str) -> Peer:
+    torch.set_grad_enabled(False)
+    torch.zeros(
+        1, device=device
+    )  # Without the device, this fails once and for all cases.
+    softmax = compiled(lambda a: torch.softmax(a, 1))
+    return Peer(
+        version=torch.__version__,
+        module=torch,
+        upload=lambda array: torch.from_numpy(array).to(device),
+        download=lambda tensor: tensor.cpu().numpy(),
+        wait=lambda results: getattr(torch, device).synchronize(),
+        compile=compiled_afresh,
+        own={
+            "black_scholes": compiled(partial(black_scholes, torch, erf=torch.erf)),
+            "softmax": softmax,
+            "softmax_wide": softmax,
+            "sort": compiled(lambda a: -torch.sort(-a).values),
+            "flatnonzero": compiled(lambda a: torch.nonzero(a < 0.5).flatten()),
+        },
+    )
