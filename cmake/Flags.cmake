@@ -29,8 +29,12 @@ else()
   add_link_options(-fno-fast-math)
 endif()
 
-# In a unity build g++ takes each source for a header, where this warning would have a point.
-add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # In a unity build g++ takes each source for a header, where this warning would have a point.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
+  # Collecting no garbage below 1 GB spares the compiler some of its time.
+  add_compile_options(--param=ggc-min-heapsize=1048576)
+endif()
 
 # Folding, the interpreter and the tests' plain loops must round as kernels do.
 add_compile_options(-Wall -Wextra -ffp-contract=off $<$<BOOL:${ONEPASS_WERROR}>:-Werror>)

@@ -21,7 +21,15 @@ function(onepass_layer folder)
   list(TRANSFORM layer_USES PREPEND onepass_)
   target_link_libraries(${target} PUBLIC ${layer_USES} onepass_fmt PRIVATE ${layer_LINKS})
   target_link_libraries(onepass PRIVATE $<BUILD_INTERFACE:${target}>)
-  # For the tests that link to what the library hides.
+
+  # The first layer precompiles other libraries' headers for all.
+  get_property(earlier GLOBAL PROPERTY ONEPASS_LAYERS)
+  if(earlier)
+    list(GET earlier 0 first)
+    target_precompile_headers(${target} REUSE_FROM ${first})
+  else()
+    target_precompile_headers(${target} PRIVATE "${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp")
+  endif()
   set_property(GLOBAL APPEND PROPERTY ONEPASS_LAYERS ${target})
 endfunction()
 

@@ -1,5 +1,6 @@
 add_library(example_command_line OBJECT command_line.cpp)
 target_link_libraries(example_command_line PUBLIC onepass::onepass)
+target_precompile_headers(example_command_line PRIVATE <fmt/format.h> <onepass/onepass.hpp>)
 
 # onepass_example(<name> <arguments>...)
 #
@@ -7,6 +8,7 @@ target_link_libraries(example_command_line PUBLIC onepass::onepass)
 function(onepass_example name)
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE example_command_line)
+  target_precompile_headers(example_${name} REUSE_FROM example_command_line)
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
   if(NOT ONEPASS_TESTS)
     return()

@@ -40,7 +40,7 @@ function(onepass_add_suite name)
   endforeach()
 endfunction()
 
-# onepass_add_refusal(<suite>.<case> <source> <library> <text>)
+# onepass_add_refusal(<suite>.<case> <source> <library> <text> [<compiler option>...])
 #
 # Passes if compiling the source with the library's include path gives one error, which has the text.
 function(onepass_add_refusal name source library text)
@@ -49,6 +49,7 @@ function(onepass_add_refusal name source library text)
   add_test(NAME ${name}
     COMMAND "${CMAKE_COMMAND}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DCASE=${case}" "-DTEXT=${text}"
       "-DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${source}" "-DINCLUDES=$<JOIN:${includes},|>"
+      "-DOPTIONS=${ARGN}"
       -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/expect_error.cmake")
 endfunction()
 
@@ -78,6 +79,7 @@ endif()
 add_subdirectory(docs)
 add_subdirectory(faults)
 add_subdirectory(fuzz)
+add_subdirectory(gpu_bundle)
 add_subdirectory(layers)
 add_subdirectory(limits)
 add_subdirectory(plugin)

@@ -152,8 +152,12 @@ Value BodyWriter::compute(Id term, std::span<const Value> operands) {
 void KernelWriter::add_stage(BodyWriter& writer, std::uint32_t chain) {
   Kernel& kernel = launch.kernel;
   const Function body = writer.builder.finish();
-  const auto [entry, is_new] = bodies_.try_emplace(body.hash(), kernel.bodies.size());
-  if (is_new) kernel.bodies.push_back(lower(body, optimizes_));
+  const auto [entry, is_new] = bodies_.try_emplace(body.hash());
+  if (is_new) {
+    Function lowered = lower(body, optimizes_);
+    entry->second = lowered_bodies_.try_emplace(lowered.hash(), kernel.bodies.size()).first->second;
+    if (entry->second == kernel.bodies.size()) kernel.bodies.push_back(std::move(lowered));
+  }
   kernel.stages.push_back(
       {entry->second, static_cast<std::uint32_t>(writer.first_argument_), chain});
 }

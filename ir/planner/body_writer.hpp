@@ -74,6 +74,8 @@ class KernelWriter {
  private:
   bool optimizes_;
   std::unordered_map<Hash, std::uint32_t, Hash::Hasher> bodies_;
+  /// The same by the hash of the lowered code, in which bodies that were written differently meet.
+  std::unordered_map<Hash, std::uint32_t, Hash::Hasher> lowered_bodies_;
 };
 
 }  // namespace onepass::detail::inline ir

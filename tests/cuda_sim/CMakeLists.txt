@@ -45,8 +45,8 @@ add_executable(cuda_sim_test
   test/driver_test.cpp test/harness.cpp test/kernel_test.cpp test/maths_test.cpp)
 add_dependencies(cuda_sim_test onepass_cuda_sim)
 target_include_directories(cuda_sim_test PRIVATE .)
-target_link_libraries(cuda_sim_test PRIVATE doctest::doctest Threads::Threads ${CMAKE_DL_LIBS})
-target_compile_options(cuda_sim_test PRIVATE -ffp-contract=off)
+target_link_libraries(cuda_sim_test PRIVATE test_framework doctest::doctest Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(cuda_sim_test PRIVATE -O0)
 target_compile_definitions(cuda_sim_test PRIVATE
   CUDA_SIM_LIBRARY="$<TARGET_FILE:onepass_cuda_sim>"
   CUDA_SIM_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/test/kernels")

@@ -15,16 +15,16 @@ namespace {
 
 enum class Trouble : std::uint8_t { once, full_disk, killed };
 
-constinit std::atomic<int> until_failure = 0;
-constinit std::atomic<bool> has_failed = false;
+constinit std::atomic<int> calls_until_failure = 0;
+constinit std::atomic<bool> has_call_failed = false;
 constinit Trouble trouble = Trouble::once;
 
 bool fails() {
-  const bool is_now = until_failure == 1;
-  if (until_failure > 0) --until_failure;
-  if (!is_now && !(has_failed && trouble == Trouble::full_disk)) return false;
+  const bool is_now = calls_until_failure == 1;
+  if (calls_until_failure > 0) --calls_until_failure;
+  if (!is_now && !(has_call_failed && trouble == Trouble::full_disk)) return false;
   if (trouble == Trouble::killed) raise(SIGKILL);
-  has_failed = true;
+  has_call_failed = true;
   errno = trouble == Trouble::full_disk ? ENOSPC : EIO;
   return true;
 }
@@ -36,7 +36,7 @@ F* next(const char* name) {
 
 /// Writes may be short, which also makes for more places to fail.
 std::size_t shortened(std::size_t bytes) {
-  return until_failure > 0 && bytes > 64 ? bytes / 2 : bytes;
+  return calls_until_failure > 0 && bytes > 64 ? bytes / 2 : bytes;
 }
 
 }  // namespace
@@ -98,14 +98,14 @@ TEST_CASE("each write fails in turn, once or for good, and the old file stays wh
         save();
         const std::string old = contents("file");
         std::string message;
-        until_failure = nth;
+        calls_until_failure = nth;
         try {
           save();
         } catch (const IoError& error) {
           message = error.what();
         }
-        until_failure = 0;
-        if (!has_failed.exchange(false)) break;
+        calls_until_failure = 0;
+        if (!has_call_failed.exchange(false)) break;
         CAPTURE(message);
         REQUIRE(message.find("file") != std::string::npos);
         REQUIRE(message.find(kind == Trouble::once ? "Input/output" : "No space") !=
@@ -124,10 +124,10 @@ TEST_CASE("a writer of the cache" * doctest::skip()) {
   set_cache_dir("cache");
   set_cache_limit(1 << 20);
   trouble = std::getenv("KILLED") != nullptr ? Trouble::killed : Trouble::full_disk;
-  until_failure = std::atoi(std::getenv("NTH"));
+  calls_until_failure = std::atoi(std::getenv("NTH"));
   const int result = (Array{20} * 2 + 2).item();
-  until_failure = 0;
-  has_failed = false;
+  calls_until_failure = 0;
+  has_call_failed = false;
   CHECK(result == 42);
   fmt::print("[found {}]\n", stats().cache_hits);
 }

@@ -3,7 +3,7 @@
 namespace onepass::test {
 namespace {
 
-struct Arrays {
+struct Operands {
   Array<int> input;
   /// Another view of the input's memory.
   Array<int> part;
@@ -15,7 +15,7 @@ struct Arrays {
 
 struct Step {
   const char* name;
-  std::function<void(Arrays&)> run;
+  std::function<void(Operands&)> run;
   /// Of `result` afterwards, at position `i`.
   std::function<int(int i)> expected;
 };
@@ -25,34 +25,34 @@ std::vector<Step> steps_for(Target target, int size) {
   const auto copy = jit([](View<const int> in, View<int> out) { out[grid<1>()] = in[grid<1>()]; });
   const auto same = [](int i) { return i; };
   return {
-      {"eval in place", [](Arrays& a) { eval(a.result = a.pending); }, [](int i) { return i + 1; }},
-      {"vectorize", [=](Arrays& a) { eval(a.result = twice(a.input)); },
+      {"eval in place", [](Operands& a) { eval(a.result = a.pending); }, [](int i) { return i + 1; }},
+      {"vectorize", [=](Operands& a) { eval(a.result = twice(a.input)); },
        [](int i) { return 2 * i; }},
       {"several launches",
-       [](Arrays& a) {
+       [](Operands& a) {
          eval(a.result = (cumsum(a.pending * 0 + 1) - min(a.pending)).astype<int>());
        },
        same},
-      {"take", [](Arrays& a) { eval(a.result = take(a.pending, a.input)); },
+      {"take", [](Operands& a) { eval(a.result = take(a.pending, a.input)); },
        [](int i) { return i + 1; }},
-      {"assign", [](Arrays& a) { a.result.assign({slice(0, 2)}, a.part + 7); },
+      {"assign", [](Operands& a) { a.result.assign({slice(0, 2)}, a.part + 7); },
        [](int i) { return i < 2 ? i + 7 : i; }},
       {"concatenate",
-       [](Arrays& a) { a.result = concatenate(std::vector{a.part, a.input(slice(2, {}))}); }, same},
-      {"kernel", [=](Arrays& a) { copy.over(size)(a.pending, a.result); },
+       [](Operands& a) { a.result = concatenate(std::vector{a.part, a.input(slice(2, {}))}); }, same},
+      {"kernel", [=](Operands& a) { copy.over(size)(a.pending, a.result); },
        [](int i) { return i + 1; }},
       {"user's memory",
-       [=](Arrays& a) {
+       [=](Operands& a) {
          (a.input * 3).copy_to(a.memory);
          eval(a.result = twice(a.memory));
        },
        [](int i) { return 6 * i; }},
       {"sort",
-       [](Arrays& a) { a.result = sort(-a.input) + (static_cast<int>(a.input.size()) - 1); }, same},
-      {"compress", [](Arrays& a) { eval(a.result = compress(a.pending > 0, a.input)); }, same},
-      {"formula", [](Arrays& a) { eval(a.result = evaluate("x + x", {{"x", a.input}}).as<int>()); },
+       [](Operands& a) { a.result = sort(-a.input) + (static_cast<int>(a.input.size()) - 1); }, same},
+      {"compress", [](Operands& a) { eval(a.result = compress(a.pending > 0, a.input)); }, same},
+      {"formula", [](Operands& a) { eval(a.result = evaluate("x + x", {{"x", a.input}}).as<int>()); },
        [](int i) { return 2 * i; }},
-      {"DLPack", [](Arrays& a) { a.result = from_dlpack(to_dlpack(a.pending)).as<int>(); },
+      {"DLPack", [](Operands& a) { a.result = from_dlpack(to_dlpack(a.pending)).as<int>(); },
        [](int i) { return i + 1; }},
   };
 }
@@ -73,7 +73,7 @@ int sabotage_arrays(const Saboteur& saboteur, Target target, int size) {
     const std::vector<int> expected = values_of(size, step.expected);
     for (int nth = 1;; ++nth, ++failures) {
       INFO(std::string(step.name), ", call ", nth);
-      Arrays arrays;
+      Operands arrays;
       arrays.input = arrays.result = Array(counting).to(target);
       arrays.part = arrays.input(slice(0, 2));
       arrays.pending = Array(counting).to(target) + 1;

@@ -15,6 +15,10 @@ add_wrong_include(frontend_includes_data onepass_frontend onepass/table.hpp)
 add_wrong_include(user_includes_ir onepass ir/kernel/function.hpp)
 
 add_test(NAME layers.namespaces COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/namespaces")
+add_test(NAME layers.public_headers COMMAND_EXPAND_LISTS
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/public_headers" "${CMAKE_CXX_COMPILER}"
+    "-I$<JOIN:$<TARGET_PROPERTY:onepass,INTERFACE_INCLUDE_DIRECTORIES>,;-I>")
+set_tests_properties(layers.public_headers PROPERTIES LABELS slow)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_test(NAME layers.odr COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/odr" "${CMAKE_CXX_COMPILER}")
 endif()

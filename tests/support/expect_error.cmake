@@ -6,7 +6,7 @@ list(REMOVE_ITEM include_flags "")
 list(TRANSFORM include_flags PREPEND -I)
 execute_process(
   COMMAND "${CMAKE_COMMAND}" -E env LC_ALL=C
-    "${COMPILER}" -std=c++20 -fsyntax-only ${include_flags} -DCASE_${CASE} -x c++ "${SOURCE}"
+    "${COMPILER}" -std=c++20 -fsyntax-only ${include_flags} ${OPTIONS} -DCASE_${CASE} -x c++ "${SOURCE}"
   ERROR_VARIABLE output)
 
 string(REGEX MATCHALL "error: " errors "${output}")

@@ -1,4 +1,3 @@
-#define DOCTEST_CONFIG_IMPLEMENT
 #include "test/harness.hpp"
 
 #include <link.h>

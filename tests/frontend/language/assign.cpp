@@ -5,7 +5,6 @@
 namespace onepass::test {
 namespace {
 
-const slice backwards({}, {}, -1);
 
 TEST_CASE("assign writes the part that the same indices would read") {
   const std::vector<Picks> parts{{},

@@ -213,7 +213,6 @@ TEST_CASE("whole arrays of every length") {
 }
 
 TEST_CASE("views reduce as their copies would") {
-  const slice backwards({}, {}, -1);
   const Twin a = sample(DType::float32, {scaled(67, 11), 5, scaled(301, 67)});
   // With values that repeat, argmax tells the order of the view from that of memory.
   for (const Twin& view :

@@ -19,6 +19,7 @@ using Picks = std::vector<Pick>;
 using AxisList = std::vector<int>;
 
 inline constexpr Exact exact_inf = std::numeric_limits<Exact>::infinity();
+inline const slice backwards({}, {}, -1);
 
 /// An array of real numbers, and what it must be. Each operation is done to both.
 struct Twin {

@@ -5,7 +5,6 @@
 namespace onepass::test {
 namespace {
 
-const slice backwards({}, {}, -1);
 
 /// The same numbers from each source, since each has its own way of being viewed.
 class Sources {

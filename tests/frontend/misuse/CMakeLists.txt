@@ -1,7 +1,16 @@
 onepass_add_suite(misuse TARGETS interpreter SOURCES refused.cpp)
 
+# Parsing the headers would take most of each case's time, so that is done once.
+set(header "${CMAKE_CURRENT_BINARY_DIR}/precompiled.hpp")
+file(CONFIGURE OUTPUT "${header}" CONTENT "#include <onepass/onepass.hpp>\n")
+add_test(NAME misuse.precompile COMMAND_EXPAND_LISTS
+  COMMAND "${CMAKE_CXX_COMPILER}" -std=c++20 -xc++-header "${header}" -o "${header}.gch"
+    "-I$<JOIN:$<TARGET_PROPERTY:onepass,INTERFACE_INCLUDE_DIRECTORIES>,;-I>")
+set_tests_properties(misuse.precompile PROPERTIES FIXTURES_SETUP misuse)
+
 function(add_mistake name text)
-  onepass_add_refusal(misuse.${name} mistakes.inc onepass "${text}")
+  onepass_add_refusal(misuse.${name} mistakes.inc onepass "${text}" "-include${header}")
+  set_tests_properties(misuse.${name} PROPERTIES FIXTURES_REQUIRED misuse)
 endfunction()
 
 add_mistake(branch_on_traced "use where or if_")
