@@ -64,7 +64,8 @@ Arrays views(Target target) {
 Arrays many_arguments(Target target) {
   Arrays sums;
   for (std::uint64_t i = 0; i < 200; ++i) {
-    sums.push_back(input<int>(target, 2 * i, 1000, 37) + input<int>(target, 2 * i + 1, 1000, 37));
+    sums.emplace_back(input<int>(target, 2 * i, 1000, 37) +
+                      input<int>(target, 2 * i + 1, 1000, 37));
   }
   return sums;
 }

@@ -145,7 +145,8 @@ def run(options: argparse.Namespace, scratch: Path, log: Log) -> int:
     if not log.results:
         log.say("Nothing ran: no name matches --only")
         return 2
-    ending = f"That took {time.monotonic() - start:.0f} s, with a side of {parts.side}. See {log.folder}"
+    seconds = time.monotonic() - start
+    ending = f"That took {seconds:.0f} s, with a side of {parts.side}. See {log.folder}"
     log.summarise("\n".join([*heading, *summary(log.results, parts.versions), ending]))
     return exit_status(log.results)
 

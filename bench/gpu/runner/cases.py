@@ -39,9 +39,7 @@ def tile_sums(*v: Array) -> tuple[Array, ...]:
     return requests, responses, requests + responses
 
 
-def counters(
-    columns: Sequence[Array], sums_of: Callable[..., Any]
-) -> tuple[Array, ...]:
+def counters(sums_of: Callable[..., Any], *columns: Array) -> tuple[Array, ...]:
     firsts = range(0, len(columns), CHANNELS)
     return tuple(s for i in firsts for s in sums_of(*columns[i : i + CHANNELS]))
 
@@ -125,7 +123,7 @@ def families(side: int) -> dict[str, list[Case]]:
     return {
         "elementwise": [
             Case("multiply", [a, b], lambda xp, a, b: a * b),
-            Case("counters", columns, lambda xp, *each: counters(each, tile_sums)),
+            Case("counters", columns, lambda xp, *each: counters(tile_sums, *each)),
             Case("black_scholes", options, black_scholes, atol=1e-4),
             Case("stencil", [square], lambda xp, a: mean_of_four(*neighbours(a))),
             Case(

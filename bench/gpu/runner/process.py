@@ -123,7 +123,7 @@ class Process:
                 Outcome.SKIPPED, "compute-sanitizer does not support this device"
             )
         ending = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-        return Failure(Outcome.FAILED, f"{ending}: {last_line}")
+        return Failure(Outcome.FAILED, ": ".join(filter(None, [ending, last_line])))
 
     def _read(self, name: str, log: Log) -> None:
         assert self._child.stdout

@@ -37,7 +37,7 @@ def times(results: Sequence[Result], libraries: Sequence[str]) -> Iterator[str]:
             rows[result.name][result.library] = cells_of(result)
     for name, row in rows.items():
         cells = (cell for library in libraries for cell in row.get(library, []))
-        yield f"{name:<16}" + "".join(f"{cell:>10}" for cell in cells)
+        yield f"{name:<16}" + "".join(f"{cell:>10}" for cell in cells).rstrip()
 
 
 def counts(results: Sequence[Result]) -> Iterator[str]:

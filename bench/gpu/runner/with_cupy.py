@@ -22,7 +22,7 @@ def fused_cases(
     mean_of_four = fuse(cases.mean_of_four)
     squared_difference = fuse(lambda a, b: (a - b) * (a - b))
     return {
-        "counters": lambda *columns: cases.counters(columns, tile_sums),
+        "counters": partial(cases.counters, tile_sums),
         "black_scholes": fuse(partial(cases.black_scholes, xp, erf=erf)),
         "stencil": lambda a: mean_of_four(*cases.neighbours(a)),
         "distance": lambda a, b: squared_difference(a, b).sum(),
