@@ -4,7 +4,6 @@
 #include <tsl/robin_set.h>
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 namespace onepass::detail::inline data {
@@ -16,18 +15,21 @@ std::uint32_t text_hash(std::string_view text);
 /// pointers, so it is cheap to copy, and stays valid when the list is copied or grows.
 class TextIndex {
  public:
+  static constexpr std::size_t absent = SIZE_MAX;
+
+  TextIndex() = default;
+  /// A load factor below the default of 0.5 takes more memory, and makes lookups quicker.
+  explicit TextIndex(float max_load_factor) { entries_.max_load_factor(max_load_factor); }
+
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
   void reserve(std::size_t count) { entries_.reserve(count); }
-  void clear() { entries_.clear(); }
 
-  /// `matches(position)` says whether the list has the wanted text there. It is called only for
-  /// texts with this hash.
-  template <class Matches>
-  [[nodiscard]] std::optional<std::uint32_t> find(std::uint32_t hash, Matches matches) const {
+  /// The position for which `matches(position)` is true, or `absent`. Only texts with this hash are
+  /// tried.
+  [[nodiscard]] std::size_t find(std::uint32_t hash, auto matches) const {
     const auto found = entries_.find(
         [&](Entry entry) { return entry.hash == hash && matches(entry.position); }, hash);
-    if (found == entries_.end()) return std::nullopt;
-    return found->position;
+    return found != entries_.end() ? found->position : absent;
   }
 
   /// Adds a text that is not in the index yet. If this throws, nothing has changed.

@@ -14,16 +14,13 @@ using detail::make_recycled;
 using detail::raise;
 
 struct Table::Columns {
-  static constexpr std::size_t absent = SIZE_MAX;
+  static constexpr std::size_t absent = detail::TextIndex::absent;
   /// Up to this many names, a linear search is cheaper than hashing, and `index` stays empty.
   static constexpr std::size_t most_unindexed = 16;
 
   [[nodiscard]] std::size_t find(std::string_view name) const {
-    if (names.size() > most_unindexed) {
-      const auto found =
-          index.find(detail::text_hash(name), [&](std::size_t i) { return names[i] == name; });
-      return found ? *found : absent;
-    }
+    if (names.size() > most_unindexed)
+      return index.find(detail::text_hash(name), [&](std::size_t i) { return names[i] == name; });
     // Names that are made in loops mostly differ at their ends.
     const auto found = std::ranges::find_if(names, [&](const std::string& other) {
       return other.size() == name.size() && (name.empty() || other.back() == name.back()) &&

@@ -12,8 +12,8 @@ class TextCoder {
  public:
   std::int32_t code_of(std::string_view text) {
     const std::uint32_t hash = text_hash(text);
-    if (const auto known = index_.find(hash, [&](std::size_t i) { return texts_[i] == text; }))
-      return static_cast<std::int32_t>(*known);
+    const std::size_t known = index_.find(hash, [&](std::size_t i) { return texts_[i] == text; });
+    if (known != TextIndex::absent) return static_cast<std::int32_t>(known);
     if (texts_.size() == INT32_MAX)
       throw LimitError("a text column has more than 2^31 - 1 distinct texts; work on parts of it");
     const auto code = static_cast<std::int32_t>(texts_.size());

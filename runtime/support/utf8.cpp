@@ -28,6 +28,17 @@ std::size_t utf8_length(std::string_view bytes) {
   const std::uint8_t* next = begin;
   while (next < end) {
     if (*next < 0x80 && (next = skip_ascii(next, end)) == end) break;
+    // After these lead bytes any continuation bytes are valid. They cover most scripts, and a call
+    // for each character takes several times as long.
+    const auto continues = [&](int i) { return end - next > i && (next[i] & 0xC0) == 0x80; };
+    if (*next >= 0xE1 && *next <= 0xEC && continues(2) && continues(1)) {
+      next += 3;
+      continue;
+    }
+    if (*next >= 0xC2 && *next <= 0xDF && continues(1)) {
+      next += 2;
+      continue;
+    }
     utf8proc_int32_t code = 0;
     const utf8proc_ssize_t size = utf8proc_iterate(next, end - next, &code);
     if (size < 0) break;

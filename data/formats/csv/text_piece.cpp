@@ -52,56 +52,109 @@ std::string decoded(const Context& context, const Chunk& chunk, std::size_t row,
   return text;
 }
 
-/// Sets `first[i]` to the least index in `all` that has the text of `all[i]`.
-void find_first(std::span<const HashedText> all, std::uint32_t* first, int threads) {
-  // A counting sort by hash divides the texts into shards, each with a table that fits the cache.
-  constexpr std::size_t texts_per_shard = 8192;
-  const std::size_t shards = all.size() / texts_per_shard + 1;
-  const auto shard_of = [&](const HashedText& text) { return text.hash * shards >> 32; };
-  std::vector<std::uint32_t> starts(shards + 1);
-  for (const HashedText& text : all) ++starts[shard_of(text)];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  struct Member {
-    std::uint32_t hash;
-    std::uint32_t position;
-  };
+/// The buckets of a `robin_set`. They come from an arena to spare page faults, and their address
+/// is noted because the set has no way to prefetch.
+struct Buckets {
   Arena arena;
-  const std::span members = arena.allocate<Member>(all.size());
-  for (std::uint32_t i = all.size(); i-- > 0;)
-    members[--starts[shard_of(all[i])]] = {all[i].hash, i};
+  const char* first = nullptr;
+  std::size_t bytes_each = 0;
+};
 
-  parallel_for(static_cast<std::int64_t>(shards), threads,
-               [&](std::int64_t shard, std::int64_t end, int) {
-                 TextIndex index;
-                 index.reserve(std::min(all.size(), 2 * texts_per_shard));
-                 for (; shard < end; ++shard) {
-                   index.clear();
-                   for (std::size_t i = starts[shard]; i < starts[shard + 1]; ++i) {
-                     if (i + 16 < members.size()) {
-                       __builtin_prefetch(&all[members[i + 16].position]);
-                       __builtin_prefetch(all[members[i + 8].position].data);
-                     }
-                     const Member member = members[i];
-                     const auto known = index.find(member.hash, [&](std::size_t other) {
-                       return all[other].text() == all[member.position].text();
-                     });
-                     if (!known) index.insert(member.hash, member.position);
-                     first[member.position] = known.value_or(member.position);
-                   }
-                 }
-               });
+template <class T>
+struct BucketAllocator {
+  using value_type = T;
+
+  explicit BucketAllocator(Buckets& buckets) : buckets(&buckets) {}
+  template <class U>
+  BucketAllocator(BucketAllocator<U> other) : buckets(other.buckets) {}
+
+  T* allocate(std::size_t count) {
+    T* const first = buckets->arena.allocate<T>(count).data();
+    buckets->first = reinterpret_cast<const char*>(first);
+    buckets->bytes_each = sizeof(T);
+    return first;
+  }
+  void deallocate(T* /*first*/, std::size_t /*count*/) {}
+  bool operator==(const BucketAllocator&) const = default;
+
+  Buckets* buckets;
+};
+
+/// A key that matches any text with the hash that is looked up.
+struct AnyText {};
+
+// These let a set of indices into `all` act as a set of texts.
+struct HashOfText {
+  std::size_t operator()(std::uint32_t i) const { return all[i].hash; }
+  const HashedText* all;
+};
+struct SameText {
+  using is_transparent = void;
+  bool operator()(std::uint32_t /*i*/, AnyText /*any*/) const { return true; }
+  bool operator()(std::uint32_t i, std::uint32_t j) const { return all[i].text() == all[j].text(); }
+  const HashedText* all;
+};
+
+/// Sets `first[i]` to the least index with the text of `all[i]`, for the texts of one shard. The
+/// top bits of a text's hash give its shard.
+void find_first(std::span<const HashedText> all, std::uint32_t shard, std::uint32_t shards,
+                std::uint32_t* first) {
+  Arena arena;
+  const auto is_own = [&](const HashedText& text) {
+    return std::uint64_t{text.hash} * shards >> 32 == shard;
+  };
+  const std::size_t count = std::ranges::count_if(all, is_own);
+  constexpr std::size_t ahead = 16;
+  const std::span own = arena.allocate<std::uint32_t>(count + ahead + 1);
+  std::ranges::fill(own.last(ahead + 1), 0);
+  // Without a branch, which would be mispredicted half the time.
+  for (std::uint32_t i = 0, next = 0; i < all.size(); ++i) {
+    own[next] = i;
+    next += is_own(all[i]) ? 1 : 0;
+  }
+
+  Buckets buckets;
+  const BucketAllocator<std::uint32_t> allocator(buckets);
+  // The set starts small in case most texts are repeats, and grows at most once.
+  tsl::robin_set<std::uint32_t, HashOfText, SameText, BucketAllocator<std::uint32_t>,
+                 /*StoreHash=*/true>
+      seen(count / 4 + 1, HashOfText{all.data()}, SameText{all.data()}, allocator);
+  // A batch finds candidates by hash alone, then fetches their texts, and only then compares, so
+  // that the cache misses of each step overlap.
+  constexpr std::size_t batch_size = 64;
+  for (std::size_t start = 0; start < count; start += batch_size) {
+    const std::span batch = own.subspan(start, std::min(batch_size, count - start));
+    if (seen.bucket_count() < 2 * (seen.size() + batch.size())) seen.reserve(count);
+    for (std::size_t k = 0; k < batch.size(); ++k) {
+      const std::size_t bucket = all[own[start + k + ahead]].hash & (seen.bucket_count() - 1);
+      __builtin_prefetch(buckets.first + bucket * buckets.bytes_each);
+      const auto candidate = seen.find(AnyText{}, all[batch[k]].hash);
+      first[batch[k]] = candidate != seen.end() ? *candidate : batch[k];
+    }
+    for (const std::uint32_t i : batch) __builtin_prefetch(all[first[i]].data);
+    for (const std::uint32_t i : batch) {
+      if (first[i] == i || all[first[i]].text() != all[i].text()) first[i] = *seen.insert(i).first;
+    }
+  }
 }
 
 }  // namespace
 
+void TextReader::start_numbering(std::size_t chunk_number) {
+  const bool were_mostly_new = 4 * texts_.size() > 3 * rows_;
+  unindexed_ = unindexed_ > 0 ? unindexed_ - 1 : were_mostly_new ? 15 : 0;
+  index_ = TextIndex(0.25F);
+  if (unindexed_ == 0) index_.reserve(texts_.size());
+  texts_.clear();
+  rows_ = 0;
+  numbering_ = chunk_number;
+}
+
 CodedTexts TextReader::read(const Context& context, const Chunk& chunk, std::size_t chunk_number,
                             std::size_t column, Arena& arena) {
   constexpr std::size_t most_remembered = 12'000;
-  if (texts_.size() > most_remembered) {
-    texts_.clear();
-    index_.clear();
-  }
-  if (texts_.empty()) numbering_ = chunk_number;
+  if (texts_.empty() || texts_.size() > most_remembered) start_numbering(chunk_number);
+  rows_ += chunk.rows();
   const std::uint32_t known = texts_.size();
   const std::span codes = arena.allocate<std::uint32_t>(chunk.rows());
 
@@ -122,14 +175,21 @@ CodedTexts TextReader::read(const Context& context, const Chunk& chunk, std::siz
       }
       batch[i] = {text.data(), static_cast<std::uint32_t>(text.size()), text_hash(text)};
     }
+    if (unindexed_ > 0) {
+      std::iota(&codes[first], &codes[first] + count, texts_.size());
+      texts_.insert(texts_.end(), batch, batch + count);
+      continue;
+    }
     for (std::size_t i = 0; i < count; ++i) {
       const HashedText& text = batch[i];
-      const auto code = index_.find(
+      std::size_t code = index_.find(
           text.hash, [&](std::size_t other) { return texts_[other].text() == text.text(); });
-      codes[first + i] = code.value_or(texts_.size());
-      if (code) continue;
-      index_.insert(text.hash, texts_.size());
-      texts_.push_back(text);
+      if (code == TextIndex::absent) [[unlikely]] {
+        code = texts_.size();
+        texts_.push_back(text);
+        index_.insert(text.hash, code);
+      }
+      codes[first + i] = code;
     }
   }
 
@@ -171,7 +231,8 @@ std::shared_ptr<const Dictionary> join_texts(std::span<const CodedTexts> chunks,
   in_parallel(chunks.size(), [&](std::size_t i) {
     std::ranges::copy(chunks[i].texts, all.data() + first_text[i]);
   });
-  find_first(all, code_of.data(), threads);
+  const std::uint32_t shards = count < 10'000 ? 1 : std::min(threads, 8);
+  in_parallel(shards, [&](std::size_t shard) { find_first(all, shard, shards, code_of.data()); });
 
   const std::span origin = arena.allocate<std::uint32_t>(count);
   std::uint32_t distinct = 0;

@@ -35,7 +35,14 @@ class TextReader {
                   std::size_t column, Arena& arena);
 
  private:
+  void start_numbering(std::size_t chunk_number);
+
   std::size_t numbering_ = 0;
+  /// The rows that have been read with this numbering.
+  std::size_t rows_ = 0;
+  /// Where few texts repeat, looking them up costs more than it saves. Then for this many
+  /// numberings every row gets a new local code, and only `join_texts` finds the repeats.
+  int unindexed_ = 0;
   TextIndex index_;
   /// Indexed by local code. Cleared when too large for the cache, which starts a new numbering.
   std::vector<HashedText> texts_;
