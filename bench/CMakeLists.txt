@@ -46,6 +46,11 @@ add_executable(onepass_bench
   workloads/window_match.cpp
   workloads/window_match_by_hand.cpp
 )
+# The harness is compiled as one unit. Each benchmark keeps its own, so that its code does not depend
+# on the others.
+file(GLOB harness harness/*.cpp peers/*.cpp)
+set_source_files_properties(${harness} PROPERTIES UNITY_GROUP harness)
+set_target_properties(onepass_bench PROPERTIES UNITY_BUILD ${ONEPASS_UNITY} UNITY_BUILD_MODE GROUP)
 target_link_libraries(onepass_bench
   PRIVATE onepass::onepass benchmark::benchmark OpenMP::OpenMP_CXX Eigen3::Eigen)
 # The baselines get all that the compiler can do for this machine. Their vectors never cross a

@@ -7,7 +7,7 @@ get_property(layers GLOBAL PROPERTY ONEPASS_LAYERS)
 set(objects "")
 foreach(layer IN LISTS layers)
   target_compile_options(${layer} PRIVATE -flto -ffat-lto-objects)
-  list(APPEND objects $<TARGET_OBJECTS:${layer}>)
+  list(APPEND objects "$<FILTER:$<TARGET_OBJECTS:${layer}>,EXCLUDE,[.]gch$>")
 endforeach()
 target_link_options(onepass PRIVATE -fno-lto)
 add_custom_command(TARGET onepass PRE_LINK COMMAND_EXPAND_LISTS VERBATIM

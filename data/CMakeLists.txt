@@ -2,7 +2,7 @@ onepass_layer(data USES frontend LINKS onepass_fast_float onepass_xxhash)
 onepass_public_headers(onepass_data)
 
 onepass_unit(onepass_data table
-  columns.cpp compare.cpp format.cpp name_index.cpp row_reductions.cpp table.cpp table_rows.cpp
+  columns.cpp compare.cpp format.cpp text_index.cpp row_reductions.cpp table.cpp table_rows.cpp
   text.cpp time_text.cpp)
 onepass_unit(onepass_data formula
   arguments.cpp arithmetic.cpp comparisons.cpp constants.cpp evaluate.cpp folds.cpp functions.cpp
@@ -17,9 +17,9 @@ onepass_unit(onepass_data formats binary_file.cpp files.cpp limits.cpp stored_nu
 onepass_unit(onepass_data formats/npy npy.cpp)
 onepass_unit(onepass_data formats/csv
   boundaries.cpp cell_reader.cpp cells.cpp chunk.cpp conventions.cpp encoding.cpp numbers.cpp
-  source.cpp text_piece.cpp times.cpp value_piece.cpp)
+  source.cpp text_column.cpp times.cpp value_column.cpp)
 onepass_unit(onepass_data formats/csv
-  footer.cpp layout.cpp part_reader.cpp sample.cpp stretch.cpp table_file.cpp writer.cpp)
+  footer.cpp layout.cpp partition_reader.cpp sample.cpp tokenizer.cpp table_file.cpp writer.cpp)
 
 # These need no HDF5, so they can be fuzzed without it.
 onepass_unit(onepass_data formats/hdf5 encoding.cpp pickle.cpp)

@@ -1,4 +1,5 @@
 find_package(Threads REQUIRED)
+set(CMAKE_UNITY_BUILD ${ONEPASS_UNITY})
 
 add_library(onepass_gpu_card STATIC card.cpp "${PROJECT_SOURCE_DIR}/codegen/cuda/shared_library.cpp")
 target_include_directories(onepass_gpu_card PUBLIC "${PROJECT_SOURCE_DIR}")

@@ -40,15 +40,16 @@ std::vector<Partition> partition_files(const Source& source, std::span<const Wan
                                        std::int64_t memory, Ranks& ranks) {
   const std::size_t step = ranks.size;
   const std::vector<std::string> messages = ranks.all_gather([&] {
-    std::vector<std::vector<FilePart>> parts((source.files.size() + step - 1 - ranks.rank) / step);
+    std::vector<std::vector<FilePartition>> parts((source.files.size() + step - 1 - ranks.rank) /
+                                                  step);
     for_each_file(parts.size(), [&](std::size_t i) {
       const SourceFile& file = source.files[ranks.rank + i * step];
-      assuming_threads(usual_threads, [&] { parts[i] = file.table->parts(columns, memory); });
+      assuming_threads(usual_threads, [&] { parts[i] = file.table->partitions(columns, memory); });
     });
     std::string message;
-    for (const std::vector<FilePart>& of_file : parts) {
+    for (const std::vector<FilePartition>& of_file : parts) {
       put(message, of_file.size());
-      for (const FilePart& part : of_file) put(message, part);
+      for (const FilePartition& part : of_file) put(message, part);
     }
     return message;
   });
@@ -57,7 +58,7 @@ std::vector<Partition> partition_files(const Source& source, std::span<const Wan
   for (std::size_t file = 0; file < source.files.size(); ++file) {
     MessageReader& reader = readers[file % step];
     for (auto left = reader.take<std::size_t>(); left > 0; --left)
-      partitions.push_back({file, reader.take<FilePart>()});
+      partitions.push_back({file, reader.take<FilePartition>()});
   }
   return partitions;
 }

@@ -9,7 +9,7 @@ namespace onepass::detail::inline data::datasets {
 struct Partition {
   /// An index into `Source::files`.
   std::size_t file = 0;
-  FilePart part{};
+  FilePartition part{};
   /// The rank that reads and computes the partition.
   int owner = 0;
   /// Whether this is the last of a batch: consecutive partitions, after which the ranks synchronise

@@ -21,7 +21,7 @@ namespace {
 Table read_whole(const TableFile& file) {
   std::vector<WantedColumn> columns;
   for (std::string& name : file.names()) columns.push_back({std::move(name)});
-  return table_of(file.read(file.parts({}, INT64_MAX).front(), columns));
+  return table_of(file.read(file.partitions({}, INT64_MAX).front(), columns));
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace onepass::detail::inline data {
 
 /// A range of whole rows. The format decides whether `begin` and `end` count bytes or rows.
-struct FilePart {
+struct FilePartition {
   std::int64_t begin = 0;
   std::int64_t end = 0;
   /// About how many bytes of the file the part covers.
@@ -32,10 +32,10 @@ class TableFile {
   [[nodiscard]] virtual std::vector<std::string> names() const = 0;
   /// All rows in order, in at least one part. Reading these columns of one part takes at most
   /// about `memory` bytes, the result included.
-  [[nodiscard]] virtual std::vector<FilePart> parts(std::span<const WantedColumn> columns,
-                                                    std::int64_t memory) const = 0;
+  [[nodiscard]] virtual std::vector<FilePartition> partitions(std::span<const WantedColumn> columns,
+                                                              std::int64_t memory) const = 0;
   /// The columns come in the order asked for. It may use all cores.
-  [[nodiscard]] virtual HostColumns read(const FilePart& part,
+  [[nodiscard]] virtual HostColumns read(const FilePartition& part,
                                          std::span<const WantedColumn> columns) const = 0;
 };
 

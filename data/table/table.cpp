@@ -2,7 +2,7 @@
 #include <onepass/table.hpp>
 
 #include "data/table/columns.hpp"
-#include "data/table/name_index.hpp"
+#include "data/table/text_index.hpp"
 #include "frontend/array/nodes.hpp"
 #include "runtime/support/is_unique.hpp"
 #include "runtime/support/nearest.hpp"

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "data/table/host_columns.hpp"
-#include "data/table/name_index.hpp"
+#include "data/table/text_index.hpp"
 
 namespace onepass::detail::inline data {
 

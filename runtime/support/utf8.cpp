@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -45,6 +46,13 @@ std::size_t utf8_length(std::string_view bytes) {
     next += size;
   }
   return next - begin;
+}
+
+void append_utf8(std::string& text, std::uint32_t code_point) {
+  if (code_point > 0x10FFFF) code_point = 0xFFFD;
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const auto size = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code_point), bytes.data());
+  text.append(bytes.begin(), bytes.begin() + size);
 }
 
 }  // namespace onepass::detail::inline runtime

@@ -25,7 +25,8 @@ std::vector<Step> steps_for(Target target, int size) {
   const auto copy = jit([](View<const int> in, View<int> out) { out[grid<1>()] = in[grid<1>()]; });
   const auto same = [](int i) { return i; };
   return {
-      {"eval in place", [](Operands& a) { eval(a.result = a.pending); }, [](int i) { return i + 1; }},
+      {"eval in place", [](Operands& a) { eval(a.result = a.pending); },
+       [](int i) { return i + 1; }},
       {"vectorize", [=](Operands& a) { eval(a.result = twice(a.input)); },
        [](int i) { return 2 * i; }},
       {"several launches",
@@ -38,7 +39,8 @@ std::vector<Step> steps_for(Target target, int size) {
       {"assign", [](Operands& a) { a.result.assign({slice(0, 2)}, a.part + 7); },
        [](int i) { return i < 2 ? i + 7 : i; }},
       {"concatenate",
-       [](Operands& a) { a.result = concatenate(std::vector{a.part, a.input(slice(2, {}))}); }, same},
+       [](Operands& a) { a.result = concatenate(std::vector{a.part, a.input(slice(2, {}))}); },
+       same},
       {"kernel", [=](Operands& a) { copy.over(size)(a.pending, a.result); },
        [](int i) { return i + 1; }},
       {"user's memory",
@@ -48,9 +50,11 @@ std::vector<Step> steps_for(Target target, int size) {
        },
        [](int i) { return 6 * i; }},
       {"sort",
-       [](Operands& a) { a.result = sort(-a.input) + (static_cast<int>(a.input.size()) - 1); }, same},
+       [](Operands& a) { a.result = sort(-a.input) + (static_cast<int>(a.input.size()) - 1); },
+       same},
       {"compress", [](Operands& a) { eval(a.result = compress(a.pending > 0, a.input)); }, same},
-      {"formula", [](Operands& a) { eval(a.result = evaluate("x + x", {{"x", a.input}}).as<int>()); },
+      {"formula",
+       [](Operands& a) { eval(a.result = evaluate("x + x", {{"x", a.input}}).as<int>()); },
        [](int i) { return 2 * i; }},
       {"DLPack", [](Operands& a) { a.result = from_dlpack(to_dlpack(a.pending)).as<int>(); },
        [](int i) { return i + 1; }},

@@ -1,6 +1,6 @@
-# The bundle's programs belong to the benchmarks, but are tested in a build without those too.
+# The bundle's programs are built with the benchmarks.
 if(NOT ONEPASS_BENCHMARKS)
-  add_subdirectory("${PROJECT_SOURCE_DIR}/bench/gpu" "${PROJECT_BINARY_DIR}/bench/gpu")
+  return()
 endif()
 
 find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
@@ -11,4 +11,4 @@ endif()
 add_test(NAME gpu_bundle
   COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/rehearse.py" "${PROJECT_BINARY_DIR}")
 set_tests_properties(gpu_bundle PROPERTIES
-  LABELS cuda PROCESSORS 2 SKIP_RETURN_CODE 77 TIMEOUT 120)
+  LABELS slow PROCESSORS 2 SKIP_RETURN_CODE 77 TIMEOUT 120)

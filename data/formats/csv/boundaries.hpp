@@ -1,7 +1,7 @@
 // Where rows start. A line end may lie within quotes, so not every line starts a row.
 #pragma once
 
-#include "data/formats/csv/stretch.hpp"
+#include "data/formats/csv/tokenizer.hpp"
 
 namespace onepass::detail::inline data::csv {
 

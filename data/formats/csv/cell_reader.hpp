@@ -4,7 +4,7 @@
 
 #include "data/formats/csv/cells.hpp"
 #include "data/formats/csv/numbers.hpp"
-#include "data/formats/csv/value_piece.hpp"
+#include "data/formats/csv/value_column.hpp"
 
 namespace onepass::detail::inline data::csv {
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "data/formats/csv/conventions.hpp"
-#include "data/formats/csv/stretch.hpp"
+#include "data/formats/csv/tokenizer.hpp"
 
 namespace onepass::detail::inline data::csv {
 

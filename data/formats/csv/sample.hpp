@@ -4,7 +4,7 @@
 #include <span>
 
 #include "data/formats/csv/cells.hpp"
-#include "data/formats/csv/stretch.hpp"
+#include "data/formats/csv/tokenizer.hpp"
 
 namespace onepass::detail::inline data::csv {
 

@@ -6,8 +6,8 @@
 #include "data/formats/csv/boundaries.hpp"
 #include "data/formats/csv/csv.hpp"
 #include "data/formats/csv/encoding.hpp"
-#include "data/formats/csv/part_reader.hpp"
-#include "data/formats/csv/value_piece.hpp"
+#include "data/formats/csv/partition_reader.hpp"
+#include "data/formats/csv/value_column.hpp"
 #include "ir/core/strict_floats.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/nearest.hpp"
@@ -59,15 +59,15 @@ class CsvFile final : public TableFile {
     return options_.columns.empty() ? layout_.names : options_.columns;
   }
 
-  [[nodiscard]] std::vector<FilePart> parts(std::span<const WantedColumn> columns,
-                                            std::int64_t memory) const override {
+  [[nodiscard]] std::vector<FilePartition> partitions(std::span<const WantedColumn> columns,
+                                                      std::int64_t memory) const override {
     const Timed timed(Activity::parsing, "cut CSV");
     const OpenSource file(source_);
     try {
       const std::vector<std::int64_t> starts =
           row_starts({file, layout_.delimiter, layout_.begin, layout_.end},
                      partition_bytes(plan(columns), static_cast<double>(memory)), Certainty::high);
-      std::vector<FilePart> partitions(starts.size() - 1);
+      std::vector<FilePartition> partitions(starts.size() - 1);
       for (std::size_t i = 0; i < partitions.size(); ++i)
         partitions[i] = {starts[i], starts[i + 1], starts[i + 1] - starts[i]};
       return partitions;
@@ -76,7 +76,7 @@ class CsvFile final : public TableFile {
     }
   }
 
-  [[nodiscard]] HostColumns read(const FilePart& partition,
+  [[nodiscard]] HostColumns read(const FilePartition& partition,
                                  std::span<const WantedColumn> columns) const override {
     const StrictFloats strict;
     const Timed timed(Activity::parsing, "parse CSV", {}, partition.bytes);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "data/formats/hdf5/encoding.hpp"
+#include "runtime/support/utf8.hpp"
 
 namespace onepass::detail::inline data::hdf5 {
 namespace {
@@ -23,12 +24,6 @@ std::optional<std::uint32_t> take_hex(std::string_view& text, std::size_t digits
   if (end != hex.data() + hex.size() || hex.size() < digits) return std::nullopt;
   text.remove_prefix(digits);
   return value;
-}
-
-void append_utf8(std::string& text, std::uint32_t point) {
-  const int more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  text += static_cast<char>((more > 0 ? 0xFF80U >> more : 0) | point >> (6 * more));
-  for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | (point >> (6 * i) & 0x3F));
 }
 
 /// Decodes Latin-1 that has `\u1234` and `\U00012345` for all other characters.

@@ -95,8 +95,8 @@ class Hdf5File final : public TableFile {
 
   [[nodiscard]] std::vector<std::string> names() const override { return names_of(columns_); }
 
-  [[nodiscard]] std::vector<FilePart> parts(std::span<const WantedColumn> columns,
-                                            std::int64_t memory) const override {
+  [[nodiscard]] std::vector<FilePartition> partitions(std::span<const WantedColumn> columns,
+                                                      std::int64_t memory) const override {
     std::int64_t row_memory = 0;
     std::int64_t row_bytes = 0;
     std::int64_t levels = 0;
@@ -131,7 +131,7 @@ class Hdf5File final : public TableFile {
     if (columns.empty()) step = std::max<std::int64_t>(1, rows_);
     if (step > chunk_rows && step < rows_) step -= step % chunk_rows;
 
-    std::vector<FilePart> all;
+    std::vector<FilePartition> all;
     for (std::int64_t begin = 0; begin < rows_ || all.empty(); begin += step) {
       const std::int64_t count = std::min(step, rows_ - begin);
       all.push_back({begin, begin + count, count * std::max<std::int64_t>(1, row_bytes)});
@@ -139,7 +139,7 @@ class Hdf5File final : public TableFile {
     return all;
   }
 
-  [[nodiscard]] HostColumns read(const FilePart& part,
+  [[nodiscard]] HostColumns read(const FilePartition& part,
                                  std::span<const WantedColumn> columns) const override {
     const StrictFloats strict;
     const Timed timed(Activity::parsing, "read HDF5");

@@ -5,7 +5,6 @@
 namespace onepass::test {
 namespace {
 
-
 TEST_CASE("assign writes the part that the same indices would read") {
   const std::vector<Picks> parts{{},
                                  {-1},

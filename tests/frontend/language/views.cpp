@@ -5,7 +5,6 @@
 namespace onepass::test {
 namespace {
 
-
 /// The same numbers from each source, since each has its own way of being viewed.
 class Sources {
  public:

@@ -91,7 +91,7 @@ std::shared_ptr<const TableFile> open(const File& file, const Case& input) {
 HostColumns read_whole(const TableFile& file) {
   std::vector<WantedColumn> columns;
   for (const std::string& name : file.names()) columns.push_back({name});
-  return file.read(file.parts({}, INT64_MAX).front(), columns);
+  return file.read(file.partitions({}, INT64_MAX).front(), columns);
 }
 
 /// Numbers of one kind and value are spelled alike, whatever their width.
@@ -139,7 +139,7 @@ void check_parts(const TableFile& file, std::int64_t memory, const HostColumns& 
   columns.reserve(whole.columns.size());
   for (const HostColumn& column : whole.columns) columns.push_back({column.name, column.type});
   std::int64_t first = 0;
-  for (const FilePart& part : file.parts(columns, memory)) {
+  for (const FilePartition& part : file.partitions(columns, memory)) {
     const HostColumns rows = file.read(part, columns);
     require_rows(whole, first, rows, "in parts");
     first += rows.rows;

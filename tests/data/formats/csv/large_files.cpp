@@ -31,6 +31,23 @@ TEST_CASE("a late cell widens all before it") {
   CHECK(table["c"].to_vector<std::int64_t>()[7] == INT64_MIN);
 }
 
+TEST_CASE("a dictionary is in the order of the file, whichever thread reads which rows") {
+  // Quoted numbers make the first half slow, so the thread of the second half comes back to help,
+  // already knowing those texts in reverse.
+  constexpr int count = 500;
+  std::vector<std::string> expected;
+  std::string bytes = "text,number\n";
+  for (int i = 0; i < count; ++i) {
+    expected.push_back(fmt::format("t{}", i));
+    bytes += repeated(expected.back() + ",\"1.5e1\"\n", 600);
+  }
+  for (int i = count; i-- > 0;)
+    bytes += repeated(expected[i] + "," + std::string(190, ' ') + "1\n", 40);
+  const CsvFile file(bytes);
+  for (int attempt = 0; attempt < 3; ++attempt)
+    CHECK(read_csv(file.path()).text("text").dictionary() == expected);
+}
+
 TEST_CASE("a late cell costs no integer its digits") {
   const Table table =
       read_both_ways("blank,odd,huge\n" + repeated("9007199254740993,1,1\n", 50'000) +

@@ -1,4 +1,4 @@
-#include "data/formats/csv/text_piece.hpp"
+#include "data/formats/csv/text_column.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -153,7 +153,10 @@ void TextReader::start_numbering(std::size_t chunk_number) {
 CodedTexts TextReader::read(const Context& context, const Chunk& chunk, std::size_t chunk_number,
                             std::size_t column, Arena& arena) {
   constexpr std::size_t most_remembered = 12'000;
-  if (texts_.empty() || texts_.size() > most_remembered) start_numbering(chunk_number);
+  // A thread that helps another goes back in the file. A text that it knows from further on must
+  // then count as new, or the dictionary's order would depend on timing.
+  const bool goes_back = chunk_number < std::exchange(last_chunk_, chunk_number);
+  if (texts_.empty() || texts_.size() > most_remembered || goes_back) start_numbering(chunk_number);
   rows_ += chunk.rows();
   const std::uint32_t known = texts_.size();
   const std::span codes = arena.allocate<std::uint32_t>(chunk.rows());

@@ -5,7 +5,7 @@
 
 #include "data/formats/csv/chunk.hpp"
 #include "data/table/host_columns.hpp"
-#include "data/table/name_index.hpp"
+#include "data/table/text_index.hpp"
 
 namespace onepass::detail::inline data::csv {
 
@@ -38,6 +38,7 @@ class TextReader {
   void start_numbering(std::size_t chunk_number);
 
   std::size_t numbering_ = 0;
+  std::size_t last_chunk_ = 0;
   /// The rows that have been read with this numbering.
   std::size_t rows_ = 0;
   /// Where few texts repeat, looking them up costs more than it saves. Then for this many

@@ -20,7 +20,7 @@ struct ColumnPlan {
 inline constexpr int least_chunks_per_thread = 4;
 
 /// Of several errors, throws the first in the file.
-HostColumns read_partition(const Context& context, const FilePart& partition,
+HostColumns read_partition(const Context& context, const FilePartition& partition,
                            std::span<const ColumnPlan> plans);
 
 }  // namespace onepass::detail::inline data::csv

@@ -1,4 +1,4 @@
-#include "data/formats/csv/value_piece.hpp"
+#include "data/formats/csv/value_column.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "data/formats/csv/part_reader.hpp"
+#include "data/formats/csv/partition_reader.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "data/formats/csv/boundaries.hpp"
-#include "data/formats/csv/text_piece.hpp"
-#include "data/formats/csv/value_piece.hpp"
+#include "data/formats/csv/text_column.hpp"
+#include "data/formats/csv/value_column.hpp"
 #include "runtime/device/host_memory.hpp"
 #include "runtime/support/threads.hpp"
 
@@ -168,7 +168,7 @@ class PartitionReader {
 
 }  // namespace
 
-HostColumns read_partition(const Context& context, const FilePart& partition,
+HostColumns read_partition(const Context& context, const FilePartition& partition,
                            std::span<const ColumnPlan> plans) {
   const std::int64_t bytes = partition.end - partition.begin;
   const int threads = threads_for(cycles_per_byte * static_cast<double>(bytes));

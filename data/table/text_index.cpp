@@ -1,4 +1,4 @@
-#include "data/table/name_index.hpp"
+#include "data/table/text_index.hpp"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

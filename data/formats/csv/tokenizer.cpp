@@ -1,4 +1,4 @@
-#include "data/formats/csv/stretch.hpp"
+#include "data/formats/csv/tokenizer.hpp"
 
 #include <bit>
 #include <cstring>
