@@ -2,7 +2,7 @@ onepass_layer(data USES frontend LINKS onepass_fast_float onepass_xxhash)
 onepass_public_headers(onepass_data)
 
 onepass_unit(onepass_data table
-  columns.cpp compare.cpp format.cpp text_index.cpp row_reductions.cpp table.cpp table_rows.cpp
+  columns.cpp compare.cpp format.cpp row_reductions.cpp table.cpp table_rows.cpp
   text.cpp time_text.cpp)
 onepass_unit(onepass_data formula
   arguments.cpp arithmetic.cpp comparisons.cpp constants.cpp evaluate.cpp folds.cpp functions.cpp

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <tsl/robin_set.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <cstdint>
 #include <string_view>
@@ -9,7 +11,12 @@
 namespace onepass::detail::inline data {
 
 /// Differs from one process to the next, so no result may depend on it.
-std::uint32_t text_hash(std::string_view text);
+[[gnu::flatten]] inline std::uint32_t text_hash(std::string_view text) {
+  // A robin_set doubles without end once some 8,000 keys have the same hash. An address, which the
+  // loader randomises, is the seed so that no file can be made to hold such texts.
+  static const char seed = 0;
+  return XXH3_64bits_withSeed(text.data(), text.size(), reinterpret_cast<std::uintptr_t>(&seed));
+}
 
 /// Finds the position of a text in a list that the caller keeps. The index holds no texts and no
 /// pointers, so it is cheap to copy, and stays valid when the list is copied or grows.

@@ -46,10 +46,10 @@ class Snapshot {
     GraphNode description;
   };
 
-  /// Nodes are aligned, so the low bits of their addresses would all fall into one bucket.
+  /// The table uses the low bits of a hash, and the best bits of this product are its highest.
   struct AddressHash {
     std::size_t operator()(const Node* node) const {
-      return reinterpret_cast<std::uintptr_t>(node) * golden_ratio >> 32U;
+      return __builtin_bswap64(reinterpret_cast<std::uintptr_t>(node) * golden_ratio);
     }
   };
 

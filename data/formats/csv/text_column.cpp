@@ -34,6 +34,17 @@ std::string_view keep(std::span<HashedText> texts, Arena& arena) {
   return {next - bytes, bytes};
 }
 
+/// Compares texts of under 8 bytes without a call. Like `keep`, it reads past their ends.
+bool same_text(const HashedText& a, const HashedText& b) {
+  if (a.size != b.size) return false;
+  if (a.size >= sizeof(std::uint64_t)) return std::memcmp(a.data, b.data, a.size) == 0;
+  std::uint64_t x = 0;
+  std::uint64_t y = 0;
+  std::memcpy(&x, a.data, sizeof x);
+  std::memcpy(&y, b.data, sizeof y);
+  return ((x ^ y) & ((std::uint64_t{1} << 8 * a.size) - 1)) == 0;
+}
+
 std::string_view copy_of(std::string_view text, Arena& arena) {
   char* copy = arena.allocate<char>(text.size() + usual_size).data();
   std::ranges::copy(text, copy);
@@ -133,7 +144,7 @@ void find_first(std::span<const HashedText> all, std::uint32_t shard, std::uint3
     }
     for (const std::uint32_t i : batch) __builtin_prefetch(all[first[i]].data);
     for (const std::uint32_t i : batch) {
-      if (first[i] == i || all[first[i]].text() != all[i].text()) first[i] = *seen.insert(i).first;
+      if (first[i] == i || !same_text(all[first[i]], all[i])) first[i] = *seen.insert(i).first;
     }
   }
 }
@@ -144,7 +155,7 @@ void TextReader::start_numbering(std::size_t chunk_number) {
   const bool were_mostly_new = 4 * texts_.size() > 3 * rows_;
   unindexed_ = unindexed_ > 0 ? unindexed_ - 1 : were_mostly_new ? 15 : 0;
   index_ = TextIndex(0.25F);
-  if (unindexed_ == 0) index_.reserve(texts_.size());
+  if (unindexed_ == 0) index_.reserve(std::max<std::size_t>(texts_.size(), 256));
   texts_.clear();
   rows_ = 0;
   numbering_ = chunk_number;
@@ -186,7 +197,7 @@ CodedTexts TextReader::read(const Context& context, const Chunk& chunk, std::siz
     for (std::size_t i = 0; i < count; ++i) {
       const HashedText& text = batch[i];
       std::size_t code = index_.find(
-          text.hash, [&](std::size_t other) { return texts_[other].text() == text.text(); });
+          text.hash, [&](std::size_t other) { return same_text(texts_[other], text); });
       if (code == TextIndex::absent) [[unlikely]] {
         code = texts_.size();
         texts_.push_back(text);
