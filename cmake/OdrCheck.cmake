@@ -1,5 +1,5 @@
-# Finds a type or inline function that two files of the library define differently. An ordinary link
-# keeps one of the two without a word, so only inlining would keep their users apart.
+# Finds a type that two files of the library define differently. An ordinary link keeps one of its
+# constructors or destructors without a word, so only inlining would keep the two apart.
 #
 # Each object file also carries g++'s intermediate code, which scripts/check-odr compares. The library
 # itself is linked from the machine code, as usual.

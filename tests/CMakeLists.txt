@@ -56,6 +56,7 @@ endfunction()
 # The tests of each layer, in the library's own map.
 add_subdirectory(ir)
 add_subdirectory(codegen)
+add_subdirectory(runtime/support)
 add_subdirectory(runtime/host)
 add_subdirectory(runtime/cuda)
 add_subdirectory(runtime/tasks)

@@ -147,7 +147,8 @@ class Bench {
 void reply(const std::string& fields) { std::cout << "reply\t" << fields << '\n' << std::flush; }
 
 void serve(std::size_t copy_bytes) {
-  synchronize(Target::cuda);  // If there is no card or no NVRTC, this says why.
+  // If there is no card, or no NVRTC that can compile, this says why.
+  eval(zeros<int>({1}).to(Target::cuda));
   Bench bench(copy_bytes);
   reply(bench.describe());
   for (std::string line; std::getline(std::cin, line);) {

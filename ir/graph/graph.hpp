@@ -46,7 +46,7 @@ constexpr bool has_strides(Op op) { return op == Op::buffer || op == Op::store |
 /// broadcast to the node's shape; a binary one with more operands applies from left to right.
 /// The rest:
 ///
-/// - `store` writes its operand into memory that the caller has chosen.
+/// - `store` writes its operand into existing memory: the user's, or part of an array.
 /// - `view` reads its operand through a layout: a slice, transpose, broadcast or window.
 /// - `take` has a table, positions along one of its axes, and that axis's extent if the positions
 ///   need a bounds check.

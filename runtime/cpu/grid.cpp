@@ -11,7 +11,9 @@
 namespace onepass::detail::inline runtime {
 namespace {
 
-LaneMapping lineup_of(const Phases& phases) { return {.has_short_rows = phases.goes_by_block}; }
+LaneMapping lane_mapping_of(const Phases& phases) {
+  return {.has_short_rows = phases.goes_by_block};
+}
 
 }  // namespace
 
@@ -98,13 +100,13 @@ class alignas(cache_line) CpuGrid::Worker {
 
 CpuGrid::CpuGrid(const Function& thread)
     : phases_(split_into_phases(thread, max_lanes)),
-      code_(phases_.bodies, lineup_of(phases_)),
+      code_(phases_.bodies, lane_mapping_of(phases_)),
       cost_(std::max<std::int64_t>(thread.cost(), 1)),
       shared_bytes_(MemoryMap(thread, Op::shared).bytes) {}
 
 std::string CpuGrid::source(const Function& thread) {
   const Phases phases = split_into_phases(thread, max_lanes);
-  return generate_for_cpu(phases.bodies, CpuOutput::llvm_ir, lineup_of(phases));
+  return generate_for_cpu(phases.bodies, CpuOutput::llvm_ir, lane_mapping_of(phases));
 }
 
 std::unique_ptr<Outcome> CpuGrid::run(const Grid& grid, const Call& call) const {

@@ -47,7 +47,7 @@ std::span<const Stage> slice_of(std::span<const Stage> stages, std::int64_t slic
   return {start(slice), start(slice + 1)};
 }
 
-LaneMapping lineup_of(const Kernel& kernel) {
+LaneMapping lane_mapping_of(const Kernel& kernel) {
   return {.subgroup = static_cast<unsigned>(kernel.subgroup.value_or(0)),
           .fixed_width = static_cast<unsigned>(kernel.fixed_width)};
 }
@@ -55,14 +55,14 @@ LaneMapping lineup_of(const Kernel& kernel) {
 }  // namespace
 
 std::string CpuStages::source(const Kernel& kernel) {
-  return generate_for_cpu(kernel.bodies, CpuOutput::llvm_ir, lineup_of(kernel));
+  return generate_for_cpu(kernel.bodies, CpuOutput::llvm_ir, lane_mapping_of(kernel));
 }
 
 std::string CpuStages::assembly(const Kernel& kernel) {
-  return generate_for_cpu(kernel.bodies, CpuOutput::assembly, lineup_of(kernel));
+  return generate_for_cpu(kernel.bodies, CpuOutput::assembly, lane_mapping_of(kernel));
 }
 
-CpuStages::CpuStages(const Kernel& kernel) : code_(kernel.bodies, lineup_of(kernel)) {
+CpuStages::CpuStages(const Kernel& kernel) : code_(kernel.bodies, lane_mapping_of(kernel)) {
   for (const Function& body : kernel.bodies) {
     costs_.push_back(body.cost());
     std::vector<Instruction>& streamed = streamed_.emplace_back();

@@ -29,10 +29,12 @@ std::size_t utf8_length(std::string_view bytes) {
   const std::uint8_t* next = begin;
   while (next < end) {
     if (*next < 0x80 && (next = skip_ascii(next, end)) == end) break;
-    // After these lead bytes any continuation bytes are valid. They cover most scripts, and a call
-    // for each character takes several times as long.
+    // Characters of two and three bytes are checked here, since a call for each would take several
+    // times as long.
     const auto continues = [&](int i) { return end - next > i && (next[i] & 0xC0) == 0x80; };
-    if (*next >= 0xE1 && *next <= 0xEC && continues(2) && continues(1)) {
+    const bool leads_three = *next >= 0xE0 && *next <= 0xEF && continues(2) && continues(1);
+    // Below E0 A0 lie overlong forms, and from ED A0 on surrogates.
+    if (leads_three && *next != (next[1] < 0xA0 ? 0xE0 : 0xED)) {
       next += 3;
       continue;
     }

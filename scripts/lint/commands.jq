@@ -7,13 +7,16 @@ def header_flags:
 
 def is_checked: .file | IN($ARGS.positional[]);
 
+# Files of the library that are not in a unit are checked as they stand, so that a missing include shows.
+def must_parse_includes: all(.command | contains("-fvisibility-inlines-hidden")) and all(.file | contains("/Unity/") | not);
+
 # clang-tidy would check a file again for each further target that compiles it.
 unique_by(.file)
 | group_by(header_flags)
 | to_entries
 | map("\($folder)/\(.key).pch" as $header
     | .value
-    | if (map(select(is_checked)) | length) < 4 then {commands: .}
+    | if (map(select(is_checked)) | length) < 4 or must_parse_includes then {commands: .}
       else {
         precompile: (.[0] | header_flags + ["-o", ($header | @sh)] | join(" ")),
         commands: map(.command += " -include-pch \($header | @sh)")

@@ -45,7 +45,11 @@ class Parts:
     def bench(self, budget: Budget) -> None:
         words = [str(self.programs / "onepass_gpu_bench"), str(4 * self.side**2)]
         command = Command(words, self.machine.variables, self.scratch)
-        self._race([Contender("onepass", command, self.log, sys.maxsize)], budget)
+        self._race(
+            [Contender("onepass", command, self.log, sys.maxsize)],
+            self._answers,
+            budget,
+        )
 
     def peers(self, budget: Budget) -> None:
         # Empty caches make first calls compile. JAX would take most of the card's memory.
@@ -63,7 +67,18 @@ class Parts:
                 name, Command(words, variables, self.scratch), self.log, most_hangs=2
             )
 
-        self._race([contender(name) for name in self.peer_names], budget)
+        # The families take turns, so that a peer that is cut off has been timed on some of each.
+        place = {
+            case.name: i
+            for members in families(self.side).values()
+            for i, case in enumerate(members)
+        }
+        answers = sorted(self._answers, key=lambda answer: place[answer.case.name])
+        # Each case waits for the slowest compiler in its race, so torch.compile races alone, last.
+        quick = [name for name in self.peer_names if name != "torch"]
+        slow = [name for name in self.peer_names if name == "torch"]
+        for names in filter(None, [quick, slow]):
+            self._race([contender(name) for name in names], answers, budget)
 
     def check(self, budget: Budget) -> None:
         self._run_all("check", self._checks(), budget)
@@ -74,7 +89,7 @@ class Parts:
             for p in sorted(self.programs.glob("*_test"))
         }
         jobs = {
-            name: [str(p), "--no-intro"]
+            name: [str(p), "--no-intro", "--duration"]
             for name, p in programs.items()
             if self.only.search(name)
         }
@@ -107,12 +122,17 @@ class Parts:
             for case in members
             if self.only.search(f"{family}/{case.name}")
         ]
-        return solve(cases, self.scratch)
+        start = time.monotonic()
+        answers = solve(cases, self.scratch)
+        self.log.say(f"NumPy's answers took {time.monotonic() - start:.0f} s")
+        return answers
 
-    def _race(self, contenders: list[Contender], budget: Budget) -> None:
+    def _race(
+        self, contenders: list[Contender], answers: list[Answer], budget: Budget
+    ) -> None:
         timing = "time 1 0" if self.is_rehearsal else "time 3 150"
         try:
-            for answer in self._answers:
+            for answer in answers:
                 Race(answer, timing, self.scratch, budget).run(contenders, self.log)
         finally:
             for contender in contenders:

@@ -196,8 +196,8 @@ CodedTexts TextReader::read(const Context& context, const Chunk& chunk, std::siz
     }
     for (std::size_t i = 0; i < count; ++i) {
       const HashedText& text = batch[i];
-      std::size_t code = index_.find(
-          text.hash, [&](std::size_t other) { return same_text(texts_[other], text); });
+      std::size_t code =
+          index_.find(text.hash, [&](std::size_t other) { return same_text(texts_[other], text); });
       if (code == TextIndex::absent) [[unlikely]] {
         code = texts_.size();
         texts_.push_back(text);

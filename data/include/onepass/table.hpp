@@ -23,6 +23,7 @@ struct TableAccess;
 ONEPASS_API std::vector<const ArrayBase*> arrays_of(const Table& table);
 ONEPASS_API std::span<const std::string> names_of(const Table& table);
 ONEPASS_API std::string format_table(const Table& table, std::string_view specification);
+ONEPASS_API std::string format_text(const Text& column, std::string_view specification);
 
 struct SortOptions {
   bool descending = false;
@@ -105,8 +106,15 @@ inline std::ostream& operator<<(std::ostream& out, const Table& table) {
   return out << detail::format_table(table, "");
 }
 
+inline std::ostream& operator<<(std::ostream& out, const Text& column) {
+  return out << detail::format_text(column, "");
+}
+
 }  // namespace onepass
 
+template <>
+struct fmt::formatter<onepass::Text>
+    : onepass::detail::Formatter<onepass::Text, onepass::detail::format_text> {};
 template <>
 struct fmt::formatter<onepass::Table>
     : onepass::detail::Formatter<onepass::Table, onepass::detail::format_table> {};

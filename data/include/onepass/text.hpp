@@ -3,7 +3,6 @@
 #include <functional>
 #include <memory>
 #include <onepass/array.hpp>
-#include <onepass/format.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -71,16 +70,4 @@ class ONEPASS_API Text {
   Dictionary dictionary_;
 };
 
-namespace detail::inline data {
-ONEPASS_API std::string format_text(const Text& column, std::string_view specification);
-}
-
-inline std::ostream& operator<<(std::ostream& out, const Text& column) {
-  return out << detail::format_text(column, "");
-}
-
 }  // namespace onepass
-
-template <>
-struct fmt::formatter<onepass::Text>
-    : onepass::detail::Formatter<onepass::Text, onepass::detail::format_text> {};

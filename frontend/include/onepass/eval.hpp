@@ -88,3 +88,9 @@ void eval(const Options& options, const X&... results) {
 }
 
 }  // namespace onepass
+
+// `eval` takes tables too, wherever the data library is on the include path. The compiler's layers
+// are built without it.
+#if __has_include(<onepass/table.hpp>)
+#include <onepass/table.hpp>
+#endif

@@ -65,3 +65,9 @@ struct fmt::formatter<onepass::DType>
 template <>
 struct fmt::formatter<onepass::Target>
     : onepass::detail::Formatter<onepass::Target, onepass::detail::to_text> {};
+
+// It prints tables too, wherever the data library is on the include path. The compiler's layers
+// are built without it.
+#if __has_include(<onepass/table.hpp>)
+#include <onepass/table.hpp>
+#endif

@@ -17,18 +17,18 @@ Words words(std::size_t count) {
   return values;
 }
 
-/// Once the loop has settled, further steps need no new kernels and a bounded number of launches.
-void check_steps(const std::function<void()>& step, int settling = steps / 2) {
+/// Once the loop has warmed up, further steps need no new kernels and a bounded number of launches.
+void check_steps(const std::function<void()>& step, int warm_up_steps = steps / 2) {
   constexpr int count = steps / 2;
   const Work whole;
-  for (int i = 0; i < settling; ++i) step();
-  const Work settled;
+  for (int i = 0; i < warm_up_steps; ++i) step();
+  const Work warm;
   for (int i = 0; i < count; ++i) step();
   if (!fuses()) return;
   CHECK(whole.compilations() <= 10);
-  CHECK(settled.compilations() <= 1);
-  CHECK(settled.launches() >= 1);
-  CHECK(settled.launches() <= 3 * count);
+  CHECK(warm.compilations() <= 1);
+  CHECK(warm.launches() >= 1);
+  CHECK(warm.launches() <= 3 * count);
 }
 
 TEST_CASE("a stencil that is assigned to its own interior") {

@@ -7,8 +7,9 @@
 namespace onepass::test {
 namespace {
 
-/// The first `settling` steps fill the caches. The rest must leave memory as it was then.
-void check_flat(const char* what, int settling, int steps, const std::function<bool(int)>& step) {
+/// The first `warm_up_steps` steps fill the caches. The rest must leave memory as it was then.
+void check_flat(const char* what, int warm_up_steps, int steps,
+                const std::function<bool(int)>& step) {
   const auto measure = [] {
     synchronize();
     malloc_trim(0);
@@ -17,12 +18,13 @@ void check_flat(const char* what, int settling, int steps, const std::function<b
   std::pair<std::int64_t, std::int64_t> before;
   int wrong = 0;
   for (int i = 0; i < steps; ++i) {
-    if (i == settling) before = measure();
+    if (i == warm_up_steps) before = measure();
     wrong += step(i) ? 0 : 1;
   }
   const auto [resident, heap] = measure();
-  fmt::print("{}: from step {} to {}, resident {} to {} KiB, heap {} to {} KiB\n", what, settling,
-             steps, before.first >> 10, resident >> 10, before.second >> 10, heap >> 10);
+  fmt::print("{}: from step {} to {}, resident {} to {} KiB, heap {} to {} KiB\n", what,
+             warm_up_steps, steps, before.first >> 10, resident >> 10, before.second >> 10,
+             heap >> 10);
   CHECK(wrong == 0);
   CHECK(resident - before.first < 4 << 20);
   CHECK(heap - before.second < 256 << 10);
