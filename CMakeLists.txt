@@ -21,7 +21,7 @@ option(ONEPASS_REQUIRE_ALL "Fail when tests, examples or benchmarks lack a packa
 option(ONEPASS_WERROR "Treat warnings as errors" OFF)
 option(ONEPASS_LIBFUZZER "Build the parsers' fuzzers in place of the tests, as the preset fuzz-parsers does" OFF)
 option(ONEPASS_UNITY "Compile the sources of a folder together, which is over three times as fast" ON)
-option(ONEPASS_CHECK_ODR "With g++, fail if two files define one type differently" OFF)
+option(ONEPASS_CHECK_ODR "Add the target that ./dev check-odr builds" OFF)
 option(ONEPASS_LINT "Build the plug-in that ./dev lint gives to clang-tidy" OFF)
 
 # By path, since a parent project may have modules of these names.

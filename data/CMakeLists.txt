@@ -27,6 +27,10 @@ if(NOT ONEPASS_HDF5)
   onepass_unit(onepass_data formats/hdf5 absent.cpp)
   return()
 endif()
+# Never built. It gives clang-tidy the flags for the file that this build leaves out.
+add_library(onepass_without_hdf5 OBJECT EXCLUDE_FROM_ALL formats/hdf5/absent.cpp)
+target_link_libraries(onepass_without_hdf5 PRIVATE onepass_data)
+
 onepass_unit(onepass_data formats/hdf5
   layouts.cpp library.cpp object.cpp output_driver.cpp pandas.cpp row_reader.cpp stored_column.cpp
   table_file.cpp values.cpp writer.cpp)

@@ -10,11 +10,12 @@ add_subdirectory(cuda_sim)
 add_compile_options(-O0)
 add_subdirectory(support)
 
-# onepass_add_suite(<name> SOURCES ... [TARGETS <targets>] [LINKS <libraries>])
+# onepass_add_suite(<name> SOURCES ... [TARGETS <targets>] [LINKS <libraries>] [SWEEPS])
 #
 # Builds <name>_test, and runs it as the test <name>.<target> on each target, by default all three.
+# With SWEEPS, the cases marked `sweep` run on cuda as the slow test <name>.cuda.sweeps.
 function(onepass_add_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 suite "" "" "SOURCES;TARGETS;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 suite SWEEPS "" "SOURCES;TARGETS;LINKS")
   if(NOT suite_TARGETS)
     set(suite_TARGETS cpu interpreter cuda)
   endif()
@@ -34,9 +35,15 @@ function(onepass_add_suite name)
   endif()
 
   foreach(target IN LISTS suite_TARGETS)
-    add_test(NAME ${name}.${target} COMMAND ${program})
-    set_tests_properties(${name}.${target} PROPERTIES
-      ENVIRONMENT ONEPASS_TARGET=${target} LABELS "${target};suite" SKIP_RETURN_CODE 77 TIMEOUT 600)
+    set(properties ENVIRONMENT ONEPASS_TARGET=${target} SKIP_RETURN_CODE 77 TIMEOUT 600)
+    set(filter "")
+    if(suite_SWEEPS AND target STREQUAL cuda)
+      set(filter --test-suite-exclude=sweeps)
+      add_test(NAME ${name}.cuda.sweeps COMMAND ${program} --test-suite=sweeps)
+      set_tests_properties(${name}.cuda.sweeps PROPERTIES ${properties} LABELS slow)
+    endif()
+    add_test(NAME ${name}.${target} COMMAND ${program} ${filter})
+    set_tests_properties(${name}.${target} PROPERTIES ${properties} LABELS "${target};suite")
   endforeach()
 endfunction()
 

@@ -63,7 +63,7 @@ std::string to_string(const Graph& graph) {
                         info(node.op).name);
     for (const Id operand : graph.operands(id)) text += fmt::format(" %{}", operand);
     if (const Callee* callee = graph.callee_of(id)) text += fmt::format(" {:?}", callee->name);
-    if (const Shape strides = graph.strides(id); strides.size() > 0)
+    if (const Shape strides = graph.strides(id); !strides.empty())
       text += " strides" + to_string(strides);
     text += payload_text(node.payload) + roles_text(node) + '\n';
   }

@@ -28,7 +28,8 @@ std::size_t utf8_length(std::string_view bytes) {
   const std::uint8_t* const end = begin + bytes.size();
   const std::uint8_t* next = begin;
   while (next < end) {
-    if (*next < 0x80 && (next = skip_ascii(next, end)) == end) break;
+    if (*next < 0x80) next = skip_ascii(next, end);
+    if (next == end) break;
     // Characters of two and three bytes are checked here, since a call for each would take several
     // times as long.
     const auto continues = [&](int i) { return end - next > i && (next[i] & 0xC0) == 0x80; };

@@ -21,7 +21,7 @@ add_library(onepass_cuda_sim SHARED
   machine/shared_memory.cpp
   ptx/cubin.cpp
   ptx/parser.cpp)
-set_target_properties(onepass_cuda_sim PROPERTIES UNITY_BUILD ${ONEPASS_UNITY} UNITY_BUILD_BATCH_SIZE 7)
+set_target_properties(onepass_cuda_sim PROPERTIES UNITY_BUILD ${ONEPASS_UNITY} UNITY_BUILD_BATCH_SIZE 10)
 target_include_directories(onepass_cuda_sim PRIVATE .)
 target_link_libraries(onepass_cuda_sim PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 # Every CUDA test runs on this, so it is optimised in every build type. Kernels choose their own

@@ -17,7 +17,8 @@ find_package(PkgConfig QUIET)
 onepass_can_build(can_build "the test of the installed library" PkgConfig pkgconf)
 if(can_build AND ONEPASS_INSTALL)
   add_test(NAME install.prefix COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/prefix" "${PROJECT_BINARY_DIR}")
-  set_property(TEST install.prefix PROPERTY TIMEOUT 300)
+  # Slow, as CI does the same with the Debian packages.
+  set_tests_properties(install.prefix PROPERTIES LABELS slow TIMEOUT 300)
   set_property(TEST install.prefix PROPERTY ENVIRONMENT ${environment}
     "CMAKE_GENERATOR=${CMAKE_GENERATOR}"
     "CXXFLAGS=${CMAKE_CXX_FLAGS}"

@@ -9,4 +9,5 @@ set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(test_support PUBLIC ..)
 target_link_libraries(test_support PUBLIC onepass doctest::doctest Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_precompile_headers(test_support PRIVATE test.hpp)
+target_precompile_headers(test_support PRIVATE
+  "${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp" <fstream> <random> <thread> test.hpp)

@@ -151,7 +151,7 @@ TEST_CASE("a value that is used twice at every level is computed once") {
   CHECK(work.launches() <= (fuses() ? 1 : 200));
 }
 
-TEST_CASE("a chain of 200,000 steps is cut into kernels that repeat") {
+TEST_CASE("a chain of 200,000 steps is cut into kernels that repeat" * sweep) {
   constexpr int steps = 200'000;
   Array<double> x{0, 5};
   for (int step = 0; step < steps / 10; ++step) x = x + 1;
@@ -177,7 +177,7 @@ TEST_CASE("long chains that are never read stay bounded, and can be dropped") {
   CHECK(holds(x, {0, 5}));
 }
 
-TEST_CASE("the whole state of a loop is cut at once") {
+TEST_CASE("the whole state of a loop is cut at once" * sweep) {
   Array<std::uint32_t> a{0, 1};
   Array<std::uint32_t> b{1, 1};
   std::uint32_t plain_a = 0;

@@ -111,7 +111,7 @@ TEST_CASE("tgamma gathers no errors from its recurrence") {
   CHECK(within_ulps(tgamma(array_of(DType::float64, x)), truth, allowed_ulps));
 }
 
-TEST_CASE("an element's bits do not depend on whether it falls in the body or the tail") {
+TEST_CASE("an element's bits do not depend on whether it falls in the body or the tail" * sweep) {
   constexpr std::int64_t body = 192;
   constexpr std::int64_t tail = 3;
   for (const DType type : float_types) {

@@ -29,7 +29,7 @@ DType as_inferred(DType type, DType other) {
 
 // Each form has operands of its own and a node for each operator. Its stages then have the same
 // code as those of the other forms, and are compiled once for all three.
-TEST_CASE("binary operators have C++'s type and bits, for Array<T>, Expr and Array<>") {
+TEST_CASE("binary operators have C++'s type and bits, for Array<T>, Expr and Array<>" * sweep) {
   for (const DType a : real_types) {
     Batch batch;
     for (const DType b : real_types) {
@@ -102,7 +102,7 @@ TEST_CASE("unary operators and casts have C++'s type and bits") {
   batch.check();
 }
 
-TEST_CASE("a cast through a third type keeps both steps") {
+TEST_CASE("a cast through a third type keeps both steps" * sweep) {
   for (const DType from : {DType::int8, DType::uint32, DType::int64, DType::float64}) {
     Batch batch;
     const Values values = repeated(edge_values(from), 37);
@@ -125,7 +125,7 @@ detail::Scalar scalar_of(DType type, Exact value) {
   return with_type(type, [&]<class T>(T) { return detail::Scalar(static_cast<T>(value)); });
 }
 
-TEST_CASE("a constant operand gives what a value at run time gives") {
+TEST_CASE("a constant operand gives what a value at run time gives" * sweep) {
   constexpr std::array ops{Op::add,    Op::multiply,   Op::divide,
                            Op::modulo, Op::shift_left, Op::shift_right};
   for (const DType type : {DType::int32, DType::uint32, DType::int64, DType::float32}) {

@@ -76,7 +76,7 @@ TEST_CASE("a repeated call writes to whichever memory it is given") {
   }
 }
 
-TEST_CASE("short and long chains are right, again and again") {
+TEST_CASE("short and long chains are right, again and again" * sweep) {
   const Array a = floats({0, 1});
   for (int steps = 1; steps <= 100; steps += steps < 40 ? 1 : 30) {
     for (int round = 0; round < 2; ++round) {

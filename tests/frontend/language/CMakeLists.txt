@@ -3,7 +3,7 @@ target_link_libraries(test_twin PUBLIC test_support)
 # The reference does real work, unlike the tests around it.
 target_compile_options(test_twin PRIVATE -O1)
 
-onepass_add_suite(language LINKS test_twin SOURCES
+onepass_add_suite(language SWEEPS LINKS test_twin SOURCES
   assign.cpp folds.cpp fusion.cpp loops.cpp pitfalls.cpp reductions.cpp scans.cpp
   specialised.cpp take.cpp views.cpp windows.cpp)
 

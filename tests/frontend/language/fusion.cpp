@@ -148,7 +148,7 @@ TEST_SUITE("fusion" * doctest::skip(!fuses())) {
     CHECK(rolling_stddev(a, window).item(7) == doctest::Approx(window / std::sqrt(12.0)));
   }
 
-  TEST_CASE("new extents, offsets, steps and scalars compile only a few variants") {
+  TEST_CASE("new extents, offsets, steps and scalars compile only a few variants" * sweep) {
     const Array a = floats({90, 90});
     const std::vector<std::function<Array<>(int)>> programs{
         [&](int j) { return a(slice(j % 7, j), slice(j % 5, {}, 2 + j % 3)) * j; },

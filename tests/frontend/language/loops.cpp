@@ -135,7 +135,7 @@ TEST_CASE("a table is copied only once for the views of its rows") {
   CHECK(holds(table(11), Values(256, 2047)));
 }
 
-TEST_CASE("a state that depends on a reduction of itself") {
+TEST_CASE("a state that depends on a reduction of itself" * sweep) {
   for (const Shape& shape : {Shape{1, 67}, {9, 11}}) {
     Words plain = words(shape[0] * shape[1]);
     Array u(plain, shape);
@@ -160,7 +160,7 @@ TEST_CASE("a state that depends on a reduction of itself") {
   }
 }
 
-TEST_CASE("a total that gathers a reduction from each step") {
+TEST_CASE("a total that gathers a reduction from each step" * sweep) {
   Array<std::int64_t> u{1, 2, 3};
   Array total = zeros<std::int64_t>({});
 

@@ -22,7 +22,7 @@ void check_kinds(const Twin& a, const AxisList& axes) {
              a.reduce("var", axes)});
 }
 
-TEST_CASE("every reduction takes every choice of axes") {
+TEST_CASE("every reduction takes every choice of axes" * sweep) {
   const Shape shape{3, 5, 19};
   const Twin a = sample(DType::float32, shape);
   for (const AxisList& axes : {AxisList{}, {0}, {1}, {-1}, {0, 1}, {2, 0}, {-2, 2}, {0, 1, 2}}) {
@@ -51,7 +51,7 @@ TEST_CASE("without axes a reduction takes all, and typed arrays give typed resul
   CHECK(std::is_same_v<decltype(var(Array<std::complex<float>>())), Array<float>>);
 }
 
-TEST_CASE("every reduction has NumPy's result type") {
+TEST_CASE("every reduction has NumPy's result type" * sweep) {
   for (const DType type : real_types) {
     std::vector results{factors(type, {3, 67}).reduce("prod", {1})};
     add_reductions(results, sample(type, {3, 67}), {1});
@@ -150,7 +150,7 @@ TEST_CASE("axes of length 1 reduce to their only element") {
   check_kinds(sample(DType::float32, {1, 37, 1}), {1, 2});
 }
 
-TEST_CASE("rows and columns of every length") {
+TEST_CASE("rows and columns of every length" * sweep) {
   for (const auto& [count, length] : row_sizes()) {
     check_kinds(sample(DType::float32, {count, length}), {1});
     check_kinds(sample(DType::float32, {length, count}), {0});
@@ -194,7 +194,7 @@ TEST_CASE("a large matrix goes through four loops over its rows as a small one d
   }
 }
 
-TEST_CASE("rows that lie in several runs are cut both across and along those") {
+TEST_CASE("rows that lie in several lines are cut both across and along those" * sweep) {
   const std::int64_t many = scaled(9001, 1201);
   for (const Shape& shape : {Shape{many, 2, 17}, {3, 2, 4 * many}, {many, 17, 2}}) {
     check_kinds(sample(DType::float32, shape), {0, 2});
@@ -203,7 +203,7 @@ TEST_CASE("rows that lie in several runs are cut both across and along those") {
   check_kinds(a[{slice(), slice(2, {})}], {0, 1});
 }
 
-TEST_CASE("whole arrays of every length") {
+TEST_CASE("whole arrays of every length" * sweep) {
   for (const std::int64_t power : Shape{8, 32, 64, 1024, 16'384, scaled(65'536, 24'576)}) {
     for (const std::int64_t length : {power - 1, power, power + 1}) {
       check_kinds(sample(DType::float64, {length}), {0});
@@ -212,7 +212,7 @@ TEST_CASE("whole arrays of every length") {
   }
 }
 
-TEST_CASE("views reduce as their copies would") {
+TEST_CASE("views reduce as their copies would" * sweep) {
   const Twin a = sample(DType::float32, {scaled(67, 11), 5, scaled(301, 67)});
   // With values that repeat, argmax tells the order of the view from that of memory.
   for (const Twin& view :
@@ -252,7 +252,7 @@ TEST_CASE("a function that loops feeds reductions and scans") {
   }
 }
 
-TEST_CASE("a reduction is broadcast back to rows and columns of every length") {
+TEST_CASE("a reduction is broadcast back to rows and columns of every length" * sweep) {
   auto sizes = row_sizes();
   // A row that is too long to be held by one subgroup.
   sizes.emplace_back(2, scaled(1 << 17, 1 << 15) + 1);

@@ -12,7 +12,7 @@ TEST_CASE("scans run along any axis, or through all elements") {
   }
 }
 
-TEST_CASE("scans have the types of sum and prod") {
+TEST_CASE("scans have the types of sum and prod" * sweep) {
   std::vector<Twin> results;
   for (const DType type : real_types) {
     results.push_back(sample(type, {67}).scan("sum", 0));
@@ -24,7 +24,7 @@ TEST_CASE("scans have the types of sum and prod") {
   CHECK(holds(cumprod(complex), {1, 2, 7, 4, 3, 11}));
 }
 
-TEST_CASE("scans carry across vectors, blocks and threads") {
+TEST_CASE("scans carry across vectors, blocks and threads" * sweep) {
   for (const auto& [count, length] : row_sizes()) {
     CHECK(agrees(sample(DType::int32, {count, length}).scan("sum", 1)));
     CHECK(agrees(sample(DType::int32, {length, count}).scan("sum", 0)));

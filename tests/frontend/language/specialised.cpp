@@ -96,7 +96,7 @@ void check_narrow(F f) {
   }
 }
 
-TEST_CASE("arithmetic on narrow integers gives what it does in int") {
+TEST_CASE("arithmetic on narrow integers gives what it does in int" * sweep) {
   const auto saturated = [](auto x, auto y, auto s) { return where(x + y < s, x + y, s); };
   const auto mixed = [](auto x, auto y, auto s) {
     return where(x - y == s, -x, where(s <= x * 2 - y, (x ^ y) * 3, (x + y + 1) >> 1));

@@ -15,7 +15,7 @@ void check_rolling(const Twin& a, std::int64_t window, int axis) {
   check_all(results);
 }
 
-TEST_CASE("windows have any length, from one element to the whole axis") {
+TEST_CASE("windows have any length, from one element to the whole axis" * sweep) {
   const Twin a = sample(DType::float64, {300});
   for (const std::int64_t window :
        {1, 2, 3, 8, 9, 16, 17, 32, 33, 64, 65, 100, 150, 151, 299, 300}) {
@@ -23,7 +23,7 @@ TEST_CASE("windows have any length, from one element to the whole axis") {
   }
 }
 
-TEST_CASE("windows run along any axis, of any view") {
+TEST_CASE("windows run along any axis, of any view" * sweep) {
   const Twin a = sample(DType::float32, {71, 3, 67});
   for (const std::int64_t window : {3, 40}) {
     check_rolling(a, window, 0);
@@ -43,7 +43,7 @@ TEST_CASE("windows cross blocks and threads") {
   check_all({shorter.rolling("max", 2000, 0), shorter.rolling("mean", 2000, 0)});
 }
 
-TEST_CASE("rolling results have the types of the reductions") {
+TEST_CASE("rolling results have the types of the reductions" * sweep) {
   for (const DType type : {DType::bool_, DType::int8, DType::uint64}) {
     check_rolling(sample(type, {100}), 40, 0);
   }

@@ -10,6 +10,7 @@ if(NOT ONEPASS_LIBFUZZER)
   list(TRANSFORM parsers APPEND .cpp)
   add_library(parser_harnesses OBJECT EXCLUDE_FROM_ALL harness.cpp ${parsers})
   target_link_libraries(parser_harnesses PRIVATE ${layers})
+  set_target_properties(parser_harnesses PROPERTIES UNITY_BUILD OFF)
   return()
 endif()
 

@@ -1,4 +1,4 @@
-onepass_add_suite(host SOURCES
+onepass_add_suite(host SWEEPS SOURCES
   disk_cache.cpp fork.cpp long_runs.cpp modes.cpp profile.cpp settings.cpp statics.cpp warm_up.cpp)
 
 if(ONEPASS_LLVM)

@@ -91,7 +91,7 @@ TEST_CASE("results in the mode that MODE names" * doctest::skip()) {
 }
 
 // Each has a process of its own, so that its kernels are folded and compiled in that mode.
-TEST_CASE("flushing to zero, rounding up, trapping and a locale change nothing") {
+TEST_CASE("flushing to zero, rounding up, trapping and a locale change nothing" * sweep) {
   const EmptyFolder folder;
   const std::string expected = results();
   CHECK(expected.starts_with("2.152e-42 "));
