@@ -19,7 +19,9 @@ bool is_control(char32_t code) {
 /// locale.
 std::size_t width_of(char32_t code) {
   if (code == Character::invalid || is_control(code)) return 1;
-  return utf8proc_charwidth(static_cast<utf8proc_int32_t>(code));
+  const auto point = static_cast<utf8proc_int32_t>(code);
+  // Terminals give a column to a spacing mark, such as a Hindi vowel sign, but utf8proc gives none.
+  return utf8proc_category(point) == UTF8PROC_CATEGORY_MC ? 1 : utf8proc_charwidth(point);
 }
 
 /// The character at that offset, with "?" for an invalid byte and a space for a control character.

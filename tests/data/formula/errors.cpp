@@ -135,6 +135,9 @@ TEST_CASE("the caret counts characters and their widths") {
         "  größe +* 2\n"
         "         ^");
   CHECK(message_of<SyntaxError>("温度 e\u0301").ends_with("\n       ^"));
+  // A spacing mark takes one column, a Thai vowel above its letter none, and the watch two.
+  CHECK(message_of<SyntaxError>("'\u0915\u093E\u0E01\u0E34\u231A' +*")
+            .ends_with("\n" + times(11, " ") + "^"));
   CHECK(message_of<SyntaxError>("a\n+\x1b[0m").ends_with("\n  a + [0m\n     ^"));
   CHECK(message_of<SyntaxError>("a + \xE2\x82").ends_with("not UTF-8\n  a + ??\n      ^"));
   CHECK(message_of<KeyError>(times(99, "a+") + "zz" + times(99, "+a"))
