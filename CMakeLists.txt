@@ -20,7 +20,7 @@ option(ONEPASS_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(ONEPASS_REQUIRE_ALL "Fail when tests, examples or benchmarks lack a package" OFF)
 option(ONEPASS_WERROR "Treat warnings as errors" OFF)
 option(ONEPASS_LIBFUZZER "Build the parsers' fuzzers in place of the tests, as the preset fuzz-parsers does" OFF)
-option(ONEPASS_UNITY "Compile the sources of a folder together, which is over three times as fast" ON)
+option(ONEPASS_UNITY "Compile the sources of a folder together, which parses their headers once" ON)
 option(ONEPASS_CHECK_ODR "Add the target that ./dev check-odr builds" OFF)
 option(ONEPASS_LINT "Build the plug-in that ./dev lint gives to clang-tidy" OFF)
 
