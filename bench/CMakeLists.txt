@@ -16,6 +16,7 @@ endif()
 
 add_executable(onepass_bench
   cliffs/cliffs.cpp
+  cliffs/collisions.cpp
   cliffs/layouts.cpp
   cliffs/running.cpp
   cliffs/scaling.cpp

@@ -3,9 +3,10 @@ onepass_public_headers(onepass_frontend)
 
 onepass_unit(onepass_frontend array
   arrange.cpp array.cpp assemble.cpp create.cpp eager.cpp eval.cpp format.cpp indexing.cpp nodes.cpp
-  random.cpp reduce.cpp scan.cpp)
+  numbers.cpp random.cpp reduce.cpp scan.cpp)
 onepass_unit(onepass_frontend trace
-  control.cpp kernel.cpp launch_shape.cpp print_log.cpp thread.cpp trace.cpp vectorize.cpp view.cpp)
+  control.cpp kernel.cpp launch_shape.cpp print_log.cpp thread.cpp trace.cpp update_planner.cpp
+  vectorize.cpp view.cpp)
 onepass_unit(onepass_frontend algorithms bincount.cpp nonzero.cpp radix_sort.cpp sort.cpp)
 onepass_unit(onepass_frontend explain
   dot.cpp drawing.cpp explanation.cpp condense.cpp footprint.cpp literals.cpp plan.cpp reasons.cpp

@@ -5,14 +5,15 @@ onepass_unit(onepass_ir_core core arithmetic.cpp hash.cpp layout.cpp types.cpp v
 
 onepass_layer(ir/kernel USES ir/core)
 onepass_unit(onepass_ir_kernel kernel
-  apply.cpp builder.cpp complex_math.cpp function.cpp interpreter.cpp kernel.cpp philox.cpp
-  verify.cpp watched_memory.cpp)
+  access_log.cpp apply.cpp atomics.cpp builder.cpp complex_math.cpp function.cpp interpreter.cpp
+  kernel.cpp philox.cpp verify.cpp watched_memory.cpp)
 
 onepass_layer(ir/passes USES ir/kernel)
 onepass_unit(onepass_ir_passes passes
   bounds.cpp carried.cpp carry_values.cpp dead_code.cpp divergence.cpp guard_loads.cpp
   loop_counts.cpp narrow_integers.cpp passes.cpp phase_joins.cpp phases.cpp simplify.cpp
   split_complex.cpp)
+onepass_unit(onepass_ir_passes passes affine.cpp ownership.cpp reaches.cpp updates.cpp)
 
 onepass_layer(ir/graph USES ir/kernel)
 onepass_unit(onepass_ir_graph graph graph.cpp print.cpp verify.cpp)
@@ -22,5 +23,5 @@ onepass_unit(onepass_ir_planner planner
   draft_group.cpp estimates.cpp fusion.cpp labels.cpp operand_layouts.cpp plan.cpp take_checks.cpp
   take_sinking.cpp)
 onepass_unit(onepass_ir_planner planner
-  body_writer.cpp bundles.cpp index_space.cpp interleave.cpp partition.cpp reducers.cpp
-  reductions.cpp row_terms.cpp rows.cpp scans.cpp schedule.cpp stages.cpp)
+  body_writer.cpp bundles.cpp float_reducers.cpp index_space.cpp interleave.cpp partition.cpp
+  reducers.cpp reductions.cpp row_terms.cpp rows.cpp scans.cpp schedule.cpp stages.cpp)

@@ -3,6 +3,7 @@
 
 #include "codegen/cuda/printer.hpp"
 #include "ir/core/strict_floats.hpp"
+#include "ir/kernel/atomics.hpp"
 #include "ir/kernel/grid.hpp"
 #include "ir/passes/divergence.hpp"
 
@@ -15,7 +16,8 @@ class ThreadPrinter : public Printer {
  public:
   ThreadPrinter(const Function& thread, Code& code)
       : Printer(thread, code),
-        shared_(thread, Op::shared),
+        replicas_(find_replicas(thread)),
+        shared_(thread, replicas_.empty() ? Op::shared : Op::replica),
         checks_barriers_(Divergence(thread, ThreadScope::block).diverges_at_a_barrier()) {}
 
   [[nodiscard]] bool may_fail() const { return checks_barriers_ || function_.contains(Op::fail); }
@@ -28,18 +30,50 @@ class ThreadPrinter : public Printer {
   void print_thread() {
     code_.line("const u64* args = table.words;");
     if (shared_bytes() > 0) code_.line("extern __shared__ uint4 shared[];");
+    if (!replicas_.empty()) return print_strides();
     if (shared_.bytes > 0 && may_fail()) clear_shared_memory();
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      code_.line("const i64 block_{0} = first_block.{0} + blockIdx.{0};", axis_names[axis]);
-      code_.line("const i64 {0} = block_{0} * blockDim.{0} + threadIdx.{0};", axis_names[axis]);
-    }
+    for (const char axis : axis_names)
+      code_.line("const i64 block_{0} = first_block.{0} + blockIdx.{0};", axis);
+    print_in_block();
+  }
+
+ private:
+  void print_in_block() {
+    for (const char axis : axis_names)
+      code_.line("const i64 {0} = block_{0} * blockDim.{0} + threadIdx.{0};", axis);
     code_.line("if (x >= (i64)args[{}] || y >= (i64)args[{}] || z >= (i64)args[{}]) return;",
                grid_slot::threads, grid_slot::threads + 1, grid_slot::threads + 2);
     print();
     if (checks_barriers_) print_barrier(function_.size());
   }
 
- private:
+  /// Runs many of the user's blocks on one set of replicas. A thread that returns leaves only the
+  /// lambda, and so still does its share at the end.
+  void print_strides() {
+    const auto cells = [&](const Replica& replica) {
+      return fmt::format("({}*)(shared + {}), {}, {}", cuda_element_type(replica.type),
+                         shared_.offsets[replica.id] / 16, replica.cells,
+                         cuda_literal(replica.type, neutral_operand(replica.atomic, replica.type)));
+    };
+    for (const Replica& replica : replicas_) code_.line("clear_replica({});", cells(replica));
+    code_.line("__syncthreads();");
+    for (std::size_t axis = 3; axis-- > 0;) {
+      code_.line(
+          "for (i64 block_{0} = blockIdx.{0}; block_{0} * blockDim.{0} < (i64)args[{1}]; block_{0} "
+          "+= gridDim.{0})",
+          axis_names[axis], grid_slot::threads + axis);
+    }
+    code_.line("[&] {{");
+    print_in_block();
+    code_.line("}}();");
+    code_.line("__syncthreads();");
+    for (const Replica& replica : replicas_) {
+      code_.line("apply_replica({}, [&](u32 i, {} value) {{ {}(({}*)args[{}] + i, value); }});",
+                 cells(replica), cuda_type(replica.type), info(replica.atomic).name,
+                 cuda_element_type(replica.type), replica.slot);
+    }
+  }
+
   /// Zeroes shared memory. Other threads go on after one has failed, and should not read stale data
   /// from the elements that the failed thread never wrote.
   void clear_shared_memory() {
@@ -65,6 +99,7 @@ class ThreadPrinter : public Printer {
       case Op::thread_index: define(id, fmt::format("threadIdx.{}", axis())); break;
       case Op::block_index: define(id, fmt::format("block_{}", axis())); break;
       case Op::shared:
+      case Op::replica:
         code_.line("{0}* {1} = ({0}*)(shared + {2});", element_type, name(id),
                    shared_.offsets[id] / 16);
         break;
@@ -78,6 +113,8 @@ class ThreadPrinter : public Printer {
     return true;
   }
 
+  std::vector<Replica> replicas_;
+  /// A kernel has shared arrays or replicas, not both.
   MemoryMap shared_;
   bool checks_barriers_;
 };
@@ -94,6 +131,7 @@ CudaGrid cuda_source(const Function& thread, std::size_t parameter_limit,
   source.table_words = std::max<std::size_t>(thread.slot_count(), grid_slot::first_argument);
   source.may_contract = may_contract({&thread, 1});
   source.may_fail = printer.may_fail();
+  source.strides = thread.contains(Op::replica);
 
   const std::string table = code.declare_table(source, source.table_words, parameter_limit);
   code.line("struct Triple {{ i64 x, y, z; }};");

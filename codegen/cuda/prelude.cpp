@@ -210,11 +210,40 @@ template <int side, int packs> struct Square {
 template <class T> DEVICE T atomic_exchange(T* at, T value) {
   return bit_cast<T>(atomicExch((Word<T>*)at, bit_cast<Word<T>>(value)));
 }
-template <class T> DEVICE T atomic_cas(T* at, T expected, T desired) {
-  return bit_cast<T>(atomicCAS((Word<T>*)at, bit_cast<Word<T>>(expected), bit_cast<Word<T>>(desired)));
+// Changes an element of type E, whose values are of type T, by exchanging the word around it.
+template <class T, class E, class F> DEVICE T atomic_apply(E* at, F f) {
+  typedef typename WordOf<sizeof(E) == 8 ? 8 : 4>::type W;
+  const u32 byte = (u64)at % sizeof(W);
+  W* word = (W*)((char*)at - byte);
+  for (W seen = atomicOr(word, (W)0);;) {
+    const Word<E> bits = seen >> 8 * byte;
+    const T old = bit_cast<E>(bits);
+    const W next = seen ^ (W)(bits ^ bit_cast<Word<E>>((E)(T)f(old))) << 8 * byte;
+    if (next == seen) return old;
+    const W found = atomicCAS(word, seen, next);
+    if (found == seen) return old;
+    seen = found;
+  }
 }
-template <class T> DEVICE T atomic_add(T* at, T value) { return atomicAdd(at, value); }
-DEVICE i64 atomic_add(i64* at, i64 value) { return atomicAdd((u64*)at, (u64)value); }
+template <class E, class T> DEVICE T atomic_cas(E* at, T expected, T desired) {
+  if constexpr (sizeof(T) < 4) return atomic_apply<T>(at, [=](T x) { return x == expected ? desired : x; });
+  else return bit_cast<T>(atomicCAS((Word<T>*)at, bit_cast<Word<T>>(expected), bit_cast<Word<T>>(desired)));
+}
+#define INTEGER_ATOMIC(name, symbol, native) \
+  template <class E, class T> DEVICE T name(E* at, T value) { \
+    if constexpr (sizeof(T) < 4) return atomic_apply<T>(at, [=](T x) { return x symbol value; }); \
+    else return native((Word<T>*)at, (Word<T>)value); \
+  }
+INTEGER_ATOMIC(atomic_add, +, atomicAdd)
+INTEGER_ATOMIC(atomic_and, &, atomicAnd)
+INTEGER_ATOMIC(atomic_or, |, atomicOr)
+INTEGER_ATOMIC(atomic_xor, ^, atomicXor)
+DEVICE double atomic_add(double* at, double value) { return atomicAdd(at, value); }
+// The hardware's own flushes subnormal numbers to 0, which matters only beside a tiny addend.
+DEVICE float atomic_add(float* at, float value) {
+  if (fabsf(value) < 1e-29f) return atomic_apply<float>(at, [=](float x) { return x + value; });
+  return atomicAdd(at, value);
+}
 template <class T> DEVICE T atomic_min(T* at, T value) { return atomicMin(at, value); }
 template <class T> DEVICE T atomic_max(T* at, T value) { return atomicMax(at, value); }
 // The hardware has no floating-point minimum or maximum. NaN wins.
@@ -252,6 +281,20 @@ template <int subgroup, int reach, class T> DEVICE T from_thread(T value, u32 th
   const Word<T> bits = bit_cast<Word<T>>(value);
   const u32 members = subgroup >= 32 ? ~0u : ~(~0u << subgroup % 32) << (threadIdx.x & 31 & -subgroup);
   return bit_cast<T>((Word<T>)__shfl_sync(members, +bits, thread & 31));
+}
+)"},
+    {"_replica(", R"(
+template <class F> DEVICE void share_out(u32 count, F f) {
+  const u32 first = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+  for (u32 i = first; i < count; i += blockDim.x * blockDim.y * blockDim.z) f(i);
+}
+template <class E, class T> DEVICE void clear_replica(E* cells, u32 count, T neutral) {
+  share_out(count, [=](u32 i) { cells[i] = neutral; });
+}
+template <class E, class T, class F> DEVICE void apply_replica(const E* cells, u32 count, T neutral, F atomic) {
+  share_out(count, [=](u32 i) {
+    if (bit_cast<Word<E>>(cells[i]) != bit_cast<Word<E>>((E)neutral)) atomic(i, (T)cells[i]);
+  });
 }
 )"},
     {"report(", R"(

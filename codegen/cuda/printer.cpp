@@ -101,6 +101,10 @@ std::string_view cuda_element_type(DType type) {
   return cuda_type(type == DType::bool_ ? DType::uint8 : type);
 }
 
+std::string cuda_literal(DType type, Bits bits) {
+  return visit_real(type, [&]<class T>(T) { return literal(from_bits<T>(bits)); });
+}
+
 bool may_contract(std::span<const Function> functions) {
   bool is_asked = false;
   for (const Function& function : functions) {
@@ -148,8 +152,7 @@ std::string Printer::name(Id id) const {
   const Instruction& instruction = function_[id];
   if (instruction.op != Op::constant)
     return fmt::format("{}{}", is_memory(instruction.op) ? 'p' : 'v', id);
-  return visit_real(instruction.type,
-                    [&]<class T>(T) { return literal(from_bits<T>(instruction.immediate)); });
+  return cuda_literal(instruction.type, instruction.immediate);
 }
 
 std::string Printer::operands(Id id, std::size_t first) const {
@@ -239,7 +242,9 @@ std::string Printer::expression(Id id) const {
     default: break;
   }
   if (has(instruction.op, trait::atomic)) {
-    return fmt::format("{}(&{}, {})", about.name, element(id), operands(id, 2));
+    const std::string part =
+        is_complex(function_[a].type) ? fmt::format(".part[{}]", instruction.immediate) : "";
+    return fmt::format("{}(&{}{}, {})", about.name, element(id), part, operands(id, 2));
   }
   const std::string function = function_name(instruction, function_[a].type);
   if (!function.empty()) return fmt::format("{}({})", function, operands(id));

@@ -13,6 +13,8 @@ namespace onepass::detail::inline codegen {
 std::string_view cuda_type(DType type);
 std::string_view cuda_element_type(DType type);
 
+std::string cuda_literal(DType type, Bits bits);
+
 /// Whether NVRTC may fuse multiplies and adds: the functions have floating-point sums or products,
 /// and all of these are `fast_math`.
 bool may_contract(std::span<const Function> functions);

@@ -19,6 +19,9 @@ inline constexpr std::size_t cuda_large_parameter_limit = 32764;
 /// Scratch slots are shared memory, and this many fill the 48 KiB that every card gives a block.
 inline constexpr std::uint32_t cuda_max_scratch_slots = 24;
 
+/// Replicas are shared memory too, for kernels that have no other.
+inline constexpr std::int64_t cuda_replica_bytes = 32 << 10;
+
 /// The last parameter of every kernel is its table of 64-bit words: by value if that fits the
 /// parameter limit, else a pointer to device memory.
 struct CudaSource {
@@ -70,6 +73,9 @@ struct CudaGrid : CudaSource {
   std::int64_t shared_bytes = 0;
   std::size_t table_words = 0;
   bool may_fail = false;
+  /// Each block has replicas, and strides over the user's blocks to make them pay. So one launch of
+  /// any size covers the grid.
+  bool strides = false;
 };
 
 /// With a `block_bound`, the compiler leaves enough registers for a block of that many threads.

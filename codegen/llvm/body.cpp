@@ -248,7 +248,7 @@ class BodyEmitter {
       emit_store(b_, place, operands,
                  place.memory.has_flag(flag::write_only) ? frame_.streaming : nullptr);
     } else {
-      frame_.values[id] = {emit_atomic(b_, place, instruction.op, operands)};
+      frame_.values[id] = {emit_atomic(b_, place, instruction, operands)};
     }
   }
 

@@ -7,7 +7,10 @@
 #include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
 #endif
 
+#include <sys/mman.h>
+
 #include <atomic>
+#include <cerrno>
 
 #include "codegen/llvm/compiler.hpp"
 #include "ir/core/arithmetic.hpp"
@@ -17,9 +20,25 @@ namespace {
 
 namespace orc = llvm::orc;
 
+/// Tries what the linker does: write a page, and then make it executable.
+bool forbids_executable_memory() {
+  void* page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) return false;
+  const bool is_refused = mprotect(page, 1, PROT_READ | PROT_EXEC) != 0 && errno != ENOMEM;
+  munmap(page, 1);
+  return is_refused;
+}
+
 void check(llvm::Error error) {
-  if (error)
-    raise<DeviceError>("cpu: cannot load generated code: {}", llvm::toString(std::move(error)));
+  if (!error) return;
+  const std::string reason = llvm::toString(std::move(error));
+  if (forbids_executable_memory()) {
+    throw DeviceError(
+        "cpu: the system forbids this process executable memory, which generated code needs; allow "
+        "it (systemd's MemoryDenyWriteExecute, SELinux's execmem, or a seccomp filter), or use "
+        "ONEPASS_TARGET=interpreter");
+  }
+  raise<DeviceError>("cpu: cannot load generated code: {}", reason);
 }
 
 template <class T>

@@ -3,8 +3,10 @@
 // suits every element type.
 #include <llvm/IR/Module.h>
 
+#include "codegen/llvm/entry.hpp"
 #include "codegen/llvm/lane_count.hpp"
 #include "codegen/llvm/simd.hpp"
+#include "ir/kernel/atomics.hpp"
 
 namespace onepass::detail::inline codegen {
 namespace {
@@ -60,32 +62,54 @@ class Accessor {
     }
   }
 
-  /// Emits an atomic lane by lane, since several lanes may hit one element.
-  llvm::Value* atomic(Op op, std::span<const Lanes> operands) {
+  /// Gives the old values, or null if they are not used.
+  llvm::Value* atomic(const Instruction& instruction, std::span<const Lanes> operands) {
+    const Op op = instruction.op;
+    const auto part = static_cast<unsigned>(instruction.immediate);
+    const bool is_used = !instruction.has_flag(flag::result_unused);
     const auto in_lane = [&](llvm::Value* lane) {
-      return update(op, part_at(b_.in_lane(place_.index, DType::int64, lane), 0),
+      return update(op, part_at(b_.in_lane(place_.index, DType::int64, lane), part),
                     b_.in_lane(operands.front(), type_, lane),
                     b_.in_lane(operands.back(), type_, lane));
     };
     if (b_.lanes == 1) return in_lane(b_.getInt32(0));
 
+    const bool combines = !is_used && commutes(op);
+    if (combines && type_ != DType::bool_ && place_.index.is_uniform()) {
+      update(op, part_at(place_.index.value, part), of_all_lanes(op, operands[0]), nullptr);
+      return nullptr;
+    }
+    if (combines && type_ != DType::bool_ && is_unshared() && is_consecutive() && parts_ == 1) {
+      store(std::array{Lanes{updated(op, load(0), b_.to_vector(operands[0]), nullptr)}}, nullptr);
+      return nullptr;
+    }
+
+    // Otherwise it goes lane by lane, since several lanes may hit one element.
     llvm::Type* vector_type = b_.vector_of(part_type_);
     llvm::Value* olds = b_.new_local(vector_type);
     b_.CreateStore(llvm::Constant::getNullValue(vector_type), olds);
     const auto visit = [&](llvm::Value* lane) {
-      return b_.CreateStore(in_lane(lane), b_.CreateGEP(part_type_, olds, lane));
+      llvm::Value* old = in_lane(lane);
+      if (is_used) b_.CreateStore(to_memory(old), b_.CreateGEP(part_type_, olds, lane));
+      return old;
     };
     const auto visit_all = [&] {
-      llvm::Value* last = nullptr;
-      for (unsigned lane = 0; lane < b_.lanes; ++lane) last = visit(b_.getInt32(lane));
-      return last;
+      if (combines && !is_unshared() && place_.index.is_varying()) {
+        update_by_runs(op, part, operands[0]);
+      } else {
+        for (unsigned lane = 0; lane < b_.lanes; ++lane) visit(b_.getInt32(lane));
+      }
+      return b_.getTrue();
     };
     if (place_.active == nullptr) {
       visit_all();
     } else {
-      b_.either(b_.all(place_.active), visit_all, [&] { return for_each_active_lane(visit); });
+      b_.either(b_.all(place_.active), visit_all, [&] {
+        for_each_active_lane(visit);
+        return b_.getTrue();
+      });
     }
-    return b_.CreateLoad(vector_type, olds);
+    return is_used ? from_memory(b_.CreateLoad(vector_type, olds)) : nullptr;
   }
 
  private:
@@ -331,27 +355,72 @@ class Accessor {
     b_.SetInsertPoint(done);
   }
 
+  [[nodiscard]] bool is_unshared() const { return place_.memory.has_flag(flag::unshared); }
+
+  /// Combines the operands of the active lanes into one.
+  llvm::Value* of_all_lanes(Op op, Lanes operand) {
+    llvm::Value* vector = b_.to_vector(operand);
+    if (place_.active != nullptr) {
+      llvm::Value* neutral =
+          b_.CreateBitCast(b_.getIntN(bit_width(type_), neutral_operand(op, type_)), part_type_);
+      vector = b_.CreateSelect(b_.to_bits(place_.active), vector, b_.splat(neutral));
+    }
+    for (unsigned distance = b_.lanes / 2; distance > 0; distance /= 2) {
+      llvm::SmallVector<int, max_lanes> picks;
+      for (unsigned lane = 0; lane < b_.lanes; ++lane)
+        picks.push_back(static_cast<int>(lane ^ distance));
+      vector = updated(op, vector, b_.CreateShuffleVector(vector, picks), nullptr);
+    }
+    return b_.CreateExtractElement(vector, std::uint64_t{0});
+  }
+
+  /// Combines neighbouring lanes that hit the same element, and takes the lock once for them all.
+  void update_by_runs(Op op, unsigned part, Lanes operand) {
+    const auto index = [&](unsigned lane) {
+      return b_.CreateExtractElement(place_.index.value, lane);
+    };
+    llvm::Value* run = b_.in_lane(operand, type_, b_.getInt32(0));
+    for (unsigned lane = 1; lane < b_.lanes; ++lane) {
+      llvm::Value* next = b_.in_lane(operand, type_, b_.getInt32(lane));
+      run = b_.either(
+          b_.CreateICmpEQ(index(lane), index(lane - 1)),
+          [&] { return updated(op, run, next, nullptr); },
+          [&] {
+            update(op, part_at(index(lane - 1), part), run, nullptr);
+            return next;
+          });
+    }
+    update(op, part_at(index(b_.lanes - 1), part), run, nullptr);
+  }
+
   llvm::Value* updated(Op op, llvm::Value* old, llvm::Value* value, llvm::Value* desired) {
     const auto of = [&](Op primitive, llvm::Value* x, llvm::Value* y) {
       return emit_arithmetic(b_, {primitive, type_}, type_, std::array{x, y});
     };
-    if (op == Op::atomic_add) return of(Op::add, old, value);
-    if (op == Op::atomic_exchange) return value;
-    if (op == Op::atomic_cas) {
-      return b_.CreateSelect(b_.CreateICmpEQ(as_bits(old), as_bits(value)), desired, old);
+    switch (op) {
+      case Op::atomic_add: return of(Op::add, old, value);
+      case Op::atomic_and: return b_.CreateAnd(old, value);
+      case Op::atomic_or: return b_.CreateOr(old, value);
+      case Op::atomic_xor: return b_.CreateXor(old, value);
+      case Op::atomic_exchange: return value;
+      case Op::atomic_cas:
+        return b_.CreateSelect(b_.CreateICmpEQ(as_bits(old), as_bits(value)), desired, old);
+      default: break;
     }
     llvm::Value* wins = op == Op::atomic_min ? of(Op::less, value, old) : of(Op::less, old, value);
-    return b_.CreateSelect(b_.CreateOr(wins, of(Op::not_equal, value, value)), value, old);
+    return b_.CreateSelect(b_.to_bits(b_.CreateOr(wins, of(Op::not_equal, value, value))), value,
+                           old);
   }
 
   llvm::Value* as_bits(llvm::Value* x) {
-    return b_.CreateBitCast(x, b_.getIntNTy(bit_width(type_)));
+    return is_integral(type_) ? x : b_.CreateBitCast(x, b_.getIntNTy(bit_width(type_)));
   }
 
+  /// One lane's atomic. Gives the old value.
   llvm::Value* update(Op op, llvm::Value* address, llvm::Value* value, llvm::Value* desired) {
-    if (place_.memory.has_flag(flag::unshared)) {
-      llvm::Value* old = b_.CreateAlignedLoad(part_type_, address, alignment_);
-      b_.CreateAlignedStore(updated(op, old, value, desired), address, alignment_);
+    if (is_unshared()) {
+      llvm::Value* old = from_memory(b_.CreateAlignedLoad(part_type_, address, alignment_));
+      b_.CreateAlignedStore(to_memory(updated(op, old, value, desired)), address, alignment_);
       return old;
     }
     constexpr auto relaxed = llvm::AtomicOrdering::Monotonic;
@@ -362,15 +431,15 @@ class Accessor {
     repeat([&] {
       llvm::LoadInst* load = b_.CreateAlignedLoad(part_type_, address, alignment_);
       load->setAtomic(relaxed);
-      old = load;
-      llvm::Value* next = as_bits(updated(op, old, value, desired));
+      old = from_memory(load);
+      llvm::Value* next = as_bits(to_memory(updated(op, old, value, desired)));
       // Skip the exchange if the value stays the same, as it does for most minima and maxima. The
       // cache line can then stay shared.
       return b_.either(
-          b_.CreateICmpEQ(next, as_bits(old)), [&] { return b_.getTrue(); },
+          b_.CreateICmpEQ(next, as_bits(load)), [&] { return b_.getTrue(); },
           [&] {
             return b_.CreateExtractValue(
-                b_.CreateAtomicCmpXchg(address, as_bits(old), next, alignment_, relaxed, relaxed),
+                b_.CreateAtomicCmpXchg(address, as_bits(load), next, alignment_, relaxed, relaxed),
                 1);
           });
     });
@@ -396,8 +465,9 @@ void emit_store(Simd& b, const Place& place, std::span<const Lanes> parts, llvm:
   Accessor(b, place).store(parts, streaming);
 }
 
-llvm::Value* emit_atomic(Simd& b, const Place& place, Op op, std::span<const Lanes> operands) {
-  return Accessor(b, place).atomic(op, operands);
+llvm::Value* emit_atomic(Simd& b, const Place& place, const Instruction& instruction,
+                         std::span<const Lanes> operands) {
+  return Accessor(b, place).atomic(instruction, operands);
 }
 
 }  // namespace onepass::detail::inline codegen

@@ -106,7 +106,9 @@ struct Place {
 llvm::Value* emit_load(Simd& b, const Place& place, unsigned part);
 /// `streaming` is an i1 that asks for a non-temporal store, or null if the store never is one.
 void emit_store(Simd& b, const Place& place, std::span<const Lanes> parts, llvm::Value* streaming);
-llvm::Value* emit_atomic(Simd& b, const Place& place, Op op, std::span<const Lanes> operands);
+/// Gives the old values, unless they are not used.
+llvm::Value* emit_atomic(Simd& b, const Place& place, const Instruction& instruction,
+                         std::span<const Lanes> operands);
 
 /// Adds the body to the module as an `Entry`.
 void emit_entry(llvm::Module& module, const std::string& name, const Function& body, const Isa& isa,

@@ -5,9 +5,15 @@
 #include "data/dataset/pipeline.hpp"
 #include "data/formats/csv/csv.hpp"
 #include "data/formats/hdf5/hdf5.hpp"
+#include "runtime/support/allowance.hpp"
 #include "runtime/support/nearest.hpp"
 
 namespace onepass {
+
+std::int64_t detail::default_memory_budget() {
+  return static_cast<std::int64_t>(std::min(0x1p30, allowance().memory / 2));
+}
+
 namespace {
 
 using detail::DatasetAccess;

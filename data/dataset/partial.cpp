@@ -1,7 +1,7 @@
 #include "data/dataset/partial.hpp"
 
 #include <algorithm>
-#include <onepass/operators.hpp>
+#include <onepass/math.hpp>
 #include <onepass/reduce.hpp>
 
 #include "data/table/columns.hpp"
@@ -9,6 +9,7 @@
 #include "frontend/array/nodes.hpp"
 #include "ir/core/arithmetic.hpp"
 #include "ir/core/strict_floats.hpp"
+#include "ir/planner/float_reducers.hpp"
 #include "runtime/device/host_memory.hpp"
 
 namespace onepass::detail::inline data {
@@ -95,7 +96,16 @@ PendingPartial::PendingPartial(const AggregateSpec& spec, const Table& table)
     const DType wide = is_complex(type)                         ? DType::complex128
                        : is_floating(type) || spec.kind == mean ? DType::float64
                                                                 : type;
-    value_ = folded(skips_nan ? Fold::nansum : Fold::sum, column.values.astype(wide));
+    const Fold fold = skips_nan ? Fold::nansum : Fold::sum;
+    const Array<> values = column.values.astype(wide);
+    if (type == DType::float64) {
+      // Otherwise a partition's sum might overflow, although the whole column's does not.
+      const Array<> is_huge = abs(values) > huge_addend;
+      value_ = folded(fold, where(is_huge, 0.0, values));
+      huge_ = folded(Fold::sum, where(is_huge, values, 0.0) * (1 / huge_unit));
+    } else {
+      value_ = folded(fold, values);
+    }
   } else if (table.rows() > 0) {
     const Fold fold = spec.kind == min ? (skips_nan ? Fold::nanmin : Fold::min)
                                        : (skips_nan ? Fold::nanmax : Fold::max);
@@ -105,12 +115,14 @@ PendingPartial::PendingPartial(const AggregateSpec& spec, const Table& table)
 
 void PendingPartial::list_arrays(std::vector<const ArrayBase*>& arrays) const {
   if (value_) arrays.push_back(&*value_);
+  if (huge_) arrays.push_back(&*huge_);
   if (present_) arrays.push_back(&*present_);
 }
 
 Partial PendingPartial::read() const {
   Partial partial = known_;
   if (value_) partial.value = read_element(node_of(*value_), 0);
+  if (huge_) partial.huge = huge_->item<double>();
   if (present_) partial.present = present_->item<std::int64_t>();
   return partial;
 }
@@ -129,6 +141,7 @@ void merge(const AggregateSpec& spec, Partial& total, const Partial& next) {
   }
   total.rows += next.rows;
   total.present += next.present;
+  total.huge += next.huge;
   Scalar& value = total.value;
   if (spec.kind == min || spec.kind == max) {
     value.bits = visit_real(value.type, [&]<class T>(T) {
@@ -159,8 +172,8 @@ Array<> final_value(const AggregateSpec& spec, const Partial& total) {
   if (is_integral(value.type)) return array_of(value, target);
   const double divisor = spec.kind == mean ? static_cast<double>(total.present) : 1;
   for (Bits* part : {&value.bits, &value.imaginary_bits}) {
-    *part = convert_bits(to_bits(from_bits<double>(*part) / divisor), DType::float64,
-                         part_of(value.type));
+    const double result = from_bits<double>(*part) / divisor + total.huge / divisor * huge_unit;
+    *part = convert_bits(to_bits(result), DType::float64, part_of(value.type));
   }
   return array_of(value, target);
 }

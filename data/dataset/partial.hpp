@@ -29,6 +29,8 @@ struct Partial {
   ColumnType column{};
   /// Sums are kept in 64 bits, whatever the column.
   Scalar value{};
+  /// The part of a sum of doubles that comes from huge addends, in units of `huge_unit`.
+  double huge = 0;
 };
 
 /// A `Partial` as lazy arrays, so that the aggregates of a partition can be evaluated together.
@@ -45,6 +47,7 @@ class PendingPartial {
  private:
   Partial known_;
   std::optional<Array<>> value_;
+  std::optional<Array<>> huge_;
   std::optional<Array<>> present_;
 };
 

@@ -18,6 +18,10 @@ struct Step {
 
 }  // namespace datasets
 
+/// 1 GiB, unless that is over half of the process's memory. It does not follow the memory further,
+/// since the budget sets the partitions' boundaries, and with them the last digits of sums.
+std::int64_t default_memory_budget();
+
 struct Pipeline {
   std::shared_ptr<const datasets::Source> source;
   /// The files' columns that the first step gets.
@@ -27,9 +31,7 @@ struct Pipeline {
   /// The result's columns. Null if only running the steps would tell.
   std::shared_ptr<const std::vector<std::string>> names{};
 
-  /// The default does not depend on the machine's memory, since the budget sets the partition
-  /// boundaries, and so the rounding.
-  std::int64_t memory_budget = std::int64_t{1} << 30;
+  std::int64_t memory_budget = default_memory_budget();
   Target target = default_target();
   std::function<void(const Progress&)> report{};
   std::shared_ptr<Cluster> cluster{};

@@ -18,7 +18,7 @@ inline constexpr std::int64_t max_csv_row_bytes = 256 << 20;
 inline constexpr double max_declared_bytes = 0x1p38;
 inline constexpr double max_expansion = 0x1p16;
 
-/// Throws `LimitError` if `bytes` exceeds the machine's memory and swap together. The system may
+/// Throws `LimitError` if `bytes` exceeds the process's memory and swap together. The system may
 /// overcommit, and then kill the process that uses the memory.
 void require_memory(double bytes, std::string_view subject, std::string_view remedy);
 

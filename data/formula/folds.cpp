@@ -41,7 +41,7 @@ Term rolled(Fold fold, const Arguments& in) {
   Array<> values = array_of(in[0]);
   const std::int64_t window = constant_integer("window", in[1]);
   if (window < 1) raise<ValueError>("window is {}, and must be at least 1", window);
-  if (is_integral(values.dtype())) values = values.astype(DType::float64);
+  if (is_integral(values.dtype())) rebind(values, values.astype(DType::float64));
   const Shape shape = values.shape();
   const std::size_t along = checked_axis("rolling", in.integer("axis").value_or(-1), shape);
   const auto axis = static_cast<std::int64_t>(along);

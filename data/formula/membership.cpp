@@ -20,7 +20,7 @@ Array<> is_among(const Array<>& numbers, const std::set<T>& wanted) {
   const std::vector<T> sorted(wanted.begin(), wanted.end());
   if (sorted.size() <= short_list) {
     Array<bool> found = values == sorted[0];
-    for (const T each : std::span(sorted).subspan(1)) found = found | (values == each);
+    for (const T each : std::span(sorted).subspan(1)) rebind(found, found | (values == each));
     return found;
   }
   const Array<T> table = Array(sorted).to(values.target());
@@ -29,7 +29,7 @@ Array<> is_among(const Array<>& numbers, const std::set<T>& wanted) {
   Array<int> places = where(sorted[middle] <= values, middle, 0);
   for (int count = static_cast<int>(sorted.size()) - middle; count > 1; count -= count / 2) {
     const Array<int> further = places + count / 2;
-    places = where(at(further) <= values, further, places);
+    rebind(places, where(at(further) <= values, further, places));
   }
   return at(places) == values;
 }

@@ -37,8 +37,9 @@ Array<> integer_errors(const Array<>& actual, const Array<>& expected) {
   Array<> distance = where(actual < expected, b - a, a - b).astype(DType::float64);
   // The distance from a negative number to a uint64 may not fit in 64 bits.
   if (actual.dtype() != expected.dtype()) {
-    distance = where((actual < 0) == (expected < 0), distance,
-                     abs(actual.astype(DType::float64) - expected.astype(DType::float64)));
+    detail::rebind(distance,
+                   where((actual < 0) == (expected < 0), distance,
+                         abs(actual.astype(DType::float64) - expected.astype(DType::float64))));
   }
   return where(actual == expected, -1.0, distance);
 }
@@ -54,7 +55,8 @@ Array<> float_errors(const Array<>& actual, const Array<>& expected,
   // An integer may have more digits than the float that it became.
   for (const Array<>* whole : {&actual, &expected}) {
     if (is_complex || !detail::is_integral(whole->dtype())) continue;
-    error = where(a == b, maximum(integer_errors(*whole, a.astype(whole->dtype())), 0), error);
+    detail::rebind(
+        error, where(a == b, maximum(integer_errors(*whole, a.astype(whole->dtype())), 0), error));
   }
   const Array<> is_close =
       error <= options.atol + options.rtol * abs(b) && error < detail::infinity;

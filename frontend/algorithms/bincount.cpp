@@ -60,11 +60,15 @@ std::shared_ptr<Memory> fill_on_host(const Bin* values, const double* weights, s
   const std::int64_t chunks = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(
       std::clamp<std::int64_t>(std::min(size / least_chunk, size / bins / 4), 1, most_chunks)));
   if (weights != nullptr) {
-    return sum_chunks<double>(size, bins, chunks,
-                              [=](std::int64_t begin, std::int64_t end, double* row) {
-                                for (std::int64_t i = begin; i < end; ++i)
-                                  row[values[i]] += weights[i];
-                              });
+    const auto add = [=](std::int64_t begin, std::int64_t end, double* row) {
+      for (std::int64_t i = begin; i < end; ++i) row[values[i]] += weights[i];
+    };
+    std::shared_ptr<Memory> sums = sum_chunks<double>(size, bins, chunks, add);
+    // A chunk's sum may overflow where the plain loop's does not.
+    const auto* first = static_cast<const double*>(sums->data);
+    if (chunks == 1 || std::all_of(first, first + bins, [](double x) { return std::isfinite(x); }))
+      return sums;
+    return sum_chunks<double>(size, bins, 1, add);
   }
   return sum_chunks<std::int64_t>(size, bins, chunks,
                                   [=](std::int64_t begin, std::int64_t end, std::int64_t* row) {

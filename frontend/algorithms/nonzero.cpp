@@ -140,13 +140,13 @@ NodePtr make_compressed(const ArrayBase& condition, const ArrayBase& array,
                       to_string(condition.shape()));
   }
   const std::int64_t extent = axis ? shape[checked_axis("compress", *axis, shape)] : array.size();
-  const Array<std::int64_t> positions(find_nonzero(condition));
-  if (condition.size() > extent && positions.size() > 0 && positions.item(-1) >= extent) {
-    raise<IndexError>(
-        "compress: the condition is true at {}, outside the extent {} of an array of shape {}",
-        positions.item(-1), extent, to_string(shape));
+  if (condition.size() != extent) {
+    raise<ShapeError>(
+        "compress: the condition has {} elements, but an array of shape {} has {} {}",
+        condition.size(), to_string(shape), extent,
+        axis ? fmt::format("along axis {}", *axis) : "in all; to select whole rows, give an axis");
   }
-  return make_take(array, positions, axis);
+  return make_take(array, Array<std::int64_t>(find_nonzero(condition)), axis);
 }
 
 }  // namespace onepass::detail::inline frontend

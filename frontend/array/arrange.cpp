@@ -110,9 +110,10 @@ NodePtr make_take(const ArrayBase& array, const ArrayBase& indices,
   }
 
   Array<> given(view_node(handle_of(indices), row_major(spread)));
-  if (given.dtype() == DType::uint64) given = minimum(given, std::uint64_t{INT64_MAX});
+  if (given.dtype() == DType::uint64) rebind(given, minimum(given, std::uint64_t{INT64_MAX}));
   Array<std::int64_t> positions = given.astype<std::int64_t>();
-  if (is_signed(given.dtype())) positions = where(positions < 0, positions + extent, positions);
+  if (is_signed(given.dtype()))
+    rebind(positions, where(positions < 0, positions + extent, positions));
 
   const Target target = preferred(table->target, positions.target());
   NodePtr node = pending_node(Op::take, table->type, shape, target);

@@ -4,6 +4,7 @@
 #include "frontend/array/nodes.hpp"
 #include "ir/core/arithmetic.hpp"
 #include "runtime/device/spans.hpp"
+#include "runtime/eval/borrowing.hpp"
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/profile/timed.hpp"
 
@@ -70,6 +71,17 @@ DType ArrayBase::dtype() const { return node_of(node_).type; }
 Shape ArrayBase::shape() const { return node_of(node_).shape; }
 std::int64_t ArrayBase::size() const { return element_count(node_of(node_).shape); }
 Target ArrayBase::target() const { return node_of(node_).target; }
+
+void ArrayBase::replace(const ArrayBase& other) {
+  if (other.node_.get() != nullptr) settle_update(node_.get(), *other.node_);
+  node_ = other.node_;
+}
+
+void ArrayBase::take_over(ArrayBase& other) noexcept {
+  NodePtr value = std::move(other.node_);
+  if (value.get() != nullptr && &other != this) settle_update_quietly(std::move(node_), *value);
+  node_ = std::move(value);
+}
 
 NodePtr ArrayBase::converted(DType type) const {
   if (dtype() == type) return node_;

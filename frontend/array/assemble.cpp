@@ -6,7 +6,7 @@
 #include "frontend/array/eager.hpp"
 #include "frontend/array/indexing.hpp"
 #include "frontend/array/nodes.hpp"
-#include "ir/core/arithmetic.hpp"
+#include "frontend/array/numbers.hpp"
 #include "runtime/eval/evaluate.hpp"
 
 namespace onepass::detail::inline frontend {
@@ -111,14 +111,7 @@ void ArrayBase::assign_number(std::span<const Index> indices, Scalar value) {
     raise<TypeError>("assign: the elements are {}, which cannot hold a {}; use astype first",
                      name_of(type), name_of(value.type));
   }
-  if (is_integral(type)) {
-    const Bits kept = convert_bits(value.bits, value.type, type);
-    const Bits number = convert_bits(value.bits, value.type, DType::float64);
-    if (convert_bits(kept, type, DType::float64) != number) {
-      raise<ValueError>("assign: the elements are {}, which cannot hold {}; use astype first",
-                        name_of(type), from_bits<double>(number));
-    }
-  }
+  check_number("assign", value, type);
   assign_array(indices, ArrayBase(cast_node(scalar_node(value), type, target())));
 }
 

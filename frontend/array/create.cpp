@@ -2,6 +2,7 @@
 #include <onepass/create.hpp>
 
 #include "frontend/array/nodes.hpp"
+#include "frontend/array/numbers.hpp"
 #include "ir/core/arithmetic.hpp"
 #include "ir/core/strict_floats.hpp"
 
@@ -9,9 +10,8 @@ namespace onepass::detail::inline frontend {
 namespace {
 
 /// A node that depends on no target's data.
-NodePtr generated(Op op, DType type, const Shape& shape, std::initializer_list<NodePtr> operands,
-                  Target target = default_target()) {
-  NodePtr node = pending_node(op, type, shape, target);
+NodePtr generated(Op op, DType type, const Shape& shape, std::initializer_list<NodePtr> operands) {
+  NodePtr node = pending_node(op, type, shape, default_target());
   node->runs_anywhere = true;
   for (const NodePtr& operand : operands) node->operands.push_back(operand);
   return finish(std::move(node));
@@ -47,6 +47,11 @@ Wide value_of(Scalar integer) {
   return from_bits<std::int64_t>(convert_bits(integer.bits, integer.type, DType::int64));
 }
 
+Scalar scalar_of(Wide integer) {
+  if (integer < 0) return static_cast<std::int64_t>(integer);
+  return static_cast<std::uint64_t>(integer);
+}
+
 }  // namespace
 
 NodePtr make_full(const char* operation, const Shape& shape, Scalar value) {
@@ -60,7 +65,11 @@ NodePtr make_integer_range(DType type, Scalar start, Scalar stop, Scalar step) {
   if (stride == 0) throw ValueError("arange: the step is 0, so the range would never end");
   const Wide count = (value_of(stop) - first + stride - (stride > 0 ? 1 : -1)) / stride;
   const NodePtr index = checked_index("arange", count, type);
-  if (std::max(first, value_of(stop)) > INT64_MAX) {
+  if (count > 0) {
+    check_number("arange", scalar_of(first), type);
+    check_number("arange", scalar_of(first + (count - 1) * stride), type);
+  }
+  if (first >= 0 && value_of(stop) >= 0 && std::max(first, value_of(stop)) > INT64_MAX) {
     return with_type(
         progression(index, static_cast<std::uint64_t>(first), static_cast<std::uint64_t>(stride)),
         type);
@@ -79,7 +88,12 @@ NodePtr make_real_range(DType type, DType bounds, double start, double stop, dou
   if (step == 0 || !std::isfinite(step) || std::isnan(count)) {
     raise<ValueError>("arange: there is no range from {} to {} in steps of {}", start, stop, step);
   }
-  return with_type(progression(checked_index("arange", count, type), start, step), type);
+  const NodePtr index = checked_index("arange", count, type);
+  // If the first two are whole numbers, so are all.
+  for (const double position : {0.0, 1.0, count - 1}) {
+    if (0 <= position && position < count) check_number("arange", start + position * step, type);
+  }
+  return with_type(progression(index, start, step), type);
 }
 
 NodePtr make_linspace(DType type, double start, double stop, std::int64_t count) {
@@ -89,6 +103,8 @@ NodePtr make_linspace(DType type, double start, double stop, std::int64_t count)
     raise<ValueError>("linspace: the distance from {} to {} is not a finite number", start, stop);
   }
   const NodePtr index = checked_index("linspace", count, type);
+  if (count > 0) check_number("linspace", std::floor(start), type);
+  if (count > 1) check_number("linspace", std::floor(stop), type);
   const Shape& shape = index->shape;
   const double step = count > 1 ? (stop - start) / static_cast<double>(count - 1) : 0;
   const NodePtr is_last = generated(Op::equal, DType::bool_, shape,
@@ -104,7 +120,13 @@ NodePtr make_linspace(DType type, double start, double stop, std::int64_t count)
 // needs the memory.
 NodePtr make_borrowed(const RawSpan& span) {
   const Target target = span.target == Target::cpu ? default_target() : span.target;
-  return generated(Op::cast, span.type, span.shape, {span_node(Op::buffer, span, target)}, target);
+  NodePtr node = pending_node(Op::cast, span.type, span.shape, target);
+  node->runs_anywhere = node->is_borrow = true;
+  node->marks = mark::borrows;
+  node->operands.push_back(span_node(Op::buffer, span, target));
+  node = finish(std::move(node));
+  if (!node->is_materialised()) node->loan = std::make_unique<Loan>(*node, span);
+  return node;
 }
 
 }  // namespace onepass::detail::inline frontend

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <onepass/operators.hpp>
 
+#include "frontend/array/numbers.hpp"
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/eval/growth.hpp"
 
@@ -27,6 +28,8 @@ std::string title_of(Op op) {
   if (refusal == Refusal::bool_complement) reason = "it would give an integer; use !";
   if (refusal == Refusal::truncates)
     reason = "it would drop the fraction; use true_divide or floor_divide";
+  if (refusal == Refusal::mixes_signs)
+    reason = "no integer type holds both; convert one with astype first";
   raise<TypeError>("{}: not for {}, as {}", title_of(op), fmt::join(names, " and "), reason);
 }
 
@@ -53,6 +56,13 @@ NodePtr elementwise_node(Op op, DType type, std::span<const ArrayOperand> operan
   for (const ArrayOperand& operand : operands)
     node->operands.push_back(operand_node(operand, placement.target));
   return finish(std::move(node));
+}
+
+NodePtr typed_node(Op op, std::span<const ArrayOperand> operands, std::span<const DType> types,
+                   bool inferred) {
+  const Signature typing = signature(op, types, inferred);
+  if (typing.refusal != Refusal::none) refuse(op, types, typing.refusal);
+  return elementwise_node(op, typing.result, operands, inferred);
 }
 
 }  // namespace
@@ -172,9 +182,19 @@ NodePtr array_apply(Op op, std::initializer_list<ArrayOperand> operands, bool in
   std::array<DType, 3> all_types{};
   std::ranges::transform(operands, all_types.begin(), type_of);
   const auto types = std::span(all_types).first(operands.size());
-  const Signature typing = signature(op, types, inferred);
-  if (typing.refusal != Refusal::none) refuse(op, types, typing.refusal);
-  return elementwise_node(op, typing.result, operands, inferred);
+  if (!keeps_signs(op, inferred) || !loses_sign(types.subspan(first_converted(op))))
+    return typed_node(op, operands, types, inferred);
+
+  std::vector<ArrayOperand> settled(operands);
+  std::array<Scalar, 3> numbers{};
+  unsigned plain = 0;
+  for (std::size_t i = 0; i < settled.size(); ++i) {
+    numbers[i] = settled[i].scalar;
+    if (settled[i].node == nullptr) plain |= 1U << i;
+  }
+  settle_numbers(op, types, numbers, plain, inferred);
+  for (std::size_t i = 0; i < settled.size(); ++i) settled[i].scalar = numbers[i];
+  return typed_node(op, settled, types, inferred);
 }
 
 NodePtr fold_operands(Op op, std::span<const ArrayOperand> operands) {

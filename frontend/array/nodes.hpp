@@ -17,6 +17,13 @@ inline Node& node_of(const NodePtr& handle) {
 }
 inline Node& node_of(const ArrayBase& array) { return node_of(handle_of(array)); }
 
+/// `variable = value`, for a step in building an expression. It is no update, so it evaluates
+/// nothing.
+template <class T>
+void rebind(Array<T>& variable, std::type_identity_t<Array<T>> value) {
+  handle_of(variable) = std::move(handle_of(value));
+}
+
 inline DType type_of(const ArrayOperand& operand) {
   return operand.node != nullptr ? node_of(*operand.node).type : operand.scalar.type;
 }

@@ -146,8 +146,8 @@ NodePtr reduce_with(std::string_view operation, std::shared_ptr<const Callee> fu
                     bool is_reorderable, const NodePtr& values, const Axes& axes, KeepDims keep) {
   Folding folding = reduction_of(operation, Fold::left, *values, axes, keep);
   const std::optional<Op> op = find_sole_op(function->function, values->type);
-  if (op == Op::add && is_floating(values->type)) {
-    folding.fold = Fold::sum;
+  if ((op == Op::add || op == Op::multiply) && is_floating(values->type)) {
+    folding.fold = op == Op::add ? Fold::sum : Fold::prod;
   } else {
     folding.fold = op || is_reorderable ? Fold::unordered : Fold::left;
     folding.callee = std::move(function);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <onepass/control.hpp>
 
 #include "frontend/trace/trace.hpp"
@@ -66,11 +67,22 @@ void counted_iteration(Trace& trace, Value loop, Value count, FunctionRef<void(T
 
 Value read(Value variable) { return variable.builder->add(Op::read, variable.type(), {variable}); }
 
-void count_up(Trace& trace, Value begin, Value end, DType type, FunctionRef<void(Traced)> body) {
-  const Value counter = trace.builder.add(Op::variable, type, {begin.to(type)});
+/// A bound in the counter's type. One beyond a signed counter's range becomes its last value.
+Value read_bound(Trace& trace, const TracedOperand& bound, DType type) {
+  const Value value = trace.read(bound);
+  if (value.type() != DType::uint64 || type != DType::int64) return value.to(type);
+  constexpr std::uint64_t last = INT64_MAX;
+  return (bound.is_plain()
+              ? trace.builder.constant(static_cast<std::int64_t>(std::min(bound.scalar.bits, last)))
+              : least(value, trace.builder.constant(last)))
+      .to(type);
+}
+
+void count_up(Trace& trace, Value begin, Value end, FunctionRef<void(Traced)> body) {
+  const Value counter = trace.builder.variable(begin);
   region(trace, Op::loop, {}, [&](Value loop) {
     const Value count = read(counter);
-    leave_unless(trace, apply(Op::less, {count, end}), loop);
+    leave_unless(trace, count < end, loop);
     counted_iteration(trace, loop, count, body);
     trace.builder.statement(Op::assign, {counter, count + count.like(1)});
   });
@@ -78,21 +90,21 @@ void count_up(Trace& trace, Value begin, Value end, DType type, FunctionRef<void
 
 /// A counted loop with a step. It stops by the distance that is left, since the next count might
 /// wrap around past the end.
-void count_by(Trace& trace, Value begin, Value end, Value step, DType type,
-              FunctionRef<void(Traced)> body) {
+void count_by(Trace& trace, Value begin, Value end, Value step, FunctionRef<void(Traced)> body) {
+  const DType type = begin.type();
   const DType distance = dtype_with(Kind::unsigned_integer, size_of(type));
   const Value zero = trace.builder.constant(0);
   const Value rises = apply(Op::greater, {step, zero});
-  const Value starts = select(rises, apply(Op::less, {begin, end}),
-                              apply(Op::less, {step, zero}) & apply(Op::less, {end, begin}));
+  const Value starts = select(rises, begin < end, apply(Op::less, {step, zero}) & (end < begin));
   const Value by = step.to(type);
-  const Value last = end.to(type);
   region(trace, Op::if_, {starts}, [&](Value) {
-    const Value counter = trace.builder.add(Op::variable, type, {begin.to(type)});
+    const Value counter = trace.builder.variable(begin);
     region(trace, Op::loop, {}, [&](Value loop) {
       const Value count = read(counter);
+      if (trace.kernel != nullptr)
+        trace.builder.statement(Op::assume, {select(rises, count < end, end < count)});
       counted_iteration(trace, loop, count, body);
-      const Value left = select(rises, last - count, count - last);
+      const Value left = select(rises, end - count, count - end);
       leave_unless(trace, select(rises, by, -by).to(distance) < left.to(distance), loop);
       trace.builder.statement(Op::assign, {counter, count + by});
     });
@@ -129,16 +141,14 @@ void trace_while(FunctionRef<Traced()> condition, Body body) {
 }
 
 void trace_for(const TracedOperand& begin, const TracedOperand& end, const TracedOperand* step,
-               FunctionRef<void(Traced)> body) {
+               DType type, FunctionRef<void(Traced)> body) {
   Trace& trace = Trace::current("for_");
-  const Value first = trace.read(begin);
-  const Value last = trace.read(end);
-  const DType type = converted(first.type(), last.type(), false);
-  if (step == nullptr) return count_up(trace, first, last, type, body);
-  if (step->variable.trace == 0 && step->scalar.bits == 0)
+  const Value first = read_bound(trace, begin, type);
+  const Value last = read_bound(trace, end, type);
+  if (step == nullptr) return count_up(trace, first, last, body);
+  if (step->is_plain() && step->scalar.bits == 0)
     throw TraceError("for_: the step is 0, so the loop would never end");
-  const Value by = trace.read(*step);
-  count_by(trace, first, last, by, converted(type, by.type(), false), body);
+  count_by(trace, first, last, trace.read(*step), body);
 }
 
 }  // namespace detail::inline frontend

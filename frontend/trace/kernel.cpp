@@ -6,10 +6,12 @@
 #include <onepass/kernel.hpp>
 
 #include "frontend/array/nodes.hpp"
+#include "frontend/array/numbers.hpp"
 #include "frontend/trace/kernel_notes.hpp"
 #include "frontend/trace/launch_shape.hpp"
 #include "frontend/trace/print_log.hpp"
 #include "frontend/trace/trace.hpp"
+#include "frontend/trace/update_planner.hpp"
 #include "ir/core/arithmetic.hpp"
 #include "ir/passes/passes.hpp"
 #include "runtime/device/spans.hpp"
@@ -28,7 +30,10 @@ std::uint32_t slots_of(const KernelParameter& parameter) {
 
 void check_argument(const KernelParameter& parameter, const KernelArgument& argument,
                     std::size_t number) {
-  if (argument.array == nullptr && !argument.span) return;
+  if (argument.array == nullptr && !argument.span) {
+    if (holds_number(parameter.type, argument.scalar)) return;
+    refuse_number(fmt::format("argument {}", number), argument.scalar, parameter.type);
+  }
   const DType type = argument.span ? argument.span->type : node_of(*argument.array).type;
   const Shape& shape = argument.span ? argument.span->shape : node_of(*argument.array).shape;
   if (parameter.rank == 0 ? !widens(type, parameter.type) : type != parameter.type) {
@@ -87,6 +92,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
         std::optional<Target> target, const Options& options)
       : name(options.name.empty() ? "kernel" : options.name),
         target_(target),
+        checks_bounds_(options.check_bounds),
         parameters_(parameters.begin(), parameters.end()) {
     const Timed timed(Activity::planning, "trace", name);
     Trace trace(options, &notes_);
@@ -109,16 +115,17 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     check_named_elements(traced, notes_);
     notes_.views.clear();
     cooperates_ = cooperates(traced);
-    checked_ = check_bounds(traced, options.check_bounds);
+    numbered_ = remove_dead_code(number_values(traced));
+    updates_.emplace(numbered_, notes_);
   }
 
   [[nodiscard]] std::string source(Target target) const {
-    return backend_for(target).grid_source(specialised(row_stride_slots_, target));
+    return backend_for(target).grid_source(specialised(usual_variant(target), target));
   }
 
   void warm_up(std::optional<Target> given) {
     const Target target = given ? *given : target_ ? *target_ : default_target();
-    program(device_for(target), target, row_stride_slots_);
+    program(device_for(target), target, usual_variant(target));
   }
 
   /// Gives the launch's status if its error is to be thrown now, and null if at a later wait.
@@ -149,14 +156,15 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
       slots[grid_slot::log] = reinterpret_cast<std::uintptr_t>(memories.back()->data);
     }
 
-    std::vector<std::uint32_t> unit_slots = row_stride_slots_;
-    std::erase_if(unit_slots, [&](std::uint32_t slot) { return slots[slot] != 1; });
     const std::shared_ptr<const GridProgram> compiled =
-        program(device, target, std::move(unit_slots));
+        program(device, target, variant_for(grid, slots, target));
+    const ElementNamer name_element = [&](std::uint64_t slot, std::int64_t offset) {
+      return notes_.name_element(slot, offset, slots);
+    };
     std::unique_ptr<Outcome> outcome;
     {
       const Timed timed(Activity::running, "run", name, is_profiling() ? bound.bytes() : 0);
-      outcome = compiled->run(grid, {slots, memories, target.stream()});
+      outcome = compiled->run(grid, {slots, memories, target.stream(), &name_element});
     }
     bound.commit();
     ++counters.launches;
@@ -175,12 +183,52 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   const std::string name;
 
  private:
-  [[nodiscard]] std::vector<std::uint64_t> slots_for(const Grid& grid,
-                                                     std::span<const KernelArgument> arguments,
-                                                     const BoundViews& bound) const {
+  /// What a launch's code is specialised for.
+  struct Variant {
+    /// The strides that are 1, so that the compiler sees neighbouring threads touch neighbouring
+    /// elements.
+    std::vector<std::uint32_t> unit_slots;
+    UpdateChoices updates;
+
+    auto operator<=>(const Variant&) const = default;
+  };
+
+  [[nodiscard]] Variant variant_for(const Grid& grid, std::span<const std::uint64_t> slots,
+                                    Target target) const {
+    Variant variant{row_stride_slots_,
+                    updates_->choose(grid, slots, backend_for(target).replica_bytes(cooperates_))};
+    std::erase_if(variant.unit_slots, [&](std::uint32_t slot) { return slots[slot] != 1; });
+    return variant;
+  }
+
+  /// The variant of a made-up launch: rows are dense, and all sizes and integers are the same.
+  [[nodiscard]] Variant usual_variant(Target target) const {
+    constexpr std::int64_t size = 256;
+    Grid grid{{size, 1, 1}, {2, 1, 1}};
+    for (const Instruction& each : numbered_.code) {
+      if (each.op != Op::index && each.op != Op::thread_index && each.op != Op::block_index)
+        continue;
+      grid.threads[each.immediate] = size;
+      grid.block[each.immediate] = 2;
+    }
+    std::vector<std::uint64_t> slots = slots_for(grid);
+    for (const KernelParameter& parameter : parameters_)
+      slots.resize(slots.size() + slots_of(parameter), size);
+    for (const std::uint32_t slot : row_stride_slots_) slots[slot] = 1;
+    return variant_for(grid, slots, target);
+  }
+
+  static std::vector<std::uint64_t> slots_for(const Grid& grid) {
     std::vector<std::uint64_t> slots(grid_slot::first_argument);
     std::ranges::copy(grid.threads, &slots[grid_slot::threads]);
     std::ranges::copy(grid.block, &slots[grid_slot::block]);
+    return slots;
+  }
+
+  [[nodiscard]] std::vector<std::uint64_t> slots_for(const Grid& grid,
+                                                     std::span<const KernelArgument> arguments,
+                                                     const BoundViews& bound) const {
+    std::vector<std::uint64_t> slots = slots_for(grid);
     std::size_t views = 0;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (parameters_[i].rank == 0) {
@@ -195,23 +243,20 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     return slots;
   }
 
-  /// The kernel with the strides in `unit_slots` fixed to 1, so that the compiler sees neighbouring
-  /// threads touch neighbouring elements.
-  [[nodiscard]] Function specialised(const std::vector<std::uint32_t>& unit_slots,
-                                     Target target) const {
-    Function thread = checked_;
+  [[nodiscard]] Function specialised(const Variant& variant, Target target) const {
+    Function thread = check_bounds(lower_updates(numbered_, variant.updates), checks_bounds_,
+                                   backend_for(target).finds_races);
     for (Instruction& instruction : thread.code) {
       if (instruction.op == Op::parameter &&
-          std::ranges::binary_search(unit_slots, instruction.immediate)) {
+          std::ranges::binary_search(variant.unit_slots, instruction.immediate)) {
         instruction = {.op = Op::constant, .type = DType::int64, .immediate = 1};
       }
     }
     return lower(thread, backend_for(target).model.fuses);
   }
 
-  std::shared_ptr<const GridProgram> program(Device& device, Target target,
-                                             std::vector<std::uint32_t> unit_slots) {
-    const std::pair key(&device, std::move(unit_slots));
+  std::shared_ptr<const GridProgram> program(Device& device, Target target, Variant variant) {
+    const std::pair key(&device, std::move(variant));
     {
       const std::lock_guard lock(mutex_);
       if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
@@ -242,16 +287,17 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   }
 
   std::optional<Target> target_;
+  bool checks_bounds_;
   std::vector<KernelParameter> parameters_;
   KernelNotes notes_;
   /// For each view, the slot of its last stride.
   std::vector<std::uint32_t> row_stride_slots_;
   bool cooperates_ = false;
-  Function checked_;
+  Function numbered_;
+  std::optional<UpdatePlanner> updates_;
 
   Mutex mutex_;
-  std::map<std::pair<Device*, std::vector<std::uint32_t>>, std::shared_ptr<const GridProgram>>
-      programs_;
+  std::map<std::pair<Device*, Variant>, std::shared_ptr<const GridProgram>> programs_;
 };
 
 GridFunction::GridFunction(std::span<const KernelParameter> parameters,

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/core/layout.hpp"
 #include "ir/kernel/builder.hpp"
 
 namespace onepass::detail::inline frontend {
@@ -39,6 +40,12 @@ struct KernelNotes {
   /// `first_slot` on.
   Value add_argument(Builder& builder, std::size_t number, DType type, std::size_t rank,
                      bool is_writable, std::uint32_t first_slot);
+
+  /// These are about the view whose address is in `slot`, given the slots of a launch.
+  [[nodiscard]] const Site& first_site_of(std::uint64_t slot) const;
+  [[nodiscard]] Layout layout_of(std::uint64_t slot, std::span<const std::uint64_t> slots) const;
+  [[nodiscard]] std::string name_element(std::uint64_t slot, std::int64_t offset,
+                                         std::span<const std::uint64_t> slots) const;
 
   std::vector<View> views;
   std::vector<Site> sites;

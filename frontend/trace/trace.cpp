@@ -4,6 +4,7 @@
 #include <atomic>
 #include <utility>
 
+#include "frontend/array/numbers.hpp"
 #include "ir/kernel/apply.hpp"
 
 namespace onepass::detail::inline frontend {
@@ -11,6 +12,23 @@ namespace {
 
 thread_local Trace* innermost = nullptr;
 std::atomic<std::uint32_t> traces_made = 0;
+
+std::vector<TracedOperand> settled_operands(Trace& trace, Op op,
+                                            std::vector<TracedOperand> operands) {
+  if (!takes_values(op)) return operands;
+  std::array<DType, 3> types{};
+  std::array<Scalar, 3> numbers{};
+  unsigned plain = 0;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    numbers[i] = operands[i].scalar;
+    if (operands[i].is_plain()) plain |= 1U << i;
+    types[i] =
+        operands[i].is_plain() ? numbers[i].type : trace.resolve(operands[i].variable).type();
+  }
+  settle_numbers(op, std::span(types).first(operands.size()), numbers, plain, false);
+  for (std::size_t i = 0; i < operands.size(); ++i) operands[i].scalar = numbers[i];
+  return operands;
+}
 
 }  // namespace
 
@@ -54,9 +72,14 @@ Value Trace::resolve(Traced handle) {
 }
 
 Value Trace::read(const TracedOperand& operand) {
-  if (operand.variable.trace == 0) return builder.constant(operand.scalar);
+  if (operand.is_plain()) return builder.constant(operand.scalar);
   const Value variable = resolve(operand.variable);
   return builder.add(Op::read, variable.type(), {variable});
+}
+
+Value Trace::read_as(const TracedOperand& operand, DType type, std::string_view what) {
+  if (operand.is_plain()) check_number(what, operand.scalar, type);
+  return read(operand).to(type);
 }
 
 Traced Trace::declare(Value initial, bool from_atomic) {
@@ -94,13 +117,13 @@ void Trace::scoped(FunctionRef<void()> body) {
 
 Traced trace_declare(DType type, const TracedOperand& value) {
   Trace& trace = Trace::current("an Expr");
-  return trace.declare(trace.read(value).to(type), trace.runs_atomic(value));
+  return trace.declare(trace.read_as(value, type, "an Expr"), trace.runs_atomic(value));
 }
 
 void trace_assign(Traced variable, const TracedOperand& value) {
   Trace& trace = Trace::current("an Expr");
   const Value target = trace.resolve(variable);
-  trace.builder.statement(Op::assign, {target, trace.read(value).to(target.type())});
+  trace.builder.statement(Op::assign, {target, trace.read_as(value, target.type(), "operator=")});
 }
 
 Traced trace_apply(Op op, std::initializer_list<TracedOperand> operands) {
@@ -108,10 +131,11 @@ Traced trace_apply(Op op, std::initializer_list<TracedOperand> operands) {
   const bool is_conditional = op == Op::where || op == Op::logical_and || op == Op::logical_or;
   std::vector<Value> values;
   bool runs_atomic = false;
-  for (const TracedOperand& operand : operands) {
+  for (const TracedOperand& operand : settled_operands(trace, op, operands)) {
     if (is_conditional && !values.empty() && trace.runs_atomic(operand)) {
       raise<TraceError>(
-          "{} evaluates all its operands, so this atomic would always run; put it under if_",
+          "{} evaluates all its operands, so this atomic or update would always run; put it under "
+          "if_",
           info(op).spelling);
     }
     runs_atomic |= trace.runs_atomic(operand);

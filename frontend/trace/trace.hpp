@@ -45,6 +45,8 @@ class Trace {
   Traced handle(Value value) const { return {number_, value.id}; }
 
   Value read(const TracedOperand& operand);
+  /// Converts it too. A plain number that the type cannot hold is a `ValueError` about `what`.
+  Value read_as(const TracedOperand& operand, DType type, std::string_view what);
   /// A new variable. `from_atomic` marks a value that was made by running an atomic just now.
   Traced declare(Value initial, bool from_atomic = false);
   [[nodiscard]] bool runs_atomic(const TracedOperand& operand) const;

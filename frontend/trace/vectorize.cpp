@@ -93,7 +93,7 @@ void ScalarFunction::call(std::span<const TracedOperand> arguments,
   std::vector<Value> values;
   bool runs_atomic = false;
   for (const TracedOperand& argument : arguments) {
-    values.push_back(trace.read(argument));
+    values.push_back(trace.read_as(argument, state_->parameters[values.size()], state_->name));
     runs_atomic |= trace.runs_atomic(argument);
   }
   const std::vector<Value> returned = trace.builder.inline_call(state_->callee->function, values);

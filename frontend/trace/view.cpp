@@ -1,8 +1,13 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <cstdlib>
+#include <onepass/detail/numbers.hpp>
 #include <onepass/view.hpp>
 
 #include "frontend/trace/kernel_notes.hpp"
 #include "frontend/trace/trace.hpp"
+#include "ir/kernel/apply.hpp"
 #include "ir/kernel/grid.hpp"
 #include "ir/passes/passes.hpp"
 
@@ -30,6 +35,42 @@ Value KernelNotes::add_argument(Builder& builder, std::size_t number, DType type
     sites.push_back({fmt::format("argument {}", number), axis, rank, slot, 0});
   }
   return memory;
+}
+
+const Site& KernelNotes::first_site_of(std::uint64_t slot) const {
+  return *std::ranges::find(sites, slot + 1, &Site::extent_slot);
+}
+
+Layout KernelNotes::layout_of(std::uint64_t slot, std::span<const std::uint64_t> slots) const {
+  const std::size_t rank = first_site_of(slot).rank;
+  Layout layout;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    layout.shape.push_back(static_cast<std::int64_t>(slots[slot + 1 + axis]));
+    layout.strides.push_back(static_cast<std::int64_t>(slots[slot + 1 + rank + axis]));
+  }
+  return layout;
+}
+
+std::string KernelNotes::name_element(std::uint64_t slot, std::int64_t offset,
+                                      std::span<const std::uint64_t> slots) const {
+  const Layout layout = layout_of(slot, slots);
+  std::vector<std::size_t> axes;
+  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
+    if (layout.shape[axis] > 1) axes.push_back(axis);
+    offset -= std::min<std::int64_t>(layout.strides[axis], 0) * (layout.shape[axis] - 1);
+  }
+  // A writable view does not overlap itself, so its strides are like the places of a number.
+  std::ranges::sort(axes, std::greater(),
+                    [&](std::size_t axis) { return std::abs(layout.strides[axis]); });
+  std::vector<std::int64_t> indices(layout.shape.size());
+  for (const std::size_t axis : axes) {
+    const auto [steps, rest] = std::div(offset, std::abs(layout.strides[axis]));
+    indices[axis] = layout.strides[axis] < 0 ? layout.shape[axis] - 1 - steps : steps;
+    offset = rest;
+  }
+  const std::string list = fmt::format("{}", fmt::join(indices, ", "));
+  return fmt::format("element {} of {}", indices.size() > 1 ? "(" + list + ")" : list,
+                     first_site_of(slot).memory);
 }
 
 Traced trace_memory(Op kind, DType type, const Shape& shape) {
@@ -115,6 +156,25 @@ void trace_assign_named(Traced variable, const TracedOperand& value) {
   Trace::current_kernel("a View").kernel->named_elements.push_back(variable.id);
 }
 
+Traced trace_update(Op op, const TracedPlace& place, Traced variable, const TracedOperand& value) {
+  Trace& trace = Trace::current_kernel("a View");
+  Builder& builder = trace.builder;
+  const Value element = trace.resolve(variable);
+  if (value.is_plain()) check_update_number(op, value.scalar, element.type());
+  const Value operand = trace.read(value);
+  const bool is_copy = place.memory.trace == 0;
+  const Value old = is_copy
+                        ? builder.read(element)
+                        : builder.add({Op::update,
+                                       element.type(),
+                                       builder.is_fast_math() ? flag::fast_math : std::uint16_t{0},
+                                       {trace.resolve(place.memory).id,
+                                        trace.read({place.offset}).id, operand.id, no_id, no_id},
+                                       static_cast<std::uint64_t>(op)});
+  builder.assign(element, apply(op, {old, operand}).to(element.type()));
+  return trace.declare(old, !is_copy);
+}
+
 Traced trace_atomic(Op op, const TracedPlace& place,
                     std::initializer_list<TracedOperand> operands) {
   Trace& trace = Trace::current_kernel(info(op).name);
@@ -127,9 +187,12 @@ Traced trace_atomic(Op op, const TracedPlace& place,
   }
   Instruction instruction{
       op, memory.type(), 0, {memory.id, trace.read({place.offset}).id, no_id, no_id, no_id}};
-  std::ranges::transform(
-      operands, instruction.operands.begin() + 2,
-      [&](const TracedOperand& operand) { return trace.read(operand).to(memory.type()).id; });
+  std::ranges::transform(operands, instruction.operands.begin() + 2,
+                         [&](const TracedOperand& operand) {
+                           if (operand.is_plain())
+                             check_update_number(op, operand.scalar, memory.type());
+                           return trace.read(operand).to(memory.type()).id;
+                         });
   return trace.declare(trace.builder.add(instruction), true);
 }
 

@@ -31,7 +31,7 @@ Value compare(Op op, Value a, Value b, DType type) {
 
 /// NaN wins, as in NumPy.
 Value extreme(Op op, Value a, Value b, DType type) {
-  const DType compared = promoted(type);
+  const DType compared = is_integral(type) ? converted(a.type(), b.type(), false) : type;
   Value takes_b =
       op == Op::minimum ? compare(Op::less, b, a, compared) : compare(Op::less, a, b, compared);
   if (is_floating(b.type())) takes_b = takes_b | is_nan(b);
@@ -82,6 +82,21 @@ Division floored(Value a, Value b) {
   const Value whole = select(a.like(0.5) < near - below, below + one, below);
   return {select(b == zero, a / b, select(near == zero, with_sign(zero, a / b), whole)),
           select(rest == zero, with_sign(zero, b), remainder)};
+}
+
+/// The same for a signed and an unsigned integer, which no type holds both of.
+Division floored_mixed(Value a, Value b) {
+  const auto negated_if = [](Value condition, Value x) { return select(condition, -x, x); };
+  const auto is_below_zero = [](Value x) {
+    return is_signed(x.type()) ? is_negative(x) : x.builder->constant(false);
+  };
+  const Value dividend = negated_if(is_below_zero(a), a.to(DType::uint64));
+  const Value divisor = negated_if(is_below_zero(b), b.to(DType::uint64));
+  const Value signs_differ = is_below_zero(a) | is_below_zero(b);
+  const Value rest = dividend % divisor;
+  const Value overshoots = signs_differ & (rest != rest.like(0));
+  return {negated_if(signs_differ, dividend / divisor + overshoots.to(DType::uint64)),
+          negated_if(is_below_zero(b), select(overshoots, divisor - rest, rest))};
 }
 
 /// Exact at both ends and monotonic, as the standard asks of `std::lerp`.
@@ -180,7 +195,17 @@ Value apply(Op op, std::span<const Value> operands, bool inferred) {
     case Op::where: return select(a.to(DType::bool_), b.to(type), c.to(type));
     case Op::minimum:
     case Op::maximum: return extreme(op, a, b, type);
-    case Op::clip: return extreme(Op::minimum, extreme(Op::maximum, a, b, type), c, type);
+    case Op::clip: {
+      const Value raised =
+          is_integral(type) ? apply(Op::maximum, {a, b}) : extreme(Op::maximum, a, b, type);
+      return extreme(Op::minimum, raised, c, type);
+    }
+    case Op::floor_divide:
+    case Op::mod: {
+      if (!loses_sign(std::span(types).first(2))) break;
+      const auto [quotient, remainder] = floored_mixed(a, b);
+      return (op == Op::mod ? remainder : quotient).to(result);
+    }
     case Op::shift_left:
     case Op::shift_right: return shift(op, a.to(type), b);
     case Op::ldexp:

@@ -53,6 +53,7 @@ class Builder {
 
   /// Whether the arithmetic added from now on is `fast_math`.
   void set_fast_math(bool fast) { fast_math_ = fast; }
+  [[nodiscard]] bool is_fast_math() const { return fast_math_; }
 
   [[nodiscard]] const Function& function() const { return function_; }
   Function finish() { return std::move(function_); }

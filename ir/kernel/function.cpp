@@ -102,6 +102,8 @@ std::string to_string(const Function& function) {
     if (instruction.has_flag(flag::steady)) text += " steady";
     if (instruction.has_flag(flag::transposed)) text += " transposed";
     if (instruction.has_flag(flag::unlikely)) text += " unlikely";
+    if (instruction.has_flag(flag::result_unused)) text += " result_unused";
+    if (instruction.has_flag(flag::implicit)) text += " implicit";
     text += '\n';
   }
   return text;

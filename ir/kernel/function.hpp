@@ -37,10 +37,15 @@ inline constexpr std::uint16_t prefetch_near = 1U << 6;
 inline constexpr std::uint16_t steady = 1U << 7;
 /// A transposed buffer: its neighbouring elements are read by neighbouring rows of the launch.
 inline constexpr std::uint16_t transposed = 1U << 8;
+/// An atomic whose old value nothing uses, so that it may be combined with others.
+inline constexpr std::uint16_t result_unused = 1U << 9;
+/// An atomic that was written as `+=` or the like. Another thread's read of its element is a race.
+inline constexpr std::uint16_t implicit = 1U << 10;
 }  // namespace flag
 
 constexpr bool is_memory(Op op) {
-  return op == Op::buffer || op == Op::scratch || op == Op::shared || op == Op::local;
+  return op == Op::buffer || op == Op::scratch || op == Op::shared || op == Op::local ||
+         op == Op::replica;
 }
 
 /// Whether the op's first two operands are a memory and an index into it.

@@ -3,12 +3,10 @@
 #include <cstring>
 #include <map>
 
-#include "ir/kernel/watched_memory.hpp"
+#include "ir/kernel/atomics.hpp"
 
 namespace onepass::detail::inline ir {
 namespace {
-
-using Access = WatchedMemory::Access;
 
 struct Thread {
   Triple index{};
@@ -26,27 +24,12 @@ Bits read_bits(const void* address, DType type) {
   return type == DType::bool_ ? bits != 0 : bits;
 }
 
-Bits after_atomic(Op op, DType type, Bits old, Bits value, Bits desired) {
-  const auto of = [&](Op primitive, Bits a, Bits b) {
-    return evaluator(primitive, type, type)(a, b, 0);
-  };
-  switch (op) {
-    case Op::atomic_add: return of(Op::add, old, value);
-    case Op::atomic_min:
-      return (of(Op::less, value, old) | of(Op::not_equal, value, value)) != 0 ? value : old;
-    case Op::atomic_max:
-      return (of(Op::less, old, value) | of(Op::not_equal, value, value)) != 0 ? value : old;
-    case Op::atomic_cas: return old == value ? desired : old;
-    default: return value;
-  }
-}
-
 }  // namespace
 
 class Interpreter::Execution {
  public:
   Execution(const Interpreter& interpreter, const Grid& grid,
-            std::span<const std::uint64_t> arguments)
+            std::span<const std::uint64_t> arguments, const ElementNamer* name_element)
       : function_(interpreter.function_),
         regions_(interpreter.regions_),
         evaluators_(interpreter.evaluators_),
@@ -55,6 +38,7 @@ class Interpreter::Execution {
         // Without barriers, no two threads are under way at once.
         threads_(function_.contains(Op::barrier) ? volume(grid.block) : 1) {
     for (Thread& thread : threads_) thread.values.resize(function_.size());
+    if (name_element != nullptr) watched_arguments_.emplace(*name_element);
   }
 
   Fault run() {
@@ -71,13 +55,13 @@ class Interpreter::Execution {
 
   void run_block() {
     shared_.clear();
-    epoch_ = 0;
+    time_.block_start = ++time_.epoch;
     for (std::int64_t position = 0; position < volume(grid_.block) && !failed(); ++position) {
       Thread& thread = threads_[position % std::ssize(threads_)];
       if (start(thread, unflatten(position, grid_.block))) resume(thread);
     }
     while (!failed() && all_wait_at_one_barrier()) {
-      ++epoch_;
+      ++time_.epoch;
       for (Thread& thread : threads_) {
         if (!thread.has_returned && !failed()) resume(thread);
       }
@@ -139,8 +123,8 @@ class Interpreter::Execution {
       case Op::index: values[id] = thread.index[immediate]; break;
       case Op::thread_index: values[id] = thread.index_in_block[immediate]; break;
       case Op::block_index: values[id] = block_[immediate]; break;
-      case Op::shared: shared_.try_emplace(id, name_of_memory(id), immediate); break;
-      case Op::local: thread.locals[id] = {name_of_memory(id), immediate}; break;
+      case Op::shared: shared_.try_emplace(id, name_of_memory(id), immediate, true); break;
+      case Op::local: thread.locals[id] = {name_of_memory(id), immediate, false}; break;
       case Op::variable:
       case Op::read: values[id] = values[in[0]]; break;
       case Op::assign: values[in[0]] = values[in[1]]; break;
@@ -172,19 +156,37 @@ class Interpreter::Execution {
     return fmt::format("{} array {}", info(kind).name, ordinal);
   }
 
-  char* address(Thread& thread, const Instruction& instruction, Access access) {
-    const Id memory = instruction.operands[0];
-    const auto index = from_bits<std::int64_t>(thread.values[instruction.operands[1]]);
-    const Op kind = function_[memory].op;
-    if (kind == Op::buffer) {
-      return reinterpret_cast<char*>(thread.values[memory]) +
-             index * size_of(function_[memory].type);
+  /// Whether the element already holds what the store would write.
+  static bool holds_stored(const char* element, const Instruction& store, std::size_t size,
+                           const Bits* values) {
+    const std::span<const Id> parts = store.inputs().subspan(2);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      if (std::memcmp(element + part * size, &values[parts[part]], size) != 0) return false;
     }
-    WatchedMemory& watched = (kind == Op::shared ? shared_ : thread.locals).at(memory);
-    return static_cast<char*>(watched.touch(index, access, {thread.index, epoch_}));
+    return true;
+  }
+
+  char* address(Thread& thread, const Instruction& instruction, AccessLog::Kind kind) {
+    const Id id = instruction.operands[0];
+    const Instruction& memory = function_[id];
+    const auto index = from_bits<std::int64_t>(thread.values[instruction.operands[1]]);
+    const Origin origin{thread.index, grid_, time_};
+    if (memory.op != Op::buffer) {
+      WatchedMemory& watched = (memory.op == Op::shared ? shared_ : thread.locals).at(id);
+      return static_cast<char*>(watched.touch(index, kind, origin));
+    }
+    char* element = reinterpret_cast<char*>(thread.values[id]) + index * size_of(memory.type);
+    if (watched_arguments_ && !memory.has_flag(flag::read_only)) {
+      const bool changes_nothing =
+          instruction.op == Op::store &&
+          holds_stored(element, instruction, size_of(part_of(memory.type)), thread.values.data());
+      watched_arguments_->touch(memory.immediate, index, kind, changes_nothing, origin);
+    }
+    return element;
   }
 
   Bits access(Thread& thread, const Instruction& instruction) {
+    using enum AccessLog::Kind;
     const Op op = instruction.op;
     if (!is_access(op)) internal_error(fmt::format("cannot interpret {}", info(op).name));
     const std::span<const Id> in = instruction.inputs();
@@ -193,20 +195,21 @@ class Interpreter::Execution {
     const Bits* values = thread.values.data();
     if (op == Op::load) {
       if (in.size() > 2 && values[in[2]] == 0) return 0;
-      return read_bits(address(thread, instruction, Access::read) + instruction.immediate * size,
-                       type);
+      return read_bits(address(thread, instruction, read) + instruction.immediate * size, type);
     }
     if (op == Op::store) {
-      char* element = address(thread, instruction, Access::write);
+      char* element = address(thread, instruction, write);
       for (std::size_t part = 0; part + 2 < in.size(); ++part) {
         std::memcpy(element + part * size, &values[in[part + 2]], size);
       }
       return 0;
     }
-    char* element = address(thread, instruction, Access::atomic);
-    const Bits old = read_bits(element, type);
+    char* cell =
+        address(thread, instruction, instruction.has_flag(flag::implicit) ? update : atomic) +
+        instruction.immediate * size;
+    const Bits old = read_bits(cell, type);
     const Bits updated = after_atomic(op, type, old, values[in[2]], values[in.back()]);
-    std::memcpy(element, &updated, size);
+    std::memcpy(cell, &updated, size);
     return old;
   }
 
@@ -218,7 +221,8 @@ class Interpreter::Execution {
   std::vector<Thread> threads_;
   Triple block_{};
   std::map<Id, WatchedMemory> shared_;
-  std::int64_t epoch_ = 0;
+  std::optional<WatchedArguments> watched_arguments_;
+  AccessLog::Time time_{};
   Fault fault_;
 };
 
@@ -232,8 +236,9 @@ Interpreter::Interpreter(Function function)
   }
 }
 
-Fault Interpreter::run(const Grid& grid, std::span<const std::uint64_t> arguments) const {
-  return Execution(*this, grid, arguments).run();
+Fault Interpreter::run(const Grid& grid, std::span<const std::uint64_t> arguments,
+                       const ElementNamer* name_element) const {
+  return Execution(*this, grid, arguments, name_element).run();
 }
 
 }  // namespace onepass::detail::inline ir

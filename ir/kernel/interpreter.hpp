@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ir/core/arithmetic.hpp"
-#include "ir/kernel/grid.hpp"
+#include "ir/kernel/watched_memory.hpp"
 
 namespace onepass::detail::inline ir {
 
@@ -14,8 +14,9 @@ class Interpreter {
   explicit Interpreter(Function function);
 
   /// Stops at the first fault. Throws `LaunchError` for a race on shared memory, and for a read of
-  /// shared or local memory before any write.
-  [[nodiscard]] Fault run(const Grid& grid, std::span<const std::uint64_t> arguments) const;
+  /// shared or local memory before any write. With `name_element`, also for a race on a buffer.
+  [[nodiscard]] Fault run(const Grid& grid, std::span<const std::uint64_t> arguments,
+                          const ElementNamer* name_element = nullptr) const;
 
  private:
   class Execution;

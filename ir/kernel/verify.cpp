@@ -63,7 +63,8 @@ class Verifier {
     require(instruction.op == Op::store || instruction.type == part_of(memory.type), "wrong type");
     if (instruction.op == Op::load) return expect(in.subspan(2), DType::bool_);
     require(!memory.has_flag(flag::read_only), "a write to read-only memory");
-    require(!is_complex(memory.type) || in.size() == 4, "a complex element needs two parts");
+    require(!is_complex(memory.type) || instruction.op != Op::store || in.size() == 4,
+            "a complex element needs two parts");
     expect(in.subspan(2), part_of(memory.type));
   }
 
@@ -85,6 +86,9 @@ class Verifier {
       case Op::where: expect(in.first(1), DType::bool_); return expect(in.subspan(1), type);
       case Op::ldexp: expect(in.first(1), type); return expect(in.subspan(1), DType::int32);
       case Op::fail: return expect(in, DType::int64);
+      case Op::replica: return require(function_[in[0]].op == Op::buffer, "not a buffer");
+      case Op::assume:
+      case Op::update:
       case Op::call:
       case Op::subscript: return require(false, "an op was not lowered");
       default:

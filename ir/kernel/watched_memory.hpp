@@ -1,49 +1,62 @@
-// The interpreter's shared and local arrays. They record which threads accessed each element and
-// when, to detect races and reads before any write.
+// The interpreter's memory. It throws `LaunchError` wherever a real target could give any value.
 #pragma once
 
-#include <array>
+#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "ir/kernel/access_log.hpp"
 #include "ir/kernel/grid.hpp"
 
 namespace onepass::detail::inline ir {
 
+/// Describes an element of the buffer in an argument slot, as in "element 3 of argument 1".
+using ElementNamer = std::function<std::string(std::uint64_t slot, std::int64_t offset)>;
+
+/// Who makes an access, and when.
+struct Origin {
+  const Triple& thread;
+  const Grid& grid;
+  AccessLog::Time time;
+};
+
+/// A shared or local array.
 class WatchedMemory {
  public:
-  enum class Access : std::uint8_t { read, write, atomic };
-
-  struct Origin {
-    Triple thread;
-    /// How many barriers the thread's block has passed.
-    std::int64_t epoch;
-  };
-
   WatchedMemory() = default;
-  WatchedMemory(std::string name, std::size_t length) : name_(std::move(name)), elements_(length) {}
+  WatchedMemory(std::string name, std::size_t length, bool is_shared)
+      : name_(std::move(name)), is_shared_(is_shared), elements_(length) {}
 
-  /// Records an access, and returns the element's address. Throws `LaunchError` for an index out of
-  /// range, a race or a read before any write, where a real target could give any value.
-  void* touch(std::int64_t index, Access access, const Origin& origin);
+  /// Notes an access, and returns the element's address. Throws for an index out of range, a race
+  /// or a read before any write.
+  void* touch(std::int64_t index, AccessLog::Kind kind, const Origin& origin);
 
  private:
-  /// The threads that accessed an element in one epoch. Keeping two is enough, since at least one
-  /// of them differs from any thread that comes later.
-  struct History {
-    std::int64_t epoch = -1;
-    Triple first{};
-    Triple other{};
-  };
-
   struct Element {
     std::array<std::uint64_t, 2> value{};
     bool is_written = false;
-    std::array<History, 3> by_access{};
   };
 
   std::string name_;
+  bool is_shared_ = false;
   std::vector<Element> elements_;
+  AccessLog log_;
+};
+
+/// The writable arguments of one launch.
+class WatchedArguments {
+ public:
+  explicit WatchedArguments(const ElementNamer& name_element) : name_element_(name_element) {}
+
+  /// Notes an access, and throws for a race. Threads may write what an element holds already, and
+  /// may look at one that others change with `atomic_max` or the like.
+  void touch(std::uint64_t slot, std::int64_t offset, AccessLog::Kind kind, bool changes_nothing,
+             const Origin& origin);
+
+ private:
+  const ElementNamer& name_element_;
+  std::map<std::uint64_t, AccessLog> logs_;
 };
 
 }  // namespace onepass::detail::inline ir

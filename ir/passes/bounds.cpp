@@ -263,10 +263,10 @@ class BoundsChecker {
 
 }  // namespace
 
-Function check_bounds(const Function& function, bool raises) {
+Function check_bounds(const Function& function, bool raises, bool finds_races) {
   // Number the values first: every traced value starts as a variable, and each would need a shadow.
   const Function numbered = remove_dead_code(number_values(split_complex(function)));
-  return BoundsChecker(remove_dead_code(guard_loads(numbered)), raises).run();
+  return BoundsChecker(remove_dead_code(guard_loads(numbered, finds_races)), raises).run();
 }
 
 }  // namespace onepass::detail::inline ir

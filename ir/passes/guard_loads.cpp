@@ -11,8 +11,9 @@ namespace {
 
 class LoadGuard {
  public:
-  explicit LoadGuard(const Function& source)
+  LoadGuard(const Function& source, bool with_writable)
       : source_(source),
+        with_writable_(with_writable),
         owners_(source.size(), unknown),
         members_(2 * std::size_t{source.size()}),
         copies_(source.size()) {
@@ -92,18 +93,22 @@ class LoadGuard {
     }
   }
 
-  /// Copies an instruction, and guards it if it loads shared or local memory. Buffers need no
-  /// guard: a needless read of one is harmless, and a mask would slow it down.
+  /// A needless read of a buffer is harmless, and a mask would slow it down.
+  [[nodiscard]] bool needs_guards(const Instruction& memory) const {
+    return memory.op != Op::buffer || (with_writable_ && !memory.has_flag(flag::read_only));
+  }
+
   void copy(Id id, Value guard) {
     Instruction instruction = source_[id];
     const bool takes_guard =
-        instruction.op == Op::load && source_[instruction.operands[0]].op != Op::buffer;
+        instruction.op == Op::load && needs_guards(source_[instruction.operands[0]]);
     for (Id& operand : instruction.inputs()) operand = copies_[operand].id;
     if (takes_guard) instruction.operands[2] = guard.id;
     copies_[id] = builder_.add(instruction);
   }
 
   const Function& source_;
+  const bool with_writable_;
   Builder builder_;
   /// By instruction: the innermost arm that holds all its uses.
   std::vector<Arm> owners_;
@@ -114,6 +119,8 @@ class LoadGuard {
 
 }  // namespace
 
-Function guard_loads(const Function& function) { return LoadGuard(function).run(); }
+Function guard_loads(const Function& function, bool with_writable) {
+  return LoadGuard(function, with_writable).run();
+}
 
 }  // namespace onepass::detail::inline ir

@@ -32,18 +32,19 @@ Function simplify(const Function& function);
 Function carry_values(const Function& function);
 
 /// Guards each load of shared or local memory that only one arm of a selection needs, so that the
-/// load is skipped when the other arm is taken.
+/// load is skipped when the other arm is taken. `with_writable` adds the buffers that are written.
 ///
 ///   where(c, load s[i], 0)  ->  where(c, load s[i] if c, 0)
-Function guard_loads(const Function& function);
+Function guard_loads(const Function& function, bool with_writable = false);
 
 /// Lowers each `subscript` of a traced kernel. With `raises`, a load at a bad index is skipped,
 /// and the thread fails once a write or a branch depends on it. Without `raises` nothing fails,
-/// and only the loads that a selection may discard are guarded.
+/// and only the loads that a selection may discard are guarded. `finds_races` is for a target that
+/// must not read what the thread does not need.
 ///
 ///   x = load a[subscript(i, n)]; store x
 ///     ->  bad = i < 0 or i >= n; x = load a[i] if not bad; if (bad) fail; store x
-Function check_bounds(const Function& function, bool raises);
+Function check_bounds(const Function& function, bool raises, bool finds_races = false);
 
 /// Does the arithmetic on 8-bit and 16-bit data in as few bits as give the same results, which fits
 /// more lanes into a register than C++'s `int` would.

@@ -212,6 +212,10 @@ class PhaseWriter {
         return;
       case Op::shared:
       case Op::local: result = workspace(layout_.storage.at(id), instruction.type); return;
+      // The caller puts each host thread's copy into the buffer's slot.
+      case Op::replica:
+        result = workspace(thread_[instruction.operands[0]].immediate, instruction.type);
+        return;
       case Op::return_: record_exit(Phases::returned); break;
       default: break;
     }

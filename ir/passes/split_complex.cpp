@@ -35,7 +35,10 @@ class Splitter {
     const DType part = part_of(instruction.type);
     const bool takes_complex = std::ranges::any_of(in, [&](Id id) { return !!copies_[id].imag; });
 
-    if (is_memory(instruction.op)) return {builder_.add(instruction)};
+    if (is_memory(instruction.op)) {
+      for (Id& buffer : instruction.inputs()) buffer = copies_[buffer].real.id;
+      return {builder_.add(instruction)};
+    }
     if (!takes_complex && !is_complex(instruction.type))
       return {on_part(instruction, &Parts::real)};
 

@@ -3,18 +3,13 @@
 #include <limits>
 
 #include "ir/kernel/apply.hpp"
+#include "ir/planner/float_reducers.hpp"
 
 namespace onepass::detail::inline ir {
 namespace {
 
 Value is_nan(Value x) { return is_floating(x.type()) ? x != x : x.builder->constant(false); }
 Value is_less(Value a, Value b) { return a.type() == DType::bool_ ? ~a & b : a < b; }
-
-/// The type to accumulate in. Single precision is summed and multiplied in double, so that long
-/// rows lose no accuracy.
-DType widened(DType type) {
-  return is_complex(type) ? DType::complex128 : is_floating(type) ? DType::float64 : type;
-}
 
 /// The value that all others beat in a search for the greatest, or for the least.
 Value worst(Builder& builder, DType type, bool seeks_greatest) {
@@ -50,63 +45,6 @@ class Plain final : public Reducer {
   Op op_;
   DType type_;
   Scalar identity_;
-};
-
-/// A compensated sum of doubles. Each real or imaginary part has a total and a remainder. Steps add
-/// to the remainder, and `renormalise` moves it into the total and keeps the rounding error.
-class CompensatedSum final : public Reducer {
- public:
-  explicit CompensatedSum(DType type) : type_(type) {}
-
-  State identity(Builder& builder) const override {
-    return State(is_complex(type_) ? 4 : 2, builder.constant(0.0));
-  }
-  [[nodiscard]] State single(std::span<const Value> operands) const override {
-    const Value x = operands[0].to(widened(type_));
-    const Value zero = x.builder->constant(0.0);
-    if (!is_complex(type_)) return {zero, x};
-    return {zero, apply(Op::real, {x}), zero, apply(Op::imag, {x})};
-  }
-  [[nodiscard]] State step(const State& state, std::span<const Value> operands) const override {
-    State next = single(operands);
-    for (std::size_t i = 0; i < next.size(); i += 2) {
-      next[i] = state[i];
-      next[i + 1] = state[i + 1] + next[i + 1];
-    }
-    return next;
-  }
-  [[nodiscard]] State merge(const State& earlier, const State& later) const override {
-    State next = earlier;
-    for (std::size_t i = 0; i < next.size(); i += 2) {
-      next[i] = earlier[i] + later[i];
-      next[i + 1] = rounded_away(earlier[i], later[i], next[i]) + (earlier[i + 1] + later[i + 1]);
-    }
-    return next;
-  }
-  [[nodiscard]] bool drifts() const override { return true; }
-  [[nodiscard]] State renormalise(const State& state) const override {
-    State next = state;
-    for (std::size_t i = 0; i < next.size(); i += 2) {
-      next[i] = state[i] + state[i + 1];
-      next[i + 1] = rounded_away(state[i], state[i + 1], next[i]);
-    }
-    return next;
-  }
-  [[nodiscard]] Value finish(const State& state, Value divisor) const override {
-    Value total = state[0] + state[1];
-    if (is_complex(type_)) total = apply(Op::make_complex, {total, state[2] + state[3]});
-    return (divisor ? apply(Op::divide, {total, divisor}) : total).to(type_);
-  }
-
- private:
-  /// Exactly a + b - sum, or 0 if the sum is not finite.
-  static Value rounded_away(Value a, Value b, Value sum) {
-    const Value of_b = sum - a;
-    const Value error = (a - (sum - of_b)) + (b - of_b);
-    return select(error == error, error, error.like(0));
-  }
-
-  DType type_;
 };
 
 /// The least or greatest element. NaN either wins or is passed over.
@@ -169,65 +107,6 @@ class ExtremePosition final : public Reducer {
   bool seeks_greatest_;
 };
 
-/// Variance. The state is a count, a centre, and the sums of the distances from the centre and of
-/// their squares. The centre starts as the first element and then follows the mean, so a large
-/// offset in the data costs no digits.
-class Moments final : public Reducer {
- public:
-  /// With `is_window`, merging keeps the earlier centre: a window is short enough for any of its
-  /// elements to serve.
-  Moments(DType type, bool takes_root, bool is_window)
-      : type_(type), takes_root_(takes_root), is_window_(is_window) {}
-
-  State identity(Builder& builder) const override { return State(4, builder.constant(0.0)); }
-  [[nodiscard]] State single(std::span<const Value> operands) const override {
-    const Value x = operands[0].to(DType::float64);
-    return {x.like(1), x, x - x, x.like(0)};
-  }
-  [[nodiscard]] State step(const State& state, std::span<const Value> operands) const override {
-    const Value x = operands[0].to(DType::float64);
-    const Value from = select(is_empty(state), x, state[centre]);
-    const Value distance = x - from;
-    return {state[count] + x.like(1), from, state[sum] + distance,
-            state[squares] + distance * distance};
-  }
-  [[nodiscard]] State merge(const State& earlier, const State& later) const override {
-    const Value a = select(is_empty(earlier), later[centre], earlier[centre]);
-    const Value b = select(is_empty(later), a, later[centre]);
-    const Value both = earlier[count] + later[count];
-    const Value mean = a + share(earlier[sum] + later[sum] + later[count] * (b - a), both);
-    const State first = is_window_ ? earlier : moved(earlier, a, mean);
-    const State second = moved(later, b, is_window_ ? a : mean);
-    return {both, is_window_ ? a : mean, first[sum] + second[sum],
-            first[squares] + second[squares]};
-  }
-  [[nodiscard]] bool drifts() const override { return true; }
-  [[nodiscard]] State renormalise(const State& state) const override {
-    return moved(state, state[centre], state[centre] + share(state[sum], state[count]));
-  }
-  [[nodiscard]] Value finish(const State& state, Value divisor) const override {
-    const Value spread = state[squares] - state[sum] * state[sum] / state[count];
-    const Value variance = select(spread < spread.like(0), spread.like(0), spread) / divisor;
-    return (takes_root_ ? primitive(Op::sqrt, {variance}) : variance).to(type_);
-  }
-
- private:
-  enum : std::uint8_t { count, centre, sum, squares };
-
-  static Value is_empty(const State& state) { return state[count] == state[count].like(0); }
-  static Value share(Value total, Value n) { return total / select(n < n.like(1), n.like(1), n); }
-
-  static State moved(const State& state, Value from, Value to) {
-    const Value shift = from - to;
-    const Value new_sum = state[sum] + state[count] * shift;
-    return {state[count], to, new_sum, state[squares] + shift * (state[sum] + new_sum)};
-  }
-
-  DType type_;
-  bool takes_root_;
-  bool is_window_;
-};
-
 /// Folds with a user's function. The function has no known identity, so the state has a flag that
 /// says whether it holds a value.
 class Applied final : public Reducer {
@@ -260,18 +139,27 @@ class Applied final : public Reducer {
 
 }  // namespace
 
-std::unique_ptr<Reducer> reducer_for(const Graph& graph, Id fold) {
+std::unique_ptr<Reducer> reducer_for(const Graph& graph, Id fold, ShortRows rows) {
   const GraphNode& node = graph[fold];
   const DType type = node.type;
   const DType element = graph[graph.operands(fold)[0]].type;
   switch (const Fold kind = node.fold()) {
     case Fold::sum:
-    case Fold::mean:
-      if (node.op == Op::reduce && !is_integral(type) && size_of(part_of(element)) == 8)
-        return std::make_unique<CompensatedSum>(type);
+    case Fold::mean: {
+      const bool is_compensated = node.op == Op::reduce && !rows.never_drift &&
+                                  !is_integral(type) && size_of(part_of(element)) == 8;
       // A scan starts from -0, so that a first element of -0 keeps its sign.
-      return std::make_unique<Plain>(Op::add, type, node.op == Op::scan ? -0.0 : 0.0);
-    case Fold::prod: return std::make_unique<Plain>(Op::multiply, type, 1);
+      std::unique_ptr<Reducer> sum =
+          is_compensated ? compensated_sum(type)
+                         : std::make_unique<Plain>(Op::add, type, node.op == Op::scan ? -0.0 : 0.0);
+      if (rows.are_plain_loops || part_of(element) != DType::float64) return sum;
+      return shadowed_sum(std::move(sum), type);
+    }
+    case Fold::prod: {
+      std::unique_ptr<Reducer> product = std::make_unique<Plain>(Op::multiply, type, 1);
+      if (is_integral(type)) return product;
+      return scaled_product(std::move(product), type);
+    }
     case Fold::any: return std::make_unique<Plain>(Op::bit_or, type, false);
     case Fold::all: return std::make_unique<Plain>(Op::bit_and, type, true);
     case Fold::min:
@@ -281,8 +169,7 @@ std::unique_ptr<Reducer> reducer_for(const Graph& graph, Id fold) {
     case Fold::argmin:
     case Fold::argmax: return std::make_unique<ExtremePosition>(element, kind == Fold::argmax);
     case Fold::var:
-    case Fold::stddev:
-      return std::make_unique<Moments>(type, kind == Fold::stddev, node.op == Op::rolling);
+    case Fold::stddev: return moments(element, type, kind == Fold::stddev, node.op == Op::rolling);
     case Fold::left:
     case Fold::unordered: return std::make_unique<Applied>(type, graph.callee(fold));
     default: internal_error("a composite reduction was not expanded");

@@ -31,9 +31,32 @@ class Reducer {
 
   /// The fold's result. `divisor` is the node's second operand, for the folds that divide.
   [[nodiscard]] virtual Value finish(const State& state, Value divisor) const = 0;
+
+  /// For scans: a cheaper reducer that gives the same results, as long as none of its running
+  /// states `is_doubtful`. Null if there is none.
+  [[nodiscard]] virtual const Reducer* shortcut() const { return nullptr; }
+  /// The shortcut's state for one of this reducer's. It is doubtful if there is no such state.
+  [[nodiscard]] virtual State for_shortcut(const State& state) const { return state; }
+  [[nodiscard]] virtual Value is_doubtful(const State& running) const {
+    return running[0].builder->constant(false);
+  }
 };
 
-std::unique_ptr<Reducer> reducer_for(const Graph& graph, Id fold);
+/// What lets a reduction's sums do with less.
+struct ShortRows {
+  /// They are too short for `renormalise` to be called.
+  bool never_drift = false;
+  /// One thread takes all the elements of a row, in order.
+  bool are_plain_loops = false;
+};
+
+std::unique_ptr<Reducer> reducer_for(const Graph& graph, Id fold, ShortRows rows);
+
+/// The type to accumulate in. Single precision is summed and multiplied in double, so that long
+/// rows lose no accuracy.
+constexpr DType widened(DType type) {
+  return is_complex(type) ? DType::complex128 : is_floating(type) ? DType::float64 : type;
+}
 
 State select(Value condition, const State& a, const State& b);
 

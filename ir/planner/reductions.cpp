@@ -14,9 +14,12 @@
 namespace onepass::detail::inline ir {
 namespace {
 
+/// Rows up to this long are never renormalised.
+constexpr std::int64_t harmless_steps = 32;
+
 /// What the launches of a group have in common.
 struct Context {
-  Context(const FusionGroup& group, const CostModel& model, const RowSpace& space)
+  Context(const FusionGroup& group, const CostModel& model, const RowSpace& space, ShortRows rows)
       : group(group),
         model(model),
         space(space),
@@ -32,7 +35,7 @@ struct Context {
       }
       if (moves_along(group, term) || is_reduction) cost += own_cost(graph, term);
       costs[term] = std::min<std::int64_t>(costs[term] + own_cost(graph, term), INT32_MAX);
-      if (is_reduction) reducers[term] = reducer_for(graph, term);
+      if (is_reduction) reducers[term] = reducer_for(graph, term, rows);
     }
   }
 
@@ -282,7 +285,6 @@ class ReductionWriter {
   }
 
   void renormalise(const Loop& loop, Value is_due) {
-    constexpr std::int64_t harmless_steps = 32;
     if (context_.space.work().length() <= harmless_steps) return;
     for (const auto& entry : loop.accumulators) {
       const Reducer& folds = reducer(entry.first);
@@ -344,7 +346,15 @@ void write_reductions(const FusionGroup& group, const CostModel& model, Plan& pl
     is_ordered |= graph[term].op == Op::reduce && graph[term].fold() == Fold::left;
   const RowSpace space(group, model,
                        is_ordered ? RowWork::Kind::ordered : RowWork::Kind::unordered);
-  const Context whole(group, model, space);
+  const Schedule schedule = model.schedule(space.work());
+  const bool has_lanes = model.scratch_lanes > 0;
+  const auto wide = has_lanes && !is_ordered ? interleave(group, space.largest()) : std::nullopt;
+  // Long rows never count as plain loops, so that they give the same on every target.
+  constexpr std::int64_t short_row = 16;
+  const std::int64_t length = space.work().length();
+  const ShortRows rows{.never_drift = length <= harmless_steps,
+                       .are_plain_loops = !wide && schedule.subgroup <= 1 && length <= short_row};
+  const Context whole(group, model, space, rows);
   const std::vector<Bundle> bundles = bundle_results(graph);
 
   const auto write_launch = [&](const Context& context, const Schedule& schedule,
@@ -368,17 +378,14 @@ void write_reductions(const FusionGroup& group, const CostModel& model, Plan& pl
                  [&](ReductionWriter& writer, Id stage) { writer.write_merge(pieces[stage]); });
   };
 
-  const bool has_lanes = model.scratch_lanes > 0;
-  if (const auto wide =
-          has_lanes && !is_ordered ? interleave(group, space.largest()) : std::nullopt) {
+  if (wide) {
     const RowSpace wide_space(wide->group, {.has_rows = false}, RowWork::Kind::unordered);
-    Context cut(wide->group, model, wide_space);
+    Context cut(wide->group, model, wide_space, rows);
     cut.longer_rows = wide->leftover;
     RowWork work = wide_space.work();
     work.neighbours = work.rows;
     return write_in_pieces(cut, model.schedule(work), wide->ways);
   }
-  const Schedule schedule = model.schedule(space.work());
   if (schedule.pieces() > 1 || schedule.chunk_width > 0) return write_in_pieces(whole, schedule, 1);
   write_launch(whole, schedule, [](ReductionWriter& writer, Id) { writer.write_whole_rows(); });
 }

@@ -15,6 +15,7 @@ constinit const Backend cpu_backend{
     .grid_source = CpuGrid::source,
     .open = HostDevice<CpuStages, CpuGrid>::open,
     .wait_for_all = [] {},
+    .replica_bytes = [](bool) { return std::int64_t{32} << 20; },
 };
 
 }  // namespace onepass::detail::inline runtime

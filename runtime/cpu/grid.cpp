@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/core/strict_floats.hpp"
 #include "runtime/cpu/first_fault.hpp"
 #include "runtime/cpu/tiling.hpp"
 #include "runtime/device/host_device.hpp"
@@ -20,13 +21,17 @@ LaneMapping lane_mapping_of(const Phases& phases) {
 /// One host thread's arguments and workspaces.
 class alignas(cache_line) CpuGrid::Worker {
  public:
-  Worker(const CpuGrid& program, const Grid& grid, const Call& call)
+  Worker(const CpuGrid& program, const Grid& grid, const Call& call, bool is_first)
       : phases_(program.phases_),
+        replicas_(is_first ? std::span<const Replica>() : program.replicas_),
         code_(program.code_),
         grid_(grid),
         arguments_(call.arguments.begin(), call.arguments.end()) {
     // The slack keeps two workers' arguments, which they write, off one cache line.
     arguments_.resize(phases_.slot_count + cache_line / sizeof(std::uint64_t));
+    // The slack keeps another thread from prefetching the cells that this one writes.
+    for (const Replica& replica : replicas_)
+      copies_.push_back(allocate_host(replica.bytes() + 1024));
     if (phases_.workspaces.empty()) return;
     std::uint64_t bytes = 0;
     for (const Workspace& workspace : phases_.workspaces) {
@@ -41,6 +46,22 @@ class alignas(cache_line) CpuGrid::Worker {
 
   [[nodiscard]] const Fault& fault() const { return tile_.fault; }
   [[nodiscard]] bool failed() const { return tile_.fault.site != Fault::none; }
+
+  /// Clears the worker's replicas, the first time. The first worker has none, and uses the buffers.
+  void use_replicas() {
+    if (std::exchange(uses_replicas_, true)) return;
+    for (std::size_t i = 0; i < replicas_.size(); ++i) {
+      replicas_[i].clear(copies_[i]->data);
+      arguments_[replicas_[i].slot] = reinterpret_cast<std::uintptr_t>(copies_[i]->data);
+    }
+  }
+
+  void apply_replicas(const Call& call) const {
+    for (std::size_t i = 0; uses_replicas_ && i < replicas_.size(); ++i) {
+      replicas_[i].apply(copies_[i]->data,
+                         reinterpret_cast<void*>(call.arguments[replicas_[i].slot]));
+    }
+  }
 
   void run_rows(const Tiling& tiling, std::int64_t number) {
     tiling.place(number % tiling.count(), tile_);
@@ -91,15 +112,19 @@ class alignas(cache_line) CpuGrid::Worker {
   }
 
   const Phases& phases_;
+  std::span<const Replica> replicas_;
   const CpuCode& code_;
   const Grid& grid_;
   std::vector<std::uint64_t> arguments_;
   std::shared_ptr<Memory> memory_;
+  std::vector<std::shared_ptr<Memory>> copies_;
+  bool uses_replicas_ = false;
   Tile tile_;
 };
 
 CpuGrid::CpuGrid(const Function& thread)
     : phases_(split_into_phases(thread, max_lanes)),
+      replicas_(find_replicas(thread)),
       code_(phases_.bodies, lane_mapping_of(phases_)),
       cost_(std::max<std::int64_t>(thread.cost(), 1)),
       shared_bytes_(MemoryMap(thread, Op::shared).bytes) {}
@@ -111,11 +136,15 @@ std::string CpuGrid::source(const Function& thread) {
 
 std::unique_ptr<Outcome> CpuGrid::run(const Grid& grid, const Call& call) const {
   check_host_limits(grid, shared_bytes_);
+  const double work = static_cast<double>(volume(grid.threads)) * static_cast<double>(cost_);
+  // Each host thread but the first costs the clearing and applying of its replicas.
+  double replica_work = 1;
+  for (const Replica& replica : replicas_) replica_work += 16 * static_cast<double>(replica.cells);
   const int threads =
-      threads_for(static_cast<double>(volume(grid.threads)) * static_cast<double>(cost_));
+      static_cast<int>(std::min<double>(threads_for(work), 1 + work / replica_work));
   std::vector<Worker> workers;
   workers.reserve(threads);
-  for (int i = 0; i < threads; ++i) workers.emplace_back(*this, grid, call);
+  for (int i = 0; i < threads; ++i) workers.emplace_back(*this, grid, call, i == 0);
 
   // Tiles are large enough to pay for their call, and otherwise just small enough to even out the
   // threads' work.
@@ -131,12 +160,15 @@ std::unique_ptr<Outcome> CpuGrid::run(const Grid& grid, const Call& call) const 
   FirstFault first_fault;
   const auto run_range = [&](std::int64_t begin, std::int64_t end, int number) {
     Worker& worker = workers[number];
+    worker.use_replicas();
     for (std::int64_t i = begin; i < end && !first_fault.precedes(i); ++i) {
       phases_.goes_by_block ? worker.run_block(unflatten(i, blocks)) : worker.run_rows(tiling, i);
       first_fault.note(i, worker.fault());
     }
   };
   parallel_for(count, threads, std::cref(run_range));
+  const StrictFloats strict;
+  for (const Worker& worker : workers) worker.apply_replicas(call);
   return outcome_of(first_fault.fault());
 }
 

@@ -2,6 +2,7 @@
 // its blocks runs over whole rows of the grid; any other runs a block at a time.
 #pragma once
 
+#include "ir/kernel/atomics.hpp"
 #include "ir/passes/phases.hpp"
 #include "runtime/cpu/code.hpp"
 #include "runtime/device/device.hpp"
@@ -20,6 +21,7 @@ class CpuGrid final : public GridProgram {
   class Worker;
 
   Phases phases_;
+  std::vector<Replica> replicas_;
   CpuCode code_;
   std::int64_t cost_;
   std::int64_t shared_bytes_;

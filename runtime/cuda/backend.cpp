@@ -135,6 +135,7 @@ constinit const Backend cuda_backend{
     .wait_for_all = cuda::wait_for_all,
     .limit_pools = cuda::limit_pools,
     .release_pools = cuda::release_pools,
+    .replica_bytes = [](bool cooperates) { return cooperates ? 0 : cuda_replica_bytes; },
 };
 
 }  // namespace onepass::detail::inline runtime

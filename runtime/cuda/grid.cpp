@@ -68,11 +68,19 @@ std::unique_ptr<Outcome> GridKernel::run(const Grid& grid, const Call& call) con
   const Module& module = module_for(volume(grid.block));
 
   const Context::Scope scope(context);
+  Triple blocks = grid.blocks();
+  if (source_.strides) {
+    std::int64_t room = module.resident_blocks(static_cast<int>(volume(grid.block)));
+    for (std::int64_t& count : blocks) {
+      count = std::clamp<std::int64_t>(room, 1, count);
+      room /= count;
+    }
+  }
   const Module::Table table(module, call.arguments.first(source_.table_words), call.stream);
   auto report = source_.may_fail ? std::make_unique<FaultReport>(context, fault_slots_) : nullptr;
   const Fault* fault = report != nullptr ? report->address() : nullptr;
   space_.ordering.submit(call.memories, call.stream, [&] {
-    for_each_box(grid.blocks(), context.limits.grid, [&](const Triple& first, const Triple& size) {
+    for_each_box(blocks, context.limits.grid, [&](const Triple& first, const Triple& size) {
       const std::array<const void*, 3> parameters{&first, static_cast<const void*>(&fault),
                                                   table.parameter()};
       module.launch(size, grid.block, parameters, call.stream);

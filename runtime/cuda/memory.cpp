@@ -55,9 +55,11 @@ std::shared_ptr<Memory> MemorySpace::allocate(std::size_t bytes, Stream stream) 
   const Driver& driver = context.driver;
   const auto memory = std::make_shared<Allocation>(nullptr, bytes, this);
   Address address = 0;
+  // An atomic on a byte works on the whole word around it.
+  const std::size_t padded = round_up(bytes, sizeof(std::uint32_t));
   const int result = retry_if_out_of_memory([&] {
-    return pool_ != nullptr ? driver.cuMemAllocFromPoolAsync(&address, bytes, pool_, stream)
-                            : driver.cuMemAlloc_v2(&address, bytes);
+    return pool_ != nullptr ? driver.cuMemAllocFromPoolAsync(&address, padded, pool_, stream)
+                            : driver.cuMemAlloc_v2(&address, padded);
   });
   if (result == status::out_of_memory) fail_to_allocate(bytes);
   context.check(result, "an allocation");

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "ir/kernel/grid.hpp"
+#include "ir/kernel/watched_memory.hpp"
 #include "ir/planner/plan.hpp"
 
 namespace onepass::detail::inline runtime {
@@ -68,6 +69,8 @@ struct Call {
   /// All device memory that the arguments point into.
   std::span<const std::shared_ptr<Memory>> memories;
   Stream stream = nullptr;
+  /// For a grid kernel on a target that finds races.
+  const ElementNamer* name_element = nullptr;
 };
 
 /// How a launch ends, for a device that may not know yet when `run` returns.
@@ -128,6 +131,9 @@ struct Backend {
   /// For backends with memory of their own. A limit also holds for devices that are opened later.
   void (*limit_pools)(std::size_t bytes) = nullptr;
   void (*release_pools)() = nullptr;
+  /// How many bytes the replicas of a grid kernel may take, given whether it `cooperates`.
+  std::int64_t (*replica_bytes)(bool cooperates) = [](bool) { return std::int64_t{0}; };
+  bool finds_races = false;
 };
 
 extern const Backend cpu_backend;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "runtime/device/pool_limit.hpp"
+#include "runtime/support/allowance.hpp"
 #include "runtime/support/fork.hpp"
 #include "runtime/support/recycling.hpp"
 
@@ -147,7 +148,7 @@ class Pool {
 
   Mutex mutex_;
   /// The limit in force is the least of `limit_` and those of the live `PoolLimit`s.
-  std::size_t limit_ = sysconf(_SC_PHYS_PAGES) / 8 * page;
+  std::size_t limit_ = convert<std::size_t>(allowance().memory / 8);
   std::multiset<std::size_t> scoped_limits_;
   std::map<Address, std::size_t> by_start_;
   std::set<std::pair<std::size_t, Address>> by_size_;

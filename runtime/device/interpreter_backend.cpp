@@ -39,7 +39,7 @@ class InterpretedGrid final : public GridProgram {
   std::unique_ptr<Outcome> run(const Grid& grid, const Call& call) const override {
     const StrictFloats strict;
     check_host_limits(grid, shared_bytes_);
-    return outcome_of(thread_.run(grid, call.arguments));
+    return outcome_of(thread_.run(grid, call.arguments, call.name_element));
   }
 
  private:
@@ -57,6 +57,7 @@ constinit const Backend interpreter_backend{
     .grid_source = ir::to_string,
     .open = HostDevice<InterpretedStages, InterpretedGrid>::open,
     .wait_for_all = [] {},
+    .finds_races = true,
 };
 
 }  // namespace onepass::detail::inline runtime

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "runtime/device/spans.hpp"
+#include "runtime/eval/borrowing.hpp"
 #include "runtime/eval/growth.hpp"
 #include "runtime/eval/plans.hpp"
 #include "runtime/eval/small_tree.hpp"
@@ -20,8 +21,8 @@ using namespace std::string_view_literals;
   const auto& [shape, axis] = plan.sites.at(fault.site);
   // Negative indices have had the extent added.
   const std::int64_t index = fault.index < 0 ? fault.index - shape[axis] : fault.index;
-  raise<IndexError>("take: index {} is outside the extent {} of axis {} of an array of shape {}",
-                    index, shape[axis], axis, ir::to_string(shape));
+  raise<TakeError>("take: index {} is outside the extent {} of axis {} of an array of shape {}",
+                   index, shape[axis], axis, ir::to_string(shape));
 }
 
 class Evaluation {
@@ -295,6 +296,7 @@ void evaluate(std::span<Node* const> nodes, bool fast_math, const DryRunHook* dr
 
 void write_to(const NodePtr& array, const RawSpan& span, bool is_disposable) {
   if (element_count(span.shape) == 0) return;
+  protect_readers(span, &array, is_disposable);
   const DeviceMemorySpace* space = space_of(span);
   const bool is_near = device_for(array->target).memory_space() == space;
   // An error that comes half-way must leave the memory as it was.

@@ -10,6 +10,11 @@ namespace onepass::detail::inline runtime {
 
 class Snapshot;
 
+/// A bad index in a `take`. The work stays pending, and fails again if it is evaluated again.
+struct TakeError : IndexError {
+  using IndexError::IndexError;
+};
+
 /// In a dry run, this replaces planning and launching. It must materialise the snapshot's outputs.
 using DryRunHook = std::function<void(Snapshot&, Target)>;
 

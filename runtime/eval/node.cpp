@@ -12,7 +12,7 @@ namespace {
 
 using State = Node::State;
 
-constexpr int state_bits = 2;
+constexpr int state_bits = 3;
 
 /// Tags a state with the fork generation, so that a forked child can recognise a lock that was
 /// taken in its parent.
@@ -80,6 +80,7 @@ State Node::try_enter(State next) {
   for (;;) {
     State seen = state.load(std::memory_order_acquire);
     if (seen == State::materialised) return seen;
+    if (seen == State::failed) std::rethrow_exception(failure);
     if (seen == in_this_process(State::locked)) return State::locked;
     // A thread of the parent process was evaluating the node, so its inputs may be half
     // overwritten.
@@ -103,6 +104,22 @@ void Node::unlock() noexcept {
 
 void Node::await_unlock() const { state.wait(in_this_process(State::locked)); }
 
+void Node::fail(std::exception_ptr error) noexcept {
+  try {
+    for (State seen{}; (seen = try_enter(State::locked)) != State::pending; await_unlock()) {
+      if (seen == State::materialised) return;
+    }
+  } catch (...) {
+    // It has an error already.
+    return;
+  }
+  failure = std::move(error);
+  loan.reset();
+  operands.clear();
+  state.store(State::failed);
+  state.notify_all();
+}
+
 void Node::materialise(std::shared_ptr<Buffer>&& data, Shape&& its_strides,
                        std::int64_t its_offset) noexcept {
   op = Op::buffer;
@@ -111,6 +128,7 @@ void Node::materialise(std::shared_ptr<Buffer>&& data, Shape&& its_strides,
   buffer = std::move(data);
   strides = std::move(its_strides);
   byte_offset = its_offset;
+  loan.reset();
   operands.clear();
   callee.reset();
   state.store(State::materialised);

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <exception>
 #include <memory>
 #include <onepass/detail/handles.hpp>
 #include <span>
@@ -11,6 +12,7 @@
 
 #include "ir/graph/graph.hpp"
 #include "runtime/device/buffer.hpp"
+#include "runtime/eval/loan.hpp"
 #include "runtime/support/recycling.hpp"
 
 namespace onepass::detail::inline runtime {
@@ -48,6 +50,8 @@ inline constexpr std::uint8_t overdue = 1U << 3;
 /// A view once forced a small `assign` to copy the whole array, so small slices of it are now
 /// copies and not views.
 inline constexpr std::uint8_t copy_small_slices = 1U << 4;
+/// The node may have yet to read borrowed memory.
+inline constexpr std::uint8_t borrows = 1U << 5;
 }  // namespace mark
 
 struct Node {
@@ -59,6 +63,8 @@ struct Node {
     locked,
     /// A leaf: stored, a scalar or an index. Nothing in it changes any more.
     materialised,
+    /// It can never be evaluated, and `failure` says why.
+    failed,
   };
 
   Node(Op op, DType type, const Shape& shape, Target target, State state)
@@ -88,11 +94,13 @@ struct Node {
   }
 
   /// Moves a pending node into the state `next` and gives `pending`. Otherwise gives `locked` or
-  /// `materialised`, whichever the node is.
+  /// `materialised`, whichever the node is. Throws the error of a failed one.
   State try_enter(State next);
   /// Makes a locked node pending again, unless it has been materialised.
   void unlock() noexcept;
   void await_unlock() const;
+  /// Makes a pending node fail for good.
+  void fail(std::exception_ptr error) noexcept;
   /// Turns a locked node into data, and releases its operands.
   void materialise(std::shared_ptr<Buffer>&& data, Shape&& its_strides,
                    std::int64_t its_offset) noexcept;
@@ -105,6 +113,9 @@ struct Node {
   std::uint8_t roles = 0;
   /// The node needs no target's data, so it can be fused into work on any target.
   bool runs_anywhere = false;
+  /// The node was made by `borrow`. Until it is materialised it has a `loan`, through which any
+  /// thread may get a reference to it.
+  bool is_borrow = false;
   /// How often the node has been computed without being stored. The count saturates.
   std::atomic<std::uint8_t> times_computed = 0;
   std::uint8_t marks = 0;
@@ -127,6 +138,9 @@ struct Node {
   std::shared_ptr<Buffer> buffer;
   Shape strides;
   std::int64_t byte_offset = 0;
+
+  std::unique_ptr<Loan> loan;
+  std::exception_ptr failure;
 
   /// Links the nodes that `release` has yet to delete.
   Node* next_to_free = nullptr;

@@ -43,10 +43,13 @@ class Tree {
   explicit Tree(const RawSpan* span) : span_(span) {}
   Tree(const Tree&) = delete;
   Tree& operator=(const Tree&) = delete;
-  ~Tree() = default;
+  ~Tree() {
+    for (std::size_t i = 0; i < borrow_count_; ++i) borrows_[i]->unlock();
+  }
 
   bool capture(Node& root) {
     put(static_cast<std::uint64_t>(kind_of(root.target)));
+    if (span_ != nullptr && !claim_if_borrow(root)) return false;
     if (!add(root, most_nodes)) return false;
     if (span_ == nullptr) {
       find_expiring();
@@ -113,12 +116,21 @@ class Tree {
       std::size_t id = is_private ? count_ : 0;
       while (id < count_ && items_[id].node != &operand) ++id;
       if (id == count_) {
-        if (!add(operand, depth_left - 1)) return false;
+        if (!claim_if_borrow(operand) || !add(operand, depth_left - 1)) return false;
         id = count_ - 1;
       }
       ++items_[id].uses;
       ids |= std::uint64_t{id} << 8 * i;
     }
+    return true;
+  }
+
+  /// Locks a pending borrow, which other threads can reach although it has one reference.
+  bool claim_if_borrow(Node& node) {
+    if (!node.is_borrow || node.is_materialised()) return true;
+    if (borrow_count_ == most_nodes || node.try_enter(Node::State::locked) != Node::State::pending)
+      return false;
+    borrows_[borrow_count_++] = &node;
     return true;
   }
 
@@ -186,10 +198,12 @@ class Tree {
   const RawSpan* span_;
   Footprint written_ = span_ != nullptr ? Footprint(*span_) : Footprint();
   std::size_t count_ = 0;
+  std::size_t borrow_count_ = 0;
   /// A bit for each id.
   std::uint32_t expiring_ = 0;
   // Clearing these would take as long as filling them.
   std::array<Item, most_nodes> items_;
+  std::array<Node*, most_nodes> borrows_;
   std::array<std::uint64_t, (most_nodes + 1) * (6 + 2 * most_axes)> words_;
   std::uint64_t* end_ = words_.data();
 };
@@ -210,14 +224,18 @@ bool try_evaluate_small(Node& root) {
     ~Claim() { node.unlock(); }
   } claim{root};
 
-  Tree tree(nullptr);
-  const CompiledPlan* plan = tree.capture(root) ? tree.find_plan(root.target) : nullptr;
-  if (plan == nullptr) return false;
-  const auto [array, bytes, reused] = plan->launches[0].results[0];
-  auto buffer = make_recycled<Buffer>(
-      reused != no_id ? tree.node(reused).buffer->in(nullptr, nullptr) : allocate_host(bytes));
+  std::shared_ptr<Buffer> buffer;
   Shape strides = row_major_strides(root.shape);
-  tree.run(*plan, buffer->home().data, reused != no_id);
+  {
+    // The tree must let go of the nodes before `materialise` frees them.
+    Tree tree(nullptr);
+    const CompiledPlan* plan = tree.capture(root) ? tree.find_plan(root.target) : nullptr;
+    if (plan == nullptr) return false;
+    const auto [array, bytes, reused] = plan->launches[0].results[0];
+    buffer = make_recycled<Buffer>(reused != no_id ? tree.node(reused).buffer->in(nullptr, nullptr)
+                                                   : allocate_host(bytes));
+    tree.run(*plan, buffer->home().data, reused != no_id);
+  }
   root.materialise(std::move(buffer), std::move(strides), 0);
   return true;
 }

@@ -1,6 +1,7 @@
 #include "runtime/eval/views.hpp"
 
 #include "runtime/device/spans.hpp"
+#include "runtime/eval/borrowing.hpp"
 #include "runtime/eval/evaluate.hpp"
 
 namespace onepass::detail::inline runtime {
@@ -36,6 +37,9 @@ BoundViews::BoundViews(std::span<const ViewArgument> arguments, Target target)
       pending.push_back(argument.array->get());
   }
   evaluate(pending);
+  for (const ViewArgument& argument : arguments) {
+    if (argument.array == nullptr && argument.is_writable) protect_readers(argument.span);
+  }
   views_.reserve(arguments.size());
   for (const ViewArgument& argument : arguments) {
     views_.push_back(argument.array != nullptr ? bind_array(argument) : bind_span(argument.span));

@@ -2,33 +2,38 @@
 
 #include <algorithm>
 #include <atomic>
-#include <climits>
+#include <cmath>
 #include <onepass/settings.hpp>
 
 #include "ir/core/types.hpp"
+#include "runtime/support/allowance.hpp"
 
 namespace onepass {
 namespace {
 
-constinit std::atomic<int> cap = INT_MAX;
+/// 0 unless the application has set one.
+constinit std::atomic<int> cap = 0;
 constinit std::atomic<int> helping = 0;
 
 }  // namespace
 
 void set_max_threads(int count) {
   if (count < 0)
-    detail::raise<ValueError>("set_max_threads: {} is negative; 0 lifts the cap", count);
-  cap = count > 0 ? count : INT_MAX;
+    detail::raise<ValueError>("set_max_threads: {} is negative; 0 restores the default", count);
+  cap = count;
 }
 
 namespace detail::inline runtime {
 
-int max_threads() { return cap; }
+int max_threads() {
+  const int given = cap;
+  return given > 0 ? given : std::max(convert<int>(std::ceil(allowance().cores)), 1);
+}
 
 Helpers::Helpers(int wanted) {
   int before = helping;
   do {
-    count_ = std::clamp(cap - 1 - before, 0, wanted);
+    count_ = std::clamp(max_threads() - 1 - before, 0, wanted);
   } while (!helping.compare_exchange_weak(before, before + count_));
 }
 

@@ -5,7 +5,7 @@
 
 namespace onepass::detail::inline runtime {
 
-/// As given to `set_max_threads`, or else very large.
+/// As given to `set_max_threads`, or else the process's quota of cores, which may be very large.
 int max_threads();
 
 /// Reserves threads besides the calling one, for as long as this object lives. It never waits: past

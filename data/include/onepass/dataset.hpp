@@ -108,7 +108,8 @@ class ONEPASS_API Dataset {
     return select(std::vector(names));
   }
 
-  /// The memory that a traversal may hold at once, in each process. It is 1 GiB unless set.
+  /// The memory that a traversal may hold at once, in each process. Unless set, it is 1 GiB or half
+  /// the process's memory, whichever is less.
   [[nodiscard]] Dataset with_memory_budget(std::int64_t bytes) const;
   /// `report` runs on the calling thread, and may stop the traversal by throwing.
   [[nodiscard]] Dataset with_progress(std::function<void(const Progress&)> report) const;

@@ -35,6 +35,11 @@ class ONEPASS_API ArrayBase {
   /// Copies `count` values from the host.
   ArrayBase(DType type, const void* values, std::size_t count, const Shape& shape);
 
+  /// Assignment. If the new value is an update of the old one and reads borrowed memory, it runs at
+  /// once. An error of `take_over` is left in the array.
+  void replace(const ArrayBase& other);
+  void take_over(ArrayBase& other) noexcept;
+
   [[nodiscard]] NodePtr converted(DType type) const;
   [[nodiscard]] NodePtr moved(Target target) const;
   [[nodiscard]] NodePtr copied() const;
@@ -133,8 +138,15 @@ class [[nodiscard]] Array : public detail::ArrayBase {
   Array(const Array&) = default;
   Array(Array&&) noexcept = default;
   // Assigning to a temporary, such as a table's column, would change nothing.
-  Array& operator=(const Array&) & = default;
-  Array& operator=(Array&&) & noexcept = default;
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): a counted reference needs no care.
+  Array& operator=(const Array& other) & {
+    replace(other);
+    return *this;
+  }
+  Array& operator=(Array&& other) & noexcept {
+    take_over(other);
+    return *this;
+  }
   ~Array() = default;
 
   explicit operator bool() const = delete;  // Use where(condition, a, b), or read one item().

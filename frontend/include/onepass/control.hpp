@@ -16,7 +16,14 @@ ONEPASS_API void trace_if(const TracedOperand& condition, Body then, const Body*
 ONEPASS_API void trace_while(FunctionRef<Traced()> condition, Body body);
 /// Without a step, it counts up by one.
 ONEPASS_API void trace_for(const TracedOperand& begin, const TracedOperand& end,
-                           const TracedOperand* step, FunctionRef<void(Traced)> body);
+                           const TracedOperand* step, DType type, FunctionRef<void(Traced)> body);
+
+/// The type that `for_` counts in, given those of its bounds and step. It is `int64` where C++'s
+/// common type would lose the sign of a bound.
+constexpr DType counter_type(std::span<const DType> types) {
+  const DType type = promoted(common(types, false));
+  return is_unsigned(type) && (is_signed(types[0]) || is_signed(types[1])) ? DType::int64 : type;
+}
 
 template <class X>
 concept TracedInteger = Traceable<X> && is_integral(traced_dtype<X>());
@@ -37,8 +44,9 @@ template <class F, class... Bounds>
 void for_each_count(const TracedOperand& begin, const TracedOperand& end, const TracedOperand* step,
                     F& body) {
   static_assert((TracedInteger<Bounds> && ...), "onepass: for_ counts in integers");
-  using Counter = TypeOf<promoted(common(std::array{traced_dtype<Bounds>()...}, false))>;
-  trace_for(begin, end, step, [&](Traced counter) { run_body(body, Expr<Counter>(counter)); });
+  constexpr DType type = counter_type(std::array{traced_dtype<Bounds>()...});
+  trace_for(begin, end, step, type,
+            [&](Traced counter) { run_body(body, Expr<TypeOf<type>>(counter)); });
 }
 
 }  // namespace detail::inline frontend

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <onepass/array.hpp>
-#include <onepass/detail/scalar.hpp>
+#include <onepass/detail/numbers.hpp>
 
 namespace onepass {
 
@@ -24,7 +24,7 @@ using OrElse = std::conditional_t<std::is_void_v<T>, Default, T>;
 template <class T = void, detail::Number V>
 [[nodiscard]] Array<detail::OrElse<T, V>> full(const Shape& shape, V value) {
   using Element = detail::OrElse<T, V>;
-  return Array<Element>(detail::make_full("full", shape, detail::convert<Element>(value)));
+  return Array<Element>(detail::make_full("full", shape, detail::exactly<Element>("full", value)));
 }
 
 template <detail::Number T = double>
@@ -66,7 +66,8 @@ template <detail::Number T = double>
 }
 
 /// An array that reads the user's memory without a copy. The memory must stay alive and unchanged
-/// until the expressions that use it have been evaluated.
+/// until the expressions that use it have been evaluated. Updates such as `total += borrow(chunk)`
+/// run at once, and `copy_to` and kernels evaluate what still reads the memory that they write.
 template <class Memory>
   requires detail::LastingRange<Memory> || detail::is_span<std::remove_cvref_t<Memory>>
 [[nodiscard]] auto borrow(Memory&& memory) {

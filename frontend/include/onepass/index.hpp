@@ -16,11 +16,6 @@ namespace detail::inline frontend {
 template <class T>
 concept Integer = std::integral<T> && !std::is_same_v<T, bool>;
 
-/// Saturates, since an unsigned index that has wrapped around must not count from the end.
-constexpr std::int64_t as_index(std::integral auto index) {
-  return std::cmp_greater(+index, INT64_MAX) ? INT64_MAX : static_cast<std::int64_t>(index);
-}
-
 /// A position, or `{}` for "as far as the axis goes".
 struct Bound {
   constexpr Bound() = default;
@@ -57,8 +52,8 @@ struct Axes {
 class slice {  // NOLINT(readability-identifier-naming): it reads as a call, as in Python.
  public:
   constexpr slice() = default;
-  constexpr slice(detail::Bound start, detail::Bound stop, std::int64_t step = 1)
-      : start(start.position), stop(stop.position), step(step) {}
+  constexpr slice(detail::Bound start, detail::Bound stop, detail::Bound step = {})
+      : start(start.position), stop(stop.position), step(step.position.value_or(1)) {}
 
   std::optional<std::int64_t> start;
   std::optional<std::int64_t> stop;

@@ -82,7 +82,7 @@ struct ParameterTraits<Expr<T>> {
     } else {
       static_assert(AnyNumber<X> && ConvertsTo<X, T>,
                     "onepass: an Expr parameter takes a number, or an array with no axes");
-      if constexpr (AnyNumber<X>) return {.scalar = convert<T>(x)};
+      if constexpr (AnyNumber<X>) return {.scalar = x};
     }
   }
 };

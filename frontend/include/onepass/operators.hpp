@@ -46,20 +46,44 @@ concept Narrows = UpdatesArray<op, A, B> && !Updates<op, A, B>;
 
 struct WouldNarrowTheArray_UseAstype;
 
+/// Whether `a op= ...` is an update of a view's element that threads may make at the same time.
+template <Op op, class A>
+concept UpdatesAtomically =
+    (op == Op::add || op == Op::subtract || info(op).typing == Typing::bitwise) &&
+    requires { update_element(std::declval<A>(), op, TracedOperand{}); };
+
 template <Op op, class A, class B>
 A&& update(A&& a, B b) {
-  const auto result = apply_op<op>(a, std::move(b));
-  if constexpr (AnyExpr<A>) {
+  if constexpr (UpdatesAtomically<op, A>) {
+    update_element(std::forward<A>(a), op, traced_operand(b));
+  } else if constexpr (AnyExpr<A>) {
+    const auto result = apply_op<op>(a, std::move(b));
     std::forward<A>(a) = result;
   } else {
+    if constexpr (AnyNumber<B> && !InferredArray<A>)
+      check_update_number(op, b, dtype_of<ArrayElement<A>>);
+    const auto result = apply_op<op>(a, std::move(b));
     check_update(op, a, result);
     if constexpr (InferredArray<A>) {
       a = result;
     } else {
-      a = result.template astype<ArrayElement<A>>();
+      const auto converted = result.template astype<ArrayElement<A>>();
+      a = converted;
     }
   }
   return std::forward<A>(a);  // NOLINT(bugprone-use-after-move): an assignment moves nothing.
+}
+
+/// `a++` or `a--`.
+template <Op op, class A>
+auto step_after(A&& a) {
+  if constexpr (UpdatesAtomically<op, A>) {
+    return update_element(std::forward<A>(a), op, {.scalar = 1});
+  } else {
+    std::remove_cvref_t<A> before = a;
+    update<op>(std::forward<A>(a), 1);
+    return before;
+  }
 }
 
 }  // namespace detail::inline frontend
@@ -95,18 +119,16 @@ A&& update(A&& a, B b) {
     requires detail::TakesOnlyIntegers<detail::Op::op, A, B> \
   detail::OnlyForIntegers_UseFmodModOrACast operator symbol(A, B) = delete;
 
-#define ONEPASS_STEP(symbol, op)                                  \
-  template <class A>                                              \
-    requires detail::Updates<detail::Op::op, A, int>              \
-  A&& operator symbol(A && a) {                                   \
-    return detail::update<detail::Op::op>(std::forward<A>(a), 1); \
-  }                                                               \
-  template <class A>                                              \
-    requires detail::Updates<detail::Op::op, A, int>              \
-  auto operator symbol(A&& a, int) {                              \
-    std::remove_cvref_t<A> before = a;                            \
-    detail::update<detail::Op::op>(std::forward<A>(a), 1);        \
-    return before;                                                \
+#define ONEPASS_STEP(symbol, op)                                   \
+  template <class A>                                               \
+    requires detail::Updates<detail::Op::op, A, int>               \
+  A&& operator symbol(A && a) {                                    \
+    return detail::update<detail::Op::op>(std::forward<A>(a), 1);  \
+  }                                                                \
+  template <class A>                                               \
+    requires detail::Updates<detail::Op::op, A, int>               \
+  auto operator symbol(A&& a, int) {                               \
+    return detail::step_after<detail::Op::op>(std::forward<A>(a)); \
   }
 
 ONEPASS_UNARY(+, promote)

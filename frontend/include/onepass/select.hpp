@@ -50,7 +50,7 @@ template <class T>
 }
 
 /// The slices along the axis for which the condition is not 0, or the elements of the flattened
-/// array if no axis is given. The condition has one axis, and counts as false after its end.
+/// array if no axis is given. The condition has one axis, with an element for each of those.
 template <class C, class T>
 [[nodiscard]] Array<T> compress(const Array<C>& condition, const Array<T>& array,
                                 std::optional<std::int64_t> axis = std::nullopt) {

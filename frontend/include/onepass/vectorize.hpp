@@ -76,8 +76,8 @@ struct Results<std::tuple<R...>> {
   }
 };
 
-/// Whether an argument `X` suits a parameter `T`. A plain number converts as it would in a call. An
-/// array must not narrow.
+/// Whether an argument `X` suits a parameter `T`. A plain number is checked by its value, when it
+/// is passed. An array must not narrow.
 template <class X, class T>
 constexpr bool passes_as() {
   if constexpr (UserMemory<X>) {
@@ -94,7 +94,7 @@ decltype(auto) as_argument(X&& x) {
   if constexpr (UserMemory<X>) {
     return borrow(x);
   } else if constexpr (AnyNumber<X>) {
-    return convert<T>(x);
+    return exactly<T>("an argument of a vectorized function", x);
   } else {
     return std::forward<X>(x);
   }

@@ -23,6 +23,9 @@ ONEPASS_API TracedPlace trace_place(Traced memory, std::initializer_list<TracedO
 ONEPASS_API Traced trace_load(const TracedPlace& place);
 ONEPASS_API void trace_store(const TracedPlace& place, const TracedOperand& value);
 ONEPASS_API void trace_assign_named(Traced variable, const TracedOperand& value);
+/// `element op= value`, in one step. It assigns the new value to `variable`, and gives the old one.
+ONEPASS_API Traced trace_update(Op op, const TracedPlace& place, Traced variable,
+                                const TracedOperand& value);
 ONEPASS_API Traced trace_atomic(Op op, const TracedPlace& place,
                                 std::initializer_list<TracedOperand> operands);
 
@@ -57,6 +60,9 @@ class Element : public Expr<T> {
 
  private:
   friend TracedPlace place_of(const Element& element) { return element.place_; }
+  friend Expr<T> update_element(Element&& element, Op op, const TracedOperand& value) {
+    return Expr<T>(trace_update(op, element.place_, variable_of(element), value));
+  }
 
   /// Where the element is stored. Empty in a copy.
   TracedPlace place_{};

@@ -10,8 +10,8 @@
 
 namespace onepass {
 
-/// Caps the library's threads: at most `count - 1` help the threads that call the library. 0 lifts
-/// the cap.
+/// Caps the library's threads: at most `count - 1` help the threads that call the library. 0
+/// restores the default, which is the cgroup's quota of cores if there is one.
 ONEPASS_API void set_max_threads(int count);
 
 /// Limits the free memory that is kept for later arrays, on the host and on each GPU.

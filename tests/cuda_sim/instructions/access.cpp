@@ -67,6 +67,15 @@ class Access {
     }
   }
 
+  // Checks the address alone, and leaves no trace.
+  const std::uint8_t* peek(Word address) {
+    if (instruction_.space == Space::shared) address = static_cast<std::uint32_t>(address);
+    check_alignment(address, size_);
+    if (space_of(address) == Space::shared) return warp_.shared.peek(address, size_);
+    find_allocation(address);
+    return allocation_->bytes + (address - allocation_->address);
+  }
+
  private:
   using Marks = std::make_unsigned_t<T>;
   static constexpr bool is_load = direction == Direction::load;
@@ -245,12 +254,39 @@ void apply_atomically(Warp& warp, const Instruction& instruction, Lanes lanes, U
   });
 }
 
-template <class T, class Function>
+// Atomics on bytes are made of `cas` and `or` on the word around them, whose other bytes may be
+// unwritten or in use. So those two count as accesses to the bytes that they change.
+template <class Bits>
+void apply_to_changed_bytes(Warp& warp, const Instruction& instruction, Lanes lanes,
+                            Update update) {
+  Access<Bits, Direction::load> word(warp, instruction);
+  Access<std::uint8_t, Direction::load> reading(warp, instruction);
+  Access<std::uint8_t, Direction::store> writing(warp, instruction);
+  warp.polled = true;
+  for_each_lane_rotated(warp, lanes, [&](int lane) {
+    const auto at = [&](int index) -> Word& { return warp.row(instruction.operands[index])[lane]; };
+    warp.lane = lane;
+    const Word address = warp.row(instruction.address)[lane] + instruction.offset;
+    const Word old = read_as<Bits>(word.peek(address));
+    const Word changes = old ^ update(old, at(1), at(2));
+    for (std::size_t i = 0; i < sizeof(Bits); ++i) {
+      const auto change = static_cast<std::uint8_t>(changes >> 8 * i);
+      if (change == 0) continue;
+      const std::uint8_t byte = *reading.at(address + i);
+      *writing.at(address + i) = byte ^ change;
+    }
+    at(0) = old;
+  });
+}
+
+template <class T, bool may_be_on_bytes = false, class Function>
 Handler atomic(Function /*lambda*/) {
   using Bits = std::conditional_t<sizeof(T) == 2, std::uint16_t,
                                   std::conditional_t<sizeof(T) == 4, std::uint32_t, Word>>;
   return [](Warp& warp, const Instruction& instruction, Lanes lanes) {
-    apply_atomically<Bits>(warp, instruction, lanes, [](Word old, Word b, Word c) {
+    constexpr auto apply =
+        may_be_on_bytes && sizeof(T) == 4 ? apply_to_changed_bytes<Bits> : apply_atomically<Bits>;
+    apply(warp, instruction, lanes, [](Word old, Word b, Word c) {
       return to_word(Function{}(from_word<T>(old), from_word<T>(b), from_word<T>(c)));
     });
   };
@@ -262,12 +298,12 @@ Handler take_integer_atomic(Decoder& d) {
   if (d.take("min")) return atomic<T>([](T a, T b, T) { return std::min(a, b); });
   if (d.take("max")) return atomic<T>([](T a, T b, T) { return std::max(a, b); });
   if (d.take("and")) return atomic<T>([](T a, T b, T) { return a & b; });
-  if (d.take("or")) return atomic<T>([](T a, T b, T) { return a | b; });
+  if (d.take("or")) return atomic<T, true>([](T a, T b, T) { return a | b; });
   if (d.take("xor")) return atomic<T>([](T a, T b, T) { return a ^ b; });
   if (d.take("inc")) return atomic<T>([](T a, T b, T) { return a >= b ? 0 : a + 1; });
   if (d.take("dec")) return atomic<T>([](T a, T b, T) { return a == 0 || a > b ? b : a - 1; });
   if (d.take("exch")) return atomic<T>([](T, T b, T) { return b; });
-  if (d.take("cas")) return atomic<T>([](T a, T b, T c) { return a == b ? c : a; });
+  if (d.take("cas")) return atomic<T, true>([](T a, T b, T c) { return a == b ? c : a; });
   d.refuse();
 }
 

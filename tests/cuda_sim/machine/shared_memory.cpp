@@ -64,6 +64,10 @@ std::uint8_t* SharedMemory::access(Word address, std::size_t size, Update update
   return &bytes_[first];
 }
 
+const std::uint8_t* SharedMemory::peek(Word address, std::size_t size) {
+  return access(address, size, [](History& /*byte*/) {});
+}
+
 std::uint8_t* SharedMemory::read(Word address, std::size_t size, int thread, bool atomic) {
   return access(address, size, [&](History& byte) {
     if (byte.written < block_start_) {

@@ -18,6 +18,7 @@ class SharedMemory {
   void synchronize_lanes(int warp, int lane, Lanes others);
 
   // Each checks and records an access by a thread, and returns the bytes.
+  const std::uint8_t* peek(Word address, std::size_t size);
   std::uint8_t* read(Word address, std::size_t size, int thread, bool atomic);
   std::uint8_t* write(Word address, std::size_t size, int thread, bool atomic);
 

@@ -67,12 +67,12 @@ TEST_CASE("compress picks along an axis, or from all elements") {
   CHECK(compress(Array<bool>(), Array<int>()).shape() == Shape{0});
 }
 
-TEST_CASE("a condition may be shorter than the axis, or longer if the rest is false") {
+TEST_CASE("the condition must be as long as the axis") {
   const Array<int> m{{1, 2, 3}, {4, 5, 6}};
-  CHECK(holds(compress(Array<bool>{false, true}, m), {2}));
-  CHECK(holds(compress(Array<bool>{true, false, false}, m, 0), {1, 2, 3}));
-  CHECK_RAISES(IndexError, "true at 2, outside the extent 2 of an array of shape (2, 3)",
-               compress(Array<bool>{true, false, true}, m, 0));
+  CHECK_RAISES(ShapeError, "has 2 elements, but an array of shape (3) has 3",
+               compress(Array<bool>{true, false}, m(0)));
+  CHECK_RAISES(ShapeError, "give an axis", compress(Array<bool>{false, true}, m));
+  CHECK_RAISES(ShapeError, "has 2 along axis 0", compress(Array<bool>{true, false, false}, m, 0));
   CHECK_RAISES(ShapeError, "compress: the condition has shape (2, 3)", compress(m > 2, m));
   CHECK_RAISES(ShapeError, "(2, 3)", compress(Array<bool>{true}, m, 2));
 }

@@ -1,3 +1,4 @@
-onepass_add_suite(arithmetic SWEEPS SOURCES complex.cpp math.cpp operators.cpp pitfalls.cpp)
+onepass_add_suite(arithmetic SWEEPS SOURCES complex.cpp math.cpp numbers.cpp operators.cpp pitfalls.cpp)
 onepass_add_suite(arrays SWEEPS SOURCES
-  create.cpp fusion.cpp lifetimes.cpp printing.cpp repeated_calls.cpp shapes.cpp spans.cpp threads.cpp)
+  borrowing.cpp create.cpp fusion.cpp lifetimes.cpp printing.cpp repeated_calls.cpp shapes.cpp
+  spans.cpp threads.cpp)

@@ -268,9 +268,9 @@ TEST_CASE("NumPy's functions give the same on arrays as on plain numbers") {
   expect_plain_forms<bool, bool>(batch);
   expect_plain_forms<std::int8_t, std::int8_t>(batch);
   expect_plain_forms<std::int32_t, std::int32_t>(batch);
-  expect_plain_forms<std::int32_t, std::uint32_t>(batch);
+  expect_plain_forms<std::int32_t, std::uint16_t>(batch);
   expect_plain_forms<std::int64_t, std::uint8_t>(batch);
-  expect_plain_forms<std::uint64_t, std::int16_t>(batch);
+  expect_plain_forms<std::uint32_t, std::uint16_t>(batch);
   expect_plain_forms<std::int64_t, float>(batch);
   expect_plain_forms<float, float>(batch);
   expect_plain_forms<double, double>(batch);

@@ -51,8 +51,11 @@ TEST_CASE("binary operators have C++'s type and bits, for Array<T>, Expr and Arr
       const bool are_integers = detail::is_integral(a) && detail::is_integral(b);
       expect_all("Array<>", as_inferred(a, b), as_inferred(b, a),
                  [&](Op op, const Array<>& x, const Array<>& y) {
-                   // `Array<>` refuses to divide integers, as the next test shows.
-                   return on_arrays(op, op != Op::divide || !are_integers, x, y);
+                   // `Array<>` refuses to divide integers and keeps signs, as other tests show.
+                   const bool differs = op == Op::divide ? are_integers
+                                                         : detail::keeps_signs(op, true) &&
+                                                               detail::loses_sign(std::array{a, b});
+                   return on_arrays(op, !differs, x, y);
                  });
     }
     batch.check();

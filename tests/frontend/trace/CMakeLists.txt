@@ -5,5 +5,6 @@ onepass_add_suite(kernels SOURCES
   control_flow.cpp
   launches.cpp
   refusals.cpp
+  updates.cpp
   vectorize.cpp
 )

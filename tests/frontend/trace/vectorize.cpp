@@ -35,7 +35,7 @@ TEST_CASE("a call on arrays is lazy, and one on the user's memory is done at onc
 TEST_CASE("arguments and results convert to the signature's types") {
   const auto halve = vectorize<std::uint8_t(int)>([](auto n) { return n * 0.5; });
   CHECK(holds(halve(Array<std::int16_t>{5, -5, 999}), DType::uint8, {2, 0, 255}));
-  CHECK(halve(7.9).item() == 3);
+  CHECK(halve(7.0).item() == 3);
 }
 
 TEST_CASE("a result may be a parameter, a constant, or another result") {

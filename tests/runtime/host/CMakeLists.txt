@@ -1,5 +1,6 @@
 onepass_add_suite(host SWEEPS SOURCES
-  disk_cache.cpp fork.cpp long_runs.cpp modes.cpp profile.cpp settings.cpp statics.cpp warm_up.cpp)
+  disk_cache.cpp fork.cpp lockdown.cpp long_runs.cpp modes.cpp profile.cpp settings.cpp statics.cpp
+  warm_up.cpp)
 
 if(ONEPASS_LLVM)
   target_sources(host_test PRIVATE regions.cpp)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <onepass/array.hpp>
+#include <onepass/detail/numbers.hpp>
 #include <onepass/detail/signature.hpp>
 #include <onepass/expr.hpp>
 
@@ -58,8 +59,24 @@ constexpr DType static_dtype() {
   }
 }
 
+/// The operands' types, with those of plain numbers as `type_for_plain` has them.
 template <Op op, class... X>
-inline constexpr Signature signature_for = signature(op, std::array{static_dtype<X>()...}, false);
+inline constexpr auto operand_types = [] {
+  std::array types{static_dtype<X>()...};
+  if constexpr (takes_values(op)) {
+    unsigned plain = 0;
+    unsigned bit = 1;
+    ((plain |= AnyNumber<X> ? bit : 0, bit *= 2), ...);
+    const DType type = type_for_plain(op, types, plain, false);
+    for (std::size_t i = first_converted(op); i < types.size(); ++i) {
+      if (type != DType::bool_ && (plain >> i & 1U) != 0) types[i] = type;
+    }
+  }
+  return types;
+}();
+
+template <Op op, class... X>
+inline constexpr Signature signature_for = signature(op, operand_types<op, X...>, false);
 
 template <Op op, class... X>
 concept Takes = LazyOperands<X...> && signature_for<op, X...>.refusal == Refusal::none;

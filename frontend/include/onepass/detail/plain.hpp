@@ -47,9 +47,22 @@ std::pair<T, T> floored(T a, T b) {
                        : rest};
 }
 
+/// Operand number `position` of those of types `X`, in the type that the op gives it.
+template <Op op, std::size_t position, class... X, class T>
+constexpr auto settled_operand(T x) {
+  constexpr DType type = operand_types<op, X...>[position];
+  if constexpr (type == dtype_of<T>) {
+    return x;
+  } else {
+    return exact_operand<TypeOf<type>>(op, position, x);
+  }
+}
+
 template <Op op, class A, class B>
-constexpr auto apply_plain(A a, B b) {
+constexpr auto apply_plain(A first, B second) {
   using T = TypeOf<signature_for<op, A, B>.operand>;
+  const auto a = settled_operand<op, 0, A, B>(first);
+  const auto b = settled_operand<op, 1, A, B>(second);
   if constexpr (op == Op::minimum || op == Op::maximum) return extreme<T, op>(a, b);
   if constexpr (op == Op::floor_divide) return floored(convert<T>(a), convert<T>(b)).first;
   if constexpr (op == Op::mod) return floored(convert<T>(a), convert<T>(b)).second;
@@ -58,8 +71,11 @@ constexpr auto apply_plain(A a, B b) {
 }
 
 template <Op op, class A, class B, class C>
-constexpr auto apply_plain(A a, B b, C c) {
+constexpr auto apply_plain(A first, B second, C third) {
   using T = TypeOf<signature_for<op, A, B, C>.operand>;
+  const auto a = settled_operand<op, 0, A, B, C>(first);
+  const auto b = settled_operand<op, 1, A, B, C>(second);
+  const auto c = settled_operand<op, 2, A, B, C>(third);
   if constexpr (op == Op::where) return a != 0 ? convert<T>(b) : convert<T>(c);
   if constexpr (op == Op::clip) return extreme<T, Op::minimum>(extreme<T, Op::maximum>(a, b), c);
 }

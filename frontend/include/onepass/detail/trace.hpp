@@ -20,6 +20,8 @@ struct TracedOperand {
   Traced variable{};
   bool is_temporary = false;
   Scalar scalar{};
+
+  [[nodiscard]] bool is_plain() const { return variable.trace == 0; }
 };
 
 /// A non-owning reference to a function object, which must outlive it.

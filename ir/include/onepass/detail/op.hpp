@@ -149,10 +149,16 @@
   X(lane, "lane", 0, given, plain)                        \
   X(shared, "shared", 0, given, stateful)                 \
   X(local, "local", 0, given, stateful)                   \
+  X(replica, "replica", 1, given, stateful)               \
   X(subscript, "subscript", 2, given, plain)              \
+  X(assume, "assume", 1, none, effect)                    \
+  X(update, "update", 3, given, effect)                   \
   X(barrier, "barrier", 0, none, effect)                  \
   X(fail, "fail", 5, none, effect)                        \
   X(atomic_add, "atomic_add", 3, given, atomic)           \
+  X(atomic_and, "atomic_and", 3, given, atomic)           \
+  X(atomic_or, "atomic_or", 3, given, atomic)             \
+  X(atomic_xor, "atomic_xor", 3, given, atomic)           \
   X(atomic_min, "atomic_min", 3, given, atomic)           \
   X(atomic_max, "atomic_max", 3, given, atomic)           \
   X(atomic_exchange, "atomic_exchange", 3, given, atomic) \

@@ -6,6 +6,7 @@
 #include <limits>
 #include <onepass/dtype.hpp>
 #include <type_traits>
+#include <utility>
 
 namespace onepass::detail::inline ir {
 
@@ -55,6 +56,19 @@ constexpr To convert(From value) {
     return static_cast<To>(value);
   } else {
     return static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): int8 is a number.
+  }
+}
+
+/// Whether the integer type has this very value.
+template <std::integral To, Real From>
+constexpr bool holds(From value) {
+  using Limits = std::numeric_limits<To>;
+  if constexpr (std::is_integral_v<From>) {
+    return std::cmp_less_equal(+Limits::min(), +value) &&
+           std::cmp_less_equal(+value, +Limits::max());
+  } else {
+    const From beyond = static_cast<From>(Bits{1} << (Limits::digits - 1)) * 2;
+    return value < beyond && static_cast<From>(convert<To>(value)) == value;
   }
 }
 

@@ -10,7 +10,14 @@
 namespace onepass::detail::inline ir {
 
 /// Why an op does not accept its operands' types.
-enum class Refusal : std::uint8_t { none, needs_integers, needs_reals, bool_complement, truncates };
+enum class Refusal : std::uint8_t {
+  none,
+  needs_integers,
+  needs_reals,
+  bool_complement,
+  truncates,
+  mixes_signs
+};
 
 struct Signature {
   DType operand;  ///< The type that the operation works in.
@@ -58,7 +65,66 @@ constexpr DType floating(std::span<const DType> types, bool inferred) {
   return DType::float32;
 }
 
+/// Whether C++ would turn a signed one of these into an unsigned type, and so lose its sign.
+constexpr bool loses_sign(std::span<const DType> types) {
+  bool has_signed = false;
+  for (const DType type : types) has_signed |= is_signed(type);
+  return has_signed && is_unsigned(common(types, false));
+}
+
+/// Whether the op is a function of the library's own that gives integers. These work on their
+/// operands' values, where C++'s operators work on what the usual conversions leave of them.
+constexpr bool takes_values(Op op) {
+  return op == Op::minimum || op == Op::maximum || op == Op::clip || op == Op::mod ||
+         op == Op::floor_divide || op == Op::where;
+}
+
+/// Whether the op must keep the sign of an operand. Comparisons and shifts always do.
+constexpr bool keeps_signs(Op op, bool inferred) {
+  const Typing typing = info(op).typing;
+  return takes_values(op) || (inferred && (typing == Typing::arithmetic ||
+                                           typing == Typing::integer || typing == Typing::bitwise));
+}
+
+/// The first of the operands that are converted to one type.
+constexpr std::size_t first_converted(Op op) { return op == Op::where ? 1 : 0; }
+
+/// The type of the result, for an op that keeps signs and operands that C++ would not.
+constexpr DType mixed_result(Op op, std::span<const DType> types, bool inferred) {
+  const DType unsigned_type = common(types, inferred);
+  if (op == Op::clip && is_unsigned(types[2]) && is_unsigned(common(types.first(2), inferred)))
+    return unsigned_type;
+  if (op == Op::maximum || (op == Op::mod && !is_signed(types[1]))) return unsigned_type;
+  const bool may_not_fit = inferred && (op == Op::where || !takes_values(op));
+  return may_not_fit && unsigned_type == DType::uint64 ? DType::float64 : DType::int64;
+}
+
+/// The type that the plain numbers among the operands take, so that no sign is lost: `int64` if
+/// only they are unsigned, and the unsigned type if only they are signed. Otherwise `bool`, for
+/// no change. `plain` has a bit for each operand.
+constexpr DType type_for_plain(Op op, std::span<const DType> types, unsigned plain, bool inferred) {
+  const std::size_t first = first_converted(op);
+  if (!keeps_signs(op, inferred) || !loses_sign(types.subspan(first))) return DType::bool_;
+  bool has_signed = false;
+  bool has_unsigned = false;
+  for (std::size_t i = first; i < types.size(); ++i) {
+    has_signed |= (plain >> i & 1U) == 0 && is_signed(types[i]);
+    has_unsigned |= (plain >> i & 1U) == 0 && is_unsigned(types[i]);
+  }
+  const DType unsigned_type = common(types.subspan(first), inferred);
+  if (!has_unsigned) return DType::int64;
+  const bool may_stay = takes_values(op) || unsigned_type == DType::uint64;
+  return !has_signed && may_stay ? unsigned_type : DType::bool_;
+}
+
 constexpr Signature signature(Op op, std::span<const DType> types, bool inferred) {
+  if (const auto mixed = types.subspan(first_converted(op));
+      keeps_signs(op, inferred) && loses_sign(mixed)) {
+    const DType type = mixed_result(op, mixed, inferred);
+    const Typing typing = info(op).typing;
+    const bool needs_integers = typing == Typing::integer || typing == Typing::bitwise;
+    return {type, type, needs_integers && is_floating(type) ? Refusal::mixes_signs : Refusal::none};
+  }
   const DType shared = common(types, inferred);
   const DType usual = promoted(shared);
   const auto same = [](DType type, Refusal refusal = Refusal::none) {
