@@ -12,7 +12,8 @@ namespace onepass::detail::inline data {
 
 std::string_view name_of(ColumnType type) {
   if (type.kind == ColumnKind::number) return ir::name_of(type.type);
-  return type.kind == ColumnKind::text ? "text" : "time";
+  if (type.kind == ColumnKind::text) return "text";
+  return type.kind == ColumnKind::time ? "time" : "duration";
 }
 
 Table table_of(HostColumns columns, Target target) {

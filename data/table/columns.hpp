@@ -25,7 +25,7 @@ struct TableAccess {
   }
 };
 
-/// "text", "time", or the name of the element type.
+/// "text", "time", "duration", or the name of the element type.
 std::string_view name_of(ColumnType type);
 
 /// Cuts a long text, at the start of a character.

@@ -36,7 +36,8 @@ std::string cell_text(const Column& column, std::int64_t row, std::string_view s
   if (column.kind == ColumnKind::number)
     return to_text(value, is_integral(value.type) ? "" : specification);
   const auto time = from_bits<std::int64_t>(value.bits);
-  return time == missing_time ? "NaT" : time_text(time);
+  if (time == missing_time) return "NaT";
+  return column.kind == ColumnKind::time ? time_text(time) : duration_text(time);
 }
 
 std::string format_table(const Table& table, std::string_view specification) {

@@ -13,9 +13,14 @@ namespace onepass::detail::inline data {
 /// Distinct UTF-8 texts, in any order.
 using Dictionary = std::vector<std::string>;
 
+/// Stands for a missing duration too.
 inline constexpr std::int64_t missing_time = INT64_MIN;
 
-/// Text has `int32` codes, and times are `int64`.
+constexpr bool is_temporal(ColumnKind kind) {
+  return kind == ColumnKind::time || kind == ColumnKind::duration;
+}
+
+/// Text has `int32` codes, and times and durations are `int64`.
 struct ColumnType {
   ColumnKind kind = ColumnKind::number;
   DType type = DType::float64;

@@ -85,6 +85,10 @@ void Table::set_time(std::string_view name, Array<std::int64_t> column) {
   set_column(name, {std::move(column), ColumnKind::time});
 }
 
+void Table::set_duration(std::string_view name, Array<std::int64_t> column) {
+  set_column(name, {std::move(column), ColumnKind::duration});
+}
+
 void Table::set_column(std::string_view name, Column column) {
   const Shape& shape = detail::node_of(column.values).shape;
   if (shape.size() != 1) {

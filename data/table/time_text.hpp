@@ -9,4 +9,7 @@ namespace onepass::detail::inline data {
 /// `2020-04-03 12:30:00` or `2020-04-03 12:30:00.250`. The time must not be missing.
 std::string time_text(std::int64_t nanoseconds, bool shows_midnight = false);
 
+/// For people: `01:30:00`, `-00:00:00.250` or `2d 00:00:01`. The duration must not be missing.
+std::string duration_text(std::int64_t nanoseconds);
+
 }  // namespace onepass::detail::inline data

@@ -50,8 +50,14 @@ class ONEPASS_API Table {
   void set_time(std::string_view name, const Untyped& column) {
     set_time(name, column.template as<std::int64_t>());
   }
+  /// The same for durations, in nanoseconds.
+  void set_duration(std::string_view name, Array<std::int64_t> column);
+  template <std::same_as<Array<>> Untyped>
+  void set_duration(std::string_view name, const Untyped& column) {
+    set_duration(name, column.template as<std::int64_t>());
+  }
 
-  /// A column of numbers or times.
+  /// A column of numbers, times or durations.
   Array<> operator[](std::string_view name) const;
   [[nodiscard]] Text text(std::string_view name) const;
   [[nodiscard]] ColumnKind kind(std::string_view name) const;
