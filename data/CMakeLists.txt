@@ -6,7 +6,7 @@ onepass_unit(onepass_data table
   text.cpp time_text.cpp)
 onepass_unit(onepass_data formula
   arguments.cpp arithmetic.cpp comparisons.cpp constants.cpp evaluate.cpp folds.cpp functions.cpp
-  lexer.cpp membership.cpp parser.cpp power.cpp source.cpp term.cpp)
+  lexer.cpp membership.cpp parser.cpp power.cpp source.cpp term.cpp times.cpp)
 onepass_unit(onepass_data dataset
   aggregates.cpp dataset.cpp partial.cpp partitions.cpp traversal.cpp partitioning.cpp progress_bar.cpp ranks.cpp
   reader.cpp rows.cpp schema.cpp source.cpp steps.cpp)

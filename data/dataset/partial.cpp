@@ -25,7 +25,7 @@ namespace {
 using enum AggregateSpec::Kind;
 
 Array<> folded(Fold fold, const Array<>& values) {
-  return Array<>(make_reduction(fold, values, Axes::all(), {}));
+  return make_reduction(fold, values, Axes::all(), {});
 }
 
 Column column_of(const Table& table, const std::string& name) {
@@ -35,7 +35,7 @@ Column column_of(const Table& table, const std::string& name) {
 /// Counts the cells that are not missing. Gives nothing if the column's type has no missing value.
 std::optional<Array<>> count_present(const Column& column) {
   const Array<>& values = column.values;
-  if (column.kind == ColumnKind::time) return folded(Fold::count_nonzero, values != missing_time);
+  if (is_temporal(column.kind)) return folded(Fold::count_nonzero, values != missing_time);
   if (column.kind == ColumnKind::text) {
     const auto blank = std::ranges::find(*column.texts, "") - column.texts->begin();
     return folded(Fold::count_nonzero, values != static_cast<std::int32_t>(blank));
@@ -47,7 +47,7 @@ std::optional<Array<>> count_present(const Column& column) {
 /// Whether to subtract 1 from times before reducing them. The missing time is the least int64, so
 /// `max` skips it and `min` does not. Subtracting 1 wraps it to the greatest, which reverses that.
 bool shifts_times(const AggregateSpec& spec, ColumnType type) {
-  return type.kind == ColumnKind::time && spec.skips_missing == (spec.kind == min);
+  return is_temporal(type.kind) && spec.skips_missing == (spec.kind == min);
 }
 
 template <class T>
@@ -59,6 +59,13 @@ T pick(const AggregateSpec& spec, T a, T b) {
 }
 
 Bits add_reals(Bits a, Bits b) { return to_bits(from_bits<double>(a) + from_bits<double>(b)); }
+
+std::int64_t add_durations(std::int64_t a, std::int64_t b) {
+  std::int64_t total = 0;
+  const bool is_lost =
+      a == missing_time || b == missing_time || __builtin_add_overflow(a, b, &total);
+  return is_lost ? missing_time : total;
+}
 
 Array<> array_of(const Scalar& scalar, Target target) {
   const std::shared_ptr<Memory> memory = allocate_host(size_of(scalar.type));
@@ -91,13 +98,14 @@ PendingPartial::PendingPartial(const AggregateSpec& spec, const Table& table)
                      : "");
   }
   const DType type = column.values.dtype();
-  const bool skips_nan = spec.skips_missing && !is_integral(type);
+  const bool is_duration = column.kind == ColumnKind::duration;
+  const bool skips_nan = spec.skips_missing && (!is_integral(type) || (adds && is_duration));
   if (adds) {
     const DType wide = is_complex(type)                         ? DType::complex128
                        : is_floating(type) || spec.kind == mean ? DType::float64
                                                                 : type;
     const Fold fold = skips_nan ? Fold::nansum : Fold::sum;
-    const Array<> values = column.values.astype(wide);
+    const Array<> values = wide == type ? column.tagged() : column.tagged().astype(wide);
     if (type == DType::float64) {
       // Otherwise a partition's sum might overflow, although the whole column's does not.
       const Array<> is_huge = abs(values) > huge_addend;
@@ -147,6 +155,9 @@ void merge(const AggregateSpec& spec, Partial& total, const Partial& next) {
     value.bits = visit_real(value.type, [&]<class T>(T) {
       return to_bits(pick(spec, from_bits<T>(value.bits), from_bits<T>(next.value.bits)));
     });
+  } else if (spec.kind == sum && total.column.kind == ColumnKind::duration) {
+    value = add_durations(from_bits<std::int64_t>(value.bits),
+                          from_bits<std::int64_t>(next.value.bits));
   } else if (is_integral(value.type)) {
     value.bits += next.value.bits;
   } else {
@@ -166,10 +177,10 @@ Array<> final_value(const AggregateSpec& spec, const Partial& total) {
                         spec.column);
     }
     if (shifts_times(spec, total.column)) ++value.bits;
-    return array_of(value, target);
+    return Column{array_of(value, target), total.column.kind}.tagged();
   }
   value.type = result_of(spec.kind == sum ? Fold::sum : Fold::mean, total.column.type);
-  if (is_integral(value.type)) return array_of(value, target);
+  if (is_integral(value.type)) return Column{array_of(value, target), total.column.kind}.tagged();
   const double divisor = spec.kind == mean ? static_cast<double>(total.present) : 1;
   for (Bits* part : {&value.bits, &value.imaginary_bits}) {
     const double result = from_bits<double>(*part) / divisor + total.huge / divisor * huge_unit;

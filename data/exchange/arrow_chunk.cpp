@@ -8,8 +8,7 @@ namespace {
 using Cell = Field::Cell;
 
 struct Format {
-  /// A prefix of the format string. A timestamp's goes on with a time zone, which is ignored
-  /// because the values are always UTC.
+  /// A prefix of the format string. A timestamp's goes on with the name of its zone.
   std::string_view start;
   Cell cell;
   DType stored;
@@ -30,6 +29,10 @@ constexpr std::array other_formats = std::to_array<Format>({
     {"tsm:", Cell::time, DType::int64, millisecond},
     {"tsu:", Cell::time, DType::int64, 1000},
     {"tsn:", Cell::time, DType::int64, 1},
+    {"tDs", Cell::duration, DType::int64, second},
+    {"tDm", Cell::duration, DType::int64, millisecond},
+    {"tDu", Cell::duration, DType::int64, 1000},
+    {"tDn", Cell::duration, DType::int64, 1},
 });
 
 std::optional<DType> number_type(std::string_view format) {
@@ -47,7 +50,6 @@ std::string_view describe_unreadable(std::string_view format) {
       {"vz", "binary data"},
       {"w:", "binary data"},
       {"tt", "times of day"},
-      {"tD", "durations"},
       {"ti", "intervals"},
       {"+r", "run-end encoded values"},
       {"+", "nested values"},
@@ -108,6 +110,7 @@ Field::Field(const ArrowSchema& schema) : name(schema.name != nullptr ? schema.n
   cell = known->cell;
   stored = known->stored;
   unit = known->unit;
+  if (known->start.ends_with(':')) zone = format.substr(known->start.size());
 }
 
 Chunk::Chunk(const Field& field, Batch batch, std::size_t column)

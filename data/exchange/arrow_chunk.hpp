@@ -27,7 +27,7 @@ T load(const void* buffer, std::int64_t position) {
 
 /// A column of the schema.
 struct Field {
-  enum class Cell : std::uint8_t { number, time, null, text, text_view };
+  enum class Cell : std::uint8_t { number, time, duration, null, text, text_view };
 
   /// Throws `TypeError` for a type that a table cannot hold.
   explicit Field(const ArrowSchema& schema);
@@ -44,8 +44,10 @@ struct Field {
   Cell cell = Cell::number;
   /// The type of the stored values, or for text, of the offsets.
   DType stored = DType::float64;
-  /// For times, the nanoseconds in one stored unit.
+  /// For times and durations, the nanoseconds in one stored unit.
   std::int64_t unit = 1;
+  /// For timestamps.
+  std::optional<std::string> zone;
   /// The type of the indices, if the column is dictionary-encoded.
   std::optional<DType> index;
 };

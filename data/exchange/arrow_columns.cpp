@@ -85,10 +85,12 @@ Array<> read_times(const Field& field, Chunks chunks) {
   const auto in_nanoseconds = [&](std::int64_t value) {
     std::int64_t time = 0;
     if (__builtin_mul_overflow(value, field.unit, &time) || time == missing_time) {
-      field.refuse<LimitError>(fmt::format(
-          "has the time {}, which 64 bits of nanoseconds cannot hold (they span the years 1678 to "
-          "2261); make it null, or cast the column to integers first",
-          value));
+      field.refuse<LimitError>(
+          fmt::format("has the {} {}, which 64 bits of nanoseconds cannot hold (they span {}); "
+                      "make it null, or "
+                      "cast the column to integers first",
+                      field.cell == Cell::time ? "time" : "duration", value,
+                      field.cell == Cell::time ? "the years 1678 to 2261" : "292 years"));
     }
     return time;
   };
@@ -160,12 +162,29 @@ Column read_text(const Field& field, Chunks chunks) {
   return {std::move(codes), ColumnKind::text, std::move(texts)};
 }
 
+Column read_values(const Field& field, Chunks chunks) {
+  if (field.cell == Cell::text || field.cell == Cell::text_view) return read_text(field, chunks);
+  if (field.cell == Cell::time) return {read_times(field, chunks), ColumnKind::time};
+  if (field.cell == Cell::duration) return {read_times(field, chunks), ColumnKind::duration};
+  return {visit_real(field.stored, [&]<class T>(T) { return read_numbers<T>(field, chunks); })};
+}
+
 }  // namespace
 
 Column read_column(const Field& field, Chunks chunks) {
-  if (field.cell == Cell::text || field.cell == Cell::text_view) return read_text(field, chunks);
-  if (field.cell == Cell::time) return {read_times(field, chunks), ColumnKind::time};
-  return {visit_real(field.stored, [&]<class T>(T) { return read_numbers<T>(field, chunks); })};
+  Column column = read_values(field, chunks);
+  ColumnOrigin origin{.zone = field.zone};
+  // A missing time needs no mask, since nothing else has its value.
+  if (!is_temporal(column.kind) && std::ranges::any_of(chunks, &Chunk::has_missing)) {
+    origin.is_condition = field.stored == DType::bool_;
+    origin.nulls = joined<bool>(chunks, [](const Chunk& chunk, bool* to) {
+      for (std::int64_t row = 0; row < chunk.rows(); ++row)
+        to[row] = chunk.position(row) == Chunk::missing;
+    });
+  }
+  if (origin.nulls || origin.zone)
+    column.origin = std::make_shared<ColumnOrigin>(std::move(origin));
+  return column;
 }
 
 }  // namespace onepass::detail::inline data::arrow

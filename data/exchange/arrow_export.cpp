@@ -20,6 +20,7 @@ using Bytes = std::shared_ptr<const void>;
 template <class Struct>
 struct Parts {
   std::string name{};
+  std::string format{};
   std::vector<Bytes> buffers{};
   std::vector<Held<Struct>> children{};
   Held<Struct> dictionary{};
@@ -34,6 +35,7 @@ Held<Struct> complete(Struct made, Parts<Struct> given) {
   auto parts = std::make_unique<Parts<Struct>>(std::move(given));
   if constexpr (std::is_same_v<Struct, ArrowSchema>) {
     made.name = parts->name.c_str();
+    made.format = parts->format.c_str();
   } else {
     for (const Bytes& buffer : parts->buffers) parts->buffer_pointers.push_back(buffer.get());
     made.n_buffers = std::ssize(parts->buffers);
@@ -51,9 +53,9 @@ Held<Struct> complete(Struct made, Parts<Struct> given) {
   return Held(&made);
 }
 
-Held<ArrowSchema> make_schema(const char* format, std::int64_t flags, Parts<ArrowSchema> parts) {
+Held<ArrowSchema> make_schema(std::string format, std::int64_t flags, Parts<ArrowSchema> parts) {
   ArrowSchema schema{};
-  schema.format = format;
+  parts.format = std::move(format);
   schema.flags = flags;
   return complete(schema, std::move(parts));
 }
@@ -73,7 +75,7 @@ Bytes new_buffer(std::size_t count, Fill fill) {
   return {memory, memory->data};
 }
 
-/// A bit for each value, set unless it equals `clear`.
+/// A bit for each value, set unless it equals `clear`. A validity bitmap has its nulls clear.
 template <class T>
 Bytes packed(std::span<const T> values, T clear) {
   return new_buffer<std::uint8_t>((values.size() + 7) / 8, [&](std::span<std::uint8_t> bytes) {
@@ -121,10 +123,17 @@ Held<ArrowArray> column_array(const Column& column) {
   const Bytes elements = elements_of(handle_of(column.values));
   Parts<ArrowArray> parts{.buffers = {nullptr, elements}};
   std::int64_t nulls = 0;
+  if (column.origin != nullptr && column.origin->nulls) {
+    evaluate(*handle_of(*column.origin->nulls));
+    const Bytes mask = elements_of(handle_of(*column.origin->nulls));
+    const std::span is_null(static_cast<const bool*>(mask.get()), rows);
+    nulls = std::ranges::count(is_null, true);
+    if (nulls > 0) parts.buffers[0] = packed(is_null, true);
+  }
   if (column.kind == ColumnKind::text) {
     parts.dictionary = needs_long_offsets(*column.texts) ? text_array<std::int64_t>(*column.texts)
                                                          : text_array<std::int32_t>(*column.texts);
-  } else if (column.kind == ColumnKind::time) {
+  } else if (is_temporal(column.kind)) {
     const std::span times(static_cast<const std::int64_t*>(elements.get()), rows);
     nulls = std::ranges::count(times, missing_time);
     if (nulls > 0) parts.buffers[0] = packed(times, missing_time);
@@ -135,14 +144,18 @@ Held<ArrowArray> column_array(const Column& column) {
   return make_array(rows, nulls, std::move(parts));
 }
 
+std::string format_of(const Column& column) {
+  if (column.kind == ColumnKind::duration) return "tDn";
+  if (column.kind == ColumnKind::time)
+    return "tsn:" + (column.origin != nullptr ? column.origin->zone.value_or("UTC") : "UTC");
+  return number_formats[static_cast<std::size_t>(column.values.dtype())];
+}
+
 Held<ArrowSchema> column_schema(const std::string& name, const Column& column) {
   Parts<ArrowSchema> parts{.name = name};
   if (column.kind == ColumnKind::text)
     parts.dictionary = make_schema(needs_long_offsets(*column.texts) ? "U" : "u", nullable, {});
-  const char* format = column.kind == ColumnKind::time
-                           ? "tsn:UTC"
-                           : number_formats[static_cast<std::size_t>(column.values.dtype())];
-  return make_schema(format, nullable, std::move(parts));
+  return make_schema(format_of(column), nullable, std::move(parts));
 }
 
 void check_column(const std::string& name, const Column& column) {

@@ -261,8 +261,8 @@ onepass_status onepass_table_to(const onepass_table* table, const onepass_target
     Table moved;
     const std::span names = TableAccess::names(from);
     for (std::size_t i = 0; i < names.size(); ++i) {
-      const auto& [values, kind, texts] = TableAccess::columns(from)[i];
-      TableAccess::set(moved, names[i], {values.to(place), kind, texts});
+      const auto move = [&](const Array<>& rows) { return rows.to(place); };
+      TableAccess::set(moved, names[i], TableAccess::columns(from)[i].moved(move));
     }
     give(call, result, std::move(moved));
   });

@@ -4,10 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <onepass/operators.hpp>
 
 #include "data/formula/constants.hpp"
 #include "data/formula/operations.hpp"
+#include "data/formula/times.hpp"
 #include "frontend/array/nodes.hpp"
+#include "frontend/array/tags.hpp"
 
 namespace onepass::detail::inline data::formula {
 namespace {
@@ -20,6 +23,10 @@ bool keeps_integers(Op op) {
 
 bool is_on_bits(Op op) {
   return info(op).typing == Typing::bitwise || info(op).typing == Typing::shift;
+}
+
+bool may_be_missing_condition(const Term& term) {
+  return term.array() != nullptr && tag_of(*term.array()) == Tag::condition;
 }
 
 /// The type that the constant at this place adapts to.
@@ -74,6 +81,15 @@ void check_mask(Op op, const Term& a, const Term& b) {
 }  // namespace
 
 Term compute(Op op, std::span<const Term> operands) {
+  if (std::optional<Term> result = on_times(op, operands)) return *result;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (!is_condition_of(op, i) || !may_be_missing_condition(operands[i])) continue;
+    const Array<>& condition = *operands[i].array();
+    if (op == Op::logical_not) return !condition;
+    std::vector<Term> settled(operands.begin(), operands.end());
+    settled[i] = condition.astype(DType::bool_);
+    return compute(op, settled);
+  }
   std::vector<DType> types;
   for (const Term& operand : operands) types.push_back(number_type(operand));
   if (const std::optional<Whole> exact = exactly(op, operands)) return *exact;
@@ -92,8 +108,8 @@ Term compute(Op op, std::span<const Term> operands) {
   std::array<ArrayOperand, 3> in;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const DType type = signed_enough(op, types[i], types);
-    if (const auto* array = operands[i].as<Array<>>()) {
-      nodes[i] = handle_of(array->astype(type));
+    if (!operands[i].is_constant()) {
+      nodes[i] = handle_of(array_of(operands[i]).astype(type));
       in[i].node = &nodes[i];
     } else {
       in[i].scalar = type == types[i] ? scalars[i] : scalar_beside(operands[i], type);
@@ -108,8 +124,6 @@ Term operate(Op op, std::span<const Term> operands) {
   const Term& a = operands.front();
   const Term& b = operands.back();
   if (op == Op::pow) return power(a, b);
-  if (op == Op::subtract && (a.as<Times>() != nullptr || b.as<Times>() != nullptr))
-    return time_between(a, b);
   if (info(op).typing == Typing::bitwise) check_mask(op, a, b);
   if (op == Op::bit_not && a.is_bool()) return compute(Op::logical_not, operands);
   if (op == Op::bit_not && !a.is_constant())

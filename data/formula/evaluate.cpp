@@ -11,6 +11,7 @@
 #include "data/formula/operations.hpp"
 #include "data/formula/parser.hpp"
 #include "data/formula/source.hpp"
+#include "data/formula/times.hpp"
 #include "ir/core/strict_floats.hpp"
 #include "ir/core/types.hpp"
 #include "runtime/profile/timed.hpp"
@@ -38,7 +39,7 @@ std::optional<Scalar> named_constant(std::string_view name) {
   return std::nullopt;
 }
 
-Term term_of(const Literal& literal) {
+Term literal_term(const Literal& literal) {
   return std::visit(
       []<class T>(const T& value) -> Term {
         if constexpr (Number<T>) {
@@ -57,8 +58,8 @@ class Evaluation {
   Array<> run(std::span<const Step> steps) {
     for (const Step& step : steps) at(step, [&] { perform(step); });
     Array<> result = at(steps.back(), [&] {
-      const auto* times = stack_.back().as<Times>();
-      return times != nullptr ? times->values : array_of(stack_.back());
+      const Term& last = stack_.back();
+      return is_temporal(last) ? tagged_array_of(last) : array_of(last);
     });
     return uses_names_ ? result : broadcast_to(result.reshape({}), scope_.shape_of_constant);
   }
@@ -110,7 +111,7 @@ class Evaluation {
 
   Term result_of(const Step& step, std::span<const Term> operands) {
     switch (step.kind) {
-      case Step::Kind::literal: return term_of(step.token.value);
+      case Step::Kind::literal: return literal_term(step.token.value);
       case Step::Kind::name: return look_up(step.token);
       case Step::Kind::call: return call(step, operands);
       case Step::Kind::comparison:
@@ -132,7 +133,7 @@ class Evaluation {
     const auto& name = std::get<std::string>(token.value);
     if (std::optional<Term> found = scope_.find(name)) {
       uses_names_ = true;
-      if (const auto* array = found->as<Array<>>()) note_extents(array->shape());
+      if (const Array<>* array = found->array()) note_extents(array->shape());
       return std::move(*found);
     }
     const bool is_plain = token.kind == Token::Kind::name;
@@ -178,7 +179,7 @@ class Evaluation {
     constexpr double always_allowed = 1 << 24;
     Shape shape;
     for (const Term& operand : operands) {
-      const auto* array = operand.as<Array<>>();
+      const Array<>* array = operand.array();
       if (array == nullptr) continue;
       const std::optional<Shape> both = broadcast(shape, array->shape());
       if (!both) {
@@ -224,10 +225,8 @@ using detail::formula::Term;
 Array<> evaluate(std::string_view formula, const Table& table) {
   const auto find = [&](const std::string& name) -> std::optional<Term> {
     if (!table.contains(name)) return std::nullopt;
-    const ColumnKind kind = table.kind(name);
-    if (kind == ColumnKind::text) return table.text(name);
-    if (kind == ColumnKind::time) return detail::formula::Times{table[name]};
-    return table[name];
+    if (table.kind(name) == ColumnKind::text) return table.text(name);
+    return detail::formula::term_of(table[name]);
   };
   return detail::formula::evaluate_in(
       {"column", find, [&] { return table.names(); }, Shape{table.rows()}}, formula);
@@ -237,7 +236,7 @@ Array<> evaluate(std::string_view formula, const std::map<std::string, Array<>>&
   const auto find = [&](const std::string& name) -> std::optional<Term> {
     const auto found = variables.find(name);
     if (found == variables.end()) return std::nullopt;
-    return found->second;
+    return detail::formula::term_of(found->second);
   };
   const auto names = [&] {
     std::vector<std::string> all;

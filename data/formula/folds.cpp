@@ -5,6 +5,7 @@
 #include <onepass/reduce.hpp>
 
 #include "data/formula/functions.hpp"
+#include "data/formula/times.hpp"
 #include "frontend/array/nodes.hpp"
 #include "frontend/array/reduce.hpp"
 
@@ -23,32 +24,32 @@ Axes axes_of(const Term& axis) {
 Spread spread_of(const Arguments& in) { return {.ddof = in.integer("ddof").value_or(0)}; }
 
 Term reduced(Fold fold, const Arguments& in) {
-  const auto of = [&](const Array<>& values) {
-    const auto keep = static_cast<KeepDims>(in.integer("keepdims").value_or(0) != 0);
-    return Array<>(make_reduction(fold, values, axes_of(in.named("axis")), keep, spread_of(in)));
+  const auto keep = static_cast<KeepDims>(in.integer("keepdims").value_or(0) != 0);
+  const auto of = [&](Fold each, const Array<>& values) {
+    return make_reduction(each, values, axes_of(in.named("axis")), keep, spread_of(in));
   };
-  if (const auto* times = in[0].as<Times>()) {
-    // Skip missing times. They are the least int64, so `max` skips them anyway, and for `min`,
-    // subtracting 1 wraps them to the greatest.
-    if (fold == Fold::max) return Times{of(times->values)};
-    if (fold == Fold::min) return Times{of(times->values - 1) + 1};
+  if (is_temporal(in[0]) && needs_order(fold)) {
+    const Array<> result = of(fold, tagged_array_of(in[0]));
+    if (tag_of(result) != Tag::duration) return term_of(result);
+    const bool is_least = fold == Fold::min || fold == Fold::nanmin;
+    return Durations{result, of(is_least ? Fold::nanmin : Fold::nanmax, array_of(in[0]))};
   }
-  return of(array_of(in[0]));
+  return of(fold, array_of(in[0]));
 }
 
 /// As in pandas, NaN stands where the window is not yet full, so the result fits its table.
 Term rolled(Fold fold, const Arguments& in) {
-  Array<> values = array_of(in[0]);
+  const Array<> given = array_of(in[0]);
   const std::int64_t window = constant_integer("window", in[1]);
   if (window < 1) raise<ValueError>("window is {}, and must be at least 1", window);
-  if (is_integral(values.dtype())) rebind(values, values.astype(DType::float64));
+  const Array<> values = is_integral(given.dtype()) ? given.astype(DType::float64) : given;
   const Shape shape = values.shape();
   const std::size_t along = checked_axis("rolling", in.integer("axis").value_or(-1), shape);
   const auto axis = static_cast<std::int64_t>(along);
   constexpr float missing = std::numeric_limits<float>::quiet_NaN();
   if (window > shape[along]) return full(shape, missing).astype(result_of(fold, values.dtype()));
 
-  const Array<> whole(make_rolling(fold, values, window, axis, spread_of(in)));
+  const Array<> whole = make_rolling(fold, values, window, axis, spread_of(in));
   const Array<std::int64_t> starts = arange(1 - window, shape[along] + 1 - window);
   Shape spread{shape[along]};
   for (std::size_t i = along + 1; i < shape.size(); ++i) spread.push_back(1);
@@ -68,7 +69,7 @@ void add_folds(Callables& table) {
 
   for (const auto& [name, fold] : {std::pair{"cumsum", Fold::sum}, {"cumprod", Fold::prod}}) {
     table[name] = {{"x", "axis"}, 1, [fold = fold](const Arguments& in) -> Term {
-                     return Array<>(make_scan(fold, array_of(in[0]), in.integer("axis")));
+                     return make_scan(fold, array_of(in[0]), in.integer("axis"));
                    }};
   }
 

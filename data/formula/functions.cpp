@@ -5,7 +5,8 @@
 
 #include "data/formula/constants.hpp"
 #include "data/formula/operations.hpp"
-#include "data/table/host_columns.hpp"
+#include "data/formula/times.hpp"
+#include "frontend/array/tags.hpp"
 #include "ir/core/types.hpp"
 
 namespace onepass::detail::inline data::formula {
@@ -62,7 +63,7 @@ void add_casts(Callables& table) {
     table[about.name] = {
         {"x"}, 1, [type](const Arguments& in) -> Term {
           const Term& x = in[0];
-          if (type == DType::int64 && x.as<Times>() != nullptr) return nanoseconds_of(x);
+          if (type == DType::int64 && is_temporal(x)) return nanoseconds_of(x);
           if (is_complex(number_type(x)) && !is_complex(type))
             raise<TypeError>("{} has no such cast; use real, imag or abs first", describe(x));
           const bool becomes_real = x.as<Whole>() != nullptr && !is_integral(type);
@@ -101,7 +102,8 @@ Term sign_of(const Term& x) {
 Term is_missing(const Term& x) {
   if (x.as<Times>() != nullptr) return compute(Op::equal, {nanoseconds_of(x), Whole{missing_time}});
   if (x.as<Text>() != nullptr) return compare(Op::equal, x, std::string());
-  return compute(Op::not_equal, {x, x});
+  const Term numbers = x.is_constant() ? x : array_of(x);
+  return compute(Op::not_equal, {numbers, numbers});
 }
 
 Callable of_one(Term (*function)(const Term&)) {

@@ -5,7 +5,9 @@
 
 #include "data/formula/constants.hpp"
 #include "data/formula/operations.hpp"
+#include "data/formula/times.hpp"
 #include "frontend/array/nodes.hpp"
+#include "frontend/array/tags.hpp"
 
 namespace onepass::detail::inline data::formula {
 namespace {
@@ -91,7 +93,7 @@ Term is_member(const Term& item, const Term& list) {
   if (const auto* times = item.as<Times>()) {
     std::vector<Term> dates(items.size());
     std::ranges::transform(items, dates.begin(), nanoseconds_of);
-    return is_among_integers<std::int64_t>(times->values, dates);
+    return is_among_integers<std::int64_t>(untagged(times->values), dates);
   }
   const Array<> numbers = array_of(item);
   switch (promoted(numbers.dtype())) {

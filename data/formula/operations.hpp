@@ -26,11 +26,6 @@ Term compare(Op op, const Term& a, const Term& b);
 /// `item in list`.
 Term is_member(const Term& item, const Term& list);
 
-/// Converts times, or a date in a string, to integer nanoseconds.
-Term nanoseconds_of(const Term& term);
-/// `later - earlier` in nanoseconds, with NaN where a time is missing.
-Term time_between(const Term& later, const Term& earlier);
-
 /// Whether `test` holds for each row. It is called once for each distinct text, and the rows stay
 /// lazy.
 Array<> test_texts(const Text& column, FunctionRef<bool(const std::string&)> test);

@@ -13,12 +13,22 @@ std::optional<DType> type_if_number(const Term& term) {
   if (const auto* array = term.as<Array<>>()) return array->dtype();
   if (const auto* scalar = term.as<Scalar>()) return scalar->type;
   if (term.as<Whole>() != nullptr) return DType::int64;
+  if (term.as<Durations>() != nullptr) return DType::float64;
   return std::nullopt;
 }
 
 }  // namespace
 
-bool Term::is_bool() const { return type_if_number(*this) == DType::bool_; }
+bool Term::is_bool() const {
+  return type_if_number(*this) == DType::bool_ ||
+         (array() != nullptr && tag_of(*array()) == Tag::condition);
+}
+
+const Array<>* Term::array() const {
+  if (const auto* times = as<Times>()) return &times->values;
+  if (const auto* durations = as<Durations>()) return &durations->values;
+  return as<Array<>>();
+}
 
 DType number_type(const Term& term) {
   if (const std::optional<DType> type = type_if_number(term)) return *type;
@@ -32,6 +42,7 @@ DType number_type(const Term& term) {
 
 std::string describe(const Term& term) {
   if (const auto* whole = term.as<Whole>()) return fmt::format("the integer {}", *whole);
+  if (term.as<Durations>() != nullptr) return "durations";
   if (const std::optional<DType> type = type_if_number(term)) return std::string(name_of(*type));
   if (const auto* string = term.as<std::string>())
     return fmt::format("the string {}", in_quotes(*string));
@@ -40,9 +51,16 @@ std::string describe(const Term& term) {
   return term.as<List>() != nullptr ? "a list" : "None";
 }
 
+Term term_of(const Array<>& array) {
+  if (tag_of(array) == Tag::time) return Times{array};
+  if (tag_of(array) == Tag::duration) return Durations{array, array.astype(DType::float64)};
+  return array;
+}
+
 Array<> array_of(const Term& term) {
   const DType type = number_type(term);
   if (const auto* array = term.as<Array<>>()) return *array;
+  if (const auto* durations = term.as<Durations>()) return durations->reals;
   return Array<>(make_full("evaluate", Shape{}, scalar_beside(term, type)));
 }
 

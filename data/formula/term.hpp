@@ -9,9 +9,16 @@
 
 namespace onepass::detail::inline data::formula {
 
-/// Nanoseconds, as in a time column.
+/// These arrays have the tags of their kinds.
 struct Times {
   Array<> values;
+};
+
+struct Durations {
+  Array<> values;
+  /// The same in `float64`, which is what counts beside a number. It also holds those that are too
+  /// long for `values`.
+  Array<> reals;
 };
 
 struct Term;
@@ -22,7 +29,8 @@ struct List {
 
 /// A `Whole` or a `Scalar` (bool, float64 or complex128) is a constant. Constants are weak: they
 /// take their type from the arrays that they meet.
-struct Term : std::variant<None, Whole, Scalar, Array<>, std::string, Text, Times, List> {
+struct Term
+    : std::variant<None, Whole, Scalar, Array<>, std::string, Text, Times, Durations, List> {
   using variant::variant;
 
   /// Gives null if the term is not a `T`.
@@ -35,6 +43,8 @@ struct Term : std::variant<None, Whole, Scalar, Array<>, std::string, Text, Time
     return as<Whole>() != nullptr || as<Scalar>() != nullptr;
   }
   [[nodiscard]] bool is_bool() const;
+  /// The array of numbers, times or durations. Null for any other term.
+  [[nodiscard]] const Array<>* array() const;
 };
 
 /// The term's type before it adapts to other operands. Throws unless the term is a constant or an
@@ -44,7 +54,10 @@ DType number_type(const Term& term);
 /// For a message, as in "a list" or "float32".
 std::string describe(const Term& term);
 
-/// A constant gives an array with no axes.
+/// Sorts an array by its tag.
+Term term_of(const Array<>& array);
+
+/// A constant gives an array with no axes, and durations their `reals`.
 Array<> array_of(const Term& term);
 
 }  // namespace onepass::detail::inline data::formula

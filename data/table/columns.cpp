@@ -1,6 +1,7 @@
 #include "data/table/columns.hpp"
 
 #include <onepass/arrange.hpp>
+#include <onepass/create.hpp>
 #include <onepass/eval.hpp>
 
 #include "data/table/text_coder.hpp"
@@ -9,11 +10,44 @@
 #include "runtime/eval/evaluate.hpp"
 
 namespace onepass::detail::inline data {
+namespace {
+
+std::shared_ptr<const ColumnOrigin> joined_origin(std::span<const Table> tables, std::size_t i) {
+  ColumnOrigin joined;
+  bool has_nulls = false;
+  std::vector<Array<>> nulls;
+  for (const Table& table : tables) {
+    const Column& column = TableAccess::columns(table)[i];
+    const ColumnOrigin own = column.origin != nullptr ? *column.origin : ColumnOrigin{};
+    if (!joined.zone) joined.zone = own.zone;
+    joined.is_condition |= own.is_condition;
+    has_nulls |= own.nulls.has_value();
+    nulls.push_back(own.nulls.value_or(zeros<bool>({table.rows()}).to(column.values.target())));
+  }
+  if (has_nulls) joined.nulls = concatenate(nulls);
+  if (!has_nulls && !joined.zone && !joined.is_condition) return nullptr;
+  return std::make_shared<ColumnOrigin>(std::move(joined));
+}
+
+}  // namespace
 
 std::string_view name_of(ColumnType type) {
   if (type.kind == ColumnKind::number) return ir::name_of(type.type);
   if (type.kind == ColumnKind::text) return "text";
   return type.kind == ColumnKind::time ? "time" : "duration";
+}
+
+Array<> Column::tagged() const {
+  if (is_temporal(kind))
+    return with_tag(values, kind == ColumnKind::time ? Tag::time : Tag::duration);
+  return origin != nullptr && origin->is_condition ? with_tag(values, Tag::condition) : values;
+}
+
+Column Column::moved(FunctionRef<Array<>(const Array<>&)> move) const {
+  if (origin == nullptr || !origin->nulls) return {move(values), kind, texts, origin};
+  return {move(values), kind, texts,
+          std::make_shared<ColumnOrigin>(
+              ColumnOrigin{move(*origin->nulls), origin->zone, origin->is_condition})};
 }
 
 Table table_of(HostColumns columns, Target target) {
@@ -53,9 +87,9 @@ Table concatenate_rows(std::span<const Table> tables) {
               : column.values);
     }
     const ColumnKind kind = TableAccess::columns(tables[0])[i].kind;
-    TableAccess::set(
-        all, names[i],
-        {concatenate(parts), kind, kind == ColumnKind::text ? coder.finish() : nullptr});
+    TableAccess::set(all, names[i],
+                     {concatenate(parts), kind, kind == ColumnKind::text ? coder.finish() : nullptr,
+                      joined_origin(tables, i)});
   }
   return all;
 }

@@ -2,19 +2,37 @@
 #pragma once
 
 #include <onepass/table.hpp>
+#include <optional>
 
 #include "data/table/host_columns.hpp"
 #include "runtime/support/printable.hpp"
 
 namespace onepass::detail::inline data {
 
+/// What a column remembers of where it came from, beside its values.
+struct ColumnOrigin {
+  /// The rows that were null in Arrow. Their values are NaN or the empty text, as others may be.
+  std::optional<Array<>> nulls{};
+  /// The name of a timestamp's zone, which is empty if it had none. The values are in UTC anyway.
+  std::optional<std::string> zone{};
+  /// The values are bools, in `float64` because some are missing.
+  bool is_condition = false;
+};
+
 struct Column {
+  /// These have no tag.
   Array<> values;
   ColumnKind kind = ColumnKind::number;
   /// For a text column, the dictionary that `values` indexes. Otherwise null.
   std::shared_ptr<const Dictionary> texts{};
+  /// Null for most columns.
+  std::shared_ptr<const ColumnOrigin> origin{};
 
   [[nodiscard]] ColumnType type() const { return {kind, values.dtype()}; }
+  /// The values, with the tag that says what they are.
+  [[nodiscard]] Array<> tagged() const;
+  /// The same column with other rows, or in another place. `move` gets each array of the rows.
+  [[nodiscard]] Column moved(FunctionRef<Array<>(const Array<>&)> move) const;
 };
 
 struct TableAccess {

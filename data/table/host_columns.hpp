@@ -6,15 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "frontend/array/tags.hpp"
 #include "runtime/device/device.hpp"
 
 namespace onepass::detail::inline data {
 
 /// Distinct UTF-8 texts, in any order.
 using Dictionary = std::vector<std::string>;
-
-/// Stands for a missing duration too.
-inline constexpr std::int64_t missing_time = INT64_MIN;
 
 constexpr bool is_temporal(ColumnKind kind) {
   return kind == ColumnKind::time || kind == ColumnKind::duration;

@@ -75,7 +75,17 @@ std::vector<const detail::ArrayBase*> detail::arrays_of(const Table& table) {
   return arrays;
 }
 
-void Table::set(std::string_view name, Array<> column) { set_column(name, {std::move(column)}); }
+void Table::set(std::string_view name, Array<> column) {
+  using detail::Tag;
+  const Tag tag = tag_of(column);
+  Column made{Array<>(std::move(handle_of(column)))};
+  if (tag == Tag::time) made.kind = ColumnKind::time;
+  if (tag == Tag::duration) made.kind = ColumnKind::duration;
+  if (tag == Tag::condition)
+    made.origin =
+        std::make_shared<detail::ColumnOrigin>(detail::ColumnOrigin{.is_condition = true});
+  set_column(name, std::move(made));
+}
 
 void Table::set(std::string_view name, const Text& column) {
   set_column(name, {column.codes_, ColumnKind::text, column.dictionary_});
@@ -126,7 +136,7 @@ Array<> Table::operator[](std::string_view name) const {
   const Column& column = find(name);
   if (column.kind == ColumnKind::text)
     raise<TypeError>(R"(Table: column "{0}" is text; use text("{0}"))", name);
-  return column.values;
+  return column.tagged();
 }
 
 Text Table::text(std::string_view name) const {

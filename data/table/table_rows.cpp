@@ -20,8 +20,8 @@ template <class F>
 Table with_each_column(const Table& table, F rearrange) {
   Table result;
   const std::string* name = TableAccess::names(table).data();
-  for (const auto& [values, kind, texts] : TableAccess::columns(table))
-    TableAccess::set(result, *name++, {rearrange(values), kind, texts});
+  for (const Column& column : TableAccess::columns(table))
+    TableAccess::set(result, *name++, column.moved(rearrange));
   return result;
 }
 
@@ -47,7 +47,7 @@ Array<> sort_keys(const Column& column, bool descending) {
   if (column.kind == ColumnKind::text)
     keys = Array<>(detail::make_lookup(ranks_of(*column.texts).to(keys.target()), keys));
   // The missing time, INT64_MIN, wraps to the greatest key, and so sorts last.
-  if (column.kind == ColumnKind::time) return descending ? -keys - 1 : keys - 1;
+  if (detail::is_temporal(column.kind)) return descending ? -keys - 1 : keys - 1;
   if (!descending) return keys;
   if (keys.dtype() == DType::bool_) return !keys;
   return detail::is_integral(keys.dtype()) ? ~keys : -keys;
@@ -60,7 +60,7 @@ Table Table::head(std::int64_t count) const {
 }
 
 Table Table::filter(const Array<>& condition) const {
-  if (condition.dtype() != DType::bool_) {
+  if (condition.dtype() != DType::bool_ && tag_of(condition) != detail::Tag::condition) {
     detail::raise<TypeError>(
         "Table::filter: the condition is {}, and must be bool; compare it first",
         detail::name_of(condition.dtype()));

@@ -9,6 +9,7 @@
 #include <onepass/thread.hpp>
 
 #include "frontend/array/eager.hpp"
+#include "frontend/array/tags.hpp"
 #include "ir/core/strict_floats.hpp"
 #include "runtime/device/host_memory.hpp"
 #include "runtime/profile/timed.hpp"
@@ -242,7 +243,7 @@ NodePtr fill_bins(const ArrayBase& array, const ArrayBase* weights, std::int64_t
     return handle_of(zeros({bins}).astype(type).to(target));
   }
   std::optional<Array<double>> converted;
-  if (weights != nullptr) converted = Array<>(handle_of(*weights)).to(target).astype<double>();
+  if (weights != nullptr) converted = untyped(*weights).to(target).astype<double>();
   const Array<double>* addends = converted ? &*converted : nullptr;
   return uses_host_memory(target) ? on_host(values, addends, bins, target)
                                   : on_device(values.astype<std::int64_t>(), addends, bins, target);

@@ -13,6 +13,7 @@
 
 #include "frontend/array/eager.hpp"
 #include "frontend/array/nodes.hpp"
+#include "frontend/array/tags.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/threads.hpp"
 
@@ -126,7 +127,7 @@ NodePtr find_on_device(const Array<bool>& mask) {
 NodePtr find_nonzero(const ArrayBase& array) {
   if (array.size() == 0) return handle_of(unwritten<std::int64_t>(0, array.target()));
   const Timed timed(Activity::running, "flatnonzero");
-  const Array<> values(handle_of(array));
+  const Array<> values = untyped(array);
   const Array<bool> mask =
       is_complex(array.dtype()) ? (values != 0).as<bool>() : values.astype<bool>();
   return uses_host_memory(mask.target()) ? find_on_host(mask) : find_on_device(mask);

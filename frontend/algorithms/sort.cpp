@@ -3,11 +3,13 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <onepass/operators.hpp>
 #include <onepass/select.hpp>
 
 #include "frontend/algorithms/radix_sort.hpp"
 #include "frontend/array/eager.hpp"
 #include "frontend/array/nodes.hpp"
+#include "frontend/array/tags.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/threads.hpp"
 
@@ -184,6 +186,11 @@ void with_coding(DType type, const F& f) {
 }  // namespace
 
 NodePtr sort_along(const ArrayBase& array, std::int64_t axis, Sorted wanted) {
+  if (may_hold_missing_time(tag_of(array))) {
+    // Taking 1 away wraps the missing value around to the greatest, so that it comes last.
+    const Array<> sorted(sort_along(untagged(array) - 1, axis, wanted));
+    return handle_of(wanted == Sorted::values ? sorted + 1 : sorted);
+  }
   const char* name = wanted == Sorted::values ? "sort" : "argsort";
   if (is_complex(array.dtype())) {
     raise<TypeError>("{}: {} has no order; use real, imag or abs first", name,

@@ -2,6 +2,7 @@
 #include <onepass/array.hpp>
 
 #include "frontend/array/nodes.hpp"
+#include "frontend/array/tags.hpp"
 #include "ir/core/arithmetic.hpp"
 #include "runtime/device/spans.hpp"
 #include "runtime/eval/borrowing.hpp"
@@ -75,16 +76,21 @@ Target ArrayBase::target() const { return node_of(node_).target; }
 void ArrayBase::replace(const ArrayBase& other) {
   if (other.node_.get() != nullptr) settle_update(node_.get(), *other.node_);
   node_ = other.node_;
+  tag_ = other.tag_;
 }
 
 void ArrayBase::take_over(ArrayBase& other) noexcept {
   NodePtr value = std::move(other.node_);
   if (value.get() != nullptr && &other != this) settle_update_quietly(std::move(node_), *value);
   node_ = std::move(value);
+  tag_ = other.tag_;
 }
 
 NodePtr ArrayBase::converted(DType type) const {
   if (dtype() == type) return node_;
+  if (tag_ != Tag::none) {
+    if (NodePtr node = convert_tagged(*this, type); node.get() != nullptr) return node;
+  }
   if (is_complex(dtype()) && !is_complex(type)) {
     raise<TypeError>("astype: {} has no cast to {}; use real, imag or abs first", name_of(dtype()),
                      name_of(type));
@@ -125,10 +131,12 @@ void ArrayBase::read_item(std::span<const std::int64_t> indices, DType type, voi
   require_widening("item", node.type, type);
   const std::int64_t index = flat_index(node.shape, indices);
   evaluate(node);
-  const Scalar element = read_element(node, index);
+  Scalar element = read_element(node, index);
+  if (may_hold_missing_time(tag_) && type != node.type && element.bits == to_bits(missing_time))
+    element = std::numeric_limits<double>::quiet_NaN();
   const DType part = part_of(type);
-  const std::array parts{convert_bits(element.bits, part_of(node.type), part),
-                         convert_bits(element.imaginary_bits, part_of(node.type), part)};
+  const std::array parts{convert_bits(element.bits, part_of(element.type), part),
+                         convert_bits(element.imaginary_bits, part_of(element.type), part)};
   for (std::size_t i = 0; i < (is_complex(type) ? 2 : 1); ++i) {
     std::memcpy(static_cast<char*>(value) + i * size_of(part), &parts[i], size_of(part));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <onepass/math.hpp>
 
+#include "frontend/array/tags.hpp"
 #include "ir/kernel/apply.hpp"
 #include "ir/passes/passes.hpp"
 
@@ -134,12 +135,17 @@ NodePtr fold_node(const Folding& folding, const NodePtr& values) {
   return finish(std::move(node));
 }
 
-NodePtr make_reduction(Fold fold, const ArrayBase& array, const Axes& axes, KeepDims keep,
+Array<> make_reduction(Fold fold, const ArrayBase& array, const Axes& axes, KeepDims keep,
                        Spread spread) {
+  if (tag_of(array) != Tag::none) {
+    return fold_tagged(fold, array, true, [&](Fold each, const Array<>& plain) {
+      return make_reduction(each, plain, axes, keep, spread);
+    });
+  }
   check_type(name_of(fold), fold, array.dtype());
   Folding folding = reduction_of(name_of(fold), fold, node_of(array), axes, keep);
   folding.ddof = spread.ddof;
-  return handle_of(expand(folding, Array<>(handle_of(array))));
+  return expand(folding, untagged(array));
 }
 
 NodePtr reduce_with(std::string_view operation, std::shared_ptr<const Callee> function,

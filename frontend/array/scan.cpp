@@ -3,10 +3,16 @@
 
 #include "frontend/array/indexing.hpp"
 #include "frontend/array/reduce.hpp"
+#include "frontend/array/tags.hpp"
 
 namespace onepass::detail::inline frontend {
 
-NodePtr make_scan(Fold fold, const ArrayBase& array, std::optional<std::int64_t> axis) {
+Array<> make_scan(Fold fold, const ArrayBase& array, std::optional<std::int64_t> axis) {
+  if (tag_of(array) != Tag::none) {
+    return fold_tagged(fold, array, false, [&](Fold each, const Array<>& plain) {
+      return make_scan(each, plain, axis);
+    });
+  }
   const std::string operation = fmt::format("cum{}", name_of(fold));
   const NodePtr values =
       axis ? handle_of(array) : view_node(handle_of(array), row_major({array.size()}));
@@ -14,22 +20,28 @@ NodePtr make_scan(Fold fold, const ArrayBase& array, std::optional<std::int64_t>
   const Shape& shape = values->shape;
   const DType type = result_of(fold, values->type);
   check_shape(operation, shape, type);
-  if (shape[along] == 1) return cast_node(values, type, values->target);
-  return fold_node({Op::scan, fold, type, shape, AxisSet{1} << along, shape[along]}, values);
+  if (shape[along] == 1) return Array<>(cast_node(values, type, values->target));
+  return Array<>(
+      fold_node({Op::scan, fold, type, shape, AxisSet{1} << along, shape[along]}, values));
 }
 
-NodePtr make_rolling(Fold fold, const ArrayBase& array, std::int64_t window, std::int64_t axis,
+Array<> make_rolling(Fold fold, const ArrayBase& array, std::int64_t window, std::int64_t axis,
                      Spread spread) {
+  if (tag_of(array) != Tag::none) {
+    return fold_tagged(fold, array, false, [&](Fold each, const Array<>& plain) {
+      return make_rolling(each, plain, window, axis, spread);
+    });
+  }
   const std::string operation = fmt::format("rolling_{}", name_of(fold));
   check_type(operation, fold, array.dtype());
   const Layout windows = window_layout(operation, array.shape(), window, axis);
   const DType type = result_of(fold, array.dtype());
   if (fold == Fold::stddev && is_complex(array.dtype())) {
     const auto of = [&](const Array<>& part) {
-      return Array<>(make_rolling(fold, part.astype(DType::float64), window, axis, spread));
+      return make_rolling(fold, part.astype(DType::float64), window, axis, spread);
     };
     const Array<> values(handle_of(array));
-    return handle_of(hypot(of(real(values)), of(imag(values))).astype(type));
+    return hypot(of(real(values)), of(imag(values))).astype(type);
   }
 
   const Shape shape = std::vector(windows.shape.begin(), windows.shape.end() - 1);
@@ -39,12 +51,13 @@ NodePtr make_rolling(Fold fold, const ArrayBase& array, std::int64_t window, std
   constexpr std::int64_t short_window = 16;
   if (window <= short_window) {
     check_shape(operation, windows.shape, array.dtype());
-    return fold_node(
-        {Op::reduce, fold, type, shape, AxisSet{1} << shape.size(), window, spread.ddof},
-        view_node(handle_of(array), windows));
+    return Array<>(
+        fold_node({Op::reduce, fold, type, shape, AxisSet{1} << shape.size(), window, spread.ddof},
+                  view_node(handle_of(array), windows)));
   }
   const AxisSet along = AxisSet{1} << checked_axis(operation, axis, shape);
-  return fold_node({Op::rolling, fold, type, shape, along, window, spread.ddof}, handle_of(array));
+  return Array<>(
+      fold_node({Op::rolling, fold, type, shape, along, window, spread.ddof}, handle_of(array)));
 }
 
 }  // namespace onepass::detail::inline frontend

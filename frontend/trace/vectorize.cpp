@@ -79,8 +79,10 @@ void ScalarFunction::call(std::span<const ArrayOperand> arguments,
     results[i]->payload = payload::Call{i};
   }
   // All results share their operands, which is how the planner knows them for one call.
-  for (const ArrayOperand& argument : arguments) {
-    NodePtr operand = operand_node(argument, placement.target);
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    NodePtr operand = operand_node(arguments[i], placement.target);
+    if (arguments[i].tag != Tag::none)
+      operand = handle_of(Array<>(operand, arguments[i].tag).astype(function.parameters[i]));
     for (const NodePtr& result : results.subspan(1)) result->operands.push_back(operand);
     results[0]->operands.push_back(std::move(operand));
   }

@@ -41,7 +41,8 @@ struct detail::NamedArrays<Table> {
 /// a value that is cheap to copy.
 class ONEPASS_API Table {
  public:
-  /// Adds the column, or replaces the one of that name.
+  /// Adds the column, or replaces the one of that name. Times and durations that came from a table
+  /// stay so.
   void set(std::string_view name, Array<> column);
   void set(std::string_view name, const Text& column);
   /// The same for times, in nanoseconds since 1970.
@@ -71,7 +72,7 @@ class ONEPASS_API Table {
 
   /// The first rows, or with a negative count all but the last.
   [[nodiscard]] Table head(std::int64_t count = 5) const;
-  /// The rows for which the condition, an array of bool, holds.
+  /// The rows for which the condition, an array of bool, holds. A missing one does not.
   [[nodiscard]] Table filter(const Array<>& condition) const;
 
   /// Rows with equal keys keep their order. Text goes by code point. NaN and missing times come

@@ -21,8 +21,12 @@ template <class T>
 Array<T> join_all(std::span<const Array<T>> arrays, std::int64_t axis, bool on_new_axis) {
   std::vector<const ArrayBase*> bases;
   bases.reserve(arrays.size());
-  for (const Array<T>& array : arrays) bases.push_back(&array);
-  return Array<T>(join(bases, axis, on_new_axis));
+  Tag tag = arrays.empty() ? Tag::none : tag_of(arrays[0]);
+  for (const Array<T>& array : arrays) {
+    bases.push_back(&array);
+    if (tag_of(array) != tag) tag = Tag::none;
+  }
+  return {join(bases, axis, on_new_axis), tag};
 }
 
 }  // namespace detail::inline frontend
@@ -30,7 +34,7 @@ Array<T> join_all(std::span<const Array<T>> arrays, std::int64_t axis, bool on_n
 /// Repeats the array along new leading axes and axes of length 1, without a copy.
 template <class T>
 [[nodiscard]] Array<T> broadcast_to(const Array<T>& array, const Shape& shape) {
-  return Array<T>(detail::make_broadcast(array, shape));
+  return {detail::make_broadcast(array, shape), tag_of(array)};
 }
 
 /// Every window of `window` consecutive elements along the axis, on a new last axis, without a
@@ -38,7 +42,7 @@ template <class T>
 template <class T>
 [[nodiscard]] Array<T> sliding_window(const Array<T>& array, std::int64_t window,
                                       std::int64_t axis = -1) {
-  return Array<T>(detail::make_windows(array, window, axis));
+  return {detail::make_windows(array, window, axis), tag_of(array)};
 }
 
 /// Joins arrays end to end along an axis that they have.
@@ -69,7 +73,7 @@ template <class T, class I>
                             std::optional<std::int64_t> axis = std::nullopt) {
   static_assert(std::is_void_v<I> || detail::Integer<I>,
                 "onepass: take needs integer indices; for a mask, use compress");
-  return Array<T>(detail::make_take(array, indices, axis));
+  return {detail::make_take(array, indices, axis), tag_of(array)};
 }
 
 }  // namespace onepass

@@ -21,6 +21,19 @@ class Array;
 
 namespace detail::inline frontend {
 
+/// What the numbers of an `Array<>` stand for, where some may be missing. Its `dtype` is `int64`,
+/// whose least value is the missing one, except for a `condition`.
+enum class Tag : std::uint8_t {
+  none,
+  /// In nanoseconds.
+  time,
+  duration,
+  /// Any other integer that is computed from those.
+  integer,
+  /// `float64`: 0, 1, or NaN for a missing one, which is neither true nor false.
+  condition,
+};
+
 /// Everything about an array that does not depend on its C++ type.
 class ONEPASS_API ArrayBase {
  public:
@@ -31,7 +44,7 @@ class ONEPASS_API ArrayBase {
   [[nodiscard]] Target target() const;
 
  protected:
-  explicit ArrayBase(NodePtr node) : node_(std::move(node)) {}
+  explicit ArrayBase(NodePtr node, Tag tag = Tag::none) : node_(std::move(node)), tag_(tag) {}
   /// Copies `count` values from the host.
   ArrayBase(DType type, const void* values, std::size_t count, const Shape& shape);
 
@@ -61,8 +74,10 @@ class ONEPASS_API ArrayBase {
  private:
   friend const NodePtr& handle_of(const ArrayBase& array) { return array.node_; }
   friend NodePtr& handle_of(ArrayBase& array) { return array.node_; }
+  friend Tag tag_of(const ArrayBase& array) { return array.tag_; }
 
   NodePtr node_;
+  Tag tag_ = Tag::none;
 };
 
 template <class A>
@@ -125,7 +140,7 @@ class [[nodiscard]] Array : public detail::ArrayBase {
 
   template <class U>
     requires(!is_typed || detail::Widens<U, T>)
-  Array(Array<U> other) : ArrayBase(std::move(other)) {
+  Array(Array<U> other) : ArrayBase(std::move(handle_of(other))) {
     if (is_typed && dtype() != type) handle_of(*this) = converted(type);
   }
 
@@ -134,6 +149,7 @@ class [[nodiscard]] Array : public detail::ArrayBase {
   Array(Array<U>) = delete;  // An array never narrows unasked: use astype<T>(), or as<T>().
 
   explicit Array(detail::NodePtr node) : ArrayBase(std::move(node)) {}
+  Array(detail::NodePtr node, detail::Tag tag) : ArrayBase(std::move(node), tag) {}
 
   Array(const Array&) = default;
   Array(Array&&) noexcept = default;
@@ -167,25 +183,25 @@ class [[nodiscard]] Array : public detail::ArrayBase {
   }
 
   /// The same values on another target.
-  Array to(Target target) const { return Array(moved(target)); }
+  Array to(Target target) const { return like(moved(target)); }
 
   /// Evaluates into new row-major memory, so the result does not keep alive the array that this one
   /// is a view of.
-  Array copy() const { return Array(copied()); }
+  Array copy() const { return like(copied()); }
 
   /// NumPy's `a[...]`, with integers, slices, `newaxis` and `ellipsis`. No element is copied.
   template <std::convertible_to<Index>... Indices>
   Array operator()(Indices... indices) const {
-    return Array(indexed(std::array<Index, sizeof...(Indices)>{indices...}));
+    return like(indexed(std::array<Index, sizeof...(Indices)>{indices...}));
   }
-  Array operator()(const std::vector<Index>& indices) const { return Array(indexed(indices)); }
+  Array operator()(const std::vector<Index>& indices) const { return like(indexed(indices)); }
 
   /// The same elements in row-major order. One extent may be -1, for whatever fits.
-  Array reshape(const Shape& shape) const { return Array(reshaped(shape)); }
+  Array reshape(const Shape& shape) const { return like(reshaped(shape)); }
   Array flatten() const { return reshape({size()}); }
   /// Permutes the axes into the order given, or reverses them if none is given.
   Array transpose(const detail::Axes& axes = detail::Axes::all()) const {
-    return Array(transposed(axes));
+    return like(transposed(axes));
   }
 
   /// NumPy's `a[indices] = values`. The values broadcast, and are read before anything is written.
@@ -256,6 +272,8 @@ class [[nodiscard]] Array : public detail::ArrayBase {
   void span() const&& = delete;  // The span would outlive its array: name the array first.
 
  private:
+  Array like(detail::NodePtr node) const { return {std::move(node), tag_of(*this)}; }
+
   static decltype(auto) contiguous(const std::vector<Value>& values) {
     if constexpr (std::is_same_v<T, bool>) {
       return std::vector<std::uint8_t>(values.begin(), values.end());

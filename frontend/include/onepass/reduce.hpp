@@ -17,23 +17,23 @@ struct Spread {
   std::int64_t ddof = 0;
 };
 
-ONEPASS_API NodePtr make_reduction(Fold fold, const ArrayBase& array, const Axes& axes,
+ONEPASS_API Array<> make_reduction(Fold fold, const ArrayBase& array, const Axes& axes,
                                    KeepDims keep, Spread spread = {});
-ONEPASS_API NodePtr make_scan(Fold fold, const ArrayBase& array, std::optional<std::int64_t> axis);
-ONEPASS_API NodePtr make_rolling(Fold fold, const ArrayBase& array, std::int64_t window,
+ONEPASS_API Array<> make_scan(Fold fold, const ArrayBase& array, std::optional<std::int64_t> axis);
+ONEPASS_API Array<> make_rolling(Fold fold, const ArrayBase& array, std::int64_t window,
                                  std::int64_t axis, Spread spread = {});
 
 template <Fold fold, class T>
-auto folded(NodePtr node) {
+auto folded(Array<> result) {
   static_assert(!needs_order(fold) || !Complex<T>,
                 "onepass: complex numbers have no order; use real, imag or abs first");
   constexpr bool is_fixed = result_of(fold, DType::int8) == result_of(fold, DType::float32);
   if constexpr (!std::is_void_v<T>) {
-    return Array<TypeOf<result_of(fold, dtype_of<T>)>>(std::move(node));
+    return Array<TypeOf<result_of(fold, dtype_of<T>)>>(std::move(handle_of(result)));
   } else if constexpr (is_fixed) {
-    return Array<TypeOf<result_of(fold, DType::int8)>>(std::move(node));
+    return Array<TypeOf<result_of(fold, DType::int8)>>(std::move(handle_of(result)));
   } else {
-    return Array<>(std::move(node));
+    return result;
   }
 }
 

@@ -54,7 +54,7 @@ template <class T>
 template <class C, class T>
 [[nodiscard]] Array<T> compress(const Array<C>& condition, const Array<T>& array,
                                 std::optional<std::int64_t> axis = std::nullopt) {
-  return Array<T>(detail::make_compressed(condition, array, axis));
+  return {detail::make_compressed(condition, array, axis), tag_of(array)};
 }
 
 /// How often each of 0, 1, 2, ... occurs, up to the greatest value. `{.minlength = n}` gives at
@@ -78,7 +78,7 @@ template <class T, class W>
 /// their order. The host does the work, even for an array on a GPU.
 template <class T>
 [[nodiscard]] Array<T> sort(const Array<T>& array, std::int64_t axis = -1) {
-  return Array<T>(detail::sorted(array, axis, detail::Sorted::values));
+  return {detail::sorted(array, axis, detail::Sorted::values), tag_of(array)};
 }
 
 /// The positions along the axis that `sort` takes its elements from.

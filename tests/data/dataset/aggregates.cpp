@@ -136,6 +136,25 @@ TEST_CASE("aggregates of one scan share a pass, and the steps that they have in 
   CHECK(calls == 2);
 }
 
+TEST_CASE("aggregates of durations are durations, and missing ones count as NaN does") {
+  const EmptyFolder folder;
+  std::ofstream("a.csv") << "start,end\n2024-03-01 09:00,2024-03-01 09:01\n2024-03-01 09:00,\n";
+  std::ofstream("b.csv") << "start,end\n2024-03-01 09:00,2024-03-01 09:03\n";
+  const Dataset jobs = scan_csv("*.csv").map_partitions([](Table table) {
+    table.set("took", table["end"] - table["start"]);
+    return table;
+  });
+  const auto [spoilt, total, middle, least, count] =
+      compute(jobs.sum("took"), jobs.sum("took", {.skip_missing = true}),
+              jobs.mean("took", {.skip_missing = true}), jobs.min("took", {.skip_missing = true}),
+              jobs.count("took"));
+  CHECK(std::isnan(spoilt.item<double>()));
+  CHECK(total.item<std::int64_t>() == 240'000'000'000);
+  CHECK(middle.item<double>() == 120e9);
+  CHECK(least.item<std::int64_t>() == 60'000'000'000);
+  CHECK(count.item<std::int64_t>() == 2);
+}
+
 TEST_CASE("a run-time list of 240 sums is one launch for each partition" *
           doctest::skip(!has_hdf5)) {
   const EmptyFolder folder;

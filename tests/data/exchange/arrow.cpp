@@ -31,6 +31,7 @@ Table mixed() {
   table.set("flag", Array{true, false, true});
   table.set("text", Text{"b", "", "\u00e9"});
   table.set_time("time", Array<std::int64_t>{5, no_time, -7});
+  table.set_duration("length", Array<std::int64_t>{no_time, 1, -2});
   return table;
 }
 
@@ -96,6 +97,44 @@ TEST_CASE("a batch's own offset and nulls apply to its columns") {
   CHECK(holds(table["flag"], DType::float64, {0, not_a_number}));
   CHECK(table.text("text").to_vector() == std::vector<std::string>{"", ""});
   CHECK(holds(table["time"], {no_time, no_time}));
+}
+
+TEST_CASE("a missing condition selects no row, and nor does its opposite") {
+  Exported exported(mixed());
+  const std::uint8_t valid = 0b011;
+  exported.batch->children[1]->buffers[0] = &valid;
+  exported.batch->children[1]->null_count = 1;
+  Table table = exported.read();
+  table.set("copy", table["flag"]);
+  const Array<> flag = table["copy"];
+  CHECK(holds(flag, DType::float64, {1, 0, not_a_number}));
+  CHECK(table.filter(flag).rows() == 1);
+  CHECK(count_nonzero(flag).item() == 1);
+  CHECK(holds(where(flag, 7, 0), {7, 0, 0}));
+  CHECK(holds(flag || false, {1, 0, 0}));
+  CHECK(holds(!flag, {0, 1, 0}));
+  CHECK(holds(compress(flag, arange(3)), {0}));
+  for (const char* formula : {"flag & (number > 0)", "flag and True", "where(flag, 1, 0)"})
+    CHECK(holds(evaluate(formula, table), {1, 0, 0}));
+  CHECK(holds(evaluate("~flag", table), {0, 1, 0}));
+  CHECK(holds(evaluate("isna(flag)", table), {0, 0, 1}));
+}
+
+TEST_CASE("nulls go back as nulls after rows have moved, and NaN and empty text do not") {
+  Exported in(mixed());
+  const std::uint8_t valid = 0b011;
+  for (const int column : {0, 2}) {
+    in.batch->children[column]->buffers[0] = &valid;
+    in.batch->children[column]->null_count = 1;
+  }
+  in.schema->children[3]->format = "tsn:Europe/Oslo";
+  const Exported out(in.read().sort_by("time").filter(Array{true, false, true}));
+  for (const int column : {0, 2}) {
+    const ArrowArray& rows = *(*out.batch).children[column];
+    CHECK(rows.null_count == 1);
+    CHECK(*static_cast<const std::uint8_t*>(rows.buffers[0]) == 0b10);
+  }
+  CHECK(std::string_view((*out.schema).children[3]->format) == "tsn:Europe/Oslo");
 }
 
 TEST_CASE("a batch that is refused is released") {

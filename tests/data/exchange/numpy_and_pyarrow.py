@@ -134,7 +134,7 @@ class Arrow(unittest.TestCase):
             column = pa.array([i % 3 == 0 for i in range(30)]).slice(offset, 17)
             self.assertEqual(column_through(column).chunk(0), column)
 
-    def test_null_numbers_become_nan(self) -> None:
+    def test_null_numbers_become_nan_and_go_back_as_nulls(self) -> None:
         for given, kind, expected in [
             ([1, None, -(2**53)], pa.int64(), np.array([1, math.nan, -(2**53)])),
             ([None, 255], pa.uint8(), np.array([math.nan, 255])),
@@ -144,6 +144,7 @@ class Arrow(unittest.TestCase):
         ]:
             back = column_through(pa.array(given, kind))
             np.testing.assert_array_equal(back.to_numpy(), expected, strict=True)
+            self.assertEqual(back.null_count, 1)
 
     def test_no_integer_is_rounded(self) -> None:
         large = 2**53 + 1
@@ -164,7 +165,7 @@ class Arrow(unittest.TestCase):
             "",
             "é",
         ]
-        expected = [text or "" for text in texts[1:]]
+        expected = texts[1:]
         plain = [
             pa.array(texts, t)
             for t in [pa.string(), pa.large_string(), pa.string_view()]
@@ -203,12 +204,19 @@ class Arrow(unittest.TestCase):
         dates = [
             pa.array([day.date(), None], kind) for kind in [pa.date32(), pa.date64()]
         ]
-        expected = pa.array([day, None], pa.timestamp("ns", "UTC"))
         for column in [zoned, *stamps, *dates]:
+            zone = getattr(column.type, "tz", "UTC")
+            expected = pa.array([day, None], pa.timestamp("ns", zone))
             self.assertEqual(column_through(column).chunk(0), expected)
             self.assertEqual(
                 column_through(column.slice(0, 1)).chunk(0), expected.slice(0, 1)
             )
+
+    def test_durations(self) -> None:
+        lengths = [datetime.timedelta(days=-2, seconds=5), None]
+        for unit in ["s", "ms", "us", "ns"]:
+            back = column_through(pa.array(lengths, pa.duration(unit)))
+            self.assertEqual(back.chunk(0), pa.array(lengths, pa.duration("ns")))
 
     def test_times_out_of_range(self) -> None:
         far = pa.array([datetime.date(2300, 1, 1)])
@@ -228,7 +236,7 @@ class Arrow(unittest.TestCase):
         for column, what in [
             (pa.array([[1]]), "nested"),
             (pa.array([b"1"]), "binary"),
-            (pa.array([1], pa.duration("s")), "durations"),
+            (pa.array([1], pa.time32("s")), "times of day"),
             (pa.array([1], pa.decimal128(5)), "decimals"),
             (pa.array(np.ones(1, np.float16)), "float16"),
         ]:

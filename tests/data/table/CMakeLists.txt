@@ -1,1 +1,1 @@
-onepass_add_suite(tables SOURCES table_text.cpp tables.cpp)
+onepass_add_suite(tables SOURCES table_text.cpp tables.cpp times.cpp)

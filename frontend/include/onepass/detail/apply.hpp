@@ -14,18 +14,27 @@ struct ArrayOperand {
   /// Set for a temporary, which gives its node up so that its memory can be reused.
   NodePtr* temporary = nullptr;
   Scalar scalar{};
+  Tag tag = Tag::none;
 };
 
 ONEPASS_API NodePtr array_apply(Op op, std::initializer_list<ArrayOperand> operands, bool inferred);
+/// For operands of which some have a tag. A missing value acts like NaN.
+ONEPASS_API Array<> tagged_apply(Op op, std::initializer_list<ArrayOperand> operands);
+
+template <class X>
+bool has_tag(const X& x) {
+  if constexpr (AnyArray<X>) return tag_of(x) != Tag::none;
+  return false;
+}
 
 template <class X>
 ArrayOperand array_operand(X&& x) {
   if constexpr (!AnyArray<X>) {
     return {.scalar = x};
   } else if constexpr (std::is_reference_v<X> || std::is_const_v<X>) {
-    return {&handle_of(x)};
+    return {&handle_of(x), nullptr, {}, tag_of(x)};
   } else {
-    return {&handle_of(x), &handle_of(x)};
+    return {&handle_of(x), &handle_of(x), {}, tag_of(x)};
   }
 }
 
@@ -91,6 +100,9 @@ auto apply_op(X&&... operands) {
     return Expr<Result>(trace_apply(op, {traced_operand(std::forward<X>(operands))...}));
   } else {
     constexpr bool inferred = (InferredArray<X> || ...);
+    if constexpr (inferred) {
+      if ((has_tag(operands) || ...)) return tagged_apply(op, {array_operand(operands)...});
+    }
     return Array<std::conditional_t<inferred, void, Result>>(
         array_apply(op, {array_operand(std::forward<X>(operands))...}, inferred));
   }
