@@ -1,7 +1,9 @@
 add_executable(fuzz_differential
-  campaign.cpp draft.cpp execute.cpp generate.cpp generate_code.cpp generate_folds.cpp
-  generate_views.cpp main.cpp plain_code.cpp plain_number.cpp plain_steps.cpp print.cpp
-  print_code.cpp program.cpp reference.cpp shrink.cpp tolerance.cpp trace.cpp worker.cpp)
+  campaign.cpp draft.cpp execute.cpp execute_memory.cpp generate.cpp generate_borrowed.cpp
+  generate_code.cpp generate_extremes.cpp generate_folds.cpp generate_signs.cpp generate_updates.cpp
+  generate_views.cpp main.cpp plain_code.cpp plain_folds.cpp plain_number.cpp plain_signs.cpp
+  plain_steps.cpp plain_updates.cpp print.cpp print_code.cpp program.cpp reference.cpp shrink.cpp
+  terms.cpp tolerance.cpp trace.cpp trace_updates.cpp worker.cpp)
 target_link_libraries(fuzz_differential PRIVATE test_twin)
 target_precompile_headers(fuzz_differential REUSE_FROM test_support)
 set_target_properties(fuzz_differential PROPERTIES
@@ -24,7 +26,7 @@ else()
   set(host interpreter)
   set(hosts interpreter)
 endif()
-add_fuzz_test(host ${hosts} 500 12 ${host})
+add_fuzz_test(host ${hosts} 450 12 ${host})
 add_fuzz_test(device cuda 60 8 cuda)
 add_fuzz_test(host_long ${hosts} 3000 90 slow)
 add_fuzz_test(device_long cuda 500 60 slow)

@@ -6,7 +6,7 @@
 #include <chrono>
 #include <string>
 
-#include "program.hpp"
+#include "generate.hpp"
 
 namespace onepass::fuzz {
 
@@ -20,10 +20,14 @@ struct Settings {
   /// It stops after this many.
   std::uint64_t findings = 1;
   std::vector<Target> targets{Target::cpu, Target::interpreter};
+  /// Seeds of other themes are passed over.
+  std::optional<Theme> only;
   /// To test the tool itself, programs with a scan do this: `crash`, `hang` or `lie`.
   std::string pretend;
   /// Prints the programs instead.
   bool prints = false;
+
+  [[nodiscard]] bool wants(std::uint64_t each) const { return !only || theme_of(each) == only; }
 };
 
 enum class Symptom : std::uint8_t { none, wrong_value, wrong_error, crash, hang };

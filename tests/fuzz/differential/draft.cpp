@@ -4,6 +4,7 @@
 #include <onepass/detail/signature.hpp>
 
 #include "frontend/language/twin.hpp"
+#include "plain_signs.hpp"
 
 namespace onepass::fuzz {
 namespace {
@@ -19,6 +20,15 @@ std::int64_t length_of(const slice& range, std::int64_t extent) {
   const std::int64_t start = place(range.start.value_or(range.step > 0 ? 0 : extent));
   const std::int64_t stop = place(range.stop.value_or(range.step > 0 ? extent : -extent - 1));
   return std::max<std::int64_t>(0, (stop - start + range.step - 1 - 2 * shift) / range.step);
+}
+
+/// Nothing if a plain number is refused.
+std::optional<DType> accepted_type(Op op, std::span<const Number> in) {
+  try {
+    return result_type(op, in);
+  } catch (const Refused&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace
@@ -67,10 +77,12 @@ Named Draft::noise(DType type, const Shape& shape, std::int64_t limit) {
 
 Named Draft::apply(Op op, std::vector<Operand> operands) {
   std::vector<DType> types;
+  std::vector<Number> in;
   Shape shape;
   bool is_whole = op == Op::add || op == Op::subtract || op == Op::where || op == Op::floor;
   for (const Operand& operand : operands) {
     types.push_back(operand.is_array() ? results_[operand.name].type : operand.number.type);
+    in.push_back({{types.back(), operand.number.value}, false, !operand.is_array()});
     if (operand.is_array()) shape = common_shape(shape, results_[operand.name].shape);
     is_whole &=
         operand.is_array() ? results_[operand.name].is_whole : detail::is_integral(types.back());
@@ -79,12 +91,9 @@ Named Draft::apply(Op op, std::vector<Operand> operands) {
   // No bound is promised for the error of complex maths functions.
   const bool is_loose = (has(op, detail::trait::library) || op == Op::sqrt || op == Op::abs) &&
                         detail::is_complex(signature.operand);
-  if (signature.refusal == detail::Refusal::none && !is_loose)
-    return add({.kind = K::apply,
-                .operands = operands,
-                .type = signature.result,
-                .shape = shape,
-                .op = op},
+  const std::optional<DType> type = accepted_type(op, in);
+  if (signature.refusal == detail::Refusal::none && !is_loose && type)
+    return add({.kind = K::apply, .operands = operands, .type = *type, .shape = shape, .op = op},
                is_whole);
   for (Operand& operand : operands) {
     operand =
@@ -133,7 +142,7 @@ Named Draft::broadcast(const Named& x, const Shape& shape) {
 Program Draft::finish() {
   std::vector<Operand> wanted;
   for (const Step& step : program_) {
-    if (step.kind == K::eval || step.kind == K::read) continue;
+    if (!step.has_result() || step.kind == K::memory) continue;
     const bool is_extra = step.kind != K::input && dice_.one_in(12);
     if (is_extra || is_last_use(program_, step.name, step.name)) wanted.push_back({step.name});
   }

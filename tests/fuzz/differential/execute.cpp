@@ -31,9 +31,10 @@ Array<> apply(const Step& step, std::vector<Array<>>& arrays) {
                : detail::ArrayOperand{.scalar = scalar_of(step.operands[i].number)};
   };
   switch (arrays.size()) {
-    case 1: return Array<>(array_apply(step.op, {operand(0)}, false));
-    case 2: return Array<>(array_apply(step.op, {operand(0), operand(1)}, false));
-    default: return Array<>(array_apply(step.op, {operand(0), operand(1), operand(2)}, false));
+    case 1: return Array<>(array_apply(step.op, {operand(0)}, step.is_untyped));
+    case 2: return Array<>(array_apply(step.op, {operand(0), operand(1)}, step.is_untyped));
+    default:
+      return Array<>(array_apply(step.op, {operand(0), operand(1), operand(2)}, step.is_untyped));
   }
 }
 
@@ -80,27 +81,32 @@ Reading reading_of(int step, const Array<>& array) {
 }
 
 Reading reading_of(int step, const Error& error) {
-  const bool is_refusal = is<ShapeError>(error) || is<TypeError>(error) || is<ValueError>(error) ||
-                          is<TraceError>(error);
   return {step,
-          is<IndexError>(error)    ? "IndexError"
-          : is<LaunchError>(error) ? "LaunchError"
-          : is_refusal             ? "a refusal"
-                                   : "a failure",
+          is<IndexError>(error)                            ? "IndexError"
+          : is<LaunchError>(error)                         ? "LaunchError"
+          : is<TypeError>(error)                           ? "TypeError"
+          : is<ValueError>(error)                          ? "ValueError"
+          : is<ShapeError>(error) || is<TraceError>(error) ? "a refusal"
+                                                           : "a failure",
           error.what()};
 }
 
-Array<> Executor::input(const Step& step) {
+void Executor::fill(const Step& step, void* memory) {
   const std::int64_t count = count_of(step.shape);
-  void* memory = borrowed_.emplace_back(count + 1).data();
   test::with_type(step.type, [&]<class T>(T) {
     for (std::int64_t i = 0; i < count; ++i) {
       const auto chance = static_cast<std::int64_t>(scramble(step.name, i));
+      const std::int64_t pick = step.amount > 0 ? i / step.amount : chance;
       static_cast<T*>(memory)[i] =
           step.palette.empty() ? static_cast<T>(chance % (2 * step.amount + 1) - step.amount)
-                               : static_cast<T>(step.palette[chance % step.palette.size()]);
+                               : static_cast<T>(step.palette[pick % step.palette.size()]);
     }
   });
+}
+
+Array<> Executor::input(const Step& step) {
+  void* memory = borrowed_.emplace_back(count_of(step.shape) + 1).data();
+  fill(step, memory);
   const Shape strides = column_major(step.shape);
   const Array<> array(make_borrowed(detail::make_span(
       memory, step.type, step.shape, step.is_column_major ? &strides : nullptr, Target::cpu)));
@@ -141,6 +147,14 @@ Array<> Executor::perform(const Step& step, std::vector<Array<>> arrays) {
     case K::call:
     case K::fold: return call_function(step, arrays);
     case K::launch: return launch_kernel(step, arrays, target_);
+    case K::tally: return launch_tally(step, arrays);
+    case K::update:
+    case K::replace: return updated(step, arrays);
+    case K::memory:
+    case K::borrow:
+    case K::refill:
+    case K::copy_to:
+    case K::kernel_write: return use_memory(step, arrays);
     case K::copy: return arrays[0].copy();
     case K::copy_out: return copied_out(std::move(arrays[0])).to(target_);
     case K::eval:
@@ -166,6 +180,8 @@ std::vector<Reading> Executor::run(const Program& program) {
       if (step.kind == K::read) readings.push_back(reading_of(step.name, result));
       if (!is_last_use(program, i, step.name)) live.emplace(step.name, std::move(result));
     } catch (const Error& error) {
+      // The reference does not trace a tally, and shrinking may leave a body that does nothing.
+      if (step.kind == K::tally && is<TraceError>(error)) throw Invalid(error.what());
       readings.push_back(reading_of(step.name, error));
       if (step.kind != K::read) break;
     }

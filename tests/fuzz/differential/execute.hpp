@@ -2,6 +2,8 @@
 #pragma once
 
 #include <deque>
+#include <map>
+#include <onepass/kernel.hpp>
 #include <string>
 
 #include "program.hpp"
@@ -17,6 +19,11 @@ struct Reading {
   DType type = DType::bool_;
   Shape shape{};
   Values values{};
+
+  /// Whether the error is one of those that a malformed program gives.
+  [[nodiscard]] bool is_refusal() const {
+    return error == "a refusal" || error == "TypeError" || error == "ValueError";
+  }
 };
 
 Reading reading_of(int step, const Array<>& array);
@@ -33,15 +40,29 @@ class Executor {
   std::vector<Reading> run(const Program& program);
 
  private:
+  struct Memory {
+    DType type;
+    /// As many as it has elements.
+    std::vector<std::uint64_t> words;
+  };
+
+  /// With the values of an input.
+  static void fill(const Step& step, void* memory);
   Array<> input(const Step& step);
+  Array<> launch_tally(const Step& step, std::vector<Array<>>& arrays);
+  Array<> use_memory(const Step& step, std::vector<Array<>>& arrays);
 
   Target target_;
   std::deque<std::vector<std::uint64_t>> borrowed_;
+  std::map<int, Memory> memories_;
+  /// A kernel remembers what it found out about its launches, so the next tally may share it.
+  std::optional<std::pair<Step, detail::GridFunction>> last_tally_;
 };
 
 detail::Scalar scalar_of(Typed number);
 
 Array<> call_function(const Step& step, const std::vector<Array<>>& arrays);
 Array<> launch_kernel(const Step& step, std::vector<Array<>>& arrays, Target target);
+Array<> updated(const Step& step, std::vector<Array<>>& arrays);
 
 }  // namespace onepass::fuzz

@@ -7,7 +7,18 @@ namespace onepass::fuzz {
 using detail::is_complex;
 using K = Step::Kind;
 
-Program Generator::run() {
+Program Generator::run(Theme theme) {
+  switch (theme) {
+    case Theme::general: general(); break;
+    case Theme::extremes: extreme_fold(); break;
+    case Theme::signs: mixed_signs(); break;
+    case Theme::updates: colliding_updates(); break;
+    case Theme::borrowed: rewritten_memory(); break;
+  }
+  return draft_.finish();
+}
+
+void Generator::general() {
   const int kind = dice_.below(2000);
   if (kind == 0) {
     room_ = 1'200'000;
@@ -39,7 +50,6 @@ Program Generator::run() {
     for (int steps = kind < 370 ? 12 : dice_.one_of({1, 1, 2, 2, 2, 3, 4}); steps > 0; --steps)
       step();
   }
-  return draft_.finish();
 }
 
 void Generator::keep(const Named& x) {
@@ -257,6 +267,13 @@ void Generator::launch(int size) {
   keep(draft_.add(step));
 }
 
-Program generate(std::uint64_t seed) { return Generator(seed).run(); }
+Theme theme_of(std::uint64_t seed) {
+  // Updates have by far the most cases.
+  constexpr std::array turns{Theme::updates, Theme::extremes, Theme::signs, Theme::updates,
+                             Theme::borrowed};
+  return seed % 8 == 7 ? turns[seed / 8 % turns.size()] : Theme::general;
+}
+
+Program generate(std::uint64_t seed) { return Generator(seed).run(theme_of(seed)); }
 
 }  // namespace onepass::fuzz

@@ -5,6 +5,12 @@
 
 namespace onepass::fuzz {
 
+/// What a program is about. Every eighth seed has one of those after `general`.
+enum class Theme : std::uint8_t { general, extremes, signs, updates, borrowed };
+inline constexpr std::array<std::string_view, 5> theme_names{"general", "extremes", "signs",
+                                                             "updates", "borrowed"};
+
+Theme theme_of(std::uint64_t seed);
 Program generate(std::uint64_t seed);
 
 /// These fill in the variables that `code` lacks, and a body of about `size` statements.

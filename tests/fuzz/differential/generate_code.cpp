@@ -1,33 +1,21 @@
-#include <onepass/detail/signature.hpp>
-
 #include "generate.hpp"
+#include "plain_signs.hpp"
+#include "terms.hpp"
 
 namespace onepass::fuzz {
 namespace {
 
 using detail::is_integral;
+using terms::apply;
+using terms::cast;
+using terms::constant;
 using T = Term::Kind;
 using S = Statement::Kind;
 
 /// The variables that may differ between threads. A kernel has one more, which does not.
 constexpr int free_variables = 3;
 
-Term constant(int value) { return {.value = static_cast<Exact>(value)}; }
-Term cast(DType type, Term x) { return {T::cast, type, {std::move(x)}}; }
 Term as_integer(Term x) { return is_integral(x.type) ? x : cast(DType::int32, std::move(x)); }
-
-/// Operands that the op does not take become integers.
-Term apply(Op op, std::vector<Term> operands) {
-  std::vector<DType> types(operands.size());
-  std::ranges::transform(operands, types.begin(), &Term::type);
-  const detail::Signature signature = detail::signature(op, types, false);
-  const bool picks_a_zero =
-      (op == Op::minimum || op == Op::maximum) && !is_integral(signature.result);
-  if (signature.refusal == detail::Refusal::none && !picks_a_zero)
-    return {T::apply, signature.result, std::move(operands), op};
-  for (Term& operand : operands) operand = cast(DType::int32, operand);
-  return apply(op, std::move(operands));
-}
 
 Term below(int limit, Term x) {
   return apply(Op::modulo, {cast(DType::uint8, std::move(x)), constant(limit)});
@@ -236,7 +224,7 @@ class CodeGenerator {
       if (result.number < 0) std::swap(result.terms[0], result.terms[1]);
     }
     counters_.push_back(result.kind == S::for_loop
-                            ? detail::converted(result.terms[0].type, result.terms[1].type, false)
+                            ? loop_type(result.terms[0].type, result.terms[1].type)
                             : DType::int32);
     const bool is_together = context.is_together && is_uniform;
     const Context inner{context.depth + 1, is_together, true, is_together};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "draft.hpp"
+#include "generate.hpp"
 
 namespace onepass::fuzz {
 
@@ -11,9 +12,10 @@ class Generator {
 
   /// Most programs are small, as compiling takes the time. The others reach threads, the pieces of
   /// long rows, and kernels of many stages.
-  Program run();
+  Program run(Theme theme);
 
  private:
+  void general();
   /// What is not kept is only read. An empty array would empty most of those that follow.
   void keep(const Named& x);
   /// Mostly a recent one, which makes the graph deep as well as wide.
@@ -52,6 +54,21 @@ class Generator {
   /// Reductions of a row that flow back into it, as in softmax.
   void normalise(const Named& given);
   void fold(Named x);
+
+  // generate_extremes.cpp
+  void extreme_fold();
+
+  // generate_signs.cpp
+  Named integers(DType type, std::int64_t count);
+  void mixed_signs();
+  void mixed_function();
+  void mixed_loop();
+
+  // generate_updates.cpp
+  void colliding_updates();
+
+  // generate_borrowed.cpp
+  void rewritten_memory();
 
   Dice dice_;
   Draft draft_{dice_};

@@ -17,7 +17,8 @@ constexpr std::string_view usage =
     "Usage: fuzz_differential [--targets cpu,cuda,interpreter] [--seed N] [--programs N] "
     "[--seconds N]\n"
     "                         [--findings N] [--patience SECONDS] [--pretend crash|hang|lie] "
-    "[--print]";
+    "[--print]\n"
+    "                         [--only general|extremes|signs|updates|borrowed]";
 
 std::vector<Target> parse_targets(const std::string& list) {
   std::vector<Target> targets;
@@ -50,6 +51,10 @@ std::optional<Settings> parse(std::span<char*> words) {
     const char* end = value.data() + value.size();
     if (option == "--targets") {
       settings.targets = parse_targets(value);
+    } else if (option == "--only") {
+      const auto* name = std::ranges::find(theme_names, value);
+      if (name == theme_names.end()) return std::nullopt;
+      settings.only = static_cast<Theme>(name - theme_names.begin());
     } else if (option == "--pretend") {
       settings.pretend = value;
     } else if (!numbers.contains(option) || value.empty() ||

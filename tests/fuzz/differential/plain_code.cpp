@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <onepass/detail/signature.hpp>
 
-#include "plain_number.hpp"
+#include "plain_signs.hpp"
 
 namespace onepass::fuzz {
 namespace {
@@ -69,21 +68,12 @@ class Block {
     return &result->out[thread.place[1] * Threads(*launch).all[0] + thread.place[0]];
   }
 
-  [[nodiscard]] std::int64_t geometry(const Term& term, const Thread& thread) const {
-    const Threads threads(*launch);
-    const int axis = term.number;
-    if (term.geometry == Geometry::grid) return thread.place[axis];
-    if (term.geometry == Geometry::grid_size) return threads.all[axis];
-    if (term.geometry == Geometry::thread_idx) return thread.place[axis] % threads.block[axis];
-    if (term.geometry == Geometry::block_idx) return thread.place[axis] / threads.block[axis];
-    return threads.block[axis];
-  }
-
   Number value(const Term& term, const Thread& thread) {
     std::array<Number, 3> in;
     for (std::size_t i = 0; i < term.operands.size(); ++i) in[i] = value(term.operands[i], thread);
     switch (term.kind) {
       case T::constant: return {{term.type, term.value}};
+      case T::plain: return {{term.type, term.value}, false, true};
       case T::variable: return thread.variables[term.number];
       case T::counter:
         if (term.number >= std::ssize(thread.counters))
@@ -91,7 +81,9 @@ class Block {
         return thread.counters.rbegin()[term.number];
       case T::apply: return compute(term.op, std::span(in).first(term.operands.size()));
       case T::cast: return in[0].to(term.type);
-      case T::geometry: return integer(geometry(term, thread));
+      case T::geometry:
+        return integer(
+            Threads(*launch).geometry(term.geometry, term.number, thread.place[term.number]));
       case T::parameter: return {launch->operands[2].number};
       case T::length: return integer(line->shape[0]);
       case T::line: return element(code_.line, line->values.data(), in[0], line->shape[0]);
@@ -102,6 +94,8 @@ class Block {
             table->values.data() + static_cast<std::int64_t>(in[0].value) * table->shape[1], in[1],
             table->shape[1]);
       case T::local: return element(code_.cells, thread.locals.data(), in[0], cell_count);
+      case T::element:
+      case T::extent: throw Invalid("only a tally has bins");
       case T::own: break;
     }
     return element(code_.out, column_of(thread), in[0], cell_count, columns());
@@ -168,7 +162,7 @@ class Block {
     const bool counts = loop.kind == S::for_loop;
     const Number begin = counts ? decisive(loop, 0, thread) : integer(0, DType::int32);
     const Number end = counts ? decisive(loop, 1, thread) : integer(most_passes, DType::int32);
-    const DType type = detail::converted(begin.type, end.type, false);
+    const DType type = loop_type(begin.type, end.type);
     if (begin.to(type).value != begin.value || end.to(type).value != end.value ||
         std::abs(end.value - begin.value) > 1000)
       throw Invalid("a loop is too long");

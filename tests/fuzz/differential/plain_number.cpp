@@ -1,17 +1,15 @@
 #include "plain_number.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <onepass/detail/signature.hpp>
+
+#include "plain_signs.hpp"
 
 namespace onepass::fuzz {
 
 Number compute(Op op, std::span<const Number> in) {
   const Number& a = in.front();
   const Number& b = in.back();
-  std::array<DType, 3> types{};
-  std::ranges::transform(in, types.begin(), &Number::type);
-  const auto type = [&] { return signature(op, std::span(types).first(in.size()), false).result; };
+  const auto type = [&] { return result_type(op, in); };
   std::optional<Typed> result;
   switch (op) {
     case Op::where: {
@@ -25,9 +23,9 @@ Number compute(Op op, std::span<const Number> in) {
       break;
     case Op::minimum:
     case Op::maximum:
-      if (detail::is_integral(type()))
-        result = ((a.value < b.value) == (op == Op::minimum) ? a : b).to(type());
-      break;
+    case Op::clip:
+    case Op::mod:
+    case Op::floor_divide: result = by_value(op, in); break;
     case Op::abs: result = test::oracle(std::signbit(a.value) ? Op::negate : Op::promote, a); break;
     case Op::floor: result = {type(), std::floor(a.to(type()).value)}; break;
     case Op::sqrt:

@@ -8,6 +8,8 @@ namespace onepass::fuzz {
 struct Number : Typed {
   /// It came from a read out of range.
   bool is_poisoned = false;
+  /// It is no `Expr` and no element of an array.
+  bool is_plain = false;
 
   [[nodiscard]] Number to(DType other) const {
     return {{other, test::oracle_cast(value, type, other)}, is_poisoned};

@@ -4,6 +4,7 @@
 #include <onepass/detail/signature.hpp>
 
 #include "plain_code.hpp"
+#include "plain_signs.hpp"
 
 namespace onepass::fuzz {
 namespace {
@@ -13,6 +14,32 @@ using K = Step::Kind;
 
 /// Plain C++ is slower even than the interpreter.
 constexpr std::int64_t most_elements = 2500;
+
+/// An array's element is left at 0.
+std::vector<Number> numbers_of(const Step& step, const std::vector<Array<>>& arrays) {
+  std::vector<Number> numbers;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    const Operand& operand = step.operands[i];
+    numbers.push_back(operand.is_array() ? Number{{arrays[i].dtype()}}
+                                         : Number{operand.number, false, true});
+  }
+  return numbers;
+}
+
+std::optional<Reading> result_by_value(const Step& step, std::vector<Number> numbers,
+                                       const std::vector<Twin>& in) {
+  const std::optional<Typed> first = by_value(step.op, numbers, step.is_untyped);
+  if (!first) return std::nullopt;
+  Reading result{.step = step.name, .type = first->type};
+  for (const Twin& x : in) result.shape = test::common_shape(result.shape, x.shape);
+  std::vector<Values> columns;
+  for (const Twin& x : in) columns.push_back(x.broadcast_to(result.shape).values);
+  for (std::size_t row = 0; row < columns[0].size(); ++row) {
+    for (std::size_t i = 0; i < in.size(); ++i) numbers[i].value = columns[i][row];
+    result.values.push_back(by_value(step.op, numbers, step.is_untyped).value_or(*first).value);
+  }
+  return result;
+}
 
 std::optional<Twin> apply(Op op, std::vector<Twin>& in) {
   if (std::ranges::count(test::binary_operators, op) > 0) return in[0].apply(op, in[1]);
@@ -56,6 +83,8 @@ Twin fold(const Step& step, const Twin& x) {
 std::optional<Twin> twin_after(const Step& step, std::vector<Twin>& in) {
   const test::AxisList axes(step.list.begin(), step.list.end());
   switch (step.kind) {
+    case K::update:
+    case K::replace:
     case K::apply: return apply(step.op, in);
     case K::cast:
       if (detail::is_complex(step.type)) return std::nullopt;
@@ -97,11 +126,29 @@ std::optional<Reading> plain_result(const Step& step, const std::vector<Array<>>
     in.push_back(step.operands[i].is_array() ? twin_of(arrays[i])
                                              : test::stored(number.type, {number.value}, {}));
   }
+  if (step.kind == K::apply) {
+    if (auto result = result_by_value(step, numbers_of(step, arrays), in)) return result;
+  }
   std::optional<Twin> result = twin_after(step, in);
   if (!result) return std::nullopt;
   for (Exact& x : result->values) x = test::oracle_cast(x, result->type, result->type);
   return Reading{
       .step = step.name, .type = result->type, .shape = result->shape, .values = result->values};
+}
+
+std::string_view plain_refusal(const Step& step, const std::vector<Array<>>& arrays) {
+  try {
+    if (step.kind == K::call) plain_call(step.code, {DType::int32}, {DType::int32});
+    if (step.kind != K::apply) return "";
+    const std::optional<Typed> result =
+        by_value(step.op, numbers_of(step, arrays), step.is_untyped);
+    // A printed program names the type.
+    if (step.is_untyped && (!result || result->type != step.type))
+      throw Invalid("an untyped result has changed its type");
+    return "";
+  } catch (const Refused& refused) {
+    return refused.error;
+  }
 }
 
 }  // namespace onepass::fuzz

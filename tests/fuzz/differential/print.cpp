@@ -16,7 +16,7 @@ namespace {
 using K = Step::Kind;
 
 /// Each is printed only if its name occurs in what follows it.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 7> helpers{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 11> helpers{{
     {"column_major(", R"(template <class T>
 Span<T> column_major(T* data, const Shape& shape) {
   Shape strides = shape;
@@ -24,18 +24,25 @@ Span<T> column_major(T* data, const Shape& shape) {
   return {data, shape, strides};
 }
 )"},
-    {"input<",
-     R"(// Picks from the palette, or else integers from -limit to limit. The memory is never freed.
+    {"filled(",
+     R"(// Picks from the palette, by chance or `amount` times each. Or else from -amount to amount.
 template <class T>
-Array<T> input(const Shape& shape, uint64_t seed, long limit, std::vector<T> palette = {},
-               bool is_borrowed = false) {
-  const long count = std::reduce(shape.begin(), shape.end(), 1L, std::multiplies{});
-  T* data = new T[count + 1];
+T* filled(T* data, long count, uint64_t seed, long amount, std::vector<T> palette = {}) {
   for (long i = 0; i < count; ++i) {
     uint64_t x = (i + 1 + (seed << 32)) * 0x9E3779B97F4A7C15;
     const long chance = (x ^ x >> 31) * 0xBF58476D1CE4E5B9 >> 24;
-    data[i] = palette.empty() ? T(chance % (2 * limit + 1) - limit) : T(palette[chance % palette.size()]);
+    data[i] = palette.empty() ? T(chance % (2 * amount + 1) - amount)
+                              : T(palette[(amount > 0 ? i / amount : chance) % palette.size()]);
   }
+  return data;
+}
+)"},
+    {"input<", R"(// The memory is never freed.
+template <class T>
+Array<T> input(const Shape& shape, uint64_t seed, long amount, std::vector<T> palette = {},
+               bool is_borrowed = false) {
+  const long count = std::reduce(shape.begin(), shape.end(), 1L, std::multiplies{});
+  T* data = filled(new T[count + 1], count, seed, amount, palette);
   return is_borrowed ? borrow(column_major(data, shape)) : borrow(Span(data, shape)).copy();
 }
 )"},
@@ -73,6 +80,25 @@ void expect(const Array<T>& array, long position, long double value, long double
   if (std::isnan(value) ? std::isnan(actual) : actual == value && std::signbit(actual) == std::signbit(value)) return;
   if (std::abs(actual - value) <= tolerance) return;
   throw std::logic_error(fmt::format("value {} is {:.20g}, not {:.20g}", position, actual, value));
+}
+)"},
+    {"expect_within(", R"(template <class T>
+void expect_within(const Array<T>& array, long position, long double least, long double most, bool may_be_infinite = false) {
+  const long double actual = array.item(position);
+  if ((least <= actual && actual <= most) || (may_be_infinite && actual == INFINITY)) return;
+  throw std::logic_error(fmt::format("value {} is {:.20g}, not from {:.20g} to {:.20g}", position, actual, least, most));
+}
+)"},
+    {"kernel_write(", R"(template <class T>
+void kernel_write(const Array<T>& values, Span<T> span, Target target) {
+  jit([](View<const T> in, View<T> out) { out[grid<1>()] = in[grid<1>()]; }, target).over(values.size())(values, span);
+}
+)"},
+    {"tallied(", R"(template <class Launch, class K, class T>
+Array<T> tallied(Launch launch, const Array<K>& line, Array<T> bins, int n, Target target) {
+  launch(line, bins, n);
+  synchronize(target);
+  return bins;
 }
 )"},
     {"launched<", R"(// Each thread has a column of the result. The last column is for atomics.
@@ -123,29 +149,49 @@ std::string print_input(const Step& step) {
                      step.is_column_major ? ", true" : "");
 }
 
-std::string print_launch(const Step& step, const std::vector<std::string>& in) {
+std::string print_launch(const Step& step, const std::vector<std::string>& in,
+                         std::string_view kernel) {
   const Shape& n = step.list;
   const std::string grid =
       n.size() == 2 ? fmt::format(".over({}, {})", n[0], n[1])
                     : fmt::format("[{{{{{}, {}}}, {{{}, {}}}}}]", n[2], n[3], n[0], n[1]);
+  if (step.kind == K::tally)
+    return fmt::format("tallied({}{}, {}, target)", kernel, grid, fmt::join(in, ", "));
   return fmt::format("launched<{}>({}{}, {}, {}, target, {}, {}, {})", print_type(step.code.out),
                      print_code(step), grid, Threads(step).count() + 1, step.is_column_major, in[2],
                      in[0], in[1]);
 }
 
-std::string print_expression(const Step& step, const std::vector<std::string>& in) {
+std::string print_apply(const Step& step, std::vector<std::string> in) {
+  if (!step.is_untyped) return print_op(step.op, in);
+  for (std::size_t i = 0; i < in.size(); ++i) {
+    if (step.operands[i].is_array()) in[i] = fmt::format("Array<>({})", in[i]);
+  }
+  return fmt::format("{}.as<{}>()", print_op(step.op, in), print_type(step.type));
+}
+
+/// `kernel` is the name of a tally's.
+std::string print_expression(const Step& step, const std::vector<std::string>& in,
+                             std::string_view kernel) {
   using fmt::format;
   const std::string type = print_type(step.type);
   const std::string shape = print_list(step.shape);
   const std::string list = print_list(step.list);
   const std::string ddof = step.ddof != 0 ? format(", {{.ddof = {}}}", step.ddof) : "";
   const std::string_view fold = name_of(step.fold);
+  const std::string_view symbol = detail::info(step.op).spelling;
+  const auto span = [&] {
+    return format("Span({} + {}, {}, {{{}}})", in[0], step.list[0], shape, step.list[1]);
+  };
+  const auto filled = [&](const std::string& memory) {
+    return format("filled({}, {}, {}, {})", memory, step.shape[0], step.name, step.amount);
+  };
   switch (step.kind) {
     case K::input: return print_input(step);
     case K::arange:
       return format("arange<{}>({}).to(target).reshape({})", type, count_of(step.shape), shape);
     case K::full: return format("full({}, {}).to(target)", shape, in[0]);
-    case K::apply: return print_op(step.op, in);
+    case K::apply: return print_apply(step, in);
     case K::cast: return format("{}.astype<{}>()", in[0], type);
     case K::index: return format("{}({})", in[0], print_picks(step.picks));
     case K::reshape: return format("{}.reshape({})", in[0], list);
@@ -165,7 +211,15 @@ std::string print_expression(const Step& step, const std::vector<std::string>& i
       return format("rolling_{}({}, {}, {}{})", fold, in[0], step.amount, step.axis, ddof);
     case K::call: return format("{}({}, {})", print_code(step), in[0], in[1]);
     case K::fold: return format("{}.reduce({}, {}, keepdims)", print_code(step), in[0], step.axis);
-    case K::launch: return print_launch(step, in);
+    case K::launch:
+    case K::tally: return print_launch(step, in, kernel);
+    case K::update: return format("{};\n  a{} {}= {}", in[0], step.name, symbol, in[1]);
+    case K::replace: return format("{0};\n  a{1} = a{1} {2} {3}", in[0], step.name, symbol, in[1]);
+    case K::memory: return filled(format("new {}[{}]", type, step.shape[0]));
+    case K::refill: return filled(in[0]);
+    case K::borrow: return format("borrow({}).to(target)", span());
+    case K::copy_to: return format("{}.copy_to({})", in[1], span());
+    case K::kernel_write: return format("kernel_write({}, {}, target)", in[1], span());
     case K::copy: return format("{}.copy()", in[0]);
     case K::copy_out: return format("copied_out({}).to(target)", in[0]);
     case K::eval: return format("eval({})", fmt::join(in, ", "));
@@ -174,10 +228,27 @@ std::string print_expression(const Step& step, const std::vector<std::string>& i
   return format("static_cast<void>({}.to_vector())", in[0]);
 }
 
+std::string print_range(const std::string& array, std::size_t position, const Range& range) {
+  if (range.least > range.most) return fmt::format("  expect({}, {}, NAN);\n", array, position);
+  if (range.may_be_nan) return "";
+  return fmt::format("  expect_within({}, {}, {}, {}{});\n", array, position,
+                     print_value(range.least), print_value(range.most),
+                     range.may_be_infinite ? ", true" : "");
+}
+
 std::string print_checks(const std::string& array, const Check& check) {
   std::string text;
   const Tolerance& tolerance = check.expected.tolerance;
   for (const std::size_t position : check.positions) {
+    if (tolerance.rising.continues(position)) {
+      text += fmt::format("  expect_within({0}, {1}, {0}.item({2}), INFINITY);\n", array, position,
+                          position - tolerance.rising.stride);
+    }
+    if (!tolerance.ranges.empty()) {
+      text += print_range(array, position, tolerance.ranges[position]);
+      continue;
+    }
+    if (tolerance.kind == Tolerance::Kind::unknown) continue;
     const Exact value = check.expected.values[position];
     const bool is_exact = tolerance.kind == Tolerance::Kind::exact;
     text += fmt::format("  expect({}, {}, {}{});\n", array, position, print_value(value),
@@ -211,17 +282,21 @@ std::string print_op(Op op, const std::vector<std::string>& operands) {
 std::string print_function(std::string_view name, const Program& program,
                            const std::vector<Check>& checks) {
   std::string text = fmt::format("void {}(Target target) {{\n", name);
+  const Step* tally = nullptr;
+  std::string kernel;
   for (std::size_t i = 0; i < program.size(); ++i) {
     const Step& step = program[i];
-    const bool has_result = step.kind != K::eval && step.kind != K::read;
-    const bool takes_over =
-        step.kind == K::apply || step.kind == K::assign || step.kind == K::copy_out;
+    const bool has_result = step.has_result();
+    const bool takes_over = step.kind == K::apply || step.kind == K::assign ||
+                            step.kind == K::copy_out ||
+                            (step.kind >= K::tally && step.kind <= K::kernel_write);
     std::vector<std::string> in;
     std::set<std::string> expired;
     for (const Operand& operand : step.operands) {
       in.push_back(operand.is_array() ? fmt::format("a{}", operand.name)
                                       : print_number(operand.number));
-      if (!operand.is_array() || !is_last_use(program, i, operand.name)) continue;
+      const bool is_memory = step.takes_memory() && in.size() == 1;
+      if (!operand.is_array() || is_memory || !is_last_use(program, i, operand.name)) continue;
       if (takes_over && std::ranges::count(step.operands, operand.name, &Operand::name) == 1) {
         in.back() = fmt::format("std::move({})", in.back());
       } else if (i + 1 < program.size()) {
@@ -229,7 +304,12 @@ std::string print_function(std::string_view name, const Program& program,
       }
     }
 
-    const std::string expression = print_expression(step, in);
+    if (step.kind == K::tally && (tally == nullptr || !step.has_kernel_of(*tally))) {
+      tally = &step;
+      kernel = fmt::format("k{}", step.name);
+      text += fmt::format("  const auto {} = {};\n", kernel, print_code(step));
+    }
+    const std::string expression = print_expression(step, in, kernel);
     const auto check =
         std::ranges::find(checks, step.name, [](const Check& each) { return each.expected.step; });
     if (check != checks.end() && !check->expected.error.empty()) {

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -46,6 +47,16 @@ class CodePrinter {
     return text + lines(code_.body, 2) + "  })";
   }
 
+  std::string tally() {
+    const std::string type = print_type(code_.out);
+    return format(
+        "jit([](View<const {}> line, View<{}, {}> bins, Expr<int> n) {{\n{}    Expr<int64_t> "
+        "v0;\n{}  }})",
+        print_type(code_.line), type, step_.shape.size(),
+        step_.amount > 0 ? format("    auto own = shared<{}>({});\n", type, step_.amount) : "",
+        lines(code_.body, 2));
+  }
+
  private:
   std::vector<std::string> values(const std::vector<Term>& terms) {
     std::vector<std::string> texts(terms.size());
@@ -58,15 +69,17 @@ class CodePrinter {
                                     "block_dim"};
     std::vector<std::string> in = values(term.operands);
     switch (term.kind) {
-      case T::constant: return print_number({term.type, term.value});
+      case T::constant: return format("Expr({})", print_number({term.type, term.value}));
+      case T::plain: return print_number({term.type, term.value});
       case T::variable: return format("v{}", term.number);
       case T::counter: return format("i{}", loops_ - 1 - term.number);
       case T::apply:
-        // Or C++ would compute it.
-        if (std::ranges::count(term.operands, T::constant, &Term::kind) == std::ssize(in))
-          in[0] = format("Expr({})", in[0]);
+        // It reads better, and an operator treats a plain number as it does an `Expr`.
+        if (const Term& last = term.operands.back();
+            term.op <= Op::logical_or && in.size() == 2 && last.kind == T::constant)
+          in[1] = print_number({last.type, last.value});
         return print_op(term.op, in);
-      case T::cast: return format("Expr<{}>({})", print_type(term.type), in[0]);
+      case T::cast: return format("cast<{}>({})", print_type(term.type), in[0]);
       case T::geometry:
         return format("{}().{}", geometries[static_cast<int>(term.geometry)], "xy"[term.number]);
       case T::parameter: return "n";
@@ -74,6 +87,9 @@ class CodePrinter {
       case T::line: return format("line[{}]", in[0]);
       case T::table: return format("table({}, {})", in[0], in[1]);
       case T::local: return format("cells[{}]", in[0]);
+      case T::element:
+        return format("{}({})", term.number == 1 ? "own" : "bins", fmt::join(in, ", "));
+      case T::extent: return "bins.shape(0)";
       case T::own: break;
     }
     return format("out({}, me)", in[0]);
@@ -84,6 +100,13 @@ class CodePrinter {
     for (const Statement& each : body)
       text += format("{:{}}{};\n", "", 2 * depth, line(each, depth));
     return text;
+  }
+
+  static std::string update(const Statement& statement, const std::vector<std::string>& in) {
+    const std::string_view symbol = statement.op == Op::store ? "" : info(statement.op).spelling;
+    if (in.size() > 1) return format("{} {}= {}", in[0], symbol, in[1]);
+    return statement.number == 1 ? format("{0}{1}{1}", in[0], symbol)
+                                 : format("{1}{1}{0}", in[0], symbol);
   }
 
   std::string line(const Statement& statement, int depth) {
@@ -110,8 +133,10 @@ class CodePrinter {
                       statement.otherwise.empty() ? "" : ", [&] " + block(statement.otherwise));
       case S::for_loop:
         return format("for_({}, {}, {}[&](auto i{}) {})", in[0], in[1],
-                      statement.number == 1 ? "" : format("{}, ", statement.number), counter,
-                      loop_body());
+                      in.size() > 2           ? in[2] + ", "
+                      : statement.number == 1 ? ""
+                                              : format("{}, ", statement.number),
+                      counter, loop_body());
       case S::while_loop:
         return format(
             "[&](Expr<int> i{0}) {{ while_([&] {{ return i{0}++ < {1} && {2}; }}, [&] {3}); }}(0)",
@@ -128,6 +153,7 @@ class CodePrinter {
         return format(
             "ring[slot] = {}; sync_threads(); v{} = ring[Expr<uint16_t>({}) % {}]; sync_threads()",
             in[0], variable, in[1], Threads(step_).in_block());
+      case S::update: return (statement.is_ticket ? "v0 = " : "") + update(statement, in);
       case S::barrier: break;
     }
     return "sync_threads()";
@@ -142,6 +168,7 @@ class CodePrinter {
 
 std::string print_code(const Step& step) {
   CodePrinter printer(step);
+  if (step.kind == Step::Kind::tally) return printer.tally();
   return step.kind == Step::Kind::launch ? printer.kernel() : printer.function();
 }
 

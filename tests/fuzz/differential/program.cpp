@@ -34,6 +34,14 @@ Threads::Threads(const Step& launch)
   if (has_blocks) all = {block[0] * launch.list[2], block[1] * launch.list[3]};
 }
 
+std::int64_t Threads::geometry(Geometry what, int axis, std::int64_t place) const {
+  if (what == Geometry::grid) return place;
+  if (what == Geometry::grid_size) return all[axis];
+  if (what == Geometry::thread_idx) return place % block[axis];
+  if (what == Geometry::block_idx) return place / block[axis];
+  return block[axis];
+}
+
 bool is_last_use(const Program& program, std::size_t step, int name) {
   return std::ranges::none_of(std::span(program).subspan(step + 1), [&](const Step& later) {
     return std::ranges::count(later.operands, name, &Operand::name) > 0;

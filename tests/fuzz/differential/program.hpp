@@ -25,7 +25,8 @@ inline constexpr int most_passes = 4;
 /// An expression in traced code.
 struct Term {
   enum class Kind : std::uint8_t {
-    constant,
+    constant,  ///< An `Expr` that holds `value`.
+    plain,     ///< `value` itself, as an operand, a loop's bound or the value of an update.
     variable,  ///< `number` says which.
     counter,   ///< Of the loop that lies `number` levels out from the innermost.
     apply,
@@ -38,6 +39,9 @@ struct Term {
     table,      ///< An element of the argument with two.
     local,
     own,  ///< An element of the thread's column of the output.
+    // Only in tallies:
+    element,  ///< Of the bins, or of shared memory if `number` is 1.
+    extent,   ///< Of the first axis of the bins.
   };
 
   Kind kind = Kind::constant;
@@ -47,6 +51,8 @@ struct Term {
   Geometry geometry = Geometry::grid;
   int number = 0;
   Exact value = 0;
+
+  bool operator==(const Term&) const = default;
 };
 
 struct Statement {
@@ -55,7 +61,7 @@ struct Statement {
     swap,        ///< With the variable `number`.
     scope,       ///< {value}, with which a new variable hides the old one in the body.
     branch,      ///< {condition}
-    for_loop,    ///< {begin, end}, in steps of `number`.
+    for_loop,    ///< {begin, end}, in steps of `number`, or in a tally of a third term.
     while_loop,  ///< {condition}
     break_,
     continue_,
@@ -66,6 +72,8 @@ struct Statement {
     atomic,     ///< {row, value}, in the column after those of the threads.
     exchange,   ///< {value, thread}: each thread shares a value, and takes that of another.
     barrier,
+    // Only in tallies:
+    update,  ///< {element, value}. Without a value it is `++` or `--`, postfix if `number` is 1.
   };
 
   Kind kind;
@@ -74,6 +82,12 @@ struct Statement {
   int number = 0;
   std::vector<Statement> body{};
   std::vector<Statement> otherwise{};
+  /// Of an update. With `store`, that is a plain assignment.
+  Op op = Op::add;
+  /// The value of the `++` or `--` goes to the first variable.
+  bool is_ticket = false;
+
+  bool operator==(const Statement&) const = default;
 };
 
 /// A kernel, or a function whose parameters are its first two variables and whose result is its
@@ -92,6 +106,7 @@ struct Code {
 
   [[nodiscard]] bool has(Statement::Kind kind) const;
   [[nodiscard]] bool has_locals() const;
+  bool operator==(const Code&) const = default;
 };
 
 /// The result of the step with this name, or else a plain number.
@@ -105,7 +120,10 @@ struct Operand {
 /// One line of a program. An array is given up at its last use, so that its memory can be reused.
 struct Step {
   enum class Kind : std::uint8_t {
-    input,   ///< Picks from `palette`, or else integers from `-amount` to `amount`.
+    /// Picks from `palette`: by chance, or in turn and `amount` times each. Without a palette,
+    /// integers from `-amount` to `amount`.
+    input,
+    memory,  ///< The user's own, filled as an input is. Its name is that of no array.
     arange,  ///< Reshaped.
     full,    ///< {number}
     apply,
@@ -125,6 +143,14 @@ struct Step {
     call,     ///< `code` as a vectorized function.
     fold,     ///< Its `reduce`.
     launch,   ///< {line, table, number}. `list` is the threads, x and y, and perhaps the blocks.
+    tally,    ///< {line, bins, number}. A launch that updates the bins, and `amount` shared ones.
+    update,   ///< {a, b}: `a += b` or `a -= b`.
+    replace,  ///< {a, b}: `a = a + b` or `a = a - b`.
+    // The first operand of these four is memory. `list` is the start and the stride of a span.
+    borrow,
+    refill,        ///< The user writes all of it.
+    copy_to,       ///< {memory, array}
+    kernel_write,  ///< {memory, array}
     copy,
     copy_out,  ///< Through the user's column-major memory.
     eval,
@@ -149,8 +175,23 @@ struct Step {
   bool keeps_axes = false;
   /// An input is then borrowed, and a kernel's output transposed.
   bool is_column_major = false;
+  /// Whether an op is applied to `Array<>`.
+  bool is_untyped = false;
   Values palette{};
   Code code{};
+
+  [[nodiscard]] bool is_launch() const { return kind == Kind::launch || kind == Kind::tally; }
+  [[nodiscard]] bool has_kernel_of(const Step& other) const {
+    return kind == other.kind && code == other.code && amount == other.amount &&
+           shape.size() == other.shape.size();
+  }
+  [[nodiscard]] bool takes_memory() const {
+    return kind >= Kind::borrow && kind <= Kind::kernel_write;
+  }
+  /// Whether it gives an array or memory.
+  [[nodiscard]] bool has_result() const {
+    return takes_memory() ? kind == Kind::borrow : kind != Kind::eval && kind != Kind::read;
+  }
 };
 
 using Program = std::vector<Step>;
@@ -166,6 +207,8 @@ struct Threads {
 
   [[nodiscard]] std::int64_t count() const { return all[0] * all[1]; }
   [[nodiscard]] std::int64_t in_block() const { return block[0] * block[1]; }
+  /// For the thread at this place along the axis.
+  [[nodiscard]] std::int64_t geometry(Geometry what, int axis, std::int64_t place) const;
 
   bool has_blocks;
   std::array<std::int64_t, 2> block;

@@ -6,9 +6,11 @@
 #include <cmath>
 #include <map>
 #include <onepass/onepass.hpp>
+#include <set>
 
 #include "plain_code.hpp"
 #include "plain_steps.hpp"
+#include "plain_updates.hpp"
 
 namespace onepass::fuzz {
 namespace {
@@ -21,6 +23,10 @@ struct Known {
   Tolerance tolerance{};
   /// Which elements come from a `take` out of range, if any do.
   std::optional<Array<>> poison{};
+  /// The name is that of the user's memory.
+  bool is_memory = false;
+  /// The memories that the array may still read.
+  std::set<int> borrows{};
 };
 
 bool is_fold(const Step& step) {
@@ -43,7 +49,11 @@ class Reference {
         if (!add(step) || result_.difference) break;
       } catch (const Error& error) {
         const Reading reading = reading_of(step.name, error);
-        if (reading.error == "a refusal" || step.kind == K::index || step.kind == K::assign)
+        // `plain_refusal` knows all of these.
+        const bool is_wrong = step.is_untyped ? reading.error != "a refusal"
+                                              : reading.error == "ValueError" &&
+                                                    (step.kind == K::apply || step.kind == K::call);
+        if ((reading.is_refusal() && !is_wrong) || step.kind == K::index || step.kind == K::assign)
           throw Invalid(error.what());
         compare("alone on the interpreter", reading, {{step.name}});
         break;
@@ -67,6 +77,8 @@ class Reference {
     for (std::size_t i = 0; i < arrays.size(); ++i) {
       if (!step.operands[i].is_array()) continue;
       const Known& operand = known_.at(step.operands[i].name);
+      if (operand.is_memory != (step.takes_memory() && i == 0))
+        throw Invalid("memory and an array are mixed up");
       arrays[i] = operand.array;
       is_known &= operand.tolerance.kind == exact;
       is_poisoned |= operand.poison.has_value();
@@ -78,12 +90,22 @@ class Reference {
                                                 known_.at(step.operands[0].name).tolerance});
       return true;
     }
-    const bool may_fail = step.kind == K::take || step.kind == K::launch;
+    if (const std::string_view error = plain_refusal(step, arrays); !error.empty()) {
+      result_.readings.push_back({{step.name, std::string(error)}});
+      return false;
+    }
+    const bool may_fail = step.kind == K::take || step.is_launch();
     if (!is_known && (is_poisoned || may_fail)) throw Invalid("an error depends on rounding");
 
     Known& result = known_[step.name];
     if (is_poisoned) result.poison = poison_after(step, arrays);
     if (step.kind == K::launch) return launch(step, arrays, result);
+    if (step.kind == K::tally) return tally(step, arrays, result);
+    follow_memory(step, is_known, result);
+    if (step.kind == K::memory || (step.takes_memory() && !step.has_result())) {
+      static_cast<void>(executor_.perform(step, arrays));
+      return true;
+    }
     if (step.kind == K::take) result.poison = repair_indices(step, arrays);
     result.array = executor_.perform(step, arrays).copy();
     if (result.poison && !any(*result.poison).item()) {
@@ -109,6 +131,41 @@ class Reference {
     return true;
   }
 
+  /// Arrays are values, so each keeps what it borrowed, unless the user rewrites that while it is
+  /// pending.
+  void follow_memory(const Step& step, bool is_known, Known& result) {
+    result.is_memory = step.kind == K::memory;
+    if (step.takes_memory()) {
+      const int memory = step.operands[0].name;
+      if (step.kind == K::borrow) {
+        result.borrows = {memory};
+        return;
+      }
+      known_.at(memory).tolerance = {is_known || step.kind == K::refill ? exact : unknown};
+      for (auto& [name, each] : known_) {
+        if (each.borrows.erase(memory) > 0 && step.kind == K::refill) each.tolerance = {unknown};
+      }
+      return;
+    }
+    // These run at once.
+    if (step.kind == K::update || step.kind == K::replace || step.kind == K::assign) return;
+    for (const Operand& operand : step.operands) {
+      if (!operand.is_array()) continue;
+      const Known& source = known_.at(operand.name);
+      result.borrows.insert(source.borrows.begin(), source.borrows.end());
+    }
+  }
+
+  bool tally(const Step& step, const std::vector<Array<>>& arrays, Known& result) {
+    const Reading plain = plain_tally(step, reading_of(0, arrays[0]), reading_of(0, arrays[1]));
+    if (plain.error.empty()) {
+      result.array = test::array_of(plain.type, plain.values, plain.shape);
+    } else {
+      result_.readings.push_back({plain});
+    }
+    return plain.error.empty();
+  }
+
   bool launch(const Step& step, const std::vector<Array<>>& arrays, Known& result) {
     if (arrays[0].shape().size() != 1 || arrays[1].shape().size() != 2 ||
         arrays[0].dtype() != step.code.line || arrays[1].dtype() != step.code.table)
@@ -126,7 +183,7 @@ class Reference {
       actual = reading_of(step.name, result.array);
     } catch (const Error& error) {
       actual = reading_of(step.name, error);
-      if (actual.error == "a refusal") throw Invalid(error.what());
+      if (actual.is_refusal()) throw Invalid(error.what());
       if (plain.may_fail) expected.error = "IndexError";
     }
     compare("alone on the interpreter against plain C++", actual, expected);
@@ -224,12 +281,24 @@ std::optional<Difference> difference_of(const Reading& actual, const Expected& e
                       fmt::format("step {} gives {} of shape {}, not {} of shape {}", actual.step,
                                   actual.type, actual.shape, expected.type, expected.shape)};
   }
+  const Tolerance& tolerance = expected.tolerance;
   for (std::size_t i = 0; i < actual.values.size(); ++i) {
-    if (expected.tolerance.allows(actual.values[i], expected.values[i])) continue;
-    return Difference{expected,
-                      fmt::format("value {} of step {} is {:.20g}, not {:.20g}", i, actual.step,
-                                  actual.values[i], expected.values[i]),
-                      false, i};
+    const Exact x = actual.values[i];
+    const auto differs = [&](std::string_view how) {
+      return Difference{expected,
+                        fmt::format("value {} of step {} is {:.20g}, {}", i, actual.step, x, how),
+                        false, i};
+    };
+    if (tolerance.rising.continues(i) && x < actual.values[i - tolerance.rising.stride])
+      return differs("which is less than the sum before it");
+    if (tolerance.ranges.empty()) {
+      if (!tolerance.allows(x, expected.values[i]))
+        return differs(fmt::format("not {:.20g}", expected.values[i]));
+    } else if (const Range& range = tolerance.ranges[i]; !range.holds(x)) {
+      return differs(range.least > range.most
+                         ? "not nan"
+                         : fmt::format("not from {:.20g} to {:.20g}", range.least, range.most));
+    }
   }
   return std::nullopt;
 }

@@ -28,13 +28,13 @@ class Editor {
  private:
   bool is_due() { return left_-- == 0; }
 
-  static bool has_result(const Step& step) { return step.kind != K::eval && step.kind != K::read; }
+  static bool gives_array(const Step& step) { return step.has_result() && step.kind != K::memory; }
 
   /// Removes the steps whose results nothing uses. A launch may still fail.
   bool prune() {
     for (std::size_t i = program_.size(); i-- > 0;) {
       const Step& step = program_[i];
-      if (has_result(step) && step.kind != K::launch && is_last_use(program_, i, step.name))
+      if (step.has_result() && !step.is_launch() && is_last_use(program_, i, step.name))
         program_.erase(program_.begin() + std::ptrdiff_t(i));
     }
     return true;
@@ -59,7 +59,7 @@ class Editor {
   bool bypass(std::size_t i) {
     const Step& step = program_[i];
     const auto source = std::ranges::find_if(step.operands, [&](const Operand& operand) {
-      return has_result(step) && operand.is_array() && is_due();
+      return gives_array(step) && operand.is_array() && is_due();
     });
     if (source == step.operands.end()) return false;
     for (Step& user : program_) {
@@ -73,7 +73,7 @@ class Editor {
 
   bool make_input(std::size_t i) {
     Step& step = program_[i];
-    if (step.kind == K::input || !has_result(step) || detail::is_complex(step.type) || !is_due())
+    if (step.kind == K::input || !gives_array(step) || detail::is_complex(step.type) || !is_due())
       return false;
     step = {
         .kind = K::input, .type = step.type, .shape = step.shape, .name = step.name, .amount = 9};
@@ -84,8 +84,8 @@ class Editor {
   bool edit_extents() {
     std::set<std::int64_t, std::greater<>> extents;
     for (const Step& step : program_) {
-      const Shape& own = step.kind == K::launch ? step.list : step.shape;
-      if (step.kind <= K::full || step.kind == K::launch) extents.insert(own.begin(), own.end());
+      const Shape& own = step.is_launch() ? step.list : step.shape;
+      if (step.kind <= K::full || step.is_launch()) extents.insert(own.begin(), own.end());
     }
     for (const std::int64_t from : extents) {
       for (const std::int64_t to :
@@ -100,8 +100,7 @@ class Editor {
 
   static void replace_extent(Step& step, std::int64_t from, std::int64_t to) {
     std::ranges::replace(step.shape, from, to);
-    if (step.kind == K::reshape || step.kind == K::launch)
-      std::ranges::replace(step.list, from, to);
+    if (step.kind == K::reshape || step.is_launch()) std::ranges::replace(step.list, from, to);
     if (step.kind != K::apply) return;
     for (Operand& operand : step.operands) {
       Exact& value = operand.number.value;
@@ -125,6 +124,10 @@ class Editor {
     }
     if (step.amount > 1 && is_due()) {
       step.amount /= 2;
+      return true;
+    }
+    if (step.takes_memory() && step.list.size() == 2 && step.list != Shape{0, 1} && is_due()) {
+      step.list = {0, 1};
       return true;
     }
     if (step.kind == K::eval && step.operands.size() > 1)
@@ -161,6 +164,8 @@ class Editor {
   bool edit_terms(std::vector<Term>& terms) {
     for (Term& term : terms) {
       std::vector<Term> simpler = term.operands;
+      // A plain number is checked when it is assigned, so it stays where it is.
+      std::erase_if(simpler, [](const Term& each) { return each.kind == Term::Kind::plain; });
       if (term.kind != Term::Kind::constant)
         simpler.insert(simpler.begin(), {{.value = 0}, {.value = 1}});
       const auto chosen = std::ranges::find_if(simpler, [&](const Term&) { return is_due(); });

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "plain_folds.hpp"
+
 namespace onepass::fuzz {
 namespace {
 
@@ -51,33 +53,15 @@ Tolerance of_product(const Reading& input, Exact length) {
     most = std::max(most, bits);
     is_exact &= std::abs(x) == std::ldexp(Exact{1}, std::ilogb(x));
   }
-  // One order might overflow where another does not.
+  // The product itself might overflow.
   if (std::min(total, most * length) > 120 || detail::is_complex(input.type)) return {unknown};
   Tolerance tolerance = ulps(input.type, 1);
   tolerance.relative += length * epsilon;
   return is_exact ? Tolerance{} : tolerance;
 }
 
-}  // namespace
-
-Exact Tolerance::around(Exact value) const {
-  return kind == bounded && std::isfinite(value) ? absolute + relative * std::abs(value) : 0;
-}
-
-bool Tolerance::allows(Exact actual, Exact expected) const {
-  if (test::identical(actual, expected) || kind == unknown) return true;
-  return kind == bounded && std::abs(actual - expected) <= around(expected);
-}
-
-Tolerance ulps(DType type, Exact count) {
-  const auto of = [&]<class T>(T) {
-    using Limits = std::numeric_limits<T>;
-    return Tolerance{bounded, count * Limits::denorm_min(), count * Limits::epsilon()};
-  };
-  return detail::part_of(type) == DType::float32 ? of(float{}) : of(double{});
-}
-
-Tolerance tolerance_of_fold(const Step& step, const Reading& input) {
+/// One bound for them all, which is unknown if they come near the limits of their type.
+Tolerance for_all_results(const Step& step, const Reading& input) {
   const DType type = result_of(step.fold, input.type);
   if (detail::is_integral(type)) return {};
   const Exact length = length_of(step, input.shape);
@@ -102,6 +86,47 @@ Tolerance tolerance_of_fold(const Step& step, const Reading& input) {
     const bool divides = step.fold == Fold::mean || step.fold == Fold::nanmean;
     tolerance.absolute += largest_sum * epsilon * (divides ? 1 : length);
   }
+  return tolerance;
+}
+
+}  // namespace
+
+bool Range::holds(Exact x) const {
+  if (std::isnan(x)) return may_be_nan;
+  return (least <= x && x <= most) || (may_be_infinite && x == test::exact_inf);
+}
+
+Rows rows_along(const Shape& shape, int axis) {
+  Rows rows{shape[axis]};
+  for (std::size_t later = axis + 1; later < shape.size(); ++later) rows.stride *= shape[later];
+  return rows;
+}
+
+Exact Tolerance::around(Exact value) const {
+  return kind == bounded && std::isfinite(value) ? absolute + relative * std::abs(value) : 0;
+}
+
+bool Tolerance::allows(Exact actual, Exact expected) const {
+  if (test::identical(actual, expected) || kind == unknown) return true;
+  return kind == bounded && std::abs(actual - expected) <= around(expected);
+}
+
+Tolerance ulps(DType type, Exact count) {
+  const auto of = [&]<class T>(T) {
+    using Limits = std::numeric_limits<T>;
+    return Tolerance{bounded, count * Limits::denorm_min(), count * Limits::epsilon()};
+  };
+  return detail::part_of(type) == DType::float32 ? of(float{}) : of(double{});
+}
+
+Tolerance tolerance_of_fold(const Step& step, const Reading& input) {
+  Tolerance tolerance = for_all_results(step, input);
+  if (tolerance.kind == exact || !detail::is_floating(input.type)) return tolerance;
+  if (tolerance.kind == unknown) tolerance.ranges = plain_ranges(step, input);
+  if (!tolerance.ranges.empty()) tolerance.kind = bounded;
+  if (step.kind == Step::Kind::scan && step.fold == Fold::sum &&
+      std::ranges::all_of(input.values, [](Exact x) { return x >= 0; }))
+    tolerance.rising = rows_along(input.shape, step.axis);
   return tolerance;
 }
 

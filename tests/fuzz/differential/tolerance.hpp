@@ -5,6 +5,29 @@
 
 namespace onepass::fuzz {
 
+/// Where one value may lie.
+struct Range {
+  Exact least = 0;
+  Exact most = 0;
+  /// Whether positive infinity is right too.
+  bool may_be_infinite = false;
+  bool may_be_nan = false;
+
+  [[nodiscard]] bool holds(Exact x) const;
+};
+
+/// The lines along one axis of a row-major array.
+struct Rows {
+  std::int64_t length = 0;
+  std::int64_t stride = 1;
+
+  [[nodiscard]] bool continues(std::size_t position) const {
+    return length > 0 && position / stride % length > 0;
+  }
+};
+
+Rows rows_along(const Shape& shape, int axis);
+
 struct Tolerance {
   enum class Kind : std::uint8_t {
     exact,    ///< The same bits, except that all NaNs are alike.
@@ -15,6 +38,10 @@ struct Tolerance {
   Kind kind = Kind::exact;
   Exact absolute = 0;
   Exact relative = 0;
+  /// If there are any, each value must lie in its own, and the expected values do not count.
+  std::vector<Range> ranges{};
+  /// Along these, no value may be less than the one before.
+  Rows rising{};
 
   [[nodiscard]] Exact around(Exact value) const;
   [[nodiscard]] bool allows(Exact actual, Exact expected) const;

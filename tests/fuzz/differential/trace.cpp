@@ -2,6 +2,8 @@
 #include <onepass/onepass.hpp>
 
 #include "execute.hpp"
+#include "plain_signs.hpp"
+#include "trace_updates.hpp"
 
 namespace onepass::fuzz {
 namespace {
@@ -10,12 +12,17 @@ using namespace detail;
 using T = Term::Kind;
 using S = Statement::Kind;
 
-/// An `Expr` whose type is known at run time.
+/// An `Expr` whose type is known at run time, or a plain number.
 struct Variable {
   Traced traced;
   DType type;
+  std::optional<Exact> plain{};
 
-  operator TracedOperand() const { return {traced}; }
+  operator TracedOperand() const {
+    return plain ? TracedOperand{.scalar = scalar_of({type, *plain})} : TracedOperand{traced};
+  }
+  /// Only for its type: it is up to the library to refuse a value.
+  [[nodiscard]] Number number() const { return {{type}, false, plain.has_value()}; }
 };
 
 Variable declare(DType type, const TracedOperand& value) {
@@ -53,6 +60,14 @@ class Tracer {
     finish();
   }
 
+  void tally(const Traced* parameters, std::int64_t shared_count) {
+    line_ = parameters[0];
+    out_ = parameters[1];
+    parameter_ = parameters[2];
+    if (shared_count > 0) shared_ = trace_memory(Op::shared, code_.out, {shared_count});
+    finish();
+  }
+
  private:
   void finish() {
     while (variables_.size() < code_.variables.size())
@@ -68,25 +83,37 @@ class Tracer {
 
   TracedPlace own(const Term& row) { return trace_place(out_, {integer(row), {me_}}); }
 
+  TracedPlace place_of(const Term& element) {
+    if (element.kind != T::element) throw Invalid("that is no element");
+    const std::vector<Term>& in = element.operands;
+    const Traced memory = element.number == 1 ? shared_ : out_;
+    return in.size() == 1 ? trace_place(memory, {integer(in[0])})
+                          : trace_place(memory, {integer(in[0]), integer(in[1])});
+  }
+
   Variable apply(const Term& term) {
     std::vector<Variable> in(term.operands.size());
     std::vector<DType> types(in.size());
+    std::vector<Number> numbers(in.size());
     for (std::size_t i = 0; i < in.size(); ++i) {
       in[i] = value(term.operands[i]);
       types[i] = in[i].type;
+      numbers[i] = in[i].number();
     }
-    const Signature typing = signature(term.op, types, false);
-    if (typing.refusal != Refusal::none) throw Invalid("an op does not take its operands");
-    return {in.size() == 1   ? trace_apply(term.op, {in[0]})
-            : in.size() == 2 ? trace_apply(term.op, {in[0], in[1]})
-                             : trace_apply(term.op, {in[0], in[1], in[2]}),
-            typing.result};
+    if (std::ranges::all_of(numbers, &Number::is_plain)) throw Invalid("C++ would compute it");
+    if (signature(term.op, types, false).refusal != Refusal::none)
+      throw Invalid("an op does not take its operands");
+    const Traced result = in.size() == 1   ? trace_apply(term.op, {in[0]})
+                          : in.size() == 2 ? trace_apply(term.op, {in[0], in[1]})
+                                           : trace_apply(term.op, {in[0], in[1], in[2]});
+    return {result, result_type(term.op, numbers)};
   }
 
   Variable value(const Term& term) {
     const std::vector<Term>& in = term.operands;
     switch (term.kind) {
       case T::constant: return declare(term.type, {.scalar = scalar_of({term.type, term.value})});
+      case T::plain: return {{}, term.type, term.value};
       case T::variable: return variables_[term.number];
       case T::counter:
         if (term.number >= std::ssize(counters_)) throw Invalid("a counter is outside its loop");
@@ -100,6 +127,8 @@ class Tracer {
       case T::table:
         return {trace_load(trace_place(table_, {integer(in[0]), integer(in[1])})), code_.table};
       case T::local: return {trace_load(trace_place(local_, {integer(in[0])})), code_.cells};
+      case T::element: return {trace_load(place_of(term)), code_.out};
+      case T::extent: return {trace_extent(out_, 0), DType::int64};
       case T::own: break;
     }
     return {trace_load(own(in[0])), code_.out};
@@ -118,10 +147,12 @@ class Tracer {
   void for_loop(const Statement& loop) {
     const Variable begin = integer(loop.terms[0]);
     const Variable end = integer(loop.terms[1]);
-    const TracedOperand step{.scalar = loop.number};
-    trace_for(begin, end, loop.number == 1 ? nullptr : &step, [&](Traced counter) {
-      pass(loop, {counter, converted(begin.type, end.type, false)});
-    });
+    const Variable stride =
+        loop.terms.size() > 2 ? integer(loop.terms[2]) : Variable{{}, DType::int32, loop.number};
+    const TracedOperand step = stride;
+    const DType type = counter_type(std::array{begin.type, end.type, stride.type});
+    trace_for(begin, end, loop.number == 1 ? nullptr : &step, type,
+              [&](Traced counter) { pass(loop, {counter, type}); });
   }
 
   void while_loop(const Statement& loop) {
@@ -141,6 +172,14 @@ class Tracer {
     trace_assign(variables_[statement.variable].traced,
                  {trace_load(trace_place(shared_, {traced_operand(source % block_size_)}))});
     sync_threads();
+  }
+
+  void update(const Statement& statement) {
+    const std::vector<Term>& in = statement.terms;
+    const Variable x = in.size() > 1 ? value(in[1]) : Variable{};
+    if (statement.op == Op::store) return trace_store(place_of(in[0]), declare(code_.out, x));
+    const Traced result = trace_element_update(statement, code_.out, place_of(in[0]), x.type, x);
+    if (statement.is_ticket) trace_assign(variables_[0].traced, {result});
   }
 
   void run(const Statement& statement) {
@@ -185,6 +224,7 @@ class Tracer {
       }
       case S::exchange: return exchange(statement);
       case S::barrier: return sync_threads();
+      case S::update: return update(statement);
     }
   }
 
@@ -196,6 +236,14 @@ class Tracer {
   Traced me_, slot_;
   int block_size_ = 0;
 };
+
+void launch_on_grid(const GridFunction& kernel, const Step& step,
+                    std::span<const KernelArgument> arguments, Target target) {
+  std::optional<Dimensions> blocks;
+  if (Threads(step).has_blocks) blocks = {step.list[2], step.list[3]};
+  kernel.launch(blocks, {step.list[0], step.list[1]}, arguments);
+  synchronize(target);
+}
 
 }  // namespace
 
@@ -230,15 +278,31 @@ Array<> launch_kernel(const Step& step, std::vector<Array<>>& arrays, Target tar
   // A stored array spares the compiling of a kernel that fills it.
   Array<> out = test::array_of(code.out, Values(cell_count * columns), shape).to(target);
   if (step.is_column_major) out = out.transpose();
-  std::optional<Dimensions> blocks;
-  if (threads.has_blocks) blocks = {step.list[2], step.list[3]};
-  kernel.launch(blocks, {step.list[0], step.list[1]},
-                std::array<KernelArgument, 4>{{{&handle_of(arrays[0])},
-                                               {&handle_of(arrays[1])},
-                                               {&handle_of(out)},
-                                               {.scalar = scalar_of(step.operands[2].number)}}});
-  synchronize(target);
+  launch_on_grid(kernel, step,
+                 std::array<KernelArgument, 4>{{{&handle_of(arrays[0])},
+                                                {&handle_of(arrays[1])},
+                                                {&handle_of(out)},
+                                                {.scalar = scalar_of(step.operands[2].number)}}},
+                 target);
   return out;
+}
+
+Array<> Executor::launch_tally(const Step& step, std::vector<Array<>>& arrays) {
+  const Code& code = step.code;
+  const std::array<KernelParameter, 3> parameters{
+      {{code.line, 1, false},
+       {code.out, static_cast<int>(step.shape.size()), true},
+       {DType::int32, 0, false}}};
+  const auto trace = [&](const Traced* handles) { Tracer(code).tally(handles, step.amount); };
+  if (!last_tally_ || !step.has_kernel_of(last_tally_->first))
+    last_tally_.emplace(step, GridFunction(parameters, trace, std::nullopt, {}));
+  const GridFunction& kernel = last_tally_->second;
+  launch_on_grid(kernel, step,
+                 std::array<KernelArgument, 3>{{{&handle_of(arrays[0])},
+                                                {&handle_of(arrays[1])},
+                                                {.scalar = scalar_of(step.operands[2].number)}}},
+                 target_);
+  return arrays[1];
 }
 
 }  // namespace onepass::fuzz

@@ -41,7 +41,9 @@ class Worker {
   void run() {
     const std::uint64_t batch = progress_.seed / batch_size;
     while (!progress_.is_over(settings_) && progress_.seed / batch_size == batch) {
-      if (progress_.symptom == Symptom::none) {
+      if (!settings_.wants(progress_.seed)) {
+        progress_.next_program();
+      } else if (progress_.symptom == Symptom::none) {
         test(generate(progress_.seed));
       } else if (!progress_.is_shrunk) {
         shrink();
@@ -150,6 +152,7 @@ int print_programs(const Settings& settings) {
   std::string calls;
   const Target target = settings.targets[0];
   for (std::uint64_t seed = settings.seed; seed - settings.seed < settings.programs; ++seed) {
+    if (!settings.wants(seed)) continue;
     const Program program = generate(seed);
     std::vector<Check> checks;
     try {
