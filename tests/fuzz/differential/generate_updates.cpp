@@ -182,7 +182,8 @@ class TallyGenerator {
 
   /// Makes room for it along the axis.
   Term index(Reach x, int axis = 0) {
-    const std::int64_t room = is_shared_ ? 1500 : axis == 1 ? 400 : 6 * threads_.count() + 600;
+    const bool is_short = is_shared_ || step_.shape.size() == 2;
+    const std::int64_t room = axis == 1 ? 400 : is_short ? 1500 : 6 * threads_.count() + 600;
     if (x.most >= room) x = x % fixed(room);
     std::int64_t& extent = is_shared_ ? step_.amount : step_.shape[axis];
     extent = std::max(extent, x.most + 1);
