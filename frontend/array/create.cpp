@@ -125,7 +125,9 @@ NodePtr make_borrowed(const RawSpan& span) {
   node->marks = mark::borrows;
   node->operands.push_back(span_node(Op::buffer, span, target));
   node = finish(std::move(node));
-  if (!node->is_materialised()) node->loan = std::make_unique<Loan>(*node, span);
+  if (node->is_materialised()) return node;
+  node->loan = std::make_unique<Loan>(*node, span);
+  node->loan->publish();
   return node;
 }
 

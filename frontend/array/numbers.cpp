@@ -1,5 +1,7 @@
 #include "frontend/array/numbers.hpp"
 
+#include <cmath>
+
 #include "ir/core/types.hpp"
 
 namespace onepass::detail::inline frontend {
@@ -47,11 +49,17 @@ void check_number(std::string_view subject, Scalar value, DType type) {
 }
 
 void check_update_number(Op op, Scalar value, DType type) {
-  if (info(op).typing == Typing::shift || holds_number(type, value)) return;
-  // `atomic_add` is also the way to subtract.
-  const bool takes_negative = op == Op::bit_and || op == Op::atomic_add;
-  if (takes_negative && holds_number(dtype_with(Kind::signed_integer, size_of(type)), value))
-    return;
+  const Typing typing = info(op).typing;
+  if (typing == Typing::shift || holds_number(type, value)) return;
+  if (is_integral(value.type)) {
+    const double number = visit_number(value, [](auto x) { return static_cast<double>(x); });
+    const double count = std::ldexp(1.0, bit_width(type));
+    // A mask may be written with or without a sign, and `atomic_add` is also the way to subtract.
+    if (typing == Typing::bitwise && (size_of(type) == 8 || (-count <= number && number < count)))
+      return;
+    if (op == Op::atomic_add && -count / 2 <= number && number < 0) return;
+    if ((op == Op::divide || op == Op::modulo) && number > 0) return;
+  }
   const bool is_operator = info(op).spelling != info(op).name;
   refuse_number(is_operator ? fmt::format("operator{}=", info(op).spelling) : info(op).name, value,
                 type);

@@ -174,34 +174,76 @@ class BarrierOrder {
   std::vector<Id> barriers_;
 };
 
+/// Checks each reach into one memory against itself and those before it. The reaches of an unrolled
+/// loop differ only in their constants, and so form a *family*, within which only the distance
+/// between two matters.
+class MemoryCheck {
+ public:
+  /// `barriers` is for shared memory, and otherwise null.
+  MemoryCheck(std::span<const Split> splits, const BarrierOrder* barriers)
+      : splits_(splits), barriers_(barriers) {}
+
+  /// False if two threads may meet.
+  bool add(const Reach& reach) {
+    // Pairs take quadratic time, so a memory with more reaches than this counts as contended.
+    constexpr std::size_t most_reaches = 1024;
+    const auto relative = std::ranges::find_if(earlier_, [&](const Member& other) {
+      return other.family == other.reach && are_related(*other.reach, reach);
+    });
+    const Member member{&reach, relative != earlier_.end() ? relative->family : &reach};
+    earlier_.push_back(member);
+    return earlier_.size() <= most_reaches &&
+           std::ranges::none_of(earlier_,
+                                [&](const Member& other) { return may_meet(other, member); });
+  }
+
+ private:
+  struct Member {
+    const Reach* reach;
+    /// The first of its family.
+    const Reach* family;
+  };
+
+  static bool are_related(const Reach& a, const Reach& b) {
+    return a.ranges == b.ranges &&
+           std::ranges::equal(a.subscripts, b.subscripts, {}, &Affine::terms, &Affine::terms);
+  }
+
+  bool may_meet(const Member& first, const Member& second) {
+    key_.assign({first.family->instruction, second.family->instruction});
+    for (std::size_t axis = 0; axis < first.reach->subscripts.size(); ++axis)
+      key_.push_back(first.reach->subscripts[axis].constant -
+                     second.reach->subscripts[axis].constant);
+    if (apart_.contains(key_)) return false;
+    if (barriers_ != nullptr &&
+        barriers_->separates(first.reach->instruction, second.reach->instruction))
+      return false;
+    if (Meeting(*first.reach, *second.reach, barriers_ != nullptr).is_possible(splits_))
+      return true;
+    apart_.insert(key_);
+    return false;
+  }
+
+  std::span<const Split> splits_;
+  const BarrierOrder* barriers_;
+  std::vector<Member> earlier_;
+  /// The pairs that cannot meet, as their families and the differences of their constants.
+  std::set<std::vector<Int128>> apart_;
+  std::vector<Int128> key_;
+};
+
 }  // namespace
 
 std::set<Id> find_contended(const Function& function, const Regions& regions,
                             const Reaches& reaches) {
-  // All pairs are compared, so a memory with more different updates than this counts as contended.
-  constexpr std::size_t most_reaches = 256;
   const BarrierOrder barriers(function, regions);
   std::set<Id> contended;
-  std::map<Id, std::vector<const Reach*>> by_memory;
+  std::map<Id, MemoryCheck> checks;
   for (const Reach& reach : reaches.all) {
     const Id memory = function[reach.instruction].operands[0];
     if (contended.contains(memory)) continue;
-    const bool is_shared = function[memory].op == Op::shared;
-    const auto is_separated = [&](const Reach* other) {
-      return is_shared && barriers.separates(other->instruction, reach.instruction);
-    };
-    const auto is_same = [&](const Reach* other) {
-      return other->subscripts == reach.subscripts && other->ranges == reach.ranges;
-    };
-    std::vector<const Reach*>& earlier = by_memory[memory];
-    // On shared memory the place of an update matters too, so it stands for no other.
-    if (!is_shared && std::ranges::any_of(earlier, is_same)) continue;
-    earlier.push_back(&reach);
-    const auto meets = [&](const Reach* other) {
-      return (other == &reach || (!is_same(other) && !is_separated(other))) &&
-             Meeting(*other, reach, is_shared).is_possible(reaches.splits);
-    };
-    if (earlier.size() > most_reaches || std::ranges::any_of(earlier, meets))
+    const BarrierOrder* in_block = function[memory].op == Op::shared ? &barriers : nullptr;
+    if (!checks.try_emplace(memory, reaches.splits, in_block).first->second.add(reach))
       contended.insert(memory);
   }
   return contended;

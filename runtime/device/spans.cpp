@@ -22,8 +22,9 @@ std::vector<std::pair<std::int64_t, std::int64_t>> steps_of(const RawSpan& span)
 /// The width of the band that the span keeps to, modulo `period`.
 std::int64_t reach_within(const RawSpan& span, std::int64_t period) {
   std::int64_t reach = size_of(span.type);
-  for (const auto& [step, extent] : steps_of(span)) {
-    if (step % period != 0) reach += step * (extent - 1);
+  for (std::size_t axis = 0; axis < span.shape.size(); ++axis) {
+    const std::int64_t step = std::abs(span.strides[axis]) * size_of(span.type);
+    if (step != period && step % period != 0) reach += step * (span.shape[axis] - 1);
   }
   return reach;
 }
@@ -90,14 +91,15 @@ bool may_overlap(const RawSpan& a, const RawSpan& b) {
   const Footprint first(a);
   const Footprint second(b);
   if (!first.overlaps(Memory(second.start, second.bytes, nullptr))) return false;
-  const auto keeps_apart = [&](const std::pair<std::int64_t, std::int64_t>& axis) {
-    const std::int64_t period = axis.first;
-    if (period == 0) return false;
-    const std::int64_t gap = ((second.start - first.start) % period + period) % period;
-    return reach_within(a, period) <= gap && gap + reach_within(b, period) <= period;
-  };
-  return std::ranges::none_of(steps_of(a), keeps_apart) &&
-         std::ranges::none_of(steps_of(b), keeps_apart);
+  for (const RawSpan* span : {&a, &b}) {
+    for (std::size_t axis = 0; axis < span->shape.size(); ++axis) {
+      const std::int64_t period = std::abs(span->strides[axis]) * size_of(span->type);
+      if (period == 0 || span->shape[axis] == 1) continue;
+      const std::int64_t gap = ((second.start - first.start) % period + period) % period;
+      if (reach_within(a, period) <= gap && gap + reach_within(b, period) <= period) return false;
+    }
+  }
+  return true;
 }
 
 DeviceMemorySpace* space_of(const RawSpan& span) {

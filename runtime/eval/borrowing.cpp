@@ -14,12 +14,15 @@ namespace {
 
 /// An array may outlive the memory that it borrows, as long as it is never read. Its addresses may
 /// then be used again in part, and the rest be gone.
-bool is_mapped(const RawSpan& span) {
-  if (space_of(span) != nullptr) return true;
-  const Footprint footprint(span);
-  const std::size_t in_page =
-      reinterpret_cast<std::uintptr_t>(footprint.start) % sysconf(_SC_PAGESIZE);
-  return msync(footprint.start - in_page, footprint.bytes + in_page, MS_ASYNC) == 0;
+bool is_mapped(const Memory& memory) {
+  const std::size_t in_page = reinterpret_cast<std::uintptr_t>(memory.data) % sysconf(_SC_PAGESIZE);
+  return memory.space != nullptr ||
+         msync(static_cast<char*>(memory.data) - in_page, memory.bytes + in_page, MS_ASYNC) == 0;
+}
+
+ValueError freed_error() {
+  return ValueError(
+      "borrow: the memory was freed before the array was evaluated; eval the array first");
 }
 
 /// The borrows that will be freed with `root`.
@@ -45,6 +48,9 @@ struct Assignment {
       const bool is_stored = graph[id].op == Op::buffer;
       is_update |= &node == old || (is_stored && node.buffer.get() == old_buffer);
       if (is_stored) {
+        // A container also moves arrays that will never be read.
+        const Memory& memory = node.buffer->home();
+        if (old == nullptr && node.buffer->is_borrowed() && !is_mapped(memory)) throw freed_error();
         input_bytes += std::min<double>(static_cast<double>(node.bytes()),
                                         static_cast<double>(node.buffer->home().bytes));
       } else if (node.is_borrow) {
@@ -97,11 +103,10 @@ void protect_readers(const RawSpan& written, const NodePtr* source, bool is_disp
   std::vector<Node*> readers;
   for (const auto& [reader, span] : loans) {
     if (std::ranges::count(spared, reader.get()) > 0) continue;
-    if (is_mapped(span)) {
+    if (is_mapped(*memory_of(span))) {
       readers.push_back(reader.get());
     } else {
-      reader->fail(std::make_exception_ptr(ValueError(
-          "borrow: the memory was freed before the array was evaluated; eval the array first")));
+      reader->fail(std::make_exception_ptr(freed_error()));
     }
   }
   evaluate(readers);
@@ -116,10 +121,13 @@ void settle_update_quietly(NodePtr old, Node& value) noexcept try {
   old = {};
   try {
     evaluate(value);
-  } catch (const TakeError&) {
-    // A later `where` may yet drop the element, and otherwise the error comes again.
-    Assignment(nullptr, value).copy_inputs();
+    return;
+  } catch (const TakeError&) {    // NOLINT(bugprone-empty-catch)
+  } catch (const MemoryError&) {  // NOLINT(bugprone-empty-catch)
   }
+  // These errors come again when the array is read, unless memory has been freed by then, or a
+  // `where` drops the element.
+  Assignment(nullptr, value).copy_inputs();
 } catch (...) {
   value.fail(std::current_exception());
 }

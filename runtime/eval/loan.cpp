@@ -43,8 +43,10 @@ std::span<Loan::Shard> Loan::shards() {
 }
 
 Loan::Loan(Node& reader, const RawSpan& span)
-    : reader_(reader), span_(span), shard_(shards()[own_shard()]) {
-  const Footprint footprint(span);
+    : reader_(reader), span_(span), shard_(shards()[own_shard()]) {}
+
+void Loan::publish() {
+  const Footprint footprint(span_);
   const Key key(std::bit_width(footprint.bytes), reinterpret_cast<std::uintptr_t>(footprint.start));
   const std::lock_guard lock(shard_.mutex);
   entry_ = shard_.entries.emplace(key, this);
@@ -53,7 +55,7 @@ Loan::Loan(Node& reader, const RawSpan& span)
 
 Loan::~Loan() {
   const std::lock_guard lock(shard_.mutex);
-  shard_.entries.erase(entry_);
+  if (entry_) shard_.entries.erase(*entry_);
   shard_.is_used.store(!shard_.entries.empty(), std::memory_order_relaxed);
 }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <onepass/detail/handles.hpp>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,11 +14,13 @@ namespace onepass::detail::inline runtime {
 /// The entry of one `borrow`, which lasts until its node is materialised or freed.
 class Loan {
  public:
-  /// `reader` owns this.
   Loan(Node& reader, const RawSpan& span);
   Loan(const Loan&) = delete;
   Loan& operator=(const Loan&) = delete;
   ~Loan();
+
+  /// Enters it in the register, from where other threads may end it. Call once `reader` owns it.
+  void publish();
 
   static void* operator new(std::size_t bytes) { return take_block(bytes); }
   static void operator delete(void* loan) noexcept { give_back_block(loan, sizeof(Loan)); }
@@ -41,7 +44,7 @@ class Loan {
   Node& reader_;
   const RawSpan span_;
   Shard& shard_;
-  Entries::iterator entry_;
+  std::optional<Entries::iterator> entry_;
 };
 
 }  // namespace onepass::detail::inline runtime

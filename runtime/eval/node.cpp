@@ -114,8 +114,8 @@ void Node::fail(std::exception_ptr error) noexcept {
     return;
   }
   failure = std::move(error);
+  // The operands stay, since a snapshot may have counted their references.
   loan.reset();
-  operands.clear();
   state.store(State::failed);
   state.notify_all();
 }

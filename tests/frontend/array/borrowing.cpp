@@ -103,7 +103,10 @@ TEST_CASE("an array may outlive its memory, even if part of that is used again")
   auto* memory = static_cast<std::uint8_t*>(
       mmap(nullptr, 2 * half, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   const auto stale = borrow(std::span(memory, 2 * half));
+  std::vector<Array<>> arrays{zeros({1}), zeros({1}), borrow(std::span(memory + half, half)) * 2};
   munmap(memory + half, half);
+  arrays.erase(arrays.begin());
+  CHECK_RAISES(ValueError, "the memory was freed", eval(arrays[1]));
   ones<std::uint8_t>({1}).copy_to(std::span(memory, 1));
   CHECK(memory[0] == 1);
   CHECK_RAISES(ValueError, "the memory was freed", stale.item(0));

@@ -103,6 +103,11 @@ TEST_CASE("cast, masks and shift counts still take any number") {
   auto bytes = full({1}, cast<std::uint8_t>(301));
   bytes &= ~1;
   CHECK(holds(bytes, {44}));
+  bytes ^= ~0;
+  bytes &= ~0x80;
+  bytes %= 256;
+  CHECK(holds(bytes, {83}));
+  CHECK_RAISES(ValueError, "cannot hold 256", bytes |= 256);
   bytes >>= 300;
   CHECK(holds(bytes, {0}));
 }
