@@ -1,11 +1,15 @@
 #include "runtime/support/new_file.hpp"
 
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <charconv>
+#include <cstring>
 #include <random>
+#include <tuple>
 #include <utility>
 
 #include "ir/core/types.hpp"
@@ -36,6 +40,41 @@ fs::path followed(fs::path path) {
     path = path.parent_path() / next;
   }
   return path;
+}
+
+/// Extended attributes include the access control list.
+void copy_extended_attributes(const fs::path& from, int to) {
+  // The new file may have inherited a list from its folder that the old one does not have.
+  fremovexattr(to, "system.posix_acl_access");
+  if (listxattr(from.c_str(), nullptr, 0) <= 0) return;
+  std::string names(XATTR_LIST_MAX, '\0');
+  std::string value(XATTR_SIZE_MAX, '\0');
+  const ssize_t end = listxattr(from.c_str(), names.data(), names.size());
+  for (const char* name = names.data(); name - names.data() < end; name += std::strlen(name) + 1) {
+    const ssize_t size = getxattr(from.c_str(), name, value.data(), value.size());
+    if (size >= 0) fsetxattr(to, name, value.data(), size, 0);
+  }
+}
+
+/// Gives the new file what the old one has besides its contents, as far as that is permitted.
+void inherit(const fs::path& from, int to) {
+  struct stat old{};
+  if (stat(from.c_str(), &old) != 0) return;
+  copy_extended_attributes(from, to);
+  fchmod(to, old.st_mode & ACCESSPERMS);
+  // One call for each, since a user may keep the group but not give the file away.
+  std::ignore = fchown(to, static_cast<uid_t>(-1), old.st_gid);
+  std::ignore = fchown(to, old.st_uid, static_cast<gid_t>(-1));
+}
+
+/// Gives `errno`, or 0. A folder that may not be read, or whose file system cannot sync it, is
+/// left.
+int sync_folder(const fs::path& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return 0;
+  const int error = fsync(descriptor) != 0 && errno != EINVAL ? errno : 0;
+  close(descriptor);
+  return error;
 }
 
 }  // namespace
@@ -75,10 +114,9 @@ NewFile::NewFile(fs::path path) : given_(std::move(path)), path_(followed(given_
   std::random_device random;
   fs::path name = path_.parent_path() / fmt::format(".onepass-{:08x}{:08x}", random(), random());
   descriptor_ = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                     exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE);
+                     exists ? (old.st_mode & ACCESSPERMS) | S_IRUSR | S_IWUSR : DEFFILEMODE);
   if (descriptor_ < 0) fail(errno);
   temporary_ = std::move(name);
-  if (exists) fchmod(descriptor_, old.st_mode & ACCESSPERMS);
 }
 
 NewFile::~NewFile() {
@@ -93,11 +131,18 @@ void NewFile::write(std::string_view bytes) {
 void NewFile::commit() {
   if (temporary_.empty()) return;
   const Timed timed(Activity::writing, "flush to disk");
+  const fs::path folder = path_.parent_path() / ".";
+  inherit(path_, descriptor_);
   // Otherwise a crash could leave the new name with none of the data.
   if (fdatasync(descriptor_) != 0 && errno != EINVAL) fail(errno);
   if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);
   if (rename(temporary_.c_str(), path_.c_str()) != 0) fail(errno);
   temporary_.clear();
+  // Otherwise a crash could bring the old file back.
+  if (const int error = sync_folder(folder); error != 0) {
+    raise<IoError>("{} was written, but its folder cannot be flushed to disk: {}", given_.string(),
+                   std::generic_category().message(error));
+  }
 }
 
 void NewFile::fail(int error) const {

@@ -8,8 +8,9 @@ namespace onepass::detail::inline runtime {
 /// Goes on after short writes. Gives `errno`, or 0.
 [[nodiscard]] int write_all(int descriptor, std::string_view bytes);
 
-/// A file that is written under another name, and takes its own only when it is whole. All errors
-/// are `IoError`s that name it.
+/// A file that is written under another name, and takes its own only when it is whole. It keeps the
+/// mode, owner and extended attributes of the file that it replaces, as far as the process may set
+/// them. All errors are `IoError`s that name it.
 class NewFile {
  public:
   /// A pipe, a device or the likes of /dev/stdout, which are written as they are.
@@ -23,6 +24,8 @@ class NewFile {
 
   /// For a library that opens files by itself.
   [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_; }
+  /// The name that the file will take, with links followed.
+  [[nodiscard]] const std::filesystem::path& final_path() const { return path_; }
   void write(std::string_view bytes);
   void commit();
 

@@ -1,5 +1,6 @@
 // The library's calls to the C library land here first.
 #include <dlfcn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@ enum class Trouble : std::uint8_t { once, full_disk, killed };
 
 constinit std::atomic<int> calls_until_failure = 0;
 constinit std::atomic<bool> has_call_failed = false;
+constinit std::atomic<int> folders_synced = 0;
 constinit Trouble trouble = Trouble::once;
 
 bool fails() {
@@ -56,6 +58,12 @@ int ftruncate(int file, off_t bytes) noexcept {
 
 int fdatasync(int /*file*/) { return fails() ? -1 : 0; }
 
+int fsync(int file) {
+  struct stat status{};
+  if (fstat(file, &status) == 0 && S_ISDIR(status.st_mode)) ++folders_synced;
+  return 0;
+}
+
 int rename(const char* from, const char* to) noexcept {
   return fails() ? -1 : next<decltype(rename)>("rename")(from, to);
 }
@@ -88,7 +96,9 @@ TEST_CASE("each write fails in turn, once or for good, and the old file stays wh
   for (const auto& writer : writers) {
     const auto& [save, is_saved] = writer;
     std::filesystem::remove("file");
+    folders_synced = 0;
     save();
+    CHECK(folders_synced == 1);
     const std::ptrdiff_t descriptors = open_descriptors();
     for (const Trouble kind : {Trouble::once, Trouble::full_disk}) {
       trouble = kind;
