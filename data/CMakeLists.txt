@@ -13,7 +13,8 @@ onepass_unit(onepass_data dataset
 onepass_unit(onepass_data exchange
   arrow_chunk.cpp arrow_columns.cpp arrow_export.cpp arrow_import.cpp c_interface.cpp c_settings.cpp
   c_status.cpp dlpack.cpp external_memory.cpp)
-onepass_unit(onepass_data formats binary_file.cpp files.cpp limits.cpp stored_number.cpp)
+onepass_unit(onepass_data formats binary_file.cpp files.cpp limits.cpp stored_number.cpp
+  transcode.cpp)
 onepass_unit(onepass_data formats/npy npy.cpp)
 onepass_unit(onepass_data formats/csv
   boundaries.cpp cell_reader.cpp cells.cpp chunk.cpp conventions.cpp encoding.cpp numbers.cpp
@@ -22,7 +23,7 @@ onepass_unit(onepass_data formats/csv
   footer.cpp layout.cpp partition_reader.cpp sample.cpp tokenizer.cpp table_file.cpp writer.cpp)
 
 # These need no HDF5, so they can be fuzzed without it.
-onepass_unit(onepass_data formats/hdf5 encoding.cpp pickle.cpp)
+onepass_unit(onepass_data formats/hdf5 encoding.cpp labels.cpp pickle.cpp)
 if(NOT ONEPASS_HDF5)
   onepass_unit(onepass_data formats/hdf5 absent.cpp)
   return()
@@ -33,7 +34,7 @@ target_link_libraries(onepass_without_hdf5 PRIVATE onepass_data)
 
 onepass_unit(onepass_data formats/hdf5
   layouts.cpp library.cpp object.cpp output_driver.cpp pandas.cpp row_reader.cpp stored_column.cpp
-  table_file.cpp values.cpp writer.cpp)
+  table_file.cpp values.cpp write_lock.cpp writer.cpp)
 
 # Only HDF5's headers are used now. Its library is opened at run time, under the name that a linker
 # would have noted.

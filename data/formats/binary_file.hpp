@@ -11,6 +11,11 @@ namespace onepass::detail::inline data {
 /// replaced.
 using FileStamp = std::array<std::int64_t, 5>;
 
+/// Whether both are stamps of one file, changed or not.
+inline bool is_same_file(const FileStamp& a, const FileStamp& b) {
+  return a[0] == b[0] && a[1] == b[1];
+}
+
 /// Nothing if there is no such file.
 std::optional<FileStamp> stamp_of(const std::filesystem::path& path);
 

@@ -7,7 +7,18 @@
 
 namespace onepass::detail::inline data::hdf5 {
 
-inline constexpr int format_version = 1;
+/// A table gets the oldest version that can hold it, so that older releases read it if they can.
+inline constexpr int first_version = 1;
+inline constexpr int version_with_durations = 2;
+inline constexpr int newest_version = 2;
+
+/// The version that an attribute's text gives, or 0 if this release does not know it.
+inline int known_version(std::string_view text) {
+  for (int version = first_version; version <= newest_version; ++version) {
+    if (text == std::to_string(version)) return version;
+  }
+  return 0;
+}
 
 // Attributes of the group.
 inline constexpr const char* version_attribute = "onepass_format";
@@ -16,6 +27,7 @@ inline constexpr const char* order_attribute = "columns";
 inline constexpr const char* name_attribute = "name";
 inline constexpr const char* units_attribute = "units";
 inline constexpr const char* time_units = "nanoseconds since 1970-01-01";
+inline constexpr const char* duration_units = "nanoseconds";
 
 /// A null byte would end an HDF5 string, so it is escaped with 0xFF, which UTF-8 never has.
 inline bool needs_escapes(std::string_view text) {

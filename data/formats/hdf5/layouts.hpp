@@ -1,4 +1,4 @@
-// Finding a table in a file, and its columns. All of this needs a session.
+// Finding a table in a file, and its columns.
 #pragma once
 
 #include <onepass/hdf5_options.hpp>
@@ -11,9 +11,9 @@ namespace onepass::detail::inline data::hdf5 {
 /// All columns of the table, including those that cannot be read. Their names may repeat.
 std::vector<StoredColumn> find_columns(RowReader& reader, const Hdf5Options& options);
 
-/// The columns of a group that has the attribute `pandas_type`.
+/// The columns of a group that has the attribute `pandas_type`. Needs a session.
 std::vector<StoredColumn> pandas_columns(RowReader& reader, const Object& group,
-                                         bool allows_plugins);
+                                         const Hdf5Options& options);
 
 /// The names for a message: quoted, separated by commas, and only the first few of many.
 std::string listed(const std::vector<std::string>& names);

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cerrno>
 #include <cstring>
 
 #include "ir/core/types.hpp"
@@ -35,6 +36,15 @@ void* Library::symbol(const char* name) const {
   if (void* address = dlsym(handle, name)) return address;
   raise<IoError>("{} has no {}; install the HDF5 that onepass was built with, {}.{}",
                  ONEPASS_HDF5_LIBRARY, name, H5_VERS_MAJOR, H5_VERS_MINOR);
+}
+
+hid_t Library::constant(const char* name) const {
+  H5open();
+  const hid_t own = *static_cast<const hid_t*>(symbol(name));
+  // A program that names the variable gets a copy of it from the linker. libhdf5 then sets that
+  // copy, and leaves its own invalid.
+  const void* copy = own < 0 ? dlsym(RTLD_DEFAULT, name) : nullptr;
+  return copy != nullptr ? *static_cast<const hid_t*>(copy) : own;
 }
 
 const Library& h5() {
@@ -75,8 +85,17 @@ void throw_failure() {
   std::string_view text = cause.data();
   // Keep only the system's message, which comes amid times, addresses and a temporary file's name.
   constexpr std::string_view system = "error message = '";
-  if (text.starts_with("unable to lock"))
-    throw Failure("another program has it open for writing; close it there first");
+  if (text.starts_with("unable to lock")) {
+    if (text.find(fmt::format("errno = {},", EWOULDBLOCK)) != std::string_view::npos)
+      throw InUse(open_for_writing);
+    throw InUse("its file system cannot lock it; set HDF5_USE_FILE_LOCKING=FALSE");
+  }
+  // A writer that shares the file with readers (SWMR) holds no lock, and marks the file instead.
+  if (text.starts_with("file is already open for write")) {
+    throw InUse(
+        "a program has it open for writing, or ended without closing it; close it there, or run "
+        "`h5clear -s` on it");
+  }
   if (const std::size_t start = text.find(system); start != std::string_view::npos) {
     text.remove_prefix(start + system.size());
     throw Failure(std::string(text.substr(0, text.find('\''))));

@@ -18,11 +18,12 @@ namespace onepass::detail::inline data::hdf5 {
   X(H5Acreate2) X(H5Aexists) X(H5Aget_space) X(H5Aget_type) X(H5Aiterate2) X(H5Aopen) X(H5Aread) \
   X(H5Awrite) \
   X(H5Dcreate2) X(H5Dget_chunk_info_by_coord) X(H5Dget_create_plist) X(H5Dget_offset) \
-  X(H5Dget_space) X(H5Dget_type) X(H5Dread) X(H5Dset_extent) X(H5Dwrite) \
+  X(H5Dget_space) X(H5Dget_storage_size) X(H5Dget_type) X(H5Dopen2) X(H5Dread) \
+  X(H5Dset_extent) X(H5Dwrite) \
   X(H5Eauto_is_v2) X(H5Eclear2) X(H5Eget_auto2) X(H5Eset_auto2) X(H5Ewalk2) \
   X(H5Fclose) X(H5Fcreate) X(H5Fflush) X(H5Fget_create_plist) X(H5Fget_intent) X(H5Fis_hdf5) \
   X(H5Fopen) X(H5FDregister) X(H5Gcreate2) X(H5Idec_ref) X(H5Iget_type) \
-  X(H5Ldelete) X(H5Lexists) X(H5Literate) X(H5Lvisit) X(H5Oopen) \
+  X(H5Ldelete) X(H5Lexists) X(H5Lget_info) X(H5Literate) X(H5Lvisit) X(H5Oopen) \
   X(H5Pcreate) X(H5Pget_chunk) X(H5Pget_external_count) X(H5Pget_filter2) X(H5Pget_layout) \
   X(H5Pget_nfilters) X(H5Pget_userblock) X(H5Pset_cache) X(H5Pset_char_encoding) X(H5Pset_chunk) \
   X(H5Pset_deflate) X(H5Pset_elink_cb) X(H5Pset_fill_time) X(H5Pset_libver_bounds) \
@@ -31,7 +32,8 @@ namespace onepass::detail::inline data::hdf5 {
   X(H5Pset_mdc_config) \
   X(H5Screate_simple) X(H5Sget_simple_extent_dims) X(H5Sget_simple_extent_npoints) \
   X(H5Sselect_hyperslab) \
-  X(H5Tcopy) X(H5Tcreate) X(H5Tenum_create) X(H5Tenum_insert) X(H5Tget_class) X(H5Tget_ebias) \
+  X(H5Tcopy) X(H5Tcreate) X(H5Tenum_create) X(H5Tenum_insert) X(H5Tget_class) X(H5Tget_cset) \
+  X(H5Tget_ebias) \
   X(H5Tget_member_index) X(H5Tget_member_name) X(H5Tget_member_offset) X(H5Tget_member_type) \
   X(H5Tget_nmembers) X(H5Tget_order) X(H5Tget_precision) X(H5Tget_sign) X(H5Tget_size) \
   X(H5Tget_strpad) X(H5Tget_super) X(H5Tget_tag) X(H5Tinsert) X(H5Tis_variable_str) \
@@ -46,10 +48,7 @@ namespace onepass::detail::inline data::hdf5 {
 struct Library {
   [[nodiscard]] void* symbol(const char* name) const;
   /// What a macro such as `H5T_NATIVE_INT` stands for, by the name of its variable.
-  [[nodiscard]] hid_t constant(const char* name) const {
-    H5open();
-    return *static_cast<const hid_t*>(symbol(name));
-  }
+  [[nodiscard]] hid_t constant(const char* name) const;
 
   void* handle;
   ONEPASS_HDF5_FUNCTIONS(ONEPASS_HDF5_MEMBER)
@@ -86,6 +85,14 @@ struct Failure : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The file is locked, or a program has it open for writing.
+struct InUse : Failure {
+  using Failure::Failure;
+};
+
+inline constexpr const char* open_for_writing =
+    "this or another program has it open for writing; close it there first";
+
 /// Throws a `Failure` with libhdf5's error for the last call.
 [[noreturn]] void throw_failure();
 
@@ -95,7 +102,9 @@ T checked(T result) {
   return result;
 }
 
-/// Owns the identifier of a file, a dataset, a type or any other libhdf5 object.
+/// Owns the identifier of a file, a dataset, a type or any other libhdf5 object. None may live
+/// while the application runs: after its `H5close`, libhdf5 gives the same numbers to other
+/// objects.
 class Id {
  public:
   Id() = default;

@@ -24,6 +24,16 @@ herr_t add_name(hid_t /*group*/, const char* name, const H5L_info_t* link, void*
   return -1;
 }
 
+template <class T>
+std::vector<std::string> numbers_in(hid_t attribute, hid_t memory_type, std::size_t count) {
+  std::vector<T> numbers(count);
+  checked(h5().H5Aread(attribute, memory_type, numbers.data()));
+  std::vector<std::string> texts;
+  texts.reserve(count);
+  for (const T number : numbers) texts.push_back(fmt::format("{}", number));
+  return texts;
+}
+
 }  // namespace
 
 Id open_to_read(const std::filesystem::path& path) {
@@ -37,10 +47,15 @@ Id open_to_read(const std::filesystem::path& path) {
   checked(h5().H5Pset_mdc_config(access, &cache));
   Id file(h5().H5Fopen(path.c_str(), read_only, access));
   // If the application is writing to the file, libhdf5 may buffer bytes that we read directly.
+  if (is_being_written(file)) checked(h5().H5Fflush(file, H5F_SCOPE_LOCAL));
+  return file;
+}
+
+bool is_being_written(hid_t file) {
+  // libhdf5 opens a file only once in a process, so this gives the intent of the first to open it.
   unsigned intent = read_only;
   checked(h5().H5Fget_intent(file, &intent));
-  if ((intent & read_write) != 0) checked(h5().H5Fflush(file, H5F_SCOPE_LOCAL));
-  return file;
+  return (intent & read_write) != 0;
 }
 
 hsize_t user_block(hid_t file) {
@@ -70,6 +85,12 @@ bool Object::contains(const std::string& name) const {
 
 Object Object::operator/(const std::string& name) const {
   return {file_, key_.empty() ? name : key_ + '/' + name};
+}
+
+bool Object::has_utf8_name(const std::string& name) const {
+  H5L_info_t link{};
+  return h5().H5Lget_info(id_, name.c_str(), &link, within_the_file()) >= 0 &&
+         link.cset == H5T_CSET_UTF8;
 }
 
 std::vector<std::string> Object::members() const {
@@ -106,10 +127,15 @@ std::vector<std::string> Object::texts(const std::string& attribute) const {
   if (count == 0) return all;
   if (count > (1 << 24)) raise<Failure>("the attribute {} of /{} is damaged", attribute, key_);
 
-  if (h5().H5Tget_class(type) == H5T_INTEGER) {
-    std::vector<std::int64_t> numbers(count);
-    checked(h5().H5Aread(value, h5().constant("H5T_NATIVE_INT64_g"), numbers.data()));
-    for (const std::int64_t number : numbers) all.push_back(std::to_string(number));
+  const H5T_class_t kind = h5().H5Tget_class(type);
+  if (kind == H5T_INTEGER) {
+    all = numbers_in<std::int64_t>(value, h5().constant("H5T_NATIVE_INT64_g"), count);
+  } else if (kind == H5T_FLOAT) {
+    all = numbers_in<double>(value, h5().constant("H5T_NATIVE_DOUBLE_g"), count);
+  } else if (kind == H5T_BITFIELD && h5().H5Tget_size(type) == 1) {
+    // The bool of PyTables.
+    all = numbers_in<std::uint8_t>(value, type, count);
+    for (std::string& text : all) text = text == "0" ? "false" : "true";
   } else if (h5().H5Tis_variable_str(type) > 0) {
     std::vector<char*> strings(count);
     checked(h5().H5Aread(value, type, static_cast<void*>(strings.data())));
@@ -117,7 +143,7 @@ std::vector<std::string> Object::texts(const std::string& attribute) const {
       all.emplace_back(string != nullptr ? string : "");
       h5().H5free_memory(string);
     }
-  } else if (h5().H5Tget_class(type) == H5T_STRING) {
+  } else if (kind == H5T_STRING) {
     const std::size_t size = h5().H5Tget_size(type);
     std::string bytes(count * size, '\0');
     checked(h5().H5Aread(value, type, bytes.data()));
@@ -130,6 +156,20 @@ std::vector<std::string> Object::texts(const std::string& attribute) const {
 std::string Object::text(const std::string& attribute) const {
   const std::vector<std::string> all = texts(attribute);
   return all.empty() ? "" : all[0];
+}
+
+std::optional<std::string> Object::bytes(const std::string& attribute) const {
+  if (!has(attribute)) return std::nullopt;
+  const Id value(h5().H5Aopen(id_, attribute.c_str(), H5P_DEFAULT));
+  const Id type(h5().H5Aget_type(value));
+  if (h5().H5Tget_class(type) != H5T_STRING || h5().H5Tis_variable_str(type) > 0 ||
+      h5().H5Tget_cset(type) == H5T_CSET_UTF8 ||
+      h5().H5Sget_simple_extent_npoints(Id(h5().H5Aget_space(value))) != 1)
+    return std::nullopt;
+  std::string all(h5().H5Tget_size(type), '\0');
+  checked(h5().H5Aread(value, type, all.data()));
+  all.erase(all.find_last_not_of('\0') + 1);
+  return all;
 }
 
 }  // namespace onepass::detail::inline data::hdf5

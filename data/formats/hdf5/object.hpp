@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ inline constexpr unsigned read_write = 1;
 inline constexpr unsigned truncate = 2;
 
 Id open_to_read(const std::filesystem::path& path);
+/// Whether this process has the file open for writing too.
+bool is_being_written(hid_t file);
 /// The size of the user block, which another program may keep at the start of the file.
 hsize_t user_block(hid_t file);
 
@@ -35,6 +38,8 @@ class Object {
   /// These take a member's name, or a normal key below this group.
   [[nodiscard]] bool contains(const std::string& name) const;
   [[nodiscard]] Object operator/(const std::string& name) const;
+  /// Whether the file says that a member's name is in UTF-8.
+  [[nodiscard]] bool has_utf8_name(const std::string& name) const;
   /// The members' names, in creation order if the file records it, and otherwise sorted.
   [[nodiscard]] std::vector<std::string> members() const;
   /// The keys of everything below, with each group before its members. Soft links are left out.
@@ -42,10 +47,13 @@ class Object {
 
   [[nodiscard]] bool has_attributes() const;
   [[nodiscard]] bool has(const std::string& attribute) const;
-  /// An attribute's strings, or its integers in decimal. None if there is no such attribute.
+  /// An attribute's strings, or its numbers as text. None if there is no such attribute.
   [[nodiscard]] std::vector<std::string> texts(const std::string& attribute) const;
   /// The first of `texts`, or an empty string.
   [[nodiscard]] std::string text(const std::string& attribute) const;
+  /// All bytes of an attribute that is one string of a fixed size and not marked as UTF-8, which is
+  /// how PyTables stores a pickle. Nothing for any other attribute.
+  [[nodiscard]] std::optional<std::string> bytes(const std::string& attribute) const;
 
  private:
   hid_t file_;

@@ -84,7 +84,9 @@ herr_t set_size(H5FD_t* base, hid_t /*transfer*/, hbool_t /*is_closing*/) {
   return 0;
 }
 
-hid_t registered_driver() {
+}  // namespace
+
+Id output_driver() {
   H5FD_class_t driver{};
 #ifdef H5FD_CLASS_VERSION
   driver.version = H5FD_CLASS_VERSION;
@@ -112,15 +114,10 @@ hid_t registered_driver() {
   };
   constexpr H5FD_mem_t free_lists[] = H5FD_FLMAP_DICHOTOMY;
   std::ranges::copy(free_lists, driver.fl_map);
-  return checked(h5().H5FDregister(&driver));
+  return Id(h5().H5FDregister(&driver));
 }
 
-}  // namespace
-
-void use_output_driver(hid_t file_access, int& error) {
-  // The application may have closed libhdf5 since the last call, which unregisters all drivers.
-  static hid_t driver = -1;
-  if (h5().H5Iget_type(driver) != H5I_VFL) driver = registered_driver();
+void use_output_driver(hid_t file_access, hid_t driver, int& error) {
   int* const place = &error;
   checked(h5().H5Pset_driver(file_access, driver, static_cast<const void*>(&place)));
 }

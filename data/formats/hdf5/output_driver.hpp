@@ -7,9 +7,12 @@
 
 namespace onepass::detail::inline data::hdf5 {
 
+/// Registers the driver. It must outlive the files that use it. Needs a session.
+Id output_driver();
+
 /// Sets the driver on a property list. The file must exist, and be empty if it is to be created.
 /// `error` must outlive the open file, and gets the `errno` of the first write that fails. Needs a
 /// session.
-void use_output_driver(hid_t file_access, int& error);
+void use_output_driver(hid_t file_access, hid_t driver, int& error);
 
 }  // namespace onepass::detail::inline data::hdf5

@@ -1,9 +1,11 @@
 #include "data/formats/hdf5/pickle.hpp"
 
+#include <fmt/format.h>
+
+#include <bit>
 #include <charconv>
 #include <map>
 
-#include "data/formats/hdf5/encoding.hpp"
 #include "runtime/support/utf8.hpp"
 
 namespace onepass::detail::inline data::hdf5 {
@@ -39,7 +41,7 @@ std::string unicode_string(std::string_view line) {
     }
     append_utf8(text, point);
   }
-  return as_utf8(text);
+  return text;
 }
 
 /// Decodes Python 2's `repr` of a string.
@@ -57,7 +59,7 @@ std::string byte_string(std::string_view line) {
     }
     bytes += c;
   }
-  return as_utf8(bytes);
+  return bytes;
 }
 
 class Parser {
@@ -66,10 +68,10 @@ class Parser {
 
   /// Gives null if the bytes are not a pickle.
   const PythonValue* parse() {
+    is_binary_ = rest_.starts_with('\x80');
     while (is_valid_ && rest_.size() > 1) {
-      const char code = rest_[0];
-      rest_.remove_prefix(1);
-      step(code);
+      step(take(1)[0]);
+      if (!stack_.empty() && stack_.back() == nullptr) is_valid_ = false;
     }
     return is_valid_ && rest_ == "." && stack_.size() == 1 ? stack_[0] : nullptr;
   }
@@ -79,7 +81,7 @@ class Parser {
     switch (code) {
       case 'N': push({}); break;
       case 'V': push({Type::scalar, unicode_string(line())}); break;
-      case 'S': push({Type::scalar, byte_string(line())}); break;
+      case 'S': push({Type::bytes, byte_string(line())}); break;
       case 'I':
       case 'L':
       case 'F': push({Type::scalar, number(line())}); break;
@@ -87,24 +89,61 @@ class Parser {
       case 'l':
       case 't': push({Type::sequence, "", marked()}); break;
       case 'd': push({Type::dictionary, "", marked()}); break;
-      case 'a': add_to_container(1); break;
-      case 's': add_to_container(2); break;
-      case 'p': stack_.push_back(memo_[line()] = pop()); break;
-      case 'g': stack_.push_back(memo_[line()]); break;
-      case 'c':  // A class or a function, by its module and its name.
-        line();
-        line();
-        push({Type::opaque});
+      case 'a': add_to_container(last(1)); break;
+      case 's': add_to_container(last(2)); break;
+      case 'p': remember(std::string(line())); break;
+      case 'g': recall(std::string(line())); break;
+      case 'c': {
+        const std::string_view module = line();
+        push_global(module, line());
         break;
-      case 'R':  // A call, and
-      case 'b':  // the state of an object.
-        pop();
-        pop();
-        push({Type::opaque});
-        break;
-      default: is_valid_ = false;
+      }
+      case 'R': push_call(); break;
+      case 'b': add_to_container(last(1)); break;
+      default: is_valid_ = is_binary_ && binary_step(code);
     }
-    if (!stack_.empty() && stack_.back() == nullptr) is_valid_ = false;
+  }
+
+  /// The codes of protocols 1 to 5. Gives whether the pickle is still valid.
+  bool binary_step(char code) {
+    switch (code) {
+      case '\x80': take(1); break;  // The protocol.
+      case '\x95': take(8); break;  // The size of a frame.
+      case '\x8C': push({Type::scalar, std::string(take(natural(1)))}); break;
+      case 'X': push({Type::scalar, std::string(take(natural(4)))}); break;
+      case 'C':
+      case 'U': push({Type::bytes, std::string(take(natural(1)))}); break;
+      case 'B':
+      case 'T': push({Type::bytes, std::string(take(natural(4)))}); break;
+      case '\x88': push({Type::scalar, "true"}); break;
+      case '\x89': push({Type::scalar, "false"}); break;
+      case 'K': push_number(natural(1)); break;
+      case 'M': push_number(natural(2)); break;
+      case 'J': push_integer(4); break;
+      case '\x8A': push_integer(natural(1)); break;
+      case 'G': push_number(std::bit_cast<double>(__builtin_bswap64(natural(8)))); break;
+      case ')':
+      case ']': push({Type::sequence}); break;
+      case '}': push({Type::dictionary}); break;
+      case '\x85':
+      case '\x86':
+      case '\x87': push({Type::sequence, "", last(code - '\x84')}); break;
+      case 'e':
+      case 'u': add_to_container(marked()); break;
+      case '\x94': remember(std::to_string(memo_.size())); break;
+      case 'q':
+      case 'r': remember(std::to_string(natural(code == 'q' ? 1 : 4))); break;
+      case 'h':
+      case 'j': recall(std::to_string(natural(code == 'h' ? 1 : 4))); break;
+      case '\x93': {
+        const std::vector<const PythonValue*> names = last(2);
+        push_global(names[0]->text, names[1]->text);
+        break;
+      }
+      case '\x81': push_call(); break;
+      default: return false;
+    }
+    return is_valid_;
   }
 
   static std::string number(std::string_view line) {
@@ -112,7 +151,7 @@ class Parser {
     if (line == "01") return "true";
     if (line.ends_with('L')) line.remove_suffix(1);
     if (line.ends_with(".0")) line.remove_suffix(2);
-    return as_utf8(line);
+    return std::string(line);
   }
 
   std::string_view line() {
@@ -121,7 +160,51 @@ class Parser {
     return text;
   }
 
+  std::string_view take(std::size_t count) {
+    if (count > rest_.size()) is_valid_ = false;
+    const std::string_view bytes = rest_.substr(0, count);
+    rest_.remove_prefix(bytes.size());
+    return bytes;
+  }
+
+  /// Takes a little-endian number of up to 8 bytes.
+  std::uint64_t natural(std::size_t size) {
+    const std::string_view bytes = take(size);
+    std::uint64_t value = 0;
+    for (std::size_t i = 0; i < bytes.size(); ++i)
+      value |= std::uint64_t{static_cast<std::uint8_t>(bytes[i])} << (8 * i);
+    return value;
+  }
+
   void push(PythonValue value) { stack_.push_back(&values_.emplace_back(std::move(value))); }
+  void push_number(auto value) { push({Type::scalar, fmt::format("{}", value)}); }
+
+  /// Takes a number in two's complement. One of over 64 bits is left as an unknown object.
+  void push_integer(std::size_t size) {
+    if (size > 8) {
+      take(size);
+      return push({Type::object});
+    }
+    const std::size_t spare = size == 0 ? 0 : 64 - 8 * size;
+    push_number(static_cast<std::int64_t>(natural(size) << spare) >> spare);
+  }
+
+  /// Submodules are dropped, since classes move among them from release to release. The names are
+  /// cut short, since each call copies them.
+  void push_global(std::string_view module, std::string_view name) {
+    constexpr std::size_t most = 32;
+    module = module.substr(0, most);
+    push({Type::global,
+          fmt::format("{}.{}", module.substr(0, module.find('.')), name.substr(0, most))});
+  }
+
+  void push_call() {
+    const std::vector<const PythonValue*> call = last(2);
+    push({Type::object, call[0]->type == Type::global ? call[0]->text : "", {call[1]}});
+  }
+
+  void remember(const std::string& key) { stack_.push_back(memo_[key] = pop()); }
+  void recall(const std::string& key) { stack_.push_back(memo_[key]); }
 
   PythonValue* pop() {
     if (stack_.empty()) {
@@ -147,8 +230,7 @@ class Parser {
     return last(count);
   }
 
-  void add_to_container(std::size_t count) {
-    const std::vector<const PythonValue*> items = last(count);
+  void add_to_container(const std::vector<const PythonValue*>& items) {
     PythonValue* container = pop();
     for (const PythonValue* item : items) container->items.push_back(item);
     stack_.push_back(container);
@@ -158,7 +240,8 @@ class Parser {
   std::deque<PythonValue>& values_;
   std::vector<PythonValue*> stack_;
   std::vector<std::size_t> marks_;
-  std::map<std::string_view, PythonValue*> memo_;
+  std::map<std::string, PythonValue*> memo_;
+  bool is_binary_ = false;
   bool is_valid_ = true;
 };
 
@@ -170,26 +253,14 @@ const PythonValue& PythonValue::operator[](std::size_t position) const {
 
 const PythonValue& PythonValue::operator[](std::string_view key) const {
   for (std::size_t i = 0; i + 1 < items.size(); i += 2) {
-    if (items[i]->type == Type::scalar && items[i]->text == key) return *items[i + 1];
+    if (items[i]->text == key) return *items[i + 1];
   }
   return none();
 }
 
-std::optional<std::string> PythonValue::label() const {
-  if (type == Type::scalar) return text;
-  if (type != Type::sequence || items.size() > 64) return std::nullopt;
-  std::string joined;
-  for (const PythonValue* item : items) {
-    if (item->type != Type::scalar) return std::nullopt;
-    add_level(joined, item->text);
-  }
-  return joined;
-}
-
 Pickle::Pickle(std::string_view bytes) : value_(Parser(bytes, values_).parse()) {
-  if (value_ != nullptr) return;
-  value_ =
-      bytes.empty() ? &none() : &values_.emplace_back(PythonValue{Type::scalar, as_utf8(bytes)});
+  if (value_ == nullptr)
+    value_ = &values_.emplace_back(PythonValue{Type::bytes, std::string(bytes)});
 }
 
 }  // namespace onepass::detail::inline data::hdf5

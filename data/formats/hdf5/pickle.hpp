@@ -1,42 +1,43 @@
-// PyTables keeps lists and dictionaries in attributes as pickles of protocol 0. Their plain data is
-// parsed here. Nothing is ever run: what would take a call is left as an opaque value.
+// PyTables keeps lists and dictionaries as pickles: of protocol 0 in attributes, and of later ones
+// in datasets. They are parsed here. Nothing is ever run: a call is kept as a name and its
+// arguments.
 #pragma once
 
 #include <cstdint>
 #include <deque>
-#include <optional>
 #include <string>
 #include <vector>
 
 namespace onepass::detail::inline data::hdf5 {
 
-/// Appends one level of a multi-level column name. Levels are joined by dots.
-inline void add_level(std::string& name, std::string_view level) {
-  if (!name.empty() && !level.empty()) name += '.';
-  name += level;
-}
-
 struct PythonValue {
-  enum class Type : std::uint8_t { none, scalar, sequence, dictionary, opaque };
+  /// A string of Python 2 is `bytes`. A `global` is a class or a function, and an `object` is what
+  /// calling one would give.
+  enum class Type : std::uint8_t { none, scalar, bytes, sequence, dictionary, global, object };
 
   Type type = Type::none;
-  /// A string in UTF-8, or a number as Python shows it.
+  /// A string, or a number as Python shows it. For a global or an object, the top-level package and
+  /// the name, as in `numpy.dtype`.
   std::string text{};
-  /// A dictionary has each key before its value.
+  /// A dictionary has each key before its value. An object has its arguments, and then its state.
   std::vector<const PythonValue*> items{};
 
   /// These give None if there is no such item.
   const PythonValue& operator[](std::size_t position) const;
   const PythonValue& operator[](std::string_view key) const;
 
-  /// The value as a column's name, if it is a scalar or a short sequence of scalars.
-  [[nodiscard]] std::optional<std::string> label() const;
+  [[nodiscard]] bool is_none() const { return type == Type::none; }
+  [[nodiscard]] bool is_call_of(std::string_view name) const {
+    return type == Type::object && text == name;
+  }
 };
 
 class Pickle {
  public:
-  /// As in PyTables, bytes that are not a pickle give a string. No bytes at all give None.
+  /// As in PyTables, bytes that are not a pickle stand for themselves.
   explicit Pickle(std::string_view bytes);
+  /// For a value that needed no pickle.
+  explicit Pickle(PythonValue value) : value_(&values_.emplace_back(std::move(value))) {}
   Pickle(const Pickle&) = delete;
   Pickle& operator=(const Pickle&) = delete;
 

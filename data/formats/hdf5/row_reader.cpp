@@ -69,7 +69,14 @@ struct RowReader::Source {
 };
 
 hid_t RowReader::id() {
-  if (id_ < 0) id_ = open_to_read(file_.path());
+  if (id_ < 0) {
+    Id opened = open_to_read(file_.path());
+    stamp_ = stamp_of(file_.path()).value_or(FileStamp{});
+    // libhdf5 opens the file by its name, which a writer may have given to a new file by now.
+    if (!is_same_file(stamp_, file_.stamp()))
+      throw Failure("it was replaced while it was being read; read it again");
+    id_ = std::move(opened);
+  }
   return id_;
 }
 
@@ -217,7 +224,7 @@ HostColumns RowReader::read(std::span<const StoredColumn* const> columns, std::i
 
   HostColumns result{end - begin};
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    HostColumn column = decoders[i].finish();
+    HostColumn column = decoders[i].finish(begin);
     if (const StoredColumn* levels = columns[i]->levels.get())
       column = looked_up(column, read(*levels, 0, levels->rows->count));
     result.columns.push_back(std::move(column));

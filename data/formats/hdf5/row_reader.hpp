@@ -18,6 +18,8 @@ class RowReader {
   [[nodiscard]] const BinaryFile& file() const { return file_; }
   /// libhdf5's identifier for the file, which the first call opens. Needs a session.
   hid_t id();
+  /// The file's stamp just after `id` opened it, which flushes what the application has written.
+  [[nodiscard]] const FileStamp& stamp_when_opened() const { return stamp_; }
 
   /// Uses other threads, which may need a session, so the caller must not be in one.
   HostColumns read(std::span<const StoredColumn* const> columns, std::int64_t begin,
@@ -42,6 +44,7 @@ class RowReader {
 
   BinaryFile file_;
   Id id_;
+  FileStamp stamp_{};
 };
 
 }  // namespace onepass::detail::inline data::hdf5

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "data/formats/hdf5/object.hpp"
+#include "data/formats/hdf5/time_units.hpp"
 #include "ir/core/types.hpp"
 
 namespace onepass::detail::inline data::hdf5 {
@@ -35,8 +36,6 @@ std::optional<StoredNumber> real_number(hid_t type) {
     if (size == 8 && bias == 1023) return StoredNumber{DType::float64, is_swapped};
     return std::nullopt;
   }
-  // PyTables writes a bool as a one-byte bit field.
-  if (kind == H5T_BITFIELD && size == 1) return StoredNumber{DType::bool_};
   const bool has_sign = kind == H5T_INTEGER && h5().H5Tget_sign(type) == H5T_SGN_2;
   return StoredNumber{
       dtype_with(has_sign ? Kind::signed_integer : Kind::unsigned_integer, static_cast<int>(size)),
@@ -66,10 +65,23 @@ std::optional<StoredNumber> number_of(hid_t type) {
   return StoredNumber{complex_of(real->type), real->is_swapped};
 }
 
-void describe_cell(hid_t type, StoredColumn& column) {
+/// libhdf5's own tables have the same `CLASS` as those of PyTables, but no `NROWS`.
+bool is_from_pytables(const Object& dataset) {
+  const std::string kind = dataset.text("CLASS");
+  return kind == "ARRAY" || kind == "CARRAY" || kind == "EARRAY" ||
+         (kind == "TABLE" && dataset.has("NROWS"));
+}
+
+void describe_cell(const Object& dataset, hid_t type, StoredColumn& column) {
   const H5T_class_t kind = h5().H5Tget_class(type);
   column.bytes = size_of_type(type);
-  if (const auto number = number_of(type)) {
+  // The other mark, ASCII, is the default, so it says nothing about bytes beyond ASCII.
+  if (kind == H5T_STRING && h5().H5Tget_cset(type) == H5T_CSET_UTF8)
+    column.encoding = Encoding::stated_utf8();
+  if (kind == H5T_BITFIELD && column.bytes == 1 && is_from_pytables(dataset)) {
+    // That is how PyTables writes a bool. For other programs it is eight flags.
+    column.number = {DType::bool_};
+  } else if (const auto number = number_of(type)) {
     column.number = *number;
   } else if (h5().H5Tis_variable_str(type) > 0) {
     column.cell = Cell::variable_text;
@@ -87,9 +99,11 @@ void describe_cell(hid_t type, StoredColumn& column) {
     } else {
       column.problem = "it holds opaque bytes";
     }
-  } else if (kind == H5T_TIME && column.bytes == 4) {
-    column.number = {DType::int32, (h5().H5Tget_order(type) == H5T_ORDER_LE) != is_little_endian};
-    column.interpret_as("datetime64[s]");
+  } else if (kind == H5T_TIME && (column.bytes == 4 || column.bytes == 8)) {
+    column.number = {column.bytes == 4 ? DType::int32 : DType::int64,
+                     (h5().H5Tget_order(type) == H5T_ORDER_LE) != is_little_endian};
+    column.cell = column.bytes == 4 ? Cell::time : Cell::seconds_and_microseconds;
+    column.unit = nanoseconds_in(column.bytes == 4 ? "s" : "us");
   } else if (kind == H5T_INTEGER || kind == H5T_FLOAT) {
     column.problem =
         fmt::format("no element type has its {}-bit numbers", h5().H5Tget_precision(type));
@@ -100,16 +114,17 @@ void describe_cell(hid_t type, StoredColumn& column) {
 
 /// Appends the type's fields to `fields`. Gives whether the bytes in the file are those that
 /// libhdf5 would read.
-bool add_fields(const Id& type, Field field, std::vector<Field>& fields, int depth = 0) {
+bool add_fields(const Object& dataset, const Id& type, Field field, std::vector<Field>& fields,
+                int depth = 0) {
   if (depth > 32) throw Failure("its types are nested too deeply");
   const H5T_class_t kind = h5().H5Tget_class(type);
   if (kind == H5T_ARRAY) {
     const Id element(h5().H5Tget_super(type));
     field.count *= size_of_type(type) / std::max<std::int64_t>(1, size_of_type(element));
-    return add_fields(element, field, fields, depth + 1);
+    return add_fields(dataset, element, field, fields, depth + 1);
   }
   if (kind != H5T_COMPOUND || number_of(type)) {
-    describe_cell(type, field.first);
+    describe_cell(dataset, type, field.first);
     if (field.first.offset < 0 || field.first.bytes <= 0 ||
         field.count > (field.first.rows->row_bytes - field.first.offset) / field.first.bytes)
       throw Failure("its type is damaged");
@@ -125,7 +140,8 @@ bool add_fields(const Id& type, Field field, std::vector<Field>& fields, int dep
     member.first.name += taken(h5().H5Tget_member_name(type, i));
     member.first.offset += static_cast<std::int64_t>(h5().H5Tget_member_offset(type, i));
     if (field.count != 1) member.first.problem = "each row has several records of it";
-    is_plain &= add_fields(Id(h5().H5Tget_member_type(type, i)), member, fields, depth + 1);
+    is_plain &=
+        add_fields(dataset, Id(h5().H5Tget_member_type(type, i)), member, fields, depth + 1);
   }
   return is_plain;
 }
@@ -156,17 +172,10 @@ void StoredColumn::interpret_as(std::string_view numpy_type) {
   const bool is_date = numpy_type == "date";
   if (!problem.empty() || (!is_time && !is_date && !numpy_type.starts_with("timedelta64"))) return;
 
-  constexpr std::int64_t second = 1'000'000'000;
-  constexpr std::pair<std::string_view, std::int64_t> units[] = {
-      {"ns", 1},          {"us", 1'000},         {"ms", 1'000'000},     {"s", second},
-      {"m", 60 * second}, {"h", 3'600 * second}, {"D", 86'400 * second}};
   std::string_view unit_name = is_date ? "D" : "ns";
   if (const std::size_t open = numpy_type.find('['); open != std::string_view::npos)
     unit_name = numpy_type.substr(open + 1, numpy_type.find_first_of(",]") - open - 1);
-  unit = 0;
-  for (const auto& [known, nanoseconds] : units) {
-    if (known == unit_name) unit = nanoseconds;
-  }
+  unit = nanoseconds_in(unit_name);
   if (unit == 0 || is_text() || !is_signed(number.type)) {
     problem = fmt::format("its times, {}, cannot be counted in nanoseconds", numpy_type);
     return;
@@ -186,7 +195,7 @@ StoredColumn Field::only() const {
   return column;
 }
 
-DatasetFields fields_of(const Object& dataset, bool allows_plugins) {
+DatasetFields fields_of(const Object& dataset, const Hdf5Options& options) {
   const Id creation(h5().H5Dget_create_plist(dataset.id()));
   const H5D_layout_t layout = h5().H5Pget_layout(creation);
   // Check this first: even asking for the shape could open the other files.
@@ -212,18 +221,37 @@ DatasetFields fields_of(const Object& dataset, bool allows_plugins) {
       StoredRows{dataset.key(), static_cast<std::int64_t>(shape[0]), bytes_of(shape, 1)});
 
   DatasetFields result{rank, h5().H5Tget_class(type) == H5T_COMPOUND && !number_of(type)};
-  const Field whole{{.problem = filter_problem(creation, allows_plugins), .rows = rows},
-                    rows->row_bytes / std::max<std::int64_t>(1, size_of_type(type))};
-  const bool is_plain = add_fields(type, whole, result.fields) && !is_empty;
+  Field whole;
+  whole.count = rows->row_bytes / std::max<std::int64_t>(1, size_of_type(type));
+  whole.first.problem = filter_problem(creation, options.plugins);
+  whole.first.rows = rows;
+  whole.first.encoding.name = options.encoding;
+  const bool is_plain = add_fields(dataset, type, whole, result.fields) && !is_empty;
   if (layout == H5D_CHUNKED) {
     checked(h5().H5Pget_chunk(creation, rank, shape.data()));
     rows->chunk_rows = static_cast<std::int64_t>(shape[0]);
     rows->chunk_bytes = bytes_of(shape, 0);
     rows->has_plain_chunks = is_plain && rank == 1 && h5().H5Pget_nfilters(creation) == 0;
-  } else if (layout == H5D_CONTIGUOUS && is_plain) {
+  } else if (layout == H5D_CONTIGUOUS && is_plain && h5().H5Dget_storage_size(dataset.id()) > 0) {
+    // A dataset that was never written has no storage. libhdf5 may then add the size of the user
+    // block to the undefined address, which makes it look like a real one.
     rows->address = static_cast<std::int64_t>(h5().H5Dget_offset(dataset.id()));
   }
   return result;
+}
+
+std::optional<std::string> only_list_of(const Object& dataset, const Hdf5Options& options) {
+  const DatasetFields stored = fields_of(dataset, options);
+  if (stored.rank != 1 || stored.has_records || stored.fields[0].first.rows->count != 1)
+    return std::nullopt;
+  const Id type(h5().H5Dget_type(dataset.id()));
+  if (h5().H5Tget_class(type) != H5T_VLEN || size_of_type(Id(h5().H5Tget_super(type))) != 1 ||
+      !filter_problem(Id(h5().H5Dget_create_plist(dataset.id())), options.plugins).empty())
+    return std::nullopt;
+  hvl_t list{};
+  checked(h5().H5Dread(dataset.id(), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, &list));
+  const std::unique_ptr<void, herr_t (*)(void*)> owner(list.p, h5().H5free_memory);
+  return std::string(static_cast<const char*>(list.p), list.len);
 }
 
 }  // namespace onepass::detail::inline data::hdf5

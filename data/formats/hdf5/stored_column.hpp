@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <onepass/hdf5_options.hpp>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,8 @@ enum class Cell : std::uint8_t {
   time,
   duration,
   day_since_year_one,
+  /// PyTables' `Time64`: seconds in the high half and microseconds in the low one, both signed.
+  seconds_and_microseconds,
   null_padded_text,
   null_ended_text,
   space_padded_text,
@@ -52,7 +55,7 @@ struct StoredColumn {
   std::int64_t bytes = 0;
   Cell cell = Cell::number;
   StoredNumber number{};
-  Encoding encoding = Encoding::utf8_or_latin1;
+  Encoding encoding{};
   /// Set for an unnamed pandas index, which may be only the row numbers 0, 1, 2 and so on.
   bool may_count_rows = false;
   /// For times and durations, the nanoseconds in one stored unit.
@@ -93,6 +96,10 @@ struct DatasetFields {
 };
 
 /// Needs a session.
-DatasetFields fields_of(const Object& dataset, bool allows_plugins);
+DatasetFields fields_of(const Object& dataset, const Hdf5Options& options);
+
+/// The bytes of a dataset that is one list of bytes, as PyTables stores a pickle. Nothing for any
+/// other dataset, or if it cannot be read. Needs a session.
+std::optional<std::string> only_list_of(const Object& dataset, const Hdf5Options& options);
 
 }  // namespace onepass::detail::inline data::hdf5

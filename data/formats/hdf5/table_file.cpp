@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <functional>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -24,29 +25,22 @@ bool contains(const std::vector<std::string>& names, const std::string& name) {
   raise<KeyError>("it has no column \"{}\"; the nearest is \"{}\"", name, nearest(name, names));
 }
 
-/// Calls `f(values, first, count)` on evenly spaced ranges of `sample_rows` rows. Together they
-/// cover all of a short column.
-template <class F>
-void sample(RowReader& reader, const StoredColumn& column, std::int64_t sample_rows, F f) {
-  constexpr std::int64_t samples = 16;
-  const std::int64_t rows = column.rows->count;
-  const std::int64_t step = std::max(sample_rows, ceil_divide(rows, samples));
-  for (std::int64_t end = rows; end > 0; end -= step) {
-    const std::int64_t begin = std::max<std::int64_t>(0, end - sample_rows);
-    f(reader.read(column, begin, end), begin, end - begin);
-  }
-}
-
-/// Whether the index is 0, 1, 2 and so on. It is sampled, since in a table of records, checking
-/// every row would read the whole file.
+/// Whether the index is 0, 1, 2 and so on. Must not be called in a session.
 bool counts_rows(RowReader& reader, const StoredColumn& index) {
-  bool counts = true;
-  sample(reader, index, ceil_divide<std::int64_t>(2 << 20, index.rows->row_bytes),
-         [&](const HostColumn& values, std::int64_t first, std::int64_t count) {
-           for (std::int64_t i = 0; i < count; ++i)
-             counts &= static_cast<const std::int64_t*>(values.memory->data)[i] == first + i;
-         });
-  return counts;
+  const auto counts = [&](std::int64_t begin, std::int64_t end) {
+    const HostColumns part = reader.read(std::array{&index}, begin, end);
+    const auto* values = static_cast<const std::int64_t*>(part.columns[0].memory->data);
+    return std::ranges::equal(std::span(values, end - begin), std::views::iota(begin, end));
+  };
+  const std::int64_t rows = index.rows->count;
+  // The last row settles it for most indexes that do not count.
+  if (rows > 0 && !counts(rows - 1, rows)) return false;
+  const std::int64_t step =
+      round_up<std::int64_t>(1 << 19, std::max<std::int64_t>(1, index.rows->chunk_rows));
+  for (std::int64_t begin = 0; begin < rows; begin += step) {
+    if (!counts(begin, std::min(rows, begin + step))) return false;
+  }
+  return true;
 }
 
 /// The memory that one value takes while it is read, assuming that all texts are distinct.
@@ -55,11 +49,16 @@ std::int64_t value_bytes(RowReader& reader, const StoredColumn& column) {
   if (!column.is_text()) return size_of(column.number.type);
   if (column.cell != Cell::variable_text) return dictionary_entry + column.bytes;
   std::int64_t longest_mean = 0;
-  sample(reader, column, 16, [&](const HostColumn& values, std::int64_t, std::int64_t count) {
+  constexpr std::int64_t samples = 16;
+  constexpr std::int64_t sample_rows = 16;
+  const std::int64_t step = std::max(sample_rows, ceil_divide(column.rows->count, samples));
+  for (std::int64_t end = column.rows->count; end > 0; end -= step) {
+    const std::int64_t count = std::min(sample_rows, end);
+    const HostColumn values = reader.read(column, end - count, end);
     std::int64_t bytes = 0;
     for (std::int64_t i = 0; i < count; ++i) bytes += std::ssize(text_at(values, i));
     longest_mean = std::max(longest_mean, bytes / count);
-  });
+  }
   // libhdf5 holds a second copy of each text.
   return dictionary_entry + 2 * longest_mean;
 }
@@ -82,12 +81,16 @@ void check_declared_size(const std::vector<StoredColumn>& columns, std::int64_t 
 class Hdf5File final : public TableFile {
  public:
   Hdf5File(const std::filesystem::path& path, const Hdf5Options& options) : name_(path.string()) {
+    if (!options.encoding.empty() && !is_known_encoding(options.encoding)) {
+      raise<ValueError>(
+          "Hdf5Options: there is no encoding \"{}\"; `iconv --list` gives their names",
+          options.encoding);
+    }
     RowReader reader(path);
     path_ = std::filesystem::absolute(path);
     naming_the_file([&] {
-      const Session session;
       choose(reader, find_columns(reader, options), options);
-      stamp_ = stamp_of(path_);
+      stamp_ = reader.stamp_when_opened();
     });
     for (const StoredColumn& column : columns_) by_name_.push_back(&column);
     std::ranges::sort(by_name_, {}, &StoredColumn::name);
@@ -236,7 +239,7 @@ class Hdf5File final : public TableFile {
 
   std::string name_;
   std::filesystem::path path_;
-  std::optional<FileStamp> stamp_;
+  FileStamp stamp_{};
   std::int64_t rows_ = 0;
   std::vector<StoredColumn> columns_;
   std::vector<const StoredColumn*> by_name_;

@@ -51,19 +51,46 @@ HostColumn in_nanoseconds(HostColumn column, const StoredColumn& stored) {
   constexpr std::int64_t days_to_1970 = 719'163;
   const std::int64_t origin = stored.cell == Cell::day_since_year_one ? days_to_1970 : 0;
   column = converted(std::move(column), {ColumnKind::number, DType::int64});
-  if (stored.cell != Cell::duration) column.type.kind = ColumnKind::time;
+  column.type.kind = stored.cell == Cell::duration ? ColumnKind::duration : ColumnKind::time;
   if (stored.unit == 1) return column;
   for (std::int64_t& value : std::span(data_of<std::int64_t>(column), rows_of(column))) {
+    if (stored.cell == Cell::seconds_and_microseconds)
+      value = (value >> 32) * 1'000'000 + static_cast<std::int32_t>(value);
     if (value == missing_time) continue;
     if (__builtin_sub_overflow(value, origin, &value) ||
         __builtin_mul_overflow(value, stored.unit, &value)) {
       raise<Failure>(
-          "column \"{0}\" has a time that 64 bits of nanoseconds cannot hold (they span the years "
-          "1678 to 2261); leave it out with .exclude = {{\"{0}\"}}",
-          column.name);
+          "column \"{0}\" has a {1} that 64 bits of nanoseconds cannot hold (they span {2}); leave "
+          "it out with .exclude = {{\"{0}\"}}",
+          column.name, stored.cell == Cell::duration ? "duration" : "time",
+          stored.cell == Cell::duration ? "292 years" : "the years 1678 to 2261");
     }
   }
   return column;
+}
+
+/// Turns a column of the bytes in the file into one of text. Each distinct value is decoded once.
+void decode_texts(HostColumn& column, const StoredColumn& stored, std::int64_t first_row) {
+  TextDecoder decoder(stored.encoding);
+  if (std::ranges::all_of(*column.texts, [&](const std::string& bytes) {
+        return decoder.leaves_as_is(bytes) && (bytes.empty() || bytes != stored.missing);
+      }))
+    return;
+
+  const std::span codes(data_of<std::int32_t>(column), rows_of(column));
+  TextCoder coder;
+  std::vector<std::int32_t> new_codes;
+  for (const std::string& bytes : *column.texts) {
+    const std::optional<std::string> text = decoder.text_of(bytes);
+    if (!text) {
+      const std::int64_t row = std::ranges::find(codes, std::ssize(new_codes)) - codes.begin();
+      raise<Failure>("in row {} of column \"{}\", {}", first_row + row, column.name,
+                     decoder.complaint(bytes));
+    }
+    new_codes.push_back(coder.code_of(*text == stored.missing ? std::string_view() : *text));
+  }
+  for (std::int32_t& code : codes) code = new_codes[code];
+  column.texts = coder.finish();
 }
 
 }  // namespace
@@ -88,18 +115,15 @@ void ColumnDecoder::decode(const std::byte* rows, std::int64_t first, std::int64
                            data_of<std::byte>(column_) + first * size_of(column_.type.type));
     return;
   }
-  for (std::int64_t i = 0; i < count; ++i) {
-    std::string_view text = text_in(cells + i * stride, *stored_);
-    if (text == stored_->missing) text = "";
-    const bool is_ascii = std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
-    data_of<std::int32_t>(column_)[first + i] =
-        is_ascii ? codes_->code_of(text) : codes_->code_of(as_utf8(text, stored_->encoding));
-  }
+  std::int32_t* const codes = data_of<std::int32_t>(column_) + first;
+  for (std::int64_t i = 0; i < count; ++i)
+    codes[i] = codes_->code_of(text_in(cells + i * stride, *stored_));
 }
 
-HostColumn ColumnDecoder::finish() {
+HostColumn ColumnDecoder::finish(std::int64_t first_row) {
   if (codes_ != nullptr) {
     column_.texts = std::exchange(codes_, nullptr)->finish();
+    decode_texts(column_, *stored_, first_row);
   } else if (stored_->cell != Cell::number) {
     return in_nanoseconds(std::move(column_), *stored_);
   }
@@ -123,7 +147,7 @@ HostColumn looked_up(const HostColumn& positions, HostColumn levels) {
       if (code == std::ssize(texts)) texts.emplace_back();
       levels.texts = std::make_shared<const Dictionary>(std::move(texts));
       set_missing(code);
-    } else if (levels.type.kind == ColumnKind::time) {
+    } else if (is_temporal(levels.type.kind)) {
       set_missing(missing_time);
     } else {
       levels = converted(std::move(levels), {ColumnKind::number, DType::float64});
@@ -179,9 +203,10 @@ HostColumn converted(HostColumn column, ColumnType type) {
 std::string text_at(const HostColumn& column, std::int64_t row) {
   if (column.type.kind == ColumnKind::text)
     return (*column.texts)[data_of<std::int32_t>(column)[row]];
-  if (column.type.kind == ColumnKind::time) {
-    const std::int64_t time = data_of<std::int64_t>(column)[row];
-    return time == missing_time ? "" : time_text(time);
+  if (is_temporal(column.type.kind)) {
+    const std::int64_t value = data_of<std::int64_t>(column)[row];
+    if (value == missing_time) return "";
+    return column.type.kind == ColumnKind::time ? time_text(value) : duration_text(value);
   }
   const auto part = [&](std::int64_t i) {
     return visit_real(part_of(column.type.type),

@@ -15,7 +15,8 @@ class ColumnDecoder {
   [[nodiscard]] std::byte* place_for_rows() const;
   /// Threads may decode different rows at once, unless they are text.
   void decode(const std::byte* rows, std::int64_t first, std::int64_t count);
-  HostColumn finish();
+  /// `first_row` is where the rows start in the file, for messages.
+  HostColumn finish(std::int64_t first_row);
 
  private:
   const StoredColumn* stored_;

@@ -8,6 +8,7 @@
 #include "data/formats/hdf5/hdf5.hpp"
 #include "data/formats/hdf5/object.hpp"
 #include "data/formats/hdf5/output_driver.hpp"
+#include "data/formats/hdf5/write_lock.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/new_file.hpp"
 
@@ -93,7 +94,7 @@ bool holds_more(const std::filesystem::path& path, const std::string& key) {
   }
   if (!object.is_group() || !object.has(version_attribute))
     raise<Failure>("it has /{} already, which onepass did not write", key);
-  if (object.text(version_attribute) != std::to_string(format_version))
+  if (known_version(object.text(version_attribute)) == 0)
     raise<Failure>("it has /{} already, in a newer format", key);
   const std::vector<std::string> names = object.texts(order_attribute);
   const std::set<std::string> columns(names.begin(), names.end());
@@ -104,6 +105,27 @@ bool holds_more(const std::filesystem::path& path, const std::string& key) {
   return more;
 }
 
+/// Throws `InUse` if libhdf5 knows of a writer. That finds those that hold no lock: this process
+/// where locking is turned off, and any that has marked the file.
+void require_no_writer(const std::filesystem::path& path) {
+  try {
+    if (is_being_written(open_to_read(path))) throw InUse(open_for_writing);
+  } catch (const InUse&) {
+    throw;
+  } catch (const Failure&) {
+    return;  // It is missing, or libhdf5 cannot open it.
+  }
+}
+
+int version_for(const HostColumns& table) {
+  const bool has_durations = std::ranges::any_of(table.columns, [](const HostColumn& column) {
+    return column.type.kind == ColumnKind::duration;
+  });
+  return has_durations ? version_with_durations : first_version;
+}
+
+/// The application runs between the pieces of a dataset, and may then write the same file, wait for
+/// a process that does, or close libhdf5. So neither the lock nor any identifier is held meanwhile.
 class Writer final : public TableWriter {
  public:
   Writer(const std::filesystem::path& path, const Hdf5WriteOptions& options, bool is_one_piece)
@@ -113,35 +135,44 @@ class Writer final : public TableWriter {
                         options.key);
     if (options.compression < 0 || options.compression > 9)
       raise<ValueError>("write_hdf5: compression goes from 0 to 9, not {}", options.compression);
-    naming_the_file([&] { open(); });
+    naming_the_file([&] {
+      if (NewFile::is_stream(path_)) throw Failure("it is not a regular file");
+      output_.emplace(path_);
+      lock();
+      copy_the_rest();
+      if (!is_one_piece_) lock_.reset();
+    });
   }
 
   void append(const HostColumns& rows) override {
     const Timed timed(Activity::writing, "write HDF5");
     naming_the_file([&] {
-      if (rows_ < 0) create(rows);
-      for (std::size_t i = 0; i < datasets_.size(); ++i) {
-        write(datasets_[i], rows.columns[i], rows.rows);
-        require_written();
+      const Session session;
+      const Id driver = output_driver();
+      Id file = open_output(driver);
+      if (rows_ < 0) {
+        create(file, rows);
+      } else {
+        extend(file, rows);
       }
+      checked(h5().H5Fclose(file.release()));
+      require_written();
       rows_ += rows.rows;
     });
   }
 
   void commit() override {
     naming_the_file([&] {
-      datasets_.clear();
-      checked(h5().H5Fclose(file_.release()));
-      require_written();
+      if (!lock_) lock();
       if (!options_.replace_file && stamp_of(path_) != stamp_)
         throw Failure("something else wrote to it meanwhile, which would be lost; write again");
       output_->commit();
+      lock_.reset();
     });
   }
 
  private:
   void naming_the_file(const std::function<void()>& work) const try {
-    const Session session;
     work();
   } catch (const Failure& failure) {
     raise<IoError>("cannot write {}: {}", path_.string(),
@@ -152,38 +183,45 @@ class Writer final : public TableWriter {
     if (error_ != 0) throw Failure("");
   }
 
-  void open() {
-    std::error_code ignored;
+  void lock() {
+    lock_.emplace(output_->final_path());
+    const Session session;
+    require_no_writer(path_);
+  }
+
+  /// Copies the old file, if it holds anything that is to be kept.
+  void copy_the_rest() {
+    std::error_code error;
     stamp_ = stamp_of(path_);
-    if (NewFile::is_stream(path_)) throw Failure("it is not a regular file");
-    output_.emplace(path_);
-    bool keeps_contents = false;
     try {
-      keeps_contents = stamp_ && !options_.replace_file && file_size(path_, ignored) > 0 &&
-                       holds_more(path_, key_);
+      const Session session;
+      keeps_contents_ = stamp_ && !options_.replace_file && file_size(path_, error) > 0 &&
+                        holds_more(path_, key_);
+    } catch (const InUse&) {
+      throw;
     } catch (const Failure& failure) {
       raise<Failure>(
           "{}; choose another path or .key, or discard all that the file holds with "
           ".replace_file = true",
           failure.what());
     }
+    if (!keeps_contents_) return;
+    copy_file(path_, output_->temporary_path(), std::filesystem::copy_options::overwrite_existing,
+              error);
+    if (error) throw Failure(error.message());
+  }
 
+  Id open_output(hid_t driver) {
     const Id access = properties("FILE_ACCESS");
-    use_output_driver(access, error_);
+    use_output_driver(access, driver, error_);
     // The oldest format in which an attribute can list any number of columns.
     checked(h5().H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
     // Turn the chunk cache off. Otherwise each column would hold a megabyte of chunks.
     checked(h5().H5Pset_cache(access, 0, 0, 0, 0));
-    const std::filesystem::path& temporary = output_->temporary_path();
-    if (!keeps_contents) {
-      file_ = Id(h5().H5Fcreate(temporary.c_str(), truncate, H5P_DEFAULT, access));
-      return;
-    }
-    std::error_code error;
-    copy_file(path_, temporary, std::filesystem::copy_options::overwrite_existing, error);
-    if (error) throw Failure(error.message());
-    file_ = Id(h5().H5Fopen(temporary.c_str(), read_write, access));
-    if (Object(file_, "").contains(key_)) checked(h5().H5Ldelete(file_, key_.c_str(), H5P_DEFAULT));
+    const char* temporary = output_->temporary_path().c_str();
+    return Id(keeps_contents_ || rows_ >= 0
+                  ? h5().H5Fopen(temporary, read_write, access)
+                  : h5().H5Fcreate(temporary, truncate, H5P_DEFAULT, access));
   }
 
   /// A creation property list that records no timestamps, so that the same table gives the same
@@ -194,38 +232,41 @@ class Writer final : public TableWriter {
     return creation;
   }
 
-  [[nodiscard]] Id create_group(hid_t links) const {
+  [[nodiscard]] Id create_group(hid_t file, hid_t links) const {
     const Id creation = creation_of("GROUP_CREATE");
     // Track the creation order, so that h5py lists the columns in order too.
     checked(
         h5().H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
-    const Object root(file_, "");
+    const Object root(file, "");
+    if (root.contains(key_)) checked(h5().H5Ldelete(file, key_.c_str(), H5P_DEFAULT));
     for (std::size_t end = key_.find('/'); end != std::string::npos;
          end = key_.find('/', end + 1)) {
       if (const std::string above = key_.substr(0, end); !root.contains(above))
-        const Id made(h5().H5Gcreate2(file_, above.c_str(), links, creation, H5P_DEFAULT));
+        const Id made(h5().H5Gcreate2(file, above.c_str(), links, creation, H5P_DEFAULT));
     }
-    return Id(h5().H5Gcreate2(file_, key_.c_str(), links, creation, H5P_DEFAULT));
+    return Id(h5().H5Gcreate2(file, key_.c_str(), links, creation, H5P_DEFAULT));
   }
 
-  void create(const HostColumns& first) {
+  /// Makes the table, with its first rows.
+  void create(hid_t file, const HostColumns& first) {
     rows_ = 0;
     const Id links = properties("LINK_CREATE");
     checked(h5().H5Pset_char_encoding(links, H5T_CSET_UTF8));
-    const Id group = create_group(links);
-    const std::vector<std::string> names = dataset_names(first);
+    const Id group = create_group(file, links);
+    names_ = dataset_names(first);
     std::vector<const char*> order;
-    order.reserve(names.size());
-    for (const std::string& name : names) order.push_back(name.c_str());
-    set_attribute(group, version_attribute, number_type(DType::int32), one_value(),
-                  &format_version);
+    order.reserve(names_.size());
+    for (const std::string& name : names_) order.push_back(name.c_str());
+    const int version = version_for(first);
+    set_attribute(group, version_attribute, number_type(DType::int32), one_value(), &version);
     set_attribute(group, order_attribute, text_type(), space_of(order.size()),
                   static_cast<const void*>(order.data()));
 
     const bool is_chunked = !is_one_piece_ || options_.compression > 0;
     const hsize_t chunk_rows =
         std::clamp<hsize_t>(std::bit_floor<hsize_t>(first.rows), 1024, 65536);
-    for (const HostColumn& column : first.columns) {
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      const HostColumn& column = first.columns[i];
       const bool is_text = column.type.kind == ColumnKind::text;
       const Id creation = creation_of("DATASET_CREATE");
       if (is_chunked) checked(h5().H5Pset_chunk(creation, 1, &chunk_rows));
@@ -234,19 +275,32 @@ class Writer final : public TableWriter {
         checked(h5().H5Pset_shuffle(creation));
         checked(h5().H5Pset_deflate(creation, options_.compression));
       }
-      const std::string& name = names[datasets_.size()];
-      const Id& dataset = datasets_.emplace_back(h5().H5Dcreate2(
+      const std::string& name = names_[i];
+      const Id dataset(h5().H5Dcreate2(
           group, name.c_str(), is_text ? text_type() : number_type(column.type.type),
           space_of(first.rows, is_chunked), links, creation, H5P_DEFAULT));
       if (name != column.name) set_text(dataset, name_attribute, escaped(column.name).c_str());
       if (column.type.kind == ColumnKind::time) set_text(dataset, units_attribute, time_units);
+      if (column.type.kind == ColumnKind::duration)
+        set_text(dataset, units_attribute, duration_units);
+      write(dataset, column, first.rows);
+      require_written();
+    }
+  }
+
+  void extend(hid_t file, const HostColumns& rows) const {
+    const Object group(file, key_);
+    const hsize_t total = rows_ + rows.rows;
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      const Id dataset(h5().H5Dopen2(group.id(), names_[i].c_str(), H5P_DEFAULT));
+      checked(h5().H5Dset_extent(dataset, &total));
+      write(dataset, rows.columns[i], rows.rows);
+      require_written();
     }
   }
 
   void write(hid_t dataset, const HostColumn& column, std::int64_t count) const {
     if (count == 0) return;
-    const hsize_t total = rows_ + count;
-    if (!is_one_piece_) checked(h5().H5Dset_extent(dataset, &total));
     const Id type(h5().H5Dget_type(dataset));
     const Id space(h5().H5Dget_space(dataset));
     const auto put = [&](hsize_t first, hsize_t size, const void* values) {
@@ -276,9 +330,11 @@ class Writer final : public TableWriter {
   bool is_one_piece_;
   std::optional<FileStamp> stamp_;
   std::optional<NewFile> output_;
+  std::optional<WriteLock> lock_;
+  bool keeps_contents_ = false;
   int error_ = 0;
-  Id file_;
-  std::vector<Id> datasets_;
+  /// The name of each column's dataset.
+  std::vector<std::string> names_;
   /// Negative before the first piece.
   std::int64_t rows_ = -1;
 };
@@ -293,8 +349,6 @@ std::unique_ptr<TableWriter> hdf5_writer(const std::filesystem::path& path,
 
 void save_hdf5(const std::filesystem::path& path, const HostColumns& table,
                const Hdf5WriteOptions& options) {
-  // Hold the session throughout, so that threads that add tables to one file do so one at a time.
-  const hdf5::Session session;
   hdf5::Writer writer(path, options, true);
   writer.append(table);
   writer.commit();

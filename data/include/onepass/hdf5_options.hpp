@@ -14,6 +14,9 @@ struct Hdf5Options {
   std::vector<std::string> exclude{};
   /// Lets libhdf5 load the plug-ins that are installed for it, as Blosc or LZF compression needs.
   bool plugins = false;
+  /// The encoding of text and names for which the file states none, as `iconv --list` names it.
+  /// Empty for UTF-8.
+  std::string encoding{};
 };
 
 struct Hdf5WriteOptions {

@@ -1,10 +1,12 @@
-// An input is an attribute that PyTables wrote.
+// An input is an attribute or a list of labels that PyTables wrote.
 #include "data/formats/hdf5/pickle.hpp"
 
 #include <fmt/format.h>
 
 #include <unordered_set>
 
+#include "data/formats/hdf5/encoding.hpp"
+#include "data/formats/hdf5/labels.hpp"
 #include "harness.hpp"
 #include "runtime/support/utf8.hpp"
 
@@ -31,7 +33,8 @@ void check(std::string_view input) {
   for (std::vector waiting{&pickle.value()}; !waiting.empty();) {
     const PythonValue& value = *waiting.back();
     waiting.pop_back();
-    require(detail::is_utf8(value.label().value_or("")));
+    require(detail::is_utf8(
+        detail::hdf5::label_of(value, detail::hdf5::with_hex_escapes).value_or("")));
     require(value[value.items.size()].type == PythonValue::Type::none);
     require(Pickle(pickled(value.text)).value().text == value.text);
     for (const PythonValue* item : value.items) {

@@ -13,6 +13,8 @@ using Names = std::vector<std::string>;
 
 constexpr const char* h5py = FIXTURES "h5py.h5";
 constexpr const char* pandas = FIXTURES "pandas.h5";
+constexpr const char* details = FIXTURES "pandas_details.h5";
+constexpr const char* encodings = FIXTURES "encodings.h5";
 constexpr std::int64_t second = 1'000'000'000;
 
 Integers times(std::int64_t shift = 0) {
@@ -26,9 +28,18 @@ Table frame() {
   table.set("b", Integers{4, 5, 6});
   table.set_time("when", times());
   table.set_time("zoned", times(-3600 * second));
-  table.set("span", Integers{second, 2 * second, 3 * second});
+  table.set_duration("span", Integers{second, 2 * second, 3 * second});
   table.set("flag", Array{true, false, true});
   return table;
+}
+
+/// Adds a dataset, which is left unwritten if there are no values.
+void add_dataset(hid_t file, const char* name, hid_t type, hsize_t rows, const void* values,
+                 hid_t creation = H5P_DEFAULT) {
+  const hid_t space = H5Screate_simple(1, &rows, nullptr);
+  const hid_t data = H5Dcreate2(file, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+  if (values != nullptr) REQUIRE(H5Dwrite(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0);
+  for (const hid_t id : {data, space}) H5Idec_ref(id);
 }
 
 }  // namespace
@@ -42,13 +53,9 @@ TEST_CASE("a repeated name does not take that of a later column") {
   H5Tinsert(row, "at.x", 0, H5T_NATIVE_INT);
   H5Tinsert(row, "at", sizeof(int), inner);
   H5Tinsert(row, "at.x.1", 2 * sizeof(int), H5T_NATIVE_INT);
-  const hsize_t rows = 1;
-  const hid_t space = H5Screate_simple(1, &rows, nullptr);
   const hid_t file = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
-  const hid_t data = H5Dcreate2(file, "t", row, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
-  const std::array values{1, 2, 3};
-  REQUIRE(H5Dwrite(data, row, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) >= 0);
-  for (const hid_t id : {data, file, space, row, inner}) H5Idec_ref(id);
+  add_dataset(file, "t", row, 1, std::array{1, 2, 3}.data());
+  for (const hid_t id : {file, row, inner}) H5Idec_ref(id);
 
   const Table table = read_hdf5(path);
   CHECK(table.names() == Names{"at.x", "at.x.2", "at.x.1"});
@@ -114,6 +121,115 @@ TEST_CASE("pandas' text is read unless it is pickled") {
   CHECK_RAISES(IoError, ".exclude = {\"text\"}", read_hdf5(pandas, {.key = "fixed/frame"}));
 }
 
+TEST_CASE("the text nan is missing only where pandas says so") {
+  Table expected;
+  expected.set("whole", Text{"nan", "Győr"});
+  expected.set("gaps", Text{"nan", ""});
+  CHECK(same(read_hdf5(details, {.key = "table/dashes"}), expected));
+  // This one is in Windows-1250, which the file states.
+  CHECK(same(read_hdf5(details, {.key = "table/texts"}), expected));
+  CHECK(same(read_hdf5(details, {.key = "table/texts", .encoding = "windows-1252"}), expected));
+}
+
+TEST_CASE("pandas' indexes of durations, categories and periods") {
+  const Integers spans{second, INT64_MIN, -2 * second};
+  Table durations;
+  durations.set_duration("index", spans);
+  durations.set_duration("ms", spans);
+  for (const std::string layout : {"fixed/", "table/"}) {
+    CAPTURE(layout);
+    CHECK(same(read_hdf5(details, {.key = layout + "spans"}), durations));
+    CHECK(read_hdf5(details, {.key = layout + "kinds"}).text("kind").to_vector() ==
+          Names{"v", "", "nan"});
+    CHECK(holds(read_hdf5(details, {.key = layout + "months"})["index"], {0, 1}));
+  }
+}
+
+TEST_CASE("labels that are objects of Python, NumPy or pandas") {
+  for (const std::string layout : {"fixed/", "table/"}) {
+    CAPTURE(layout);
+    const Table table = read_hdf5(details, {.key = layout + "labels"});
+    CHECK(table.names() == Names{"2021-01-01", "é", "2020-01-02", "2020-01-02 00:30:00", "00:01:30",
+                                 "2020-01-03", "-7", "2020-01-04", "2.5", "(0, 10]",
+                                 layout == "fixed/" ? "block0_values_9" : "values_block_0_9"});
+    CHECK(holds(table["-7"], {5}));
+  }
+}
+
+TEST_CASE("an empty frame keeps its columns") {
+  const Integers none(std::vector<std::int64_t>{});
+  Table expected;
+  for (const char* name : {"start", "end", "zoned"}) expected.set_time(name, none);
+  expected.set_duration("span", none);
+  expected.set("text", Text(Names{}));
+  CHECK(same(read_hdf5(details, {.key = "fixed/empty"}), expected));
+}
+
+TEST_CASE_FIXTURE(EmptyFolder, "an index is left out only if every row counts") {
+  std::vector<std::int64_t> index(4'500'000);
+  std::iota(index.begin(), index.end(), 0);
+  std::swap(index[10'000], index[10'001]);
+  std::filesystem::copy_file(pandas, "a.h5");
+  const hid_t file = H5Fopen("a.h5", H5F_ACC_RDWR, H5P_DEFAULT);
+  for (const char* name : {"fixed/series/index", "fixed/series/values"})
+    REQUIRE(H5Ldelete(file, name, H5P_DEFAULT) >= 0);
+  add_dataset(file, "fixed/series/index", H5T_NATIVE_INT64, index.size(), index.data());
+  add_dataset(file, "fixed/series/values", H5T_NATIVE_INT8, index.size(), nullptr);
+  H5Fclose(file);
+  CHECK(scan_hdf5("a.h5", {.key = "fixed/series"}).names() == Names{"index", "a"});
+}
+
+TEST_CASE("PyTables' bools and Time64") {
+  Table expected;
+  expected.set("flag", Array{true, false, true});
+  expected.set_time("when", Integers{1'577'836'800 * second + second / 4, -3 * second / 2, 1000});
+  for (const char* key : {"little", "big"})
+    CHECK(same(read_hdf5(FIXTURES "pytables.h5", {.key = key}), expected));
+  CHECK(same(read_hdf5(FIXTURES "pytables.h5", {.key = "flag"}), expected.select({"flag"})));
+}
+
+TEST_CASE_FIXTURE(EmptyFolder, "a bit field of another program keeps its bits") {
+  const hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+  add_dataset(file, "bits", H5T_NATIVE_B8, 3, std::array<std::uint8_t, 3>{0, 6, 255}.data());
+  H5Fclose(file);
+  CHECK(holds(read_hdf5("a.h5")["bits"], DType::uint8, {0, 6, 255}));
+}
+
+TEST_CASE_FIXTURE(EmptyFolder, "after a user block, an unwritten dataset gives its fill value") {
+  const hid_t with_block = H5Pcreate(H5P_FILE_CREATE);
+  H5Pset_userblock(with_block, 512);
+  const hid_t with_fill = H5Pcreate(H5P_DATASET_CREATE);
+  const double fill = 2.5;
+  H5Pset_fill_value(with_fill, H5T_NATIVE_DOUBLE, &fill);
+  const hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, with_block, H5P_DEFAULT);
+  add_dataset(file, "unwritten", H5T_NATIVE_DOUBLE, 2, nullptr, with_fill);
+  add_dataset(file, "written", H5T_NATIVE_DOUBLE, 2, std::array{1.0, 2.0}.data(), with_fill);
+  for (const hid_t id : {file, with_fill, with_block}) H5Idec_ref(id);
+  const Table table = read_hdf5("a.h5");
+  CHECK(holds(table["unwritten"], {2.5, 2.5}));
+  CHECK(holds(table["written"], {1, 2}));
+}
+
+TEST_CASE("no code page is guessed") {
+  CHECK_RAISES(IoError,
+               R"(in row 1 of column "fixed", "Gy\xF5r" is not UTF-8; name the file's encoding, )"
+               R"(as in {.encoding = "windows-1252"})",
+               read_hdf5(encodings, {.key = "cities"}));
+  Table cities;
+  for (const char* name : {"fixed", "variable", "stated é"}) cities.set(name, Text{"Pest", "Győr"});
+  CHECK(same(read_hdf5(encodings, {.key = "cities", .encoding = "windows-1250"}), cities));
+  CHECK_RAISES(IoError, "is not ascii",
+               read_hdf5(encodings, {.key = "cities", .encoding = "ascii"}));
+
+  CHECK_RAISES(IoError, R"(its name "f\xF5" is not UTF-8)", read_hdf5(encodings, {.key = "names"}));
+  CHECK(read_hdf5(encodings, {.key = "names", .encoding = "cp1250"}).names() == Names{"fő"});
+  CHECK(read_hdf5(encodings, {.key = "shifts", .encoding = "ISO-2022-JP"}).text("x").to_vector() ==
+        Names{"東京", "a"});
+  CHECK_RAISES(IoError, "which the file says it is", read_hdf5(encodings, {.key = "false"}));
+  CHECK_RAISES(ValueError, "no encoding \"western\"",
+               read_hdf5(encodings, {.encoding = "western"}));
+}
+
 TEST_CASE_FIXTURE(EmptyFolder, "what cannot be read is named, and no other file is opened") {
   std::filesystem::copy_file(h5py, "h5py.h5");
   Table other;
@@ -144,7 +260,7 @@ TEST_CASE_FIXTURE(EmptyFolder, "files and keys that hold no table") {
   CHECK_RAISES(IoError, R"(tables: "/future", "/odd", "/records", "/types")", read_hdf5(h5py));
   CHECK_RAISES(KeyError, "no key \"a/b\"", read_hdf5(h5py, {.key = "a/b"}));
   CHECK_RAISES(KeyError, "\"/fixed/frame\"", read_hdf5(pandas, {.key = "fixed"}));
-  CHECK_RAISES(IoError, "format version 2", read_hdf5(h5py, {.key = "future"}));
+  CHECK_RAISES(IoError, "format version 1000", read_hdf5(h5py, {.key = "future"}));
   CHECK_RAISES(IoError, "missing.h5: No such file", read_hdf5("missing.h5"));
   std::ofstream("text.h5") << "a,b\n";
   CHECK_RAISES(IoError, "text.h5: it is not an HDF5 file", read_hdf5("text.h5"));
@@ -161,12 +277,4 @@ TEST_CASE("the application's handler of libhdf5's errors sees only its own") {
   CHECK(calls == 1);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   CHECK(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE | H5F_OBJ_GROUP | H5F_OBJ_DATASET) == 0);
-}
-
-TEST_CASE_FIXTURE(EmptyFolder, "the application may close libhdf5 in between") {
-  for (int i = 0; i < 2; ++i) {
-    write_hdf5("a.h5", frame());
-    CHECK(same(read_hdf5("a.h5"), frame()));
-    H5close();
-  }
 }

@@ -1,5 +1,8 @@
 // Files that we write.
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <future>
@@ -31,6 +34,13 @@ Table awkward_table() {
   return table;
 }
 
+/// It is also what the fixture of format 2 holds.
+Table with_durations() {
+  Table table = awkward_table().select({"text", "time"});
+  table.set_duration("span", Array<std::int64_t>{0, -1, INT64_MIN, INT64_MAX});
+  return table;
+}
+
 Table counting(std::int64_t rows) {
   Values numbers(rows);
   std::iota(numbers.begin(), numbers.end(), 0);
@@ -49,14 +59,29 @@ std::ptrdiff_t files_here() { return std::distance(std::filesystem::directory_it
 
 TEST_CASE("a file of format 1 still opens") {
   CHECK(same(read_hdf5(FIXTURES "onepass_format_1.h5"), awkward_table()));
+
+  const char* keys = FIXTURES "onepass_format_1_keys.h5";
+  const Table table = awkward_table().select({"bool", "float64", "text", "time"});
+  CHECK(same(read_hdf5(keys, {.key = "run/packed"}), table));
+  CHECK(same(read_hdf5(keys, {.key = "empty"}), table.head(0)));
+  // A dataset of that table twice.
+  const Table pieces = read_hdf5(keys, {.key = "run/pieces"});
+  CHECK(same(pieces.head(-4), table));
+  CHECK(same(pieces.filter(arange(8) >= 4), table));
+}
+
+TEST_CASE("a file of format 2 still opens") {
+  const char* path = FIXTURES "onepass_format_2.h5";
+  CHECK(same(read_hdf5(path), with_durations()));
+  CHECK(same(read_hdf5(path, {.key = "table/span"}), with_durations().select({"span"})));
 }
 
 TEST_CASE_FIXTURE(EmptyFolder, "HDF5 round-trips any names, types and values") {
   Table extremes;
   for (const DType type : all_types()) extremes.set(detail::name_of(type), edges(type, {67}));
   extremes.set(std::string(70'000, 'n'), edges(DType::int8, {67}));
-  for (const Table& table :
-       {awkward_table(), extremes, awkward_table().head(0), Table(), counting(20'001)}) {
+  for (const Table& table : {awkward_table(), with_durations(), extremes, awkward_table().head(0),
+                             Table(), counting(20'001)}) {
     for (const int compression : {0, 4}) {
       write_hdf5("a.h5", table, {.compression = compression});
       CHECK(same(read_hdf5("a.h5"), table));
@@ -133,6 +158,27 @@ TEST_CASE_FIXTURE(EmptyFolder, "a write that fails changes nothing") {
   std::signal(SIGXFSZ, handler);
   CHECK(same(read_hdf5("a.h5"), counting(1)));
   CHECK(files_here() == 2);
+}
+
+TEST_CASE_FIXTURE(EmptyFolder, "a file that is replaced keeps its owner, mode and attributes") {
+  write_hdf5("a.h5", counting(1));
+  // Only some users and file systems allow these.
+  const bool has_attribute = setxattr("a.h5", "user.origin", "lab", 3, 0) == 0;
+  std::ignore = chown("a.h5", 12, 34);
+  REQUIRE(chmod("a.h5", 0662) == 0);
+  const auto status = [] {
+    struct stat now{};
+    stat("a.h5", &now);
+    return std::array{now.st_uid, now.st_gid, now.st_mode};
+  };
+  const std::array before = status();
+  for (const char* key : {"table", "other"}) {
+    write_hdf5("a.h5", counting(2), {.key = key});
+    CHECK(status() == before);
+    std::string value(3, ' ');
+    getxattr("a.h5", "user.origin", value.data(), value.size());
+    CHECK((value == "lab") == has_attribute);
+  }
 }
 
 TEST_CASE_FIXTURE(EmptyFolder, "threads may add tables to one file") {
