@@ -56,7 +56,7 @@ void write_csv(const std::string& path, const Table& table, const CsvWriteOption
 }
 
 Table read_hdf5(const std::string& path, const Hdf5Options& options) {
-  return read_whole(*open_hdf5(path, options));
+  return table_of(load_hdf5(path, options));
 }
 
 void write_hdf5(const std::string& path, const Table& table, const Hdf5WriteOptions& options) {

@@ -18,6 +18,10 @@ std::shared_ptr<const TableFile> open_hdf5(const std::filesystem::path& path,
   refuse("read", path);
 }
 
+HostColumns load_hdf5(const std::filesystem::path& path, const Hdf5Options& /*options*/) {
+  refuse("read", path);
+}
+
 std::unique_ptr<TableWriter> hdf5_writer(const std::filesystem::path& path,
                                          const Hdf5WriteOptions& /*options*/) {
   refuse("write", path);

@@ -12,6 +12,9 @@ namespace onepass::detail::inline data {
 std::shared_ptr<const TableFile> open_hdf5(const std::filesystem::path& path,
                                            const Hdf5Options& options);
 
+/// Reads a whole table.
+HostColumns load_hdf5(const std::filesystem::path& path, const Hdf5Options& options);
+
 std::unique_ptr<TableWriter> hdf5_writer(const std::filesystem::path& path,
                                          const Hdf5WriteOptions& options);
 

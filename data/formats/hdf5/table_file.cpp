@@ -25,12 +25,15 @@ bool contains(const std::vector<std::string>& names, const std::string& name) {
   raise<KeyError>("it has no column \"{}\"; the nearest is \"{}\"", name, nearest(name, names));
 }
 
+bool counts_from(const HostColumn& index, std::int64_t begin, std::int64_t end) {
+  const auto* values = static_cast<const std::int64_t*>(index.memory->data);
+  return std::ranges::equal(std::span(values, end - begin), std::views::iota(begin, end));
+}
+
 /// Whether the index is 0, 1, 2 and so on. Must not be called in a session.
 bool counts_rows(RowReader& reader, const StoredColumn& index) {
   const auto counts = [&](std::int64_t begin, std::int64_t end) {
-    const HostColumns part = reader.read(std::array{&index}, begin, end);
-    const auto* values = static_cast<const std::int64_t*>(part.columns[0].memory->data);
-    return std::ranges::equal(std::span(values, end - begin), std::views::iota(begin, end));
+    return counts_from(reader.read(std::array{&index}, begin, end).columns[0], begin, end);
   };
   const std::int64_t rows = index.rows->count;
   // The last row settles it for most indexes that do not count.
@@ -80,7 +83,11 @@ void check_declared_size(const std::vector<StoredColumn>& columns, std::int64_t 
 
 class Hdf5File final : public TableFile {
  public:
-  Hdf5File(const std::filesystem::path& path, const Hdf5Options& options) : name_(path.string()) {
+  /// A file that is opened only for `read_all` leaves it to that to judge pandas' index, which
+  /// spares a pass over the rows.
+  Hdf5File(const std::filesystem::path& path, const Hdf5Options& options, bool is_for_read_all)
+      : name_(path.string()), is_for_read_all_(is_for_read_all) {
+    const Timed timed(Activity::parsing, "open HDF5");
     if (!options.encoding.empty() && !is_known_encoding(options.encoding)) {
       raise<ValueError>(
           "Hdf5Options: there is no encoding \"{}\"; `iconv --list` gives their names",
@@ -161,6 +168,16 @@ class Hdf5File final : public TableFile {
     return result;
   }
 
+  [[nodiscard]] HostColumns read_all() const {
+    std::vector<WantedColumn> wanted;
+    for (std::string& name : names()) wanted.push_back({std::move(name)});
+    HostColumns all = read({0, rows_}, wanted);
+    std::erase_if(all.columns, [&](const HostColumn& column) {
+      return find(column.name).may_count_rows && counts_from(column, 0, rows_);
+    });
+    return all;
+  }
+
  private:
   static std::vector<std::string> names_of(const std::vector<StoredColumn>& columns) {
     std::vector<std::string> names;
@@ -205,10 +222,11 @@ class Hdf5File final : public TableFile {
       if (!named.contains(name)) throw_no_column(name, names_of(all));
       if (!seen.insert(name).second)
         raise<ValueError>("Hdf5Options: \"{}\" is in `columns` twice; name it once", name);
-      const StoredColumn& column = *named[name];
       if (contains(options.exclude, name)) continue;
-      if (options.columns.empty() && column.may_count_rows && counts_rows(reader, column)) continue;
-      columns_.push_back(column);
+      StoredColumn column = *named[name];
+      if (!options.columns.empty()) column.may_count_rows = false;
+      if (column.may_count_rows && !is_for_read_all_ && counts_rows(reader, column)) continue;
+      columns_.push_back(std::move(column));
     }
     columns_.shrink_to_fit();
     require_readable();
@@ -238,6 +256,7 @@ class Hdf5File final : public TableFile {
   }
 
   std::string name_;
+  bool is_for_read_all_;
   std::filesystem::path path_;
   FileStamp stamp_{};
   std::int64_t rows_ = 0;
@@ -250,8 +269,11 @@ class Hdf5File final : public TableFile {
 
 std::shared_ptr<const TableFile> open_hdf5(const std::filesystem::path& path,
                                            const Hdf5Options& options) {
-  const Timed timed(Activity::parsing, "open HDF5");
-  return std::make_shared<hdf5::Hdf5File>(path, options);
+  return std::make_shared<hdf5::Hdf5File>(path, options, false);
+}
+
+HostColumns load_hdf5(const std::filesystem::path& path, const Hdf5Options& options) {
+  return hdf5::Hdf5File(path, options, true).read_all();
 }
 
 }  // namespace onepass::detail::inline data

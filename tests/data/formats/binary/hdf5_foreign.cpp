@@ -177,6 +177,8 @@ TEST_CASE_FIXTURE(EmptyFolder, "an index is left out only if every row counts") 
   add_dataset(file, "fixed/series/values", H5T_NATIVE_INT8, index.size(), nullptr);
   H5Fclose(file);
   CHECK(scan_hdf5("a.h5", {.key = "fixed/series"}).names() == Names{"index", "a"});
+  CHECK(read_hdf5("a.h5", {.key = "fixed/series"}).names() == Names{"index", "a"});
+  CHECK(scan_hdf5(pandas, {.key = "table/frame"}).names()[0] == "a");
 }
 
 TEST_CASE("PyTables' bools and Time64") {
