@@ -102,9 +102,9 @@ T checked(T result) {
   return result;
 }
 
-/// Owns the identifier of a file, a dataset, a type or any other libhdf5 object. None may live
-/// while the application runs: after its `H5close`, libhdf5 gives the same numbers to other
-/// objects.
+/// Owns the identifier of a file, a dataset, a type or any other libhdf5 object. After the
+/// application's `H5close`, libhdf5 gives the same numbers to other objects, so one that is kept
+/// while the application runs may have to be released instead of closed.
 class Id {
  public:
   Id() = default;

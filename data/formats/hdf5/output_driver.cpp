@@ -12,12 +12,12 @@ namespace {
 
 struct File : H5FD_t {
   int descriptor = -1;
-  int* error = nullptr;
+  OutputState* state = nullptr;
   haddr_t allocated = 0;
   haddr_t size = 0;
 
   void note_error() const {
-    if (*error == 0) *error = errno;
+    if (state->error == 0) state->error = errno;
   }
 };
 
@@ -27,7 +27,7 @@ const File& file_of(const H5FD_t* file) { return *static_cast<const File*>(file)
 H5FD_t* open_file(const char* name, unsigned /*flags*/, hid_t access, haddr_t /*limit*/) {
   auto* file = new (std::nothrow) File{};
   if (file == nullptr) return nullptr;
-  file->error = *static_cast<int* const*>(h5().H5Pget_driver_info(access));
+  file->state = *static_cast<OutputState* const*>(h5().H5Pget_driver_info(access));
   file->descriptor = open(name, O_RDWR | O_CLOEXEC);
   if (file->descriptor < 0) {
     file->note_error();
@@ -35,12 +35,14 @@ H5FD_t* open_file(const char* name, unsigned /*flags*/, hid_t access, haddr_t /*
     return nullptr;
   }
   file->size = lseek(file->descriptor, 0, SEEK_END);
+  file->state->is_open = true;
   return file;
 }
 
 herr_t close_file(H5FD_t* base) {
   const File* file = &file_of(base);
   if (close(file->descriptor) != 0) file->note_error();
+  file->state->is_open = false;
   delete file;
   return 0;
 }
@@ -66,7 +68,7 @@ herr_t read_bytes(H5FD_t* base, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t
 herr_t write_bytes(H5FD_t* base, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t address,
                    std::size_t size, const void* from) {
   File& file = file_of(base);
-  for (std::size_t done = 0; done < size && *file.error == 0;) {
+  for (std::size_t done = 0; done < size && file.state->error == 0;) {
     const ssize_t written = pwrite(file.descriptor, static_cast<const char*>(from) + done,
                                    size - done, static_cast<off_t>(address + done));
     if (written < 0 && errno != EINTR) file.note_error();
@@ -78,7 +80,7 @@ herr_t write_bytes(H5FD_t* base, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_
 
 herr_t set_size(H5FD_t* base, hid_t /*transfer*/, hbool_t /*is_closing*/) {
   File& file = file_of(base);
-  if (*file.error == 0 && ftruncate(file.descriptor, static_cast<off_t>(file.allocated)) != 0)
+  if (file.state->error == 0 && ftruncate(file.descriptor, static_cast<off_t>(file.allocated)) != 0)
     file.note_error();
   file.size = file.allocated;
   return 0;
@@ -95,7 +97,7 @@ Id output_driver() {
   driver.name = "onepass";
   driver.maxaddr = INT64_MAX;
   driver.fc_degree = H5F_CLOSE_WEAK;
-  driver.fapl_size = sizeof(int*);
+  driver.fapl_size = sizeof(void*);
   driver.open = open_file;
   driver.close = close_file;
   driver.read = read_bytes;
@@ -117,8 +119,8 @@ Id output_driver() {
   return Id(h5().H5FDregister(&driver));
 }
 
-void use_output_driver(hid_t file_access, hid_t driver, int& error) {
-  int* const place = &error;
+void use_output_driver(hid_t file_access, hid_t driver, OutputState& state) {
+  OutputState* const place = &state;
   checked(h5().H5Pset_driver(file_access, driver, static_cast<const void*>(&place)));
 }
 

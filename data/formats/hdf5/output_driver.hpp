@@ -7,12 +7,18 @@
 
 namespace onepass::detail::inline data::hdf5 {
 
+/// What the driver reports about a file.
+struct OutputState {
+  /// The `errno` of the first write that failed.
+  int error = 0;
+  bool is_open = false;
+};
+
 /// Registers the driver. It must outlive the files that use it. Needs a session.
 Id output_driver();
 
 /// Sets the driver on a property list. The file must exist, and be empty if it is to be created.
-/// `error` must outlive the open file, and gets the `errno` of the first write that fails. Needs a
-/// session.
-void use_output_driver(hid_t file_access, hid_t driver, int& error);
+/// `state` must outlive the open file. Needs a session.
+void use_output_driver(hid_t file_access, hid_t driver, OutputState& state);
 
 }  // namespace onepass::detail::inline data::hdf5

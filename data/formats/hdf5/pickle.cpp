@@ -5,6 +5,7 @@
 #include <bit>
 #include <charconv>
 #include <map>
+#include <optional>
 
 #include "runtime/support/utf8.hpp"
 

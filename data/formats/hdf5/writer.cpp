@@ -124,8 +124,8 @@ int version_for(const HostColumns& table) {
   return has_durations ? version_with_durations : first_version;
 }
 
-/// The application runs between the pieces of a dataset, and may then write the same file, wait for
-/// a process that does, or close libhdf5. So neither the lock nor any identifier is held meanwhile.
+/// The application runs between the pieces of a dataset. It may then write the same file, or wait
+/// for a process that does, so the lock is not held meanwhile. It may also close libhdf5.
 class Writer final : public TableWriter {
  public:
   Writer(const std::filesystem::path& path, const Hdf5WriteOptions& options, bool is_one_piece)
@@ -144,25 +144,30 @@ class Writer final : public TableWriter {
     });
   }
 
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer() override { forget_if_closed(); }
+
   void append(const HostColumns& rows) override {
     const Timed timed(Activity::writing, "write HDF5");
     naming_the_file([&] {
       const Session session;
-      const Id driver = output_driver();
-      Id file = open_output(driver);
-      if (rows_ < 0) {
-        create(file, rows);
-      } else {
-        extend(file, rows);
+      forget_if_closed();
+      if (file_ < 0) open_output();
+      if (rows_ < 0) create(rows);
+      for (std::size_t i = 0; i < datasets_.size(); ++i) {
+        write(datasets_[i], rows.columns[i], rows.rows);
+        require_written();
       }
-      checked(h5().H5Fclose(file.release()));
-      require_written();
       rows_ += rows.rows;
+      // Within the session, so that no forked child has the file open and flushes it as it exits.
+      if (is_one_piece_) close_output();
     });
   }
 
   void commit() override {
     naming_the_file([&] {
+      close_output();
       if (!lock_) lock();
       if (!options_.replace_file && stamp_of(path_) != stamp_)
         throw Failure("something else wrote to it meanwhile, which would be lost; write again");
@@ -175,12 +180,13 @@ class Writer final : public TableWriter {
   void naming_the_file(const std::function<void()>& work) const try {
     work();
   } catch (const Failure& failure) {
-    raise<IoError>("cannot write {}: {}", path_.string(),
-                   error_ != 0 ? std::generic_category().message(error_) : failure.what());
+    raise<IoError>(
+        "cannot write {}: {}", path_.string(),
+        state_.error != 0 ? std::generic_category().message(state_.error) : failure.what());
   }
 
   void require_written() const {
-    if (error_ != 0) throw Failure("");
+    if (state_.error != 0) throw Failure("");
   }
 
   void lock() {
@@ -211,17 +217,41 @@ class Writer final : public TableWriter {
     if (error) throw Failure(error.message());
   }
 
-  Id open_output(hid_t driver) {
+  void open_output() {
+    Id driver = output_driver();
     const Id access = properties("FILE_ACCESS");
-    use_output_driver(access, driver, error_);
+    use_output_driver(access, driver, state_);
     // The oldest format in which an attribute can list any number of columns.
     checked(h5().H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
     // Turn the chunk cache off. Otherwise each column would hold a megabyte of chunks.
     checked(h5().H5Pset_cache(access, 0, 0, 0, 0));
     const char* temporary = output_->temporary_path().c_str();
-    return Id(keeps_contents_ || rows_ >= 0
-                  ? h5().H5Fopen(temporary, read_write, access)
-                  : h5().H5Fcreate(temporary, truncate, H5P_DEFAULT, access));
+    file_ = Id(keeps_contents_ || rows_ >= 0
+                   ? h5().H5Fopen(temporary, read_write, access)
+                   : h5().H5Fcreate(temporary, truncate, H5P_DEFAULT, access));
+    driver_ = std::move(driver);
+    if (rows_ < 0) return;
+    const Object group(file_, key_);
+    for (const std::string& name : names_)
+      datasets_.emplace_back(h5().H5Dopen2(group.id(), name.c_str(), H5P_DEFAULT));
+  }
+
+  /// If the application has called `H5close`, that has saved and closed all that was open.
+  void forget_if_closed() {
+    if (state_.is_open) return;
+    for (Id& dataset : datasets_) dataset.release();
+    datasets_.clear();
+    file_.release();
+    driver_.release();
+  }
+
+  void close_output() {
+    const Session session;
+    forget_if_closed();
+    datasets_.clear();
+    const Id driver = std::move(driver_);
+    if (file_ >= 0) checked(h5().H5Fclose(file_.release()));
+    require_written();
   }
 
   /// A creation property list that records no timestamps, so that the same table gives the same
@@ -232,27 +262,26 @@ class Writer final : public TableWriter {
     return creation;
   }
 
-  [[nodiscard]] Id create_group(hid_t file, hid_t links) const {
+  [[nodiscard]] Id create_group(hid_t links) const {
     const Id creation = creation_of("GROUP_CREATE");
     // Track the creation order, so that h5py lists the columns in order too.
     checked(
         h5().H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
-    const Object root(file, "");
-    if (root.contains(key_)) checked(h5().H5Ldelete(file, key_.c_str(), H5P_DEFAULT));
+    const Object root(file_, "");
+    if (root.contains(key_)) checked(h5().H5Ldelete(file_, key_.c_str(), H5P_DEFAULT));
     for (std::size_t end = key_.find('/'); end != std::string::npos;
          end = key_.find('/', end + 1)) {
       if (const std::string above = key_.substr(0, end); !root.contains(above))
-        const Id made(h5().H5Gcreate2(file, above.c_str(), links, creation, H5P_DEFAULT));
+        const Id made(h5().H5Gcreate2(file_, above.c_str(), links, creation, H5P_DEFAULT));
     }
-    return Id(h5().H5Gcreate2(file, key_.c_str(), links, creation, H5P_DEFAULT));
+    return Id(h5().H5Gcreate2(file_, key_.c_str(), links, creation, H5P_DEFAULT));
   }
 
-  /// Makes the table, with its first rows.
-  void create(hid_t file, const HostColumns& first) {
+  void create(const HostColumns& first) {
     rows_ = 0;
     const Id links = properties("LINK_CREATE");
     checked(h5().H5Pset_char_encoding(links, H5T_CSET_UTF8));
-    const Id group = create_group(file, links);
+    const Id group = create_group(links);
     names_ = dataset_names(first);
     std::vector<const char*> order;
     order.reserve(names_.size());
@@ -265,8 +294,7 @@ class Writer final : public TableWriter {
     const bool is_chunked = !is_one_piece_ || options_.compression > 0;
     const hsize_t chunk_rows =
         std::clamp<hsize_t>(std::bit_floor<hsize_t>(first.rows), 1024, 65536);
-    for (std::size_t i = 0; i < names_.size(); ++i) {
-      const HostColumn& column = first.columns[i];
+    for (const HostColumn& column : first.columns) {
       const bool is_text = column.type.kind == ColumnKind::text;
       const Id creation = creation_of("DATASET_CREATE");
       if (is_chunked) checked(h5().H5Pset_chunk(creation, 1, &chunk_rows));
@@ -275,32 +303,21 @@ class Writer final : public TableWriter {
         checked(h5().H5Pset_shuffle(creation));
         checked(h5().H5Pset_deflate(creation, options_.compression));
       }
-      const std::string& name = names_[i];
-      const Id dataset(h5().H5Dcreate2(
+      const std::string& name = names_[datasets_.size()];
+      const Id& dataset = datasets_.emplace_back(h5().H5Dcreate2(
           group, name.c_str(), is_text ? text_type() : number_type(column.type.type),
           space_of(first.rows, is_chunked), links, creation, H5P_DEFAULT));
       if (name != column.name) set_text(dataset, name_attribute, escaped(column.name).c_str());
       if (column.type.kind == ColumnKind::time) set_text(dataset, units_attribute, time_units);
       if (column.type.kind == ColumnKind::duration)
         set_text(dataset, units_attribute, duration_units);
-      write(dataset, column, first.rows);
-      require_written();
-    }
-  }
-
-  void extend(hid_t file, const HostColumns& rows) const {
-    const Object group(file, key_);
-    const hsize_t total = rows_ + rows.rows;
-    for (std::size_t i = 0; i < names_.size(); ++i) {
-      const Id dataset(h5().H5Dopen2(group.id(), names_[i].c_str(), H5P_DEFAULT));
-      checked(h5().H5Dset_extent(dataset, &total));
-      write(dataset, rows.columns[i], rows.rows);
-      require_written();
     }
   }
 
   void write(hid_t dataset, const HostColumn& column, std::int64_t count) const {
     if (count == 0) return;
+    const hsize_t total = rows_ + count;
+    if (!is_one_piece_) checked(h5().H5Dset_extent(dataset, &total));
     const Id type(h5().H5Dget_type(dataset));
     const Id space(h5().H5Dget_space(dataset));
     const auto put = [&](hsize_t first, hsize_t size, const void* values) {
@@ -332,7 +349,10 @@ class Writer final : public TableWriter {
   std::optional<NewFile> output_;
   std::optional<WriteLock> lock_;
   bool keeps_contents_ = false;
-  int error_ = 0;
+  OutputState state_;
+  Id driver_;
+  Id file_;
+  std::vector<Id> datasets_;
   /// The name of each column's dataset.
   std::vector<std::string> names_;
   /// Negative before the first piece.

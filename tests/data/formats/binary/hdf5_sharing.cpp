@@ -95,9 +95,9 @@ TEST_CASE_FIXTURE(EmptyFolder, "a file that the application is writing is not re
 }
 
 TEST_CASE_FIXTURE(EmptyFolder, "a file that is opened while a dataset is written is not replaced") {
-  write_hdf5("in.h5", one_row());
+  write_csv("in.csv", one_row());
   hid_t file = -1;
-  const Dataset opening = scan_hdf5("in.h5").map_partitions([&](const Table& part) {
+  const Dataset opening = scan_csv("in.csv").map_partitions([&](const Table& part) {
     if (file < 0 && files() > 1) file = H5Fcreate("a.h5", H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT);
     return part;
   });
@@ -108,7 +108,7 @@ TEST_CASE_FIXTURE(EmptyFolder, "a file that is opened while a dataset is written
 TEST_CASE_FIXTURE(EmptyFolder, "the application may name libhdf5's constants, and close it") {
   const auto restart = [] {
     H5close();
-    // The linker copies both variables into this program. The drivers take the numbers that were
+    // The linker copies these constants into this program. The drivers take the numbers that were
     // in use before.
     CHECK(H5Tget_size(H5T_NATIVE_DOUBLE) == sizeof(double));
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
@@ -124,11 +124,16 @@ TEST_CASE_FIXTURE(EmptyFolder, "the application may name libhdf5's constants, an
     CHECK(same(read_hdf5("a.h5"), one_row()));
   }
 
-  const Dataset rows = scan_hdf5({"a.h5", "a.h5", "a.h5"}).map_partitions([&](const Table& part) {
+  // From CSV, since a scan of HDF5 would be reading ahead on another thread.
+  write_csv("a.csv", one_row());
+  int interruptions = 0;
+  const Dataset rows = scan_csv({"a.csv", "a.csv", "a.csv"}).map_partitions([&](const Table& part) {
+    if (H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_DATASET) > 0) ++interruptions;
     restart();
     return part;
   });
   write_hdf5("b.h5", rows);
+  CHECK(interruptions > 0);
   CHECK(holds(read_hdf5("b.h5")["x"], {1.5, 1.5, 1.5}));
 }
 
