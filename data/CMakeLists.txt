@@ -18,9 +18,10 @@ onepass_unit(onepass_data formats binary_file.cpp files.cpp limits.cpp stored_nu
 onepass_unit(onepass_data formats/npy npy.cpp)
 onepass_unit(onepass_data formats/csv
   boundaries.cpp cell_reader.cpp cells.cpp chunk.cpp conventions.cpp encoding.cpp numbers.cpp
-  source.cpp text_column.cpp times.cpp value_column.cpp)
+  source.cpp spool.cpp text_column.cpp times.cpp value_column.cpp)
 onepass_unit(onepass_data formats/csv
-  footer.cpp layout.cpp partition_reader.cpp sample.cpp tokenizer.cpp table_file.cpp writer.cpp)
+  clock_format.cpp document.cpp footer.cpp header.cpp layout.cpp partition_reader.cpp sample.cpp
+  table_file.cpp title.cpp tokenizer.cpp writer.cpp)
 
 # These need no HDF5, so they can be fuzzed without it.
 onepass_unit(onepass_data formats/hdf5 encoding.cpp labels.cpp pickle.cpp)

@@ -46,13 +46,12 @@ void Pipeline::require(std::string_view operation, std::string_view name) const 
 }
 
 Dataset scan_csv(const std::vector<std::string>& paths, const CsvOptions& options) {
-  return scan({"scan_csv", false, [&](auto& path) { return detail::open_csv(path, options); }},
-              paths);
+  return scan({"scan_csv", false, detail::csv_opener(options)}, paths);
 }
 
 Dataset scan_hdf5(const std::vector<std::string>& paths, const Hdf5Options& options) {
-  return scan({"scan_hdf5", true, [&](auto& path) { return detail::open_hdf5(path, options); }},
-              paths);
+  const auto open = [&](auto& path, std::size_t) { return detail::open_hdf5(path, options); };
+  return scan({"scan_hdf5", true, open}, paths);
 }
 
 Dataset Dataset::map_partitions(std::function<Table(Table)> f) const {

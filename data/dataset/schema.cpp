@@ -19,7 +19,7 @@ constexpr ColumnType real_type{ColumnKind::number, DType::float64};
 int breadth(const MaybeType& type) {
   if (!type) return -1;
   if (type->kind == ColumnKind::number) return static_cast<int>(type->type);
-  return type->kind == ColumnKind::time ? 100 : 101;
+  return type->kind == ColumnKind::time ? 100 : type->kind == ColumnKind::duration ? 101 : 102;
 }
 
 /// The next type to try, after cells that did not fit `refused` were read as `needed`.

@@ -103,7 +103,8 @@ Source::Source(const Format& format, const std::vector<std::string>& patterns)
     for (const std::string& path : matches_of(operation, pattern))
       files.push_back(stat_file(operation, path));
   }
-  for_each_file(files.size(), [&](std::size_t i) { files[i].table = format.open(files[i].path); });
+  for_each_file(files.size(),
+                [&](std::size_t i) { files[i].table = format.open(files[i].path, i); });
 
   std::set<std::string> seen;
   std::shared_ptr<const std::vector<std::string>> previous;

@@ -16,7 +16,7 @@ struct Format {
   /// Whether the files state their types. If not, a column's type is known only once all of its
   /// cells have been read.
   bool states_types = false;
-  std::function<std::shared_ptr<const TableFile>(const std::filesystem::path&)> open;
+  TableOpener open;
 };
 
 struct SourceFile {

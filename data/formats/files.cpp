@@ -50,7 +50,7 @@ Table read_csv(const std::string& path, const CsvOptions& options) {
 }
 
 void write_csv(const std::string& path, const Table& table, const CsvWriteOptions& options) {
-  const auto writer = csv_writer(path, options);
+  const auto writer = csv_writer(path, options, /*is_whole=*/true);
   writer->append(host_columns(table));
   writer->commit();
 }

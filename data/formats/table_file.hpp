@@ -1,6 +1,8 @@
 // What a dataset needs of a file format.
 #pragma once
 
+#include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -38,6 +40,10 @@ class TableFile {
   [[nodiscard]] virtual HostColumns read(const FilePartition& part,
                                          std::span<const WantedColumn> columns) const = 0;
 };
+
+/// Opens the file that has this place in a scan. Any number of threads may call it at once.
+using TableOpener = std::function<std::shared_ptr<const TableFile>(const std::filesystem::path&,
+                                                                   std::size_t place)>;
 
 /// Writes a file piece by piece. Until `commit`, an existing file of that name is unchanged.
 class TableWriter {

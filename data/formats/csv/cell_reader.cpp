@@ -18,6 +18,16 @@ CellValue value_of(const Number& number) {
 
 CellValue value_of(bool truth) { return {Contents(Contents::boolean), truth ? 1U : 0U}; }
 
+std::optional<CellValue> as_duration(std::string_view text, Reading reading) {
+  const std::optional<std::int64_t> length = parse_duration(text, reading);
+  if (!length) return std::nullopt;
+  return CellValue{Contents(Contents::duration), static_cast<std::uint64_t>(*length)};
+}
+
+CellValue not_a_time() {
+  return {Contents(Contents::not_a_time), static_cast<std::uint64_t>(missing_time)};
+}
+
 std::optional<CellValue> as_integer(Number number, DType type) {
   if (!number.is_integer) {
     const double size = std::abs(number.real);
@@ -41,7 +51,9 @@ CellValue CellReader::read(std::size_t row) {
   if (!fixed_) return as_found(cell, text);
   const ColumnType type = *fixed_;
   if (const std::optional<CellValue> value = as_fixed(type, text)) return *value;
-  const std::string_view name = type == time_type ? "time" : name_of(type.type);
+  const std::string_view name = type == time_type       ? "time"
+                                : type == duration_type ? "duration"
+                                                        : name_of(type.type);
   chunk_.refuse(row, column_,
                 is_missing(text, context_.options)
                     ? fmt::format("there is no value, and {} has no way to say so; make the column "
@@ -54,25 +66,37 @@ CellValue CellReader::read(std::size_t row) {
 
 CellValue CellReader::as_found(const Cell& cell, std::string_view text) {
   if (cell.is_quoted && text.empty()) return {Contents(Contents::missing | Contents::empty_text)};
-  const Layout& layout = context_.layout;
-  const bool is_marked =
-      cell.is_quoted && layout.quotes_mean_text && !needs_quotes(cell.text, layout.delimiter);
-  if (!is_marked) {
-    if (is_missing(text, context_.options)) return {Contents(Contents::missing)};
-    if (const std::optional<bool> truth = parse_bool(text)) return value_of(*truth);
-    if (const std::optional<Number> found = number(text, Reading::careful)) return value_of(*found);
+  const CellValue as_text{Contents(Contents::text)};
+  const auto is_marked = [&] {
+    return cell.is_quoted && context_.layout.quotes_mean_text &&
+           !holds(Question::has_plain_cell, has_plain_cell_);
+  };
+  // A column of nothing but "NA" is text.
+  if (text == "NaT") return is_marked() ? as_text : not_a_time();
+  if (is_missing(text, context_.options))
+    return is_marked() ? as_text : CellValue{Contents(Contents::missing)};
+  if (const std::optional<bool> truth = parse_bool(text))
+    return is_marked() ? as_text : value_of(*truth);
+  if (cell.is_quoted && number_in(text) && is_marked()) return as_text;
+  if (const std::optional<Number> found = number(text, Reading::careful)) {
+    const bool is_label = may_be_label(text) && !holds(Question::has_amount, has_amount_);
+    return is_label ? as_text : value_of(*found);
   }
+  if (const std::optional<CellValue> length = as_duration(text, Reading::careful))
+    return is_marked() ? as_text : *length;
   // Databases put times in quotes.
-  return time(text).value_or(CellValue{Contents(Contents::text)});
+  return time(text).value_or(as_text);
 }
 
 std::optional<CellValue> CellReader::as_fixed(ColumnType type, std::string_view text) {
   const bool is_real = kind_of(type.type) == Kind::floating;
   if (is_missing(text, context_.options)) {
-    if (!is_real && type != time_type) return std::nullopt;
+    if (!is_real && !is_temporal(type.kind)) return std::nullopt;
     return CellValue{Contents(Contents::missing)};
   }
+  if (is_temporal(type.kind) && text == "NaT") return not_a_time();
   if (type == time_type) return time(text);
+  if (type == duration_type) return as_duration(text, Reading::as_told);
   if (type.type == DType::bool_) {
     for (const std::string_view word : {"true", "1", "yes", "y", "t"}) {
       if (is_word(text, word)) return value_of(true);
@@ -91,61 +115,79 @@ std::optional<CellValue> CellReader::as_fixed(ColumnType type, std::string_view 
   return CellValue{Contents(Contents::real), 0, found->real};
 }
 
+std::optional<char> CellReader::ask(Question question) {
+  Conventions& conventions =
+      question == Question::has_plain_cell ? context_.own_conventions : context_.conventions;
+  return conventions.answer(question, context_.layout.names[column_]);
+}
+
+bool CellReader::holds(Question question, std::optional<bool>& known) {
+  if (!known) known = ask(question).has_value();
+  return *known;
+}
+
+void CellReader::refuse_unless(Question has_other_cells, const std::string& why) {
+  if (fixed_ || !ask(has_other_cells)) chunk_.refuse(row_, column_, why);
+}
+
 std::optional<Number> CellReader::number(std::string_view text, Reading reading) {
   const bool has_comma = text.find(',') != std::string_view::npos;
-  if (is_decimal_resolved_ || (!has_comma && text.find('.') == std::string_view::npos))
-    return parse_number(text, decimal_.value_or('.'), reading);
+  if (is_decimal_resolved_ || (!has_comma && text.find('.') == std::string_view::npos)) {
+    const std::optional<Number> found = parse_number(text, decimal_.value_or('.'), reading);
+    if (found || context_.options.decimal || !is_decimal_resolved_) return found;
+  }
   const std::optional<Number> with_point = parse_number(text, '.', reading);
   const std::optional<Number> with_comma = parse_number(text, ',', reading);
   if (!with_point && !with_comma) return std::nullopt;
 
-  const char delimiter = context_.layout.delimiter;
-  const bool presumes_point =
-      (delimiter == ',' || delimiter == no_delimiter) &&
-      context_.conventions.at_first_sight(context_.file, Question::decimal, column_) != ',';
+  const bool presumes_point = context_.conventions.presumes_point();
   if (presumes_point && !has_comma && with_point) {
     decimal_ = '.';
     return with_point;
   }
-  const Verdict verdict = context_.conventions.resolve(context_.file, Question::decimal, column_);
-  if (!verdict.answer && verdict.is_text && !fixed_) return std::nullopt;
-  if (verdict.answer && !(presumes_point && verdict.answer == ',')) {
-    decimal_ = verdict.answer;
+  if (const std::optional<char> mark = ask(Question::decimal);
+      mark && !(presumes_point && mark == ',')) {
+    decimal_ = mark;
     is_decimal_resolved_ = true;
-    return decimal_ == '.' ? with_point : with_comma;
+    if (mark == '.' ? with_point : with_comma) return mark == '.' ? with_point : with_comma;
   }
-  if (!verdict.answer && !(with_point && with_comma)) return with_point ? with_point : with_comma;
-  chunk_.refuse(
-      row_, column_,
-      fmt::format("{}; say which mark is decimal in CsvOptions: {{.decimal = '.'}} or "
-                  "{{.decimal = ','}}",
-                  with_point && with_comma
-                      ? fmt::format("\"{}\" may be {} or {}", shown(text), with_point->real,
-                                    with_comma->real)
-                      : fmt::format("\"{}\" is unlike the numbers above it", shown(text))));
+  refuse_unless(Question::has_other_than_numbers,
+                fmt::format("{}; say which mark is decimal in CsvOptions: {{.decimal = '.'}} or "
+                            "{{.decimal = ','}}",
+                            with_point && with_comma
+                                ? fmt::format("\"{}\" may be {} or {}", shown(text),
+                                              with_point->real, with_comma->real)
+                                : fmt::format("\"{}\" is unlike the other numbers", shown(text))));
+  return std::nullopt;
 }
 
 std::optional<CellValue> CellReader::time(std::string_view text) {
   const TimeReadings readings = parse_time(text);
-  if (!readings.is_time()) return std::nullopt;
-  if (readings.needs_order && !date_order_) {
-    const Verdict verdict =
-        context_.conventions.resolve(context_.file, Question::date_order, column_);
-    if (verdict.answer) {
-      date_order_ = static_cast<DateOrder>(*verdict.answer);
-    } else if (verdict.is_text && !fixed_) {
-      return std::nullopt;
-    } else if (!readings.has_points) {
-      chunk_.refuse(
-          row_, column_,
-          fmt::format("\"{}\" can be read in more than one order; say which in CsvOptions: "
-                      "{{.date_order = DateOrder::day_first}}, month_first or year_first",
-                      shown(text)));
+  if (!readings.is_date()) return std::nullopt;
+  if (readings.is_time() && readings.needs_order && !date_order_) {
+    if (const std::optional<char> order = ask(Question::date_order)) {
+      date_order_ = static_cast<DateOrder>(*order);
+    } else if (readings.has_points) {
+      date_order_ = DateOrder::day_first;
     }
   }
-  const std::optional<std::int64_t> found = readings.in(date_order_.value_or(DateOrder::day_first));
-  if (!found) return std::nullopt;
-  return CellValue{Contents(Contents::time), static_cast<std::uint64_t>(*found)};
+  const bool is_open = readings.needs_order && !date_order_;
+  if (const auto found = readings.in(date_order_.value_or(DateOrder::day_first)); found && !is_open)
+    return CellValue{Contents(Contents::time), static_cast<std::uint64_t>(*found)};
+  refuse_unless(
+      Question::has_other_than_times,
+      readings.is_far
+          ? fmt::format("\"{0}\" is outside the times that can be held, 1678 to 2261; in "
+                        "CsvOptions, take it for no value with {{.missing = {{{{\"{0}\"}}}}}}, or "
+                        "make the column text in `types`",
+                        shown(text))
+          : fmt::format("\"{}\" {}; say which order holds in CsvOptions: {{.date_order = "
+                        "DateOrder::day_first}}, month_first or year_first, or make the column "
+                        "text in `types`",
+                        shown(text),
+                        is_open ? "can be read in more than one order"
+                                : "is not in the order of the other dates"));
+  return std::nullopt;
 }
 
 }  // namespace onepass::detail::inline data::csv

@@ -37,6 +37,11 @@ class CellReader {
   std::optional<CellValue> as_fixed(ColumnType type, std::string_view text);
   std::optional<Number> number(std::string_view text, Reading reading);
   std::optional<CellValue> time(std::string_view text);
+  std::optional<char> ask(Question question);
+  /// Asks for yes or no only once.
+  bool holds(Question question, std::optional<bool>& known);
+  /// A cell in doubt is an error, unless the answer to `has_other_cells` makes its column text.
+  void refuse_unless(Question has_other_cells, const std::string& why);
 
   const Context& context_;
   const Chunk& chunk_;
@@ -48,6 +53,8 @@ class CellReader {
   /// cells.
   bool is_decimal_resolved_;
   std::optional<DateOrder> date_order_;
+  std::optional<bool> has_plain_cell_;
+  std::optional<bool> has_amount_;
 };
 
 }  // namespace onepass::detail::inline data::csv

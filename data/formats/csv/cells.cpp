@@ -14,9 +14,13 @@ bool is_among(std::string_view text, std::span<const std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view word) { return is_word(text, word); });
 }
 
+std::string_view after_apostrophes(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of('\''), text.size()));
+}
+
 }  // namespace
 
-std::string_view Cell::as_text(std::string& buffer) const {
+std::string_view Cell::as_text(std::string& buffer, bool drops_apostrophes) const {
   std::string_view result = text;
   if (is_quoted && text.find('"') != std::string_view::npos) {
     buffer.clear();
@@ -29,7 +33,10 @@ std::string_view Cell::as_text(std::string& buffer) const {
     }
     result = buffer;
   }
-  if (result.starts_with('\'') && takes_apostrophe(result.substr(1))) result.remove_prefix(1);
+  if (result.starts_with('\'') &&
+      (is_escaped(result, is_quoted) ||
+       (drops_apostrophes && looks_like_value(after_apostrophes(result)))))
+    result.remove_prefix(1);
   return result;
 }
 
@@ -55,8 +62,12 @@ bool is_total(std::string_view text) {
 
 bool is_value(std::string_view text) {
   text = trimmed(text);
-  return parse_bool(text) || parse_number(text, '.') || parse_number(text, ',') ||
-         parse_time(text).is_time();
+  return parse_bool(text) || number_in(text) || parse_time(text).is_date() ||
+         parse_duration(text, Reading::careful);
+}
+
+bool looks_like_value(std::string_view text) {
+  return !trimmed(text).empty() && (is_missing(trimmed(text)) || is_value(text));
 }
 
 bool needs_quotes(std::string_view text, char delimiter) {
@@ -71,16 +82,17 @@ bool needs_quotes(std::string_view text, char delimiter) {
 }
 
 bool is_formula(std::string_view text) {
+  text = after_apostrophes(text);
   if (text.starts_with('\t') || text.starts_with('\r')) return true;
   const std::size_t first = text.find_first_not_of(" \t\r\n");
   return first != std::string_view::npos &&
          std::string_view("=+-@").find(text[first]) != std::string_view::npos;
 }
 
-bool takes_apostrophe(std::string_view text) {
-  while (text.starts_with('\'')) text.remove_prefix(1);
-  return is_formula(text) || is_value(text) ||
-         (!trimmed(text).empty() && is_missing(trimmed(text)));
+bool is_escaped(std::string_view text, bool is_quoted) {
+  if (!text.starts_with('\'')) return false;
+  return is_formula(text) || (parse_time(trimmed(after_apostrophes(text))).is_time() &&
+                              (!is_quoted || needs_quotes(text, ',')));
 }
 
 }  // namespace onepass::detail::inline data::csv

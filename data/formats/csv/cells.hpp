@@ -33,8 +33,10 @@ struct Cell {
     if (is_quoted) text = text.substr(1, text.size() - 2);
   }
 
+  [[nodiscard]] bool is_bare() const { return !is_quoted && !text.empty(); }
+  [[nodiscard]] bool is_filled() const { return is_quoted || !text.empty(); }
   /// The text with its escapes removed. The result points into the cell, or else into `buffer`.
-  [[nodiscard]] std::string_view as_text(std::string& buffer) const;
+  [[nodiscard]] std::string_view as_text(std::string& buffer, bool drops_apostrophes) const;
 
   /// The cell without its outer padding and quotes.
   std::string_view text;
@@ -47,15 +49,19 @@ std::optional<bool> parse_bool(std::string_view text);
 /// Whether this is a label that starts a row of totals.
 bool is_total(std::string_view text);
 
-/// Whether the text is a number, a bool or a time, with any decimal mark and date order.
+/// Whether the text is a number, a bool, a date or a duration, with any decimal mark and date
+/// order.
 bool is_value(std::string_view text);
+/// Whether the text would be read as a value, or as a word for a missing one.
+bool looks_like_value(std::string_view text);
 
 /// Whether the text needs quotes to stay one cell of the table. Looking like a value does not
 /// count.
 bool needs_quotes(std::string_view text, char delimiter);
-/// Whether a spreadsheet would run the text as a formula.
+/// Whether a spreadsheet would run the text as a formula, but for any apostrophes at its start.
 bool is_formula(std::string_view text);
-/// Whether an apostrophe before this text is an escape that means "text", and not a character.
-bool takes_apostrophe(std::string_view text);
+/// Whether the text of a cell starts with an apostrophe that is an escape, and not a character.
+/// That is so before a formula, and before a date unless needless quotes protect it.
+bool is_escaped(std::string_view text, bool is_quoted);
 
 }  // namespace onepass::detail::inline data::csv

@@ -14,7 +14,10 @@ struct Context {
   const OpenSource& file;
   const Layout& layout;
   const CsvOptions& options;
+  /// Those of all files of the scan.
   Conventions& conventions;
+  /// Those of this file alone. What quotes mean depends on the program that wrote it.
+  Conventions& own_conventions;
 };
 
 /// A bump allocator for parsed chunks, whose memory is all freed together. The memory comes from
@@ -34,7 +37,7 @@ class Arena {
   std::size_t left_ = 0;
 };
 
-/// The rows of a byte range that are not blank. Each row has a cell for every column.
+/// The rows of a byte range that count. Each row has a cell for every column.
 class Chunk {
  public:
   /// A view of one column's cells, small enough to stay in registers.
@@ -62,7 +65,7 @@ class Chunk {
     return {tokenizer_.text().begin(), tokenizer_.cell_starts(), rows_.data(),
             has_short_rows_ ? widths_.data() : nullptr, index};
   }
-  /// Throws a `ParseError` that points at the cell.
+  /// Throws a `ParseError` that points at the cell. If the cell is not UTF-8, that is the reason.
   [[noreturn]] void refuse(std::size_t row, std::size_t column, const std::string& why) const;
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <onepass/csv_options.hpp>
 
 #include "data/formats/table_file.hpp"
@@ -11,7 +12,12 @@ namespace onepass::detail::inline data {
 std::shared_ptr<const TableFile> open_csv(const std::filesystem::path& path,
                                           const CsvOptions& options);
 
+/// Opens the files of one scan, which share their decimal mark and date order. None may be read
+/// until all are open.
+TableOpener csv_opener(const CsvOptions& options);
+
+/// With `is_whole`, the first piece has all the rows.
 std::unique_ptr<TableWriter> csv_writer(const std::filesystem::path& path,
-                                        const CsvWriteOptions& options);
+                                        const CsvWriteOptions& options, bool is_whole = false);
 
 }  // namespace onepass::detail::inline data

@@ -1,8 +1,18 @@
 #include "data/formats/csv/encoding.hpp"
 
+#include <algorithm>
+
 #include "ir/core/types.hpp"
 
 namespace onepass::detail::inline data::csv {
+
+std::string not_utf8(std::string_view bytes) {
+  const std::size_t wrong = utf8_length(bytes);
+  return fmt::format(
+      "{:?} is not UTF-8; name the file's encoding in CsvOptions, as in "
+      "{{.encoding = \"windows-1252\"}}",
+      bytes.substr(wrong - std::min<std::size_t>(wrong, 40), 60));
+}
 
 Decoder::Decoder(const std::string& encoding) : handle_(iconv_open("UTF-8", encoding.c_str())) {
   if (handle_ == reinterpret_cast<iconv_t>(-1))
@@ -10,17 +20,16 @@ Decoder::Decoder(const std::string& encoding) : handle_(iconv_open("UTF-8", enco
                       encoding);
 }
 
-std::size_t Decoder::decode(std::string_view bytes, std::string& text) {
+std::string Decoder::decode(std::string_view& bytes) {
   char* from = const_cast<char*>(bytes.data());
   std::size_t left = bytes.size();
-  std::size_t buffer = 4 * left + 16;
-  text.resize(text.size() + buffer);
-  char* to = text.data() + text.size() - buffer;
-  iconv(handle_, &from, &left, &to, &buffer);
-  // Some decoders hold a letter back, in case an accent follows.
-  iconv(handle_, nullptr, nullptr, &to, &buffer);
-  text.resize(text.size() - buffer);
-  return bytes.size() - left;
+  std::string text(4 * left + 16, '\0');
+  char* to = text.data();
+  std::size_t room = text.size();
+  iconv(handle_, bytes.empty() ? nullptr : &from, &left, &to, &room);
+  bytes.remove_prefix(bytes.size() - left);
+  text.resize(text.size() - room);
+  return text;
 }
 
 }  // namespace onepass::detail::inline data::csv

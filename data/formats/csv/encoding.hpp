@@ -10,7 +10,6 @@
 namespace onepass::detail::inline data::csv {
 
 inline constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
-inline constexpr const char* western_encoding = "WINDOWS-1252";
 
 /// The start of a cell, for an error message.
 inline std::string_view shown(std::string_view text, std::size_t most_bytes = 60) {
@@ -18,7 +17,10 @@ inline std::string_view shown(std::string_view text, std::size_t most_bytes = 60
 }
 inline std::string_view shown_name(std::string_view name) { return shown(name, 256); }
 
-/// Turns an encoding without shift states into UTF-8.
+/// The message for bytes that are not UTF-8. It shows those around the first wrong one.
+std::string not_utf8(std::string_view bytes);
+
+/// Turns bytes into UTF-8. They must come in order, since an encoding may have shift states.
 class Decoder {
  public:
   explicit Decoder(const std::string& encoding);
@@ -26,8 +28,9 @@ class Decoder {
   Decoder& operator=(const Decoder&) = delete;
   ~Decoder() { iconv_close(handle_); }
 
-  /// Appends to `text`, up to the first character that is wrong or cut off. Gives the bytes used.
-  std::size_t decode(std::string_view bytes, std::string& text);
+  /// Takes bytes up to the first character that is wrong or cut off, and gives their text. With no
+  /// bytes, it gives the letter that some decoders hold back in case an accent follows.
+  std::string decode(std::string_view& bytes);
 
  private:
   iconv_t handle_;

@@ -13,7 +13,8 @@ struct Layout {
   std::int64_t begin = 0;
   std::int64_t end = 0;
   std::vector<std::string> names;
-  /// The file has quotes only where they are needed, so "12" is there to say that it is text.
+  /// The file quotes neither its names nor all its cells, so "12" may be there to say that it is
+  /// text.
   bool quotes_mean_text = false;
 
   /// Means over the first rows, for estimates of memory. A column of values has no text bytes.

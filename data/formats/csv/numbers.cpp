@@ -64,6 +64,16 @@ bool take_groups(std::string_view& text, char decimal, std::string& digits) {
   return group.size() == 3 && !(is_address && count == 4 && text.empty());
 }
 
+/// Turns the full-width signs and digits of East Asian keyboards into ASCII.
+std::string narrowed(std::string_view text) {
+  std::string result;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const bool is_wide = text.size() > 2 && take_prefix(text, "\xEF\xBC");
+    result += is_wide ? static_cast<char>(text[0] - '\x80' + ' ') : text[0];
+  }
+  return result;
+}
+
 bool parse_all(std::string_view text, char decimal, double& value) {
   const auto result = fast_float::from_chars_advanced(
       text.begin(), text.end(), value,
@@ -74,6 +84,8 @@ bool parse_all(std::string_view text, char decimal, double& value) {
 }  // namespace
 
 std::optional<Number> parse_number(std::string_view text, char decimal, Reading reading) {
+  std::string narrow;
+  if (text.find('\xEF') != std::string_view::npos) text = narrow = narrowed(text);
   const bool is_careful = reading == Reading::careful;
   Number number;
   if (!is_careful) drop_currency(text);
@@ -109,6 +121,18 @@ std::optional<Number> parse_number(std::string_view text, char decimal, Reading 
   if (std::isinf(number.real) || (number.real == 0 && !is_zero)) return std::nullopt;
   number.real *= sign;
   return number;
+}
+
+std::optional<Number> number_in(std::string_view text) {
+  const std::optional<Number> with_point = parse_number(text, '.');
+  return with_point ? with_point : parse_number(text, ',');
+}
+
+bool may_be_label(std::string_view number) {
+  if (number.starts_with('\xEF')) return true;
+  if (!take_suffix(number, "-") && !(take_prefix(number, "(") && take_suffix(number, ")")))
+    return false;
+  return std::ranges::all_of(number, is_digit);
 }
 
 std::optional<double> parse_plain_real(std::string_view text, char decimal) {

@@ -30,6 +30,13 @@ enum class Reading : std::uint8_t {
 std::optional<Number> parse_number(std::string_view text, char decimal,
                                    Reading reading = Reading::careful);
 
+/// The number with a decimal point, or else with a decimal comma.
+std::optional<Number> number_in(std::string_view text);
+
+/// Whether a number is spelled as notes and grades are too: (1), 2- or in full-width digits. It is
+/// a number only if another cell of its column cannot be such a label.
+bool may_be_label(std::string_view number);
+
 // Fast paths for the usual spellings. After a failure, `parse_number` may still accept the text.
 
 std::optional<double> parse_plain_real(std::string_view text, char decimal);

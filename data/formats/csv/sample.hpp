@@ -28,6 +28,11 @@ struct SampleRow {
 
 using SampleRows = std::span<const SampleRow>;
 
+/// As many rows as show what a column holds.
+inline SampleRows first_of(SampleRows rows) {
+  return rows.first(std::min<std::size_t>(rows.size(), 20));
+}
+
 struct Sample {
   char delimiter = no_delimiter;
   std::vector<SampleRow> rows{};

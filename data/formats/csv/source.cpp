@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <utility>
 
+#include "data/formats/csv/cells.hpp"
 #include "data/formats/csv/encoding.hpp"
 #include "ir/core/types.hpp"
 
@@ -15,7 +17,6 @@ namespace {
 using namespace std::literals;
 
 constexpr std::int64_t block_bytes = 64 << 10;
-constexpr std::int64_t sniffed_bytes = 32 << 10;
 
 struct Signature {
   std::string_view start;
@@ -50,39 +51,10 @@ constexpr Signature other_formats[] = {
   cannot_read(source, "it has changed since it was opened; read or scan it again");
 }
 
-std::string drain(const Source& source, const std::filesystem::path& pipe) {
-  const int descriptor = open(pipe.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) cannot_read(source, errno);
-  std::string all;
-  std::string block(block_bytes, '\0');
-  ssize_t got = 0;
-  while ((got = ::read(descriptor, block.data(), block.size())) > 0 || (got < 0 && errno == EINTR))
-    all.append(block, 0, std::max<ssize_t>(got, 0));
-  const int error = errno;
-  close(descriptor);
-  if (got < 0) cannot_read(source, error);
-  return all;
-}
-
-bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
-
-/// Western words have an accent here and there. In other scripts, whole words are beyond ASCII.
-bool looks_western(std::string_view bytes) {
-  std::size_t streak = 0;
-  std::size_t alone = 0;
-  std::size_t in_streaks = 0;
-  for (const char c : bytes) {
-    streak = is_ascii(c) ? 0 : streak + 1;
-    alone += streak == 1 ? 1 : 0;
-    in_streaks += streak == 4 ? 1 : 0;
-  }
-  return 4 * in_streaks <= alone;
-}
-
 }  // namespace
 
-Source::Source(const std::filesystem::path& path, std::string encoding)
-    : name_(path.string()), encoding_(std::move(encoding)) {
+Source::Source(const std::filesystem::path& path, std::string encoding, Storage storage)
+    : name_(path.string()) {
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
   if (error == std::errc::no_such_file_or_directory && name_.find('*') != std::string::npos)
@@ -91,68 +63,61 @@ Source::Source(const std::filesystem::path& path, std::string encoding)
   path_ = std::filesystem::absolute(path, error);
   is_pipe_ = !is_regular_file(status);
   if (is_pipe_) {
-    piped_ = drain(*this, path_);
-    size_ = std::ssize(piped_);
+    drain(storage);
   } else {
     size_ = static_cast<std::int64_t>(file_size(path_, error));
     modified_ = last_write_time(path_, error);
   }
-  find_encoding(OpenSource(*this).bytes(0, std::min(size_, sniffed_bytes)));
-  if (encoding_ == "UTF-8") encoding_.clear();
-  if (!encoding_.empty()) list_blocks();
-}
 
-void Source::find_encoding(std::string_view start) {
-  for (const Signature& mark : byte_order_marks) {
-    if (!start.starts_with(mark.start)) continue;
-    encoding_ = mark.meaning;
-    begin_ = std::ssize(mark.start);
-    return;
+  const std::string start = OpenSource(*this).text(0, std::min<std::int64_t>(end(), 256));
+  const auto starts_it = [&](const Signature& each) { return start.starts_with(each.start); };
+  if (const auto* format = std::ranges::find_if(other_formats, starts_it);
+      format != std::end(other_formats))
+    cannot_read(*this, fmt::format("it is not CSV but {}", format->meaning));
+  if (const auto* mark = std::ranges::find_if(byte_order_marks, starts_it);
+      mark != std::end(byte_order_marks)) {
+    encoding = mark->meaning;
+    begin_ = std::ssize(mark->start);
   }
-  for (const Signature& format : other_formats) {
-    if (start.starts_with(format.start))
-      cannot_read(*this, fmt::format("it is not CSV but {}", format.meaning));
-  }
-  if (!encoding_.empty()) return;
-
-  // Delimiters, digits and line ends all have a zero byte in UTF-16, always on the same side.
-  std::size_t zeros[2] = {};
-  if (start.find('\0') != std::string_view::npos) {
-    for (std::size_t i = 0; i < start.size(); ++i) zeros[i % 2] += start[i] == '\0' ? 1 : 0;
-  }
-  for (const int side : {0, 1}) {
-    if (zeros[side] > 1 + start.size() / 8 + 8 * zeros[1 - side]) {
-      encoding_ = side == 0 ? "UTF-16BE" : "UTF-16LE";
-      return;
-    }
-  }
-
-  const std::size_t valid = utf8_length(start);
-  may_be_western_ = std::ranges::all_of(start.substr(0, valid), is_ascii);
-  const std::size_t cut_off = std::ssize(start) < size_ ? 3 : 0;
-  if (valid + cut_off >= start.size() || !may_be_western_) return;
-  if (!looks_western(start))
+  // UTF-16 without its mark is often valid UTF-8, and would give names full of zero bytes.
+  if (encoding.empty() && start.find('\0') < start.find_first_of("\r\n", 2))
     raise<IoError>(
-        "{}, line {}: this is neither UTF-8 nor Windows-1252; name the encoding in CsvOptions, as "
-        "in {{.encoding = \"CP1251\"}}",
-        name_, OpenSource(*this).line_at(static_cast<std::int64_t>(valid)));
-  encoding_ = western_encoding;
+        "{}, line 1: this has zero bytes; name the file's encoding in CsvOptions, as in "
+        "{{.encoding = \"UTF-16LE\"}} or \"UTF-8\"",
+        name_);
+  if (!encoding.empty() && !is_word(encoding, "utf-8")) convert(encoding, storage);
 }
 
-void Source::list_blocks() {
-  const OpenSource file(*this);
-  Decoder decoder(encoding_);
-  blocks_.push_back({std::exchange(begin_, 0), 0});
-  std::string text;
-  for (Block at = blocks_.back(); at.file < size_; blocks_.push_back(at)) {
-    text.clear();
-    const std::size_t used =
-        decoder.decode(file.bytes(at.file, std::min(size_, at.file + block_bytes)), text);
-    if (used == 0)
-      raise<IoError>("{}, line {}: this is not {}; give the right `encoding` in CsvOptions", name_,
-                     file.line_at(at.text), encoding_);
-    at = {at.file + static_cast<std::int64_t>(used), at.text + std::ssize(text)};
+void Source::drain(Storage storage) {
+  spool_ = std::make_unique<Spool>(storage, name_);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe(std::fopen(path_.c_str(), "re"),
+                                                             std::fclose);
+  if (pipe == nullptr) cannot_read(*this, errno);
+  std::string block(block_bytes, '\0');
+  while (const ssize_t got = ::read(fileno(pipe.get()), block.data(), block.size())) {
+    if (got < 0 && errno != EINTR) cannot_read(*this, errno);
+    if (got > 0) spool_->append({block.data(), static_cast<std::size_t>(got)});
   }
+  spool_->finish();
+}
+
+void Source::convert(const std::string& encoding, Storage storage) {
+  const OpenSource file(*this);
+  Decoder decoder(encoding);
+  auto text = std::make_unique<Spool>(storage, name_);
+  std::int64_t at = std::exchange(begin_, 0);
+  std::string block;
+  for (std::size_t used = 1; used > 0; at += static_cast<std::int64_t>(used)) {
+    block = file.text(at, std::min(end(), at + block_bytes));
+    std::string_view rest = block;
+    text->append(decoder.decode(rest));
+    used = block.size() - rest.size();
+  }
+  text->finish();
+  spool_ = std::move(text);
+  if (!block.empty())
+    raise<IoError>("{}, line {}: {:?} is not {}; give the right `encoding` in CsvOptions", name_,
+                   file.line_at(end()), block.substr(0, 20), encoding);
 }
 
 OpenSource::OpenSource(const Source& source) : source_(source) {
@@ -170,11 +135,8 @@ OpenSource::~OpenSource() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-void OpenSource::read_bytes(std::int64_t begin, std::int64_t end, char* to) const {
-  if (source_.is_pipe_) {
-    source_.piped_.copy(to, end - begin, begin);
-    return;
-  }
+void OpenSource::read(std::int64_t begin, std::int64_t end, char* to) const {
+  if (source_.spool_) return source_.spool_->read(begin, end, to);
   while (begin < end) {
     const ssize_t got = pread(descriptor_, to, end - begin, begin);
     if (got < 0 && errno == EINTR) continue;
@@ -182,28 +144,6 @@ void OpenSource::read_bytes(std::int64_t begin, std::int64_t end, char* to) cons
     if (got == 0) has_changed(source_);
     begin += got;
     to += got;
-  }
-}
-
-std::string OpenSource::bytes(std::int64_t begin, std::int64_t end) const {
-  std::string result(end - begin, '\0');
-  read_bytes(begin, end, result.data());
-  return result;
-}
-
-void OpenSource::read(std::int64_t begin, std::int64_t end, char* to) const {
-  const std::vector<Source::Block>& blocks = source_.blocks_;
-  if (blocks.empty()) return read_bytes(begin, end, to);
-  Decoder decoder(source_.encoding_);
-  std::string text;
-  auto block = std::ranges::upper_bound(blocks, begin, {}, &Source::Block::text) - 1;
-  for (; begin < end; ++block) {
-    text.clear();
-    decoder.decode(bytes(block[0].file, block[1].file), text);
-    if (std::ssize(text) != block[1].text - block[0].text)
-      cannot_read(source_, "its encoding cannot be read in parts; convert it to UTF-8 with iconv");
-    to += text.copy(to, end - begin, begin - block->text);
-    begin = block[1].text;
   }
 }
 

@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <stdexcept>
 #include <string>
-#include <vector>
+
+#include "data/formats/csv/spool.hpp"
 
 namespace onepass::detail::inline data::csv {
 
@@ -26,41 +28,29 @@ struct OverLimit : ParseError {
 
 class Source {
  public:
-  /// Detects the encoding if `encoding` is empty.
-  Source(const std::filesystem::path& path, std::string encoding);
+  /// The file is UTF-8, unless its byte-order mark or else `encoding` names another encoding. Then
+  /// its text is converted at once, and kept in `storage`.
+  Source(const std::filesystem::path& path, std::string encoding, Storage storage);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   /// The offset after the byte-order mark.
   [[nodiscard]] std::int64_t begin() const { return begin_; }
-  [[nodiscard]] std::int64_t end() const { return blocks_.empty() ? size_ : blocks_.back().text; }
-  /// Whether the file starts as plain ASCII, so that later bytes may still be Windows-1252.
-  [[nodiscard]] bool may_be_western() const { return may_be_western_; }
+  [[nodiscard]] std::int64_t end() const { return spool_ ? spool_->size() : size_; }
 
  private:
   friend class OpenSource;
 
-  /// A file that is not UTF-8 is decoded in blocks. This is a block's offset in the file, and in
-  /// the decoded text.
-  struct Block {
-    std::int64_t file;
-    std::int64_t text;
-  };
-
-  void find_encoding(std::string_view start);
-  void list_blocks();
+  void drain(Storage storage);
+  void convert(const std::string& encoding, Storage storage);
 
   std::string name_;
   std::filesystem::path path_;
-  /// Empty for UTF-8.
-  std::string encoding_;
   std::int64_t begin_ = 0;
   std::int64_t size_ = 0;
   std::filesystem::file_time_type modified_;
-  bool may_be_western_ = false;
-  std::vector<Block> blocks_;
-  /// A pipe can be read only once, so all that came through it is kept.
   bool is_pipe_ = false;
-  std::string piped_;
+  /// The text, unless it is read from the file.
+  std::unique_ptr<Spool> spool_;
 };
 
 /// A `Source` with an open file descriptor. Any number of threads may read from it at once.
@@ -81,16 +71,12 @@ class OpenSource {
   [[nodiscard]] std::int64_t after_lines(std::int64_t count) const;
 
  private:
-  friend class Source;
-
   struct Place {
     std::int64_t offset;
     std::int64_t lines;
   };
 
   [[nodiscard]] Place count_lines(Place limit) const;
-  [[nodiscard]] std::string bytes(std::int64_t begin, std::int64_t end) const;
-  void read_bytes(std::int64_t begin, std::int64_t end, char* to) const;
 
   const Source& source_;
   int descriptor_ = -1;

@@ -1,4 +1,4 @@
-// A CSV file as a dataset sees it: its names, its partitions, and its error messages.
+// A CSV file as a dataset sees it: its names and its partitions.
 #include <algorithm>
 #include <numeric>
 #include <utility>
@@ -38,16 +38,24 @@ void check(const CsvOptions& options) {
     raise<ValueError>("CsvOptions: \"{}\" is in `columns` twice; name it once", *twice);
 }
 
+/// What the files of one scan share.
+struct Scan {
+  Scan(CsvOptions given, Storage storage) : options(std::move(given)), storage(storage) {
+    check(options);
+  }
+
+  CsvOptions options;
+  Storage storage;
+  Conventions conventions{options};
+};
+
 class CsvFile final : public TableFile {
  public:
-  CsvFile(const std::filesystem::path& path, CsvOptions options)
-      : options_(std::move(options)), source_(path, options_.encoding) {
-    const OpenSource file(source_);
-    try {
-      layout_ = find_layout(file, options_);
-    } catch (const ParseError& error) {
-      report(file, error);
-    }
+  CsvFile(const std::filesystem::path& path, std::shared_ptr<Scan> scan, std::size_t place)
+      : scan_(std::move(scan)),
+        document_(std::make_shared<Document>(path, options_, scan_->storage)) {
+    scan_->conventions.add(place, document_);
+    own_conventions_.add(0, document_);
     by_name_.resize(layout_.names.size());
     std::iota(by_name_.begin(), by_name_.end(), 0);
     std::ranges::sort(by_name_, {}, [&](std::size_t i) -> auto& { return layout_.names[i]; });
@@ -62,7 +70,7 @@ class CsvFile final : public TableFile {
   [[nodiscard]] std::vector<FilePartition> partitions(std::span<const WantedColumn> columns,
                                                       std::int64_t memory) const override {
     const Timed timed(Activity::parsing, "cut CSV");
-    const OpenSource file(source_);
+    const OpenSource file(document_->source);
     try {
       const std::vector<std::int64_t> starts =
           row_starts({file, layout_.delimiter, layout_.begin, layout_.end},
@@ -72,7 +80,7 @@ class CsvFile final : public TableFile {
         partitions[i] = {starts[i], starts[i + 1], starts[i + 1] - starts[i]};
       return partitions;
     } catch (const ParseError& error) {
-      report(file, error);
+      document_->report(file, error);
     }
   }
 
@@ -81,33 +89,22 @@ class CsvFile final : public TableFile {
     const StrictFloats strict;
     const Timed timed(Activity::parsing, "parse CSV", {}, partition.bytes);
     const std::vector<ColumnPlan> plans = plan(columns);
-    const OpenSource file(source_);
+    const OpenSource file(document_->source);
     try {
-      return read_partition({file, layout_, options_, conventions_}, partition, plans);
+      return read_partition({file, layout_, options_, scan_->conventions, own_conventions_},
+                            partition, plans);
     } catch (const ParseError& error) {
-      report(file, error);
+      document_->report(file, error);
     }
   }
 
  private:
-  [[noreturn]] void report(const OpenSource& file, const ParseError& error) const {
-    const std::string message =
-        fmt::format("{}, line {}, column {}{}: {}", source_.name(), file.line_at(error.offset),
-                    error.column + 1,
-                    error.column < layout_.names.size()
-                        ? fmt::format(" (\"{}\")", shown_name(layout_.names[error.column]))
-                        : "",
-                    error.what());
-    if (dynamic_cast<const OverLimit*>(&error) != nullptr) throw LimitError(message);
-    throw IoError(message);
-  }
-
   std::size_t index_of(const std::string& name) const {
     const auto found = std::ranges::lower_bound(
         by_name_, name, {}, [&](std::size_t i) -> auto& { return layout_.names[i]; });
     if (found == by_name_.end() || layout_.names[*found] != name)
-      raise<KeyError>(R"({}: there is no column "{}"; the nearest is "{}")", source_.name(), name,
-                      shown_name(nearest(name, layout_.names)));
+      raise<KeyError>(R"({}: there is no column "{}"; the nearest is "{}")",
+                      document_->source.name(), name, shown_name(nearest(name, layout_.names)));
     return *found;
   }
 
@@ -115,8 +112,8 @@ class CsvFile final : public TableFile {
     std::vector<std::optional<ColumnType>> fixed(layout_.names.size());
     for (const CsvType& given : options_.types) {
       fixed[index_of(given.column)] = given.kind == ColumnKind::text ? text_type
-                                      : given.kind == ColumnKind::time
-                                          ? time_type
+                                      : is_temporal(given.kind)
+                                          ? ColumnType{given.kind, DType::int64}
                                           : ColumnType{given.kind, given.type};
     }
     std::vector<ColumnPlan> plans;
@@ -146,23 +143,34 @@ class CsvFile final : public TableFile {
     return static_cast<std::int64_t>(std::clamp(bytes * 8 / 9, 1.0, 1e18));
   }
 
-  CsvOptions options_;
-  Source source_;
-  Layout layout_;
+  std::shared_ptr<Scan> scan_;
+  const CsvOptions& options_ = scan_->options;
+  std::shared_ptr<const Document> document_;
+  const Layout& layout_ = document_->layout;
   /// The positions of the columns, sorted by name.
   std::vector<std::size_t> by_name_;
-  mutable Conventions conventions_{layout_, options_};
+  mutable Conventions own_conventions_{options_};
 };
+
+TableOpener opener(const CsvOptions& options, Storage storage) {
+  return [scan = std::make_shared<Scan>(options, storage)](const std::filesystem::path& path,
+                                                           std::size_t place) {
+    const StrictFloats strict;
+    const Timed timed(Activity::parsing, "open CSV");
+    return std::make_shared<CsvFile>(path, scan, place);
+  };
+}
 
 }  // namespace
 }  // namespace csv
 
 std::shared_ptr<const TableFile> open_csv(const std::filesystem::path& path,
                                           const CsvOptions& options) {
-  const StrictFloats strict;
-  const Timed timed(Activity::parsing, "open CSV");
-  csv::check(options);
-  return std::make_shared<csv::CsvFile>(path, options);
+  return csv::opener(options, csv::Storage::memory)(path, 0);
+}
+
+TableOpener csv_opener(const CsvOptions& options) {
+  return csv::opener(options, csv::Storage::temporary_file);
 }
 
 }  // namespace onepass::detail::inline data

@@ -51,18 +51,6 @@ std::string_view copy_of(std::string_view text, Arena& arena) {
   return {copy, text.size()};
 }
 
-/// Converts a cell that is not UTF-8 from Windows-1252, or throws if the file cannot be that.
-std::string decoded(const Context& context, const Chunk& chunk, std::size_t row, std::size_t column,
-                    std::string_view bytes) {
-  std::string text;
-  if (!context.file.source().may_be_western() ||
-      Decoder(western_encoding).decode(bytes, text) < bytes.size())
-    chunk.refuse(row, column,
-                 "this is not UTF-8 like the text above it; mend it, or give the right `encoding` "
-                 "in CsvOptions");
-  return text;
-}
-
 /// The buckets of a `robin_set`. They come from an arena to spare page faults, and their address
 /// is noted because the set has no way to prefetch.
 struct Buckets {
@@ -183,7 +171,7 @@ CodedTexts TextReader::read(const Context& context, const Chunk& chunk, std::siz
       const Cell cell(cells[first + i]);
       std::string_view text = cell.text;
       if (cell.is_quoted || text.starts_with('\'')) {
-        text = cell.as_text(buffer);
+        text = cell.as_text(buffer, context.options.drop_apostrophes);
         if (!buffer.empty()) text = copy_of(text, arena);
         buffer.clear();
       }
@@ -212,11 +200,7 @@ CodedTexts TextReader::read(const Context& context, const Chunk& chunk, std::siz
   const std::span texts = arena.allocate<HashedText>(fresh.size());
   std::ranges::copy(fresh, texts.begin());
   for (std::size_t row = 0; row < chunk.rows() && !are_utf8; ++row) {
-    if (codes[row] < known || is_utf8(texts[codes[row] - known].text())) continue;
-    HashedText& text = texts[codes[row] - known];
-    const std::string_view converted =
-        copy_of(decoded(context, chunk, row, column, text.text()), arena);
-    text = {converted.data(), static_cast<std::uint32_t>(converted.size()), text_hash(converted)};
+    if (!is_utf8(cells[row])) chunk.refuse(row, column, "");
   }
   return {codes, texts, known, numbering_};
 }

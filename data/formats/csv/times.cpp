@@ -76,10 +76,8 @@ class Scanner {
     const Field minute = number(2);
     const Field seconds = take_any(":") ? number(2) : Field{0, 2};
     if (minute.digits != 2 || seconds.digits != 2) return std::nullopt;
-    Field fraction{0, 9};
-    if (take_any(".,")) fraction = number(9);
-    if (fraction.digits == 0) return std::nullopt;
-    for (; fraction.digits < 9; ++fraction.digits) fraction.value *= 10;
+    const std::optional<int> nanoseconds = fraction();
+    if (!nanoseconds) return std::nullopt;
 
     take_any(" ");
     if (const bool is_late = take_word("pm"); is_late || take_word("am")) {
@@ -91,10 +89,56 @@ class Scanner {
     const std::optional<int> zone = minutes_ahead();
     if (!zone || !is_done()) return std::nullopt;
     const std::int64_t minutes = 60 * hour.value + minute.value - *zone;
-    return (60 * minutes + seconds.value) * second + fraction.value;
+    return (60 * minutes + seconds.value) * second + *nanoseconds;
+  }
+
+  /// All that is left, as hours and minutes with or without seconds.
+  std::optional<__int128> clock() {
+    const Field hours = number(9);
+    if (hours.digits == 0 || !take_any(":")) return std::nullopt;
+    const Field minutes = number(2);
+    const bool has_seconds = take_any(":") != '\0';
+    const Field seconds = has_seconds ? number(2) : Field{0, 2};
+    const std::optional<int> nanoseconds = has_seconds ? fraction() : 0;
+    if (minutes.digits != 2 || seconds.digits != 2 || minutes.value > 59 || seconds.value > 59 ||
+        !nanoseconds || !is_done())
+      return std::nullopt;
+    return ((__int128{60} * hours.value + minutes.value) * 60 + seconds.value) * second +
+           *nanoseconds;
+  }
+
+  /// All that follows the P of an ISO 8601 duration.
+  std::optional<__int128> period() {
+    std::optional<__int128> total;
+    const auto add = [&](std::string_view unit, int seconds) {
+      Scanner ahead = *this;
+      const bool is_negative = ahead.take_any("-") != '\0';
+      const Field count = ahead.number(9);
+      const std::optional<int> billionths = ahead.fraction();
+      if (count.digits == 0 || !billionths || !ahead.take_any(unit)) return;
+      const __int128 length = (__int128{count.value} * second + *billionths) * seconds;
+      total = total.value_or(0) + (is_negative ? -length : length);
+      *this = ahead;
+    };
+    add("W", 7 * 86'400);
+    add("D", 86'400);
+    if (take_any("T")) {
+      add("H", 3600);
+      add("M", 60);
+      add("S", 1);
+    }
+    return is_done() ? total : std::nullopt;
   }
 
  private:
+  /// In billionths, and zero if there is no mark.
+  std::optional<int> fraction() {
+    Field field = take_any(".,") ? number(9) : Field{0, 9};
+    if (field.digits == 0) return std::nullopt;
+    for (; field.digits < 9; ++field.digits) field.value *= 10;
+    return field.value;
+  }
+
   std::optional<int> minutes_ahead() {
     if (is_done() || take_any("Z")) return 0;
     if (!take_word("utc")) take_word("gmt");
@@ -130,11 +174,33 @@ inline std::optional<std::int64_t> time_at(int year, int month, int day, std::in
   return static_cast<std::int64_t>(time);
 }
 
-TimeReadings in_any_order(std::optional<std::int64_t> time) { return {{time, time, time}}; }
+std::optional<__int128> read_duration(Scanner scanner, bool is_lenient) {
+  const int sign = scanner.take_any("-") ? -1 : 1;
+  const auto with_sign = [&](std::optional<__int128> length) {
+    return length && is_lenient ? std::optional(sign * *length) : std::nullopt;
+  };
+  if (scanner.take_any("P")) return with_sign(scanner.period());
+  Scanner from_start = scanner;
+  const Field days = scanner.number(9);
+  if (days.digits == 0 || !scanner.take_word(" day")) return with_sign(from_start.clock());
+  const __int128 length = __int128{days.value} * 86'400 * second;
+  if (!scanner.take_any("s") && !is_lenient) return std::nullopt;
+  if (scanner.is_done()) return with_sign(length);
+  if (is_lenient) scanner.take_any(",");
+  if (!scanner.take_any(" ")) return std::nullopt;
+  // The minus belongs to the days alone. Without the plus, that is open to doubt.
+  if (!scanner.take_any("+") && sign < 0 && !is_lenient) return std::nullopt;
+  const std::optional<__int128> clock = scanner.clock();
+  return clock ? std::optional(sign * length + *clock) : std::nullopt;
+}
 
 }  // namespace
 
 TimeReadings parse_time(std::string_view text) {
+  bool is_far = false;
+  const auto in_any_order = [&](std::optional<std::int64_t> time) {
+    return TimeReadings{.in_order = {time, time, time}, .is_far = is_far};
+  };
   if (text == "NaT") return in_any_order(missing_time);
   Scanner scanner(text);
   const Field a = scanner.number_or_month();
@@ -148,7 +214,11 @@ TimeReadings parse_time(std::string_view text) {
 
   const auto time = [&](Field year, Field month, Field day) {
     const bool is_whole = (month.is_name() || month.is_short()) && day.is_short();
-    return is_whole ? time_at(year.year(), month.value, day.value, *of_day) : std::nullopt;
+    const auto found =
+        is_whole ? time_at(year.year(), month.value, day.value, *of_day) : std::nullopt;
+    if (!found && is_whole && year.digits == 4 && (year.value <= 1677 || year.value >= 2262))
+      is_far = is_far || year.value % 9999 == 0 || time_at(2000, month.value, day.value, 0);
+    return found;
   };
   if (a.is_name()) return in_any_order(time(c, a, b));
   if (b.is_name()) return in_any_order(a.digits == 4 ? time(a, b, c) : time(c, b, a));
@@ -157,7 +227,14 @@ TimeReadings parse_time(std::string_view text) {
     return {};
   if (a.digits == 4) return in_any_order(time(a, b, c));
   if (mark == '-' && c.digits != 4) return {};
-  return {{time(c, b, a), time(c, a, b), time(a, b, c)}, true, mark == '.' && c.digits == 4};
+  return {
+      {time(c, b, a), time(c, a, b), time(a, b, c)}, true, mark == '.' && c.digits == 4, is_far};
+}
+
+std::optional<std::int64_t> parse_duration(std::string_view text, Reading reading) {
+  const std::optional<__int128> length = read_duration(Scanner(text), reading == Reading::as_told);
+  if (!length || *length <= missing_time || *length > INT64_MAX) return std::nullopt;
+  return static_cast<std::int64_t>(*length);
 }
 
 [[gnu::flatten]] bool parse_plain_time(std::string_view text, std::int64_t& value) {

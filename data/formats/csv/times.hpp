@@ -5,11 +5,14 @@
 #include <optional>
 #include <string_view>
 
+#include "data/formats/csv/numbers.hpp"
+
 namespace onepass::detail::inline data::csv {
 
 /// What a text means as a time, in nanoseconds since 1970.
 struct TimeReadings {
   [[nodiscard]] bool is_time() const { return in_order[0] || in_order[1] || in_order[2]; }
+  [[nodiscard]] bool is_date() const { return is_time() || is_far; }
   [[nodiscard]] std::optional<std::int64_t> in(DateOrder order) const {
     return in_order[static_cast<int>(order)];
   }
@@ -20,10 +23,16 @@ struct TimeReadings {
   bool needs_order = false;
   /// As in 03.04.2020, which nobody writes with the month first.
   bool has_points = false;
+  /// A date that nanoseconds cannot reach, or a stand-in for one: 9999-12-31 or 0000-00-00.
+  bool is_far = false;
 };
 
 /// A date, with or without a time of day and a zone, or `NaT` for a missing one.
 TimeReadings parse_time(std::string_view text);
+
+/// Nanoseconds, from the form of pandas: `-1 days +23:00:00.250`. `Reading::as_told` also takes
+/// `3 days`, `1 day, 2:00:00`, `-01:30:00` and ISO 8601 without years and months.
+std::optional<std::int64_t> parse_duration(std::string_view text, Reading reading);
 
 /// The fast path for ISO 8601. After a failure, `parse_time` may still accept the text.
 bool parse_plain_time(std::string_view text, std::int64_t& value);

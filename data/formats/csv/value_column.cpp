@@ -17,7 +17,7 @@ constexpr ColumnType number_type(DType type) { return {ColumnKind::number, type}
 /// Converts a value from a type that `Contents::type` gives to a wider type.
 std::uint64_t widened(std::uint64_t bits, ColumnType from, ColumnType to) {
   if (from == to) return bits;
-  if (to == time_type) return missing_time;
+  if (is_temporal(to.kind)) return missing_time;
   if (to.type != DType::float64) return bits;
   return std::bit_cast<std::uint64_t>(static_cast<double>(static_cast<std::int64_t>(bits)));
 }
@@ -46,7 +46,7 @@ class ValueParser {
       if (row == 0) parsed_.values = arena.allocate<std::uint64_t>(chunk_.rows());
       if (type_.type != DType::float64 && cell.real == 0 && std::signbit(cell.real))
         parsed_.negative_zeros.push_back(row);
-      parsed_.values[row] = type_ == time_type && cell.contents.has(Contents::missing)
+      parsed_.values[row] = is_temporal(type_.kind) && cell.contents.has(Contents::missing)
                                 ? static_cast<std::uint64_t>(missing_time)
                             : type_.type == DType::float64 ? std::bit_cast<std::uint64_t>(cell.real)
                                                            : cell.bits;
@@ -65,14 +65,13 @@ class ValueParser {
 
   template <class T, class Parse>
   [[gnu::flatten, gnu::noinline]] std::size_t read_while(std::size_t row, Parse parse) {
-    const bool ignores_quotes = !context_.layout.quotes_mean_text;
     std::uint64_t* const values = parsed_.values.data();
     const Chunk::Column cells = chunk_.column(column_);
     for (const std::size_t rows = chunk_.rows(); row < rows; ++row) {
       T value{};
       if (!parse(cells[row], value)) [[unlikely]] {
-        const Cell cell(cells[row]);
-        if ((cell.is_quoted && !ignores_quotes) || !parse(cell.text, value)) break;
+        // The column has a value already, so quotes do not make it text.
+        if (!parse(Cell(cells[row]).text, value)) break;
       }
       values[row] = std::bit_cast<std::uint64_t>(value);
     }
@@ -83,7 +82,9 @@ class ValueParser {
   /// wider type. Gives the first row that was not read.
   std::size_t read_plain(std::size_t row) {
     if (context_.options.missing) return row;
-    if (type_ == time_type) return read_while<std::int64_t>(row, &parse_plain_time);
+    if (parsed_.contents.has(Contents::time))
+      return read_while<std::int64_t>(row, &parse_plain_time);
+    if (is_temporal(type_.kind)) return row;
     if (fixed_ && fixed_->type != type_.type) return row;
     if (type_.type == DType::int64) {
       std::int64_t signs = 0;
@@ -138,7 +139,9 @@ class ValueParser {
 
 bool Contents::fits(ColumnType type) const {
   if (type.kind == ColumnKind::text) return true;
-  if (type.kind == ColumnKind::time) return has_only(kinds_, time | missing | empty_text);
+  if (is_temporal(type.kind))
+    return has_only(kinds_,
+                    (type == time_type ? time : duration) | not_a_time | missing | empty_text);
   switch (type.type) {
     case DType::bool_: return has_only(kinds_, boolean);
     case DType::int64: return has_only(kinds_, integer | negative | beyond_float64);
@@ -153,7 +156,7 @@ ColumnType Contents::type() const {
   for (const DType type : {DType::bool_, DType::int64, DType::uint64, DType::float64}) {
     if (fits(number_type(type))) return number_type(type);
   }
-  return fits(time_type) ? time_type : text_type;
+  return fits(time_type) ? time_type : fits(duration_type) ? duration_type : text_type;
 }
 
 ParsedValues read_values(const Context& context, const Chunk& chunk, std::size_t column,

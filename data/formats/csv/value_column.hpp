@@ -1,5 +1,5 @@
-// Parses columns of numbers, bools and times. In each chunk a column has the type that those cells
-// need, and is widened when the chunks are joined.
+// Parses columns of numbers, bools, times and durations. In each chunk a column has the type that
+// those cells need, and is widened when the chunks are joined.
 #pragma once
 
 #include "data/formats/csv/chunk.hpp"
@@ -9,6 +9,7 @@ namespace onepass::detail::inline data::csv {
 
 inline constexpr ColumnType text_type{ColumnKind::text, DType::int32};
 inline constexpr ColumnType time_type{ColumnKind::time, DType::int64};
+inline constexpr ColumnType duration_type{ColumnKind::duration, DType::int64};
 
 /// The kinds of cell that were seen, as a set.
 class Contents {
@@ -26,6 +27,9 @@ class Contents {
     beyond_int64 = 1 << 8,
     /// Missing, and written as "".
     empty_text = 1 << 9,
+    duration = 1 << 10,
+    /// `NaT`, which is a missing time or duration.
+    not_a_time = 1 << 11,
   };
 
   Contents() = default;
@@ -37,7 +41,7 @@ class Contents {
 
   /// Whether that type holds every cell with all its digits.
   [[nodiscard]] bool fits(ColumnType type) const;
-  /// The first of bool, int64, uint64, float64, time and text that the cells fit.
+  /// The first of bool, int64, uint64, float64, time, duration and text that the cells fit.
   [[nodiscard]] ColumnType type() const;
   /// Whether there are empty texts and no values, which makes a whole column text.
   [[nodiscard]] bool is_blank() const {

@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <fstream>
+#include <map>
+#include <utility>
 
 #include "data/formats/csv/cells.hpp"
+#include "data/formats/csv/clock_format.hpp"
 #include "data/formats/csv/csv.hpp"
 #include "data/formats/csv/encoding.hpp"
-#include "data/formats/csv/times.hpp"
-#include "data/table/time_text.hpp"
 #include "ir/core/strict_floats.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/new_file.hpp"
@@ -34,7 +36,7 @@ void append_text(std::string& out, std::string_view text, Escaping escaping) {
   if (escaping.quotes) out += '"';
 }
 
-/// Without a byte-order mark, a file with many zero bytes would be taken for UTF-16.
+/// Without a byte-order mark, a zero byte near the start would be refused as UTF-16.
 bool has_zero_byte(std::span<const std::string> texts) {
   return std::ranges::any_of(
       texts, [](const std::string& text) { return text.find('\0') != std::string::npos; });
@@ -42,8 +44,8 @@ bool has_zero_byte(std::span<const std::string> texts) {
 
 class CsvWriter final : public TableWriter {
  public:
-  CsvWriter(const std::filesystem::path& path, const CsvWriteOptions& options)
-      : name_(path.string()), options_(options), file_(path) {}
+  CsvWriter(const std::filesystem::path& path, const CsvWriteOptions& options, bool is_whole)
+      : name_(path.string()), options_(options), is_whole_(is_whole), file_(path) {}
 
   void append(const HostColumns& rows) override {
     const StrictFloats strict;
@@ -54,7 +56,12 @@ class CsvWriter final : public TableWriter {
 
     const auto width = std::ssize(rows.columns);
     const int threads = threads_for(100.0 * static_cast<double>(rows.rows * width));
-    for (std::int64_t i = 0; i < width; ++i) prepare(rows.columns[i], rows.rows, columns_[i]);
+    Clocks clocks;
+    for (std::int64_t i = 0; i < width; ++i) {
+      prepare(rows.columns[i], rows.rows, columns_[i]);
+      clocks.push_back(columns_[i].clock);
+    }
+    if (clocks_.empty() || clocks_.rbegin()->second != clocks) clocks_[size_] = std::move(clocks);
 
     // Each iteration formats a batch of a few blocks for every thread, while task 0 writes the
     // previous batch.
@@ -63,7 +70,7 @@ class CsvWriter final : public TableWriter {
     std::vector<std::string> blocks(batch_blocks);
     std::vector<std::string> ready(batch_blocks);
     const auto write_ready = [&] {
-      for (const std::string& block : ready) file_.write(block);
+      for (const std::string& block : ready) write(block);
     };
     for (std::int64_t first = 0; first < rows.rows; first += batch_blocks * block_rows) {
       parallel_for(batch_blocks + 1, threads, [&](std::int64_t task, std::int64_t end, int) {
@@ -86,15 +93,53 @@ class CsvWriter final : public TableWriter {
 
   void commit() override {
     if (!has_rows_) write_header(nullptr);
+    if (clocks_.size() > 1) return commit_with_finest_clocks();
     file_.commit();
   }
 
  private:
+  /// The length of each column's clock.
+  using Clocks = std::vector<std::size_t>;
+
   struct ColumnStyle {
     std::shared_ptr<const Dictionary> texts;
     std::vector<Escaping> escaping;
-    bool shows_midnight = false;
+    std::size_t clock = 0;
   };
+
+  void write(std::string_view bytes) {
+    file_.write(bytes);
+    size_ += std::ssize(bytes);
+  }
+
+  /// Copies the file, and lengthens the times that were written before a finer one came.
+  void commit_with_finest_clocks() {
+    NewFile copy(name_);
+    std::ifstream written(file_.temporary_path(), std::ios::binary);
+    const Clocks& finest = clocks_.rbegin()->second;
+    const Clocks* clocks = &finest;
+    auto next = clocks_.begin();
+    std::string out;
+    std::size_t column = 0;
+    bool is_in_quotes = false;
+    std::int64_t offset = 0;
+    for (char c = 0, before = 0; written.get(c); before = c, ++offset) {
+      if (next != clocks_.end() && next->first == offset) clocks = &next++->second;
+      is_in_quotes = is_in_quotes != (c == '"');
+      if (!is_in_quotes && (c == options_.delimiter || c == '\n')) {
+        const std::size_t length = (*clocks)[column];
+        if (is_digit(before)) out += zero_clock.substr(length, finest[column] - length);
+        column = c == '\n' ? 0 : column + 1;
+      }
+      out += c;
+      if (out.size() < 1 << 16) continue;
+      copy.write(out);
+      out.clear();
+    }
+    if (offset != size_) raise<IoError>("cannot write {}: its rows cannot be read back", name_);
+    copy.write(out);
+    copy.commit();
+  }
 
   void start(const HostColumns& rows) {
     if (rows.columns.empty()) raise<ValueError>("cannot write {}: the table has no columns", name_);
@@ -109,17 +154,8 @@ class CsvWriter final : public TableWriter {
     columns_.resize(names_.size());
   }
 
-  /// The header waits for the first row, from which the reader decides what quotes mean.
   void write_header(const HostColumns* rows) {
     has_rows_ = true;
-    quotes_mean_text_ = true;
-    const auto is_bare = [&](const HostColumn& column) {
-      if (column.type.kind != ColumnKind::text) return true;
-      const std::int32_t code = *static_cast<const std::int32_t*>(column.memory->data);
-      return !escaping_for((*column.texts)[code], column.name).quotes;
-    };
-    quotes_mean_text_ = rows != nullptr && std::ranges::any_of(rows->columns, is_bare);
-
     const bool needs_mark =
         has_zero_byte(names_) ||
         (rows != nullptr && std::ranges::any_of(rows->columns, [](const HostColumn& column) {
@@ -133,7 +169,7 @@ class CsvWriter final : public TableWriter {
       }
       line.back() = '\n';
     }
-    file_.write(line);
+    write(line);
   }
 
   [[nodiscard]] Escaping escaping_for(std::string_view text, std::string_view column) const {
@@ -142,21 +178,21 @@ class CsvWriter final : public TableWriter {
           "cannot write {}: column {:?} has the text {:?}, which is not UTF-8; "
           "convert it first",
           name_, column, text.substr(0, 60));
-    const bool quotes = text.empty() || needs_quotes(text, options_.delimiter);
-    if (!takes_apostrophe(text)) return {quotes, false};
-    // Other programs understand quotes but not the apostrophe, so quotes are used where they
-    // suffice.
-    const bool are_enough = quotes_mean_text_ && !quotes && !text.starts_with('\'') &&
-                            !is_formula(text) && !parse_time(text).is_time();
-    return {quotes || are_enough, !are_enough};
+    // Other programs understand quotes but not the apostrophe, so it is only for formulas, and for
+    // a date whose own apostrophe the quotes cannot protect.
+    const bool is_run = is_formula(text);
+    const bool quotes = text.empty() || needs_quotes(text, options_.delimiter) ||
+                        (!is_run && (looks_like_value(text) || is_escaped(text, false)));
+    return {quotes, is_run || is_escaped(text, quotes)};
   }
 
   void prepare(const HostColumn& column, std::int64_t rows, ColumnStyle& style) const {
-    if (column.type.kind == ColumnKind::time && !style.shows_midnight) {
-      const std::span times(static_cast<const std::int64_t*>(column.memory->data), rows);
-      style.shows_midnight = std::ranges::any_of(times, [](std::int64_t time) {
-        return time != missing_time && time % 86'400'000'000'000 != 0;
-      });
+    if (is_temporal(column.type.kind)) {
+      const std::span values(static_cast<const std::int64_t*>(column.memory->data), rows);
+      // A stream cannot be mended if later rows need a finer clock.
+      const bool is_blind = !is_whole_ && file_.temporary_path().empty();
+      style.clock = std::max(style.clock,
+                             is_blind ? zero_clock.size() : clock_length(column.type.kind, values));
     }
     if (column.texts == nullptr || column.texts == style.texts) return;
     style.texts = column.texts;
@@ -171,7 +207,7 @@ class CsvWriter final : public TableWriter {
 
   void append_real(std::string& out, double value) const {
     if (!std::isfinite(value)) {
-      out += std::isnan(value) ? "NaN" : value > 0 ? "inf" : "-inf";
+      out += std::isnan(value) ? "" : value > 0 ? "inf" : "-inf";
       return;
     }
     char buffer[32];
@@ -198,10 +234,9 @@ class CsvWriter final : public TableWriter {
       const std::int32_t code = static_cast<const std::int32_t*>(data)[row];
       return append_text(out, (*column.texts)[code], style.escaping[code]);
     }
-    if (column.type.kind == ColumnKind::time) {
-      const std::int64_t time = static_cast<const std::int64_t*>(data)[row];
-      out += time == missing_time ? "NaT" : time_text(time, style.shows_midnight);
-      return;
+    if (is_temporal(column.type.kind)) {
+      const std::int64_t value = static_cast<const std::int64_t*>(data)[row];
+      return append_temporal(out, column.type.kind, value, style.clock);
     }
     visit_real(column.type.type, [&]<class T>(T) {
       const T value = static_cast<const T*>(data)[row];
@@ -220,28 +255,34 @@ class CsvWriter final : public TableWriter {
               std::string& out) const {
     out.clear();
     for (std::int64_t row = begin; row < end; ++row) {
+      const std::size_t start = out.size();
       for (std::size_t i = 0; i < columns_.size(); ++i) {
         append_cell(out, rows.columns[i], columns_[i], row);
         out += options_.delimiter;
       }
       out.back() = '\n';
+      // Readers leave out a row that is all blank.
+      if (out.size() - start == columns_.size()) out.insert(start, "\"\"");
     }
   }
 
   std::string name_;
   CsvWriteOptions options_;
+  bool is_whole_;
   NewFile file_;
+  std::int64_t size_ = 0;
+  /// The clocks that hold from each offset of the file on.
+  std::map<std::int64_t, Clocks> clocks_;
   std::vector<std::string> names_;
   std::vector<ColumnStyle> columns_;
   bool has_rows_ = false;
-  bool quotes_mean_text_ = false;
 };
 
 }  // namespace
 }  // namespace csv
 
 std::unique_ptr<TableWriter> csv_writer(const std::filesystem::path& path,
-                                        const CsvWriteOptions& options) {
+                                        const CsvWriteOptions& options, bool is_whole) {
   if (options.decimal != '.' && options.decimal != ',')
     raise<ValueError>("CsvWriteOptions: the decimal mark is '.' or ',', not {:?}", options.decimal);
   if (csv::usual_delimiters.find(options.delimiter) == std::string_view::npos)
@@ -251,7 +292,7 @@ std::unique_ptr<TableWriter> csv_writer(const std::filesystem::path& path,
         options.delimiter);
   if (options.delimiter == options.decimal)
     raise<ValueError>("CsvWriteOptions: a decimal comma needs another delimiter, such as ';'");
-  return std::make_unique<csv::CsvWriter>(path, options);
+  return std::make_unique<csv::CsvWriter>(path, options, is_whole);
 }
 
 }  // namespace onepass::detail::inline data

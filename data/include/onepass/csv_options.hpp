@@ -47,8 +47,14 @@ struct CsvOptions {
   /// What stands for no value in a column of numbers or times, besides a blank. It replaces the
   /// usual `NA`, `N/A`, `null` and so on.
   std::optional<std::vector<std::string>> missing{};
-  /// A name that `iconv --list` gives.
+  /// A name that `iconv --list` gives. The default is UTF-8, and a byte-order mark overrules it.
   std::string encoding{};
+  /// Whether a blank line or a row of bare delimiters is a row of missing values. Otherwise it is
+  /// left out.
+  bool keep_blank_rows = false;
+  /// Whether `'12`, `'true` and `'NA` are the texts `12`, `true` and `NA`, as in a spreadsheet.
+  /// Otherwise the apostrophe is part of the text.
+  bool drop_apostrophes = false;
 };
 
 struct CsvWriteOptions {

@@ -57,6 +57,8 @@ Case case_of(std::string_view input) {
       case 'u': options.unit_rows = count; break;
       case 'f': options.footer_lines = count; break;
       case 'p': options.pad_short_rows = true; break;
+      case 'k': options.keep_blank_rows = true; break;
+      case 'a': options.drop_apostrophes = true; break;
       case 'm': options.missing = {std::string(1, c), "-999"}; break;
       case 'e': options.encoding = encodings[byte % std::size(encodings)]; break;
       case 'w': made.write_options = {";|\t"[byte % 3], ".,"[byte % 2], true, byte > 127}; break;
@@ -74,7 +76,7 @@ Case case_of(std::string_view input) {
 
 CsvType type_of(const std::string& name, unsigned choice) {
   if (choice < std::size(dtype_table)) return {name, static_cast<DType>(choice)};
-  return {name, static_cast<ColumnKind>(choice % 3)};
+  return {name, static_cast<ColumnKind>(choice % 4)};
 }
 
 std::shared_ptr<const TableFile> open(const File& file, const Case& input) {
@@ -102,7 +104,7 @@ std::string spelling_of(const HostColumn& column, std::int64_t row) {
       return std::isnan(value) ? std::string("NaN") : fmt::format("{:a}", double{value});
     } else {
       if (column.type.kind == ColumnKind::text) return "text " + column.texts->at(value);
-      return fmt::format("{}{}", column.type.kind == ColumnKind::time ? "time " : "", value);
+      return fmt::format("{}{}", is_temporal(column.type.kind) ? "time " : "", value);
     }
   });
 }
@@ -152,7 +154,7 @@ bool may_lose_name(const HostColumns& table, char delimiter) {
   const auto is_empty = [](const HostColumn& column) { return column.name.empty(); };
   const auto may_be_quoted = [&](const HostColumn& column) {
     return is_empty(column) || csv::needs_quotes(column.name, delimiter) ||
-           csv::takes_apostrophe(column.name);
+           csv::looks_like_value(column.name) || column.name.starts_with('\'');
   };
   return std::ranges::any_of(table.columns, is_empty) &&
          std::ranges::all_of(table.columns, may_be_quoted);
@@ -165,8 +167,17 @@ void check_writing(const HostColumns& whole, const CsvWriteOptions& options) {
   writer->append(whole);
   writer->commit();
   const std::string how = "written as\n" + file.bytes().substr(0, 1000);
+  // Text may look like values, and a column may have no value that shows its type.
+  CsvOptions reading{.header = true};
+  for (const HostColumn& column : whole.columns) {
+    if (column.type.kind != ColumnKind::number) {
+      reading.types.emplace_back(column.name, column.type.kind);
+    } else if (is_floating(column.type.type)) {
+      reading.types.emplace_back(column.name, DType::float64);
+    }
+  }
   try {
-    const HostColumns again = read_whole(*open_csv(file.path(), {}));
+    const HostColumns again = read_whole(*open_csv(file.path(), reading));
     require(again.rows == whole.rows, how);
     require_rows(whole, 0, again, how);
   } catch (const Error& error) {

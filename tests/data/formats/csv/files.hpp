@@ -40,8 +40,10 @@ inline std::string contents(const Table& table) {
       continue;
     }
     const Array<> column = table[name];
-    const std::string_view type =
-        table.kind(name) == ColumnKind::time ? "time" : detail::name_of(column.dtype());
+    const std::string_view type = table.kind(name) == ColumnKind::time ? "time"
+                                  : table.kind(name) == ColumnKind::duration
+                                      ? "duration"
+                                      : detail::name_of(column.dtype());
     switch (column.dtype()) {
       case DType::float32:
       case DType::float64: add(type, column.to_vector<double>()); break;

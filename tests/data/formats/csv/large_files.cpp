@@ -7,14 +7,15 @@ namespace onepass::test {
 namespace {
 
 /// Both ways to read it must agree.
-Table read_both_ways(std::string_view bytes, std::int64_t budget = 1 << 20) {
+Table read_both_ways(std::string_view bytes, const CsvOptions& options = {}) {
   const CsvFile file(bytes);
-  const Table whole = read_csv(file.path());
+  const Table whole = read_csv(file.path(), options);
   int parts = 0;
-  const Dataset dataset =
-      scan_csv(file.path()).with_memory_budget(budget).with_progress([&](const Progress& progress) {
-        parts = static_cast<int>(progress.partitions);
-      });
+  const Dataset dataset = scan_csv(file.path(), options)
+                              .with_memory_budget(1 << 20)
+                              .with_progress([&](const Progress& progress) {
+                                parts = static_cast<int>(progress.partitions);
+                              });
   const Comparison comparison = compare(dataset.collect(), whole, {.rtol = 0});
   CHECK_MESSAGE(comparison.equal(), comparison.to_string());
   CHECK(parts > 1);
@@ -66,12 +67,49 @@ TEST_CASE("a byte-order mark, CRLF and decimal commas hold for every part") {
   CHECK(holds(table["c"], Values(50'001, 0x1.3333333333334p-2)));
 }
 
-TEST_CASE("a late cell settles the decimal mark, the date order and the encoding") {
-  const Table table = read_both_ways("x;t;s\n" + repeated("1,500;02/01/1970;a\n", 20'000) +
-                                     "0,5;13/01/1970;\xE9\n");
+TEST_CASE("a late cell settles the decimal mark and the date order") {
+  const Table table =
+      read_both_ways("x;t;s\n" + repeated("1,500;02/01/1970;a\n", 20'000) + "0,5;13/01/1970;b\n");
   CHECK(table["x"].to_vector<double>()[0] == 1.5);
   CHECK(table["t"].to_vector<std::int64_t>()[0] == 86'400'000'000'000);
-  CHECK(table.text("s").at(-1) == "é");
+}
+
+TEST_CASE("a late cell shows that quotes and brackets stand around numbers") {
+  const Table table = read_both_ways("k,a,b\n" + repeated("1,\"2\",(3)\n", 30'000) + "1,2,3\n");
+  CHECK(holds(table["a"], DType::int64, Values(30'001, 2)));
+  CHECK(table["b"].item<std::int64_t>(0) == -3);
+}
+
+TEST_CASE("blank rows are kept wherever the parts are cut") {
+  const std::string file = "a\r\n" + repeated("1\r\n\r\n", 50'000);
+  CHECK(read_both_ways(file, {.keep_blank_rows = true}).rows() == 100'000);
+}
+
+TEST_CASE("an encoding with shift states is read in parts too") {
+  // Its second character set is named only once, at the start.
+  const std::string file = "\x1B$)Cs\n" + repeated("\016GQ1[\017\n", 40'001);
+  const Table table = read_both_ways(file, {.encoding = "ISO-2022-KR"});
+  CHECK(table.rows() == 40'001);
+  CHECK(table.text("s").dictionary() == std::vector<std::string>{"한글"});
+}
+
+TEST_CASE("all files of a scan share one decimal mark and date order") {
+  const EmptyFolder folder;
+  const auto scan = [](std::string_view first, std::string_view second) {
+    std::ofstream("1.csv") << first;
+    std::ofstream("2.csv") << second;
+    return contents(scan_csv("?.csv").collect().select({"v"}));
+  };
+  CHECK(scan("k,v\n1,\"0,5\"\n", "k,v\n2,1.500\n") == "v:float64[0.5|1500]");
+  CHECK(scan("k,v\n2,1.500\n", "v;k\n0,5;1\n") == "v:float64[1500|0.5]");
+  CHECK_RAISES(IoError, "2.csv, line 2", scan("k;v\n1;0,5\n", "k,v\n2,1.5\n"));
+  CHECK_RAISES(IoError, ".decimal",
+               scan("k,v\n" + repeated("2,1.500\n", 5000), "k,v\n1,\"0,5\"\n"));
+  CHECK(scan("v\n01/02/1970\n", "v\n01/13/1970\n") == "v:time[86400000000000|1036800000000000]");
+  CHECK_RAISES(IoError, ".date_order", scan("v\n13/01/1970\n", "v\n01/13/1970\n"));
+  CHECK_RAISES(IoError, "2.csv, line 2", scan("v\n1970-01-01\n", "v\n9999-12-31\n"));
+  CHECK(scan("v\nNaT\n", "v\n0 days 00:00:01\n") == "v:duration[-9223372036854775808|1000000000]");
+  CHECK(scan("v\n0 days 00:00:01\n", "v\n1970-01-01\n") == "v:text[0 days 00:00:01|1970-01-01]");
 }
 
 TEST_CASE("rows are cut where they end, whatever is within quotes") {

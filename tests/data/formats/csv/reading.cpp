@@ -40,11 +40,10 @@ TEST_CASE("files as people save them give the same table") {
       header + "\"Café\",\"1200\",\"1234.5\"\n\"a, b\",\"-7\",\"0.25\"\n\"z\",\"3\",\"-19.99\"\n",
       header + "Café,\"1,200\",\"1,234.5\"\n\"a, b\",\u22127,0.25\nz,3,(19.99)\n",
       header + "Café,1.200,\"1.234,5\"\n\"a, b\",7-,\"0,25\"\nz,3,\"-19,99\"\n",
-      "name;count;price\nCaf\xE9;1.200;1.234,5\na, b;-7;0,25\nz;3;-19,99\n"s,
+      "name;count;price\nCafé;1.200;1.234,5\na, b;-7;0,25\nz;3;-19,99\n"s,
       "name|count|price\nCafé|1\u00A0200|1\u202F234,5\na, b|-7|0,25\nz|3|-19,99\n"s,
       utf16(u"\uFEFF" + wide, false),
       utf16(u"\uFEFF" + wide, true),
-      utf16(wide, false),
   };
   for (const std::string& file : files) {
     CAPTURE(file);
@@ -63,9 +62,93 @@ TEST_CASE("CSV syntax") {
   CHECK(read("x\n1,5\n2\n") == "x:float64[1.5|2]");
   CHECK(read("x\nfoo\nHello, world\nbar\n") == "x:text[foo|Hello, world|bar]");
   CHECK(read("a b\n1 2\n", {.delimiter = ' '}) == "a:int64[1] b:int64[2]");
-  CHECK(read("a,b\n\xCC\xE8\xF0\xFB,1\n", {.encoding = "CP1251"}) == "a:text[Миры] b:int64[1]");
   CHECK(read("a,b,c\n1,2,3\n4\n", {.pad_short_rows = true}) ==
         "a:int64[1|4] b:float64[2|nan] c:float64[3|nan]");
+}
+
+TEST_CASE("text is UTF-8, unless a byte-order mark or an option says otherwise") {
+  const std::string town = "town,n\nOslo,1\nGy\xF5r,2\n";
+  CHECK_RAISES(IoError, R"(line 3, column 1 ("town"): "Gy\xf5r" is not UTF-8)", parse(town));
+  CHECK_RAISES(IoError, R"({.encoding = "windows-1252"})", parse(town));
+  CHECK(read(town, {.encoding = "windows-1250"}) == "town:text[Oslo|Győr] n:int64[1|2]");
+  CHECK_RAISES(IoError, ".encoding", parse("Gy\xF5r\n1\n"));
+  CHECK_RAISES(IoError, "line 3", parse("a,b\n1,\"x\n\xF5\"\n"));
+  CHECK_RAISES(IoError, ".encoding",
+               parse("a\n1\xA0"
+                     "200\n",
+                     {.types = {{"a", DType::int64}}}));
+  CHECK_RAISES(IoError, "line 3", parse(town, {.encoding = "ASCII"}));
+
+  const std::string unmarked = utf16(u"a,b\n1,x\n", false);
+  CHECK_RAISES(IoError, ".encoding", parse(unmarked));
+  CHECK(read(unmarked, {.encoding = "UTF-16LE"}) == "a:int64[1] b:text[x]");
+  CHECK(read("\xFF\xFE" + unmarked, {.encoding = "CP1251"}) == "a:int64[1] b:text[x]");
+  CHECK_RAISES(IoError, "line 3", parse("\xFF\xFE" + unmarked + "2"));
+  CHECK_RAISES(IoError, "it is empty", parse("\xFF\xFE"));
+  // This decoder holds the last letter back.
+  CHECK(read("s\nba", {.encoding = "CP1258"}) == "s:text[ba]");
+}
+
+TEST_CASE("an apostrophe is dropped only before a formula or a date") {
+  CHECK(read("name,class\nx,'39\ny,'41\n") == "name:text[x|y] class:text['39|'41]");
+  CHECK(read("s\n'NA\n'true\n'tis\n'\n'2020-01\n") == "s:text['NA|'true|'tis|'|'2020-01]");
+  CHECK(read("s\n'=1\n'-5\n''@x\n'2020-01-15\n") == "s:text[=1|-5|'@x|2020-01-15]");
+}
+
+TEST_CASE("quotes make text only if the whole column has them, for no other reason") {
+  CHECK(read("k,v\n1,\"1.5\"\n2,2\n") == "k:int64[1|2] v:float64[1.5|2]");
+  CHECK(read("k,v\n1,\"NA\"\n2,2\n") == "k:int64[1|2] v:float64[nan|2]");
+  CHECK(read("k,v\n1,\"1.5\"\n2,\"2\"\n") == "k:int64[1|2] v:text[1.5|2]");
+  CHECK(read("k,v\n1,\"2\"\n2,\"1,234.5\"\n") == "k:int64[1|2] v:float64[2|1234.5]");
+  CHECK(read("k,v\n\"1\",\"2\"\n") == "k:int64[1] v:int64[2]");
+  CHECK(read("\"k\",\"v\"\n1,\"2\"\n") == "k:int64[1] v:int64[2]");
+}
+
+TEST_CASE("(1) is a number only where another cell shows that these are amounts") {
+  CHECK(read("id,note\n1,(1)\n2,(2)\n") == "id:int64[1|2] note:text[(1)|(2)]");
+  CHECK(read("id,grade\n1,2-\n2,\n") == "id:int64[1|2] grade:text[2-|]");
+  CHECK(read("x\n(1)\n2\n") == "x:int64[-1|2]");
+  CHECK(read("x\n(1)\n(2.50)\n") == "x:float64[-1|-2.5]");
+  CHECK(read("x\n(1)\n", {.types = {{"x", DType::int64}}}) == "x:int64[-1]");
+  CHECK(read("x\n１２．５\n2\n") == "x:float64[12.5|2]");
+  CHECK(read("x\n１２\n") == "x:text[１２]");
+}
+
+TEST_CASE("blank rows can be kept") {
+  for (const char* end : {"\n", "\r\n", "\r"}) {
+    CHECK(read(fmt::format("a,b{0}{0}1,x{0},{0} {0}2,y{0}", end), {.keep_blank_rows = true}) ==
+          "a:float64[nan|1|nan|nan|2] b:text[|x|||y]");
+  }
+  CHECK_RAISES(IoError, "pad_short_rows", parse("a,b\n1,2\n3\n", {.keep_blank_rows = true}));
+}
+
+TEST_CASE("a date that is out of range does not make its column text") {
+  const std::string file = "until\n01.02.2030\n31.12.9999\n15.06.2020\n";
+  CHECK_RAISES(IoError, R"(line 3, column 1 ("until"): "31.12.9999" is outside)", parse(file));
+  const Table table = parse(file, {.missing = {{"31.12.9999"}}});
+  CHECK(contents(table) ==
+        "until:time[1896134400000000000|-9223372036854775808|1592179200000000000]");
+  CHECK(parse(file, {.types = {{"until", ColumnKind::text}}}).rows() == 3);
+  for (const std::string far : {"9999-12-31 23:59:59.997", "0001-01-01", "0000-00-00", "1/1/1600"})
+    CHECK_RAISES(IoError, "`types`", parse("t\n" + far + "\n2020-01-15\n"));
+  CHECK(read("t\n9999-12-31\nnever\n") == "t:text[9999-12-31|never]");
+}
+
+TEST_CASE("durations are read as pandas writes them, and in more forms on request") {
+  CHECK(read("d\nNaT\n0 days 01:30:00\n-1 days +23:59:59.750\n\"\"\n") ==
+        "d:duration[-9223372036854775808|5400000000000|-250000000|-9223372036854775808]");
+  CHECK(read("d\n0 days 01:30:00\n2020-01-15\n") == "d:text[0 days 01:30:00|2020-01-15]");
+  const CsvOptions told{.types = {{"d", ColumnKind::duration}}};
+  for (const std::string cell :
+       {"36:00:00", "36:00", "P1DT12H", "P1.5D", "PT2159M60.0S", "\"1 day, 12:00:00\""}) {
+    CAPTURE(cell);
+    CHECK(parse("d\n" + cell).kind("d") == ColumnKind::text);
+    CHECK(read("d\n" + cell, told) == "d:duration[129600000000000]");
+  }
+  CHECK(read("d\n-00:00:01\n-PT1S\n1 days\n", told) ==
+        "d:duration[-1000000000|-1000000000|86400000000000]");
+  for (const std::string cell : {"P1M", "P", "5", "1:60", "106752 days"})
+    CHECK_RAISES(IoError, "does not fit duration", parse("d\n" + cell, told));
 }
 
 TEST_CASE("the header is found, and names are made distinct") {
@@ -152,7 +235,7 @@ TEST_CASE("dates are times, however they are written") {
     CHECK(time(moment) == "t:time[1579095000000000000]");
   }
   CHECK(time("1969-12-31 23:59:59.999999999") == "t:time[-1]");
-  for (const std::string other : {"9999-12-31", "1900-02-29", "2020-13-01", "1.2.10", "10-11-12",
+  for (const std::string other : {"1900-02-29", "2020-13-01", "1.2.10", "10-11-12",
                                   "2020-01-15 25:00", "2020-01-15 00:00:00.1234567891"})
     CHECK(time(other) == "t:text[" + other + "]");
   CHECK(time("02.01.1970") == "t:time[86400000000000]");
@@ -180,8 +263,10 @@ TEST_CASE("what could mean two things names the option that settles it") {
   CHECK(read("a,b\n1,1.500\n") == "a:int64[1] b:float64[1.5]");
   CHECK_RAISES(IoError, ".date_order", parse("t\n03/04/2020\n"));
   CHECK_RAISES(IoError, ".date_order", parse("t\n15/01/20\n"));
+  CHECK_RAISES(IoError, "line 3, column 1 (\"t\")", parse("t\n13/01/2020\n01/13/2020\n"));
+  CHECK_RAISES(IoError, "\"1.5\" is unlike", parse("a;b\n1;0,5\n2;1.5\n"));
+  CHECK_RAISES(IoError, "\"1,2\" is unlike", parse("x,ids\n0.5,\"1,2\"\n"));
   CHECK_RAISES(IoError, ".delimiter", parse("a,b;c\nd,e;f\n"));
-  CHECK_RAISES(IoError, ".encoding", parse("a,b\n\xCC\xE8\xF0\xFB,1\n"));
 
   const std::string names = "name\nSmith, John\nDoe, Jane\n";
   CHECK_RAISES(IoError, ".skip_lines = 1", parse(names));
@@ -205,7 +290,6 @@ TEST_CASE("errors give the file, the line and the column") {
   CHECK_RAISES(IoError, "line 3, column 2 (\"b\"): the quote", parse("a,b\n1,x\n2,\"y\n3,z\n"));
   CHECK_RAISES(IoError, "line 2, column 2 (\"b\"): the quote",
                parse("a,b\n1,\"x\n2,\"y\"\n", {.columns = {"a"}}));
-  CHECK_RAISES(IoError, "line 3, column 1 (\"a\"): this is not UTF-8", parse("a\né\n\xE9\n"));
   CHECK_RAISES(IoError, "it is empty", parse(" \n\n"));
   CHECK_RAISES(IoError, "gzip", parse("\x1F\x8B\x08"));
   CHECK_RAISES(IoError, "absent.csv: No such file", read_csv("absent.csv"));

@@ -1,6 +1,7 @@
 #include <bit>
 #include <cfloat>
 #include <cmath>
+#include <filesystem>
 #include <random>
 
 #include "files.hpp"
@@ -14,12 +15,12 @@ std::string written(const Table& table, const CsvWriteOptions& options = {}) {
   return file.bytes();
 }
 
-void check_round_trip(const Table& table) {
+void check_round_trip(const Table& table, const CsvOptions& reading = {}) {
   for (const CsvWriteOptions& options : std::initializer_list<CsvWriteOptions>{
            {}, {.delimiter = ';', .decimal = ','}, {.delimiter = '\t', .byte_order_mark = true}}) {
     const std::string bytes = written(table, options);
     CAPTURE(bytes.substr(0, 200));
-    CHECK(read(bytes) == contents(table));
+    CHECK(read(bytes, reading) == contents(table));
   }
 }
 
@@ -31,10 +32,10 @@ TEST_CASE("a table is written plainly") {
   table.set("s", Text{"a, \"b\"", "12"});
   table.set_time("t", Array<std::int64_t>{0, 1'500'000'000});
   CHECK(written(table) ==
-        "n,x,ok,s,t\n1,2.0,true,\"a, \"\"b\"\"\",1970-01-01 00:00:00\n"
-        "-2,NaN,false,\"12\",1970-01-01 00:00:01.500\n");
+        "n,x,ok,s,t\n1,2.0,true,\"a, \"\"b\"\"\",1970-01-01 00:00:00.000\n"
+        "-2,,false,\"12\",1970-01-01 00:00:01.500\n");
   CHECK(written(table.select({"n", "x"}), {.delimiter = ';', .decimal = ',', .header = false}) ==
-        "1;2,0\n-2;NaN\n");
+        "1;2,0\n-2;\n");
   CHECK(written(table.head(0)) == "n,x,ok,s,t\n");
   check_round_trip(table);
 }
@@ -47,13 +48,38 @@ TEST_CASE("text that a spreadsheet would run is marked, in names too") {
 }
 
 TEST_CASE("every text comes back as it was, alone or beside a number, as a cell or a name") {
-  for (const std::string text :
-       {"12",    "-5",        "1.5",   "1,500",      "007",           "true",
-        "NA",    "NaT",       "inf",   "2020-01-15", "03/04/2020",    "",
-        " ",     " 12 ",      "'",     "'12",        "''NA",          "\"",
-        "a;b",   "a|b",       "a\nb",  "\r",         "# note",        "#",
-        "sep=;", "```",       "Total", "(3)",        "\xEF\xBB\xBFx", "x\x1A",
-        "\x1A",  "PK\x03\x04"}) {
+  for (const std::string text : {"12",
+                                 "-5",
+                                 "1.5",
+                                 "007",
+                                 "true",
+                                 "NA",
+                                 "NaT",
+                                 "inf",
+                                 "'2020-01-15",
+                                 "'May 1, 2020",
+                                 "0 days 00:00:01",
+                                 "",
+                                 " ",
+                                 " 12 ",
+                                 "'",
+                                 "'12",
+                                 "''NA",
+                                 "\"",
+                                 "a;b",
+                                 "a|b",
+                                 "a\nb",
+                                 "\r",
+                                 "# note",
+                                 "#",
+                                 "sep=;",
+                                 "```",
+                                 "Total",
+                                 "(3)",
+                                 "\xEF\xBB\xBFx",
+                                 "x\x1A",
+                                 "\x1A",
+                                 "PK\x03\x04"}) {
     Table table;
     table.set("s", Text{text, text, text});
     check_round_trip(table);
@@ -67,6 +93,44 @@ TEST_CASE("every text comes back as it was, alone or beside a number, as a cell 
     named.set("n", Array<std::int64_t>{1, 2});
     check_round_trip(named);
   }
+}
+
+TEST_CASE("text that looks like dates gets no apostrophe, and needs `types` to stay text") {
+  Table table;
+  table.set("2020-01-15", Array<std::int64_t>{1, 2});
+  table.set("day", Text{"2020-01-15", "03/04/2020"});
+  table.set("sum", Text{"1,500", "12"});
+  CHECK(written(table) ==
+        "\"2020-01-15\",day,sum\n1,\"2020-01-15\",\"1,500\"\n2,\"03/04/2020\",\"12\"\n");
+  check_round_trip(table, {.types = {{"day", ColumnKind::text}, {"sum", ColumnKind::text}}});
+}
+
+TEST_CASE("a column has one format of time, and a missing value is an empty cell") {
+  constexpr std::int64_t hour = 3'600'000'000'000;
+  Table table;
+  table.set_time("t", Array<std::int64_t>{19 * hour / 2, 19 * hour / 2 + 250'000'000, INT64_MIN});
+  table.set_time("day", Array<std::int64_t>{-24 * hour, 0, INT64_MIN});
+  table.set_duration("d", Array<std::int64_t>{3 * hour / 2, 250'000 - hour, INT64_MIN});
+  table.set("x", Array<double>{NAN, 1, NAN});
+  CHECK(written(table) ==
+        "t,day,d,x\n1970-01-01 09:30:00.000,1969-12-31,0 days 01:30:00.000000,\n"
+        "1970-01-01 09:30:00.250,1970-01-01,-1 days +23:00:00.000250,1.0\n\"\",,,\n");
+  check_round_trip(table);
+  for (const std::string& name : table.names()) check_round_trip(table.select({name}));
+  check_round_trip(table.filter(Array<bool>{false, false, true}).select({"t", "d"}),
+                   {.types = {{"t", ColumnKind::time}, {"d", ColumnKind::duration}}});
+}
+
+TEST_CASE("the format of time holds for all partitions of a dataset") {
+  const EmptyFolder folder;
+  std::ofstream("1.csv") << "t,s,d,n1\n2020-01-15,\"1,\n2\",0 days 00:00:01,1\n,x,,2\n";
+  std::ofstream("2.csv") << "t,s,d,n1\n2020-01-15 09:30,x,0 days 00:00:01.5,3\n";
+  std::ofstream("3.csv") << "t,s,d,n1\n2020-01-15 09:30:00.25,x,0 days 00:00:02,4\n";
+  const Dataset dataset = scan_csv("?.csv");
+  write_csv("all.txt", dataset);
+  const std::string bytes = (std::ostringstream() << std::ifstream("all.txt").rdbuf()).str();
+  CHECK(bytes == written(dataset.collect()));
+  CHECK(std::distance(std::filesystem::directory_iterator("."), {}) == 4);
 }
 
 TEST_CASE("an empty name comes back from a table without rows") {
@@ -125,7 +189,7 @@ TEST_CASE("text full of zero bytes is not taken for UTF-16") {
 
 TEST_CASE("numbers and times come back with all their bits") {
   for (const double x : {2.0, -0.0, 1.125, 1e15, 1e300, 9007199254740994.0, DBL_MAX, DBL_TRUE_MIN,
-                         static_cast<double>(NAN), -static_cast<double>(INFINITY)}) {
+                         -static_cast<double>(INFINITY)}) {
     Table table;
     table.set("x", Array<double>{x});
     check_round_trip(table);
@@ -134,7 +198,7 @@ TEST_CASE("numbers and times come back with all their bits") {
   table.set("i", Array<std::int64_t>{INT64_MIN, INT64_MAX});
   table.set("u", Array<std::uint64_t>{0, UINT64_MAX});
   table.set_time("t", Array<std::int64_t>{INT64_MIN + 1, INT64_MAX});
-  table.set_time("never", Array<std::int64_t>{INT64_MIN, INT64_MIN});
+  table.set_duration("d", Array<std::int64_t>{INT64_MIN + 1, INT64_MAX});
   check_round_trip(table);
 
   Table narrow;

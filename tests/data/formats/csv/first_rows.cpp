@@ -1,0 +1,91 @@
+// Where the table starts, and whether with names or with data.
+#include "files.hpp"
+
+namespace onepass::test {
+namespace {
+
+std::string names_of(std::string_view bytes) {
+  return fmt::format("{}", fmt::join(parse(bytes).names(), ","));
+}
+
+TEST_CASE("a first row of words and labels has the names") {
+  CHECK(read("state,2022\nOhio,-5\nUtah,3\n") == "state:text[Ohio|Utah] 2022:int64[-5|3]");
+  for (const std::string file : {
+           "router,0,1\na,7,8\nb,9,10\n",
+           "city,2020-01-22,2020-01-23\nOslo,1,2\nRome,0,5\n",
+           "city,1/22/20\nOslo,1\nRome,0\n",
+           "land,2019,2020\nDE,1500,2020\nFR,3000,900\nIT,20,70\n",
+           "land,code,1990,2000,2010\nDE,de,1500,2020,\nFR,fr,3000,900,5\n",
+           "land,2021,2020\nDE,,\nFR,1.5,2000.5\n",
+           "shop,1,2,3,4\na,1,4,2,7\nb,3,3,0,1\n",
+           "node,0,1,2,3\na,0,1,1,0\nb,1,0,0,5\n",
+           "id,0.5,7\n1,0.4,6\n2,0.6,8\n",
+           "2019,2020\n1.5,2\n",
+           "2019,2020,sum\n1,2,3\n",
+       }) {
+    CAPTURE(file);
+    const std::string first_row = file.substr(0, file.find('\n'));
+    CHECK(names_of(file) == first_row);
+    CHECK(names_of("Report\n\n" + file) == first_row);
+    CHECK(names_of("Report" + std::string(std::ranges::count(first_row, ','), ',') + "\n" + file) ==
+          first_row);
+  }
+  CHECK(names_of(",0\na,5\nb,0\n") == "column_1,0");
+  CHECK(names_of("\"id\",\"10\",\"5\"\n\"a\",7,8\n") == "id,10,5");
+}
+
+TEST_CASE("a first row that is like the rows below is data") {
+  for (const std::string file : {
+           "a,1\nb,5\nc,9\n",
+           "a,0\nb,1\nc,0\n",
+           "a,1\nb,2.5\nc,3.5\n",
+           "a,1,2,3\nb,4,5,6\nc,7,8,9\n",
+           "1,2,3\n7,9,4\n5,5,1\n",
+           "0,0\n0.1,0.5\n0.2,0.7\n",
+           "Ann,1990,1991\nBob,1885,2001\nCy,1970,1975\n",
+           "Oslo,2020-01-22,5\nRome,2020-01-23,7\nBern,2020-01-24,1\n",
+           "\"2020-01-22\",5\n\"2020-01-23\",7\n\"2020-01-24\",1\n",
+           "yes,0,1\nno,1,0\nyes,1,1\n",
+           "63,?,1\n67,3,0\n41,2,1\n",
+           "a,true\nb,false\nc,true\n",
+       }) {
+    CAPTURE(file);
+    CHECK(parse(file).rows() == 3);
+  }
+}
+
+TEST_CASE("a first row that could be either is an error that names the option") {
+  for (const std::string file : {
+           "state,2022\nOhio,1500\nUtah,3000\n",
+           "router,0,1\na,0,3\nb,1,0\n",
+           "name,0\na,5\nb,7\n",
+           "age,10,20,30\na,12,25,28\nb,9,19,40\n",
+           "400,410,420\n0.1,0.3,0.2\n0.5,0.1,0.2\n",
+           "name,1,2\na,x,y\nb,z,z\n",
+           "5,unknown,3.2\n6,1,3.3\n4,2,3.1\n",
+           "Ohio,NA\nUtah,3\nIowa,4\n",
+       }) {
+    CAPTURE(file);
+    CHECK_RAISES(IoError, "line 1, column 1: this row may have names or data", parse(file));
+    CHECK(parse(file, {.header = true}).rows() == 2);
+    CHECK(parse(file, {.header = false}).rows() == 3);
+  }
+}
+
+TEST_CASE("rows that may be a table are not left out") {
+  const std::string second = "x,y,z\n3,4,5\n6,7,8\n9,10,11\n";
+  for (const std::string first : {"a,b\n1,2\n\n", "a,b,\n1,2,\n,,\n", "a,b\nc,d\n\n", "a\n1\n\n"}) {
+    CAPTURE(first);
+    CHECK_RAISES(IoError, "line 4", parse(first + second));
+    CHECK_RAISES(IoError, "{.skip_lines = 3}", parse(first + second));
+    CHECK(parse(first + second, {.skip_lines = 3}).rows() == 3);
+  }
+  CHECK(read("a,b\n1,2\n\n" + second, {.skip_lines = 0, .footer_lines = 4}) ==
+        "a:int64[1] b:int64[2]");
+  CHECK_RAISES(IoError, "skip_lines", parse("1\n2;3\n4;5\n", {.pad_short_rows = true}));
+  CHECK_RAISES(IoError, "skip_lines", parse("name\n\nAnn\nBob\n"));
+  CHECK(names_of("Report\nFrom:,2024-01-01\nTo:,2024-01-31\n\n" + second) == "x,y,z");
+}
+
+}  // namespace
+}  // namespace onepass::test
