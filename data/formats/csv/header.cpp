@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "data/formats/csv/numbers.hpp"
+#include "data/formats/csv/times.hpp"
 
 namespace onepass::detail::inline data::csv {
 namespace {
@@ -41,7 +42,7 @@ struct Likeness {
       const double other = number_at(row, column);
       if (has_words(cell) || std::isnan(other) != std::isnan(own)) continue;
       in_kind = true;
-      has_lower = has_lower || other - std::abs(other) / 2 <= own;
+      has_lower = has_lower || other - std::max(1.0, std::abs(other) / 2) <= own;
       has_higher = has_higher || other + std::abs(other) >= own;
       has_whole = has_whole || is_whole(other);
       years += other >= 1700 && other <= 2100 ? 1 : -1;
@@ -112,11 +113,11 @@ FirstRow judge_values(SampleRows rows, std::span<const std::size_t> columns, boo
     if (all(&Likeness::is_above_years)) return is_series ? doubtful : data;
     const bool is_plain = is_series || (!is_like_below && (has_word || count > 1)) ||
                           (std::abs(own.step()) == 1 && !any(&Likeness::is_above_years));
-    return is_plain && !below.empty() ? names : doubtful;
+    return is_plain && (!below.empty() || count > 2) ? names : doubtful;
   }
   if (own.numbers[0] == 0 && (count == 1 || own.step() == 1)) {
     if (has_corner) return names;
-    if (count == 1) return has_word && !is_like_below ? doubtful : data;
+    if (count == 1) return has_word && columns[0] > 0 && !is_like_below ? doubtful : data;
     if (has_word) return !is_like_below || (is_series && count > 3) ? names : doubtful;
     return any(&Likeness::is_above_fractions) ? names : count > 2 ? doubtful : data;
   }
@@ -129,6 +130,23 @@ FirstRow judge_values(SampleRows rows, std::span<const std::size_t> columns, boo
                        count_below([](const Series& row) { return !row.rises(); }) > 0) ||
                       (has_corner && own.rises());
   return is_odd ? doubtful : data;
+}
+
+/// What it says that all values of the first row, which are in `columns`, have needless quotes.
+std::optional<FirstRow> judge_quotes(SampleRows rows, std::span<const std::size_t> columns) {
+  const SampleRows below = first_of(rows.subspan(1));
+  bool is_above_bare_cell = false;
+  bool has_only_dates = true;
+  for (const std::size_t column : columns) {
+    const Cell& cell = rows[0].cells[column];
+    if (!cell.is_quoted || cell.text.find(',') != std::string_view::npos) return std::nullopt;
+    for (const SampleRow& row : below) is_above_bare_cell |= row.at(column).is_bare();
+    has_only_dates &= parse_time(cell.text).is_date();
+  }
+  if (is_above_bare_cell || (below.empty() && rows[0].has_bare_cell())) return FirstRow::names;
+  // Some programs quote all cells, or all dates. Otherwise these are texts, in names or in data.
+  if (!below.empty() && (has_only_dates || !below[0].has_bare_cell())) return std::nullopt;
+  return FirstRow::doubtful;
 }
 
 }  // namespace
@@ -147,7 +165,7 @@ FirstRow judge_first_row(SampleRows rows) {
   std::vector<std::size_t> values;
   bool has_word = false;
   bool has_recurring_word = false;
-  bool has_late_name = false;
+  int late_names = 0;
   bool has_gap = false;
   for (std::size_t column = 0; column < rows[0].used; ++column) {
     const Cell& cell = rows[0].cells[column];
@@ -161,7 +179,7 @@ FirstRow judge_first_row(SampleRows rows) {
       has_recurring_word = has_recurring_word || recurs;
       if (!holds_values(below, column)) continue;
       if (values.empty() && (has_letter(cell) || column == 0)) return FirstRow::names;
-      has_late_name = has_late_name || (has_letter(cell) && !recurs);
+      late_names += has_letter(cell) && !recurs ? 1 : 0;
     } else if (is_value(cell.text)) {
       values.push_back(column);
     } else {
@@ -170,22 +188,17 @@ FirstRow judge_first_row(SampleRows rows) {
   }
   if (values.empty()) return has_gap ? FirstRow::doubtful : FirstRow::words;
 
-  // Quotes that the cells below do without say that these are names.
-  const auto is_marked = [&](std::size_t column) {
-    const Cell& cell = rows[0].cells[column];
-    return cell.is_quoted && cell.text.find(',') == std::string_view::npos;
-  };
-  const auto is_above_bare_cell = [&](std::size_t column) {
-    return !below.empty() && below[0].at(column).is_bare();
-  };
-  if (std::ranges::all_of(values, is_marked) &&
-      (below.empty() || std::ranges::any_of(values, is_above_bare_cell)))
-    return FirstRow::names;
-
-  const FirstRow verdict = judge_values(rows, values, has_word);
-  // A word above values may be a name, or a note in a row of data.
-  if (has_late_name) return verdict == FirstRow::data ? FirstRow::doubtful : FirstRow::names;
-  return has_recurring_word ? FirstRow::data : verdict;
+  const std::optional<FirstRow> by_quotes = judge_quotes(rows, values);
+  if (by_quotes == FirstRow::names) return FirstRow::names;
+  FirstRow verdict = judge_values(rows, values, has_word);
+  if (verdict == FirstRow::data) verdict = by_quotes.value_or(verdict);
+  // After a value, one word above values may be a name, or a note in a row of data.
+  if (late_names > 0)
+    return late_names == 1 && verdict == FirstRow::data ? FirstRow::doubtful : FirstRow::names;
+  if (!has_recurring_word) return verdict;
+  // A word that comes again below speaks for data, and only a run of labels outweighs it.
+  if (verdict != FirstRow::names) return FirstRow::data;
+  return values.size() > 2 ? FirstRow::names : FirstRow::doubtful;
 }
 
 }  // namespace onepass::detail::inline data::csv

@@ -20,14 +20,19 @@ bool starts_with_header(SampleRows rows) {
                    "{.header = false}");
 }
 
-bool has_bare_cell(const SampleRow& row) { return std::ranges::any_of(row.cells, &Cell::is_bare); }
+/// Programs that quote all cells leave NULL bare, but NaN is a number.
+bool spares_quotes(const SampleRow& row) {
+  return std::ranges::any_of(row.cells, [](const Cell& cell) {
+    return !cell.is_quoted && (!is_missing(cell.text) || is_value(cell.text));
+  });
+}
 
 std::vector<std::string> names_in(const SampleRow* header, const Layout& layout, std::size_t width,
                                   const CsvOptions& options) {
   std::vector<std::string> names(width);
   // Some programs quote every name, a missing one too.
   const bool quotes_are_meant =
-      layout.quotes_mean_text || (header != nullptr && has_bare_cell(*header));
+      layout.quotes_mean_text || (header != nullptr && header->has_bare_cell());
   std::set<std::string> given;
   std::string buffer;
   for (std::size_t column = 0; column < width; ++column) {
@@ -106,8 +111,9 @@ Layout find_layout(const OpenSource& file, const CsvOptions& options) {
     raise<IoError>("cannot read {}: it is empty{}", file.source().name(),
                    options.skip_lines ? " after `skip_lines`" : "");
   layout.delimiter = sample.delimiter;
-  SampleRows data =
-      options.skip_lines ? sample.rows : without_title(file, sample, delimiter.has_value());
+  SampleRows data = options.skip_lines ? sample.rows
+                                       : without_title(file, sample, delimiter.has_value(),
+                                                       options.keep_blank_rows);
   const SampleRow& first = data[0];
   const bool has_header = options.header ? *options.header : starts_with_header(data);
   if (has_header) data = data.subspan(1);
@@ -121,7 +127,7 @@ Layout find_layout(const OpenSource& file, const CsvOptions& options) {
     return cell.is_quoted && has_words(cell) && !needs_quotes(cell.text, layout.delimiter);
   };
   layout.quotes_mean_text =
-      (sample.width == 1 ? has_header : std::ranges::any_of(data, has_bare_cell)) &&
+      (sample.width == 1 ? has_header : std::ranges::any_of(data, spares_quotes)) &&
       std::ranges::none_of(first.cells, has_needless_quotes);
 
   // A delimiter at the end of each row makes no column.

@@ -1,6 +1,7 @@
 // The first rows of a file, split by the delimiter that suits them best.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "data/formats/csv/cells.hpp"
@@ -24,6 +25,7 @@ struct SampleRow {
   [[nodiscard]] Cell at(std::size_t column) const {
     return column < cells.size() ? cells[column] : Cell("");
   }
+  [[nodiscard]] bool has_bare_cell() const { return std::ranges::any_of(cells, &Cell::is_bare); }
 };
 
 using SampleRows = std::span<const SampleRow>;

@@ -24,13 +24,15 @@ SampleRows without_comments(const Sample& sample) {
 }
 
 /// Above a single column, only a blank line shows that there is a title.
-SampleRows start_of_column(SampleRows rows) {
+SampleRows start_of_column(const OpenSource& file, SampleRows rows) {
   if (rows.size() < 3) return rows;
-  if (has_words(rows[1].cells[0]) && rows[1].begin - rows[0].end > rows[2].begin - rows[1].end)
-    return rows.subspan(1);
+  const auto gap_below = [&](std::size_t row) {
+    return file.line_at(rows[row + 1].begin) - file.line_at(rows[row].end - 1);
+  };
+  if (has_words(rows[1].cells[0]) && gap_below(0) > gap_below(1)) return rows.subspan(1);
   // Python writes that line as "". A text that looks like a value would be in quotes.
   const bool is_below_quotes = rows.size() > 3 && rows[1].cells[0].text.empty() &&
-                               rows[3].cells[0].is_bare() &&
+                               has_words(rows[2].cells[0]) && rows[3].cells[0].is_bare() &&
                                judge_first_row(rows.subspan(2)) == FirstRow::names;
   return is_below_quotes ? rows.subspan(2) : rows;
 }
@@ -74,14 +76,16 @@ bool may_be_table(SampleRows rows) {
 
 }  // namespace
 
-SampleRows without_title(const OpenSource& file, const Sample& sample, bool is_delimiter_given) {
+SampleRows without_title(const OpenSource& file, const Sample& sample, bool is_delimiter_given,
+                         bool keeps_blank_rows) {
   const SampleRows all = without_comments(sample);
   const SampleRows rows =
-      sample.width == 1 ? start_of_column(all) : start_of_table(all, sample.width);
+      sample.width == 1 ? start_of_column(file, all) : start_of_table(all, sample.width);
   const SampleRows above = all.first(all.size() - rows.size());
   if (above.empty()) return rows;
 
   const bool has_names = judge_first_row(rows) == FirstRow::names;
+  if (sample.width == 1 && !has_names && keeps_blank_rows) return all;
   if (may_be_table(above) || (sample.width == 1 && !has_names))
     throw ParseError(rows[0].begin, 0,
                      fmt::format("a table may start here, but the rows above may be one too; in "

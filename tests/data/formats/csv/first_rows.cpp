@@ -30,6 +30,8 @@ TEST_CASE("a first row of words and labels has the names") {
     CHECK(names_of("Report" + std::string(std::ranges::count(first_row, ','), ',') + "\n" + file) ==
           first_row);
   }
+  CHECK(names_of("land,2019,2020,2021\n") == "land,2019,2020,2021");
+  CHECK(names_of("\"5\"\n\"\"\n4\n") == "5");
   CHECK(names_of(",0\na,5\nb,0\n") == "column_1,0");
   CHECK(names_of("\"id\",\"10\",\"5\"\n\"a\",7,8\n") == "id,10,5");
 }
@@ -46,6 +48,7 @@ TEST_CASE("a first row that is like the rows below is data") {
            "Oslo,2020-01-22,5\nRome,2020-01-23,7\nBern,2020-01-24,1\n",
            "\"2020-01-22\",5\n\"2020-01-23\",7\n\"2020-01-24\",1\n",
            "yes,0,1\nno,1,0\nyes,1,1\n",
+           "0,a\n10,b\n20,c\n",
            "63,?,1\n67,3,0\n41,2,1\n",
            "a,true\nb,false\nc,true\n",
        }) {
@@ -63,6 +66,7 @@ TEST_CASE("a first row that could be either is an error that names the option") 
            "400,410,420\n0.1,0.3,0.2\n0.5,0.1,0.2\n",
            "name,1,2\na,x,y\nb,z,z\n",
            "5,unknown,3.2\n6,1,3.3\n4,2,3.1\n",
+           "s,\"12\"\na,\"13\"\nb,\"11\"\n",
            "Ohio,NA\nUtah,3\nIowa,4\n",
        }) {
     CAPTURE(file);
@@ -84,6 +88,9 @@ TEST_CASE("rows that may be a table are not left out") {
         "a:int64[1] b:int64[2]");
   CHECK_RAISES(IoError, "skip_lines", parse("1\n2;3\n4;5\n", {.pad_short_rows = true}));
   CHECK_RAISES(IoError, "skip_lines", parse("name\n\nAnn\nBob\n"));
+  CHECK(read("name\n\nAnn\nBob\n", {.keep_blank_rows = true}) == "name:text[|Ann|Bob]");
+  CHECK(read("name\r\nAnn\nBob\n") == "name:text[Ann|Bob]");
+  CHECK(read("s\n\"\"\n\"1\"\na\n") == "s:text[|1|a]");
   CHECK(names_of("Report\nFrom:,2024-01-01\nTo:,2024-01-31\n\n" + second) == "x,y,z");
 }
 

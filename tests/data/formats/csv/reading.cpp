@@ -101,6 +101,7 @@ TEST_CASE("quotes make text only if the whole column has them, for no other reas
   CHECK(read("k,v\n1,\"1.5\"\n2,\"2\"\n") == "k:int64[1|2] v:text[1.5|2]");
   CHECK(read("k,v\n1,\"2\"\n2,\"1,234.5\"\n") == "k:int64[1|2] v:float64[2|1234.5]");
   CHECK(read("k,v\n\"1\",\"2\"\n") == "k:int64[1] v:int64[2]");
+  CHECK(read("k,v\n\"1\",NULL\n") == "k:int64[1] v:float64[nan]");
   CHECK(read("\"k\",\"v\"\n1,\"2\"\n") == "k:int64[1] v:int64[2]");
 }
 
