@@ -191,7 +191,8 @@ FirstRow judge_first_row(SampleRows rows) {
   const std::optional<FirstRow> by_quotes = judge_quotes(rows, values);
   if (by_quotes == FirstRow::names) return FirstRow::names;
   FirstRow verdict = judge_values(rows, values, has_word);
-  if (verdict == FirstRow::data) verdict = by_quotes.value_or(verdict);
+  // Quotes that may mark names move the verdict one step that way.
+  if (by_quotes) verdict = verdict == FirstRow::data ? FirstRow::doubtful : FirstRow::names;
   // After a value, one word above values may be a name, or a note in a row of data.
   if (late_names > 0)
     return late_names == 1 && verdict == FirstRow::data ? FirstRow::doubtful : FirstRow::names;

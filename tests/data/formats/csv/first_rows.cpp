@@ -32,6 +32,7 @@ TEST_CASE("a first row of words and labels has the names") {
   }
   CHECK(names_of("land,2019,2020,2021\n") == "land,2019,2020,2021");
   CHECK(names_of("\"5\"\n\"\"\n4\n") == "5");
+  CHECK(names_of("s,\"1\"\na,\"x, y\"\n") == "s,1");
   CHECK(names_of(",0\na,5\nb,0\n") == "column_1,0");
   CHECK(names_of("\"id\",\"10\",\"5\"\n\"a\",7,8\n") == "id,10,5");
 }
