@@ -1,8 +1,5 @@
 #include "data/formats/transcode.hpp"
 
-#include <array>
-#include <cerrno>
-
 #include "ir/core/types.hpp"
 
 namespace onepass::detail::inline data {
@@ -20,22 +17,24 @@ Transcoder::Transcoder(const std::string& encoding)
     raise<ValueError>("there is no encoding \"{}\"; `iconv --list` gives their names", encoding);
 }
 
-std::optional<std::string> Transcoder::to_utf8(std::string_view bytes) {
-  iconv(handle_, nullptr, nullptr, nullptr, nullptr);
-  std::string text;
+std::string Transcoder::decode(std::string_view& bytes) {
   char* from = const_cast<char*>(bytes.data());
   std::size_t left = bytes.size();
-  std::array<char, 256> buffer{};
-  // The last call has no input. It flushes a letter that was held back in case an accent follows.
-  for (bool is_last = false; !is_last;) {
-    is_last = left == 0;
-    char* to = buffer.data();
-    std::size_t room = buffer.size();
-    if (iconv(handle_, is_last ? nullptr : &from, &left, &to, &room) == SIZE_MAX && errno != E2BIG)
-      return std::nullopt;
-    text.append(buffer.data(), to);
-  }
+  // TSCII makes up to four letters of one byte.
+  std::string text(12 * left + 16, '\0');
+  char* to = text.data();
+  std::size_t room = text.size();
+  iconv(handle_, bytes.empty() ? nullptr : &from, &left, &to, &room);
+  bytes.remove_prefix(bytes.size() - left);
+  text.resize(text.size() - room);
   return text;
+}
+
+std::optional<std::string> Transcoder::to_utf8(std::string_view bytes) {
+  std::string text = decode(bytes);
+  std::string_view end;
+  text += decode(end);
+  return bytes.empty() ? std::optional(std::move(text)) : std::nullopt;
 }
 
 }  // namespace onepass::detail::inline data

@@ -21,6 +21,11 @@ class Transcoder {
   Transcoder& operator=(const Transcoder&) = delete;
   ~Transcoder() { iconv_close(handle_); }
 
+  /// Takes bytes up to the first character that is wrong or cut off, and gives their text. They
+  /// must come in order, since an encoding may have shift states. With no bytes, it gives the
+  /// letter that some encodings hold back in case an accent follows, and resets the state.
+  std::string decode(std::string_view& bytes);
+
   /// Decodes one whole text, from the initial shift state. Gives nothing if the bytes are not
   /// valid.
   std::optional<std::string> to_utf8(std::string_view bytes);

@@ -22,7 +22,7 @@ std::string clock_text(std::int64_t of_day) {
 
 }  // namespace
 
-std::string time_text(std::int64_t nanoseconds, bool shows_midnight) {
+std::string time_text(std::int64_t nanoseconds) {
   const bool is_before = nanoseconds % day < 0;
   const std::int64_t of_day = nanoseconds % day + (is_before ? day : 0);
   const std::chrono::year_month_day date{
@@ -30,7 +30,7 @@ std::string time_text(std::int64_t nanoseconds, bool shows_midnight) {
   const std::string text =
       fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()),
                   static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
-  return of_day == 0 && !shows_midnight ? text : text + ' ' + clock_text(of_day);
+  return of_day == 0 ? text : text + ' ' + clock_text(of_day);
 }
 
 std::string duration_text(std::int64_t nanoseconds) {

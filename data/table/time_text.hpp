@@ -7,7 +7,7 @@ namespace onepass::detail::inline data {
 
 /// ISO 8601 in UTC, without a zone, and no longer than it must be: `2020-04-03`,
 /// `2020-04-03 12:30:00` or `2020-04-03 12:30:00.250`. The time must not be missing.
-std::string time_text(std::int64_t nanoseconds, bool shows_midnight = false);
+std::string time_text(std::int64_t nanoseconds);
 
 /// For people: `01:30:00`, `-00:00:00.250` or `2d 00:00:01`. The duration must not be missing.
 std::string duration_text(std::int64_t nanoseconds);

@@ -9,6 +9,7 @@
 
 #include "data/formats/csv/cells.hpp"
 #include "data/formats/csv/encoding.hpp"
+#include "data/formats/transcode.hpp"
 #include "ir/core/types.hpp"
 
 namespace onepass::detail::inline data::csv {
@@ -103,14 +104,14 @@ void Source::drain(Storage storage) {
 
 void Source::convert(const std::string& encoding, Storage storage) {
   const OpenSource file(*this);
-  Decoder decoder(encoding);
+  Transcoder transcoder(encoding);
   auto text = std::make_unique<Spool>(storage, name_);
   std::int64_t at = std::exchange(begin_, 0);
   std::string block;
   for (std::size_t used = 1; used > 0; at += static_cast<std::int64_t>(used)) {
     block = file.text(at, std::min(end(), at + block_bytes));
     std::string_view rest = block;
-    text->append(decoder.decode(rest));
+    text->append(transcoder.decode(rest));
     used = block.size() - rest.size();
   }
   text->finish();
