@@ -4,6 +4,7 @@
 #include "data/table/columns.hpp"
 #include "data/table/text_index.hpp"
 #include "frontend/array/nodes.hpp"
+#include "runtime/eval/borrowing.hpp"
 #include "runtime/support/is_unique.hpp"
 #include "runtime/support/nearest.hpp"
 
@@ -54,6 +55,36 @@ const Table::Columns& Table::columns() const {
   if (columns_ != nullptr) return *columns_;
   static const Columns none;
   return none;
+}
+
+/// Calls `settle(old, value)` for each column of `next` that may be an update of a column here.
+template <class Settle>
+void Table::settle_updates(const Table& next, Settle settle) const {
+  if (next.columns_ == columns_) return;
+  const Columns& columns = next.columns();
+  for (std::size_t i = 0; i < columns.all.size(); ++i) {
+    detail::Node& value = detail::node_of(columns.all[i].values);
+    if (columns_ == nullptr) {
+      settle(detail::NodePtr(), value);
+    } else if (const std::size_t old = columns_->find(columns.names[i]); old != Columns::absent) {
+      settle(handle_of(columns_->all[old].values), value);
+    }
+  }
+}
+
+Table& Table::operator=(const Table& other) {
+  if (&other == this) return *this;
+  settle_updates(other, [](const detail::NodePtr& old, detail::Node& value) {
+    settle_update(old.get(), value);
+  });
+  columns_ = other.columns_;
+  return *this;
+}
+
+Table& Table::operator=(Table&& other) noexcept {
+  settle_updates(other, detail::settle_update_quietly);
+  columns_ = std::move(other.columns_);
+  return *this;
 }
 
 std::span<const Column> detail::TableAccess::columns(const Table& table) {

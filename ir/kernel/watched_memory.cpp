@@ -66,9 +66,10 @@ void WatchedArguments::touch(std::uint64_t slot, std::int64_t offset, AccessKind
   if (!other) return;
   const bool one_reads = kind == AccessKind::read || other->kind == AccessKind::read;
   raise_race(origin, kind, name_element_(slot, offset), *other,
-             one_reads ? "read the old values through a View<const T>, and use += or an atomic for "
-                         "an element that threads share"
-                       : "let one thread write it, or use += or an atomic");
+             one_reads ? "read the old values through a View<const T>, and change an element that "
+                         "threads share only by += or an atomic, such as atomic_max"
+                       : "let one thread write it, or set it before the launch and change it only "
+                         "by += or an atomic");
 }
 
 }  // namespace onepass::detail::inline ir

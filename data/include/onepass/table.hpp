@@ -41,6 +41,15 @@ struct detail::NamedArrays<Table> {
 /// a value that is cheap to copy.
 class ONEPASS_API Table {
  public:
+  Table() = default;
+  Table(const Table&) = default;
+  Table(Table&&) noexcept = default;
+  /// Assigning a table assigns each column to the one of its name, so an update that reads borrowed
+  /// memory runs at once.
+  Table& operator=(const Table& other);
+  Table& operator=(Table&& other) noexcept;
+  ~Table() = default;
+
   /// Adds the column, or replaces the one of that name. Times and durations that came from a table
   /// stay so.
   void set(std::string_view name, Array<> column);
@@ -98,6 +107,8 @@ class ONEPASS_API Table {
   [[nodiscard]] const Columns& columns() const;
   [[nodiscard]] const detail::Column& find(std::string_view name) const;
   void set_column(std::string_view name, detail::Column column);
+  template <class Settle>
+  void settle_updates(const Table& next, Settle settle) const;
 
   /// Null while there are no columns. Shared between copies of the table until one is changed.
   std::shared_ptr<Columns> columns_;

@@ -92,5 +92,24 @@ TEST_CASE("a sum across thousands of float columns stays accurate") {
   CHECK(within_ulps(row_sum(table_of(columns)), {3000 * Exact{0.1F}, 3000}, 4));
 }
 
+TEST_CASE("assigning a table runs the updates that read borrowed memory") {
+  using Assign = void (*)(Table&, Table&);
+  for (const Assign assign :
+       std::initializer_list<Assign>{[](Table& to, Table& from) { to = from; },
+                                     [](Table& to, Table& from) { to = std::move(from); },
+                                     [](Table& to, Table& from) { std::swap(to, from); }}) {
+    std::vector<int> chunk(3);
+    Table totals;
+    totals.set("sum", zeros<int>({3}));
+    for (const int k : {1, 2, 3}) {
+      chunk.assign(3, k);
+      Table next;
+      next.set("sum", totals["sum"] + borrow(chunk));
+      assign(totals, next);
+    }
+    CHECK(holds(totals["sum"], {6, 6, 6}));
+  }
+}
+
 }  // namespace
 }  // namespace onepass::test
