@@ -4,6 +4,7 @@ onepass_public_headers(onepass_frontend)
 onepass_unit(onepass_frontend array
   arrange.cpp array.cpp assemble.cpp create.cpp eager.cpp eval.cpp format.cpp indexing.cpp nodes.cpp
   numbers.cpp random.cpp reduce.cpp scan.cpp tags.cpp)
+onepass_unit(onepass_frontend array contraction.cpp einsum.cpp products.cpp)
 onepass_unit(onepass_frontend trace
   control.cpp kernel.cpp launch_shape.cpp print_log.cpp thread.cpp trace.cpp update_planner.cpp
   vectorize.cpp view.cpp)

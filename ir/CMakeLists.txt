@@ -20,8 +20,12 @@ onepass_unit(onepass_ir_graph graph graph.cpp print.cpp verify.cpp)
 
 onepass_layer(ir/planner USES ir/graph ir/passes)
 onepass_unit(onepass_ir_planner planner
-  draft_group.cpp estimates.cpp fusion.cpp labels.cpp operand_layouts.cpp plan.cpp take_checks.cpp
-  take_sinking.cpp)
+  draft_group.cpp estimates.cpp fusion.cpp labels.cpp nesting.cpp operand_layouts.cpp plan.cpp
+  take_checks.cpp take_sinking.cpp)
 onepass_unit(onepass_ir_planner planner
-  body_writer.cpp bundles.cpp float_reducers.cpp index_space.cpp interleave.cpp partition.cpp
-  reducers.cpp reductions.cpp row_terms.cpp rows.cpp scans.cpp schedule.cpp stages.cpp)
+  factoring.cpp nest.cpp schedule.cpp schedule_checks.cpp schedule_random.cpp schedule_rows.cpp
+  schedule_shared.cpp schedule_text.cpp schedule_tiles.cpp scheduler.cpp)
+onepass_unit(onepass_ir_planner planner
+  body_writer.cpp bundles.cpp cursor.cpp float_reducers.cpp index_space.cpp packs.cpp partition.cpp
+  reducers.cpp reductions.cpp row_loops.cpp runs.cpp scans.cpp stages.cpp states.cpp task.cpp
+  whole_rows.cpp)

@@ -19,6 +19,9 @@ inline constexpr std::size_t cuda_large_parameter_limit = 32764;
 /// Scratch slots are shared memory, and this many fill the 48 KiB that every card gives a block.
 inline constexpr std::uint32_t cuda_max_scratch_slots = 24;
 
+/// What is left of them for a nest, beside the cells through which a block exchanges values.
+inline constexpr std::int64_t cuda_nest_scratch_bytes = 45 << 10;
+
 /// Replicas are shared memory too, for kernels that have no other.
 inline constexpr std::int64_t cuda_replica_bytes = 32 << 10;
 
@@ -62,7 +65,6 @@ struct CudaStages : CudaSource {
   std::vector<Alignment> alignments;
 };
 
-/// The kernel must be launched in one chunk: the code has no loop over `Extent::chunks`.
 CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit);
 
 /// Its parameters are `(int64 first_block[3], Fault* fault, table)`. `first_block` is added to

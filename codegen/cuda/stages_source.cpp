@@ -57,8 +57,10 @@ CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
   const std::string parameters = fmt::format(
       "const u64* args, i64 tile, i64 count, i64 width, bool aligned, bool in_place, i64* fault{}",
       has_scratch ? ", uint4* cell" : "");
-  const std::string arguments = fmt::format("args, tile, count, width, aligned, in_place, fault{}",
-                                            has_scratch ? ", scratch + threadIdx.x" : "");
+  // The stages of a nest share the block's scratch memory, and others give each thread its own.
+  const std::string_view cell = kernel.subgroup ? ", scratch" : ", scratch + threadIdx.x";
+  const std::string arguments =
+      fmt::format("args, tile, count, width, aligned, in_place, fault{}", has_scratch ? cell : "");
   Code code;
   code.line("");
   (kernel.subgroup ? print_subgroups : print_elementwise)(kernel, parameters, source, code);
@@ -68,7 +70,10 @@ CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
   code.line(R"(extern "C" __global__ void __launch_bounds__(THREADS))");
   code.line("{}(i64 count, i64 width, i32 aligned, i32 in_place, i64* fault, {}) {{",
             cuda_entry_name, table);
-  if (has_scratch) code.line("__shared__ uint4 scratch[{} * THREADS];", kernel.scratch_slots);
+  if (has_scratch) {
+    code.line("__shared__ uint4 scratch[{} * {}];", kernel.scratch_slots,
+              kernel.subgroup ? std::to_string(nest_slot_bytes / 16) : "THREADS");
+  }
   const bool is_scheduled = !source.schedule.empty();
   if (is_scheduled) {
     code.line("const u64* starts = table.words + {};", kernel.argument_count);

@@ -29,6 +29,11 @@ class SubgroupPrinter : public Printer {
                        : fmt::format("from_thread<SUBGROUP, SUBGROUP>({}, threadIdx.x & -SUBGROUP)",
                                      operands(id)));
         break;
+      case Op::scratch:
+        code_.line("{0}* {1} = ({0}*)(cell + {2} * (u32)args[{3}]);",
+                   cuda_element_type(instruction.type), name(id), nest_slot_bytes / 16, number);
+        break;
+      case Op::barrier: code_.line("__syncthreads();"); break;
       // The thread does not return after a fault, because its subgroup would wait for it.
       case Op::fail: code_.line("report(fault, {});", operands(id)); break;
       default: return false;

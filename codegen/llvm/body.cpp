@@ -303,6 +303,8 @@ class BodyEmitter {
       case Op::leave:
       case Op::return_: return leave(id);
       case Op::fail: return fail(instruction);
+      // The lanes of a subgroup are always in step.
+      case Op::barrier: return;
       case Op::variable:
         values[id] = {b_.new_local(type_of_variable(id))};
         return assign(id, values[first], false);

@@ -129,6 +129,10 @@ class Generator {
 
 }  // namespace
 
+Isa isa_of(const Machine& machine) {
+  return isa_of(*make_target_machine(machine)->getMCSubtargetInfo(), machine.has_vector_math);
+}
+
 std::string describe_compiler(const Machine& machine) {
   unsigned major = 0, minor = 0, patch = 0;
   LLVMGetVersion(&major, &minor, &patch);

@@ -22,6 +22,9 @@ std::string compile_for_cpu(std::span<const Function> bodies, const Machine& mac
 /// own code.
 std::string describe_compiler(const Machine& machine);
 
+/// What the machine's instruction set offers.
+Isa isa_of(const Machine& machine);
+
 inline std::string entry_name(std::size_t body) { return "body_" + std::to_string(body); }
 
 /// Whether the C library on this machine has a vector function of this name.

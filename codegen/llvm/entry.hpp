@@ -19,7 +19,6 @@ struct Tile {
   std::int64_t x_end = 0;
   std::int64_t y_begin = 0;
   std::int64_t y_end = 1;
-  std::int64_t z = 0;
   std::int64_t width = 0;
   /// Unless this is `no_streaming`, `write_only` buffers bypass the caches. Each of them is then
   /// aligned for a vector wherever `y * width + x + phase` is a multiple of the lanes.

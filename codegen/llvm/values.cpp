@@ -91,9 +91,7 @@ Lanes emit_value(Simd& b, const Function& body, const Instruction& instruction, 
       return {from_word(b, argument(b, frame, b.getInt64Ty(), immediate), instruction.type)};
     case Op::buffer: return {argument(b, frame, b.getPtrTy(), immediate)};
     case Op::scratch: return {scratch_base(b, frame, instruction)};
-    case Op::index:
-      if (immediate == 2) return {frame.read(b, offsetof(Tile, z))};
-      return {immediate == 0 ? frame.x : frame.y, unit_step};
+    case Op::index: return {immediate == 0 ? frame.x : frame.y, unit_step};
     case Op::lane: return {b.getInt64(0), unit_step};
     case Op::load: return {load(b, body, instruction, variation, frame, active)};
     default: return arithmetic(b, body, instruction, variation, frame);

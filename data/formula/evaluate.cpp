@@ -51,6 +51,10 @@ Term literal_term(const Literal& literal) {
       literal);
 }
 
+std::string callee(const Step& call) {
+  return call.token.is("@") ? "matmul" : std::get<std::string>(call.token.value);
+}
+
 class Evaluation {
  public:
   Evaluation(std::string_view text, const Scope& scope) : text_(text), scope_(scope) {}
@@ -104,8 +108,12 @@ class Evaluation {
       stack_.emplace_back(List{std::move(operands)});
       return;
     }
-    check_shapes(operands);
+    const auto function =
+        step.kind == Step::Kind::call ? functions().find(callee(step)) : functions().end();
+    const bool broadcasts = function == functions().end() || function->second.broadcasts;
+    if (broadcasts) check_shapes(operands);
     stack_.push_back(result_of(step, operands));
+    if (!broadcasts) check_shapes({&stack_.back(), 1});
     if (step.is_chained) stack_.push_back(std::move(operands.back()));
   }
 
@@ -148,7 +156,7 @@ class Evaluation {
   }
 
   [[nodiscard]] Term call(const Step& step, std::span<const Term> operands) const {
-    const auto& name = std::get<std::string>(step.token.value);
+    const std::string name = callee(step);
     const auto found = functions().find(name);
     if (found == functions().end()) {
       if (scope_.find(name))

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <onepass/products.hpp>
 
 #include "data/formula/constants.hpp"
 #include "data/formula/operations.hpp"
@@ -72,6 +73,20 @@ void add_casts(Callables& table) {
   }
 }
 
+void add_products(Callables& table) {
+  table["matmul"] = {{"a", "b"}, 2, [](const Arguments& in) -> Term {
+                       return matmul(array_of(in[0]), array_of(in[1]));
+                     }};
+  table["outer"] = {{"a", "b"}, 2, [](const Arguments& in) -> Term {
+                      return outer(array_of(in[0]), array_of(in[1]));
+                    }};
+  table["vecdot"] = {{"a", "b", "axis"}, 2, [](const Arguments& in) -> Term {
+                       return vecdot(array_of(in[0]), array_of(in[1]),
+                                     in.integer("axis").value_or(-1));
+                     }};
+  for (const std::string_view name : {"matmul", "outer", "vecdot"}) table[name].broadcasts = false;
+}
+
 /// Halves go to the even neighbour, as in Python and NumPy.
 Term rounded(const Arguments& in) {
   const Term& x = in[0];
@@ -129,6 +144,7 @@ Callables make_functions() {
   add_ops(table);
   add_casts(table);
   add_folds(table);
+  add_products(table);
   table["round"] = {{"x", "decimals"}, 1, rounded};
   table["sign"] = of_one(sign_of);
   table["square"] = of_one([](const Term& x) { return power(x, Whole{2}); });

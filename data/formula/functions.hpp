@@ -16,6 +16,8 @@ struct Callable {
   /// The name of the elementwise counterpart, such as "minimum" for `min`. If set, a second
   /// positional argument is refused, since it could be an axis or an operand.
   std::string_view pairwise{};
+  /// False if it has its own rule for its operands' shapes.
+  bool broadcasts = true;
 };
 
 using Callables = std::map<std::string_view, Callable>;

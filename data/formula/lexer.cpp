@@ -13,7 +13,7 @@ namespace {
 /// Longer symbols come first, so that the longest match wins.
 constexpr std::string_view symbols[] = {"**", "//", "<<", ">>", "<=", ">=", "==", "!=", "+",
                                         "-",  "*",  "/",  "%",  "&",  "|",  "^",  "~",  "<",
-                                        ">",  "(",  ")",  "[",  "]",  ",",  "=",  "."};
+                                        ">",  "(",  ")",  "[",  "]",  ",",  "=",  ".",  "@"};
 
 struct Mistake {
   std::string_view spelling;
@@ -30,7 +30,6 @@ constexpr Mistake mistakes[] = {
     {"=<", "write <="},
     {"=>", "write >="},
     {"?", "write where(condition, a, b)"},
-    {"@", "write a variable's name alone"},
     {"\u2212", "write -"},
     {"\u2013", "write -"},
     {"\u00D7", "write *"},

@@ -55,6 +55,7 @@ constexpr Operator infixes[] = {
     {"+", sum, Op::add},
     {"-", sum, Op::subtract},
     {"*", product, Op::multiply},
+    {"@", product, Op::reduce},
     {"/", product, Op::true_divide},
     {"//", product, Op::floor_divide},
     {"%", product, Op::mod},
@@ -158,7 +159,7 @@ class Parser {
       if (info(infix->op).typing == Typing::bitwise && compares != right_compares)
         (compares ? steps_[left] : steps_.back()).is_ambiguous = true;
       compares |= right_compares;
-      emit(Step::Kind::operation, token, 2, infix->op);
+      emit(token.is("@") ? Step::Kind::call : Step::Kind::operation, token, 2, infix->op);
     }
     return compares;
   }
@@ -194,6 +195,7 @@ class Parser {
   }
 
   void atom() {
+    if (peek().is("@")) expected("a value", "; write a variable's name alone");
     if (peek().is("(") || peek().is("[")) return brackets();
     if (peek().kind == Token::Kind::symbol || peek().kind == Token::Kind::end) expected("a value");
     const Token& token = take();

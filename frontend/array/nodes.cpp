@@ -128,6 +128,12 @@ NodePtr finish(NodePtr node) {
   return node;
 }
 
+NodePtr constant_node(DType type, const Shape& shape, Target target, Scalar value) {
+  NodePtr node = pending_node(Op::cast, type, shape, target);
+  node->operands.push_back(scalar_node(value));
+  return finish(std::move(node));
+}
+
 NodePtr cast_node(const NodePtr& operand, DType type, Target target) {
   check_shape("astype", operand->shape, type);
   NodePtr node = pending_node(Op::cast, type, operand->shape, target);
@@ -166,16 +172,6 @@ void require_widening(std::string_view operation, DType from, DType to) {
   if (widens(from, to)) return;
   raise<TypeError>("{}: the elements are {}, which {} cannot hold; use astype to convert them",
                    operation, name_of(from), name_of(to));
-}
-
-DType common_type(std::span<const DType> types) {
-  constexpr std::array by_size{DType::bool_,     DType::uint8,   DType::int8,    DType::uint16,
-                               DType::int16,     DType::uint32,  DType::int32,   DType::uint64,
-                               DType::int64,     DType::float32, DType::float64, DType::complex64,
-                               DType::complex128};
-  return *std::ranges::find_if(by_size, [&](DType wide) {
-    return std::ranges::all_of(types, [&](DType type) { return widens(type, wide); });
-  });
 }
 
 NodePtr array_apply(Op op, std::initializer_list<ArrayOperand> operands, bool inferred) {

@@ -60,6 +60,9 @@ NodePtr finish(NodePtr node);
 /// preserves.
 NodePtr fold_operands(Op op, std::span<const ArrayOperand> operands);
 
+/// A pending array in which every element is `value`.
+NodePtr constant_node(DType type, const Shape& shape, Target target, Scalar value);
+
 NodePtr cast_node(const NodePtr& operand, DType type, Target target);
 
 /// The layout names the operand's elements by their row-major positions.
@@ -72,8 +75,5 @@ NodePtr make_lookup(const ArrayBase& table, const ArrayBase& positions);
 std::size_t checked_axis(std::string_view operation, std::int64_t axis, const Shape& shape);
 
 void require_widening(std::string_view operation, DType from, DType to);
-
-/// The smallest type that all of `types` widen to, as in NumPy.
-DType common_type(std::span<const DType> types);
 
 }  // namespace onepass::detail::inline frontend

@@ -49,9 +49,7 @@ NodePtr empty_reduction(const Folding& folding, Target target) {
   const double value = divides(folding.fold) ? std::numeric_limits<double>::quiet_NaN()
                        : folding.fold == Fold::prod || folding.fold == Fold::all ? 1
                                                                                  : 0;
-  NodePtr node = pending_node(Op::cast, folding.type, folding.shape, target);
-  node->operands.push_back(scalar_node(value));
-  return finish(std::move(node));
+  return constant_node(folding.type, folding.shape, target, value);
 }
 
 Array<> reduced(Folding folding, Fold fold, DType type, const Array<>& values) {
@@ -122,11 +120,12 @@ void check_type(std::string_view operation, Fold fold, DType type) {
   }
 }
 
-NodePtr fold_node(const Folding& folding, const NodePtr& values) {
+NodePtr fold_node(const Folding& folding, const NodePtr& values, const NodePtr& factors) {
   NodePtr node = pending_node(folding.op, folding.type, folding.shape, values->target);
   node->payload = payload::Reduction{folding.fold, folding.axes};
   node->callee = folding.callee;
   node->operands.push_back(values);
+  if (folding.fold == Fold::dot) node->operands.push_back(factors);
   if (finds_position(folding.fold)) node->operands.push_back(positions(folding, *values));
   if (divides(folding.fold)) {
     const double divisor = static_cast<double>(folding.length) - static_cast<double>(folding.ddof);

@@ -22,7 +22,8 @@ struct Folding {
 };
 
 /// Makes the node of a reduction, scan or rolling window. The fold must not be composite or empty.
-NodePtr fold_node(const Folding& folding, const NodePtr& values);
+/// `factors` is the second operand of a `dot`.
+NodePtr fold_node(const Folding& folding, const NodePtr& values, const NodePtr& factors = {});
 
 /// Throws if the fold needs an order that the type does not have.
 void check_type(std::string_view operation, Fold fold, DType type);

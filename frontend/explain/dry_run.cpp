@@ -86,7 +86,7 @@ class DryRun {
   void plan_graph(const Snapshot& snapshot, Target target) {
     PlannedGraph& planned = planned_graphs_.emplace_back(PlannedGraph{target, snapshot.graph()});
     const Graph& graph = planned.graph;
-    planned.plan = plan(graph, backend_for(target).model, &planned.groups);
+    planned.plan = plan(graph, backend_for(target).model(), &planned.groups);
     planned.first_memory = std::exchange(next_memory_, next_memory_ + planned.plan.array_count);
     planned.facts.reserve(graph.size());
     for (Id id = 0; id < graph.size(); ++id) planned.facts.push_back(facts_.at(&snapshot.node(id)));

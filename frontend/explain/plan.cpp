@@ -34,7 +34,7 @@ std::string code_for(const KernelFacts& kernel, const Backend& backend,
                      std::string (*write)(const Kernel&)) {
   if (&backend == &backend_for(kernel.planned.target)) return write(kernel.launch.kernel);
   std::vector<FusionGroup> groups;
-  const Plan other = plan(kernel.planned.graph, backend.model, &groups);
+  const Plan other = plan(kernel.planned.graph, backend.model(), &groups);
   const std::set<Id> wanted = counterparts(kernel.group, groups);
   const Share share = kernel.launch.share;
   std::string text;
@@ -84,6 +84,7 @@ std::int64_t Plan::Kernel::bytes_read() const { return facts().bytes_read.count;
 std::int64_t Plan::Kernel::bytes_written() const { return facts().bytes_written; }
 std::string Plan::Kernel::reason() const { return facts().reason; }
 std::vector<std::string> Plan::Kernel::hints() const { return facts().hints; }
+std::string Plan::Kernel::loops() const { return facts().launch.loops; }
 std::string Plan::Kernel::ir() const { return detail::to_string(facts().launch.kernel); }
 
 std::string Plan::Kernel::source(Target target) const {

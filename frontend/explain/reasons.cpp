@@ -56,6 +56,9 @@ std::string_view words_for(Cut cut) {
     case Cut::other_rows:
       return "Reductions share a kernel with other work only if all of it runs along the same "
              "rows: the same axes, lengths and order.";
+    case Cut::tiled:
+      return "A matrix product or a reduction of a reduction is tiled, which leaves no room for "
+             "another long product, or for a second loop over its rows.";
     case Cut::long_rows:
       return "Each element needs the reduction of its whole row or array, which is too long to "
              "leave to one thread or block. With many rows, or short ones, it would fuse.";

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "frontend/array/counted.hpp"
 #include "runtime/device/device.hpp"
@@ -43,6 +44,12 @@ std::string kernel_text(const KernelFacts& kernel, std::size_t number) {
                                                          : to_string(kernel.group.shape);
   add("over",
       has_stages ? fmt::format("{}, in {}", space, stages_text(kernel.launch.kernel)) : space);
+  std::string_view heading = "loops";
+  for (const auto line : std::views::split(kernel.launch.loops, '\n')) {
+    if (line.empty()) continue;
+    text += fmt::format("  {:8}{}\n", std::exchange(heading, ""),
+                        printable(std::string(line.begin(), line.end())));
+  }
   add("reads", kernel.inputs.empty() ? "nothing"
                                      : fmt::format("{} from {}", bytes_text(kernel.bytes_read),
                                                    arrays_text(kernel.planned, kernel.inputs)));

@@ -252,7 +252,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
         instruction = {.op = Op::constant, .type = DType::int64, .immediate = 1};
       }
     }
-    return lower(thread, backend_for(target).model.fuses);
+    return lower(thread, backend_for(target).model().fuses);
   }
 
   std::shared_ptr<const GridProgram> program(Device& device, Target target, Variant variant) {

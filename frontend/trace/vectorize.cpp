@@ -30,7 +30,7 @@ struct ScalarFunction::State {
           {.op = Op::call, .type = results[i], .roles = role::output, .payload = payload::Call{i}},
           inputs, shape, nullptr, callee.get());
     }
-    return plan(graph, backend_for(where).model);
+    return plan(graph, backend_for(where).model());
   }
 };
 

@@ -32,11 +32,7 @@ Shape coordinates_of(std::int64_t number, const Shape& shape) {
 
 /// The layout without its axes of extent 1 or stride 0.
 Layout moving_part(const Layout& layout) {
-  AxisSet axes = long_axes(layout.shape);
-  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
-    if (layout.strides[axis] == 0) axes &= ~(AxisSet{1} << axis);
-  }
-  return select_axes(layout, axes);
+  return select_axes(layout, long_axes(layout.shape) & moving_axes(layout.strides));
 }
 
 /// The number of positions from the lowest that the layout reaches to the highest.
@@ -65,6 +61,14 @@ AxisSet long_axes(const Shape& shape) {
   AxisSet axes = 0;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] != 1) axes |= AxisSet{1} << axis;
+  }
+  return axes;
+}
+
+AxisSet moving_axes(const Shape& strides) {
+  AxisSet axes = 0;
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    if (strides[axis] != 0) axes |= AxisSet{1} << axis;
   }
   return axes;
 }

@@ -37,6 +37,9 @@ inline Layout row_major(const Shape& shape) { return {shape, row_major_strides(s
 /// The axes that are longer than 1.
 AxisSet long_axes(const Shape& shape);
 
+/// The axes whose strides are not 0.
+AxisSet moving_axes(const Shape& strides);
+
 bool is_row_major(const Shape& shape, const Shape& strides);
 
 /// Whether the layout reaches each position from 0 to `count - 1` exactly once, ignoring axes of

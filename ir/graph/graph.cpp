@@ -46,6 +46,11 @@ Shape Graph::shape(Id id) const {
   return to_shape(std::span(extents_).subspan(nodes_[id].first_extent, nodes_[id].rank));
 }
 
+Shape Graph::folded_shape(Id fold) const {
+  const std::span<const Id> in = operands(fold);
+  return broadcast(shape(in.front()), shape(in.back())).value_or(shape(in.front()));
+}
+
 Shape Graph::strides(Id id) const {
   const std::size_t end = id + 1 < size() ? nodes_[id + 1].first_extent : extents_.size();
   return to_shape(

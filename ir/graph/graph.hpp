@@ -53,7 +53,7 @@ constexpr bool has_strides(Op op) { return op == Op::buffer || op == Op::store |
 /// - `check` gives its first operand, or fails if its second is not 0. That one then names the
 ///   `take` at fault, and the third is the bad index.
 /// - `reduce`, `scan` and `rolling` fold their operand along some axes. A second operand holds the
-///   elements' positions, or the divisor of a mean.
+///   elements' positions, the divisor of a mean, or the other factors of a `dot`.
 struct GraphNode {
   Op op;
   /// The element type.
@@ -89,6 +89,8 @@ class Graph {
     return std::span(operands_).subspan(nodes_[id].first_operand, nodes_[id].operand_count);
   }
   [[nodiscard]] Shape shape(Id id) const;
+  /// The shape that a fold's operands broadcast to, and that its axes belong to.
+  [[nodiscard]] Shape folded_shape(Id fold) const;
   /// Empty unless strides were given for the node.
   [[nodiscard]] Shape strides(Id id) const;
   /// With the strides given for the node, or else row-major.

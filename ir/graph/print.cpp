@@ -49,9 +49,10 @@ std::string roles_text(const GraphNode& node) {
 }  // namespace
 
 std::string_view name_of(Fold fold) {
-  constexpr std::array<std::string_view, 18> names{
-      "sum",    "prod", "min", "max",    "nanmin",        "nanmax", "any",     "all",  "argmin",
-      "argmax", "mean", "var", "stddev", "count_nonzero", "nansum", "nanmean", "left", "unordered"};
+  constexpr std::array<std::string_view, 19> names{
+      "sum",    "prod",    "min",    "max",       "nanmin", "nanmax", "any",
+      "all",    "argmin",  "argmax", "mean",      "var",    "stddev", "count_nonzero",
+      "nansum", "nanmean", "left",   "unordered", "dot"};
   return names.at(static_cast<std::size_t>(fold));
 }
 

@@ -98,10 +98,13 @@ class NodeVerifier {
 
   void verify_fold() const {
     const auto [fold, axes] = node_.payload.reduction();
-    const std::size_t count = divides(fold) || finds_position(fold) ? 2 : 1;
+    const std::size_t count = divides(fold) || finds_position(fold) || fold == Fold::dot ? 2 : 1;
     expect_operands(count, count);
-    const Shape values = graph_.shape(in_[0]);
-    expect_broadcast(in_.subspan(1), values);
+    const Shape values = fold == Fold::dot ? graph_.folded_shape(id_) : graph_.shape(in_[0]);
+    expect_broadcast(in_, values);
+    if (fold == Fold::dot) {
+      for (const Id factor : in_) expect_type(graph_[factor].type);
+    }
     require(std::bit_width(axes) <= values.size(), "the operand has no such axis");
     const Shape kept = select_axes(values, ~axes);
     if (node_.op == Op::reduce) {

@@ -87,15 +87,20 @@ inline Value least(Value a, Value b) { return select(a < b, a, b); }
 
 /// for (i = begin; i < end; i += step) body(i);
 template <class F>
-void count_up(Value begin, Value end, std::int64_t step, const F& body) {
+void count_up(Value begin, Value end, Value step, const F& body) {
   Builder& builder = *begin.builder;
   const Value counter = builder.variable(begin);
   const Value loop = builder.statement(Op::loop);
   const Value i = builder.read(counter);
   builder.when(end <= i, [&] { builder.statement(Op::leave, {loop}); });
   body(i);
-  builder.assign(counter, i + builder.constant(step));
+  builder.assign(counter, i + step);
   builder.statement(Op::end);
+}
+
+template <class F>
+void count_up(Value begin, Value end, std::int64_t step, const F& body) {
+  count_up(begin, end, begin.builder->constant(step), body);
 }
 
 }  // namespace onepass::detail::inline ir

@@ -23,11 +23,14 @@ struct Stage {
 /// are coalesced.
 inline constexpr int subgroup_block_threads = 256;
 
+inline constexpr std::int64_t nest_slot_bytes = 64;
+
 struct Kernel {
   std::vector<Function> bodies;
   std::vector<Stage> stages;
   /// The number of temporary buffers, each a tile long, through which a stage hands values to later
-  /// stages.
+  /// stages. With a `subgroup`, each has scratch memory of its own, and a slot is
+  /// `nest_slot_bytes`.
   std::uint32_t scratch_slots = 0;
   std::uint32_t argument_count = 0;
   /// Set if the bodies loop over rows, as reductions and scans do. With 0, each `index` is one
@@ -40,12 +43,10 @@ struct Kernel {
   [[nodiscard]] bool may_fail() const;
 };
 
-/// A launch runs every stage at each `index` (x, y) in [0, width) × [0, height). There, it runs
-/// them for each z below `chunks`, in order.
+/// A launch runs every stage at each `index` (x, y) in [0, width) × [0, height).
 struct Extent {
   std::int64_t width = 1;
   std::int64_t height = 1;
-  std::int64_t chunks = 1;
 
   [[nodiscard]] std::int64_t count() const { return width * height; }
 };

@@ -17,8 +17,9 @@ Function split_complex(const Function& function);
 ///   v = a + b; x = read v; y = b + a; f(x, y)  ->  t = a + b; v = t; f(t, t)
 Function number_values(const Function& function);
 
-/// Does what `number_values` does, and also folds constants, applies integer identities, and
-/// contracts `fast_math` products and sums into `fma`. Only `fast_math` results may change.
+/// Does what `number_values` does, and also merges equal loads of read-only memory, folds
+/// constants, applies integer identities, and contracts `fast_math` products and sums into `fma`.
+/// Only `fast_math` results may change.
 ///
 ///   i * (3 - 2) + 0  ->  i
 Function simplify(const Function& function);

@@ -92,6 +92,8 @@ class Simplifier {
         if (instruction.operands[2] != no_id && equals(instruction.operands[2], 1)) {
           instruction.operands[2] = no_id;
         }
+        if (folds_ && result_[instruction.operands[0]].has_flag(flag::read_only))
+          return numbered(instruction);
         break;
       case Op::read:
         if (!still_known(variable, id)) learn(variable, append(instruction), id);
@@ -128,6 +130,10 @@ class Simplifier {
     auto& [a, b, c, d, e] = instruction.operands;
     if (has(instruction.op, trait::commutative) && goes_after(a, b)) std::swap(a, b);
     if (const Id simpler = rewrite(instruction); simpler != no_id) return simpler;
+    return numbered(instruction);
+  }
+
+  Id numbered(const Instruction& instruction) {
     const auto [entry, is_new] = numbers_.try_emplace(instruction, result_.size());
     if (is_new) scopes_.back().numbered.push_back(append(instruction));
     return entry->second;

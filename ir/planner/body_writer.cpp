@@ -45,6 +45,23 @@ Value BodyWriter::argument(std::int64_t number) {
   return builder.add(Op::parameter, DType::int64, {}, new_slot(number));
 }
 
+Value BodyWriter::argument(std::int64_t number, Id owner) {
+  const auto [slot, is_new] = number_slots_.try_emplace({owner, number});
+  if (is_new) slot->second = new_slot(number);
+  return builder.add(Op::parameter, DType::int64, {}, slot->second);
+}
+
+Value BodyWriter::reserve_scratch(DType type, std::int64_t count) {
+  // The spare slot staggers the reservations over the cache's sets.
+  const std::int64_t slots = ceil_divide(count * size_of(type), nest_slot_bytes) + 1;
+  if (reserved_slots_ + slots > UINT32_MAX)
+    raise<MemoryError>("a row of {} elements is too long to work on", count);
+  const Value memory = scratch(type, reserved_slots_);
+  reserved_slots_ += static_cast<std::uint32_t>(slots);
+  launch_.kernel.scratch_slots = std::max(launch_.kernel.scratch_slots, reserved_slots_);
+  return memory;
+}
+
 Value BodyWriter::scratch(DType type, std::uint32_t slot) {
   launch_.kernel.scratch_slots = std::max(launch_.kernel.scratch_slots, slot + 1);
   return builder.add(Op::scratch, type, {}, new_slot(slot));
@@ -52,10 +69,9 @@ Value BodyWriter::scratch(DType type, std::uint32_t slot) {
 
 Value BodyWriter::input(Id array, DType type, std::uint16_t flags, std::int64_t offset) {
   if ((flags & flag::read_only) != 0) launch_.inputs.push_back(array);
-  return builder.add({.op = Op::buffer,
-                      .type = type,
-                      .flags = flags,
-                      .immediate = bound_slot(array, offset * size_of(type))});
+  const auto [slot, is_new] = memory_slots_.try_emplace({array, offset * size_of(type)});
+  if (is_new) slot->second = bound_slot(array, offset * size_of(type));
+  return builder.add({.op = Op::buffer, .type = type, .flags = flags, .immediate = slot->second});
 }
 
 Value BodyWriter::result(Id array, DType type, std::int64_t bytes, std::uint16_t flags) {

@@ -21,11 +21,15 @@ class BodyWriter {
   [[nodiscard]] const FusionGroup& group() const { return group_; }
   Value index(int axis) { return builder.add(Op::index, DType::int64, {}, axis); }
   Value argument(std::int64_t number);
+  /// Equal numbers of one owner, such as an array, share an argument.
+  Value argument(std::int64_t number, Id owner);
   Argument arguments() {
     return [this](std::int64_t number) { return argument(number); };
   }
 
   Value scratch(DType type, std::uint32_t slot);
+  /// For a nest: scratch memory for so many elements, after what the stage has reserved so far.
+  Value reserve_scratch(DType type, std::int64_t count);
   Value input(Id array, DType type, std::uint16_t flags = flag::read_only, std::int64_t offset = 0);
   Value result(Id array, DType type, std::int64_t bytes, std::uint16_t flags = 0);
   /// The memory of a stored term.
@@ -59,6 +63,10 @@ class BodyWriter {
   Launch& launch_;
   const std::size_t first_argument_;
   std::map<std::vector<Id>, Inlined> calls_;
+  /// The slots of shared arguments by owner and number, and of memories by array and byte offset.
+  std::map<std::pair<Id, std::int64_t>, std::uint64_t> number_slots_;
+  std::map<std::pair<Id, std::int64_t>, std::uint64_t> memory_slots_;
+  std::uint32_t reserved_slots_ = 0;
 };
 
 /// Gathers stages into a launch. Stages with equal code share a body.

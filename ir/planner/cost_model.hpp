@@ -1,30 +1,116 @@
-// What the planner must know about a target.
+// What the planner knows about a target, and the constants that its choices are tuned by.
 #pragma once
 
-#include "ir/planner/schedule.hpp"
+#include <cstdint>
 
 namespace onepass::detail::inline ir {
 
-/// Shorter rows would not fill a vector.
-inline constexpr std::int64_t least_row = 16;
-
-/// From this many elements on, a launch gets code of its own for a tiny width or stride.
-inline constexpr std::int64_t least_specialised = 1 << 14;
+/// How a target runs the threads of a subgroup.
+enum class Parallelism : std::uint8_t {
+  /// It has no subgroups.
+  serial,
+  /// As the lanes of a vector, on a few cores with caches.
+  simd,
+  /// As threads among very many, whose neighbours should read neighbours.
+  simt,
+};
 
 struct CostModel {
   /// False gives each operation its own launch, and leaves the IR unoptimised.
   bool fuses = true;
+  Parallelism parallelism = Parallelism::serial;
   /// Whether a launch has rows, so that the outer coordinates are computed once for each row.
   /// Otherwise its height is 1, and every element computes all its coordinates.
   bool has_rows = true;
+  /// How many tasks run at once, on a target whose tasks are large. No reducing axis is split by
+  /// it.
+  int threads = 1;
+  /// The size of a register, and how many a subgroup of SIMD lanes or one SIMT thread may use.
+  int register_bytes = 16;
+  int registers = 16;
+  /// The fast memory that one task may fill with packed operands.
+  std::int64_t scratch_bytes = 0;
+  /// For handing values from one elementwise stage to the next.
   std::uint32_t max_scratch_slots = 0;
-  /// The most threads that share a scratch slot, if slots can hold whole rows of a reduction.
+  /// The most threads that share scratch memory, if that can hold whole rows of a reduction.
   /// Otherwise 0.
   std::int64_t scratch_lanes = 0;
-  /// The longest row for one subgroup to keep to itself when there are few rows. Longer rows are
-  /// better cut into pieces.
+  /// The longest row for one subgroup to keep to itself, unless there are `enough_rows` to keep the
+  /// target busy. Longer rows are better cut into pieces.
   std::int64_t longest_held_row = 0;
-  Schedule (*schedule)(const RowWork& work) = schedule_in_order;
+  std::int64_t enough_rows = 32;
+  /// About how often a task uses each element of a packed operand.
+  std::int64_t pack_reuse = 1;
+  /// For tests. Unless 0, it seeds a random choice among the legal schedules.
+  std::uint64_t schedule_seed = 0;
+
+  /// The most rows whose states all fit in one task's scratch memory, with room for a pack.
+  [[nodiscard]] std::int64_t most_scratch_rows() const { return scratch_bytes / 44; }
 };
 
+/// Costs are in the rough cycles of `Function::cost`.
+namespace tuning {
+
+// Code.
+
+/// Shorter rows would not fill a vector.
+inline constexpr std::int64_t least_row = 16;
+/// From this many elements on, a launch gets code of its own for a tiny extent or stride.
+inline constexpr std::int64_t least_specialised = 1 << 14;
+/// Axes up to this long, in all, are unrolled if that saves work.
+inline constexpr std::int64_t short_axis = 8;
+/// The most that the unrolled copies of a loop's body may cost.
+inline constexpr std::int64_t unrolled_cost = 400;
+/// An element that costs more keeps a thread busy without unrolling.
+inline constexpr std::int64_t heavy_element = 64;
+
+// What is stored.
+
+/// A trip through memory, and one more launch.
+inline constexpr double store_cost = 24;
+inline constexpr double launch_cost = 1 << 18;
+/// An array with more elements than this, and many more than its inputs, is never stored unasked.
+inline constexpr std::int64_t vast = 1 << 27;
+/// A value that costs this much waits in scratch memory from one loop over a row to the next.
+inline constexpr std::int64_t least_kept_cost = 12;
+/// Each level of reductions goes over the row again, and may repeat the work of earlier levels.
+inline constexpr int max_reduction_depth = 3;
+/// A longer reduction does so much work for each result that storing the results costs nothing.
+inline constexpr std::int64_t longest_nested = 1024;
+/// Longer columns fall out of cache before the loop comes back to them.
+inline constexpr std::int64_t short_column = 64;
+
+// Rows.
+
+inline constexpr std::int64_t cache_line_bytes = 64;
+/// The elements of a piece on a core.
+inline constexpr std::int64_t piece_length = 1 << 15;
+/// Each piece of a scan folds the totals of all those before it.
+inline constexpr std::int64_t most_scan_pieces = 512;
+/// How many rows of a matrix the prefetchers can follow at once, and how many columns they need to
+/// get going. They follow only one stream in each page.
+inline constexpr std::int64_t streams = 8;
+inline constexpr std::int64_t wide_row = 4096;
+/// The bytes of a few rows that stay in the nearest cache.
+inline constexpr std::int64_t near_bytes = 16 << 10;
+inline constexpr int warp = 32;
+/// So many threads keep a large GPU busy.
+inline constexpr std::int64_t busy_threads = 1 << 18;
+
+// Tiles.
+
+/// A nest is bound by arithmetic if it has this many times the elements of its largest array.
+inline constexpr std::int64_t least_reuse = 4;
+/// The steps of a reduction that one cache block covers.
+inline constexpr std::int64_t block_steps = 256;
+/// The most results of one task, whose states wait in scratch memory from block to block.
+inline constexpr std::int64_t task_results = 1 << 19;
+/// From this extent on, the overlap of an axis's last tile is ignored, so one kernel serves.
+inline constexpr std::int64_t long_axis = 192;
+/// So many independent operations hide the latency of one.
+inline constexpr double operations_in_flight = 8;
+/// With this many results, a nest that is bound by arithmetic needs no pieces.
+inline constexpr std::int64_t enough_results = 256;
+
+}  // namespace tuning
 }  // namespace onepass::detail::inline ir

@@ -37,6 +37,8 @@ enum class Cut : std::uint8_t {
   /// The reduction is read through a window, or a layout that does not compose.
   rearranged_reduction,
   other_rows,
+  /// A matrix product, or a nest with a nested reduction, needs its registers and loops to itself.
+  tiled,
   long_rows,
   long_columns,
 

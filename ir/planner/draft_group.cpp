@@ -35,8 +35,9 @@ std::vector<Id> producers_first(std::span<const DraftGroup> groups) {
 }
 
 FusionGroup finish(DraftGroup& draft, const Graph& graph, std::span<const Id> names) {
-  FusionGroup group{draft.shape, draft.inner.value_or(0), draft.broadcasts_back, Graph(), {},
-                    draft.apart};
+  FusionGroup group{
+      draft.shape, draft.inner.value_or(0), draft.nested, draft.broadcasts_back, Graph(), {},
+      draft.apart};
   group.terms.reserve(draft.terms.size());
   for (DraftTerm& term : draft.terms | std::views::reverse) {
     GraphNode node = graph[term.node];
@@ -52,7 +53,7 @@ FusionGroup finish(DraftGroup& draft, const Graph& graph, std::span<const Id> na
     group.graph.add(node, term.operands, {}, nullptr, graph.callee_of(term.node));
     group.terms.push_back({names[term.node], std::move(term.access),
                            element_count(graph.shape(term.node)) * size_of(node.type), term.step,
-                           term.cut});
+                           term.cut, term.folded, term.is_nested});
   }
   return group;
 }

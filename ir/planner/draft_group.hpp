@@ -27,6 +27,8 @@ struct DraftTerm {
   std::int64_t step = 0;
   std::vector<Id> operands{};
   Cut cut = Cut::none;
+  AxisSet folded = 0;
+  bool is_nested = false;
 };
 
 /// The rows of a reduction. Reductions with equal `RowKind`s can share loops.
@@ -54,6 +56,14 @@ struct DraftGroup {
   std::optional<AxisSet> inner{};
   RowKind kind{};
   bool broadcasts_back = false;
+  /// The axes of the nested reductions, and whether one of those is long.
+  AxisSet nested = 0;
+  bool has_long_nested = false;
+  /// Whether the nest will be tiled, and whether it has a matrix product.
+  bool has_reuse = false;
+  bool has_product = false;
+  /// The elements of the largest array that the first reduction reads.
+  std::int64_t substance = 0;
   std::vector<DraftTerm> terms{};
   /// The groups that read this group's results.
   std::vector<Id> readers{};
@@ -62,6 +72,14 @@ struct DraftGroup {
   Temporaries reduced{};
   Cut apart = Cut::none;
 
+  [[nodiscard]] AxisSet parallel() const { return all_axes(shape) & ~inner.value_or(0) & ~nested; }
+  [[nodiscard]] std::int64_t count(AxisSet axes) const {
+    return element_count(select_axes(shape, axes));
+  }
+  /// The axes, other than nested ones, along which the term stays in place.
+  [[nodiscard]] AxisSet invariant(const DraftTerm& term) const {
+    return all_axes(shape) & ~nested & ~moving_axes(term.access.first.strides);
+  }
   [[nodiscard]] bool is_full() const { return written.are_enough() || reduced.are_enough(); }
 };
 

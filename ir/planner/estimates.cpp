@@ -28,7 +28,7 @@ Estimates::Estimates(const Graph& graph)
     const Op op = graph[node].op;
     Facts& facts = facts_[node];
     facts.count = element_count(graph.shape(node));
-    facts.has_reduction = op == Op::reduce;
+    if (op == Op::reduce) facts.reduction = node;
     if (is_fold(op)) {
       facts.substance = facts.count;
       facts.cost = 1;
@@ -44,11 +44,44 @@ Estimates::Estimates(const Graph& graph)
       facts.substance = std::max(facts.substance, below.substance);
       facts.cost += graph[operand].is(role::output) ? 1 : below.cost;
       if (!makes_window) facts.rounds = std::max(facts.rounds, below.rounds);
-      facts.has_reduction |= below.has_reduction;
+      if (has_reduction(operand) &&
+          (!has_reduction(node) || count(below.reduction) > count(facts.reduction)))
+        facts.reduction = below.reduction;
       facts.has_window |= below.has_window && below.count > below.substance;
     }
     facts.cost = std::min(facts.cost, beyond_doubt);
   }
+}
+
+std::int64_t Estimates::length(Id reduction) const {
+  return element_count(
+      select_axes(graph_.folded_shape(reduction), graph_[reduction].folded_axes()));
+}
+
+double Estimates::result_cost(Id reduction) const {
+  double cost = 1;
+  for (const Id operand : graph_.operands(reduction))
+    cost += static_cast<double>(facts_[operand].cost);
+  return cost * static_cast<double>(length(reduction));
+}
+
+std::int64_t Estimates::input_size(Id reduction) const {
+  std::int64_t size = 1;
+  for (const Id operand : graph_.operands(reduction))
+    size = std::max(size, facts_[operand].substance);
+  return size;
+}
+
+bool Estimates::has_reuse(Id reduction) const {
+  return count(reduction) * length(reduction) / tuning::least_reuse >= input_size(reduction);
+}
+
+bool Estimates::is_product(Id reduction) const {
+  const auto is_reused = [&](Id operand) {
+    return count(operand) < count(reduction) * length(reduction);
+  };
+  return graph_[reduction].fold() == Fold::dot && has_reuse(reduction) &&
+         std::ranges::all_of(graph_.operands(reduction), is_reused);
 }
 
 Estimates::Size Estimates::measure(Id node, int most) {
@@ -71,12 +104,11 @@ Estimates::Size Estimates::measure(Id node, int most) {
 
 // A loop's state may start out as an expansion too, and then has to be stored sooner or later.
 bool Estimates::is_expansion(Id node) {
-  constexpr std::int64_t vast = 1 << 27;
   const Facts& facts = facts_[node];
   constexpr int max_rounds = 6;
   if (facts.count <= facts.substance || facts.rounds > max_rounds) return false;
   const int most = facts.has_window ? 1024 : 256;
-  const bool is_vast = facts.count > vast && facts.count / 8 > facts.substance;
+  const bool is_vast = facts.count > tuning::vast && facts.count / 8 > facts.substance;
   return (facts.has_window || is_vast) && measure(node, most).nodes <= most;
 }
 
@@ -88,9 +120,6 @@ bool Estimates::is_heavy(Id node) {
 }
 
 Cut Estimates::reason_to_store(Id node, std::size_t copies, double evaluations) {
-  // In the cycles of `Function::cost`: a trip through memory, and one more launch.
-  constexpr double store_cost = 24;
-  constexpr double launch_cost = 1 << 18;
   // Copies of copies, as in the steps of a stencil, would grow without end.
   constexpr int max_copied_nodes = 12;
   constexpr std::size_t max_copies = 16;
@@ -99,7 +128,7 @@ Cut Estimates::reason_to_store(Id node, std::size_t copies, double evaluations) 
   const double saved = static_cast<double>(facts_[node].cost - 1) * (evaluations - count);
   const bool multiplies = copies > 1 && (evaluations >= count || copies > max_copies) &&
                           measure(node, max_copied_nodes).nodes > max_copied_nodes;
-  const bool is_costly = saved > store_cost * count + launch_cost;
+  const bool is_costly = saved > tuning::store_cost * count + tuning::launch_cost;
   if ((!multiplies && !is_costly) || is_expansion(node)) return Cut::none;
   return is_costly ? Cut::costly : Cut::copied;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ir/graph/graph.hpp"
+#include "ir/planner/cost_model.hpp"
 #include "ir/planner/cut.hpp"
 
 namespace onepass::detail::inline ir {
@@ -20,7 +21,20 @@ class Estimates {
 
   [[nodiscard]] std::int64_t count(Id node) const { return facts_[node].count; }
   /// Whether it is a reduction, or is made from one element by element.
-  [[nodiscard]] bool has_reduction(Id node) const { return facts_[node].has_reduction; }
+  [[nodiscard]] bool has_reduction(Id node) const { return reduction_in(node) != no_id; }
+  /// The largest such reduction, or `no_id`.
+  [[nodiscard]] Id reduction_in(Id node) const { return facts_[node].reduction; }
+
+  // Of a reduction:
+  /// The elements that go into one result, and the cost of them all.
+  [[nodiscard]] std::int64_t length(Id reduction) const;
+  [[nodiscard]] double result_cost(Id reduction) const;
+  /// The size of the largest array in memory that it reads.
+  [[nodiscard]] std::int64_t input_size(Id reduction) const;
+  /// Whether it takes in many times as many elements, as a product or a sum over pairs does.
+  [[nodiscard]] bool has_reuse(Id reduction) const;
+  /// Whether it is a `dot` with reuse of both its operands.
+  [[nodiscard]] bool is_product(Id reduction) const;
 
   /// Whether it is so much larger than its inputs that it must not be stored unless asked for.
   [[nodiscard]] bool is_expansion(Id node);
@@ -38,7 +52,7 @@ class Estimates {
     std::int64_t cost = 0;
     /// How many reductions it has come through since its elements were last laid out as windows.
     int rounds = 0;
-    bool has_reduction = false;
+    Id reduction = no_id;
     bool has_window = false;
   };
 

@@ -11,6 +11,7 @@
 
 #include "ir/planner/draft_group.hpp"
 #include "ir/planner/estimates.hpp"
+#include "ir/planner/nesting.hpp"
 #include "ir/planner/operand_layouts.hpp"
 
 namespace onepass::detail::inline ir {
@@ -29,16 +30,6 @@ struct Use {
   DraftTerm wanted;
 };
 
-AxisSet broadcast_axes(const Layout& layout) {
-  AxisSet axes = 0;
-  for (std::size_t axis = 0; axis < layout.strides.size(); ++axis) {
-    if (layout.strides[axis] == 0) axes |= AxisSet{1} << axis;
-  }
-  return axes;
-}
-
-Layout squeezed(const Shape& shape) { return select_axes(row_major(shape), long_axes(shape)); }
-
 class Fuser {
  public:
   Fuser(const Graph& graph, std::span<const Id> names, const CostModel& model)
@@ -47,6 +38,7 @@ class Fuser {
         model_(model),
         has_checks_(graph.contains(Op::check)),
         estimates_(graph),
+        nesting_(graph, estimates_, model),
         uses_(graph.size()),
         must_store_(graph.size(), false) {}
 
@@ -139,18 +131,37 @@ class Fuser {
     if (!is_fold(op)) return Cut::none;
     if (op != Op::reduce) return Cut::scan;
     if (places.size() > 1) return Cut::shared_reduction;
-    // Do not fuse if that would skip rows: a bad index in any row must be an error, as it is on a
-    // target that fuses nothing.
-    const DraftTerm& term = at(places[0]);
-    const bool skips_rows =
-        !term.access.then.empty() || distinct_elements(term.access.first) < estimates_.count(node);
-    return has_checks_ && skips_rows ? Cut::checked_rows : fold_obstacle(places[0].group, term);
+    return skips_checks(places[0])
+               ? Cut::checked_rows
+               : nesting_.fold_obstacle(groups_[places[0].group], at(places[0]));
+  }
+
+  /// Whether fusing a reduction would skip some of its rows. A bad index in any row must be an
+  /// error, as it is on a target that fuses nothing.
+  bool skips_checks(Place place) {
+    const DraftTerm& term = at(place);
+    return has_checks_ && (!term.access.then.empty() ||
+                           distinct_elements(term.access.first) < estimates_.count(term.node));
+  }
+
+  /// Marks a reduction's terms as nested, if that is better than storing it.
+  bool try_nesting(Id node, std::span<const Place> places) {
+    double evaluations = 0;
+    for (const Place place : places) {
+      const DraftGroup& group = groups_[place.group];
+      if (skips_checks(place) || !nesting_.can_nest(group, at(place))) return false;
+      evaluations += nesting_.times_computed(group, at(place));
+    }
+    if (!nesting_.is_worth_nesting(node, places.size(), evaluations)) return false;
+    for (const Place place : places) at(place).is_nested = true;
+    return true;
   }
 
   /// The reason to store the node, or `Cut::none` if its users should compute it.
   Cut cut_for(Id node, std::span<const Place> places) {
     const Op op = graph_[node].op;
-    if (const Cut cut = forced_cut(node, places); cut != Cut::none || is_fold(op)) return cut;
+    if (const Cut cut = forced_cut(node, places); cut != Cut::none || is_fold(op))
+      return op == Op::reduce && cut != Cut::none && try_nesting(node, places) ? Cut::none : cut;
     // Each layout that does not compose adds divisions to all the nodes below, as in a loop that
     // shuffles its state.
     constexpr std::size_t max_uneven = 3;
@@ -166,7 +177,7 @@ class Fuser {
       if (at(place).starts_loop && estimates_.is_heavy(node) && !estimates_.is_expansion(node)) {
         return Cut::heavy;
       }
-      evaluations += static_cast<double>(times_computed(place));
+      evaluations += nesting_.times_computed(groups_[place.group], at(place));
     }
     return estimates_.reason_to_store(node, places.size(), evaluations);
   }
@@ -178,75 +189,6 @@ class Fuser {
     const auto is_full = [&](Place place) { return groups_[place.group].is_full(); };
     return std::ranges::all_of(places, is_full) ? Cut::many_temporaries
                                                 : Cut::result_read_otherwise;
-  }
-
-  /// How often the group would evaluate the term. A term that does not change along a row is
-  /// computed once for the row.
-  std::int64_t times_computed(Place place) {
-    const DraftGroup& group = groups_[place.group];
-    const DraftTerm& term = at(place);
-    const AxisSet invariant = broadcast_axes(term.access.first);
-    const std::size_t rank = group.shape.size();
-    AxisSet hoisted = 0;
-    if (group.inner) {
-      hoisted = (invariant & *group.inner) == *group.inner ? *group.inner : 0;
-    } else if (group.may_reduce && estimates_.has_reduction(term.node)) {
-      hoisted = invariant;
-    } else if (estimates_.count(term.node) == 1) {
-      hoisted = ~AxisSet{0};
-    } else if (model_.has_rows && rank > 0 && group.shape[rank - 1] >= least_row) {
-      hoisted = invariant & AxisSet{1} << (rank - 1);
-    }
-    return element_count(select_axes(group.shape, ~hoisted));
-  }
-
-  [[nodiscard]] Layout folded_layout(Id node) const {
-    return row_major(graph_.shape(graph_.operands(node)[0]));
-  }
-
-  [[nodiscard]] RowKind kind_of(Id reduction) const {
-    const Shape shape = folded_layout(reduction).shape;
-    return {select_axes(shape, graph_[reduction].folded_axes() & long_axes(shape)),
-            graph_[reduction].fold() == Fold::left, runs_across_memory(graph_, reduction)};
-  }
-
-  /// The access to the first element of each row that a reduction folds.
-  [[nodiscard]] Access row_starts(const DraftTerm& reduction) const {
-    return reduction.access.through(
-        select_axes(folded_layout(reduction.node), ~graph_[reduction.node].folded_axes()));
-  }
-
-  /// The reason why the group cannot loop over the term's rows with no row done twice, or
-  /// `Cut::none`.
-  Cut fold_obstacle(Id group_number, const DraftTerm& term) {
-    // Each level of reductions goes over the row again, and may repeat the work of earlier levels.
-    constexpr int max_depth = 3;
-    const DraftGroup& group = groups_[group_number];
-    if (graph_[term.node].op != Op::reduce) return Cut::scan;
-    if (!model_.fuses) return Cut::unfused_target;
-    if (!group.may_reduce) return Cut::user_cannot_reduce;
-    if (term.depth >= max_depth) return Cut::deep_reductions;
-    if (!row_starts(term).then.empty() || overlaps_itself(term.access.first))
-      return Cut::rearranged_reduction;
-    const RowKind kind = kind_of(term.node);
-    const AxisSet invariant = broadcast_axes(term.access.first);
-    if (group.inner ? invariant != *group.inner || kind != group.kind
-                    : invariant != 0 && select_axes(group.shape, invariant) != kind.extents) {
-      return Cut::other_rows;
-    }
-    if (!is_broadcast_back(group, term)) return Cut::none;
-
-    constexpr std::int64_t enough_rows = 32;
-    constexpr std::int64_t short_column = 64;
-    const std::int64_t rows = element_count(select_axes(group.shape, ~invariant));
-    const std::int64_t length = element_count(kind.extents);
-    if (kind.runs_across && length > short_column)
-      return rows * length <= model_.longest_held_row ? Cut::none : Cut::long_columns;
-    return length <= model_.longest_held_row || rows >= enough_rows ? Cut::none : Cut::long_rows;
-  }
-
-  static bool is_broadcast_back(const DraftGroup& group, const DraftTerm& reduction) {
-    return reduction.depth > 0 || (!group.inner && broadcast_axes(reduction.access.first) != 0);
   }
 
   /// Marks the groups that read, directly or not, from the groups of `places`.
@@ -275,13 +217,13 @@ class Fuser {
         !covers_once(layout, estimates_.count(term.node))) {
       return false;
     }
-    if (is_fold(graph_[term.node].op)) return fold_obstacle(place.group, term) == Cut::none;
+    if (is_fold(graph_[term.node].op)) return nesting_.fold_obstacle(group, term) == Cut::none;
     if (!group.inner) return is_row_major(layout.shape, layout.strides);
-    const AxisSet invariant = broadcast_axes(layout);
+    const AxisSet invariant = group.invariant(term);
     // A scan's group cannot store other results: it may go over its input more than once, and
     // beyond the length of its result.
     return group.may_reduce && (invariant == 0 || invariant == *group.inner) &&
-           !estimates_.is_heavy(term.node);
+           (moving_axes(layout.strides) & group.nested) == 0 && !estimates_.is_heavy(term.node);
   }
 
   /// Chooses the term that stores the node: one that a user's group has anyway, else a new term in
@@ -317,7 +259,7 @@ class Fuser {
       extend(joined.access.first, groups_[group].shape);
       if (!model_.fuses || is_too_late[group]) continue;
       apart = groups_[group].is_full() ? Cut::many_temporaries
-              : op == Op::reduce       ? fold_obstacle(group, joined)
+              : op == Op::reduce       ? nesting_.fold_obstacle(groups_[group], joined)
                                        : Cut::none;
       if (apart == Cut::none) return add_term(group, std::move(joined));
     }
@@ -330,7 +272,7 @@ class Fuser {
   /// Starts a group for a scan or rolling window. The group has the shape of the input, which is
   /// longer than the result of a rolling window.
   Place add_scan(DraftTerm root, Cut apart) {
-    const Shape input = folded_layout(root.node).shape;
+    const Shape input = graph_.folded_shape(root.node);
     const AxisSet axes = long_axes(input);
     const AxisSet before = axes & (graph_[root.node].folded_axes() - 1);
     root.access.first.strides = select_axes(row_major_strides(graph_.shape(root.node)), axes);
@@ -340,28 +282,6 @@ class Fuser {
                        .inner = AxisSet{1} << std::popcount(before),
                        .apart = apart});
     return add_term(static_cast<Id>(groups_.size() - 1), std::move(root));
-  }
-
-  /// Makes the group loop over the term's rows, and returns the access to the rows' elements.
-  Access start_loop(DraftGroup& group, DraftTerm& term) {
-    const Layout values = folded_layout(term.node);
-    if (graph_[term.node].op != Op::reduce) return {squeezed(values.shape)};
-    group.broadcasts_back |= is_broadcast_back(group, term);
-    if (!group.inner) {
-      group.kind = kind_of(term.node);
-      if (broadcast_axes(term.access.first) == 0) {
-        for (const std::int64_t extent : group.kind.extents) group.shape.push_back(extent);
-        extend(term.access.first, group.shape);
-      }
-      group.inner = broadcast_axes(term.access.first);
-    }
-    Access access = row_starts(term);
-    const Shape steps =
-        select_axes(values.strides, graph_[term.node].folded_axes() & long_axes(values.shape));
-    for (std::size_t axis = 0, next = 0; axis < group.shape.size(); ++axis) {
-      if (includes(*group.inner, axis)) access.first.strides[axis] = steps[next++];
-    }
-    return access;
   }
 
   /// The term for the table of a `take`. The table stays in memory, and the term's access covers
@@ -387,7 +307,7 @@ class Fuser {
     const std::span<const Id> operands = graph_.operands(term.node);
     term.is_computed = true;
     term.operands.resize(operands.size());
-    const Access access = is_fold(op) ? start_loop(group, term) : term.access;
+    const Access access = is_fold(op) ? nesting_.start_loop(group, term) : term.access;
 
     for (std::size_t i = 0; i < operands.size(); ++i) {
       DraftTerm wanted =
@@ -396,7 +316,7 @@ class Fuser {
               : DraftTerm{
                     operands[i],
                     access.through(is_fold(op) ? broadcast_layout(graph_.shape(operands[i]),
-                                                                  graph_.shape(operands[0]))
+                                                                  graph_.folded_shape(term.node))
                                                : operand_layout(graph_, term.node, operands[i])),
                     term.depth + (is_fold(op) ? 1 : 0)};
       wanted.starts_loop = is_fold(op);
@@ -409,6 +329,7 @@ class Fuser {
   const CostModel& model_;
   const bool has_checks_;
   Estimates estimates_;
+  Nesting nesting_;
   // By node:
   std::vector<std::vector<Use>> uses_;
   std::vector<bool> must_store_;

@@ -23,6 +23,9 @@ struct Term {
   std::int64_t step = 0;
   /// If the term is stored for a later group: why the later group does not compute it.
   Cut cut = Cut::none;
+  /// For a fold: the axes that it runs along, and whether it is a reduction inside the rows.
+  AxisSet folded = 0;
+  bool is_nested = false;
 };
 
 /// Array work that is fused over one index space.
@@ -31,6 +34,8 @@ struct FusionGroup {
   Shape shape;
   /// The axes that the group's reductions or scan run along, if it has any.
   AxisSet inner = 0;
+  /// The axes of the nested reductions.
+  AxisSet nested = 0;
   /// Whether some element needs a reduction of its own row, as in a softmax.
   bool broadcasts_back = false;
   /// A node for each term, without a shape. Stored terms are outputs, and views have become casts.

@@ -40,14 +40,7 @@ IndexSpace::IndexSpace(const Shape& shape, std::span<const Shape> arrays,
   }
   has_rows_ = extents_.size() > 1 && last_extent() >= least_width;
   fixes_tiny_steps_ = least_width < INT64_MAX && (has_rows_ || extents_.size() == 1) &&
-                      element_count(extents_) >= least_specialised;
-}
-
-void IndexSpace::avoid_short_rows() {
-  if (extents_.empty() || last_extent() >= least_row) return;
-  const auto longest = std::ranges::max_element(extents_) - extents_.begin();
-  std::swap(extents_[longest], extents_[extents_.size() - 1]);
-  std::swap(innermost_[longest], innermost_.back());
+                      element_count(extents_) >= tuning::least_specialised;
 }
 
 Extent IndexSpace::extent() const {
@@ -66,7 +59,7 @@ std::int64_t IndexSpace::last_stride(const Shape& array) const {
 bool IndexSpace::is_transposed(const Shape& array) const {
   if (!has_rows_) return false;
   const std::int64_t down = std::abs(array[innermost_[innermost_.size() - 2]]);
-  return down > 0 && down * least_row <= std::abs(last_stride(array));
+  return down > 0 && down * tuning::least_row <= std::abs(last_stride(array));
 }
 
 Value IndexSpace::Indexer::flat() {

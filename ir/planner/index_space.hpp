@@ -25,9 +25,6 @@ class IndexSpace {
   /// apart, as the width, if it has at least `least_width` elements.
   IndexSpace(const Shape& shape, std::span<const Shape> arrays, std::int64_t least_width);
 
-  /// If the last axis is shorter than `least_row`, the longest takes its place.
-  void avoid_short_rows();
-
   [[nodiscard]] Extent extent() const;
   /// The extent of the last axis, and an array's stride along it.
   [[nodiscard]] std::int64_t last_extent() const;

@@ -35,12 +35,15 @@ Alias find_base(const Graph& graph, Id node, bool through_copies) {
 bool runs_across_memory(const Graph& graph, Id reduction) {
   // Search only this deep: a guess will do, and a longer expression is bound by its arithmetic.
   constexpr int deepest = 32;
-  Id at = graph.operands(reduction)[0];
-  Access access{row_major(graph.shape(at))};
+  const auto largest_operand = [&](Id node) {
+    return std::ranges::max(graph.operands(node), {},
+                            [&](Id operand) { return element_count(graph.shape(operand)); });
+  };
+  Id at = largest_operand(reduction);
+  Access access{broadcast_layout(graph.shape(at), graph.folded_shape(reduction))};
   for (int depth = 0; depth < deepest && graph[at].operand_count > 0; ++depth) {
     if (is_fold(graph[at].op) || graph[at].op == Op::take) break;
-    const Id largest = std::ranges::max(
-        graph.operands(at), {}, [&](Id operand) { return element_count(graph.shape(operand)); });
+    const Id largest = largest_operand(at);
     access = access.through(operand_layout(graph, at, largest));
     at = largest;
   }

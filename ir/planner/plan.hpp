@@ -50,9 +50,9 @@ struct Launch {
   /// Whether some array is transposed: its neighbouring elements lie down the columns of the
   /// extent.
   bool has_transposed_array = false;
-  /// If the bodies loop over rows: the cycles that one index takes, and a scratch slot's length.
-  std::int64_t row_cost = 0;
-  std::int64_t scratch_length = 0;
+  /// For a nest: the cycles that one index takes, and the loops as text.
+  std::int64_t task_cost = 0;
+  std::string loops;
 };
 
 /// The table of a `take`, for the message about a bad index.

@@ -47,6 +47,39 @@ class Plain final : public Reducer {
   Scalar identity_;
 };
 
+class PlainSum final : public Reducer {
+ public:
+  PlainSum(DType type, bool is_fused)
+      : type_(type),
+        state_(type != DType::bool_ && size_of(type) < 4 ? DType::int32 : type),
+        is_fused_(is_fused) {}
+
+  State identity(Builder& builder) const override { return {builder.constant(0).to(state_)}; }
+  [[nodiscard]] State single(std::span<const Value> operands) const override {
+    const Value first = operands[0].to(state_);
+    if (operands.size() == 1) return {first};
+    return {state_ == DType::bool_ ? first & operands[1] : first * operands[1].to(state_)};
+  }
+  [[nodiscard]] State merge(const State& earlier, const State& later) const override {
+    return {state_ == DType::bool_ ? earlier[0] | later[0] : earlier[0] + later[0]};
+  }
+  [[nodiscard]] State step(const State& state, std::span<const Value> operands) const override {
+    Builder& builder = *state[0].builder;
+    builder.set_fast_math(is_fused_);
+    const State next = merge(state, single(operands));
+    builder.set_fast_math(false);
+    return next;
+  }
+  [[nodiscard]] Value finish(const State& state, Value /*divisor*/) const override {
+    return state[0].to(type_);
+  }
+
+ private:
+  DType type_;
+  DType state_;
+  bool is_fused_;
+};
+
 /// The least or greatest element. NaN either wins or is passed over.
 class Extreme final : public Reducer {
  public:
@@ -174,6 +207,10 @@ std::unique_ptr<Reducer> reducer_for(const Graph& graph, Id fold, ShortRows rows
     case Fold::unordered: return std::make_unique<Applied>(type, graph.callee(fold));
     default: internal_error("a composite reduction was not expanded");
   }
+}
+
+std::unique_ptr<Reducer> plain_sum(DType type, bool is_fused) {
+  return std::make_unique<PlainSum>(type, is_fused);
 }
 
 State select(Value condition, const State& a, const State& b) {

@@ -25,7 +25,7 @@ class Reducer {
     return merge(state, single(operands));
   }
 
-  /// Whether rounding errors pile up unless `renormalise` is called every few dozen steps.
+  /// Whether rounding errors pile up unless `renormalise` is called after each short run.
   [[nodiscard]] virtual bool drifts() const { return false; }
   [[nodiscard]] virtual State renormalise(const State& state) const { return state; }
 
@@ -51,6 +51,10 @@ struct ShortRows {
 };
 
 std::unique_ptr<Reducer> reducer_for(const Graph& graph, Id fold, ShortRows rows);
+
+/// Adds up one operand, or the products of two, in their own type. `is_fused` allows fused
+/// multiply-adds.
+std::unique_ptr<Reducer> plain_sum(DType type, bool is_fused);
 
 /// The type to accumulate in. Single precision is summed and multiplied in double, so that long
 /// rows lose no accuracy.

@@ -1,393 +1,221 @@
-// A body goes over its row once for each level of reductions that depend on each other: a softmax
-// finds the maximum, then the sum, and then stores the quotients.
 #include "ir/planner/reductions.hpp"
 
-#include <algorithm>
-#include <deque>
-#include <ranges>
-
-#include "ir/planner/bundles.hpp"
-#include "ir/planner/estimates.hpp"
-#include "ir/planner/interleave.hpp"
-#include "ir/planner/row_terms.hpp"
+#include "ir/planner/factoring.hpp"
+#include "ir/planner/packs.hpp"
+#include "ir/planner/scheduler.hpp"
+#include "ir/planner/whole_rows.hpp"
 
 namespace onepass::detail::inline ir {
 namespace {
 
-/// Rows up to this long are never renormalised.
-constexpr std::int64_t harmless_steps = 32;
+/// By reduction.
+using PieceStates = std::map<Id, StateArrays>;
 
-/// What the launches of a group have in common.
-struct Context {
-  Context(const FusionGroup& group, const CostModel& model, const RowSpace& space, ShortRows rows)
-      : group(group),
-        model(model),
-        space(space),
-        loops(group.graph.size(), 0),
-        costs(loops.size(), 0) {
-    const Graph& graph = group.graph;
-    for (Id term = 0; term < graph.size(); ++term) {
-      const bool is_reduction = graph[term].op == Op::reduce;
-      for (const Id operand : graph.operands(term)) {
-        const bool is_folded = graph[operand].op == Op::reduce;
-        loops[term] = std::max(loops[term], loops[operand] + (is_folded ? 1 : 0));
-        if (!is_folded) costs[term] += costs[operand];
-      }
-      if (moves_along(group, term) || is_reduction) cost += own_cost(graph, term);
-      costs[term] = std::min<std::int64_t>(costs[term] + own_cost(graph, term), INT32_MAX);
-      if (is_reduction) reducers[term] = reducer_for(graph, term, rows);
-    }
-  }
-
-  const FusionGroup& group;
-  const CostModel& model;
-  const RowSpace& space;
-  /// By term: the first loop in which its operands are known, and what it costs there.
-  std::vector<int> loops;
-  std::vector<std::int64_t> costs;
-  /// Of all the work on one element.
-  std::int64_t cost = 0;
-  std::map<Id, std::unique_ptr<Reducer>> reducers;
-  /// If set, the first so many rows have one element more than the others.
-  std::optional<std::int64_t> longer_rows;
-};
-
-class ReductionWriter {
+/// Writes a task that goes over its part of each row once, block by block and tile by tile.
+class TileWriter {
  public:
-  ReductionWriter(const Context& context, const Bundle& bundle, const Schedule& schedule,
-                  Launch& launch)
-      : body(context.group, launch),
-        context_(context),
-        graph_(context.group.graph),
+  /// Takes the finished states of a cursor's copies, by reduction.
+  using Finish = std::function<void(Cursor&, const std::map<Id, std::vector<State>>&)>;
+
+  TileWriter(const Task& task, const RunsOf& runs, const Bundle& bundle)
+      : task_(task),
+        nest_(task.nest),
+        schedule_(task.schedule),
+        runs_(runs),
         bundle_(bundle),
-        launch_(launch),
-        thread_(body, context.space, schedule) {}
-
-  BodyWriter body;
-
-  void write_whole_rows() {
-    choose_kept();
-    if (thread_.schedule.rows_in_turn > 1) return write_overlapping_loops();
-    RowTerms terms(thread_, bundle_.terms);
-    for (int number = 0; number <= last_loop(); ++number) {
-      Loop loop = start(number, terms);
-      run({&loop, 1});
-      for (const auto& [reduction, state] : loop.states) finish(terms, reduction, state);
+        loops_(task, runs),
+        start_(task.start(bundle.terms, schedule_.prefetch)) {
+    for (const Id term : bundle.terms) {
+      if (nest_.folds_rows(term)) reductions_.push_back(term);
     }
-    for (const Id term : bundle_.results) store_if_fixed(terms, term);
   }
 
-  std::map<Id, StateArrays> write_pieces(Plan& plan) {
-    const std::int64_t cells = thread_.schedule.pieces() * context_.space.work().rows;
-    RowTerms terms(thread_, bundle_.terms);
-    Loop loop = start(0, terms);
-    std::map<Id, StateArrays> arrays;
-    std::map<Id, std::vector<Value>> memories;
-    for (auto& [reduction, state] : loop.states) {
-      memories[reduction] = arrays.try_emplace(reduction, reducer(reduction), cells, plan)
-                                .first->second.to_write(body);
-      state = thread_.resume(state, memories[reduction]);
+  void write_results() {
+    std::map<Id, Value> results;
+    for (const Id term : bundle_.results) {
+      if (!nest_.moves(term)) results[term] = task_.body.result(term);
     }
-    run({&loop, 1});
-    for (const auto& [reduction, state] : loop.states) thread_.save(state, memories[reduction]);
+    walk([&](Cursor& cursor, const std::map<Id, std::vector<State>>& states) {
+      const std::vector<Cursor::Copy> copies = cursor.copies(nest_.parallel);
+      for (const auto& [reduction, all] : states) {
+        for (std::size_t i = 0; i < all.size(); ++i)
+          loops_.finish(cursor, reduction, copies[i], all[i]);
+      }
+      for (const auto& [term, memory] : results) loops_.store_result(cursor, term, memory);
+    });
+  }
+
+  /// `longer_rows` is as in `Factoring`.
+  PieceStates write_pieces(Plan& plan, std::optional<std::int64_t> longer_rows) {
+    longer_rows_ = longer_rows;
+    PieceStates arrays;
+    std::map<Id, std::vector<Value>> memories;
+    for (const Id term : reductions_) {
+      const StateArrays states(runs_.at(term).reducer(),
+                               schedule_.pieces() * nest_.count(nest_.parallel), plan);
+      memories[term] = arrays.emplace(term, states).first->second.to_write(task_.body);
+    }
+    walk([&](Cursor& cursor, const std::map<Id, std::vector<State>>& states) {
+      const std::vector<Cursor::Copy> copies = cursor.copies(nest_.parallel);
+      for (const auto& entry : states) {
+        for (std::size_t i = 0; i < copies.size(); ++i) {
+          const Value cell = piece_cell(task_, cursor, task_.piece, copies[i]);
+          task_.once(cursor, [&] { store_state(entry.second[i], memories[entry.first], cell); });
+        }
+      }
+    });
     return arrays;
   }
 
-  void write_merge(const std::map<Id, StateArrays>& pieces) {
-    RowTerms terms(thread_, bundle_.terms);
+  /// The schedule's one folded axis counts the pieces.
+  void write_merge(const PieceStates& pieces) {
+    const std::size_t axis = schedule_.loops_over(nest_.group.inner)[0];
     for (const auto& [reduction, arrays] : pieces) {
-      finish(terms, reduction,
-             thread_.merge_pieces(reducer(reduction), arrays.to_read(body), thread_.end));
+      loops_.finish(
+          start_, reduction, 0,
+          merge_pieces(task_, start_, runs_.at(reduction).reducer(), arrays.to_read(task_.body),
+                       schedule_.axes[axis].step, task_.box[axis].end));
     }
-    for (const Id term : bundle_.results) store_if_fixed(terms, term);
+    for (const Id term : bundle_.results) {
+      if (!nest_.moves(term)) loops_.store_result(start_, term, task_.body.result(term));
+    }
   }
 
  private:
-  /// A value that waits in scratch memory from one loop until a later one.
-  struct Kept {
-    int first_loop;
-    int last_loop;
-    Value memory;
-  };
-
-  /// One way over a row.
-  struct Loop {
-    int number;
-    RowTerms* terms;
-
-    /// By term.
-    std::map<Id, State> states{};
-    std::map<Id, Accumulator> accumulators{};
-    std::map<Id, Value> stores{};
-    std::map<Id, Value> kept_starts{};
-  };
-
-  [[nodiscard]] const Reducer& reducer(Id term) const { return *context_.reducers.at(term); }
-  [[nodiscard]] bool moves(Id term) const { return moves_along(context_.group, term); }
-
-  [[nodiscard]] bool is_reduction(Id term) const { return graph_[term].op == Op::reduce; }
-
-  [[nodiscard]] int last_loop() const {
-    int last = 0;
-    for (const Id term : bundle_.terms) {
-      if (is_reduction(term) || moves(term)) last = std::max(last, context_.loops[term]);
-    }
-    return last;
-  }
-
-  // In each iteration, loop n is n rows behind the first. Iterations before its first row leave
-  // results that are then overwritten, and iterations after its last row repeat that.
-  void write_overlapping_loops() {
-    Builder& builder = body.builder;
-    const int last = last_loop();
-    const auto number = [&](std::int64_t value) { return builder.constant(value); };
-    const Value rows_in_turn = body.argument(thread_.schedule.rows_in_turn);
-    const Value first_row = body.index(1) * rows_in_turn;
-    const Value rows = least(rows_in_turn, body.argument(context_.space.work().rows) - first_row);
-    // By reduction: its results in the iterations before, from the latest back.
-    std::map<Id, std::vector<Value>> history;
-    for (const Id term : bundle_.terms) {
-      for (int loop = context_.loops[term]; is_reduction(term) && loop < last; ++loop)
-        history[term].push_back(builder.variable(builder.constant(1).to(graph_[term].type)));
-    }
-
-    count_up(number(0), rows + number(last), 1, [&](Value turn) {
-      const auto move_to_row_of = [&](int loop) {
-        const Value behind = least(number(loop), turn);
-        thread_.move_to(first_row + least(turn - behind, rows - number(1)));
-      };
-      std::deque<RowTerms> terms;
-      std::vector<Loop> loops;
-      // Later loops go first, and so read what is kept before it is overwritten.
-      for (int loop = last; loop >= 0; --loop) {
-        move_to_row_of(loop);
-        RowTerms& own =
-            terms.emplace_front(thread_, bundle_.terms, loop == 0 ? flag::prefetch_far : 0);
-        for (const auto& [reduction, results] : history) {
-          const int age = loop - context_.loops[reduction] - 1;
-          if (age >= 0) own.add_fixed(reduction, builder.read(results[age]));
-        }
-        loops.push_back(start(loop, own, turn + number(last - loop)));
-      }
-      run(loops);
-      for (const Loop& loop : loops) {
-        for (const auto& [reduction, state] : loop.states) finish(*loop.terms, reduction, state);
-      }
-      for (const Id term : bundle_.results) {
-        const int loop = std::min(context_.loops[term], last);
-        move_to_row_of(loop);
-        store_if_fixed(terms[loop], term);
-      }
-      for (const auto& [reduction, results] : history) {
-        for (std::size_t age = results.size() - 1; age > 0; --age)
-          builder.assign(results[age], builder.read(results[age - 1]));
-        builder.assign(results[0], terms[context_.loops[reduction]].fixed(reduction));
-      }
-    });
-  }
-
-  /// A costly value is kept if a later loop needs it, and this one computes it anyway.
-  void choose_kept() {
-    constexpr std::int64_t least_cost = 12;
-    if (context_.model.scratch_lanes == 0) return;
-    // By term: the first and the last loop that need it.
-    std::map<Id, std::pair<int, int>> needs;
-    const auto need = [&](Id term, int first, int last) {
-      auto& known = needs.try_emplace(term, first, last).first->second;
-      known = {std::min(known.first, first), std::max(known.second, last)};
-    };
-    for (const Id term : bundle_.results) need(term, context_.loops[term], context_.loops[term]);
-    const Schedule& schedule = thread_.schedule;
-    for (const Id term : bundle_.terms | std::views::reverse) {
-      auto [first, last] = needs.at(term);
-      if (is_reduction(term)) first = last = context_.loops[term];
-      if (first < last && moves(term) && graph_[term].operand_count > 0 &&
-          context_.costs[term] >= least_cost) {
-        kept_[term] = {first, last, body.scratch(graph_[term].type, static_cast<Id>(kept_.size()))};
-        const std::int64_t rows = schedule.subgroup == 0      ? context_.model.scratch_lanes
-                                  : schedule.rows_in_turn > 1 ? last - first
-                                                              : 1;
-        launch_.scratch_length =
-            std::max(launch_.scratch_length, context_.space.work().length() * rows);
-        last = first;
-      }
-      for (const Id operand : graph_.operands(term)) need(operand, first, last);
+  void declare_states() {
+    std::size_t copies = 1;
+    for (const Axis& axis : schedule_.axes)
+      copies *= axis.kind == Axis::Kind::parallel ? axis.step.unroll : 1;
+    for (const Id term : reductions_) {
+      const Reducer& reducer = runs_.at(term).reducer();
+      states_.emplace(term, schedule_.spills_states ? TileStates::spilled(task_, reducer, copies)
+                                                    : TileStates(task_, reducer, copies));
     }
   }
 
-  Value scratch_cell(Value line, Value column) {
-    const Schedule& schedule = thread_.schedule;
-    if (schedule.lines > 1) column = line * thread_.end + column;
-    if (schedule.subgroup > 0) return column;
-    return column * body.builder.constant(context_.model.scratch_lanes) +
-           body.builder.add(Op::lane, DType::int64, {});
-  }
-
-  /// Whole vectors of a dense result lie on their own boundaries.
-  [[nodiscard]] bool can_stream(Id term) const {
-    const Schedule& schedule = thread_.schedule;
-    const Layout& layout = context_.group.terms[term].access.first;
-    const Shape along = select_axes(layout.strides, context_.group.inner);
-    return schedule.subgroup > 1 && graph_[term].op != Op::store &&
-           context_.space.along().last_stride(along) == 1 &&
-           schedule.width % schedule.subgroup == 0;
-  }
-
-  /// If loops overlap, `turn` goes up by one from row to row.
-  Loop start(int number, RowTerms& terms, Value turn = {}) {
-    Loop loop{number, &terms};
-    for (const Id term : bundle_.terms) {
-      if (is_reduction(term) && context_.loops[term] == number)
-        loop.states[term] = reducer(term).identity(body.builder);
-    }
+  void walk(const Finish& finish) {
+    const PackWriter packs(task_, loops_, start_, bundle_.terms);
+    RowLoop loop{};
     for (const Id term : bundle_.results) {
-      if (!moves(term) || context_.loops[term] != number) continue;
-      terms.track(term);
-      loop.stores[term] = body.result(term, can_stream(term) ? flag::write_only : 0);
+      if (nest_.moves(term)) loop.stores[term] = task_.body.result(term);
     }
-    // Overlapping loops may have several rows of a kept value under way.
-    for (const auto& [term, kept] : kept_) {
-      if (number < kept.first_loop || number > kept.last_loop) continue;
-      loop.kept_starts[term] =
-          turn ? turn % turn.like(kept.last_loop - kept.first_loop) * thread_.end
-               : thread_.end.like(0);
-    }
-    return loop;
-  }
-
-  /// Takes the states on through the thread's part of the row, and then through its subgroup.
-  void run(std::span<Loop> loops) {
-    for (Loop& loop : loops) {
-      for (const auto& [reduction, state] : loop.states)
-        loop.accumulators.try_emplace(reduction, state);
-    }
-    constexpr std::int64_t heavy = 64;
-    const int unroll = context_.cost > heavy ? 1 : thread_.schedule.unroll;
-    thread_.for_each_line([&](Value line) {
-      for (const Loop& loop : loops) loop.terms->start_line(line);
-      const auto visit = [&](std::span<const Value> columns, Value is_due) {
-        for (const Loop& loop : loops) renormalise(loop, is_due);
-        for (const Value column : columns) {
-          for (const Loop& loop : loops) visit_element(loop, line, column);
+    const bool outlive_tile = schedule_.has_blocks() || schedule_.spills_states;
+    if (outlive_tile) declare_states();
+    const std::size_t depth = schedule_.where(&Axis::is_tiled).size();
+    task_.for_each_block([&](const Block& block) {
+      task_.for_each_tile(start_, [&](Cursor& cursor, std::span<const TileStart> tiles) {
+        packs.fill(cursor, block, tiles);
+        if (tiles.size() < depth) return;
+        if (!outlive_tile) declare_states();
+        loop.cursor = &cursor;
+        for (auto& [reduction, states] : states_) {
+          states.enter(block, tiles);
+          loop.reductions[reduction] = &states;
         }
-      };
-      thread_.for_each_column(thread_.begin, thread_.end, unroll, visit);
-      if (!context_.longer_rows) return;
-      const Value end = thread_.end;
-      const Value is_last = (thread_.begin < end) & (end == body.argument(thread_.schedule.width));
-      body.builder.when(is_last & (thread_.row() < body.argument(*context_.longer_rows)),
-                        [&] { visit_element(loops[0], line, end); });
+        loops_.write({&loop, 1}, nest_.group.inner, block.box);
+        task_.when(block.is_last, [&] {
+          if (longer_rows_) take_last_element(loop);
+          schedule_.spills_states ? finish_spilled(start_, tiles, 0, task_.number(0), finish)
+                                  : finish_tile(cursor, finish);
+        });
+      });
     });
-    for (Loop& loop : loops) {
-      for (auto& [reduction, state] : loop.states)
-        state = thread_.combine(reducer(reduction), loop.accumulators.at(reduction).read());
-    }
   }
 
-  void renormalise(const Loop& loop, Value is_due) {
-    if (context_.space.work().length() <= harmless_steps) return;
-    for (const auto& entry : loop.accumulators) {
-      const Reducer& folds = reducer(entry.first);
-      if (!folds.drifts()) continue;
-      body.builder.when(is_due,
-                        [&] { entry.second.assign(folds.renormalise(entry.second.read())); });
-    }
+  void take_last_element(RowLoop loop) const {
+    const std::size_t axis = schedule_.loops_over(nest_.group.inner)[0];
+    Box box = task_.box;
+    const Value end = box[axis].end;
+    box[axis] = {end, end + task_.number(1), end};
+    Cursor cursor = *loop.cursor;
+    loop.cursor = &cursor;
+    const Value is_longer =
+        cursor.position(nest_.cells(), no_id) < task_.body.argument(*longer_rows_);
+    task_.builder.when(is_longer & (end == task_.body.argument(schedule_.axes[axis].extent)),
+                       [&] { loops_.write({&loop, 1}, nest_.group.inner, box); });
   }
 
-  void visit_element(const Loop& loop, Value line, Value column) {
-    Builder& builder = body.builder;
-    RowTerms& terms = *loop.terms;
-    RowTerms::Values values;
-    for (const auto& [term, start] : loop.kept_starts) {
-      const Kept& kept = kept_.at(term);
-      const Value cell = start + scratch_cell(line, column);
-      if (kept.first_loop < loop.number) {
-        values[term] = builder.add(Op::load, graph_[term].type, {kept.memory, cell});
-      } else {
-        builder.statement(Op::store, {kept.memory, cell, terms.at(term, column, values)});
+  void finish_tile(Cursor cursor, const Finish& finish) const {
+    std::map<Id, std::vector<State>> finished;
+    for (const auto& [reduction, states] : states_) {
+      for (std::size_t i = 0; i < cursor.copies(nest_.parallel).size(); ++i)
+        finished[reduction].push_back(loops_.combine(reduction, states.read(i)));
+    }
+    finish(cursor, finished);
+  }
+
+  /// Finishes a tile with loops in place of its unrolled copies, which keeps the code short.
+  /// `copy` numbers the copies along the `depth` tiled axes that the cursor has bound.
+  void finish_spilled(Cursor cursor, std::span<const TileStart> tiles, std::size_t depth,
+                      Value copy, const Finish& finish) const {
+    const std::vector<std::size_t> axes = schedule_.where(&Axis::is_tiled);
+    if (depth < axes.size()) {
+      const Step& step = schedule_.axes[axes[depth]].step;
+      const auto descend = [&](Value number) {
+        const Value first = tiles[depth].first + number * task_.number(step.lanes);
+        const Indices indices = task_.bind({1, step.lanes, step.lane_stride}, first, first);
+        finish_spilled(cursor.at(axes[depth], indices), tiles, depth + 1,
+                       copy * task_.number(step.unroll) + number, finish);
+      };
+      if (step.unroll == 1) return descend(task_.number(0));
+      return count_up(task_.number(0), task_.number(step.unroll), 1, descend);
+    }
+    // The fully unrolled axes were bound first, so they are the slowest in the order of the copies.
+    std::int64_t in_tile = 1;
+    for (const std::size_t axis : axes) in_tile *= schedule_.axes[axis].step.unroll;
+    std::map<Id, std::vector<State>> finished;
+    for (const auto& [reduction, states] : states_) {
+      for (std::int64_t i = 0; i < std::ssize(cursor.copies(nest_.parallel)); ++i) {
+        finished[reduction].push_back(
+            loops_.combine(reduction, states.read(copy + task_.number(i * in_tile))));
       }
     }
-    for (const auto& [reduction, accumulator] : loop.accumulators) {
-      const std::vector<Value> element = terms.element(reduction, column, values);
-      accumulator.assign(reducer(reduction).step(accumulator.read(), element));
-    }
-    for (const auto& [term, memory] : loop.stores) {
-      const Value value = terms.at(term, column, values);
-      builder.statement(Op::store, {memory, terms.position(term, column), value});
-    }
+    finish(cursor, finished);
   }
 
-  void finish(RowTerms& terms, Id reduction, const State& state) {
-    terms.add_fixed(reduction, reducer(reduction).finish(state, terms.divisor(reduction)));
-  }
-
-  void store_if_fixed(const RowTerms& terms, Id term) {
-    if (moves(term)) return;
-    const Value memory = body.result(term);
-    const Value position = thread_.row_start(term);
-    thread_.once([&] { body.builder.statement(Op::store, {memory, position, terms.fixed(term)}); });
-  }
-
-  const Context& context_;
-  const Graph& graph_;
+  const Task& task_;
+  const Nest& nest_;
+  const Schedule& schedule_;
+  const RunsOf& runs_;
   const Bundle& bundle_;
-  Launch& launch_;
-  RowThread thread_;
-
-  std::map<Id, Kept> kept_;
+  RowLoopWriter loops_;
+  Cursor start_;
+  std::vector<Id> reductions_;
+  std::map<Id, TileStates> states_;
+  std::optional<std::int64_t> longer_rows_;
 };
 
 }  // namespace
 
 void write_reductions(const FusionGroup& group, const CostModel& model, Plan& plan) {
-  const Graph& graph = group.graph;
-  bool is_ordered = false;
-  for (Id term = 0; term < graph.size(); ++term)
-    is_ordered |= graph[term].op == Op::reduce && graph[term].fold() == Fold::left;
-  const RowSpace space(group, model,
-                       is_ordered ? RowWork::Kind::ordered : RowWork::Kind::unordered);
-  const Schedule schedule = model.schedule(space.work());
-  const bool has_lanes = model.scratch_lanes > 0;
-  const auto wide = has_lanes && !is_ordered ? interleave(group, space.largest()) : std::nullopt;
-  // Long rows never count as plain loops, so that they give the same on every target.
-  constexpr std::int64_t short_row = 16;
-  const std::int64_t length = space.work().length();
-  const ShortRows rows{.never_drift = length <= harmless_steps,
-                       .are_plain_loops = !wide && schedule.subgroup <= 1 && length <= short_row};
-  const Context whole(group, model, space, rows);
-  const std::vector<Bundle> bundles = bundle_results(graph);
-
-  const auto write_launch = [&](const Context& context, const Schedule& schedule,
-                                const auto& write_stage) {
-    KernelWriter kernel(model);
-    context.space.set_extent(kernel.launch, schedule, context.cost);
-    for (Id stage = 0; stage < bundles.size(); ++stage) {
-      ReductionWriter writer(context, bundles[stage], schedule, kernel.launch);
-      write_stage(writer, stage);
-      kernel.add_stage(writer.body, stage);
-    }
-    plan.launches.push_back(kernel.finish());
-  };
-  // Each of the group's rows is `ways` of those in `cut`.
-  const auto write_in_pieces = [&](const Context& cut, const Schedule& schedule,
-                                   std::int64_t ways) {
-    std::vector<std::map<Id, StateArrays>> pieces;
-    write_launch(cut, schedule,
-                 [&](ReductionWriter& writer, Id) { pieces.push_back(writer.write_pieces(plan)); });
-    write_launch(whole, model.schedule(space.merging(schedule.pieces() * ways)),
-                 [&](ReductionWriter& writer, Id stage) { writer.write_merge(pieces[stage]); });
-  };
-
-  if (wide) {
-    const RowSpace wide_space(wide->group, {.has_rows = false}, RowWork::Kind::unordered);
-    Context cut(wide->group, model, wide_space, rows);
-    cut.longer_rows = wide->leftover;
-    RowWork work = wide_space.work();
-    work.neighbours = work.rows;
-    return write_in_pieces(cut, model.schedule(work), wide->ways);
+  const Nest whole(group);
+  const std::optional<Factoring> factoring = factor(whole, model);
+  const Nest nest = factoring ? Nest(factoring->group, factoring->cells) : whole;
+  const Schedule schedule = choose_schedule(nest, model, factoring && factoring->longer_rows);
+  RunsOf runs;
+  for (Id term = 0; term < group.graph.size(); ++term) {
+    if (group.graph[term].op != Op::reduce) continue;
+    runs.try_emplace(term, nest, schedule, model, term, factoring && !nest.is_nested(term));
   }
-  if (schedule.pieces() > 1 || schedule.chunk_width > 0) return write_in_pieces(whole, schedule, 1);
-  write_launch(whole, schedule, [](ReductionWriter& writer, Id) { writer.write_whole_rows(); });
+  const std::vector<Bundle> bundles = bundle_results(group.graph);
+  const auto stages = static_cast<Id>(bundles.size());
+
+  if (!factoring && schedule.pieces() == 1) {
+    return write_nest(nest, schedule, model, stages, plan, [&](const Task& task, Id stage) {
+      if (group.broadcasts_back) return write_whole_rows(task, runs, bundles[stage], model);
+      TileWriter(task, runs, bundles[stage]).write_results();
+    });
+  }
+  std::vector<PieceStates> pieces;
+  write_nest(nest, schedule, model, stages, plan, [&](const Task& task, Id stage) {
+    pieces.push_back(TileWriter(task, runs, bundles[stage])
+                         .write_pieces(plan, factoring ? factoring->longer_rows : std::nullopt));
+  });
+  const std::int64_t count = schedule.pieces() * (factoring ? factoring->ways : 1);
+  write_nest(whole, schedule_merge(whole, model, count), model, stages, plan,
+             [&](const Task& task, Id stage) {
+               TileWriter(task, runs, bundles[stage]).write_merge(pieces[stage]);
+             });
 }
 
 }  // namespace onepass::detail::inline ir

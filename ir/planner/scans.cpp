@@ -8,8 +8,8 @@
 // Werman). Nothing is ever subtracted, so a result depends only on its own window.
 #include "ir/planner/scans.hpp"
 
-#include "ir/planner/estimates.hpp"
-#include "ir/planner/row_terms.hpp"
+#include "ir/planner/scheduler.hpp"
+#include "ir/planner/states.hpp"
 
 namespace onepass::detail::inline ir {
 namespace {
@@ -26,94 +26,90 @@ bool needs_scan_order(const FusionGroup& group) {
   return scan.fold() == Fold::sum && !is_integral(scan.type);
 }
 
-/// What a scan keeps in memory, for each piece of each row.
-struct PieceStates {
-  /// Of the piece's own elements.
-  StateArrays totals;
-  /// Between chunks: the state of the pieces before, and that of the piece so far.
-  StateArrays bases;
-  StateArrays carries;
-};
-
 class ScanWriter {
  public:
-  ScanWriter(const FusionGroup& group, const Reducer& reducer, const RowSpace& space,
-             const Schedule& schedule, const CostModel& model, Launch& launch)
-      : body(group, launch),
-        builder_(body.builder),
+  ScanWriter(const Task& task, const Reducer& reducer, const CostModel& model)
+      : task_(task),
+        body_(task.body),
+        builder_(task.builder),
+        schedule_(task.schedule),
         reducer_(reducer),
         model_(model),
-        scan_(group.graph.size() - 1),
-        thread_(body, space, schedule),
-        all_terms_(all_terms(group)),
-        terms_(thread_, all_terms_) {
-    terms_.track(scan_);
-    terms_.start_line(thread_.begin.like(0));
-  }
-
-  BodyWriter body;
+        scan_(task.nest.graph.size() - 1),
+        axis_(schedule_.axes.size() - 1),
+        step_(schedule_.axes[axis_].step),
+        row_(task.start(all_terms(task.nest.group), schedule_.prefetch)) {}
 
   void write_totals(const StateArrays& totals) {
-    const std::vector<Value> memories = totals.to_write(body);
-    const State first = thread_.resume(reducer_.identity(builder_), memories);
-    if (needs_scan_order(body.group())) {
-      const Walk walk{.first = first, .count = thread_.end - thread_.begin};
-      return thread_.save(run(in_full(), walk, thread_.begin, [](Value, const State&) {}),
-                          memories);
-    }
-    const Accumulator total(first);
-    const auto visit = [&](std::span<const Value> columns, Value /*is_due*/) {
-      for (const Value column : columns) total.assign(reducer_.step(total.read(), element(column)));
-    };
-    thread_.for_each_column(thread_.begin, thread_.end, thread_.schedule.unroll, visit);
-    thread_.save(thread_.combine(reducer_, total.read()), memories);
+    const std::vector<Value> memories = totals.to_write(body_);
+    for_each_part(1, [&](const Block& block, std::span<const TileStates> states) {
+      const Range& range = block.box[axis_];
+      State total = states[0].read(0);
+      if (needs_scan_order(body_.group())) {
+        const Walk walk{.first = total, .count = range.end - range.begin};
+        total = run(in_full(), walk, range.begin, [](Value, const State&) {});
+      } else {
+        total = fold(total, range);
+      }
+      states[0].write(0, total);
+      task_.when(block.is_last, [&] {
+        const Value cell = piece_cell(task_, row_, task_.piece);
+        task_.once(row_, [&] { store_state(total, memories, cell); });
+      });
+    });
   }
 
-  void write_scan(const PieceStates& states) {
-    const bool has_chunks = thread_.schedule.chunk_width > 0;
-    const State base = thread_.schedule.pieces() > 1 ? find_base(states) : State{};
-    const std::vector<Value> memories = has_chunks ? states.carries.to_write(body) : State{};
-    const Value results = body.result(scan_);
-    try_shortcut(base, [&](const Method& method, const State& start) {
-      const Reducer& reducer = method.reducer;
-      const Walk walk{.first = thread_.resume(reducer.identity(builder_), memories),
-                      .count = thread_.end - thread_.begin};
-      const State last = run(method, walk, thread_.begin, [&](Value step, const State& own) {
-        store(reducer, results, thread_.begin + step,
-              start.empty() ? own : reducer.merge(start, own));
-      });
-      if (has_chunks) thread_.save(last, memories);
+  void write_scan(const StateArrays& totals) {
+    const bool has_pieces = schedule_.pieces() > 1;
+    const std::vector<Value> memories = has_pieces ? totals.to_read(body_) : State{};
+    const Value results = body_.result(scan_);
+    // The states are that of the piece so far, and that of the pieces before.
+    for_each_part(has_pieces ? 2 : 1, [&](const Block& block, std::span<const TileStates> states) {
+      const Range& range = block.box[axis_];
+      if (has_pieces) task_.when(block.is_first, [&] { states[1].write(0, find_base(memories)); });
+      try_shortcut(
+          has_pieces ? states[1].read(0) : State{}, [&](const Method& method, const State& start) {
+            const Reducer& reducer = method.reducer;
+            const Walk walk{
+                .first = schedule_.has_blocks() ? states[0].read(0) : reducer.identity(builder_),
+                .count = range.end - range.begin};
+            const State last = run(method, walk, range.begin, [&](Value step, const State& own) {
+              store(reducer, results, range.begin + step,
+                    start.empty() ? own : reducer.merge(start, own));
+            });
+            if (schedule_.has_blocks()) states[0].write(0, last);
+          });
     });
   }
 
   /// `ends` holds the states of the backward scan, unless scratch memory does.
-  void write_rolling(const StateArrays& ends, std::int64_t window) {
+  void write_rolling(const StateArrays& ends) {
+    hoist();
+    const std::int64_t window = schedule_.axes[axis_].task;
+    const bool goes_across = schedule_.subgroup == 0;
     std::vector<Value> memories;
-    for (Id i = 0; i < ends.types.size() && model_.scratch_lanes > 0; ++i)
-      memories.push_back(body.scratch(ends.types[i], i));
-    if (memories.empty()) memories = ends.to_write(body);
-    const Value length = body.argument(window);
-    const Value start = thread_.begin;
-    const bool goes_across = thread_.schedule.subgroup == 0;
-    const Value block = thread_.cell(thread_.piece);
+    for (const DType type : model_.scratch_lanes > 0 ? ends.types() : std::vector<DType>())
+      memories.push_back(
+          body_.reserve_scratch(type, window * (goes_across ? model_.scratch_lanes : 1)));
+    if (memories.empty()) memories = ends.to_write(body_);
+    const Value length = body_.argument(window);
+    const Value start = task_.box[axis_].begin;
+    const Value block = piece_cell(task_, row_, task_.piece);
     const auto cell = [&](Value step) {
       if (model_.scratch_lanes == 0)
-        return goes_across ? thread_.cell(start + step) : block * length + step;
+        return goes_across ? piece_cell(task_, row_, start + step) : block * length + step;
       if (!goes_across) return step;
       return step * builder_.constant(model_.scratch_lanes) +
              builder_.add(Op::lane, DType::int64, {});
     };
 
-    const Value results = body.result(scan_);
+    const Value results = body_.result(scan_);
     try_shortcut({}, [&](const Method& method, const State& /*start*/) {
       const State nothing = method.reducer.identity(builder_);
       const auto used = std::span(memories).first(nothing.size());
       run(method, {.first = nothing, .count = length, .goes_backwards = true}, start,
-          [&](Value step, const State& state) {
-            for (std::size_t i = 0; i < state.size(); ++i)
-              builder_.statement(Op::store, {used[i], cell(step), state[i]});
-          });
-      run(method, {.first = nothing, .count = thread_.end - start, .skips_first = true},
+          [&](Value step, const State& state) { store_state(state, used, cell(step)); });
+      run(method, {.first = nothing, .count = task_.box[axis_].end - start, .skips_first = true},
           start + length - start.like(1), [&](Value step, const State& state) {
             store(method.reducer, results, start + step,
                   method.reducer.merge(load_state(used, cell(step)), state));
@@ -140,32 +136,54 @@ class ScanWriter {
   };
   using Visit = std::function<void(Value step, const State& state)>;
 
-  /// The state of all pieces before this thread's.
-  State find_base(const PieceStates& states) {
-    const bool has_chunks = thread_.schedule.chunk_width > 0;
-    const Value zero = thread_.piece.like(0);
-    const Value count =
-        has_chunks ? select(body.index(2) == zero, thread_.piece, zero) : thread_.piece;
-    const std::vector<Value> totals = states.totals.to_read(body);
-    const Accumulator base(reducer_.identity(builder_));
-    if (!needs_scan_order(body.group())) {
-      base.assign(thread_.merge_pieces(reducer_, totals, count));
-    } else {
-      thread_.row();
-      count_up(zero, count, 1, [&](Value piece) {
-        base.assign(reducer_.merge(base.read(), load_state(totals, thread_.cell(piece))));
-      });
+  /// Computes what does not change along the row.
+  void hoist() {
+    for (Id term = 0; term < scan_; ++term) {
+      if (row_.reaches(term)) row_.value(term);
+      if (task_.nest.graph[term].operand_count == 0) static_cast<void>(row_.position(term));
     }
-    if (!has_chunks) return base.read();
-    const std::vector<Value> memories = states.bases.to_write(body);
-    const State kept = thread_.resume(base.read(), memories);
-    thread_.save(kept, memories);
-    return kept;
+    static_cast<void>(row_.position(scan_));
   }
 
-  [[nodiscard]] Method in_full() const {
-    return {reducer_, std::max(thread_.schedule.subgroup, 1)};
+  /// Visits each block of each of the task's rows, with so many states that last from one block of
+  /// the row to the next.
+  void for_each_part(std::size_t count,
+                     const std::function<void(const Block&, std::span<const TileStates>)>& visit) {
+    std::vector<TileStates> states;
+    for (std::size_t i = 0; i < count; ++i) {
+      states.push_back(schedule_.spills_states ? TileStates::spilled(task_, reducer_, 1)
+                                               : TileStates(task_, reducer_, 1));
+    }
+    const Cursor start = row_;
+    task_.for_each_block([&](const Block& block) {
+      task_.for_each_tile(start, [&](const Cursor& cursor, std::span<const TileStart> tiles) {
+        if (tiles.size() < schedule_.where(&Axis::is_tiled).size()) return;
+        row_ = cursor;
+        hoist();
+        for (TileStates& each : states) each.enter(block, tiles);
+        visit(block, states);
+      });
+    });
   }
+
+  /// Takes in the elements of the range, in any order.
+  State fold(const State& first, const Range& range) {
+    const Accumulator total(first);
+    task_.for_each_step(step_, range, [&](const Indices& columns) {
+      Cursor cursor = row_.at(axis_, columns);
+      for (const Cursor::Copy copy : cursor.copies(task_.nest.group.inner))
+        total.assign(reducer_.step(total.read(), cursor.operands(scan_, copy)));
+    });
+    return task_.combine(reducer_, total.read(), step_.lane_bits());
+  }
+
+  /// The state of all pieces before this thread's.
+  State find_base(std::span<const Value> totals) {
+    const Step step = needs_scan_order(body_.group()) ? Step{} : step_;
+    return merge_pieces(task_, row_, reducer_, totals, step, task_.piece);
+  }
+
+  [[nodiscard]] Method in_full() const { return {reducer_, step_.lanes}; }
 
   /// On the CPU, where the arithmetic is what takes time, has `write` use the reducer's shortcut.
   /// A piece for which that is in doubt is done again: if the order is free, element by element,
@@ -174,14 +192,14 @@ class ScanWriter {
   void try_shortcut(const State& base,
                     const std::function<void(const Method&, const State& base)>& write) {
     const Reducer* shortcut = reducer_.shortcut();
-    if (shortcut == nullptr || model_.scratch_lanes == 0 || thread_.schedule.chunk_width > 0)
+    if (shortcut == nullptr || model_.scratch_lanes == 0 || schedule_.has_blocks())
       return write(in_full(), base);
     const State start = base.empty() ? base : reducer_.for_shortcut(base);
     const Value is_hopeless = base.empty() ? builder_.constant(false) : reducer_.is_doubtful(start);
     const Value has_doubt = builder_.variable(is_hopeless);
     builder_.when(~is_hopeless, [&] { write({*shortcut, in_full().subgroup, has_doubt}, start); });
 
-    const bool keeps_order = !base.empty() && needs_scan_order(body.group());
+    const bool keeps_order = !base.empty() && needs_scan_order(body_.group());
     Value any = builder_.read(has_doubt).to(DType::int32);
     for (std::int64_t distance = 1; distance < in_full().subgroup; distance *= 2)
       any = any | builder_.add(Op::exchange, any.type(), {any}, distance);
@@ -191,14 +209,17 @@ class ScanWriter {
         flag::unlikely);
   }
 
-  std::vector<Value> element(Value column) {
-    RowTerms::Values values;
-    return terms_.element(scan_, column, values);
+  [[nodiscard]] Cursor at(Value column) const { return row_.at(axis_, {column, column}); }
+  [[nodiscard]] std::vector<Value> element(Value column) const {
+    return at(column).operands(scan_);
   }
 
   void store(const Reducer& reducer, Value results, Value column, const State& state) {
-    const Value value = reducer.finish(state, terms_.divisor(scan_));
-    builder_.statement(Op::store, {results, terms_.position(scan_, column), value});
+    const Graph& graph = task_.nest.graph;
+    const Value divisor =
+        divides(graph[scan_].fold()) ? row_.value(graph.operands(scan_)[1]) : Value{};
+    builder_.statement(Op::store,
+                       {results, at(column).position(scan_), reducer.finish(state, divisor)});
   }
 
   /// Visits each step with the state up to and including the element `origin + step`, and gives the
@@ -206,7 +227,7 @@ class ScanWriter {
   State run(const Method& method, const Walk& walk, Value origin, const Visit& visit) {
     const Reducer& reducer = method.reducer;
     const Value zero = origin.like(0);
-    const Value lane = method.subgroup > 1 ? thread_.lane : zero;
+    const Value lane = method.subgroup > 1 ? task_.lane : zero;
     const Value last = (walk.count - origin.like(1)) & builder_.constant(-method.subgroup);
     const auto watch = [&](const State& state) {
       if (method.has_doubt)
@@ -241,73 +262,53 @@ class ScanWriter {
                                         bool goes_backwards) {
     State so_far = own;
     State total = own;
-    for (std::int64_t distance = 1; distance < thread_.schedule.subgroup; distance *= 2) {
+    for (std::int64_t distance = 1; distance < step_.lanes; distance *= 2) {
       State other = total;
       for (Value& part : other) part = builder_.add(Op::exchange, part.type(), {part}, distance);
-      const Value is_lower = (thread_.lane & builder_.constant(distance)) == thread_.lane.like(0);
+      const Value is_lower = (task_.lane & builder_.constant(distance)) == task_.lane.like(0);
       so_far = select(goes_backwards ? is_lower : ~is_lower, reducer.merge(other, so_far), so_far);
       total = reducer.merge(total, other);
     }
     return {so_far, total};
   }
 
+  const Task& task_;
+  BodyWriter& body_;
   Builder& builder_;
+  const Schedule& schedule_;
   const Reducer& reducer_;
   const CostModel& model_;
   const Id scan_;
-  RowThread thread_;
-  const std::set<Id> all_terms_;
-  RowTerms terms_;
+  /// The axis that is scanned, and how the lanes share it.
+  const std::size_t axis_;
+  const Step step_;
+  /// At the row that is being written.
+  Cursor row_;
 };
 
 }  // namespace
 
 void write_scan(const FusionGroup& group, const CostModel& model, Plan& plan) {
-  const Id scan = group.graph.size() - 1;
-  const RowSpace space(group, model, RowWork::Kind::scan);
-  const std::unique_ptr<Reducer> reducer = reducer_for(group.graph, scan, {});
-  std::int64_t cost = 0;
-  for (Id term = 0; term <= scan; ++term) cost += own_cost(group.graph, term);
-
-  const auto write_launch = [&](const Schedule& schedule, const auto& write) {
-    KernelWriter kernel(model);
-    space.set_extent(kernel.launch, schedule, cost);
-    ScanWriter writer(group, *reducer, space, schedule, model, kernel.launch);
-    write(writer);
-    kernel.add_stage(writer.body, 0);
-    plan.launches.push_back(kernel.finish());
+  const Nest nest(group);
+  const std::unique_ptr<Reducer> reducer = reducer_for(group.graph, group.graph.size() - 1, {});
+  const Schedule schedule = schedule_scan(nest, model, reducer->drifts());
+  const auto write = [&](const Schedule& each, auto writer, const StateArrays& arrays) {
+    write_nest(nest, each, model, 1, plan, [&](const Task& task, Id /*stage*/) {
+      std::invoke(writer, ScanWriter(task, *reducer, model), arrays);
+    });
   };
 
-  RowWork work = space.work();
-  if (group.graph[scan].op == Op::rolling) {
-    const std::int64_t results = group.terms[scan].step;
-    const std::int64_t window = work.width - results + 1;
-    work.rows *= ceil_divide(results, window);
-    work.width = window;
-    work.may_split = false;
-    work.merges_slowly = reducer->drifts();
-    Schedule blocks = model.schedule(work);
-    blocks.width = results;
-    const StateArrays ends(*reducer, work.rows * window, plan);
-    write_launch(blocks, [&](ScanWriter& writer) { writer.write_rolling(ends, window); });
-    plan.launches.back().scratch_length = window * (blocks.subgroup == 0 ? model.scratch_lanes : 1);
-    return;
+  const std::int64_t pieces = schedule.pieces() * nest.count(nest.parallel);
+  if (!nest.is_scan()) {
+    const std::int64_t window = schedule.axes.back().task;
+    return write(schedule, &ScanWriter::write_rolling, {*reducer, pieces * window, plan});
   }
-
-  const Schedule schedule = model.schedule(work);
-  const std::int64_t cells = schedule.pieces() * work.rows;
-  const PieceStates states{
-      {*reducer, cells, plan}, {*reducer, cells, plan}, {*reducer, cells, plan}};
+  const StateArrays totals(*reducer, pieces, plan);
   if (schedule.pieces() > 1) {
-    // Other totals may be added up in any order, and so by all lanes.
-    work.kind = RowWork::Kind::unordered;
-    Schedule for_totals = schedule;
-    if (const Schedule folded = model.schedule(work);
-        !needs_scan_order(group) && schedule.subgroup > 0 && folded.coalesced_rows == 1)
-      for_totals.subgroup = folded.subgroup;
-    write_launch(for_totals, [&](ScanWriter& writer) { writer.write_totals(states.totals); });
+    write(needs_scan_order(group) ? schedule : schedule_totals(nest, model, schedule),
+          &ScanWriter::write_totals, totals);
   }
-  write_launch(schedule, [&](ScanWriter& writer) { writer.write_scan(states); });
+  write(schedule, &ScanWriter::write_scan, totals);
 }
 
 }  // namespace onepass::detail::inline ir

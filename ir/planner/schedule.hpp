@@ -1,70 +1,139 @@
-// Who does which part of a reduction or scan. The choice depends on shapes and strides alone, so
-// the order of the arithmetic is the same on any number of threads.
+// How a loop nest is walked, as plain data. Each axis is split up to four times, and the loops
+// stand in this order:
+//
+//   for each task, on its own subgroup:      every axis, by `task`
+//     for each cache block:                  folded axes, by `block`
+//       for each register tile:              parallel axes, by `step`; packs are filled here
+//         for each step along the row:       folded axes, by `step`
+//           for each step of a nested axis:  by `step`
 #pragma once
 
-#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
 
-#include "ir/core/types.hpp"
+#include "ir/planner/nest.hpp"
 
 namespace onepass::detail::inline ir {
 
-/// A *row* is all the elements that fold into one result. It has `lines` of `width` elements.
-struct RowWork {
-  enum class Kind : std::uint8_t { unordered, ordered, scan };
+/// What one trip of a loop covers: `unroll` copies of the body, each on `lanes` neighbouring
+/// indices.
+struct Step {
+  int unroll = 1;
+  int lanes = 1;
+  /// How far apart those lanes are in the subgroup. Another axis has the lanes between.
+  int lane_stride = 1;
 
-  Kind kind = Kind::unordered;
-  std::int64_t rows = 1;
-  std::int64_t width = 1;
-  std::int64_t lines = 1;
-  /// How many rows lie side by side in the largest input, with neighbouring elements.
-  std::int64_t neighbours = 1;
-  /// From one element of a line to the next, in that input.
-  std::int64_t step_bytes = 0;
-  /// Whether merging two states takes much longer than taking in an element.
-  bool merges_slowly = false;
-  /// Whether each row is gone over several times.
-  bool has_many_loops = false;
-  /// False if a row must stay with one subgroup, in one launch.
-  bool may_split = true;
+  [[nodiscard]] std::int64_t size() const { return std::int64_t{unroll} * lanes; }
+  /// The bits of a thread's lane number that this step uses.
+  [[nodiscard]] int lane_bits() const { return (lanes - 1) * lane_stride; }
+};
 
-  [[nodiscard]] std::int64_t length() const { return width * lines; }
+/// Axes of the group that are walked with one index.
+struct Axis {
+  enum class Kind : std::uint8_t { parallel, folded, nested };
+
+  /// Axes that every array holds as one. `last` is the innermost of them.
+  struct Dimension {
+    std::size_t last;
+    std::int64_t extent;
+  };
+
+  Kind kind = Kind::parallel;
+  /// With several, an array that does not hold them as one costs divisions.
+  std::vector<Dimension> dimensions{};
+  AxisSet covers = 0;
+  std::int64_t extent = 1;
+
+  /// The indices of one task. The tasks of a folded axis are *pieces*, which a second launch
+  /// merges.
+  std::int64_t task = 1;
+  /// Unless 0, the indices of one cache block.
+  std::int64_t block = 0;
+  /// On a parallel axis, the last step moves back to overlap the one before, and so needs no mask.
+  Step step{};
+
+  /// Null if the array does not hold the dimensions as one.
+  [[nodiscard]] std::optional<std::int64_t> stride_in(const Shape& strides) const;
+  /// Whether it has no loop, only copies of the body.
+  [[nodiscard]] bool is_unrolled() const { return step.unroll > 1 && step.unroll == extent; }
+  void unroll_fully();
+  [[nodiscard]] bool is_tiled() const {
+    return kind == Kind::parallel && task > 1 && !is_unrolled();
+  }
+  [[nodiscard]] std::int64_t tasks() const { return ceil_divide(extent, task); }
+  /// The register tiles of one task.
+  [[nodiscard]] std::int64_t tiles() const { return ceil_divide(task, step.size()); }
+  /// The indices that the steps of its innermost loop go over.
+  [[nodiscard]] std::int64_t span() const {
+    return kind == Kind::parallel ? step.size() : block > 0 ? block : task;
+  }
+};
+
+/// A term that is computed into scratch memory, and read from there by the loops that reuse it.
+struct Pack {
+  struct Loop {
+    std::size_t axis;
+    Step step;
+  };
+
+  Id term;
+  /// How many of the loops over register tiles lie around the code that fills it.
+  std::size_t level = 0;
+  /// The loops that fill it, from the outermost.
+  std::vector<Loop> loops{};
+  /// The axis along which neighbours lie side by side in it, and the spare elements after them.
+  std::size_t dense_axis = 0;
+  std::int64_t padding = 0;
 };
 
 struct Schedule {
-  /// How many threads share a piece of a row. With 0 each has its own, and neighbouring threads
-  /// take neighbouring rows.
+  /// The parallel ones first, then the folded, then the nested; each kind from the outermost.
+  std::vector<Axis> axes{};
+  std::vector<Pack> packs{};
+  /// How many threads share a task. With 0 each has its own, and neighbouring threads take
+  /// neighbouring indices of the last parallel axis that is not unrolled.
   int subgroup = 0;
-  /// So many subgroups, with neighbouring rows, are the launch's width. Neighbouring threads then
+  /// So many subgroups, with neighbouring tasks, are the launch's width. Neighbouring threads then
   /// belong to neighbouring subgroups.
-  std::int64_t coalesced_rows = 1;
-  /// How many elements a thread reads before it uses the first.
-  int unroll = 1;
-  std::int64_t width = 1;
-  std::int64_t lines = 1;
-  std::int64_t piece_width = 1;
-  std::int64_t piece_lines = 1;
-  /// Unless 0, a piece is done in chunks of this many elements, with its state in memory between.
-  std::int64_t chunk_width = 0;
-  /// If more than 1, a subgroup takes so many rows, and makes its loops over them overlap.
-  std::int64_t rows_in_turn = 1;
+  std::int64_t coalesced_tasks = 1;
+  /// Whether the states of the rows lie in scratch memory, and are finished one by one from there.
+  bool spills_states = false;
+  /// Whether the successive loops over a row run as one, each on an earlier row than the one
+  /// before.
+  bool is_pipelined = false;
+  /// Whether the one folded axis counts the pieces that an earlier launch has left.
+  bool merges = false;
+  /// Flags for the buffers that are read.
+  std::uint16_t prefetch = 0;
+  /// Of one element of a row.
+  double cost = 1;
 
-  [[nodiscard]] std::int64_t pieces_in_line() const { return ceil_divide(width, piece_width); }
-  [[nodiscard]] std::int64_t pieces() const {
-    return pieces_in_line() * ceil_divide(lines, piece_lines);
-  }
-  [[nodiscard]] std::int64_t chunks_in_line() const {
-    return ceil_divide(piece_width, chunk_width);
-  }
-  [[nodiscard]] std::int64_t chunks() const {
-    return chunk_width > 0 ? piece_lines * chunks_in_line() : 1;
-  }
+  /// Positions in `axes`.
+  [[nodiscard]] std::vector<std::size_t> where(const std::function<bool(const Axis&)>& holds) const;
+  /// The axes among `covered` that have a loop.
+  [[nodiscard]] std::vector<std::size_t> loops_over(AxisSet covered) const;
+  [[nodiscard]] std::int64_t pieces() const;
+  [[nodiscard]] bool has_blocks() const;
+  /// The register tiles of one task.
+  [[nodiscard]] std::int64_t tiles() const;
 };
 
-/// One thread for each row, from its first element to its last.
-Schedule schedule_in_order(const RowWork& work);
-/// For a few cores, each with vector lanes and caches.
-Schedule schedule_for_cores(const RowWork& work);
-/// For very many threads, whose neighbours should read neighbours.
-Schedule schedule_for_warps(const RowWork& work);
+/// The schedule that all others start from: a thread for each row, which it takes in order. Axes
+/// are merged wherever every array allows it.
+Schedule plain_schedule(const Nest& nest);
+
+/// Replaces the axes from `first` to before `last` by one.
+void fuse_axes(Schedule& schedule, std::size_t first, std::size_t last);
+
+/// Cuts a box of these extents into equal boxes of at most `most` elements, which are as wide as
+/// can be, and gives their extents.
+Shape fit_box(const Shape& extents, std::int64_t most);
+
+/// Throws an internal error that shows the schedule if it is not legal for the nest.
+void verify(const Nest& nest, const Schedule& schedule);
+
+/// The loops, one on each line.
+std::string to_string(const Nest& nest, const Schedule& schedule);
 
 }  // namespace onepass::detail::inline ir

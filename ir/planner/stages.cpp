@@ -167,7 +167,7 @@ IndexSpace space_for(const FusionGroup& group, std::span<const Shape> arrays,
                      const CostModel& model) {
   constexpr std::int64_t gather_cost = 8;
   if (!model.has_rows) return {group.shape, arrays, INT64_MAX};
-  if (element_count(group.shape) >= least_specialised) {
+  if (element_count(group.shape) >= tuning::least_specialised) {
     IndexSpace by_rows(group.shape, arrays, 2);
     std::int64_t cost = 0;
     for (Id term = 0; term < group.graph.size(); ++term) cost += own_cost(group.graph, term);
@@ -175,7 +175,7 @@ IndexSpace space_for(const FusionGroup& group, std::span<const Shape> arrays,
     if (cost * std::popcount(static_cast<std::uint64_t>(width)) / gather_cost <= width)
       return by_rows;
   }
-  return {group.shape, arrays, least_row};
+  return {group.shape, arrays, tuning::least_row};
 }
 
 }  // namespace
@@ -184,18 +184,20 @@ void write_stages(const FusionGroup& group, const CostModel& model, bool may_ove
                   Plan& plan) {
   const std::vector<Shape> arrays = strides_in_memory(group);
   const IndexSpace space = space_for(group, arrays, model);
-  const IndexSpace rows = model.has_rows ? space : IndexSpace(group.shape, arrays, least_row);
+  const IndexSpace rows =
+      model.has_rows ? space : IndexSpace(group.shape, arrays, tuning::least_row);
   const std::vector<Part> parts = partition(group.graph);
   const std::vector<Handover> handovers =
       plan_handovers(parts, group.graph.size(), model.max_scratch_slots);
 
   KernelWriter kernel(model);
-  if (space.extent().height > 1 && space.extent().width < least_row)
+  if (space.extent().height > 1 && space.extent().width < tuning::least_row)
     kernel.launch.kernel.fixed_width = static_cast<int>(space.extent().width);
   kernel.launch.has_transposed_array =
       std::ranges::any_of(arrays, [&](const Shape& array) { return rows.is_transposed(array); });
-  const bool marks_crossings = !model.has_rows && kernel.launch.has_transposed_array &&
-                               std::min(rows.extent().width, rows.extent().height) >= 2 * least_row;
+  const bool marks_crossings =
+      !model.has_rows && kernel.launch.has_transposed_array &&
+      std::min(rows.extent().width, rows.extent().height) >= 2 * tuning::least_row;
   kernel.launch.extent = (marks_crossings ? rows : space).extent();
   for (Id stage = 0; stage < parts.size(); ++stage) {
     const std::size_t first_result = kernel.launch.results.size();

@@ -17,7 +17,7 @@ Result refuse(Argument /*unused*/) {
 
 constinit const Backend cpu_backend{
     .name = "cpu",
-    .model = {},
+    .describe = [] { return CostModel{}; },
     .stages_source = refuse,
     .stages_assembly = refuse,
     .grid_source = refuse,

@@ -24,10 +24,9 @@ constexpr std::int64_t long_tile = 4096;
 /// The elements in a tile: many, unless scratch values would fall out of cache.
 std::int64_t tile_elements(const Kernel& kernel, std::int64_t scratch_element_bytes) {
   constexpr std::int64_t shortest = 256;
-  static const std::int64_t scratch_budget = cache_bytes(_SC_LEVEL2_CACHE_SIZE, 512 << 10) / 2;
   if (kernel.scratch_slots == 0) return kernel.stages.size() == 1 ? 4 * long_tile : long_tile;
-  return std::clamp(scratch_budget / (kernel.scratch_slots * scratch_element_bytes), shortest,
-                    long_tile);
+  return std::clamp(CpuStages::scratch_budget() / (kernel.scratch_slots * scratch_element_bytes),
+                    shortest, long_tile);
 }
 
 /// Streaming stores are not ordered with the store that tells other threads that a task is done.
@@ -53,6 +52,11 @@ LaneMapping lane_mapping_of(const Kernel& kernel) {
 }
 
 }  // namespace
+
+std::int64_t CpuStages::scratch_budget() {
+  static const std::int64_t bytes = cache_bytes(_SC_LEVEL2_CACHE_SIZE, 512 << 10) / 2;
+  return bytes;
+}
 
 std::string CpuStages::source(const Kernel& kernel) {
   return generate_for_cpu(kernel.bodies, CpuOutput::llvm_ir, lane_mapping_of(kernel));
@@ -118,7 +122,7 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
   const Kernel& kernel = launch.kernel;
   const bool has_rows = kernel.subgroup.has_value();
   const auto [cost, largest_chain] =
-      has_rows ? Cost{launch.row_cost, launch.row_cost} : cost_of(kernel);
+      has_rows ? Cost{launch.task_cost, launch.task_cost} : cost_of(kernel);
   // Cheap arithmetic is memory-bound, so the bytes count as work too.
   const int threads =
       threads_for(std::max(static_cast<double>(launch.extent.count()) * static_cast<double>(cost),
@@ -145,9 +149,10 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
   std::shared_ptr<Memory> scratch;
   if (kernel.scratch_slots > 0) {
     // The extra line staggers the slots over the cache's sets.
-    const std::int64_t length = has_rows ? launch.scratch_length : tiling.max_elements();
-    common.slot_bytes =
-        round_up<std::int64_t>(length * widest_scratch_, cache_line) + std::int64_t{cache_line};
+    const std::int64_t bytes = tiling.max_elements() * widest_scratch_;
+    common.slot_bytes = has_rows
+                            ? nest_slot_bytes
+                            : round_up<std::int64_t>(bytes, cache_line) + std::int64_t{cache_line};
     scratch = allocate_host(common.slot_bytes * kernel.scratch_slots * threads);
   }
 
@@ -160,8 +165,8 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
     for (std::int64_t number = begin; number < end && !first_fault.precedes(number); ++number) {
       tiling.place(slices == 1 ? number : number / slices, tile);
       if (has_rows) tile.scratch_origin = 0;
-      run_tile(slices == 1 ? kernel.stages : slice_of(kernel.stages, number % slices, slices),
-               launch.extent.chunks, call, tile);
+      run_tile(slices == 1 ? kernel.stages : slice_of(kernel.stages, number % slices, slices), call,
+               tile);
       first_fault.note(number, tile.fault);
     }
     if (tile.phase != Tile::no_streaming) finish_streaming();
@@ -170,13 +175,10 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
   return outcome_of(first_fault.fault());
 }
 
-void CpuStages::run_tile(std::span<const Stage> stages, std::int64_t chunks, const Call& call,
-                         Tile& tile) const {
+void CpuStages::run_tile(std::span<const Stage> stages, const Call& call, Tile& tile) const {
   for (const Stage& stage : stages) {
-    for (tile.z = 0; tile.z < chunks; ++tile.z) {
-      code_.entry(stage.body)(&call.arguments[stage.first_argument], &tile);
-      if (tile.fault.site != Fault::none) return;
-    }
+    code_.entry(stage.body)(&call.arguments[stage.first_argument], &tile);
+    if (tile.fault.site != Fault::none) return;
   }
 }
 

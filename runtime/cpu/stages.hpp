@@ -11,6 +11,9 @@ class CpuStages final : public StagesProgram {
  public:
   explicit CpuStages(const Kernel& kernel);
 
+  /// The scratch memory that stays in a core's own cache.
+  static std::int64_t scratch_budget();
+
   static std::string source(const Kernel& kernel);
   static std::string assembly(const Kernel& kernel);
 
@@ -27,8 +30,7 @@ class CpuStages final : public StagesProgram {
   [[nodiscard]] Cost cost_of(const Kernel& kernel) const;
   [[nodiscard]] std::int64_t streaming_phase(const Launch& launch, const Call& call) const;
 
-  void run_tile(std::span<const Stage> stages, std::int64_t chunks, const Call& call,
-                Tile& tile) const;
+  void run_tile(std::span<const Stage> stages, const Call& call, Tile& tile) const;
 
   CpuCode code_;
   /// By body: the cost of one element.

@@ -122,10 +122,18 @@ int gpu_count() { return std::min(cuda::Driver::get().device_count, cuda::max_ca
 
 constinit const Backend cuda_backend{
     .name = "cuda",
-    .model = {.has_rows = false,
-              .max_scratch_slots = cuda_max_scratch_slots,
-              .longest_held_row = 1 << 15,
-              .schedule = schedule_for_warps},
+    .describe =
+        [] {
+          return CostModel{.parallelism = Parallelism::simt,
+                           .has_rows = false,
+                           .register_bytes = 4,
+                           .registers = 128,
+                           .scratch_bytes = cuda_nest_scratch_bytes,
+                           .max_scratch_slots = cuda_max_scratch_slots,
+                           .longest_held_row = 1 << 15,
+                           .enough_rows = 256,
+                           .pack_reuse = 64};
+        },
     .stages_source =
         [](const Kernel& kernel) { return cuda_source(kernel, cuda_large_parameter_limit).text; },
     .stages_assembly = cuda::ptx_of,

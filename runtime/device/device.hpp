@@ -120,7 +120,7 @@ class Device {
 /// One kind of target. All but `open` work without the hardware.
 struct Backend {
   std::string_view name;
-  CostModel model;
+  CostModel (*describe)();
   std::string (*stages_source)(const Kernel& kernel);
   std::string (*stages_assembly)(const Kernel& kernel);
   std::string (*grid_source)(const Function& thread);
@@ -134,6 +134,9 @@ struct Backend {
   /// How many bytes the replicas of a grid kernel may take, given whether it `cooperates`.
   std::int64_t (*replica_bytes)(bool cooperates) = [](bool) { return std::int64_t{0}; };
   bool finds_races = false;
+
+  /// What `describe` gives, with the seed from `ONEPASS_SCHEDULE_SEED`.
+  [[nodiscard]] CostModel model() const;
 };
 
 extern const Backend cpu_backend;

@@ -51,7 +51,7 @@ class InterpretedGrid final : public GridProgram {
 
 constinit const Backend interpreter_backend{
     .name = "interpreter",
-    .model = {.fuses = false},
+    .describe = [] { return CostModel{.fuses = false}; },
     .stages_source = ir::to_string,
     .stages_assembly = ir::to_string,
     .grid_source = ir::to_string,

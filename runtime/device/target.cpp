@@ -30,6 +30,13 @@ Target parse_target(std::string_view text) {
 
 }  // namespace
 
+CostModel Backend::model() const {
+  CostModel described = describe();
+  if (const char* seed = std::getenv("ONEPASS_SCHEDULE_SEED"))
+    described.schedule_seed = std::strtoull(seed, nullptr, 10);
+  return described;
+}
+
 const Backend& backend_for(Target target) {
   return *backends[static_cast<std::size_t>(kind_of(target))];
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ir/planner/estimates.hpp"
 #include "runtime/eval/evaluate.hpp"
 
 namespace onepass::detail::inline runtime {
@@ -79,6 +80,17 @@ std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot) {
   const auto age = [&](Id id) {
     return snapshot.node(id).times_computed.load(std::memory_order_relaxed);
   };
+  // A reduction with more results than inputs, such as all distances between points, is kept only
+  // once it is known to be used again, and only if its results are costly.
+  std::optional<Estimates> estimates;
+  const auto is_worth_keeping = [&](Id fold) {
+    if (graph[fold].op != Op::reduce) return true;
+    if (!estimates) estimates.emplace(graph);
+    const std::int64_t count = estimates->count(fold);
+    return count <= estimates->input_size(fold) ||
+           (age(fold) > 0 && count <= tuning::vast &&
+            estimates->result_cost(fold) > tuning::store_cost);
+  };
   std::vector<NodePtr> state;
   std::vector<bool> has_history;
   for (Id id = 0; id < graph.size(); ++id) {
@@ -95,7 +107,8 @@ std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot) {
       has_history[id] = true;
     }
     if (graph[id].is(role::output)) continue;
-    if (is_fold(graph[id].op) ? !snapshot.is_dead(id) : stands_on_history && is_state(snapshot, id))
+    if (is_fold(graph[id].op) ? !snapshot.is_dead(id) && is_worth_keeping(id)
+                              : stands_on_history && is_state(snapshot, id))
       state.emplace_back(&snapshot.node(id));
   }
   return state;

@@ -3,6 +3,7 @@
 #include "runtime/device/cache.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/per_thread.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
@@ -20,6 +21,9 @@ std::shared_ptr<const CompiledPlan> compiled_plan(const Graph& graph, Target tar
   static Cache<CompiledPlan> plans(plans_kept);
   Hash key = graph.hash();
   key.high ^= reinterpret_cast<std::uintptr_t>(&device);
+  // A nest's tasks are cut to suit the number of threads.
+  if (graph.contains(Op::reduce) || graph.contains(Op::scan))
+    key.low ^= static_cast<std::uint64_t>(threads_for(infinity)) << 32U;
   auto& recent = per_thread<RecentPlans>().by_key;
   auto& [recent_key, recent_plan] = recent[key.low % recent.size()];
   if (recent_plan != nullptr && recent_key == key) return recent_plan;
@@ -28,7 +32,7 @@ std::shared_ptr<const CompiledPlan> compiled_plan(const Graph& graph, Target tar
     CompiledPlan compiled;
     {
       const Timed timed(Activity::planning, "plan");
-      static_cast<Plan&>(compiled) = plan(graph, backend_for(target).model);
+      static_cast<Plan&>(compiled) = plan(graph, backend_for(target).model());
     }
     for (Launch& launch : compiled.launches) {
       const Timed timed(Activity::compiling, "compile", launch.label);

@@ -22,6 +22,7 @@
 #include <onepass/math.hpp>
 #include <onepass/npy.hpp>
 #include <onepass/operators.hpp>
+#include <onepass/products.hpp>
 #include <onepass/profile.hpp>
 #include <onepass/random.hpp>
 #include <onepass/reduce.hpp>

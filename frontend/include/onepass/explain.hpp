@@ -53,6 +53,9 @@ class ONEPASS_API Plan {
     /// Likely mistakes that cost time, each with its remedy.
     [[nodiscard]] std::vector<std::string> hints() const;
 
+    /// The loops of a reduction or scan, one on each line: tasks, cache blocks, packed operands and
+    /// register tiles. Empty for an elementwise kernel.
+    [[nodiscard]] std::string loops() const;
     /// The kernel in the library's own IR.
     [[nodiscard]] std::string ir() const;
     /// The generated code: LLVM IR for the CPU, and CUDA C++ for cuda. It needs no device. Targets

@@ -89,6 +89,19 @@ constexpr bool widens(DType from, DType to) {
   return holds_kind && size_of(to) > size_of(from);
 }
 
+/// The smallest type that all of `types` widen to, as in NumPy.
+template <class Types>
+constexpr DType common_type(const Types& types) {
+  for (const DType wide : {DType::bool_, DType::uint8, DType::int8, DType::uint16, DType::int16,
+                           DType::uint32, DType::int32, DType::uint64, DType::int64, DType::float32,
+                           DType::float64, DType::complex64}) {
+    bool holds_all = true;
+    for (const DType type : types) holds_all = holds_all && widens(type, wide);
+    if (holds_all) return wide;
+  }
+  return DType::complex128;
+}
+
 template <class T>
 concept Real = (std::is_integral_v<T> && sizeof(T) <= 8) || std::is_same_v<T, float> ||
                std::is_same_v<T, double>;

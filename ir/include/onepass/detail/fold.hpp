@@ -28,6 +28,8 @@ enum class Fold : std::uint8_t {
   /// (`unordered`).
   left,
   unordered,
+  /// The sum of the products of two operands, with fused multiply-adds in their own type.
+  dot,
 };
 
 constexpr bool needs_order(Fold fold) {

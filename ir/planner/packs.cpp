@@ -1,0 +1,92 @@
+#include "ir/planner/packs.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+namespace onepass::detail::inline ir {
+namespace {
+
+/// Lays a pack out as [tiles of each axis][indices in a tile or block of each axis], and gives the
+/// number of its elements.
+std::int64_t lay_out(const Nest& nest, const Schedule& schedule, const Pack& pack,
+                     std::vector<PackLayout::Pitch>& pitches) {
+  std::vector<std::size_t> axes = schedule.where([&](const Axis& axis) {
+    return (axis.covers & nest.varies(pack.term)) != 0 &&
+           (axis.kind != Axis::Kind::parallel || axis.task > 1);
+  });
+  std::ranges::stable_partition(axes, [&](std::size_t axis) { return axis != pack.dense_axis; });
+  std::int64_t count = 1;
+  bool is_fixed = true;
+  for (const std::size_t each : axes | std::views::reverse) {
+    const Axis& axis = schedule.axes[each];
+    pitches.push_back({each, count, is_fixed});
+    count *= axis.span() + (each == pack.dense_axis ? pack.padding : 0);
+    is_fixed &= axis.span() == axis.step.size();
+  }
+  const std::vector<std::size_t> tiled = schedule.where(&Axis::is_tiled);
+  for (const std::size_t each : tiled | std::views::drop(pack.level) | std::views::reverse) {
+    const auto pitch = std::ranges::find(pitches, each, &PackLayout::Pitch::axis);
+    if (pitch == pitches.end() || schedule.axes[each].tiles() == 1) continue;
+    pitch->tile = std::exchange(count, count * schedule.axes[each].tiles());
+  }
+  return count;
+}
+
+}  // namespace
+
+std::int64_t pack_bytes(const Nest& nest, const Schedule& schedule, const Pack& pack) {
+  std::vector<PackLayout::Pitch> pitches;
+  return lay_out(nest, schedule, pack, pitches) * size_of(nest.graph[pack.term].type);
+}
+
+PackWriter::PackWriter(const Task& task, const RowLoopWriter& loops, const Cursor& start,
+                       const std::set<Id>& terms)
+    : task_(task), loops_(loops), start_(start) {
+  for (const Pack& pack : task.schedule.packs) {
+    if (!terms.contains(pack.term)) continue;
+    PackLayout& layout = layouts_[pack.term];
+    layout.memory = task.body.reserve_scratch(
+        task.nest.graph[pack.term].type, lay_out(task.nest, task.schedule, pack, layout.pitches));
+  }
+}
+
+void PackWriter::fill(Cursor& cursor, const Block& block, std::span<const TileStart> tiles) const {
+  bool has_any = false;
+  for (const Pack& pack : task_.schedule.packs) {
+    if (pack.level != tiles.size() || !layouts_.contains(pack.term)) continue;
+    if (!std::exchange(has_any, true)) task_.builder.statement(Op::barrier);
+    fill(pack, 0, start_, block, tiles);
+    cursor.read_from(pack.term, layouts_.at(pack.term));
+  }
+  if (has_any) task_.builder.statement(Op::barrier);
+}
+
+void PackWriter::fill(const Pack& pack, std::size_t depth, Cursor cursor, const Block& block,
+                      std::span<const TileStart> tiles) const {
+  loops_.prepare(cursor, std::array{pack.term});
+  if (depth == pack.loops.size()) {
+    const PackLayout& layout = layouts_.at(pack.term);
+    return loops_.store(
+        cursor, pack.term, task_.nest.varies(pack.term), layout.memory,
+        [&](Cursor::Copy copy) { return cursor.position(layout, pack.term, copy); });
+  }
+  const std::size_t number = pack.loops[depth].axis;
+  const auto walk = [&](const Range& range, Value tile) {
+    task_.for_each_step(pack.loops[depth].step, range, [&](Indices indices) {
+      indices.tile = tile;
+      fill(pack, depth + 1, cursor.at(number, indices), block, tiles);
+    });
+  };
+  const Axis& axis = task_.schedule.axes[number];
+  if (!axis.is_tiled()) return walk(block.box[number], {});
+
+  const auto walk_tile = [&](const TileStart& tile) {
+    const std::int64_t size = axis.step.size();
+    walk({tile.first, tile.first + task_.number(size), tile.first, size}, tile.number);
+  };
+  const std::vector<std::size_t> tiled = task_.schedule.where(&Axis::is_tiled);
+  const auto level = static_cast<std::size_t>(std::ranges::find(tiled, number) - tiled.begin());
+  level < tiles.size() ? walk_tile(tiles[level]) : task_.for_each_tile(number, walk_tile);
+}
+
+}  // namespace onepass::detail::inline ir
