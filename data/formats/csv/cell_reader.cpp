@@ -78,6 +78,9 @@ CellValue CellReader::as_found(const Cell& cell, std::string_view text) {
   if (const std::optional<bool> truth = parse_bool(text))
     return is_marked() ? as_text : value_of(*truth);
   if (cell.is_quoted && number_in(text) && is_marked()) return as_text;
+  if (is_infinity(text) && !holds(Question::has_other_than_times, has_other_than_times_) &&
+      ask(Question::has_other_than_numbers))
+    refuse_far(text);
   if (const std::optional<Number> found = number(text, Reading::careful)) {
     const bool is_label = may_be_label(text) && !holds(Question::has_amount, has_amount_);
     return is_label ? as_text : value_of(*found);
@@ -116,9 +119,7 @@ std::optional<CellValue> CellReader::as_fixed(ColumnType type, std::string_view 
 }
 
 std::optional<char> CellReader::ask(Question question) {
-  Conventions& conventions =
-      question == Question::has_plain_cell ? context_.own_conventions : context_.conventions;
-  return conventions.answer(question, context_.layout.names[column_]);
+  return context_.conventions.answer(question, context_.layout.names[column_]);
 }
 
 bool CellReader::holds(Question question, std::optional<bool>& known) {
@@ -145,8 +146,11 @@ std::optional<Number> CellReader::number(std::string_view text, Reading reading)
     decimal_ = '.';
     return with_point;
   }
+  // A decimal comma between semicolons says nothing of a file with commas between its cells.
+  const bool expects_point = presumes_point || (!has_comma && context_.layout.delimiter == ',' &&
+                                                !context_.conventions.has_only_commas());
   if (const std::optional<char> mark = ask(Question::decimal);
-      mark && !(presumes_point && mark == ',')) {
+      mark && !(expects_point && mark == ',')) {
     decimal_ = mark;
     is_decimal_resolved_ = true;
     if (mark == '.' ? with_point : with_comma) return mark == '.' ? with_point : with_comma;
@@ -159,6 +163,19 @@ std::optional<Number> CellReader::number(std::string_view text, Reading reading)
                                               with_point->real, with_comma->real)
                                 : fmt::format("\"{}\" is unlike the other numbers", shown(text))));
   return std::nullopt;
+}
+
+void CellReader::refuse_far(std::string_view text) {
+  // `missing` replaces the usual words, so the advice has those that the files use.
+  std::string words;
+  for (const std::string& word : context_.conventions.missing_words())
+    words += fmt::format(", {:?}", word);
+  chunk_.refuse(
+      row_, column_,
+      fmt::format("\"{0}\" is outside the times that can be held, 1678 to 2261; in "
+                  "CsvOptions, take it for no value with {{.missing = {{{{\"{0}\"{1}}}}}}}, "
+                  "or make the column text in `types`",
+                  shown(text), words));
 }
 
 std::optional<CellValue> CellReader::time(std::string_view text) {
@@ -174,19 +191,14 @@ std::optional<CellValue> CellReader::time(std::string_view text) {
   const bool is_open = readings.needs_order && !date_order_;
   if (const auto found = readings.in(date_order_.value_or(DateOrder::day_first)); found && !is_open)
     return CellValue{Contents(Contents::time), static_cast<std::uint64_t>(*found)};
-  refuse_unless(
-      Question::has_other_than_times,
-      readings.is_far
-          ? fmt::format("\"{0}\" is outside the times that can be held, 1678 to 2261; in "
-                        "CsvOptions, take it for no value with {{.missing = {{{{\"{0}\"}}}}}}, or "
-                        "make the column text in `types`",
-                        shown(text))
-          : fmt::format("\"{}\" {}; say which order holds in CsvOptions: {{.date_order = "
-                        "DateOrder::day_first}}, month_first or year_first, or make the column "
-                        "text in `types`",
-                        shown(text),
-                        is_open ? "can be read in more than one order"
-                                : "is not in the order of the other dates"));
+  if (readings.is_far && (fixed_ || !ask(Question::has_other_than_times))) refuse_far(text);
+  refuse_unless(Question::has_other_than_times,
+                fmt::format("\"{}\" {}; say which order holds in CsvOptions: {{.date_order = "
+                            "DateOrder::day_first}}, month_first or year_first, or make the column "
+                            "text in `types`",
+                            shown(text),
+                            is_open ? "can be read in more than one order"
+                                    : "is not in the order of the other dates"));
   return std::nullopt;
 }
 

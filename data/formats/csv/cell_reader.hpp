@@ -37,6 +37,8 @@ class CellReader {
   std::optional<CellValue> as_fixed(ColumnType type, std::string_view text);
   std::optional<Number> number(std::string_view text, Reading reading);
   std::optional<CellValue> time(std::string_view text);
+  /// The error for a date that cannot be held.
+  [[noreturn]] void refuse_far(std::string_view text);
   std::optional<char> ask(Question question);
   /// Asks for yes or no only once.
   bool holds(Question question, std::optional<bool>& known);
@@ -55,6 +57,7 @@ class CellReader {
   std::optional<DateOrder> date_order_;
   std::optional<bool> has_plain_cell_;
   std::optional<bool> has_amount_;
+  std::optional<bool> has_other_than_times_;
 };
 
 }  // namespace onepass::detail::inline data::csv

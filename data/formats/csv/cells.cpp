@@ -34,8 +34,7 @@ std::string_view Cell::as_text(std::string& buffer, bool drops_apostrophes) cons
     result = buffer;
   }
   if (result.starts_with('\'') &&
-      (is_escaped(result, is_quoted) ||
-       (drops_apostrophes && looks_like_value(after_apostrophes(result)))))
+      (is_escaped(result) || (drops_apostrophes && looks_like_value(after_apostrophes(result)))))
     result.remove_prefix(1);
   return result;
 }
@@ -89,10 +88,9 @@ bool is_formula(std::string_view text) {
          std::string_view("=+-@").find(text[first]) != std::string_view::npos;
 }
 
-bool is_escaped(std::string_view text, bool is_quoted) {
-  if (!text.starts_with('\'')) return false;
-  return is_formula(text) || (parse_time(trimmed(after_apostrophes(text))).is_time() &&
-                              (!is_quoted || needs_quotes(text, ',')));
+bool is_escaped(std::string_view text) {
+  return text.starts_with('\'') &&
+         (is_formula(text) || parse_time(trimmed(after_apostrophes(text))).is_time());
 }
 
 }  // namespace onepass::detail::inline data::csv

@@ -61,7 +61,7 @@ bool needs_quotes(std::string_view text, char delimiter);
 /// Whether a spreadsheet would run the text as a formula, but for any apostrophes at its start.
 bool is_formula(std::string_view text);
 /// Whether the text of a cell starts with an apostrophe that is an escape, and not a character.
-/// That is so before a formula, and before a date unless needless quotes protect it.
-bool is_escaped(std::string_view text, bool is_quoted);
+/// That is so before a formula, and before a date.
+bool is_escaped(std::string_view text);
 
 }  // namespace onepass::detail::inline data::csv

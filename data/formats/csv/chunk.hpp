@@ -16,8 +16,6 @@ struct Context {
   const CsvOptions& options;
   /// Those of all files of the scan.
   Conventions& conventions;
-  /// Those of this file alone. What quotes mean depends on the program that wrote it.
-  Conventions& own_conventions;
 };
 
 /// A bump allocator for parsed chunks, whose memory is all freed together. The memory comes from

@@ -28,7 +28,7 @@ Conventions::Verdict Conventions::verdict_of(Question question, const Cell& cell
       const TimeReadings readings = parse_time(text);
       Verdict verdict{std::nullopt, !readings.is_date()};
       for (char order = 0; order < 3; ++order) {
-        if (!readings.in(static_cast<DateOrder>(order))) continue;
+        if (!readings.allows(static_cast<DateOrder>(order))) continue;
         if (verdict.answer) return {};
         verdict.answer = order;
       }
@@ -38,7 +38,9 @@ Conventions::Verdict Conventions::verdict_of(Question question, const Cell& cell
       return yes_if(!cell.is_quoted || text.find(',') != std::string_view::npos);
     case Question::has_amount: return yes_if(!may_be_label(text));
     case Question::has_other_than_numbers: return yes_if(!number_in(text));
-    case Question::has_other_than_times: return yes_if(!parse_time(text).is_date());
+    case Question::has_other_than_times:
+      return yes_if(!parse_time(text).is_date() && !is_infinity(text));
+    case Question::missing_words: break;
   }
   return {};
 }
@@ -81,7 +83,12 @@ std::int64_t Conventions::advance(Question question, std::int64_t bytes) {
       if (i >= tokenizer.width(row)) continue;
       const Cell cell(tokenizer.cell(tokenizer.first_cell(row) + i));
       const Verdict own = verdict_of(question, cell);
-      if ((!own.answer && !own.is_text) || is_missing(trimmed(cell.text), options_)) continue;
+      const std::string_view text = trimmed(cell.text);
+      if (question == Question::missing_words && !text.empty() && is_missing(text))
+        missing_words_.emplace(text);
+      if (!own.answer && !own.is_text) continue;
+      // A date that stands for no value still shows the order.
+      if (is_missing(text, options_) && !(question == Question::date_order && own.answer)) continue;
       column = {column.answer ? column.answer : own.answer, own.is_text};
     }
   }
@@ -107,6 +114,14 @@ Conventions::Search& Conventions::started(Question question) {
 bool Conventions::presumes_point() {
   const std::lock_guard lock(mutex_);
   return has_only_commas_ && started(Question::decimal).at_first_sight != ',';
+}
+
+std::vector<std::string> Conventions::missing_words() {
+  if (options_.missing) return *options_.missing;
+  const std::lock_guard lock(mutex_);
+  while (searches_[Question::missing_words].place < documents_.size())
+    advance(Question::missing_words, 256 << 10);
+  return {missing_words_.begin(), missing_words_.end()};
 }
 
 std::optional<char> Conventions::answer(Question question, const std::string& column) {

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "data/formats/csv/cells.hpp"
 #include "data/formats/csv/document.hpp"
@@ -24,6 +25,8 @@ enum class Question : std::uint8_t {
   has_amount,
   has_other_than_numbers,
   has_other_than_times,
+  /// Never answered: its search goes through all cells, and collects the words for no value.
+  missing_words,
 };
 
 /// Whether a cell stands for no value.
@@ -42,6 +45,9 @@ class Conventions {
   /// Whether 1.500 is 1.5 without a search: commas stand between the cells, and the first rows do
   /// not agree on a decimal comma.
   bool presumes_point();
+  [[nodiscard]] bool has_only_commas() const { return has_only_commas_; }
+  /// The words that `missing` must list to keep all values missing that are so now.
+  std::vector<std::string> missing_words();
   /// All files may have to be read for this. A question of yes or no has an answer only for yes.
   /// `column` must be the name in a layout, which is kept by reference.
   std::optional<char> answer(Question question, const std::string& column);
@@ -75,6 +81,7 @@ class Conventions {
   std::vector<std::shared_ptr<const Document>> documents_;
   bool has_only_commas_ = true;
   std::map<Question, Search> searches_;
+  std::set<std::string> missing_words_;
 };
 
 }  // namespace onepass::detail::inline data::csv

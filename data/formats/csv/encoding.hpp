@@ -8,6 +8,8 @@
 namespace onepass::detail::inline data::csv {
 
 inline constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
+/// Starts the characters of two bytes in ISO-2022, which is valid UTF-8 as well.
+inline constexpr std::string_view iso_2022_shift = "\x1B$";
 
 /// The start of a cell, for an error message.
 inline std::string_view shown(std::string_view text, std::size_t most_bytes = 60) {

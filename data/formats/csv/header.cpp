@@ -1,17 +1,21 @@
 #include "data/formats/csv/header.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
-#include <functional>
 
 #include "data/formats/csv/numbers.hpp"
-#include "data/formats/csv/times.hpp"
 
 namespace onepass::detail::inline data::csv {
 namespace {
 
-bool is_whole(double x) { return x == std::floor(x); }
-bool is_year(double x) { return is_whole(x) && x >= 1900 && x <= 2100; }
+using Columns = std::span<const std::size_t>;
+
+/// Factors by which a number lies outside the sizes of those below it.
+constexpr double unlike = 2;
+constexpr double plainly_unlike = 10;
+
+bool is_year(double x) { return x == std::floor(x) && x >= 1800 && x <= 2100; }
 
 /// NaN for other cells.
 double number_at(const SampleRow& row, std::size_t column) {
@@ -19,134 +23,103 @@ double number_at(const SampleRow& row, std::size_t column) {
   return number ? number->real : NAN;
 }
 
-/// ? and <0.1 have none, and stand among values more often than above them.
-bool has_letter(const Cell& cell) {
-  return std::ranges::any_of(cell.text, [](unsigned char c) {
-    return c >= 0x80 || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-  });
+/// The difference of all neighbours in these columns, or 0 if there is no such.
+double step_of(const SampleRow& row, Columns columns) {
+  const auto step = [&](std::size_t i) {
+    return number_at(row, columns[i]) - number_at(row, columns[i - 1]);
+  };
+  for (std::size_t i = 1; i < columns.size(); ++i) {
+    if (step(i) != step(1)) return 0;
+  }
+  return columns.size() > 1 ? step(1) : 0;
 }
 
 /// How a value in the first row compares with the cells below it.
 struct Likeness {
-  Likeness(const SampleRow& first, SampleRows below, std::size_t column) {
-    const double own = number_at(first, column);
-    bool is_empty = true;
-    bool has_lower = false;
-    bool has_higher = false;
-    bool has_whole = false;
-    int years = 0;
-    for (const SampleRow& row : below) {
-      const Cell cell = row.at(column);
-      if (is_missing(trimmed(cell.text))) continue;
-      is_empty = false;
-      const double other = number_at(row, column);
-      if (has_words(cell) || std::isnan(other) != std::isnan(own)) continue;
-      in_kind = true;
-      has_lower = has_lower || other - std::max(1.0, std::abs(other) / 2) <= own;
-      has_higher = has_higher || other + std::abs(other) >= own;
-      has_whole = has_whole || is_whole(other);
-      years += other >= 1700 && other <= 2100 ? 1 : -1;
-    }
-    in_kind = in_kind || is_empty;
-    in_size = in_kind && (is_empty || std::isnan(own) ||
-                          (has_lower && has_higher && (has_whole || !is_whole(own))));
-    is_above_years = years > 0;
-    is_above_fractions = in_kind && !is_empty && !has_whole;
-  }
-
-  /// Some cell below is a number too, or else another value too.
-  bool in_kind = false;
-  /// The value could have been drawn from those below: it is within twice their range.
-  bool in_size = false;
-  bool is_above_years = false;
-  bool is_above_fractions = false;
+  /// The factor by which it lies outside their sizes. Infinite if none is of its kind.
+  double distance = 1;
+  bool is_above_no_integer = false;
 };
 
-/// The numbers of one row, in the columns where the first row has values.
-struct Series {
-  Series(const SampleRow& row, std::span<const std::size_t> columns) {
-    for (const std::size_t column : columns) numbers.push_back(number_at(row, column));
+Likeness likeness_of(SampleRows rows, std::size_t column) {
+  const double own = number_at(rows[0], column);
+  // An axis such as 0, 100, 200.
+  if (rows.size() > 2 && own + number_at(rows[2], column) == 2 * number_at(rows[1], column))
+    return {};
+  const auto size = [](double x) { return std::fmax(std::abs(x), 1); };
+  double least = INFINITY;
+  double most = 0;
+  bool is_empty = true;
+  bool has_integer = false;
+  for (const SampleRow& row : first_of(rows.subspan(1))) {
+    if (is_missing(trimmed(row.at(column).text))) continue;
+    is_empty = false;
+    const double other = number_at(row, column);
+    if (has_words(row.at(column)) || std::isnan(other) != std::isnan(own)) continue;
+    least = std::min(least, size(other));
+    most = std::max(most, size(other));
+    has_integer = has_integer || other == std::floor(other);
   }
+  if (is_empty) return {};
+  return {most == 0 ? least : std::max(least / size(own), size(own) / most), !has_integer};
+}
 
-  [[nodiscard]] bool rises() const {
-    return numbers.size() > 1 &&
-           std::ranges::adjacent_find(numbers, std::not_fn(std::less())) == numbers.end();
-  }
-  /// The difference of all neighbours, or 0 if there is no such.
-  [[nodiscard]] double step() const {
-    if (numbers.size() < 2) return 0;
-    const double first = numbers[1] - numbers[0];
-    const auto differs = [&](double a, double b) { return b - a != first; };
-    return std::ranges::adjacent_find(numbers, differs) == numbers.end() ? first : 0;
-  }
-
-  std::vector<double> numbers;
-};
-
-/// Judges a first row by the values that it has in `columns`.
-FirstRow judge_values(SampleRows rows, std::span<const std::size_t> columns, bool has_word) {
+/// Labels unlike the cells below are names, a row like those below is data, and the rest is in
+/// doubt. `columns` are those where the first row has values.
+FirstRow judge_values(SampleRows rows, Columns columns, bool has_word) {
   using enum FirstRow;
   const SampleRows below = first_of(rows.subspan(1));
+  const std::ptrdiff_t count = std::ssize(columns);
   std::vector<Likeness> likeness;
-  for (const std::size_t column : columns) likeness.emplace_back(rows[0], below, column);
-  const auto all = [&](bool Likeness::* what) { return std::ranges::all_of(likeness, what); };
-  const auto any = [&](bool Likeness::* what) { return std::ranges::any_of(likeness, what); };
-  const auto count_below = [&](auto test) {
-    return std::ranges::count_if(below, [&](auto& row) { return test(Series(row, columns)); });
+  for (const std::size_t column : columns) likeness.push_back(likeness_of(rows, column));
+  const auto beyond = [&](double factor) {
+    return std::ranges::count_if(likeness, [&](Likeness each) { return each.distance > factor; });
   };
-
-  const Series own(rows[0], columns);
-  const std::size_t count = columns.size();
-  const bool is_like_below = all(&Likeness::in_size);
-  // The corner of a matrix, as pandas leaves it.
+  const auto count_in = [&](const SampleRow& row, auto test) {
+    return std::ranges::count_if(columns, [&](std::size_t i) { return test(number_at(row, i)); });
+  };
+  const double step = step_of(rows[0], columns);
+  const bool is_series = count > 2 && step != 0 && std::ranges::any_of(below, [&](auto& row) {
+                           return step_of(row, columns) == 0;
+                         });
+  // The blank corner of a matrix, as pandas leaves it.
   const bool has_corner =
       rows[0].cells[0].text.empty() && !below.empty() &&
       std::ranges::all_of(below, [](auto& row) { return row.at(0).is_filled(); });
-  has_word = has_word || has_corner;
-  const bool is_series = count > 2 && own.step() != 0 && !below.empty() &&
-                         count_below([](const Series& row) { return row.step() != 0; }) == 0;
 
-  // Dates, years and a count are labels.
-  if (std::ranges::all_of(own.numbers, [](double x) { return std::isnan(x); }))
-    return is_like_below ? data : any(&Likeness::in_kind) ? doubtful : names;
-  if (std::ranges::all_of(own.numbers, is_year)) {
-    if (all(&Likeness::is_above_years)) return is_series ? doubtful : data;
-    const bool is_plain = is_series || (!is_like_below && (has_word || count > 1)) ||
-                          (std::abs(own.step()) == 1 && !any(&Likeness::is_above_years));
-    return is_plain && (!below.empty() || count > 2) ? names : doubtful;
+  // Dates.
+  if (count_in(rows[0], [](double x) { return std::isnan(x); }) == count)
+    return beyond(unlike) == count ? names : beyond(unlike) == 0 ? data : doubtful;
+
+  if (count_in(rows[0], is_year) == count) {
+    if (below.empty()) return count > 2 && step != 0 ? names : doubtful;
+    std::ptrdiff_t years = 0;
+    std::ptrdiff_t numbers = 0;
+    for (const SampleRow& row : below) {
+      years += count_in(row, is_year);
+      numbers += count_in(row, [](double x) { return !std::isnan(x); });
+    }
+    if (2 * years > numbers) return is_series || has_corner ? doubtful : data;
+    if (count == 1)
+      return (has_word || has_corner) && beyond(plainly_unlike) > 0 ? names : doubtful;
+    return is_series || std::abs(step) == 1 || beyond(unlike) > 0 ? names : doubtful;
   }
-  if (own.numbers[0] == 0 && (count == 1 || own.step() == 1)) {
+
+  // A count.
+  if (has_word && is_series && step == 1 && count > 3) return names;
+  if (number_at(rows[0], columns[0]) == 0 && (count == 1 || step == 1)) {
     if (has_corner) return names;
-    if (count == 1) return has_word && columns[0] > 0 && !is_like_below ? doubtful : data;
-    if (has_word) return !is_like_below || (is_series && count > 3) ? names : doubtful;
-    return any(&Likeness::is_above_fractions) ? names : count > 2 ? doubtful : data;
+    if (count == 1) return beyond(columns[0] > 0 ? unlike : plainly_unlike) > 0 ? doubtful : data;
+    if (has_word) return beyond(unlike) == count ? names : doubtful;
+    const auto others = std::ranges::count_if(likeness, &Likeness::is_above_no_integer);
+    if (others == count) return names;
+    return others > 0 || count > 2 || beyond(plainly_unlike) == count ? doubtful : data;
   }
-  if (is_series && has_word && own.step() == 1 && (count > 3 || !is_like_below)) return names;
 
-  // Other numbers are data, unless they stand apart from all rows below.
-  const bool is_odd = (is_series && (has_word || !any(&Likeness::in_size))) ||
-                      !any(&Likeness::in_kind) ||
-                      (has_word && own.rises() && !any(&Likeness::in_size) && below.size() > 2 &&
-                       count_below([](const Series& row) { return !row.rises(); }) > 0) ||
-                      (has_corner && own.rises());
-  return is_odd ? doubtful : data;
-}
-
-/// What it says that all values of the first row, which are in `columns`, have needless quotes.
-std::optional<FirstRow> judge_quotes(SampleRows rows, std::span<const std::size_t> columns) {
-  const SampleRows below = first_of(rows.subspan(1));
-  bool is_above_bare_cell = false;
-  bool has_only_dates = true;
-  for (const std::size_t column : columns) {
-    const Cell& cell = rows[0].cells[column];
-    if (!cell.is_quoted || cell.text.find(',') != std::string_view::npos) return std::nullopt;
-    for (const SampleRow& row : below) is_above_bare_cell |= row.at(column).is_bare();
-    has_only_dates &= parse_time(cell.text).is_date();
-  }
-  if (is_above_bare_cell || (below.empty() && rows[0].has_bare_cell())) return FirstRow::names;
-  // Some programs quote all cells, or all dates. Otherwise these are texts, in names or in data.
-  if (!below.empty() && (has_only_dates || !below[0].has_bare_cell())) return std::nullopt;
-  return FirstRow::doubtful;
+  // Without a word, numbers may start anywhere, as a measurement does.
+  const bool is_apart = 2 * beyond(plainly_unlike) >= count;
+  const bool is_odd = has_word ? is_series || is_apart : is_series && is_apart;
+  return is_odd || has_corner || beyond(DBL_MAX) == count ? doubtful : data;
 }
 
 }  // namespace
@@ -160,46 +133,51 @@ bool holds_values(SampleRows rows, std::size_t column) {
   return any;
 }
 
-FirstRow judge_first_row(SampleRows rows) {
-  const SampleRows below = rows.subspan(1);
-  std::vector<std::size_t> values;
-  bool has_word = false;
-  bool has_recurring_word = false;
-  int late_names = 0;
-  bool has_gap = false;
+int words_above_values(SampleRows rows) {
+  // ? and <0.1 stand among values more often than above them, unlike the # of a first column.
+  const auto is_letter = [](unsigned char c) {
+    return c >= 0x80 || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+  };
+  int count = 0;
   for (std::size_t column = 0; column < rows[0].used; ++column) {
     const Cell& cell = rows[0].cells[column];
-    if (has_words(cell)) {
-      has_word = true;
-      // Files that were joined repeat their whole header.
-      const bool recurs = std::ranges::any_of(below, [&](const SampleRow& row) {
-        return row.at(column).text == cell.text &&
-               !std::ranges::equal(row.cells, rows[0].cells, {}, &Cell::text, &Cell::text);
-      });
-      has_recurring_word = has_recurring_word || recurs;
-      if (!holds_values(below, column)) continue;
-      if (values.empty() && (has_letter(cell) || column == 0)) return FirstRow::names;
-      late_names += has_letter(cell) && !recurs ? 1 : 0;
-    } else if (is_value(cell.text)) {
+    if (has_words(cell) && (column == 0 || std::ranges::any_of(cell.text, is_letter)) &&
+        holds_values(rows.subspan(1), column))
+      ++count;
+  }
+  return count;
+}
+
+FirstRow judge_first_row(SampleRows rows) {
+  using enum FirstRow;
+  const SampleRow& first = rows[0];
+  const SampleRows below = first_of(rows.subspan(1));
+  std::vector<std::size_t> values;
+  bool has_gap = false;
+  bool are_quoted = true;
+  bool is_above_bare_cell = false;
+  for (std::size_t column = 0; column < first.cells.size(); ++column) {
+    const Cell& cell = first.cells[column];
+    if (is_value(cell.text)) {
       values.push_back(column);
-    } else {
-      has_gap = has_gap || (cell.is_bare() && cell.text != "-" && holds_values(below, column));
+      are_quoted = are_quoted && cell.is_quoted && cell.text.find(',') == std::string_view::npos;
+      for (const SampleRow& row : below) is_above_bare_cell |= row.at(column).is_bare();
+    } else if (!has_words(cell) && !cell.is_quoted && (column > 0 || cell.is_bare())) {
+      has_gap = has_gap || holds_values(below, column);
     }
   }
-  if (values.empty()) return has_gap ? FirstRow::doubtful : FirstRow::words;
+  const int named = words_above_values(rows);
+  if (values.empty()) return named > 0 ? names : has_gap ? doubtful : words;
+  if (named > 1 || (has_words(first.cells[0]) && holds_values(below, 0))) return names;
 
-  const std::optional<FirstRow> by_quotes = judge_quotes(rows, values);
-  if (by_quotes == FirstRow::names) return FirstRow::names;
-  FirstRow verdict = judge_values(rows, values, has_word);
-  // Quotes that may mark names move the verdict one step that way.
-  if (by_quotes) verdict = verdict == FirstRow::data ? FirstRow::doubtful : FirstRow::names;
-  // After a value, one word above values may be a name, or a note in a row of data.
-  if (late_names > 0)
-    return late_names == 1 && verdict == FirstRow::data ? FirstRow::doubtful : FirstRow::names;
-  if (!has_recurring_word) return verdict;
-  // A word that comes again below speaks for data, and only a run of labels outweighs it.
-  if (verdict != FirstRow::names) return FirstRow::data;
-  return values.size() > 2 ? FirstRow::names : FirstRow::doubtful;
+  // Needless quotes mark text, unless the file quotes all cells. Above no values, it is a name.
+  if (are_quoted && (is_above_bare_cell || (below.empty() ? first : below[0]).has_bare_cell())) {
+    const auto is_above_values = [&](std::size_t column) { return holds_values(below, column); };
+    return is_above_bare_cell || std::ranges::none_of(values, is_above_values) ? names : doubtful;
+  }
+  const FirstRow verdict = judge_values(rows, values, std::ranges::any_of(first.cells, has_words));
+  // One word above values may be a note in a row of data.
+  return named == 1 && verdict == data ? doubtful : verdict;
 }
 
 }  // namespace onepass::detail::inline data::csv

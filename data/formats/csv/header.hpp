@@ -16,6 +16,9 @@ enum class FirstRow : std::uint8_t {
 
 FirstRow judge_first_row(SampleRows rows);
 
+/// In how many columns the first row has a word, and the next rows have values and no words.
+int words_above_values(SampleRows rows);
+
 /// Whether the column has values and no words, in the first of these rows.
 bool holds_values(SampleRows rows, std::size_t column);
 

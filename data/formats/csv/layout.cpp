@@ -116,6 +116,9 @@ Layout find_layout(const OpenSource& file, const CsvOptions& options) {
                                                        options.keep_blank_rows);
   const SampleRow& first = data[0];
   const bool has_header = options.header ? *options.header : starts_with_header(data);
+  layout.top = first.begin;
+  layout.has_header = has_header;
+  for (const Cell& cell : first.cells) (layout.top_cells += cell.text) += '\n';
   if (has_header) data = data.subspan(1);
   if (options.unit_rows.value_or(0) > std::ssize(data))
     throw ParseError(first.begin, 0, "there are fewer rows below this than `unit_rows` says");

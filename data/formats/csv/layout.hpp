@@ -9,6 +9,11 @@ namespace onepass::detail::inline data::csv {
 /// Where in a file the table is, and what its columns are called.
 struct Layout {
   char delimiter = ',';
+  /// The offset of the header, or else of the first row of data.
+  std::int64_t top = 0;
+  bool has_header = false;
+  /// The cells at `top`, each with a line break after it.
+  std::string top_cells;
   /// The rows of data.
   std::int64_t begin = 0;
   std::int64_t end = 0;

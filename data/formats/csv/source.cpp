@@ -70,7 +70,7 @@ Source::Source(const std::filesystem::path& path, std::string encoding, Storage 
     modified_ = last_write_time(path_, error);
   }
 
-  const std::string start = OpenSource(*this).text(0, std::min<std::int64_t>(end(), 256));
+  const std::string start = OpenSource(*this).text(0, std::min<std::int64_t>(end(), 4096));
   const auto starts_it = [&](const Signature& each) { return start.starts_with(each.start); };
   if (const auto* format = std::ranges::find_if(other_formats, starts_it);
       format != std::end(other_formats))
@@ -86,6 +86,12 @@ Source::Source(const std::filesystem::path& path, std::string encoding, Storage 
         "{}, line 1: this has zero bytes; name the file's encoding in CsvOptions, as in "
         "{{.encoding = \"UTF-16LE\"}} or \"UTF-8\"",
         name_);
+  if (const std::size_t at = start.find(iso_2022_shift);
+      encoding.empty() && at != std::string::npos)
+    raise<IoError>(
+        "{}, line {}: this has escape bytes; name the file's encoding in CsvOptions, as in "
+        "{{.encoding = \"ISO-2022-JP\"}} or \"UTF-8\"",
+        name_, OpenSource(*this).line_at(static_cast<std::int64_t>(at)));
   if (!encoding.empty() && !is_word(encoding, "utf-8")) convert(encoding, storage);
 }
 

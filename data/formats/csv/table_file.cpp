@@ -44,9 +44,28 @@ struct Scan {
     check(options);
   }
 
+  void add(std::size_t place, const std::shared_ptr<const Document>& document) {
+    conventions.add(place, document);
+    const std::lock_guard lock(mutex);
+    const Document* named =
+        by_top.try_emplace(document->layout.top_cells, document).first->second.get();
+    const Document* unnamed = document.get();
+    if (named->layout.has_header == unnamed->layout.has_header) return;
+    if (unnamed->layout.has_header) std::swap(named, unnamed);
+    unnamed->report(
+        OpenSource(unnamed->source),
+        ParseError(unnamed->layout.top, 0,
+                   fmt::format("this row looks like data here, and like names in {}; say "
+                               "which in CsvOptions: {{.header = true}} or {{.header = false}}",
+                               named->source.name())));
+  }
+
   CsvOptions options;
   Storage storage;
   Conventions conventions{options};
+  std::mutex mutex;
+  /// A file for each distinct first row, which must mean the same in all files that have it.
+  std::map<std::string_view, std::shared_ptr<const Document>> by_top;
 };
 
 class CsvFile final : public TableFile {
@@ -54,8 +73,7 @@ class CsvFile final : public TableFile {
   CsvFile(const std::filesystem::path& path, std::shared_ptr<Scan> scan, std::size_t place)
       : scan_(std::move(scan)),
         document_(std::make_shared<Document>(path, options_, scan_->storage)) {
-    scan_->conventions.add(place, document_);
-    own_conventions_.add(0, document_);
+    scan_->add(place, document_);
     by_name_.resize(layout_.names.size());
     std::iota(by_name_.begin(), by_name_.end(), 0);
     std::ranges::sort(by_name_, {}, [&](std::size_t i) -> auto& { return layout_.names[i]; });
@@ -91,8 +109,7 @@ class CsvFile final : public TableFile {
     const std::vector<ColumnPlan> plans = plan(columns);
     const OpenSource file(document_->source);
     try {
-      return read_partition({file, layout_, options_, scan_->conventions, own_conventions_},
-                            partition, plans);
+      return read_partition({file, layout_, options_, scan_->conventions}, partition, plans);
     } catch (const ParseError& error) {
       document_->report(file, error);
     }
@@ -149,7 +166,6 @@ class CsvFile final : public TableFile {
   const Layout& layout_ = document_->layout;
   /// The positions of the columns, sorted by name.
   std::vector<std::size_t> by_name_;
-  mutable Conventions own_conventions_{options_};
 };
 
 TableOpener opener(const CsvOptions& options, Storage storage) {

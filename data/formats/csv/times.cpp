@@ -79,7 +79,7 @@ class Scanner {
     const std::optional<int> nanoseconds = fraction();
     if (!nanoseconds) return std::nullopt;
 
-    take_any(" ");
+    if (!take_any(" ")) take_word("\u202F");
     if (const bool is_late = take_word("pm"); is_late || take_word("am")) {
       if (hour.value < 1 || hour.value > 12) return std::nullopt;
       hour.value = hour.value % 12 + (is_late ? 12 : 0);
@@ -185,7 +185,7 @@ std::optional<__int128> read_duration(Scanner scanner, bool is_lenient) {
   if (days.digits == 0 || !scanner.take_word(" day")) return with_sign(from_start.clock());
   const __int128 length = __int128{days.value} * 86'400 * second;
   if (!scanner.take_any("s") && !is_lenient) return std::nullopt;
-  if (scanner.is_done()) return with_sign(length);
+  if (scanner.is_done()) return sign * length;
   if (is_lenient) scanner.take_any(",");
   if (!scanner.take_any(" ")) return std::nullopt;
   // The minus belongs to the days alone. Without the plus, that is open to doubt.
@@ -205,10 +205,13 @@ TimeReadings parse_time(std::string_view text) {
   Scanner scanner(text);
   const Field a = scanner.number_or_month();
   const char mark = scanner.take_any("-/. ");
+  const bool is_spaced = mark == '.' && scanner.take_any(" ");
   const Field b = scanner.number_or_month();
   if (a.is_name()) scanner.take_any(",");
   if (mark == '\0' || !scanner.take_any({&mark, 1})) return {};
+  if (is_spaced) scanner.take_any(" ");
   const Field c = scanner.number(4);
+  if (mark == '.' && a.digits == 4) scanner.take_any(".");
   const std::optional<std::int64_t> of_day = scanner.time_of_day();
   if (!of_day) return {};
 
@@ -218,6 +221,7 @@ TimeReadings parse_time(std::string_view text) {
         is_whole ? time_at(year.year(), month.value, day.value, *of_day) : std::nullopt;
     if (!found && is_whole && year.digits == 4 && (year.value <= 1677 || year.value >= 2262))
       is_far = is_far || year.value % 9999 == 0 || time_at(2000, month.value, day.value, 0);
+    is_far = is_far || (is_whole && year.value == 1900 && month.value == 1 && day.value == 0);
     return found;
   };
   if (a.is_name()) return in_any_order(time(c, a, b));
@@ -227,8 +231,16 @@ TimeReadings parse_time(std::string_view text) {
     return {};
   if (a.digits == 4) return in_any_order(time(a, b, c));
   if (mark == '-' && c.digits != 4) return {};
-  return {
+  TimeReadings readings{
       {time(c, b, a), time(c, a, b), time(a, b, c)}, true, mark == '.' && c.digits == 4, is_far};
+  const auto is_month = [](Field field) { return field.value >= 1 && field.value <= 12; };
+  if (is_far && is_month(a) != is_month(b))
+    readings.far_order = is_month(a) ? DateOrder::month_first : DateOrder::day_first;
+  return readings;
+}
+
+bool is_infinity(std::string_view text) {
+  return is_word(text, "infinity") || is_word(text, "-infinity");
 }
 
 std::optional<std::int64_t> parse_duration(std::string_view text, Reading reading) {

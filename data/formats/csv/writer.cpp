@@ -36,10 +36,11 @@ void append_text(std::string& out, std::string_view text, Escaping escaping) {
   if (escaping.quotes) out += '"';
 }
 
-/// Without a byte-order mark, a zero byte near the start would be refused as UTF-16.
-bool has_zero_byte(std::span<const std::string> texts) {
-  return std::ranges::any_of(
-      texts, [](const std::string& text) { return text.find('\0') != std::string::npos; });
+/// Without a byte-order mark, these bytes near the start would be refused as UTF-16 or ISO-2022.
+bool looks_encoded(std::span<const std::string> texts) {
+  return std::ranges::any_of(texts, [](const std::string& text) {
+    return text.find('\0') != std::string::npos || text.find(iso_2022_shift) != std::string::npos;
+  });
 }
 
 class CsvWriter final : public TableWriter {
@@ -157,9 +158,9 @@ class CsvWriter final : public TableWriter {
   void write_header(const HostColumns* rows) {
     has_rows_ = true;
     const bool needs_mark =
-        has_zero_byte(names_) ||
+        looks_encoded(names_) ||
         (rows != nullptr && std::ranges::any_of(rows->columns, [](const HostColumn& column) {
-           return column.texts != nullptr && has_zero_byte(*column.texts);
+           return column.texts != nullptr && looks_encoded(*column.texts);
          }));
     std::string line(options_.byte_order_mark || needs_mark ? utf8_mark : "");
     if (options_.header) {
@@ -179,11 +180,11 @@ class CsvWriter final : public TableWriter {
           "convert it first",
           name_, column, text.substr(0, 60));
     // Other programs understand quotes but not the apostrophe, so it is only for formulas, and for
-    // a date whose own apostrophe the quotes cannot protect.
+    // a date whose own apostrophe the reader would drop.
     const bool is_run = is_formula(text);
     const bool quotes = text.empty() || needs_quotes(text, options_.delimiter) ||
-                        (!is_run && (looks_like_value(text) || is_escaped(text, false)));
-    return {quotes, is_run || is_escaped(text, quotes)};
+                        (!is_run && looks_like_value(text));
+    return {quotes, is_run || is_escaped(text)};
   }
 
   void prepare(const HostColumn& column, std::int64_t rows, ColumnStyle& style) const {

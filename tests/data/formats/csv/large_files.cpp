@@ -101,7 +101,8 @@ TEST_CASE("all files of a scan share one decimal mark and date order") {
     return contents(scan_csv("?.csv").collect().select({"v"}));
   };
   CHECK(scan("k,v\n1,\"0,5\"\n", "k,v\n2,1.500\n") == "v:float64[0.5|1500]");
-  CHECK(scan("k,v\n2,1.500\n", "v;k\n0,5;1\n") == "v:float64[1500|0.5]");
+  CHECK(scan("k;v\n2;1.500\n", "v;k\n0,5;1\n") == "v:float64[1500|0.5]");
+  CHECK_RAISES(IoError, ".decimal", scan("k,v\n2,1.500\n", "v;k\n0,5;1\n"));
   CHECK_RAISES(IoError, "2.csv, line 2", scan("k;v\n1;0,5\n", "k,v\n2,1.5\n"));
   CHECK_RAISES(IoError, ".decimal",
                scan("k,v\n" + repeated("2,1.500\n", 5000), "k,v\n1,\"0,5\"\n"));
@@ -110,6 +111,17 @@ TEST_CASE("all files of a scan share one decimal mark and date order") {
   CHECK_RAISES(IoError, "2.csv, line 2", scan("v\n1970-01-01\n", "v\n9999-12-31\n"));
   CHECK(scan("v\nNaT\n", "v\n0 days 00:00:01\n") == "v:duration[-9223372036854775808|1000000000]");
   CHECK(scan("v\n0 days 00:00:01\n", "v\n1970-01-01\n") == "v:text[0 days 00:00:01|1970-01-01]");
+}
+
+TEST_CASE("equal first rows and quotes mean the same in all files of a scan") {
+  const EmptyFolder folder;
+  std::ofstream("1.csv") << "k,2020\na,5\n";
+  std::ofstream("2.csv") << "k,2020\nb,2019\nc,2021\n";
+  CHECK_RAISES(IoError, "{.header = true}", scan_csv("?.csv"));
+  CHECK(scan_csv("?.csv", {.header = true}).collect().rows() == 3);
+  std::ofstream("1.csv") << "k,d\n1,\"1\"\n";
+  std::ofstream("2.csv") << "k,d\n1,2\n";
+  CHECK(contents(scan_csv("?.csv").collect()) == "k:int64[1|1] d:int64[1|2]");
 }
 
 TEST_CASE("rows are cut where they end, whatever is within quotes") {

@@ -85,6 +85,9 @@ TEST_CASE("text is UTF-8, unless a byte-order mark or an option says otherwise")
   CHECK(read("\xFF\xFE" + unmarked, {.encoding = "CP1251"}) == "a:int64[1] b:text[x]");
   CHECK_RAISES(IoError, "line 3", parse("\xFF\xFE" + unmarked + "2"));
   CHECK_RAISES(IoError, "it is empty", parse("\xFF\xFE"));
+  const std::string shifted = "a,b\n\x1B$BI=<(\x1B(B,1\n";
+  CHECK_RAISES(IoError, "line 2: this has escape bytes", parse(shifted));
+  CHECK(read(shifted, {.encoding = "ISO-2022-JP"}) == "a:text[表示] b:int64[1]");
   // This decoder holds the last letter back.
   CHECK(read("s\nba", {.encoding = "CP1258"}) == "s:text[ba]");
 }
@@ -93,6 +96,7 @@ TEST_CASE("an apostrophe is dropped only before a formula or a date") {
   CHECK(read("name,class\nx,'39\ny,'41\n") == "name:text[x|y] class:text['39|'41]");
   CHECK(read("s\n'NA\n'true\n'tis\n'\n'2020-01\n") == "s:text['NA|'true|'tis|'|'2020-01]");
   CHECK(read("s\n'=1\n'-5\n''@x\n'2020-01-15\n") == "s:text[=1|-5|'@x|2020-01-15]");
+  CHECK(read("s\n\"'2020-01-16\"\n") == read("s\n'2020-01-16\n"));
 }
 
 TEST_CASE("quotes make text only if the whole column has them, for no other reason") {
@@ -130,15 +134,32 @@ TEST_CASE("a date that is out of range does not make its column text") {
   CHECK(contents(table) ==
         "until:time[1896134400000000000|-9223372036854775808|1592179200000000000]");
   CHECK(parse(file, {.types = {{"until", ColumnKind::text}}}).rows() == 3);
-  for (const std::string far : {"9999-12-31 23:59:59.997", "0001-01-01", "0000-00-00", "1/1/1600"})
+  for (const std::string far : {"9999-12-31 23:59:59.997", "0001-01-01", "0000-00-00", "1/1/1600",
+                                "00.01.1900", "1/0/1900", "infinity", "-infinity"})
     CHECK_RAISES(IoError, "`types`", parse("t\n" + far + "\n2020-01-15\n"));
   CHECK(read("t\n9999-12-31\nnever\n") == "t:text[9999-12-31|never]");
+  CHECK(read("x,y\ninfinity,Infinity\n1,-Infinity\n") == "x:float64[inf|1] y:float64[inf|-inf]");
+  CHECK(read("d\n12/31/9999\n1/2/1970\n", {.missing = {{"12/31/9999"}}}) ==
+        "d:time[-9223372036854775808|86400000000000]");
+}
+
+TEST_CASE("the advice for such a date keeps the other missing values") {
+  const std::string file = "d,x\n9999-12-31,NA\n" + repeated("1970-01-01,5\n", 5000) + ",NULL\n";
+  CHECK_RAISES(IoError, R"({.missing = {{"9999-12-31", "NA", "NULL"}}})", parse(file));
+  const Table table = parse(file, {.missing = {{"9999-12-31", "NA", "NULL"}}});
+  CHECK(table.kind("d") == ColumnKind::time);
+  CHECK(table["x"].dtype() == DType::float64);
+  CHECK_RAISES(IoError, R"({.missing = {{"9999-12-31", "NA"}}})",
+               parse(file, {.missing = {{"NA"}}}));
+  CHECK(read("d,x\n9999-12-31,NA\n1970-01-01,5\n", {.missing = {{"9999-12-31", "NA"}}}) ==
+        "d:time[-9223372036854775808|0] x:float64[nan|5]");
 }
 
 TEST_CASE("durations are read as pandas writes them, and in more forms on request") {
   CHECK(read("d\nNaT\n0 days 01:30:00\n-1 days +23:59:59.750\n\"\"\n") ==
         "d:duration[-9223372036854775808|5400000000000|-250000000|-9223372036854775808]");
   CHECK(read("d\n0 days 01:30:00\n2020-01-15\n") == "d:text[0 days 01:30:00|2020-01-15]");
+  CHECK(read("d\n1 days\n-10 days\n") == "d:duration[86400000000000|-864000000000000]");
   const CsvOptions told{.types = {{"d", ColumnKind::duration}}};
   for (const std::string cell :
        {"36:00:00", "36:00", "P1DT12H", "P1.5D", "PT2159M60.0S", "\"1 day, 12:00:00\""}) {
@@ -165,7 +186,6 @@ TEST_CASE("the header is found, and names are made distinct") {
   CHECK(read("a,a,a_2\n1,2,3\n") == "a:int64[1] a_3:int64[2] a_2:int64[3]");
   CHECK(read("Title\r\n\r\nx\r\n1\r\n2\r\n") == "x:int64[1|2]");
   CHECK(read("s\r\na\r\nb\r\n") == "s:text[a|b]");
-  CHECK(read("Title\n\"\"\nx\n1\n2\n") == "x:int64[1|2]");
   CHECK(read("a,b\n") == "a:float64[] b:float64[]");
   CHECK(read("x,y\r\nu,v\r\na,b\r\n1,2\r\n", {.skip_lines = 2}) == "a:int64[1] b:int64[2]");
 }
@@ -224,14 +244,15 @@ TEST_CASE("dates are times, however they are written") {
   const auto time = [](const std::string& cell, const CsvOptions& options = {}) {
     return contents(parse(fmt::format("k;t\n1;{}\n", cell), options).select({"t"}));
   };
-  for (const char* day :
-       {"2020-01-15", "2020/1/15", "15.01.2020", "15/01/2020", "1/15/2020", "1/15/20",
-        "15 Jan 2020", "15-JAN-20", "January 15, 2020", "\"2020-01-15\""}) {
+  for (const char* day : {"2020-01-15", "2020/1/15", "15.01.2020", "15/01/2020", "1/15/2020",
+                          "1/15/20", "15 Jan 2020", "15-JAN-20", "15. 1. 2020", "2020. 01. 15.",
+                          "January 15, 2020", "\"2020-01-15\""}) {
     CAPTURE(day);
     CHECK(time(day) == "t:time[1579046400000000000]");
   }
-  for (const char* moment : {"2020-01-15T13:30:00Z", "2020-01-15 13:30", "1/15/2020 1:30:00 PM",
-                             "2020-01-15 15:00:00.000+01:30", "2020-01-15 08:30:00 -0500"}) {
+  for (const char* moment :
+       {"2020-01-15T13:30:00Z", "2020-01-15 13:30", "1/15/2020 1:30:00 PM",
+        "1/15/2020 1:30\u202FPM", "2020-01-15 15:00:00.000+01:30", "2020-01-15 08:30:00 -0500"}) {
     CAPTURE(moment);
     CHECK(time(moment) == "t:time[1579095000000000000]");
   }

@@ -79,6 +79,8 @@ TEST_CASE("every text comes back as it was, alone or beside a number, as a cell 
                                  "\xEF\xBB\xBFx",
                                  "x\x1A",
                                  "\x1A",
+                                 "\x1B$B",
+                                 "3 days",
                                  "PK\x03\x04"}) {
     Table table;
     table.set("s", Text{text, text, text});
