@@ -116,9 +116,9 @@ FirstRow judge_values(SampleRows rows, Columns columns, bool has_word) {
     return others > 0 || count > 2 || beyond(plainly_unlike) == count ? doubtful : data;
   }
 
-  // Without a word, numbers may start anywhere, as a measurement does.
+  // Unless a word leads them, numbers may start anywhere, as a measurement does.
   const bool is_apart = 2 * beyond(plainly_unlike) >= count;
-  const bool is_odd = has_word ? is_series || is_apart : is_series && is_apart;
+  const bool is_odd = has_word && columns[0] > 0 ? is_series || is_apart : is_series && is_apart;
   return is_odd || has_corner || beyond(DBL_MAX) == count ? doubtful : data;
 }
 

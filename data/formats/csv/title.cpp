@@ -38,7 +38,7 @@ SampleRows start_of_column(const OpenSource& file, SampleRows rows) {
 }
 
 /// The table starts at the first row that names every column.
-SampleRows start_of_table(SampleRows rows, std::size_t width) {
+SampleRows start_of_table(const OpenSource& file, SampleRows rows, std::size_t width) {
   std::size_t used = 0;
   for (const SampleRow& row : rows) {
     if (row.cells.size() == width) used = std::max(used, row.used);
@@ -53,7 +53,8 @@ SampleRows start_of_table(SampleRows rows, std::size_t width) {
   if (full != rows.end()) {
     const FirstRow verdict = judge_first_row({full, rows.end()});
     if (verdict == FirstRow::names ||
-        (verdict != FirstRow::data && std::all_of(rows.begin(), full, is_title)))
+        (std::all_of(rows.begin(), full, is_title) &&
+         (verdict != FirstRow::data || is_set_off(file, rows, full - rows.begin()))))
       return {full, rows.end()};
   }
   while (rows.size() > 1 && is_title(rows[0]) && rows[0].cells.size() < used)
@@ -105,7 +106,7 @@ SampleRows without_title(const OpenSource& file, const Sample& sample, bool is_d
                                   file.line_at(second.begin) - 1, file.line_at(all[0].begin) - 1));
   };
   const SampleRows rows =
-      sample.width == 1 ? start_of_column(file, all) : start_of_table(all, sample.width);
+      sample.width == 1 ? start_of_column(file, all) : start_of_table(file, all, sample.width);
   // A header below a blank line would make text of all its columns.
   for (std::size_t i = 1; i < rows.size(); ++i) {
     if (rows[i].begin > rows[i - 1].end && has_words(rows[i].cells[0]) &&

@@ -54,6 +54,7 @@ TEST_CASE("a first row that is like the rows below is data") {
            "Oslo,2020-01-22,5\nRome,2020-01-23,7\nBern,2020-01-24,1\n",
            "\"2020-01-22\",5\n\"2020-01-23\",7\n\"2020-01-24\",1\n",
            "Ann,5\nBob,7\nCy,30\n",
+           "1,Ann\n20,Bob\n35,Cy\n",
            "0\n100\n200\n",
            "900,0.5\n3,70\n4,90\n",
            "0,a\n10,b\n20,c\n",
@@ -137,6 +138,7 @@ TEST_CASE("no row is lost to a title, and no second header becomes data") {
   for (const std::string title :
        {"People\n", "People,\n,\n", "Acme Ltd,\nAll staff,\nMay 2024,\n,\n"})
     CHECK(read(title + "name,city\nAnn,Oslo\n") == "name:text[Ann] city:text[Oslo]");
+  CHECK(names_of("Report,\n,\n1,2\n3,4\n") == "column_1,column_2");
   CHECK(parse("k,v\na,1\n\nb,2\nc,3\n").rows() == 3);
 }
 
