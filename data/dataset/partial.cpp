@@ -35,7 +35,8 @@ Column column_of(const Table& table, const std::string& name) {
 /// Counts the cells that are not missing. Gives nothing if the column's type has no missing value.
 std::optional<Array<>> count_present(const Column& column) {
   const Array<>& values = column.values;
-  if (is_temporal(column.kind)) return folded(Fold::count_nonzero, values != missing_time);
+  if (may_hold_missing_time(column.tag()))
+    return folded(Fold::count_nonzero, values != missing_time);
   if (column.kind == ColumnKind::text) {
     const auto blank = std::ranges::find(*column.texts, "") - column.texts->begin();
     return folded(Fold::count_nonzero, values != static_cast<std::int32_t>(blank));
@@ -44,23 +45,30 @@ std::optional<Array<>> count_present(const Column& column) {
   return folded(Fold::count_nonzero, values == values);  // NOLINT(misc-redundant-expression)
 }
 
-/// Whether to subtract 1 from times before reducing them. The missing time is the least int64, so
-/// `max` skips it and `min` does not. Subtracting 1 wraps it to the greatest, which reverses that.
-bool shifts_times(const AggregateSpec& spec, ColumnType type) {
-  return is_temporal(type.kind) && spec.skips_missing == (spec.kind == min);
+/// The least or greatest of times and the like. The missing one is the least int64, so `max` skips
+/// it and `min` does not. Subtracting 1 wraps it to the greatest, which reverses that.
+Array<> extreme_time(const AggregateSpec& spec, const Array<>& values) {
+  const Fold fold = spec.kind == min ? Fold::min : Fold::max;
+  return spec.skips_missing == (spec.kind == min) ? folded(fold, values - 1) + 1
+                                                  : folded(fold, values);
 }
 
 template <class T>
-T pick(const AggregateSpec& spec, T a, T b) {
-  if constexpr (std::is_floating_point_v<T>) {
-    if (std::isnan(a) || std::isnan(b)) return std::isnan(a) == spec.skips_missing ? b : a;
-  }
+T pick(const AggregateSpec& spec, Tag tag, T a, T b) {
+  const auto is_missing = [&](T value) {
+    if constexpr (std::is_same_v<T, std::int64_t>) {
+      return may_hold_missing_time(tag) && value == missing_time;
+    } else {
+      return std::isnan(value);
+    }
+  };
+  if (is_missing(a) || is_missing(b)) return is_missing(a) == spec.skips_missing ? b : a;
   return spec.kind == min ? std::min(a, b) : std::max(a, b);
 }
 
 Bits add_reals(Bits a, Bits b) { return to_bits(from_bits<double>(a) + from_bits<double>(b)); }
 
-std::int64_t add_durations(std::int64_t a, std::int64_t b) {
+std::int64_t add_or_missing(std::int64_t a, std::int64_t b) {
   std::int64_t total = 0;
   const bool is_lost =
       a == missing_time || b == missing_time || __builtin_add_overflow(a, b, &total);
@@ -83,6 +91,7 @@ PendingPartial::PendingPartial(const AggregateSpec& spec, const Table& table)
   if (spec.kind == rows) return;
   const Column column = column_of(table, spec.column);
   known_.column = column.type();
+  known_.tag = column.tag();
   if (spec.kind == count || (spec.kind == mean && spec.skips_missing))
     present_ = count_present(column);
   if (spec.kind == count) return;
@@ -98,8 +107,8 @@ PendingPartial::PendingPartial(const AggregateSpec& spec, const Table& table)
                      : "");
   }
   const DType type = column.values.dtype();
-  const bool is_duration = column.kind == ColumnKind::duration;
-  const bool skips_nan = spec.skips_missing && (!is_integral(type) || (adds && is_duration));
+  const bool has_missing_time = may_hold_missing_time(column.tag());
+  const bool skips_nan = spec.skips_missing && (!is_integral(type) || has_missing_time);
   if (adds) {
     const DType wide = is_complex(type)                         ? DType::complex128
                        : is_floating(type) || spec.kind == mean ? DType::float64
@@ -117,7 +126,7 @@ PendingPartial::PendingPartial(const AggregateSpec& spec, const Table& table)
   } else if (table.rows() > 0) {
     const Fold fold = spec.kind == min ? (skips_nan ? Fold::nanmin : Fold::min)
                                        : (skips_nan ? Fold::nanmax : Fold::max);
-    value_ = folded(fold, shifts_times(spec, known_.column) ? column.values - 1 : column.values);
+    value_ = has_missing_time ? extreme_time(spec, column.values) : folded(fold, column.values);
   }
 }
 
@@ -147,17 +156,19 @@ void merge(const AggregateSpec& spec, Partial& total, const Partial& next) {
                      "map_partitions give it one type",
                      spec.name(), spec.column, name_of(total.column), name_of(next.column));
   }
+  if (total.tag != next.tag) total.tag = is_integral(total.column.type) ? Tag::integer : Tag::none;
   total.rows += next.rows;
   total.present += next.present;
   total.huge += next.huge;
   Scalar& value = total.value;
   if (spec.kind == min || spec.kind == max) {
     value.bits = visit_real(value.type, [&]<class T>(T) {
-      return to_bits(pick(spec, from_bits<T>(value.bits), from_bits<T>(next.value.bits)));
+      return to_bits(
+          pick(spec, total.tag, from_bits<T>(value.bits), from_bits<T>(next.value.bits)));
     });
-  } else if (spec.kind == sum && total.column.kind == ColumnKind::duration) {
-    value = add_durations(from_bits<std::int64_t>(value.bits),
-                          from_bits<std::int64_t>(next.value.bits));
+  } else if (spec.kind == sum && may_hold_missing_time(total.tag)) {
+    value = add_or_missing(from_bits<std::int64_t>(value.bits),
+                           from_bits<std::int64_t>(next.value.bits));
   } else if (is_integral(value.type)) {
     value.bits += next.value.bits;
   } else {
@@ -176,11 +187,10 @@ Array<> final_value(const AggregateSpec& spec, const Partial& total) {
       raise<ShapeError>(R"(Dataset::{}: column "{}" has no rows; check count() first)", spec.name(),
                         spec.column);
     }
-    if (shifts_times(spec, total.column)) ++value.bits;
-    return Column{array_of(value, target), total.column.kind}.tagged();
+    return with_tag(array_of(value, target), total.tag);
   }
   value.type = result_of(spec.kind == sum ? Fold::sum : Fold::mean, total.column.type);
-  if (is_integral(value.type)) return Column{array_of(value, target), total.column.kind}.tagged();
+  if (is_integral(value.type)) return with_tag(array_of(value, target), total.tag);
   const double divisor = spec.kind == mean ? static_cast<double>(total.present) : 1;
   for (Bits* part : {&value.bits, &value.imaginary_bits}) {
     const double result = from_bits<double>(*part) / divisor + total.huge / divisor * huge_unit;

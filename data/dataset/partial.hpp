@@ -27,6 +27,8 @@ struct Partial {
   /// skipped.
   std::int64_t present = 0;
   ColumnType column{};
+  /// That of the column, which says how a value is missing.
+  Tag tag = Tag::none;
   /// Sums are kept in 64 bits, whatever the column.
   Scalar value{};
   /// The part of a sum of doubles that comes from huge addends, in units of `huge_unit`.

@@ -53,6 +53,7 @@ std::string describe(const std::exception_ptr& failure) {
 void put_column(std::string& message, const HostColumn& column) {
   put_text(message, column.name);
   put(message, column.type);
+  put(message, column.number_tag);
   put_text(message, {static_cast<const char*>(column.memory->data), column.memory->bytes});
   if (column.type.kind != ColumnKind::text) return;
   put(message, column.texts->size());
@@ -61,6 +62,7 @@ void put_column(std::string& message, const HostColumn& column) {
 
 HostColumn take_column(MessageReader& reader) {
   HostColumn column{std::string(reader.take_text()), reader.take<ColumnType>(), nullptr};
+  column.number_tag = reader.take<Tag>();
   const std::string_view bytes = reader.take_text();
   column.memory = allocate_host(bytes.size());
   bytes.copy(static_cast<char*>(column.memory->data), bytes.size());

@@ -129,6 +129,12 @@ void Source::require(std::span<const std::string> columns) const {
       const auto other = std::ranges::find_if(files, [&](const SourceFile& each) {
         return std::ranges::binary_search(*each.names, name);
       });
+      if (file.table->leaves_out_index(name)) {
+        raise<KeyError>(
+            R"({0}: the index "{2}" only counts the rows of {1}, and so is no column there, but it )"
+            R"(is one in {3}; leave it out with .exclude = {{"{2}"}}, or name it in .columns)",
+            operation, file.path, name, other->path);
+      }
       raise<KeyError>(
           R"({}: {} has no column "{}", which {} has; select the columns that all files have, or )"
           "leave that file out",

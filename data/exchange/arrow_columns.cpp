@@ -5,6 +5,7 @@
 #include "data/exchange/arrow_chunk.hpp"
 #include "data/exchange/external_memory.hpp"
 #include "data/table/text_coder.hpp"
+#include "data/table/time_text.hpp"
 #include "frontend/array/eager.hpp"
 #include "runtime/support/utf8.hpp"
 
@@ -85,12 +86,10 @@ Array<> read_times(const Field& field, Chunks chunks) {
   const auto in_nanoseconds = [&](std::int64_t value) {
     std::int64_t time = 0;
     if (__builtin_mul_overflow(value, field.unit, &time) || time == missing_time) {
+      const ColumnKind kind = field.cell == Cell::time ? ColumnKind::time : ColumnKind::duration;
       field.refuse<LimitError>(
-          fmt::format("has the {} {}, which 64 bits of nanoseconds cannot hold (they span {}); "
-                      "make it null, or "
-                      "cast the column to integers first",
-                      field.cell == Cell::time ? "time" : "duration", value,
-                      field.cell == Cell::time ? "the years 1678 to 2261" : "292 years"));
+          fmt::format("has {}; make it null, or cast the column to integers first",
+                      out_of_range_text(kind, static_cast<long double>(value) * field.unit)));
     }
     return time;
   };
@@ -176,7 +175,11 @@ Column read_column(const Field& field, Chunks chunks) {
   ColumnOrigin origin{.zone = field.zone};
   // A missing time needs no mask, since nothing else has its value.
   if (!is_temporal(column.kind) && std::ranges::any_of(chunks, &Chunk::has_missing)) {
-    origin.is_condition = field.stored == DType::bool_;
+    if (field.stored == DType::bool_) {
+      column.number_tag = Tag::condition;
+    } else if (column.kind == ColumnKind::number && is_integral(field.stored)) {
+      origin.integers = field.stored;
+    }
     origin.nulls = joined<bool>(chunks, [](const Chunk& chunk, bool* to) {
       for (std::int64_t row = 0; row < chunk.rows(); ++row)
         to[row] = chunk.position(row) == Chunk::missing;

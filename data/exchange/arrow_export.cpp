@@ -2,6 +2,7 @@
 #include <cerrno>
 #include <onepass/arrow.hpp>
 #include <onepass/eval.hpp>
+#include <onepass/math.hpp>
 
 #include "data/exchange/arrow_abi.hpp"
 #include "data/table/columns.hpp"
@@ -118,14 +119,29 @@ Held<ArrowArray> text_array(const Dictionary& texts) {
                     {.buffers = {nullptr, std::move(offsets), std::move(characters)}});
 }
 
+/// Bools and integers that are `float64` only because of their nulls get their own type back.
+DType arrow_type(const Column& column) {
+  if (column.number_tag == Tag::condition) return DType::bool_;
+  const DType own = column.values.dtype();
+  return column.origin != nullptr ? column.origin->integers.value_or(own) : own;
+}
+
+/// The rows that are null, if there may be any.
+std::optional<Array<>> nulls_of(const Column& column) {
+  if (column.number_tag == Tag::condition) return isnan(column.values);
+  return column.origin != nullptr ? column.origin->nulls : std::nullopt;
+}
+
 Held<ArrowArray> column_array(const Column& column) {
   const std::int64_t rows = column.values.size();
-  const Bytes elements = elements_of(handle_of(column.values));
+  const Array<> values = column.tagged().astype(arrow_type(column));
+  evaluate(*handle_of(values));
+  const Bytes elements = elements_of(handle_of(values));
   Parts<ArrowArray> parts{.buffers = {nullptr, elements}};
   std::int64_t nulls = 0;
-  if (column.origin != nullptr && column.origin->nulls) {
-    evaluate(*handle_of(*column.origin->nulls));
-    const Bytes mask = elements_of(handle_of(*column.origin->nulls));
+  if (const std::optional<Array<>> null_rows = nulls_of(column)) {
+    evaluate(*handle_of(*null_rows));
+    const Bytes mask = elements_of(handle_of(*null_rows));
     const std::span is_null(static_cast<const bool*>(mask.get()), rows);
     nulls = std::ranges::count(is_null, true);
     if (nulls > 0) parts.buffers[0] = packed(is_null, true);
@@ -133,11 +149,11 @@ Held<ArrowArray> column_array(const Column& column) {
   if (column.kind == ColumnKind::text) {
     parts.dictionary = needs_long_offsets(*column.texts) ? text_array<std::int64_t>(*column.texts)
                                                          : text_array<std::int32_t>(*column.texts);
-  } else if (is_temporal(column.kind)) {
+  } else if (may_hold_missing_time(column.tag())) {
     const std::span times(static_cast<const std::int64_t*>(elements.get()), rows);
     nulls = std::ranges::count(times, missing_time);
     if (nulls > 0) parts.buffers[0] = packed(times, missing_time);
-  } else if (column.values.dtype() == DType::bool_) {
+  } else if (values.dtype() == DType::bool_) {
     const std::span bools(static_cast<const std::uint8_t*>(elements.get()), rows);
     parts.buffers[1] = packed(bools, std::uint8_t{0});
   }
@@ -148,7 +164,7 @@ std::string format_of(const Column& column) {
   if (column.kind == ColumnKind::duration) return "tDn";
   if (column.kind == ColumnKind::time)
     return "tsn:" + (column.origin != nullptr ? column.origin->zone.value_or("UTC") : "UTC");
-  return number_formats[static_cast<std::size_t>(column.values.dtype())];
+  return number_formats[static_cast<std::size_t>(arrow_type(column))];
 }
 
 Held<ArrowSchema> column_schema(const std::string& name, const Column& column) {

@@ -32,6 +32,8 @@ class TableFile {
   virtual ~TableFile() = default;
 
   [[nodiscard]] virtual std::vector<std::string> names() const = 0;
+  /// Whether the file has this index, but leaves it out because it only counts the rows.
+  [[nodiscard]] virtual bool leaves_out_index(const std::string& /*name*/) const { return false; }
   /// All rows in order, in at least one part. Reading these columns of one part takes at most
   /// about `memory` bytes, the result included.
   [[nodiscard]] virtual std::vector<FilePartition> partitions(std::span<const WantedColumn> columns,

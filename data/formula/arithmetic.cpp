@@ -25,10 +25,6 @@ bool is_on_bits(Op op) {
   return info(op).typing == Typing::bitwise || info(op).typing == Typing::shift;
 }
 
-bool may_be_missing_condition(const Term& term) {
-  return term.array() != nullptr && tag_of(*term.array()) == Tag::condition;
-}
-
 /// The type that the constant at this place adapts to.
 DType peer_of(Op op, std::span<const Term> operands, std::size_t place) {
   const Typing typing = info(op).typing;
@@ -39,8 +35,9 @@ DType peer_of(Op op, std::span<const Term> operands, std::size_t place) {
   std::vector<DType> of_arrays;
   bool is_real = !keeps_integers(op) && !is_on_bits(op) && typing != Typing::comparison;
   for (const Term& operand : operands.subspan(op == Op::where ? 1 : 0)) {
-    if (!operand.is_constant()) of_arrays.push_back(number_type(operand));
-    is_real |= !is_integral(number_type(operand));
+    const DType type = is_on_bits(op) && operand.is_bool() ? DType::bool_ : number_type(operand);
+    if (!operand.is_constant()) of_arrays.push_back(type);
+    is_real |= !is_integral(type);
   }
   const DType peer = common_type(of_arrays);
   return is_real && is_integral(peer) ? DType::float64 : peer;
@@ -82,16 +79,11 @@ void check_mask(Op op, const Term& a, const Term& b) {
 
 Term compute(Op op, std::span<const Term> operands) {
   if (std::optional<Term> result = on_times(op, operands)) return *result;
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    if (!is_condition_of(op, i) || !may_be_missing_condition(operands[i])) continue;
-    const Array<>& condition = *operands[i].array();
-    if (op == Op::logical_not) return !condition;
-    std::vector<Term> settled(operands.begin(), operands.end());
-    settled[i] = condition.astype(DType::bool_);
-    return compute(op, settled);
-  }
   std::vector<DType> types;
-  for (const Term& operand : operands) types.push_back(number_type(operand));
+  for (const Term& operand : operands) {
+    const bool is_truth = is_condition_of(op, types.size()) && operand.is_bool();
+    types.push_back(is_truth ? DType::bool_ : number_type(operand));
+  }
   if (const std::optional<Whole> exact = exactly(op, operands)) return *exact;
 
   std::vector<Scalar> scalars(operands.size());
@@ -109,15 +101,15 @@ Term compute(Op op, std::span<const Term> operands) {
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const DType type = signed_enough(op, types[i], types);
     if (!operands[i].is_constant()) {
-      nodes[i] = handle_of(array_of(operands[i]).astype(type));
+      const Array<> array = array_of(operands[i]);
+      in[i].tag = tag_of(array);
+      nodes[i] = handle_of(in[i].tag != Tag::none ? array : array.astype(type));
       in[i].node = &nodes[i];
     } else {
       in[i].scalar = type == types[i] ? scalars[i] : scalar_beside(operands[i], type);
     }
   }
-  if (operands.size() == 1) return Array<>(array_apply(op, {in[0]}, true));
-  if (operands.size() == 2) return Array<>(array_apply(op, {in[0], in[1]}, true));
-  return Array<>(array_apply(op, {in[0], in[1], in[2]}, true));
+  return apply_with_tags(op, std::span(in).first(operands.size()));
 }
 
 Term operate(Op op, std::span<const Term> operands) {
@@ -127,7 +119,7 @@ Term operate(Op op, std::span<const Term> operands) {
   if (info(op).typing == Typing::bitwise) check_mask(op, a, b);
   if (op == Op::bit_not && a.is_bool()) return compute(Op::logical_not, operands);
   if (op == Op::bit_not && !a.is_constant())
-    return array_of(compute(op, operands)).astype(number_type(a));
+    return in_type(array_of(compute(op, operands)), number_type(a));
   return compute(op, operands);
 }
 

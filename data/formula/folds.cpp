@@ -8,6 +8,7 @@
 #include "data/formula/times.hpp"
 #include "frontend/array/nodes.hpp"
 #include "frontend/array/reduce.hpp"
+#include "frontend/array/tags.hpp"
 
 namespace onepass::detail::inline data::formula {
 namespace {
@@ -23,37 +24,61 @@ Axes axes_of(const Term& axis) {
 
 Spread spread_of(const Arguments& in) { return {.ddof = in.integer("ddof").value_or(0)}; }
 
-Term reduced(Fold fold, const Arguments& in) {
-  const auto keep = static_cast<KeepDims>(in.integer("keepdims").value_or(0) != 0);
-  const auto of = [&](Fold each, const Array<>& values) {
-    return make_reduction(each, values, axes_of(in.named("axis")), keep, spread_of(in));
-  };
-  if (is_temporal(in[0]) && needs_order(fold)) {
-    const Array<> result = of(fold, tagged_array_of(in[0]));
-    if (tag_of(result) != Tag::duration) return term_of(result);
-    const bool is_least = fold == Fold::min || fold == Fold::nanmin;
-    return Durations{result, of(is_least ? Fold::nanmin : Fold::nanmax, array_of(in[0]))};
-  }
-  return of(fold, array_of(in[0]));
+/// Calls `of` with the values to fold. Minima, maxima and sums of times or durations keep their
+/// kind, as in C++. `for_reals` is the fold that treats NaN as `fold` treats a missing duration.
+Term folded(Fold fold, Fold for_reals, const Term& x,
+            FunctionRef<Array<>(Fold, const Array<>&)> of) {
+  const bool adds_durations =
+      x.as<Durations>() != nullptr && (fold == Fold::sum || fold == Fold::nansum);
+  if (!adds_durations && !(is_temporal(x) && needs_order(fold))) return of(fold, array_of(x));
+  const Array<> result = of(fold, tagged_array_of(x));
+  if (tag_of(result) != Tag::duration) return term_of(result);
+  return Durations{result, of(for_reals, array_of(x))};
 }
 
-/// As in pandas, NaN stands where the window is not yet full, so the result fits its table.
-Term rolled(Fold fold, const Arguments& in) {
-  const Array<> given = array_of(in[0]);
+Term reduced(Fold fold, const Arguments& in) {
+  const auto keep = static_cast<KeepDims>(in.integer("keepdims").value_or(0) != 0);
+  const Fold for_reals = fold == Fold::min ? Fold::nanmin : fold == Fold::max ? Fold::nanmax : fold;
+  return folded(fold, for_reals, in[0], [&](Fold each, const Array<>& values) {
+    return make_reduction(each, values, axes_of(in.named("axis")), keep, spread_of(in));
+  });
+}
+
+Term scanned(Fold fold, const Arguments& in) {
+  return folded(fold, fold, in[0], [&](Fold each, const Array<>& values) {
+    return make_scan(each, values, in.integer("axis"));
+  });
+}
+
+/// As in pandas, the result is missing where the window is not yet full, so that it fits its table.
+Array<> padded_rolling(Fold fold, const Array<>& given, const Arguments& in) {
   const std::int64_t window = constant_integer("window", in[1]);
   if (window < 1) raise<ValueError>("window is {}, and must be at least 1", window);
-  const Array<> values = is_integral(given.dtype()) ? given.astype(DType::float64) : given;
+  const Tag tag = tag_of(given);
+  const bool keeps_kind = tag == Tag::time || tag == Tag::duration;
+  const Array<> values =
+      is_integral(given.dtype()) && !keeps_kind ? given.astype(DType::float64) : given;
   const Shape shape = values.shape();
   const std::size_t along = checked_axis("rolling", in.integer("axis").value_or(-1), shape);
   const auto axis = static_cast<std::int64_t>(along);
   constexpr float missing = std::numeric_limits<float>::quiet_NaN();
-  if (window > shape[along]) return full(shape, missing).astype(result_of(fold, values.dtype()));
+  if (window > shape[along]) {
+    return keeps_kind ? with_tag(full(shape, missing_time), tag)
+                      : full(shape, missing).astype(result_of(fold, values.dtype()));
+  }
 
   const Array<> whole = make_rolling(fold, values, window, axis, spread_of(in));
   const Array<std::int64_t> starts = arange(1 - window, shape[along] + 1 - window);
   Shape spread{shape[along]};
   for (std::size_t i = along + 1; i < shape.size(); ++i) spread.push_back(1);
-  return where(starts.reshape(spread) < 0, missing, take(whole, maximum(starts, 0), axis));
+  const Array<bool> is_early = starts.reshape(spread) < 0;
+  const Array<> later = take(whole, maximum(starts, 0), axis);
+  return keeps_kind ? where(is_early, missing_time, later) : where(is_early, missing, later);
+}
+
+Term rolled(Fold fold, const Arguments& in) {
+  return folded(fold, fold, in[0],
+                [&](Fold each, const Array<>& values) { return padded_rolling(each, values, in); });
 }
 
 }  // namespace
@@ -68,9 +93,7 @@ void add_folds(Callables& table) {
   table["max"].pairwise = "maximum";
 
   for (const auto& [name, fold] : {std::pair{"cumsum", Fold::sum}, {"cumprod", Fold::prod}}) {
-    table[name] = {{"x", "axis"}, 1, [fold = fold](const Arguments& in) -> Term {
-                     return make_scan(fold, array_of(in[0]), in.integer("axis"));
-                   }};
+    table[name] = {{"x", "axis"}, 1, std::bind_front(scanned, fold)};
   }
 
   for (const auto& [name, fold] : {std::pair{"rolling_min", Fold::min},

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <onepass/math.hpp>
 
 #include "data/formula/constants.hpp"
 #include "data/formula/operations.hpp"
@@ -63,7 +64,9 @@ void add_casts(Callables& table) {
     table[about.name] = {
         {"x"}, 1, [type](const Arguments& in) -> Term {
           const Term& x = in[0];
-          if (type == DType::int64 && is_temporal(x)) return nanoseconds_of(x);
+          if (type == DType::int64 && x.array() != nullptr &&
+              may_hold_missing_time(tag_of(*x.array())))
+            return with_tag(*x.array(), Tag::integer);
           if (is_complex(number_type(x)) && !is_complex(type))
             raise<TypeError>("{} has no such cast; use real, imag or abs first", describe(x));
           const bool becomes_real = x.as<Whole>() != nullptr && !is_integral(type);
@@ -89,7 +92,7 @@ Term rounded(const Arguments& in) {
   const Term scaled = compute(there, {x, scale});
   const Term result = compute(back, {compute(Op::rint, {scaled}), scale});
   if (!is_integral(type)) return compute(Op::where, {compute(Op::isinf, {scaled}), x, result});
-  return array_of(result).astype(type == DType::uint64 ? type : DType::int64);
+  return missing_with(x, array_of(result).astype(type == DType::uint64 ? type : DType::int64));
 }
 
 Term sign_of(const Term& x) {
@@ -100,7 +103,8 @@ Term sign_of(const Term& x) {
 }
 
 Term is_missing(const Term& x) {
-  if (x.as<Times>() != nullptr) return compute(Op::equal, {nanoseconds_of(x), Whole{missing_time}});
+  if (x.as<Durations>() == nullptr && x.array() != nullptr && tag_of(*x.array()) != Tag::none)
+    return isnan(*x.array());
   if (x.as<Text>() != nullptr) return compare(Op::equal, x, std::string());
   const Term numbers = x.is_constant() ? x : array_of(x);
   return compute(Op::not_equal, {numbers, numbers});

@@ -5,6 +5,7 @@
 
 #include "data/formula/constants.hpp"
 #include "data/formula/operations.hpp"
+#include "frontend/array/tags.hpp"
 
 namespace onepass::detail::inline data::formula {
 namespace {
@@ -52,8 +53,11 @@ Term power(const Term& base, const Term& exponent) {
   const DType type = is_integer ? (base_type == DType::uint64 ? base_type : DType::int64)
                      : is_integral(base_type) ? DType::float64
                                               : base_type;
-  if (is_small) return product_of(array_of(base).astype(type), static_cast<int>(known));
-  if (is_integer) return integer_power(array_of(base), array_of(exponent)).astype(type);
+  if (is_small) return product_of(in_type(array_of(base), type), static_cast<int>(known));
+  if (is_integer) {
+    const Array<> result = integer_power(array_of(base), array_of(exponent)).astype(type);
+    return missing_with(exponent, missing_with(base, result));
+  }
   if (known == 0.5) return compute(Op::sqrt, {base});
   if (known == -1) return compute(Op::true_divide, {Whole{1}, base});
   return compute(Op::pow, {base, exponent});

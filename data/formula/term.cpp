@@ -1,9 +1,11 @@
 #include "data/formula/term.hpp"
 
 #include <onepass/create.hpp>
+#include <onepass/math.hpp>
 
 #include "data/formula/constants.hpp"
 #include "data/formula/source.hpp"
+#include "frontend/array/tags.hpp"
 #include "ir/core/types.hpp"
 
 namespace onepass::detail::inline data::formula {
@@ -55,6 +57,13 @@ Term term_of(const Array<>& array) {
   if (tag_of(array) == Tag::time) return Times{array};
   if (tag_of(array) == Tag::duration) return Durations{array, array.astype(DType::float64)};
   return array;
+}
+
+Array<> missing_with(const Term& source, const Array<>& result) {
+  const Array<>* array = source.array();
+  if (array == nullptr || !may_hold_missing_time(tag_of(*array)) || result.dtype() != DType::int64)
+    return result;
+  return with_tag(where(isnan(*array), missing_time, result), Tag::integer);
 }
 
 Array<> array_of(const Term& term) {

@@ -57,6 +57,9 @@ std::string describe(const Term& term);
 /// Sorts an array by its tag.
 Term term_of(const Array<>& array);
 
+/// `result`, made missing where `source` is. Changes nothing unless both are `int64`.
+Array<> missing_with(const Term& source, const Array<>& result);
+
 /// A constant gives an array with no axes, and durations their `reals`.
 Array<> array_of(const Term& term);
 

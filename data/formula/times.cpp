@@ -44,12 +44,6 @@ Array<> real_time_between(const Array<>& later, const Array<>& earlier) {
   return where(isnan(later) || isnan(earlier), std::numeric_limits<double>::quiet_NaN(), between);
 }
 
-Array<> applied(Op op, std::span<const Array<>> in) {
-  if (in.size() == 1) return tagged_apply(op, {array_operand(in[0])});
-  if (in.size() == 2) return tagged_apply(op, {array_operand(in[0]), array_operand(in[1])});
-  return tagged_apply(op, {array_operand(in[0]), array_operand(in[1]), array_operand(in[2])});
-}
-
 }  // namespace
 
 Array<> tagged_array_of(const Term& term) {
@@ -67,6 +61,14 @@ std::optional<Term> on_times(Op op, std::span<const Term> operands) {
   const std::span<const Term> values = operands.subspan(first_converted(op));
   const auto has_times = [](const Term& term) { return term.as<Times>() != nullptr; };
   const bool is_on_times = std::ranges::any_of(values, has_times);
+  const auto string = std::ranges::find_if(
+      values, [](const Term& term) { return term.as<std::string>() != nullptr; });
+  if (!is_on_times && string != values.end() && std::ranges::any_of(values, is_temporal)) {
+    raise<TypeError>(
+        "durations go with durations or numbers of nanoseconds, not with {}; write 600e9 for ten "
+        "minutes",
+        describe(*string));
+  }
   const bool keeps_kind = op == Op::add || op == Op::subtract || op == Op::where ||
                           typing == Typing::common ||
                           (!is_on_times && (op == Op::negate || op == Op::abs));
@@ -76,7 +78,10 @@ std::optional<Term> on_times(Op op, std::span<const Term> operands) {
   std::vector<Array<>> arrays;
   if (op == Op::where) arrays.push_back(array_of(operands[0]));
   for (const Term& value : values) arrays.push_back(tagged_array_of(value));
-  const Array<> result = applied(op, arrays);
+  std::vector<ArrayOperand> in;
+  in.reserve(arrays.size());
+  for (const Array<>& array : arrays) in.push_back(array_operand(array));
+  const Array<> result = apply_with_tags(op, in);
   if (is_on_times) {
     if (tag_of(result) != Tag::duration) return term_of(result);
     return Durations{result, real_time_between(arrays[0], arrays[1])};

@@ -20,12 +20,13 @@ std::shared_ptr<const ColumnOrigin> joined_origin(std::span<const Table> tables,
     const Column& column = TableAccess::columns(table)[i];
     const ColumnOrigin own = column.origin != nullptr ? *column.origin : ColumnOrigin{};
     if (!joined.zone) joined.zone = own.zone;
-    joined.is_condition |= own.is_condition;
+    if (&table == tables.data()) joined.integers = own.integers;
+    if (own.integers != joined.integers) joined.integers.reset();
     has_nulls |= own.nulls.has_value();
     nulls.push_back(own.nulls.value_or(zeros<bool>({table.rows()}).to(column.values.target())));
   }
   if (has_nulls) joined.nulls = concatenate(nulls);
-  if (!has_nulls && !joined.zone && !joined.is_condition) return nullptr;
+  if (!has_nulls && !joined.zone) return nullptr;
   return std::make_shared<ColumnOrigin>(std::move(joined));
 }
 
@@ -37,17 +38,29 @@ std::string_view name_of(ColumnType type) {
   return type.kind == ColumnKind::time ? "time" : "duration";
 }
 
-Array<> Column::tagged() const {
-  if (is_temporal(kind))
-    return with_tag(values, kind == ColumnKind::time ? Tag::time : Tag::duration);
-  return origin != nullptr && origin->is_condition ? with_tag(values, Tag::condition) : values;
+Column Column::of(Array<> array) {
+  const Tag tag = tag_of(array);
+  Column column{Array<>(std::move(handle_of(array)))};
+  if (tag == Tag::time || tag == Tag::duration) {
+    column.kind = tag == Tag::time ? ColumnKind::time : ColumnKind::duration;
+  } else {
+    column.number_tag = tag;
+  }
+  return column;
+}
+
+Tag Column::tag() const {
+  if (!is_temporal(kind)) return number_tag;
+  return kind == ColumnKind::time ? Tag::time : Tag::duration;
 }
 
 Column Column::moved(FunctionRef<Array<>(const Array<>&)> move) const {
-  if (origin == nullptr || !origin->nulls) return {move(values), kind, texts, origin};
-  return {move(values), kind, texts,
-          std::make_shared<ColumnOrigin>(
-              ColumnOrigin{move(*origin->nulls), origin->zone, origin->is_condition})};
+  Column column{move(values), kind, texts, origin, number_tag};
+  if (origin != nullptr && origin->nulls) {
+    column.origin = std::make_shared<ColumnOrigin>(
+        ColumnOrigin{move(*origin->nulls), origin->zone, origin->integers});
+  }
+  return column;
 }
 
 Table table_of(HostColumns columns, Target target) {
@@ -55,7 +68,9 @@ Table table_of(HostColumns columns, Target target) {
   for (HostColumn& column : columns.columns) {
     const Array<> values(
         array_from(std::move(column.memory), column.type.type, {columns.rows}, target));
-    TableAccess::set(table, column.name, {values, column.type.kind, std::move(column.texts)});
+    TableAccess::set(
+        table, column.name,
+        {values, column.type.kind, std::move(column.texts), nullptr, column.number_tag});
   }
   return table;
 }
@@ -66,7 +81,8 @@ HostColumns host_columns(const Table& table) {
   for (const Column& column : TableAccess::columns(table)) {
     const NodePtr rows = dense(handle_of(column.values));
     result.columns.push_back({TableAccess::names(table)[result.columns.size()], column.type(),
-                              rows->buffer->in(nullptr, rows->target.stream()), column.texts});
+                              rows->buffer->in(nullptr, rows->target.stream()), column.texts, false,
+                              column.number_tag});
   }
   return result;
 }
@@ -84,12 +100,13 @@ Table concatenate_rows(std::span<const Table> tables) {
           column.texts != nullptr
               ? Array<>(make_lookup(Array(coder.codes_of(*column.texts)).to(column.values.target()),
                                     column.values))
-              : column.values);
+              : column.tagged());
     }
-    const ColumnKind kind = TableAccess::columns(tables[0])[i].kind;
-    TableAccess::set(all, names[i],
-                     {concatenate(parts), kind, kind == ColumnKind::text ? coder.finish() : nullptr,
-                      joined_origin(tables, i)});
+    Column joined = Column::of(concatenate(parts));
+    joined.kind = TableAccess::columns(tables[0])[i].kind;
+    if (joined.kind == ColumnKind::text) joined.texts = coder.finish();
+    joined.origin = joined_origin(tables, i);
+    TableAccess::set(all, names[i], std::move(joined));
   }
   return all;
 }

@@ -15,8 +15,8 @@ struct ColumnOrigin {
   std::optional<Array<>> nulls{};
   /// The name of a timestamp's zone, which is empty if it had none. The values are in UTC anyway.
   std::optional<std::string> zone{};
-  /// The values are bools, in `float64` because some are missing.
-  bool is_condition = false;
+  /// The type of integers that are in `float64` only because some were null.
+  std::optional<DType> integers{};
 };
 
 struct Column {
@@ -27,10 +27,16 @@ struct Column {
   std::shared_ptr<const Dictionary> texts{};
   /// Null for most columns.
   std::shared_ptr<const ColumnOrigin> origin{};
+  /// `integer` or `condition` for numbers that may be missing in that way. Otherwise `none`.
+  Tag number_tag = Tag::none;
+
+  /// A column of the kind that the array's tag says.
+  static Column of(Array<> array);
 
   [[nodiscard]] ColumnType type() const { return {kind, values.dtype()}; }
+  [[nodiscard]] Tag tag() const;
   /// The values, with the tag that says what they are.
-  [[nodiscard]] Array<> tagged() const;
+  [[nodiscard]] Array<> tagged() const { return with_tag(values, tag()); }
   /// The same column with other rows, or in another place. `move` gets each array of the rows.
   [[nodiscard]] Column moved(FunctionRef<Array<>(const Array<>&)> move) const;
 };

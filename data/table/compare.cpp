@@ -68,7 +68,10 @@ Array<> errors_of(const Column& actual, const Column& expected, const CompareOpt
   if (actual.kind == ColumnKind::text) return text_errors(actual, expected);
   if (detail::is_integral(actual.values.dtype()) && detail::is_integral(expected.values.dtype()))
     return integer_errors(actual.values, expected.values);
-  return float_errors(actual.values, expected.values, options);
+  const Array<> errors = float_errors(actual.values, expected.values, options);
+  const bool has_tag = actual.tag() != detail::Tag::none || expected.tag() != detail::Tag::none;
+  return has_tag ? where(isnan(abs(actual.tagged())) && isnan(abs(expected.tagged())), -1.0, errors)
+                 : errors;
 }
 
 /// Two cells that differ, for a message. Texts are quoted, so that blanks show, and a long text is

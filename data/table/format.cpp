@@ -33,6 +33,7 @@ std::string cell_text(const Column& column, std::int64_t row, std::string_view s
   const Scalar value = read_element(node_of(column.values), row);
   if (column.kind == ColumnKind::text)
     return shortened(printable((*column.texts)[from_bits<std::int32_t>(value.bits)]));
+  if (column.number_tag == Tag::integer && value.bits == to_bits(missing_time)) return "nan";
   if (column.kind == ColumnKind::number)
     return to_text(value, is_integral(value.type) ? "" : specification);
   const auto time = from_bits<std::int64_t>(value.bits);

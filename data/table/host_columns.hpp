@@ -35,6 +35,8 @@ struct HostColumn {
   /// The column is text only because all its cells are empty. Joined with other rows, those cells
   /// may turn out to be missing numbers.
   bool is_blank = false;
+  /// As in `Column`.
+  Tag number_tag = Tag::none;
 };
 
 struct HostColumns {

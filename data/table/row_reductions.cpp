@@ -42,7 +42,12 @@ Array<> reduce(Columns columns, DType type) {
     return detail::apply_op<op>(reduce<op>(columns.first(half), type),
                                 reduce<op>(columns.subspan(half), type));
   }
-  if (columns.size() == 1) return columns[0].values.astype(type);
+  if (columns.size() == 1) return in_type(columns[0].tagged(), type);
+  const auto has_tag = [](const auto& column) { return column.number_tag != detail::Tag::none; };
+  if (std::ranges::any_of(columns, has_tag)) {
+    return detail::apply_op<op>(reduce<op>(columns.first(columns.size() - 1), type),
+                                reduce<op>(columns.last(1), type));
+  }
   std::array<detail::NodePtr, few> converted;
   std::array<detail::ArrayOperand, few> operands;
   for (std::size_t i = 0; i < columns.size(); ++i) {

@@ -107,15 +107,7 @@ std::vector<const detail::ArrayBase*> detail::arrays_of(const Table& table) {
 }
 
 void Table::set(std::string_view name, Array<> column) {
-  using detail::Tag;
-  const Tag tag = tag_of(column);
-  Column made{Array<>(std::move(handle_of(column)))};
-  if (tag == Tag::time) made.kind = ColumnKind::time;
-  if (tag == Tag::duration) made.kind = ColumnKind::duration;
-  if (tag == Tag::condition)
-    made.origin =
-        std::make_shared<detail::ColumnOrigin>(detail::ColumnOrigin{.is_condition = true});
-  set_column(name, std::move(made));
+  set_column(name, Column::of(std::move(column)));
 }
 
 void Table::set(std::string_view name, const Text& column) {

@@ -47,7 +47,7 @@ Array<> sort_keys(const Column& column, bool descending) {
   if (column.kind == ColumnKind::text)
     keys = Array<>(detail::make_lookup(ranks_of(*column.texts).to(keys.target()), keys));
   // The missing time, INT64_MIN, wraps to the greatest key, and so sorts last.
-  if (detail::is_temporal(column.kind)) return descending ? -keys - 1 : keys - 1;
+  if (may_hold_missing_time(column.tag())) return descending ? -keys - 1 : keys - 1;
   if (!descending) return keys;
   if (keys.dtype() == DType::bool_) return !keys;
   return detail::is_integral(keys.dtype()) ? ~keys : -keys;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <cmath>
 
 namespace onepass::detail::inline data {
 namespace {
@@ -20,16 +21,18 @@ std::string clock_text(std::int64_t of_day) {
   return text;
 }
 
+std::string date_text(std::int64_t days) {
+  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(days))};
+  return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+}
+
 }  // namespace
 
 std::string time_text(std::int64_t nanoseconds) {
   const bool is_before = nanoseconds % day < 0;
   const std::int64_t of_day = nanoseconds % day + (is_before ? day : 0);
-  const std::chrono::year_month_day date{
-      std::chrono::sys_days(std::chrono::days(nanoseconds / day - (is_before ? 1 : 0)))};
-  const std::string text =
-      fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()),
-                  static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  const std::string text = date_text(nanoseconds / day - (is_before ? 1 : 0));
   return of_day == 0 ? text : text + ' ' + clock_text(of_day);
 }
 
@@ -38,6 +41,19 @@ std::string duration_text(std::int64_t nanoseconds) {
   return fmt::format("{}{}{}", nanoseconds < 0 ? "-" : "",
                      length >= day ? fmt::format("{}d ", length / day) : "",
                      clock_text(length % day));
+}
+
+std::string out_of_range_text(ColumnKind kind, long double nanoseconds) {
+  // The calendar of <chrono> ends some 32,000 years away.
+  constexpr double most_days = 1e7;
+  const auto days = static_cast<double>(std::floor(nanoseconds / day));
+  const bool is_time = kind == ColumnKind::time;
+  const std::string value = !is_time ? fmt::format("a duration of {} days", days)
+                            : std::abs(days) < most_days
+                                ? "the time " + date_text(static_cast<std::int64_t>(days))
+                                : fmt::format("a time {} days from 1970", days);
+  return fmt::format("{}, which 64 bits of nanoseconds cannot hold (they span {})", value,
+                     is_time ? "the years 1678 to 2261" : "292 years");
 }
 
 }  // namespace onepass::detail::inline data

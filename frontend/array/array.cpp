@@ -48,6 +48,9 @@ std::int64_t flat_index(const Shape& shape, std::span<const std::int64_t> indice
   return flat;
 }
 
+/// A condition is `float64` only so that it can be missing, and may be read as the bools it holds.
+bool is_read_as_bool(Tag tag, DType type) { return tag == Tag::condition && type == DType::bool_; }
+
 }  // namespace
 
 RawSpan make_span(const void* data, DType type, const Shape& shape, const Shape* strides,
@@ -121,12 +124,14 @@ NodePtr ArrayBase::moved(Target target) const {
 NodePtr ArrayBase::copied() const { return size() > 0 ? dense_copy(node_) : node_; }
 
 void ArrayBase::require_type(const char* operation, DType type) const {
-  if (dtype() == type) return;
+  if (dtype() == type || is_read_as_bool(tag_, type)) return;
   raise<TypeError>("{}: the elements are {}, not {}; use astype to convert them", operation,
                    name_of(dtype()), name_of(type));
 }
 
 void ArrayBase::read_item(std::span<const std::int64_t> indices, DType type, void* value) const {
+  if (is_read_as_bool(tag_, type))
+    return ArrayBase(converted(type)).read_item(indices, type, value);
   Node& node = node_of(node_);
   require_widening("item", node.type, type);
   const std::int64_t index = flat_index(node.shape, indices);
@@ -144,7 +149,7 @@ void ArrayBase::read_item(std::span<const std::int64_t> indices, DType type, voi
 
 void ArrayBase::write(const char* operation, const RawSpan& span, bool is_disposable) const {
   Node& node = node_of(node_);
-  require_widening(operation, node.type, span.type);
+  if (!is_read_as_bool(tag_, span.type)) require_widening(operation, node.type, span.type);
   if (span.shape != node.shape) {
     raise<ShapeError>("{}: the array has shape {}, but the memory has {}", operation,
                       to_string(node.shape), to_string(span.shape));

@@ -7,6 +7,7 @@
 #include "frontend/array/indexing.hpp"
 #include "frontend/array/nodes.hpp"
 #include "frontend/array/numbers.hpp"
+#include "frontend/array/tags.hpp"
 #include "runtime/eval/evaluate.hpp"
 
 namespace onepass::detail::inline frontend {
@@ -90,6 +91,7 @@ NodePtr fitted(const NodePtr& values, const Shape& place) {
 
 void ArrayBase::assign_array(std::span<const Index> indices, ArrayBase values) {
   require_widening("assign", values.dtype(), dtype());
+  if (values.tag_ != Tag::none) values.node_ = values.converted(dtype());
   const IndexReader region("assign", shape(), indices);
   const Layout& place = region.layout;
   NodePtr source = fitted(std::exchange(values.node_, {}), place.shape);
@@ -115,7 +117,7 @@ void ArrayBase::assign_number(std::span<const Index> indices, Scalar value) {
   assign_array(indices, ArrayBase(cast_node(scalar_node(value), type, target())));
 }
 
-NodePtr join(std::span<const ArrayBase* const> arrays, std::int64_t axis, bool on_new_axis) {
+Array<> join(std::span<const ArrayBase* const> arrays, std::int64_t axis, bool on_new_axis) {
   const std::string_view operation = on_new_axis ? "stack" : "concatenate";
   if (arrays.empty()) raise<ValueError>("{}: there are no arrays; give at least one", operation);
   const Shape first = arrays[0]->shape();
@@ -146,18 +148,21 @@ NodePtr join(std::span<const ArrayBase* const> arrays, std::int64_t axis, bool o
     target = preferred(target, array->target());
   }
 
+  const DType type = common_type(types);
   const Shape strides = row_major_strides(shape);
   std::vector<Piece> pieces;
   std::int64_t offset = 0;
   for (const ArrayBase* array : arrays) {
     const AxisSet own_axes = on_new_axis ? ~(AxisSet{1} << along) : ~AxisSet{0};
-    pieces.push_back({operand_node({&handle_of(*array)}, target),
+    const NodePtr values =
+        tag_of(*array) != Tag::none ? handle_of(in_type(*array, type)) : handle_of(*array);
+    pieces.push_back({operand_node({&values}, target),
                       {array->shape(), select_axes(strides, own_axes), offset}});
     offset += strides[along] * (on_new_axis ? 1 : array->shape()[along]);
   }
-  NodePtr result = unwritten(common_type(types), shape, target);
+  NodePtr result = unwritten(type, shape, target);
   write_pieces(*result, pieces);
-  return result;
+  return {std::move(result), joined_tag(arrays, type)};
 }
 
 }  // namespace onepass::detail::inline frontend

@@ -4,6 +4,7 @@
 #include <onepass/math.hpp>
 
 #include "frontend/array/nodes.hpp"
+#include "ir/core/arithmetic.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -15,6 +16,20 @@ Array<> is_beyond_int64(const Array<>& estimate) { return abs(estimate) >= 0x1p6
 
 Array<> or_missing(const Array<>& is_lost, const Array<>& values, Tag tag) {
   return with_tag(where(is_lost, missing_time, values), tag);
+}
+
+Array<> condition_unless(const Array<>& is_unknown, const Array<>& truth) {
+  return with_tag(where(is_unknown, std::numeric_limits<double>::quiet_NaN(), truth),
+                  Tag::condition);
+}
+
+/// Whether the operand is a bool, a condition, or the plain number 0 or 1.
+bool is_truth(const ArrayOperand& operand) {
+  const DType type = type_of(operand);
+  if (operand.node != nullptr) return operand.tag == Tag::condition || type == DType::bool_;
+  if (is_complex(type)) return false;
+  const auto value = from_bits<double>(convert_bits(operand.scalar.bits, type, DType::float64));
+  return value == 0 || value == 1;
 }
 
 /// The tag of a sum or difference of two tagged arrays.
@@ -33,13 +48,24 @@ class TaggedOperation {
       : op_(op), operands_(operands.begin(), operands.end()) {}
 
   Array<> run() {
-    for (std::size_t i = 0; i < operands_.size(); ++i) {
-      if (operands_[i].tag != Tag::condition) continue;
-      const bool negates = op_ == Op::logical_not || op_ == Op::bit_not;
-      if (negates) return array(i) == 0;
-      replace(i, is_condition_of(op_, i) ? array(i) == 1 : array(i));
-    }
+    if (op_ == Op::where && operands_[0].tag == Tag::condition) replace(0, array(0) == 1);
     const Typing typing = info(op_).typing;
+    if (std::ranges::count(tags(), Tag::condition) > 0) {
+      const bool are_truths =
+          std::ranges::all_of(std::span(operands_).subspan(first_converted(op_)), is_truth);
+      if (op_ == Op::logical_not || op_ == Op::bit_not)
+        return condition_unless(isnan(array(0)), array(0) == 0);
+      if (typing == Typing::logical || (are_truths && typing == Typing::bitwise)) return in_logic();
+      if (are_truths && typing == Typing::comparison)
+        return condition_unless(any_missing(), plain());
+      if (are_truths && (op_ == Op::where || typing == Typing::common))
+        return with_tag(plain(), Tag::condition);
+      // Beside other numbers, a condition is its float64 values, or its bit.
+      for (std::size_t i = first_converted(op_); i < operands_.size(); ++i) {
+        if (operands_[i].tag == Tag::condition)
+          replace(i, typing == Typing::bitwise ? array(i) == 1 : array(i));
+      }
+    }
     if (tags().empty() || typing == Typing::logical) return plain();
     if (typing == Typing::comparison) return compared();
     if (op_ == Op::divide || typing_of_numbers().operand != DType::int64) return in_reals();
@@ -94,10 +120,28 @@ class TaggedOperation {
   [[nodiscard]] Array<> any_missing() const {
     std::optional<Array<>> any;
     for (std::size_t i = 0; i < operands_.size(); ++i) {
-      if (operands_[i].tag != Tag::none)
-        any.emplace(any ? *any || is_missing(array(i)) : is_missing(array(i)));
+      if (operands_[i].tag == Tag::none) continue;
+      const Array<> own =
+          operands_[i].tag == Tag::condition ? isnan(array(i)) : is_missing(array(i));
+      any.emplace(any ? *any || own : own);
     }
     return any.value();
+  }
+
+  /// The result as bools, if each missing condition is taken for `guess`.
+  [[nodiscard]] Array<> assuming(bool guess) const {
+    TaggedOperation known(op_, operands_);
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+      if (operands_[i].tag == Tag::condition)
+        known.replace(i, guess ? array(i) != 0 : array(i) == 1);
+    }
+    return known.plain().astype(DType::bool_);
+  }
+
+  /// Three-valued logic, as in SQL: the result is missing where it depends on a missing condition.
+  [[nodiscard]] Array<> in_logic() const {
+    const Array<> result = assuming(false);
+    return condition_unless(op_ == Op::bit_xor ? any_missing() : result != assuming(true), result);
   }
 
   [[nodiscard]] Array<> compared() const {
@@ -143,6 +187,23 @@ Array<> tagged_apply(Op op, std::initializer_list<ArrayOperand> operands) {
   return TaggedOperation(op, operands).run();
 }
 
+Array<> apply_with_tags(Op op, std::span<const ArrayOperand> operands) {
+  return TaggedOperation(op, operands).run();
+}
+
+Tag joined_tag(std::span<const ArrayBase* const> arrays, DType type) {
+  Tag joined = Tag::none;
+  bool is_alike = true;
+  bool are_truths = true;
+  for (const ArrayBase* array : arrays) {
+    if (tag_of(*array) != Tag::none) joined = tag_of(*array);
+    is_alike &= tag_of(*array) == tag_of(*arrays[0]);
+    are_truths &= is_truth({&handle_of(*array), nullptr, {}, tag_of(*array)});
+  }
+  if (is_alike || are_truths || joined == Tag::none) return joined;
+  return type == DType::int64 ? Tag::integer : Tag::none;
+}
+
 NodePtr convert_tagged(const ArrayBase& array, DType type) {
   if (tag_of(array) == Tag::condition)
     return type == DType::bool_ ? handle_of(untagged(array) == 1) : NodePtr();
@@ -157,7 +218,10 @@ Array<> fold_tagged(Fold fold, const ArrayBase& array, bool skips,
   const Tag tag = tag_of(array);
   const Array<> numbers = untagged(array);
   const bool tests = fold == Fold::any || fold == Fold::all || fold == Fold::count_nonzero;
-  if (tag == Tag::condition) return fold_plain(fold, tests ? numbers == 1 : numbers);
+  if (tag == Tag::condition) {
+    const Array<> result = fold_plain(fold, tests ? numbers == 1 : numbers);
+    return needs_order(fold) && !finds_position(fold) ? with_tag(result, tag) : result;
+  }
   if (tests) return fold_plain(fold, numbers);
   const auto reals = [&] { return untyped(array).astype(DType::float64); };
   if (is_floating(result_of(fold, DType::int64))) return fold_plain(fold, reals());

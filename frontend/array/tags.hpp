@@ -22,6 +22,17 @@ inline Array<> untyped(const ArrayBase& array) { return with_tag(array, tag_of(a
 /// Null for other types, to which the numbers convert as they are.
 NodePtr convert_tagged(const ArrayBase& array, DType type);
 
+/// `astype`, except that an array which has the type already keeps its tag.
+inline Array<> in_type(const ArrayBase& array, DType type) {
+  return array.dtype() == type ? untyped(array) : untyped(array).astype(type);
+}
+
+/// The tag of an array of `type` that holds the elements of all these.
+Tag joined_tag(std::span<const ArrayBase* const> arrays, DType type);
+
+/// Applies an op to one, two or three operands, with or without tags.
+Array<> apply_with_tags(Op op, std::span<const ArrayOperand> operands);
+
 /// Whether the op takes its operand at this position as a condition.
 constexpr bool is_condition_of(Op op, std::size_t position) {
   const Typing typing = info(op).typing;

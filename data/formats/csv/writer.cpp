@@ -243,8 +243,10 @@ class CsvWriter final : public TableWriter {
       if constexpr (std::is_same_v<T, bool>) {
         out += value ? "true" : "false";
       } else if constexpr (std::is_floating_point_v<T>) {
-        append_real(out, value);
-      } else {
+        if (column.number_tag != Tag::condition || std::isnan(value))
+          return append_real(out, value);
+        out += value != 0 ? "true" : "false";
+      } else if (column.number_tag != Tag::integer || std::cmp_not_equal(value, missing_time)) {
         char buffer[24];
         out.append(buffer, std::to_chars(buffer, std::end(buffer), value).ptr - buffer);
       }

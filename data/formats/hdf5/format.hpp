@@ -10,6 +10,7 @@ namespace onepass::detail::inline data::hdf5 {
 /// A table gets the oldest version that can hold it, so that older releases read it if they can.
 inline constexpr int first_version = 1;
 inline constexpr int version_with_durations = 2;
+inline constexpr int version_with_missing_numbers = 2;
 inline constexpr int newest_version = 2;
 
 /// The version that an attribute's text gives, or 0 if this release does not know it.
@@ -28,6 +29,9 @@ inline constexpr const char* name_attribute = "name";
 inline constexpr const char* units_attribute = "units";
 inline constexpr const char* time_units = "nanoseconds since 1970-01-01";
 inline constexpr const char* duration_units = "nanoseconds";
+inline constexpr const char* nullable_attribute = "nullable";
+inline constexpr const char* nullable_bool = "bool";
+inline constexpr const char* nullable_integer = "int64";
 
 /// A null byte would end an HDF5 string, so it is escaped with 0xFF, which UTF-8 never has.
 inline bool needs_escapes(std::string_view text) {

@@ -98,6 +98,13 @@ void interpret_ours(StoredColumn& column, const Object& dataset, int version) {
   if (units == duration_units && version >= version_with_durations &&
       column.number.type == DType::int64)
     column.interpret_as("timedelta64[ns]");
+  if (version >= version_with_missing_numbers && column.cell == Cell::number) {
+    const std::string nullable = dataset.text(nullable_attribute);
+    if (nullable == nullable_bool && column.number.type == DType::float64)
+      column.number_tag = Tag::condition;
+    if (nullable == nullable_integer && column.number.type == DType::int64)
+      column.number_tag = Tag::integer;
+  }
   column.encoding.is_escaped = column.encoding.is_stated;
 }
 

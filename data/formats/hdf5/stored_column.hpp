@@ -9,6 +9,7 @@
 
 #include "data/formats/hdf5/encoding.hpp"
 #include "data/formats/stored_number.hpp"
+#include "frontend/array/tags.hpp"
 
 namespace onepass::detail::inline data::hdf5 {
 
@@ -64,6 +65,8 @@ struct StoredColumn {
   std::string missing{};
   /// If set, the cells are positions in this other column, and negative where a value is missing.
   std::shared_ptr<const StoredColumn> levels{};
+  /// As in `Column`.
+  Tag number_tag = Tag::none;
 
   [[nodiscard]] bool is_text() const { return cell >= Cell::null_padded_text; }
   /// Whether each row of the dataset is exactly one value of this column, with no need to decode

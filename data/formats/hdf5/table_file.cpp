@@ -105,6 +105,10 @@ class Hdf5File final : public TableFile {
 
   [[nodiscard]] std::vector<std::string> names() const override { return names_of(columns_); }
 
+  [[nodiscard]] bool leaves_out_index(const std::string& name) const override {
+    return contains(left_out_, name);
+  }
+
   [[nodiscard]] std::vector<FilePartition> partitions(std::span<const WantedColumn> columns,
                                                       std::int64_t memory) const override {
     std::int64_t row_memory = 0;
@@ -225,7 +229,10 @@ class Hdf5File final : public TableFile {
       if (contains(options.exclude, name)) continue;
       StoredColumn column = *named[name];
       if (!options.columns.empty()) column.may_count_rows = false;
-      if (column.may_count_rows && !is_for_read_all_ && counts_rows(reader, column)) continue;
+      if (column.may_count_rows && !is_for_read_all_ && counts_rows(reader, column)) {
+        left_out_.push_back(name);
+        continue;
+      }
       columns_.push_back(std::move(column));
     }
     columns_.shrink_to_fit();
@@ -261,6 +268,8 @@ class Hdf5File final : public TableFile {
   FileStamp stamp_{};
   std::int64_t rows_ = 0;
   std::vector<StoredColumn> columns_;
+  /// The indexes that only count the rows.
+  std::vector<std::string> left_out_;
   std::vector<const StoredColumn*> by_name_;
 };
 

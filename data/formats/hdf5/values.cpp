@@ -38,6 +38,8 @@ HostColumn new_column(const std::string& name, ColumnType type, std::int64_t row
 
 /// Real number `i` of the column, exactly. A complex element counts as two real numbers.
 long double real_at(const HostColumn& column, std::int64_t i) {
+  if (column.number_tag == Tag::integer && data_of<std::int64_t>(column)[i] == missing_time)
+    return std::numeric_limits<long double>::quiet_NaN();
   return visit_real(part_of(column.type.type),
                     [&]<class T>(T) { return static_cast<long double>(data_of<T>(column)[i]); });
 }
@@ -47,7 +49,7 @@ void set_real(const HostColumn& column, std::int64_t i, long double value) {
              [&]<class T>(T) { data_of<T>(column)[i] = static_cast<T>(value); });
 }
 
-HostColumn in_nanoseconds(HostColumn column, const StoredColumn& stored) {
+HostColumn in_nanoseconds(HostColumn column, const StoredColumn& stored, std::int64_t first_row) {
   constexpr std::int64_t days_to_1970 = 719'163;
   const std::int64_t origin = stored.cell == Cell::day_since_year_one ? days_to_1970 : 0;
   column = converted(std::move(column), {ColumnKind::number, DType::int64});
@@ -57,13 +59,12 @@ HostColumn in_nanoseconds(HostColumn column, const StoredColumn& stored) {
     if (stored.cell == Cell::seconds_and_microseconds)
       value = (value >> 32) * 1'000'000 + static_cast<std::int32_t>(value);
     if (value == missing_time) continue;
+    const long double count = static_cast<long double>(value) - origin;
     if (__builtin_sub_overflow(value, origin, &value) ||
         __builtin_mul_overflow(value, stored.unit, &value)) {
-      raise<Failure>(
-          "column \"{0}\" has a {1} that 64 bits of nanoseconds cannot hold (they span {2}); leave "
-          "it out with .exclude = {{\"{0}\"}}",
-          column.name, stored.cell == Cell::duration ? "duration" : "time",
-          stored.cell == Cell::duration ? "292 years" : "the years 1678 to 2261");
+      raise<Failure>(R"(row {0} of column "{1}" has {2}; leave it out with .exclude = {{"{1}"}})",
+                     first_row + (&value - data_of<std::int64_t>(column)), column.name,
+                     out_of_range_text(column.type.kind, count * stored.unit));
     }
   }
   return column;
@@ -125,8 +126,9 @@ HostColumn ColumnDecoder::finish(std::int64_t first_row) {
     column_.texts = std::exchange(codes_, nullptr)->finish();
     decode_texts(column_, *stored_, first_row);
   } else if (stored_->cell != Cell::number) {
-    return in_nanoseconds(std::move(column_), *stored_);
+    return in_nanoseconds(std::move(column_), *stored_, first_row);
   }
+  column_.number_tag = stored_->number_tag;
   return std::move(column_);
 }
 
@@ -163,6 +165,7 @@ HostColumn looked_up(const HostColumn& positions, HostColumn levels) {
 
   HostColumn result = new_column(positions.name, levels.type, std::ssize(places));
   result.texts = levels.texts;
+  result.number_tag = levels.number_tag;
   const std::size_t size = size_of(levels.type.type);
   for (std::size_t i = 0; i < places.size(); ++i) {
     std::memcpy(data_of<std::byte>(result) + i * size,
@@ -188,6 +191,9 @@ HostColumn converted(HostColumn column, ColumnType type) {
     return column;
 
   HostColumn result = new_column(column.name, type, rows);
+  // Bools become float64 beside missing ones.
+  if (column.type.type == DType::bool_ && type.type == DType::float64)
+    result.number_tag = Tag::condition;
   const int from_parts = is_complex(column.type.type) ? 2 : 1;
   const int to_parts = is_complex(type.type) ? 2 : 1;
   for (std::int64_t i = 0; i < rows; ++i) {

@@ -124,6 +124,13 @@ int version_for(const HostColumns& table) {
   return has_durations ? version_with_durations : first_version;
 }
 
+/// Whether the numbers would be misread without their tag.
+bool needs_tag(const HostColumn& column, std::int64_t rows) {
+  if (column.number_tag != Tag::integer) return column.number_tag == Tag::condition;
+  const std::span values(static_cast<const std::int64_t*>(column.memory->data), rows);
+  return std::ranges::find(values, missing_time) != values.end();
+}
+
 /// The application runs between the pieces of a dataset. It may then write the same file, or wait
 /// for a process that does, so the lock is not held meanwhile. It may also close libhdf5.
 class Writer final : public TableWriter {
@@ -157,6 +164,7 @@ class Writer final : public TableWriter {
       if (rows_ < 0) create(rows);
       for (std::size_t i = 0; i < datasets_.size(); ++i) {
         write(datasets_[i], rows.columns[i], rows.rows);
+        if (needs_tag(rows.columns[i], rows.rows)) mark_nullable(i, rows.columns[i].number_tag);
         require_written();
       }
       rows_ += rows.rows;
@@ -312,6 +320,18 @@ class Writer final : public TableWriter {
       if (column.type.kind == ColumnKind::duration)
         set_text(dataset, units_attribute, duration_units);
     }
+  }
+
+  /// The first missing value may come in any piece, so this raises the table's version too.
+  void mark_nullable(std::size_t column, Tag tag) const {
+    const Object group(file_, key_);
+    if ((group / names_[column]).has(nullable_attribute)) return;
+    set_text(datasets_[column], nullable_attribute,
+             tag == Tag::condition ? nullable_bool : nullable_integer);
+    const int version =
+        std::max(known_version(group.text(version_attribute)), version_with_missing_numbers);
+    const Id attribute(h5().H5Aopen(group.id(), version_attribute, H5P_DEFAULT));
+    checked(h5().H5Awrite(attribute, number_type(DType::int32), &version));
   }
 
   void write(hid_t dataset, const HostColumn& column, std::int64_t count) const {

@@ -116,7 +116,8 @@ class ONEPASS_API Dataset {
   /// The same dataset, with its partitions and results on `target`.
   [[nodiscard]] Dataset to(Target target) const;
 
-  // These have the types and values that the functions of the same names give on a whole column.
+  // These have the types and values that the functions of the same names give on a whole column,
+  // except that `min` and `max` skip a missing time or duration only with `skip_missing`.
   [[nodiscard]] Aggregate sum(std::string_view column, detail::AggregateOptions options = {}) const;
   [[nodiscard]] Aggregate min(std::string_view column, detail::AggregateOptions options = {}) const;
   [[nodiscard]] Aggregate max(std::string_view column, detail::AggregateOptions options = {}) const;

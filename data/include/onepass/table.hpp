@@ -51,7 +51,7 @@ class ONEPASS_API Table {
   ~Table() = default;
 
   /// Adds the column, or replaces the one of that name. Times and durations that came from a table
-  /// stay so.
+  /// stay so, and missing values stay missing.
   void set(std::string_view name, Array<> column);
   void set(std::string_view name, const Text& column);
   /// The same for times, in nanoseconds since 1970.

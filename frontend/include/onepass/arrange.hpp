@@ -12,7 +12,7 @@ namespace detail::inline frontend {
 
 ONEPASS_API NodePtr make_broadcast(const ArrayBase& array, const Shape& shape);
 ONEPASS_API NodePtr make_windows(const ArrayBase& array, std::int64_t window, std::int64_t axis);
-ONEPASS_API NodePtr join(std::span<const ArrayBase* const> arrays, std::int64_t axis,
+ONEPASS_API Array<> join(std::span<const ArrayBase* const> arrays, std::int64_t axis,
                          bool on_new_axis);
 ONEPASS_API NodePtr make_take(const ArrayBase& array, const ArrayBase& indices,
                               std::optional<std::int64_t> axis);
@@ -21,12 +21,9 @@ template <class T>
 Array<T> join_all(std::span<const Array<T>> arrays, std::int64_t axis, bool on_new_axis) {
   std::vector<const ArrayBase*> bases;
   bases.reserve(arrays.size());
-  Tag tag = arrays.empty() ? Tag::none : tag_of(arrays[0]);
-  for (const Array<T>& array : arrays) {
-    bases.push_back(&array);
-    if (tag_of(array) != tag) tag = Tag::none;
-  }
-  return {join(bases, axis, on_new_axis), tag};
+  for (const Array<T>& array : arrays) bases.push_back(&array);
+  Array<> joined = join(bases, axis, on_new_axis);
+  return {std::move(handle_of(joined)), tag_of(joined)};
 }
 
 }  // namespace detail::inline frontend

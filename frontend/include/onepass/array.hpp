@@ -175,11 +175,11 @@ class [[nodiscard]] Array : public detail::ArrayBase {
   Array<> astype(DType dtype) const { return Array<>(converted(dtype)); }
 
   /// The same array as an `Array<U>`. Throws `TypeError` unless its elements already have that
-  /// type.
+  /// type. A condition that may be missing counts as `bool` too, and is false where it is missing.
   template <detail::Number U>
   Array<U> as() const {
     require_type("as", detail::dtype_of<U>);
-    return Array<U>(handle_of(*this));
+    return astype<U>();
   }
 
   /// The same values on another target.

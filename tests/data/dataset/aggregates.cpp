@@ -155,6 +155,31 @@ TEST_CASE("aggregates of durations are durations, and missing ones count as NaN 
   CHECK(count.item<std::int64_t>() == 2);
 }
 
+TEST_CASE("integers made from times stay missing in aggregates and files") {
+  const EmptyFolder folder;
+  std::ofstream("a.csv") << "day\n1970-01-04\n1970-01-03\n";
+  std::ofstream("b.csv") << "day\n1970-01-02\nNaT\n";
+  const Dataset days = scan_csv("?.csv").map_partitions([](Table table) {
+    table.set("n", floor_divide(table["day"], 86'400'000'000'000));
+    return table;
+  });
+  const auto check = [](const Dataset& data) {
+    for (const Array<>& spoilt : compute({data.sum("n"), data.min("n"), data.max("n")}))
+      CHECK(std::isnan(spoilt.item<double>()));
+    CHECK(data.sum("n", {.skip_missing = true}).compute().item<double>() == 6);
+    CHECK(data.min("n", {.skip_missing = true}).compute().item<double>() == 1);
+    CHECK(data.mean("n", {.skip_missing = true}).compute().item<double>() == 2);
+    CHECK(data.count("n").compute().item<std::int64_t>() == 3);
+    CHECK(holds(data.collect()["n"] < 3, {0, 1, 1, 0}));
+  };
+  check(days);
+  write_csv("out.csv", days);
+  check(scan_csv("out.csv"));
+  if (!has_hdf5) return;
+  write_hdf5("out.h5", days);
+  check(scan_hdf5("out.h5"));
+}
+
 TEST_CASE("a run-time list of 240 sums is one launch for each partition" *
           doctest::skip(!has_hdf5)) {
   const EmptyFolder folder;

@@ -111,13 +111,71 @@ TEST_CASE("a missing condition selects no row, and nor does its opposite") {
   CHECK(table.filter(flag).rows() == 1);
   CHECK(count_nonzero(flag).item() == 1);
   CHECK(holds(where(flag, 7, 0), {7, 0, 0}));
-  CHECK(holds(flag || false, {1, 0, 0}));
-  CHECK(holds(!flag, {0, 1, 0}));
+  CHECK(holds((flag || false).as<bool>(), {1, 0, 0}));
+  CHECK((!flag).to_vector<bool>() == std::vector{false, true, false});
+  CHECK(!flag.item<bool>(2));
   CHECK(holds(compress(flag, arange(3)), {0}));
   for (const char* formula : {"flag & (number > 0)", "flag and True", "where(flag, 1, 0)"})
-    CHECK(holds(evaluate(formula, table), {1, 0, 0}));
-  CHECK(holds(evaluate("~flag", table), {0, 1, 0}));
+    CHECK(holds(evaluate(formula, table).astype<bool>(), {1, 0, 0}));
+  CHECK(holds(evaluate("~flag", table), {0, 1, not_a_number}));
   CHECK(holds(evaluate("isna(flag)", table), {0, 0, 1}));
+}
+
+/// Every pair of true, false and null, in the columns "b" and "c".
+Table pairs_of_truths() {
+  Table table;
+  table.set("b", Array{true, true, true, false, false, false, true, true, true});
+  table.set("c", Array{true, false, true, true, false, true, true, false, true});
+  Exported exported(table);
+  static constexpr std::uint8_t valid[2][2] = {{0b0011'1111, 0}, {0b1101'1011, 0}};
+  for (const int column : {0, 1}) {
+    exported.batch->children[column]->buffers[0] = valid[column];
+    exported.batch->children[column]->null_count = 3;
+  }
+  return exported.read();
+}
+
+TEST_CASE("logic on missing conditions is three-valued, in C++ and in formulas") {
+  const Table t = pairs_of_truths();
+  const Array<> b = t["b"];
+  const Array<> c = t["c"];
+  // A truth table has '1', '0', or '?' for missing.
+  const auto check = [&](const Array<>& result, const char* formula, std::string_view truths) {
+    CAPTURE(formula);
+    Values expected;
+    for (const char each : truths) expected.push_back(each == '?' ? not_a_number : each - '0');
+    for (const Array<>& condition : {result, evaluate(formula, t)}) {
+      CHECK(holds(condition, expected));
+      CHECK(t.filter(condition).rows() == std::ranges::count(truths, '1'));
+    }
+  };
+  check(!!b, "not not b", "111000???");
+  check(b && c, "b and c", "10?000?0?");
+  check(b || c, "b or c", "11110?1??");
+  check(!(b & c), "~(b & c)", "01?111?1?");
+  check(!(b | c), "not (b | c)", "00001?0??");
+  check(b ^ c, "b ^ c", "01?10????");
+  check(b != c, "b != c", "01?10????");
+  check(b != 0, "b != False", "111000???");
+  check(b | true, "b | True", "111111111");
+  check(where(c, b, b), "where(c, b, b)", "111000???");
+  check(where(c, b, 0), "where(c, b, 0)", "100000?00");
+  CHECK(holds(evaluate("where(where(c, b, b), 1, 0)", t), {1, 1, 1, 0, 0, 0, 0, 0, 0}));
+  CHECK(count_nonzero(concatenate<void>({b, Array{true}})).item() == 4);
+  CHECK(nansum(b + c).item<double>() == 4);
+}
+
+TEST_CASE("bools and integers go back with their types and nulls") {
+  Table table = pairs_of_truths();
+  table.set("both", table["b"] && table["c"]);
+  const Exported out(table);
+  CHECK(std::string_view((*out.schema).children[2]->format) == "b");
+  CHECK((*out.batch).children[2]->null_count == 3);
+  CHECK(holds(Exported(table).read()["both"], values_of(table["both"])));
+
+  const Exported late(with_column(mixed()["time"] + 1));
+  CHECK(std::string_view((*late.schema).children[0]->format) == "l");
+  CHECK((*late.batch).children[0]->null_count == 1);
 }
 
 TEST_CASE("nulls go back as nulls after rows have moved, and NaN and empty text do not") {

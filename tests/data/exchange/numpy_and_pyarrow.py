@@ -134,17 +134,17 @@ class Arrow(unittest.TestCase):
             column = pa.array([i % 3 == 0 for i in range(30)]).slice(offset, 17)
             self.assertEqual(column_through(column).chunk(0), column)
 
-    def test_null_numbers_become_nan_and_go_back_as_nulls(self) -> None:
-        for given, kind, expected in [
-            ([1, None, -(2**53)], pa.int64(), np.array([1, math.nan, -(2**53)])),
-            ([None, 255], pa.uint8(), np.array([math.nan, 255])),
-            ([True, None], pa.bool_(), np.array([1, math.nan])),
-            ([None, 0.5], pa.float32(), np.array([math.nan, 0.5], np.float32)),
-            ([None], pa.null(), np.array([math.nan])),
+    def test_null_numbers_go_back_as_they_came(self) -> None:
+        for given, kind in [
+            ([1, None, -(2**53)], pa.int64()),
+            ([None, 255], pa.uint8()),
+            ([True, None, False], pa.bool_()),
+            ([None, 0.5], pa.float32()),
         ]:
-            back = column_through(pa.array(given, kind))
-            np.testing.assert_array_equal(back.to_numpy(), expected, strict=True)
-            self.assertEqual(back.null_count, 1)
+            column = pa.array(given, kind)
+            self.assertEqual(column_through(column).chunk(0), column)
+        back = column_through(pa.array([None], pa.null()))
+        self.assertEqual(back.chunk(0), pa.array([None], pa.float64()))
 
     def test_no_integer_is_rounded(self) -> None:
         large = 2**53 + 1
@@ -220,8 +220,9 @@ class Arrow(unittest.TestCase):
 
     def test_times_out_of_range(self) -> None:
         far = pa.array([datetime.date(2300, 1, 1)])
-        for column in [far, pa.array([-(2**63)], pa.timestamp("ns"))]:
-            with self.assertRaisesRegex(onepass.Error, '"x".*2261'):
+        least = pa.array([-(2**63)], pa.timestamp("ns"))
+        for column, shown in [(far, "2300-01-01"), (least, "1677-09-21")]:
+            with self.assertRaisesRegex(onepass.Error, f'"x".*{shown}.*2261'):
                 column_through(column)
 
     def test_a_stream_without_batches_keeps_its_types(self) -> None:

@@ -62,6 +62,57 @@ TEST_CASE("beside other numbers a missing duration is NaN, or stays missing") {
   CHECK(holds(t["moved"].as<std::int64_t>(), {20, no_time, 65, 45}));
 }
 
+TEST_CASE("integers made from times stay missing in tables, formulas and joins") {
+  Table t = jobs();
+  t.set("m", floor_divide(t["end"] - t["start"], 5));
+  t.set("late", t["end"] + 5);
+  CHECK((t.kind("m") == ColumnKind::number && t["m"].dtype() == DType::int64));
+  CHECK(nanmean(t["m"]).item<double>() == 5.0 / 3);
+  CHECK(holds(t["late"] < t["start"], {0, 0, 0, 1}));
+  CHECK(holds(t.sort_by("m")["m"] / 1.0, {-2, 1, 6, not_a_number}));
+  CHECK(holds(t.filter(t["start"] < 25)["late"] < 99, {1, 0}));
+  CHECK(holds(row_sum(t.select({"m", "late"})) / 1.0, {21, not_a_number, 71, 43}));
+  CHECK(holds(row_mean(t.select({"m", "late"})), {10.5, not_a_number, 35.5, 21.5}));
+  CHECK(fmt::format("{}", t.select({"m"})).starts_with("  m\n  1\nnan\n"));
+  Table reals;
+  reals.set("m", t["m"] / 1.0);
+  CHECK(compare(t.select({"m"}), reals, {.check_types = false}).equal());
+
+  CHECK(holds(evaluate("x < 99", {{"x", t["end"] + 5}}), {1, 0, 1, 1}));
+  for (const char* formula : {"m + 1", "~m", "m ** 2", "m ** 5", "2 ** m", "m // 2", "int64(m)",
+                              "round(m, -1)", "sign(m)", "int64(end) + 1", "int64(end - start)"}) {
+    CAPTURE(formula);
+    CHECK(evaluate(formula, t).dtype() == DType::int64);
+    CHECK(holds(isnan(evaluate(formula, t)), {0, 1, 0, 0}));
+  }
+  CHECK(holds(evaluate("where(isna(m), 0, m)", t), DType::int64, {1, 0, 6, -2}));
+  CHECK(holds(evaluate("int64((end - start) / 5)", t), {1, 0, 6, -2}));
+
+  const Array<> end = t["end"](slice(0, 2));
+  CHECK(holds(concatenate({end, end + 5}) < 17, {1, 0, 0, 0}));
+  CHECK(holds(concatenate<void>({Array{0.5}, end}), {0.5, 15, not_a_number}));
+  Array<> target = zeros<double>({2});
+  target.assign({ellipsis}, end);
+  CHECK(holds(target, {15, not_a_number}));
+}
+
+TEST_CASE("sums and windows of durations are durations in formulas too") {
+  Table t = jobs();
+  t.set("d", t["end"] - t["start"]);
+  for (const auto& [formula, expected] :
+       std::map<std::string, Values>{{"d - d + sum(d)", {no_time, no_time, no_time, no_time}},
+                                     {"d + nansum(d)", {30, no_time, 55, 15}},
+                                     {"cumsum(d)", {5, no_time, no_time, no_time}},
+                                     {"rolling_sum(d, 2)", {no_time, no_time, no_time, 20}},
+                                     {"rolling_max(d, 9)", {no_time, no_time, no_time, no_time}}}) {
+    t.set("result", evaluate(formula, t));
+    CHECK(t.kind("result") == ColumnKind::duration);
+    CHECK(holds(t["result"].as<std::int64_t>(), expected));
+  }
+  CHECK(evaluate("nansum(d) / 10", t).item<double>() == 2.5);
+  CHECK_RAISES(TypeError, "write 600e9 for ten minutes", evaluate("d > '00:10:00'", t));
+}
+
 TEST_CASE("times stay times through views, picks, joins and sorts") {
   const Array<> end = jobs()["end"];
   for (const Array<>& some :

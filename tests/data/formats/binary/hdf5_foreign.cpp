@@ -165,6 +165,28 @@ TEST_CASE("an empty frame keeps its columns") {
   CHECK(same(read_hdf5(details, {.key = "fixed/empty"}), expected));
 }
 
+TEST_CASE_FIXTURE(EmptyFolder, "a missing bool selects no row after a trip through a file") {
+  const Table table = read_hdf5(FIXTURES "pandas_bools.h5");
+  write_hdf5("a.h5", table);
+  for (const Table& each : {table, read_hdf5("a.h5"), scan_hdf5("a.h5").collect()}) {
+    CHECK(holds(evaluate("where(b, 1, 0)", each), {1, 0, 0}));
+    CHECK(each.filter(!each["b"]).rows() == 1);
+  }
+  write_csv("a.csv", table);
+  CHECK(bytes_of("a.csv") == "b\ntrue\nfalse\n\"\"\n");
+  CHECK_RAISES(TypeError, "not text", evaluate("where(b, 1, 0)", read_csv("a.csv")));
+}
+
+TEST_CASE_FIXTURE(EmptyFolder, "an index that only some files leave out names exclude") {
+  std::filesystem::copy_file(pandas, "a.h5");
+  const hid_t file = H5Fopen("a.h5", H5F_ACC_RDWR, H5P_DEFAULT);
+  REQUIRE(H5Ldelete(file, "table/frame", H5P_DEFAULT) >= 0);
+  REQUIRE(H5Lmove(file, "table/filtered", file, "table/frame", H5P_DEFAULT, H5P_DEFAULT) >= 0);
+  H5Fclose(file);
+  const Dataset both = scan_hdf5(Names{pandas, "a.h5"}, {.key = "table/frame"});
+  CHECK_RAISES(KeyError, R"(.exclude = {"index"})", both.select({"index"}));
+}
+
 TEST_CASE_FIXTURE(EmptyFolder, "an index is left out only if every row counts") {
   std::vector<std::int64_t> index(4'500'000);
   std::iota(index.begin(), index.end(), 0);
@@ -252,7 +274,7 @@ TEST_CASE_FIXTURE(EmptyFolder, "what cannot be read is named, and no other file 
   CHECK_RAISES(IoError, "in other files", odd({"virtual"}));
   CHECK_RAISES(IoError, ".plugins = true", odd({"lzf"}));
   CHECK_RAISES(IoError, "2 values in each row", odd({"matrix"}));
-  CHECK_RAISES(IoError, "\"far\" has a time", odd({"far"}));
+  CHECK_RAISES(IoError, "row 0 of column \"far\" has the time 9999-01-01", odd({"far"}));
   CHECK_RAISES(IoError, "\"good\" has 2 rows, but \"longer\" has 3", odd({"good", "longer"}));
   CHECK_RAISES(KeyError, "no column \"god\"; the nearest is \"good\"", odd({"god"}));
   CHECK_RAISES(ValueError, "twice", odd({"good", "good"}));
