@@ -56,9 +56,10 @@ Tag Column::tag() const {
 
 Column Column::moved(FunctionRef<Array<>(const Array<>&)> move) const {
   Column column{move(values), kind, texts, origin, number_tag};
-  if (origin != nullptr && origin->nulls) {
-    column.origin = std::make_shared<ColumnOrigin>(
-        ColumnOrigin{move(*origin->nulls), origin->zone, origin->integers});
+  if (origin == nullptr) return column;
+  if (const std::optional<Array<>>& nulls = origin->nulls) {
+    column.origin =
+        std::make_shared<ColumnOrigin>(ColumnOrigin{move(*nulls), origin->zone, origin->integers});
   }
   return column;
 }

@@ -60,10 +60,10 @@ const Table::Columns& Table::columns() const {
 /// Calls `settle(old, value)` for each column of `next` that may be an update of a column here.
 template <class Settle>
 void Table::settle_updates(const Table& next, Settle settle) const {
-  if (next.columns_ == columns_) return;
-  const Columns& columns = next.columns();
+  if (next.columns_ == columns_ || next.columns_ == nullptr) return;
+  const Columns& columns = *next.columns_;
   for (std::size_t i = 0; i < columns.all.size(); ++i) {
-    detail::Node& value = detail::node_of(columns.all[i].values);
+    detail::Node& value = *handle_of(columns.all[i].values);
     if (columns_ == nullptr) {
       settle(detail::NodePtr(), value);
     } else if (const std::size_t old = columns_->find(columns.names[i]); old != Columns::absent) {

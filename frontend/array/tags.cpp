@@ -125,7 +125,8 @@ class TaggedOperation {
           operands_[i].tag == Tag::condition ? isnan(array(i)) : is_missing(array(i));
       any.emplace(any ? *any || own : own);
     }
-    return any.value();
+    if (!any) internal_error("no operand has a tag");
+    return *any;
   }
 
   /// The result as bools, if each missing condition is taken for `guess`.
@@ -169,7 +170,7 @@ class TaggedOperation {
 
   Array<> on_integers() {
     const Tag tag = tag_of_integers();
-    const Array<> result = plain();
+    Array<> result = plain();
     if (result.dtype() != DType::int64) return result;
     const Array<> is_lost = any_missing();
     const bool may_overflow = op_ == Op::add || op_ == Op::subtract || op_ == Op::multiply;

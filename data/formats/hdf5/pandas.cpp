@@ -58,9 +58,10 @@ void add_block(const Field& block, const std::string& block_name, const Labels& 
   if (block.count < 0 || block.count >> 56 != 0)
     raise<Failure>("the shape of {} is damaged", block_name);
   require_few_columns(std::ssize(columns) + block.count);
-  for (std::int64_t i = 0; i < (is_named ? std::ssize(names) : block.count); ++i)
-    columns.emplace_back(block.at(i)).name =
-        is_named && names[i] ? *names[i] : fmt::format("{}_{}", block_name, i);
+  for (std::int64_t i = 0; i < (is_named ? std::ssize(names) : block.count); ++i) {
+    const std::string numbered = fmt::format("{}_{}", block_name, i);
+    columns.emplace_back(block.at(i)).name = is_named ? names[i].value_or(numbered) : numbered;
+  }
 }
 
 /// The index, and then the columns that `order` names, and then the rest.
@@ -320,6 +321,7 @@ class Frame {
     const int count = count_in(group_, name + "_nlevels");
     require_few_columns(count);
     std::vector<Level> levels;
+    levels.reserve(std::max(count, 0));
     for (int i = 0; i < count; ++i)
       levels.push_back({fmt::format("{}_label{}", name, i), fmt::format("{}_level{}", name, i)});
     return levels;

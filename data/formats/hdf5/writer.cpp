@@ -144,7 +144,7 @@ class Writer final : public TableWriter {
       raise<ValueError>("write_hdf5: compression goes from 0 to 9, not {}", options.compression);
     naming_the_file([&] {
       if (NewFile::is_stream(path_)) throw Failure("it is not a regular file");
-      output_.emplace(path_);
+      output_ = std::make_unique<NewFile>(path_);
       lock();
       copy_the_rest();
       if (!is_one_piece_) lock_.reset();
@@ -366,7 +366,7 @@ class Writer final : public TableWriter {
   Hdf5WriteOptions options_;
   bool is_one_piece_;
   std::optional<FileStamp> stamp_;
-  std::optional<NewFile> output_;
+  std::unique_ptr<NewFile> output_;
   std::optional<WriteLock> lock_;
   bool keeps_contents_ = false;
   OutputState state_;

@@ -2,7 +2,6 @@
 
 import datetime
 import gc
-import math
 import unittest
 import weakref
 from typing import Any
