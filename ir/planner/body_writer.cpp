@@ -70,7 +70,8 @@ Value BodyWriter::scratch(DType type, std::uint32_t slot) {
 Value BodyWriter::input(Id array, DType type, std::uint16_t flags, std::int64_t offset) {
   if ((flags & flag::read_only) != 0) launch_.inputs.push_back(array);
   const auto [slot, is_new] = memory_slots_.try_emplace({array, offset * size_of(type)});
-  if (is_new) slot->second = bound_slot(array, offset * size_of(type));
+  // In an elementwise stage, each buffer must be read in one way only.
+  if (is_new || !launch_.kernel.subgroup) slot->second = bound_slot(array, offset * size_of(type));
   return builder.add({.op = Op::buffer, .type = type, .flags = flags, .immediate = slot->second});
 }
 
