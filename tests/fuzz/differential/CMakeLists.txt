@@ -1,7 +1,7 @@
 add_executable(fuzz_differential
   campaign.cpp draft.cpp execute.cpp execute_memory.cpp generate.cpp generate_borrowed.cpp
-  generate_code.cpp generate_extremes.cpp generate_folds.cpp generate_signs.cpp generate_updates.cpp
-  generate_views.cpp main.cpp plain_code.cpp plain_folds.cpp plain_number.cpp plain_signs.cpp
+  generate_code.cpp generate_extremes.cpp generate_folds.cpp generate_nests.cpp generate_signs.cpp
+  generate_updates.cpp generate_views.cpp main.cpp plain_code.cpp plain_folds.cpp plain_number.cpp plain_signs.cpp
   plain_steps.cpp plain_updates.cpp print.cpp print_code.cpp program.cpp reference.cpp shrink.cpp
   terms.cpp tolerance.cpp trace.cpp trace_updates.cpp worker.cpp)
 target_link_libraries(fuzz_differential PRIVATE test_twin)
@@ -30,6 +30,19 @@ add_fuzz_test(host ${hosts} 450 12 ${host})
 add_fuzz_test(device cuda 60 8 cuda)
 add_fuzz_test(host_long ${hosts} 3000 90 slow)
 add_fuzz_test(device_long cuda 500 60 slow)
+
+# The same for contractions and nested reductions alone: with the schedules that the planner picks,
+# and with random ones.
+function(add_nest_test name targets programs schedules)
+  add_test(NAME fuzz.${name}
+    COMMAND fuzz_differential --targets ${targets} --only nests --programs ${programs} --seconds 30)
+  set_tests_properties(fuzz.${name} PROPERTIES LABELS "${ARGN}" SKIP_RETURN_CODE 77 TIMEOUT 600
+    ENVIRONMENT ONEPASS_SCHEDULE_SEED=${schedules})
+endfunction()
+add_nest_test(nests ${host} 60 0 ${host})
+add_nest_test(schedules ${host} 60 1 ${host})
+add_nest_test(device_nests cuda 12 0 cuda)
+add_nest_test(device_schedules cuda 100 1 slow)
 
 separate_arguments(flags UNIX_COMMAND "${CMAKE_CXX_FLAGS}")
 add_test(NAME fuzz.self_test COMMAND_EXPAND_LISTS

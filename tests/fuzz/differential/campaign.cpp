@@ -105,12 +105,15 @@ void report(const Settings& settings, Progress& progress, std::string_view what,
             std::string_view function) {
   const Target target = settings.targets[progress.target];
   const char* processor = std::getenv("ONEPASS_CPU");
+  const char* schedules = std::getenv("ONEPASS_SCHEDULE_SEED");
   fmt::print(
-      "// Seed {0} fails on {1}: {2}\n// ONEPASS_CPU={3} ./dev fuzz --seed {0} --programs 1 "
+      "// Seed {0} fails on {1}: {2}\n// ONEPASS_CPU={3} ONEPASS_SCHEDULE_SEED={5} ./dev fuzz "
+      "--seed {0} --programs 1 "
       "--targets {1}\n{4}// End of seed {0}\n",
       progress.seed, target, what.substr(0, what.find('\n')),
       processor != nullptr ? processor : "native",
-      print_file(function, fmt::format("  run(Target::{});\n", target)));
+      print_file(function, fmt::format("  run(Target::{});\n", target)),
+      schedules != nullptr ? schedules : "0");
   std::fflush(stdout);
   ++progress.findings;
   progress.next_program();
@@ -125,8 +128,12 @@ int supervise(const Settings& settings, char** arguments) {
   progress.start = Clock::now();
 
   const std::vector<std::string> choices = processors();
+  const bool has_schedules = std::getenv("ONEPASS_SCHEDULE_SEED") != nullptr;
   for (Clock::time_point printed = progress.start; !progress.is_over(settings);) {
     setenv("ONEPASS_CPU", choices[progress.seed / batch_size % choices.size()].c_str(), 1);
+    // Every third batch has random schedules.
+    if (const std::uint64_t batch = progress.seed / batch_size; !has_schedules)
+      setenv("ONEPASS_SCHEDULE_SEED", std::to_string(batch % 3 == 2 ? batch : 0).c_str(), 1);
     if (progress.is_shrunk) {
       // Running it again would kill the worker again.
       report(settings, progress, progress.symptom == Symptom::hang ? "it hangs" : "it crashes",

@@ -144,6 +144,7 @@ Array<> Executor::perform(const Step& step, std::vector<Array<>> arrays) {
     case K::scan: return Array<>(make_scan(step.fold, arrays[0], step.axis));
     case K::rolling:
       return Array<>(make_rolling(step.fold, arrays[0], step.amount, step.axis, spread));
+    case K::matmul: return matmul(arrays[0], arrays[1]);
     case K::call:
     case K::fold: return call_function(step, arrays);
     case K::launch: return launch_kernel(step, arrays, target_);

@@ -14,6 +14,7 @@ Program Generator::run(Theme theme) {
     case Theme::signs: mixed_signs(); break;
     case Theme::updates: colliding_updates(); break;
     case Theme::borrowed: rewritten_memory(); break;
+    case Theme::nests: nest(); break;
   }
   return draft_.finish();
 }
@@ -271,6 +272,7 @@ Theme theme_of(std::uint64_t seed) {
   // Updates have by far the most cases.
   constexpr std::array turns{Theme::updates, Theme::extremes, Theme::signs, Theme::updates,
                              Theme::borrowed};
+  if (seed % 32 == 3) return Theme::nests;
   return seed % 8 == 7 ? turns[seed / 8 % turns.size()] : Theme::general;
 }
 

@@ -5,10 +5,10 @@
 
 namespace onepass::fuzz {
 
-/// What a program is about. Every eighth seed has one of those after `general`.
-enum class Theme : std::uint8_t { general, extremes, signs, updates, borrowed };
-inline constexpr std::array<std::string_view, 5> theme_names{"general", "extremes", "signs",
-                                                             "updates", "borrowed"};
+/// What a program is about. Most seeds are `general`.
+enum class Theme : std::uint8_t { general, extremes, signs, updates, borrowed, nests };
+inline constexpr std::array<std::string_view, 6> theme_names{"general", "extremes", "signs",
+                                                             "updates", "borrowed", "nests"};
 
 Theme theme_of(std::uint64_t seed);
 Program generate(std::uint64_t seed);

@@ -58,6 +58,12 @@ class Generator {
   // generate_extremes.cpp
   void extreme_fold();
 
+  // generate_nests.cpp
+  Named small_numbers(DType type, const Shape& shape);
+  /// `extents` has the rows, the columns, the length of each sum, and perhaps a batch.
+  Named product(DType type, const Shape& extents);
+  void nest();
+
   // generate_signs.cpp
   Named integers(DType type, std::int64_t count);
   void mixed_signs();

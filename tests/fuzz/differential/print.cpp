@@ -209,6 +209,7 @@ std::string print_expression(const Step& step, const std::vector<std::string>& i
     case K::scan: return format("cum{}({}, {})", fold, in[0], step.axis);
     case K::rolling:
       return format("rolling_{}({}, {}, {}{})", fold, in[0], step.amount, step.axis, ddof);
+    case K::matmul: return format("matmul({}, {})", in[0], in[1]);
     case K::call: return format("{}({}, {})", print_code(step), in[0], in[1]);
     case K::fold: return format("{}.reduce({}, {}, keepdims)", print_code(step), in[0], step.axis);
     case K::launch:

@@ -140,6 +140,7 @@ struct Step {
     reduce,  ///< Over `list`.
     scan,
     rolling,  ///< Over `amount` elements.
+    matmul,
     call,     ///< `code` as a vectorized function.
     fold,     ///< Its `reduce`.
     launch,   ///< {line, table, number}. `list` is the threads, x and y, and perhaps the blocks.
