@@ -21,7 +21,7 @@ onepass_unit(onepass_ir_graph graph graph.cpp print.cpp verify.cpp)
 onepass_layer(ir/planner USES ir/graph ir/passes)
 onepass_unit(onepass_ir_planner planner
   draft_group.cpp estimates.cpp fusion.cpp labels.cpp nesting.cpp operand_layouts.cpp plan.cpp
-  take_checks.cpp take_sinking.cpp)
+  strips.cpp take_checks.cpp take_sinking.cpp)
 onepass_unit(onepass_ir_planner planner
   factoring.cpp nest.cpp schedule.cpp schedule_checks.cpp schedule_random.cpp schedule_rows.cpp
   schedule_shared.cpp schedule_text.cpp schedule_tiles.cpp scheduler.cpp)

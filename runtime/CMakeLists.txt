@@ -12,7 +12,7 @@ onepass_unit(onepass_runtime cuda
   backend.cpp context.cpp driver.cpp event.cpp fault_slots.cpp grid.cpp memory.cpp module.cpp
   ordering.cpp stages.cpp staging.cpp stopwatch.cpp)
 onepass_unit(onepass_runtime eval
-  borrowing.cpp evaluate.cpp growth.cpp loan.cpp node.cpp plans.cpp small_tree.cpp snapshot.cpp
+  borrowing.cpp evaluate.cpp growth.cpp loan.cpp node.cpp plans.cpp small_tree.cpp snapshot.cpp strips.cpp
   views.cpp)
 onepass_unit(onepass_runtime tasks dot.cpp failure.cpp graph.cpp run.cpp task.cpp)
 onepass_unit(onepass_runtime profile profile.cpp recording.cpp report.cpp timed.cpp trace.cpp)

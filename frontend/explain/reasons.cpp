@@ -39,6 +39,8 @@ std::string_view words_for(Cut cut) {
              "would make too much code.";
     case Cut::many_temporaries:
       return "One kernel would need too many large temporary arrays in memory at once.";
+    case Cut::in_strips:
+      return "The kernels take turns on a strip of a few lines, so it stays in cache.";
     case Cut::shared_reduction:
       return "The reduction is needed by several kernels or in several ways, and runs only once.";
     case Cut::checked_rows:

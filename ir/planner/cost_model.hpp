@@ -73,6 +73,8 @@ inline constexpr double launch_cost = 1 << 18;
 inline constexpr std::int64_t vast = 1 << 27;
 /// A value that costs this much waits in scratch memory from one loop over a row to the next.
 inline constexpr std::int64_t least_kept_cost = 12;
+/// A reduction whose results cost less is computed again, unless they are fewer than its inputs.
+inline constexpr double least_kept_result_cost = 4 * store_cost;
 /// Each level of reductions goes over the row again, and may repeat the work of earlier levels.
 inline constexpr int max_reduction_depth = 3;
 /// A longer reduction does so much work for each result that storing the results costs nothing.
@@ -96,6 +98,16 @@ inline constexpr std::int64_t near_bytes = 16 << 10;
 inline constexpr int warp = 32;
 /// So many threads keep a large GPU busy.
 inline constexpr std::int64_t busy_threads = 1 << 18;
+
+// Strips.
+
+/// A strip has so many lines for each that its neighbour computes again.
+inline constexpr std::int64_t lines_for_each_of_halo = 6;
+/// Its temporaries may take so many times a task's scratch memory, which a shared cache still
+/// holds.
+inline constexpr std::int64_t largest_strip = 8;
+/// With fewer, the whole temporaries stay in cache anyway.
+inline constexpr std::int64_t least_strips = 8;
 
 // Tiles.
 

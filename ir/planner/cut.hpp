@@ -27,6 +27,8 @@ enum class Cut : std::uint8_t {
   /// A copy of the value's code for each use would make too much code.
   copied,
   many_temporaries,
+  /// For any of those reasons, but only a strip of it at a time.
+  in_strips,
 
   // Why a group cannot take on a reduction.
   shared_reduction,

@@ -84,6 +84,15 @@ bool Estimates::is_product(Id reduction) const {
          std::ranges::all_of(graph_.operands(reduction), is_reused);
 }
 
+bool Estimates::is_worth_keeping(Id fold, bool was_computed_before) const {
+  if (graph_[fold].op != Op::reduce || 2 * count(fold) <= input_size(fold)) return true;
+  if (result_cost(fold) < tuning::least_kept_result_cost) return false;
+  // What is larger than its inputs, such as all distances between points, may fuse away.
+  const bool is_long_product = is_product(fold) && length(fold) >= tuning::block_steps;
+  return count(fold) <= input_size(fold) ||
+         ((was_computed_before || is_long_product) && count(fold) <= tuning::vast);
+}
+
 Estimates::Size Estimates::measure(Id node, int most) {
   ++measures_;
   Size size;

@@ -36,6 +36,9 @@ class Estimates {
   /// Whether it is a `dot` with reuse of both its operands.
   [[nodiscard]] bool is_product(Id reduction) const;
 
+  /// Whether to store a fold that is not asked for, but that may be used again.
+  [[nodiscard]] bool is_worth_keeping(Id fold, bool was_computed_before) const;
+
   /// Whether it is so much larger than its inputs that it must not be stored unless asked for.
   [[nodiscard]] bool is_expansion(Id node);
   /// Whether it is too much for one loop, in code or in streams of memory.

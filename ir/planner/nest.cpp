@@ -25,8 +25,8 @@ Nest::Nest(const FusionGroup& group, Shape cells)
     steps_ = std::max(steps_, static_cast<double>(count(varies(term))) *
                                   static_cast<double>(count(group.terms[term].folded)));
   }
-  has_reuse_ = is_large() && graph.contains(Op::reduce) && graph.contains(Op::buffer) &&
-               steps_ >= static_cast<double>(largest) * tuning::least_reuse;
+  if (is_large() && graph.contains(Op::reduce) && graph.contains(Op::buffer))
+    reuse_ = steps_ / static_cast<double>(largest);
   std::ranges::stable_sort(arrays_, std::greater(), [&](Id term) {
     return std::tuple(std::popcount(moving_axes(strides(term))), graph[term].op == Op::buffer,
                       size_of(graph[term].type));

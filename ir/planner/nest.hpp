@@ -52,8 +52,10 @@ class Nest {
   [[nodiscard]] bool is_scan() const { return graph[graph.size() - 1].op == Op::scan; }
   /// Whether it has enough work to pay for code of its own.
   [[nodiscard]] bool is_large() const { return steps_ >= tuning::least_specialised; }
-  /// Whether it is large, and uses each element of its arrays so often that arithmetic bounds it.
-  [[nodiscard]] bool has_reuse() const { return has_reuse_; }
+  /// How often a large reduction uses each element of its largest array. Otherwise 0.
+  [[nodiscard]] double reuse() const { return reuse_; }
+  /// Whether that is so often that arithmetic bounds it.
+  [[nodiscard]] bool has_reuse() const { return reuse_ >= tuning::least_reuse; }
   /// How often its innermost body runs.
   [[nodiscard]] double steps() const { return steps_; }
 
@@ -83,7 +85,7 @@ class Nest {
   std::int64_t element_cost_ = 0;
   double steps_ = 1;
   bool is_ordered_ = false;
-  bool has_reuse_ = false;
+  double reuse_ = 0;
 };
 
 }  // namespace onepass::detail::inline ir

@@ -51,14 +51,21 @@ PackWriter::PackWriter(const Task& task, const RowLoopWriter& loops, const Curso
 }
 
 void PackWriter::fill(Cursor& cursor, const Block& block, std::span<const TileStart> tiles) const {
-  bool has_any = false;
+  Cursor source = start_;
+  std::vector<Id> filled;
   for (const Pack& pack : task_.schedule.packs) {
     if (pack.level != tiles.size() || !layouts_.contains(pack.term)) continue;
-    if (!std::exchange(has_any, true)) task_.builder.statement(Op::barrier);
-    fill(pack, 0, start_, block, tiles);
+    // The threads must be done with the old contents, and with the packs that this one reads.
+    const std::vector<Id> below =
+        task_.nest.needed(std::array{pack.term}, [](Id) { return false; });
+    if (filled.empty() || std::ranges::find_first_of(below, filled) != below.end())
+      task_.builder.statement(Op::barrier);
+    fill(pack, 0, source, block, tiles);
+    filled.push_back(pack.term);
+    source.read_from(pack.term, layouts_.at(pack.term));
     cursor.read_from(pack.term, layouts_.at(pack.term));
   }
-  if (has_any) task_.builder.statement(Op::barrier);
+  if (!filled.empty()) task_.builder.statement(Op::barrier);
 }
 
 void PackWriter::fill(const Pack& pack, std::size_t depth, Cursor cursor, const Block& block,

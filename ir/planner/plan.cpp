@@ -8,6 +8,7 @@
 #include "ir/planner/reductions.hpp"
 #include "ir/planner/scans.hpp"
 #include "ir/planner/stages.hpp"
+#include "ir/planner/strips.hpp"
 #include "ir/planner/take_checks.hpp"
 
 namespace onepass::detail::inline ir {
@@ -39,6 +40,34 @@ void describe(std::span<Launch> launches, const FusionGroup& group, Id number) {
   mark(launches[1], Share::merge, " (merge)");
 }
 
+/// Adds the launches of the group with this number, and gives them.
+std::span<Launch> write_group(const FusionGroup& group, std::size_t number, const CostModel& model,
+                              bool may_overwrite, Plan& plan) {
+  const std::size_t first = plan.launches.size();
+  if (group.graph.contains(Op::reduce)) {
+    write_reductions(group, model, plan);
+  } else if (is_fold(group.graph[group.graph.size() - 1].op)) {
+    write_scan(group, model, plan);
+  } else {
+    write_stages(group, model, may_overwrite, plan);
+  }
+  const std::span<Launch> launches = std::span(plan.launches).subspan(first);
+  describe(launches, group, static_cast<Id>(number));
+  return launches;
+}
+
+void write_strips(const StrippedGroups& strips, CostModel model, Plan& plan) {
+  model.threads = 1;
+  const std::size_t first = plan.launches.size();
+  std::map<Id, std::int64_t> temporaries;
+  for (std::size_t i = 0; i < strips.groups.size(); ++i) {
+    const FusionGroup& group = strips.groups[i];
+    bind_to_strips(group, i + 1 == strips.groups.size(),
+                   write_group(group, strips.first + i, model, false, plan), temporaries);
+  }
+  plan.launches[first].strips = {plan.launches.size() - first, strips.lines, strips.all_lines};
+}
+
 Fusion fuse_with_checks(const Graph& graph, const CostModel& model, Plan& plan) {
   if (!graph.contains(Op::take)) {
     std::vector<Id> names(graph.size());
@@ -60,21 +89,19 @@ Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* 
   const StrictFloats strict;
   Plan plan;
   Fusion fusion = fuse_with_checks(graph, model, plan);
+  const std::vector<StrippedGroups> stripped = find_strips(graph, fusion, model);
   plan.aliases = std::move(fusion.aliases);
-  for (const FusionGroup& group : fusion.groups) {
+  for (std::size_t number = 0; number < fusion.groups.size(); ++number) {
+    if (const auto strips = std::ranges::find(stripped, number, &StrippedGroups::first);
+        strips != stripped.end()) {
+      write_strips(*strips, model, plan);
+      number += strips->groups.size() - 1;
+      continue;
+    }
     // Overwrite inputs only when nothing can fail any more, so that an error leaves them intact.
     const bool may_overwrite =
-        &group == &fusion.groups.back() && plan.aliases.empty() && plan.sites.empty();
-    const std::size_t first = plan.launches.size();
-    if (group.graph.contains(Op::reduce)) {
-      write_reductions(group, model, plan);
-    } else if (is_fold(group.graph[group.graph.size() - 1].op)) {
-      write_scan(group, model, plan);
-    } else {
-      write_stages(group, model, may_overwrite, plan);
-    }
-    describe(std::span(plan.launches).subspan(first), group,
-             static_cast<Id>(&group - fusion.groups.data()));
+        number + 1 == fusion.groups.size() && plan.aliases.empty() && plan.sites.empty();
+    write_group(fusion.groups[number], number, model, may_overwrite, plan);
   }
   note_expiries(graph, plan);
   if (groups != nullptr) *groups = std::move(fusion.groups);

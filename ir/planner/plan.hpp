@@ -16,6 +16,9 @@ struct Binding {
   std::uint32_t slot;
   Id array;
   std::int64_t byte_offset = 0;
+  /// In `Strips`: how far the address moves for each line, and for each worker.
+  std::int64_t line_bytes = 0;
+  std::int64_t worker_bytes = 0;
 };
 
 /// An array that a launch puts in memory.
@@ -24,11 +27,23 @@ struct Result {
   std::int64_t bytes;
   /// An expiring input whose memory the result may take over, or `no_id`.
   Id reuses = no_id;
+  /// In `Strips`: whether each worker needs so many bytes of its own.
+  bool is_for_each_worker = false;
 };
 
 /// How much of its group a launch does. Long rows are cut into pieces, which a second launch
 /// merges.
 enum class Share : std::uint8_t { whole, pieces, merge };
+
+/// Launches that all run for one strip of lines, and then all for the next. The last strip moves
+/// back to overlap the one before.
+struct Strips {
+  std::size_t launches = 0;
+  std::int64_t lines = 0;
+  std::int64_t all_lines = 0;
+
+  [[nodiscard]] std::int64_t count() const { return ceil_divide(all_lines, lines); }
+};
 
 struct Launch {
   /// What the launch does, in a few words.
@@ -53,6 +68,8 @@ struct Launch {
   /// For a nest: the cycles that one index takes, and the loops as text.
   std::int64_t task_cost = 0;
   std::string loops;
+  /// Set on the first of the launches that run in strips.
+  Strips strips;
 };
 
 /// The table of a `take`, for the message about a bad index.

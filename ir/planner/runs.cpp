@@ -15,7 +15,7 @@ Runs::Runs(const Nest& nest, const Schedule& schedule, const CostModel& model, I
   const GraphNode& node = nest.graph[reduction];
   const AxisSet axes = nest.group.terms[reduction].folded;
   const std::int64_t row = nest.count(axes);
-  const bool sums_in_type = nest.has_reuse() && node.fold() == Fold::sum &&
+  const bool sums_in_type = nest.reuse() > 2 && node.fold() == Fold::sum &&
                             !is_integral(node.type) &&
                             nest.graph[nest.graph.operands(reduction)[0]].type == node.type;
   if (node.fold() == Fold::dot || (sums_in_type && node.is(role::fast_math))) {

@@ -90,6 +90,7 @@ struct Pack {
 struct Schedule {
   /// The parallel ones first, then the folded, then the nested; each kind from the outermost.
   std::vector<Axis> axes{};
+  /// A pack reads the earlier ones of its level.
   std::vector<Pack> packs{};
   /// How many threads share a task. With 0 each has its own, and neighbouring threads take
   /// neighbouring indices of the last parallel axis that is not unrolled.

@@ -220,14 +220,18 @@ class RowScheduler {
     if (parallel().empty() || block >= axis(along.back()).task) return;
     Axis& columns = axis(parallel().back());
     if (columns.extent < tuning::least_row) return;
-    const bool is_narrow = size_of(nest_.graph[nest_.arrays()[0]].type) < 8;
-    schedule_.subgroup = static_cast<int>(is_narrow && columns.extent >= 2 * tuning::least_row
-                                              ? 2 * tuning::least_row
-                                              : tuning::least_row);
+    // Four registers of doubles keep enough loads under way.
+    schedule_.subgroup = static_cast<int>(std::bit_floor<std::uint64_t>(std::min<std::int64_t>(
+        columns.extent, std::max<std::int64_t>(model_.register_bytes / 2, tuning::least_row))));
     columns.step.lanes = schedule_.subgroup;
     columns.task = std::min(columns.extent, tuning::wide_row + tuning::wide_row / 2);
     if (along.size() > 1) axis(along[0]).block = 1;
     axis(along.back()).block = block;
+    // With a load instruction for each stream, a prefetcher that goes by instruction sees steady
+    // steps.
+    if (rows.order != scan && block == tuning::streams &&
+        nest_.element_cost() <= tuning::short_axis)
+      axis(along.back()).step.unroll = tuning::streams;
     schedule_.spills_states = true;
     schedule_.prefetch = flag::prefetch_near | flag::steady;
     share_out(schedule_, model_.threads);

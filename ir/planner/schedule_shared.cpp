@@ -57,10 +57,11 @@ std::optional<Schedule> schedule_shared(const Nest& nest, const CostModel& model
   cut_rows(nest, schedule, &Axis::block, block);
   schedule.spills_states = schedule.has_blocks() && schedule.tiles() > 1;
   schedule.cost = tuning::least_kept_cost;
+  // The lanes go along a line to reduce it, and then across the lines for the work on its result.
+  if (reduction != no_id)
+    schedule.packs.push_back(make_pack(nest, schedule, reduction, nested_lanes));
   for (const Id term : packed) {
-    const std::vector<Id> below = nest.needed(std::array{term}, [](Id) { return false; });
-    schedule.packs.push_back(make_pack(
-        nest, schedule, term, std::ranges::binary_search(below, reduction) ? nested_lanes : 1));
+    if (term != reduction) schedule.packs.push_back(make_pack(nest, schedule, term));
   }
   return schedule;
 }

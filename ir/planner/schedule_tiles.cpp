@@ -27,9 +27,15 @@ class TileScheduler {
   TileScheduler(const Nest& nest, const CostModel& model)
       : nest_(nest), graph_(nest.graph), model_(model), base_(plain_schedule(nest)) {
     unroll_short_axes(nest, base_, [&](Id term) { return nest.cost(term) > 2; });
-    if (nest.count(nest.group.inner) <= tuning::short_axis) {
-      for (const std::size_t axis : base_.loops_over(nest.group.inner))
-        base_.axes[axis].unroll_fully();
+    const std::vector<std::size_t> folded = base_.loops_over(nest.group.inner);
+    std::int64_t copies = 1;
+    for (const std::size_t each : folded | std::views::reverse) {
+      Axis& axis = base_.axes[each];
+      copies *= axis.extent;
+      // The count of one more than `short_axis` takes in a filter of 3 x 3.
+      if (copies > tuning::short_axis + 1 || copies * nest.element_cost() > tuning::unrolled_cost)
+        break;
+      axis.unroll_fully();
     }
     for (const std::size_t axis : base_.loops_over(nest.group.inner))
       hot_ |= base_.axes[axis].covers;
@@ -185,26 +191,33 @@ class TileScheduler {
   [[nodiscard]] int lanes_for(std::span<const Id> terms, const TileShape& tile) const {
     int widest = 2;
     for (const Id term : terms) {
-      if (is_hot(term) && varies_along(term, tile.across))
+      if (is_hot(term) && varies_along(term, tile.across) && graph_[term].op != Op::reduce)
         widest = std::max(widest, size_of(part_of(graph_[term].type)));
     }
     return static_cast<int>(std::bit_floor<std::uint64_t>(
         std::min<std::int64_t>(model_.register_bytes / widest, base_.axes[tile.across].extent)));
   }
 
-  /// The values that a reduction carries through its innermost loop.
-  [[nodiscard]] int state_size(Id reduction) const {
-    const int parts = is_complex(graph_[reduction].type) ? 2 : 1;
+  /// The bytes that a reduction carries through its innermost loop, for each result.
+  [[nodiscard]] int state_bytes(Id reduction) const {
+    const DType type = graph_[reduction].type;
+    const int element = size_of(graph_[graph_.operands(reduction)[0]].type);
     switch (graph_[reduction].fold()) {
       case Fold::var:
-      case Fold::stddev: return 4;
+      case Fold::stddev: return 4 * size_of(DType::float64);
       case Fold::argmin:
-      case Fold::argmax:
-      case Fold::mean:
-      case Fold::prod:
-      case Fold::unordered: return 2 * parts;
-      default: return parts;
+      case Fold::argmax: return element + size_of(type);
+      case Fold::mean: return size_of(widened(type)) * (element == size_of(widened(type)) ? 2 : 1);
+      case Fold::prod: return 2 * size_of(widened(type));
+      case Fold::dot: return std::max(size_of(type), type == DType::bool_ ? 1 : 4);
+      default: return size_of(type);
     }
+  }
+
+  /// The registers that hold so many bytes for each lane.
+  [[nodiscard]] double registers(int bytes, const TileShape& tile) const {
+    const int lanes = model_.parallelism == Parallelism::simd ? tile.across_step.lanes : 1;
+    return ceil_divide(bytes * lanes, model_.register_bytes);
   }
 
   [[nodiscard]] double copies(AxisSet axes, const TileShape& tile) const {
@@ -239,12 +252,12 @@ class TileScheduler {
       const double share = is_hot(term) ? 1 : 1 / static_cast<double>(nest_.count(hot_));
       if (!is_operand(term, tile)) {
         const bool reduces = graph_[term].op == Op::reduce;
-        const double cost =
-            parts * static_cast<double>(reduces ? state_size(term) : own_cost(graph_, term));
+        const double state = reduces ? registers(state_bytes(term), tile) : 0;
+        const double cost = parts * (reduces ? state : static_cast<double>(own_cost(graph_, term)));
         work.operations += cost * count * share;
         work.code += cost * count;
         if (reduces && (nest_.group.terms[term].folded & hot_) != 0)
-          work.states += state_size(term) * copies(nest_.varies(term), tile);
+          work.states += state * copies(nest_.varies(term), tile);
       } else if (is_hot(term) && nest_.varies(term) != 0) {
         work.loads += parts * count;
         if (!varies_along(term, tile.across)) continue;
@@ -282,6 +295,8 @@ class TileScheduler {
       const std::int64_t extent = base_.axes[axis].extent;
       cost *= static_cast<double>(round_up(extent, step.size())) / static_cast<double>(extent);
     }
+    // If nothing is reused down the tile, each of its lines is only one more stream of memory.
+    if (work.held == 0) cost *= 1 + (tile.down_step.unroll - 1) / tuning::operations_in_flight;
     const double store = stores_neighbours(tile.across) ? 2.0 / tile.across_step.lanes : 3;
     cost += store * copies(nest_.parallel & ~tile_axes(tile), tile) /
             static_cast<double>(nest_.count(looped_));
@@ -428,13 +443,11 @@ class TileScheduler {
     tile.down_step = {1, down, across};
 
     const std::vector<Id> terms = nest_.needed(roots_, [&](Id id) { return is_operand(id, tile); });
-    int words = 1;
-    for (const Id term : terms) {
-      // A sum of floats keeps a double beside each run's float.
-      if (graph_[term].op == Op::reduce && is_hot(term))
-        words = std::max({words, size_of(part_of(graph_[term].type)) / 4,
-                          graph_[term].fold() == Fold::sum ? 4 : 1});
-    }
+    // A sum keeps its careful state beside that of the run.
+    const bool has_runs = std::ranges::any_of(terms, [&](Id term) {
+      return graph_[term].op == Op::reduce && is_hot(term) && graph_[term].fold() == Fold::sum;
+    });
+    const int words = has_runs ? 4 : 1;
     for (bool has_grown = true; std::exchange(has_grown, false);) {
       for (const auto& [axis, step] :
            {std::pair(tile.across, &tile.across_step), {tile.down, &tile.down_step}}) {

@@ -9,6 +9,7 @@
 #include "runtime/eval/plans.hpp"
 #include "runtime/eval/small_tree.hpp"
 #include "runtime/eval/snapshot.hpp"
+#include "runtime/eval/strips.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/counters.hpp"
 
@@ -40,7 +41,13 @@ class Evaluation {
     memories_.resize(plan->array_count);
     for (std::size_t i = 0; i < plan->launches.size(); ++i) {
       const Launch& launch = plan->launches[i];
-      const bool reuses = find_memory(launch);
+      if (launch.strips.launches > 0) {
+        run_strips(*plan, i);
+        i += launch.strips.launches - 1;
+        continue;
+      }
+      const bool reuses = find_memory(launch, 1);
+      outputs_.clear();
       bind(launch);
       prepare_outputs(launch);
       std::unique_ptr<Outcome> outcome;
@@ -118,7 +125,7 @@ class Evaluation {
 
   /// Finds or allocates the memory of the launch's inputs and results. True if a result reuses an
   /// input's memory.
-  bool find_memory(const Launch& launch) {
+  bool find_memory(const Launch& launch, int workers) {
     used_.clear();
     for (const Id input : launch.inputs) {
       if (memories_[input] == nullptr) {
@@ -131,7 +138,7 @@ class Evaluation {
       note_use(input);
     }
     bool reuses = false;
-    for (const auto [id, bytes, reused] : launch.results) {
+    for (const auto [id, bytes, reused, is_for_each_worker] : launch.results) {
       if (is(id, Op::store)) {
         memories_[id] = snapshot_.node(id).buffer->in(space_, target_.stream());
       } else if (reused != no_id) {
@@ -140,7 +147,8 @@ class Evaluation {
                             : snapshot_.node(reused).buffer->in(nullptr, nullptr);
         reuses = true;
       } else {
-        memories_[id] = allocate(space_, bytes, target_.stream());
+        memories_[id] =
+            allocate(space_, bytes * (is_for_each_worker ? workers : 1), target_.stream());
       }
       note_use(id);
     }
@@ -149,13 +157,38 @@ class Evaluation {
 
   void bind(const Launch& launch) {
     arguments_.assign(launch.arguments.begin(), launch.arguments.end());
-    for (const auto [slot, id, byte_offset] : launch.bindings) {
+    for (const Binding& binding : launch.bindings) {
+      const Id id = binding.array;
       if (is(id, Op::parameter)) {
-        bind_scalar(snapshot_.node(id).scalar, &arguments_[slot]);
+        bind_scalar(snapshot_.node(id).scalar, &arguments_[binding.slot]);
       } else {
-        arguments_[slot] =
-            reinterpret_cast<std::uintptr_t>(memory(id).data) + byte_offset + start_of(id);
+        arguments_[binding.slot] =
+            reinterpret_cast<std::uintptr_t>(memory(id).data) + binding.byte_offset + start_of(id);
       }
+    }
+  }
+
+  /// Runs the launches that begin with number `first`, strip by strip. They cannot fail.
+  void run_strips(const CompiledPlan& plan, std::size_t first) {
+    const Strips strips = plan.launches[first].strips;
+    const auto launches = std::span(plan.launches).subspan(first, strips.launches);
+    const int workers = strip_workers(strips);
+    std::vector<std::vector<std::uint64_t>> arguments;
+    outputs_.clear();
+    for (const Launch& launch : launches) {
+      find_memory(launch, workers);
+      bind(launch);
+      arguments.push_back(arguments_);
+      prepare_outputs(launch);
+    }
+    {
+      const Timed timed(Activity::running, "run", launches.back().label);
+      run_in_strips(launches, std::span(plan.programs).subspan(first), arguments, workers);
+    }
+    counters.launches.fetch_add(std::ssize(launches), std::memory_order_relaxed);
+    for (const Launch& launch : launches) {
+      publish(launch);
+      outputs_.clear();
     }
   }
 
@@ -171,7 +204,6 @@ class Evaluation {
 
   /// A launch may overwrite its input, so nothing may fail between it and `publish`.
   void prepare_outputs(const Launch& launch) {
-    outputs_.clear();
     for (const Result& result : launch.results) {
       if (result.array >= graph_.size() || !graph_[result.array].is(role::output)) continue;
       Node& node = snapshot_.node(result.array);

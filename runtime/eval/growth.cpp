@@ -80,16 +80,11 @@ std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot) {
   const auto age = [&](Id id) {
     return snapshot.node(id).times_computed.load(std::memory_order_relaxed);
   };
-  // A reduction with more results than inputs, such as all distances between points, is kept only
-  // once it is known to be used again, and only if its results are costly.
   std::optional<Estimates> estimates;
-  const auto is_worth_keeping = [&](Id fold) {
-    if (graph[fold].op != Op::reduce) return true;
+  const auto is_kept_fold = [&](Id id) {
+    if (!is_fold(graph[id].op) || snapshot.is_dead(id)) return false;
     if (!estimates) estimates.emplace(graph);
-    const std::int64_t count = estimates->count(fold);
-    return count <= estimates->input_size(fold) ||
-           (age(fold) > 0 && count <= tuning::vast &&
-            estimates->result_cost(fold) > tuning::store_cost);
+    return estimates->is_worth_keeping(id, age(id) > 0);
   };
   std::vector<NodePtr> state;
   std::vector<bool> has_history;
@@ -107,8 +102,7 @@ std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot) {
       has_history[id] = true;
     }
     if (graph[id].is(role::output)) continue;
-    if (is_fold(graph[id].op) ? !snapshot.is_dead(id) && is_worth_keeping(id)
-                              : stands_on_history && is_state(snapshot, id))
+    if (is_kept_fold(id) || (stands_on_history && is_state(snapshot, id)))
       state.emplace_back(&snapshot.node(id));
   }
   return state;

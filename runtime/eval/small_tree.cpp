@@ -76,7 +76,7 @@ class Tree {
     const Launch& launch = plan.launches[0];
     std::array<std::uint64_t, most_arguments> arguments;
     std::ranges::copy(launch.arguments, arguments.begin());
-    for (const auto [slot, id, byte_offset] : launch.bindings) {
+    for (const auto [slot, id, byte_offset, line_bytes, worker_bytes] : launch.bindings) {
       if (id == launch.results[0].array) {
         arguments[slot] = reinterpret_cast<std::uintptr_t>(result) + byte_offset;
       } else if (const Node& input = node(id); input.op == Op::buffer) {
@@ -231,7 +231,7 @@ bool try_evaluate_small(Node& root) {
     Tree tree(nullptr);
     const CompiledPlan* plan = tree.capture(root) ? tree.find_plan(root.target) : nullptr;
     if (plan == nullptr) return false;
-    const auto [array, bytes, reused] = plan->launches[0].results[0];
+    const auto [array, bytes, reused, is_for_each_worker] = plan->launches[0].results[0];
     buffer = make_recycled<Buffer>(reused != no_id ? tree.node(reused).buffer->in(nullptr, nullptr)
                                                    : allocate_host(bytes));
     tree.run(*plan, buffer->home().data, reused != no_id);

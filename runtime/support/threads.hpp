@@ -10,7 +10,7 @@ namespace onepass::detail::inline runtime {
 int threads_for(double work);
 
 /// Calls `work` with `threads_for` answering as if there were this many, so that what it works out
-/// is the same on every machine.
+/// is the same on every machine. With 0, it answers as usual.
 void assuming_threads(int threads, const std::function<void()>& work);
 
 /// Calls `task(begin, end, worker)` on ranges that cover [0, count). `worker` is below `threads`,

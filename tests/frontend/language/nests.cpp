@@ -161,6 +161,44 @@ TEST_CASE("the error of a tiled float sum does not grow with its length" * sweep
     CHECK(total == doctest::Approx(length * double{0.1F}).epsilon(1e-6));
 }
 
+TEST_CASE("a filter in two directions keeps only a strip between them" * sweep) {
+  const bool has_strips = default_target() == Target::cpu;
+  const std::int64_t height = has_strips ? 2003 : 20;
+  const auto image = small_integers<std::uint8_t>({height, has_strips ? 1500 : 30, 3}, 1);
+  const Array<float> weights{1, 2, 3, 4, 5};
+  const auto by_slices = [](const Array<int>& x, int axis) {
+    const std::int64_t length = x.shape()[axis] - 4;
+    Array<int> total = zeros<int>({});
+    for (int i = 0; i < 5; ++i)
+      total = total +
+              (i + 1) * (axis == 0 ? x(slice(i, i + length)) : x(all_of_it, slice(i, i + length)));
+    return total;
+  };
+  const Array<int> expected = by_slices(by_slices(image, 1).copy(), 0).copy();
+  const auto across = sum(sliding_window(image, 5, 1) * weights, -1);
+  for (const Array<int>& filtered :
+       {by_slices(by_slices(image, 1), 0),
+        sum(sliding_window(across, 5, 0) * weights, -1).astype<int>()}) {
+    if (has_strips) CHECK(bytes_written(filtered) < 5 * filtered.size());
+    CHECK(count_nonzero(Array<int>(filtered).copy() != expected).item() == 0);
+  }
+}
+
+TEST_CASE("strips pass through several steps, forwards and backwards") {
+  const std::int64_t length = default_target() == Target::cpu ? 3'000'001 : 101;
+  const auto step = [](const Array<double>& x, std::int64_t direction) {
+    const std::int64_t count = x.size() - 6;
+    Array<double> total = zeros<double>({});
+    for (int i = 0; i <= 6; ++i) total = total + x(slice(i, i + count)) * (i + 1);
+    return total(slice({}, {}, direction));
+  };
+  for (const std::int64_t direction : {1, -1}) {
+    const auto x = small_integers({length}, 1);
+    const auto expected = step(step(step(x, direction).copy(), 1).copy(), 1).copy();
+    CHECK(count_nonzero(step(step(step(x, direction), 1), 1).copy() != expected).item() == 0);
+  }
+}
+
 TEST_CASE("large products of any size share their code") {
   const auto source = [](std::int64_t size) {
     const Array<float> a = zeros<float>({size, size}).copy();

@@ -24,6 +24,8 @@ struct Goal {
   double block_loads = 1;
   double stores = 1;
   int bytes_under_way = 32;
+  /// With 64, half of a multiprocessor's threads are resident.
+  std::uint32_t registers = 64;
 };
 
 std::int64_t bytes_of(const Array<>& array) {
@@ -71,8 +73,7 @@ void check_work(const std::string& name, const std::function<void()>& work, std:
   for (const cuda_sim::LoadedModule& module : stand_in().launched_modules()) {
     // Its parameters hold only 4 KiB, so larger tables cost registers and stack.
     const bool is_from_nvrtc_12_0 = module.ptx.find(".version 8.0") != std::string::npos;
-    // With 64, half of a multiprocessor's threads are resident.
-    CHECK((is_from_nvrtc_12_0 || (module.registers <= 64 && module.stack_bytes == 0)));
+    CHECK((is_from_nvrtc_12_0 || (module.registers <= goal.registers && module.stack_bytes == 0)));
     registers.push_back(module.registers);
     under_way = std::max(under_way, bytes_under_way(module, load));
   }
@@ -187,6 +188,37 @@ TEST_CASE("registers and traffic of the workloads") {
         R"(ld\.global)");
     const auto render = jit(bench::render_kernel);
     check_work("mandelbrot", [&] { render.over(256, 64)(image, 20); }, 0, size, {0, 0, 1, 0});
+  });
+}
+
+TEST_CASE("registers and traffic of nests") {
+  on_stand_in({as_h100}, [] {
+    const auto product = [](const Arrays& in) { return Arrays{matmul(in[0], in[1])}; };
+    const Input matrix = floats({128, 128}, {512, 512});
+    check_arrays("matmul", {matrix, matrix}, product, {2, 2, 1, 4, 128});
+    const Input points = floats({128, 64}, {4000, 64});
+    check_arrays("nearest", {points, points},
+                 [](const Arrays& in) {
+                   const Array<> d = in[0](slice(), newaxis) - in[1];
+                   return Arrays{min(sum(d * d, 2), 1)};
+                 },
+                 {4, 2, 1, 4, 128});
+    check_arrays("gravity", {{DType::float64, {1024, 3}, {4096, 3}}},
+                 [](const Arrays& in) {
+                   const Array<> d = in[0](newaxis) - in[0](slice(), newaxis);
+                   const Array<> r2 = sum(d * d, 2) + 0.01;
+                   return Arrays{sum(d / (r2 * sqrt(r2))(ellipsis, newaxis), 1)};
+                 },
+                 {4000, 1100, 4, 24, 128});
+  });
+}
+
+TEST_CASE("a few long rows are spread over the card") {
+  on_stand_in({as_h100}, [] {
+    const Array<float> x = uniform<float>({32, 2'000'000}, 1);
+    const Array<float> e = exp(x - max(x, 1, keepdims));
+    for (const Plan::Kernel& kernel : explain(e / sum(e, 1, keepdims)).kernels())
+      CHECK(kernel.loops().find("j < 2000000\nfor each task of 1 i, ") == std::string::npos);
   });
 }
 
