@@ -33,6 +33,9 @@ add_executable(onepass_bench
   peers/peer.cpp
   peers/process.cpp
   peers/roster.cpp
+  programs/loops.cpp
+  programs/products.cpp
+  programs/programs.cpp
   workloads/counters.cpp
   workloads/formulas.cpp
   workloads/formulas_by_hand.cpp

@@ -40,7 +40,7 @@ def read_bars(path: Path) -> list[Bar]:
                 float(row["over_onepass"]),
             )
             for row in csv.DictReader(file)
-            if row.get("role") == "fastest peer"
+            if row.get("role") == "fastest peer" and row["measures"] in HEADINGS
         ]
 
 

@@ -5,7 +5,7 @@ readonly usual_peers=openmp,eigen,halide,numpy,numba,jax,polars
 readonly peer_tools=$PWD/build/peers
 declare -rA peer_requirements=(
   [numpy]=""
-  [numba]="numba==0.68.1 llvmlite==0.50.0"
+  [numba]="numba==0.68.1 llvmlite==0.50.0 scipy==1.17.1"
   [jax]="jax==0.10.2 jaxlib==0.10.2"
   [polars]="polars==2.2.0"
   [drjit]="drjit==1.5.0"
@@ -39,6 +39,8 @@ provide_peers() {
     if [[ -v peer_requirements[$peer] ]]; then
       read -ra own <<<"numpy==2.4.6 ${peer_requirements[$peer]}"
       requirements+=("${own[@]}")
+    elif [[ $peer == openmp && ${ONEPASS_CPU:-} == avx2 ]]; then
+      build_benchmarks with_openmp_avx2
     else
       [[ $peer != halide ]] || install_packages "$(halide_package)"
       build_benchmarks "with_$peer"

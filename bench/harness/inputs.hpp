@@ -29,4 +29,11 @@ Array<T> random_array(std::uint64_t seed, std::int64_t size, double limit) {
   return Array(values);
 }
 
+template <class T>
+Array<T> random_array(std::uint64_t seed, const Shape& shape, double limit) {
+  std::int64_t size = 1;
+  for (const std::int64_t extent : shape) size *= extent;
+  return random_array<T>(seed, size, limit).reshape(shape);
+}
+
 }  // namespace onepass::bench

@@ -9,6 +9,8 @@
 #include <onepass/onepass.hpp>
 #include <stdexcept>
 
+#include "bench/harness/race.hpp"
+
 namespace onepass::bench {
 namespace {
 
@@ -38,6 +40,13 @@ double Probe::in_new_process(Llvm llvm, std::string_view variables) const {
 void Probe::answer(const std::string& name, std::string_view llvm) {
   if (llvm == "started") start_llvm();
   fmt::print("{}\n", probes().at(name)());
+}
+
+double seconds_with_compilation(const std::function<void()>& work) {
+  const std::int64_t before = stats().compilations;
+  const double seconds = seconds_for(work);
+  if (stats().compilations == before) throw std::runtime_error("a first call compiled nothing");
+  return seconds;
 }
 
 // getrusage would count the parent's peak as well, which survives exec.

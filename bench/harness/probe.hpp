@@ -27,6 +27,9 @@ class Probe {
   std::string name_;
 };
 
+/// Throws if a cache spared the work its compilation.
+double seconds_with_compilation(const std::function<void()>& work);
+
 /// The most that this process has had resident: code, libraries and stacks too.
 double peak_resident_bytes();
 

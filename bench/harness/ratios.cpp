@@ -63,7 +63,7 @@ std::string format_time(double seconds) {
 
 void print_ratios() {
   if (rows.empty()) return;
-  constexpr std::string_view line = "{:<34}{:<28}{:<36}{:>6}  {:<13}{}\n";
+  constexpr std::string_view line = "{:<34}{:<28}{:<36}{:>6}  {:<15}{}\n";
   fmt::print("\n");
   fmt::print(line, "workload", "this", "divided by this", "ratio", "quartiles", "goal");
   for (const Row& row : rows) {

@@ -31,6 +31,11 @@ std::vector<Entry> entries_of(const Standing& standing) {
   return entries;
 }
 
+std::string_view measure_of(const Standing& standing) {
+  if (standing.kind == Kind::program) return "program";
+  return standing.is_throughput() ? "throughput" : "latency";
+}
+
 }  // namespace
 
 const Timings& Standing::fastest_peer() const {
@@ -42,6 +47,13 @@ void Standing::report_speed_up_over(const std::string& peer, Goal goal) const {
   const auto found = std::ranges::find(peers, peer, &Timings::name);
   if (found == peers.end()) return report_ratio(workload, peer, "onepass", std::nullopt, goal);
   report_times(workload, *found, onepass, goal);
+}
+
+void Standing::report_time_over(const Timings& ours, const std::string& peer, Goal goal) const {
+  const std::string& name = peer.empty() && !peers.empty() ? fastest_peer().name : peer;
+  const auto found = std::ranges::find(peers, name, &Timings::name);
+  if (found != peers.end()) return report_times(workload, ours, *found, goal);
+  report_ratio(workload, ours.name, peer.empty() ? "the fastest peer" : peer, std::nullopt, goal);
 }
 
 void record(const Standing& standing) { standings.push_back(standing); }
@@ -81,9 +93,9 @@ void write_standings(const std::string& csv_path) {
   for (const Standing& standing : standings) {
     for (const auto [timings, role] : entries_of(standing)) {
       file << fmt::format("{},{},\"{}\",{},{},{:.4g},{:.4g},{}\n", standing.workload,
-                          standing.is_throughput() ? "throughput" : "latency", timings->name,
-                          version_of(timings->name), role, median(timings->seconds),
-                          standing.speed_up_over(*timings), timings->seconds.size());
+                          measure_of(standing), timings->name, version_of(timings->name), role,
+                          median(timings->seconds), standing.speed_up_over(*timings),
+                          timings->seconds.size());
     }
   }
   if (!file.flush()) throw std::runtime_error("cannot write " + csv_path);

@@ -8,8 +8,9 @@
 
 namespace onepass::bench {
 
-/// What takes the time. The first two are the throughput workloads.
-enum class Kind { memory_bound, compute_bound, warm_call, first_call };
+/// What takes the time. The first two are the throughput workloads. Programs and products have
+/// goals of their own.
+enum class Kind { memory_bound, compute_bound, warm_call, first_call, program };
 
 struct Standing {
   std::string workload;
@@ -32,6 +33,9 @@ struct Standing {
   [[nodiscard]] const Timings& fastest_peer() const;
 
   void report_speed_up_over(const std::string& peer, Goal goal) const;
+
+  /// The time of onepass or a variant over the peer's. An empty name stands for the fastest peer.
+  void report_time_over(const Timings& ours, const std::string& peer, Goal goal) const;
 };
 
 void record(const Standing& standing);

@@ -38,7 +38,7 @@ Standing compete(benchmark::State& state, const Workload& workload) {
   const std::vector<Timings> timings = race(state, contenders);
   const auto by_hand = timings.begin() + 1 + std::ssize(peers);
   const auto variants = by_hand + std::ssize(workload.by_hand);
-  Standing standing{.workload = workload.task.name,
+  Standing standing{.workload = workload.name.empty() ? workload.task.name : workload.name,
                     .kind = workload.kind,
                     .onepass = timings.front(),
                     .peers = {timings.begin() + 1, by_hand},

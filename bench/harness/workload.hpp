@@ -19,6 +19,8 @@ struct Workload {
   std::vector<Contender> by_hand = {};
   /// onepass with other options.
   std::vector<Contender> variants = {};
+  /// For workloads that share a task. Empty for the task's name.
+  std::string name = {};
 };
 
 /// Runs the race, records it, and reports the goals that all throughput workloads share.

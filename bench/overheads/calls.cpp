@@ -40,14 +40,6 @@ auto make_multiply_add() {
   return vectorize<float(float, float, float)>([](auto a, auto b, auto c) { return a * b + c; });
 }
 
-/// Fails if a cache spared the work its compilation.
-double seconds_with_compilation(const std::function<void()>& work) {
-  const std::int64_t before = stats().compilations;
-  const double seconds = seconds_for(work);
-  if (stats().compilations == before) throw std::runtime_error("a first call compiled nothing");
-  return seconds;
-}
-
 // A first call can only be checked after it is timed.
 
 double time_first_multiply_add() {

@@ -8,10 +8,18 @@ endfunction()
 
 set(fastest_code -O3 -march=native -falign-loops=64 -ffp-contract=fast -Wno-psabi)
 
-add_peer(openmp OpenMP::OpenMP_CXX)
-target_compile_options(with_openmp PRIVATE ${fastest_code} -ffast-math -funroll-loops)
-target_compile_definitions(with_openmp PRIVATE
-  "COMPILER=\"${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION}\"")
+function(add_openmp_peer name)
+  add_executable(${name} EXCLUDE_FROM_ALL with_openmp.cpp ../programs/loops.cpp)
+  target_link_libraries(${name} PRIVATE serve_peer OpenMP::OpenMP_CXX)
+  target_compile_options(${name} PRIVATE ${fastest_code} -ffast-math -funroll-loops ${ARGN})
+  target_compile_definitions(${name} PRIVATE
+    "COMPILER=\"${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION}\"")
+endfunction()
+
+add_openmp_peer(with_openmp)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_openmp_peer(with_openmp_avx2 -mno-avx512f)
+endif()
 
 add_peer(eigen OpenMP::OpenMP_CXX Eigen3::Eigen)
 # g++ 12 warns about its own AVX-512 header.

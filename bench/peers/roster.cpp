@@ -13,6 +13,23 @@
 namespace onepass::bench {
 namespace {
 
+bool is_held_to_avx2() {
+  const char* cpu = std::getenv("ONEPASS_CPU");
+  return cpu != nullptr && std::string_view(cpu) == "avx2";
+}
+
+/// OpenBLAS is left to detect the processor, since a setting that was inherited may slow it.
+std::vector<std::string> python_command(const std::string& python, const std::string& script) {
+  std::vector<std::string> command{"env", "-u", "OPENBLAS_CORETYPE", "-u", "OPENBLAS_L2_SIZE"};
+  if (is_held_to_avx2()) {
+    command.insert(command.end(), {"OPENBLAS_CORETYPE=Haswell", "NPY_ENABLE_CPU_FEATURES=X86_V3",
+                                   "NUMBA_CPU_NAME=haswell",
+                                   "NUMBA_CPU_FEATURES=", "XLA_FLAGS=--xla_cpu_max_isa=AVX2"});
+  }
+  command.insert(command.end(), {python, script});
+  return command;
+}
+
 struct Member {
   std::string key;
   std::string name;
@@ -22,14 +39,17 @@ struct Member {
   std::unique_ptr<Peer> peer = nullptr;
 
   [[nodiscard]] std::unique_ptr<Peer> start() const {
-    if (!is_python) return std::make_unique<Peer>(name, std::vector{PEER_PROGRAMS "/with_" + key});
+    if (!is_python) {
+      const char* variant = key == "openmp" && is_held_to_avx2() ? "_avx2" : "";
+      return std::make_unique<Peer>(name, std::vector{PEER_PROGRAMS "/with_" + key + variant});
+    }
     const char* python = std::getenv("ONEPASS_BENCH_PYTHON");
     if (python == nullptr) {
       throw std::runtime_error("use ./dev bench, or set ONEPASS_BENCH_PYTHON to a Python with " +
                                name);
     }
-    return std::make_unique<Peer>(
-        name, std::vector<std::string>{python, PEER_SCRIPTS "/with_" + key + ".py"});
+    return std::make_unique<Peer>(name,
+                                  python_command(python, PEER_SCRIPTS "/with_" + key + ".py"));
   }
 
   bool takes_part(const Task& task) {

@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+import programs_jax
 from serve import Array, Work, serve
 from terms import LEAST_COUNT, mean_of_neighbours, prices, tile_sums
 
@@ -86,6 +87,10 @@ TASKS: dict[str, Callable[..., Work]] = {
     "stencil": partial(compiled, mean_of_neighbours),
     "first_call": partial(compiled, lambda a, b, c: a * b + c),
     "warm_call": partial(compiled, lambda a, b, c: a * b + c),
+    **{
+        name: partial(compiled_for_many, function)
+        for name, function in programs_jax.FUNCTIONS.items()
+    },
 }
 
 if __name__ == "__main__":

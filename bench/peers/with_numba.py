@@ -6,6 +6,7 @@ from functools import partial
 
 import numba
 import numpy as np
+import programs_numba
 from numba import float32, prange
 from serve import Array, Decorator, Work, aligned, serve
 from terms import CHANNELS, LEAST_COUNT, NEVER_ESCAPES, RATE, SUMS_PER_TILE, VOLATILITY
@@ -239,4 +240,4 @@ TASKS: dict[str, Callable[..., Work]] = {
 }
 
 if __name__ == "__main__":
-    serve(numba.__version__, TASKS, start_compiler)
+    serve(numba.__version__, TASKS | programs_numba.TASKS, start_compiler)

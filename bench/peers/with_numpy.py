@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+import programs_numpy
 from serve import Array, Work, serve
 from terms import LEAST_COUNT
 
@@ -129,4 +130,6 @@ if __name__ == "__main__":
         stencil,
         warm_call,
     ]
-    serve(np.__version__, {task.__name__: task for task in tasks})
+    serve(
+        np.__version__, {task.__name__: task for task in tasks} | programs_numpy.TASKS
+    )

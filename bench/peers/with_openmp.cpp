@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "bench/peers/terms.hpp"
+#include "bench/programs/loops.hpp"
 
 namespace onepass::bench::peer {
 namespace {
@@ -210,15 +211,17 @@ Work stencil(const Operands& in) {
 
 int main() {
   using namespace onepass::bench::peer;
-  return serve(COMPILER, {{"multiply", multiply},
-                          {"fill", fill},
-                          {"mandelbrot", mandelbrot},
-                          {"mandelbrot_deep", mandelbrot},
-                          {"counters", counters},
-                          {"counters_small", counters},
-                          {"window_match", window_match},
-                          {"black_scholes", black_scholes},
-                          {"distance", distance},
-                          {"softmax", softmax},
-                          {"stencil", stencil}});
+  Tasks tasks{{"multiply", multiply},
+              {"fill", fill},
+              {"mandelbrot", mandelbrot},
+              {"mandelbrot_deep", mandelbrot},
+              {"counters", counters},
+              {"counters_small", counters},
+              {"window_match", window_match},
+              {"black_scholes", black_scholes},
+              {"distance", distance},
+              {"softmax", softmax},
+              {"stencil", stencil}};
+  tasks.merge(program_loops());
+  return serve(COMPILER, tasks);
 }
