@@ -33,9 +33,6 @@ add_executable(onepass_bench
   peers/peer.cpp
   peers/process.cpp
   peers/roster.cpp
-  programs/loops.cpp
-  programs/products.cpp
-  programs/programs.cpp
   workloads/counters.cpp
   workloads/formulas.cpp
   workloads/formulas_by_hand.cpp
@@ -49,6 +46,10 @@ add_executable(onepass_bench
   workloads/tracks.cpp
   workloads/window_match.cpp
   workloads/window_match_by_hand.cpp
+  # These run last, since their peers change the settings of malloc for good.
+  programs/loops.cpp
+  programs/products.cpp
+  programs/programs.cpp
 )
 # The harness is compiled as one unit. Each benchmark keeps its own, so that its code does not depend
 # on the others.

@@ -1,8 +1,11 @@
 """What the peers' versions of the programs share. ../programs/loops.hpp has the same constants."""
 
+import ctypes
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from serve import Array
+from serve import Array, Work
 
 JACOBI_STEPS = 40
 MAXWELL_STEPS = 20
@@ -19,6 +22,24 @@ COORDINATES = 64
 FILTER_SIDE = 3
 CHANNELS_IN = 16
 CHANNELS_OUT = 32
+
+M_TRIM_THRESHOLD = -1
+M_TOP_PAD = -2
+M_MMAP_THRESHOLD = -3
+
+
+def task(
+    function: Callable[..., Any], bind: Callable[..., Work] = partial
+) -> Callable[..., Work]:
+    """From then on malloc keeps freed memory, or temporaries would fault in anew in each step."""
+
+    def prepare(*inputs: Array) -> Work:
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 1 << 30)
+        ctypes.CDLL(None).mallopt(M_TOP_PAD, 64 << 20)
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        return bind(function, *inputs)
+
+    return prepare
 
 
 def neighbours(a: Array) -> Array:
@@ -53,7 +74,7 @@ def haversine(xp: Any, lat1: Array, lon1: Array, lat2: Array, lon2: Array) -> Ar
 
 
 def gravity(xp: Any, p: Array, masses: Array) -> Array:
-    """With a matrix for each coordinate, since a last axis of 3 is slow."""
+    """With a matrix for each coordinate, and the weighted sum as a product."""
     dx, dy, dz = (x - x[:, None] for x in p.T)
     r2 = dx * dx + dy * dy + dz * dz + SOFTENING
     weights = masses / (r2 * xp.sqrt(r2))

@@ -24,7 +24,7 @@ def jacobi(a: Array) -> Array:
     def step(_: Array, a: Array) -> Array:
         return with_interior(a, 0.2 * (a[1:-1, 1:-1] + neighbours(a)))
 
-    return fori_loop(0, programs.JACOBI_STEPS, step, a, unroll=2)
+    return fori_loop(0, programs.JACOBI_STEPS, step, a)
 
 
 def maxwell(*fields: Array) -> Array:
@@ -63,7 +63,7 @@ def orbits(x: Array, v: Array, mu: Array) -> Array:
 
 
 def thomas(*matrices: Array) -> Array:
-    """With scan, since fori_loop would copy the matrices for each row."""
+    """With scan, which is how JAX sweeps over rows."""
 
     def down(above: State, rows: State) -> tuple[State, State]:
         (c, x), (lower, diagonal, upper, right) = above, rows

@@ -1,4 +1,4 @@
-"""The programs in Numba. Inner loops run over rows from 0, or they would test for negative indices."""
+"""The programs in Numba. Inner loops count from 0, or they would test for negative indices."""
 
 import math
 from collections.abc import Callable
@@ -9,7 +9,7 @@ import numpy as np
 import programs
 from numba import prange
 from programs import CHANNELS_IN, CHANNELS_OUT, COORDINATES, FILTER_SIDE
-from serve import Array, Decorator, Work, bound
+from serve import Array, Decorator, Work
 
 parallel: Decorator = numba.njit(
     parallel=True, fastmath=True, error_model="numpy", cache=True
@@ -252,5 +252,5 @@ FUNCTIONS: list[Callable[..., Any]] = [
     convolve,
 ]
 TASKS: dict[str, Callable[..., Work]] = {
-    function.__name__: bound(function) for function in FUNCTIONS
+    function.__name__: programs.task(function) for function in FUNCTIONS
 }

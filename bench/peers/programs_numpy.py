@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import programs
 from programs import neighbours
-from serve import Array, Work, aligned, bound
+from serve import Array, Work, aligned
 
 
 def jacobi(a: Array) -> Array:
@@ -110,7 +110,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 TASKS: dict[str, Callable[..., Work]] = {
-    **{name: bound(function) for name, function in FUNCTIONS.items()},
+    **{name: programs.task(function) for name, function in FUNCTIONS.items()},
     "product": matmul,
     "matmul": matmul,
     "matmul_left_transposed": lambda a, b: matmul(a.T, b),

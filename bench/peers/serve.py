@@ -8,7 +8,6 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -29,11 +28,6 @@ def aligned(shape: tuple[int, ...], dtype: Any, lines_skipped: int = 0) -> Array
     memory = np.empty(size + (lines_skipped + 1) * CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE + lines_skipped * CACHE_LINE
     return memory[start : start + size].view(dtype).reshape(shape)
-
-
-def bound(function: Callable[..., Any]) -> Callable[..., Work]:
-    """The task whose work is to call the function with the inputs."""
-    return lambda *inputs: partial(function, *inputs)
 
 
 def read_input(requests: Any, place: int) -> Array:

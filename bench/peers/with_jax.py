@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+import programs
 import programs_jax
 from serve import Array, Work, serve
 from terms import LEAST_COUNT, mean_of_neighbours, prices, tile_sums
@@ -88,7 +89,7 @@ TASKS: dict[str, Callable[..., Work]] = {
     "first_call": partial(compiled, lambda a, b, c: a * b + c),
     "warm_call": partial(compiled, lambda a, b, c: a * b + c),
     **{
-        name: partial(compiled_for_many, function)
+        name: programs.task(function, compiled_for_many)
         for name, function in programs_jax.FUNCTIONS.items()
     },
 }

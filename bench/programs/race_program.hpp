@@ -74,7 +74,8 @@ void race_program(benchmark::State& state, const std::string& name, const Arrays
       std::ranges::copy(result.to_vector(), std::back_inserter(values));
     }
     const std::string contender = ours.empty() ? "onepass" : version.label;
-    require_correct(name + " by " + contender, task.is_right(std::as_bytes(std::span(values))));
+    require_correct(fmt::format("{} by {}", name, contender),
+                    task.is_right(std::as_bytes(std::span(values))));
     ours.push_back(warm(contender, run));
   }
 
