@@ -19,6 +19,7 @@ bool is_held_to_avx2() {
 }
 
 /// OpenBLAS is left to detect the processor, since a setting that was inherited may slow it.
+/// XLA's flag holds only the code that it generates to AVX2, and not its matrix products.
 std::vector<std::string> python_command(const std::string& python, const std::string& script) {
   std::vector<std::string> command{"env", "-u", "OPENBLAS_CORETYPE", "-u", "OPENBLAS_L2_SIZE"};
   if (is_held_to_avx2()) {
