@@ -124,6 +124,13 @@ const Case& case_named(const std::string& name) {
       {"histogram", histogram},
       {"tiled_product", tiled_product},
 
+      {"matmul", [](In in) { return Arrays{matmul(in[0], in[1])}; }},
+      {"nearest",
+       [](In in) {
+         const Array<> d = in[0](slice(), newaxis) - in[1];
+         return Arrays{min(sum(d * d, 2), 1)};
+       }},
+
       {"warm_call", [](In in) { return Arrays{in[0] * in[1] + in[2]}; }},
       {"first_call", [](In in) { return Arrays{(in[0] - in[1]) * in[2]}; }},
 

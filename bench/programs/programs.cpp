@@ -203,7 +203,7 @@ void add(const std::string& name, const auto& make_inputs,
   add("gravity", [] { return random_arrays({Shape{4096, 3}, Shape{4096}}); },
       {{gravity, 1.3}, {.compute = gravity, .goal = 1, .label = "fast_math", .fast_math = true}});
   add("product", [] { return random_squares(2, 1024); },
-      {{product, 1.15, "NumPy"}, {product_by_sum, 1.15, "NumPy", "with sum"}});
+      {{product, 1.15, "NumPy"}, {product_by_sum, 1.15, "NumPy", "with sum and fast_math", true}});
   add<float>("nearest",
              [] { return random_arrays<float>(std::vector(2, Shape{4000, coordinates})); },
              {{nearest, 1, "OpenMP"}, {nearest_by_matmul, 1, "JAX", "with matmul"}});

@@ -73,6 +73,9 @@ void PackWriter::fill(const Pack& pack, std::size_t depth, Cursor cursor, const 
   loops_.prepare(cursor, std::array{pack.term});
   if (depth == pack.loops.size()) {
     const PackLayout& layout = layouts_.at(pack.term);
+    // All loads come before the first store, so that they are under way together.
+    for (const Cursor::Copy copy : cursor.copies(task_.nest.varies(pack.term)))
+      cursor.value(pack.term, copy);
     return loops_.store(
         cursor, pack.term, task_.nest.varies(pack.term), layout.memory,
         [&](Cursor::Copy copy) { return cursor.position(layout, pack.term, copy); });

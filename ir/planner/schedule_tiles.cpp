@@ -473,6 +473,13 @@ class TileScheduler {
     for (const Id term : operands(tile)) {
       if (varies_along(term, tile.across) == varies_along(term, tile.down)) continue;
       Pack& pack = schedule.packs.emplace_back(make_pack(nest_, schedule, term));
+      // Each thread has several loads under way.
+      std::int64_t copies = nest_.cost(term) > tuning::short_axis ? 1 : tuning::streams;
+      for (auto& [axis, step] : pack.loops) {
+        step.unroll = static_cast<int>(
+            std::clamp<std::int64_t>(schedule.axes[axis].span() / step.lanes, 1, copies));
+        copies /= step.unroll;
+      }
       // Threads that write down its columns then hit different banks.
       if (pack.dense_axis != pack.loops.back().axis) pack.padding = 1;
       bytes += pack_bytes(nest_, schedule, pack) + tuning::cache_line_bytes;

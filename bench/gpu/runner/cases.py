@@ -183,6 +183,18 @@ def families(side: int) -> dict[str, list[Case]]:
                 lambda xp, a, b: a @ b,
             ),
         ],
+        "products": [
+            Case(
+                "matmul",
+                [whole(side // 2, side // 2, seed=seed) for seed in range(2)],
+                lambda xp, a, b: a @ b,
+            ),
+            Case(
+                "nearest",
+                [whole(side // 4, 64, seed=seed) for seed in range(2)],
+                lambda xp, a, b: xp.amin(((a[:, None] - b) ** 2).sum(2), 1),
+            ),
+        ],
         "launch": [
             Case("warm_call", small, lambda xp, a, b, c: a * b + c, rtol=1e-6),
             Case(

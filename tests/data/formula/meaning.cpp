@@ -261,3 +261,15 @@ TEST_CASE("each function gives for constants what it gives for arrays") {
     CHECK(distances[i].item<double>() < 1e-14);
   }
 }
+
+TEST_CASE("@ is the matrix product, and binds like *") {
+  const Array<int> a{{1, 2, 3}, {4, 5, 6}};
+  const Array<int> x{1, 0, -1};
+  CHECK(holds(evaluate("1 + a @ x * 2", {{"a", a}, {"x", x}}), {-3, -3}));
+  CHECK(holds(evaluate("a @ b @ a @ x", {{"a", a}, {"b", a.transpose()}, {"x", x}}), {-92, -218}));
+  CHECK(holds(evaluate("vecdot(a, a) - matmul(a, x)", {{"a", a}, {"x", x}}), {16, 79}));
+  CHECK(evaluate("outer(a, x)", {{"a", a}, {"x", x}}).shape() == Shape{6, 3});
+  CHECK_RAISES(ShapeError, "(2, 3) and (2, 3)", evaluate("a @ a", {{"a", a}}));
+  CHECK_RAISES(SyntaxError, "name alone", evaluate("1 + @a", {{"a", a}}));
+  CHECK_RAISES(LimitError, "larger", evaluate("outer(x, x)", {{"x", zeros<int>({100'000})}}));
+}
