@@ -24,7 +24,8 @@ onepass_unit(onepass_ir_planner planner
   strips.cpp take_checks.cpp take_sinking.cpp)
 onepass_unit(onepass_ir_planner planner
   factoring.cpp nest.cpp schedule.cpp schedule_checks.cpp schedule_random.cpp schedule_rows.cpp
-  schedule_shared.cpp schedule_text.cpp schedule_tiles.cpp scheduler.cpp)
+  schedule_shared.cpp schedule_simd_tiles.cpp schedule_simt_tiles.cpp schedule_text.cpp
+  scheduler.cpp tiles.cpp)
 onepass_unit(onepass_ir_planner planner
   body_writer.cpp bundles.cpp cursor.cpp float_reducers.cpp index_space.cpp packs.cpp partition.cpp
   reducers.cpp reductions.cpp row_loops.cpp runs.cpp scans.cpp stages.cpp states.cpp task.cpp

@@ -213,10 +213,30 @@ class Accessor {
     });
   }
 
+  /// A strided store as shuffles and masked stores of whole vectors.
+  llvm::Value* spread_and_store(llvm::Value* vector, int step) {
+    const int lanes = static_cast<int>(b_.lanes);
+    llvm::Value* last = nullptr;
+    for (int first = 0; first < step * lanes; first += lanes) {
+      llvm::SmallVector<int, max_lanes> picks;
+      llvm::SmallVector<llvm::Constant*, max_lanes> mask;
+      for (int at = first; at < first + lanes; ++at) {
+        picks.push_back(at / step);
+        mask.push_back(b_.getInt1(at % step == 0));
+      }
+      last = b_.CreateMaskedStore(b_.CreateShuffleVector(vector, picks),
+                                  part_at(b_.CreateAdd(place_.index.value, b_.getInt64(first)), 0),
+                                  alignment_, llvm::ConstantVector::get(mask));
+    }
+    return last;
+  }
+
   void scatter(std::span<const Lanes> parts) {
     for (unsigned part = 0; part < parts_; ++part) {
       llvm::Value* vector = to_memory(b_.to_vector(parts[part]));
-      const auto by_steps = [&] {
+      const auto by_steps = [&]() -> llvm::Value* {
+        if (const int step = tiny_step(); step > 1 && b_.isa.is_avx512)
+          return spread_and_store(vector, step);
         llvm::Value* last = nullptr;
         for (unsigned lane = 0; lane < b_.lanes; ++lane) {
           last = b_.CreateAlignedStore(b_.CreateExtractElement(vector, lane),

@@ -52,8 +52,7 @@ Value BodyWriter::argument(std::int64_t number, Id owner) {
 }
 
 Value BodyWriter::reserve_scratch(DType type, std::int64_t count) {
-  // The spare slot staggers the reservations over the cache's sets.
-  const std::int64_t slots = ceil_divide(count * size_of(type), nest_slot_bytes) + 1;
+  const std::int64_t slots = slots_for(type, count);
   if (reserved_slots_ + slots > UINT32_MAX)
     raise<MemoryError>("a row of {} elements is too long to work on", count);
   const Value memory = scratch(type, reserved_slots_);

@@ -30,6 +30,10 @@ class BodyWriter {
   Value scratch(DType type, std::uint32_t slot);
   /// For a nest: scratch memory for so many elements, after what the stage has reserved so far.
   Value reserve_scratch(DType type, std::int64_t count);
+  /// The spare slot staggers the reservations over the cache's sets.
+  static std::int64_t slots_for(DType type, std::int64_t count) {
+    return ceil_divide(count * size_of(type), nest_slot_bytes) + 1;
+  }
   Value input(Id array, DType type, std::uint16_t flags = flag::read_only, std::int64_t offset = 0);
   Value result(Id array, DType type, std::int64_t bytes, std::uint16_t flags = 0);
   /// The memory of a stored term.

@@ -44,8 +44,8 @@ struct CostModel {
   /// For tests. Unless 0, it seeds a random choice among the legal schedules.
   std::uint64_t schedule_seed = 0;
 
-  /// The most rows whose states all fit in one task's scratch memory, with room for a pack.
-  [[nodiscard]] std::int64_t most_scratch_rows() const { return scratch_bytes / 44; }
+  /// The most rows whose states of up to four doubles fit in one task's scratch memory.
+  [[nodiscard]] std::int64_t most_scratch_rows() const { return scratch_bytes / 32; }
 };
 
 /// Costs are in the rough cycles of `Function::cost`.
@@ -57,8 +57,12 @@ namespace tuning {
 inline constexpr std::int64_t least_row = 16;
 /// From this many elements on, a launch gets code of its own for a tiny extent or stride.
 inline constexpr std::int64_t least_specialised = 1 << 14;
+/// The longest stride that whole loads and shuffles serve.
+inline constexpr std::int64_t tiny_stride = 4;
 /// Axes up to this long, in all, are unrolled if that saves work.
 inline constexpr std::int64_t short_axis = 8;
+/// A tiled nest unrolls the innermost axes of its rows up to so many elements: a filter of 3 x 3.
+inline constexpr std::int64_t short_row = 9;
 /// The most that the unrolled copies of a loop's body may cost.
 inline constexpr std::int64_t unrolled_cost = 400;
 /// An element that costs more keeps a thread busy without unrolling.
@@ -69,6 +73,9 @@ inline constexpr std::int64_t heavy_element = 64;
 /// A trip through memory, and one more launch.
 inline constexpr double store_cost = 24;
 inline constexpr double launch_cost = 1 << 18;
+/// So many values for pairs of points leave a core's cache, and may not even fit in memory.
+inline constexpr std::int64_t least_pairs = 1 << 17;
+inline constexpr double pair_store_cost = 8 * store_cost;
 /// An array with more elements than this, and many more than its inputs, is never stored unasked.
 inline constexpr std::int64_t vast = 1 << 27;
 /// A value that costs this much waits in scratch memory from one loop over a row to the next.
@@ -87,6 +94,13 @@ inline constexpr std::int64_t short_column = 64;
 inline constexpr std::int64_t cache_line_bytes = 64;
 /// The elements of a piece on a core.
 inline constexpr std::int64_t piece_length = 1 << 15;
+/// The lines of a piece of a column, unless there are so many columns that they need no pieces.
+inline constexpr std::int64_t column_piece = 256;
+inline constexpr std::int64_t enough_columns = 1 << 18;
+/// More pieces would take long to merge. Those that each hold all columns of a matrix are fewer.
+inline constexpr std::int64_t most_pieces = 1024;
+inline constexpr std::int64_t most_wide_pieces = 128;
+inline constexpr std::int64_t most_pipelined_rows = 64;
 /// Each piece of a scan folds the totals of all those before it.
 inline constexpr std::int64_t most_scan_pieces = 512;
 /// How many rows of a matrix the prefetchers can follow at once, and how many columns they need to
@@ -96,6 +110,9 @@ inline constexpr std::int64_t wide_row = 4096;
 /// The bytes of a few rows that stay in the nearest cache.
 inline constexpr std::int64_t near_bytes = 16 << 10;
 inline constexpr int warp = 32;
+/// What a GPU thread asks for before it needs any, and the fewest elements of its piece.
+inline constexpr int loads_under_way = 4;
+inline constexpr std::int64_t least_thread_steps = 32;
 /// So many threads keep a large GPU busy.
 inline constexpr std::int64_t busy_threads = 1 << 18;
 
@@ -121,7 +138,18 @@ inline constexpr std::int64_t task_results = 1 << 19;
 inline constexpr std::int64_t long_axis = 192;
 /// So many independent operations hide the latency of one.
 inline constexpr double operations_in_flight = 8;
-/// With this many results, a nest that is bound by arithmetic needs no pieces.
+/// The copies along one axis of a register tile, and the registers that the tile leaves free.
+inline constexpr std::int64_t most_unrolled = 8;
+inline constexpr double spare_registers = 2;
+/// In vector operations: a load beside arithmetic, one trip of a loop, one lane's load or store,
+/// and one vector's way into a pack.
+inline constexpr double load_cost = 0.25;
+inline constexpr double loop_overhead = 2;
+inline constexpr double lane_access_cost = 3;
+inline constexpr double pack_cost = 4;
+inline constexpr double operations_in_cycle = 4;
+inline constexpr std::int64_t most_tiled_pieces = 64;
+/// With this many results, a core needs no pieces.
 inline constexpr std::int64_t enough_results = 256;
 
 }  // namespace tuning

@@ -54,14 +54,15 @@ Cursor::Copy Cursor::along(AxisSet axes, Copy copy) const {
 template <class Visit>
 void Cursor::for_each_bound(Copy copy, const Visit& visit) const {
   for (const auto& [axis, indices] : indices_) {
-    visit(axis, indices, copy % indices.step.unroll * indices.step.lanes);
+    visit(axis, indices,
+          static_cast<std::int64_t>(copy % indices.step.unroll) * indices.step.lanes);
     copy /= indices.step.unroll;
   }
 }
 
 /// A tiny stride is part of the code, so that lanes can share loads.
 Value Cursor::stride(std::int64_t number, Id owner) const {
-  const bool is_tiny = number >= -1 && number <= 4;
+  const bool is_tiny = number >= -1 && number <= tuning::tiny_stride;
   const bool is_fixed = number == 0 || number == 1 || (nest_->is_large() && is_tiny);
   return is_fixed ? body_->builder.constant(number) : body_->argument(number, owner);
 }

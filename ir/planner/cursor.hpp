@@ -41,7 +41,8 @@ class Cursor {
  public:
   /// One of the unrolled copies of the body. Its digits are the numbers of the copy along each
   /// axis, the lowest for the axis that was bound first, so outer cursors understand it too.
-  using Copy = std::int64_t;
+  /// Each of up to 32 nested axes adds three bits.
+  using Copy = __int128_t;
 
   /// Declares the leaves among `terms` as arguments. No axis is bound yet.
   Cursor(BodyWriter& body, const Nest& nest, const Schedule& schedule, const std::set<Id>& terms,

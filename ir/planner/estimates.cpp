@@ -31,17 +31,22 @@ Estimates::Estimates(const Graph& graph)
     if (op == Op::reduce) facts.reduction = node;
     if (is_fold(op)) {
       facts.substance = facts.count;
+      for (const Id operand : graph.operands(node))
+        facts.origin = std::max(facts.origin, facts_[operand].origin);
+      if (op != Op::reduce || facts.origin > facts.count) facts.origin = facts.count;
       facts.cost = 1;
       facts.rounds = facts_[graph.operands(node)[0]].rounds + 1;
       continue;
     }
     facts.cost = own_cost(graph, node);
-    if (op == Op::buffer) facts.substance = distinct_elements(graph.layout(node));
+    if (op == Op::buffer) facts.origin = facts.substance = distinct_elements(graph.layout(node));
     const bool makes_window = has_strides(op) && overlaps_itself(graph.layout(node));
     facts.has_window = makes_window;
     for (const Id operand : graph.operands(node)) {
       const Facts& below = facts_[operand];
       facts.substance = std::max(facts.substance, below.substance);
+      facts.origin =
+          std::max(facts.origin, graph[operand].is(role::output) ? below.count : below.origin);
       facts.cost += graph[operand].is(role::output) ? 1 : below.cost;
       if (!makes_window) facts.rounds = std::max(facts.rounds, below.rounds);
       if (has_reduction(operand) &&
@@ -76,17 +81,33 @@ bool Estimates::has_reuse(Id reduction) const {
   return count(reduction) * length(reduction) / tuning::least_reuse >= input_size(reduction);
 }
 
-bool Estimates::is_product(Id reduction) const {
+bool Estimates::reuses_both(Id reduction) const {
   const auto is_reused = [&](Id operand) {
     return count(operand) < count(reduction) * length(reduction);
   };
-  return graph_[reduction].fold() == Fold::dot && has_reuse(reduction) &&
+  return graph_[reduction].fold() == Fold::dot &&
          std::ranges::all_of(graph_.operands(reduction), is_reused);
+}
+
+bool Estimates::is_product(Id reduction) const {
+  return reuses_both(reduction) && has_reuse(reduction);
+}
+
+bool Estimates::is_pairwise(Id node) const {
+  return count(node) >= tuning::least_pairs &&
+         count(node) / tuning::short_axis > facts_[node].origin;
+}
+
+double Estimates::store_cost(Id node) const {
+  if (!is_pairwise(node)) return tuning::store_cost;
+  return count(node) > tuning::vast ? infinity : tuning::pair_store_cost;
 }
 
 bool Estimates::is_worth_keeping(Id fold, bool was_computed_before) const {
   if (graph_[fold].op != Op::reduce || 2 * count(fold) <= input_size(fold)) return true;
-  if (result_cost(fold) < tuning::least_kept_result_cost) return false;
+  if (result_cost(fold) <
+      (is_pairwise(fold) ? tuning::pair_store_cost : tuning::least_kept_result_cost))
+    return false;
   // What is larger than its inputs, such as all distances between points, may fuse away.
   const bool is_long_product = is_product(fold) && length(fold) >= tuning::block_steps;
   return count(fold) <= input_size(fold) ||
@@ -128,13 +149,17 @@ bool Estimates::is_heavy(Id node) {
   return size.nodes > max_nodes || size.streams > max_streams;
 }
 
-Cut Estimates::reason_to_store(Id node, std::size_t copies, double evaluations) {
+Cut Estimates::reason_to_store(Id node, std::size_t copies, double evaluations, bool is_reduced) {
   // Copies of copies, as in the steps of a stencil, would grow without end.
   constexpr int max_copied_nodes = 12;
   constexpr std::size_t max_copies = 16;
 
   const auto count = static_cast<double>(facts_[node].count);
   const double saved = static_cast<double>(facts_[node].cost - 1) * (evaluations - count);
+  if (is_reduced && is_pairwise(node) && copies <= tuning::short_axis && !is_heavy(node) &&
+      evaluations <= count * tuning::short_axis && saved <= store_cost(node) * count) {
+    return Cut::none;
+  }
   const bool multiplies = copies > 1 && (evaluations >= count || copies > max_copies) &&
                           measure(node, max_copied_nodes).nodes > max_copied_nodes;
   const bool is_costly = saved > tuning::store_cost * count + tuning::launch_cost;

@@ -33,7 +33,9 @@ class Estimates {
   [[nodiscard]] std::int64_t input_size(Id reduction) const;
   /// Whether it takes in many times as many elements, as a product or a sum over pairs does.
   [[nodiscard]] bool has_reuse(Id reduction) const;
-  /// Whether it is a `dot` with reuse of both its operands.
+  /// Whether it is a `dot` that uses each element of both operands several times.
+  [[nodiscard]] bool reuses_both(Id reduction) const;
+  /// Whether it does that, and `has_reuse`.
   [[nodiscard]] bool is_product(Id reduction) const;
 
   /// Whether to store a fold that is not asked for, but that may be used again.
@@ -41,16 +43,24 @@ class Estimates {
 
   /// Whether it is so much larger than its inputs that it must not be stored unless asked for.
   [[nodiscard]] bool is_expansion(Id node);
+  /// The cost of storing one element. It is higher for what is far larger than both its inputs and
+  /// the caches, as a value for each pair of points is.
+  [[nodiscard]] double store_cost(Id node) const;
+  [[nodiscard]] bool is_pairwise(Id node) const;
   /// Whether it is too much for one loop, in code or in streams of memory.
   [[nodiscard]] bool is_heavy(Id node);
   /// Fused, it would be written out `copies` times, and compute `evaluations` elements in all.
-  [[nodiscard]] Cut reason_to_store(Id node, std::size_t copies, double evaluations);
+  /// `is_reduced` says that each copy would be inside a reduction.
+  [[nodiscard]] Cut reason_to_store(Id node, std::size_t copies, double evaluations,
+                                    bool is_reduced = false);
 
  private:
   struct Facts {
     std::int64_t count = 0;
     /// The size of the largest array in memory that it is made from.
     std::int64_t substance = 0;
+    /// The same, looking through the reductions that are larger than their inputs.
+    std::int64_t origin = 0;
     /// Of one element, from arrays in memory.
     std::int64_t cost = 0;
     /// How many reductions it has come through since its elements were last laid out as windows.

@@ -89,6 +89,7 @@ class Fuser {
     const Place home = find_home(node, places);
     if (cut == Cut::none) cut = cut_for_result(home, places);
     at(home).is_stored = true;
+    at(home).is_nested = is_stored_from_pack(home);
     compute(home);
     count_temporaries(groups_[home.group], node);
     for (const Place place : places) {
@@ -152,6 +153,11 @@ class Fuser {
       if (skips_checks(place) || !nesting_.can_nest(group, at(place))) return false;
       evaluations += nesting_.times_computed(group, at(place));
     }
+    const bool is_long = estimates_.length(node) > tuning::short_axis;
+    const auto shares_group = [&](Place place) {
+      return std::ranges::count(places, place.group, &Place::group) > 1;
+    };
+    if (is_long && std::ranges::any_of(places, shares_group)) return false;
     if (!nesting_.is_worth_nesting(node, places.size(), evaluations)) return false;
     for (const Place place : places) at(place).is_nested = true;
     return true;
@@ -179,7 +185,9 @@ class Fuser {
       }
       evaluations += nesting_.times_computed(groups_[place.group], at(place));
     }
-    return estimates_.reason_to_store(node, places.size(), evaluations);
+    const bool is_reduced =
+        std::ranges::all_of(places, [&](Place place) { return at(place).depth > 0; });
+    return estimates_.reason_to_store(node, places.size(), evaluations, is_reduced);
   }
 
   /// Why some users of a result are in a later group than the one that stores it.
@@ -207,6 +215,12 @@ class Fuser {
     return is_after;
   }
 
+  [[nodiscard]] bool is_stored_from_pack(Place place) {
+    const DraftGroup& group = groups_[place.group];
+    return graph_[at(place).node].op == Op::reduce &&
+           nesting_.is_shared_by_rows(group, at(place)) && nesting_.can_nest(group, at(place));
+  }
+
   /// Whether a group that wants the node anyway visits all of it, and so can store it too.
   bool can_store(Place place, std::span<const Place> places) {
     const DraftGroup& group = groups_[place.group];
@@ -217,7 +231,8 @@ class Fuser {
         !covers_once(layout, estimates_.count(term.node))) {
       return false;
     }
-    if (is_fold(graph_[term.node].op)) return nesting_.fold_obstacle(group, term) == Cut::none;
+    if (is_fold(graph_[term.node].op))
+      return nesting_.fold_obstacle(group, term) == Cut::none || is_stored_from_pack(place);
     if (!group.inner) return is_row_major(layout.shape, layout.strides);
     const AxisSet invariant = group.invariant(term);
     // A scan's group cannot store other results: it may go over its input more than once, and

@@ -20,6 +20,7 @@ Nest::Nest(const FusionGroup& group, Shape cells)
     if (graph[term].operand_count == 0 || graph[term].is(role::output)) arrays_.push_back(term);
     if (graph[term].op == Op::buffer || (graph[term].is(role::output) && moves(term)))
       largest = std::max(largest, distinct_elements(group.terms[term].access.first));
+    if (graph[term].op == Op::take) largest = std::max(largest, count(varies(term)));
     if (!is_fold(graph[term].op)) continue;
     is_ordered_ |= graph[term].fold() == Fold::left;
     steps_ = std::max(steps_, static_cast<double>(count(varies(term))) *

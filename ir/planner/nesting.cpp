@@ -92,8 +92,6 @@ Cut Nesting::fold_obstacle(const DraftGroup& group, const DraftTerm& term) const
                                                                          : Cut::long_rows;
 }
 
-/// Whether the term is the same for all rows, and comes from a reduction along the lines of a
-/// matrix whose columns are those rows. `schedule_shared` then reads the matrix once for both.
 bool Nesting::is_shared_by_rows(const DraftGroup& group, const DraftTerm& term) const {
   const Id reduction = estimates_.reduction_in(term.node);
   if (reduction == no_id || !model_.fuses || group.broadcasts_back || group.nested != 0)
@@ -136,13 +134,17 @@ bool Nesting::can_nest(const DraftGroup& group, const DraftTerm& term) const {
 
 bool Nesting::is_worth_nesting(Id reduction, std::size_t places, double evaluations) const {
   const auto count = static_cast<double>(estimates_.count(reduction));
-  if (estimates_.length(reduction) > tuning::short_axis || !model_.fuses) return places == 1;
-  // Only what is larger than its inputs is worth computing in several places.
+  // Only what is larger than its inputs is worth computing in several places. A product that is no
+  // larger runs faster with tiles of its own.
   const bool expands = estimates_.count(reduction) > estimates_.input_size(reduction);
+  const bool is_long = estimates_.length(reduction) > tuning::short_axis;
+  if (places == 1 && (is_long || !model_.fuses)) return true;
+  if (!model_.fuses || (!expands && (places > 1 || estimates_.reuses_both(reduction))))
+    return false;
   const double again = estimates_.result_cost(reduction) * (evaluations - count);
-  return (places == 1 || expands) && places <= tuning::short_axis &&
-         (again <= tuning::store_cost * count + tuning::launch_cost ||
-          (expands && count > tuning::vast));
+  return places <= tuning::short_axis &&
+         (evaluations <= count ||
+          again <= estimates_.store_cost(reduction) * count + tuning::launch_cost);
 }
 
 double Nesting::times_computed(const DraftGroup& group, const DraftTerm& term) const {

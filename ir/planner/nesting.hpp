@@ -24,6 +24,10 @@ class Nesting {
   /// Whether nesting it in so many places, which compute so many results, beats storing it.
   [[nodiscard]] bool is_worth_nesting(Id reduction, std::size_t places, double evaluations) const;
 
+  /// Whether the term is the same for all rows, and comes from a reduction along the lines of a
+  /// matrix whose columns are those rows. `schedule_shared` then reads the matrix once for both.
+  [[nodiscard]] bool is_shared_by_rows(const DraftGroup& group, const DraftTerm& term) const;
+
   /// How often the group would evaluate the term, given what its schedule will reuse.
   [[nodiscard]] double times_computed(const DraftGroup& group, const DraftTerm& term) const;
 
@@ -34,7 +38,6 @@ class Nesting {
   [[nodiscard]] RowKind kind_of(Id reduction) const;
   [[nodiscard]] Access row_starts(const DraftTerm& reduction) const;
   [[nodiscard]] bool keeps_axes(const DraftTerm& reduction) const;
-  [[nodiscard]] bool is_shared_by_rows(const DraftGroup& group, const DraftTerm& term) const;
 
   const Graph& graph_;
   const Estimates& estimates_;

@@ -17,8 +17,12 @@ Alias find_base(const Graph& graph, Id node, bool through_copies) {
     const Op op = graph[at].op;
     if (op == Op::buffer) access = access.through(graph.layout(at));
     if (!access.then.empty()) return best;
-    const bool is_in_memory = op == Op::buffer || is_fold(op) || graph[at].is(role::output) ||
-                              (op == Op::index && through_copies);
+    // A small part of a reduction is better computed alone.
+    const bool is_sliced =
+        op == Op::reduce && !through_copies &&
+        element_count(shape) < element_count(graph.shape(at)) / tuning::short_axis;
+    const bool is_in_memory = op == Op::buffer || (is_fold(op) && !is_sliced) ||
+                              graph[at].is(role::output) || (op == Op::index && through_copies);
     const bool is_no_larger =
         graph[at].operand_count > 0 && element_count(graph.shape(at)) <= element_count(shape);
     if (is_in_memory || is_no_larger) best = {node, at, access.first};

@@ -34,9 +34,23 @@ std::int64_t lay_out(const Nest& nest, const Schedule& schedule, const Pack& pac
 
 }  // namespace
 
-std::int64_t pack_bytes(const Nest& nest, const Schedule& schedule, const Pack& pack) {
-  std::vector<PackLayout::Pitch> pitches;
-  return lay_out(nest, schedule, pack, pitches) * size_of(nest.graph[pack.term].type);
+std::int64_t scratch_bytes(const Nest& nest, const Schedule& schedule) {
+  std::int64_t slots = 0;
+  for (const Pack& pack : schedule.packs) {
+    std::vector<PackLayout::Pitch> pitches;
+    slots +=
+        BodyWriter::slots_for(nest.graph[pack.term].type, lay_out(nest, schedule, pack, pitches));
+  }
+  for (Id term = 0; term < nest.graph.size() && schedule.spills_states; ++term) {
+    if (!nest.folds_rows(term)) continue;
+    Builder builder;
+    const std::unique_ptr<Reducer> reducer = nest.graph[term].fold() == Fold::dot
+                                                 ? plain_sum(nest.graph[term].type, true)
+                                                 : reducer_for(nest.graph, term, {});
+    for (const Value part : reducer->identity(builder))
+      slots += BodyWriter::slots_for(part.type(), TileStates::spilled_cells(schedule));
+  }
+  return slots * nest_slot_bytes;
 }
 
 PackWriter::PackWriter(const Task& task, const RowLoopWriter& loops, const Cursor& start,
@@ -48,6 +62,12 @@ PackWriter::PackWriter(const Task& task, const RowLoopWriter& loops, const Curso
     layout.memory = task.body.reserve_scratch(
         task.nest.graph[pack.term].type, lay_out(task.nest, task.schedule, pack, layout.pitches));
   }
+}
+
+bool PackWriter::take_store(Id term, Value memory) {
+  return layouts_.contains(term) &&
+         task_.nest.varies(term) == moving_axes(task_.nest.strides(term)) &&
+         stores_.emplace(term, memory).second;
 }
 
 void PackWriter::fill(Cursor& cursor, const Block& block, std::span<const TileStart> tiles) const {
@@ -76,6 +96,7 @@ void PackWriter::fill(const Pack& pack, std::size_t depth, Cursor cursor, const 
     // All loads come before the first store, so that they are under way together.
     for (const Cursor::Copy copy : cursor.copies(task_.nest.varies(pack.term)))
       cursor.value(pack.term, copy);
+    if (stores_.contains(pack.term)) loops_.store_result(cursor, pack.term, stores_.at(pack.term));
     return loops_.store(
         cursor, pack.term, task_.nest.varies(pack.term), layout.memory,
         [&](Cursor::Copy copy) { return cursor.position(layout, pack.term, copy); });

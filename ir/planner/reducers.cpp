@@ -66,7 +66,9 @@ class PlainSum final : public Reducer {
   [[nodiscard]] State step(const State& state, std::span<const Value> operands) const override {
     Builder& builder = *state[0].builder;
     builder.set_fast_math(is_fused_);
-    const State next = merge(state, single(operands));
+    const bool has_parts = is_complex(type_) && operands.size() == 2;
+    const State next = has_parts ? add_product(state[0], operands[0], operands[1])
+                                 : merge(state, single(operands));
     builder.set_fast_math(false);
     return next;
   }
@@ -75,6 +77,14 @@ class PlainSum final : public Reducer {
   }
 
  private:
+  /// Written out, so that each of the four products fuses with an addition.
+  static State add_product(Value sum, Value a, Value b) {
+    const auto re = [](Value z) { return apply(Op::real, {z}); };
+    const auto im = [](Value z) { return apply(Op::imag, {z}); };
+    return {apply(Op::make_complex, {re(sum) + re(a) * re(b) - im(a) * im(b),
+                                     im(sum) + re(a) * im(b) + im(a) * re(b)})};
+  }
+
   DType type_;
   DType state_;
   bool is_fused_;

@@ -83,21 +83,21 @@ class TileWriter {
 
  private:
   void declare_states() {
-    std::size_t copies = 1;
-    for (const Axis& axis : schedule_.axes)
-      copies *= axis.kind == Axis::Kind::parallel ? axis.step.unroll : 1;
     for (const Id term : reductions_) {
       const Reducer& reducer = runs_.at(term).reducer();
-      states_.emplace(term, schedule_.spills_states ? TileStates::spilled(task_, reducer, copies)
-                                                    : TileStates(task_, reducer, copies));
+      states_.emplace(term, schedule_.spills_states
+                                ? TileStates::spilled(task_, reducer)
+                                : TileStates(task_, reducer, schedule_.copies()));
     }
   }
 
   void walk(const Finish& finish) {
-    const PackWriter packs(task_, loops_, start_, bundle_.terms);
+    PackWriter packs(task_, loops_, start_, bundle_.terms);
     RowLoop loop{};
     for (const Id term : bundle_.results) {
-      if (nest_.moves(term)) loop.stores[term] = task_.body.result(term);
+      if (!nest_.moves(term)) continue;
+      const Value memory = task_.body.result(term);
+      if (!packs.take_store(term, memory)) loop.stores[term] = memory;
     }
     const bool outlive_tile = schedule_.has_blocks() || schedule_.spills_states;
     if (outlive_tile) declare_states();

@@ -1,14 +1,57 @@
 #include "ir/planner/runs.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace onepass::detail::inline ir {
 
+namespace {
+
+// These bound the rounding error, so they are no matter of tuning.
+constexpr std::int64_t careful_run = 32;
+constexpr std::int64_t fused_run = 512;
+
+/// By term, up to `last`: a bound on the absolute value, if it is an integer.
+std::vector<double> find_magnitudes(const Graph& graph, Id last) {
+  std::vector<double> bounds;
+  for (Id term = 0; term <= last; ++term) {
+    const auto [op, type] = std::pair(graph[term].op, graph[term].type);
+    double sum = 0;
+    double product = 1;
+    double largest = 0;
+    for (const Id operand : graph.operands(term)) {
+      sum += bounds[operand];
+      product *= bounds[operand];
+      largest = std::max(largest, bounds[operand]);
+    }
+    const bool keeps_size = op == Op::cast || op == Op::abs || op == Op::negate ||
+                            op == Op::minimum || op == Op::maximum || op == Op::where;
+    const double derived = op == Op::add || op == Op::subtract ? sum
+                           : op == Op::multiply                ? product
+                           : keeps_size                        ? largest
+                                                               : infinity;
+    const double of_type = !is_integral(type)     ? infinity
+                           : type == DType::bool_ ? 1
+                                                  : std::ldexp(1, bit_width(type));
+    // In an unsigned type, a negative number would wrap to a large one.
+    bounds.push_back(is_signed(type) && is_integral(type) ? std::min(derived, of_type) : of_type);
+  }
+  return bounds;
+}
+
+}  // namespace
+
+std::int64_t integer_run(const Nest& nest, Id reduction) {
+  const GraphNode& node = nest.graph[reduction];
+  if (!nest.has_reuse() || node.fold() != Fold::sum || !is_integral(node.type)) return 0;
+  const Id element = nest.graph.operands(reduction)[0];
+  const double run =
+      std::min<double>(INT32_MAX / find_magnitudes(nest.graph, element)[element], INT16_MAX);
+  return run >= careful_run ? static_cast<std::int64_t>(run) : 0;
+}
+
 Runs::Runs(const Nest& nest, const Schedule& schedule, const CostModel& model, Id reduction,
            bool is_split) {
-  // These bound the rounding error, so they are no matter of tuning.
-  constexpr std::int64_t careful_run = 32;
-  constexpr std::int64_t fused_run = 512;
   // Longer rows never count as plain loops, so that they give the same on every target.
   constexpr std::int64_t plain_row = 16;
 
@@ -38,6 +81,10 @@ Runs::Runs(const Nest& nest, const Schedule& schedule, const CostModel& model, I
   of_row_ = reducer_for(nest.graph, reduction,
                         {.never_drift = row <= careful_run && !is_split,
                          .are_plain_loops = row <= plain_row && !is_shared && !is_split});
+  if (const std::int64_t run = integer_run(nest, reduction); run > 0) {
+    of_run_ = plain_sum(DType::int32, false);
+    length_ = row > run ? run : 0;
+  }
   if (sums_in_type) of_run_ = plain_sum(node.type, false);
   if (sums_in_type || (of_row_->drifts() && row > careful_run)) length_ = careful_run;
 }

@@ -8,6 +8,10 @@
 
 namespace onepass::detail::inline ir {
 
+/// For a sum of integers with reuse: so many of its elements surely add up within 32 bits. 0 if
+/// those are too few to help.
+std::int64_t integer_run(const Nest& nest, Id reduction);
+
 class Runs {
  public:
   /// `is_split` says that the row's elements are not all taken by one task.

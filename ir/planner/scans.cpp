@@ -151,7 +151,7 @@ class ScanWriter {
                      const std::function<void(const Block&, std::span<const TileStates>)>& visit) {
     std::vector<TileStates> states;
     for (std::size_t i = 0; i < count; ++i) {
-      states.push_back(schedule_.spills_states ? TileStates::spilled(task_, reducer_, 1)
+      states.push_back(schedule_.spills_states ? TileStates::spilled(task_, reducer_)
                                                : TileStates(task_, reducer_, 1));
     }
     const Cursor start = row_;

@@ -69,6 +69,12 @@ std::int64_t Schedule::tiles() const {
   return count;
 }
 
+std::int64_t Schedule::copies() const {
+  std::int64_t count = 1;
+  for (const Axis& axis : axes) count *= axis.kind == Axis::Kind::parallel ? axis.step.unroll : 1;
+  return count;
+}
+
 Schedule plain_schedule(const Nest& nest) {
   Schedule schedule{.cost = static_cast<double>(nest.element_cost())};
   append_axes(schedule, nest, Axis::Kind::parallel, nest.parallel);

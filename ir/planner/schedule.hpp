@@ -118,6 +118,8 @@ struct Schedule {
   [[nodiscard]] bool has_blocks() const;
   /// The register tiles of one task.
   [[nodiscard]] std::int64_t tiles() const;
+  /// The unrolled copies of one register tile.
+  [[nodiscard]] std::int64_t copies() const;
 };
 
 /// The schedule that all others start from: a thread for each row, which it takes in order. Axes

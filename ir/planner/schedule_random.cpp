@@ -85,15 +85,13 @@ class RandomScheduler {
   }
 
   void add_packs() {
-    std::int64_t bytes = 0;
     for (Id term = 0; term < nest_.graph.size(); ++term) {
-      if (!nest_.moves(term) || (nest_.varies(term) & nest_.group.inner) == 0 || !one_in(4))
+      if (!nest_.moves(term) || (nest_.varies(term) & nest_.group.inner) == 0 ||
+          nest_.graph[term].is(role::gathered) || !one_in(4)) {
         continue;
-      const Pack pack = make_pack(nest_, schedule_, term);
-      const std::int64_t own = pack_bytes(nest_, schedule_, pack) + tuning::cache_line_bytes;
-      if (nest_.graph[term].is(role::gathered) || bytes + own > model_.scratch_bytes) continue;
-      bytes += own;
-      schedule_.packs.push_back(pack);
+      }
+      schedule_.packs.push_back(make_pack(nest_, schedule_, term));
+      if (scratch_bytes(nest_, schedule_) > model_.scratch_bytes) schedule_.packs.pop_back();
     }
   }
 

@@ -67,21 +67,23 @@ RowChoice choose_for_simd(const Rows& rows) {
                                                                                : 2 * lanes;
     choice.subgroup = goes_alone ? 1 : static_cast<int>(subgroup);
     // One row is read while the one before is worked on, and the one before that is written.
-    if (rows.has_many_loops && rows.lines == 1 && rows.width >= 16 * lanes && rows.count >= 256 &&
-        rows.count * rows.width >= 32 * piece_length) {
-      choice.pipelined_rows = std::min<std::int64_t>(rows.count / 8, 64);
+    if (rows.has_many_loops && rows.lines == 1 && rows.width >= 16 * lanes &&
+        rows.count >= tuning::enough_results && rows.count * rows.width >= 32 * piece_length) {
+      choice.pipelined_rows =
+          std::min<std::int64_t>(rows.count / tuning::streams, tuning::most_pipelined_rows);
     }
     // The rows of a narrow matrix's columns share cache lines, which should last for them all.
     const std::int64_t sharing = std::min(rows.neighbours, lanes);
-    if (rows.length() > 2 * piece_length && (rows.count < 256 || sharing > 1))
-      cut_into_pieces(choice, rows, piece_length / sharing, 2048 * sharing);
+    if (rows.length() > 2 * piece_length && (rows.count < tuning::enough_results || sharing > 1))
+      cut_into_pieces(choice, rows, piece_length / sharing, 2 * tuning::most_pieces * sharing);
     return choice;
   }
 
   const bool fits_cache = rows.count * rows.length() <= 8 * piece_length;
   if (fits_cache || !rows.may_split) return choice;
-  if (rows.length() >= 512 && rows.count < (is_column && rows.order != scan ? 1 << 18 : 4096))
-    cut_into_pieces(choice, rows, 256, 1024);
+  if (rows.length() >= 2 * tuning::column_piece &&
+      rows.count < (is_column && rows.order != scan ? tuning::enough_columns : tuning::wide_row))
+    cut_into_pieces(choice, rows, tuning::column_piece, tuning::most_pieces);
   // Walking down a whole column would defeat the prefetchers. They can follow a few rows at once.
   const std::int64_t block = std::max(
       tuning::streams, tuning::near_bytes / std::max(rows.step_bytes, tuning::cache_line_bytes));
@@ -105,7 +107,7 @@ RowChoice choose_for_simt(const Rows& rows) {
   using tuning::busy_threads;
   constexpr std::int64_t block = subgroup_block_threads;
   constexpr std::int64_t two_warps = std::int64_t{2} * warp;
-  RowChoice choice{.unroll = 4};
+  RowChoice choice{.unroll = tuning::loads_under_way};
   const bool has_enough_rows = rows.count >= busy_threads / 16 || rows.length() <= block ||
                                (rows.may_split && (rows.order == scan || rows.width < two_warps));
   const bool goes_across =
@@ -117,7 +119,7 @@ RowChoice choose_for_simt(const Rows& rows) {
     choice.subgroup = static_cast<int>(is_long ? block : rows.width >= two_warps ? warp : 8);
   }
   const std::int64_t threads = std::max(choice.subgroup, 1);
-  const std::int64_t least = 32 * threads;
+  const std::int64_t least = tuning::least_thread_steps * threads;
   if (rows.length() <= (goes_across ? 8 : 2) * least || rows.count * threads >= busy_threads)
     return choice;
   // Small elements need more loads to keep as many bytes under way.
@@ -255,12 +257,19 @@ Schedule schedule_rows(const Nest& nest, const CostModel& model, bool goes_acros
         start.axes[axis].unroll_fully();
     }
   }
+  const std::int64_t copies = start.copies();
   RowScheduler scheduler(nest, model, std::move(start), nest.is_ordered() ? fixed : any);
   if (goes_across) scheduler.rows.neighbours = scheduler.rows.count;
   // Rows that share all their elements gain nothing from running side by side on a GPU.
   if (model.parallelism == Parallelism::simt && nest.has_reuse() && nest.group.nested != 0)
     scheduler.rows.neighbours = 1;
-  return scheduler.apply(scheduler.choose(), goes_across);
+  RowChoice choice = scheduler.choose();
+  // Unrolled copies keep a core busy with fewer lanes, and more would only take longer to compile.
+  if (model.parallelism == Parallelism::simd && copies > 2)
+    choice.subgroup = std::min<int>(
+        choice.subgroup,
+        tuning::least_row / (copies * nest.element_cost() > tuning::heavy_element ? 2 : 1));
+  return scheduler.apply(choice, goes_across);
 }
 
 Schedule schedule_merge(const Nest& nest, const CostModel& model, std::int64_t pieces) {

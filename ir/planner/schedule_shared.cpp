@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "ir/kernel/kernel.hpp"
+#include "ir/planner/packs.hpp"
 #include "ir/planner/scheduler.hpp"
 
 namespace onepass::detail::inline ir {
@@ -47,23 +48,34 @@ std::optional<Schedule> schedule_shared(const Nest& nest, const CostModel& model
     schedule.axes[schedule.loops_over(nest.group.terms[reduction].folded).back()].step.lanes =
         nested_lanes;
 
+  schedule.cost = tuning::least_kept_cost;
   const std::int64_t line_bytes = width * size_of(graph[nest.arrays()[0]].type);
-  const std::int64_t block =
+  std::int64_t block =
       std::max(is_simt ? tuning::warp : tuning::streams, tuning::near_bytes / line_bytes);
-  const std::int64_t most_pieces = is_simt ? 1024 : 128;
+  const std::int64_t most_pieces = is_simt ? tuning::most_pieces : tuning::most_wide_pieces;
   cut_rows(nest, schedule, &Axis::task,
            std::max({4 * block, 4 * tuning::piece_length / width,
                      nest.count(nest.group.inner) / most_pieces}));
-  cut_rows(nest, schedule, &Axis::block, block);
-  schedule.spills_states = schedule.has_blocks() && schedule.tiles() > 1;
-  schedule.cost = tuning::least_kept_cost;
-  // The lanes go along a line to reduce it, and then across the lines for the work on its result.
-  if (reduction != no_id)
-    schedule.packs.push_back(make_pack(nest, schedule, reduction, nested_lanes));
-  for (const Id term : packed) {
-    if (term != reduction) schedule.packs.push_back(make_pack(nest, schedule, term));
+
+  // Until all fits in scratch memory, halve the block, and then the columns of a task.
+  while (true) {
+    Schedule tried = schedule;
+    cut_rows(nest, tried, &Axis::block, block);
+    tried.spills_states = tried.has_blocks() && tried.tiles() > 1;
+    // The lanes go along a line to reduce it, and then across the lines for the work on its result.
+    if (reduction != no_id) tried.packs.push_back(make_pack(nest, tried, reduction, nested_lanes));
+    for (const Id term : packed) {
+      if (term != reduction) tried.packs.push_back(make_pack(nest, tried, term));
+    }
+    if (scratch_bytes(nest, tried) <= model.scratch_bytes) return tried;
+    if (block > tuning::warp) {
+      block /= 2;
+    } else if (columns.tiles() > 1) {
+      columns.task = columns.tiles() / 2 * columns.step.lanes;
+    } else {
+      return std::nullopt;
+    }
   }
-  return schedule;
 }
 
 }  // namespace onepass::detail::inline ir

@@ -21,9 +21,10 @@ Schedule choose_schedule(const Nest& nest, const CostModel& model, bool goes_acr
   if (is_free && model.schedule_seed != 0) return schedule_at_random(nest, model);
   if (is_free && !nest.group.broadcasts_back && !nest.is_ordered()) {
     if (std::optional<Schedule> shared = schedule_shared(nest, model)) return *shared;
-    if (std::optional<Schedule> tiles =
-            nest.has_reuse() ? schedule_tiles(nest, model) : std::nullopt)
-      return *tiles;
+    const bool is_tiled = nest.has_reuse() && nest.count(nest.parallel) >= tuning::least_row;
+    const auto tile =
+        model.parallelism == Parallelism::simd ? schedule_simd_tiles : schedule_simt_tiles;
+    if (std::optional<Schedule> tiles = is_tiled ? tile(nest, model) : std::nullopt) return *tiles;
   }
   return schedule_rows(nest, model, goes_across);
 }

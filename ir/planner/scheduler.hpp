@@ -25,7 +25,8 @@ Schedule schedule_totals(const Nest& nest, const CostModel& model, Schedule of_s
 /// For a nest that reads each element about once, and so follows the order of its memory.
 Schedule schedule_rows(const Nest& nest, const CostModel& model, bool goes_across);
 /// For a nest with reuse: register tiles, cache blocks and packs. Null if no tile suits it.
-std::optional<Schedule> schedule_tiles(const Nest& nest, const CostModel& model);
+std::optional<Schedule> schedule_simd_tiles(const Nest& nest, const CostModel& model);
+std::optional<Schedule> schedule_simt_tiles(const Nest& nest, const CostModel& model);
 /// For a nest whose rows all need the same long reduction at each step, as in `sum(x * f(x @ w),
 /// 0)`. A block of those results is packed, which brings in the part of `x` that the rows then
 /// read.

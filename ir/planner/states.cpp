@@ -21,14 +21,12 @@ TileStates::TileStates(const Task& task, const Reducer& reducer, std::size_t cop
   for (std::size_t copy = 0; copy < copies; ++copy) variables_.emplace_back(identity_);
 }
 
-TileStates TileStates::spilled(const Task& task, const Reducer& reducer, std::size_t copies) {
+TileStates TileStates::spilled(const Task& task, const Reducer& reducer) {
   TileStates states(task, reducer, 0);
-  states.copies_ = static_cast<std::int64_t>(copies);
-  const Schedule& schedule = task.schedule;
-  const std::int64_t cells =
-      (schedule.has_blocks() ? schedule.tiles() : 1) * states.copies_ * schedule.subgroup;
+  states.copies_ = task.schedule.copies();
   for (const Value part : states.identity_)
-    states.memories_.push_back(task.body.reserve_scratch(part.type(), cells));
+    states.memories_.push_back(
+        task.body.reserve_scratch(part.type(), spilled_cells(task.schedule)));
   return states;
 }
 

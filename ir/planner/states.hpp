@@ -14,7 +14,10 @@ class TileStates {
   /// In variables, which start as the identity.
   TileStates(const Task& task, const Reducer& reducer, std::size_t copies);
   /// In scratch memory, for every register tile of the task if it has blocks.
-  static TileStates spilled(const Task& task, const Reducer& reducer, std::size_t copies);
+  static TileStates spilled(const Task& task, const Reducer& reducer);
+  static std::int64_t spilled_cells(const Schedule& schedule) {
+    return (schedule.has_blocks() ? schedule.tiles() : 1) * schedule.copies() * schedule.subgroup;
+  }
 
   /// Turns to the states of a register tile. If they are spilled, its first block resets them.
   void enter(const Block& block, std::span<const TileStart> tiles);

@@ -74,7 +74,8 @@ class StripFinder {
             group.graph[term].is(role::output) ? group.terms[term].bytes / group.shape[0] : 0;
 
       const std::int64_t all_lines = groups_[last].shape[0];
-      const std::int64_t line = element_count(groups_[last].shape) / all_lines;
+      const std::int64_t line =
+          element_count(select_axes(groups_[last].shape, ~groups_[last].nested)) / all_lines;
       const std::int64_t lines =
           std::max({model_.scratch_bytes / line_bytes, tuning::lines_for_each_of_halo * widest,
                     ceil_divide(tuning::least_specialised, line), std::int64_t{2}});

@@ -63,6 +63,10 @@ void write_nest(const Nest& nest, const Schedule& schedule, const CostModel& mod
     write(Task(body, nest, schedule), stage);
     kernel.add_stage(body, stage);
   }
+  if (model.parallelism == Parallelism::simt &&
+      kernel.launch.kernel.scratch_slots * nest_slot_bytes > model.scratch_bytes) {
+    internal_error("too much scratch memory in\n" + kernel.launch.loops);
+  }
   plan.launches.push_back(kernel.finish());
 }
 

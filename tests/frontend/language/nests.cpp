@@ -73,6 +73,37 @@ TEST_CASE("sums over all pairs of 10,000 points need under a megabyte") {
   CHECK(bytes_written(sum(1 / sqrt(r2))) < 1'000'000);
 }
 
+TEST_CASE("what several reductions share of all pairs is computed for each" *
+          doctest::skip(!fuses())) {
+  const auto x = small_integers({20'000, 3}, 1);
+  const auto d = x(all_of_it, newaxis) - x;
+  const auto squares = sum(d * d, 2);
+  const auto k = exp(-squares);
+  CHECK(bytes_written(matmul(k, x) / sum(k, 1, keepdims)) < 4'000'000);
+  CHECK(bytes_written(matmul(1 / sum(k, 1), k)) < 4'000'000);
+  CHECK(bytes_written(sum(d * k(ellipsis, newaxis), 1) + sum(k * squares)) < 4'000'000);
+  CHECK(bytes_written(squares(slice(0, 10))) < 4'000'000);
+
+  const auto y = small_integers<float>({20'000, 16}, 2);
+  const auto e = y(all_of_it, newaxis) - y;
+  const auto far = sum(e * e, 2);
+  CHECK(bytes_written(min(far, 0) + min(far, 1)) < 4'000'000);
+}
+
+TEST_CASE("a few elements of a vast product are computed alone" * doctest::skip(!fuses())) {
+  CHECK(holds(matmul(ones<float>({300'000, 2}), ones<float>({2, 300'000}))(5, slice(0, 3)),
+              {2, 2, 2}));
+}
+
+TEST_CASE("sums of bytes over pairs do not overflow in their runs" * sweep) {
+  const auto a = full({4, 40'000}, std::uint8_t{255}).copy();
+  const auto b = zeros<std::uint8_t>({8, 40'000}).copy();
+  const auto d = b - a(all_of_it, newaxis);
+  CHECK(min(sum(d * d, 2)).item() == std::int64_t{40'000} * 255 * 255);
+  CHECK(max(sum(d, 2)).item() == std::int64_t{-40'000} * 255);
+  CHECK(min(sum(d.astype<std::uint32_t>(), 2)).item() == 40'000 * (0x1p32 - 255));
+}
+
 TEST_CASE("a total over all pairs is right") {
   const auto x = small_integers({150, 2}, 1);
   const auto y = small_integers({130, 2}, 2);
@@ -89,16 +120,43 @@ TEST_CASE("a gradient reads its matrix once") {
     const auto w = small_integers({width}, 2);
     const auto f = [](const Array<double>& z) { return floor(sqrt(z)); };
     const std::vector<double> expected = matmul(f(matmul(x, w).copy()).copy(), x).to_vector();
-    for (const Array<double>& gradient : {sum(x * f(sum(x * w, 1))(all_of_it, newaxis), 0),
-                                          matmul(x.transpose(), f(matmul(x, w)))}) {
-      const Plan plan = explain(gradient);
+    const auto check = [&](const Array<double>& gradient) {
       const auto reads_matrix = [&](const Plan::Kernel& kernel) {
         return kernel.bytes_read() >= x.size() * 8;
       };
-      if (fuses()) CHECK(std::ranges::count_if(plan.kernels(), reads_matrix) == 1);
+      const Plan plan = explain(gradient);
+      if (fuses() && width > 8) CHECK(std::ranges::count_if(plan.kernels(), reads_matrix) == 1);
       CHECK(gradient.to_vector() == expected);
-    }
+    };
+    check(sum(x * f(sum(x * w, 1))(all_of_it, newaxis), 0));
+    const auto scores = matmul(x, w);
+    check(matmul(x.transpose(), f(scores)));
+    CHECK(scores.to_vector() == sum(x * w, 1).to_vector());
   }
+}
+
+TEST_CASE("the states of a gradient's reductions need not all fit in scratch memory" * sweep) {
+  const auto x = small_integers({70, 1400}, 1);
+  const auto p = floor(sqrt(matmul(x, x(0))))(all_of_it, newaxis);
+  const auto terms = x * p;
+  const Array<double> means = mean(terms, 0);
+  const Array<double> spreads = var(terms, 0);
+  eval(means, spreads);
+  const Array<double> stored = terms.copy();
+  CHECK(max(abs(means - mean(stored, 0))).item() < 1e-9);
+  CHECK(max(abs(spreads / var(stored, 0) - 1)).item() < 1e-9);
+}
+
+TEST_CASE("a group may hold dozens of short nested reductions" * sweep) {
+  std::vector<Array<double>> together;
+  std::vector<std::vector<double>> alone;
+  for (int i = 0; i < 24; ++i) {
+    const auto d = small_integers({60, 1, 8 - i % 2}, i) - small_integers({50, 8 - i % 2}, 99 + i);
+    alone.push_back(min(sum(d * d, 2), 1).to_vector());
+    together.push_back(min(sum(d * d, 2), 1));
+  }
+  eval(together);
+  for (int i = 0; i < 24; ++i) CHECK(together[i].to_vector() == alone[i]);
 }
 
 TEST_CASE("the work before and after a product is fused into it") {

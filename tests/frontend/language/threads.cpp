@@ -27,6 +27,11 @@ TEST_CASE("results have the same bits on 1, 2 and 7 threads" *
                                        a / sum(abs(a), axis, keepdims)});
       }
     }
+    const Array<> a = floats(slice(0, 36'000)).reshape({12, -1});
+    const Array<> b = floats(slice(1, 48'001)).reshape({-1, 16});
+    results.insert(results.end(), {matmul(a, b), matmul(b, b.transpose())(slice(0, 400)),
+                                   sum(abs(a(ellipsis, newaxis) - b * b), 1)});
+    eval(Options{.fast_math = true}, results.back());
     std::vector<std::vector<double>> values;
     values.reserve(results.size());
     for (const Array<>& result : results) values.push_back(result.to_vector<double>());

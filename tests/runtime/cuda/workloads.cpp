@@ -217,8 +217,11 @@ TEST_CASE("a few long rows are spread over the card") {
   on_stand_in({as_h100}, [] {
     const Array<float> x = uniform<float>({32, 2'000'000}, 1).to(Target::cuda);
     const Array<float> e = exp(x - max(x, 1, keepdims));
-    for (const Plan::Kernel& kernel : explain(e / sum(e, 1, keepdims)).kernels())
-      CHECK(kernel.loops().find("j < 2000000\nfor each task of 1 i, ") == std::string::npos);
+    const Plan plan = explain(e / sum(e, 1, keepdims));
+    const auto is_in_pieces = [](const Plan::Kernel& kernel) {
+      return kernel.label().ends_with("(pieces)");
+    };
+    CHECK(std::ranges::count_if(plan.kernels(), is_in_pieces) == 2);
   });
 }
 
