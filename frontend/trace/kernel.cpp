@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <onepass/kernel.hpp>
 
 #include "frontend/array/nodes.hpp"
@@ -116,7 +117,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     notes_.views.clear();
     cooperates_ = cooperates(traced);
     numbered_ = remove_dead_code(number_values(traced));
-    updates_.emplace(numbered_, notes_);
+    updates_ = std::make_unique<UpdatePlanner>(numbered_, notes_);
   }
 
   [[nodiscard]] std::string source(Target target) const {
@@ -294,7 +295,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   std::vector<std::uint32_t> row_stride_slots_;
   bool cooperates_ = false;
   Function numbered_;
-  std::optional<UpdatePlanner> updates_;
+  std::unique_ptr<UpdatePlanner> updates_;
 
   Mutex mutex_;
   std::map<std::pair<Device*, Variant>, std::shared_ptr<const GridProgram>> programs_;

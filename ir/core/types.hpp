@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <onepass/detail/op.hpp>
@@ -13,6 +14,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace onepass::detail::inline ir {
 
@@ -68,6 +70,13 @@ std::optional<Shape> broadcast(const Shape& a, const Shape& b);
 template <class T>
 constexpr T ceil_divide(T a, T b) {
   return (a + b - 1) / b;
+}
+
+/// A stable sort for short lists. `std::stable_sort` of libstdc++ 12 makes clang warn.
+template <class T, class Key>
+void sort_stably(std::vector<T>& items, const Key& key) {
+  for (auto item = items.begin(); item != items.end(); ++item)
+    std::rotate(std::ranges::upper_bound(items.begin(), item, key(*item), {}, key), item, item + 1);
 }
 
 template <class T>

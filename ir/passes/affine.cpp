@@ -24,7 +24,8 @@ Int128 Affine::coefficient(Atom atom) const {
 Affine Affine::plus(const Affine& other, Int128 factor) const {
   Affine sum{constant + factor * other.constant, terms};
   for (const auto& [atom, coefficient] : other.terms) {
-    if ((sum.terms[atom] += factor * coefficient) == 0) sum.terms.erase(atom);
+    sum.terms[atom] += factor * coefficient;
+    if (sum.terms[atom] == 0) sum.terms.erase(atom);
   }
   return sum;
 }

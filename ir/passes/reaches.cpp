@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <set>
 
 #include "ir/core/arithmetic.hpp"
@@ -368,9 +369,9 @@ class ReachFinder::Walk {
     };
     for (Atom atom = 0; atom < position_atom_count; ++atom) note(Affine::of(atom));
     for (const Affine& form : reach.subscripts) note(form);
-    for (auto split = result_.splits.rbegin(); split != result_.splits.rend(); ++split) {
-      if (!reach.ranges.contains(split->high) && !reach.ranges.contains(split->low)) continue;
-      for (const Affine& form : {split->whole, Affine::of(split->high), Affine::of(split->low)})
+    for (const auto& split : result_.splits | std::views::reverse) {
+      if (!reach.ranges.contains(split.high) && !reach.ranges.contains(split.low)) continue;
+      for (const Affine& form : {split.whole, Affine::of(split.high), Affine::of(split.low)})
         note(form);
     }
     result_.all.push_back(std::move(reach));

@@ -28,9 +28,9 @@ Nest::Nest(const FusionGroup& group, Shape cells)
   }
   if (is_large() && graph.contains(Op::reduce) && graph.contains(Op::buffer))
     reuse_ = steps_ / static_cast<double>(largest);
-  std::ranges::stable_sort(arrays_, std::greater(), [&](Id term) {
-    return std::tuple(std::popcount(moving_axes(strides(term))), graph[term].op == Op::buffer,
-                      size_of(graph[term].type));
+  sort_stably(arrays_, [&](Id term) {
+    return std::tuple(-std::popcount(moving_axes(strides(term))), graph[term].op != Op::buffer,
+                      -size_of(graph[term].type));
   });
 
   if (!cells_.empty()) return;
@@ -70,7 +70,7 @@ std::vector<std::size_t> Nest::in_memory_order(AxisSet axes) const {
   for (std::size_t axis = 0; axis < group.shape.size(); ++axis) {
     if (includes(axes, axis)) order.push_back(axis);
   }
-  std::ranges::stable_sort(order, {}, [&](std::size_t axis) { return -std::abs(steps[axis]); });
+  sort_stably(order, [&](std::size_t axis) { return -std::abs(steps[axis]); });
   return order;
 }
 

@@ -14,7 +14,7 @@ std::int64_t lay_out(const Nest& nest, const Schedule& schedule, const Pack& pac
     return (axis.covers & nest.varies(pack.term)) != 0 &&
            (axis.kind != Axis::Kind::parallel || axis.task > 1);
   });
-  std::ranges::stable_partition(axes, [&](std::size_t axis) { return axis != pack.dense_axis; });
+  sort_stably(axes, [&](std::size_t axis) { return axis == pack.dense_axis; });
   std::int64_t count = 1;
   bool is_fixed = true;
   for (const std::size_t each : axes | std::views::reverse) {

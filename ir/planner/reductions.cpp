@@ -114,7 +114,7 @@ class TileWriter {
         }
         loops_.write({&loop, 1}, nest_.group.inner, block.box);
         task_.when(block.is_last, [&] {
-          if (longer_rows_) take_last_element(loop);
+          if (longer_rows_) take_last_element(loop, *longer_rows_);
           schedule_.spills_states ? finish_spilled(start_, tiles, 0, task_.number(0), finish)
                                   : finish_tile(cursor, finish);
         });
@@ -122,7 +122,7 @@ class TileWriter {
     });
   }
 
-  void take_last_element(RowLoop loop) const {
+  void take_last_element(RowLoop loop, std::int64_t longer_rows) const {
     const std::size_t axis = schedule_.loops_over(nest_.group.inner)[0];
     Box box = task_.box;
     const Value end = box[axis].end;
@@ -130,7 +130,7 @@ class TileWriter {
     Cursor cursor = *loop.cursor;
     loop.cursor = &cursor;
     const Value is_longer =
-        cursor.position(nest_.cells(), no_id) < task_.body.argument(*longer_rows_);
+        cursor.position(nest_.cells(), no_id) < task_.body.argument(longer_rows);
     task_.builder.when(is_longer & (end == task_.body.argument(schedule_.axes[axis].extent)),
                        [&] { loops_.write({&loop, 1}, nest_.group.inner, box); });
   }

@@ -150,6 +150,7 @@ class ScanWriter {
   void for_each_part(std::size_t count,
                      const std::function<void(const Block&, std::span<const TileStates>)>& visit) {
     std::vector<TileStates> states;
+    states.reserve(count);
     for (std::size_t i = 0; i < count; ++i) {
       states.push_back(schedule_.spills_states ? TileStates::spilled(task_, reducer_)
                                                : TileStates(task_, reducer_, 1));

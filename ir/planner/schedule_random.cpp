@@ -20,7 +20,7 @@ class RandomScheduler {
                 nest.count(nest.group.inner)) {}
 
   Schedule run() {
-    const std::size_t parallel = schedule_.loops_over(nest_.parallel).size();
+    const std::ptrdiff_t parallel = std::ssize(schedule_.loops_over(nest_.parallel));
     std::shuffle(schedule_.axes.begin(), schedule_.axes.begin() + parallel, random_);
     if (one_in(4)) fuse_axes(schedule_, 0, between(0, parallel));
     const bool is_simt = model_.parallelism == Parallelism::simt;
@@ -58,7 +58,7 @@ class RandomScheduler {
     if (axis.kind != Axis::Kind::nested && (is_parallel || !nest_.is_ordered())) {
       const auto room = std::min<std::uint64_t>(std::max(schedule_.subgroup, 1) / lane_stride_,
                                                 is_parallel ? axis.extent : INT32_MAX);
-      const int most = std::bit_width(room) - 1;
+      const auto most = static_cast<int>(std::bit_width(room)) - 1;
       if (const int lanes = 1 << (one_in(2) ? most : between(0, most)); lanes > 1)
         axis.step = {1, lanes, std::exchange(lane_stride_, lane_stride_ * lanes)};
     }

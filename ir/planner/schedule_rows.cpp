@@ -265,10 +265,11 @@ Schedule schedule_rows(const Nest& nest, const CostModel& model, bool goes_acros
     scheduler.rows.neighbours = 1;
   RowChoice choice = scheduler.choose();
   // Unrolled copies keep a core busy with fewer lanes, and more would only take longer to compile.
-  if (model.parallelism == Parallelism::simd && copies > 2)
-    choice.subgroup = std::min<int>(
-        choice.subgroup,
-        tuning::least_row / (copies * nest.element_cost() > tuning::heavy_element ? 2 : 1));
+  if (model.parallelism == Parallelism::simd && copies > 2) {
+    const bool is_heavy = copies * nest.element_cost() > tuning::heavy_element;
+    choice.subgroup =
+        std::min(choice.subgroup, static_cast<int>(tuning::least_row) / (is_heavy ? 2 : 1));
+  }
   return scheduler.apply(choice, goes_across);
 }
 

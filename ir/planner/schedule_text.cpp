@@ -87,6 +87,7 @@ class NestPrinter {
 
   void print_pack(const Pack& pack) {
     std::vector<std::string> axes;
+    axes.reserve(pack.loops.size());
     for (const Pack::Loop& each : pack.loops) axes.push_back(name(each.axis));
     Id term = pack.term;
     while (nest_.graph[term].operand_count > 0 && operation_name(nest_.graph, term).empty())

@@ -52,7 +52,7 @@ void unroll_short_axes(const Nest& nest, Schedule& schedule,
       copies *= axis.extent;
     }
   }
-  std::ranges::stable_sort(schedule.axes, {}, [](const Axis& axis) {
+  sort_stably(schedule.axes, [](const Axis& axis) {
     return std::pair(axis.kind, axis.kind == Axis::Kind::parallel && axis.is_unrolled());
   });
 }
@@ -110,9 +110,9 @@ Pack make_pack(const Nest& nest, const Schedule& schedule, Id term, int lane_str
     const Axis& axis = schedule.axes[each];
     if (axis.kind != Axis::Kind::parallel || axis.is_tiled()) pack.loops.push_back({each, {}});
   }
-  std::ranges::stable_sort(pack.loops, std::greater(), [&](const Pack::Loop& loop) {
+  sort_stably(pack.loops, [&](const Pack::Loop& loop) {
     const std::int64_t stride = strides[schedule.axes[loop.axis].dimensions.back().last];
-    return stride != 0 ? std::abs(stride) : INT64_MAX;
+    return stride != 0 ? -std::abs(stride) : INT64_MIN;
   });
   for (Pack::Loop& loop : pack.loops | std::views::reverse) {
     const auto span = std::bit_ceil<std::uint64_t>(schedule.axes[loop.axis].span());

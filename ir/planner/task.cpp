@@ -15,8 +15,8 @@ bool is_shared_out(const Axis& axis) {
 /// neighbouring tasks read neighbouring rows.
 std::vector<std::size_t> task_axes(const Schedule& schedule) {
   std::vector<std::size_t> axes = schedule.where(is_shared_out);
-  std::ranges::stable_partition(
-      axes, [&](std::size_t axis) { return schedule.axes[axis].kind == Axis::Kind::folded; });
+  sort_stably(axes,
+              [&](std::size_t axis) { return schedule.axes[axis].kind != Axis::Kind::folded; });
   return axes;
 }
 

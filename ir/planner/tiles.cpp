@@ -138,7 +138,7 @@ void TileModel::add_operand(TileWork& work, Id term, const TileShape& tile) cons
     work.held += count;
     const double tiles =
         static_cast<double>(std::min(extent(tile.down), model_.pack_reuse)) / tile.down_step.unroll;
-    const bool is_packed = tiles > (fetch > 0 ? 1 : tuning::least_reuse);
+    const bool is_packed = tiles > (fetch > 0 ? 1 : double{tuning::least_reuse});
     work.operations += count * (is_packed ? (fetch + tuning::pack_cost) / tiles : fetch);
     return;
   }

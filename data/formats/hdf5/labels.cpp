@@ -26,12 +26,11 @@ std::string bytes_in(const PythonValue& value) {
   if (value.type == PythonValue::Type::bytes) return value.text;
   std::string bytes;
   if (!value.is_call_of("_codecs.encode")) return bytes;
-  const std::string& text = value[0][0].text;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (!continues_character(text[i])) {
-      bytes += text[i];
+  for (const char byte : value[0][0].text) {
+    if (!continues_character(byte)) {
+      bytes += byte;
     } else if (!bytes.empty()) {
-      bytes.back() = static_cast<char>((bytes.back() & 3) << 6 | (text[i] & 0x3F));
+      bytes.back() = static_cast<char>((bytes.back() & 3) << 6 | (byte & 0x3F));
     }
   }
   return bytes;

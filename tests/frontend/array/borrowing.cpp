@@ -11,12 +11,12 @@ namespace {
 TEST_CASE("an update that reads borrowed memory runs at once") {
   using Update = std::function<void(Array<int>&, const Array<int>&)>;
   const std::vector<Update> updates{
-      [](auto& total, auto chunk) { total += chunk; },
-      [](auto& total, auto chunk) { total = total + chunk; },
-      [](auto& total, auto chunk) { total = chunk + std::move(total); },
-      [](auto& total, auto chunk) { total = total(slice({}, {}, -1)) + chunk; },
-      [](auto& total, auto chunk) { total.assign({slice()}, total + chunk); },
-      [](auto& total, auto chunk) {
+      [](auto& total, const auto& chunk) { total += chunk; },
+      [](auto& total, const auto& chunk) { total = total + chunk; },
+      [](auto& total, const auto& chunk) { total = chunk + std::move(total); },
+      [](auto& total, const auto& chunk) { total = total(slice({}, {}, -1)) + chunk; },
+      [](auto& total, const auto& chunk) { total.assign({slice()}, total + chunk); },
+      [](auto& total, const auto& chunk) {
         Array<int> next = total + chunk;
         std::swap(total, next);
       },

@@ -254,7 +254,7 @@ class TallyGenerator {
     if (stride > 1) x = x * amount(stride);
     const Term first = element(x);
     const Term second = element(x + fixed(dice_.between(stride - 1, stride)));
-    const Body both{update(first, source), update(second, source)};
+    Body both{update(first, source), update(second, source)};
     if (!dice_.one_in(4)) return both;
     return {
         {.kind = S::branch, .terms{(source % fixed(2)).term}, .body{both[0]}, .otherwise{both[1]}}};
@@ -367,7 +367,7 @@ class TallyGenerator {
     const Reach x = unique(Geometry::thread_idx, Geometry::block_dim);
     Body result;
     for (int shift = 0; shift < 2; ++shift) {
-      result.push_back(update(element(x + fixed(shift * dice_.between(1, 3))), x));
+      result.push_back(update(element(x + fixed(std::int64_t{shift} * dice_.between(1, 3))), x));
       if (dice_.one_in(2)) result.push_back({S::barrier});
     }
     if (dice_.one_in(3)) return result;

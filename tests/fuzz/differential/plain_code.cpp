@@ -23,7 +23,7 @@ struct Thread {
   Flow flow = Flow::onward;
 };
 
-struct OutOfRange {};
+struct OutOfRange : std::exception {};
 
 /// Takes the threads of a block through each statement together, which is one of the orders
 /// allowed.

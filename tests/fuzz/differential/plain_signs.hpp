@@ -6,7 +6,8 @@
 namespace onepass::fuzz {
 
 /// The library must throw the error of this name.
-struct Refused {
+struct Refused : std::exception {
+  explicit Refused(std::string_view name) : error(name) {}
   std::string_view error;
 };
 

@@ -33,6 +33,7 @@ std::optional<Reading> result_by_value(const Step& step, std::vector<Number> num
   Reading result{.step = step.name, .type = first->type};
   for (const Twin& x : in) result.shape = test::common_shape(result.shape, x.shape);
   std::vector<Values> columns;
+  columns.reserve(in.size());
   for (const Twin& x : in) columns.push_back(x.broadcast_to(result.shape).values);
   for (std::size_t row = 0; row < columns[0].size(); ++row) {
     for (std::size_t i = 0; i < in.size(); ++i) numbers[i].value = columns[i][row];

@@ -118,7 +118,7 @@ struct Cell {
   }
 };
 
-struct BadIndex {};
+struct BadIndex : std::exception {};
 
 class Tally {
  public:
