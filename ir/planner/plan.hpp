@@ -62,9 +62,9 @@ struct Launch {
   std::vector<Id> expired;
   /// The size of all inputs and results.
   std::int64_t bytes = 0;
-  /// Whether some array is transposed: its neighbouring elements lie down the columns of the
-  /// extent.
-  bool has_transposed_array = false;
+  /// 0 unless some array is transposed, so that its neighbouring elements lie down the columns of
+  /// the extent. Then it is the most columns whose cache lines last from one row to the next.
+  std::int64_t cached_columns = 0;
   /// For a nest: the cycles that one index takes, and the loops as text.
   std::int64_t task_cost = 0;
   std::string loops;

@@ -82,8 +82,18 @@ void RowLoopWriter::step(Cursor& cursor, const RowLoop& loop,
   // All reductions take one copy before any takes the next, so that its values die soon.
   AxisSet axes = 0;
   const auto axes_of = [&](Id fold) { return nest_.varies(fold) | nest_.group.terms[fold].folded; };
-  for (const auto& [reduction, states] : loop.reductions) axes |= axes_of(reduction);
-  for (const Cursor::Copy copy : cursor.copies(axes)) {
+  AxisSet outer = 0;
+  for (const auto& [reduction, states] : loop.reductions) {
+    axes |= axes_of(reduction);
+    outer |= nest_.varies(reduction) & nest_.group.inner;
+  }
+  // A tile has registers to hold what its lanes read, but not what each of its lines reads. So the
+  // lines come one after another, also where they lie along the row of an outer reduction.
+  std::vector<Cursor::Copy> copies;
+  for (const Cursor::Copy line : cursor.copies(outer)) {
+    for (const Cursor::Copy copy : cursor.copies(axes & ~outer)) copies.push_back(line + copy);
+  }
+  for (const Cursor::Copy copy : copies) {
     for (const auto& [reduction, states] : loop.reductions) {
       const std::vector<Value> element = cursor.operands(reduction, copy);
       const Accumulator& run =

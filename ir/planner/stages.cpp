@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "ir/planner/body_writer.hpp"
 #include "ir/planner/estimates.hpp"
@@ -150,13 +151,16 @@ void reuse_inputs(const FusionGroup& group, const Part& part, std::span<const Id
   }
 }
 
+bool is_in_memory(const GraphNode& term) {
+  return term.operand_count == 0 || term.is(role::output);
+}
+
 /// The strides of each input and result. The last result comes first, and so sets the order of
 /// iteration.
 std::vector<Shape> strides_in_memory(const FusionGroup& group) {
   std::vector<Shape> arrays;
   for (Id term = group.graph.size(); term-- > 0;) {
-    if (group.graph[term].operand_count == 0 || group.graph[term].is(role::output))
-      arrays.push_back(group.terms[term].access.first.strides);
+    if (is_in_memory(group.graph[term])) arrays.push_back(group.terms[term].access.first.strides);
   }
   return arrays;
 }
@@ -178,6 +182,19 @@ IndexSpace space_for(const FusionGroup& group, std::span<const Shape> arrays,
   return {group.shape, arrays, tuning::least_row};
 }
 
+/// See `Launch::cached_columns`. Lines that lie a large power of two apart share few sets of the
+/// nearest cache, so fewer of them fit.
+std::int64_t cached_columns(const FusionGroup& group, const IndexSpace& rows) {
+  std::int64_t spacing = 0;
+  for (Id term = 0; term < group.graph.size(); ++term) {
+    const Shape& strides = group.terms[term].access.first.strides;
+    if (!is_in_memory(group.graph[term]) || !rows.is_transposed(strides)) continue;
+    const std::int64_t step = rows.last_stride(strides) * size_of(group.graph[term].type);
+    spacing = std::max({spacing, tuning::cache_line_bytes, std::gcd(step, tuning::near_bytes)});
+  }
+  return spacing == 0 ? 0 : std::max(tuning::near_bytes / spacing, 2 * tuning::least_row);
+}
+
 }  // namespace
 
 void write_stages(const FusionGroup& group, const CostModel& model, bool may_overwrite,
@@ -193,10 +210,9 @@ void write_stages(const FusionGroup& group, const CostModel& model, bool may_ove
   KernelWriter kernel(model);
   if (space.extent().height > 1 && space.extent().width < tuning::least_row)
     kernel.launch.kernel.fixed_width = static_cast<int>(space.extent().width);
-  kernel.launch.has_transposed_array =
-      std::ranges::any_of(arrays, [&](const Shape& array) { return rows.is_transposed(array); });
+  kernel.launch.cached_columns = cached_columns(group, rows);
   const bool marks_crossings =
-      !model.has_rows && kernel.launch.has_transposed_array &&
+      !model.has_rows && kernel.launch.cached_columns > 0 &&
       std::min(rows.extent().width, rows.extent().height) >= 2 * tuning::least_row;
   kernel.launch.extent = (marks_crossings ? rows : space).extent();
   for (Id stage = 0; stage < parts.size(); ++stage) {

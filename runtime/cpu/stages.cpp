@@ -138,9 +138,9 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
   if (threads > 1) elements = std::min(elements, ceil_divide(tile_work, cost));
   if (threads > 1 && !shares_chains)
     elements = std::min(elements, ceil_divide<std::int64_t>(launch.extent.count(), threads));
-  // The cache lines that a transposed array brings in must last until the next rows use them.
-  const bool has_narrow_tiles = launch.has_transposed_array && kernel.scratch_slots == 0;
-  const Tiling tiling(launch.extent, elements, has_narrow_tiles ? max_lanes : INT64_MAX);
+  const bool has_narrow_tiles = launch.cached_columns > 0 && kernel.scratch_slots == 0;
+  const Tiling tiling(launch.extent, elements,
+                      has_narrow_tiles ? launch.cached_columns : INT64_MAX);
   const std::int64_t slices = shares_chains ? ceil_divide(tasks_wanted, tiling.count()) : 1;
 
   Tile common;
