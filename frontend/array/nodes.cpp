@@ -7,6 +7,7 @@
 #include <onepass/operators.hpp>
 
 #include "frontend/array/numbers.hpp"
+#include "ir/core/arithmetic.hpp"
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/eval/growth.hpp"
 
@@ -53,6 +54,11 @@ NodePtr elementwise_node(Op op, DType type, std::span<const ArrayOperand> operan
   const Placement placement(op, operands, type, std::nullopt);
   NodePtr node = pending_node(op, type, placement.shape, placement.target);
   node->roles = inferred ? role::inferred : 0;
+  if (op == Op::pow) {
+    const Scalar& y = operands[1].scalar;
+    const bool is_plain = operands[1].node == nullptr && !is_complex(type);
+    node->payload = payload::Power{is_plain ? product_exponent(y.bits, y.type) : 0};
+  }
   for (const ArrayOperand& operand : operands)
     node->operands.push_back(operand_node(operand, placement.target));
   return finish(std::move(node));

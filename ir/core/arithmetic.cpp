@@ -118,4 +118,9 @@ double accurate_lgamma(double x) {
   return static_cast<double>(lgammal_r(x, &sign));
 }
 
+int product_exponent(Bits bits, DType type) {
+  const auto number = std::bit_cast<double>(convert_bits(bits, type, DType::float64));
+  return number >= -2 && number <= 4 && number == std::trunc(number) ? static_cast<int>(number) : 0;
+}
+
 }  // namespace onepass::detail::inline ir

@@ -38,13 +38,18 @@ struct Call {
   std::uint32_t result;
 };
 
+/// Of a `pow`: its second operand, if that is a plain number and a `product_exponent`. Otherwise 0.
+struct Power {
+  int exponent;
+};
+
 }  // namespace payload
 
 /// One of the structs above, or none. Reading the wrong one is an internal error. It is not a
 /// `std::variant` because graphs are hashed as bytes on every `eval`, so it must have no padding.
 class Payload {
  public:
-  enum class Kind : std::uint16_t { none, constant, view, take, reduction, call };
+  enum class Kind : std::uint16_t { none, constant, view, take, reduction, call, power };
 
   Payload() = default;
   Payload(payload::Constant constant) : Payload(Kind::constant, constant.value) {}
@@ -54,6 +59,7 @@ class Payload {
     fold_ = static_cast<std::uint16_t>(reduction.fold);
   }
   Payload(payload::Call call) : Payload(Kind::call, call.result) {}
+  Payload(payload::Power power) : Payload(Kind::power, power.exponent) {}
 
   [[nodiscard]] Kind kind() const { return kind_; }
 
@@ -64,6 +70,7 @@ class Payload {
     return {static_cast<Fold>(fold_), get<AxisSet>(Kind::reduction)};
   }
   [[nodiscard]] payload::Call call() const { return {get<std::uint32_t>(Kind::call)}; }
+  [[nodiscard]] payload::Power power() const { return {get<int>(Kind::power)}; }
 
   /// A key that is equal for equal payloads, and for no others.
   [[nodiscard]] std::array<std::uint64_t, 2> bits() const {
@@ -97,6 +104,7 @@ constexpr Payload::Kind payload_of(Op op) {
     case Op::view: return Payload::Kind::view;
     case Op::take: return Payload::Kind::take;
     case Op::call: return Payload::Kind::call;
+    case Op::pow: return Payload::Kind::power;
     default: return is_fold(op) ? Payload::Kind::reduction : Payload::Kind::none;
   }
 }

@@ -21,6 +21,7 @@ std::string payload_text(const Payload& payload) {
     case Payload::Kind::constant: return fmt::format(" {}", payload.constant().value);
     case Payload::Kind::view: return fmt::format(" offset({})", payload.view().offset);
     case Payload::Kind::take: return fmt::format(" axis({})", payload.take().axis);
+    case Payload::Kind::power: return fmt::format(" exponent({})", payload.power().exponent);
     case Payload::Kind::call: return fmt::format(" result({})", payload.call().result);
     case Payload::Kind::reduction: {
       const auto [fold, axes] = payload.reduction();

@@ -171,6 +171,7 @@ class Simplifier {
     }
     if (instruction.op == Op::where) return rewrite_selection(instruction);
     if (instruction.op == Op::cast) return rewrite_cast(instruction);
+    if (instruction.op == Op::pow) return rewrite_power(instruction);
     if (is_integral(instruction.type)) return rewrite_integer(instruction);
     return instruction.has_flag(flag::fast_math) ? contract(instruction) : no_id;
   }
@@ -192,6 +193,20 @@ class Simplifier {
     if (inner.op != Op::cast || !is_integral(inner.type)) return no_id;
     if (!widens(result_[inner.operands[0]].type, inner.type)) return no_id;
     return value(Op::cast, instruction, inner.operands[0]);
+  }
+
+  Id rewrite_power(const Instruction& instruction) {
+    const auto [x, y, c, d, e] = instruction.operands;
+    const DType type = instruction.type;
+    const int exponent = is_constant(y) ? product_exponent(result_[y].immediate, type) : 0;
+    if (exponent == 0) return no_id;
+    // The reciprocal comes first, since the square may overflow where its reciprocal is not yet 0.
+    const Id one = constant(type, convert_bits(to_bits(1), DType::int32, type));
+    const Id base = exponent > 0 ? x : value(Op::divide, instruction, one, x);
+    if (std::abs(exponent) == 1) return base;
+    const Id square = value(Op::multiply, instruction, base, base);
+    if (std::abs(exponent) == 2) return square;
+    return value(Op::multiply, instruction, square, exponent == 3 ? base : square);
   }
 
   /// Identities like these do not hold for floating point: think of -0, infinity and NaN.

@@ -157,6 +157,11 @@ Value BodyWriter::compute(Id term, std::span<const Value> operands) {
     builder.when(operands[1] != zero, fail, flag::unlikely);
     return operands[0];
   }
+  std::array<Value, 2> with_constant;
+  if (node.op == Op::pow && node.payload.power().exponent != 0) {
+    with_constant = {operands[0], builder.constant(node.payload.power().exponent).to(node.type)};
+    operands = with_constant;
+  }
   builder.set_fast_math(node.is(role::fast_math));
   const Value value = node.op == Op::cast || node.op == Op::store ? operands[0].to(node.type)
                       : node.op == Op::call ? call(term, operands)[node.payload.call().result]

@@ -16,6 +16,11 @@ std::int64_t own_cost(const Graph& graph, Id node) {
     case Op::constant:
     case Op::parameter: return 0;
     case Op::cast: return graph[node].type == graph[graph.operands(node)[0]].type ? 0 : 1;
+    case Op::pow: {
+      const int exponent = graph[node].payload.power().exponent;
+      if (exponent == 0) return cost_of(op);
+      return (exponent < 0 ? cost_of(Op::divide) : 0) + std::min(std::abs(exponent) - 1, 2);
+    }
     case Op::call: return graph.callee(node).cost();
     default: return cost_of(op) * times_applied(graph[node]);
   }

@@ -222,6 +222,34 @@ TEST_CASE("frexp and modf give two results") {
   CHECK(holds(whole, expected[3]));
 }
 
+TEST_CASE_TEMPLATE("small whole powers are as accurate as the others", T, float, double) {
+  using Limits = std::numeric_limits<T>;
+  std::vector<T> bases{0, Limits::denorm_min(), 1, Limits::infinity(), Limits::quiet_NaN()};
+  for (T base = Limits::min(); std::isfinite(base); base *= T{4.37}) bases.push_back(base);
+  for (const T base : std::vector(bases)) bases.push_back(-base);
+  const Array<T> x(bases);
+  for (int n = -3; n <= 5; ++n) {
+    CAPTURE(n);
+    const auto exponent = static_cast<T>(n);
+    const auto traced = vectorize<T(T)>([&](auto base) { return pow(base, exponent); });
+    std::vector<long double> expected;
+    for (const long double base : bases) expected.push_back(std::pow(base, n));
+    CHECK(within_ulps(pow(x, exponent), expected, allowed_ulps));
+    CHECK(within_ulps(traced(x), expected, allowed_ulps));
+  }
+}
+
+TEST_CASE("a square by pow is a product") {
+  const Array<double> x{-0.0, 3};
+  const auto square = vectorize<double(double)>([](auto base) { return pow(base, 2); });
+  const bool is_optimised = default_target() != Target::interpreter;
+  for (const Array<double>& power : {pow(x, 2), square(x)}) {
+    CHECK((explain(power).kernels()[0].ir().find("pow") == std::string::npos) == is_optimised);
+    CHECK(holds(power, {0.0, 9.0}));
+  }
+  CHECK(holds(pow(Array<int>{50'000, -3}, 2), DType::float64, {25e8, 9}));
+}
+
 TEST_CASE("functions promote as <cmath> does") {
   const Array<int> n{4, 5};
   const Array<float> x{3, 3};
