@@ -233,6 +233,7 @@ TEST_CASE_TEMPLATE("small whole powers are as accurate as the others", T, float,
     const auto exponent = static_cast<T>(n);
     const auto traced = vectorize<T(T)>([&](auto base) { return pow(base, exponent); });
     std::vector<long double> expected;
+    expected.reserve(bases.size());
     for (const long double base : bases) expected.push_back(std::pow(base, n));
     CHECK(within_ulps(pow(x, exponent), expected, allowed_ulps));
     CHECK(within_ulps(traced(x), expected, allowed_ulps));
