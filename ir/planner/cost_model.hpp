@@ -59,6 +59,7 @@ inline constexpr std::int64_t least_row = 16;
 inline constexpr std::int64_t least_specialised = 1 << 14;
 /// The longest stride that whole loads and shuffles serve.
 inline constexpr std::int64_t tiny_stride = 4;
+constexpr bool is_tiny_stride(std::int64_t stride) { return stride >= -1 && stride <= tiny_stride; }
 /// Axes up to this long, in all, are unrolled if that saves work.
 inline constexpr std::int64_t short_axis = 8;
 /// A tiled nest unrolls the innermost axes of its rows up to so many elements: a filter of 3 x 3.

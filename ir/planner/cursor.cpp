@@ -62,8 +62,8 @@ void Cursor::for_each_bound(Copy copy, const Visit& visit) const {
 
 /// A tiny stride is part of the code, so that lanes can share loads.
 Value Cursor::stride(std::int64_t number, Id owner) const {
-  const bool is_tiny = number >= -1 && number <= tuning::tiny_stride;
-  const bool is_fixed = number == 0 || number == 1 || (nest_->is_large() && is_tiny);
+  const bool is_fixed =
+      number == 0 || number == 1 || (nest_->is_large() && tuning::is_tiny_stride(number));
   return is_fixed ? body_->builder.constant(number) : body_->argument(number, owner);
 }
 

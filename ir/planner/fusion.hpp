@@ -44,6 +44,11 @@ struct FusionGroup {
   /// If the group was started for a result that nothing reads: why the result joined no other
   /// group.
   Cut apart = Cut::none;
+
+  /// Whether the term is an input or a result.
+  [[nodiscard]] bool is_in_memory(Id term) const {
+    return graph[term].operand_count == 0 || graph[term].is(role::output);
+  }
 };
 
 /// An output that is only a view of `base`, an array in memory.

@@ -88,7 +88,7 @@ Value IndexSpace::Indexer::offset(const Shape& array) {
     if (strides[axis] == 0) continue;
     const std::int64_t stride = strides[axis];
     const bool is_tiny =
-        stride == 1 || (space_.fixes_tiny_steps_ && stride >= -1 && stride <= tuning::tiny_stride);
+        stride == 1 || (space_.fixes_tiny_steps_ && tuning::is_tiny_stride(stride));
     const bool is_fixed = is_tiny && axis + 1 == strides.size();
     const Value position = coordinate(axis);
     if (!is_fixed)

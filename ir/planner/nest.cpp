@@ -17,7 +17,7 @@ Nest::Nest(const FusionGroup& group, Shape cells)
   std::int64_t largest = 1;
   for (Id term = 0; term < graph.size(); ++term) {
     add_facts(term);
-    if (graph[term].operand_count == 0 || graph[term].is(role::output)) arrays_.push_back(term);
+    if (group.is_in_memory(term)) arrays_.push_back(term);
     if (graph[term].op == Op::buffer || (graph[term].is(role::output) && moves(term)))
       largest = std::max(largest, distinct_elements(group.terms[term].access.first));
     if (graph[term].op == Op::take) largest = std::max(largest, count(varies(term)));

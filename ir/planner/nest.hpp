@@ -69,6 +69,10 @@ class Nest {
   /// The roots and all that they need, in order. It leaves out what lies below an `is_given` term.
   [[nodiscard]] std::vector<Id> needed(std::span<const Id> roots,
                                        const std::function<bool(Id)>& is_given) const;
+  /// The term and all that it needs, in order.
+  [[nodiscard]] std::vector<Id> needed(Id term) const {
+    return needed({&term, 1}, [](Id) { return false; });
+  }
 
  private:
   struct Facts {

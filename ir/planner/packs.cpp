@@ -76,8 +76,7 @@ void PackWriter::fill(Cursor& cursor, const Block& block, std::span<const TileSt
   for (const Pack& pack : task_.schedule.packs) {
     if (pack.level != tiles.size() || !layouts_.contains(pack.term)) continue;
     // The threads must be done with the old contents, and with the packs that this one reads.
-    const std::vector<Id> below =
-        task_.nest.needed(std::array{pack.term}, [](Id) { return false; });
+    const std::vector<Id> below = task_.nest.needed(pack.term);
     if (filled.empty() || std::ranges::find_first_of(below, filled) != below.end())
       task_.builder.statement(Op::barrier);
     fill(pack, 0, source, block, tiles);

@@ -136,9 +136,10 @@ class TileWriter {
   }
 
   void finish_tile(Cursor cursor, const Finish& finish) const {
+    const std::size_t count = cursor.copies(nest_.parallel).size();
     std::map<Id, std::vector<State>> finished;
     for (const auto& [reduction, states] : states_) {
-      for (std::size_t i = 0; i < cursor.copies(nest_.parallel).size(); ++i)
+      for (std::size_t i = 0; i < count; ++i)
         finished[reduction].push_back(loops_.combine(reduction, states.read(i)));
     }
     finish(cursor, finished);
@@ -163,9 +164,10 @@ class TileWriter {
     // The fully unrolled axes were bound first, so they are the slowest in the order of the copies.
     std::int64_t in_tile = 1;
     for (const std::size_t axis : axes) in_tile *= schedule_.axes[axis].step.unroll;
+    const std::int64_t count = std::ssize(cursor.copies(nest_.parallel));
     std::map<Id, std::vector<State>> finished;
     for (const auto& [reduction, states] : states_) {
-      for (std::int64_t i = 0; i < std::ssize(cursor.copies(nest_.parallel)); ++i) {
+      for (std::int64_t i = 0; i < count; ++i) {
         finished[reduction].push_back(
             loops_.combine(reduction, states.read(copy + task_.number(i * in_tile))));
       }

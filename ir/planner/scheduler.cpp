@@ -9,7 +9,7 @@ namespace {
 
 /// The strides of the largest array that the term is made from.
 const Shape& source_strides(const Nest& nest, Id term) {
-  const std::vector<Id> below = nest.needed(std::array{term}, [](Id) { return false; });
+  const std::vector<Id> below = nest.needed(term);
   const auto is_below = [&](Id array) { return std::ranges::binary_search(below, array); };
   return nest.strides(*std::ranges::find_if(nest.arrays(), is_below));
 }

@@ -151,16 +151,12 @@ void reuse_inputs(const FusionGroup& group, const Part& part, std::span<const Id
   }
 }
 
-bool is_in_memory(const GraphNode& term) {
-  return term.operand_count == 0 || term.is(role::output);
-}
-
 /// The strides of each input and result. The last result comes first, and so sets the order of
 /// iteration.
 std::vector<Shape> strides_in_memory(const FusionGroup& group) {
   std::vector<Shape> arrays;
   for (Id term = group.graph.size(); term-- > 0;) {
-    if (is_in_memory(group.graph[term])) arrays.push_back(group.terms[term].access.first.strides);
+    if (group.is_in_memory(term)) arrays.push_back(group.terms[term].access.first.strides);
   }
   return arrays;
 }
@@ -188,7 +184,7 @@ std::int64_t cached_columns(const FusionGroup& group, const IndexSpace& rows) {
   std::int64_t spacing = 0;
   for (Id term = 0; term < group.graph.size(); ++term) {
     const Shape& strides = group.terms[term].access.first.strides;
-    if (!is_in_memory(group.graph[term]) || !rows.is_transposed(strides)) continue;
+    if (!group.is_in_memory(term) || !rows.is_transposed(strides)) continue;
     const std::int64_t step = rows.last_stride(strides) * size_of(group.graph[term].type);
     spacing = std::max({spacing, tuning::cache_line_bytes, std::gcd(step, tuning::near_bytes)});
   }

@@ -131,7 +131,7 @@ void TileModel::add_operand(TileWork& work, Id term, const TileShape& tile) cons
     if (hot_ == 0) work.operations += count * fetch;
     return;
   }
-  for (const Id below : nest_.needed(std::array{term}, [](Id) { return false; }))
+  for (const Id below : nest_.needed(term))
     fetch += graph_[below].op == Op::buffer ? shuffle_cost(below, tile) : 0;
 
   if (tile.down != no_axis && !varies_along(term, tile.down)) {
