@@ -2,9 +2,10 @@ onepass_layer(frontend USES runtime)
 onepass_public_headers(onepass_frontend)
 
 onepass_unit(onepass_frontend array
-  arrange.cpp array.cpp assemble.cpp create.cpp eager.cpp eval.cpp format.cpp indexing.cpp nodes.cpp
+  arrange.cpp array.cpp create.cpp eager.cpp eval.cpp format.cpp indexing.cpp nodes.cpp
   numbers.cpp random.cpp reduce.cpp scan.cpp tags.cpp)
-onepass_unit(onepass_frontend array contraction.cpp einsum.cpp products.cpp)
+onepass_unit(onepass_frontend array contraction.cpp einsum.cpp joins.cpp products.cpp writes.cpp)
+onepass_unit(onepass_frontend program compile.cpp iterate.cpp recording.cpp register_loop.cpp)
 onepass_unit(onepass_frontend trace
   control.cpp kernel.cpp launch_shape.cpp print_log.cpp thread.cpp trace.cpp update_planner.cpp
   vectorize.cpp view.cpp)

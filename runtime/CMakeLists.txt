@@ -3,7 +3,7 @@ onepass_public_headers(onepass_runtime)
 target_link_libraries(onepass_runtime PUBLIC tsl::robin_map onepass_utf8proc)
 
 onepass_unit(onepass_runtime support
-  allowance.cpp build_id.cpp counters.cpp dot_text.cpp exit.cpp fork.cpp helpers.cpp log.cpp nearest.cpp
+  allowance.cpp build_id.cpp caches.cpp counters.cpp dot_text.cpp exit.cpp fork.cpp helpers.cpp log.cpp nearest.cpp
   new_file.cpp printable.cpp recycling.cpp utf8.cpp)
 onepass_unit(onepass_runtime device
   buffer.cpp cache_folder.cpp disk_cache.cpp host_device.cpp host_memory.cpp interpreter_backend.cpp
@@ -12,8 +12,8 @@ onepass_unit(onepass_runtime cuda
   backend.cpp context.cpp driver.cpp event.cpp fault_slots.cpp grid.cpp memory.cpp module.cpp
   ordering.cpp stages.cpp staging.cpp stopwatch.cpp)
 onepass_unit(onepass_runtime eval
-  borrowing.cpp evaluate.cpp growth.cpp loan.cpp node.cpp plans.cpp small_tree.cpp snapshot.cpp strips.cpp
-  views.cpp)
+  borrowing.cpp evaluate.cpp growth.cpp keeping.cpp loan.cpp node.cpp snapshot.cpp views.cpp)
+onepass_unit(onepass_runtime eval executor.cpp program.cpp strips.cpp time_tiles.cpp)
 onepass_unit(onepass_runtime tasks dot.cpp failure.cpp graph.cpp run.cpp task.cpp)
 onepass_unit(onepass_runtime profile profile.cpp recording.cpp report.cpp timed.cpp trace.cpp)
 

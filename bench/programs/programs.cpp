@@ -56,12 +56,6 @@ Doubles poisson(const Doubles& in) {
   return {p};
 }
 
-/// NumPy's, which the library lacks.
-Cells roll(const Cells& a, int shift, int axis) {
-  const auto part = [&](auto range) { return axis == 0 ? a(range) : a(every, range); };
-  return concatenate({part(slice(-shift, {})), part(slice(0, -shift))}, axis);
-}
-
 Arrays<std::uint8_t> life(const Arrays<std::uint8_t>& in) {
   auto cells = in[0];
   const auto beside = [](const Cells& a) { return roll(a, 1, 1) + roll(a, -1, 1); };

@@ -65,8 +65,9 @@ CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
   code.line("");
   (kernel.subgroup ? print_subgroups : print_elementwise)(kernel, parameters, source, code);
 
-  const std::string table =
-      code.declare_table(source, kernel.argument_count + source.schedule.size(), parameter_limit);
+  const bool is_scheduled = !source.schedule.empty();
+  const std::size_t first_count = kernel.argument_count + source.schedule.size();
+  const std::string table = code.declare_table(source, first_count + (is_scheduled ? source.chains : 0), parameter_limit);
   code.line(R"(extern "C" __global__ void __launch_bounds__(THREADS))");
   code.line("{}(i64 count, i64 width, i32 aligned, i32 in_place, i64* fault, {}) {{",
             cuda_entry_name, table);
@@ -74,10 +75,10 @@ CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
     code.line("__shared__ uint4 scratch[{} * {}];", kernel.scratch_slots,
               kernel.subgroup ? std::to_string(nest_slot_bytes / 16) : "THREADS");
   }
-  const bool is_scheduled = !source.schedule.empty();
   if (is_scheduled) {
     code.line("const u64* starts = table.words + {};", kernel.argument_count);
     code.line("for (u32 chain = blockIdx.y; chain < {}; chain += gridDim.y) {{", source.chains);
+    code.line("count = table.words[{} + chain];", first_count);
   } else {
     code.line("const u64* args = table.words;");
   }

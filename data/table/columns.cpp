@@ -104,6 +104,7 @@ Table concatenate_rows(std::span<const Table> tables) {
               : column.tagged());
     }
     Column joined = Column::of(concatenate(parts));
+    eval(joined.values);
     joined.kind = TableAccess::columns(tables[0])[i].kind;
     if (joined.kind == ColumnKind::text) joined.texts = coder.finish();
     joined.origin = joined_origin(tables, i);

@@ -6,16 +6,73 @@
 #include "frontend/array/indexing.hpp"
 #include "frontend/array/nodes.hpp"
 #include "runtime/eval/evaluate.hpp"
+#include "ir/planner/cost_model.hpp"
 
 namespace onepass::detail::inline frontend {
 
+namespace {
+
+/// A `take` node. Its positions are checked unless the `caller` is null.
+NodePtr gather(const NodePtr& table, Array<> indices, std::size_t along, std::optional<payload::Caller> caller) {
+  const std::int64_t extent = table->shape[along];
+  // The indices take the place of the axis, and broadcast over the axes after it.
+  Shape shape;
+  Shape spread = indices.shape();
+  for (std::size_t i = 0; i < table->shape.size(); ++i) {
+    for (const std::int64_t each : i == along ? indices.shape() : Shape{table->shape[i]}) shape.push_back(each);
+    if (i > along && !indices.shape().empty()) spread.push_back(1);
+  }
+  check_shape("take", shape, DType::complex128);
+  if (extent == 0 && element_count(shape) > 0) {
+    raise<IndexError>("take: no index fits axis {} of an array of shape {}", along, to_string(table->shape));
+  }
+
+  Array<> given(view_node(handle_of(indices), row_major(spread)));
+  if (given.dtype() == DType::uint64) rebind(given, minimum(given, std::uint64_t{INT64_MAX}));
+  Array<std::int64_t> positions = given.astype<std::int64_t>();
+  if (caller && is_signed(given.dtype())) rebind(positions, where(positions < 0, positions + extent, positions));
+
+  const Target target = preferred(table->target, positions.target());
+  NodePtr node = pending_node(Op::take, table->type, shape, target);
+  node->payload = payload::Take{along, caller.value_or(payload::Caller::take)};
+  node->operands.push_back(operand_node({&table}, target));
+  node->operands.push_back(operand_node({&handle_of(positions)}, target));
+  if (caller) {
+    node->marks = mark::unguarded | mark::may_fail;
+    node->operands.push_back(scalar_node(extent));
+  }
+  return finish(std::move(node));
+}
+
+/// The part of an array that has arrays among its indices.
+NodePtr pick(const NodePtr& whole, const IndexReader& part) {
+  if (element_count(part.layout.shape) == 0) return view_node(whole, part.layout);
+  const Shape& shape = whole->shape;
+  if (part.picks.size() > 1) {
+    const Array<std::int64_t> places(view_node(index_node(element_count(shape), whole->target), part.layout));
+    return make_lookup(Array<>(whole).flatten(), places + offsets_of(part.picks, shape, payload::Caller::subscript));
+  }
+  // Taking from the whole array shows the planner which axis the index moves along.
+  const auto& [axis, position] = part.picks[0];
+  const NodePtr taken = gather(whole, Array<>(position), axis, payload::Caller::subscript);
+  const std::int64_t inner = row_major_strides(shape)[axis];
+  const auto without_axis = [&](std::int64_t step) { return step / (inner * shape[axis]) * inner + step % inner; };
+  Layout layout = part.layout;
+  layout.offset = without_axis(layout.offset);
+  std::ranges::transform(layout.strides, layout.strides.begin(), without_axis);
+  return view_node(taken, layout);
+}
+
+}  // namespace
+
 NodePtr ArrayBase::indexed(std::span<const Index> indices) const {
   const Node& whole = node_of(node_);
-  NodePtr part = view_node(node_, IndexReader("indexing", whole.shape, indices).layout);
-  if ((whole.marks & mark::copy_small_slices) != 0 && part->bytes() > 0 &&
-      is_small_part(part->shape, whole.shape)) {
+  const IndexReader reader("indexing", whole.shape, indices);
+  if (!reader.picks.empty()) return pick(node_, reader);
+  NodePtr part = view_node(node_, reader.layout);
+  // Views of this array have been in the way of writes, so its small parts are copies.
+  if (whole.has_lasting_views() && whole.scope == 0 && part->bytes() > 0 && is_small_part(element_count(part->shape), size()))
     return dense_copy(part);
-  }
   return part;
 }
 
@@ -75,13 +132,12 @@ NodePtr make_windows(const ArrayBase& array, std::int64_t window, std::int64_t a
   return view_node(handle_of(array), layout);
 }
 
-NodePtr make_lookup(const ArrayBase& table, const ArrayBase& positions) {
-  const Target target = preferred(table.target(), positions.target());
-  NodePtr node = pending_node(Op::take, table.dtype(), positions.shape(), target);
-  node->payload = payload::Take{0};
-  node->operands.push_back(operand_node({&handle_of(table)}, target));
-  node->operands.push_back(operand_node({&handle_of(positions)}, target));
-  return finish(std::move(node));
+NodePtr make_lookup(const ArrayBase& table, const ArrayBase& positions, std::size_t axis) {
+  return gather(handle_of(table), Array<>(handle_of(positions)), axis, std::nullopt);
+}
+
+Array<std::int64_t> checked_positions(const ArrayBase& indices, std::int64_t extent, payload::Caller caller) {
+  return Array<std::int64_t>(gather(index_node(extent, indices.target()), Array<>(handle_of(indices)), 0, caller));
 }
 
 NodePtr make_take(const ArrayBase& array, const ArrayBase& indices,
@@ -92,37 +148,7 @@ NodePtr make_take(const ArrayBase& array, const ArrayBase& indices,
   }
   const NodePtr table =
       axis ? handle_of(array) : view_node(handle_of(array), row_major({array.size()}));
-  const std::size_t along = checked_axis("take", axis.value_or(0), table->shape);
-  const std::int64_t extent = table->shape[along];
-
-  // The indices take the place of the axis, and broadcast over the axes after it.
-  Shape shape;
-  Shape spread = indices.shape();
-  for (std::size_t i = 0; i < table->shape.size(); ++i) {
-    for (const std::int64_t each : i == along ? indices.shape() : Shape{table->shape[i]})
-      shape.push_back(each);
-    if (i > along) spread.push_back(1);
-  }
-  check_shape("take", shape, DType::complex128);
-  if (extent == 0 && element_count(shape) > 0) {
-    raise<IndexError>("take: no index fits axis {} of an array of shape {}", along,
-                      to_string(table->shape));
-  }
-
-  Array<> given(view_node(handle_of(indices), row_major(spread)));
-  if (given.dtype() == DType::uint64) rebind(given, minimum(given, std::uint64_t{INT64_MAX}));
-  Array<std::int64_t> positions = given.astype<std::int64_t>();
-  if (is_signed(given.dtype()))
-    rebind(positions, where(positions < 0, positions + extent, positions));
-
-  const Target target = preferred(table->target, positions.target());
-  NodePtr node = pending_node(Op::take, table->type, shape, target);
-  node->payload = payload::Take{along};
-  node->marks = mark::unguarded | mark::may_fail;
-  node->operands.push_back(operand_node({&table}, target));
-  node->operands.push_back(operand_node({&handle_of(positions)}, target));
-  node->operands.push_back(scalar_node(extent));
-  return finish(std::move(node));
+  return gather(table, Array<>(handle_of(indices)), checked_axis("take", axis.value_or(0), table->shape), payload::Caller::take);
 }
 
 }  // namespace onepass::detail::inline frontend

@@ -6,44 +6,76 @@
 #include "frontend/array/nodes.hpp"
 #include "frontend/array/scalar_text.hpp"
 #include "runtime/eval/evaluate.hpp"
+#include "runtime/eval/keeping.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
 
-void append_axis(std::string& text, const Node& node, std::size_t axis, std::int64_t first,
-                 std::string_view specification) {
-  constexpr std::int64_t most_shown_whole = 1000;
-  constexpr std::int64_t edge = 3;
-  const std::size_t rank = node.shape.size();
-  if (axis == rank) {
-    text += to_text(read_element(node, first), specification);
-    return;
-  }
-  const std::string separator = fmt::format(",{}{}", std::string(rank - axis - 1, '\n'),
-                                            std::string(axis + 1 == rank ? 1 : axis + 1, ' '));
-  text += '[';
-  for (const std::int64_t position :
-       shown_positions(node.shape[axis], element_count(node.shape) > most_shown_whole, edge)) {
-    if (position != 0) text += separator;
-    if (position == gap) {
-      text += "...";
-    } else {
-      append_axis(text, node, axis + 1, first + position * row_major_strides(node.shape)[axis],
-                  specification);
+constexpr std::int64_t most_shown_whole = 1000;
+constexpr std::int64_t edge = 3;
+
+/// The elements that an abridged array shows: each long axis becomes its two ends.
+NodePtr shown_part(const NodePtr& array) {
+  const Layout whole = row_major(array->shape);
+  Layout ends;
+  for (std::size_t axis = 0; axis < whole.shape.size(); ++axis) {
+    const bool is_long = whole.shape[axis] > 2 * edge;
+    if (is_long) {
+      ends.shape.push_back(2);
+      ends.strides.push_back((whole.shape[axis] - edge) * whole.strides[axis]);
     }
+    ends.shape.push_back(is_long ? edge : whole.shape[axis]);
+    ends.strides.push_back(whole.strides[axis]);
   }
-  text += ']';
+  return view_node(array, select_axes(ends, long_axes(ends.shape)));
 }
+
+class ArrayPrinter {
+ public:
+  ArrayPrinter(const NodePtr& array, std::string_view specification)
+      : shape_(array->shape),
+        specification_(specification),
+        is_part_(should_read_in_part(*array)),
+        source_(is_part_ ? shown_part(array) : array) {
+    evaluate(*source_);
+    append_axis(0, 0);
+  }
+
+  std::string text;
+
+ private:
+  void append_axis(std::size_t axis, std::int64_t first) {
+    const std::size_t rank = shape_.size();
+    if (axis == rank) {
+      text += to_text(read_element(*source_, is_part_ ? shown_++ : first), specification_);
+      return;
+    }
+    const std::string separator = fmt::format(",{}{}", std::string(rank - axis - 1, '\n'),
+                                              std::string(axis + 1 == rank ? 1 : axis + 1, ' '));
+    text += '[';
+    for (const std::int64_t position : shown_positions(shape_[axis], element_count(shape_) > most_shown_whole, edge)) {
+      if (position != 0) text += separator;
+      if (position == gap) {
+        text += "...";
+      } else {
+        append_axis(axis + 1, first + position * row_major_strides(shape_)[axis]);
+      }
+    }
+    text += ']';
+  }
+
+  const Shape& shape_;
+  const std::string_view specification_;
+  /// Whether the source holds only the elements that are shown.
+  const bool is_part_;
+  const NodePtr source_;
+  std::int64_t shown_ = 0;
+};
 
 }  // namespace
 
 std::string to_text(const ArrayBase& array, std::string_view specification) {
-  Node& node = node_of(array);
-  if (array.size() == 0) return "[]";
-  evaluate(node);
-  std::string text;
-  append_axis(text, node, 0, 0, specification);
-  return text;
+  return array.size() == 0 ? "[]" : ArrayPrinter(handle_of(array), specification).text;
 }
 
 std::string to_text(const Shape& shape, std::string_view specification) {

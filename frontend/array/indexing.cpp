@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/array/nodes.hpp"
+#include <onepass/operators.hpp>
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -30,36 +31,50 @@ Range range_of(const slice& range, std::int64_t extent) {
   return {first, count, count > 1 ? step : 1};
 }
 
+const NodePtr& checked_pick(std::string_view operation, const NodePtr& position) {
+  const Node& node = node_of(position);
+  if (!is_integral(node.type) || node.type == DType::bool_)
+    raise<TypeError>("{}: an array as an index is {}, and must be an integer", operation, name_of(node.type));
+  if (!node.shape.empty()) {
+    raise<IndexError>("{}: an array as an index has shape {}, and must have no axes; for many indices, use take or put",
+                      operation, to_string(node.shape));
+  }
+  return position;
+}
+
 }  // namespace
 
 IndexReader::IndexReader(std::string_view operation, const Shape& shape,
                          std::span<const Index> indices) {
   using Kind = Index::Kind;
-  const auto count = [&](Kind kind) { return std::ranges::count(indices, kind, &Index::kind_); };
-  const std::int64_t named = count(Kind::position) + count(Kind::range);
+  std::int64_t named = 0;
+  int ellipses = 0;
+  for (const Index& index : indices) {
+    named += index.kind_ != Kind::new_axis && index.kind_ != Kind::rest ? 1 : 0;
+    ellipses += index.kind_ == Kind::rest ? 1 : 0;
+  }
   if (named > std::ssize(shape)) {
     raise<IndexError>("{}: {} indices are too many for an array of shape {}", operation, named,
                       to_string(shape));
   }
-  if (count(Kind::rest) > 1) raise<IndexError>("{}: there can be only one ellipsis", operation);
+  if (ellipses > 1) raise<IndexError>("{}: there can be only one ellipsis", operation);
 
   const Shape strides = row_major_strides(shape);
   const auto take = [&](Range range, bool keeps_axis) {
-    const std::int64_t stride = strides[lows.size()];
-    const std::int64_t last = range.first + (range.count - 1) * range.step;
-    lows.push_back(std::min(range.first, last));
-    highs.push_back(std::max(range.first, last) + 1);
+    const std::int64_t stride = strides[box.size()];
+    box.push_back(range.count);
+    is_box &= range.step == 1;
     layout.offset += range.first * stride;
     if (!keeps_axis) return;
     layout.shape.push_back(range.count);
     layout.strides.push_back(range.step * stride);
   };
   const auto take_whole = [&](std::size_t axes) {
-    for (std::size_t i = 0; i < axes; ++i) take({0, shape[lows.size()]}, true);
+    for (std::size_t i = 0; i < axes; ++i) take({0, shape[box.size()]}, true);
   };
 
   for (const Index& index : indices) {
-    const std::size_t axis = lows.size();
+    const std::size_t axis = box.size();
     if (index.kind_ == Kind::rest) {
       take_whole(shape.size() - named);
     } else if (index.kind_ == Kind::new_axis) {
@@ -71,6 +86,10 @@ IndexReader::IndexReader(std::string_view operation, const Shape& shape,
                           operation, axis, to_string(shape));
       }
       take(range_of(index.range_, shape[axis]), true);
+    } else if (index.kind_ == Kind::array) {
+      picks.push_back({axis, checked_pick(operation, index.array_)});
+      if (shape[axis] == 0) raise<IndexError>("{}: no index fits axis {} of an array of shape {}", operation, axis, to_string(shape));
+      take({0, 1}, false);
     } else {
       const std::int64_t position = index.range_.start.value_or(0);
       if (position < -shape[axis] || position >= shape[axis]) {
@@ -81,8 +100,19 @@ IndexReader::IndexReader(std::string_view operation, const Shape& shape,
       take({position < 0 ? position + shape[axis] : position, 1}, false);
     }
   }
-  take_whole(shape.size() - lows.size());
-  check_shape(operation, layout.shape, DType::bool_);
+  take_whole(shape.size() - box.size());
+  if (layout.shape.size() > max_rank) check_shape(operation, layout.shape, DType::bool_);
+}
+
+Array<std::int64_t> offsets_of(std::span<const IndexReader::Pick> picks, const Shape& shape, payload::Caller caller) {
+  const Shape strides = row_major_strides(shape);
+  Array<std::int64_t> offsets{NodePtr()};
+  for (const auto& [axis, position] : picks) {
+    Array<std::int64_t> offset = checked_positions(Array<>(position), shape[axis], caller);
+    if (strides[axis] != 1) rebind(offset, offset * strides[axis]);
+    rebind(offsets, handle_of(offsets).get() != nullptr ? offsets + offset : offset);
+  }
+  return offsets;
 }
 
 Layout window_layout(std::string_view operation, const Shape& shape, std::int64_t window,
@@ -98,13 +128,6 @@ Layout window_layout(std::string_view operation, const Shape& shape, std::int64_
   layout.shape.push_back(window);
   layout.strides.push_back(layout.strides[along]);
   return layout;
-}
-
-bool is_small_part(const Shape& part, const Shape& whole) {
-  constexpr std::int64_t least_whole = 1 << 14;
-  constexpr std::int64_t least_ratio = 16;
-  const std::int64_t count = element_count(whole);
-  return count >= least_whole && element_count(part) <= count / least_ratio;
 }
 
 }  // namespace onepass::detail::inline frontend

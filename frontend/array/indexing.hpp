@@ -5,6 +5,8 @@
 #include <span>
 
 #include "ir/core/layout.hpp"
+#include "ir/graph/payload.hpp"
+#include <onepass/array.hpp>
 
 namespace onepass::detail::inline frontend {
 
@@ -12,17 +14,24 @@ struct IndexReader {
   /// Throws unless the indices fit an array of this shape.
   IndexReader(std::string_view operation, const Shape& shape, std::span<const Index> indices);
 
+  /// An array as the index of an axis. The layout takes position 0 there.
+  struct Pick {
+    std::size_t axis;
+    NodePtr position;
+  };
+
   Layout layout;
-  /// For each of the array's axes, the lowest position taken and the one after the highest.
-  Shape lows;
-  Shape highs;
+  /// The positions taken along each of the array's axes, if they are all those of a box, in order.
+  Shape box;
+  bool is_box = true;
+  std::vector<Pick> picks;
 };
+
+/// The row-major positions that the picks add in an array of this shape.
+Array<std::int64_t> offsets_of(std::span<const IndexReader::Pick> picks, const Shape& shape, payload::Caller caller);
 
 /// The layout of all windows along the axis, on a new last axis. Throws if no window fits.
 Layout window_layout(std::string_view operation, const Shape& shape, std::int64_t window,
                      std::int64_t axis);
-
-/// Whether copying the part, in a launch of its own, costs little beside copying the whole.
-bool is_small_part(const Shape& part, const Shape& whole);
 
 }  // namespace onepass::detail::inline frontend

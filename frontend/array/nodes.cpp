@@ -10,6 +10,7 @@
 #include "ir/core/arithmetic.hpp"
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/eval/growth.hpp"
+#include "ir/planner/cost_model.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -37,10 +38,11 @@ std::string title_of(Op op) {
 void inherit_marks(Node& node) {
   const Op op = node.op;
   const bool selects = op == Op::where || op == Op::logical_and || op == Op::logical_or;
-  const unsigned ended = is_fold(op) || op == Op::take ? mark::window | mark::unguarded
-                         : selects                     ? mark::unguarded
-                                                       : 0;
+  const unsigned ended = !is_pointwise(op) ? mark::window | mark::unguarded | mark::expansion
+                         : selects         ? mark::unguarded
+                                           : 0;
   for (const NodePtr& operand : node.operands.view()) {
+    node.scope = std::max(node.scope, operand->scope);
     if (operand->marks == 0) continue;
     const bool is_window = operand->is_materialised() && overlaps_itself(layout_of(*operand));
     node.marks |= (!operand->is_materialised() ? operand->marks
@@ -48,6 +50,12 @@ void inherit_marks(Node& node) {
                                                : 0) &
                   ~ended;
   }
+}
+
+bool is_expansion(Node& node, std::int64_t count) {
+  const auto is_far_smaller = [&](const NodePtr& operand) { return element_count(operand->shape) < count / tuning::short_axis; };
+  if (node.runs_anywhere) return count > tuning::vast;
+  return count >= tuning::least_pairs && is_pointwise(node.op) && std::ranges::all_of(node.operands.view(), is_far_smaller);
 }
 
 NodePtr elementwise_node(Op op, DType type, std::span<const ArrayOperand> operands, bool inferred) {
@@ -118,20 +126,48 @@ NodePtr operand_node(const ArrayOperand& operand, Target target) {
   if (operand.node == nullptr) return scalar_node(operand.scalar);
   Node& node = node_of(*operand.node);
   // One launch runs on one target, so work that belongs to another is done there first.
-  if (node.target != target && !node.runs_anywhere) evaluate(node);
+  if (node.target != target && !node.runs_anywhere && node.scope == 0) evaluate(node);
   if (operand.temporary != nullptr) return std::move(*operand.temporary);
   return *operand.node;
 }
 
 NodePtr finish(NodePtr node) {
-  if (element_count(node->shape) == 0) {
-    node = stored_node(node->type, node->shape, node->target,
-                       std::make_shared<Buffer>(allocate(nullptr, 0, nullptr)));
-  } else {
-    inherit_marks(*node);
-    limit_growth(*node);
-  }
+  if (element_count(node->shape) == 0) return empty_node(node->type, node->shape, node->target);
+  finish_pending(*node);
   return node;
+}
+
+void finish_pending(Node& node) {
+  inherit_marks(node);
+  if (is_expansion(node, element_count(node.shape))) node.marks |= mark::expansion;
+  limit_growth(node);
+}
+
+void finish_family(std::span<const NodePtr> members) {
+  if (members.empty()) return;
+  make_family(members);
+  for (const NodePtr& member : members) inherit_marks(*member);
+  for (const NodePtr& member : members) {
+    if (!member->is_materialised()) limit_growth(*member);
+  }
+}
+
+NodePtr element_node(std::string_view operation, Scalar value, DType type) {
+  if (!fits(value.type, type)) {
+    raise<TypeError>("{}: the elements are {}, which cannot hold a {}; use astype first", operation, name_of(type), name_of(value.type));
+  }
+  check_number(operation, value, type);
+  return scalar_node(value);
+}
+
+NodePtr empty_node(DType type, const Shape& shape, Target target) {
+  return stored_node(type, shape, target, std::make_shared<Buffer>(allocate(nullptr, 0, nullptr)));
+}
+
+NodePtr whole_node(NodePtr node, Target target) {
+  if (node->is_materialised() && node->op == Op::parameter) return constant_node(node->type, {}, target, node->scalar);
+  const bool is_whole = node->is_materialised() ? node->is_dense() : !node->is_view;
+  return is_whole ? std::move(node) : cast_node(node, node->type, node->target);
 }
 
 NodePtr constant_node(DType type, const Shape& shape, Target target, Scalar value) {
@@ -155,13 +191,16 @@ NodePtr view_node(const NodePtr& operand, const Layout& layout) {
     return operand;
   std::optional<Layout> in_memory;
   if (element_count(layout.shape) > 0 && base.is_materialised() && base.op == Op::buffer)
-    in_memory = compose(layout, layout_of(base));
+    in_memory = is_row_major(base.shape, base.strides)
+        ? Layout{layout.shape, layout.strides, layout.offset + base.byte_offset / size_of(base.type)}
+        : compose(layout, layout_of(base));
   NodePtr node = in_memory ? stored_node(base.type, *in_memory, base.target, base.buffer)
                            : pending_node(Op::view, base.type, layout.shape, base.target);
-  if (overlaps_itself(in_memory.value_or(layout))) node->marks = mark::window;
+  if (overlaps_itself(in_memory ? *in_memory : layout)) node->marks = mark::window;
   if (in_memory) return node;
   node->runs_anywhere = base.runs_anywhere;
-  node->view_strides = layout.strides;
+  node->is_view = true;
+  node->strides = layout.strides;
   node->payload = payload::View{layout.offset};
   node->operands.push_back(operand);
   return finish(std::move(node));

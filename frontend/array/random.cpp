@@ -67,16 +67,23 @@ const std::shared_ptr<const Callee>& generator(Distribution distribution, DType 
 
 }  // namespace
 
-NodePtr make_random(Distribution distribution, DType type, const Shape& shape, std::uint64_t seed) {
-  check_shape(distribution == Distribution::uniform ? "uniform" : "normal", shape, type);
-  const std::int64_t count = element_count(shape);
-  NodePtr node = pending_node(Op::call, type, {count}, default_target());
-  node->runs_anywhere = true;
+NodePtr make_random(Distribution distribution, DType type, const Shape& shape, const ArrayOperand& seed) {
+  const std::string_view name = distribution == Distribution::uniform ? "uniform" : "normal";
+  check_shape(name, shape, type);
+  if (seed.node != nullptr && (!is_integral(type_of(seed)) || !(*seed.node)->shape.empty())) {
+    raise<TypeError>("{}: the seed is {} of shape {}, and must be an integer with no axes", name, name_of(type_of(seed)),
+                     to_string((*seed.node)->shape));
+  }
+  const Target target = seed.node != nullptr ? (*seed.node)->target : default_target();
+  NodePtr node = pending_node(Op::call, type, shape, target);
+  node->runs_anywhere = seed.node == nullptr;
   node->payload = payload::Call{0};
   node->callee = generator(distribution, type);
-  node->operands.push_back(index_node(count));
-  node->operands.push_back(scalar_node(seed));
-  return handle_of(Array<>(finish(std::move(node))).reshape(shape));
+  NodePtr positions = view_node(index_node(element_count(shape), target), row_major(shape));
+  positions->runs_anywhere = true;
+  node->operands.push_back(std::move(positions));
+  node->operands.push_back(operand_node(seed, target));
+  return finish(std::move(node));
 }
 
 }  // namespace onepass::detail::inline frontend

@@ -5,6 +5,7 @@
 #include <onepass/explain.hpp>
 
 #include "ir/planner/plan.hpp"
+#include <map>
 
 namespace onepass::detail::inline frontend {
 
@@ -21,8 +22,7 @@ struct NodeFacts {
   std::shared_ptr<const Callee> callee{};
 };
 
-/// One graph that `evaluate` plans. There are several if the arrays are on several targets, or if
-/// other pending arrays must be evaluated first.
+/// One graph that `evaluate` plans: one for each target, and one for each subgraph.
 struct PlannedGraph {
   Target target;
   Graph graph;
@@ -31,6 +31,8 @@ struct PlannedGraph {
   Plan plan{};
   /// The memory number of array 0. Memory numbers are unique across all graphs of a dry run.
   Id first_memory = 0;
+  /// For the invocations among the launches.
+  std::map<const Subgraph*, std::unique_ptr<PlannedGraph>> bodies{};
 
   [[nodiscard]] bool is_input(Id array) const {
     return array < graph.size() && graph[array].op == Op::buffer;

@@ -7,6 +7,7 @@
 
 #include "ir/planner/estimates.hpp"
 #include "ir/planner/labels.hpp"
+#include "frontend/array/counted.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -15,7 +16,7 @@ void find_terms(KernelFacts& kernel) {
   const Graph& graph = kernel.group.graph;
   std::unordered_set<Id> results;
   for (const Result& result : kernel.launch.results) {
-    if (results.insert(result.array).second) kernel.bytes_written += result.bytes;
+    if (results.insert(result.array).second) kernel.bytes_written += result.bytes_written;
   }
   kernel.is_used.resize(graph.size());
   kernel.is_written.resize(graph.size());
@@ -64,12 +65,11 @@ struct Reads {
   }
 };
 
-void add_read(Reads& reads, const KernelFacts& kernel, Id leaf, std::int64_t lookups) {
-  const PlannedGraph& planned = kernel.planned;
-  const Term& term = kernel.group.terms[leaf];
+void add_read(Reads& reads, const PlannedGraph& planned, const FusionGroup& cell, Id leaf, std::int64_t lookups) {
+  const Term& term = cell.terms[leaf];
   const Access& access = term.access;
-  reads.element_bytes = size_of(kernel.group.graph[leaf].type);
-  const bool is_table = kernel.group.graph[leaf].is(role::gathered);
+  reads.element_bytes = size_of(cell.graph[leaf].type);
+  const bool is_table = cell.graph[leaf].is(role::gathered);
   const bool is_input = planned.is_input(term.array);
 
   Layout layout = !is_table  ? access.then.empty() ? access.first : access.then.back()
@@ -91,21 +91,27 @@ void add_read(Reads& reads, const KernelFacts& kernel, Id leaf, std::int64_t loo
 /// launches' results, by memory.
 void count_reads(KernelFacts& kernel, const std::unordered_map<Id, std::int64_t>& sizes) {
   const Graph& graph = kernel.group.graph;
-  std::vector<std::int64_t> lookups(graph.size(), 0);
-  for (Id term = 0; term < graph.size(); ++term) {
-    if (kernel.is_used[term] && graph[term].op == Op::take)
-      lookups[graph.operands(term)[0]] += distinct_elements(kernel.group.terms[term].access.first);
-  }
   std::unordered_map<Id, Reads> by_memory;
   std::unordered_set<Id> leaves;
   for (Id term = 0; term < graph.size(); ++term) {
-    if (graph[term].op != Op::buffer) continue;
-    const Id array = kernel.group.terms[term].array;
-    leaves.insert(array);
-    if (!kernel.is_used[term]) continue;
-    const auto [entry, is_new] = by_memory.try_emplace(kernel.planned.memory_of(array));
-    if (is_new) kernel.inputs.push_back(array);
-    add_read(entry->second, kernel, term, lookups[term]);
+    if (graph[term].op == Op::buffer) leaves.insert(kernel.group.terms[term].array);
+  }
+  for (const FusionGroup& cell : kernel.group.boxes()) {
+    // A cell has only the terms that it uses.
+    const auto is_used = [&](Id term) { return &cell != &kernel.group || kernel.is_used[term]; };
+    std::vector<std::int64_t> lookups(cell.graph.size(), 0);
+    for (Id term = 0; term < cell.graph.size(); ++term) {
+      if (is_used(term) && cell.graph[term].op == Op::take)
+        lookups[cell.graph.operands(term)[0]] += distinct_elements(cell.terms[term].access.first);
+      if (cell.graph[term].op == Op::add_at) lookups[cell.graph.operands(term)[0]] += element_count(cell.shape);
+    }
+    for (Id term = 0; term < cell.graph.size(); ++term) {
+      if (cell.graph[term].op != Op::buffer || !is_used(term)) continue;
+      const Id array = cell.terms[term].array;
+      const auto [entry, is_new] = by_memory.try_emplace(kernel.planned.memory_of(array));
+      if (is_new) kernel.inputs.push_back(array);
+      add_read(entry->second, kernel.planned, cell, term, lookups[term]);
+    }
   }
   for (const auto& [memory, reads] : by_memory) {
     const Amount bytes = reads.bytes();
@@ -140,6 +146,15 @@ Hash signature_of(const KernelFacts& kernel) {
   return hash;
 }
 
+std::string title_of(const PlannedGraph& planned, const Launch& launch) {
+  const auto& [subgraph, operands, results] = *launch.invocation;
+  if (subgraph->kind == Subgraph::Kind::call) return fmt::format("a call of {}", launch.label);
+  if (subgraph->kind == Subgraph::Kind::conditional) return "a loop that runs while its condition holds";
+  const Id trips = operands[0].array;
+  const bool is_known = trips < planned.graph.size() && planned.graph[trips].op == Op::parameter;
+  return is_known ? "a loop of " + counted(planned.facts[trips].scalar.bits, "trip") : "a loop whose count is computed";
+}
+
 std::vector<Repetition> find_repetitions(const std::vector<KernelFacts>& kernels) {
   constexpr std::size_t longest_period = 32;
   constexpr std::size_t fewest_times = 3;
@@ -167,20 +182,27 @@ void add_operation(std::vector<Operation>& operations, const Operation& operatio
   known->count += operation.count;
 }
 
+void Explanation::add_kernels(const PlannedGraph& planned, int depth, std::unordered_map<Id, std::int64_t>& sizes) {
+  for (const Launch& launch : planned.plan.launches) {
+    if (launch.invocation) {
+      const std::size_t section = sections.size();
+      sections.push_back({title_of(planned, launch), kernels.size(), 0, depth});
+      add_kernels(*planned.bodies.at(launch.invocation->subgraph.get()), depth + 1, sizes);
+      sections[section].end = kernels.size();
+      continue;
+    }
+    KernelFacts& kernel = kernels.emplace_back(KernelFacts{planned, launch, planned.groups[launch.group]});
+    find_terms(kernel);
+    count_operations(kernel);
+    count_reads(kernel, sizes);
+    for (const Result& result : launch.results) sizes[planned.memory_of(result.array)] = result.bytes;
+  }
+}
+
 Explanation::Explanation(const Request& request)
     : fast_math(request.fast_math), planned_graphs(dry_run(request)) {
   std::unordered_map<Id, std::int64_t> sizes;
-  for (const PlannedGraph& planned : planned_graphs) {
-    for (const Launch& launch : planned.plan.launches) {
-      KernelFacts& kernel =
-          kernels.emplace_back(KernelFacts{planned, launch, planned.groups[launch.group]});
-      find_terms(kernel);
-      count_operations(kernel);
-      count_reads(kernel, sizes);
-      for (const Result& result : launch.results)
-        sizes[planned.memory_of(result.array)] = result.bytes;
-    }
-  }
+  for (const PlannedGraph& planned : planned_graphs) add_kernels(planned, 0, sizes);
   give_reasons(*this);
   point_out_double_literals(*this);
   repetitions = find_repetitions(kernels);

@@ -3,6 +3,7 @@
 
 #include "frontend/explain/dry_run.hpp"
 #include "frontend/explain/footprint.hpp"
+#include <unordered_map>
 
 namespace onepass::detail::inline frontend {
 
@@ -10,6 +11,16 @@ using Operation = onepass::Plan::Kernel::Operation;
 
 /// Adds to the count of that name, or else appends it.
 void add_operation(std::vector<Operation>& operations, const Operation& operation);
+
+/// A loop or recorded call, whose kernels are listed once.
+struct Section {
+  /// Such as "iterate, 100 times".
+  std::string title;
+  /// The numbers of its kernels, and how many sections lie around it.
+  std::size_t first = 0;
+  std::size_t end = 0;
+  int depth = 0;
+};
 
 struct KernelFacts {
   const PlannedGraph& planned;
@@ -58,6 +69,11 @@ struct Explanation {
   std::vector<KernelFacts> kernels;
   /// These cover all kernels, in order. A kernel that does not repeat has an entry of its own.
   std::vector<Repetition> repetitions;
+  /// Each comes before those inside it.
+  std::vector<Section> sections;
+
+ private:
+  void add_kernels(const PlannedGraph& planned, int depth, std::unordered_map<Id, std::int64_t>& sizes);
 };
 
 /// Fill in each kernel's `reason` and `hints`.

@@ -192,8 +192,9 @@ std::map<Id, std::string> hints_in(const PlannedGraph& planned) {
 
 void point_out_double_literals(Explanation& explanation) {
   std::map<const PlannedGraph*, std::map<Id, std::string>> of_scalars;
-  for (const PlannedGraph& planned : explanation.planned_graphs)
-    of_scalars[&planned] = hints_in(planned);
+  for (const KernelFacts& kernel : explanation.kernels) {
+    if (!of_scalars.contains(&kernel.planned)) of_scalars[&kernel.planned] = hints_in(kernel.planned);
+  }
   std::map<const Callee*, std::vector<std::string>> of_functions;
 
   for (KernelFacts& kernel : explanation.kernels) {

@@ -41,7 +41,7 @@ std::string code_for(const KernelFacts& kernel, const Backend& backend,
   for (const Launch& launch : other.launches) {
     const bool overlaps =
         share == Share::whole || launch.share == Share::whole || share == launch.share;
-    if (!overlaps || !wanted.contains(launch.group)) continue;
+    if (launch.invocation || !overlaps || !wanted.contains(launch.group)) continue;
     // A form feed is white space in all these languages, and lets a program split them again.
     if (!text.empty()) text += "\f\n";
     text += write(launch.kernel);

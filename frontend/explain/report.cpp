@@ -62,6 +62,17 @@ std::string kernel_text(const KernelFacts& kernel, std::size_t number) {
   return text;
 }
 
+/// A line for each loop or recorded call that begins with the kernel.
+std::string headings_before(const Explanation& explanation, std::size_t number) {
+  std::string text;
+  for (const auto& [title, first, end, depth] : explanation.sections) {
+    if (first != number || end == first) continue;
+    const std::string kernels = end == first + 1 ? fmt::format("kernel {}", first) : fmt::format("kernels {} to {}", first, end - 1);
+    text += fmt::format("\n{}{}: {}\n", depth > 0 ? "inside it, " : "", printable(title), kernels);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string bytes_text(Amount bytes) {
@@ -117,7 +128,7 @@ std::string report(const Explanation& explanation) {
   for (const Repetition& repetition : explanation.repetitions) {
     const std::size_t again = repetition.first + repetition.period;
     for (std::size_t number = repetition.first; number < again; ++number)
-      text += kernel_text(explanation.kernels[number], number);
+      text += headings_before(explanation, number) + kernel_text(explanation.kernels[number], number);
     if (repetition.times == 1) continue;
     text += fmt::format(
         "\nkernels {} to {} do the same as {}, {} more times\n", again, repetition.end() - 1,

@@ -1,18 +1,16 @@
 #include <onepass/warm_up.hpp>
+#include <algorithm>
+#include "frontend/array/nodes.hpp"
+#include "runtime/eval/evaluate.hpp"
 
-#include "frontend/explain/dry_run.hpp"
-#include "runtime/device/device.hpp"
-#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail::inline frontend {
 
 void compile_request(const Request& request) {
-  for (const PlannedGraph& planned : dry_run(request)) {
-    for (const Launch& launch : planned.plan.launches) {
-      const Timed timed(Activity::compiling, "compile", launch.label);
-      device_for(planned.target).compile(launch.kernel);
-    }
-  }
+  std::vector<Node*> roots(request.arrays.size());
+  std::ranges::transform(request.arrays, roots.begin(), [](const ArrayBase* array) { return &node_of(*array); });
+  const DryRunHook hook = [](const Snapshot& snapshot, Target target) { program_for(snapshot.graph(), target, device_for(target)); };
+  evaluate(roots, request.fast_math, &hook);
 }
 
 }  // namespace onepass::detail::inline frontend

@@ -23,13 +23,6 @@ Layout merged(const Layout& layout) {
   return result;
 }
 
-Shape coordinates_of(std::int64_t number, const Shape& shape) {
-  Shape coordinates = shape;
-  for (std::size_t axis = shape.size(); axis-- > 0; number /= shape[axis])
-    coordinates[axis] = number % shape[axis];
-  return coordinates;
-}
-
 /// The layout without its axes of extent 1 or stride 0.
 Layout moving_part(const Layout& layout) {
   return select_axes(layout, long_axes(layout.shape) & moving_axes(layout.strides));
@@ -55,6 +48,22 @@ Shape select_axes(const Shape& values, AxisSet axes) {
 
 Layout select_axes(const Layout& layout, AxisSet axes) {
   return {select_axes(layout.shape, axes), select_axes(layout.strides, axes), layout.offset};
+}
+
+Shape coordinates_of(std::int64_t number, const Shape& shape) {
+  Shape coordinates = shape;
+  for (std::size_t axis = shape.size(); axis-- > 0; number /= shape[axis])
+    coordinates[axis] = number % shape[axis];
+  return coordinates;
+}
+
+std::pair<std::int64_t, std::int64_t> bounds_of(const Layout& layout) {
+  std::pair bounds(layout.offset, layout.offset);
+  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
+    (layout.strides[axis] < 0 ? bounds.first : bounds.second) +=
+        (layout.shape[axis] - 1) * layout.strides[axis];
+  }
+  return bounds;
 }
 
 AxisSet long_axes(const Shape& shape) {
@@ -98,8 +107,9 @@ std::int64_t distinct_elements(const Layout& layout) {
 }
 
 bool overlaps_itself(const Layout& layout) {
-  const Layout moving = moving_part(layout);
-  return element_count(moving.shape) > reach(moving);
+  std::int64_t count = 1;
+  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) count *= layout.strides[axis] != 0 ? layout.shape[axis] : 1;
+  return count > 0 && count > reach(layout);
 }
 
 Layout broadcast_layout(const Shape& from, const Shape& to) {

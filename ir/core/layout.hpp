@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "ir/core/types.hpp"
@@ -33,6 +34,11 @@ Shape select_axes(const Shape& values, AxisSet axes);
 Layout select_axes(const Layout& layout, AxisSet axes);
 
 inline Layout row_major(const Shape& shape) { return {shape, row_major_strides(shape)}; }
+
+/// The coordinates of the element with this row-major number.
+Shape coordinates_of(std::int64_t number, const Shape& shape);
+/// The lowest and the highest position that a layout with elements reaches.
+std::pair<std::int64_t, std::int64_t> bounds_of(const Layout& layout);
 
 /// The axes that are longer than 1.
 AxisSet long_axes(const Shape& shape);

@@ -4,11 +4,28 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 #include <ostream>
 
 namespace onepass {
 
 std::ostream& operator<<(std::ostream& out, DType type) { return out << detail::name_of(type); }
+
+// The heap holds a power of two of values, so the size tells when it is full.
+std::int64_t* Shape::copy_to_heap(const std::int64_t* values, std::size_t count, std::size_t room) {
+  auto* copy = new std::int64_t[std::bit_ceil(room)];
+  std::copy_n(values, count, copy);
+  return copy;
+}
+
+void Shape::push_to_heap(std::int64_t extent) {
+  if (std::has_single_bit(size_)) {
+    std::int64_t* larger = copy_to_heap(begin(), size_, size_ + 1);
+    if (is_on_heap()) delete[] storage_.many;
+    storage_.many = larger;
+  }
+  storage_.many[size_++] = extent;
+}
 
 std::ostream& operator<<(std::ostream& out, const Shape& shape) {
   return out << detail::to_string(shape);

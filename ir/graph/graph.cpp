@@ -13,9 +13,24 @@ Shape to_shape(std::span<const std::int64_t> values) {
 
 }  // namespace
 
+Callee::Callee(Function traced, std::string its_name)
+    : function(std::move(traced)), name(std::move(its_name)), hash(function.hash()) {
+  hash.add(name);
+}
+
+Callee::Callee(std::shared_ptr<const Subgraph> recorded, std::string its_name)
+    : subgraph(std::move(recorded)), name(std::move(its_name)), hash(subgraph->graph.hash()) {
+  hash.add(std::array{subgraph->kind});
+  hash.add(subgraph->arguments);
+  hash.add(subgraph->results);
+  hash.add(name);
+}
+
 Id Graph::add(const GraphNode& description, std::span<const Id> operands, const Shape& shape,
               const Shape* strides, const Callee* callee) {
   GraphNode& node = nodes_.emplace_back(description);
+  ops_[static_cast<std::size_t>(node.op)] = true;
+  node.callee = no_id;
   node.first_operand = static_cast<std::uint32_t>(operands_.size());
   node.operand_count = static_cast<std::uint32_t>(operands.size());
   for (const Id operand : operands) operands_.push_back(operand);
@@ -35,7 +50,27 @@ Id Graph::add(const GraphNode& description, std::span<const Id> operands, const 
   return size() - 1;
 }
 
+Id Graph::add_copy(const Graph& from, Id id, std::span<const Id> operands) {
+  const Shape list = from.strides(id);
+  return add(from[id], operands, from.shape(id), &list, from.callee_of(id));
+}
+
+void Graph::truncate(Id size) {
+  if (size == nodes_.size()) return;
+  operands_.resize(nodes_[size].first_operand);
+  extents_.resize(nodes_[size].first_extent);
+  nodes_.resize(size);
+  ops_.reset();
+  std::uint32_t callees = 0;
+  for (const GraphNode& node : nodes_) {
+    ops_[static_cast<std::size_t>(node.op)] = true;
+    if (node.callee != no_id) callees = std::max(callees, node.callee + 1);
+  }
+  callees_.resize(callees);
+}
+
 void Graph::clear() {
+  ops_.reset();
   nodes_.clear();
   operands_.clear();
   extents_.clear();
@@ -44,6 +79,13 @@ void Graph::clear() {
 
 Shape Graph::shape(Id id) const {
   return to_shape(std::span(extents_).subspan(nodes_[id].first_extent, nodes_[id].rank));
+}
+
+std::int64_t Graph::count(Id id) const {
+  std::int64_t count = 1;
+  for (const std::int64_t extent : std::span(extents_).subspan(nodes_[id].first_extent, nodes_[id].rank))
+    count *= extent;
+  return count;
 }
 
 Shape Graph::folded_shape(Id fold) const {
@@ -61,10 +103,6 @@ Layout Graph::layout(Id id) const {
   const GraphNode& node = nodes_[id];
   if (!has_strides(node.op)) return row_major(shape(id));
   return {shape(id), strides(id), node.op == Op::view ? node.payload.view().offset : 0};
-}
-
-bool Graph::contains(Op op) const {
-  return std::ranges::find(nodes_, op, &GraphNode::op) != nodes_.end();
 }
 
 Hash Graph::hash() const {

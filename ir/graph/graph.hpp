@@ -8,17 +8,21 @@
 #include "ir/core/layout.hpp"
 #include "ir/graph/payload.hpp"
 #include "ir/kernel/function.hpp"
+#include <bitset>
+#include <memory>
 
 namespace onepass::detail::inline ir {
 
-/// A scalar function that a graph applies to each element.
+struct Subgraph;
+
+/// What a node calls: a scalar function that it applies to each element, or a recorded subgraph.
 struct Callee {
-  Callee(Function traced, std::string its_name)
-      : function(std::move(traced)), name(std::move(its_name)), hash(function.hash()) {
-    hash.add(name);
-  }
+  Callee(Function traced, std::string its_name);
+  Callee(std::shared_ptr<const Subgraph> recorded, std::string its_name);
 
   Function function;
+  /// Null for a scalar function.
+  std::shared_ptr<const Subgraph> subgraph;
   std::string name;
   /// Covers the name too, since plans carry labels. Compiled kernels are found by their code alone.
   Hash hash;
@@ -37,16 +41,20 @@ inline constexpr std::uint8_t fast_math = 1U << 3;
 inline constexpr std::uint8_t gathered = 1U << 4;
 /// Added by the planner, to check the positions of a `take`.
 inline constexpr std::uint8_t checking = 1U << 5;
+/// An expiring buffer that nothing needs even if the evaluation fails: a subgraph's argument.
+inline constexpr std::uint8_t disposable = 1U << 6;
 }  // namespace role
 
 constexpr bool has_strides(Op op) { return op == Op::buffer || op == Op::store || op == Op::view; }
+/// Whether the node has a second list of numbers beside its shape. A write has one of its own kind.
+constexpr bool has_list(Op op) { return has_strides(op) || is_write(op); }
 
 /// One array operation. The leaves are `buffer` (an array in memory), `parameter` (a scalar),
 /// `constant` and `index` (0, 1, 2, ...). Most other ops are elementwise, on operands that
 /// broadcast to the node's shape; a binary one with more operands applies from left to right.
 /// The rest:
 ///
-/// - `store` writes its operand into existing memory: the user's, or part of an array.
+/// - `store` writes its operand into the user's memory.
 /// - `view` reads its operand through a layout: a slice, transpose, broadcast or window.
 /// - `take` has a table, positions along one of its axes, and that axis's extent if the positions
 ///   need a bounds check.
@@ -54,6 +62,13 @@ constexpr bool has_strides(Op op) { return op == Op::buffer || op == Op::store |
 ///   `take` at fault, and the third is the bad index.
 /// - `reduce`, `scan` and `rolling` fold their operand along some axes. A second operand holds the
 ///   elements' positions, the divisor of a mean, or the other factors of a `dot`.
+/// - `patch` is its first operand with one box replaced by the second, which has one element or as
+///   many as the box. Its list holds the box's extents.
+/// - `join` lays its operands end to end along an axis. Only their sizes matter, not their shapes.
+/// - `put` and `add_at` write or add each element of their second operand into a copy of the first,
+///   in row-major order. Their list holds the strides that lead there, and a third operand holds
+///   further offsets, which are in range.
+/// - `invoke` is one result of running a `Subgraph` on its operands.
 struct GraphNode {
   Op op;
   /// The element type.
@@ -76,10 +91,15 @@ struct GraphNode {
 class Graph {
  public:
   /// Appends a node and gives its id. Operands come before their users. `strides` is for the ops
-  /// that have them, and `callee` must outlive the graph.
+  /// that have a list, and `callee` must outlive the graph.
   Id add(const GraphNode& description, std::span<const Id> operands, const Shape& shape,
          const Shape* strides = nullptr, const Callee* callee = nullptr);
   void add_role(Id id, std::uint8_t role) { nodes_[id].roles |= role; }
+  void remove_role(Id id, std::uint8_t role) { nodes_[id].roles &= ~role; }
+  /// Removes the nodes from `size` on.
+  void truncate(Id size);
+  /// Adds a node of another graph, with new operands.
+  Id add_copy(const Graph& from, Id id, std::span<const Id> operands);
   /// Removes all nodes, and keeps the capacity.
   void clear();
 
@@ -89,9 +109,10 @@ class Graph {
     return std::span(operands_).subspan(nodes_[id].first_operand, nodes_[id].operand_count);
   }
   [[nodiscard]] Shape shape(Id id) const;
+  [[nodiscard]] std::int64_t count(Id id) const;
   /// The shape that a fold's operands broadcast to, and that its axes belong to.
   [[nodiscard]] Shape folded_shape(Id fold) const;
-  /// Empty unless strides were given for the node.
+  /// Empty unless the node has a list.
   [[nodiscard]] Shape strides(Id id) const;
   /// With the strides given for the node, or else row-major.
   [[nodiscard]] Layout layout(Id id) const;
@@ -100,8 +121,9 @@ class Graph {
   [[nodiscard]] const Callee* callee_of(Id id) const {
     return nodes_[id].callee != no_id ? callees_[nodes_[id].callee] : nullptr;
   }
-  [[nodiscard]] bool contains(Op op) const;
+  [[nodiscard]] bool contains(Op op) const { return ops_[static_cast<std::size_t>(op)]; }
 
+  [[nodiscard]] bool has_writes() const { return contains(Op::patch) || contains(Op::put) || contains(Op::add_at); }
   [[nodiscard]] Hash hash() const;
 
  private:
@@ -110,6 +132,32 @@ class Graph {
   /// For each node its shape, and then its strides if it has any.
   std::vector<std::int64_t> extents_;
   std::vector<const Callee*> callees_;
+  /// By op: whether some node has it.
+  std::bitset<256> ops_;
+};
+
+/// A recorded function of arrays, or the body of a loop.
+struct Subgraph {
+  /// A loop has its control value as its first operand, argument and result. The other results are
+  /// the state, and become the arguments in the same places for the next trip.
+  enum class Kind : std::uint8_t {
+    call,
+    /// The control operand is the number of trips, the argument counts them, and the result is
+    /// `no_id`.
+    counted,
+    /// The control value is true for as long as another trip is due.
+    conditional,
+  };
+
+  Kind kind = Kind::call;
+  /// Its leaves are row-major buffers, scalars and indices.
+  Graph graph;
+  /// By operand of the `invoke`: the leaf that stands for it.
+  std::vector<Id> arguments;
+  /// Each is an output that is no view, or in a loop an argument of the state.
+  std::vector<Id> results;
+  /// Keeps the graph's callees alive.
+  std::vector<std::shared_ptr<const Callee>> callees;
 };
 
 /// Throws an internal error that shows the graph if it is malformed.

@@ -22,9 +22,31 @@ struct View {
   std::int64_t offset;
 };
 
+/// What the user called, for the message about a bad index.
+enum class Caller : std::uint8_t { take, subscript, assign, put, add_at };
+
 /// Of a `take`: the axis of the table that the positions index.
 struct Take {
   std::size_t axis;
+  Caller caller = Caller::take;
+};
+
+/// Of a `patch`: the row-major position of the box's first element.
+struct Patch {
+  std::int64_t offset;
+};
+
+/// Of a `join`: the axis along which its operands follow each other.
+struct Join {
+  std::size_t axis;
+};
+
+/// Of a `put` or `add_at`: the row-major position of the first element that is written, before its
+/// own offset is added. Those offsets move only along the axes from `first_axis` to `end_axis`.
+struct Scatter {
+  std::int64_t offset;
+  std::uint8_t first_axis = 0;
+  std::uint8_t end_axis = 0;
 };
 
 /// Of a `reduce`, `scan` or `rolling`: how elements combine, and along which axes of the operand.
@@ -33,7 +55,7 @@ struct Reduction {
   AxisSet axes;
 };
 
-/// Of a `call`: which of the function's results the node is.
+/// Of a `call` or `invoke`: which of the callee's results the node is.
 struct Call {
   std::uint32_t result;
 };
@@ -49,14 +71,21 @@ struct Power {
 /// `std::variant` because graphs are hashed as bytes on every `eval`, so it must have no padding.
 class Payload {
  public:
-  enum class Kind : std::uint16_t { none, constant, view, take, reduction, call, power };
+  enum class Kind : std::uint16_t { none, constant, view, take, reduction, call, power, patch, join, scatter };
 
   Payload() = default;
   Payload(payload::Constant constant) : Payload(Kind::constant, constant.value) {}
   Payload(payload::View view) : Payload(Kind::view, view.offset) {}
-  Payload(payload::Take take) : Payload(Kind::take, take.axis) {}
+  Payload(payload::Take take) : Payload(Kind::take, take.axis) {
+    detail_ = static_cast<std::uint16_t>(take.caller);
+  }
+  Payload(payload::Patch patch) : Payload(Kind::patch, patch.offset) {}
+  Payload(payload::Join join) : Payload(Kind::join, join.axis) {}
+  Payload(payload::Scatter scatter) : Payload(Kind::scatter, scatter.offset) {
+    detail_ = static_cast<std::uint16_t>(scatter.first_axis << 8U | scatter.end_axis);
+  }
   Payload(payload::Reduction reduction) : Payload(Kind::reduction, reduction.axes) {
-    fold_ = static_cast<std::uint16_t>(reduction.fold);
+    detail_ = static_cast<std::uint16_t>(reduction.fold);
   }
   Payload(payload::Call call) : Payload(Kind::call, call.result) {}
   Payload(payload::Power power) : Payload(Kind::power, power.exponent) {}
@@ -65,17 +94,21 @@ class Payload {
 
   [[nodiscard]] payload::Constant constant() const { return {get<std::int64_t>(Kind::constant)}; }
   [[nodiscard]] payload::View view() const { return {get<std::int64_t>(Kind::view)}; }
-  [[nodiscard]] payload::Take take() const { return {get<std::size_t>(Kind::take)}; }
+  [[nodiscard]] payload::Take take() const {
+    return {get<std::size_t>(Kind::take), static_cast<payload::Caller>(detail_)};
+  }
+  [[nodiscard]] payload::Patch patch() const { return {get<std::int64_t>(Kind::patch)}; }
+  [[nodiscard]] payload::Join join() const { return {get<std::size_t>(Kind::join)}; }
+  [[nodiscard]] payload::Scatter scatter() const {
+    return {get<std::int64_t>(Kind::scatter), static_cast<std::uint8_t>(detail_ >> 8U),
+            static_cast<std::uint8_t>(detail_)};
+  }
   [[nodiscard]] payload::Reduction reduction() const {
-    return {static_cast<Fold>(fold_), get<AxisSet>(Kind::reduction)};
+    return {static_cast<Fold>(detail_), get<AxisSet>(Kind::reduction)};
   }
   [[nodiscard]] payload::Call call() const { return {get<std::uint32_t>(Kind::call)}; }
   [[nodiscard]] payload::Power power() const { return {get<int>(Kind::power)}; }
 
-  /// A key that is equal for equal payloads, and for no others.
-  [[nodiscard]] std::array<std::uint64_t, 2> bits() const {
-    return {static_cast<std::uint64_t>(kind_) << 16U | fold_, get<std::uint64_t>(kind_)};
-  }
 
  private:
   /// A 64-bit word as two halves, whose lower alignment saves padding before a node's payload.
@@ -91,11 +124,21 @@ class Payload {
   }
 
   Kind kind_ = Kind::none;
-  std::uint16_t fold_ = 0;
+  std::uint16_t detail_ = 0;
   Word word_{};
 };
 
 constexpr bool is_fold(Op op) { return op == Op::reduce || op == Op::scan || op == Op::rolling; }
+
+/// Whether each element is that of one operand, and boxes of the index space say of which.
+constexpr bool is_piecewise(Op op) { return op == Op::patch || op == Op::join; }
+constexpr bool is_scatter(Op op) { return op == Op::put || op == Op::add_at; }
+/// Whether the node is its first operand, the *base*, with some elements changed.
+constexpr bool is_write(Op op) { return op == Op::patch || is_scatter(op); }
+/// Whether an element needs no more than one element of each operand, which a layout finds.
+constexpr bool is_pointwise(Op op) {
+  return !is_fold(op) && !is_piecewise(op) && !is_scatter(op) && op != Op::take && op != Op::invoke;
+}
 
 /// The kind that nodes of this op hold.
 constexpr Payload::Kind payload_of(Op op) {
@@ -103,6 +146,11 @@ constexpr Payload::Kind payload_of(Op op) {
     case Op::constant: return Payload::Kind::constant;
     case Op::view: return Payload::Kind::view;
     case Op::take: return Payload::Kind::take;
+    case Op::patch: return Payload::Kind::patch;
+    case Op::join: return Payload::Kind::join;
+    case Op::put:
+    case Op::add_at: return Payload::Kind::scatter;
+    case Op::invoke:
     case Op::call: return Payload::Kind::call;
     case Op::pow: return Payload::Kind::power;
     default: return is_fold(op) ? Payload::Kind::reduction : Payload::Kind::none;

@@ -21,6 +21,9 @@ std::string payload_text(const Payload& payload) {
     case Payload::Kind::constant: return fmt::format(" {}", payload.constant().value);
     case Payload::Kind::view: return fmt::format(" offset({})", payload.view().offset);
     case Payload::Kind::take: return fmt::format(" axis({})", payload.take().axis);
+    case Payload::Kind::patch: return fmt::format(" offset({})", payload.patch().offset);
+    case Payload::Kind::join: return fmt::format(" axis({})", payload.join().axis);
+    case Payload::Kind::scatter: return fmt::format(" offset({})", payload.scatter().offset);
     case Payload::Kind::power: return fmt::format(" exponent({})", payload.power().exponent);
     case Payload::Kind::call: return fmt::format(" result({})", payload.call().result);
     case Payload::Kind::reduction: {
@@ -33,13 +36,14 @@ std::string payload_text(const Payload& payload) {
 }
 
 std::string roles_text(const GraphNode& node) {
-  constexpr std::array<std::pair<std::uint8_t, std::string_view>, 6> names{
+  constexpr std::array<std::pair<std::uint8_t, std::string_view>, 7> names{
       {{role::output, "output"},
        {role::expiring, "expiring"},
        {role::inferred, "inferred"},
        {role::fast_math, "fast_math"},
        {role::gathered, "gathered"},
-       {role::checking, "checking"}}};
+       {role::checking, "checking"},
+ {role::disposable, "disposable"}}};
   std::string text;
   for (const auto& [role, name] : names) {
     if (node.is(role)) text.append(" ").append(name);
@@ -66,7 +70,7 @@ std::string to_string(const Graph& graph) {
     for (const Id operand : graph.operands(id)) text += fmt::format(" %{}", operand);
     if (const Callee* callee = graph.callee_of(id)) text += fmt::format(" {:?}", callee->name);
     if (const Shape strides = graph.strides(id); !strides.empty())
-      text += " strides" + to_string(strides);
+      text += (node.op == Op::patch ? " box" : " strides") + to_string(strides);
     text += payload_text(node.payload) + roles_text(node) + '\n';
   }
   return text;

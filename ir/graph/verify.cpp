@@ -26,9 +26,8 @@ class NodeVerifier {
       require(graph_[operand].op != Op::store, "a store is used as a value");
     }
     require(node_.payload.kind() == payload_of(node_.op), "the payload does not suit the op");
-    require(graph_.strides(id_).size() == (has_strides(node_.op) ? shape_.size() : 0),
-            "the strides do not suit the op");
-    const bool calls = node_.op == Op::call || (is_fold(node_.op) && has_callee(node_.fold()));
+    require(graph_.strides(id_).size() == list_length(), "the strides do not suit the op");
+    const bool calls = node_.op == Op::call || node_.op == Op::invoke || (is_fold(node_.op) && has_callee(node_.fold()));
     require(calls == (graph_.callee_of(id_) != nullptr), "the callee does not suit the op");
 
     switch (node_.op) {
@@ -38,6 +37,11 @@ class NodeVerifier {
       case Op::index: return verify_leaf(1);
       case Op::view: return verify_view();
       case Op::take: return verify_take();
+      case Op::patch: return verify_patch();
+      case Op::join: return verify_join();
+      case Op::put:
+      case Op::add_at: return verify_scatter();
+      case Op::invoke: return verify_invoke();
       case Op::reduce:
       case Op::scan:
       case Op::rolling: return verify_fold();
@@ -67,17 +71,77 @@ class NodeVerifier {
     if (node_.op != Op::parameter) expect_type(DType::int64);
   }
 
+  [[nodiscard]] std::size_t list_length() const {
+    if (is_scatter(node_.op) && in_.size() > 1) return graph_[in_[1]].rank;
+    return has_list(node_.op) ? shape_.size() : 0;
+  }
+
+  void expect_inside(const Layout& layout, std::int64_t count, std::string_view otherwise) const {
+    const auto [first, last] = bounds_of(layout);
+    require(element_count(layout.shape) == 0 || (first >= 0 && last < count), otherwise);
+  }
+
   void verify_view() const {
     expect_operands(1, 1);
     expect_type(graph_[in_[0]].type);
-    const Layout layout = graph_.layout(id_);
-    std::int64_t first = layout.offset;
-    std::int64_t last = layout.offset;
-    for (std::size_t axis = 0; axis < shape_.size(); ++axis)
-      (layout.strides[axis] < 0 ? first : last) += (shape_[axis] - 1) * layout.strides[axis];
-    require(
-        element_count(shape_) == 0 || (first >= 0 && last < element_count(graph_.shape(in_[0]))),
-        "a view reaches outside its operand");
+    expect_inside(graph_.layout(id_), graph_.count(in_[0]), "a view reaches outside its operand");
+  }
+
+  void verify_base() const {
+    expect_type(graph_[in_[0]].type);
+    require(graph_.shape(in_[0]) == shape_, "the shape is not that of the base");
+  }
+
+  void verify_patch() const {
+    expect_operands(2, 2);
+    verify_base();
+    const Shape box = graph_.strides(id_);
+    const std::int64_t offset = node_.payload.patch().offset;
+    require(offset >= 0 && offset < element_count(shape_), "the box starts outside the array");
+    const Shape corner = coordinates_of(offset, shape_);
+    for (std::size_t axis = 0; axis < box.size(); ++axis)
+      require(box[axis] > 0 && corner[axis] + box[axis] <= shape_[axis], "the box does not fit");
+    require(graph_.count(in_[1]) == 1 || graph_.count(in_[1]) == element_count(box),
+            "the values do not fill the box");
+  }
+
+  void verify_join() const {
+    expect_operands(1, SIZE_MAX);
+    const std::size_t axis = node_.payload.join().axis;
+    require(axis < shape_.size() && element_count(shape_) > 0, "there is no such axis");
+    const std::int64_t slice = element_count(shape_) / shape_[axis];
+    std::int64_t total = 0;
+    for (const Id operand : in_) {
+      require(graph_.count(operand) > 0 && graph_.count(operand) % slice == 0,
+              "an operand does not fit the other axes");
+      total += graph_.count(operand);
+    }
+    require(total == element_count(shape_), "the operands do not fill the shape");
+  }
+
+  void verify_scatter() const {
+    expect_operands(node_.op == Op::put ? 2 : 3, 3);
+    verify_base();
+    const Layout places{graph_.shape(in_[1]), graph_.strides(id_), node_.payload.scatter().offset};
+    expect_inside(places, element_count(shape_), "a write reaches outside its base");
+    if (in_.size() == 2) return;
+    expect_broadcast(in_.subspan(2), places.shape);
+    require(graph_[in_[2]].type == DType::int64, "the offsets are not int64");
+  }
+
+  void verify_invoke() const {
+    const Subgraph* callee = graph_.callee_of(id_)->subgraph.get();
+    require(callee != nullptr, "the callee is no subgraph");
+    expect_operands(callee->arguments.size(), callee->arguments.size());
+    const auto is_like = [&](Id own, Id inner) {
+      return inner != no_id && graph_[own].type == callee->graph[inner].type &&
+             graph_.shape(own) == callee->graph.shape(inner);
+    };
+    for (std::size_t i = 0; i < in_.size(); ++i)
+      require(is_like(in_[i], callee->arguments[i]), "an operand does not suit its argument");
+    const std::uint32_t result = node_.payload.call().result;
+    require(result < callee->results.size() && is_like(id_, callee->results[result]),
+            "the subgraph has no such result");
   }
 
   void verify_take() const {

@@ -19,7 +19,15 @@ bool has_left_region(const Function& function, Id position) {
   return false;
 }
 
-Value apply_left_to_right(const GraphNode& node, std::span<const Value> operands) {
+}  // namespace
+
+Value compute_arithmetic(const GraphNode& node, std::span<const Value> operands) {
+  if (node.op == Op::cast || node.op == Op::store) return operands[0].to(node.type);
+  std::array<Value, 2> with_constant;
+  if (node.op == Op::pow && node.payload.power().exponent != 0) {
+    with_constant = {operands[0], operands[0].builder->constant(node.payload.power().exponent).to(node.type)};
+    operands = with_constant;
+  }
   const bool is_inferred = node.is(role::inferred);
   const std::size_t arity = info(node.op).arity;
   Value value = apply(node.op, operands.first(arity), is_inferred);
@@ -27,8 +35,6 @@ Value apply_left_to_right(const GraphNode& node, std::span<const Value> operands
     value = apply(node.op, std::array{value, next}, is_inferred);
   return value;
 }
-
-}  // namespace
 
 std::uint64_t BodyWriter::new_slot(std::uint64_t contents) {
   launch_.arguments.push_back(contents);
@@ -81,7 +87,23 @@ Value BodyWriter::result(Id array, DType type, std::int64_t bytes, std::uint16_t
 }
 
 Value BodyWriter::result(Id term, std::uint16_t flags) {
-  return result(group_.terms[term].array, group_.graph[term].type, group_.terms[term].bytes, flags);
+  const Term& written = group_.terms[term];
+  const DType type = group_.graph[term].type;
+  const bool is_partial = !group_.origin.empty() || is_scatter(group_.graph[term].op);
+  const std::int64_t bytes = is_partial ? element_count(group_.shape) * size_of(type) : written.bytes;
+  launch_.results.push_back({.array = written.array, .bytes = written.bytes, .bytes_written = bytes});
+  launch_.bytes += bytes;
+  return input(written.array, type, flags, written.access.first.offset);
+}
+
+void BodyWriter::scatter(Id term, Value position, std::span<const Value> operands) {
+  const DType type = group_.graph[term].type;
+  const Value memory = result(term);
+  if (operands.size() > 2) position = position + operands[2];
+  Value value = operands[1].to(type);
+  if (group_.graph[term].op == Op::add_at)
+    value = apply(Op::add, std::array{builder.add(Op::load, type, {memory, position}), value}, false).to(type);
+  builder.statement(Op::store, {memory, position, value});
 }
 
 Value BodyWriter::memory_of(Id leaf, std::uint16_t prefetch) {
@@ -157,36 +179,64 @@ Value BodyWriter::compute(Id term, std::span<const Value> operands) {
     builder.when(operands[1] != zero, fail, flag::unlikely);
     return operands[0];
   }
-  std::array<Value, 2> with_constant;
-  if (node.op == Op::pow && node.payload.power().exponent != 0) {
-    with_constant = {operands[0], builder.constant(node.payload.power().exponent).to(node.type)};
-    operands = with_constant;
-  }
   builder.set_fast_math(node.is(role::fast_math));
-  const Value value = node.op == Op::cast || node.op == Op::store ? operands[0].to(node.type)
-                      : node.op == Op::call ? call(term, operands)[node.payload.call().result]
-                                            : apply_left_to_right(node, operands);
+  const Value value = node.op == Op::call ? call(term, operands)[node.payload.call().result]
+                                          : compute_arithmetic(node, operands);
   builder.set_fast_math(false);
   return value;
 }
 
+const BodyCache::Lowered& BodyCache::lower(const Function& body, bool optimizes) {
+  constexpr std::size_t most_instructions = 1 << 15;
+  Hash key = body.hash();
+  key.add(std::array{optimizes});
+  if (const auto known = known_.find(key); known != known_.end()) return known->second;
+  if (instructions_ > most_instructions) {
+    known_.clear();
+    instructions_ = 0;
+  }
+  Function lowered = ir::lower(body, optimizes);
+  const Hash hash = lowered.hash();
+  const std::int64_t cost = lowered.cost();
+  instructions_ += lowered.size();
+  return known_.emplace(key, Lowered{std::move(lowered), hash, cost}).first->second;
+}
+
+void KernelWriter::begin_region(Extent extent) {
+  const std::vector<Stage>& stages = launch.kernel.stages;
+  first_chain_ = stages.empty() ? 0 : stages.back().chain + 1;
+  launch.regions.push_back({extent, static_cast<std::uint32_t>(stages.size())});
+}
+
 void KernelWriter::add_stage(BodyWriter& writer, std::uint32_t chain) {
   Kernel& kernel = launch.kernel;
-  const Function body = writer.builder.finish();
-  const auto [entry, is_new] = bodies_.try_emplace(body.hash());
-  if (is_new) {
-    Function lowered = lower(body, optimizes_);
-    entry->second = lowered_bodies_.try_emplace(lowered.hash(), kernel.bodies.size()).first->second;
-    if (entry->second == kernel.bodies.size()) kernel.bodies.push_back(std::move(lowered));
-  }
-  kernel.stages.push_back(
-      {entry->second, static_cast<std::uint32_t>(writer.first_argument_), chain});
+  const BodyCache::Lowered& lowered = cache_.lower(writer.builder.finish(), optimizes_);
+  const auto [entry, is_new] = bodies_.try_emplace(lowered.hash, kernel.bodies.size());
+  if (is_new) kernel.bodies.push_back(lowered.function);
+
+  chain += first_chain_;
+  if (kernel.stages.empty() || kernel.stages.back().chain != chain) chain_cost_ = 0;
+  kernel.stages.push_back({entry->second, static_cast<std::uint32_t>(writer.first_argument_), chain});
+  Region& region = launch.regions.back();
+  ++region.stage_count;
+  region.cost += lowered.cost;
+  region.largest_chain = std::max(region.largest_chain, chain_cost_ += lowered.cost);
+  launch.work += static_cast<double>(region.extent.count()) * static_cast<double>(lowered.cost);
 }
 
 Launch KernelWriter::finish() {
   launch.kernel.argument_count = static_cast<std::uint32_t>(launch.arguments.size());
   std::ranges::sort(launch.inputs);
   launch.inputs.erase(std::unique(launch.inputs.begin(), launch.inputs.end()), launch.inputs.end());
+  if (launch.regions.size() > 1) {
+    std::map<Id, Result> by_array;
+    for (const Result& result : launch.results) {
+      const auto [entry, is_new] = by_array.try_emplace(result.array, result);
+      if (!is_new) entry->second.bytes_written += result.bytes_written;
+    }
+    launch.results.clear();
+    for (const auto& [array, result] : by_array) launch.results.push_back(result);
+  }
   return std::move(launch);
 }
 

@@ -10,6 +10,9 @@
 
 namespace onepass::detail::inline ir {
 
+/// Computes a node of plain arithmetic from the values of its operands.
+Value compute_arithmetic(const GraphNode& node, std::span<const Value> operands);
+
 /// Writes the body of one stage.
 class BodyWriter {
  public:
@@ -45,6 +48,8 @@ class BodyWriter {
   /// Reads an element of a leaf, given what `open` returned. `position` follows the strides of the
   /// leaf's first layout. For the table of a `take`, returns the position to load from.
   Value read(Id leaf, Value opened, Value position);
+  /// Writes one element for a `put` or `add_at`. `position` follows the term's strides.
+  void scatter(Id term, Value position, std::span<const Value> operands);
   /// Computes an elementwise term from the values of its operands.
   Value compute(Id term, std::span<const Value> operands);
 
@@ -73,21 +78,43 @@ class BodyWriter {
   std::uint32_t reserved_slots_ = 0;
 };
 
+/// Remembers what bodies were lowered to. Plans for other sizes, and the steps of a loop, write the
+/// same bodies again.
+class BodyCache {
+ public:
+  struct Lowered {
+    Function function;
+    Hash hash;
+    std::int64_t cost;
+  };
+
+  /// Valid until the next call.
+  const Lowered& lower(const Function& body, bool optimizes);
+
+ private:
+  std::unordered_map<Hash, Lowered, Hash::Hasher> known_;
+  std::size_t instructions_ = 0;
+};
+
 /// Gathers stages into a launch. Stages with equal code share a body.
 class KernelWriter {
  public:
-  explicit KernelWriter(const CostModel& model) : optimizes_(model.fuses) {}
+  KernelWriter(const CostModel& model, const Plan& plan) : optimizes_(model.fuses), cache_(*plan.bodies) {}
 
   Launch launch;
 
+  /// The stages that follow belong to a new region, and number their chains from 0.
+  void begin_region(Extent extent);
   void add_stage(BodyWriter& writer, std::uint32_t chain);
   Launch finish();
 
  private:
   bool optimizes_;
+  BodyCache& cache_;
+  /// By the hash of the lowered code, in which bodies that were written differently meet.
   std::unordered_map<Hash, std::uint32_t, Hash::Hasher> bodies_;
-  /// The same by the hash of the lowered code, in which bodies that were written differently meet.
-  std::unordered_map<Hash, std::uint32_t, Hash::Hasher> lowered_bodies_;
+  std::uint32_t first_chain_ = 0;
+  std::int64_t chain_cost_ = 0;
 };
 
 }  // namespace onepass::detail::inline ir

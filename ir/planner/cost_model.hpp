@@ -117,6 +117,25 @@ inline constexpr std::int64_t least_thread_steps = 32;
 /// So many threads keep a large GPU busy.
 inline constexpr std::int64_t busy_threads = 1 << 18;
 
+// Pieces and writes.
+
+/// The most cells that piecewise terms may cut a group into, unless one has that many pieces alone.
+inline constexpr double most_cells = 256;
+/// A group with more takes on no other results, whose code each cell would repeat.
+inline constexpr double most_shared_cells = 32;
+/// A join that is read in more ways is stored, since its cells would differ in their code.
+inline constexpr std::size_t most_join_copies = 9;
+/// A cell that is so many times smaller than the largest uses the same loops, and so the same code.
+inline constexpr std::int64_t thin_cell = 8;
+/// A smaller array is copied faster than one more launch could spare it that.
+inline constexpr std::int64_t least_write_in_place = 1 << 14;
+/// The scalar loop of a `put` computes values that cost no more.
+inline constexpr std::int64_t most_scattered_cost = 8;
+/// So many lines can be shared out among threads, and tiled in time.
+inline constexpr std::int64_t least_lines = 16;
+/// If other axes lie outside the lines, all lines together need so many elements in a row.
+inline constexpr std::int64_t least_lines_run = 1024;
+
 // Strips.
 
 /// A strip has so many lines for each that its neighbour computes again.
@@ -154,4 +173,7 @@ inline constexpr std::int64_t most_tiled_pieces = 64;
 inline constexpr std::int64_t enough_results = 256;
 
 }  // namespace tuning
+
+/// Whether copying so many elements, in a launch of its own, costs little beside copying the whole.
+constexpr bool is_small_part(std::int64_t part, std::int64_t whole) { return whole >= 1 << 14 && part <= whole / 16; }
 }  // namespace onepass::detail::inline ir

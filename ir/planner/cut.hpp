@@ -29,6 +29,16 @@ enum class Cut : std::uint8_t {
   many_temporaries,
   /// For any of those reasons, but only a strip of it at a time.
   in_strips,
+  /// The value is an operand or a result of a recorded function or a loop.
+  subgraph,
+  /// The value is a write that can be done in place, or the base of one.
+  written,
+  /// The value comes from an array that is about to be overwritten.
+  overwritten,
+  /// The value has pieces, and its user reduces, or reads it through a reshape or window.
+  pieces_read_otherwise,
+  /// The value's pieces would cut its user's loop into too many parts.
+  many_pieces,
 
   // Why a group cannot take on a reduction.
   shared_reduction,

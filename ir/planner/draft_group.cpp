@@ -5,6 +5,27 @@
 
 namespace onepass::detail::inline ir {
 
+namespace {
+
+/// The node in memory that a stored write changes, under any other writes and copies, or `no_id`.
+Id base_of(const DraftGroup& draft, const DraftTerm& write, const Graph& graph) {
+  const DraftTerm* term = &write;
+  while (term->is_computed) {
+    const DraftTerm& below = draft.terms[term->operands[0]];
+    const Op op = graph[term->node].op;
+    const bool is_copy = op == Op::cast && graph[below.node].type == graph[term->node].type &&
+                         graph.shape(below.node) == graph.shape(term->node);
+    if (is_write(op) ? !below.is_base : !is_copy) return no_id;
+    term = &below;
+  }
+  const GraphNode& node = graph[term->node];
+  if (node.operand_count > 0) return term->node;
+  const bool is_dense = node.op == Op::buffer && is_row_major(graph.shape(term->node), graph.strides(term->node));
+  return is_dense ? term->node : no_id;
+}
+
+}  // namespace
+
 void extend(Layout& layout, const Shape& shape) {
   while (layout.strides.size() < shape.size()) layout.strides.push_back(0);
   layout.shape = shape;
@@ -39,9 +60,11 @@ FusionGroup finish(DraftGroup& draft, const Graph& graph, std::span<const Id> na
       draft.shape, draft.inner.value_or(0), draft.nested, draft.broadcasts_back, Graph(), {},
       draft.apart};
   group.terms.reserve(draft.terms.size());
+  std::vector<Id> operands;
   for (DraftTerm& term : draft.terms | std::views::reverse) {
     GraphNode node = graph[term.node];
-    extend(term.access.first, draft.shape);
+    extend(term, draft.shape);
+    const Id base = term.is_stored && is_write(node.op) ? base_of(draft, term, graph) : no_id;
     if ((node.op == Op::buffer && !term.is_gathered) || node.op == Op::store)
       term.access = term.access.through(graph.layout(term.node));
     if (node.op == Op::view) node.op = Op::cast;
@@ -49,11 +72,21 @@ FusionGroup finish(DraftGroup& draft, const Graph& graph, std::span<const Id> na
     if (node.op != graph[term.node].op) node.payload = {};
     node.roles &= ~role::output;
     node.roles |= (term.is_stored ? role::output : 0) | (term.is_gathered ? role::gathered : 0);
-    for (Id& operand : term.operands) operand = static_cast<Id>(draft.terms.size()) - 1 - operand;
-    group.graph.add(node, term.operands, {}, nullptr, graph.callee_of(term.node));
-    group.terms.push_back({names[term.node], std::move(term.access),
-                           element_count(graph.shape(term.node)) * size_of(node.type), term.step,
-                           term.cut, term.folded, term.is_nested});
+    operands.clear();
+    for (const Id operand : term.operands) operands.push_back(static_cast<Id>(draft.terms.size()) - 1 - operand);
+    group.graph.add(node, operands, {}, nullptr, term.is_computed ? graph.callee_of(term.node) : nullptr);
+    group.terms.push_back({.array = names[term.node],
+                           .access = std::move(term.access),
+                           .bytes = graph.count(term.node) * size_of(node.type),
+                           .step = term.step,
+                           .cut = term.cut,
+                           .folded = term.folded,
+                           .is_nested = term.is_nested,
+                           .origin = term.origin,
+                           .extents = graph.shape(term.node),
+                           .indexed = term.indexed,
+                           .is_only_named = term.is_gathered && term.need != Cut::table,
+                           .base = base != no_id ? names[base] : no_id});
   }
   return group;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ir/planner/fusion.hpp"
+#include "ir/planner/pieces.hpp"
 
 namespace onepass::detail::inline ir {
 
@@ -17,7 +18,7 @@ struct DraftTerm {
   Access access{};
   /// How many reductions of the group lie between the term and a stored result.
   int depth = 0;
-  /// Whether the term is the table of a `take`.
+  /// Whether the term names an array in memory, such as the table of a `take`.
   bool is_gathered = false;
   /// Whether the term is a direct operand of a reduction or scan.
   bool starts_loop = false;
@@ -29,6 +30,14 @@ struct DraftTerm {
   Cut cut = Cut::none;
   AxisSet folded = 0;
   bool is_nested = false;
+  // As in `Term`:
+  Shape origin{};
+  AxisSet indexed = 0;
+  /// Why the user needs the whole node in memory, if it `is_gathered`.
+  Cut need = Cut::none;
+  /// Whether a write has the term as its base, and whether anything else uses it.
+  bool is_base = false;
+  bool is_read = true;
 };
 
 /// The rows of a reduction. Reductions with equal `RowKind`s can share loops.
@@ -71,6 +80,7 @@ struct DraftGroup {
   /// The temporaries that the group's reductions read.
   Temporaries reduced{};
   Cut apart = Cut::none;
+  Edges edges{};
 
   [[nodiscard]] AxisSet parallel() const { return all_axes(shape) & ~inner.value_or(0) & ~nested; }
   [[nodiscard]] std::int64_t count(AxisSet axes) const {
@@ -86,6 +96,10 @@ struct DraftGroup {
 /// Extends a layout to `shape` with strides of 0. A group gains axes when it takes on a reduction,
 /// and its earlier terms are broadcast along them.
 void extend(Layout& layout, const Shape& shape);
+/// The same, except for a term in a box, whose group never gains axes.
+inline void extend(DraftTerm& term, const Shape& shape) {
+  if (term.origin.empty()) extend(term.access.first, shape);
+}
 
 /// The order to run the groups in.
 std::vector<Id> producers_first(std::span<const DraftGroup> groups);

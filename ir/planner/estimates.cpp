@@ -13,6 +13,8 @@ std::int64_t times_applied(const GraphNode& node) {
 std::int64_t own_cost(const Graph& graph, Id node) {
   switch (const Op op = graph[node].op) {
     case Op::view:
+    case Op::patch:
+    case Op::join:
     case Op::constant:
     case Op::parameter: return 0;
     case Op::cast: return graph[node].type == graph[graph.operands(node)[0]].type ? 0 : 1;
@@ -32,7 +34,7 @@ Estimates::Estimates(const Graph& graph)
   for (Id node = 0; node < graph.size(); ++node) {
     const Op op = graph[node].op;
     Facts& facts = facts_[node];
-    facts.count = element_count(graph.shape(node));
+    facts.count = graph.count(node);
     if (op == Op::reduce) facts.reduction = node;
     if (is_fold(op)) {
       facts.substance = facts.count;
@@ -41,6 +43,23 @@ Estimates::Estimates(const Graph& graph)
       if (op != Op::reduce || facts.origin > facts.count) facts.origin = facts.count;
       facts.cost = 1;
       facts.rounds = facts_[graph.operands(node)[0]].rounds + 1;
+      continue;
+    }
+    if (op == Op::patch) find_bulk(node);
+    if (is_write(op)) facts_[graph.operands(node)[0]].is_superseded = true;
+    if (is_write(op) || op == Op::invoke) {
+      facts.origin = facts.substance = facts.count;
+      facts.cost = 1;
+      continue;
+    }
+    if (op == Op::join) {
+      for (const Id operand : graph.operands(node)) {
+        const Facts& below = facts_[operand];
+        facts.substance += std::min(below.substance, below.count);
+        facts.origin += std::min(below.origin, below.count);
+        facts.cost = std::max(facts.cost, below.cost);
+        facts.rounds = std::max(facts.rounds, below.rounds);
+      }
       continue;
     }
     facts.cost = own_cost(graph, node);
@@ -61,6 +80,21 @@ Estimates::Estimates(const Graph& graph)
     }
     facts.cost = std::min(facts.cost, beyond_doubt);
   }
+}
+
+void Estimates::find_bulk(Id patch) {
+  // Each axis has two faces, and each face may take two writes.
+  const int most_boundaries = 4 * graph_[patch].rank;
+  const Id base = graph_.operands(patch)[0];
+  const Op op = graph_[base].op;
+  Facts& facts = facts_[patch];
+  facts.bulk = element_count(graph_.strides(patch));
+  const bool is_computed = graph_[base].operand_count > 0 && facts_[base].substance > 0 &&
+                           (is_pointwise(op) || op == Op::join || op == Op::take);
+  const std::int64_t below = is_computed ? facts.count : facts_[base].bulk;
+  if (below <= facts.bulk || facts_[base].since_bulk >= most_boundaries) return;
+  facts.bulk = below;
+  facts.since_bulk = facts_[base].since_bulk + 1;
 }
 
 std::int64_t Estimates::length(Id reduction) const {
@@ -127,7 +161,7 @@ Estimates::Size Estimates::measure(Id node, int most) {
     stack.pop_back();
     if (std::exchange(seen_in_[next], measures_) == measures_) continue;
     const Op op = graph_[next].op;
-    if (op == Op::buffer || is_fold(op)) {
+    if (op == Op::buffer || is_fold(op) || is_write(op) || op == Op::invoke) {
       ++size.streams;
     } else if (graph_[next].operand_count > 0) {
       ++size.nodes;

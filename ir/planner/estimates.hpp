@@ -25,6 +25,15 @@ class Estimates {
   /// The largest such reduction, or `no_id`.
   [[nodiscard]] Id reduction_in(Id node) const { return facts_[node].reduction; }
 
+  /// Of one element, from arrays in memory.
+  [[nodiscard]] std::int64_t cost(Id node) const { return facts_[node].cost; }
+  /// Of a `patch`: the most elements that it, or one of the few writes under it, computes. The
+  /// boundary conditions after a time step thus have the bulk of that step.
+  [[nodiscard]] std::int64_t bulk(Id patch) const { return facts_[patch].bulk; }
+
+  /// Whether a write has the node as its base.
+  [[nodiscard]] bool is_superseded(Id node) const { return facts_[node].is_superseded; }
+
   // Of a reduction:
   /// The elements that go into one result, and the cost of them all.
   [[nodiscard]] std::int64_t length(Id reduction) const;
@@ -67,6 +76,10 @@ class Estimates {
     int rounds = 0;
     Id reduction = no_id;
     bool has_window = false;
+    bool is_superseded = false;
+    std::int64_t bulk = 0;
+    /// How many patches lie on the one that has the bulk.
+    int since_bulk = 0;
   };
 
   struct Size {
@@ -74,6 +87,7 @@ class Estimates {
     int streams = 0;
   };
 
+  void find_bulk(Id patch);
   /// Of the elementwise work that leads to the node. It stops counting beyond `most` nodes.
   Size measure(Id node, int most);
 

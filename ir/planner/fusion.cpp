@@ -13,6 +13,7 @@
 #include "ir/planner/estimates.hpp"
 #include "ir/planner/nesting.hpp"
 #include "ir/planner/operand_layouts.hpp"
+#include <cmath>
 
 namespace onepass::detail::inline ir {
 namespace {
@@ -32,10 +33,11 @@ struct Use {
 
 class Fuser {
  public:
-  Fuser(const Graph& graph, std::span<const Id> names, const CostModel& model)
+  Fuser(const Graph& graph, std::span<const Id> names, const CostModel& model, const std::set<Id>& overwritten)
       : graph_(graph),
         names_(names),
         model_(model),
+        overwritten_(overwritten),
         has_checks_(graph.contains(Op::check)),
         estimates_(graph),
         nesting_(graph, estimates_, model),
@@ -53,7 +55,7 @@ class Fuser {
   DraftTerm& at(Place place) { return groups_[place.group].terms[place.term]; }
 
   Place add_term(Id group, DraftTerm draft) {
-    extend(draft.access.first, groups_[group].shape);
+    extend(draft, groups_[group].shape);
     groups_[group].terms.push_back(std::move(draft));
     return {group, static_cast<Id>(groups_[group].terms.size() - 1)};
   }
@@ -62,12 +64,16 @@ class Fuser {
   std::vector<Place> make_terms(Id node) {
     std::vector<Place> places;
     for (Use& use : std::exchange(uses_[node], {})) {
-      extend(use.wanted.access.first, groups_[use.user.group].shape);
+      extend(use.wanted, groups_[use.user.group].shape);
       auto same = std::ranges::find_if(places, [&](Place place) {
-        return place.group == use.user.group && at(place).access == use.wanted.access &&
-               at(place).is_gathered == use.wanted.is_gathered;
+        const DraftTerm& term = at(place);
+        return place.group == use.user.group && term.origin == use.wanted.origin &&
+               term.access == use.wanted.access && term.need == use.wanted.need &&
+               term.indexed == use.wanted.indexed;
       });
       if (same == places.end()) same = places.insert(same, add_term(use.user.group, use.wanted));
+      at(*same).is_base |= use.wanted.is_base;
+      at(*same).is_read |= use.wanted.is_read;
       at(*same).depth = std::max(at(*same).depth, use.wanted.depth);
       at(*same).starts_loop |= use.wanted.starts_loop;
       at(use.user).operands[use.operand] = same->term;
@@ -77,6 +83,7 @@ class Fuser {
 
   void visit(Id node) {
     const std::vector<Place> places = make_terms(node);
+    let_readers_go_first(places);
     if (graph_[node].operand_count == 0) return;
     const bool is_wanted = must_store_[node] || (graph_[node].is(role::output) && !aliases(node));
     Cut cut = places.empty() ? Cut::none
@@ -99,6 +106,18 @@ class Fuser {
     }
   }
 
+  /// Has the groups that read an array run before the one that writes to it, which can then do so in
+  /// place.
+  void let_readers_go_first(std::span<const Place> places) {
+    const auto writer = std::ranges::find_if(places, [&](Place place) { return at(place).is_base; });
+    const auto is_elsewhere = [&](Place place) { return place.group != writer->group; };
+    if (writer == places.end() || std::ranges::none_of(places, is_elsewhere)) return;
+    const std::vector<bool> is_after = groups_after({&*writer, 1});
+    for (const Place place : places) {
+      if (is_elsewhere(place) && !is_after[place.group]) groups_[place.group].readers.push_back(writer->group);
+    }
+  }
+
   void count_temporaries(DraftGroup& home, Id node) {
     const auto add = [&](Temporaries& temporaries, Id array) {
       if (graph_[array].is(role::output)) return;
@@ -118,7 +137,9 @@ class Fuser {
   bool aliases(Id node) {
     if (graph_[node].op != Op::view) return false;
     const Alias alias = find_base(graph_, node, false);
-    if (alias.base == node) return false;
+    // A view would keep a write from taking over the memory.
+    const bool is_in_the_way = estimates_.is_superseded(alias.base) && is_small_part(estimates_.count(node), estimates_.count(alias.base));
+    if (alias.base == node || is_in_the_way) return false;
     must_store_[alias.base] = true;
     fusion_.aliases.push_back({names_[node], names_[alias.base], alias.layout});
     return true;
@@ -127,8 +148,11 @@ class Fuser {
   /// The reason why the node cannot be fused into its users' groups at any cost, or `Cut::none`.
   Cut forced_cut(Id node, std::span<const Place> places) {
     const Op op = graph_[node].op;
-    if (std::ranges::any_of(places, [&](Place place) { return at(place).is_gathered; }))
-      return Cut::table;
+    for (const Place place : places) {
+      if (at(place).is_gathered) return at(place).need;
+    }
+    if (op == Op::invoke) return Cut::subgraph;
+    if (is_scatter(op)) return Cut::written;
     if (!is_fold(op)) return Cut::none;
     if (op != Op::reduce) return Cut::scan;
     if (places.size() > 1) return Cut::shared_reduction;
@@ -163,11 +187,78 @@ class Fuser {
     return true;
   }
 
+  /// The group's edges once it has the term's pieces. Empty if it cannot have them.
+  [[nodiscard]] std::optional<Edges> edges_with(const DraftGroup& group, const DraftTerm& term, Edges edges) const {
+    const std::vector<Piece> pieces = pieces_of(graph_, term.node, term.origin, term.access);
+    if (pieces.empty() || group.inner) return std::nullopt;
+    edges.add(pieces, group.shape);
+    return edges;
+  }
+
+  /// Whether the readers of a patch should compute the parts that they read. A time step's boundary
+  /// conditions do, but the next row of a sweep must not.
+  bool is_worth_forwarding(Id patch, std::span<const Place> places) {
+    std::int64_t all = 0;
+    std::int64_t read = 0;
+    for (const Place place : places) {
+      if (place.group != places[0].group) return false;
+      const std::int64_t count = element_count(at(place).access.first.shape);
+      all += count;
+      if (at(place).is_read) read += count;
+    }
+    const std::int64_t count = estimates_.count(patch);
+    const std::int64_t bulk = estimates_.bulk(patch);
+    return all - read <= count * 5 / 4 && (2 * read <= bulk || (all <= count * 5 / 4 && 4 * bulk > count));
+  }
+
+  Cut cut_for_pieces(Id node, std::span<const Place> places) {
+    if (!model_.fuses) return Cut::unfused_target;
+    if (graph_[node].op == Op::patch && !is_worth_forwarding(node, places)) return Cut::written;
+    if (graph_[node].op == Op::join && count_copies(node, places) > tuning::most_join_copies) return Cut::many_pieces;
+    std::map<Id, Edges> by_group;
+    for (const Place place : places) {
+      const DraftGroup& group = groups_[place.group];
+      Edges& edges = by_group.try_emplace(place.group, group.edges).first->second;
+      std::optional<Edges> more = edges_with(group, at(place), std::move(edges));
+      if (!more) return Cut::pieces_read_otherwise;
+      edges = std::move(*more);
+      if (edges.cells() > std::max(tuning::most_cells, group.edges.cells())) return Cut::many_pieces;
+    }
+    return Cut::none;
+  }
+
+  /// How many copies of the node's code its places would make. Boxes share their code, so they
+  /// count by their size.
+  std::size_t count_copies(Id node, std::span<const Place> places) {
+    constexpr std::size_t most_boxes = 128;
+    std::size_t whole = 0;
+    double in_boxes = 0;
+    for (const Place place : places) {
+      const DraftTerm& term = at(place);
+      if (term.origin.empty() || places.size() > most_boxes) {
+        ++whole;
+      } else {
+        in_boxes += static_cast<double>(distinct_elements(term.access.first));
+      }
+    }
+    return std::max<std::size_t>(1, whole + std::lround(in_boxes / static_cast<double>(estimates_.count(node))));
+  }
+
+  /// Whether the node is a small part of an array that a write is to change in place.
+  [[nodiscard]] bool is_overwritten(Id node) const {
+    return std::ranges::any_of(graph_.operands(node), [&](Id operand) {
+      return overwritten_.contains(names_[operand]) && 2 * estimates_.count(node) <= estimates_.count(operand);
+    });
+  }
+
   /// The reason to store the node, or `Cut::none` if its users should compute it.
   Cut cut_for(Id node, std::span<const Place> places) {
     const Op op = graph_[node].op;
+    if (is_overwritten(node)) return Cut::overwritten;
     if (const Cut cut = forced_cut(node, places); cut != Cut::none || is_fold(op))
       return op == Op::reduce && cut != Cut::none && try_nesting(node, places) ? Cut::none : cut;
+    if (is_piecewise(op)) return cut_for_pieces(node, places);
+
     // Each layout that does not compose adds divisions to all the nodes below, as in a loop that
     // shuffles its state.
     constexpr std::size_t max_uneven = 3;
@@ -183,11 +274,16 @@ class Fuser {
       if (at(place).starts_loop && estimates_.is_heavy(node) && !estimates_.is_expansion(node)) {
         return Cut::heavy;
       }
+      const DraftTerm& first = groups_[place.group].terms[0];
+      if (groups_[place.group].inner && is_scatter(graph_[first.node].op) &&
+          estimates_.cost(node) > tuning::most_scattered_cost && !estimates_.is_expansion(node)) {
+        return Cut::heavy;
+      }
       evaluations += nesting_.times_computed(groups_[place.group], at(place));
     }
     const bool is_reduced =
         std::ranges::all_of(places, [&](Place place) { return at(place).depth > 0; });
-    return estimates_.reason_to_store(node, places.size(), evaluations, is_reduced);
+    return estimates_.reason_to_store(node, count_copies(node, places), evaluations, is_reduced);
   }
 
   /// Why some users of a result are in a later group than the one that stores it.
@@ -226,12 +322,17 @@ class Fuser {
     const DraftGroup& group = groups_[place.group];
     const DraftTerm& term = at(place);
     const Layout& layout = term.access.first;
-    if (!model_.fuses || term.is_gathered || !term.access.then.empty() ||
+    const Op op = graph_[term.node].op;
+    if (is_piecewise(op)) {
+      const std::optional<Edges> edges = edges_with(group, term, group.edges);
+      if (!edges || edges->cells() > tuning::most_shared_cells) return false;
+    }
+    if (!model_.fuses || term.is_gathered || !term.access.then.empty() || !term.origin.empty() || is_scatter(op) ||
         std::ranges::count(places, place.group, &Place::group) > 1 ||
         !covers_once(layout, estimates_.count(term.node))) {
       return false;
     }
-    if (is_fold(graph_[term.node].op))
+    if (is_fold(op))
       return nesting_.fold_obstacle(group, term) == Cut::none || is_stored_from_pack(place);
     if (!group.inner) return is_row_major(layout.shape, layout.strides);
     const AxisSet invariant = group.invariant(term);
@@ -244,6 +345,7 @@ class Fuser {
   /// Chooses the term that stores the node: one that a user's group has anyway, else a new term in
   /// a group of the same shape, else the first term of a new group.
   Place find_home(Id node, std::span<const Place> places) {
+    if (graph_[node].op == Op::invoke) return add_invocation(node);
     std::vector<bool> is_too_late = groups_after(places);
     const auto is_open = [&](Id group) { return !is_too_late[group] && !groups_[group].is_full(); };
     for (const Place place : places) {
@@ -256,6 +358,15 @@ class Fuser {
     if (op == Op::scan || op == Op::rolling) {
       const bool is_apart = places.empty() && !groups_.empty();
       return add_scan(std::move(root), is_apart ? Cut::scan : Cut::none);
+    }
+    if (is_scatter(op)) {
+      const Layout written{graph_.shape(graph_.operands(node)[1]), graph_.strides(node), graph_[node].payload.scatter().offset};
+      root.access.first = select_axes(written, long_axes(written.shape));
+      const Shape& shape = root.access.first.shape;
+      if (const AxisSet indices = all_axes(shape) & ~moving_axes(root.access.first.strides); indices != 0) {
+        groups_.push_back({.shape = shape, .inner = indices});
+        return add_term(static_cast<Id>(groups_.size() - 1), std::move(root));
+      }
     }
     const Shape shape = root.access.first.shape;
     const bool may_reduce = op == Op::reduce || (model_.fuses && estimates_.has_reduction(node) &&
@@ -273,15 +384,41 @@ class Fuser {
       DraftTerm joined = root;
       extend(joined.access.first, groups_[group].shape);
       if (!model_.fuses || is_too_late[group]) continue;
-      apart = groups_[group].is_full() ? Cut::many_temporaries
-              : op == Op::reduce       ? nesting_.fold_obstacle(groups_[group], joined)
-                                       : Cut::none;
+      apart = obstacle_to_joining(groups_[group], joined);
       if (apart == Cut::none) return add_term(group, std::move(joined));
     }
     alike.push_back(static_cast<Id>(groups_.size()));
     groups_.push_back(
         {.shape = shape, .may_reduce = may_reduce, .apart = places.empty() ? apart : Cut::none});
     return add_term(alike.back(), std::move(root));
+  }
+
+  /// Why a group of the right shape cannot store one more result, or `Cut::none`.
+  [[nodiscard]] Cut obstacle_to_joining(const DraftGroup& group, const DraftTerm& result) const {
+    const Op op = graph_[result.node].op;
+    if (group.is_full()) return Cut::many_temporaries;
+    if (op == Op::reduce) return nesting_.fold_obstacle(group, result);
+    if (group.edges.cells() > tuning::most_shared_cells) return Cut::many_pieces;
+    if (!is_piecewise(op)) return Cut::none;
+    const std::optional<Edges> edges = edges_with(group, result, group.edges);
+    return edges && edges->cells() <= tuning::most_shared_cells ? Cut::none : Cut::many_pieces;
+  }
+
+  /// All results of one run of a subgraph share a group, which has nothing else.
+  Place add_invocation(Id node) {
+    const std::span<const Id> operands = graph_.operands(node);
+    std::vector<Id> key(operands.begin(), operands.end());
+    key.push_back(graph_[node].callee);
+    key.push_back(graph_[node].roles & role::fast_math);
+    const auto [entry, is_new] = invocations_.try_emplace(std::move(key), static_cast<Id>(groups_.size()));
+    const auto is_same_result = [&](const DraftTerm& term) {
+      return term.is_stored && graph_[term.node].payload.call().result == graph_[node].payload.call().result;
+    };
+    // Two equal calls have their own results.
+    if (!is_new && std::ranges::any_of(groups_[entry->second].terms, is_same_result))
+      entry->second = static_cast<Id>(groups_.size());
+    if (entry->second == groups_.size()) groups_.push_back({.shape = {}});
+    return add_term(entry->second, {node});
   }
 
   /// Starts a group for a scan or rolling window. The group has the shape of the input, which is
@@ -312,7 +449,51 @@ class Fuser {
                                                        : table.strides[i + 1 - index_rank]);
     }
     take.step = table.strides[axis];
-    return {base, take.access.through(layout), take.depth, true};
+    DraftTerm wanted{base, take.access.through(layout), take.depth, true};
+    wanted.origin = take.origin;
+    wanted.need = Cut::table;
+    // The positions may cross several axes of the base, unless the table is all of it.
+    wanted.indexed = table == row_major(graph_.shape(base)) ? AxisSet{1} << axis : ~AxisSet{0};
+    return wanted;
+  }
+
+  void want(Place user, std::size_t operand, DraftTerm wanted) {
+    uses_[wanted.node].push_back({user, operand, std::move(wanted)});
+  }
+
+  /// A term for an operand that must be in memory as a whole.
+  static DraftTerm named(Id node, Cut need) {
+    const bool is_base = need == Cut::written;
+    return {.node = node, .is_gathered = true, .need = need, .is_base = is_base, .is_read = !is_base};
+  }
+
+  void compute_pieces(Place place) {
+    DraftGroup& group = groups_[place.group];
+    DraftTerm& term = at(place);
+    std::vector<Piece> pieces = pieces_of(graph_, term.node, term.origin, term.access);
+    group.edges.add(pieces, group.shape);
+    group.may_reduce = false;
+    term.operands.resize(pieces.size());
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      auto& [node, origin, layout, is_base] = pieces[i];
+      want(place, i, {.node = node, .access = {std::move(layout)}, .origin = std::move(origin), .is_base = is_base, .is_read = !is_base});
+    }
+  }
+
+  void compute_scatter(Place place) {
+    DraftTerm& term = at(place);
+    const std::span<const Id> operands = graph_.operands(term.node);
+    const auto [offset, first_axis, end_axis] = graph_[term.node].payload.scatter();
+    for (std::size_t axis = first_axis; axis < end_axis; ++axis) term.indexed |= AxisSet{1} << axis;
+    groups_[place.group].may_reduce = false;
+    want(place, 0, named(operands[0], Cut::written));
+    // A launch that may fail must not write to an input, so the indices are checked before it.
+    const GraphNode& base = graph_[operands[0]];
+    if (has_checks_ && operands.size() > 2 && graph_[operands[2]].operand_count > 0 && base.is(role::expiring) && !base.is(role::disposable))
+      must_store_[operands[2]] = true;
+    const Shape written = graph_.shape(operands[1]);
+    for (std::size_t i = 1; i < operands.size(); ++i)
+      want(place, i, {operands[i], Access{squeezed(written)}.through(broadcast_layout(graph_.shape(operands[i]), written))});
   }
 
   void compute(Place place) {
@@ -322,6 +503,12 @@ class Fuser {
     const std::span<const Id> operands = graph_.operands(term.node);
     term.is_computed = true;
     term.operands.resize(operands.size());
+    if (is_piecewise(op)) return compute_pieces(place);
+    if (is_scatter(op)) return compute_scatter(place);
+    if (op == Op::invoke) {
+      for (std::size_t i = 0; i < operands.size(); ++i) want(place, i, named(operands[i], Cut::subgraph));
+      return;
+    }
     const Access access = is_fold(op) ? nesting_.start_loop(group, term) : term.access;
 
     for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -335,13 +522,15 @@ class Fuser {
                                                : operand_layout(graph_, term.node, operands[i])),
                     term.depth + (is_fold(op) ? 1 : 0)};
       wanted.starts_loop = is_fold(op);
-      uses_[wanted.node].push_back({place, i, std::move(wanted)});
+      wanted.origin = term.origin;
+      want(place, i, std::move(wanted));
     }
   }
 
   const Graph& graph_;
   std::span<const Id> names_;
   const CostModel& model_;
+  const std::set<Id>& overwritten_;
   const bool has_checks_;
   Estimates estimates_;
   Nesting nesting_;
@@ -351,13 +540,15 @@ class Fuser {
 
   std::vector<DraftGroup> groups_;
   std::map<std::pair<std::vector<std::int64_t>, bool>, std::vector<Id>> groups_by_shape_;
+  /// By operands, callee and roles.
+  std::map<std::vector<Id>, Id> invocations_;
   Fusion fusion_;
 };
 
 }  // namespace
 
-Fusion fuse(const Graph& graph, std::span<const Id> names, const CostModel& model) {
-  return Fuser(graph, names, model).run();
+Fusion fuse(const Graph& graph, std::span<const Id> names, const CostModel& model, const std::set<Id>& overwritten) {
+  return Fuser(graph, names, model, overwritten).run();
 }
 
 }  // namespace onepass::detail::inline ir

@@ -22,10 +22,13 @@ std::vector<Value> unravel(Value position, const Shape& shape, const Argument& a
 
 IndexSpace::IndexSpace(const Shape& shape, std::span<const Shape> arrays,
                        std::int64_t least_width) {
-  std::vector<std::size_t> axes(shape.size());
-  std::iota(axes.begin(), axes.end(), 0);
+  std::vector<std::size_t> axes;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1) axes.push_back(axis);
+  }
   std::ranges::sort(axes, {},
                     [&](std::size_t axis) { return std::pair(-std::abs(arrays[0][axis]), axis); });
+  is_in_order_ = std::ranges::is_sorted(axes);
   for (const std::size_t axis : axes) {
     const auto continues = [&](const Shape& array) {
       return array[innermost_.back()] == array[axis] * shape[axis];
@@ -41,6 +44,11 @@ IndexSpace::IndexSpace(const Shape& shape, std::span<const Shape> arrays,
   has_rows_ = extents_.size() > 1 && last_extent() >= least_width;
   fixes_tiny_steps_ = least_width < INT64_MAX && (has_rows_ || extents_.size() == 1) &&
                       element_count(extents_) >= tuning::least_specialised;
+}
+
+IndexSpace::IndexSpace(const Shape& shape, bool has_rows)
+    : extents_(shape), innermost_(shape.size()), has_rows_(has_rows && shape.size() > 1) {
+  std::iota(innermost_.begin(), innermost_.end(), 0);
 }
 
 Extent IndexSpace::extent() const {
@@ -80,7 +88,10 @@ Value IndexSpace::Indexer::coordinate(std::size_t axis) {
 
 Value IndexSpace::Indexer::offset(const Shape& array) {
   Shape strides;
-  for (const std::size_t axis : space_.innermost_) strides.push_back(array[axis]);
+  constexpr std::int64_t any_stride = -2;
+  // Any stride serves an axis of extent 1, so it gets the one that a wider box would usually have.
+  for (const std::size_t axis : space_.innermost_)
+    strides.push_back(space_.extents_[strides.size()] > 1 ? array[axis] : axis + 1 == array.size() ? 1 : any_stride);
   if (strides == row_major_strides(space_.extents_)) return flat();
 
   Value sum = x_.like(0);

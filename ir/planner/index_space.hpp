@@ -24,6 +24,13 @@ class IndexSpace {
   /// Elements are taken in the order in which the first array holds them. The last axis is kept
   /// apart, as the width, if it has at least `least_width` elements.
   IndexSpace(const Shape& shape, std::span<const Shape> arrays, std::int64_t least_width);
+  /// Keeps all axes apart and in their order, even those of extent 1. The thin cells of a group thus
+  /// get the code of its interior.
+  IndexSpace(const Shape& shape, bool has_rows);
+
+  [[nodiscard]] bool has_rows() const { return has_rows_; }
+  /// Whether the elements are taken in row-major order.
+  [[nodiscard]] bool is_in_order() const { return is_in_order_; }
 
   [[nodiscard]] Extent extent() const;
   /// The extent of the last axis, and an array's stride along it.
@@ -60,8 +67,9 @@ class IndexSpace {
   /// For each merged axis, the innermost original axis in it.
   std::vector<std::size_t> innermost_;
   bool has_rows_;
+  bool is_in_order_ = true;
   /// Whether a tiny stride along the width is part of the code, so that lanes can share loads.
-  bool fixes_tiny_steps_;
+  bool fixes_tiny_steps_ = false;
 };
 
 }  // namespace onepass::detail::inline ir

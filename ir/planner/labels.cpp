@@ -11,14 +11,16 @@ std::string operation_name(const Graph& graph, Id node) {
   const GraphNode& about = graph[node];
   if (about.operand_count == 0 || about.is(role::checking)) return {};
   if (const Callee* callee = graph.callee_of(node))
-    return about.op == Op::call ? callee->name : callee->name + ".reduce";
+    return is_fold(about.op) ? callee->name + ".reduce" : callee->name;
   switch (about.op) {
     case Op::subtract: return "sub";
     case Op::multiply: return "mul";
     case Op::divide: return "div";
+    case Op::take: return about.payload.take().caller == payload::Caller::take ? "take" : "index";
     case Op::reduce: return std::string(name_of(about.fold()));
     case Op::scan: return fmt::format("cum{}", name_of(about.fold()));
     case Op::rolling: return fmt::format("rolling_{}", name_of(about.fold()));
+    case Op::patch: return "assign";
     case Op::view:
     case Op::store:
     case Op::cast: {

@@ -150,6 +150,13 @@ bool Nesting::is_worth_nesting(Id reduction, std::size_t places, double evaluati
 double Nesting::times_computed(const DraftGroup& group, const DraftTerm& term) const {
   const auto count = [&](AxisSet axes) { return static_cast<double>(group.count(axes)); };
   const AxisSet invariant = group.invariant(term);
+  if (!term.origin.empty()) {
+    // A term that stays in place along the rows of its box is computed once for each.
+    const Shape& box = term.access.first.shape;
+    const std::size_t last = box.size() - 1;
+    const bool is_hoisted = model_.has_rows && includes(invariant, last);
+    return static_cast<double>(element_count(select_axes(box, is_hoisted ? ~(AxisSet{1} << last) : ~AxisSet{0})));
+  }
   if (!group.inner) {
     const std::size_t rank = group.shape.size();
     if (group.may_reduce && estimates_.has_reduction(term.node)) return count(~invariant);

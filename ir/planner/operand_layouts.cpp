@@ -21,7 +21,8 @@ Alias find_base(const Graph& graph, Id node, bool through_copies) {
     const bool is_sliced =
         op == Op::reduce && !through_copies &&
         element_count(shape) < element_count(graph.shape(at)) / tuning::short_axis;
-    const bool is_in_memory = op == Op::buffer || (is_fold(op) && !is_sliced) ||
+    const bool is_in_memory = op == Op::buffer || (is_fold(op) && !is_sliced) || is_scatter(op) || op == Op::invoke ||
+ (op == Op::patch && through_copies) ||
                               graph[at].is(role::output) || (op == Op::index && through_copies);
     const bool is_no_larger =
         graph[at].operand_count > 0 && element_count(graph.shape(at)) <= element_count(shape);
@@ -46,7 +47,7 @@ bool runs_across_memory(const Graph& graph, Id reduction) {
   Id at = largest_operand(reduction);
   Access access{broadcast_layout(graph.shape(at), graph.folded_shape(reduction))};
   for (int depth = 0; depth < deepest && graph[at].operand_count > 0; ++depth) {
-    if (is_fold(graph[at].op) || graph[at].op == Op::take) break;
+    if (!is_pointwise(graph[at].op)) break;
     const Id largest = largest_operand(at);
     access = access.through(operand_layout(graph, at, largest));
     at = largest;

@@ -10,24 +10,15 @@
 #include "ir/planner/stages.hpp"
 #include "ir/planner/strips.hpp"
 #include "ir/planner/take_checks.hpp"
+#include <algorithm>
+#include "ir/planner/body_writer.hpp"
+#include "ir/planner/cells.hpp"
+#include "ir/planner/in_place.hpp"
+#include "ir/planner/invocations.hpp"
+#include "ir/planner/scatters.hpp"
 
 namespace onepass::detail::inline ir {
 namespace {
-
-void note_expiries(const Graph& graph, Plan& plan) {
-  std::vector<bool> is_needed(plan.array_count, false);
-  for (Id id = 0; id < graph.size(); ++id)
-    is_needed[id] = graph[id].operand_count == 0 || graph[id].is(role::output);
-  for (const Alias& alias : plan.aliases) is_needed[alias.base] = true;
-  for (Launch& launch : plan.launches | std::views::reverse) {
-    const auto use = [&](Id array) {
-      if (!is_needed[array]) launch.expired.push_back(array);
-      is_needed[array] = true;
-    };
-    for (const Id input : launch.inputs) use(input);
-    for (const Result& result : launch.results) use(result.array);
-  }
-}
 
 void describe(std::span<Launch> launches, const FusionGroup& group, Id number) {
   const auto mark = [&](Launch& launch, Share share, std::string_view suffix) {
@@ -42,12 +33,14 @@ void describe(std::span<Launch> launches, const FusionGroup& group, Id number) {
 
 /// Adds the launches of the group with this number, and gives them.
 std::span<Launch> write_group(const FusionGroup& group, std::size_t number, const CostModel& model,
-                              bool may_overwrite, Plan& plan) {
+                              const std::function<bool(Id)>& may_overwrite, Plan& plan) {
   const std::size_t first = plan.launches.size();
   if (group.graph.contains(Op::reduce)) {
     write_reductions(group, model, plan);
   } else if (is_fold(group.graph[group.graph.size() - 1].op)) {
     write_scan(group, model, plan);
+  } else if (group.inner != 0) {
+    write_scatter(group, model, may_overwrite(group.terms.back().base), plan);
   } else {
     write_stages(group, model, may_overwrite, plan);
   }
@@ -63,9 +56,30 @@ void write_strips(const StrippedGroups& strips, CostModel model, Plan& plan) {
   for (std::size_t i = 0; i < strips.groups.size(); ++i) {
     const FusionGroup& group = strips.groups[i];
     bind_to_strips(group, i + 1 == strips.groups.size(),
-                   write_group(group, strips.first + i, model, false, plan), temporaries);
+                   write_group(group, strips.first + i, model, [](Id) { return false; }, plan), temporaries);
   }
   plan.launches[first].strips = {plan.launches.size() - first, strips.lines, strips.all_lines};
+}
+
+/// Fuses, splits the groups into cells, and decides which writes are in place.
+Fusion fuse_in_place(const Graph& graph, const Graph& checked, std::span<const Id> names,
+                     const CostModel& model, Id array_count) {
+  // A second attempt copies out what the first found in the way of small writes.
+  for (std::set<Id> overwritten;;) {
+    Fusion fusion = fuse(checked, names, model, overwritten);
+    std::ranges::for_each(fusion.groups, split_into_cells);
+    if (!graph.has_writes()) return fusion;
+
+    const bool is_last_attempt = !overwritten.empty();
+    const Lifetimes lifetimes(graph, fusion, array_count);
+    for (std::size_t number = 0; number < fusion.groups.size(); ++number) {
+      const std::vector<Id> blocked = plan_writes(
+          fusion.groups[number], [&](Id array) { return lifetimes.may_overwrite(array, number); },
+          [&](Id array) { return lifetimes.is_read_after(array, number); });
+      overwritten.insert(blocked.begin(), blocked.end());
+    }
+    if (is_last_attempt || overwritten.empty()) return fusion;
+  }
 }
 
 Fusion fuse_with_checks(const Graph& graph, const CostModel& model, Plan& plan) {
@@ -73,37 +87,49 @@ Fusion fuse_with_checks(const Graph& graph, const CostModel& model, Plan& plan) 
     std::vector<Id> names(graph.size());
     std::iota(names.begin(), names.end(), 0);
     plan.array_count = graph.size();
-    return fuse(graph, names, model);
+    return fuse_in_place(graph, graph, names, model, plan.array_count);
   }
   const CheckedGraph checked = check_takes(graph);
   verify(checked.graph);
   plan.array_count = graph.size() + checked.graph.size();
   plan.sites = checked.sites;
-  return fuse(checked.graph, checked.names, model);
+  return fuse_in_place(graph, checked.graph, checked.names, model, plan.array_count);
 }
 
 }  // namespace
 
-Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups) {
+void Launch::start_as(Id result, Id base) {
+  std::ranges::find(results, result, &Result::array)->starts_as = base;
+  const auto place = std::ranges::lower_bound(inputs, base);
+  if (place == inputs.end() || *place != base) inputs.insert(place, base);
+}
+
+Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups, BodyCache* bodies) {
   verify(graph);
   const StrictFloats strict;
+  BodyCache own_bodies;
   Plan plan;
+  plan.bodies = bodies != nullptr ? bodies : &own_bodies;
   Fusion fusion = fuse_with_checks(graph, model, plan);
   const std::vector<StrippedGroups> stripped = find_strips(graph, fusion, model);
-  plan.aliases = std::move(fusion.aliases);
+  const Lifetimes lifetimes(graph, fusion, plan.array_count);
+  InvocationWriter invocations(graph, lifetimes);
   for (std::size_t number = 0; number < fusion.groups.size(); ++number) {
+    const FusionGroup& group = fusion.groups[number];
     if (const auto strips = std::ranges::find(stripped, number, &StrippedGroups::first);
         strips != stripped.end()) {
       write_strips(*strips, model, plan);
       number += strips->groups.size() - 1;
-      continue;
+    } else if (group.graph.contains(Op::invoke)) {
+      invocations.write(group, number, plan);
+      describe({&plan.launches.back(), 1}, group, static_cast<Id>(number));
+    } else {
+      write_group(group, number, model, [&](Id array) { return lifetimes.may_overwrite(array, number); }, plan);
     }
-    // Overwrite inputs only when nothing can fail any more, so that an error leaves them intact.
-    const bool may_overwrite =
-        number + 1 == fusion.groups.size() && plan.aliases.empty() && plan.sites.empty();
-    write_group(fusion.groups[number], number, model, may_overwrite, plan);
   }
-  note_expiries(graph, plan);
+  lifetimes.note_expiries(plan);
+  plan.aliases = std::move(fusion.aliases);
+  plan.bodies = nullptr;
   if (groups != nullptr) *groups = std::move(fusion.groups);
   return plan;
 }

@@ -6,6 +6,8 @@
 
 #include "ir/kernel/kernel.hpp"
 #include "ir/planner/fusion.hpp"
+#include <memory>
+#include <optional>
 
 namespace onepass::detail::inline ir {
 
@@ -29,6 +31,10 @@ struct Result {
   Id reuses = no_id;
   /// In `Strips`: whether each worker needs so many bytes of its own.
   bool is_for_each_worker = false;
+  /// The input whose elements the result must hold before the launch, which writes only some of
+  /// them, or `no_id`.
+  Id starts_as = no_id;
+  std::int64_t bytes_written = bytes;
 };
 
 /// How much of its group a launch does. Long rows are cut into pieces, which a second launch
@@ -45,6 +51,53 @@ struct Strips {
   [[nodiscard]] std::int64_t count() const { return ceil_divide(all_lines, lines); }
 };
 
+/// A box of a launch's index space, with stages of its own.
+struct Region {
+  Extent extent;
+  std::uint32_t first_stage = 0;
+  std::uint32_t stage_count = 0;
+  /// The cycles that one index takes, in all and in the costliest chain.
+  std::int64_t cost = 0;
+  std::int64_t largest_chain = 0;
+  /// If the launch has lines: those of the region, and how many indices in a row belong to each.
+  /// Where axes lie outside the lines, the indices go through all lines several times.
+  std::int64_t first_line = 0;
+  std::int64_t lines = 0;
+  std::int64_t line_elements = 0;
+};
+
+/// How the lines of a launch touch an array.
+struct LineAccess {
+  Id array;
+  bool writes = false;
+  /// The bytes from one of the array's lines to the next. 0 if any line may touch any element.
+  std::int64_t pitch = 0;
+  std::int64_t lines = 0;
+  /// How far a line of the launch may be from the lines that it touches, and whether that is
+  /// measured round the ends of the array, as for a `roll`.
+  std::int64_t distance = 0;
+  bool wraps = false;
+  /// What all lines touch together.
+  std::int64_t bytes = 0;
+};
+
+/// A run of a subgraph, which has a plan of its own.
+struct Invocation {
+  struct Operand {
+    Id array;
+    /// Whether the subgraph may overwrite it, and whether only if nothing can fail after that.
+    bool is_donated;
+    bool is_needed_on_failure;
+  };
+
+  /// With its arguments in the layouts of the operands.
+  std::shared_ptr<const Subgraph> subgraph;
+  std::vector<Operand> operands;
+  /// By result of the subgraph: the array, or `no_id` if it is not needed.
+  std::vector<Id> results;
+};
+
+/// One step of a plan: a kernel, or else an invocation.
 struct Launch {
   /// What the launch does, in a few words.
   std::string label;
@@ -52,7 +105,9 @@ struct Launch {
   Id group = 0;
   Share share = Share::whole;
   Kernel kernel;
-  Extent extent;
+  /// The largest comes first.
+  std::vector<Region> regions;
+  std::optional<Invocation> invocation;
   /// Extents, strides and scratch slots, with holes for the bindings.
   std::vector<std::uint64_t> arguments;
   std::vector<Binding> bindings;
@@ -65,18 +120,31 @@ struct Launch {
   /// 0 unless some array is transposed, so that its neighbouring elements lie down the columns of
   /// the extent. Then it is the most columns whose cache lines last from one row to the next.
   std::int64_t cached_columns = 0;
-  /// For a nest: the cycles that one index takes, and the loops as text.
-  std::int64_t task_cost = 0;
+  /// The loops as text, if there is more to say than their shape.
   std::string loops;
   /// Set on the first of the launches that run in strips.
   Strips strips;
+  /// See `find_lines`. 0 if the launch can only run as a whole.
+  std::int64_t lines = 0;
+  std::vector<LineAccess> line_accesses;
+  /// The cycles of all regions.
+  double work = 0;
+
+  [[nodiscard]] const Extent& extent() const { return regions[0].extent; }
+  [[nodiscard]] std::span<const Stage> stages_of(const Region& region) const {
+    return std::span(kernel.stages).subspan(region.first_stage, region.stage_count);
+  }
+  /// Sets the `starts_as` of a result.
+  void start_as(Id result, Id base);
 };
 
 /// The table of a `take`, for the message about a bad index.
 struct TakeSite {
   Shape shape;
-  std::size_t axis;
+  payload::Take take;
 };
+
+class BodyCache;
 
 struct Plan {
   std::vector<Launch> launches;
@@ -84,9 +152,14 @@ struct Plan {
   Id array_count = 0;
   /// By the `site` of a fault.
   std::map<std::int64_t, TakeSite> sites;
+  /// If an input is overwritten before all results that need it are stored: the most arrays that a
+  /// failure must then store in their nodes. Otherwise 0.
+  std::size_t checkpoints = 0;
+  /// Set while the plan is being made.
+  BodyCache* bodies = nullptr;
 };
 
-/// If `groups` is not null, it receives the fusion groups that `Launch::group` refers to.
-Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups = nullptr);
+/// If `groups` is not null, it receives the fusion groups that `Launch::group` refers to. `bodies` may hold the code of earlier plans.
+Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups = nullptr, BodyCache* bodies = nullptr);
 
 }  // namespace onepass::detail::inline ir

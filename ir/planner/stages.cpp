@@ -7,6 +7,9 @@
 #include "ir/planner/body_writer.hpp"
 #include "ir/planner/estimates.hpp"
 #include "ir/planner/partition.hpp"
+#include <set>
+#include "ir/planner/in_place.hpp"
+#include "ir/planner/lines.hpp"
 
 namespace onepass::detail::inline ir {
 namespace {
@@ -28,7 +31,7 @@ class StageWriter {
         rows_(rows),
         handovers_(handovers),
         first_temporary_(first_temporary),
-        has_rows_(space.extent().height > 1),
+        has_rows_(space.has_rows()),
         indexer_(space, body.index(0), body.index(1), body.arguments()) {}
 
   /// All loads come before all stores, so a result may take an input's place.
@@ -36,7 +39,7 @@ class StageWriter {
     for (const Id term : part.nodes) {
       std::vector<Value> operands;
       for (const Id operand : graph_.operands(term)) operands.push_back(value(operand));
-      values_[term] = body_.compute(term, operands);
+      if (!is_scatter(graph_[term].op)) values_[term] = body_.compute(term, operands);
     }
     for (const Id term : part.nodes) store(term);
   }
@@ -49,12 +52,15 @@ class StageWriter {
   }
 
   Value position(Id term) {
-    return indexer_.offset(body_.group().terms[term].access.first.strides);
+    const Term& array = body_.group().terms[term];
+    if (array.is_only_named || element_count(array.extents) == 1) return body_.builder.constant(std::int64_t{0});
+    return indexer_.offset(array.access.first.strides);
   }
 
   [[nodiscard]] std::uint16_t hints_for(Id leaf) const {
     const Shape& strides = body_.group().terms[leaf].access.first.strides;
-    if (has_rows_) return std::ranges::count(strides, 0) == 0 ? flag::prefetch_far : 0;
+    const AxisSet standing = long_axes(body_.group().shape) & ~moving_axes(strides);
+    if (has_rows_) return standing == 0 ? flag::prefetch_far : 0;
     return rows_ != nullptr && rows_->is_transposed(strides) ? flag::transposed : 0;
   }
 
@@ -69,10 +75,16 @@ class StageWriter {
     if (slot != no_id) return load(body_.scratch(type, slot), indexer_.flat());
     if (!graph_[term].is(role::output))
       return load(body_.input(first_temporary_ + term, type, 0), indexer_.flat());
-    return load(body_.input(body_.group().terms[term].array, type, 0), position(term));
+    const Term& stored = body_.group().terms[term];
+    return load(body_.input(stored.array, type, 0, stored.access.first.offset), position(term));
   }
 
   void store(Id term) {
+    if (is_scatter(graph_[term].op)) {
+      std::vector<Value> operands;
+      for (const Id operand : graph_.operands(term)) operands.push_back(values_[operand]);
+      return body_.scatter(term, position(term), operands);
+    }
     const auto store_to = [&](Value memory, Value position) {
       body_.builder.statement(Op::store, {memory, position, values_[term]});
     };
@@ -128,29 +140,6 @@ std::vector<Handover> plan_handovers(const std::vector<Part>& parts, Id term_cou
   return handovers;
 }
 
-/// Gives each of a stage's results an expiring input that the stage is the last to read, and that
-/// the group reads in no other way.
-void reuse_inputs(const FusionGroup& group, const Part& part, std::span<const Id> last_reads,
-                  std::span<Result> results) {
-  for (const Id input : last_reads) {
-    const Term& read = group.terms[input];
-    if (!group.graph[input].is(role::expiring) ||
-        std::ranges::count(group.terms, read.array, &Term::array) > 1) {
-      continue;
-    }
-    for (const Id term : part.nodes) {
-      const Term& written = group.terms[term];
-      const auto result = std::ranges::find(results, written.array, &Result::array);
-      if (group.graph[term].is(role::output) && group.graph[term].op != Op::store &&
-          result->reuses == no_id && written.bytes == read.bytes && written.access == read.access &&
-          size_of(group.graph[term].type) == size_of(group.graph[input].type)) {
-        result->reuses = read.array;
-        break;
-      }
-    }
-  }
-}
-
 /// The strides of each input and result. The last result comes first, and so sets the order of
 /// iteration.
 std::vector<Shape> strides_in_memory(const FusionGroup& group) {
@@ -191,43 +180,129 @@ std::int64_t cached_columns(const FusionGroup& group, const IndexSpace& rows) {
   return spacing == 0 ? 0 : std::max(tuning::near_bytes / spacing, 2 * tuning::least_row);
 }
 
+/// Writes a region for each box of a group.
+class RegionWriter {
+ public:
+  RegionWriter(const FusionGroup& group, const CostModel& model, Plan& plan)
+      : group_(group), cells_(group.boxes()), model_(model), plan_(plan), kernel_(model, plan) {}
+
+  Launch write(const std::function<bool(Id)>& may_overwrite) {
+    for (const FusionGroup& cell : cells_) write_region(cell);
+    Launch launch = kernel_.finish();
+    const auto width_of = [](const Region& region) { return region.extent.width; };
+    const auto [narrowest, widest] = std::ranges::minmax(launch.regions, {}, width_of);
+    if (launch.extent().height > 1 && width_of(narrowest) == width_of(widest) && width_of(widest) < tuning::least_row)
+      launch.kernel.fixed_width = static_cast<int>(width_of(widest));
+    if (has_lines_ && launch.cached_columns == 0) find_lines(group_, launch);
+    if (cells_.size() > 1) launch.loops = describe_cells();
+    place_results(launch, may_overwrite);
+    return launch;
+  }
+
+ private:
+  /// Where the terms of a cell are in its stages.
+  struct Staging {
+    std::vector<Part> parts;
+    std::vector<Handover> handovers;
+    /// By term: the stage that computes it, or for a leaf the last that loads from it.
+    std::vector<Id> stages;
+  };
+
+  void write_region(const FusionGroup& cell) {
+    const std::vector<Shape> arrays = strides_in_memory(cell);
+    const bool is_thin = element_count(cell.shape) * tuning::thin_cell <= element_count(cells_[0].shape);
+    const IndexSpace space = is_thin ? IndexSpace(cell.shape, model_.has_rows) : space_for(cell, arrays, model_);
+    const IndexSpace rows = model_.has_rows ? space : IndexSpace(cell.shape, arrays, tuning::least_row);
+    Staging& staging = stagings_.emplace_back(Staging{partition(cell.graph), {}, std::vector<Id>(cell.graph.size(), 0)});
+    staging.handovers = plan_handovers(staging.parts, cell.graph.size(), model_.max_scratch_slots);
+
+    Launch& launch = kernel_.launch;
+    if (&cell == cells_.data()) launch.cached_columns = cached_columns(cell, rows);
+    const bool marks_crossings =
+        !model_.has_rows && launch.cached_columns > 0 && cells_.size() == 1 &&
+        std::min(rows.extent().width, rows.extent().height) >= 2 * tuning::least_row;
+    kernel_.begin_region((marks_crossings ? rows : space).extent());
+    const std::size_t first_result = launch.results.size();
+    for (Id stage = 0; stage < staging.parts.size(); ++stage) {
+      const Part& part = staging.parts[stage];
+      BodyWriter body(cell, launch);
+      StageWriter(body, space, marks_crossings ? &rows : nullptr, staging.handovers, plan_.array_count).write(part);
+      kernel_.add_stage(body, part.chain);
+      for (const Id term : part.nodes) staging.stages[term] = stage;
+      for (const Id term : part.reads) {
+        if (cell.graph[term].operand_count == 0) staging.stages[term] = stage;
+      }
+    }
+
+    const bool spills = std::ranges::any_of(std::span(launch.results).subspan(first_result),
+                                            [&](const Result& result) { return result.array >= plan_.array_count; });
+    if (spills) plan_.array_count += cell.graph.size();
+    has_lines_ &= !spills && space.is_in_order();
+  }
+
+  [[nodiscard]] std::string describe_cells() const {
+    return fmt::format("{} boxes, each with a loop of its own; the largest is {}\n", cells_.size(), to_string(cells_[0].shape));
+  }
+
+  /// Gives each result the memory of a dead input where it can: a write that of its base, and any
+  /// other that of an input which its stage is the last to read.
+  void place_results(Launch& launch, const std::function<bool(Id)>& may_overwrite) const {
+    std::optional<Accesses> accesses;
+    std::set<Id> taken;
+    std::unordered_map<Id, Result*> results;
+    for (Result& result : launch.results) results[result.array] = &result;
+    const auto comes_first = [&](Accesses::Place read, Accesses::Place write) {
+      const Staging& staging = stagings_[write.cell];
+      const Id reader = staging.stages[read.term];
+      const Id writer = staging.stages[write.term];
+      return reader <= writer && staging.parts[reader].chain == staging.parts[writer].chain;
+    };
+    const auto try_reusing = [&](Result& result, Id input) {
+      if (result.reuses != no_id || taken.contains(input) || !may_overwrite(input)) return;
+      if (!accesses) accesses.emplace(group_);
+      if (!accesses->may_share(result.array, input, comes_first)) return;
+      taken.insert(result.reuses = input);
+    };
+
+    for (const Term& written : group_.terms) {
+      if (written.starts_as_base) launch.start_as(written.array, written.base);
+    }
+    for (const Term& written : group_.terms) {
+      if (written.base != no_id && std::ranges::binary_search(launch.inputs, written.base))
+        try_reusing(*results.at(written.array), written.base);
+    }
+    const FusionGroup& cell = cells_[0];
+    for (const Part& part : stagings_[0].parts) {
+      for (const Id term : part.nodes) {
+        const GraphNode& node = cell.graph[term];
+        if (!node.is(role::output) || node.op == Op::store) continue;
+        const Term& written = cell.terms[term];
+        Result& result = *results.at(written.array);
+        for (const Id input : part.reads) {
+          const Term& read = cell.terms[input];
+          if (result.starts_as == no_id && cell.graph[input].op == Op::buffer && read.bytes == written.bytes &&
+              read.access == written.access && size_of(cell.graph[input].type) == size_of(node.type)) {
+            try_reusing(result, read.array);
+          }
+        }
+      }
+    }
+  }
+
+  const FusionGroup& group_;
+  const std::span<const FusionGroup> cells_;
+  const CostModel& model_;
+  Plan& plan_;
+  KernelWriter kernel_;
+  /// By cell.
+  std::vector<Staging> stagings_;
+  bool has_lines_ = model_.parallelism == Parallelism::simd;
+};
+
 }  // namespace
 
-void write_stages(const FusionGroup& group, const CostModel& model, bool may_overwrite,
-                  Plan& plan) {
-  const std::vector<Shape> arrays = strides_in_memory(group);
-  const IndexSpace space = space_for(group, arrays, model);
-  const IndexSpace rows =
-      model.has_rows ? space : IndexSpace(group.shape, arrays, tuning::least_row);
-  const std::vector<Part> parts = partition(group.graph);
-  const std::vector<Handover> handovers =
-      plan_handovers(parts, group.graph.size(), model.max_scratch_slots);
-
-  KernelWriter kernel(model);
-  if (space.extent().height > 1 && space.extent().width < tuning::least_row)
-    kernel.launch.kernel.fixed_width = static_cast<int>(space.extent().width);
-  kernel.launch.cached_columns = cached_columns(group, rows);
-  const bool marks_crossings =
-      !model.has_rows && kernel.launch.cached_columns > 0 &&
-      std::min(rows.extent().width, rows.extent().height) >= 2 * tuning::least_row;
-  kernel.launch.extent = (marks_crossings ? rows : space).extent();
-  for (Id stage = 0; stage < parts.size(); ++stage) {
-    const std::size_t first_result = kernel.launch.results.size();
-    BodyWriter body(group, kernel.launch);
-    StageWriter(body, space, marks_crossings ? &rows : nullptr, handovers, plan.array_count)
-        .write(parts[stage]);
-    kernel.add_stage(body, parts[stage].chain);
-    if (!may_overwrite) continue;
-    std::vector<Id> last_reads = parts[stage].reads;
-    std::erase_if(last_reads, [&](Id input) { return handovers[input].last_reader != stage; });
-    reuse_inputs(group, parts[stage], last_reads,
-                 std::span(kernel.launch.results).subspan(first_result));
-  }
-  if (std::ranges::any_of(kernel.launch.results,
-                          [&](const Result& result) { return result.array >= plan.array_count; })) {
-    plan.array_count += group.graph.size();
-  }
-  plan.launches.push_back(kernel.finish());
+void write_stages(const FusionGroup& group, const CostModel& model, const std::function<bool(Id)>& may_overwrite, Plan& plan) {
+  plan.launches.push_back(RegionWriter(group, model, plan).write(may_overwrite));
 }
 
 }  // namespace onepass::detail::inline ir

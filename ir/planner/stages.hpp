@@ -3,10 +3,11 @@
 #pragma once
 
 #include "ir/planner/plan.hpp"
+#include <functional>
 
 namespace onepass::detail::inline ir {
 
-/// `may_overwrite` says that nothing needs the expiring inputs afterwards.
-void write_stages(const FusionGroup& group, const CostModel& model, bool may_overwrite, Plan& plan);
+/// `may_overwrite` says whether nothing needs an array afterwards.
+void write_stages(const FusionGroup& group, const CostModel& model, const std::function<bool(Id)>& may_overwrite, Plan& plan);
 
 }  // namespace onepass::detail::inline ir

@@ -26,7 +26,7 @@ bool can_be_stripped(const FusionGroup& group, const CostModel& model) {
   for (Id term = 0; term < group.graph.size(); ++term) {
     const Op op = group.graph[term].op;
     const Layout& layout = group.terms[term].access.first;
-    if (op == Op::take || op == Op::check || op == Op::store) return false;
+    if ((!is_pointwise(op) && !is_fold(op)) || op == Op::check || op == Op::store) return false;
     if (op == Op::index && layout.strides[0] != 0) return false;
     if (!is_in_memory(group, term)) continue;
     const std::int64_t step = layout.strides[0];

@@ -59,7 +59,7 @@ class TakeChecker {
         op == Op::view && distinct_elements(source_.layout(node)) <
                               element_count(source_.shape(source_.operands(node)[0]));
     return is_arm(op, operand) || leaves_some_out ||
-           (may_be_dropped_[node] && !is_fold(op) && !is_table);
+           (may_be_dropped_[node] && (is_pointwise(op) || op == Op::take) && !is_table);
   }
 
   Id add(Op op, DType type, const Shape& shape, std::initializer_list<Id> operands) {
@@ -91,7 +91,7 @@ class TakeChecker {
     const Id is_inside = add(Op::less, DType::bool_, shape, {position, operands[2]});
     const std::int64_t site = std::int64_t{node} + 1;
     result_.sites[site] = {source_.shape(source_.operands(node)[0]),
-                           source_[node].payload.take().axis};
+                           source_[node].payload.take()};
     return choose(shape, is_inside, {}, {constant(site), operands[1]});
   }
 
@@ -137,15 +137,14 @@ class TakeChecker {
 
     GraphNode description = source_[node];
     description.roles &= ~role::output;
-    const Layout layout = source_.layout(node);
+    const Shape shape = source_.shape(node);
+    const Shape list = source_.strides(node);
     copy.checked = copy.unchecked =
         description.op == Op::take
-            ? add_take(graph_, description, operands, layout.shape)
-            : graph_.add(description, operands, layout.shape,
-                         has_strides(description.op) ? &layout.strides : nullptr,
-                         source_.callee_of(node));
+            ? add_take(graph_, description, operands, shape)
+            : graph_.add(description, operands, shape, &list, source_.callee_of(node));
     if (copy.poison) {
-      copy.checked = add(Op::check, description.type, layout.shape,
+      copy.checked = add(Op::check, description.type, shape,
                          {copy.unchecked, copy.poison.site, copy.poison.index});
     }
     graph_.add_role(copy.checked, source_[node].roles & role::output);

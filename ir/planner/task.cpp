@@ -36,18 +36,20 @@ Value quotient(Value a, Value b) {
   return (a.to(DType::uint64) / b.to(DType::uint64)).to(DType::int64);
 }
 
-void set_extent(Launch& launch, const Schedule& schedule) {
+Extent extent_of(const Schedule& schedule) {
   const std::vector<std::size_t> axes = task_axes(schedule);
   const std::int64_t width =
       has_width(schedule, axes) ? schedule.axes[axes.back()].extent : schedule.coalesced_tasks;
-  launch.extent = {width, ceil_divide(count_tasks(schedule, axes), width)};
-  launch.kernel.subgroup = schedule.subgroup;
+  return {width, ceil_divide(count_tasks(schedule, axes), width)};
+}
+
+std::int64_t task_cost(const Schedule& schedule) {
   // Costs count the work of one lane, and a subgroup of one leaves the others idle.
   constexpr double idle_lanes = 8;
   double cost = schedule.cost * (schedule.subgroup == 1 ? idle_lanes : 1);
   for (const Axis& axis : schedule.axes)
     cost *= axis.kind != Axis::Kind::nested ? static_cast<double>(axis.task) : 1;
-  launch.task_cost = static_cast<std::int64_t>(std::clamp(cost, 1.0, 0x1p50));
+  return static_cast<std::int64_t>(std::clamp(cost, 1.0, 0x1p50));
 }
 
 }  // namespace
@@ -55,8 +57,9 @@ void set_extent(Launch& launch, const Schedule& schedule) {
 void write_nest(const Nest& nest, const Schedule& schedule, const CostModel& model, Id stages,
                 Plan& plan, const std::function<void(const Task&, Id)>& write) {
   verify(nest, schedule);
-  KernelWriter kernel(model);
-  set_extent(kernel.launch, schedule);
+  KernelWriter kernel(model, plan);
+  kernel.begin_region(extent_of(schedule));
+  kernel.launch.kernel.subgroup = schedule.subgroup;
   kernel.launch.loops = to_string(nest, schedule);
   for (Id stage = 0; stage < stages; ++stage) {
     BodyWriter body(nest.group, kernel.launch);
@@ -67,6 +70,9 @@ void write_nest(const Nest& nest, const Schedule& schedule, const CostModel& mod
       kernel.launch.kernel.scratch_slots * nest_slot_bytes > model.scratch_bytes) {
     internal_error("too much scratch memory in\n" + kernel.launch.loops);
   }
+  Region& region = kernel.launch.regions[0];
+  region.cost = region.largest_chain = task_cost(schedule);
+  kernel.launch.work = static_cast<double>(region.extent.count()) * static_cast<double>(region.cost);
   plan.launches.push_back(kernel.finish());
 }
 

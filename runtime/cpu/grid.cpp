@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ir/core/strict_floats.hpp"
-#include "runtime/cpu/first_fault.hpp"
+#include "runtime/device/first_fault.hpp"
 #include "runtime/cpu/tiling.hpp"
 #include "runtime/device/host_device.hpp"
 #include "runtime/device/host_memory.hpp"

@@ -20,21 +20,20 @@ class CpuStages final : public StagesProgram {
   std::unique_ptr<Outcome> run(const Launch& launch, const Call& call,
                                bool in_place) const override;
 
+  Fault run_lines(const Launch& launch, const std::uint64_t* arguments, std::int64_t first, std::int64_t end,
+                  char* scratch) const override;
+  [[nodiscard]] std::int64_t line_scratch_bytes(const Launch& launch) const override;
+
  private:
-  /// The cost of one element.
-  struct Cost {
-    std::int64_t total = 0;
-    std::int64_t largest_chain = 0;
-  };
-
-  [[nodiscard]] Cost cost_of(const Kernel& kernel) const;
-  [[nodiscard]] std::int64_t streaming_phase(const Launch& launch, const Call& call) const;
-
-  void run_tile(std::span<const Stage> stages, const Call& call, Tile& tile) const;
+  [[nodiscard]] std::int64_t streaming_phase(const Launch& launch, const Region& region, const Call& call) const;
+  [[nodiscard]] std::int64_t slot_bytes(std::int64_t elements) const;
+  Fault run_regions(const Launch& launch, const Call& call, bool in_place) const;
+  Fault run_by_lines(const Launch& launch, const Call& call, int threads) const;
+  void run_range(const Launch& launch, const Region& region, const std::uint64_t* arguments, std::int64_t begin,
+                 std::int64_t end, Tile& tile) const;
+  void run_tile(std::span<const Stage> stages, const std::uint64_t* arguments, Tile& tile) const;
 
   CpuCode code_;
-  /// By body: the cost of one element.
-  std::vector<std::int64_t> costs_;
   /// By body: its `write_only` buffers.
   std::vector<std::vector<Instruction>> streamed_;
   std::int64_t widest_scratch_ = 1;

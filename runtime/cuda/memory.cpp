@@ -147,11 +147,11 @@ void MemorySpace::download(void* to, Memory& from, std::size_t offset, std::size
   staging_.download(to, source.address() + offset, bytes, stream);
 }
 
-void MemorySpace::copy(Memory& to, Memory& from, Stream stream) {
+void MemorySpace::copy(Memory& to, Memory& from, std::size_t offset, Stream stream) {
   const Context::Scope scope(context);
   ordering.submit(std::array{&to, &from}, stream, [&] {
     context.call(context.driver.cuMemcpyDtoDAsync_v2, on_device(to).address(),
-                 on_device(from).address(), to.bytes, stream);
+                 on_device(from).address() + offset, to.bytes, stream);
   });
 }
 

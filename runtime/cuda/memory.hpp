@@ -20,7 +20,7 @@ class MemorySpace final : public DeviceMemorySpace {
   void upload(Memory& to, const void* from, Stream stream) override;
   void download(void* to, Memory& from, std::size_t offset, std::size_t bytes,
                 Stream stream) override;
-  void copy(Memory& to, Memory& from, Stream stream) override;
+  void copy(Memory& to, Memory& from, std::size_t offset, Stream stream) override;
 
   /// Calls `attempt`, which returns a status. If memory has run out, the pool gives back all that
   /// it can, and there is a second attempt. Needs the context to be current.

@@ -39,19 +39,22 @@ bool Stages::is_aligned(std::span<const std::uint64_t> arguments) const {
 }
 
 std::unique_ptr<Outcome> Stages::run(const Launch& launch, const Call& call, bool in_place) const {
-  const std::int64_t count = launch.extent.count();
+  const std::int64_t count = launch.extent().count();
   if (count == 0) return nullptr;
   std::span<const std::uint64_t> words = call.arguments;
   std::vector<std::uint64_t> joined;
   if (!source_.schedule.empty()) {
-    joined.reserve(words.size() + source_.schedule.size());
+    joined.reserve(words.size() + source_.schedule.size() + source_.chains);
     joined.assign(words.begin(), words.end());
     joined.insert(joined.end(), source_.schedule.begin(), source_.schedule.end());
+    for (const Region& region : launch.regions) {
+      joined.resize(words.size() + source_.schedule.size() + launch.stages_of(region).back().chain + 1, region.extent.count());
+    }
     words = joined;
   }
 
   const Triple block = source_.tile == CudaStages::Tile::row
-                           ? Triple{launch.extent.width, launch.kernel.subgroup.value_or(1), 1}
+                           ? Triple{launch.extent().width, launch.kernel.subgroup.value_or(1), 1}
                            : Triple{source_.block_threads, 1, 1};
 
   const Context::Scope scope(space_.context);
@@ -61,13 +64,13 @@ std::unique_ptr<Outcome> Stages::run(const Launch& launch, const Call& call, boo
   auto report = may_fail_ ? std::make_unique<FaultReport>(space_.context, fault_slots_) : nullptr;
   const Fault* fault = report != nullptr ? report->address() : nullptr;
   const std::array<const void*, 6> parameters{&count,
-                                              &launch.extent.width,
+                                              &launch.extent().width,
                                               &aligned,
                                               &overwrites,
                                               static_cast<const void*>(&fault),
                                               table.parameter()};
   space_.ordering.submit(call.memories, call.stream, [&] {
-    module_.launch(blocks_for(tiles_in(launch.extent)), block, parameters, call.stream);
+    module_.launch(blocks_for(tiles_in(launch.extent())), block, parameters, call.stream);
     if (report != nullptr) report->record_end(call.stream);
   });
   return report;

@@ -36,7 +36,7 @@ void copy_memory(Memory& to, Stream to_stream, Memory& from, Stream from_stream)
   if (to.space == nullptr) return download(to.data, from, 0, to.bytes, from_stream);
   if (to.space == from.space) {
     const Timed timed(Activity::copying, "copy on the GPU");
-    return to.space->copy(to, from, to_stream);
+    return to.space->copy(to, from, 0, to_stream);
   }
 
   std::shared_ptr<Memory> on_host;

@@ -22,9 +22,13 @@ class Buffer {
  public:
   enum class Ownership : std::uint8_t { owned, borrowed };
 
+  /// Its memory is set before the buffer is shared.
+  Buffer() = default;
   explicit Buffer(std::shared_ptr<Memory> home, Ownership ownership = Ownership::owned)
       : home_(std::move(home)), ownership_(ownership) {}
 
+  [[nodiscard]] bool has_home() const { return home_ != nullptr; }
+  void set_home(std::shared_ptr<Memory> home) noexcept { home_ = std::move(home); }
   [[nodiscard]] const Memory& home() const { return *home_; }
   [[nodiscard]] bool is_borrowed() const { return ownership_ == Ownership::borrowed; }
   /// Whether the memory is the library's, and no other buffer shares it. Only the buffer's sole
@@ -47,8 +51,8 @@ class Buffer {
   void throw_late_errors() const;
 
   /// The original memory.
-  const std::shared_ptr<Memory> home_;
-  const Ownership ownership_;
+  std::shared_ptr<Memory> home_;
+  const Ownership ownership_ = Ownership::owned;
   std::mutex mutex_;
   /// Copies in other memory spaces.
   std::vector<std::shared_ptr<Memory>> mirrors_;

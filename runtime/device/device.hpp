@@ -60,8 +60,8 @@ class DeviceMemorySpace {
   /// Returns when the bytes have arrived.
   virtual void download(void* to, Memory& from, std::size_t offset, std::size_t bytes,
                         Stream stream) = 0;
-  /// Fills `to` from memory of this space.
-  virtual void copy(Memory& to, Memory& from, Stream stream) = 0;
+  /// Fills `to` from memory of this space, which is read from `offset` on.
+  virtual void copy(Memory& to, Memory& from, std::size_t offset, Stream stream) = 0;
 };
 
 struct Call {
@@ -92,6 +92,14 @@ class StagesProgram {
   /// failed and will not.
   virtual std::unique_ptr<Outcome> run(const Launch& launch, const Call& call,
                                        bool in_place) const = 0;
+
+  /// For a launch that has lines, which only the CPU's have: runs those from `first` to `end` on this
+  /// thread, with scratch memory of `line_scratch_bytes`.
+  virtual Fault run_lines(const Launch& /*launch*/, const std::uint64_t* /*arguments*/, std::int64_t /*first*/,
+                          std::int64_t /*end*/, char* /*scratch*/) const {
+    internal_error("this target has no lines");
+  }
+  [[nodiscard]] virtual std::int64_t line_scratch_bytes(const Launch& /*launch*/) const { return 0; }
 };
 
 class GridProgram {

@@ -16,11 +16,12 @@ class InterpretedStages final : public StagesProgram {
   std::unique_ptr<Outcome> run(const Launch& launch, const Call& call,
                                bool /*in_place*/) const override {
     const StrictFloats strict;
-    const Triple elements{launch.extent.width, launch.extent.height, 1};
-    for (const Stage& stage : launch.kernel.stages) {
-      const Fault fault = bodies_[stage.body].run({elements, elements},
-                                                  call.arguments.subspan(stage.first_argument));
-      if (fault.site != Fault::none) return outcome_of(fault);
+    for (const Region& region : launch.regions) {
+      const Triple elements{region.extent.width, region.extent.height, 1};
+      for (const Stage& stage : launch.stages_of(region)) {
+        const Fault fault = bodies_[stage.body].run({elements, elements}, call.arguments.subspan(stage.first_argument));
+        if (fault.site != Fault::none) return outcome_of(fault);
+      }
     }
     return nullptr;
   }

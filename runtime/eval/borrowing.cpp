@@ -28,7 +28,7 @@ ValueError freed_error() {
 /// The borrows that will be freed with `root`.
 std::vector<const Node*> borrows_only_under(Node& root) {
   std::vector<const Node*> borrows;
-  const Snapshot snapshot(std::array{&root}, 0);
+  const Snapshot snapshot(std::array{&root});
   for (Id id = 0; id < snapshot.graph().size(); ++id) {
     const Node& node = snapshot.node(id);
     if (node.is_borrow && (snapshot.is_dead(id) || &node == &root)) borrows.push_back(&node);
@@ -41,7 +41,7 @@ struct Assignment {
   Assignment(const Node* old, Node& value) : is_update(old == nullptr) {
     const Buffer* old_buffer =
         old != nullptr && old->is_materialised() ? old->buffer.get() : nullptr;
-    const Snapshot snapshot(std::array{&value}, 0);
+    const Snapshot snapshot(std::array{&value});
     const Graph& graph = snapshot.graph();
     for (Id id = 0; id < graph.size(); ++id) {
       Node& node = snapshot.node(id);
@@ -76,7 +76,7 @@ struct Assignment {
 };
 
 bool may_need_settling(const Node* old, const Node& value) {
-  return (value.marks & mark::borrows) != 0 && !value.is_materialised() && old != &value;
+  return (value.marks & mark::borrows) != 0 && !value.is_materialised() && old != &value && value.scope == 0;
 }
 
 /// False also if it has settled the update by copying the borrowed memory.

@@ -5,23 +5,19 @@
 #include <span>
 
 #include "runtime/eval/node.hpp"
+#include "runtime/eval/executor.hpp"
+#include "runtime/eval/snapshot.hpp"
 
 namespace onepass::detail::inline runtime {
 
-class Snapshot;
-
-/// A bad index in a `take`. The work stays pending, and fails again if it is evaluated again.
-struct TakeError : IndexError {
-  using IndexError::IndexError;
-};
-
-/// In a dry run, this replaces planning and launching. It must materialise the snapshot's outputs.
-using DryRunHook = std::function<void(Snapshot&, Target)>;
+/// In a dry run, this gets each closed snapshot in place of the planner and the executor.
+using DryRunHook = std::function<void(const Snapshot&, Target)>;
 
 /// Materialises the nodes, with as few launches as their targets and shapes allow. If this throws,
 /// each node is either materialised or still pending.
-void evaluate(std::span<Node* const> nodes, bool fast_math = false,
-              const DryRunHook* dry_run = nullptr);
+void evaluate(std::span<Node* const> nodes, bool fast_math = false, const DryRunHook* dry_run = nullptr);
+/// The same for the outputs of an open snapshot.
+void evaluate(Snapshot& snapshot, Target target);
 
 inline void evaluate(Node& node) {
   if (!node.is_materialised()) evaluate(std::array{&node});
@@ -34,15 +30,5 @@ void write_to(const NodePtr& array, const RawSpan& span, bool is_disposable);
 /// The array, evaluated, as all of a row-major buffer. That may take a copy.
 NodePtr dense(const NodePtr& array);
 NodePtr dense_copy(const NodePtr& array);
-
-/// Values, and the place in an array that they broadcast to.
-struct Piece {
-  NodePtr values;
-  Layout place;
-};
-
-/// Computes each piece straight into its place. The places do not overlap, and nothing else sees
-/// the stored array's memory.
-void write_pieces(const Node& array, std::span<const Piece> pieces);
 
 }  // namespace onepass::detail::inline runtime

@@ -1,131 +1,180 @@
-// A loop that never reads its state would otherwise build a graph without end. The cuts depend only
-// on the graph, so they fall at the same places on each iteration and the kernels are used again.
+// A loop that never reads its state would otherwise build a graph without end. The graph is cut in the
+// past, between two steps: where the fewest values are alive. That place depends only on the graph, so
+// each part of the loop has the same steps, and finds the same program.
 #include "runtime/eval/growth.hpp"
 
 #include <algorithm>
 
-#include "ir/planner/estimates.hpp"
 #include "runtime/eval/evaluate.hpp"
+#include "runtime/eval/keeping.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
 
 constexpr Id max_nodes = 4096;
+/// So many nodes after a cut show which values it must store.
+constexpr Id lookahead = max_nodes / 8;
 constexpr std::int64_t max_bytes_kept = std::int64_t{256} << 20;
-/// Charged to each node, so that the graph is also measured after this share of `max_nodes`.
-constexpr std::int64_t node_charge = max_bytes_kept / (max_nodes / 4);
+/// A node's *weight* bounds the nodes and the bytes under it, in one unit. At `max_bytes_kept` the
+/// graph is measured.
+constexpr std::uint64_t node_charge = max_bytes_kept / (max_nodes + 3 * lookahead);
 
-/// Storing it unasked could take vast memory, or raise an error that the user has guarded against.
-bool is_fragile(const Node& node) { return (node.marks & (mark::window | mark::unguarded)) != 0; }
+/// The weight of all nodes that this thread has made.
+constinit thread_local std::uint64_t total_weight = 0;
 
-/// A generated array is cheap to compute again, and may belong to another target.
-bool is_state(const Snapshot& snapshot, Id id) {
-  const Node& node = snapshot.node(id);
-  return !node.runs_anywhere && !is_fragile(node) && snapshot.is_held_outside(id);
+void set_weight(Node& node, std::uint64_t weight) {
+  node.weight.store(weight, std::memory_order_relaxed);
+  node.weighed_at.store(total_weight, std::memory_order_relaxed);
 }
 
-/// The nodes to evaluate: none, or the root and all other pending ones that something else holds.
-/// Those are the rest of the loop's state, and would keep the whole history alive.
-std::vector<NodePtr> find_cut(const Snapshot& snapshot, Node& root) {
+std::int64_t bytes_kept(const Snapshot& snapshot) {
   const Graph& graph = snapshot.graph();
   std::int64_t kept = 0;
   for (Id id = 0; id < graph.size(); ++id) {
+    const Op op = graph[id].op;
     const Node& node = snapshot.node(id);
-    if (graph[id].op == Op::buffer && !node.buffer->is_borrowed() && !snapshot.is_held_outside(id))
-      kept += std::min(node.bytes(), static_cast<std::int64_t>(node.buffer->home().bytes));
+    if (op == Op::buffer && !snapshot.is_held_outside(id) && !node.buffer->is_borrowed())
+      kept += std::min(node.bytes(), static_cast<std::int64_t>(node.buffer->home().bytes) / node.buffer.use_count());
     // A scan is stored before what reads it can run, and so may all others be.
-    if (graph[id].op == Op::scan || graph[id].op == Op::rolling) kept += node.bytes();
+    if (op == Op::scan || op == Op::rolling) kept += node.bytes();
   }
-  std::vector<NodePtr> cut;
-  if (graph.size() <= max_nodes && (kept <= max_bytes_kept || kept / 4 <= root.bytes())) return cut;
-  if (is_fragile(root) && graph.size() <= 2 * max_nodes && kept <= 2 * max_bytes_kept) {
-    root.marks |= mark::overdue;
-    return cut;
-  }
-  for (Id id = 0; id < graph.size(); ++id) {
-    Node& node = snapshot.node(id);
-    if (graph[id].operand_count > 0 && (is_state(snapshot, id) || &node == &root))
-      cut.emplace_back(&node);
-  }
-  return cut;
+  return kept;
 }
 
-/// Walks the graph under `root`. Where operands are shared, the estimate of growth doubles at each
-/// level, so the next walk is put off until enough levels have been added to pay for it.
-std::vector<NodePtr> measure(Node& root) {
-  constexpr std::int64_t visits_per_level = 16;
+class Cutter {
+ public:
+  explicit Cutter(Snapshot& snapshot) : snapshot_(snapshot), graph_(snapshot.graph()) {
+    if (graph_.contains(Op::take)) find_fully_checked(graph_, false, is_checked_);
+  }
+
+  /// Storing it unasked could take vast memory, or raise an error that the user has guarded against.
+  [[nodiscard]] bool is_fragile(Id id) const {
+    const std::uint8_t marks = snapshot_.node(id).marks;
+    return (marks & mark::window) != 0 ||
+           ((marks & mark::unguarded) != 0 && (is_checked_.empty() || !is_checked_[id]));
+  }
+
+  /// How many nodes to evaluate, or 0 if no place is narrow enough. Among equally narrow places, the
+  /// end of a step is the one whose values are read most.
+  [[nodiscard]] Id find_narrowest() const {
+    constexpr std::int64_t value_cost = 1 << 16;
+    constexpr std::int64_t widest = 64;
+    const Id first = max_nodes / 2;
+    // By place: how the cost of a cut there differs from that of the place before.
+    std::vector<std::int64_t> changes(graph_.size() + 1, 0);
+    std::vector<Id> last_users(graph_.size(), 0);
+    const auto add = [&](Id value, Id user, std::int64_t cost) {
+      changes[value + 1] += cost;
+      changes[user + 1] -= cost;
+    };
+    for (Id user = graph_.size(); user-- > first;) {
+      for (const Id value : graph_.operands(user)) {
+        if (!is_state(value)) continue;
+        add(value, user, -1);
+        if (last_users[value] != 0) continue;
+        last_users[value] = user;
+        add(value, user, value_cost * (is_fragile(value) ? widest : graph_[value].op == Op::view ? 2 : 1));
+      }
+    }
+    Id best = 0;
+    std::int64_t least = widest * value_cost - value_cost / 2;
+    std::int64_t cost = 0;
+    for (Id place = 0; place <= max_nodes; ++place) {
+      cost += changes[place];
+      if (place < first || cost == 0 || cost > least || !is_state(place - 1)) continue;
+      const Family* family = snapshot_.node(place).family;
+      if (family != nullptr && family == snapshot_.node(place - 1).family) continue;
+      least = cost;
+      best = place;
+    }
+    return best;
+  }
+
+  /// Makes outputs of the values before `place` that are needed after it.
+  void cut(Id place) {
+    std::vector<bool> is_needed(place, false);
+    is_needed[place - 1] = true;
+    for (Id user = place; user < graph_.size(); ++user) {
+      for (const Id value : graph_.operands(user)) {
+        if (value < place && is_state(value)) is_needed[value] = true;
+      }
+    }
+    // What something else holds is the rest of the loop's state, and would keep the history alive.
+    // An old version of an array is not: storing it would copy all that the next write leaves alone.
+    std::vector<bool> is_superseded(place, false);
+    std::int64_t bytes = 0;
+    for (Id id = place; id-- > 0;) {
+      if (is_write(graph_[id].op)) is_superseded[graph_.operands(id)[0]] = true;
+      if (is_needed[id] || (is_superseded[id] && is_write(graph_[id].op)) || !is_state(id) || !snapshot_.is_held_outside(id) || is_fragile(id)) continue;
+      const Node& node = snapshot_.node(id);
+      is_needed[id] = node.family != nullptr || bytes <= most_unasked_bytes(node.bytes()) - node.bytes();
+      if (is_needed[id]) bytes += node.bytes();
+    }
+    for (Id id = place; id < graph_.size(); ++id) {
+      if (snapshot_.is_pending(id)) set_weight(snapshot_.node(id), (id - place + 1) * node_charge);
+    }
+    snapshot_.truncate(place);
+    for (Id id = 0; id < place; ++id) {
+      if (is_needed[id]) snapshot_.keep(id);
+    }
+  }
+
+ private:
+  /// A generated array is cheap to compute again, and may belong to another target.
+  [[nodiscard]] bool is_state(Id id) const { return snapshot_.is_pending(id) && !snapshot_.node(id).runs_anywhere; }
+
+  Snapshot& snapshot_;
+  const Graph& graph_;
+  std::vector<bool> is_checked_;
+};
+
+[[gnu::noinline]] void measure(Node& root) {
   root.marks &= ~mark::overdue;
-  const Snapshot snapshot(std::array{&root}, 0);
-  root.patience = std::min<std::int64_t>(snapshot.graph().size(), max_bytes_kept / root.bytes()) /
-                  visits_per_level;
-  return find_cut(snapshot, root);
+  Snapshot snapshot(std::array{&root});
+  const Id size = snapshot.graph().size();
+  const std::int64_t kept = bytes_kept(snapshot);
+  const bool keeps_too_much = kept > max_bytes_kept && kept / 4 > root.bytes();
+  Id place = 0;
+  if (keeps_too_much || size > max_nodes + lookahead) {
+    Cutter cutter(snapshot);
+    if (!keeps_too_much) place = cutter.find_narrowest();
+    const bool can_wait = cutter.is_fragile(size - 1) && size <= 2 * max_nodes && kept <= 2 * max_bytes_kept;
+    if (place == 0 && can_wait) root.marks |= mark::overdue;
+    if (place == 0 && !can_wait) place = size;
+    if (place > 0) cutter.cut(place);
+  }
+  if (place > 0) return evaluate(snapshot, root.target);
+  for (Id id = 0; id < size; ++id) {
+    if (snapshot.is_pending(id)) set_weight(snapshot.node(id), std::min(id + 1, max_nodes + lookahead) * node_charge);
+  }
 }
 
 }  // namespace
 
-void note_computed(const Snapshot& snapshot) {
-  if (!snapshot.has_survivors()) return;
-  for (Id id = 0; id < snapshot.graph().size(); ++id) {
-    if (snapshot.graph()[id].operand_count == 0) continue;
-    // A count that is lost to another thread only delays or hastens a store.
-    std::atomic<std::uint8_t>& times = snapshot.node(id).times_computed;
-    times.store(std::min(times.load(std::memory_order_relaxed) + 1, UINT8_MAX),
-                std::memory_order_relaxed);
-  }
-}
-
-std::vector<NodePtr> find_lagging_state(const Snapshot& snapshot) {
-  if (!snapshot.has_survivors()) return {};
-  const Graph& graph = snapshot.graph();
-  const auto age = [&](Id id) {
-    return snapshot.node(id).times_computed.load(std::memory_order_relaxed);
-  };
-  std::optional<Estimates> estimates;
-  const auto is_kept_fold = [&](Id id) {
-    if (!is_fold(graph[id].op) || snapshot.is_dead(id)) return false;
-    if (!estimates) estimates.emplace(graph);
-    return estimates->is_worth_keeping(id, age(id) > 0);
-  };
-  std::vector<NodePtr> state;
-  std::vector<bool> has_history;
-  for (Id id = 0; id < graph.size(); ++id) {
-    if (graph[id].operand_count == 0) continue;
-    // Work stands on older work that has lost its name, as after `x = f(x)`.
-    const auto is_history = [&](Id operand) {
-      return (!has_history.empty() && has_history[operand]) ||
-             (graph[operand].operand_count > 0 && age(operand) > age(id) &&
-              !snapshot.is_held_outside(operand));
-    };
-    const bool stands_on_history = std::ranges::any_of(graph.operands(id), is_history);
-    if (stands_on_history) {
-      has_history.resize(graph.size());
-      has_history[id] = true;
-    }
-    if (graph[id].is(role::output)) continue;
-    if (is_kept_fold(id) || (stands_on_history && is_state(snapshot, id)))
-      state.emplace_back(&snapshot.node(id));
-  }
-  return state;
-}
-
 void limit_growth(Node& node) {
-  // A shared operand counts once for each way down to it, so this errs towards measuring early.
-  std::int64_t growth = is_fold(node.op) ? std::min(node.bytes(), max_bytes_kept) : 0;
+  constexpr auto most = static_cast<std::uint64_t>(max_bytes_kept);
+  const auto capped = [&](const Node& array) { return std::min(static_cast<std::uint64_t>(array.bytes()), most); };
+  // The sum over the operands counts shared work several times. All that the thread has made since an
+  // operand was weighed counts it once, but counts other graphs too. The lesser of the two serves.
+  std::uint64_t own = node_charge + (is_fold(node.op) ? capped(node) : 0);
+  std::uint64_t sum = 0;
+  std::uint64_t by_age = 0;
   for (const NodePtr& operand : node.operands.view()) {
-    const bool is_materialised = operand->is_materialised();
-    growth += node_charge + (is_materialised ? std::min(operand->bytes(), max_bytes_kept)
-                                             : operand->unchecked_growth);
-    if (!is_materialised) node.patience = std::max(node.patience, operand->patience - 1);
+    if (operand->is_materialised()) {
+      const bool is_new = operand->references.load(std::memory_order_relaxed) == 1;
+      if (operand->op == Op::buffer) own += capped(*operand);
+      if (is_new) own += node_charge;
+      continue;
+    }
+    const std::uint64_t weight = operand->weight.load(std::memory_order_relaxed);
+    sum += weight;
+    by_age = std::max(by_age, weight + std::min(total_weight - operand->weighed_at.load(std::memory_order_relaxed), most));
   }
-  const bool ends_wait = (node.marks & mark::overdue) != 0 && !is_fragile(node);
-  if (!ends_wait && (growth < max_bytes_kept || node.patience > 0)) {
-    node.unchecked_growth = std::min(growth, max_bytes_kept);
-    return;
-  }
-  const std::vector<NodePtr> cut = measure(node);
-  std::vector<Node*> nodes(cut.size());
-  std::ranges::transform(cut, nodes.begin(), &NodePtr::get);
-  evaluate(nodes);
+  total_weight += own;
+  const std::uint64_t weight = own + std::min(sum, by_age);
+  set_weight(node, weight);
+  const bool ends_wait = (node.marks & (mark::overdue | mark::window | mark::unguarded)) == mark::overdue;
+  if ((weight >= most || ends_wait) && node.scope == 0) measure(node);
 }
 
 }  // namespace onepass::detail::inline runtime

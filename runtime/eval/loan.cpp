@@ -21,14 +21,6 @@ std::size_t own_shard() {
   return number;
 }
 
-/// Fails if the node is being freed.
-bool try_retain(Node& node) {
-  std::uint32_t count = node.references.load(std::memory_order_relaxed);
-  while (count > 0 && !node.references.compare_exchange_weak(count, count + 1)) {
-  }
-  return count > 0;
-}
-
 }  // namespace
 
 struct alignas(cache_line) Loan::Shard {
@@ -77,7 +69,7 @@ std::vector<Loan::Found> Loan::overlapping(const RawSpan& span) {
         const Loan& loan = *entry->second;
         if (!may_overlap(loan.span_, span)) continue;
         found.push_back({{}, loan.span_});
-        if (try_retain(loan.reader_)) {
+        if (loan.reader_.try_retain()) {
           found.back().reader = NodePtr::adopt(&loan.reader_);
         } else {
           found.pop_back();

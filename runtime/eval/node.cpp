@@ -24,8 +24,20 @@ State without_process(State state) {
   return static_cast<State>(static_cast<std::uint32_t>(state) % (1U << state_bits));
 }
 
+/// A sole owner needs no atomic update, unless the node can be reached without a reference.
 bool was_last_reference(Node* node) {
+  if (node->references.load(std::memory_order_acquire) == 1 && !node->is_borrow && node->family == nullptr) return true;
   return node->references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
+
+/// For a member of a family that has lost its last reference.
+void bury(Node& node) {
+  node.buffer.reset();
+  node.callee.reset();
+  Family* family = node.family;
+  if (family->living.fetch_sub(1, std::memory_order_acq_rel) > 1) return;
+  for (const Node* member : family->members) delete member;
+  delete family;
 }
 
 NodePtr leaf(Op op, DType type, const Shape& shape, Target target = {}) {
@@ -45,8 +57,25 @@ void release(Node* node) noexcept {
       if (Node* child = operand.detach(); was_last_reference(child))
         child->next_to_free = std::exchange(next, child);
     }
-    delete std::exchange(node, next);
+    node->family != nullptr ? bury(*node) : delete node;
+    node = next;
   }
+}
+
+void make_family(std::span<const NodePtr> members) {
+  auto family = std::make_unique<Family>();
+  family->members.reserve(members.size());
+  family->living = members.size();
+  for (const NodePtr& member : members) family->members.push_back(member.get());
+  Family* owned_by_all = family.release();
+  for (const NodePtr& member : members) member->family = owned_by_all;
+}
+
+bool Node::try_retain() {
+  std::uint32_t count = references.load(std::memory_order_relaxed);
+  while (count > 0 && !references.compare_exchange_weak(count, count + 1)) {
+  }
+  return count > 0;
 }
 
 void Operands::push_beyond(NodePtr operand) {
@@ -68,8 +97,8 @@ bool Node::is_dense() const {
          is_row_major(shape, strides);
 }
 
-bool Node::has_own_memory() const {
-  return is_unique(buffer) && buffer->is_sole_owner() && is_dense();
+bool Node::has_own_memory(long others) const {
+  return is_unique(buffer, others) && buffer->is_sole_owner() && is_dense();
 }
 
 bool Node::is_unshared() const {
@@ -82,6 +111,7 @@ State Node::try_enter(State next) {
     if (seen == State::materialised) return seen;
     if (seen == State::failed) std::rethrow_exception(failure);
     if (seen == in_this_process(State::locked)) return State::locked;
+    if (seen == in_this_process(State::inspected)) return State::inspected;
     // A thread of the parent process was evaluating the node, so its inputs may be half
     // overwritten.
     if (without_process(seen) == State::locked) {
@@ -89,11 +119,12 @@ State Node::try_enter(State next) {
           "eval: another thread was computing this array when the process forked; eval shared "
           "arrays before the fork");
     }
-    if (seen != in_this_process(State::inspected) &&
-        state.compare_exchange_strong(seen, in_this_process(next)))
-      return State::pending;
-    std::this_thread::yield();
+    if (state.compare_exchange_strong(seen, in_this_process(next))) return State::pending;
   }
+}
+
+void Node::enter(State next) noexcept {
+  state.store(next == State::pending ? next : in_this_process(next), std::memory_order_release);
 }
 
 void Node::unlock() noexcept {
@@ -102,7 +133,10 @@ void Node::unlock() noexcept {
   state.notify_all();
 }
 
-void Node::await_unlock() const { state.wait(in_this_process(State::locked)); }
+void Node::await_unlock() const {
+  while (state.load(std::memory_order_acquire) == in_this_process(State::inspected)) std::this_thread::yield();
+  state.wait(in_this_process(State::locked));
+}
 
 void Node::fail(std::exception_ptr error) noexcept {
   try {
@@ -158,7 +192,7 @@ NodePtr scalar_node(Scalar scalar) {
   return node;
 }
 
-NodePtr index_node(std::int64_t count) { return leaf(Op::index, DType::int64, {count}); }
+NodePtr index_node(std::int64_t count, Target target) { return leaf(Op::index, DType::int64, {count}, target); }
 
 NodePtr span_node(Op op, const RawSpan& span, Target target) {
   NodePtr node = op == Op::store ? pending_node(op, span.type, span.shape, target)

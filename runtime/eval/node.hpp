@@ -47,17 +47,26 @@ inline constexpr std::uint8_t unguarded = 1U << 1;
 inline constexpr std::uint8_t may_fail = 1U << 2;
 /// The node's graph is too large, and is cut at the next node that can be stored.
 inline constexpr std::uint8_t overdue = 1U << 3;
-/// A view once forced a small `assign` to copy the whole array, so small slices of it are now
-/// copies and not views.
-inline constexpr std::uint8_t copy_small_slices = 1U << 4;
+/// The node is far larger than each of its inputs, as a value for each pair of points is.
+inline constexpr std::uint8_t expansion = 1U << 4;
 /// The node may have yet to read borrowed memory.
 inline constexpr std::uint8_t borrows = 1U << 5;
 }  // namespace mark
 
+/// The results of one loop or recorded call, which are evaluated together. A member without
+/// references is emptied, but stays until all have none, so that the others can safely ask for it.
+struct Family {
+  static void* operator new(std::size_t bytes) { return take_block(bytes); }
+  static void operator delete(void* family) noexcept { give_back_block(family, sizeof(Family)); }
+
+  std::atomic<std::size_t> living = 0;
+  std::vector<Node*, Recycler<Node*>> members;
+};
+
 struct Node {
   enum class State : std::uint32_t {
     pending,
-    /// A thread is copying out its operands, which takes a moment.
+    /// A thread is taking a snapshot of it, which takes a moment.
     inspected,
     /// A thread is evaluating the node.
     locked,
@@ -78,26 +87,25 @@ struct Node {
   }
   [[nodiscard]] std::int64_t bytes() const { return element_count(shape) * size_of(type); }
 
+  /// Whether views that outlive its versions keep forcing writes to copy the array.
+  [[nodiscard]] bool has_lasting_views() const { return forced_copies.load(std::memory_order_relaxed) >= 2; }
   /// For a stored node: whether it is all of its buffer, in row-major order.
   [[nodiscard]] bool is_dense() const;
   /// For a dense node: whether its only owner may write to its memory.
   [[nodiscard]] bool is_unshared() const;
-  /// For a stored node: whether it is dense, and no other node has its memory.
-  [[nodiscard]] bool has_own_memory() const;
+  /// For a stored node: whether it is dense, and only so many other nodes have its memory.
+  [[nodiscard]] bool has_own_memory(long others) const;
 
-  /// These two are for a node that no other thread can materialise.
-  [[nodiscard]] GraphNode description() const {
-    return {.op = op, .type = type, .roles = roles, .payload = payload};
-  }
-  [[nodiscard]] const Shape& graph_strides() const {
-    return op == Op::view ? view_strides : strides;
-  }
-
-  /// Moves a pending node into the state `next` and gives `pending`. Otherwise gives `locked` or
-  /// `materialised`, whichever the node is. Throws the error of a failed one.
+  /// Moves a pending node into the state `next` and gives `pending`. Otherwise gives the state that
+  /// it is in. Throws the error of a failed one.
   State try_enter(State next);
+  /// Sets the state of a node that no other thread can change.
+  void enter(State next) noexcept;
+  /// Adds a reference, unless the node is being freed.
+  [[nodiscard]] bool try_retain();
   /// Makes a locked node pending again, unless it has been materialised.
   void unlock() noexcept;
+  /// Waits until the node is neither inspected nor locked.
   void await_unlock() const;
   /// Makes a pending node fail for good.
   void fail(std::exception_ptr error) noexcept;
@@ -116,35 +124,43 @@ struct Node {
   /// The node was made by `borrow`. Until it is materialised it has a `loan`, through which any
   /// thread may get a reference to it.
   bool is_borrow = false;
-  /// How often the node has been computed without being stored. The count saturates.
-  std::atomic<std::uint8_t> times_computed = 0;
+  /// The node was made as a view, and so may not be all of a row-major buffer once it is stored.
+  bool is_view = false;
   std::uint8_t marks = 0;
+  /// How many recordings were open for the latest `argument` that the node is built on, or 0.
+  std::uint8_t scope = 0;
+  /// How many evaluations in a row have copied all of this array for the sake of a small write. See
+  /// `has_lasting_views`.
+  std::atomic<std::uint8_t> forced_copies = 0;
   Payload payload;
+  /// The node's place in the snapshot that has it inspected.
+  std::atomic<Id> place = 0;
+  /// How often its elements have been computed without being stored. It may be a fraction.
+  std::atomic<float> times_computed = 0;
   const Target target;
   const Shape shape;
-
+  /// Those of its memory, or while it is pending the list of a `GraphNode`.
+  Shape strides;
   Operands operands;
-  std::shared_ptr<const Callee> callee;
-  Scalar scalar;
-  /// Separate from `strides`, since a snapshot may still read these while another thread
-  /// materialises the node.
-  Shape view_strides;
-  /// Roughly what has been added below it since the graph's size was last looked at.
-  std::int64_t unchecked_growth = 0;
-  /// How many levels may be built on it before the size is looked at again.
-  std::int64_t patience = 0;
+  /// See `limit_growth`.
+  std::atomic<std::uint64_t> weight = 0;
+  std::atomic<std::uint64_t> weighed_at = 0;
 
+  Scalar scalar;
   /// For `buffer` and `store`.
   std::shared_ptr<Buffer> buffer;
-  Shape strides;
   std::int64_t byte_offset = 0;
 
+  std::shared_ptr<const Callee> callee;
+  Family* family = nullptr;
   std::unique_ptr<Loan> loan;
   std::exception_ptr failure;
-
   /// Links the nodes that `release` has yet to delete.
   Node* next_to_free = nullptr;
 };
+
+/// Makes new nodes that no other thread has seen a `Family`.
+void make_family(std::span<const NodePtr> members);
 
 NodePtr stored_node(DType type, const Shape& shape, Target target, std::shared_ptr<Buffer> buffer);
 /// A view of a buffer. The layout's offset counts from the start of the buffer's memory.
@@ -152,7 +168,7 @@ NodePtr stored_node(DType type, const Layout& layout, Target target,
                     std::shared_ptr<Buffer> buffer);
 NodePtr scalar_node(Scalar scalar);
 /// 0, 1, ..., count - 1.
-NodePtr index_node(std::int64_t count);
+NodePtr index_node(std::int64_t count, Target target = {});
 /// A `buffer` to read, or a `store` to write.
 NodePtr span_node(Op op, const RawSpan& span, Target target);
 

@@ -1,89 +1,132 @@
-// The pending work under some nodes, copied out as a `Graph`. There is no global lock: the roots
-// are locked for as long as the snapshot lives, and the nodes below stay free for other threads.
+// The pending work under some nodes, copied out as a `Graph`. There is no global lock. A new snapshot
+// is *open*: it has all its pending nodes to itself, and its outputs can still change. Once it is
+// closed, the outputs stay locked for as long as it lives, and other threads may use the rest.
 #pragma once
 
 #include <tsl/robin_map.h>
-
 #include <span>
 #include <vector>
 
 #include "runtime/eval/node.hpp"
+#include "runtime/support/recycling.hpp"
+#include <functional>
 
 namespace onepass::detail::inline runtime {
 
 class Snapshot {
  public:
-  /// Waits while another thread evaluates any of the work. Materialised roots are left out.
-  Snapshot(std::span<Node* const> roots, std::uint8_t roles);
+  /// Says whether a pending node counts as a row-major buffer, so that the walk stops there.
+  using Boundary = std::function<bool(const Node&)>;
+
+  /// Waits while another thread evaluates any of the work. The roots are the outputs, but those that
+  /// are materialised are left out.
+  explicit Snapshot(std::span<Node* const> roots, const Boundary* boundary = nullptr);
   Snapshot(const Snapshot&) = delete;
   Snapshot& operator=(const Snapshot&) = delete;
   ~Snapshot() = default;
 
   [[nodiscard]] const Graph& graph() const { return tables_->graph; }
   [[nodiscard]] Node& node(Id id) const { return *tables_->entries[id].node; }
-  /// Null if the node has none.
-  [[nodiscard]] std::shared_ptr<const Callee> callee(Id id) const;
+  [[nodiscard]] bool is_pending(Id id) const { return tables_->entries[id].is_pending; }
+  /// Whether the node is an output that the caller gave.
+  [[nodiscard]] bool is_root(Id id) const { return tables_->entries[id].is_root; }
+  /// Whether the node will be freed once the outputs have materialised.
+  [[nodiscard]] bool is_dead(Id id) const { return tables_->entries[id].is_dead; }
+  /// Whether some of the work will still be pending then.
+  [[nodiscard]] bool has_survivors() const { return has_survivors_; }
+
+  // While it is open:
+
+  /// How often the node is an operand in this graph.
+  [[nodiscard]] std::uint32_t uses(Id id) const { return tables_->entries[id].uses; }
   /// Whether anything outside this graph refers to the node.
   [[nodiscard]] bool is_held_outside(Id id) const;
-  /// Whether the node will be freed once the roots have materialised.
-  [[nodiscard]] bool is_dead(Id id) const { return tables_->entries[id].is_dead; }
-  /// Whether some of the work will still be pending once the roots have materialised.
-  [[nodiscard]] bool has_survivors() const { return has_survivors_; }
+  /// Makes a pending node an output.
+  void keep(Id id);
+  void add_role(Id id, std::uint8_t role) { tables_->graph.add_role(id, role); }
+  /// Leaves the nodes from `size` on pending, and the graph without outputs.
+  void truncate(Id size);
+  /// Finds the buffers that expire. It may renumber the nodes.
+  void close();
+
+  /// Once it is closed: the owner of the callee that the graph has for the node, or null.
+  [[nodiscard]] std::shared_ptr<const Callee> callee(Id id) const;
+  /// Once it is closed: stores an output or a dead node. That frees nodes below it, so go through
+  /// the nodes in their order.
+  void materialise(Id id, std::shared_ptr<Buffer>&& buffer, Shape&& strides, std::int64_t byte_offset) noexcept {
+    tables_->entries[id].is_claimed = false;
+    node(id).materialise(std::move(buffer), std::move(strides), byte_offset);
+  }
 
  private:
   struct Entry {
-    NodePtr node;
+    Node* node;
     std::uint32_t uses = 0;
-    /// The uses by nodes that lose their operands when the roots materialise.
+    /// The uses by nodes that lose their operands when the outputs materialise.
     std::uint32_t dead_uses = 0;
+    /// For the base of a write: how many leaves are views of its memory.
+    std::uint32_t views = 0;
+    bool is_pending = false;
+    bool is_root = false;
     bool is_dead = false;
+    /// Whether the snapshot has a reference to the node, and whether it will need one once closed.
+    bool is_retained = false;
+    bool is_exposed = false;
+    /// Whether the snapshot has set the node's state. Nothing else can reach a node whose only user
+    /// it has claimed.
+    bool is_claimed = false;
   };
 
   /// A pending node whose operands are being added.
   struct Visit {
-    NodePtr node;
-    std::shared_ptr<const Callee> callee;
-    GraphNode description;
+    Entry entry;
+    std::span<NodePtr> operands{};
+    std::size_t next = 0;
   };
 
   /// The table uses the low bits of a hash, and the best bits of this product are its highest.
   struct AddressHash {
-    std::size_t operator()(const Node* node) const {
-      return __builtin_bswap64(reinterpret_cast<std::uintptr_t>(node) * golden_ratio);
+    std::size_t operator()(const void* address) const {
+      return __builtin_bswap64(reinterpret_cast<std::uintptr_t>(address) * golden_ratio);
     }
   };
 
   struct Tables {
-    /// Also unlocks the roots that have not been materialised.
+    /// Also lets go of all nodes.
     void clear();
     [[nodiscard]] std::size_t capacity() const { return entries.capacity(); }
 
     Graph graph;
+    /// By node of the graph, followed by those that `truncate` has removed.
     std::vector<Entry> entries;
-    /// In the graph's order. They live on even if another thread materialises their nodes.
+    /// Those of nodes that another thread may materialise.
     std::vector<std::shared_ptr<const Callee>> callees;
-    std::vector<Node*> locked_roots;
-
-    /// The nodes seen so far. A locked root has `no_id` until the walk has added it.
-    tsl::robin_map<const Node*, Id, AddressHash> ids;
-
-    /// The walk's stacks. Null in `ahead` stands for the end of the latest visit.
-    std::vector<NodePtr> ahead;
+    /// The leaves with several references, which other threads may visit too. The first few are
+    /// searched in turn.
+    std::vector<Id> few_leaves;
+    tsl::robin_map<const Node*, Id, AddressHash> many_leaves;
+    // The walk's stacks.
     std::vector<Visit> visits;
     std::vector<Id> finished;
+    // For `name_bases`.
+    std::vector<Id> bases;
+    std::vector<Id> renumbered;
+    std::vector<Entry> spare_entries;
+    Graph spare_graph;
   };
 
-  NodePtr try_capture(std::span<Node* const> roots);
-  NodePtr try_walk(Node* root);
-  void begin_visit(NodePtr&& node, bool is_root);
+  NodePtr try_walk(Node& root);
+  bool try_visit(Node& node, bool is_shared);
+  [[nodiscard]] Id place_of(const Node& node) const;
+  void add_leaf(Node& node, bool is_shared);
   void end_visit();
-  void add_leaf(NodePtr&& node);
-  void add(NodePtr&& node, const GraphNode& description, const Callee* callee);
-  [[nodiscard]] GraphNode describe(const Node& node) const;
-  void find_expiring();
+  NodePtr add_siblings(const Node& node);
+  void find_dead();
+  void name_bases();
 
-  std::uint8_t roles_;
+  const Boundary* boundary_;
   bool has_survivors_ = false;
+  bool has_changed_ = false;
   Reused<Tables> tables_;
 };
 

@@ -10,7 +10,7 @@ int strip_workers(const Strips& strips) {
 }
 
 void run_in_strips(std::span<const Launch> launches,
-                   std::span<const std::shared_ptr<const StagesProgram>> programs,
+                   std::span<const Program::Step> steps,
                    std::span<const std::vector<std::uint64_t>> arguments, int workers) {
   const Strips& strips = launches[0].strips;
   parallel_for(strips.count(), workers, [&](std::int64_t begin, std::int64_t end, int worker) {
@@ -22,7 +22,7 @@ void run_in_strips(std::span<const Launch> launches,
           moved = arguments[i];
           for (const Binding& binding : launches[i].bindings)
             moved[binding.slot] += line * binding.line_bytes + worker * binding.worker_bytes;
-          programs[i]->run(launches[i], {moved, {}}, false);
+          steps[i].kernel->run(launches[i], {moved, {}}, false);
         }
       }
     });

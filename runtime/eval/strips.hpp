@@ -2,15 +2,16 @@
 #pragma once
 
 #include "runtime/device/device.hpp"
+#include "runtime/eval/program.hpp"
 
 namespace onepass::detail::inline runtime {
 
 /// How many threads take strips of their own. With 1, the threads share each launch instead.
 int strip_workers(const Strips& strips);
 
-/// Each launch has a program, and the arguments for the first strip and worker.
+/// Each launch has a step, and the arguments for the first strip and worker.
 void run_in_strips(std::span<const Launch> launches,
-                   std::span<const std::shared_ptr<const StagesProgram>> programs,
+                   std::span<const Program::Step> steps,
                    std::span<const std::vector<std::uint64_t>> arguments, int workers);
 
 }  // namespace onepass::detail::inline runtime

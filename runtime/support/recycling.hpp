@@ -7,33 +7,17 @@
 #include <memory>
 
 #include "runtime/support/per_thread.hpp"
+#include <onepass/detail/recycler.hpp>
 
 namespace onepass::detail::inline runtime {
 
 inline constexpr std::size_t largest_recycled = std::size_t{256} << 10;
-
-/// As `operator new` and the sized `operator delete`.
-void* take_block(std::size_t bytes);
-void give_back_block(void* block, std::size_t bytes) noexcept;
 
 /// The most that each thread keeps from now on is a share of the pool's limit.
 void limit_recycling(std::size_t pool_bytes);
 [[nodiscard]] bool is_recycling();
 /// Frees the blocks that the calling thread has kept.
 void release_recycled() noexcept;
-
-template <class T>
-struct Recycler {
-  using value_type = T;
-
-  Recycler() = default;
-  template <class U>
-  Recycler(Recycler<U> /*other*/) {}
-
-  T* allocate(std::size_t count) { return static_cast<T*>(take_block(count * sizeof(T))); }
-  void deallocate(T* block, std::size_t count) { give_back_block(block, count * sizeof(T)); }
-  bool operator==(const Recycler&) const = default;
-};
 
 template <class T, class... Arguments>
 std::shared_ptr<T> make_recycled(Arguments&&... arguments) {
@@ -51,7 +35,7 @@ class Reused {
   Reused(const Reused&) = delete;
   Reused& operator=(const Reused&) = delete;
   ~Reused() {
-    constexpr std::size_t most_kept = 4096;
+    constexpr std::size_t most_kept = 8192;
     tables_->clear();
     if (tables_->capacity() <= most_kept && is_recycling()) spare_ = std::move(tables_);
   }

@@ -106,13 +106,13 @@ TEST_CASE_FIXTURE(Planning, "axes that no array tells apart are one axis") {
   shape = {4, 5, 6};
   SUBCASE("all of them") {
     sum(std::array{input(), input()});
-    CHECK(only_launch().extent.width == 120);
+    CHECK(only_launch().extent().width == 120);
   }
   SUBCASE("the inner two") {
     sum(std::array{input(), input({4, 1, 1})});
-    CHECK(only_launch().extent.width == 30);
-    CHECK(only_launch().extent.height == 4);
-    CHECK(only_launch({.has_rows = false}).extent.width == 120);
+    CHECK(only_launch().extent().width == 30);
+    CHECK(only_launch().extent().height == 4);
+    CHECK(only_launch({.has_rows = false}).extent().width == 120);
   }
 }
 

@@ -24,6 +24,7 @@
 #include <onepass/operators.hpp>
 #include <onepass/products.hpp>
 #include <onepass/profile.hpp>
+#include <onepass/program.hpp>
 #include <onepass/random.hpp>
 #include <onepass/reduce.hpp>
 #include <onepass/select.hpp>

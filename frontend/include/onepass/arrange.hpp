@@ -8,8 +8,51 @@
 
 namespace onepass {
 
+/// What `pad` puts beside `1 2 3`.
+enum class PadMode : std::uint8_t {
+  /// `0 0 | 1 2 3 | 0 0`
+  constant,
+  /// `1 1 | 1 2 3 | 3 3`
+  edge,
+  /// `3 2 | 1 2 3 | 2 1`
+  reflect,
+  /// `2 1 | 1 2 3 | 3 2`
+  symmetric,
+  /// `2 3 | 1 2 3 | 1 2`
+  wrap,
+};
+
+struct PadOptions {
+  PadMode mode = PadMode::constant;
+  /// The number for `PadMode::constant`.
+  detail::Scalar value{};
+};
+
+
 namespace detail::inline frontend {
 
+/// One width for all sides, `{before, after}` for all axes, or such a pair for each axis.
+struct PadWidths {
+  struct Pair {
+    Pair(Integer auto before, Integer auto after) : before(as_index(before)), after(as_index(after)) {}
+
+    std::int64_t before;
+    std::int64_t after;
+  };
+
+  PadWidths(Integer auto width) : PadWidths(width, width) {}
+  PadWidths(Integer auto before, Integer auto after) : pairs(1, Pair(before, after)) {}
+  PadWidths(std::initializer_list<Pair> by_axis) : pairs(by_axis) {}
+  template <Integer T>
+  PadWidths(const std::vector<std::pair<T, T>>& by_axis) {
+    for (const auto& [before, after] : by_axis) pairs.emplace_back(before, after);
+  }
+
+  std::vector<Pair> pairs;
+};
+
+ONEPASS_API NodePtr make_roll(const ArrayBase& array, const Axes& shifts, const Axes& axes);
+ONEPASS_API NodePtr make_pad(const ArrayBase& array, const PadWidths& widths, const PadOptions& options);
 ONEPASS_API NodePtr make_broadcast(const ArrayBase& array, const Shape& shape);
 ONEPASS_API NodePtr make_windows(const ArrayBase& array, std::int64_t window, std::int64_t axis);
 ONEPASS_API Array<> join(std::span<const ArrayBase* const> arrays, std::int64_t axis,
@@ -60,6 +103,20 @@ template <class T>
 template <class T = void>
 [[nodiscard]] Array<T> stack(const std::vector<Array<T>>& arrays, std::int64_t axis = 0) {
   return detail::join_all<T>(arrays, axis, true);
+}
+
+/// Moves the elements `shift` places along the axis, and those that fall off its end to its start.
+/// Both may be lists in braces. Without an axis, it rolls the flattened array.
+template <class T>
+[[nodiscard]] Array<T> roll(const Array<T>& array, const detail::Axes& shift, const detail::Axes& axis = detail::Axes::all()) {
+  return {detail::make_roll(array, shift, axis), tag_of(array)};
+}
+
+/// Adds elements before and after each axis: `pad(a, 1)`, `pad(a, {1, 2})` or, with a pair for each
+/// axis, `pad(m, {{0, 0}, {1, 2}})`.
+template <class T>
+[[nodiscard]] Array<T> pad(const Array<T>& array, const detail::PadWidths& widths, const PadOptions& options = {}) {
+  return {detail::make_pad(array, widths, options), tag_of(array)};
 }
 
 /// The elements at `indices` along the axis, or in the flattened array if no axis is given.

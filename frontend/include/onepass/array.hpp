@@ -12,12 +12,10 @@
 #include <span>
 #include <utility>
 #include <vector>
+#include <optional>
+#include <onepass/detail/op.hpp>
 
 namespace onepass {
-
-/// An n-dimensional array of `T`. `Array<>` knows its element type only at run time.
-template <class T = void>
-class Array;
 
 namespace detail::inline frontend {
 
@@ -63,6 +61,9 @@ class ONEPASS_API ArrayBase {
   [[nodiscard]] NodePtr transposed(const Axes& axes) const;
   void assign_array(std::span<const Index> indices, ArrayBase values);
   void assign_number(std::span<const Index> indices, Scalar value);
+  /// `op` is `put` or `add_at`.
+  void scatter_array(Op op, const ArrayBase& indices, ArrayBase values, std::optional<std::int64_t> axis);
+  void scatter_number(Op op, const ArrayBase& indices, Scalar value, std::optional<std::int64_t> axis);
 
   // These convert to the type asked for, if that loses nothing.
   void read_item(std::span<const std::int64_t> indices, DType type, void* value) const;
@@ -206,16 +207,29 @@ class [[nodiscard]] Array : public detail::ArrayBase {
 
   /// NumPy's `a[indices] = values`. The values broadcast, and are read before anything is written.
   template <class U>
-  void assign(const std::vector<Index>& indices, Array<U> values) & {
+  void assign(detail::IndexList indices, Array<U> values) & {
     static_assert(!is_typed || std::is_void_v<U> || detail::Widens<U, T>,
                   "onepass: assign would narrow the values; use astype first");
     assign_array(indices, std::move(values));
   }
   template <detail::Number U>
-  void assign(const std::vector<Index>& indices, U value) & {
+  void assign(detail::IndexList indices, U value) & {
     static_assert(!is_typed || detail::fits(detail::dtype_of<U>, type),
                   "onepass: assign would drop part of the number; cast it first");
     assign_number(indices, value);
+  }
+
+  /// Writes the values where `take(*this, indices, axis)` would read. They are a number, or an array
+  /// that broadcasts to that. Where an index repeats, the last value stays.
+  template <class I, class Values>
+  void put(const Array<I>& indices, Values values, std::optional<std::int64_t> axis = std::nullopt) & {
+    scatter(detail::Op::put, indices, std::move(values), axis);
+  }
+
+  /// Like `put`, but adds each value, one after another.
+  template <class I, class Values>
+  void add_at(const Array<I>& indices, Values values, std::optional<std::int64_t> axis = std::nullopt) & {
+    scatter(detail::Op::add_at, indices, std::move(values), axis);
   }
 
   /// Evaluates the array and reads one element. Give an index for each axis, or one index into the
@@ -273,6 +287,22 @@ class [[nodiscard]] Array : public detail::ArrayBase {
 
  private:
   Array like(detail::NodePtr node) const { return {std::move(node), tag_of(*this)}; }
+
+  template <class I, class U>
+  void scatter(detail::Op op, const Array<I>& indices, Array<U> values, std::optional<std::int64_t> axis) {
+    static_assert(std::is_void_v<I> || detail::Integer<I>, "onepass: put and add_at need integer indices");
+    static_assert(!is_typed || std::is_void_v<U> || detail::Widens<U, T>,
+                  "onepass: put or add_at would narrow the values; use astype first");
+    scatter_array(op, indices, std::move(values), axis);
+  }
+
+  template <class I, detail::Number U>
+  void scatter(detail::Op op, const Array<I>& indices, U value, std::optional<std::int64_t> axis) {
+    static_assert(std::is_void_v<I> || detail::Integer<I>, "onepass: put and add_at need integer indices");
+    static_assert(!is_typed || detail::fits(detail::dtype_of<U>, type),
+                  "onepass: put or add_at would drop part of the number; cast it first");
+    scatter_number(op, indices, value, axis);
+  }
 
   static decltype(auto) contiguous(const std::vector<Value>& values) {
     if constexpr (std::is_same_v<T, bool>) {

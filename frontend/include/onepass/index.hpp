@@ -8,8 +8,15 @@
 #include <type_traits>
 #include <utility>
 #include <vector>
+#include <span>
+#include <onepass/detail/handles.hpp>
 
 namespace onepass {
+
+/// An n-dimensional array of `T`. `Array<>` knows its element type only at run time.
+template <class T = void>
+class Array;
+
 
 namespace detail::inline frontend {
 
@@ -67,20 +74,34 @@ inline constexpr detail::Ellipsis ellipsis;
 /// Leaves reduced axes in place with length 1, so that the result broadcasts against the input.
 inline constexpr detail::KeepDims keepdims = detail::KeepDims::yes;
 
-/// An integer, a `slice`, `newaxis` or `ellipsis`.
+/// An integer, an integer array with no axes, a `slice`, `newaxis` or `ellipsis`.
 class Index {
  public:
   constexpr Index(detail::Integer auto position) : kind_(Kind::position), range_(position, {}) {}
+  template <class T>
+    requires std::is_void_v<T> || detail::Integer<T>
+  Index(const Array<T>& position) : kind_(Kind::array), array_(handle_of(position)) {}
   constexpr Index(const slice& range) : kind_(Kind::range), range_(range) {}
   constexpr Index(detail::NewAxis /*tag*/) : kind_(Kind::new_axis) {}
   constexpr Index(detail::Ellipsis /*tag*/) : kind_(Kind::rest) {}
 
  private:
   friend struct detail::IndexReader;
-  enum class Kind : std::uint8_t { position, range, new_axis, rest };
+  enum class Kind : std::uint8_t { position, array, range, new_axis, rest };
 
   Kind kind_;
   slice range_;
+  detail::NodePtr array_;
 };
+
+namespace detail::inline frontend {
+
+/// Indices in braces, or in a vector.
+struct IndexList : std::span<const Index> {
+  IndexList(std::initializer_list<Index> indices) : span(indices.begin(), indices.size()) {}
+  IndexList(const std::vector<Index>& indices) : span(indices) {}
+};
+
+}  // namespace detail::inline frontend
 
 }  // namespace onepass

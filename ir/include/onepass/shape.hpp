@@ -33,39 +33,66 @@ class Shape {
     for (const std::int64_t extent : extents) push_back(extent);
   }
 
-  /// The number of axes.
-  [[nodiscard]] std::size_t size() const { return many_.empty() ? few_count_ : many_.size(); }
-  [[nodiscard]] bool empty() const { return size() == 0; }
-
-  [[nodiscard]] std::int64_t* begin() { return many_.empty() ? few_.data() : many_.data(); }
-  [[nodiscard]] std::int64_t* end() { return begin() + size(); }
-  [[nodiscard]] const std::int64_t* begin() const {
-    return many_.empty() ? few_.data() : many_.data();
+  Shape(const Shape& other) : storage_(other.storage_), size_(other.size_) {
+    if (is_on_heap()) [[unlikely]]
+      storage_.many = copy_to_heap(other.begin(), size_, size_);
   }
-  [[nodiscard]] const std::int64_t* end() const { return begin() + size(); }
+  Shape(Shape&& other) noexcept : storage_(other.storage_), size_(other.size_) {
+    if (is_on_heap()) [[unlikely]] {
+      other.storage_.few = {};
+      other.size_ = 0;
+    }
+  }
+  Shape& operator=(Shape other) noexcept {
+    std::swap(storage_, other.storage_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  ~Shape() {
+    if (is_on_heap()) [[unlikely]]
+      delete[] storage_.many;
+  }
 
+  /// The number of axes.
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] std::int64_t* begin() { return is_on_heap() ? storage_.many : storage_.few.data(); }
+  [[nodiscard]] std::int64_t* end() { return begin() + size_; }
+  [[nodiscard]] const std::int64_t* begin() const {
+    return is_on_heap() ? storage_.many : storage_.few.data();
+  }
+  [[nodiscard]] const std::int64_t* end() const { return begin() + size_; }
   std::int64_t& operator[](std::size_t axis) { return begin()[axis]; }
   std::int64_t operator[](std::size_t axis) const { return begin()[axis]; }
 
   void push_back(std::int64_t extent) {
-    if (few_count_ < few_.size()) {
-      few_[few_count_++] = extent;
-      return;
-    }
-    if (many_.empty()) many_.assign(few_.begin(), few_.end());
-    many_.push_back(extent);
+    if (size_ >= few_axes) return push_to_heap(extent);
+    storage_.few[size_++] = extent;
   }
 
   friend bool operator==(const Shape& a, const Shape& b) {
-    return a.few_count_ == b.few_count_ &&
-           (a.many_.empty() && b.many_.empty() ? a.few_ == b.few_ : a.many_ == b.many_);
+    if (a.size_ != b.size_) return false;
+    for (std::size_t axis = 0; axis < a.size_; ++axis) {
+      if (a[axis] != b[axis]) return false;
+    }
+    return true;
   }
 
  private:
-  // The usual ranks need no heap.
-  std::array<std::int64_t, 4> few_{};
-  std::size_t few_count_ = 0;
-  std::vector<std::int64_t> many_;
+  /// The usual ranks need no heap.
+  static constexpr std::size_t few_axes = 4;
+
+  [[nodiscard]] bool is_on_heap() const { return size_ > few_axes; }
+  /// New memory for at least `room` values, which begins with a copy of `count`.
+  ONEPASS_API static std::int64_t* copy_to_heap(const std::int64_t* values, std::size_t count,
+                                                std::size_t room);
+  ONEPASS_API void push_to_heap(std::int64_t extent);
+
+  union Storage {
+    std::array<std::int64_t, few_axes> few;
+    std::int64_t* many;
+  } storage_{};
+  std::size_t size_ = 0;
 };
 
 ONEPASS_API std::ostream& operator<<(std::ostream& out, const Shape& shape);

@@ -173,6 +173,12 @@
   X(reduce, "reduce", 1, given, plain)        \
   X(scan, "scan", 1, given, plain)            \
   X(rolling, "rolling", 1, given, plain)      \
+  X(patch, "assign", 2, given, plain)    \
+  X(join, "join", 0, given, plain)            \
+  X(put, "put", 2, given, plain)              \
+  X(add_at, "add_at", 3, given, plain)        \
+  X(invoke, "invoke", 0, given, plain)        \
+  X(argument, "argument", 0, given, plain)    \
   X(exchange, "exchange", 1, given, stateful) \
   X(first_lane, "first_lane", 1, given, stateful)
 

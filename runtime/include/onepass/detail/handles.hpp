@@ -18,16 +18,16 @@ ONEPASS_API void release(Node* node) noexcept;
 class NodePtr {
  public:
   NodePtr() = default;
-  explicit NodePtr(Node* node) : node_(node) {
+  constexpr explicit NodePtr(Node* node) : node_(node) {
     if (node_ != nullptr) retain(node_);
   }
-  NodePtr(const NodePtr& other) : NodePtr(other.node_) {}
-  NodePtr(NodePtr&& other) noexcept : node_(other.detach()) {}
-  NodePtr& operator=(NodePtr other) noexcept {
+  constexpr NodePtr(const NodePtr& other) : NodePtr(other.node_) {}
+  constexpr NodePtr(NodePtr&& other) noexcept : node_(other.detach()) {}
+  constexpr NodePtr& operator=(NodePtr other) noexcept {
     std::swap(node_, other.node_);
     return *this;
   }
-  ~NodePtr() {
+  constexpr ~NodePtr() {
     if (node_ != nullptr) release(node_);
   }
 
@@ -38,7 +38,7 @@ class NodePtr {
     pointer.node_ = node;
     return pointer;
   }
-  Node* detach() { return std::exchange(node_, nullptr); }
+  constexpr Node* detach() { return std::exchange(node_, nullptr); }
 
   [[nodiscard]] Node* get() const { return node_; }
   Node* operator->() const { return node_; }

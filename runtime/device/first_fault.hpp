@@ -25,6 +25,7 @@ class FirstFault {
 
   /// Call only when all tasks have ended.
   [[nodiscard]] const Fault& fault() const { return fault_; }
+  [[nodiscard]] std::int64_t task() const { return task_; }
 
  private:
   std::atomic<std::int64_t> task_ = INT64_MAX;

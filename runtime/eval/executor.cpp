@@ -1,0 +1,318 @@
+#include "runtime/eval/executor.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "runtime/eval/strips.hpp"
+#include "runtime/profile/timed.hpp"
+#include "runtime/support/counters.hpp"
+#include "runtime/support/threads.hpp"
+
+namespace onepass::detail::inline runtime {
+namespace {
+
+constexpr std::size_t most_spares = 64;
+
+[[noreturn]] void raise_bad_index(const Plan& plan, const Fault& fault) {
+  constexpr std::array callers{"take", "indexing", "assign", "put", "add_at"};
+  const auto& [shape, take] = plan.sites.at(fault.site);
+  // Negative indices have had the extent added.
+  const std::int64_t index = fault.index < 0 ? fault.index - shape[take.axis] : fault.index;
+  const char* caller = callers.at(static_cast<std::size_t>(take.caller));
+  // A write checks its indices against a table of its own.
+  if (take.caller > payload::Caller::subscript)
+    raise<TakeError>("{}: index {} is outside the extent {}", caller, index, shape[take.axis]);
+  raise<TakeError>("{}: index {} is outside the extent {} of axis {} of an array of shape {}", caller, index,
+                   shape[take.axis], take.axis, ir::to_string(shape));
+}
+
+std::size_t offset_of(const Slot& slot) { return slot.word - reinterpret_cast<std::uintptr_t>(slot.memory->data); }
+
+/// Fills `to` from the memory that `from` points into.
+void copy_slot(const Slot& to, const Slot& from, Stream stream) {
+  Memory& memory = *to.owner;
+  const Timed timed(Activity::copying, memory.space != nullptr ? "copy on the GPU" : "copy on the host", {},
+                    static_cast<std::int64_t>(memory.bytes));
+  if (memory.space != nullptr) return memory.space->copy(memory, *from.owner, offset_of(from), stream);
+  const auto bytes = static_cast<std::int64_t>(memory.bytes);
+  const auto copy_range = [&](std::int64_t begin, std::int64_t end, int) {
+    std::memcpy(static_cast<char*>(memory.data) + begin, reinterpret_cast<const char*>(from.word) + begin, end - begin);
+  };
+  parallel_for(bytes, threads_for(static_cast<double>(bytes)), std::cref(copy_range));
+}
+
+}  // namespace
+
+void Executor::Tables::clear() {
+  slots.clear();
+  spares.clear();
+  used.clear();
+}
+
+Executor::Executor(const Program& program, Target target, Device& device)
+    : program_(program), stream_(target.stream()), space_(device.memory_space()) {
+  tables_->slots.resize(program.array_count);
+}
+
+void Executor::set_input(Id array, const Node& node, bool is_expiring) {
+  Slot& slot = tables_->slots[array];
+  if (node.op == Op::parameter) {
+    slot.word = node.scalar.bits;
+    if (is_complex(node.type)) slot.imaginary = node.scalar.imaginary_bits;
+    return;
+  }
+  Buffer& buffer = *node.buffer;
+  slot.memory = &buffer.home();
+  if (space_ != nullptr || slot.memory->space != nullptr || is_expiring || program_.passes_inputs) {
+    slot.owner = buffer.in(space_, stream_);
+    slot.memory = slot.owner.get();
+    slot.is_donated = is_expiring;
+    if (space_ != nullptr) late_errors_.add(buffer.late_errors);
+  }
+  slot.word = reinterpret_cast<std::uintptr_t>(slot.memory->data) + node.byte_offset;
+}
+
+void Executor::run(bool in_place) {
+  writes_what_it_reads_ = in_place;
+  try {
+    run(program_, 0);
+    flush();
+  } catch (...) {
+    if (!tables_->queue.empty()) tables_->queue.run();
+    throw;
+  }
+}
+
+void Executor::run(const Program& program, std::size_t frame) {
+  for (std::size_t number = 0; number < program.launches.size();) {
+    const Launch& step = program.launches[number];
+    if (step.strips.launches > 0) {
+      run_strips(program, number, frame);
+      number += step.strips.launches;
+      continue;
+    }
+    step.invocation ? invoke(*step.invocation, *program.steps[number].body, frame) : launch(program, number, frame);
+    finish(step, frame);
+    ++number;
+  }
+}
+
+void Executor::launch(const Program& program, std::size_t number, std::size_t frame) {
+  const Launch& launch = program.launches[number];
+  const bool in_place = place_results(launch, frame, 1) || writes_what_it_reads_;
+  bind(launch, frame);
+  if (!try_queueing(program, number, frame, in_place)) {
+    std::unique_ptr<Outcome> outcome;
+    {
+      const Timed timed(Activity::running, "run", launch.label, is_profiling() ? bytes_moved(launch, frame) : 0);
+      outcome = program.steps[number].kernel->run(launch, {tables_->arguments, tables_->used, stream_}, in_place);
+    }
+    tables_->used.clear();
+    // This waits even for a GPU, since results that were published could not become pending again.
+    if (const Fault fault = outcome != nullptr ? outcome->wait() : Fault{}; fault.site != Fault::none) {
+      counters.launches.fetch_add(1, std::memory_order_relaxed);
+      // An earlier kernel that failed may have produced the bad index, so its error goes first.
+      late_errors_.throw_known();
+      raise_bad_index(program, fault);
+    }
+  }
+  counters.launches.fetch_add(1, std::memory_order_relaxed);
+}
+
+/// If this gives false, the queue is empty.
+bool Executor::try_queueing(const Program& program, std::size_t number, std::size_t frame, bool in_place) {
+  Tables& tables = *tables_;
+  const Launch& launch = program.launches[number];
+  // The caller's results must not count as complete while a check may still fail.
+  const bool can_wait = launch.lines > 0 && (frame > 0 || program.sites.empty());
+  const bool has_successor = frame > 0 || number + 1 < program.launches.size();
+  const auto try_adding = [&] {
+    tables.spares.reserve(most_spares);
+    tables.touched.clear();
+    for (const LineAccess& access : launch.line_accesses) tables.touched.push_back(tables.slots[frame + access.array].memory);
+    return tables.queue.try_add(program, number, tables.arguments, tables.touched, in_place,
+                                is_profiling() ? bytes_moved(launch, frame) : 0);
+  };
+  if (can_wait && !tables.queue.empty() && try_adding()) return true;
+  flush();
+  return can_wait && has_successor && LaunchQueue::is_worth_queueing(launch) && try_adding();
+}
+
+void Executor::flush() {
+  Tables& tables = *tables_;
+  if (tables.queue.empty()) return;
+  const LaunchQueue::Failure failure = tables.queue.run();
+  tables.spares.clear();
+  if (failure.program != nullptr) raise_bad_index(*failure.program, failure.fault);
+}
+
+/// The launches cannot fail.
+void Executor::run_strips(const Program& program, std::size_t first, std::size_t frame) {
+  flush();
+  const Strips strips = program.launches[first].strips;
+  const auto launches = std::span(program.launches).subspan(first, strips.launches);
+  const int workers = strip_workers(strips);
+  std::vector<std::vector<std::uint64_t>> arguments;
+  for (const Launch& launch : launches) {
+    place_results(launch, frame, workers);
+    bind(launch, frame);
+    arguments.push_back(tables_->arguments);
+  }
+  {
+    const Timed timed(Activity::running, "run", launches.back().label);
+    run_in_strips(launches, std::span(program.steps).subspan(first), arguments, workers);
+  }
+  counters.launches.fetch_add(std::ssize(launches), std::memory_order_relaxed);
+  for (const Launch& launch : launches) finish(launch, frame);
+}
+
+void Executor::invoke(const Invocation& invocation, const Program& body, std::size_t frame) {
+  std::vector<Slot>& slots = tables_->slots;
+  const Subgraph& subgraph = *invocation.subgraph;
+  if (body.may_fail) flush();
+  const std::size_t inner = slots.size();
+  slots.resize(inner + body.array_count + subgraph.results.size());
+  const bool is_atomic = subgraph.kind == Subgraph::Kind::call && !body.may_fail && body.launches.size() == 1 &&
+                         !body.launches[0].invocation;
+  for (std::size_t i = 0; i < invocation.operands.size(); ++i) {
+    const auto [array, is_donated, is_needed_on_failure] = invocation.operands[i];
+    Slot& operand = slots[frame + array];
+    const bool is_moved = is_donated && (is_atomic || !is_needed_on_failure);
+    slots[inner + subgraph.arguments[i]] = is_moved ? std::exchange(operand, {}) : operand;
+  }
+
+  const bool is_loop = subgraph.kind != Subgraph::Kind::call;
+  is_loop ? loop(subgraph, body, inner) : run(body, inner);
+  if (body.may_fail) flush();
+  for (std::size_t i = 0; i < invocation.results.size(); ++i) {
+    if (invocation.results[i] != no_id)
+      slots[frame + invocation.results[i]] = slots[inner + (is_loop ? subgraph.arguments : subgraph.results)[i]];
+  }
+  for (std::size_t slot = inner; slot < slots.size(); ++slot) drop(slots[slot]);
+  slots.resize(inner);
+}
+
+/// Leaves the last state in the arguments' slots.
+void Executor::loop(const Subgraph& subgraph, const Program& body, std::size_t frame) {
+  std::vector<Slot>& slots = tables_->slots;
+  const bool is_counted = subgraph.kind == Subgraph::Kind::counted;
+  const std::size_t control = frame + subgraph.arguments[0];
+  const std::size_t carried = frame + body.array_count;
+  const std::size_t first = is_counted ? 1 : 0;
+  const std::int64_t trips = is_counted ? read_integer(slots[control], DType::int64) : 0;
+  if (is_counted) drop(slots[control]);
+
+  for (std::int64_t trip = 0; is_counted ? trip < trips : read_integer(slots[control], DType::bool_) != 0; ++trip) {
+    if (is_counted) slots[control].word = trip;
+    run(body, frame);
+    for (std::size_t i = first; i < subgraph.results.size(); ++i) slots[carried + i] = slots[frame + subgraph.results[i]];
+    for (std::size_t i = first; i < subgraph.results.size(); ++i) {
+      slots[frame + subgraph.results[i]] = {};
+      drop(slots[frame + subgraph.arguments[i]]);
+    }
+    for (std::size_t i = first; i < subgraph.results.size(); ++i)
+      slots[frame + subgraph.arguments[i]] = std::exchange(slots[carried + i], {});
+  }
+}
+
+std::int64_t Executor::read_integer(const Slot& slot, DType type) {
+  if (slot.memory == nullptr) return static_cast<std::int64_t>(slot.word);
+  flush();
+  std::int64_t value = 0;
+  Buffer(slot.owner, Buffer::Ownership::borrowed).read(&value, offset_of(slot), size_of(type), stream_);
+  return value;
+}
+
+bool Executor::place_results(const Launch& launch, std::size_t frame, int workers) {
+  std::vector<Slot>& slots = tables_->slots;
+  bool reuses = false;
+  for (const Result& result : launch.results) {
+    Slot& slot = slots[frame + result.array];
+    // A `store` has its memory already.
+    if (slot.memory != nullptr) continue;
+    if (result.reuses != no_id && slots[frame + result.reuses].is_unshared()) {
+      slot = slots[frame + result.reuses];
+      slot.is_complete = false;
+      has_overwritten_ |= slot.is_donated;
+      reuses = true;
+      continue;
+    }
+    if (result.starts_as != no_id) flush();
+    slot = allocate_slot(result.bytes * (result.is_for_each_worker ? workers : 1));
+    if (result.starts_as != no_id) copy_slot(slot, slots[frame + result.starts_as], stream_);
+  }
+  return reuses;
+}
+
+Slot Executor::allocate_slot(std::int64_t bytes) {
+  std::vector<Slot>& spares = tables_->spares;
+  std::size_t spare_bytes = 0;
+  for (Slot& spare : spares) {
+    if (std::cmp_equal(spare.memory->bytes, bytes)) {
+      std::swap(spare, spares.back());
+      Slot slot = std::move(spares.back());
+      spares.pop_back();
+      slot.is_complete = false;
+      has_overwritten_ |= slot.is_donated;
+      return slot;
+    }
+    spare_bytes += spare.memory->bytes;
+  }
+  // Spares of other sizes must not pile up.
+  constexpr std::size_t most_spare_bytes = std::size_t{16} << 20;
+  if (spare_bytes > most_spare_bytes) flush();
+  std::shared_ptr<Memory> memory = allocate(space_, bytes, stream_);
+  return {.word = reinterpret_cast<std::uintptr_t>(memory->data), .memory = memory.get(), .owner = std::move(memory)};
+}
+
+void Executor::bind(const Launch& launch, std::size_t frame) {
+  Tables& tables = *tables_;
+  tables.arguments.assign(launch.arguments.begin(), launch.arguments.end());
+  for (const Binding& binding : launch.bindings) {
+    const Slot& slot = tables.slots[frame + binding.array];
+    tables.arguments[binding.slot] = slot.word + binding.byte_offset;
+    if (slot.imaginary) tables.arguments[binding.slot + 1] = *slot.imaginary;
+  }
+  if (space_ == nullptr) return;
+  for (const Id input : launch.inputs) tables.used.push_back(tables.slots[frame + input].owner);
+  for (const Result& result : launch.results) tables.used.push_back(tables.slots[frame + result.array].owner);
+}
+
+/// Allocates nothing, since the launch may have overwritten its inputs.
+void Executor::finish(const Launch& launch, std::size_t frame) {
+  std::vector<Slot>& slots = tables_->slots;
+  for (const Result& result : launch.results) {
+    Slot& slot = slots[frame + result.array];
+    slot.is_complete = true;
+    if (result.reuses != no_id && slots[frame + result.reuses].memory == slot.memory) slots[frame + result.reuses] = {};
+  }
+  for (const Id array : launch.expired) drop(slots[frame + array]);
+}
+
+void Executor::drop(Slot& slot) {
+  Tables& tables = *tables_;
+  if (!tables.queue.empty() && slot.is_unshared()) {
+    if (tables.spares.size() < most_spares) {
+      tables.spares.push_back(std::move(slot));
+    } else {
+      flush();
+    }
+  }
+  slot = {};
+}
+
+/// The launch's traffic, for profiles. The planner counts each view of one memory, as in a stencil,
+/// so its figure is capped by the memories' sizes.
+[[gnu::cold]] std::int64_t Executor::bytes_moved(const Launch& launch, std::size_t frame) const {
+  std::set<const Memory*> seen;
+  std::int64_t most = 0;
+  for (const Id input : launch.inputs) {
+    const Memory* memory = tables_->slots[frame + input].memory;
+    if (seen.insert(memory).second) most += static_cast<std::int64_t>(memory->bytes);
+  }
+  for (const Result& result : launch.results) most += result.bytes_written;
+  return std::min(launch.bytes, most);
+}
+
+}  // namespace onepass::detail::inline runtime

@@ -1,0 +1,94 @@
+// Runs programs. Each array of a program has a *slot*, which holds its memory for as long as a launch
+// needs it. A subgraph gets slots of its own, and a loop moves its results back to its arguments.
+#pragma once
+
+#include <vector>
+
+#include "runtime/device/buffer.hpp"
+#include "runtime/eval/node.hpp"
+#include "runtime/eval/time_tiles.hpp"
+#include <optional>
+
+namespace onepass::detail::inline runtime {
+
+/// A bad index in a `take`. The work stays pending, and fails again if it is evaluated again.
+struct TakeError : IndexError {
+  using IndexError::IndexError;
+};
+
+struct Slot {
+  /// An address or a scalar's bits, and those of a complex scalar's imaginary part.
+  std::uint64_t word = 0;
+  std::optional<std::uint64_t> imaginary{};
+  /// Null for a scalar.
+  const Memory* memory = nullptr;
+  /// May be null for an input on the host, which its node keeps alive.
+  std::shared_ptr<Memory> owner{};
+  /// Whether the memory is that of an expiring input, whose buffer owns it too.
+  bool is_donated = false;
+  /// Whether the launch that fills it has run, or waits in the queue.
+  bool is_complete = false;
+
+  [[nodiscard]] bool is_unshared() const { return owner != nullptr && owner.use_count() <= (is_donated ? 2 : 1); }
+};
+
+class Executor {
+ public:
+  Executor(const Program& program, Target target, Device& device);
+
+  /// Fills the slot of a leaf, or of a `store`.
+  void set_input(Id array, const Node& node, bool is_expiring);
+  /// `in_place` says that the user's memory is both read and written. If this throws, each slot
+  /// that is complete still holds its array.
+  void run(bool in_place);
+
+  [[nodiscard]] Slot& slot(Id array) { return tables_->slots[array]; }
+  /// Those of the inputs, which the results inherit.
+  [[nodiscard]] const LateErrors& late_errors() const { return late_errors_; }
+  /// Whether a launch has written to an input's memory.
+  [[nodiscard]] bool has_overwritten() const { return has_overwritten_; }
+
+ private:
+  struct Tables {
+    void clear();
+    [[nodiscard]] std::size_t capacity() const { return slots.capacity() / 4; }
+
+    /// Those of a subgraph follow its caller's.
+    std::vector<Slot> slots;
+    /// Dead arrays that queued launches still use. Later results take them over.
+    std::vector<Slot> spares;
+    LaunchQueue queue;
+    // For one launch.
+    std::vector<std::uint64_t> arguments;
+    std::vector<std::shared_ptr<Memory>> used;
+    std::vector<const Memory*> touched;
+  };
+
+  // `frame` is the position of the program's first slot.
+  void run(const Program& program, std::size_t frame);
+  void launch(const Program& program, std::size_t number, std::size_t frame);
+  void run_strips(const Program& program, std::size_t first, std::size_t frame);
+  void invoke(const Invocation& invocation, const Program& body, std::size_t frame);
+  void loop(const Subgraph& subgraph, const Program& body, std::size_t frame);
+
+  /// Gives each result memory. True if one has an input's.
+  bool place_results(const Launch& launch, std::size_t frame, int workers);
+  Slot allocate_slot(std::int64_t bytes);
+  void bind(const Launch& launch, std::size_t frame);
+  bool try_queueing(const Program& program, std::size_t number, std::size_t frame, bool in_place);
+  void finish(const Launch& launch, std::size_t frame);
+  void drop(Slot& slot);
+  void flush();
+  std::int64_t read_integer(const Slot& slot, DType type);
+  [[nodiscard]] std::int64_t bytes_moved(const Launch& launch, std::size_t frame) const;
+
+  const Program& program_;
+  const Stream stream_;
+  DeviceMemorySpace* const space_;
+  Reused<Tables> tables_;
+  LateErrors late_errors_;
+  bool writes_what_it_reads_ = false;
+  bool has_overwritten_ = false;
+};
+
+}  // namespace onepass::detail::inline runtime
