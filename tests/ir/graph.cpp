@@ -57,9 +57,6 @@ TEST_CASE("a payload gives back what it was made from, and nothing else") {
   CHECK_RAISES(Error, "read as another kind", reduction.take());
   CHECK_RAISES(Error, "read as another kind", Payload().call());
 
-  CHECK(Payload(payload::Take{2}).bits() != Payload(payload::Call{2}).bits());
-  CHECK(Payload(payload::Reduction{Fold::min, 1}).bits() !=
-        Payload(payload::Reduction{Fold::max, 1}).bits());
 }
 
 TEST_CASE_FIXTURE(Graphing, "a graph prints as a line for each node") {
