@@ -1,5 +1,7 @@
 #include "ir/core/arithmetic.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 
@@ -118,9 +120,11 @@ double accurate_lgamma(double x) {
   return static_cast<double>(lgammal_r(x, &sign));
 }
 
-int product_exponent(Bits bits, DType type) {
+float product_exponent(Bits bits, DType type) {
+  constexpr std::array exponents{-2.0, -1.5, -1.0, -0.5, -0.25, 0.25, 0.5,
+                                 1.0,  1.25, 1.5,  2.0,  2.5,   3.0,  4.0};
   const auto number = std::bit_cast<double>(convert_bits(bits, type, DType::float64));
-  return number >= -2 && number <= 4 && number == std::trunc(number) ? static_cast<int>(number) : 0;
+  return std::ranges::count(exponents, number) > 0 ? static_cast<float>(number) : 0;
 }
 
 }  // namespace onepass::detail::inline ir

@@ -18,8 +18,8 @@ Bits convert_bits(Bits bits, DType from, DType to);
 double accurate_tgamma(double x);
 double accurate_lgamma(double x);
 
-/// The real number as an integer, if powers by it are computed with products, and otherwise 0.
-/// From -2 to 4, those err by at most three roundings, which `pow` may.
-int product_exponent(Bits bits, DType type);
+/// The real number, if powers by it are computed with products and square roots, and otherwise 0.
+/// Those err by at most three roundings, which `pow` may.
+float product_exponent(Bits bits, DType type);
 
 }  // namespace onepass::detail::inline ir

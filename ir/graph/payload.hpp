@@ -40,7 +40,7 @@ struct Call {
 
 /// Of a `pow`: its second operand, if that is a plain number and a `product_exponent`. Otherwise 0.
 struct Power {
-  int exponent;
+  float exponent;
 };
 
 }  // namespace payload
@@ -59,7 +59,7 @@ class Payload {
     fold_ = static_cast<std::uint16_t>(reduction.fold);
   }
   Payload(payload::Call call) : Payload(Kind::call, call.result) {}
-  Payload(payload::Power power) : Payload(Kind::power, power.exponent) {}
+  Payload(payload::Power power) : Payload(Kind::power, std::bit_cast<int>(power.exponent)) {}
 
   [[nodiscard]] Kind kind() const { return kind_; }
 
@@ -70,7 +70,9 @@ class Payload {
     return {static_cast<Fold>(fold_), get<AxisSet>(Kind::reduction)};
   }
   [[nodiscard]] payload::Call call() const { return {get<std::uint32_t>(Kind::call)}; }
-  [[nodiscard]] payload::Power power() const { return {get<int>(Kind::power)}; }
+  [[nodiscard]] payload::Power power() const {
+    return {std::bit_cast<float>(get<int>(Kind::power))};
+  }
 
   /// A key that is equal for equal payloads, and for no others.
   [[nodiscard]] std::array<std::uint64_t, 2> bits() const {

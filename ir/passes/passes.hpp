@@ -19,7 +19,7 @@ Function number_values(const Function& function);
 
 /// Does what `number_values` does, and also merges equal loads of read-only memory, folds
 /// constants, applies integer identities, and contracts `fast_math` products and sums into `fma`.
-/// It turns small whole powers into products. Only those and `fast_math` results may change.
+/// It turns small powers into products and roots. Only those and `fast_math` results may change.
 ///
 ///   i * (3 - 2) + 0  ->  i
 Function simplify(const Function& function);

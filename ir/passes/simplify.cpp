@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include "ir/core/arithmetic.hpp"
@@ -198,8 +199,9 @@ class Simplifier {
   Id rewrite_power(const Instruction& instruction) {
     const auto [x, y, c, d, e] = instruction.operands;
     const DType type = instruction.type;
-    const int exponent = is_constant(y) ? product_exponent(result_[y].immediate, type) : 0;
+    const float exponent = is_constant(y) ? product_exponent(result_[y].immediate, type) : 0;
     if (exponent == 0) return no_id;
+    if (exponent != std::trunc(exponent)) return power_by_roots(instruction, exponent);
     // The reciprocal comes first, since the square may overflow where its reciprocal is not yet 0.
     const Id one = constant(type, convert_bits(to_bits(1), DType::int32, type));
     const Id base = exponent > 0 ? x : value(Op::divide, instruction, one, x);
@@ -207,6 +209,29 @@ class Simplifier {
     const Id square = value(Op::multiply, instruction, base, base);
     if (std::abs(exponent) == 2) return square;
     return value(Op::multiply, instruction, square, exponent == 3 ? base : square);
+  }
+
+  Id power_by_roots(const Instruction& instruction, float exponent) {
+    const Id x = instruction.operands[0];
+    const auto number = [&](double real) {
+      return constant(instruction.type,
+                      convert_bits(to_bits(real), DType::float64, instruction.type));
+    };
+    // Unlike `sqrt`, `pow` takes -0 and -infinity as positive.
+    const Id is_lowest = value(Op::equal, {.op = Op::equal}, x, number(-infinity));
+    const Id base = value(Op::abs, instruction, x);
+    Id root = value(Op::sqrt, instruction, value(Op::where, instruction, is_lowest, base, x));
+    root = value(Op::abs, instruction, root);
+    const auto whole = static_cast<int>(exponent);
+    if (std::abs(exponent - static_cast<float>(whole)) < 0.5F)
+      root = value(Op::sqrt, instruction, root);
+    if (exponent < 0) {
+      const Id rest = whole == 0 ? number(1) : value(Op::divide, instruction, number(1), base);
+      return value(Op::divide, instruction, rest, root);
+    }
+    for (int factor = 0; factor < whole; ++factor)
+      root = value(Op::multiply, instruction, root, base);
+    return root;
   }
 
   /// Identities like these do not hold for floating point: think of -0, infinity and NaN.

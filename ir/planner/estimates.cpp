@@ -17,9 +17,12 @@ std::int64_t own_cost(const Graph& graph, Id node) {
     case Op::parameter: return 0;
     case Op::cast: return graph[node].type == graph[graph.operands(node)[0]].type ? 0 : 1;
     case Op::pow: {
-      const int exponent = graph[node].payload.power().exponent;
+      const float exponent = graph[node].payload.power().exponent;
       if (exponent == 0) return cost_of(op);
-      return (exponent < 0 ? cost_of(Op::divide) : 0) + std::min(std::abs(exponent) - 1, 2);
+      const auto whole = static_cast<int>(exponent);
+      const std::int64_t roots = static_cast<float>(whole) != exponent ? cost_of(Op::sqrt) : 0;
+      return (exponent < 0 ? cost_of(Op::divide) : 0) + roots +
+             std::clamp(std::abs(whole) - 1, 0, 2);
     }
     case Op::call: return graph.callee(node).cost();
     default: return cost_of(op) * times_applied(graph[node]);

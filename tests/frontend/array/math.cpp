@@ -222,13 +222,14 @@ TEST_CASE("frexp and modf give two results") {
   CHECK(holds(whole, expected[3]));
 }
 
-TEST_CASE_TEMPLATE("small whole powers are as accurate as the others", T, float, double) {
+TEST_CASE_TEMPLATE("small powers are as accurate as the others", T, float, double) {
   using Limits = std::numeric_limits<T>;
   std::vector<T> bases{0, Limits::denorm_min(), 1, Limits::infinity(), Limits::quiet_NaN()};
   for (T base = Limits::min(); std::isfinite(base); base *= T{4.37}) bases.push_back(base);
   for (const T base : std::vector(bases)) bases.push_back(-base);
   const Array<T> x(bases);
-  for (int n = -3; n <= 5; ++n) {
+  for (int quarters = -12; quarters <= 20; ++quarters) {
+    const long double n = quarters / 4.0L;
     CAPTURE(n);
     const auto exponent = static_cast<T>(n);
     const auto traced = vectorize<T(T)>([&](auto base) { return pow(base, exponent); });
@@ -249,6 +250,21 @@ TEST_CASE("a square by pow is a product") {
     CHECK(holds(power, {0.0, 9.0}));
   }
   CHECK(holds(pow(Array<int>{50'000, -3}, 2), DType::float64, {25e8, 9}));
+}
+
+TEST_CASE("a root by pow is a square root, but takes -0 and -infinity as positive") {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const Array<double> x{-0.0, -infinity, 16};
+  const bool is_optimised = default_target() != Target::interpreter;
+  for (const auto& [exponent, of_16] :
+       {std::pair{0.25, 2.0}, {0.5, 4.0}, {1.25, 32.0}, {1.5, 64.0}, {2.5, 1024.0}}) {
+    CAPTURE(exponent);
+    CHECK((explain(pow(x, exponent)).kernels()[0].ir().find("pow") == std::string::npos) ==
+          is_optimised);
+    CHECK(holds(pow(x, exponent), {0.0, infinity, of_16}));
+  }
+  for (const auto& [exponent, of_16] : {std::pair{-0.25, 0.5}, {-0.5, 0.25}, {-1.5, 1.0 / 64}})
+    CHECK(holds(pow(x, exponent), {infinity, 0.0, of_16}));
 }
 
 TEST_CASE("functions promote as <cmath> does") {
