@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ir/kernel/builder.hpp"
+#include "ir/passes/guards.hpp"
 #include "ir/passes/loop_counts.hpp"
 #include "ir/passes/passes.hpp"
 
@@ -54,6 +55,7 @@ class BoundsChecker {
   BoundsChecker(const Function& source, bool raises)
       : source_(source),
         counts_(source),
+        guards_(source),
         raises_(raises),
         copies_(source.size()),
         poisons_(source.size()),
@@ -76,6 +78,7 @@ class BoundsChecker {
     }
     for (Id id = 0; id < source_.size(); ++id) {
       copy(id);
+      guards_.visit(id);
       for (const Id operand : source_[id].inputs()) {
         if (last_use[operand] == id) poisons_[operand] = Poison();
       }
@@ -133,7 +136,8 @@ class BoundsChecker {
     const Value index = copies_[source_[id].operands[0]];
     const Value extent = copies_[source_[id].operands[1]];
     const Value site = builder_.constant(static_cast<std::int64_t>(source_[id].immediate));
-    if (!counts_.is_within(source_[id].operands[0], source_[id].operands[1])) {
+    const auto [position, bound, c, d, e] = source_[id].operands;
+    if (!counts_.is_within(position, bound) && !guards_.is_within(position, bound)) {
       poison.push_back({extent.to(DType::uint64) <= index.to(DType::uint64), site, index});
     }
     copies_[id] = index;
@@ -247,6 +251,7 @@ class BoundsChecker {
 
   const Function& source_;
   const LoopCounts counts_;
+  Guards guards_;
   const bool raises_;
   Builder builder_;
   // By instruction of the source:

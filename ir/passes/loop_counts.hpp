@@ -8,6 +8,13 @@
 
 namespace onepass::detail::inline ir {
 
+/// Looks through casts to wider integers.
+Id unwidened(const Function& function, Id id);
+/// The value of a non-negative integer constant, or a negative number for anything else.
+std::int64_t natural_constant(const Function& function, Id id);
+/// Whether `bound <= extent` is plain to see.
+bool is_at_most(const Function& function, Id bound, Id extent);
+
 class LoopCounts {
  public:
   /// The function must have been through `number_values`.
@@ -17,11 +24,6 @@ class LoopCounts {
   [[nodiscard]] bool is_within(Id index, Id extent) const;
 
  private:
-  /// Looks through casts to wider integers.
-  [[nodiscard]] Id unwidened(Id id) const;
-  /// The value of a non-negative integer constant, or a negative number for anything else.
-  [[nodiscard]] std::int64_t natural_constant(Id id) const;
-
   const Function& function_;
   /// For each read of a loop's counter, its exclusive upper bound.
   std::map<Id, Id> ends_;

@@ -96,6 +96,63 @@ TEST_CASE("only a loop that keeps within a view goes unchecked") {
   CHECK_RAISES(IndexError, "index 4", run(sum_from(0, 1)));
 }
 
+TEST_CASE("only a test that keeps within a view replaces its check") {
+  const auto under = [](auto guard) {
+    return jit([=](View<const int> a, View<int> out) {
+      const auto x = grid<1>();
+      if_(x >= out.size(), [] { return_(); });
+      const auto i = 2 * x - 1;
+      guard(i, a.size(), [&] { out[x] = a[i]; });
+    });
+  };
+  const std::vector<Unary> safe{
+      under([](auto i, auto n, auto read) { if_(0 <= i && i < n, read); }),
+      under([](auto i, auto n, auto read) { if_(!(i < 0 || i >= n), read); }),
+      under([](auto i, auto n, auto read) { if_(i < 0 || n <= i, [] { return_(); }, read); }),
+      under([](auto i, auto n, auto read) { if_(i > 0, [&] { if_(n > i, read); }); }),
+  };
+  std::vector<int> expected(length);
+  for (int x = 1; x <= length / 2; ++x) expected[x] = 2 * x - 1;
+  for (const Unary& kernel : safe) {
+    CHECK(run(kernel, length + 9) == expected);
+    CHECK(kernel.source(Target::cuda).find("report(") == std::string::npos);
+  }
+  const std::vector<Unary> unsafe{
+      under([](auto i, auto n, auto read) { if_(i < n, read); }),
+      under([](auto i, auto n, auto read) { if_(0 <= i && i <= n, read); }),
+      under([](auto i, auto n, auto read) { if_(-1 <= i && i < n, read); }),
+      under([](auto i, auto n, auto read) { if_(0 <= i || i < n, read); }),
+      under([](auto i, auto n, auto read) { if_(0 <= i && i < n, [] { return_(); }, read); }),
+      under([](auto i, auto n, auto read) {
+        if_(0 <= i && i < n, read);
+        read();
+      }),
+  };
+  for (const Unary& kernel : unsafe) CHECK_RAISES(IndexError, "is outside", run(kernel));
+}
+
+TEST_CASE("a long guarded filter is right at its edges, and names a missing weight") {
+  constexpr int radius = 130;
+  const auto filter = jit([](View<const int> a, View<const int> weights, View<int> out) {
+    const auto x = grid<1>();
+    Expr<int> sum = 0;
+    for (int d = -radius; d <= radius; ++d)
+      if_(0 <= x + d && x + d < a.size(), [&] { sum += a[x + d] * weights[d + radius]; });
+    out[x] = sum;
+  });
+  constexpr int size = 2 * radius + 40;
+  std::vector<int> expected(size);
+  for (int x = 0; x < size; ++x) {
+    for (int i = std::max(0, x - radius); i < std::min(size, x + radius + 1); ++i)
+      expected[x] += i * (i - x + radius);
+  }
+  auto out = zeros<int>({size});
+  filter.over(size)(arange<int>(size), arange<int>(2 * radius + 1), out);
+  CHECK(out.to_vector() == expected);
+  CHECK_RAISES(IndexError, "index 260 is outside the extent 260 of argument 2",
+               filter.over(size)(arange<int>(size), arange<int>(2 * radius), out), synchronize());
+}
+
 TEST_CASE("a guard protects a read, with checks on or off") {
   for (const bool checks : {true, false}) {
     const auto neighbours = jit(
