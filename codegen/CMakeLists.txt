@@ -8,5 +8,5 @@ if(ONEPASS_LLVM)
   onepass_unit(onepass_codegen llvm
     arithmetic.cpp body.cpp loops.cpp memory.cpp polynomials.cpp registers.cpp simd.cpp values.cpp)
   onepass_unit(onepass_codegen llvm
-    compiler.cpp lane_count.cpp loader.cpp machine.cpp pass_choice.cpp)
+    compiler.cpp lane_count.cpp loader.cpp machine.cpp pass_choice.cpp row_address.cpp)
 endif()

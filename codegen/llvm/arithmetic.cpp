@@ -36,6 +36,15 @@ llvm::Value* call(Simd& b, const std::string& name, llvm::ArrayRef<llvm::Value*>
 llvm::Value* call_by_register(Simd& b, const std::string& name, unsigned length, Operands in) {
   const bool is_vector = in[0]->getType()->isVectorTy();
   const bool is_short = !is_vector || b.lanes < length;
+  // Only with a frame pointer does LLVM align the vectors that it saves around a call.
+  b.GetInsertBlock()->getParent()->addFnAttr("frame-pointer", "all");
+  // Lanes without an element repeat lane 0, since libmvec has a slow path for zeros.
+  llvm::SmallVector<llvm::Value*, 2> filled(in.begin(), in.end());
+  if (is_vector && b.present != nullptr) {
+    for (llvm::Value*& x : filled)
+      x = b.CreateSelect(b.to_bits(b.present), x,
+                         b.splat(b.CreateExtractElement(x, std::uint64_t{0})));
+  }
   llvm::SmallVector<llvm::Value*, 8> results;
   for (unsigned first = 0; first < (is_short ? 1 : b.lanes); first += length) {
     llvm::SmallVector<int, 16> picks;
@@ -43,7 +52,7 @@ llvm::Value* call_by_register(Simd& b, const std::string& name, unsigned length,
       picks.push_back(static_cast<int>((first + lane) % b.lanes));
     }
     llvm::SmallVector<llvm::Value*, 2> operands;
-    for (llvm::Value* x : in) {
+    for (llvm::Value* x : filled) {
       operands.push_back(is_vector ? b.CreateShuffleVector(x, picks)
                                    : b.CreateVectorSplat(length, x));
     }

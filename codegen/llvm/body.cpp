@@ -18,13 +18,20 @@ class BodyEmitter {
         divergence_(divergence),
         regions_(divergence.regions()),
         frame_(std::move(frame)),
-        mask_type_(b.value_type(DType::bool_, true)) {}
+        mask_type_(b.value_type(DType::bool_, true)) {
+    for (Id id = 0; id < body.size(); ++id) {
+      const Id region = regions_.parent[id];
+      if (body[id].op == Op::assign && region != no_id && body[region].has_flag(flag::unlikely) &&
+          !is_hoisted(region))
+        ++rare_assignments_[body[id].operands[0]];
+    }
+  }
 
   void run(Level first) {
-    open(no_id, b_.new_block("next"), diverges(no_id) ? all_lanes() : nullptr);
+    open(no_id, b_.new_block("next"),
+         b_.present == nullptr && diverges(no_id) ? all_lanes() : b_.present);
     for (Id id = 0; id < body_.size(); ++id) {
-      const bool is_hoisted_check =
-          first > Level::segment && divergence_.is_checked_per_segment(id);
+      const bool is_hoisted_check = is_hoisted(id);
       if (is_hoisted_check && body_[id].op == Op::if_) {
         id = regions_.end[id];
       } else if (is_hoisted_check) {
@@ -59,6 +66,9 @@ class BodyEmitter {
     bool lost_lanes = false;
   };
 
+  [[nodiscard]] bool is_hoisted(Id check) const {
+    return frame_.has_passed_checks && divergence_.is_checked_per_segment(check);
+  }
   [[nodiscard]] bool is_scalar() const { return b_.lanes == 1; }
   [[nodiscard]] bool diverges(Id region) const {
     return !is_scalar() && divergence_.diverges(region);
@@ -224,10 +234,18 @@ class BodyEmitter {
         variation(variable) == Variation::consecutive ? llvm::ConstantInt::get(type, 1) : nullptr};
   }
 
-  void assign(Id variable, Lanes x, bool blends) {
+  /// Whether the variable notes errors at many places. In a register, it would be merged after each
+  /// of them, which takes LLVM quadratic time.
+  [[nodiscard]] bool belongs_in_memory(Id variable) const {
+    constexpr int many = 8;
+    const auto found = rare_assignments_.find(variable);
+    return found != rare_assignments_.end() && found->second > many;
+  }
+
+  llvm::StoreInst* assign(Id variable, Lanes x, bool blends) {
     llvm::Value* value = variation(variable) == Variation::varying ? b_.to_vector(x) : x.value;
     if (blends) value = b_.CreateSelect(b_.to_bits(active()), value, read(variable).value);
-    b_.CreateStore(value, frame_.values[variable].value);
+    return b_.CreateStore(value, frame_.values[variable].value);
   }
 
   Lanes exchange(Lanes x, unsigned distance) {
@@ -241,7 +259,7 @@ class BodyEmitter {
   void write_memory(Id id) {
     const Instruction& instruction = body_[id];
     const std::span<const Id> in = instruction.inputs();
-    const Place place{body_[in[0]], frame_.values[in[0]].value, frame_.values[in[1]], active()};
+    const Place place = place_of(b_, body_, instruction, frame_, active());
     llvm::SmallVector<Lanes, 2> operands;
     for (const Id operand : in.subspan(2)) operands.push_back(frame_.values[operand]);
     if (instruction.op == Op::store) {
@@ -307,8 +325,9 @@ class BodyEmitter {
       case Op::barrier: return;
       case Op::variable:
         values[id] = {b_.new_local(type_of_variable(id))};
-        return assign(id, values[first], false);
-      case Op::assign: return assign(first, values[second], is_partial(id));
+        // LLVM keeps a variable in memory if a store to it is volatile.
+        return assign(id, values[first], false)->setVolatile(belongs_in_memory(id));
+      case Op::assign: assign(first, values[second], is_partial(id)); return;
       case Op::read: values[id] = read(first); return;
       case Op::exchange: values[id] = exchange(values[first], instruction.immediate); return;
       case Op::first_lane:
@@ -330,6 +349,8 @@ class BodyEmitter {
   Frame frame_;
   llvm::Type* mask_type_;
   std::vector<Scope> scopes_;
+  /// For each variable, how many assignments lie on the way to an error.
+  std::map<Id, int> rare_assignments_;
 };
 
 }  // namespace

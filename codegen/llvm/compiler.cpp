@@ -59,8 +59,8 @@ Isa isa_of(const llvm::MCSubtargetInfo& processor, bool has_vector_math) {
   return isa;
 }
 
-/// Removes unreachable blocks and promotes variables to registers. No other IR optimisation is
-/// needed, since the emitter has already vectorised, hoisted and numbered values.
+/// Removes unreachable blocks and unused values, and promotes variables to registers. No other IR
+/// optimisation is needed, since the emitter has already vectorised, hoisted and numbered values.
 void tidy(llvm::Function& function) {
   llvm::removeUnreachableBlocks(function);
   std::vector<llvm::AllocaInst*> locals;
@@ -70,6 +70,11 @@ void tidy(llvm::Function& function) {
   }
   llvm::DominatorTree dominators(function);
   llvm::PromoteMemToReg(locals, dominators);
+  for (llvm::BasicBlock& block : llvm::reverse(function)) {
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::reverse(block))) {
+      if (llvm::isInstructionTriviallyDead(&instruction)) instruction.eraseFromParent();
+    }
+  }
 }
 
 class Generator {

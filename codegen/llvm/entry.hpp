@@ -7,8 +7,10 @@
 
 namespace onepass::detail::inline codegen {
 
-/// No body has more lanes, and each lane count divides this.
+/// The most lanes of a subgroup, of a body that asks for its `lane`, and of one on wide data.
 inline constexpr std::int64_t max_lanes = 32;
+/// The most lanes of a body on 8 or 16 bits. Each lane count divides this.
+inline constexpr std::int64_t max_narrow_lanes = 64;
 
 /// The indices that one call covers, of which there is at least one. Generated code reads the
 /// struct as 64-bit words.

@@ -8,6 +8,9 @@
 namespace onepass::detail::inline codegen {
 namespace {
 
+/// A `BodyStats::length` beyond which compile time counts for more than the loop's overhead.
+constexpr int long_body = 300;
+
 /// Whether the index is of the form `x * 3 + uniform`, whose lanes share vector loads.
 bool has_tiny_step(const Function& body, const Divergence& divergence, Id index) {
   while (body[index].op == Op::add) {
@@ -55,12 +58,15 @@ struct BodyStats {
     if (depth > deepest) narrow = wide = 0;
     deepest = depth;
     ++(size_of(type) == 8 ? wide : narrow);
+    if (size_of(type) == 1) ++bytes;
   }
 
   /// The number of varying values and stores.
   int length = 0;
   /// The most bits that any of them has.
   int widest = 0;
+  /// How many of them are integers of 8 bits.
+  int bytes = 0;
   bool has_rows = false;
   /// Whether the body has atomics, gathers or scatters.
   bool goes_by_lane = false;
@@ -78,7 +84,6 @@ struct BodyStats {
 /// Code that is long, or goes lane by lane, keeps the processor busy with one, and more would only
 /// take longer to compile.
 unsigned interleave(const BodyStats& stats, const Isa& isa) {
-  constexpr int long_body = 300;
   constexpr std::size_t temporaries = 8;
   if (stats.goes_by_lane || stats.length > long_body) return 1;
   const bool four_fit = 4 * stats.loop_state.size() + temporaries <= isa.vector_registers;
@@ -87,15 +92,53 @@ unsigned interleave(const BodyStats& stats, const Isa& isa) {
 
 unsigned lane_bits_for(const BodyStats& stats, LaneMapping mapping) {
   const bool is_plain = mapping.subgroup == 0 && stats.deepest == 0 && !stats.goes_by_lane;
-  if (is_plain && stats.widest <= 16 && stats.narrow > 0) return 16;
+  if (is_plain && stats.widest <= 16 && stats.narrow > 0)
+    return 2 * stats.bytes > stats.narrow ? 8 : 16;
   return 3 * stats.wide > stats.narrow ? 64 : 32;
 }
 
-/// Chooses `LaneCount::tail_lanes`. A scalar tail takes too long if each element runs a loop, or if
+/// Whether a vector of the instruction under a mask costs about as much as one element does.
+bool suits_masks(const Function& body, const Divergence& divergence, const Isa& isa, Id id) {
+  const Instruction& instruction = body[id];
+  const auto [first, second, c, d, e] = instruction.operands;
+  const Op op = instruction.op;
+  if (has(op, trait::atomic)) return false;
+  if (is_access(op)) {
+    return divergence.is_uniform(second) ||
+           (divergence.variation(second) == Variation::consecutive &&
+            has_masked_access(isa, body[first].type));
+  }
+  if (divergence.is_uniform(id)) return true;
+  if (has(op, trait::library))
+    return isa.vector_abi != 0 && has(op, trait::approximate) && op != Op::tgamma &&
+           op != Op::lgamma;
+  const bool divides = (op == Op::divide || op == Op::modulo) && is_integral(instruction.type);
+  return !divides || size_of(instruction.type) == 4;
+}
+
+Tail tail_for(const Function& body, const Divergence& divergence, const BodyStats& stats,
+              const Isa& isa) {
+  if (isa.vector_bits < 256) return Tail::elements;
+  // Only the loop over whole vectors leaves out checks, and a mask slows down a call.
+  bool needs_whole_vectors = !isa.is_avx512;
+  for (Id id = 0; id < body.size(); ++id) {
+    if (!suits_masks(body, divergence, isa, id)) return Tail::elements;
+    needs_whole_vectors |=
+        divergence.is_checked_per_segment(id) || has(body[id].op, trait::library);
+  }
+  // In a long body the masks cost next to nothing, and one copy compiles twice as fast as two.
+  if (stats.length > long_body && !needs_whole_vectors) return Tail::everything;
+  constexpr Id few_instructions = 160;
+  const bool is_quick = stats.has_rows && stats.deepest == 0 && body.size() <= few_instructions;
+  return is_quick ? Tail::masked_or_single : Tail::masked;
+}
+
+/// The lanes of a tail without masks. Single elements take too long if each runs a loop, or if
 /// every row has a tail.
 unsigned tail_lanes_for(const BodyStats& stats, unsigned lanes, unsigned per_register) {
-  constexpr int short_body = 40;
+  const int short_body = stats.widest <= 16 ? 100 : 40;
   if (stats.deepest > 0) return lanes >= 4 * per_register ? per_register : 0;
+  if (lanes > max_lanes) return lanes / 4;
   return stats.has_rows && stats.length <= short_body && lanes >= 16 ? lanes / 4 : 0;
 }
 
@@ -105,11 +148,18 @@ LaneCount choose_lane_count(const Function& body, const Divergence& divergence, 
                             LaneMapping mapping) {
   const BodyStats stats(body, divergence);
   const unsigned lane_bits = lane_bits_for(stats, mapping);
-  if (mapping.subgroup > 0) return {mapping.subgroup, 0, lane_bits};
+  if (mapping.subgroup > 0) return {mapping.subgroup, Tail::elements, 0, lane_bits};
   const unsigned registers = mapping.has_short_rows ? 1 : interleave(stats, isa);
   const unsigned per_register = isa.vector_bits / lane_bits;
-  const unsigned lanes = std::min<unsigned>(max_lanes, registers * per_register);
-  return {lanes, tail_lanes_for(stats, lanes, per_register), lane_bits};
+  const Tail tail = tail_for(body, divergence, stats, isa);
+  const bool takes_more =
+      (lane_bits == 8 || (lane_bits == 16 && tail != Tail::elements)) && !body.contains(Op::lane);
+  const unsigned most = takes_more ? max_narrow_lanes : max_lanes;
+  const unsigned lanes = std::min(most, registers * per_register);
+  return {lanes, tail,
+          tail == Tail::elements ? tail_lanes_for(stats, lanes, per_register)
+                                 : std::min(lanes, per_register),
+          lane_bits};
 }
 
 }  // namespace onepass::detail::inline codegen

@@ -17,13 +17,13 @@ namespace onepass::detail::inline codegen {
 namespace {
 
 /// A level of x86-64, and the features that it adds to those before it.
-struct Level {
+struct CpuLevel {
   std::string_view name;
   std::string_view cpu;
   std::string_view features;
 };
 
-constexpr std::array<Level, 3> levels{{
+constexpr std::array<CpuLevel, 3> levels{{
     {"sse2", "x86-64", "+sse2"},
     {"avx2", "x86-64-v3", "+avx2,+fma,+bmi,+bmi2,+f16c,+lzcnt,+movbe,+popcnt,+sse4.2"},
     {"avx512", "x86-64-v4", "+avx512f,+avx512bw,+avx512cd,+avx512dq,+avx512vl"},
@@ -35,9 +35,9 @@ llvm::SmallVector<llvm::StringRef> words_of(std::string_view list) {
   return words;
 }
 
-void require(const Machine& processor, const Level& wanted) {
+void require(const Machine& processor, const CpuLevel& wanted) {
   const auto present = words_of(processor.features);
-  for (const Level* level = levels.data(); level <= &wanted; ++level) {
+  for (const CpuLevel* level = levels.data(); level <= &wanted; ++level) {
     for (const llvm::StringRef feature : words_of(level->features)) {
       if (std::ranges::find(present, feature) != present.end()) continue;
       raise<DeviceError>(
@@ -66,7 +66,7 @@ Machine restricted(Machine processor, std::string_view choice) {
       processor.has_vector_math = false;
       continue;
     }
-    const auto* level = std::ranges::find(levels, word, &Level::name);
+    const auto* level = std::ranges::find(levels, word, &CpuLevel::name);
     if (std::exchange(has_level, true) || (level == levels.end() && word != "native")) {
       raise<DeviceError>(
           "cpu: ONEPASS_CPU is \"{}\"; set it to one of native, sse2, avx2 and avx512, to "

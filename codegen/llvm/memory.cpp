@@ -40,6 +40,10 @@ class Accessor {
     if (!is_consecutive()) return from_memory(gather(part));
     if (active == nullptr) return from_memory(load_whole(part));
     const auto whole = [&] { return load_whole(part); };
+    if (b_.present != nullptr) {
+      prefetch();
+      return from_memory(load_some(part));
+    }
     if (is_mask(active)) {
       return from_memory(b_.either(b_.all(active), whole, [&] { return load_some(part); }));
     }
@@ -51,12 +55,19 @@ class Accessor {
     if (place_.index.is_uniform()) return store_one(parts);
     if (!is_consecutive()) return scatter(parts);
     llvm::Value* vector = interleave(parts);
-    if (place_.active != nullptr) {
+    const bool may_stream = streaming != nullptr && vector_bytes() >= 16;
+    const auto some = [&] { return store_some(vector); };
+    if (b_.present != nullptr && may_stream) {
       b_.either(
-          b_.all(place_.active), [&] { return store_whole(vector); },
-          [&] { return store_some(vector); });
-    } else if (streaming != nullptr && vector_bytes() >= 16) {
-      b_.either(streaming, [&] { return stream(vector); }, [&] { return store_whole(vector); });
+          b_.CreateAnd(streaming, b_.all(place_.active)), [&] { return stream(vector); }, some);
+    } else if (b_.present != nullptr) {
+      some();
+    } else if (place_.active != nullptr) {
+      b_.either(b_.all(place_.active), [&] { return store_whole(vector); }, some);
+    } else if (may_stream) {
+      // Streaming counts as rare, since it waits for memory and has time for a jump.
+      b_.either(
+          streaming, [&] { return stream(vector); }, [&] { return store_whole(vector); }, true);
     } else {
       store_whole(vector);
     }
@@ -251,14 +262,10 @@ class Accessor {
     }
   }
 
-  [[nodiscard]] bool has_masked_access() const {
-    return parts_ == 1 && (b_.isa.is_avx512 || (b_.isa.vector_bits == 256 && size_of(type_) >= 4));
-  }
-
   llvm::Value* load_some(unsigned part) {
     llvm::Type* type = b_.vector_of(part_type_);
     llvm::Value* zero = llvm::Constant::getNullValue(type);
-    if (has_masked_access()) {
+    if (has_masked_access(b_.isa, place_.memory.type)) {
       return b_.CreateMaskedLoad(type, lane_address(0, 0), alignment_, b_.to_bits(place_.active),
                                  zero);
     }
@@ -273,7 +280,7 @@ class Accessor {
   }
 
   llvm::Value* store_some(llvm::Value* vector) {
-    if (has_masked_access()) {
+    if (has_masked_access(b_.isa, place_.memory.type)) {
       return b_.CreateMaskedStore(vector, lane_address(0, 0), alignment_,
                                   b_.to_bits(place_.active));
     }

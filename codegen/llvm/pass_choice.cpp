@@ -2,8 +2,11 @@
 
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/OptBisect.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include <algorithm>
+
+#include "codegen/llvm/row_address.hpp"
 
 namespace onepass::detail::inline codegen {
 namespace {
@@ -21,22 +24,25 @@ bool is_quadratic(llvm::StringRef pass) {
          pass == "CodeGen Prepare";
 }
 
-/// The passes to skip for plain streams: one index already serves all addresses, and the processor
-/// reorders so few instructions by itself.
-bool is_idle_on_streams(llvm::StringRef pass) {
-  return pass == "Loop Strength Reduction" || pass == "Canonicalize Freeze Instructions in Loops" ||
-         pass == "Machine Instruction Scheduler";
+/// The pass to skip always: it would undo the freezes that hide counters from LLVM's analyses.
+bool is_harmful(llvm::StringRef pass) {
+  return pass == "Canonicalize Freeze Instructions in Loops";
 }
 
-/// Whether the body is a little arithmetic on arrays that are all read and written in order.
-bool is_plain_stream(const Function& body) {
+/// The passes to skip if one index already serves all addresses.
+bool is_idle_on_rows(llvm::StringRef pass) {
+  return is_harmful(pass) || pass == "Loop Strength Reduction" ||
+         pass.contains("Domain Reassignment");
+}
+
+/// The passes to skip if there is also little arithmetic, which the processor reorders by itself.
+bool is_idle_on_streams(llvm::StringRef pass) {
+  return is_idle_on_rows(pass) || pass == "Machine Instruction Scheduler";
+}
+
+bool is_little(const Function& body) {
   constexpr std::int64_t little = 48;
-  const auto is_plain = [&](const Instruction& each) {
-    if (!is_access(each.op)) return !has(each.op, trait::opens);
-    const Instruction& index = body[each.operands[1]];
-    return index.op == Op::index && index.immediate == 0;
-  };
-  return body.cost() <= little && std::ranges::all_of(body.code, is_plain);
+  return body.cost() <= little;
 }
 
 // Which of the two overrides depends on LLVM's release.
@@ -63,13 +69,46 @@ void split_long_blocks(llvm::Function& function) {
   }
 }
 
+/// Keeps the values that outlive their block in memory, except the most used. Register allocation
+/// takes time for each block that each value lives through, and would spill most of them anyway.
+void spill_lasting_values(llvm::Function& function) {
+  constexpr std::size_t kept = 64;
+  constexpr std::size_t most_blocks = 512;
+  if (function.size() <= most_blocks) return;
+  std::vector<std::pair<std::ptrdiff_t, llvm::Instruction*>> lasting;
+  for (llvm::BasicBlock& block : function) {
+    for (llvm::Instruction& value : block) {
+      if (llvm::isa<llvm::PHINode, llvm::AllocaInst>(value) || value.getType()->isVectorTy())
+        continue;
+      const auto is_elsewhere = [&](const llvm::User* user) {
+        return !llvm::isa<llvm::PHINode>(user) &&
+               llvm::cast<llvm::Instruction>(user)->getParent() != &block;
+      };
+      if (const auto uses = llvm::count_if(value.users(), is_elsewhere); uses > 0)
+        lasting.emplace_back(uses, &value);
+    }
+  }
+  std::ranges::stable_sort(lasting, std::greater(), [](const auto& each) { return each.first; });
+  for (std::size_t i = kept; i < lasting.size(); ++i) llvm::DemoteRegToStack(*lasting[i].second);
+}
+
 }  // namespace
 
 void choose_passes(llvm::Module& module, std::span<const Function> bodies) {
+  static PassGate<is_harmful> for_all;
+  static PassGate<is_idle_on_rows> for_rows;
   static PassGate<is_idle_on_streams> for_streams;
   static PassGate<is_quadratic> for_long_code;
-  if (std::ranges::all_of(bodies, is_plain_stream)) module.getContext().setOptPassGate(for_streams);
+  module.getContext().setOptPassGate(for_all);
+  const auto is_plain = [](const Function& body) {
+    return walks_rows(body, Divergence(body, ThreadScope::lanes));
+  };
+  if (std::ranges::all_of(bodies, is_plain)) {
+    module.getContext().setOptPassGate(for_rows);
+    if (std::ranges::all_of(bodies, is_little)) module.getContext().setOptPassGate(for_streams);
+  }
   for (llvm::Function& function : module) {
+    spill_lasting_values(function);
     if (function.getInstructionCount() < long_function) continue;
     split_long_blocks(function);
     module.getContext().setOptPassGate(for_long_code);

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/MDBuilder.h>
 
+#include <algorithm>
 #include <numeric>
 
 namespace onepass::detail::inline codegen {
@@ -40,14 +41,16 @@ llvm::Value* Simd::lane_numbers(llvm::Type* element) const {
 llvm::Value* Simd::to_vector(Lanes x) {
   if (x.is_varying()) return x.value;
   llvm::Type* type = x.value->getType();
-  if (type->isIntegerTy(1)) return splat(CreateSExt(x.value, getIntNTy(mask_bits_)));
+  const bool is_bool = type->isIntegerTy(1);
   // Splat in the block that defines the scalar, so that the splat stays out of any later loop.
+  // Bools that change from row to row are too many for that.
+  const InsertPointGuard guard(*this);
   auto* definition = llvm::dyn_cast<llvm::Instruction>(x.value);
-  if (type->isFloatingPointTy() && definition != nullptr &&
-      definition->getParent() != GetInsertBlock()) {
-    return llvm::IRBuilder<>(definition->getParent()->getTerminator())
-        .CreateVectorSplat(lanes, x.value);
+  if (definition != nullptr && definition->getParent() != GetInsertBlock() &&
+      (type->isFloatingPointTy() || (is_bool && definition->getParent()->isEntryBlock()))) {
+    SetInsertPoint(definition->getParent()->getTerminator());
   }
+  if (is_bool) return splat(CreateSExt(x.value, getIntNTy(mask_bits_)));
   if (x.step == nullptr) return splat(x.value);
   return CreateAdd(splat(x.value), CreateMul(splat(x.step), lane_numbers(type)));
 }
@@ -82,8 +85,17 @@ llvm::Value* Simd::fold(llvm::Value* mask, llvm::Instruction::BinaryOps op) {
 }
 
 llvm::Value* Simd::first_lane(llvm::Value* packed_mask) {
-  return CreateBinaryIntrinsic(llvm::Intrinsic::cttz, CreateZExt(packed_mask, getInt32Ty()),
-                               getTrue());
+  llvm::Value* bits = CreateZExt(packed_mask, getIntNTy(std::max(32U, lanes)));
+  return CreateTrunc(CreateBinaryIntrinsic(llvm::Intrinsic::cttz, bits, getTrue()), getInt32Ty());
+}
+
+llvm::Value* Simd::first_lanes(llvm::Value* count) {
+  if (isa.is_avx512) {
+    llvm::Value* bits = CreateLShr(getInt64(~std::uint64_t{0}), CreateSub(getInt64(64), count));
+    return CreateBitCast(CreateTrunc(bits, getIntNTy(lanes)), vector_of(getInt1Ty()));
+  }
+  llvm::Type* type = getIntNTy(mask_bits_);
+  return to_mask(CreateICmpSLT(lane_numbers(type), splat(CreateTrunc(count, type))));
 }
 
 llvm::Value* Simd::slice(llvm::Value* vector, unsigned first, unsigned count) {
@@ -119,11 +131,15 @@ void Simd::branch_unlikely(llvm::Value* condition, llvm::BasicBlock* rare,
 }
 
 llvm::Value* Simd::either(llvm::Value* condition, llvm::function_ref<llvm::Value*()> then,
-                          llvm::function_ref<llvm::Value*()> otherwise) {
+                          llvm::function_ref<llvm::Value*()> otherwise, bool is_rare) {
   llvm::BasicBlock* first = new_block("then");
   llvm::BasicBlock* second = new_block("otherwise");
   llvm::BasicBlock* join = new_block("join");
-  CreateCondBr(condition, first, second);
+  if (is_rare) {
+    branch_unlikely(condition, first, second);
+  } else {
+    CreateCondBr(condition, first, second);
+  }
   const auto arm = [&](llvm::BasicBlock*& block, llvm::function_ref<llvm::Value*()> emit) {
     SetInsertPoint(block);
     llvm::Value* value = emit();

@@ -37,6 +37,8 @@ class Simd : public llvm::IRBuilder<> {
   const Isa isa;
   const unsigned lanes;
   const unsigned lane_bits;
+  /// In a masked step, the mask of the lanes that have an element. Lane 0 always has one.
+  llvm::Value* present = nullptr;
 
   llvm::Type* scalar_type(DType type);
   /// The type of a value, and of an element in memory: they differ for bool.
@@ -63,6 +65,8 @@ class Simd : public llvm::IRBuilder<> {
     return CreateIsNull(CreateNot(fold(mask, llvm::Instruction::And)));
   }
   llvm::Value* first_lane(llvm::Value* packed_mask);
+  /// The mask of the first `count` lanes, which is an i64 from 1 to `lanes`.
+  llvm::Value* first_lanes(llvm::Value* count);
 
   /// `count` lanes of a vector, starting at `first`.
   llvm::Value* slice(llvm::Value* vector, unsigned first, unsigned count);
@@ -76,7 +80,7 @@ class Simd : public llvm::IRBuilder<> {
 
   /// if (condition) then(); else otherwise(); and their values joined, if they give any.
   llvm::Value* either(llvm::Value* condition, llvm::function_ref<llvm::Value*()> then,
-                      llvm::function_ref<llvm::Value*()> otherwise);
+                      llvm::function_ref<llvm::Value*()> otherwise, bool is_rare = false);
 
  private:
   /// Combines the mask's registers into one with `op`, and returns it `packed`.

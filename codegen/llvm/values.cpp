@@ -67,7 +67,7 @@ Lanes arithmetic(Simd& b, const Function& body, const Instruction& instruction, 
 
 llvm::Value* load(Simd& b, const Function& body, const Instruction& instruction,
                   Variation variation, const Frame& frame, llvm::Value* active) {
-  const auto [memory, index, guard, d, e] = instruction.operands;
+  const Id guard = instruction.operands[2];
   // A uniform load needs no mask: code runs only while some lane is active, and that lane needs the
   // element.
   if (variation == Variation::uniform) active = nullptr;
@@ -75,11 +75,21 @@ llvm::Value* load(Simd& b, const Function& body, const Instruction& instruction,
     const Lanes allowed = frame.values[guard];
     active = active != nullptr ? b.CreateAnd(active, b.to_vector(allowed)) : allowed.value;
   }
-  return emit_load(b, {body[memory], frame.values[memory].value, frame.values[index], active},
-                   instruction.immediate);
+  return emit_load(b, place_of(b, body, instruction, frame, active), instruction.immediate);
 }
 
 }  // namespace
+
+Place place_of(Simd& b, const Function& body, const Instruction& access, const Frame& frame,
+               llvm::Value* active) {
+  const auto [memory, index, c, d, e] = access.operands;
+  const auto row = frame.rows->find({memory, index});
+  if (row == frame.rows->end())
+    return {body[memory], frame.values[memory].value, frame.values[index], active};
+  const auto [start, offset] = row->second;
+  llvm::Value* x = offset == 0 ? frame.x : b.CreateAdd(frame.x, b.getInt64(offset));
+  return {body[memory], start, {x, frame.values[index].step}, active};
+}
 
 Lanes emit_value(Simd& b, const Function& body, const Instruction& instruction, Variation variation,
                  const Frame& frame, llvm::Value* active) {

@@ -84,6 +84,38 @@ TEST_CASE("arithmetic fills each processor's vector registers, and streams on x8
   CHECK(has_line(assembly(body, neon), "fmul", ".4s"));
 }
 
+TEST_CASE("a row ends in a masked step where the processor has masks") {
+  const Function body = elementwise(DType::float32, std::array{Op::multiply});
+  CHECK(has_line(assembly(body, avx512), "vmovups", "{%k"));
+  CHECK(has_line(assembly(body, avx2), "vmaskmovps", "%ymm"));
+  for (const Machine& machine : {avx2, avx512})
+    CHECK_FALSE(has_line(assembly(body, machine), "mulss", "%xmm"));
+  CHECK(has_line(assembly(body, sse2), "mulss", "%xmm"));
+}
+
+/// Stores `f` of an `int` sum of four bytes, and of a parameter.
+template <class F>
+Function on_bytes(const F& f) {
+  Builder builder;
+  const Value index = builder.add(Op::index, DType::int64, {});
+  const auto buffer = [&](int slot) { return builder.add(Op::buffer, DType::uint8, {}, slot); };
+  Value sum = builder.constant(0);
+  for (int slot = 0; slot < 4; ++slot)
+    sum = sum + builder.add(Op::load, DType::uint8, {buffer(slot), index}).to(DType::int32);
+  const Value result = f(sum, builder.add(Op::parameter, DType::int32, {}, 5));
+  builder.statement(Op::store, {buffer(4), index, result.to(DType::uint8)});
+  return lower(builder.finish(), true);
+}
+
+TEST_CASE("bytes are counted in bytes, and averaged without a division") {
+  const Function count = on_bytes([](Value sum, Value n) { return sum == n; });
+  CHECK(has_line(assembly(count, avx512), "vpaddusb", "%zmm"));
+  CHECK(has_line(assembly(count, avx2), "vpaddusb", "%ymm"));
+  const std::string mean = assembly(on_bytes([](Value sum, Value n) { return sum / n; }), avx512);
+  CHECK(has_line(mean, "vpaddw", "%zmm"));
+  CHECK_FALSE(has_line(mean, "vdiv", "mm"));
+}
+
 TEST_CASE("a steady stream is prefetched unless the processor follows it alone") {
   const Machine zen4{avx512.triple, "znver4"};
   const auto prefetches = [](std::uint16_t flags, const Machine& machine) {

@@ -1,4 +1,5 @@
-// Code that the CPU writes specially: for tiny rows, tiny strides and narrow integers.
+// Code that the CPU writes specially: for the ends of rows, tiny rows, tiny strides and narrow
+// integers.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -73,6 +74,43 @@ TEST_CASE("tiny strides read nothing beyond the first and the last element") {
   munmap(mapping, room + 2 * page);
 }
 
+TEST_CASE_TEMPLATE("a row's last step touches nothing beyond it", T, std::uint8_t, float, double) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  void* mapping = mmap(nullptr, 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  REQUIRE(mapping != MAP_FAILED);
+  REQUIRE(mprotect(mapping, page, PROT_READ | PROT_WRITE) == 0);
+  T* const end = static_cast<T*>(mapping) + page / sizeof(T);
+  const auto increase = jit([](View<T, 2> a) {
+    const auto [x, y] = grid<2>();
+    a(y, x) = a(y, x) + 1;
+  });
+  for (std::int64_t width = 1; width <= 130; width += scaled(1, 43)) {
+    // Two rows with one element between them, of which the second ends with the page.
+    T* const first = end - 2 * width - 1;
+    std::fill(first, end, T{1});
+    increase.over(width, 2)(Span<T>(first, {2, width}, {width + 1, 1}));
+    CAPTURE(width);
+    CHECK(first[width] == 1);
+    CHECK(std::count(first, end, T{2}) == 2 * width);
+  }
+  munmap(mapping, 2 * page);
+}
+
+TEST_CASE("a long body computes each element once, in place") {
+  const auto climb = vectorize<int(int)>([](auto x) {
+    Expr<int> y = x;
+    for (int step = 0; step < 200; ++step) y = (y ^ x) + step;
+    return y;
+  });
+  Values expected;
+  for (int x = 0; x < 37; ++x) {
+    int y = x;
+    for (int step = 0; step < 200; ++step) y = (y ^ x) + step;
+    expected.push_back(y);
+  }
+  CHECK(holds(climb(arange<int>(37).copy()), expected));
+}
+
 /// `f` takes numbers, arrays and traced values alike.
 template <class R, class T, class S, class F>
 void check_narrow(F f) {
@@ -113,6 +151,65 @@ TEST_CASE("arithmetic on narrow integers gives what it does in int" * sweep) {
   check_narrow<std::int16_t, std::int8_t, int>(weighted);
   check_narrow<std::uint8_t, std::uint8_t, std::uint64_t>(bounded);
   check_narrow<std::int16_t, std::int16_t, int>(bounded);
+}
+
+TEST_CASE("bytes, and sums of them, compare with any number as they do in int" * sweep) {
+  const auto all_six = [](auto a, auto s) {
+    return (a == s) + 2 * (a != s) + 4 * (a < s) + 8 * (a <= s) + 16 * (s < a) + 32 * (s <= a);
+  };
+  const auto byte = [&](auto x, auto y, auto s) { return all_six(x, s) + 64 * (x < y); };
+  const auto count = [&](auto x, auto y, auto s) { return all_six(x + y + (x >> 1) + y, s); };
+  const auto mixed = [](auto x, auto y, auto s) {
+    const auto sum = x + y + x + (y >> 3);
+    return (sum == 3) + 2 * (sum < s) + 4 * (sum > 254);
+  };
+  check_narrow<std::uint8_t, std::uint8_t, int>(byte);
+  check_narrow<std::uint8_t, std::uint8_t, std::int64_t>(byte);
+  check_narrow<std::uint8_t, std::uint8_t, int>(count);
+  check_narrow<std::uint8_t, std::uint8_t, std::int64_t>(count);
+  check_narrow<std::uint8_t, std::uint8_t, int>(mixed);
+}
+
+TEST_CASE("a count of neighbours may pass 255") {
+  constexpr int length = 203;
+  std::vector<std::uint8_t> cells;
+  for (int i = 0; i < length + 3; ++i) cells.push_back(i % 50 < 25 ? i % 3 : 60 + i % 9);
+  const Array<std::uint8_t> a(cells);
+  const auto at = [&](int offset) { return a(slice(offset, offset + length)); };
+  for (const int bound : {-1, 3, 254, 255, 258}) {
+    Values expected;
+    for (int i = 0; i < length; ++i) {
+      const int count = std::accumulate(&cells[i], &cells[i] + 4, 0);
+      expected.push_back(count == bound || (count < 4 && cells[i] == 1));
+    }
+    const auto count = at(0) + at(1) + at(2) + at(3);
+    CAPTURE(bound);
+    CHECK(holds((count == bound || (count < 4 && at(0) == 1)).astype<std::uint8_t>(), expected));
+  }
+}
+
+TEST_CASE("sums of bytes are divided and shifted by any number as they are in int") {
+  const Array<int> sums = arange<int>(1 << 15);
+  const Array<std::uint8_t> high = (sums / 256).astype<std::uint8_t>().copy();
+  const Array<std::uint8_t> low = (sums % 256).astype<std::uint8_t>().copy();
+  using Signature = std::int16_t(std::uint8_t, std::uint8_t, int);
+  const auto sum_of = [](auto x, auto y) { return (x >> 1) * 256 + y; };
+  const auto divided = vectorize<Signature>(
+      [&](auto x, auto y, auto n) { return cast<std::int16_t>(sum_of(x, y) / n); });
+  const auto shifted = vectorize<Signature>(
+      [&](auto x, auto y, auto n) { return cast<std::int16_t>(abs(x - y) >> n); });
+  const Array<std::uint8_t> doubled = (high * 2).astype<std::uint8_t>().copy();
+  for (const int n :
+       {INT32_MIN, -32'767, -9, -1, 0, 1, 2, 3, 7, 9, 16, 257, 16'385, 32'767, 32'768, 65'539}) {
+    CAPTURE(n);
+    const auto quotients = divided(doubled, low, n).to_vector();
+    const auto halved = shifted(high, low, n).to_vector();
+    for (int i = 0; i < 1 << 15; ++i) {
+      if (quotients[i] != (n == 0 ? 0 : i / n)) FAIL("quotient of ", i);
+      if (halved[i] != (n < 0 || n > 31 ? 0 : std::abs(i / 256 - i % 256) >> n))
+        FAIL("shift of ", i);
+    }
+  }
 }
 
 TEST_CASE("narrow arithmetic may turn out to be constant") {
