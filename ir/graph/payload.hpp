@@ -62,7 +62,7 @@ struct Call {
 
 /// Of a `pow`: its second operand, if that is a plain number and a `product_exponent`. Otherwise 0.
 struct Power {
-  int exponent;
+  float exponent;
 };
 
 }  // namespace payload
@@ -88,7 +88,7 @@ class Payload {
     detail_ = static_cast<std::uint16_t>(reduction.fold);
   }
   Payload(payload::Call call) : Payload(Kind::call, call.result) {}
-  Payload(payload::Power power) : Payload(Kind::power, power.exponent) {}
+  Payload(payload::Power power) : Payload(Kind::power, std::bit_cast<int>(power.exponent)) {}
 
   [[nodiscard]] Kind kind() const { return kind_; }
 
@@ -107,7 +107,9 @@ class Payload {
     return {static_cast<Fold>(detail_), get<AxisSet>(Kind::reduction)};
   }
   [[nodiscard]] payload::Call call() const { return {get<std::uint32_t>(Kind::call)}; }
-  [[nodiscard]] payload::Power power() const { return {get<int>(Kind::power)}; }
+  [[nodiscard]] payload::Power power() const {
+    return {std::bit_cast<float>(get<int>(Kind::power))};
+  }
 
 
  private:
