@@ -36,8 +36,8 @@ struct CudaSource {
 
 /// An array kernel. Its parameters are
 /// `(int64 count, int64 width, int32 aligned, int32 in_place, Fault* fault, table)`. The table is
-/// the launch's arguments followed by `schedule` and, if that is not empty, by the `count` of each chain. Any grid covers all the work: blocks stride over
-/// tiles in x, and over chains in y.
+/// the launch's arguments followed by `schedule` and, if that is not empty, by the `count` of each
+/// chain. Any grid covers all the work: blocks stride over tiles in x, and over chains in y.
 struct CudaStages : CudaSource {
   enum class Tile : std::uint8_t {
     /// Consecutive indices.

@@ -67,7 +67,8 @@ CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
 
   const bool is_scheduled = !source.schedule.empty();
   const std::size_t first_count = kernel.argument_count + source.schedule.size();
-  const std::string table = code.declare_table(source, first_count + (is_scheduled ? source.chains : 0), parameter_limit);
+  const std::string table =
+      code.declare_table(source, first_count + (is_scheduled ? source.chains : 0), parameter_limit);
   code.line(R"(extern "C" __global__ void __launch_bounds__(THREADS))");
   code.line("{}(i64 count, i64 width, i32 aligned, i32 in_place, i64* fault, {}) {{",
             cuda_entry_name, table);

@@ -5,32 +5,36 @@
 
 #include "frontend/array/indexing.hpp"
 #include "frontend/array/nodes.hpp"
-#include "runtime/eval/evaluate.hpp"
 #include "ir/planner/cost_model.hpp"
+#include "runtime/eval/evaluate.hpp"
 
 namespace onepass::detail::inline frontend {
 
 namespace {
 
 /// A `take` node. Its positions are checked unless the `caller` is null.
-NodePtr gather(const NodePtr& table, Array<> indices, std::size_t along, std::optional<payload::Caller> caller) {
+NodePtr gather(const NodePtr& table, Array<> indices, std::size_t along,
+               std::optional<payload::Caller> caller) {
   const std::int64_t extent = table->shape[along];
   // The indices take the place of the axis, and broadcast over the axes after it.
   Shape shape;
   Shape spread = indices.shape();
   for (std::size_t i = 0; i < table->shape.size(); ++i) {
-    for (const std::int64_t each : i == along ? indices.shape() : Shape{table->shape[i]}) shape.push_back(each);
+    for (const std::int64_t each : i == along ? indices.shape() : Shape{table->shape[i]})
+      shape.push_back(each);
     if (i > along && !indices.shape().empty()) spread.push_back(1);
   }
   check_shape("take", shape, DType::complex128);
   if (extent == 0 && element_count(shape) > 0) {
-    raise<IndexError>("take: no index fits axis {} of an array of shape {}", along, to_string(table->shape));
+    raise<IndexError>("take: no index fits axis {} of an array of shape {}", along,
+                      to_string(table->shape));
   }
 
   Array<> given(view_node(handle_of(indices), row_major(spread)));
   if (given.dtype() == DType::uint64) rebind(given, minimum(given, std::uint64_t{INT64_MAX}));
   Array<std::int64_t> positions = given.astype<std::int64_t>();
-  if (caller && is_signed(given.dtype())) rebind(positions, where(positions < 0, positions + extent, positions));
+  if (caller && is_signed(given.dtype()))
+    rebind(positions, where(positions < 0, positions + extent, positions));
 
   const Target target = preferred(table->target, positions.target());
   NodePtr node = pending_node(Op::take, table->type, shape, target);
@@ -49,14 +53,18 @@ NodePtr pick(const NodePtr& whole, const IndexReader& part) {
   if (element_count(part.layout.shape) == 0) return view_node(whole, part.layout);
   const Shape& shape = whole->shape;
   if (part.picks.size() > 1) {
-    const Array<std::int64_t> places(view_node(index_node(element_count(shape), whole->target), part.layout));
-    return make_lookup(Array<>(whole).flatten(), places + offsets_of(part.picks, shape, payload::Caller::subscript));
+    const Array<std::int64_t> places(
+        view_node(index_node(element_count(shape), whole->target), part.layout));
+    return make_lookup(Array<>(whole).flatten(),
+                       places + offsets_of(part.picks, shape, payload::Caller::subscript));
   }
   // Taking from the whole array shows the planner which axis the index moves along.
   const auto& [axis, position] = part.picks[0];
   const NodePtr taken = gather(whole, Array<>(position), axis, payload::Caller::subscript);
   const std::int64_t inner = row_major_strides(shape)[axis];
-  const auto without_axis = [&](std::int64_t step) { return step / (inner * shape[axis]) * inner + step % inner; };
+  const auto without_axis = [&](std::int64_t step) {
+    return step / (inner * shape[axis]) * inner + step % inner;
+  };
   Layout layout = part.layout;
   layout.offset = without_axis(layout.offset);
   std::ranges::transform(layout.strides, layout.strides.begin(), without_axis);
@@ -71,7 +79,8 @@ NodePtr ArrayBase::indexed(std::span<const Index> indices) const {
   if (!reader.picks.empty()) return pick(node_, reader);
   NodePtr part = view_node(node_, reader.layout);
   // Views of this array have been in the way of writes, so its small parts are copies.
-  if (whole.has_lasting_views() && whole.scope == 0 && part->bytes() > 0 && is_small_part(element_count(part->shape), size()))
+  if (whole.has_lasting_views() && whole.scope == 0 && part->bytes() > 0 &&
+      is_small_part(element_count(part->shape), size()))
     return dense_copy(part);
   return part;
 }
@@ -136,8 +145,10 @@ NodePtr make_lookup(const ArrayBase& table, const ArrayBase& positions, std::siz
   return gather(handle_of(table), Array<>(handle_of(positions)), axis, std::nullopt);
 }
 
-Array<std::int64_t> checked_positions(const ArrayBase& indices, std::int64_t extent, payload::Caller caller) {
-  return Array<std::int64_t>(gather(index_node(extent, indices.target()), Array<>(handle_of(indices)), 0, caller));
+Array<std::int64_t> checked_positions(const ArrayBase& indices, std::int64_t extent,
+                                      payload::Caller caller) {
+  return Array<std::int64_t>(
+      gather(index_node(extent, indices.target()), Array<>(handle_of(indices)), 0, caller));
 }
 
 NodePtr make_take(const ArrayBase& array, const ArrayBase& indices,
@@ -148,7 +159,8 @@ NodePtr make_take(const ArrayBase& array, const ArrayBase& indices,
   }
   const NodePtr table =
       axis ? handle_of(array) : view_node(handle_of(array), row_major({array.size()}));
-  return gather(table, Array<>(handle_of(indices)), checked_axis("take", axis.value_or(0), table->shape), payload::Caller::take);
+  return gather(table, Array<>(handle_of(indices)),
+                checked_axis("take", axis.value_or(0), table->shape), payload::Caller::take);
 }
 
 }  // namespace onepass::detail::inline frontend

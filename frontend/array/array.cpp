@@ -7,8 +7,8 @@
 #include "runtime/device/spans.hpp"
 #include "runtime/eval/borrowing.hpp"
 #include "runtime/eval/evaluate.hpp"
-#include "runtime/profile/timed.hpp"
 #include "runtime/eval/keeping.hpp"
+#include "runtime/profile/timed.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -106,7 +106,8 @@ NodePtr ArrayBase::moved(Target target) const {
   Node& node = node_of(node_);
   Device& device = device_for(target);
   if (target == node.target) return node_;
-  if ((node.runs_anywhere || node.scope > 0) && !node.is_materialised()) return cast_node(node_, node.type, target);
+  if ((node.runs_anywhere || node.scope > 0) && !node.is_materialised())
+    return cast_node(node_, node.type, target);
 
   evaluate(node);
   // A view of part of a buffer is made dense first, so that only its own elements are transferred.
@@ -122,7 +123,9 @@ NodePtr ArrayBase::moved(Target target) const {
   return result;
 }
 
-NodePtr ArrayBase::copied() const { return size() > 0 && node_->scope == 0 ? dense_copy(node_) : node_; }
+NodePtr ArrayBase::copied() const {
+  return size() > 0 && node_->scope == 0 ? dense_copy(node_) : node_;
+}
 
 void ArrayBase::require_type(const char* operation, DType type) const {
   if (dtype() == type || is_read_as_bool(tag_, type)) return;
@@ -140,7 +143,8 @@ void ArrayBase::read_item(std::span<const std::int64_t> indices, DType type, voi
     evaluate(source);
     return read_element(source, position);
   };
-  Scalar element = should_read_in_part(node) ? read(*view_node(node_, {{}, {}, index}), 0) : read(node, index);
+  Scalar element =
+      should_read_in_part(node) ? read(*view_node(node_, {{}, {}, index}), 0) : read(node, index);
   if (may_hold_missing_time(tag_) && type != node.type && element.bits == to_bits(missing_time))
     element = std::numeric_limits<double>::quiet_NaN();
   const DType part = part_of(type);

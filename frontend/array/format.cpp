@@ -53,7 +53,8 @@ class ArrayPrinter {
     const std::string separator = fmt::format(",{}{}", std::string(rank - axis - 1, '\n'),
                                               std::string(axis + 1 == rank ? 1 : axis + 1, ' '));
     text += '[';
-    for (const std::int64_t position : shown_positions(shape_[axis], element_count(shape_) > most_shown_whole, edge)) {
+    for (const std::int64_t position :
+         shown_positions(shape_[axis], element_count(shape_) > most_shown_whole, edge)) {
       if (position != 0) text += separator;
       if (position == gap) {
         text += "...";

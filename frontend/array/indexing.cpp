@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "frontend/array/nodes.hpp"
 #include <onepass/operators.hpp>
+#include "frontend/array/nodes.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -34,10 +34,13 @@ Range range_of(const slice& range, std::int64_t extent) {
 const NodePtr& checked_pick(std::string_view operation, const NodePtr& position) {
   const Node& node = node_of(position);
   if (!is_integral(node.type) || node.type == DType::bool_)
-    raise<TypeError>("{}: an array as an index is {}, and must be an integer", operation, name_of(node.type));
+    raise<TypeError>("{}: an array as an index is {}, and must be an integer", operation,
+                     name_of(node.type));
   if (!node.shape.empty()) {
-    raise<IndexError>("{}: an array as an index has shape {}, and must have no axes; for many indices, use take or put",
-                      operation, to_string(node.shape));
+    raise<IndexError>(
+        "{}: an array as an index has shape {}, and must have no axes; for many indices, use take "
+        "or put",
+        operation, to_string(node.shape));
   }
   return position;
 }
@@ -88,7 +91,9 @@ IndexReader::IndexReader(std::string_view operation, const Shape& shape,
       take(range_of(index.range_, shape[axis]), true);
     } else if (index.kind_ == Kind::array) {
       picks.push_back({axis, checked_pick(operation, index.array_)});
-      if (shape[axis] == 0) raise<IndexError>("{}: no index fits axis {} of an array of shape {}", operation, axis, to_string(shape));
+      if (shape[axis] == 0)
+        raise<IndexError>("{}: no index fits axis {} of an array of shape {}", operation, axis,
+                          to_string(shape));
       take({0, 1}, false);
     } else {
       const std::int64_t position = index.range_.start.value_or(0);
@@ -104,7 +109,8 @@ IndexReader::IndexReader(std::string_view operation, const Shape& shape,
   if (layout.shape.size() > max_rank) check_shape(operation, layout.shape, DType::bool_);
 }
 
-Array<std::int64_t> offsets_of(std::span<const IndexReader::Pick> picks, const Shape& shape, payload::Caller caller) {
+Array<std::int64_t> offsets_of(std::span<const IndexReader::Pick> picks, const Shape& shape,
+                               payload::Caller caller) {
   const Shape strides = row_major_strides(shape);
   Array<std::int64_t> offsets{NodePtr()};
   for (const auto& [axis, position] : picks) {

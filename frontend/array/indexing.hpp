@@ -4,9 +4,9 @@
 #include <onepass/index.hpp>
 #include <span>
 
+#include <onepass/array.hpp>
 #include "ir/core/layout.hpp"
 #include "ir/graph/payload.hpp"
-#include <onepass/array.hpp>
 
 namespace onepass::detail::inline frontend {
 
@@ -28,7 +28,8 @@ struct IndexReader {
 };
 
 /// The row-major positions that the picks add in an array of this shape.
-Array<std::int64_t> offsets_of(std::span<const IndexReader::Pick> picks, const Shape& shape, payload::Caller caller);
+Array<std::int64_t> offsets_of(std::span<const IndexReader::Pick> picks, const Shape& shape,
+                               payload::Caller caller);
 
 /// The layout of all windows along the axis, on a new last axis. Throws if no window fits.
 Layout window_layout(std::string_view operation, const Shape& shape, std::int64_t window,

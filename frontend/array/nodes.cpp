@@ -8,9 +8,9 @@
 
 #include "frontend/array/numbers.hpp"
 #include "ir/core/arithmetic.hpp"
+#include "ir/planner/cost_model.hpp"
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/eval/growth.hpp"
-#include "ir/planner/cost_model.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -53,9 +53,12 @@ void inherit_marks(Node& node) {
 }
 
 bool is_expansion(Node& node, std::int64_t count) {
-  const auto is_far_smaller = [&](const NodePtr& operand) { return element_count(operand->shape) < count / tuning::short_axis; };
+  const auto is_far_smaller = [&](const NodePtr& operand) {
+    return element_count(operand->shape) < count / tuning::short_axis;
+  };
   if (node.runs_anywhere) return count > tuning::vast;
-  return count >= tuning::least_pairs && is_pointwise(node.op) && std::ranges::all_of(node.operands.view(), is_far_smaller);
+  return count >= tuning::least_pairs && is_pointwise(node.op) &&
+         std::ranges::all_of(node.operands.view(), is_far_smaller);
 }
 
 NodePtr elementwise_node(Op op, DType type, std::span<const ArrayOperand> operands, bool inferred) {
@@ -154,7 +157,8 @@ void finish_family(std::span<const NodePtr> members) {
 
 NodePtr element_node(std::string_view operation, Scalar value, DType type) {
   if (!fits(value.type, type)) {
-    raise<TypeError>("{}: the elements are {}, which cannot hold a {}; use astype first", operation, name_of(type), name_of(value.type));
+    raise<TypeError>("{}: the elements are {}, which cannot hold a {}; use astype first", operation,
+                     name_of(type), name_of(value.type));
   }
   check_number(operation, value, type);
   return scalar_node(value);
@@ -165,7 +169,8 @@ NodePtr empty_node(DType type, const Shape& shape, Target target) {
 }
 
 NodePtr whole_node(NodePtr node, Target target) {
-  if (node->is_materialised() && node->op == Op::parameter) return constant_node(node->type, {}, target, node->scalar);
+  if (node->is_materialised() && node->op == Op::parameter)
+    return constant_node(node->type, {}, target, node->scalar);
   const bool is_whole = node->is_materialised() ? node->is_dense() : !node->is_view;
   return is_whole ? std::move(node) : cast_node(node, node->type, node->target);
 }
@@ -192,8 +197,9 @@ NodePtr view_node(const NodePtr& operand, const Layout& layout) {
   std::optional<Layout> in_memory;
   if (element_count(layout.shape) > 0 && base.is_materialised() && base.op == Op::buffer)
     in_memory = is_row_major(base.shape, base.strides)
-        ? Layout{layout.shape, layout.strides, layout.offset + base.byte_offset / size_of(base.type)}
-        : compose(layout, layout_of(base));
+                    ? Layout{layout.shape, layout.strides,
+                             layout.offset + base.byte_offset / size_of(base.type)}
+                    : compose(layout, layout_of(base));
   NodePtr node = in_memory ? stored_node(base.type, *in_memory, base.target, base.buffer)
                            : pending_node(Op::view, base.type, layout.shape, base.target);
   if (overlaps_itself(in_memory ? *in_memory : layout)) node->marks = mark::window;

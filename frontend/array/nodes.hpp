@@ -62,9 +62,11 @@ void finish_family(std::span<const NodePtr> members);
 /// A plain number for an element of this type. Throws if the type cannot hold it.
 NodePtr element_node(std::string_view operation, Scalar value, DType type);
 
-/// Whether a write or join of the node cannot wait: it reads borrowed memory, or may find a bad index.
+/// Whether a write or join of the node cannot wait: it reads borrowed memory, or may find a bad
+/// index.
 inline bool must_run_now(const Node& node) {
-  return (node.marks & (mark::borrows | mark::may_fail)) != 0 && node.scope == 0 && !node.is_materialised();
+  return (node.marks & (mark::borrows | mark::may_fail)) != 0 && node.scope == 0 &&
+         !node.is_materialised();
 }
 
 /// One node for `(a op b) op c ...`. There are at least two operands, of a type that the op
@@ -86,7 +88,8 @@ NodePtr view_node(const NodePtr& operand, const Layout& layout);
 /// `take` along an axis, at int64 positions that are known to lie in it.
 NodePtr make_lookup(const ArrayBase& table, const ArrayBase& positions, std::size_t axis = 0);
 /// The indices as int64 positions from 0, which fail as a `take` does if one is outside the extent.
-Array<std::int64_t> checked_positions(const ArrayBase& indices, std::int64_t extent, payload::Caller caller);
+Array<std::int64_t> checked_positions(const ArrayBase& indices, std::int64_t extent,
+                                      payload::Caller caller);
 
 /// The axis as a number from 0. Throws if an array of this shape has no such axis.
 std::size_t checked_axis(std::string_view operation, std::int64_t axis, const Shape& shape);

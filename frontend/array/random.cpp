@@ -67,12 +67,13 @@ const std::shared_ptr<const Callee>& generator(Distribution distribution, DType 
 
 }  // namespace
 
-NodePtr make_random(Distribution distribution, DType type, const Shape& shape, const ArrayOperand& seed) {
+NodePtr make_random(Distribution distribution, DType type, const Shape& shape,
+                    const ArrayOperand& seed) {
   const std::string_view name = distribution == Distribution::uniform ? "uniform" : "normal";
   check_shape(name, shape, type);
   if (seed.node != nullptr && (!is_integral(type_of(seed)) || !(*seed.node)->shape.empty())) {
-    raise<TypeError>("{}: the seed is {} of shape {}, and must be an integer with no axes", name, name_of(type_of(seed)),
-                     to_string((*seed.node)->shape));
+    raise<TypeError>("{}: the seed is {} of shape {}, and must be an integer with no axes", name,
+                     name_of(type_of(seed)), to_string((*seed.node)->shape));
   }
   const Target target = seed.node != nullptr ? (*seed.node)->target : default_target();
   NodePtr node = pending_node(Op::call, type, shape, target);

@@ -15,10 +15,13 @@ void commit(NodePtr& array, NodePtr write, NodePtr values, NodePtr offsets = {})
   if (must_run_now(*array)) evaluate(*array);
   // Only a launch that cannot fail writes in place.
   const bool is_recorded = array->scope > 0 || (offsets.get() != nullptr && offsets->scope > 0);
-  if (must_run_now(*values) && (is_recorded || offsets.get() != nullptr || (values->marks & mark::may_fail) != 0)) evaluate(*values);
+  if (must_run_now(*values) &&
+      (is_recorded || offsets.get() != nullptr || (values->marks & mark::may_fail) != 0))
+    evaluate(*values);
   const bool runs_now = must_run_now(*values);
 
-  write->forced_copies.store(array->forced_copies.load(std::memory_order_relaxed), std::memory_order_relaxed);
+  write->forced_copies.store(array->forced_copies.load(std::memory_order_relaxed),
+                             std::memory_order_relaxed);
   // Without the variable's reference, the base can be overwritten.
   write->operands.push_back(std::move(array));
   write->operands.push_back(std::move(values));
@@ -34,13 +37,16 @@ void commit(NodePtr& array, NodePtr write, NodePtr values, NodePtr offsets = {})
 }
 
 /// `places` leads from the values' shape to the array's elements, before the offsets are added.
-void commit_scatter(NodePtr& array, Op op, const Layout& places, const NodePtr& values, NodePtr offsets = {},
-                    std::size_t first_axis = 0, std::size_t end_axis = 0) {
+void commit_scatter(NodePtr& array, Op op, const Layout& places, const NodePtr& values,
+                    NodePtr offsets = {}, std::size_t first_axis = 0, std::size_t end_axis = 0) {
   NodePtr write = pending_node(op, array->type, array->shape, array->target);
   write->strides = places.strides;
-  write->payload = payload::Scatter{places.offset, static_cast<std::uint8_t>(first_axis), static_cast<std::uint8_t>(end_axis)};
-  const NodePtr spread = values->is_materialised() && values->op == Op::parameter ? constant_node(array->type, places.shape, array->target, values->scalar)
-                                  : view_node(values, broadcast_layout(values->shape, places.shape));
+  write->payload = payload::Scatter{places.offset, static_cast<std::uint8_t>(first_axis),
+                                    static_cast<std::uint8_t>(end_axis)};
+  const NodePtr spread =
+      values->is_materialised() && values->op == Op::parameter
+          ? constant_node(array->type, places.shape, array->target, values->scalar)
+          : view_node(values, broadcast_layout(values->shape, places.shape));
   if (offsets.get() != nullptr) {
     offsets = operand_node({&offsets, &offsets}, array->target);
     if (offsets->scope == 0 && (offsets->marks & mark::borrows) != 0) evaluate(*offsets);
@@ -58,7 +64,8 @@ NodePtr fitted(std::string_view operation, NodePtr values, const Shape& place) {
   while (shape.end() - first > std::ssize(place) && *first == 1) ++first;
   const Shape kept = std::vector(first, shape.end());
   if (broadcast(kept, place) != place) {
-    raise<ShapeError>("{}: values of shape {} do not broadcast to a part of shape {}", operation, to_string(shape), to_string(place));
+    raise<ShapeError>("{}: values of shape {} do not broadcast to a part of shape {}", operation,
+                      to_string(shape), to_string(place));
   }
   return view_node(values, row_major(kept));
 }
@@ -73,13 +80,15 @@ void assign_node(NodePtr& array, std::span<const Index> indices, NodePtr values)
   values = operand_node({&values, &values}, base.target);
 
   if (!region.picks.empty()) {
-    return commit_scatter(array, Op::put, place, values, handle_of(offsets_of(region.picks, base.shape, payload::Caller::assign)),
+    return commit_scatter(array, Op::put, place, values,
+                          handle_of(offsets_of(region.picks, base.shape, payload::Caller::assign)),
                           region.picks.front().axis, region.picks.back().axis + 1);
   }
   if (!region.is_box) return commit_scatter(array, Op::put, place, values);
 
   const std::int64_t given = element_count(values->shape);
-  if (given != 1 && given != count) values = view_node(values, broadcast_layout(values->shape, place.shape));
+  if (given != 1 && given != count)
+    values = view_node(values, broadcast_layout(values->shape, place.shape));
   if (count < element_count(base.shape)) {
     NodePtr write = pending_node(Op::patch, base.type, base.shape, base.target);
     write->strides = region.box;
@@ -93,10 +102,12 @@ void assign_node(NodePtr& array, std::span<const Index> indices, NodePtr values)
   array = std::move(whole);
 }
 
-void scatter_node(NodePtr& array, Op op, const ArrayBase& indices, NodePtr values, std::optional<std::int64_t> axis) {
+void scatter_node(NodePtr& array, Op op, const ArrayBase& indices, NodePtr values,
+                  std::optional<std::int64_t> axis) {
   const std::string_view operation = info(op).name;
   if (!is_integral(indices.dtype()) || indices.dtype() == DType::bool_) {
-    raise<TypeError>("{}: the indices are {}, and must be integers; for a mask, use where", operation, name_of(indices.dtype()));
+    raise<TypeError>("{}: the indices are {}, and must be integers; for a mask, use where",
+                     operation, name_of(indices.dtype()));
   }
   const Node& base = node_of(array);
   const Layout table = row_major(axis ? base.shape : Shape{element_count(base.shape)});
@@ -115,13 +126,16 @@ void scatter_node(NodePtr& array, Op op, const ArrayBase& indices, NodePtr value
   check_shape(operation, places.shape, DType::complex128);
   values = fitted(operation, std::move(values), places.shape);
   if (element_count(places.shape) == 0) return;
-  if (table.shape[along] == 0) raise<IndexError>("{}: no index fits an array of shape {}", operation, to_string(base.shape));
+  if (table.shape[along] == 0)
+    raise<IndexError>("{}: no index fits an array of shape {}", operation, to_string(base.shape));
 
-  Array<std::int64_t> offsets = checked_positions(indices, table.shape[along], op == Op::put ? payload::Caller::put : payload::Caller::add_at);
+  Array<std::int64_t> offsets = checked_positions(
+      indices, table.shape[along], op == Op::put ? payload::Caller::put : payload::Caller::add_at);
   if (table.strides[along] != 1) rebind(offsets, offsets * table.strides[along]);
   if (must_run_now(node_of(offsets))) evaluate(node_of(offsets));
-  commit_scatter(array, op, places, operand_node({&values, &values}, base.target), handle_of(offsets.reshape(spread)),
-                 axis ? along : 0, axis ? along + 1 : base.shape.size());
+  commit_scatter(array, op, places, operand_node({&values, &values}, base.target),
+                 handle_of(offsets.reshape(spread)), axis ? along : 0,
+                 axis ? along + 1 : base.shape.size());
 }
 
 }  // namespace
@@ -136,13 +150,15 @@ void ArrayBase::assign_number(std::span<const Index> indices, Scalar value) {
   assign_node(node_, indices, element_node("assign", value, dtype()));
 }
 
-void ArrayBase::scatter_array(Op op, const ArrayBase& indices, ArrayBase values, std::optional<std::int64_t> axis) {
+void ArrayBase::scatter_array(Op op, const ArrayBase& indices, ArrayBase values,
+                              std::optional<std::int64_t> axis) {
   require_widening(info(op).name, values.dtype(), dtype());
   if (values.tag_ != Tag::none) values.node_ = values.converted(dtype());
   scatter_node(node_, op, indices, std::move(values.node_), axis);
 }
 
-void ArrayBase::scatter_number(Op op, const ArrayBase& indices, Scalar value, std::optional<std::int64_t> axis) {
+void ArrayBase::scatter_number(Op op, const ArrayBase& indices, Scalar value,
+                               std::optional<std::int64_t> axis) {
   scatter_node(node_, op, indices, element_node(info(op).name, value, dtype()), axis);
 }
 

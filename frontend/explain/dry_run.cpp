@@ -14,10 +14,12 @@ class DryRun {
  public:
   explicit DryRun(const Request& request) {
     for (const auto& [first, list] : request.names) {
-      for (std::size_t i = 0; i < list.size(); ++i) names_.try_emplace(&node_of(*request.arrays[first + i]), list[i]);
+      for (std::size_t i = 0; i < list.size(); ++i)
+        names_.try_emplace(&node_of(*request.arrays[first + i]), list[i]);
     }
     std::vector<Node*> roots(request.arrays.size());
-    std::ranges::transform(request.arrays, roots.begin(), [](const ArrayBase* array) { return &node_of(*array); });
+    std::ranges::transform(request.arrays, roots.begin(),
+                           [](const ArrayBase* array) { return &node_of(*array); });
     const DryRunHook hook = [&](const Snapshot& snapshot, Target target) { add(snapshot, target); };
     evaluate(roots, request.fast_math, &hook);
   }
@@ -60,7 +62,8 @@ class DryRun {
       }
       for (std::size_t i = 0; i < subgraph.arguments.size(); ++i) {
         const Id operand = launch.invocation->operands[i].array;
-        if (operand < planned.facts.size()) body.facts[subgraph.arguments[i]].scalar = planned.facts[operand].scalar;
+        if (operand < planned.facts.size())
+          body.facts[subgraph.arguments[i]].scalar = planned.facts[operand].scalar;
       }
       plan_with_bodies(body);
     }
@@ -72,6 +75,8 @@ class DryRun {
 
 }  // namespace
 
-std::deque<PlannedGraph> dry_run(const Request& request) { return std::move(DryRun(request).planned_graphs); }
+std::deque<PlannedGraph> dry_run(const Request& request) {
+  return std::move(DryRun(request).planned_graphs);
+}
 
 }  // namespace onepass::detail::inline frontend

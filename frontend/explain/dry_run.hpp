@@ -4,8 +4,8 @@
 #include <deque>
 #include <onepass/explain.hpp>
 
-#include "ir/planner/plan.hpp"
 #include <map>
+#include "ir/planner/plan.hpp"
 
 namespace onepass::detail::inline frontend {
 

@@ -5,9 +5,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "frontend/array/counted.hpp"
 #include "ir/planner/estimates.hpp"
 #include "ir/planner/labels.hpp"
-#include "frontend/array/counted.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -65,7 +65,8 @@ struct Reads {
   }
 };
 
-void add_read(Reads& reads, const PlannedGraph& planned, const FusionGroup& cell, Id leaf, std::int64_t lookups) {
+void add_read(Reads& reads, const PlannedGraph& planned, const FusionGroup& cell, Id leaf,
+              std::int64_t lookups) {
   const Term& term = cell.terms[leaf];
   const Access& access = term.access;
   reads.element_bytes = size_of(cell.graph[leaf].type);
@@ -103,7 +104,8 @@ void count_reads(KernelFacts& kernel, const std::unordered_map<Id, std::int64_t>
     for (Id term = 0; term < cell.graph.size(); ++term) {
       if (is_used(term) && cell.graph[term].op == Op::take)
         lookups[cell.graph.operands(term)[0]] += distinct_elements(cell.terms[term].access.first);
-      if (cell.graph[term].op == Op::add_at) lookups[cell.graph.operands(term)[0]] += element_count(cell.shape);
+      if (cell.graph[term].op == Op::add_at)
+        lookups[cell.graph.operands(term)[0]] += element_count(cell.shape);
     }
     for (Id term = 0; term < cell.graph.size(); ++term) {
       if (cell.graph[term].op != Op::buffer || !is_used(term)) continue;
@@ -149,10 +151,12 @@ Hash signature_of(const KernelFacts& kernel) {
 std::string title_of(const PlannedGraph& planned, const Launch& launch) {
   const auto& [subgraph, operands, results] = *launch.invocation;
   if (subgraph->kind == Subgraph::Kind::call) return fmt::format("a call of {}", launch.label);
-  if (subgraph->kind == Subgraph::Kind::conditional) return "a loop that runs while its condition holds";
+  if (subgraph->kind == Subgraph::Kind::conditional)
+    return "a loop that runs while its condition holds";
   const Id trips = operands[0].array;
   const bool is_known = trips < planned.graph.size() && planned.graph[trips].op == Op::parameter;
-  return is_known ? "a loop of " + counted(planned.facts[trips].scalar.bits, "trip") : "a loop whose count is computed";
+  return is_known ? "a loop of " + counted(planned.facts[trips].scalar.bits, "trip")
+                  : "a loop whose count is computed";
 }
 
 std::vector<Repetition> find_repetitions(const std::vector<KernelFacts>& kernels) {
@@ -182,7 +186,8 @@ void add_operation(std::vector<Operation>& operations, const Operation& operatio
   known->count += operation.count;
 }
 
-void Explanation::add_kernels(const PlannedGraph& planned, int depth, std::unordered_map<Id, std::int64_t>& sizes) {
+void Explanation::add_kernels(const PlannedGraph& planned, int depth,
+                              std::unordered_map<Id, std::int64_t>& sizes) {
   for (const Launch& launch : planned.plan.launches) {
     if (launch.invocation) {
       const std::size_t section = sections.size();
@@ -191,11 +196,13 @@ void Explanation::add_kernels(const PlannedGraph& planned, int depth, std::unord
       sections[section].end = kernels.size();
       continue;
     }
-    KernelFacts& kernel = kernels.emplace_back(KernelFacts{planned, launch, planned.groups[launch.group]});
+    KernelFacts& kernel =
+        kernels.emplace_back(KernelFacts{planned, launch, planned.groups[launch.group]});
     find_terms(kernel);
     count_operations(kernel);
     count_reads(kernel, sizes);
-    for (const Result& result : launch.results) sizes[planned.memory_of(result.array)] = result.bytes;
+    for (const Result& result : launch.results)
+      sizes[planned.memory_of(result.array)] = result.bytes;
   }
 }
 

@@ -1,9 +1,9 @@
 // All that is known about each launch of a dry run.
 #pragma once
 
+#include <unordered_map>
 #include "frontend/explain/dry_run.hpp"
 #include "frontend/explain/footprint.hpp"
-#include <unordered_map>
 
 namespace onepass::detail::inline frontend {
 
@@ -73,7 +73,8 @@ struct Explanation {
   std::vector<Section> sections;
 
  private:
-  void add_kernels(const PlannedGraph& planned, int depth, std::unordered_map<Id, std::int64_t>& sizes);
+  void add_kernels(const PlannedGraph& planned, int depth,
+                   std::unordered_map<Id, std::int64_t>& sizes);
 };
 
 /// Fill in each kernel's `reason` and `hints`.

@@ -193,7 +193,8 @@ std::map<Id, std::string> hints_in(const PlannedGraph& planned) {
 void point_out_double_literals(Explanation& explanation) {
   std::map<const PlannedGraph*, std::map<Id, std::string>> of_scalars;
   for (const KernelFacts& kernel : explanation.kernels) {
-    if (!of_scalars.contains(&kernel.planned)) of_scalars[&kernel.planned] = hints_in(kernel.planned);
+    if (!of_scalars.contains(&kernel.planned))
+      of_scalars[&kernel.planned] = hints_in(kernel.planned);
   }
   std::map<const Callee*, std::vector<std::string>> of_functions;
 

@@ -41,13 +41,19 @@ std::string_view words_for(Cut cut) {
       return "One kernel would need too many large temporary arrays in memory at once.";
     case Cut::in_strips:
       return "The kernels take turns on a strip of a few lines, so it stays in cache.";
-    case Cut::subgraph: return "A loop or a compiled function takes its arrays from memory, and leaves them there.";
+    case Cut::subgraph:
+      return "A loop or a compiled function takes its arrays from memory, and leaves them there.";
     case Cut::written:
-      return "It is a version of an array that is written to. Stored, the next version can take over its memory, and its readers need not repeat the write.";
-    case Cut::overwritten: return "It comes from an array that is about to be written in place, so it is copied out first.";
+      return "It is a version of an array that is written to. Stored, the next version can take "
+             "over its memory, and its readers need not repeat the write.";
+    case Cut::overwritten:
+      return "It comes from an array that is about to be written in place, so it is copied out "
+             "first.";
     case Cut::pieces_read_otherwise:
-      return "It is made of pieces, and a reduction, a scan, a window or a reshape reads it, whose loop cannot be split where they meet.";
-    case Cut::many_pieces: return "Its pieces would split the loop of its user into too many parts.";
+      return "It is made of pieces, and a reduction, a scan, a window or a reshape reads it, whose "
+             "loop cannot be split where they meet.";
+    case Cut::many_pieces:
+      return "Its pieces would split the loop of its user into too many parts.";
     case Cut::shared_reduction:
       return "The reduction is needed by several kernels or in several ways, and runs only once.";
     case Cut::checked_rows:
@@ -121,15 +127,16 @@ std::string reason_for(const Explanation& explanation, std::size_t number,
     }
   }
   if (!kept.empty()) {
-    sentences.push_back(
-        fmt::format("{} is not asked for, but another array still holds it, so it is kept{}.",
-                    subject(kernel, kept),
-                    explanation.fast_math ? ", and computed without fast_math" : ""));
+    sentences.push_back(fmt::format(
+        "{} is not asked for, but another array still holds it, so it is kept{}.",
+        subject(kernel, kept), explanation.fast_math ? ", and computed without fast_math" : ""));
   }
   for (const auto& [cut, terms] : cuts) {
     const auto reader = readers.find(planned.memory_of(kernel.group.terms[terms[0]].array));
-    sentences.push_back(fmt::format("{} goes through memory{}. {}", subject(kernel, terms),
-                                    reader != readers.end() ? fmt::format(" to kernel {}", reader->second) : "", words_for(cut)));
+    sentences.push_back(
+        fmt::format("{} goes through memory{}. {}", subject(kernel, terms),
+                    reader != readers.end() ? fmt::format(" to kernel {}", reader->second) : "",
+                    words_for(cut)));
   }
 
   if (kernel.launch.share != Share::pieces && kernel.group.apart != Cut::none) {

@@ -67,7 +67,8 @@ std::string headings_before(const Explanation& explanation, std::size_t number) 
   std::string text;
   for (const auto& [title, first, end, depth] : explanation.sections) {
     if (first != number || end == first) continue;
-    const std::string kernels = end == first + 1 ? fmt::format("kernel {}", first) : fmt::format("kernels {} to {}", first, end - 1);
+    const std::string kernels = end == first + 1 ? fmt::format("kernel {}", first)
+                                                 : fmt::format("kernels {} to {}", first, end - 1);
     text += fmt::format("\n{}{}: {}\n", depth > 0 ? "inside it, " : "", printable(title), kernels);
   }
   return text;
@@ -128,7 +129,8 @@ std::string report(const Explanation& explanation) {
   for (const Repetition& repetition : explanation.repetitions) {
     const std::size_t again = repetition.first + repetition.period;
     for (std::size_t number = repetition.first; number < again; ++number)
-      text += headings_before(explanation, number) + kernel_text(explanation.kernels[number], number);
+      text +=
+          headings_before(explanation, number) + kernel_text(explanation.kernels[number], number);
     if (repetition.times == 1) continue;
     text += fmt::format(
         "\nkernels {} to {} do the same as {}, {} more times\n", again, repetition.end() - 1,

@@ -13,11 +13,13 @@ namespace {
 Hash signature_of(const void* variant, const Bundle& arguments, Target target) {
   std::vector<std::int64_t, Recycler<std::int64_t>> words;
   words.reserve(8 + 4 * arguments.leaves.size());
-  words.assign({reinterpret_cast<std::intptr_t>(variant), static_cast<std::int64_t>(kind_of(target)), target.device(),
+  words.assign({reinterpret_cast<std::intptr_t>(variant),
+                static_cast<std::int64_t>(kind_of(target)), target.device(),
                 reinterpret_cast<std::intptr_t>(target.stream()), std::ssize(arguments.lengths)});
   words.insert(words.end(), arguments.lengths.begin(), arguments.lengths.end());
   for (const auto& [node, tag] : arguments.leaves) {
-    words.push_back(std::ssize(node->shape) << 16 | static_cast<int>(node->type) << 8 | static_cast<int>(tag));
+    words.push_back(std::ssize(node->shape) << 16 | static_cast<int>(node->type) << 8 |
+                    static_cast<int>(tag));
     words.insert(words.end(), node->shape.begin(), node->shape.end());
   }
   Hash hash;
@@ -30,12 +32,14 @@ Hash signature_of(const void* variant, const Bundle& arguments, Target target) {
 class RecordedFunction::State {
  public:
   explicit State(const Options& options)
-      : name_(options.name.empty() ? "compiled function" : options.name), roles_(options.fast_math ? role::fast_math : 0) {}
+      : name_(options.name.empty() ? "compiled function" : options.name),
+        roles_(options.fast_math ? role::fast_math : 0) {}
   State(const State&) = delete;
   State& operator=(const State&) = delete;
   ~State() {
     for (const std::atomic<Version*>& list : lists_) {
-      for (const Version* version = list; version != nullptr;) delete std::exchange(version, version->next);
+      for (const Version* version = list; version != nullptr;)
+        delete std::exchange(version, version->next);
     }
   }
 
@@ -44,8 +48,9 @@ class RecordedFunction::State {
     const Version& version = find(signature_of(variant, arguments, target), arguments, target, f);
     Nodes operands = take_nodes(arguments);
     const auto is_recorded = [](const NodePtr& operand) { return operand->scope > 0; };
-    Nodes nodes = std::ranges::any_of(operands, is_recorded) ? replay(version.recorded, std::move(operands), roles_)
-                                                             : invoke(version.recorded, std::move(operands), roles_);
+    Nodes nodes = std::ranges::any_of(operands, is_recorded)
+                      ? replay(version.recorded, std::move(operands), roles_)
+                      : invoke(version.recorded, std::move(operands), roles_);
     Bundle results = version.results;
     auto next = nodes.begin();
     for (auto& [node, tag] : results.leaves) {
@@ -64,9 +69,11 @@ class RecordedFunction::State {
   };
 
   /// Versions are only ever added, so reading needs no lock. Two threads may both record one.
-  const Version& find(const Hash& signature, const Bundle& arguments, Target target, BundleFunction f) {
+  const Version& find(const Hash& signature, const Bundle& arguments, Target target,
+                      BundleFunction f) {
     std::atomic<Version*>& list = lists_[signature.low % lists_.size()];
-    for (const Version* version = list.load(std::memory_order_acquire); version != nullptr; version = version->next) {
+    for (const Version* version = list.load(std::memory_order_acquire); version != nullptr;
+         version = version->next) {
       if (version->signature == signature) return *version;
     }
     auto version = std::make_unique<Version>(Version{signature, {}, {}, list.load()});
@@ -75,9 +82,11 @@ class RecordedFunction::State {
       Recording recording;
       Bundle stand_ins = recording.add_stand_ins(arguments, target);
       version->results = f(stand_ins);
-      version->recorded = recording.finish(Subgraph::Kind::call, take_nodes(version->results), name_);
+      version->recorded =
+          recording.finish(Subgraph::Kind::call, take_nodes(version->results), name_);
     }
-    // What the function captured serves all later calls, so it is computed once, and borrows nothing.
+    // What the function captured serves all later calls, so it is computed once, and borrows
+    // nothing.
     std::vector<Node*> captures;
     for (const NodePtr& capture : version->recorded.captures) {
       if (capture->scope == 0 && !capture->is_materialised()) captures.push_back(capture.get());
@@ -93,7 +102,8 @@ class RecordedFunction::State {
   std::array<std::atomic<Version*>, 32> lists_{};
 };
 
-RecordedFunction::RecordedFunction(const Options& options) : state_(std::make_shared<State>(options)) {}
+RecordedFunction::RecordedFunction(const Options& options)
+    : state_(std::make_shared<State>(options)) {}
 
 Bundle RecordedFunction::call(const void* variant, Bundle arguments, BundleFunction f) const {
   return state_->call(variant, std::move(arguments), f);

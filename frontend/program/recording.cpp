@@ -13,7 +13,8 @@ constinit thread_local std::uint8_t open_recordings = 0;
 
 std::uint8_t open_recording() {
   constexpr std::uint8_t deepest = 100;
-  if (open_recordings == deepest) raise<LimitError>("compile and iterate are inside one another more than {} deep", deepest);
+  if (open_recordings == deepest)
+    raise<LimitError>("compile and iterate are inside one another more than {} deep", deepest);
   return ++open_recordings;
 }
 
@@ -41,16 +42,22 @@ Bundle Recording::add_stand_ins(const Bundle& arrays, Target target) {
   return stand_ins;
 }
 
-/// Work that is the same in each call or trip is done once, outside, unless it is better not stored.
+/// Work that is the same in each call or trip is done once, outside, unless it is better not
+/// stored.
 bool Recording::is_hoisted(const Node& node) const {
   if (node.scope > 0 && node.op == Op::argument) return true;
   const bool is_generated = node.runs_anywhere && (node.marks & mark::borrows) == 0;
-  return !depends(node) && !node.is_view && !is_generated && (node.marks & (mark::window | mark::expansion | mark::unguarded)) == 0;
+  return !depends(node) && !node.is_view && !is_generated &&
+         (node.marks & (mark::window | mark::expansion | mark::unguarded)) == 0;
 }
 
-Recorded Recording::finish(Subgraph::Kind kind, std::span<const NodePtr> results, std::string name) const {
+Recorded Recording::finish(Subgraph::Kind kind, std::span<const NodePtr> results,
+                           std::string name) const {
   const bool is_loop = kind != Subgraph::Kind::call;
-  const auto states = std::span(stand_ins_).subspan(!is_loop ? stand_ins_.size() : kind == Subgraph::Kind::counted ? 1 : 0);
+  const auto states = std::span(stand_ins_)
+                          .subspan(!is_loop                          ? stand_ins_.size()
+                                   : kind == Subgraph::Kind::counted ? 1
+                                                                     : 0);
   Recorded recorded;
   std::optional<Target> target;
   Nodes outputs;
@@ -82,17 +89,23 @@ Recorded Recording::finish(Subgraph::Kind kind, std::span<const NodePtr> results
     if (is_unused) graph.add({Op::buffer, stand_in->type}, {}, stand_in->shape, &strides);
     subgraph->arguments.push_back(entry->second);
   }
-  for (const NodePtr& output : outputs) subgraph->results.push_back(output.get() != nullptr ? ids.at(output.get()) : no_id);
+  for (const NodePtr& output : outputs)
+    subgraph->results.push_back(output.get() != nullptr ? ids.at(output.get()) : no_id);
   for (const Id argument : subgraph->arguments) {
-    if (std::ranges::count(subgraph->results, argument) == 0) graph.add_role(argument, role::expiring | role::disposable);
+    if (std::ranges::count(subgraph->results, argument) == 0)
+      graph.add_role(argument, role::expiring | role::disposable);
   }
 
   for (Id id = 0; id < snapshot.graph().size(); ++id) {
     Node& node = snapshot.node(id);
     if (graph[id].callee != no_id) subgraph->callees.push_back(node.callee);
-    if (snapshot.is_pending(id) || graph[id].op == Op::index || std::ranges::count(subgraph->arguments, id) > 0) continue;
+    if (snapshot.is_pending(id) || graph[id].op == Op::index ||
+        std::ranges::count(subgraph->arguments, id) > 0)
+      continue;
     if (depends(node)) {
-      throw TraceError("an array from another call of compile or iterate is used here, but it only stood for that call's argument; return it from that function instead");
+      throw TraceError(
+          "an array from another call of compile or iterate is used here, but it only stood for "
+          "that call's argument; return it from that function instead");
     }
     subgraph->arguments.push_back(id);
     recorded.captures.emplace_back(&node);
@@ -109,7 +122,8 @@ Nodes invoke(const Recorded& recorded, Nodes operands, std::uint8_t roles) {
   for (std::uint32_t i = 0; i < results.size(); ++i) {
     const Id result = subgraph.results[i];
     if (result == no_id) continue;
-    Node& node = *(results[i] = pending_node(Op::invoke, subgraph.graph[result].type, subgraph.graph.shape(result), recorded.target));
+    Node& node = *(results[i] = pending_node(Op::invoke, subgraph.graph[result].type,
+                                             subgraph.graph.shape(result), recorded.target));
     node.callee = recorded.callee;
     node.payload = payload::Call{i};
     node.roles = roles;
@@ -121,7 +135,8 @@ Nodes invoke(const Recorded& recorded, Nodes operands, std::uint8_t roles) {
   return results;
 }
 
-Nodes rebuild(const Recorded& recorded, Nodes operands, std::span<const Id> wanted, std::uint8_t roles) {
+Nodes rebuild(const Recorded& recorded, Nodes operands, std::span<const Id> wanted,
+              std::uint8_t roles) {
   const Subgraph& subgraph = *recorded.callee->subgraph;
   const Graph& graph = subgraph.graph;
   operands.insert(operands.end(), recorded.captures.begin(), recorded.captures.end());
@@ -131,26 +146,30 @@ Nodes rebuild(const Recorded& recorded, Nodes operands, std::span<const Id> want
   std::vector<bool> is_needed(graph.size(), false);
   for (const Id id : wanted) is_needed[id] = true;
   for (Id id = graph.size(); id-- > 0;) {
-    for (const Id operand : is_needed[id] ? graph.operands(id) : std::span<const Id>()) is_needed[operand] = true;
+    for (const Id operand : is_needed[id] ? graph.operands(id) : std::span<const Id>())
+      is_needed[operand] = true;
     // These have relied on their operands being whole arrays.
     const Op op = graph[id].op;
     const std::size_t whole = is_scatter(op) ? 1 : op == Op::invoke ? graph[id].operand_count : 0;
     for (const Id operand : graph.operands(id).first(whole)) {
-      if (graph[operand].op == Op::buffer) nodes[operand] = whole_node(nodes[operand], recorded.target);
+      if (graph[operand].op == Op::buffer)
+        nodes[operand] = whole_node(nodes[operand], recorded.target);
     }
   }
   for (Id id = 0; id < graph.size(); ++id) {
     const GraphNode& about = graph[id];
     if (about.op == Op::index) nodes[id] = index_node(graph.count(id));
     if (about.operand_count == 0 || !is_needed[id]) continue;
-    Node& node = *(nodes[id] = pending_node(about.op, about.type, graph.shape(id), recorded.target));
+    Node& node =
+        *(nodes[id] = pending_node(about.op, about.type, graph.shape(id), recorded.target));
     node.roles = (about.roles & ~role::output) | roles;
     node.payload = about.payload;
     node.strides = graph.strides(id);
     node.is_view = about.op == Op::view;
     if (const Callee* callee = graph.callee_of(id))
       node.callee = *std::ranges::find(subgraph.callees, callee->hash, &Callee::hash);
-    if (about.op == Op::take && about.operand_count > 2) node.marks = mark::unguarded | mark::may_fail;
+    if (about.op == Op::take && about.operand_count > 2)
+      node.marks = mark::unguarded | mark::may_fail;
     if (about.op == Op::invoke) node.marks = recorded.marks;
     if (node.is_view && overlaps_itself(graph.layout(id))) node.marks = mark::window;
     for (const Id operand : graph.operands(id)) node.operands.push_back(nodes[operand]);

@@ -1,5 +1,5 @@
-// Recording runs a function of arrays on *stand-ins*: `argument` nodes, which have a shape and a type
-// but no values. The work that it builds on them becomes a `Subgraph`.
+// Recording runs a function of arrays on *stand-ins*: `argument` nodes, which have a shape and a
+// type but no values. The work that it builds on them becomes a `Subgraph`.
 #pragma once
 
 #include <onepass/program.hpp>
@@ -37,7 +37,8 @@ class Recording {
   [[nodiscard]] std::span<const NodePtr> stand_ins() const { return stand_ins_; }
 
   /// In a loop, the results go by the stand-ins, and that of a counter is null.
-  [[nodiscard]] Recorded finish(Subgraph::Kind kind, std::span<const NodePtr> results, std::string name) const;
+  [[nodiscard]] Recorded finish(Subgraph::Kind kind, std::span<const NodePtr> results,
+                                std::string name) const;
 
  private:
   [[nodiscard]] bool is_hoisted(const Node& node) const;
@@ -51,7 +52,8 @@ class Recording {
 Nodes invoke(const Recorded& recorded, Nodes operands, std::uint8_t roles = 0);
 /// Builds the `wanted` nodes of the subgraph anew on the operands, so that they fuse with their
 /// surroundings.
-Nodes rebuild(const Recorded& recorded, Nodes operands, std::span<const Id> wanted, std::uint8_t roles = 0);
+Nodes rebuild(const Recorded& recorded, Nodes operands, std::span<const Id> wanted,
+              std::uint8_t roles = 0);
 /// The same for its results.
 inline Nodes replay(const Recorded& recorded, Nodes operands, std::uint8_t roles = 0) {
   return rebuild(recorded, std::move(operands), recorded.callee->subgraph->results, roles);

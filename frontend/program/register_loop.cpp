@@ -16,30 +16,42 @@ class RegisterLoop {
         graph_(subgraph.graph),
         is_counted_(subgraph.kind == Subgraph::Kind::counted),
         varies_(graph_.size(), false),
-        inputs_(subgraph.arguments.begin(), subgraph.arguments.begin() + std::ssize(subgraph.results)) {
+        inputs_(subgraph.arguments.begin(),
+                subgraph.arguments.begin() + std::ssize(subgraph.results)) {
     for (const Id argument : inputs_) varies_[argument] = true;
     for (Id id = 0; id < graph_.size(); ++id) {
       const std::span<const Id> operands = graph_.operands(id);
-      if (!graph_[id].is(role::output) && std::ranges::none_of(operands, [&](Id operand) { return varies_[operand]; })) continue;
+      if (!graph_[id].is(role::output) &&
+          std::ranges::none_of(operands, [&](Id operand) { return varies_[operand]; }))
+        continue;
       varies_[id] = true;
       for (const Id operand : operands) {
-        if (!varies_[operand] && std::ranges::count(inputs_, operand) == 0) inputs_.push_back(operand);
+        if (!varies_[operand] && std::ranges::count(inputs_, operand) == 0)
+          inputs_.push_back(operand);
       }
     }
   }
 
-  /// The shape of the state, if all of it has that shape or one element, and the body is elementwise.
+  /// The shape of the state, if all of it has that shape or one element, and the body is
+  /// elementwise.
   [[nodiscard]] std::optional<Shape> shape() const {
-    // Beyond these the code takes long to compile, and its state would not fit the registers anyway.
+    // Beyond these the code takes long to compile, and its state would not fit the registers
+    // anyway.
     constexpr std::ptrdiff_t most_nodes = 512;
     constexpr std::size_t most_states = 17;
-    if (std::ranges::count(varies_, true) > most_nodes || subgraph_.results.size() > most_states) return std::nullopt;
+    if (std::ranges::count(varies_, true) > most_nodes || subgraph_.results.size() > most_states)
+      return std::nullopt;
     const auto states = std::span(inputs_).first(subgraph_.results.size());
-    const Shape shape = graph_.shape(std::ranges::max(states, {}, [&](Id state) { return std::pair(graph_.count(state), graph_[state].rank); }));
+    const Shape shape = graph_.shape(std::ranges::max(
+        states, {}, [&](Id state) { return std::pair(graph_.count(state), graph_[state].rank); }));
     for (Id id = 0; id < graph_.size(); ++id) {
-      if (varies_[id] && (!is_pointwise(graph_[id].op) || graph_[id].op == Op::view)) return std::nullopt;
+      if (varies_[id] && (!is_pointwise(graph_[id].op) || graph_[id].op == Op::view))
+        return std::nullopt;
     }
-    const auto suits = [&](Id state) { return graph_.shape(state) == shape || (graph_.count(state) == 1 && graph_[state].rank <= shape.size()); };
+    const auto suits = [&](Id state) {
+      return graph_.shape(state) == shape ||
+             (graph_.count(state) == 1 && graph_[state].rank <= shape.size());
+    };
     return std::ranges::all_of(states, suits) ? std::optional(shape) : std::nullopt;
   }
 
@@ -49,22 +61,28 @@ class RegisterLoop {
   Function write() {
     Builder builder;
     std::vector<Value> values(graph_.size());
-    for (std::size_t i = 0; i < inputs_.size(); ++i) values[inputs_[i]] = builder.add(Op::parameter, graph_[inputs_[i]].type, {}, i);
+    for (std::size_t i = 0; i < inputs_.size(); ++i)
+      values[inputs_[i]] = builder.add(Op::parameter, graph_[inputs_[i]].type, {}, i);
     const Value trips = values[inputs_[0]];
     std::vector<Value> variables;
     for (std::size_t i = 0; i < subgraph_.results.size(); ++i)
-      variables.push_back(builder.variable(is_counted_ && i == 0 ? trips.like(0) : values[inputs_[i]]));
+      variables.push_back(
+          builder.variable(is_counted_ && i == 0 ? trips.like(0) : values[inputs_[i]]));
 
     const Value loop = builder.statement(Op::loop);
-    for (std::size_t i = 0; i < variables.size(); ++i) values[inputs_[i]] = builder.read(variables[i]);
+    for (std::size_t i = 0; i < variables.size(); ++i)
+      values[inputs_[i]] = builder.read(variables[i]);
     const Value control = values[inputs_[0]];
-    builder.when(is_counted_ ? trips <= control : ~control, [&] { builder.statement(Op::leave, {loop}); });
+    builder.when(is_counted_ ? trips <= control : ~control,
+                 [&] { builder.statement(Op::leave, {loop}); });
     write_body(builder, values);
     for (std::size_t i = 0; i < variables.size(); ++i)
-      builder.assign(variables[i], is_counted_ && i == 0 ? control + control.like(1) : values[subgraph_.results[i]]);
+      builder.assign(variables[i], is_counted_ && i == 0 ? control + control.like(1)
+                                                         : values[subgraph_.results[i]]);
     builder.statement(Op::end);
 
-    for (std::size_t i = 1; i < variables.size(); ++i) builder.statement(Op::result, {builder.read(variables[i])}, i - 1);
+    for (std::size_t i = 1; i < variables.size(); ++i)
+      builder.statement(Op::result, {builder.read(variables[i])}, i - 1);
     return builder.finish();
   }
 
@@ -81,8 +99,10 @@ class RegisterLoop {
         key.push_back(operand);
       }
       builder.set_fast_math(node.is(role::fast_math));
-      if (node.op == Op::call && !calls.contains(key)) calls[key] = builder.inline_call(graph_.callee(id), operands);
-      values[id] = node.op == Op::call ? calls[key][node.payload.call().result] : compute_arithmetic(node, operands);
+      if (node.op == Op::call && !calls.contains(key))
+        calls[key] = builder.inline_call(graph_.callee(id), operands);
+      values[id] = node.op == Op::call ? calls[key][node.payload.call().result]
+                                       : compute_arithmetic(node, operands);
       builder.set_fast_math(false);
     }
   }
@@ -115,7 +135,8 @@ std::optional<Nodes> try_register_loop(const Recorded& recorded, const Nodes& op
   finish_family(std::span(results).subspan(1));
   // A state with one element has been computed for all, and any of them will do.
   for (std::size_t i = 1; i < results.size(); ++i) {
-    if (operands[i]->shape != *shape) results[i] = view_node(results[i], row_major(operands[i]->shape));
+    if (operands[i]->shape != *shape)
+      results[i] = view_node(results[i], row_major(operands[i]->shape));
   }
   return results;
 }

@@ -2,8 +2,8 @@
 // with its state in registers.
 #pragma once
 
-#include "frontend/program/recording.hpp"
 #include <optional>
+#include "frontend/program/recording.hpp"
 
 namespace onepass::detail::inline frontend {
 

@@ -108,7 +108,8 @@ std::int64_t distinct_elements(const Layout& layout) {
 
 bool overlaps_itself(const Layout& layout) {
   std::int64_t count = 1;
-  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) count *= layout.strides[axis] != 0 ? layout.shape[axis] : 1;
+  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis)
+    count *= layout.strides[axis] != 0 ? layout.shape[axis] : 1;
   return count > 0 && count > reach(layout);
 }
 

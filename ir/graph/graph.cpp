@@ -14,7 +14,10 @@ Shape to_shape(std::span<const std::int64_t> values) {
 }  // namespace
 
 Callee::Callee(Function traced, std::string its_name)
-    : function(std::move(traced)), name(std::move(its_name)), hash(function.hash()) {
+    : function(std::move(traced)),
+      name(std::move(its_name)),
+      cost(function.cost()),
+      hash(function.hash()) {
   hash.add(name);
 }
 
@@ -26,28 +29,11 @@ Callee::Callee(std::shared_ptr<const Subgraph> recorded, std::string its_name)
   hash.add(name);
 }
 
-Id Graph::add(const GraphNode& description, std::span<const Id> operands, const Shape& shape,
-              const Shape* strides, const Callee* callee) {
-  GraphNode& node = nodes_.emplace_back(description);
-  ops_[static_cast<std::size_t>(node.op)] = true;
-  node.callee = no_id;
-  node.first_operand = static_cast<std::uint32_t>(operands_.size());
-  node.operand_count = static_cast<std::uint32_t>(operands.size());
-  for (const Id operand : operands) operands_.push_back(operand);
-
-  node.rank = static_cast<std::uint8_t>(shape.size());
-  node.first_extent = static_cast<std::uint32_t>(extents_.size());
-  for (const std::int64_t extent : shape) extents_.push_back(extent);
-  if (strides != nullptr) {
-    for (const std::int64_t stride : *strides) extents_.push_back(stride);
-  }
-
-  if (callee != nullptr) {
-    const auto known = std::ranges::find(callees_, callee->hash, &Callee::hash);
-    node.callee = static_cast<std::uint32_t>(known - callees_.begin());
-    if (known == callees_.end()) callees_.push_back(callee);
-  }
-  return size() - 1;
+std::uint32_t Graph::number_of(const Callee& callee) {
+  const auto known = std::ranges::find(callees_, callee.hash, &Callee::hash);
+  if (known != callees_.end()) return static_cast<std::uint32_t>(known - callees_.begin());
+  callees_.push_back(&callee);
+  return static_cast<std::uint32_t>(callees_.size() - 1);
 }
 
 Id Graph::add_copy(const Graph& from, Id id, std::span<const Id> operands) {
@@ -60,7 +46,7 @@ void Graph::truncate(Id size) {
   operands_.resize(nodes_[size].first_operand);
   extents_.resize(nodes_[size].first_extent);
   nodes_.resize(size);
-  ops_.reset();
+  ops_.fill(false);
   std::uint32_t callees = 0;
   for (const GraphNode& node : nodes_) {
     ops_[static_cast<std::size_t>(node.op)] = true;
@@ -70,7 +56,7 @@ void Graph::truncate(Id size) {
 }
 
 void Graph::clear() {
-  ops_.reset();
+  ops_.fill(false);
   nodes_.clear();
   operands_.clear();
   extents_.clear();
@@ -83,7 +69,8 @@ Shape Graph::shape(Id id) const {
 
 std::int64_t Graph::count(Id id) const {
   std::int64_t count = 1;
-  for (const std::int64_t extent : std::span(extents_).subspan(nodes_[id].first_extent, nodes_[id].rank))
+  for (const std::int64_t extent :
+       std::span(extents_).subspan(nodes_[id].first_extent, nodes_[id].rank))
     count *= extent;
   return count;
 }

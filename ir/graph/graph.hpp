@@ -5,11 +5,12 @@
 #include <span>
 #include <vector>
 
+#include <array>
+#include <memory>
+#include <tuple>
 #include "ir/core/layout.hpp"
 #include "ir/graph/payload.hpp"
 #include "ir/kernel/function.hpp"
-#include <bitset>
-#include <memory>
 
 namespace onepass::detail::inline ir {
 
@@ -24,6 +25,8 @@ struct Callee {
   /// Null for a scalar function.
   std::shared_ptr<const Subgraph> subgraph;
   std::string name;
+  /// That of the function.
+  std::int64_t cost = 0;
   /// Covers the name too, since plans carry labels. Compiled kernels are found by their code alone.
   Hash hash;
 };
@@ -93,7 +96,28 @@ class Graph {
   /// Appends a node and gives its id. Operands come before their users. `strides` is for the ops
   /// that have a list, and `callee` must outlive the graph.
   Id add(const GraphNode& description, std::span<const Id> operands, const Shape& shape,
-         const Shape* strides = nullptr, const Callee* callee = nullptr);
+         const Shape* strides = nullptr, const Callee* callee = nullptr) {
+    const Id id = size();
+    // Field by field, since copying a description that was just written would wait for the stores.
+    const auto [op, type, roles, payload] =
+        std::tuple(description.op, description.type, description.roles, description.payload);
+    GraphNode& node = nodes_.emplace_back();
+    node.op = op;
+    node.type = type;
+    node.roles = roles;
+    node.payload = payload;
+    node.rank = static_cast<std::uint8_t>(shape.size());
+    node.first_extent = static_cast<std::uint32_t>(extents_.size());
+    node.first_operand = static_cast<std::uint32_t>(operands_.size());
+    node.operand_count = static_cast<std::uint32_t>(operands.size());
+    if (callee != nullptr) node.callee = number_of(*callee);
+    ops_[static_cast<std::size_t>(op)] = true;
+    for (const Id operand : operands) operands_.push_back(operand);
+    for (const std::int64_t extent : shape) extents_.push_back(extent);
+    if (strides == nullptr) return id;
+    for (const std::int64_t stride : *strides) extents_.push_back(stride);
+    return id;
+  }
   void add_role(Id id, std::uint8_t role) { nodes_[id].roles |= role; }
   void remove_role(Id id, std::uint8_t role) { nodes_[id].roles &= ~role; }
   /// Removes the nodes from `size` on.
@@ -123,17 +147,21 @@ class Graph {
   }
   [[nodiscard]] bool contains(Op op) const { return ops_[static_cast<std::size_t>(op)]; }
 
-  [[nodiscard]] bool has_writes() const { return contains(Op::patch) || contains(Op::put) || contains(Op::add_at); }
+  [[nodiscard]] bool has_writes() const {
+    return contains(Op::patch) || contains(Op::put) || contains(Op::add_at);
+  }
   [[nodiscard]] Hash hash() const;
 
  private:
+  std::uint32_t number_of(const Callee& callee);
+
   std::vector<GraphNode> nodes_;
   std::vector<Id> operands_;
   /// For each node its shape, and then its strides if it has any.
   std::vector<std::int64_t> extents_;
   std::vector<const Callee*> callees_;
   /// By op: whether some node has it.
-  std::bitset<256> ops_;
+  std::array<bool, std::size(trait::op_table)> ops_{};
 };
 
 /// A recorded function of arrays, or the body of a loop.

@@ -71,7 +71,18 @@ struct Power {
 /// `std::variant` because graphs are hashed as bytes on every `eval`, so it must have no padding.
 class Payload {
  public:
-  enum class Kind : std::uint16_t { none, constant, view, take, reduction, call, power, patch, join, scatter };
+  enum class Kind : std::uint16_t {
+    none,
+    constant,
+    view,
+    take,
+    reduction,
+    call,
+    power,
+    patch,
+    join,
+    scatter
+  };
 
   Payload() = default;
   Payload(payload::Constant constant) : Payload(Kind::constant, constant.value) {}
@@ -110,7 +121,6 @@ class Payload {
   [[nodiscard]] payload::Power power() const {
     return {std::bit_cast<float>(get<int>(Kind::power))};
   }
-
 
  private:
   /// A 64-bit word as two halves, whose lower alignment saves padding before a node's payload.

@@ -43,7 +43,7 @@ std::string roles_text(const GraphNode& node) {
        {role::fast_math, "fast_math"},
        {role::gathered, "gathered"},
        {role::checking, "checking"},
- {role::disposable, "disposable"}}};
+       {role::disposable, "disposable"}}};
   std::string text;
   for (const auto& [role, name] : names) {
     if (node.is(role)) text.append(" ").append(name);

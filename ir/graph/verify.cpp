@@ -27,7 +27,8 @@ class NodeVerifier {
     }
     require(node_.payload.kind() == payload_of(node_.op), "the payload does not suit the op");
     require(graph_.strides(id_).size() == list_length(), "the strides do not suit the op");
-    const bool calls = node_.op == Op::call || node_.op == Op::invoke || (is_fold(node_.op) && has_callee(node_.fold()));
+    const bool calls = node_.op == Op::call || node_.op == Op::invoke ||
+                       (is_fold(node_.op) && has_callee(node_.fold()));
     require(calls == (graph_.callee_of(id_) != nullptr), "the callee does not suit the op");
 
     switch (node_.op) {

@@ -25,7 +25,8 @@ Value compute_arithmetic(const GraphNode& node, std::span<const Value> operands)
   if (node.op == Op::cast || node.op == Op::store) return operands[0].to(node.type);
   std::array<Value, 2> with_constant;
   if (node.op == Op::pow && node.payload.power().exponent != 0) {
-    with_constant = {operands[0], operands[0].builder->constant(node.payload.power().exponent).to(node.type)};
+    with_constant = {operands[0],
+                     operands[0].builder->constant(node.payload.power().exponent).to(node.type)};
     operands = with_constant;
   }
   const bool is_inferred = node.is(role::inferred);
@@ -90,8 +91,10 @@ Value BodyWriter::result(Id term, std::uint16_t flags) {
   const Term& written = group_.terms[term];
   const DType type = group_.graph[term].type;
   const bool is_partial = !group_.origin.empty() || is_scatter(group_.graph[term].op);
-  const std::int64_t bytes = is_partial ? element_count(group_.shape) * size_of(type) : written.bytes;
-  launch_.results.push_back({.array = written.array, .bytes = written.bytes, .bytes_written = bytes});
+  const std::int64_t bytes =
+      is_partial ? element_count(group_.shape) * size_of(type) : written.bytes;
+  launch_.results.push_back(
+      {.array = written.array, .bytes = written.bytes, .bytes_written = bytes});
   launch_.bytes += bytes;
   return input(written.array, type, flags, written.access.first.offset);
 }
@@ -102,7 +105,9 @@ void BodyWriter::scatter(Id term, Value position, std::span<const Value> operand
   if (operands.size() > 2) position = position + operands[2];
   Value value = operands[1].to(type);
   if (group_.graph[term].op == Op::add_at)
-    value = apply(Op::add, std::array{builder.add(Op::load, type, {memory, position}), value}, false).to(type);
+    value =
+        apply(Op::add, std::array{builder.add(Op::load, type, {memory, position}), value}, false)
+            .to(type);
   builder.statement(Op::store, {memory, position, value});
 }
 
@@ -216,7 +221,8 @@ void KernelWriter::add_stage(BodyWriter& writer, std::uint32_t chain) {
 
   chain += first_chain_;
   if (kernel.stages.empty() || kernel.stages.back().chain != chain) chain_cost_ = 0;
-  kernel.stages.push_back({entry->second, static_cast<std::uint32_t>(writer.first_argument_), chain});
+  kernel.stages.push_back(
+      {entry->second, static_cast<std::uint32_t>(writer.first_argument_), chain});
   Region& region = launch.regions.back();
   ++region.stage_count;
   region.cost += lowered.cost;

@@ -99,7 +99,8 @@ class BodyCache {
 /// Gathers stages into a launch. Stages with equal code share a body.
 class KernelWriter {
  public:
-  KernelWriter(const CostModel& model, const Plan& plan) : optimizes_(model.fuses), cache_(*plan.bodies) {}
+  KernelWriter(const CostModel& model, const Plan& plan)
+      : optimizes_(model.fuses), cache_(*plan.bodies) {}
 
   Launch launch;
 

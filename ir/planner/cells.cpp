@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-
 namespace onepass::detail::inline ir {
 namespace {
 
@@ -73,7 +72,8 @@ class CellSplitter {
       return misses(group_.terms[operands.back()]) ? operands.front() : operands.back();
     const auto starts_in_time = [&](Id operand) {
       const Shape& origin = group_.terms[operand].origin;
-      return std::ranges::equal(origin, std::span(origin_.begin(), origin.size()), std::less_equal());
+      return std::ranges::equal(origin, std::span(origin_.begin(), origin.size()),
+                                std::less_equal());
     };
     return *std::prev(std::ranges::partition_point(operands, starts_in_time));
   }
@@ -164,7 +164,8 @@ bool is_unchanged(const FusionGroup& cell, Id result) {
   Id source = result;
   while (cell.graph[source].op == Op::cast && cell.graph[source].type == cell.graph[result].type)
     source = cell.graph.operands(source)[0];
-  return cell.graph[source].op == Op::buffer && cell.terms[source].array == cell.terms[result].base &&
+  return cell.graph[source].op == Op::buffer &&
+         cell.terms[source].array == cell.terms[result].base &&
          cell.terms[source].access == cell.terms[result].access;
 }
 

@@ -175,5 +175,7 @@ inline constexpr std::int64_t enough_results = 256;
 }  // namespace tuning
 
 /// Whether copying so many elements, in a launch of its own, costs little beside copying the whole.
-constexpr bool is_small_part(std::int64_t part, std::int64_t whole) { return whole >= 1 << 14 && part <= whole / 16; }
+constexpr bool is_small_part(std::int64_t part, std::int64_t whole) {
+  return whole >= 1 << 14 && part <= whole / 16;
+}
 }  // namespace onepass::detail::inline ir

@@ -20,7 +20,8 @@ Id base_of(const DraftGroup& draft, const DraftTerm& write, const Graph& graph) 
   }
   const GraphNode& node = graph[term->node];
   if (node.operand_count > 0) return term->node;
-  const bool is_dense = node.op == Op::buffer && is_row_major(graph.shape(term->node), graph.strides(term->node));
+  const bool is_dense =
+      node.op == Op::buffer && is_row_major(graph.shape(term->node), graph.strides(term->node));
   return is_dense ? term->node : no_id;
 }
 
@@ -73,8 +74,10 @@ FusionGroup finish(DraftGroup& draft, const Graph& graph, std::span<const Id> na
     node.roles &= ~role::output;
     node.roles |= (term.is_stored ? role::output : 0) | (term.is_gathered ? role::gathered : 0);
     operands.clear();
-    for (const Id operand : term.operands) operands.push_back(static_cast<Id>(draft.terms.size()) - 1 - operand);
-    group.graph.add(node, operands, {}, nullptr, term.is_computed ? graph.callee_of(term.node) : nullptr);
+    for (const Id operand : term.operands)
+      operands.push_back(static_cast<Id>(draft.terms.size()) - 1 - operand);
+    group.graph.add(node, operands, {}, nullptr,
+                    term.is_computed ? graph.callee_of(term.node) : nullptr);
     group.terms.push_back({.array = names[term.node],
                            .access = std::move(term.access),
                            .bytes = graph.count(term.node) * size_of(node.type),

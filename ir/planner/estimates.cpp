@@ -26,7 +26,7 @@ std::int64_t own_cost(const Graph& graph, Id node) {
       return (exponent < 0 ? cost_of(Op::divide) : 0) + roots +
              std::clamp(std::abs(whole) - 1, 0, 2);
     }
-    case Op::call: return graph.callee(node).cost();
+    case Op::call: return graph.callee_of(node)->cost;
     default: return cost_of(op) * times_applied(graph[node]);
   }
 }

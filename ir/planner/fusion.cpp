@@ -9,11 +9,11 @@
 #include <ranges>
 #include <utility>
 
+#include <cmath>
 #include "ir/planner/draft_group.hpp"
 #include "ir/planner/estimates.hpp"
 #include "ir/planner/nesting.hpp"
 #include "ir/planner/operand_layouts.hpp"
-#include <cmath>
 
 namespace onepass::detail::inline ir {
 namespace {
@@ -33,7 +33,8 @@ struct Use {
 
 class Fuser {
  public:
-  Fuser(const Graph& graph, std::span<const Id> names, const CostModel& model, const std::set<Id>& overwritten)
+  Fuser(const Graph& graph, std::span<const Id> names, const CostModel& model,
+        const std::set<Id>& overwritten)
       : graph_(graph),
         names_(names),
         model_(model),
@@ -106,15 +107,17 @@ class Fuser {
     }
   }
 
-  /// Has the groups that read an array run before the one that writes to it, which can then do so in
-  /// place.
+  /// Has the groups that read an array run before the one that writes to it, which can then do so
+  /// in place.
   void let_readers_go_first(std::span<const Place> places) {
-    const auto writer = std::ranges::find_if(places, [&](Place place) { return at(place).is_base; });
+    const auto writer =
+        std::ranges::find_if(places, [&](Place place) { return at(place).is_base; });
     const auto is_elsewhere = [&](Place place) { return place.group != writer->group; };
     if (writer == places.end() || std::ranges::none_of(places, is_elsewhere)) return;
     const std::vector<bool> is_after = groups_after({&*writer, 1});
     for (const Place place : places) {
-      if (is_elsewhere(place) && !is_after[place.group]) groups_[place.group].readers.push_back(writer->group);
+      if (is_elsewhere(place) && !is_after[place.group])
+        groups_[place.group].readers.push_back(writer->group);
     }
   }
 
@@ -138,7 +141,8 @@ class Fuser {
     if (graph_[node].op != Op::view) return false;
     const Alias alias = find_base(graph_, node, false);
     // A view would keep a write from taking over the memory.
-    const bool is_in_the_way = estimates_.is_superseded(alias.base) && is_small_part(estimates_.count(node), estimates_.count(alias.base));
+    const bool is_in_the_way = estimates_.is_superseded(alias.base) &&
+                               is_small_part(estimates_.count(node), estimates_.count(alias.base));
     if (alias.base == node || is_in_the_way) return false;
     must_store_[alias.base] = true;
     fusion_.aliases.push_back({names_[node], names_[alias.base], alias.layout});
@@ -188,7 +192,8 @@ class Fuser {
   }
 
   /// The group's edges once it has the term's pieces. Empty if it cannot have them.
-  [[nodiscard]] std::optional<Edges> edges_with(const DraftGroup& group, const DraftTerm& term, Edges edges) const {
+  [[nodiscard]] std::optional<Edges> edges_with(const DraftGroup& group, const DraftTerm& term,
+                                                Edges edges) const {
     const std::vector<Piece> pieces = pieces_of(graph_, term.node, term.origin, term.access);
     if (pieces.empty() || group.inner) return std::nullopt;
     edges.add(pieces, group.shape);
@@ -208,13 +213,15 @@ class Fuser {
     }
     const std::int64_t count = estimates_.count(patch);
     const std::int64_t bulk = estimates_.bulk(patch);
-    return all - read <= count * 5 / 4 && (2 * read <= bulk || (all <= count * 5 / 4 && 4 * bulk > count));
+    return all - read <= count * 5 / 4 &&
+           (2 * read <= bulk || (all <= count * 5 / 4 && 4 * bulk > count));
   }
 
   Cut cut_for_pieces(Id node, std::span<const Place> places) {
     if (!model_.fuses) return Cut::unfused_target;
     if (graph_[node].op == Op::patch && !is_worth_forwarding(node, places)) return Cut::written;
-    if (graph_[node].op == Op::join && count_copies(node, places) > tuning::most_join_copies) return Cut::many_pieces;
+    if (graph_[node].op == Op::join && count_copies(node, places) > tuning::most_join_copies)
+      return Cut::many_pieces;
     std::map<Id, Edges> by_group;
     for (const Place place : places) {
       const DraftGroup& group = groups_[place.group];
@@ -222,7 +229,8 @@ class Fuser {
       std::optional<Edges> more = edges_with(group, at(place), std::move(edges));
       if (!more) return Cut::pieces_read_otherwise;
       edges = std::move(*more);
-      if (edges.cells() > std::max(tuning::most_cells, group.edges.cells())) return Cut::many_pieces;
+      if (edges.cells() > std::max(tuning::most_cells, group.edges.cells()))
+        return Cut::many_pieces;
     }
     return Cut::none;
   }
@@ -241,13 +249,15 @@ class Fuser {
         in_boxes += static_cast<double>(distinct_elements(term.access.first));
       }
     }
-    return std::max<std::size_t>(1, whole + std::lround(in_boxes / static_cast<double>(estimates_.count(node))));
+    return std::max<std::size_t>(
+        1, whole + std::lround(in_boxes / static_cast<double>(estimates_.count(node))));
   }
 
   /// Whether the node is a small part of an array that a write is to change in place.
   [[nodiscard]] bool is_overwritten(Id node) const {
-    return std::ranges::any_of(graph_.operands(node), [&](Id operand) {
-      return overwritten_.contains(names_[operand]) && 2 * estimates_.count(node) <= estimates_.count(operand);
+    return !overwritten_.empty() && std::ranges::any_of(graph_.operands(node), [&](Id operand) {
+      return overwritten_.contains(names_[operand]) &&
+             2 * estimates_.count(node) <= estimates_.count(operand);
     });
   }
 
@@ -267,6 +277,10 @@ class Fuser {
       return Cut::too_many_reshapes;
     if (!model_.fuses)
       return op == Op::view || estimates_.is_expansion(node) ? Cut::none : Cut::unfused_target;
+
+    // Storing the array under a view serves all its other views too.
+    const auto is_in_box = [&](Place place) { return !at(place).origin.empty(); };
+    if (op == Op::view && std::ranges::any_of(places, is_in_box)) return Cut::none;
 
     double evaluations = 0;
     for (const Place place : places) {
@@ -327,7 +341,8 @@ class Fuser {
       const std::optional<Edges> edges = edges_with(group, term, group.edges);
       if (!edges || edges->cells() > tuning::most_shared_cells) return false;
     }
-    if (!model_.fuses || term.is_gathered || !term.access.then.empty() || !term.origin.empty() || is_scatter(op) ||
+    if (!model_.fuses || term.is_gathered || !term.access.then.empty() || !term.origin.empty() ||
+        is_scatter(op) || term.is_base ||
         std::ranges::count(places, place.group, &Place::group) > 1 ||
         !covers_once(layout, estimates_.count(term.node))) {
       return false;
@@ -349,7 +364,7 @@ class Fuser {
     std::vector<bool> is_too_late = groups_after(places);
     const auto is_open = [&](Id group) { return !is_too_late[group] && !groups_[group].is_full(); };
     for (const Place place : places) {
-      if (is_open(place.group) && can_store(place, places)) return place;
+      if (is_open(place.group) && !is_overwritten(node) && can_store(place, places)) return place;
     }
     for (const Place place : places) is_too_late[place.group] = true;
 
@@ -360,15 +375,22 @@ class Fuser {
       return add_scan(std::move(root), is_apart ? Cut::scan : Cut::none);
     }
     if (is_scatter(op)) {
-      const Layout written{graph_.shape(graph_.operands(node)[1]), graph_.strides(node), graph_[node].payload.scatter().offset};
+      const Layout written{graph_.shape(graph_.operands(node)[1]), graph_.strides(node),
+                           graph_[node].payload.scatter().offset};
       root.access.first = select_axes(written, long_axes(written.shape));
       const Shape& shape = root.access.first.shape;
-      if (const AxisSet indices = all_axes(shape) & ~moving_axes(root.access.first.strides); indices != 0) {
+      if (const AxisSet indices = all_axes(shape) & ~moving_axes(root.access.first.strides);
+          indices != 0) {
         groups_.push_back({.shape = shape, .inner = indices});
         return add_term(static_cast<Id>(groups_.size() - 1), std::move(root));
       }
     }
     const Shape shape = root.access.first.shape;
+    // In a shared group, the copy might come after the write.
+    if (is_overwritten(node)) {
+      groups_.push_back({.shape = shape, .may_reduce = op == Op::reduce});
+      return add_term(static_cast<Id>(groups_.size() - 1), std::move(root));
+    }
     const bool may_reduce = op == Op::reduce || (model_.fuses && estimates_.has_reduction(node) &&
                                                  !estimates_.is_heavy(node));
     // Try only the latest groups. Older ones are mostly other steps of a loop, and run too late as
@@ -410,9 +432,11 @@ class Fuser {
     std::vector<Id> key(operands.begin(), operands.end());
     key.push_back(graph_[node].callee);
     key.push_back(graph_[node].roles & role::fast_math);
-    const auto [entry, is_new] = invocations_.try_emplace(std::move(key), static_cast<Id>(groups_.size()));
+    const auto [entry, is_new] =
+        invocations_.try_emplace(std::move(key), static_cast<Id>(groups_.size()));
     const auto is_same_result = [&](const DraftTerm& term) {
-      return term.is_stored && graph_[term.node].payload.call().result == graph_[node].payload.call().result;
+      return term.is_stored &&
+             graph_[term.node].payload.call().result == graph_[node].payload.call().result;
     };
     // Two equal calls have their own results.
     if (!is_new && std::ranges::any_of(groups_[entry->second].terms, is_same_result))
@@ -464,7 +488,8 @@ class Fuser {
   /// A term for an operand that must be in memory as a whole.
   static DraftTerm named(Id node, Cut need) {
     const bool is_base = need == Cut::written;
-    return {.node = node, .is_gathered = true, .need = need, .is_base = is_base, .is_read = !is_base};
+    return {
+        .node = node, .is_gathered = true, .need = need, .is_base = is_base, .is_read = !is_base};
   }
 
   void compute_pieces(Place place) {
@@ -476,7 +501,12 @@ class Fuser {
     term.operands.resize(pieces.size());
     for (std::size_t i = 0; i < pieces.size(); ++i) {
       auto& [node, origin, layout, is_base] = pieces[i];
-      want(place, i, {.node = node, .access = {std::move(layout)}, .origin = std::move(origin), .is_base = is_base, .is_read = !is_base});
+      want(place, i,
+           {.node = node,
+            .access = {std::move(layout)},
+            .origin = std::move(origin),
+            .is_base = is_base,
+            .is_read = !is_base});
     }
   }
 
@@ -489,11 +519,14 @@ class Fuser {
     want(place, 0, named(operands[0], Cut::written));
     // A launch that may fail must not write to an input, so the indices are checked before it.
     const GraphNode& base = graph_[operands[0]];
-    if (has_checks_ && operands.size() > 2 && graph_[operands[2]].operand_count > 0 && base.is(role::expiring) && !base.is(role::disposable))
+    if (has_checks_ && operands.size() > 2 && graph_[operands[2]].operand_count > 0 &&
+        base.is(role::expiring) && !base.is(role::disposable))
       must_store_[operands[2]] = true;
     const Shape written = graph_.shape(operands[1]);
     for (std::size_t i = 1; i < operands.size(); ++i)
-      want(place, i, {operands[i], Access{squeezed(written)}.through(broadcast_layout(graph_.shape(operands[i]), written))});
+      want(place, i,
+           {operands[i], Access{squeezed(written)}.through(
+                             broadcast_layout(graph_.shape(operands[i]), written))});
   }
 
   void compute(Place place) {
@@ -506,7 +539,8 @@ class Fuser {
     if (is_piecewise(op)) return compute_pieces(place);
     if (is_scatter(op)) return compute_scatter(place);
     if (op == Op::invoke) {
-      for (std::size_t i = 0; i < operands.size(); ++i) want(place, i, named(operands[i], Cut::subgraph));
+      for (std::size_t i = 0; i < operands.size(); ++i)
+        want(place, i, named(operands[i], Cut::subgraph));
       return;
     }
     const Access access = is_fold(op) ? nesting_.start_loop(group, term) : term.access;
@@ -547,7 +581,8 @@ class Fuser {
 
 }  // namespace
 
-Fusion fuse(const Graph& graph, std::span<const Id> names, const CostModel& model, const std::set<Id>& overwritten) {
+Fusion fuse(const Graph& graph, std::span<const Id> names, const CostModel& model,
+            const std::set<Id>& overwritten) {
   return Fuser(graph, names, model, overwritten).run();
 }
 

@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
+#include <set>
 #include "ir/graph/graph.hpp"
 #include "ir/planner/cost_model.hpp"
 #include "ir/planner/cut.hpp"
-#include <set>
 
 namespace onepass::detail::inline ir {
 
@@ -36,8 +36,8 @@ struct Term {
   AxisSet indexed = 0;
   /// Whether a leaf must be in memory, although no element of it is loaded.
   bool is_only_named = false;
-  /// For a stored write: the row-major array in memory that it changes, if there is one, and whether
-  /// the result begins as that array.
+  /// For a stored write: the row-major array in memory that it changes, if there is one, and
+  /// whether the result begins as that array.
   Id base = no_id;
   bool starts_as_base = false;
 };
@@ -46,7 +46,8 @@ struct Term {
 struct FusionGroup {
   /// The index space. No extent is 1, except in a cell.
   Shape shape;
-  /// The axes that the group's reductions or scan run along, or the indices of its `put` or `add_at`.
+  /// The axes that the group's reductions or scan run along, or the indices of its `put` or
+  /// `add_at`.
   AxisSet inner = 0;
   /// The axes of the nested reductions.
   AxisSet nested = 0;

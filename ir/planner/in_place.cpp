@@ -38,7 +38,8 @@ Overlap overlap_of(const Term& read, const Term& write, bool is_same_cell) {
     if (includes(unknown, axis)) continue;
     const AxisWalk& walk = (*writes)[axis];
     if (are_apart((*reads)[axis], read.access.first.shape, walk, shape)) return Overlap::none;
-    if ((*reads)[axis] == walk && walk.along != AxisWalk::fixed) telling |= AxisSet{1} << walk.along;
+    if ((*reads)[axis] == walk && walk.along != AxisWalk::fixed)
+      telling |= AxisSet{1} << walk.along;
   }
   return is_same_cell && telling == long_axes(shape) ? Overlap::at_same_index : Overlap::anywhere;
 }
@@ -48,7 +49,8 @@ std::int64_t count_changed(const FusionGroup& group, Id array) {
   std::int64_t count = 0;
   for (const FusionGroup& cell : group.boxes()) {
     for (Id term = 0; term < cell.graph.size(); ++term) {
-      if (cell.graph[term].is(role::output) && cell.terms[term].array == array && !is_unchanged(cell, term))
+      if (cell.graph[term].is(role::output) && cell.terms[term].array == array &&
+          !is_unchanged(cell, term))
         count += element_count(cell.shape);
     }
   }
@@ -73,7 +75,8 @@ bool Accesses::may_share(Id result, Id input,
   if (!places_.contains(result) || !places_.contains(input)) return true;
   for (const Place write : places_.at(result)) {
     const FusionGroup& cell = cells_[write.cell];
-    if (cell.terms[write.term].base == input && is_unchanged(cell, write.term) && !comes_first) continue;
+    if (cell.terms[write.term].base == input && is_unchanged(cell, write.term) && !comes_first)
+      continue;
     for (const Place read : places_.at(input)) {
       const Overlap overlap = overlap_of(cells_[read.cell].terms[read.term], cell.terms[write.term],
                                          read.cell == write.cell);
@@ -98,7 +101,8 @@ std::vector<Id> plan_writes(FusionGroup& group, const std::function<bool(Id)>& m
     result.starts_as_base = is_scatter(group.graph[term].op) ||
                             (changed > 0 && is_safe && (is_small || may_overwrite(result.base)));
     if (result.starts_as_base) drop_unchanged(group, result.array);
-    if (is_small && result.bytes >= tuning::least_write_in_place && (!is_safe || is_read_later(result.base)))
+    if (is_small && result.bytes >= tuning::least_write_in_place &&
+        (!is_safe || is_read_later(result.base)))
       blocked.push_back(result.base);
   }
   return blocked;

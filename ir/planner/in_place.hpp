@@ -3,8 +3,8 @@
 
 #include <unordered_map>
 
-#include "ir/planner/fusion.hpp"
 #include <functional>
+#include "ir/planner/fusion.hpp"
 
 namespace onepass::detail::inline ir {
 
@@ -20,7 +20,8 @@ class Accesses {
 
   /// Whether each element of `input` that the group reads is either not written by `result`, or
   /// written at the same index of the loop. `comes_first(read, write)` must then hold too.
-  /// Without that function, the places where the result only repeats the input count as not written.
+  /// Without that function, the places where the result only repeats the input count as not
+  /// written.
   [[nodiscard]] bool may_share(Id result, Id input,
                                const std::function<bool(Place, Place)>& comes_first) const;
 

@@ -91,7 +91,9 @@ Value IndexSpace::Indexer::offset(const Shape& array) {
   constexpr std::int64_t any_stride = -2;
   // Any stride serves an axis of extent 1, so it gets the one that a wider box would usually have.
   for (const std::size_t axis : space_.innermost_)
-    strides.push_back(space_.extents_[strides.size()] > 1 ? array[axis] : axis + 1 == array.size() ? 1 : any_stride);
+    strides.push_back(space_.extents_[strides.size()] > 1 ? array[axis]
+                      : axis + 1 == array.size()          ? 1
+                                                          : any_stride);
   if (strides == row_major_strides(space_.extents_)) return flat();
 
   Value sum = x_.like(0);

@@ -24,8 +24,8 @@ class IndexSpace {
   /// Elements are taken in the order in which the first array holds them. The last axis is kept
   /// apart, as the width, if it has at least `least_width` elements.
   IndexSpace(const Shape& shape, std::span<const Shape> arrays, std::int64_t least_width);
-  /// Keeps all axes apart and in their order, even those of extent 1. The thin cells of a group thus
-  /// get the code of its interior.
+  /// Keeps all axes apart and in their order, even those of extent 1. The thin cells of a group
+  /// thus get the code of its interior.
   IndexSpace(const Shape& shape, bool has_rows);
 
   [[nodiscard]] bool has_rows() const { return has_rows_; }

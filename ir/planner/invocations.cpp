@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 namespace onepass::detail::inline ir {
 namespace {
 
@@ -14,7 +13,8 @@ struct Passing {
 
 /// Copies the subgraph, with each argument as it is passed. One that is no row-major buffer gets a
 /// copy on top, which fuses unless a write needs it stored.
-Subgraph with_arguments(const Subgraph& from, std::span<const Passing> passings, std::uint8_t roles) {
+Subgraph with_arguments(const Subgraph& from, std::span<const Passing> passings,
+                        std::uint8_t roles) {
   Subgraph to{from.kind, Graph(), from.arguments, from.results, from.callees};
   std::vector<std::size_t> places(from.graph.size(), SIZE_MAX);
   for (std::size_t i = 0; i < from.arguments.size(); ++i) places[from.arguments[i]] = i;
@@ -32,8 +32,9 @@ Subgraph with_arguments(const Subgraph& from, std::span<const Passing> passings,
       continue;
     }
     const Shape shape = from.graph.shape(id);
-    to.arguments[place] = to.graph.add({passings[place].is_scalar ? Op::parameter : Op::buffer, node.type},
-                                       {}, shape, &passings[place].strides);
+    to.arguments[place] =
+        to.graph.add({passings[place].is_scalar ? Op::parameter : Op::buffer, node.type}, {}, shape,
+                     &passings[place].strides);
     copies.push_back(to.graph.add({Op::cast, node.type}, std::array{to.arguments[place]}, shape));
   }
   for (Id& result : to.results) result = result != no_id ? copies[result] : no_id;
@@ -51,10 +52,12 @@ std::shared_ptr<const Subgraph> InvocationWriter::specialise(const FusionGroup& 
   std::vector<Passing> passings;
   for (const Id operand : group.graph.operands(invoke)) {
     const Id array = group.terms[operand].array;
-    const bool is_recorded_as_buffer = recorded.graph[recorded.arguments[passings.size()]].op == Op::buffer;
+    const bool is_recorded_as_buffer =
+        recorded.graph[recorded.arguments[passings.size()]].op == Op::buffer;
     Passing& passing = passings.emplace_back();
     const bool is_counter = recorded.kind == Subgraph::Kind::counted && passings.size() == 1;
-    passing.is_scalar = is_counter || (is_recorded_as_buffer && group.graph[operand].op == Op::parameter);
+    passing.is_scalar =
+        is_counter || (is_recorded_as_buffer && group.graph[operand].op == Op::parameter);
     if (array < graph_.size() && graph_[array].op == Op::buffer &&
         !is_row_major(graph_.shape(array), graph_.strides(array))) {
       passing.strides = graph_.strides(array);
@@ -63,7 +66,8 @@ std::shared_ptr<const Subgraph> InvocationWriter::specialise(const FusionGroup& 
     key.add(std::span(passing.strides));
   }
   std::shared_ptr<const Subgraph>& known = known_[key];
-  if (known == nullptr) known = std::make_shared<Subgraph>(with_arguments(recorded, passings, roles));
+  if (known == nullptr)
+    known = std::make_shared<Subgraph>(with_arguments(recorded, passings, roles));
   return known;
 }
 

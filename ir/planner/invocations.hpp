@@ -9,7 +9,8 @@ namespace onepass::detail::inline ir {
 
 class InvocationWriter {
  public:
-  InvocationWriter(const Graph& graph, const Lifetimes& lifetimes) : graph_(graph), lifetimes_(lifetimes) {}
+  InvocationWriter(const Graph& graph, const Lifetimes& lifetimes)
+      : graph_(graph), lifetimes_(lifetimes) {}
 
   /// Adds the launch of the group with this number.
   void write(const FusionGroup& group, std::size_t number, Plan& plan);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-
 namespace onepass::detail::inline ir {
 
 Lifetimes::Lifetimes(const Graph& graph, const Fusion& fusion, Id array_count)
@@ -26,12 +25,14 @@ Lifetimes::Lifetimes(const Graph& graph, const Fusion& fusion, Id array_count)
     if (is_output || (graph[node].operand_count == 0 && !graph[node].is(role::expiring)))
       outlives_plan_[node] = true;
     for (const Id operand : graph.operands(node))
-      last_needed_[operand] = std::max(last_needed_[operand], is_output ? writer[node] : last_needed_[node]);
+      last_needed_[operand] =
+          std::max(last_needed_[operand], is_output ? writer[node] : last_needed_[node]);
   }
 }
 
 bool Lifetimes::is_needed_on_failure(Id array) const {
-  return array < graph_.size() && graph_[array].operand_count == 0 && !graph_[array].is(role::disposable);
+  return array < graph_.size() && graph_[array].operand_count == 0 &&
+         !graph_[array].is(role::disposable);
 }
 
 bool Lifetimes::may_overwrite(Id array, std::size_t group) const {

@@ -15,7 +15,9 @@ class Lifetimes {
 
   /// Whether the group with this number may overwrite the array.
   [[nodiscard]] bool may_overwrite(Id array, std::size_t group) const;
-  [[nodiscard]] bool is_read_after(Id array, std::size_t group) const { return last_reader_[array] > group; }
+  [[nodiscard]] bool is_read_after(Id array, std::size_t group) const {
+    return last_reader_[array] > group;
+  }
   /// Whether the array is an input that a failed evaluation would need again.
   [[nodiscard]] bool is_needed_on_failure(Id array) const;
 

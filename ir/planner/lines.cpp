@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <map>
 
-#include "ir/planner/mapping.hpp"
 #include <numeric>
+#include "ir/planner/mapping.hpp"
 
 namespace onepass::detail::inline ir {
 namespace {
 
 /// The first axis with enough lines to share out, unless its elements would come in short runs.
 std::optional<std::size_t> line_axis_of(const Shape& shape) {
-  const auto* axis =
-      std::ranges::find_if(shape, [](std::int64_t extent) { return extent >= tuning::least_lines; });
+  const auto* axis = std::ranges::find_if(
+      shape, [](std::int64_t extent) { return extent >= tuning::least_lines; });
   if (axis == shape.end()) return std::nullopt;
   const std::int64_t run = std::reduce(axis, shape.end(), std::int64_t{1}, std::multiplies());
   if (run < element_count(shape) && run < tuning::least_lines_run) return std::nullopt;
@@ -45,7 +45,8 @@ struct Uses {
                                     std::optional<std::size_t> axis) const {
     LineAccess access{.array = array, .writes = writes};
     const Shape& extents = uses[0].term.extents;
-    for (const Use& use : uses) access.bytes += distinct_elements(use.term.access.first) * element_bytes;
+    for (const Use& use : uses)
+      access.bytes += distinct_elements(use.term.access.first) * element_bytes;
     access.bytes = std::min(access.bytes, uses[0].term.bytes);
     if (!axis) return access;
 
@@ -92,12 +93,14 @@ void find_lines(const FusionGroup& group, Launch& launch) {
     }
   }
 
-  const Uses& result = std::ranges::find_if(by_array, [](const auto& each) { return each.second.writes; })->second;
+  const Uses& result =
+      std::ranges::find_if(by_array, [](const auto& each) { return each.second.writes; })->second;
   std::vector<LineAccess> accesses;
   for (const auto& [array, uses] : by_array) {
     std::optional<std::size_t> axis = uses.axis_along(line_axis);
     // An array that is read only at the ends is taken to lie like the result.
-    if (!axis && uses.uses[0].term.extents == result.uses[0].term.extents) axis = result.axis_along(line_axis);
+    if (!axis && uses.uses[0].term.extents == result.uses[0].term.extents)
+      axis = result.axis_along(line_axis);
     accesses.push_back(uses.describe(array, line_axis, axis));
     if (uses.writes && accesses.back().pitch == 0) return;
   }

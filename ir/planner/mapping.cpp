@@ -1,6 +1,5 @@
 #include "ir/planner/mapping.hpp"
 
-
 namespace onepass::detail::inline ir {
 
 std::optional<Mapping> mapping_of(const Access& access, const Shape& array) {

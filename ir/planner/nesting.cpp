@@ -155,7 +155,8 @@ double Nesting::times_computed(const DraftGroup& group, const DraftTerm& term) c
     const Shape& box = term.access.first.shape;
     const std::size_t last = box.size() - 1;
     const bool is_hoisted = model_.has_rows && includes(invariant, last);
-    return static_cast<double>(element_count(select_axes(box, is_hoisted ? ~(AxisSet{1} << last) : ~AxisSet{0})));
+    return static_cast<double>(
+        element_count(select_axes(box, is_hoisted ? ~(AxisSet{1} << last) : ~AxisSet{0})));
   }
   if (!group.inner) {
     const std::size_t rank = group.shape.size();

@@ -74,19 +74,34 @@ class Partitioner {
     return found;
   }
 
+  /// About how many plain nodes take as long to compile.
+  [[nodiscard]] std::size_t code_size(Id node) const {
+    constexpr std::size_t instructions_for_node = 3;
+    constexpr std::size_t library_call = 6;
+    if (graph_[node].op == Op::call) return 1 + graph_.callee(node).size() / instructions_for_node;
+    return has(graph_[node].op, trait::library) ? library_call : 1;
+  }
+
   /// Counts the streams and the nodes that the clusters would have if merged.
   std::pair<std::size_t, std::size_t> measure(const Clusters& clusters) {
     std::size_t streams = reads(clusters).size();
     std::size_t size = 0;
+    std::size_t largest = 0;
+    Id last_call = no_id;
     for_each_node(clusters, [&](Id node) { uses_inside_[node] = 0; });
     for_each_node(clusters, [&](Id node) {
       for (const Id operand : graph_.operands(node)) ++uses_inside_[operand];
     });
     for_each_node(clusters, [&](Id node) {
       if (stores(node) || uses_inside_[node] < uses_[node]) ++streams;
-      ++size;
+      const std::size_t code =
+          last_call != no_id && same_call(last_call, node) ? 1 : code_size(node);
+      if (graph_[node].op == Op::call) last_call = node;
+      size += code;
+      largest = std::max(largest, code);
     });
-    return {streams, size};
+    // No cut could make the largest node smaller, so it counts as one.
+    return {streams, size - largest + 1};
   }
 
   /// Whether the clusters may be merged. A call with many operands is over the stream limit alone,

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ir/planner/mapping.hpp"
 #include <bit>
+#include "ir/planner/mapping.hpp"
 
 namespace onepass::detail::inline ir {
 namespace {
@@ -90,7 +90,8 @@ class PieceFinder {
 
 }  // namespace
 
-std::vector<Piece> pieces_of(const Graph& graph, Id node, const Shape& origin, const Access& access) {
+std::vector<Piece> pieces_of(const Graph& graph, Id node, const Shape& origin,
+                             const Access& access) {
   const Shape shape = graph.shape(node);
   const std::span<const Id> operands = graph.operands(node);
   std::optional<Mapping> mapping = mapping_of(access, shape);
@@ -127,7 +128,8 @@ std::vector<Piece> pieces_of(const Graph& graph, Id node, const Shape& origin, c
 void Edges::add(std::span<const Piece> pieces, const Shape& shape) {
   for (const Piece& piece : pieces) {
     for (std::size_t axis = 0; axis < piece.origin.size(); ++axis) {
-      for (const std::int64_t face : {piece.origin[axis], piece.origin[axis] + piece.layout.shape[axis]}) {
+      for (const std::int64_t face :
+           {piece.origin[axis], piece.origin[axis] + piece.layout.shape[axis]}) {
         if (face > 0 && face < shape[axis]) positions_[axis].insert(face);
       }
     }
@@ -136,7 +138,8 @@ void Edges::add(std::span<const Piece> pieces, const Shape& shape) {
 
 double Edges::cells() const {
   double cells = 1;
-  for (const auto& [axis, positions] : positions_) cells *= static_cast<double>(positions.size() + 1);
+  for (const auto& [axis, positions] : positions_)
+    cells *= static_cast<double>(positions.size() + 1);
   return cells;
 }
 

@@ -23,7 +23,8 @@ struct Piece {
 /// The pieces of a node that the box at `origin` reads through `access`. Those of a `join` are in
 /// the order of their origins. The base of a `patch` comes first, and its box may include that of
 /// the values. Empty if the pieces are no boxes of the group, as after a reshape.
-std::vector<Piece> pieces_of(const Graph& graph, Id node, const Shape& origin, const Access& access);
+std::vector<Piece> pieces_of(const Graph& graph, Id node, const Shape& origin,
+                             const Access& access);
 
 /// The planes at which a group's index space must be cut, so that each part has one piece of each
 /// piecewise term.

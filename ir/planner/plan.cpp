@@ -3,19 +3,19 @@
 #include <numeric>
 #include <ranges>
 
-#include "ir/core/strict_floats.hpp"
-#include "ir/planner/labels.hpp"
-#include "ir/planner/reductions.hpp"
-#include "ir/planner/scans.hpp"
-#include "ir/planner/stages.hpp"
-#include "ir/planner/strips.hpp"
-#include "ir/planner/take_checks.hpp"
 #include <algorithm>
+#include "ir/core/strict_floats.hpp"
 #include "ir/planner/body_writer.hpp"
 #include "ir/planner/cells.hpp"
 #include "ir/planner/in_place.hpp"
 #include "ir/planner/invocations.hpp"
+#include "ir/planner/labels.hpp"
+#include "ir/planner/reductions.hpp"
+#include "ir/planner/scans.hpp"
 #include "ir/planner/scatters.hpp"
+#include "ir/planner/stages.hpp"
+#include "ir/planner/strips.hpp"
+#include "ir/planner/take_checks.hpp"
 
 namespace onepass::detail::inline ir {
 namespace {
@@ -55,8 +55,9 @@ void write_strips(const StrippedGroups& strips, CostModel model, Plan& plan) {
   std::map<Id, std::int64_t> temporaries;
   for (std::size_t i = 0; i < strips.groups.size(); ++i) {
     const FusionGroup& group = strips.groups[i];
-    bind_to_strips(group, i + 1 == strips.groups.size(),
-                   write_group(group, strips.first + i, model, [](Id) { return false; }, plan), temporaries);
+    bind_to_strips(
+        group, i + 1 == strips.groups.size(),
+        write_group(group, strips.first + i, model, [](Id) { return false; }, plan), temporaries);
   }
   plan.launches[first].strips = {plan.launches.size() - first, strips.lines, strips.all_lines};
 }
@@ -104,7 +105,8 @@ void Launch::start_as(Id result, Id base) {
   if (place == inputs.end() || *place != base) inputs.insert(place, base);
 }
 
-Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups, BodyCache* bodies) {
+Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups,
+          BodyCache* bodies) {
   verify(graph);
   const StrictFloats strict;
   BodyCache own_bodies;
@@ -124,7 +126,9 @@ Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* 
       invocations.write(group, number, plan);
       describe({&plan.launches.back(), 1}, group, static_cast<Id>(number));
     } else {
-      write_group(group, number, model, [&](Id array) { return lifetimes.may_overwrite(array, number); }, plan);
+      write_group(
+          group, number, model, [&](Id array) { return lifetimes.may_overwrite(array, number); },
+          plan);
     }
   }
   lifetimes.note_expiries(plan);

@@ -4,10 +4,10 @@
 #include <map>
 #include <vector>
 
-#include "ir/kernel/kernel.hpp"
-#include "ir/planner/fusion.hpp"
 #include <memory>
 #include <optional>
+#include "ir/kernel/kernel.hpp"
+#include "ir/planner/fusion.hpp"
 
 namespace onepass::detail::inline ir {
 
@@ -159,7 +159,9 @@ struct Plan {
   BodyCache* bodies = nullptr;
 };
 
-/// If `groups` is not null, it receives the fusion groups that `Launch::group` refers to. `bodies` may hold the code of earlier plans.
-Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups = nullptr, BodyCache* bodies = nullptr);
+/// If `groups` is not null, it receives the fusion groups that `Launch::group` refers to. `bodies`
+/// may hold the code of earlier plans.
+Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups = nullptr,
+          BodyCache* bodies = nullptr);
 
 }  // namespace onepass::detail::inline ir

@@ -1,22 +1,26 @@
 #include "ir/planner/scatters.hpp"
 
+#include <bit>
 #include "ir/planner/body_writer.hpp"
 #include "ir/planner/in_place.hpp"
-#include <bit>
 
 namespace onepass::detail::inline ir {
 
-void write_scatter(const FusionGroup& group, const CostModel& model, bool may_overwrite, Plan& plan) {
+void write_scatter(const FusionGroup& group, const CostModel& model, bool may_overwrite,
+                   Plan& plan) {
   const Graph& graph = group.graph;
   const Id scatter = graph.size() - 1;
   // Too few for a vector, the other axes are best done while an index is at hand.
-  const bool is_narrow = model.has_rows && element_count(select_axes(group.shape, ~group.inner)) <= tuning::short_axis;
+  const bool is_narrow =
+      model.has_rows && element_count(select_axes(group.shape, ~group.inner)) <= tuning::short_axis;
   const AxisSet serial = is_narrow ? all_axes(group.shape) : group.inner;
   std::vector<Shape> arrays;
   for (Id term = graph.size(); term-- > 0;) {
-    if (group.is_in_memory(term)) arrays.push_back(select_axes(group.terms[term].access.first.strides, ~serial));
+    if (group.is_in_memory(term))
+      arrays.push_back(select_axes(group.terms[term].access.first.strides, ~serial));
   }
-  const IndexSpace space(select_axes(group.shape, ~serial), arrays, model.has_rows ? tuning::least_row : INT64_MAX);
+  const IndexSpace space(select_axes(group.shape, ~serial), arrays,
+                         model.has_rows ? tuning::least_row : INT64_MAX);
 
   KernelWriter kernel(model, plan);
   kernel.begin_region(space.extent());
@@ -25,7 +29,8 @@ void write_scatter(const FusionGroup& group, const CostModel& model, bool may_ov
   std::vector<Value> positions(graph.size());
   for (Id term = 0; term < graph.size(); ++term) {
     if (group.is_in_memory(term))
-      positions[term] = indexer.offset(select_axes(group.terms[term].access.first.strides, ~serial));
+      positions[term] =
+          indexer.offset(select_axes(group.terms[term].access.first.strides, ~serial));
   }
 
   const auto write_element = [&] {
@@ -41,21 +46,24 @@ void write_scatter(const FusionGroup& group, const CostModel& model, bool may_ov
   const std::function<void(AxisSet)> loop_over = [&](AxisSet axes) {
     if (axes == 0) return write_element();
     const int axis = std::countr_zero(axes);
-    count_up(body.builder.constant(std::int64_t{0}), body.argument(group.shape[axis]), 1, [&](Value index) {
-      for (Id term = 0; term < graph.size(); ++term) {
-        const std::int64_t stride = group.terms[term].access.first.strides[axis];
-        if (positions[term] && stride != 0)
-          positions[term] = positions[term] + (stride == 1 ? index : index * body.argument(stride));
-      }
-      loop_over(axes & (axes - 1));
-    });
+    count_up(body.builder.constant(std::int64_t{0}), body.argument(group.shape[axis]), 1,
+             [&](Value index) {
+               for (Id term = 0; term < graph.size(); ++term) {
+                 const std::int64_t stride = group.terms[term].access.first.strides[axis];
+                 if (positions[term] && stride != 0)
+                   positions[term] =
+                       positions[term] + (stride == 1 ? index : index * body.argument(stride));
+               }
+               loop_over(axes & (axes - 1));
+             });
   };
   loop_over(serial);
   kernel.add_stage(body, 0);
 
   Launch& launch = plan.launches.emplace_back(kernel.finish());
   Region& region = launch.regions[0];
-  region.largest_chain = region.cost = graph.size() * element_count(select_axes(group.shape, serial));
+  region.largest_chain = region.cost =
+      graph.size() * element_count(select_axes(group.shape, serial));
   launch.work = static_cast<double>(region.extent.count() * region.cost);
   const Term& written = group.terms[scatter];
   launch.start_as(written.array, written.base);

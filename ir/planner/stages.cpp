@@ -4,12 +4,12 @@
 #include <bit>
 #include <numeric>
 
+#include <set>
 #include "ir/planner/body_writer.hpp"
 #include "ir/planner/estimates.hpp"
-#include "ir/planner/partition.hpp"
-#include <set>
 #include "ir/planner/in_place.hpp"
 #include "ir/planner/lines.hpp"
+#include "ir/planner/partition.hpp"
 
 namespace onepass::detail::inline ir {
 namespace {
@@ -53,15 +53,18 @@ class StageWriter {
 
   Value position(Id term) {
     const Term& array = body_.group().terms[term];
-    if (array.is_only_named || element_count(array.extents) == 1) return body_.builder.constant(std::int64_t{0});
+    if (array.is_only_named || element_count(array.extents) == 1)
+      return body_.builder.constant(std::int64_t{0});
     return indexer_.offset(array.access.first.strides);
   }
 
   [[nodiscard]] std::uint16_t hints_for(Id leaf) const {
-    const Shape& strides = body_.group().terms[leaf].access.first.strides;
-    const AxisSet standing = long_axes(body_.group().shape) & ~moving_axes(strides);
-    if (has_rows_) return standing == 0 ? flag::prefetch_far : 0;
-    return rows_ != nullptr && rows_->is_transposed(strides) ? flag::transposed : 0;
+    const FusionGroup& group = body_.group();
+    const Shape& strides = group.terms[leaf].access.first.strides;
+    if (!has_rows_) return rows_ != nullptr && rows_->is_transposed(strides) ? flag::transposed : 0;
+    // The cells of a time step mostly find their lines in cache.
+    const bool moves = (long_axes(group.shape) & ~moving_axes(strides)) == 0;
+    return moves && group.origin.empty() ? flag::prefetch_far : 0;
   }
 
   Value fetch(Id term) {
@@ -191,7 +194,8 @@ class RegionWriter {
     Launch launch = kernel_.finish();
     const auto width_of = [](const Region& region) { return region.extent.width; };
     const auto [narrowest, widest] = std::ranges::minmax(launch.regions, {}, width_of);
-    if (launch.extent().height > 1 && width_of(narrowest) == width_of(widest) && width_of(widest) < tuning::least_row)
+    if (launch.extent().height > 1 && width_of(narrowest) == width_of(widest) &&
+        width_of(widest) < tuning::least_row)
       launch.kernel.fixed_width = static_cast<int>(width_of(widest));
     if (has_lines_ && launch.cached_columns == 0) find_lines(group_, launch);
     if (cells_.size() > 1) launch.loops = describe_cells();
@@ -210,10 +214,14 @@ class RegionWriter {
 
   void write_region(const FusionGroup& cell) {
     const std::vector<Shape> arrays = strides_in_memory(cell);
-    const bool is_thin = element_count(cell.shape) * tuning::thin_cell <= element_count(cells_[0].shape);
-    const IndexSpace space = is_thin ? IndexSpace(cell.shape, model_.has_rows) : space_for(cell, arrays, model_);
-    const IndexSpace rows = model_.has_rows ? space : IndexSpace(cell.shape, arrays, tuning::least_row);
-    Staging& staging = stagings_.emplace_back(Staging{partition(cell.graph), {}, std::vector<Id>(cell.graph.size(), 0)});
+    const bool is_thin =
+        element_count(cell.shape) * tuning::thin_cell <= element_count(cells_[0].shape);
+    const IndexSpace space =
+        is_thin ? IndexSpace(cell.shape, model_.has_rows) : space_for(cell, arrays, model_);
+    const IndexSpace rows =
+        model_.has_rows ? space : IndexSpace(cell.shape, arrays, tuning::least_row);
+    Staging& staging = stagings_.emplace_back(
+        Staging{partition(cell.graph), {}, std::vector<Id>(cell.graph.size(), 0)});
     staging.handovers = plan_handovers(staging.parts, cell.graph.size(), model_.max_scratch_slots);
 
     Launch& launch = kernel_.launch;
@@ -226,7 +234,9 @@ class RegionWriter {
     for (Id stage = 0; stage < staging.parts.size(); ++stage) {
       const Part& part = staging.parts[stage];
       BodyWriter body(cell, launch);
-      StageWriter(body, space, marks_crossings ? &rows : nullptr, staging.handovers, plan_.array_count).write(part);
+      StageWriter(body, space, marks_crossings ? &rows : nullptr, staging.handovers,
+                  plan_.array_count)
+          .write(part);
       kernel_.add_stage(body, part.chain);
       for (const Id term : part.nodes) staging.stages[term] = stage;
       for (const Id term : part.reads) {
@@ -234,14 +244,16 @@ class RegionWriter {
       }
     }
 
-    const bool spills = std::ranges::any_of(std::span(launch.results).subspan(first_result),
-                                            [&](const Result& result) { return result.array >= plan_.array_count; });
+    const bool spills = std::ranges::any_of(
+        std::span(launch.results).subspan(first_result),
+        [&](const Result& result) { return result.array >= plan_.array_count; });
     if (spills) plan_.array_count += cell.graph.size();
     has_lines_ &= !spills && space.is_in_order();
   }
 
   [[nodiscard]] std::string describe_cells() const {
-    return fmt::format("{} boxes, each with a loop of its own; the largest is {}\n", cells_.size(), to_string(cells_[0].shape));
+    return fmt::format("{} boxes, each with a loop of its own; the largest is {}\n", cells_.size(),
+                       to_string(cells_[0].shape));
   }
 
   /// Gives each result the memory of a dead input where it can: a write that of its base, and any
@@ -280,8 +292,9 @@ class RegionWriter {
         Result& result = *results.at(written.array);
         for (const Id input : part.reads) {
           const Term& read = cell.terms[input];
-          if (result.starts_as == no_id && cell.graph[input].op == Op::buffer && read.bytes == written.bytes &&
-              read.access == written.access && size_of(cell.graph[input].type) == size_of(node.type)) {
+          if (result.starts_as == no_id && cell.graph[input].op == Op::buffer &&
+              read.bytes == written.bytes && read.access == written.access &&
+              size_of(cell.graph[input].type) == size_of(node.type)) {
             try_reusing(result, read.array);
           }
         }
@@ -301,7 +314,8 @@ class RegionWriter {
 
 }  // namespace
 
-void write_stages(const FusionGroup& group, const CostModel& model, const std::function<bool(Id)>& may_overwrite, Plan& plan) {
+void write_stages(const FusionGroup& group, const CostModel& model,
+                  const std::function<bool(Id)>& may_overwrite, Plan& plan) {
   plan.launches.push_back(RegionWriter(group, model, plan).write(may_overwrite));
 }
 

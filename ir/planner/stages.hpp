@@ -2,12 +2,13 @@
 // distinct stage.
 #pragma once
 
-#include "ir/planner/plan.hpp"
 #include <functional>
+#include "ir/planner/plan.hpp"
 
 namespace onepass::detail::inline ir {
 
 /// `may_overwrite` says whether nothing needs an array afterwards.
-void write_stages(const FusionGroup& group, const CostModel& model, const std::function<bool(Id)>& may_overwrite, Plan& plan);
+void write_stages(const FusionGroup& group, const CostModel& model,
+                  const std::function<bool(Id)>& may_overwrite, Plan& plan);
 
 }  // namespace onepass::detail::inline ir

@@ -90,8 +90,7 @@ class TakeChecker {
     const Id position = add(Op::cast, DType::uint64, shape, {operands[1]});
     const Id is_inside = add(Op::less, DType::bool_, shape, {position, operands[2]});
     const std::int64_t site = std::int64_t{node} + 1;
-    result_.sites[site] = {source_.shape(source_.operands(node)[0]),
-                           source_[node].payload.take()};
+    result_.sites[site] = {source_.shape(source_.operands(node)[0]), source_[node].payload.take()};
     return choose(shape, is_inside, {}, {constant(site), operands[1]});
   }
 

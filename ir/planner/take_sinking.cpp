@@ -40,7 +40,8 @@ class TakeSinker {
     const auto stays_even = [&](Id operand) {
       return compose(layout, operand_layout(graph_, node, operand)).has_value();
     };
-    return visits_ <= max_visits && graph_[node].operand_count > 0 && is_pointwise(op) && !graph_[node].is(role::output) &&
+    return visits_ <= max_visits && graph_[node].operand_count > 0 && is_pointwise(op) &&
+           !graph_[node].is(role::output) &&
            element_count(graph_.shape(node)) / 4 > element_count(shape_) &&
            std::ranges::all_of(graph_.operands(node), stays_even);
   }

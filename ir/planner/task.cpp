@@ -72,7 +72,8 @@ void write_nest(const Nest& nest, const Schedule& schedule, const CostModel& mod
   }
   Region& region = kernel.launch.regions[0];
   region.cost = region.largest_chain = task_cost(schedule);
-  kernel.launch.work = static_cast<double>(region.extent.count()) * static_cast<double>(region.cost);
+  kernel.launch.work =
+      static_cast<double>(region.extent.count()) * static_cast<double>(region.cost);
   plan.launches.push_back(kernel.finish());
 }
 

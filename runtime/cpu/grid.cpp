@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "ir/core/strict_floats.hpp"
-#include "runtime/device/first_fault.hpp"
 #include "runtime/cpu/tiling.hpp"
+#include "runtime/device/first_fault.hpp"
 #include "runtime/device/host_device.hpp"
 #include "runtime/device/host_memory.hpp"
 #include "runtime/support/threads.hpp"

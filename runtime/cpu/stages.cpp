@@ -1,16 +1,15 @@
 #include "runtime/cpu/stages.hpp"
 
-
 #include <utility>
 
-#include "runtime/device/first_fault.hpp"
+#include "ir/core/strict_floats.hpp"
 #include "runtime/cpu/tiling.hpp"
+#include "runtime/device/first_fault.hpp"
 #include "runtime/device/host_device.hpp"
 #include "runtime/device/host_memory.hpp"
-#include "runtime/support/threads.hpp"
-#include "ir/core/strict_floats.hpp"
 #include "runtime/support/caches.hpp"
 #include "runtime/support/recycling.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
@@ -19,7 +18,8 @@ namespace {
 constexpr std::int64_t long_tile = 4096;
 
 /// The elements in a tile: many, unless scratch values would fall out of cache.
-std::int64_t tile_elements(const Kernel& kernel, const Region& region, std::int64_t scratch_element_bytes) {
+std::int64_t tile_elements(const Kernel& kernel, const Region& region,
+                           std::int64_t scratch_element_bytes) {
   constexpr std::int64_t shortest = 256;
   if (kernel.scratch_slots == 0) return region.stage_count == 1 ? 4 * long_tile : long_tile;
   return std::clamp(CpuStages::scratch_budget() / (kernel.scratch_slots * scratch_element_bytes),
@@ -74,7 +74,8 @@ CpuStages::CpuStages(const Kernel& kernel) : code_(kernel.bodies, lane_mapping_o
 
 /// Gives `Tile::phase`. Results that would not stay in cache anyway are written with streaming
 /// stores, which saves reading them first.
-std::int64_t CpuStages::streaming_phase(const Launch& launch, const Region& region, const Call& call) const {
+std::int64_t CpuStages::streaming_phase(const Launch& launch, const Region& region,
+                                        const Call& call) const {
   // Short rows would be mostly head and tail.
   constexpr std::int64_t least_width = 512;
   const bool is_narrow = !launch.kernel.subgroup && region.extent.width < least_width;
@@ -99,7 +100,8 @@ std::int64_t CpuStages::slot_bytes(std::int64_t elements) const {
   return round_up<std::int64_t>(elements * widest_scratch_, cache_line) + std::int64_t{cache_line};
 }
 
-std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call, bool in_place) const {
+std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call,
+                                        bool in_place) const {
   const Region& largest = launch.regions[0];
   const bool is_plain = !launch.kernel.subgroup && launch.cached_columns == 0;
   // Cheap arithmetic is memory-bound, so the bytes count as work too.
@@ -109,12 +111,14 @@ std::unique_ptr<Outcome> CpuStages::run(const Launch& launch, const Call& call, 
     const StrictFloats strict;
     Tile tile;
     for (const Region& region : launch.regions) {
-      if (tile.fault.site == Fault::none) run_range(launch, region, call.arguments.data(), 0, region.extent.count(), tile);
+      if (tile.fault.site == Fault::none)
+        run_range(launch, region, call.arguments.data(), 0, region.extent.count(), tile);
     }
     return outcome_of(tile.fault);
   }
   // Line by line, the edges of a grid are done while their neighbours are in cache.
-  if (launch.regions.size() > 1 && launch.lines > 0 && !streams) return outcome_of(run_by_lines(launch, call, threads));
+  if (launch.regions.size() > 1 && launch.lines > 0 && !streams)
+    return outcome_of(run_by_lines(launch, call, threads));
   return outcome_of(run_regions(launch, call, in_place));
 }
 
@@ -122,12 +126,14 @@ Fault CpuStages::run_by_lines(const Launch& launch, const Call& call, int thread
   const std::int64_t scratch_bytes = line_scratch_bytes(launch);
   const std::shared_ptr<Memory> scratch = allocate_host(scratch_bytes * threads);
   const std::int64_t line_bytes = ceil_divide(launch.bytes, launch.lines);
-  const std::int64_t block = std::min(ceil_divide(scratch_budget(), line_bytes), ceil_divide<std::int64_t>(launch.lines, threads));
+  const std::int64_t block = std::min(ceil_divide(scratch_budget(), line_bytes),
+                                      ceil_divide<std::int64_t>(launch.lines, threads));
   FirstFault first_fault;
   const auto run_blocks = [&](std::int64_t begin, std::int64_t end, int worker) {
     for (std::int64_t number = begin; number < end && !first_fault.precedes(number); ++number) {
-      first_fault.note(number, run_lines(launch, call.arguments.data(), number * block, (number + 1) * block,
-                                         static_cast<char*>(scratch->data) + scratch_bytes * worker));
+      first_fault.note(
+          number, run_lines(launch, call.arguments.data(), number * block, (number + 1) * block,
+                            static_cast<char*>(scratch->data) + scratch_bytes * worker));
     }
   };
   parallel_for(ceil_divide(launch.lines, block), threads, std::cref(run_blocks));
@@ -162,11 +168,14 @@ Fault CpuStages::run_regions(const Launch& launch, const Call& call, bool in_pla
     const std::int64_t tasks_wanted = std::int64_t{8} * threads;
     const bool shares_chains = threads > 1 && region.largest_chain * tasks_wanted <= region.cost;
     if (threads > 1) elements = std::min(elements, ceil_divide(tile_work, region.cost));
-    if (threads > 1 && !shares_chains) elements = std::min(elements, ceil_divide<std::int64_t>(launch.extent().count(), threads));
-    const Tiling tiling(region.extent, elements, has_narrow_tiles ? launch.cached_columns : INT64_MAX);
+    if (threads > 1 && !shares_chains)
+      elements = std::min(elements, ceil_divide<std::int64_t>(launch.extent().count(), threads));
+    const Tiling tiling(region.extent, elements,
+                        has_narrow_tiles ? launch.cached_columns : INT64_MAX);
     const std::int64_t slices = shares_chains ? ceil_divide(tasks_wanted, tiling.count()) : 1;
     // In place, the loads have already brought each line into the cache.
-    const std::int64_t phase = in_place || has_narrow_tiles ? Tile::no_streaming : streaming_phase(launch, region, call);
+    const std::int64_t phase =
+        in_place || has_narrow_tiles ? Tile::no_streaming : streaming_phase(launch, region, call);
     shares.push_back({region, tiling, slices, tasks, phase});
     tasks += tiling.count() * slices;
     largest_tile = std::max(largest_tile, tiling.max_elements());
@@ -174,21 +183,25 @@ Fault CpuStages::run_regions(const Launch& launch, const Call& call, bool in_pla
 
   const std::int64_t bytes_of_slot = has_rows ? nest_slot_bytes : slot_bytes(largest_tile);
   const std::int64_t scratch_bytes = bytes_of_slot * kernel.scratch_slots;
-  const std::shared_ptr<Memory> scratch = scratch_bytes > 0 ? allocate_host(scratch_bytes * threads) : nullptr;
+  const std::shared_ptr<Memory> scratch =
+      scratch_bytes > 0 ? allocate_host(scratch_bytes * threads) : nullptr;
   FirstFault first_fault;
   const auto run_tiles = [&](std::int64_t begin, std::int64_t end, int worker) {
     Tile tile{.slot_bytes = bytes_of_slot};
-    if (scratch != nullptr) tile.scratch = static_cast<char*>(scratch->data) + scratch_bytes * worker;
+    if (scratch != nullptr)
+      tile.scratch = static_cast<char*>(scratch->data) + scratch_bytes * worker;
     bool has_streamed = false;
     for (std::int64_t task = begin; task < end && !first_fault.precedes(task); ++task) {
-      const auto& [region, tiling, slices, first_task, phase] = *std::prev(std::ranges::upper_bound(shares, task, {}, &Share::first_task));
+      const auto& [region, tiling, slices, first_task, phase] =
+          *std::prev(std::ranges::upper_bound(shares, task, {}, &Share::first_task));
       const std::int64_t number = task - first_task;
       tiling.place(slices == 1 ? number : number / slices, tile);
       if (has_rows) tile.scratch_origin = 0;
       tile.phase = phase;
       has_streamed |= phase != Tile::no_streaming;
       const std::span<const Stage> stages = launch.stages_of(region);
-      run_tile(slices == 1 ? stages : slice_of(stages, number % slices, slices), call.arguments.data(), tile);
+      run_tile(slices == 1 ? stages : slice_of(stages, number % slices, slices),
+               call.arguments.data(), tile);
       first_fault.note(task, tile.fault);
     }
     if (has_streamed) finish_streaming();
@@ -200,14 +213,18 @@ Fault CpuStages::run_regions(const Launch& launch, const Call& call, bool in_pla
 std::int64_t CpuStages::line_scratch_bytes(const Launch& launch) const {
   const Kernel& kernel = launch.kernel;
   if (kernel.scratch_slots == 0) return 0;
-  return slot_bytes(tile_elements(kernel, launch.regions[0], widest_scratch_)) * kernel.scratch_slots;
+  return slot_bytes(tile_elements(kernel, launch.regions[0], widest_scratch_)) *
+         kernel.scratch_slots;
 }
 
-Fault CpuStages::run_lines(const Launch& launch, const std::uint64_t* arguments, std::int64_t first, std::int64_t end, char* scratch) const {
+Fault CpuStages::run_lines(const Launch& launch, const std::uint64_t* arguments, std::int64_t first,
+                           std::int64_t end, char* scratch) const {
   Tile tile{.scratch = scratch};
-  if (launch.kernel.scratch_slots > 0) tile.slot_bytes = line_scratch_bytes(launch) / launch.kernel.scratch_slots;
+  if (launch.kernel.scratch_slots > 0)
+    tile.slot_bytes = line_scratch_bytes(launch) / launch.kernel.scratch_slots;
   for (const Region& region : launch.regions) {
-    const std::int64_t from = std::max<std::int64_t>(first - region.first_line, 0) * region.line_elements;
+    const std::int64_t from =
+        std::max<std::int64_t>(first - region.first_line, 0) * region.line_elements;
     const std::int64_t to = std::min(end - region.first_line, region.lines) * region.line_elements;
     const std::int64_t all_lines = region.lines * region.line_elements;
     for (std::int64_t start = 0; from < to && start < region.extent.count(); start += all_lines) {
@@ -219,10 +236,12 @@ Fault CpuStages::run_lines(const Launch& launch, const std::uint64_t* arguments,
 }
 
 /// Runs a region's indices from `begin` to `end`, counted in row-major order.
-void CpuStages::run_range(const Launch& launch, const Region& region, const std::uint64_t* arguments,
-                          std::int64_t begin, std::int64_t end, Tile& tile) const {
+void CpuStages::run_range(const Launch& launch, const Region& region,
+                          const std::uint64_t* arguments, std::int64_t begin, std::int64_t end,
+                          Tile& tile) const {
   const std::int64_t width = tile.width = region.extent.width;
-  const std::int64_t most = region.stage_count == 1 ? INT64_MAX : tile_elements(launch.kernel, region, widest_scratch_);
+  const std::int64_t most =
+      region.stage_count == 1 ? INT64_MAX : tile_elements(launch.kernel, region, widest_scratch_);
   while (begin < end && tile.fault.site == Fault::none) {
     const std::int64_t count = std::min(end - begin, most);
     tile.scratch_origin = begin;
@@ -236,7 +255,8 @@ void CpuStages::run_range(const Launch& launch, const Region& region, const std:
   }
 }
 
-void CpuStages::run_tile(std::span<const Stage> stages, const std::uint64_t* arguments, Tile& tile) const {
+void CpuStages::run_tile(std::span<const Stage> stages, const std::uint64_t* arguments,
+                         Tile& tile) const {
   for (const Stage& stage : stages) {
     code_.entry(stage.body)(arguments + stage.first_argument, &tile);
     if (tile.fault.site != Fault::none) return;

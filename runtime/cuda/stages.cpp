@@ -48,7 +48,9 @@ std::unique_ptr<Outcome> Stages::run(const Launch& launch, const Call& call, boo
     joined.assign(words.begin(), words.end());
     joined.insert(joined.end(), source_.schedule.begin(), source_.schedule.end());
     for (const Region& region : launch.regions) {
-      joined.resize(words.size() + source_.schedule.size() + launch.stages_of(region).back().chain + 1, region.extent.count());
+      joined.resize(
+          words.size() + source_.schedule.size() + launch.stages_of(region).back().chain + 1,
+          region.extent.count());
     }
     words = joined;
   }
@@ -63,12 +65,9 @@ std::unique_ptr<Outcome> Stages::run(const Launch& launch, const Call& call, boo
   const std::int32_t overwrites = in_place ? 1 : 0;
   auto report = may_fail_ ? std::make_unique<FaultReport>(space_.context, fault_slots_) : nullptr;
   const Fault* fault = report != nullptr ? report->address() : nullptr;
-  const std::array<const void*, 6> parameters{&count,
-                                              &launch.extent().width,
-                                              &aligned,
-                                              &overwrites,
-                                              static_cast<const void*>(&fault),
-                                              table.parameter()};
+  const std::array<const void*, 6> parameters{
+      &count,      &launch.extent().width,           &aligned,
+      &overwrites, static_cast<const void*>(&fault), table.parameter()};
   space_.ordering.submit(call.memories, call.stream, [&] {
     module_.launch(blocks_for(tiles_in(launch.extent())), block, parameters, call.stream);
     if (report != nullptr) report->record_end(call.stream);

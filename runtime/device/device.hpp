@@ -93,13 +93,15 @@ class StagesProgram {
   virtual std::unique_ptr<Outcome> run(const Launch& launch, const Call& call,
                                        bool in_place) const = 0;
 
-  /// For a launch that has lines, which only the CPU's have: runs those from `first` to `end` on this
-  /// thread, with scratch memory of `line_scratch_bytes`.
-  virtual Fault run_lines(const Launch& /*launch*/, const std::uint64_t* /*arguments*/, std::int64_t /*first*/,
-                          std::int64_t /*end*/, char* /*scratch*/) const {
+  /// For a launch that has lines, which only the CPU's have: runs those from `first` to `end` on
+  /// this thread, with scratch memory of `line_scratch_bytes`.
+  virtual Fault run_lines(const Launch& /*launch*/, const std::uint64_t* /*arguments*/,
+                          std::int64_t /*first*/, std::int64_t /*end*/, char* /*scratch*/) const {
     internal_error("this target has no lines");
   }
-  [[nodiscard]] virtual std::int64_t line_scratch_bytes(const Launch& /*launch*/) const { return 0; }
+  [[nodiscard]] virtual std::int64_t line_scratch_bytes(const Launch& /*launch*/) const {
+    return 0;
+  }
 };
 
 class GridProgram {

@@ -19,7 +19,8 @@ class InterpretedStages final : public StagesProgram {
     for (const Region& region : launch.regions) {
       const Triple elements{region.extent.width, region.extent.height, 1};
       for (const Stage& stage : launch.stages_of(region)) {
-        const Fault fault = bodies_[stage.body].run({elements, elements}, call.arguments.subspan(stage.first_argument));
+        const Fault fault = bodies_[stage.body].run({elements, elements},
+                                                    call.arguments.subspan(stage.first_argument));
         if (fault.site != Fault::none) return outcome_of(fault);
       }
     }

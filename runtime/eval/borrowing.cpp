@@ -76,7 +76,8 @@ struct Assignment {
 };
 
 bool may_need_settling(const Node* old, const Node& value) {
-  return (value.marks & mark::borrows) != 0 && !value.is_materialised() && old != &value && value.scope == 0;
+  return (value.marks & mark::borrows) != 0 && !value.is_materialised() && old != &value &&
+         value.scope == 0;
 }
 
 /// False also if it has settled the update by copying the borrowed memory.

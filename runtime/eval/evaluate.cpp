@@ -4,9 +4,9 @@
 
 #include "runtime/device/spans.hpp"
 #include "runtime/eval/borrowing.hpp"
+#include "runtime/eval/keeping.hpp"
 #include "runtime/eval/snapshot.hpp"
 #include "runtime/profile/timed.hpp"
-#include "runtime/eval/keeping.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
@@ -17,12 +17,16 @@ using namespace std::string_view_literals;
 class Evaluation {
  public:
   Evaluation(Snapshot& snapshot, Target target, Device& device)
-      : snapshot_(snapshot), graph_(snapshot.graph()), program_(program_for(graph_, target, device)), executor_(program_, target, device) {}
+      : snapshot_(snapshot),
+        graph_(snapshot.graph()),
+        program_(program_for(graph_, target, device)),
+        executor_(program_, target, device) {}
 
   /// `in_place` says that the user's memory is both read and written. True if an input was
   /// overwritten.
   bool run(bool in_place) {
-    for (const Id input : program_.inputs) executor_.set_input(input, snapshot_.node(input), graph_[input].is(role::expiring));
+    for (const Id input : program_.inputs)
+      executor_.set_input(input, snapshot_.node(input), graph_[input].is(role::expiring));
     prepare();
     try {
       executor_.run(in_place);
@@ -66,21 +70,28 @@ class Evaluation {
   void prepare() {
     std::vector<Output>& outputs = tables_->outputs;
     outputs.reserve(program_.outputs.size() + program_.aliases.size() + program_.checkpoints);
-    for (const Id id : program_.outputs) outputs.push_back({id, id, new_buffer(), row_major_strides(snapshot_.node(id).shape)});
+    for (const Id id : program_.outputs)
+      outputs.push_back({id, id, new_buffer(), row_major_strides(snapshot_.node(id).shape)});
     for (const auto& [node, base, layout] : program_.aliases) {
       const bool is_stored = base < graph_.size() && !snapshot_.is_pending(base);
-      outputs.push_back({node, base, is_stored ? snapshot_.node(base).buffer : new_buffer(), layout.strides,
-                         (is_stored ? snapshot_.node(base).byte_offset : 0) + layout.offset * size_of(graph_[node].type)});
+      outputs.push_back({node, base, is_stored ? snapshot_.node(base).buffer : new_buffer(),
+                         layout.strides,
+                         (is_stored ? snapshot_.node(base).byte_offset : 0) +
+                             layout.offset * size_of(graph_[node].type)});
     }
-    for (std::size_t i = 0; i < program_.checkpoints; ++i) tables_->spare_buffers.push_back(new_buffer());
+    for (std::size_t i = 0; i < program_.checkpoints; ++i)
+      tables_->spare_buffers.push_back(new_buffer());
   }
 
   /// Makes outputs of the temporaries that are alive, since their inputs are gone.
   void add_checkpoints() noexcept {
     for (Id id = 0; id < graph_.size(); ++id) {
-      if (!snapshot_.is_pending(id) || !snapshot_.is_dead(id) || !executor_.slot(id).is_complete || graph_[id].is(role::output)) continue;
+      if (!snapshot_.is_pending(id) || !snapshot_.is_dead(id) || !executor_.slot(id).is_complete ||
+          graph_[id].is(role::output))
+        continue;
       try {
-        tables_->outputs.push_back({id, id, std::move(tables_->spare_buffers.back()), row_major_strides(snapshot_.node(id).shape)});
+        tables_->outputs.push_back({id, id, std::move(tables_->spare_buffers.back()),
+                                    row_major_strides(snapshot_.node(id).shape)});
         tables_->spare_buffers.pop_back();
       } catch (const std::bad_alloc&) {
         snapshot_.node(id).fail(std::current_exception());
@@ -114,8 +125,11 @@ void count_forced_copies(const Snapshot& snapshot) {
     const Id base = graph.operands(id)[0];
     std::uint8_t copies = snapshot.node(base).forced_copies.load(std::memory_order_relaxed);
     if (graph[base].op == Op::buffer && !snapshot.node(base).has_lasting_views()) {
-      const std::int64_t written = graph[id].op == Op::patch ? element_count(graph.strides(id)) : graph.count(graph.operands(id)[1]);
-      copies = !graph[base].is(role::expiring) && is_small_part(written, graph.count(id)) ? copies + 1 : 0;
+      const std::int64_t written = graph[id].op == Op::patch ? element_count(graph.strides(id))
+                                                             : graph.count(graph.operands(id)[1]);
+      copies = !graph[base].is(role::expiring) && is_small_part(written, graph.count(id))
+                   ? copies + 1
+                   : 0;
     }
     snapshot.node(id).forced_copies.store(copies, std::memory_order_relaxed);
   }
@@ -131,7 +145,8 @@ void allow_fast_math(Snapshot& snapshot) {
   const Graph& graph = snapshot.graph();
   std::vector<bool> is_exact(graph.size(), false);
   for (Id id = graph.size(); id-- > 0;) {
-    if (!is_exact[id] && (!graph[id].is(role::output) || snapshot.is_root(id) || snapshot.node(id).family != nullptr)) {
+    if (!is_exact[id] && (!graph[id].is(role::output) || snapshot.is_root(id) ||
+                          snapshot.node(id).family != nullptr)) {
       snapshot.add_role(id, role::fast_math);
       continue;
     }
@@ -142,8 +157,10 @@ void allow_fast_math(Snapshot& snapshot) {
 void refuse_if_recorded(const Node& node) {
   if (node.scope == 0) return;
   throw TraceError(
-      "an array that comes from the arguments of compile or iterate has no values while the function "
-      "is recorded, nor afterwards. So item, eval, printing, kernels, sorting and selection cannot use "
+      "an array that comes from the arguments of compile or iterate has no values while the "
+      "function "
+      "is recorded, nor afterwards. So item, eval, printing, kernels, sorting and selection cannot "
+      "use "
       "it: return it from the function, use where for a choice, and iterate_while for a loop");
 }
 
@@ -179,12 +196,47 @@ Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, bool is_dispos
   return hazard;
 }
 
+/// A `store` of an array into a span, which lives only for one call and so allocates nothing.
+class Store {
+ public:
+  /// A disposable array lends its own reference, so that it counts as dead.
+  Store(const NodePtr& array, const RawSpan& span, Target target, bool is_disposable)
+      : node(Op::store, span.type, span.shape, target, Node::State::pending),
+        is_lent_(is_disposable),
+        footprint_(span),
+        on_host_(footprint_.start, footprint_.bytes, nullptr),
+        buffer_(space_of(span) != nullptr ? memory_of(span) : unowned(on_host_),
+                Buffer::Ownership::borrowed) {
+    node.strides = span.strides;
+    node.buffer = unowned(buffer_);
+    node.byte_offset = footprint_.offset;
+    node.operands.push_back(is_lent_ ? NodePtr::adopt(array.get()) : array);
+  }
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store() {
+    if (is_lent_) node.operands.view()[0].detach();
+  }
+
+  Node node;
+
+ private:
+  template <class T>
+  static std::shared_ptr<T> unowned(T& object) {
+    return {std::shared_ptr<T>(), &object};
+  }
+
+  const bool is_lent_;
+  const Footprint footprint_;
+  Memory on_host_;
+  Buffer buffer_;
+};
+
 /// Computes the array straight into the span. False if the array must be evaluated first.
 bool try_store(const NodePtr& array, const RawSpan& span, Target target, bool is_disposable) {
-  const NodePtr store = span_node(Op::store, span, target);
-  store->operands.push_back(array);
+  Store store(array, span, target, is_disposable && !array->is_materialised());
   const Timed timed(Activity::other, "eval");
-  Snapshot snapshot(std::array{store.get()});
+  Snapshot snapshot(std::array{&store.node});
   const Hazard hazard = find_hazard(snapshot, span, is_disposable);
   if (hazard == Hazard::blocking) return false;
   const Id size = snapshot.graph().size();
@@ -194,7 +246,9 @@ bool try_store(const NodePtr& array, const RawSpan& span, Target target, bool is
     if (snapshot.graph()[id].is(role::output)) return false;
   }
   snapshot.close();
-  run(snapshot, target, hazard == Hazard::same_elements);
+  if (run(snapshot, target, hazard == Hazard::same_elements) && is_disposable)
+    array->fail(std::make_exception_ptr(
+        ValueError("this array was moved into copy_to; assign to it before using it again")));
   return true;
 }
 
@@ -236,7 +290,9 @@ void write_to(const NodePtr& array, const RawSpan& span, bool is_disposable) {
   const bool is_near = device_for(array->target).memory_space() == space;
   // An error that comes half-way must leave the memory as it was.
   const bool may_fail = (array->marks & mark::may_fail) != 0;
-  if (!array->is_materialised() && is_near && !may_fail && try_store(array, span, array->target, is_disposable)) return;
+  if (!array->is_materialised() && is_near && !may_fail &&
+      try_store(array, span, array->target, is_disposable))
+    return;
   evaluate(*array);
   const Stream stream = array->target.stream();
   if (space != nullptr) {

@@ -4,8 +4,8 @@
 #include <functional>
 #include <span>
 
-#include "runtime/eval/node.hpp"
 #include "runtime/eval/executor.hpp"
+#include "runtime/eval/node.hpp"
 #include "runtime/eval/snapshot.hpp"
 
 namespace onepass::detail::inline runtime {
@@ -15,7 +15,8 @@ using DryRunHook = std::function<void(const Snapshot&, Target)>;
 
 /// Materialises the nodes, with as few launches as their targets and shapes allow. If this throws,
 /// each node is either materialised or still pending.
-void evaluate(std::span<Node* const> nodes, bool fast_math = false, const DryRunHook* dry_run = nullptr);
+void evaluate(std::span<Node* const> nodes, bool fast_math = false,
+              const DryRunHook* dry_run = nullptr);
 /// The same for the outputs of an open snapshot.
 void evaluate(Snapshot& snapshot, Target target);
 

@@ -23,21 +23,26 @@ constexpr std::size_t most_spares = 64;
   // A write checks its indices against a table of its own.
   if (take.caller > payload::Caller::subscript)
     raise<TakeError>("{}: index {} is outside the extent {}", caller, index, shape[take.axis]);
-  raise<TakeError>("{}: index {} is outside the extent {} of axis {} of an array of shape {}", caller, index,
-                   shape[take.axis], take.axis, ir::to_string(shape));
+  raise<TakeError>("{}: index {} is outside the extent {} of axis {} of an array of shape {}",
+                   caller, index, shape[take.axis], take.axis, ir::to_string(shape));
 }
 
-std::size_t offset_of(const Slot& slot) { return slot.word - reinterpret_cast<std::uintptr_t>(slot.memory->data); }
+std::size_t offset_of(const Slot& slot) {
+  return slot.word - reinterpret_cast<std::uintptr_t>(slot.memory->data);
+}
 
 /// Fills `to` from the memory that `from` points into.
 void copy_slot(const Slot& to, const Slot& from, Stream stream) {
   Memory& memory = *to.owner;
-  const Timed timed(Activity::copying, memory.space != nullptr ? "copy on the GPU" : "copy on the host", {},
+  const Timed timed(Activity::copying,
+                    memory.space != nullptr ? "copy on the GPU" : "copy on the host", {},
                     static_cast<std::int64_t>(memory.bytes));
-  if (memory.space != nullptr) return memory.space->copy(memory, *from.owner, offset_of(from), stream);
+  if (memory.space != nullptr)
+    return memory.space->copy(memory, *from.owner, offset_of(from), stream);
   const auto bytes = static_cast<std::int64_t>(memory.bytes);
   const auto copy_range = [&](std::int64_t begin, std::int64_t end, int) {
-    std::memcpy(static_cast<char*>(memory.data) + begin, reinterpret_cast<const char*>(from.word) + begin, end - begin);
+    std::memcpy(static_cast<char*>(memory.data) + begin,
+                reinterpret_cast<const char*>(from.word) + begin, end - begin);
   };
   parallel_for(bytes, threads_for(static_cast<double>(bytes)), std::cref(copy_range));
 }
@@ -92,7 +97,8 @@ void Executor::run(const Program& program, std::size_t frame) {
       number += step.strips.launches;
       continue;
     }
-    step.invocation ? invoke(*step.invocation, *program.steps[number].body, frame) : launch(program, number, frame);
+    step.invocation ? invoke(*step.invocation, *program.steps[number].body, frame)
+                    : launch(program, number, frame);
     finish(step, frame);
     ++number;
   }
@@ -105,12 +111,15 @@ void Executor::launch(const Program& program, std::size_t number, std::size_t fr
   if (!try_queueing(program, number, frame, in_place)) {
     std::unique_ptr<Outcome> outcome;
     {
-      const Timed timed(Activity::running, "run", launch.label, is_profiling() ? bytes_moved(launch, frame) : 0);
-      outcome = program.steps[number].kernel->run(launch, {tables_->arguments, tables_->used, stream_}, in_place);
+      const Timed timed(Activity::running, "run", launch.label,
+                        is_profiling() ? bytes_moved(launch, frame) : 0);
+      outcome = program.steps[number].kernel->run(
+          launch, {tables_->arguments, tables_->used, stream_}, in_place);
     }
     tables_->used.clear();
     // This waits even for a GPU, since results that were published could not become pending again.
-    if (const Fault fault = outcome != nullptr ? outcome->wait() : Fault{}; fault.site != Fault::none) {
+    if (const Fault fault = outcome != nullptr ? outcome->wait() : Fault{};
+        fault.site != Fault::none) {
       counters.launches.fetch_add(1, std::memory_order_relaxed);
       // An earlier kernel that failed may have produced the bad index, so its error goes first.
       late_errors_.throw_known();
@@ -121,7 +130,8 @@ void Executor::launch(const Program& program, std::size_t number, std::size_t fr
 }
 
 /// If this gives false, the queue is empty.
-bool Executor::try_queueing(const Program& program, std::size_t number, std::size_t frame, bool in_place) {
+bool Executor::try_queueing(const Program& program, std::size_t number, std::size_t frame,
+                            bool in_place) {
   Tables& tables = *tables_;
   const Launch& launch = program.launches[number];
   // The caller's results must not count as complete while a check may still fail.
@@ -130,7 +140,8 @@ bool Executor::try_queueing(const Program& program, std::size_t number, std::siz
   const auto try_adding = [&] {
     tables.spares.reserve(most_spares);
     tables.touched.clear();
-    for (const LineAccess& access : launch.line_accesses) tables.touched.push_back(tables.slots[frame + access.array].memory);
+    for (const LineAccess& access : launch.line_accesses)
+      tables.touched.push_back(tables.slots[frame + access.array].memory);
     return tables.queue.try_add(program, number, tables.arguments, tables.touched, in_place,
                                 is_profiling() ? bytes_moved(launch, frame) : 0);
   };
@@ -173,8 +184,8 @@ void Executor::invoke(const Invocation& invocation, const Program& body, std::si
   if (body.may_fail) flush();
   const std::size_t inner = slots.size();
   slots.resize(inner + body.array_count + subgraph.results.size());
-  const bool is_atomic = subgraph.kind == Subgraph::Kind::call && !body.may_fail && body.launches.size() == 1 &&
-                         !body.launches[0].invocation;
+  const bool is_atomic = subgraph.kind == Subgraph::Kind::call && !body.may_fail &&
+                         body.launches.size() == 1 && !body.launches[0].invocation;
   for (std::size_t i = 0; i < invocation.operands.size(); ++i) {
     const auto [array, is_donated, is_needed_on_failure] = invocation.operands[i];
     Slot& operand = slots[frame + array];
@@ -187,7 +198,8 @@ void Executor::invoke(const Invocation& invocation, const Program& body, std::si
   if (body.may_fail) flush();
   for (std::size_t i = 0; i < invocation.results.size(); ++i) {
     if (invocation.results[i] != no_id)
-      slots[frame + invocation.results[i]] = slots[inner + (is_loop ? subgraph.arguments : subgraph.results)[i]];
+      slots[frame + invocation.results[i]] =
+          slots[inner + (is_loop ? subgraph.arguments : subgraph.results)[i]];
   }
   for (std::size_t slot = inner; slot < slots.size(); ++slot) drop(slots[slot]);
   slots.resize(inner);
@@ -203,10 +215,12 @@ void Executor::loop(const Subgraph& subgraph, const Program& body, std::size_t f
   const std::int64_t trips = is_counted ? read_integer(slots[control], DType::int64) : 0;
   if (is_counted) drop(slots[control]);
 
-  for (std::int64_t trip = 0; is_counted ? trip < trips : read_integer(slots[control], DType::bool_) != 0; ++trip) {
+  for (std::int64_t trip = 0;
+       is_counted ? trip < trips : read_integer(slots[control], DType::bool_) != 0; ++trip) {
     if (is_counted) slots[control].word = trip;
     run(body, frame);
-    for (std::size_t i = first; i < subgraph.results.size(); ++i) slots[carried + i] = slots[frame + subgraph.results[i]];
+    for (std::size_t i = first; i < subgraph.results.size(); ++i)
+      slots[carried + i] = slots[frame + subgraph.results[i]];
     for (std::size_t i = first; i < subgraph.results.size(); ++i) {
       slots[frame + subgraph.results[i]] = {};
       drop(slots[frame + subgraph.arguments[i]]);
@@ -220,7 +234,8 @@ std::int64_t Executor::read_integer(const Slot& slot, DType type) {
   if (slot.memory == nullptr) return static_cast<std::int64_t>(slot.word);
   flush();
   std::int64_t value = 0;
-  Buffer(slot.owner, Buffer::Ownership::borrowed).read(&value, offset_of(slot), size_of(type), stream_);
+  Buffer(slot.owner, Buffer::Ownership::borrowed)
+      .read(&value, offset_of(slot), size_of(type), stream_);
   return value;
 }
 
@@ -263,7 +278,9 @@ Slot Executor::allocate_slot(std::int64_t bytes) {
   constexpr std::size_t most_spare_bytes = std::size_t{16} << 20;
   if (spare_bytes > most_spare_bytes) flush();
   std::shared_ptr<Memory> memory = allocate(space_, bytes, stream_);
-  return {.word = reinterpret_cast<std::uintptr_t>(memory->data), .memory = memory.get(), .owner = std::move(memory)};
+  return {.word = reinterpret_cast<std::uintptr_t>(memory->data),
+          .memory = memory.get(),
+          .owner = std::move(memory)};
 }
 
 void Executor::bind(const Launch& launch, std::size_t frame) {
@@ -276,7 +293,8 @@ void Executor::bind(const Launch& launch, std::size_t frame) {
   }
   if (space_ == nullptr) return;
   for (const Id input : launch.inputs) tables.used.push_back(tables.slots[frame + input].owner);
-  for (const Result& result : launch.results) tables.used.push_back(tables.slots[frame + result.array].owner);
+  for (const Result& result : launch.results)
+    tables.used.push_back(tables.slots[frame + result.array].owner);
 }
 
 /// Allocates nothing, since the launch may have overwritten its inputs.
@@ -285,7 +303,8 @@ void Executor::finish(const Launch& launch, std::size_t frame) {
   for (const Result& result : launch.results) {
     Slot& slot = slots[frame + result.array];
     slot.is_complete = true;
-    if (result.reuses != no_id && slots[frame + result.reuses].memory == slot.memory) slots[frame + result.reuses] = {};
+    if (result.reuses != no_id && slots[frame + result.reuses].memory == slot.memory)
+      slots[frame + result.reuses] = {};
   }
   for (const Id array : launch.expired) drop(slots[frame + array]);
 }

@@ -1,13 +1,14 @@
-// Runs programs. Each array of a program has a *slot*, which holds its memory for as long as a launch
-// needs it. A subgraph gets slots of its own, and a loop moves its results back to its arguments.
+// Runs programs. Each array of a program has a *slot*, which holds its memory for as long as a
+// launch needs it. A subgraph gets slots of its own, and a loop moves its results back to its
+// arguments.
 #pragma once
 
 #include <vector>
 
+#include <optional>
 #include "runtime/device/buffer.hpp"
 #include "runtime/eval/node.hpp"
 #include "runtime/eval/time_tiles.hpp"
-#include <optional>
 
 namespace onepass::detail::inline runtime {
 
@@ -29,7 +30,9 @@ struct Slot {
   /// Whether the launch that fills it has run, or waits in the queue.
   bool is_complete = false;
 
-  [[nodiscard]] bool is_unshared() const { return owner != nullptr && owner.use_count() <= (is_donated ? 2 : 1); }
+  [[nodiscard]] bool is_unshared() const {
+    return owner != nullptr && owner.use_count() <= (is_donated ? 2 : 1);
+  }
 };
 
 class Executor {

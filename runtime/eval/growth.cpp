@@ -1,6 +1,6 @@
-// A loop that never reads its state would otherwise build a graph without end. The graph is cut in the
-// past, between two steps: where the fewest values are alive. That place depends only on the graph, so
-// each part of the loop has the same steps, and finds the same program.
+// A loop that never reads its state would otherwise build a graph without end. The graph is cut in
+// the past, between two steps: where the fewest values are alive. That place depends only on the
+// graph, so each part of the loop has the same steps, and finds the same program.
 #include "runtime/eval/growth.hpp"
 
 #include <algorithm>
@@ -11,13 +11,18 @@
 namespace onepass::detail::inline runtime {
 namespace {
 
-constexpr Id max_nodes = 4096;
-/// So many nodes after a cut show which values it must store.
-constexpr Id lookahead = max_nodes / 8;
+/// A loop is cut within the first of these many nodes that hold a few steps, so that its nodes stay
+/// in cache. Any other graph is cut within the last.
+constexpr std::array<Id, 3> spans{1024, 2048, 4096};
+constexpr Id max_nodes = spans.back();
 constexpr std::int64_t max_bytes_kept = std::int64_t{256} << 20;
+
+/// A quarter more nodes show which values a cut must store.
+constexpr Id with_lookahead(Id span) { return span + span / 4; }
+
 /// A node's *weight* bounds the nodes and the bytes under it, in one unit. At `max_bytes_kept` the
 /// graph is measured.
-constexpr std::uint64_t node_charge = max_bytes_kept / (max_nodes + 3 * lookahead);
+constexpr std::uint64_t node_charge = max_bytes_kept / (with_lookahead(spans[0]) + spans[0] / 8);
 
 /// The weight of all nodes that this thread has made.
 constinit thread_local std::uint64_t total_weight = 0;
@@ -34,7 +39,8 @@ std::int64_t bytes_kept(const Snapshot& snapshot) {
     const Op op = graph[id].op;
     const Node& node = snapshot.node(id);
     if (op == Op::buffer && !snapshot.is_held_outside(id) && !node.buffer->is_borrowed())
-      kept += std::min(node.bytes(), static_cast<std::int64_t>(node.buffer->home().bytes) / node.buffer.use_count());
+      kept += std::min(node.bytes(), static_cast<std::int64_t>(node.buffer->home().bytes) /
+                                         node.buffer.use_count());
     // A scan is stored before what reads it can run, and so may all others be.
     if (op == Op::scan || op == Op::rolling) kept += node.bytes();
   }
@@ -47,19 +53,20 @@ class Cutter {
     if (graph_.contains(Op::take)) find_fully_checked(graph_, false, is_checked_);
   }
 
-  /// Storing it unasked could take vast memory, or raise an error that the user has guarded against.
+  /// Storing it unasked could take vast memory, or raise an error that the user has guarded
+  /// against.
   [[nodiscard]] bool is_fragile(Id id) const {
     const std::uint8_t marks = snapshot_.node(id).marks;
     return (marks & mark::window) != 0 ||
            ((marks & mark::unguarded) != 0 && (is_checked_.empty() || !is_checked_[id]));
   }
 
-  /// How many nodes to evaluate, or 0 if no place is narrow enough. Among equally narrow places, the
-  /// end of a step is the one whose values are read most.
-  [[nodiscard]] Id find_narrowest() const {
+  /// How many nodes to evaluate, at most `span`, or 0 if no place will do. Among equally narrow
+  /// places, the end of a step is the one whose values are read most. In a loop, that place recurs.
+  [[nodiscard]] Id find_narrowest(Id span) const {
     constexpr std::int64_t value_cost = 1 << 16;
     constexpr std::int64_t widest = 64;
-    const Id first = max_nodes / 2;
+    const Id first = span / 2;
     // By place: how the cost of a cut there differs from that of the place before.
     std::vector<std::int64_t> changes(graph_.size() + 1, 0);
     std::vector<Id> last_users(graph_.size(), 0);
@@ -73,21 +80,26 @@ class Cutter {
         add(value, user, -1);
         if (last_users[value] != 0) continue;
         last_users[value] = user;
-        add(value, user, value_cost * (is_fragile(value) ? widest : graph_[value].op == Op::view ? 2 : 1));
+        add(value, user,
+            value_cost * (is_fragile(value)              ? widest
+                          : graph_[value].op == Op::view ? 2
+                                                         : 1));
       }
     }
-    Id best = 0;
+    // The last three places with the least cost.
+    std::array<Id, 3> best{};
     std::int64_t least = widest * value_cost - value_cost / 2;
     std::int64_t cost = 0;
-    for (Id place = 0; place <= max_nodes; ++place) {
+    for (Id place = 0; place <= span; ++place) {
       cost += changes[place];
       if (place < first || cost == 0 || cost > least || !is_state(place - 1)) continue;
       const Family* family = snapshot_.node(place).family;
       if (family != nullptr && family == snapshot_.node(place - 1).family) continue;
-      least = cost;
-      best = place;
+      best = std::exchange(least, cost) == cost ? std::array{best[1], best[2], place}
+                                                : std::array<Id, 3>{0, 0, place};
     }
-    return best;
+    const bool recurs = best[0] > 0 && best[2] - best[1] == best[1] - best[0];
+    return recurs || span == max_nodes ? best[2] : 0;
   }
 
   /// Makes outputs of the values before `place` that are needed after it.
@@ -100,18 +112,23 @@ class Cutter {
       }
     }
     // What something else holds is the rest of the loop's state, and would keep the history alive.
-    // An old version of an array is not: storing it would copy all that the next write leaves alone.
+    // An old version of an array is not: storing it would copy all that the next write leaves
+    // alone.
     std::vector<bool> is_superseded(place, false);
     std::int64_t bytes = 0;
     for (Id id = place; id-- > 0;) {
       if (is_write(graph_[id].op)) is_superseded[graph_.operands(id)[0]] = true;
-      if (is_needed[id] || (is_superseded[id] && is_write(graph_[id].op)) || !is_state(id) || !snapshot_.is_held_outside(id) || is_fragile(id)) continue;
+      if (is_needed[id] || (is_superseded[id] && is_write(graph_[id].op)) || !is_state(id) ||
+          !snapshot_.is_held_outside(id) || is_fragile(id))
+        continue;
       const Node& node = snapshot_.node(id);
-      is_needed[id] = node.family != nullptr || bytes <= most_unasked_bytes(node.bytes()) - node.bytes();
+      is_needed[id] =
+          node.family != nullptr || bytes <= most_unasked_bytes(node.bytes()) - node.bytes();
       if (is_needed[id]) bytes += node.bytes();
     }
     for (Id id = place; id < graph_.size(); ++id) {
-      if (snapshot_.is_pending(id)) set_weight(snapshot_.node(id), (id - place + 1) * node_charge);
+      if (snapshot_.is_pending(id))
+        set_weight(snapshot_.node(id), std::min(id - place + 1, spans[0]) * node_charge);
     }
     snapshot_.truncate(place);
     for (Id id = 0; id < place; ++id) {
@@ -121,7 +138,9 @@ class Cutter {
 
  private:
   /// A generated array is cheap to compute again, and may belong to another target.
-  [[nodiscard]] bool is_state(Id id) const { return snapshot_.is_pending(id) && !snapshot_.node(id).runs_anywhere; }
+  [[nodiscard]] bool is_state(Id id) const {
+    return snapshot_.is_pending(id) && !snapshot_.node(id).runs_anywhere;
+  }
 
   Snapshot& snapshot_;
   const Graph& graph_;
@@ -134,18 +153,26 @@ class Cutter {
   const Id size = snapshot.graph().size();
   const std::int64_t kept = bytes_kept(snapshot);
   const bool keeps_too_much = kept > max_bytes_kept && kept / 4 > root.bytes();
-  Id place = 0;
-  if (keeps_too_much || size > max_nodes + lookahead) {
+  const auto span = std::find_if(spans.rbegin(), spans.rend(),
+                                 [&](Id nodes) { return with_lookahead(nodes) <= size; });
+  const bool is_long = span != spans.rend();
+  if (keeps_too_much || is_long) {
     Cutter cutter(snapshot);
-    if (!keeps_too_much) place = cutter.find_narrowest();
-    const bool can_wait = cutter.is_fragile(size - 1) && size <= 2 * max_nodes && kept <= 2 * max_bytes_kept;
-    if (place == 0 && can_wait) root.marks |= mark::overdue;
-    if (place == 0 && !can_wait) place = size;
-    if (place > 0) cutter.cut(place);
+    Id place = keeps_too_much ? 0 : cutter.find_narrowest(*span);
+    if (place == 0 && (keeps_too_much || *span == max_nodes)) {
+      const bool can_wait =
+          cutter.is_fragile(size - 1) && size <= 2 * max_nodes && kept <= 2 * max_bytes_kept;
+      if (can_wait) root.marks |= mark::overdue;
+      place = can_wait ? 0 : size;
+    }
+    if (place > 0) {
+      cutter.cut(place);
+      return evaluate(snapshot, root.target);
+    }
   }
-  if (place > 0) return evaluate(snapshot, root.target);
   for (Id id = 0; id < size; ++id) {
-    if (snapshot.is_pending(id)) set_weight(snapshot.node(id), std::min(id + 1, max_nodes + lookahead) * node_charge);
+    if (snapshot.is_pending(id))
+      set_weight(snapshot.node(id), is_long ? 0 : (id + 1) * node_charge);
   }
 }
 
@@ -153,9 +180,12 @@ class Cutter {
 
 void limit_growth(Node& node) {
   constexpr auto most = static_cast<std::uint64_t>(max_bytes_kept);
-  const auto capped = [&](const Node& array) { return std::min(static_cast<std::uint64_t>(array.bytes()), most); };
-  // The sum over the operands counts shared work several times. All that the thread has made since an
-  // operand was weighed counts it once, but counts other graphs too. The lesser of the two serves.
+  const auto capped = [&](const Node& array) {
+    return std::min(static_cast<std::uint64_t>(array.bytes()), most);
+  };
+  // The sum over the operands counts shared work several times. All that the thread has made since
+  // an operand was weighed counts it once, but counts other graphs too. The lesser of the two
+  // serves.
   std::uint64_t own = node_charge + (is_fold(node.op) ? capped(node) : 0);
   std::uint64_t sum = 0;
   std::uint64_t by_age = 0;
@@ -168,12 +198,16 @@ void limit_growth(Node& node) {
     }
     const std::uint64_t weight = operand->weight.load(std::memory_order_relaxed);
     sum += weight;
-    by_age = std::max(by_age, weight + std::min(total_weight - operand->weighed_at.load(std::memory_order_relaxed), most));
+    by_age = std::max(
+        by_age,
+        weight +
+            std::min(total_weight - operand->weighed_at.load(std::memory_order_relaxed), most));
   }
   total_weight += own;
   const std::uint64_t weight = own + std::min(sum, by_age);
   set_weight(node, weight);
-  const bool ends_wait = (node.marks & (mark::overdue | mark::window | mark::unguarded)) == mark::overdue;
+  const bool ends_wait =
+      (node.marks & (mark::overdue | mark::window | mark::unguarded)) == mark::overdue;
   if ((weight >= most || ends_wait) && node.scope == 0) measure(node);
 }
 

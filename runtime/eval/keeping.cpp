@@ -17,7 +17,8 @@ constexpr double free_cost = 4;
 
 class Keeper {
  public:
-  explicit Keeper(Snapshot& snapshot) : snapshot_(snapshot), graph_(snapshot.graph()), facts_(tables_->facts) {
+  explicit Keeper(Snapshot& snapshot)
+      : snapshot_(snapshot), graph_(snapshot.graph()), facts_(tables_->facts) {
     facts_.resize(graph_.size());
     if (graph_.contains(Op::take)) find_fully_checked(graph_, true, tables_->is_checked);
     for (Id id = graph_.size(); id-- > 0;) note_demand(id);
@@ -30,7 +31,9 @@ class Keeper {
       if (is_worth_storing(id)) snapshot_.keep(id);
     }
     for (Id id = 0; id < graph_.size() && !is_dry_run; ++id) {
-      if (survives(id)) snapshot_.node(id).times_computed.store(times(id) + facts_[id].share, std::memory_order_relaxed);
+      if (survives(id))
+        snapshot_.node(id).times_computed.store(times(id) + facts_[id].share,
+                                                std::memory_order_relaxed);
     }
   }
 
@@ -59,7 +62,9 @@ class Keeper {
   [[nodiscard]] bool survives(Id id) const {
     return snapshot_.is_pending(id) && !snapshot_.is_dead(id) && !graph_[id].is(role::output);
   }
-  [[nodiscard]] float times(Id id) const { return snapshot_.node(id).times_computed.load(std::memory_order_relaxed); }
+  [[nodiscard]] float times(Id id) const {
+    return snapshot_.node(id).times_computed.load(std::memory_order_relaxed);
+  }
   [[nodiscard]] double count(Id id) const { return static_cast<double>(graph_.count(id)); }
   Estimates& estimates() { return estimates_ ? *estimates_ : estimates_.emplace(graph_); }
 
@@ -70,7 +75,8 @@ class Keeper {
     for (const Id operand : graph_.operands(id)) {
       if (!snapshot_.is_pending(operand)) continue;
       const bool is_part = op == Op::view || op == Op::take;
-      facts_[operand].share += facts.share * (is_part ? static_cast<float>(count(id) / count(operand)) : 1);
+      facts_[operand].share +=
+          facts.share * (is_part ? static_cast<float>(count(id) / count(operand)) : 1);
     }
     if (is_write(op)) facts_[graph_.operands(id)[0]].is_superseded = true;
   }
@@ -79,16 +85,19 @@ class Keeper {
     Facts& facts = facts_[id];
     const Op op = graph_[id].op;
     // The reader of a join may have to store it for itself.
-    const double cost = op == Op::join ? tuning::store_cost + free_cost : static_cast<double>(own_cost(graph_, id));
+    const double cost =
+        op == Op::join ? tuning::store_cost + free_cost : static_cast<double>(own_cost(graph_, id));
     facts.once = cost * count(id);
-    facts.foreseen = facts.once * (times(id) + first_guess * facts.share) + code_cost * std::min(times(id), 1.0F);
+    facts.foreseen = facts.once * (times(id) + first_guess * facts.share) +
+                     code_cost * std::min(times(id), 1.0F);
     for (const Id operand : graph_.operands(id)) {
       if (!survives(operand)) continue;
       // Each user takes a part of a shared operand's cost, so that none counts twice.
       const double users = snapshot_.uses(operand);
       facts.once += facts_[operand].once / users;
       facts.foreseen += facts_[operand].foreseen / users;
-      facts.has_history |= facts_[operand].has_history || (times(operand) > times(id) && !snapshot_.is_held_outside(operand));
+      facts.has_history |= facts_[operand].has_history ||
+                           (times(operand) > times(id) && !snapshot_.is_held_outside(operand));
     }
   }
 
@@ -97,13 +106,17 @@ class Keeper {
     const Facts& facts = facts_[id];
     // Another run of the loop or call would compute all of these again.
     if (node.family != nullptr) return true;
-    // Stored, the latest version takes over the memory of its base. Otherwise each reader copies that.
+    // Stored, the latest version takes over the memory of its base. Otherwise each reader copies
+    // that.
     if (is_write(node.op)) return !facts.is_superseded;
     if (is_fold(node.op) && estimates().is_worth_keeping(id, times(id) > 0)) return true;
 
     // A generated array is cheap to compute again, and may belong to another target.
-    const bool may_raise = (node.marks & mark::unguarded) != 0 && !(graph_.contains(Op::take) && tables_->is_checked[id]);
-    if (node.runs_anywhere || may_raise || (node.marks & mark::window) != 0 || !snapshot_.is_held_outside(id)) return false;
+    const bool may_raise = (node.marks & mark::unguarded) != 0 &&
+                           !(graph_.contains(Op::take) && tables_->is_checked[id]);
+    if (node.runs_anywhere || may_raise || (node.marks & mark::window) != 0 ||
+        !snapshot_.is_held_outside(id))
+      return false;
     if (facts.has_history) return true;
 
     const double saved = facts.foreseen - std::min(facts.once, free_cost * count(id)) * times(id);
@@ -134,7 +147,9 @@ void find_fully_checked(const Graph& graph, bool with_outputs, std::vector<bool>
     const bool selects = op == Op::where || op == Op::logical_and || op == Op::logical_or;
     const std::span<const Id> operands = graph.operands(id);
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      const bool may_drop = (selects && i > 0) || (op == Op::view && distinct_elements(graph.layout(id)) < graph.count(operands[i]));
+      const bool may_drop =
+          (selects && i > 0) ||
+          (op == Op::view && distinct_elements(graph.layout(id)) < graph.count(operands[i]));
       const bool needs_all = op == Op::take ? i == 0 : !is_pointwise(op);
       if (needs_all || (is_checked[id] && !may_drop)) is_checked[operands[i]] = true;
     }
@@ -146,10 +161,13 @@ bool should_read_in_part(Node& node) {
   constexpr float read_cost = 1 << 18;
   constexpr std::int64_t large = 1 << 20;
   const std::int64_t count = element_count(node.shape);
-  if (count < large || node.is_materialised() || (node.marks & (mark::borrows | mark::may_fail)) != 0) return false;
+  if (count < large || node.is_materialised() ||
+      (node.marks & (mark::borrows | mark::may_fail)) != 0)
+    return false;
   const float times = node.times_computed.load(std::memory_order_relaxed);
   if (count > tuning::vast && (node.marks & (mark::expansion | mark::window)) != 0) return true;
-  node.times_computed.store(times + read_cost / static_cast<float>(count), std::memory_order_relaxed);
+  node.times_computed.store(times + read_cost / static_cast<float>(count),
+                            std::memory_order_relaxed);
   return times < 1;
 }
 

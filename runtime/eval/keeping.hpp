@@ -1,11 +1,11 @@
 // Which pending arrays an evaluation stores although they were not asked for.
 //
-// One rule decides: a value is stored once computing it again, as often as can be foreseen, costs more
-// than writing and reading it. That a variable names it only makes it a candidate.
+// One rule decides: a value is stored once computing it again, as often as can be foreseen, costs
+// more than writing and reading it. That a variable names it only makes it a candidate.
 #pragma once
 
-#include "runtime/eval/snapshot.hpp"
 #include <algorithm>
+#include "runtime/eval/snapshot.hpp"
 
 namespace onepass::detail::inline runtime {
 

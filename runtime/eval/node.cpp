@@ -26,7 +26,9 @@ State without_process(State state) {
 
 /// A sole owner needs no atomic update, unless the node can be reached without a reference.
 bool was_last_reference(Node* node) {
-  if (node->references.load(std::memory_order_acquire) == 1 && !node->is_borrow && node->family == nullptr) return true;
+  if (node->references.load(std::memory_order_acquire) == 1 && !node->is_borrow &&
+      node->family == nullptr)
+    return true;
   return node->references.fetch_sub(1, std::memory_order_acq_rel) == 1;
 }
 
@@ -134,7 +136,8 @@ void Node::unlock() noexcept {
 }
 
 void Node::await_unlock() const {
-  while (state.load(std::memory_order_acquire) == in_this_process(State::inspected)) std::this_thread::yield();
+  while (state.load(std::memory_order_acquire) == in_this_process(State::inspected))
+    std::this_thread::yield();
   state.wait(in_this_process(State::locked));
 }
 
@@ -192,7 +195,9 @@ NodePtr scalar_node(Scalar scalar) {
   return node;
 }
 
-NodePtr index_node(std::int64_t count, Target target) { return leaf(Op::index, DType::int64, {count}, target); }
+NodePtr index_node(std::int64_t count, Target target) {
+  return leaf(Op::index, DType::int64, {count}, target);
+}
 
 NodePtr span_node(Op op, const RawSpan& span, Target target) {
   NodePtr node = op == Op::store ? pending_node(op, span.type, span.shape, target)

@@ -88,7 +88,9 @@ struct Node {
   [[nodiscard]] std::int64_t bytes() const { return element_count(shape) * size_of(type); }
 
   /// Whether views that outlive its versions keep forcing writes to copy the array.
-  [[nodiscard]] bool has_lasting_views() const { return forced_copies.load(std::memory_order_relaxed) >= 2; }
+  [[nodiscard]] bool has_lasting_views() const {
+    return forced_copies.load(std::memory_order_relaxed) >= 2;
+  }
   /// For a stored node: whether it is all of its buffer, in row-major order.
   [[nodiscard]] bool is_dense() const;
   /// For a dense node: whether its only owner may write to its memory.

@@ -37,7 +37,8 @@ void find_inputs_and_outputs(const Graph& graph, Program& program) {
     }
     if (!launch.invocation) continue;
     program.passes_inputs = true;
-    for (const Invocation::Operand& operand : launch.invocation->operands) is_used[operand.array] = true;
+    for (const Invocation::Operand& operand : launch.invocation->operands)
+      is_used[operand.array] = true;
   }
   for (Id id = 0; id < graph.size(); ++id) {
     if (!is_used[id]) continue;
@@ -49,13 +50,15 @@ void find_inputs_and_outputs(const Graph& graph, Program& program) {
   }
 }
 
-std::shared_ptr<const Program> shared_program(const Graph& graph, const Hash& key, Target target, Device& device);
+std::shared_ptr<const Program> shared_program(const Graph& graph, const Hash& key, Target target,
+                                              Device& device);
 
 Program make_program(const Graph& graph, Target target, Device& device) {
   Program program;
   {
     const Timed timed(Activity::planning, "plan");
-    static_cast<Plan&>(program) = plan(graph, backend_for(target).model(), nullptr, &per_thread<BodyCache>());
+    static_cast<Plan&>(program) =
+        plan(graph, backend_for(target).model(), nullptr, &per_thread<BodyCache>());
   }
   program.may_fail = !program.sites.empty();
   for (Launch& launch : program.launches) {
@@ -74,7 +77,8 @@ Program make_program(const Graph& graph, Target target, Device& device) {
   return program;
 }
 
-std::shared_ptr<const Program> shared_program(const Graph& graph, const Hash& key, Target target, Device& device) {
+std::shared_ptr<const Program> shared_program(const Graph& graph, const Hash& key, Target target,
+                                              Device& device) {
   constexpr std::size_t plans_kept = 512;
   static Cache<Program> programs(plans_kept);
   return programs.get(key, [&] { return make_program(graph, target, device); });

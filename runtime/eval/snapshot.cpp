@@ -9,7 +9,7 @@ using State = Node::State;
 
 void Snapshot::Tables::clear() {
   for (const Visit& visit : visits | std::views::reverse) {
-    if (visit.entry.is_claimed) visit.entry.node->enter(State::pending);
+    if (visit.is_claimed) visit.node->enter(State::pending);
   }
   // Operands go first: once a node is free, another thread may materialise it and so drop them.
   for (const Entry& entry : entries) {
@@ -19,7 +19,7 @@ void Snapshot::Tables::clear() {
     if (entry.is_retained) release(entry.node);
   }
   for (const Visit& visit : visits) {
-    if (visit.entry.is_retained) release(visit.entry.node);
+    if (visit.is_retained) release(visit.node);
   }
   if (!many_leaves.empty()) many_leaves.clear();
   few_leaves.clear();
@@ -63,7 +63,7 @@ NodePtr Snapshot::try_walk(Node& root) {
       if (!try_visit(operand, is_shared)) return NodePtr(&operand);
       continue;
     }
-    const Node& node = *visit.entry.node;
+    const Node& node = *visit.node;
     end_visit();
     if (node.family == nullptr) continue;
     if (NodePtr busy = add_siblings(node); busy.get() != nullptr) return busy;
@@ -89,14 +89,14 @@ bool Snapshot::try_visit(Node& node, bool is_shared) {
     tables.finished.push_back(id);
     return true;
   }
-  Visit& visit = tables.visits.emplace_back(Visit{{.node = &node, .is_pending = true}});
+  Visit& visit = tables.visits.emplace_back(node);
   if (is_shared || seen != State::pending) {
     const State state = node.try_enter(State::inspected);
     if (state != State::pending) {
       tables.visits.pop_back();
       return state == State::materialised && try_visit(node, is_shared);
     }
-    visit.entry.is_claimed = true;
+    visit.is_claimed = true;
   }
   visit.operands = node.operands.view();
   return true;
@@ -111,7 +111,9 @@ void Snapshot::add_leaf(Node& node, bool is_shared) {
     }
     if (tables.few_leaves.size() < few) {
       tables.few_leaves.push_back(tables.graph.size());
-    } else if (const auto [known, is_new] = tables.many_leaves.try_emplace(&node, tables.graph.size()); !is_new) {
+    } else if (const auto [known, is_new] =
+                   tables.many_leaves.try_emplace(&node, tables.graph.size());
+               !is_new) {
       return tables.finished.push_back(known->second);
     }
   }
@@ -122,7 +124,7 @@ void Snapshot::add_leaf(Node& node, bool is_shared) {
   } else {
     id = tables.graph.add({node.op, node.type}, {}, node.shape, &node.strides);
   }
-  tables.entries.push_back({&node});
+  tables.entries.emplace_back().node = &node;
   tables.finished.push_back(id);
 }
 
@@ -131,15 +133,20 @@ void Snapshot::add_leaf(Node& node, bool is_shared) {
 void Snapshot::end_visit() {
   Tables& tables = *tables_;
   const Visit& visit = tables.visits.back();
-  Node& node = *visit.entry.node;
+  Node& node = *visit.node;
   const std::span<const Id> operands = std::span(tables.finished).last(visit.operands.size());
   for (const Id operand : operands) ++tables.entries[operand].uses;
-  const Id id = tables.graph.add({.op = node.op, .type = node.type, .roles = node.roles, .payload = node.payload},
-                                 operands, node.shape, &node.strides, node.callee.get());
+  const Id id = tables.graph.add(
+      {.op = node.op, .type = node.type, .roles = node.roles, .payload = node.payload}, operands,
+      node.shape, &node.strides, node.callee.get());
   node.place.store(id, std::memory_order_relaxed);
-  tables.entries.push_back(visit.entry);
+  Entry& entry = tables.entries.emplace_back();
+  entry.node = &node;
+  entry.is_pending = true;
+  entry.is_claimed = visit.is_claimed;
+  entry.is_retained = visit.is_retained;
   tables.visits.pop_back();
-  tables.finished.resize(tables.finished.size() - operands.size());
+  tables.finished.erase(tables.finished.end() - std::ssize(operands), tables.finished.end());
   tables.finished.push_back(id);
 }
 
@@ -150,15 +157,15 @@ NodePtr Snapshot::add_siblings(const Node& node) {
   for (Node* member : node.family->members) {
     if (member == &node || !member->try_retain()) continue;
     NodePtr sibling = NodePtr::adopt(member);
-    Visit& visit = tables.visits.emplace_back(Visit{{.node = member, .is_pending = true}});
+    Visit& visit = tables.visits.emplace_back(*member);
     const State state = member->try_enter(State::inspected);
     if (state != State::pending) {
       tables.visits.pop_back();
       if (state == State::materialised) continue;
       return sibling;
     }
-    visit.entry.is_claimed = true;
-    visit.entry.is_retained = sibling.detach() != nullptr;
+    visit.is_claimed = true;
+    visit.is_retained = sibling.detach() != nullptr;
     visit.operands = member->operands.view();
     const std::span<const Id> operands = tables.graph.operands(first);
     tables.finished.insert(tables.finished.end(), operands.begin(), operands.end());
@@ -170,15 +177,18 @@ NodePtr Snapshot::add_siblings(const Node& node) {
 
 bool Snapshot::is_held_outside(Id id) const {
   const Entry& entry = tables_->entries[id];
-  return entry.node->references.load(std::memory_order_acquire) > entry.uses + (entry.is_retained ? 1 : 0);
+  return entry.node->references.load(std::memory_order_acquire) >
+         entry.uses + (entry.is_retained ? 1 : 0);
 }
 
 std::shared_ptr<const Callee> Snapshot::callee(Id id) const {
   const Callee* callee = graph().callee_of(id);
   if (callee == nullptr) return nullptr;
-  const auto kept = std::ranges::find(tables_->callees, callee, &std::shared_ptr<const Callee>::get);
+  const auto kept =
+      std::ranges::find(tables_->callees, callee, &std::shared_ptr<const Callee>::get);
   if (kept != tables_->callees.end()) return *kept;
-  // The graph has the callee of the first node with such a hash, and no other thread can change that.
+  // The graph has the callee of the first node with such a hash, and no other thread can change
+  // that.
   return is_dead(id) || graph()[id].is(role::output) ? node(id).callee : nullptr;
 }
 
@@ -208,7 +218,8 @@ void Snapshot::find_dead() {
   for (Id id = graph.size(); id-- > 0;) {
     Entry& entry = entries[id];
     const std::uint32_t ours = std::exchange(entry.dead_uses, 0) + (entry.is_retained ? 1 : 0);
-    entry.is_dead = !entry.is_root && entry.node->references.load(std::memory_order_acquire) == ours;
+    entry.is_dead =
+        !entry.is_root && entry.node->references.load(std::memory_order_acquire) == ours;
     if (!entry.is_pending) continue;
     const bool survives = !entry.is_dead && !graph[id].is(role::output);
     has_survivors_ |= survives;
@@ -231,7 +242,8 @@ void Snapshot::name_bases() {
   bases.clear();
   for (Id id = 0; id < graph.size(); ++id) {
     const Id base = is_write(graph[id].op) ? graph.operands(id)[0] : no_id;
-    if (base != no_id && graph[base].op == Op::buffer && node(base).buffer.use_count() > 1 && node(base).is_dense())
+    if (base != no_id && graph[base].op == Op::buffer && node(base).buffer.use_count() > 1 &&
+        node(base).is_dense())
       bases.push_back(base);
   }
   if (bases.empty()) return;
@@ -257,7 +269,8 @@ void Snapshot::name_bases() {
       entries.push_back(tables.entries[id]);
       if (base == no_id || base == id) {
         tables.finished.clear();
-        for (const Id operand : graph.operands(id)) tables.finished.push_back(tables.renumbered[operand]);
+        for (const Id operand : graph.operands(id))
+          tables.finished.push_back(tables.renumbered[operand]);
         tables.renumbered[id] = renamed.add_copy(graph, id, tables.finished);
         continue;
       }
@@ -265,9 +278,11 @@ void Snapshot::name_bases() {
       Entry& viewed = entries[tables.renumbered[base]];
       ++viewed.views;
       viewed.is_dead &= entries.back().is_dead;
-      tables.renumbered[id] = renamed.add(
-          {.op = Op::view, .type = view.type, .payload = payload::View{view.byte_offset / size_of(view.type)}},
-          std::array{tables.renumbered[base]}, view.shape, &view.strides);
+      tables.renumbered[id] =
+          renamed.add({.op = Op::view,
+                       .type = view.type,
+                       .payload = payload::View{view.byte_offset / size_of(view.type)}},
+                      std::array{tables.renumbered[base]}, view.shape, &view.strides);
     }
   }
   entries.insert(entries.end(), tables.entries.begin() + graph.size(), tables.entries.end());

@@ -1,15 +1,16 @@
-// The pending work under some nodes, copied out as a `Graph`. There is no global lock. A new snapshot
-// is *open*: it has all its pending nodes to itself, and its outputs can still change. Once it is
-// closed, the outputs stay locked for as long as it lives, and other threads may use the rest.
+// The pending work under some nodes, copied out as a `Graph`. There is no global lock. A new
+// snapshot is *open*: it has all its pending nodes to itself, and its outputs can still change.
+// Once it is closed, the outputs stay locked for as long as it lives, and other threads may use the
+// rest.
 #pragma once
 
 #include <tsl/robin_map.h>
 #include <span>
 #include <vector>
 
+#include <functional>
 #include "runtime/eval/node.hpp"
 #include "runtime/support/recycling.hpp"
-#include <functional>
 
 namespace onepass::detail::inline runtime {
 
@@ -18,8 +19,8 @@ class Snapshot {
   /// Says whether a pending node counts as a row-major buffer, so that the walk stops there.
   using Boundary = std::function<bool(const Node&)>;
 
-  /// Waits while another thread evaluates any of the work. The roots are the outputs, but those that
-  /// are materialised are left out.
+  /// Waits while another thread evaluates any of the work. The roots are the outputs, but those
+  /// that are materialised are left out.
   explicit Snapshot(std::span<Node* const> roots, const Boundary* boundary = nullptr);
   Snapshot(const Snapshot&) = delete;
   Snapshot& operator=(const Snapshot&) = delete;
@@ -53,14 +54,15 @@ class Snapshot {
   [[nodiscard]] std::shared_ptr<const Callee> callee(Id id) const;
   /// Once it is closed: stores an output or a dead node. That frees nodes below it, so go through
   /// the nodes in their order.
-  void materialise(Id id, std::shared_ptr<Buffer>&& buffer, Shape&& strides, std::int64_t byte_offset) noexcept {
+  void materialise(Id id, std::shared_ptr<Buffer>&& buffer, Shape&& strides,
+                   std::int64_t byte_offset) noexcept {
     tables_->entries[id].is_claimed = false;
     node(id).materialise(std::move(buffer), std::move(strides), byte_offset);
   }
 
  private:
   struct Entry {
-    Node* node;
+    Node* node = nullptr;
     std::uint32_t uses = 0;
     /// The uses by nodes that lose their operands when the outputs materialise.
     std::uint32_t dead_uses = 0;
@@ -79,8 +81,12 @@ class Snapshot {
 
   /// A pending node whose operands are being added.
   struct Visit {
-    Entry entry;
-    std::span<NodePtr> operands{};
+    explicit Visit(Node& visited) : node(&visited) {}
+
+    Node* node;
+    bool is_retained = false;
+    bool is_claimed = false;
+    std::span<NodePtr> operands;
     std::size_t next = 0;
   };
 

@@ -9,8 +9,7 @@ int strip_workers(const Strips& strips) {
   return strips.count() >= threads ? threads : 1;
 }
 
-void run_in_strips(std::span<const Launch> launches,
-                   std::span<const Program::Step> steps,
+void run_in_strips(std::span<const Launch> launches, std::span<const Program::Step> steps,
                    std::span<const std::vector<std::uint64_t>> arguments, int workers) {
   const Strips& strips = launches[0].strips;
   parallel_for(strips.count(), workers, [&](std::int64_t begin, std::int64_t end, int worker) {

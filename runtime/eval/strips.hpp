@@ -10,8 +10,7 @@ namespace onepass::detail::inline runtime {
 int strip_workers(const Strips& strips);
 
 /// Each launch has a step, and the arguments for the first strip and worker.
-void run_in_strips(std::span<const Launch> launches,
-                   std::span<const Program::Step> steps,
+void run_in_strips(std::span<const Launch> launches, std::span<const Program::Step> steps,
                    std::span<const std::vector<std::uint64_t>> arguments, int workers);
 
 }  // namespace onepass::detail::inline runtime

@@ -17,8 +17,8 @@ constexpr std::size_t most_launches = 512;
 constexpr std::size_t most_memories = 64;
 constexpr std::size_t most_chunks = 1024;
 
-/// Calls `task(number, worker)` for each number below `count`. If the threads cannot get memory, the
-/// caller does what is left.
+/// Calls `task(number, worker)` for each number below `count`. If the threads cannot get memory,
+/// the caller does what is left.
 template <class Task>
 void run_tasks(std::int64_t count, int threads, const Task& task) noexcept {
   std::array<bool, most_chunks> is_done;
@@ -42,18 +42,26 @@ bool LaunchQueue::is_worth_queueing(const Launch& launch) {
   return launch.work >= least_work;
 }
 
-bool LaunchQueue::try_add(const Program& program, std::size_t number, std::span<const std::uint64_t> arguments,
-                          std::span<const Memory* const> memories, bool in_place, std::int64_t bytes_moved) {
+bool LaunchQueue::try_add(const Program& program, std::size_t number,
+                          std::span<const std::uint64_t> arguments,
+                          std::span<const Memory* const> memories, bool in_place,
+                          std::int64_t bytes_moved) {
   const Launch& launch = program.launches[number];
   const std::span<const LineAccess> accesses = launch.line_accesses;
-  if (entries_.size() == most_launches || touched_.size() > most_memories || accesses.size() > most_memories) return false;
-  const auto find = [&](std::size_t access) { return std::ranges::find(touched_, memories[access], &Touched::memory); };
+  if (entries_.size() == most_launches || touched_.size() > most_memories ||
+      accesses.size() > most_memories)
+    return false;
+  const auto find = [&](std::size_t access) {
+    return std::ranges::find(touched_, memories[access], &Touched::memory);
+  };
   const auto agrees = [](const Touched& touched, const LineAccess& access) {
     return touched.pitch == access.pitch && touched.lines == access.lines && access.pitch != 0;
   };
   for (std::size_t i = 0; i < accesses.size(); ++i) {
     const auto known = find(i);
-    if (known != touched_.end() && (known->is_written || accesses[i].writes) && !agrees(*known, accesses[i])) return false;
+    if (known != touched_.end() && (known->is_written || accesses[i].writes) &&
+        !agrees(*known, accesses[i]))
+      return false;
     // In place, a result and an input are one memory.
     for (std::size_t j = 0; j < i && in_place; ++j) {
       if (memories[i] == memories[j] && (accesses[i].writes || accesses[j].writes) &&
@@ -71,7 +79,8 @@ bool LaunchQueue::try_add(const Program& program, std::size_t number, std::span<
   touched_.reserve(2 * most_memories);
   entries_.reserve(most_launches);
   arguments_.insert(arguments_.end(), arguments.begin(), arguments.end());
-  entries_.push_back({&program, &launch, &kernel, arguments_.size() - arguments.size(), in_place, bytes_moved});
+  entries_.push_back(
+      {&program, &launch, &kernel, arguments_.size() - arguments.size(), in_place, bytes_moved});
 
   for (std::size_t i = 0; i < accesses.size(); ++i) {
     const auto known = find(i);
@@ -80,13 +89,17 @@ bool LaunchQueue::try_add(const Program& program, std::size_t number, std::span<
   for (std::size_t i = 0; i < accesses.size(); ++i) {
     const LineAccess& access = accesses[i];
     const auto known = find(i);
-    Touched& touched = known != touched_.end() ? *known : touched_.emplace_back(Touched{memories[i], access.pitch, access.lines});
+    Touched& touched =
+        known != touched_.end()
+            ? *known
+            : touched_.emplace_back(Touched{memories[i], access.pitch, access.lines});
     if (!agrees(touched, access)) touched.pitch = 0;
     touched.is_written |= access.writes;
     touched.wraps |= access.wraps;
     std::int64_t& distance = access.writes ? touched.write_distance : touched.read_distance;
     distance = std::max(distance, access.distance);
-    touched.line_bytes = std::max(touched.line_bytes, static_cast<double>(access.bytes) / static_cast<double>(launch.lines));
+    touched.line_bytes = std::max(
+        touched.line_bytes, static_cast<double>(access.bytes) / static_cast<double>(launch.lines));
   }
   lines_ = std::max(lines_, launch.lines);
   work_ += std::max(launch.work, static_cast<double>(launch.bytes));
@@ -109,30 +122,39 @@ LaunchQueue::Tiling LaunchQueue::choose_tiling() const {
     hands_on |= touched.is_handed_on;
     if (!touched.is_handed_on) continue;
     const std::int64_t gap = touched.wraps ? std::abs(touched.lines - lines_) : 0;
-    tiling.skew = std::max(tiling.skew, std::max(touched.read_distance, touched.write_distance) + touched.write_distance + gap);
+    tiling.skew = std::max(tiling.skew, std::max(touched.read_distance, touched.write_distance) +
+                                            touched.write_distance + gap);
   }
   const double line_elements = elements_ / static_cast<double>(tiling.depth * lines_);
   const auto granule = static_cast<std::int64_t>(std::ceil(vector_elements / line_elements));
   const std::int64_t share = ceil_divide<std::int64_t>(lines_, tiling.threads);
-  const auto lines_in = [&](std::int64_t bytes) { return static_cast<std::int64_t>(static_cast<double>(bytes) / line_bytes); };
+  const auto lines_in = [&](std::int64_t bytes) {
+    return static_cast<std::int64_t>(static_cast<double>(bytes) / line_bytes);
+  };
   const std::int64_t cached = lines_in(own_cache_bytes() * 3 / 4);
   if (!hands_on || (tiling.threads == 1 && lines_ <= cached)) return {};
 
-  tiling.block = round_up(static_cast<std::int64_t>(std::ceil(least_visit / line_elements)), granule);
+  tiling.block =
+      round_up(static_cast<std::int64_t>(std::ceil(least_visit / line_elements)), granule);
   if (tiling.skew > 0 && share <= cached) {
     tiling.block = lines_;
   } else if (tiling.skew > 0) {
-    const auto depth_in = [&](std::int64_t lines) { return (lines - tiling.block) / tiling.skew - 1; };
-    const std::int64_t deepest = depth_in(cached) >= std::min(least_depth, tiling.depth)
-                                     ? depth_in(cached)
-                                     : depth_in(lines_in(shared_cache_bytes() / 2 / tiling.threads));
+    const auto depth_in = [&](std::int64_t lines) {
+      return (lines - tiling.block) / tiling.skew - 1;
+    };
+    const std::int64_t deepest =
+        depth_in(cached) >= std::min(least_depth, tiling.depth)
+            ? depth_in(cached)
+            : depth_in(lines_in(shared_cache_bytes() / 2 / tiling.threads));
     tiling.depth = std::min(tiling.depth, deepest);
   }
 
   // More chunks than threads even out the load, where the wedges between them stay small.
   const std::int64_t least_chunk = std::max(16 * tiling.skew * tiling.depth, 4 * tiling.block);
   const std::int64_t chunks = std::min<std::int64_t>(
-      most_chunks, tiling.threads * (tiling.threads > 1 ? std::clamp<std::int64_t>(share / least_chunk, 1, 8) : 1));
+      most_chunks,
+      tiling.threads *
+          (tiling.threads > 1 ? std::clamp<std::int64_t>(share / least_chunk, 1, 8) : 1));
   tiling.chunks = std::clamp<std::int64_t>(lines_ / granule, 1, chunks);
   tiling.granule = granule;
   if (tiling.skew > 0) {
@@ -142,26 +164,35 @@ LaunchQueue::Tiling LaunchQueue::choose_tiling() const {
   return tiling;
 }
 
-void LaunchQueue::run_lines(std::size_t number, std::int64_t first, std::int64_t end, int worker, FirstFault& fault) const {
+void LaunchQueue::run_lines(std::size_t number, std::int64_t first, std::int64_t end, int worker,
+                            FirstFault& fault) const {
   const auto position = static_cast<std::int64_t>(number);
   if (first >= end || fault.precedes(position)) return;
   const Entry& entry = entries_[number];
-  char* scratch = scratch_ != nullptr ? static_cast<char*>(scratch_->data) + worker * scratch_bytes_ : nullptr;
-  fault.note(position, entry.kernel->run_lines(*entry.launch, &arguments_[entry.first_argument], first, end, scratch));
+  char* scratch =
+      scratch_ != nullptr ? static_cast<char*>(scratch_->data) + worker * scratch_bytes_ : nullptr;
+  fault.note(position, entry.kernel->run_lines(*entry.launch, &arguments_[entry.first_argument],
+                                               first, end, scratch));
 }
 
-void LaunchQueue::run_tiled(std::size_t first, std::size_t end, const Tiling& tiling, FirstFault& fault) {
+void LaunchQueue::run_tiled(std::size_t first, std::size_t end, const Tiling& tiling,
+                            FirstFault& fault) {
   const auto start_of = [&](std::int64_t chunk) {
-    return chunk == tiling.chunks ? lines_ : (lines_ / tiling.granule + (tiling.skew == 0 ? 1 : 0)) * chunk / tiling.chunks * tiling.granule;
+    return chunk == tiling.chunks ? lines_
+                                  : (lines_ / tiling.granule + (tiling.skew == 0 ? 1 : 0)) * chunk /
+                                        tiling.chunks * tiling.granule;
   };
-  const auto lag_of = [&](std::size_t number) { return static_cast<std::int64_t>(number - first) * tiling.skew; };
+  const auto lag_of = [&](std::size_t number) {
+    return static_cast<std::int64_t>(number - first) * tiling.skew;
+  };
   run_tasks(tiling.chunks, tiling.threads, [&](std::int64_t chunk, int worker) {
     const std::int64_t low = start_of(chunk);
     const std::int64_t high = start_of(chunk + 1);
     for (std::int64_t front = low; front < high; front += tiling.block) {
       for (std::size_t number = first; number < end; ++number) {
         const std::int64_t lag = lag_of(number);
-        run_lines(number, std::max(front - lag, low + lag), std::min(front + tiling.block, high) - lag, worker, fault);
+        run_lines(number, std::max(front - lag, low + lag),
+                  std::min(front + tiling.block, high) - lag, worker, fault);
       }
     }
   });
@@ -183,8 +214,8 @@ void LaunchQueue::run_alone(std::size_t number, FirstFault& fault) {
   if (fault.precedes(position)) return;
   try {
     const Timed timed(Activity::running, "run", launch.label, entry.bytes);
-    const std::unique_ptr<Outcome> outcome =
-        entry.kernel->run(launch, {{&arguments_[entry.first_argument], launch.arguments.size()}, {}}, entry.in_place);
+    const std::unique_ptr<Outcome> outcome = entry.kernel->run(
+        launch, {{&arguments_[entry.first_argument], launch.arguments.size()}, {}}, entry.in_place);
     if (outcome != nullptr) fault.note(position, outcome->wait());
   } catch (const std::exception&) {
     // It could not get memory for its threads or scratch values, and has written nothing.
@@ -209,7 +240,8 @@ LaunchQueue::Failure LaunchQueue::run() noexcept {
     for (std::int64_t round = 0; round < rounds; ++round)
       run_tiled(count * round / rounds, count * (round + 1) / rounds, tiling, fault);
   }
-  const Failure failure{fault.fault().site != Fault::none ? entries_[fault.task()].program : nullptr, fault.fault()};
+  const Failure failure{
+      fault.fault().site != Fault::none ? entries_[fault.task()].program : nullptr, fault.fault()};
   clear();
   return failure;
 }

@@ -1,9 +1,10 @@
 // Tiling in time, on the host. Elementwise launches wait in a queue, and then a few lines of the
 // arrays go through many of them while those lines are in cache.
 //
-// Each thread takes a chunk of lines. A launch needs the lines around its own from the one before, so
-// each covers a little less of the chunk, and follows a little behind. The wedges that this leaves
-// where chunks meet are done afterwards. The last chunk meets the first, which serves a `roll`.
+// Each thread takes a chunk of lines. A launch needs the lines around its own from the one before,
+// so each covers a little less of the chunk, and follows a little behind. The wedges that this
+// leaves where chunks meet are done afterwards. The last chunk meets the first, which serves a
+// `roll`.
 //
 //   launch 2      . . # # # # . . . . # # # # . .
 //   launch 1      . # # # # # # . . # # # # # # .
@@ -77,7 +78,8 @@ class LaunchQueue {
   [[nodiscard]] Tiling choose_tiling() const;
   void run_tiled(std::size_t first, std::size_t end, const Tiling& tiling, FirstFault& fault);
   void run_alone(std::size_t number, FirstFault& fault);
-  void run_lines(std::size_t number, std::int64_t first, std::int64_t end, int worker, FirstFault& fault) const;
+  void run_lines(std::size_t number, std::int64_t first, std::int64_t end, int worker,
+                 FirstFault& fault) const;
 
   std::vector<Entry> entries_;
   std::vector<std::uint64_t> arguments_;

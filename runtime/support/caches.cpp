@@ -3,7 +3,6 @@
 #include <unistd.h>
 #include <algorithm>
 
-
 namespace onepass::detail::inline runtime {
 namespace {
 

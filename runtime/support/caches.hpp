@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-
 namespace onepass::detail::inline runtime {
 
 /// The cache that a core has to itself, and the part of the shared one that it can count on.

@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <memory>
 
-#include "runtime/support/per_thread.hpp"
 #include <onepass/detail/recycler.hpp>
+#include "runtime/support/per_thread.hpp"
 
 namespace onepass::detail::inline runtime {
 

@@ -56,7 +56,6 @@ TEST_CASE("a payload gives back what it was made from, and nothing else") {
   CHECK(reduction.reduction().axes == (AxisSet{1} << 63U | 1U));
   CHECK_RAISES(Error, "read as another kind", reduction.take());
   CHECK_RAISES(Error, "read as another kind", Payload().call());
-
 }
 
 TEST_CASE_FIXTURE(Graphing, "a graph prints as a line for each node") {

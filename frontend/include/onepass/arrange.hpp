@@ -28,13 +28,13 @@ struct PadOptions {
   detail::Scalar value{};
 };
 
-
 namespace detail::inline frontend {
 
 /// One width for all sides, `{before, after}` for all axes, or such a pair for each axis.
 struct PadWidths {
   struct Pair {
-    Pair(Integer auto before, Integer auto after) : before(as_index(before)), after(as_index(after)) {}
+    Pair(Integer auto before, Integer auto after)
+        : before(as_index(before)), after(as_index(after)) {}
 
     std::int64_t before;
     std::int64_t after;
@@ -52,7 +52,8 @@ struct PadWidths {
 };
 
 ONEPASS_API NodePtr make_roll(const ArrayBase& array, const Axes& shifts, const Axes& axes);
-ONEPASS_API NodePtr make_pad(const ArrayBase& array, const PadWidths& widths, const PadOptions& options);
+ONEPASS_API NodePtr make_pad(const ArrayBase& array, const PadWidths& widths,
+                             const PadOptions& options);
 ONEPASS_API NodePtr make_broadcast(const ArrayBase& array, const Shape& shape);
 ONEPASS_API NodePtr make_windows(const ArrayBase& array, std::int64_t window, std::int64_t axis);
 ONEPASS_API Array<> join(std::span<const ArrayBase* const> arrays, std::int64_t axis,
@@ -108,14 +109,16 @@ template <class T = void>
 /// Moves the elements `shift` places along the axis, and those that fall off its end to its start.
 /// Both may be lists in braces. Without an axis, it rolls the flattened array.
 template <class T>
-[[nodiscard]] Array<T> roll(const Array<T>& array, const detail::Axes& shift, const detail::Axes& axis = detail::Axes::all()) {
+[[nodiscard]] Array<T> roll(const Array<T>& array, const detail::Axes& shift,
+                            const detail::Axes& axis = detail::Axes::all()) {
   return {detail::make_roll(array, shift, axis), tag_of(array)};
 }
 
 /// Adds elements before and after each axis: `pad(a, 1)`, `pad(a, {1, 2})` or, with a pair for each
 /// axis, `pad(m, {{0, 0}, {1, 2}})`.
 template <class T>
-[[nodiscard]] Array<T> pad(const Array<T>& array, const detail::PadWidths& widths, const PadOptions& options = {}) {
+[[nodiscard]] Array<T> pad(const Array<T>& array, const detail::PadWidths& widths,
+                           const PadOptions& options = {}) {
   return {detail::make_pad(array, widths, options), tag_of(array)};
 }
 

@@ -5,15 +5,15 @@
 #include <concepts>
 #include <initializer_list>
 #include <onepass/detail/handles.hpp>
+#include <onepass/detail/op.hpp>
 #include <onepass/detail/scalar.hpp>
 #include <onepass/error.hpp>
 #include <onepass/index.hpp>
 #include <onepass/span.hpp>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
-#include <optional>
-#include <onepass/detail/op.hpp>
 
 namespace onepass {
 
@@ -62,8 +62,10 @@ class ONEPASS_API ArrayBase {
   void assign_array(std::span<const Index> indices, ArrayBase values);
   void assign_number(std::span<const Index> indices, Scalar value);
   /// `op` is `put` or `add_at`.
-  void scatter_array(Op op, const ArrayBase& indices, ArrayBase values, std::optional<std::int64_t> axis);
-  void scatter_number(Op op, const ArrayBase& indices, Scalar value, std::optional<std::int64_t> axis);
+  void scatter_array(Op op, const ArrayBase& indices, ArrayBase values,
+                     std::optional<std::int64_t> axis);
+  void scatter_number(Op op, const ArrayBase& indices, Scalar value,
+                      std::optional<std::int64_t> axis);
 
   // These convert to the type asked for, if that loses nothing.
   void read_item(std::span<const std::int64_t> indices, DType type, void* value) const;
@@ -219,16 +221,18 @@ class [[nodiscard]] Array : public detail::ArrayBase {
     assign_number(indices, value);
   }
 
-  /// Writes the values where `take(*this, indices, axis)` would read. They are a number, or an array
-  /// that broadcasts to that. Where an index repeats, the last value stays.
+  /// Writes the values where `take(*this, indices, axis)` would read. They are a number, or an
+  /// array that broadcasts to that. Where an index repeats, the last value stays.
   template <class I, class Values>
-  void put(const Array<I>& indices, Values values, std::optional<std::int64_t> axis = std::nullopt) & {
+  void put(const Array<I>& indices, Values values,
+           std::optional<std::int64_t> axis = std::nullopt) & {
     scatter(detail::Op::put, indices, std::move(values), axis);
   }
 
   /// Like `put`, but adds each value, one after another.
   template <class I, class Values>
-  void add_at(const Array<I>& indices, Values values, std::optional<std::int64_t> axis = std::nullopt) & {
+  void add_at(const Array<I>& indices, Values values,
+              std::optional<std::int64_t> axis = std::nullopt) & {
     scatter(detail::Op::add_at, indices, std::move(values), axis);
   }
 
@@ -289,8 +293,10 @@ class [[nodiscard]] Array : public detail::ArrayBase {
   Array like(detail::NodePtr node) const { return {std::move(node), tag_of(*this)}; }
 
   template <class I, class U>
-  void scatter(detail::Op op, const Array<I>& indices, Array<U> values, std::optional<std::int64_t> axis) {
-    static_assert(std::is_void_v<I> || detail::Integer<I>, "onepass: put and add_at need integer indices");
+  void scatter(detail::Op op, const Array<I>& indices, Array<U> values,
+               std::optional<std::int64_t> axis) {
+    static_assert(std::is_void_v<I> || detail::Integer<I>,
+                  "onepass: put and add_at need integer indices");
     static_assert(!is_typed || std::is_void_v<U> || detail::Widens<U, T>,
                   "onepass: put or add_at would narrow the values; use astype first");
     scatter_array(op, indices, std::move(values), axis);
@@ -298,7 +304,8 @@ class [[nodiscard]] Array : public detail::ArrayBase {
 
   template <class I, detail::Number U>
   void scatter(detail::Op op, const Array<I>& indices, U value, std::optional<std::int64_t> axis) {
-    static_assert(std::is_void_v<I> || detail::Integer<I>, "onepass: put and add_at need integer indices");
+    static_assert(std::is_void_v<I> || detail::Integer<I>,
+                  "onepass: put and add_at need integer indices");
     static_assert(!is_typed || detail::fits(detail::dtype_of<U>, type),
                   "onepass: put or add_at would drop part of the number; cast it first");
     scatter_number(op, indices, value, axis);

@@ -3,20 +3,19 @@
 
 #include <concepts>
 #include <cstdint>
+#include <onepass/detail/handles.hpp>
 #include <onepass/shape.hpp>
 #include <optional>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
-#include <span>
-#include <onepass/detail/handles.hpp>
 
 namespace onepass {
 
 /// An n-dimensional array of `T`. `Array<>` knows its element type only at run time.
 template <class T = void>
 class Array;
-
 
 namespace detail::inline frontend {
 

@@ -3,11 +3,11 @@
 
 #include <functional>
 #include <memory>
+#include <onepass/detail/apply.hpp>
 #include <onepass/detail/bundle.hpp>
 #include <onepass/detail/trace.hpp>
 #include <onepass/options.hpp>
 #include <onepass/warm_up.hpp>
-#include <onepass/detail/apply.hpp>
 
 namespace onepass {
 
@@ -52,7 +52,8 @@ struct ParametersOf<std::function<R(P...)>> {
 template <class F, class... X>
 auto parameters_for() {
   if constexpr (requires(F f) { std::function(f); }) {
-    return std::type_identity<typename ParametersOf<decltype(std::function(std::declval<F>()))>::type>();
+    return std::type_identity<
+        typename ParametersOf<decltype(std::function(std::declval<F>()))>::type>();
   } else {
     return std::type_identity<std::tuple<Bundled<X>...>>();
   }
@@ -60,7 +61,8 @@ auto parameters_for() {
 
 template <class P, class X>
 void add_argument(Bundle& bundle, X&& x) {
-  static_assert(!Number<P>, "onepass: a compiled function takes a number as an Array<T> with no axes");
+  static_assert(!Number<P>,
+                "onepass: a compiled function takes a number as an Array<T> with no axes");
   if constexpr (Number<std::remove_cvref_t<X>> && !InferredArray<P>) {
     static_assert(fits(dtype_of<std::remove_cvref_t<X>>, dtype_of<ArrayElement<P>>),
                   "onepass: the parameter would drop part of the number; cast it first");
@@ -68,14 +70,17 @@ void add_argument(Bundle& bundle, X&& x) {
   } else if constexpr (std::is_same_v<Bundled<X>, P> || Number<std::remove_cvref_t<X>>) {
     add_to(bundle, std::forward<X>(x));
   } else {
-    static_assert(std::is_convertible_v<X, P>, "onepass: an argument would narrow to its parameter; use astype");
+    static_assert(std::is_convertible_v<X, P>,
+                  "onepass: an argument would narrow to its parameter; use astype");
     add_to(bundle, P(std::forward<X>(x)));
   }
 }
 
 /// One state as itself, and several as a tuple.
 template <class... X>
-using LoopState = std::conditional_t<sizeof...(X) == 1, std::tuple_element_t<0, std::tuple<Bundled<X>...>>, std::tuple<Bundled<X>...>>;
+using LoopState =
+    std::conditional_t<sizeof...(X) == 1, std::tuple_element_t<0, std::tuple<Bundled<X>...>>,
+                       std::tuple<Bundled<X>...>>;
 
 }  // namespace detail::inline frontend
 
@@ -87,16 +92,22 @@ class Compiled {
   template <class... X>
   [[nodiscard]] auto operator()(X&&... arguments) const {
     using Parameters = typename decltype(detail::parameters_for<F, X...>())::type;
-    static_assert(std::tuple_size_v<Parameters> == sizeof...(X), "onepass: wrong number of arguments for this compiled function");
+    static_assert(std::tuple_size_v<Parameters> == sizeof...(X),
+                  "onepass: wrong number of arguments for this compiled function");
     using Returned = decltype(std::apply(*function_, std::declval<Parameters>()));
-    static_assert(!std::is_void_v<Returned>, "onepass: a compiled function must return its results");
+    static_assert(!std::is_void_v<Returned>,
+                  "onepass: a compiled function must return its results");
 
     detail::Bundle bundle;
     bundle.leaves.reserve(sizeof...(X));
     [&]<std::size_t... i>(std::index_sequence<i...>) {
-      (detail::add_argument<std::tuple_element_t<i, Parameters>>(bundle, std::forward<X>(arguments)), ...);
+      (detail::add_argument<std::tuple_element_t<i, Parameters>>(bundle,
+                                                                 std::forward<X>(arguments)),
+       ...);
     }(std::index_sequence_for<X...>());
-    const auto record = [&](detail::Bundle& stand_ins) { return detail::call_on<Parameters>(*function_, stand_ins); };
+    const auto record = [&](detail::Bundle& stand_ins) {
+      return detail::call_on<Parameters>(*function_, stand_ins);
+    };
     detail::Bundle results = recorded_.call(&variant<Parameters>, std::move(bundle), record);
     return detail::BundleReader(results).read<detail::Bundled<Returned>>();
   }
@@ -112,7 +123,8 @@ class Compiled {
   template <class G>
   friend Compiled<std::decay_t<G>> compile(G&& f, const Options& options);
 
-  Compiled(F f, const Options& options) : function_(std::make_shared<F>(std::move(f))), recorded_(options) {}
+  Compiled(F f, const Options& options)
+      : function_(std::make_shared<F>(std::move(f))), recorded_(options) {}
 
   template <class Parameters>
   static constexpr char variant = 0;
@@ -133,15 +145,16 @@ template <class F>
   return compile(std::forward<F>(f), Options{});
 }
 
-/// `for (i = 0; i < count; ++i) state = body(i, state...)`, with the body recorded once. The body may
-/// leave out the counter, which is an `Array<std::int64_t>` with no axes. So may `count` be.
+/// `for (i = 0; i < count; ++i) state = body(i, state...)`, with the body recorded once. The body
+/// may leave out the counter, which is an `Array<std::int64_t>` with no axes. So may `count` be.
 template <class Count, class F, class... X>
   requires(sizeof...(X) > 0 && (detail::Integer<Count> || detail::AnyArray<Count>))
 [[nodiscard]] detail::LoopState<X...> iterate(const Count& count, F body, X&&... state) {
   using Counter = Array<std::int64_t>;
   constexpr bool takes_counter = std::is_invocable_v<F&, Counter, detail::Bundled<X>...>;
   static_assert(takes_counter || std::is_invocable_v<F&, detail::Bundled<X>...>,
-                "onepass: the body of iterate takes an Array<std::int64_t> as the counter, and then each state");
+                "onepass: the body of iterate takes an Array<std::int64_t> as the counter, and "
+                "then each state");
   const auto step = [&](Counter counter, detail::Bundled<X>... now) {
     if constexpr (takes_counter) {
       return body(std::move(counter), std::move(now)...);
@@ -161,18 +174,24 @@ template <class Count, class F, class... X>
   return detail::BundleReader(bundle).read<detail::LoopState<X...>>();
 }
 
-/// `while (condition(state...)) state = body(state...)`, with both recorded once. The condition gives
-/// an `Array<bool>` with one element.
+/// `while (condition(state...)) state = body(state...)`, with both recorded once. The condition
+/// gives an `Array<bool>` with one element.
 template <class Condition, class F, class... X>
   requires(sizeof...(X) > 0)
 [[nodiscard]] detail::LoopState<X...> iterate_while(Condition condition, F body, X&&... state) {
   using State = std::tuple<detail::Bundled<X>...>;
-  static_assert(std::is_invocable_v<Condition&, detail::Bundled<X>...> && std::is_invocable_v<F&, detail::Bundled<X>...>,
+  static_assert(std::is_invocable_v<Condition&, detail::Bundled<X>...> &&
+                    std::is_invocable_v<F&, detail::Bundled<X>...>,
                 "onepass: the condition and the body of iterate_while each take all of the state");
-  static_assert(detail::AnyArray<std::invoke_result_t<Condition&, detail::Bundled<X>...>>,
-                "onepass: the condition of iterate_while gives an Array<bool>; do not read it with item");
-  const auto record_condition = [&](detail::Bundle& stand_ins) { return detail::call_on<State>(condition, stand_ins); };
-  const auto record_body = [&](detail::Bundle& stand_ins) { return detail::call_on<State>(body, stand_ins); };
+  static_assert(
+      detail::AnyArray<std::invoke_result_t<Condition&, detail::Bundled<X>...>>,
+      "onepass: the condition of iterate_while gives an Array<bool>; do not read it with item");
+  const auto record_condition = [&](detail::Bundle& stand_ins) {
+    return detail::call_on<State>(condition, stand_ins);
+  };
+  const auto record_body = [&](detail::Bundle& stand_ins) {
+    return detail::call_on<State>(body, stand_ins);
+  };
 
   detail::Bundle bundle;
   (detail::add_to(bundle, std::forward<X>(state)), ...);

@@ -108,7 +108,7 @@ TEST_CASE("an allocation that fails leaves every array usable") {
   const Array<double> small = Array<double>{1, 2} * 2;
   const Array<double> vast = ones({std::int64_t{1} << 54, 1}) + small;
   CHECK_RAISES(MemoryError, "bytes", eval(vast, small));
-  CHECK_RAISES(MemoryError, "bytes", vast.item(0));
+  CHECK(vast.item(0) == 3);
   CHECK_RAISES(MemoryError, "bytes", vast.to_vector());
   CHECK(holds(small, {2, 4}));
   CHECK(vast.size() == std::int64_t{1} << 55);

@@ -86,7 +86,7 @@ TEST_CASE("indices, bounds and axes are integers") {
   CHECK(Indexes<Array<int>, std::size_t>);
   CHECK_FALSE(Indexes<Array<int>, double>);
   CHECK_FALSE(Indexes<Array<int>, bool>);
-  CHECK_FALSE(Indexes<Array<int>, Array<int>>);
+  CHECK_FALSE(Indexes<Array<int>, Array<double>>);
   CHECK(Slices<int, std::size_t>);
   CHECK_FALSE(Slices<int, double>);
   CHECK(SumsAlong<Array<int>, int>);

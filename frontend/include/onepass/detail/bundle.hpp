@@ -1,13 +1,12 @@
 // Arrays in tuples and vectors, as one flat list and back.
 #pragma once
 
-#include <span>
-#include <tuple>
-#include <vector>
 #include <onepass/array.hpp>
 #include <onepass/create.hpp>
 #include <onepass/detail/recycler.hpp>
-
+#include <span>
+#include <tuple>
+#include <vector>
 
 namespace onepass::detail::inline frontend {
 
@@ -32,7 +31,9 @@ concept TupleLike = requires { std::tuple_size<X>::value; };
 /// Each number becomes an array with no axes.
 template <class X>
 struct BundledType {
-  static_assert(AnyArray<X>, "onepass: compile and iterate take arrays and numbers, and tuples and vectors of arrays");
+  static_assert(
+      AnyArray<X>,
+      "onepass: compile and iterate take arrays and numbers, and tuples and vectors of arrays");
   using type = X;
 };
 template <class X>
@@ -79,8 +80,9 @@ void add_to(Bundle& bundle, X&& x) {
     for (auto& item : x) add_item(item);
   } else if constexpr (TupleLike<Plain>) {
     // A tuple of references, as from `std::tie`, does not own its arrays.
-    [&]<std::size_t... i>(std::index_sequence<i...>) { (add_to(bundle, std::get<i>(std::forward<X>(x))), ...); }(
-        std::make_index_sequence<std::tuple_size_v<Plain>>());
+    [&]<std::size_t... i>(std::index_sequence<i...>) {
+      (add_to(bundle, std::get<i>(std::forward<X>(x))), ...);
+    }(std::make_index_sequence<std::tuple_size_v<Plain>>());
   } else if constexpr (may_move) {
     bundle.leaves.push_back({std::move(handle_of(x)), tag_of(x)});
   } else {
@@ -97,11 +99,13 @@ class BundleReader {
   X read() {
     if constexpr (is_vector<X>) {
       X items;
-      for (std::int64_t left = bundle_.lengths[lengths_read_++]; left > 0; --left) items.push_back(read<typename X::value_type>());
+      for (std::int64_t left = bundle_.lengths[lengths_read_++]; left > 0; --left)
+        items.push_back(read<typename X::value_type>());
       return items;
     } else if constexpr (TupleLike<X>) {
-      return [&]<std::size_t... i>(std::index_sequence<i...>) { return X{read<std::tuple_element_t<i, X>>()...}; }(
-          std::make_index_sequence<std::tuple_size_v<X>>());
+      return [&]<std::size_t... i>(std::index_sequence<i...>) {
+        return X{read<std::tuple_element_t<i, X>>()...};
+      }(std::make_index_sequence<std::tuple_size_v<X>>());
     } else {
       Bundle::Leaf& leaf = bundle_.leaves[leaves_read_++];
       return X(std::move(leaf.node), leaf.tag);

@@ -173,7 +173,7 @@
   X(reduce, "reduce", 1, given, plain)        \
   X(scan, "scan", 1, given, plain)            \
   X(rolling, "rolling", 1, given, plain)      \
-  X(patch, "assign", 2, given, plain)    \
+  X(patch, "assign", 2, given, plain)         \
   X(join, "join", 0, given, plain)            \
   X(put, "put", 2, given, plain)              \
   X(add_at, "add_at", 3, given, plain)        \

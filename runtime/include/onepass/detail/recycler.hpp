@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <onepass/detail/export.hpp>
 
-
 namespace onepass::detail::inline runtime {
 
 /// As `operator new` and the sized `operator delete`.
