@@ -43,17 +43,23 @@ Doubles maxwell(const Doubles& in) {
   return {ex, ey, hz};
 }
 
+Array<double> poisson_step(Array<double> p, const Array<double>& source) {
+  p.assign({inner, inner}, 0.25 * (neighbours(p) - spacing * spacing * source(inner, inner)));
+  p.assign({every, 0}, p(every, 1));
+  p.assign({every, -1}, p(every, -2));
+  p.assign({0}, p(1));
+  p.assign({-1}, 0);
+  return p;
+}
+
 Doubles poisson(const Doubles& in) {
   auto p = in[0];
-  const auto& source = in[1];
-  for (int step = 0; step < poisson_steps; ++step) {
-    p.assign({inner, inner}, 0.25 * (neighbours(p) - spacing * spacing * source(inner, inner)));
-    p.assign({every, 0}, p(every, 1));
-    p.assign({every, -1}, p(every, -2));
-    p.assign({0}, p(1));
-    p.assign({-1}, 0);
-  }
+  for (int step = 0; step < poisson_steps; ++step) p = poisson_step(p, in[1]);
   return {p};
+}
+
+Doubles poisson_by_iterate(const Doubles& in) {
+  return {iterate(poisson_steps, [&](const Array<double>& p) { return poisson_step(p, in[1]); }, in[0])};
 }
 
 Arrays<std::uint8_t> life(const Arrays<std::uint8_t>& in) {
@@ -68,37 +74,71 @@ Arrays<std::uint8_t> life(const Arrays<std::uint8_t>& in) {
 }
 
 /// Van der Pol oscillators, by the classical Runge-Kutta method.
-Doubles orbits(const Doubles& in) {
+Doubles orbit_step(const Doubles& state, const Array<double>& mu) {
   constexpr double h = time_step;
-  const auto force = [&mu = in[2]](const auto& x, const auto& v) {
-    return mu * (1 - x * x) * v - x;
-  };
-  auto x = in[0], v = in[1];
-  for (int step = 0; step < orbit_steps; ++step) {
-    const auto a = force(x, v);
-    const auto v2 = v + h / 2 * a, a2 = force(x + h / 2 * v, v2);
-    const auto v3 = v + h / 2 * a2, a3 = force(x + h / 2 * v2, v3);
-    const auto v4 = v + h * a3, a4 = force(x + h * v3, v4);
-    x = x + h / 6 * (v + 2 * v2 + 2 * v3 + v4);
-    v = v + h / 6 * (a + 2 * a2 + 2 * a3 + a4);
-  }
-  return {x, v};
+  const auto force = [&](const auto& x, const auto& v) { return mu * (1 - x * x) * v - x; };
+  const auto &x = state[0], &v = state[1];
+  const auto a = force(x, v);
+  const auto v2 = v + h / 2 * a, a2 = force(x + h / 2 * v, v2);
+  const auto v3 = v + h / 2 * a2, a3 = force(x + h / 2 * v2, v3);
+  const auto v4 = v + h * a3, a4 = force(x + h * v3, v4);
+  return {x + h / 6 * (v + 2 * v2 + 2 * v3 + v4), v + h / 6 * (a + 2 * a2 + 2 * a3 + a4)};
 }
 
-/// Each column is a tridiagonal system.
-Doubles thomas(const Doubles& in) {
-  const auto &lower = in[0], &diagonal = in[1], &upper = in[2], &right = in[3];
-  const std::int64_t rows = right.shape()[0];
-  auto c = zeros<double>(right.shape()), x = zeros<double>(right.shape());
-  c.assign({0}, upper(0) / diagonal(0));
-  x.assign({0}, right(0) / diagonal(0));
-  for (std::int64_t i = 1; i < rows; ++i) {
+Doubles orbits(const Doubles& in) {
+  Doubles state{in[0], in[1]};
+  for (int step = 0; step < orbit_steps; ++step) state = orbit_step(state, in[2]);
+  return state;
+}
+
+Doubles orbits_by_iterate(const Doubles& in) {
+  return iterate(orbit_steps, [&](const Doubles& state) { return orbit_step(state, in[2]); }, Doubles{in[0], in[1]});
+}
+
+/// Each column is a tridiagonal system. A row's number is an integer, or an array in `iterate`.
+struct Thomas {
+  explicit Thomas(const Doubles& in)
+      : lower(in[0]), diagonal(in[1]), upper(in[2]), right(in[3]), rows(right.shape()[0]) {}
+
+  [[nodiscard]] auto start() const {
+    auto c = zeros<double>(right.shape()), x = zeros<double>(right.shape());
+    c.assign({0}, upper(0) / diagonal(0));
+    x.assign({0}, right(0) / diagonal(0));
+    return std::tuple{c, x};
+  }
+
+  void eliminate(const auto& i, Array<double>& c, Array<double>& x) const {
     const auto scale = 1 / (diagonal(i) - lower(i) * c(i - 1));
     c.assign({i}, upper(i) * scale);
     x.assign({i}, (right(i) - lower(i) * x(i - 1)) * scale);
   }
-  for (std::int64_t i = rows - 2; i >= 0; --i) x.assign({i}, x(i) - c(i) * x(i + 1));
+
+  static void substitute(const auto& i, const Array<double>& c, Array<double>& x) { x.assign({i}, x(i) - c(i) * x(i + 1)); }
+
+  const Array<double> lower, diagonal, upper, right;
+  const std::int64_t rows;
+};
+
+Doubles thomas(const Doubles& in) {
+  const Thomas systems(in);
+  auto [c, x] = systems.start();
+  for (std::int64_t i = 1; i < systems.rows; ++i) systems.eliminate(i, c, x);
+  for (std::int64_t i = systems.rows - 2; i >= 0; --i) Thomas::substitute(i, c, x);
   return {x};
+}
+
+Doubles thomas_by_iterate(const Doubles& in) {
+  const Thomas systems(in);
+  const auto down = [&](const Array<std::int64_t>& step, auto state) {
+    systems.eliminate(step + 1, std::get<0>(state), std::get<1>(state));
+    return state;
+  };
+  auto swept = iterate(systems.rows - 1, down, systems.start());
+  const auto up = [&](const Array<std::int64_t>& step, Array<double> x) {
+    Thomas::substitute(systems.rows - 2 - step, std::get<0>(swept), x);
+    return x;
+  };
+  return {iterate(systems.rows - 1, up, std::move(std::get<1>(swept)))};
 }
 
 /// Conjugate gradients on a Laplacian. The input's border is zero.
@@ -186,11 +226,11 @@ void add(const std::string& name, const auto& make_inputs,
 [[maybe_unused]] const bool are_added = [] {
   add("jacobi", [] { return random_squares(1, 2000); }, {{jacobi, 0.6}});
   add("maxwell", [] { return random_squares(3, 1500); }, {{maxwell, 0.6}});
-  add("poisson", [] { return random_squares(2, 101); }, {{poisson, 1.5}});
+  add("poisson", [] { return random_squares(2, 101); }, {{poisson, 1.5}, {.compute = poisson_by_iterate, .goal = 1, .label = "with iterate"}});
   add<std::uint8_t>("life", [] { return random_arrays<std::uint8_t>({Shape{2048, 2048}}, 2); },
                     {{life, 1}});
-  add("orbits", [] { return random_arrays(std::vector(3, Shape{1000})); }, {{orbits, 3}});
-  add("thomas", dominant_diagonals, {{thomas, 1.5}});
+  add("orbits", [] { return random_arrays(std::vector(3, Shape{1000})); }, {{orbits, 3}, {.compute = orbits_by_iterate, .goal = 0.7, .label = "with iterate"}});
+  add("thomas", dominant_diagonals, {{thomas, 1.5}, {.compute = thomas_by_iterate, .goal = 1, .label = "with iterate"}});
   add("gradient", zero_border, {{gradient, 1}});
   add("haversine", [] { return random_arrays(std::vector(4, Shape{4'000'000})); },
       {{haversine, 1}});

@@ -7,6 +7,7 @@
 #include "runtime/eval/keeping.hpp"
 #include "runtime/eval/snapshot.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/eval/growth.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
@@ -106,6 +107,7 @@ class Evaluation {
       if (!buffer->has_home()) {
         if (!executor_.slot(base).is_complete) continue;
         buffer->set_home(executor_.slot(base).owner);
+        if (!executor_.slot(base).is_donated) note_stored(static_cast<std::int64_t>(buffer->home().bytes));
       }
       snapshot_.materialise(node, std::move(buffer), std::move(strides), byte_offset);
     }

@@ -15,37 +15,58 @@ namespace {
 /// in cache. Any other graph is cut within the last.
 constexpr std::array<Id, 3> spans{1024, 2048, 4096};
 constexpr Id max_nodes = spans.back();
-constexpr std::int64_t max_bytes_kept = std::int64_t{256} << 20;
 
 /// A quarter more nodes show which values a cut must store.
 constexpr Id with_lookahead(Id span) { return span + span / 4; }
+/// A graph is measured whenever it may have gained so many nodes.
+constexpr Id nodes_between_measures = with_lookahead(spans[0]) + spans[0] / 8;
 
-/// A node's *weight* bounds the nodes and the bytes under it, in one unit. At `max_bytes_kept` the
-/// graph is measured.
-constexpr std::uint64_t node_charge = max_bytes_kept / (with_lookahead(spans[0]) + spans[0] / 8);
+/// The memory that a graph alone may keep alive, if that is several times its result. Many arrays
+/// are the past steps of a loop, which are best used up while they are in cache.
+constexpr std::int64_t max_bytes_kept = std::int64_t{256} << 20;
+constexpr std::int64_t max_bytes_of_steps = std::int64_t{8} << 20;
+constexpr std::int64_t several = 4;
 
-/// The weight of all nodes that this thread has made.
-constinit thread_local std::uint64_t total_weight = 0;
+/// What the thread has made so far: nodes, and bytes in arrays. The counts may wrap around.
+struct Clock {
+  std::uint32_t nodes = 0;
+  std::uint64_t bytes = 0;
 
-void set_weight(Node& node, std::uint64_t weight) {
-  node.weight.store(weight, std::memory_order_relaxed);
-  node.weighed_at.store(total_weight, std::memory_order_relaxed);
+  [[nodiscard]] std::uint32_t mebibytes() const { return static_cast<std::uint32_t>(bytes >> 20U); }
+};
+
+constinit thread_local Clock made;
+
+void set_growth(Node& node, std::uint32_t nodes, std::uint32_t mebibytes_before) {
+  node.growth.nodes.store(nodes, std::memory_order_relaxed);
+  node.growth.nodes_made.store(made.nodes, std::memory_order_relaxed);
+  node.growth.mebibytes_made.store(mebibytes_before, std::memory_order_relaxed);
 }
 
-std::int64_t bytes_kept(const Snapshot& snapshot) {
-  const Graph& graph = snapshot.graph();
-  std::int64_t kept = 0;
-  for (Id id = 0; id < graph.size(); ++id) {
-    const Op op = graph[id].op;
-    const Node& node = snapshot.node(id);
-    if (op == Op::buffer && !snapshot.is_held_outside(id) && !node.buffer->is_borrowed())
-      kept += std::min(node.bytes(), static_cast<std::int64_t>(node.buffer->home().bytes) /
-                                         node.buffer.use_count());
-    // A scan is stored before what reads it can run, and so may all others be.
-    if (op == Op::scan || op == Op::rolling) kept += node.bytes();
+/// The memory that would be freed with the graph.
+struct Kept {
+  explicit Kept(const Snapshot& snapshot) {
+    const Graph& graph = snapshot.graph();
+    for (Id id = 0; id < graph.size(); ++id) {
+      const Op op = graph[id].op;
+      // A scan is stored before what reads it can run, and so may all others be.
+      const bool is_scan = op == Op::scan || op == Op::rolling;
+      if (!is_scan && (op != Op::buffer || snapshot.is_held_outside(id))) continue;
+      const Node& node = snapshot.node(id);
+      if (!is_scan && node.buffer->is_borrowed()) continue;
+      const std::int64_t own = is_scan ? node.bytes() : static_cast<std::int64_t>(node.buffer->home().bytes) / node.buffer.use_count();
+      bytes += std::min(node.bytes(), own);
+      if (is_scan || node.buffer.use_count() == 1) ++arrays;
+    }
   }
-  return kept;
-}
+
+  [[nodiscard]] bool is_too_much_for(const Node& root) const {
+    return bytes / several > root.bytes() && bytes > (arrays >= 2 * several ? max_bytes_of_steps : max_bytes_kept);
+  }
+
+  std::int64_t bytes = 0;
+  std::int64_t arrays = 0;
+};
 
 class Cutter {
  public:
@@ -128,7 +149,7 @@ class Cutter {
     }
     for (Id id = place; id < graph_.size(); ++id) {
       if (snapshot_.is_pending(id))
-        set_weight(snapshot_.node(id), std::min(id - place + 1, spans[0]) * node_charge);
+        set_growth(snapshot_.node(id), std::min(id - place + 1, spans[0]), made.mebibytes());
     }
     snapshot_.truncate(place);
     for (Id id = 0; id < place; ++id) {
@@ -147,21 +168,22 @@ class Cutter {
   std::vector<bool> is_checked_;
 };
 
-[[gnu::noinline]] void measure(Node& root) {
+/// Without `counts_nodes` only the memory matters, so that where a loop is cut does not depend on it.
+[[gnu::noinline]] void measure(Node& root, bool counts_nodes) {
   root.marks &= ~mark::overdue;
   Snapshot snapshot(std::array{&root});
   const Id size = snapshot.graph().size();
-  const std::int64_t kept = bytes_kept(snapshot);
-  const bool keeps_too_much = kept > max_bytes_kept && kept / 4 > root.bytes();
+  const Kept kept(snapshot);
+  const bool keeps_too_much = kept.is_too_much_for(root);
   const auto span = std::find_if(spans.rbegin(), spans.rend(),
                                  [&](Id nodes) { return with_lookahead(nodes) <= size; });
-  const bool is_long = span != spans.rend();
+  const bool is_long = counts_nodes && span != spans.rend();
   if (keeps_too_much || is_long) {
     Cutter cutter(snapshot);
     Id place = keeps_too_much ? 0 : cutter.find_narrowest(*span);
     if (place == 0 && (keeps_too_much || *span == max_nodes)) {
       const bool can_wait =
-          cutter.is_fragile(size - 1) && size <= 2 * max_nodes && kept <= 2 * max_bytes_kept;
+          cutter.is_fragile(size - 1) && size <= 2 * max_nodes && kept.bytes <= 2 * max_bytes_kept;
       if (can_wait) root.marks |= mark::overdue;
       place = can_wait ? 0 : size;
     }
@@ -171,44 +193,51 @@ class Cutter {
     }
   }
   for (Id id = 0; id < size; ++id) {
-    if (snapshot.is_pending(id))
-      set_weight(snapshot.node(id), is_long ? 0 : (id + 1) * node_charge);
+    if (!snapshot.is_pending(id)) continue;
+    Node& node = snapshot.node(id);
+    if (counts_nodes) set_growth(node, is_long ? 0 : id + 1, made.mebibytes());
+    node.growth.mebibytes_made.store(made.mebibytes(), std::memory_order_relaxed);
   }
 }
 
 }  // namespace
 
+void note_stored(std::int64_t bytes) { made.bytes += bytes; }
+
 void limit_growth(Node& node) {
-  constexpr auto most = static_cast<std::uint64_t>(max_bytes_kept);
-  const auto capped = [&](const Node& array) {
-    return std::min(static_cast<std::uint64_t>(array.bytes()), most);
-  };
-  // The sum over the operands counts shared work several times. All that the thread has made since
-  // an operand was weighed counts it once, but counts other graphs too. The lesser of the two
-  // serves.
-  std::uint64_t own = node_charge + (is_fold(node.op) ? capped(node) : 0);
-  std::uint64_t sum = 0;
-  std::uint64_t by_age = 0;
+  // The sum over the operands counts shared work several times. All that the thread has made since an
+  // operand was counted has it once, but has other graphs too. The lesser of the two serves.
+  Clock& clock = made;
+  const std::uint32_t now = clock.mebibytes();
+  std::uint32_t own = 1;
+  std::uint32_t sum = 0;
+  std::uint32_t by_age = 0;
+  std::uint32_t mebibytes = 0;
+  if (is_fold(node.op)) clock.bytes += node.bytes();
   for (const NodePtr& operand : node.operands.view()) {
     if (operand->is_materialised()) {
-      const bool is_new = operand->references.load(std::memory_order_relaxed) == 1;
-      if (operand->op == Op::buffer) own += capped(*operand);
-      if (is_new) own += node_charge;
+      // An array with more references is not new to the graph, or is not its alone.
+      if (operand->references.load(std::memory_order_relaxed) > 2) continue;
+      ++own;
+      if (operand->op == Op::buffer) clock.bytes += operand->bytes();
       continue;
     }
-    const std::uint64_t weight = operand->weight.load(std::memory_order_relaxed);
-    sum += weight;
-    by_age = std::max(
-        by_age,
-        weight +
-            std::min(total_weight - operand->weighed_at.load(std::memory_order_relaxed), most));
+    const Node::Growth& growth = operand->growth;
+    const std::uint32_t nodes = growth.nodes.load(std::memory_order_relaxed);
+    const std::uint32_t age = clock.nodes - growth.nodes_made.load(std::memory_order_relaxed);
+    sum = std::min(sum + nodes, nodes_between_measures);
+    by_age = std::max(by_age, nodes + std::min(age, nodes_between_measures));
+    mebibytes = std::max(mebibytes, now - growth.mebibytes_made.load(std::memory_order_relaxed));
   }
-  total_weight += own;
-  const std::uint64_t weight = own + std::min(sum, by_age);
-  set_weight(node, weight);
-  const bool ends_wait =
-      (node.marks & (mark::overdue | mark::window | mark::unguarded)) == mark::overdue;
-  if ((weight >= most || ends_wait) && node.scope == 0) measure(node);
+  clock.nodes += own;
+  const std::uint32_t nodes = std::min(own + std::min(sum, by_age), nodes_between_measures);
+  set_growth(node, nodes, now - mebibytes);
+
+  const std::int64_t bytes = std::int64_t{mebibytes + clock.mebibytes() - now} << 20U;
+  const bool may_keep_much = bytes > max_bytes_of_steps && bytes / several > node.bytes();
+  const bool ends_wait = (node.marks & (mark::overdue | mark::window | mark::unguarded)) == mark::overdue;
+  const bool counts_nodes = nodes == nodes_between_measures || ends_wait;
+  if ((counts_nodes || may_keep_much) && node.scope == 0) measure(node, counts_nodes);
 }
 
 }  // namespace onepass::detail::inline runtime

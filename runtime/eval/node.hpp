@@ -144,9 +144,13 @@ struct Node {
   /// Those of its memory, or while it is pending the list of a `GraphNode`.
   Shape strides;
   Operands operands;
-  /// See `limit_growth`.
-  std::atomic<std::uint64_t> weight = 0;
-  std::atomic<std::uint64_t> weighed_at = 0;
+  /// For `limit_growth`: a bound on the nodes that the graph below has gained since it was measured,
+  /// and the thread's totals when this node was made, and when that graph was begun or measured.
+  struct Growth {
+    std::atomic<std::uint32_t> nodes = 0;
+    std::atomic<std::uint32_t> nodes_made = 0;
+    std::atomic<std::uint32_t> mebibytes_made = 0;
+  } growth;
 
   Scalar scalar;
   /// For `buffer` and `store`.
