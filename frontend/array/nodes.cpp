@@ -11,6 +11,7 @@
 #include "ir/planner/cost_model.hpp"
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/eval/growth.hpp"
+#include <numeric>
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -90,49 +91,42 @@ void throw_moved_from() {
 
 Placement::Placement(Title operation, std::span<const ArrayOperand> operands, DType widest_result,
                      std::optional<Target> given) {
-  bool has_data = false;
+  const Node* first = nullptr;
   for (const ArrayOperand& operand : operands) {
     if (operand.node == nullptr) continue;
     const Node& node = node_of(*operand.node);
-    if (!std::exchange(has_data, true)) {
+    if (first == nullptr) {
+      first = &node;
       shape = node.shape;
       target = node.target;
       continue;
     }
     if (node.target != target) target = preferred(target, node.target);
-    if (node.shape != shape) {
-      const std::optional<Shape> both = broadcast(shape, node.shape);
-      if (!both) {
-        raise<ShapeError>(
-            "{}: the shapes {} and {} do not broadcast; from the last axis backwards, extents must "
-            "be equal or 1",
-            operation.text(), to_string(shape), to_string(node.shape));
-      }
-      shape = *both;
-      check_shape(operation.text(), shape, widest_result);
-    }
+    if (node.shape != shape) broadcast_with(operation, node.shape, widest_result);
   }
   // Only a vast array can overflow by widening, so smaller ones skip the check and the formatting
   // of the title.
   constexpr std::int64_t vast = std::int64_t{1} << 56;
   if (element_count(shape) > vast) check_shape(operation.text(), shape, widest_result);
-  if (given)
-    target = *given;
-  else if (!has_data)
-    target = default_target();
+  if (given || first == nullptr) target = given ? *given : default_target();
+  // An array that was made from values is on the default target, which may be missing.
   device_for(target);
 }
 
-std::string Title::text() const { return name_.empty() ? title_of(op_) : std::string(name_); }
-
-NodePtr operand_node(const ArrayOperand& operand, Target target) {
-  if (operand.node == nullptr) return scalar_node(operand.scalar);
-  Node& node = node_of(*operand.node);
-  // One launch runs on one target, so work that belongs to another is done there first.
-  if (node.target != target && !node.runs_anywhere && node.scope == 0) evaluate(node);
-  if (operand.temporary != nullptr) return std::move(*operand.temporary);
-  return *operand.node;
+[[gnu::noinline]] void Placement::broadcast_with(Title operation, const Shape& other, DType widest_result) {
+  if (other.empty()) return;
+  const std::optional<Shape> both = broadcast(shape, other);
+  if (!both) {
+    raise<ShapeError>("{}: the shapes {} and {} do not broadcast; from the last axis backwards, extents must be equal or 1",
+                      operation.text(), to_string(shape), to_string(other));
+  }
+  shape = *both;
+  // Only a shape that may be refused needs the title.
+  const double count = std::accumulate(shape.begin(), shape.end(), 1.0, [](double product, std::int64_t extent) { return product * std::max(static_cast<double>(extent), 1.0); });
+  if (count > 0x1p56) check_shape(operation.text(), shape, widest_result);
 }
+
+std::string Title::text() const { return name_.empty() ? title_of(op_) : std::string(name_); }
 
 NodePtr finish(NodePtr node) {
   if (element_count(node->shape) == 0) return empty_node(node->type, node->shape, node->target);
@@ -242,6 +236,10 @@ NodePtr array_apply(Op op, std::initializer_list<ArrayOperand> operands, bool in
   settle_numbers(op, types, numbers, plain, inferred);
   for (std::size_t i = 0; i < settled.size(); ++i) settled[i].scalar = numbers[i];
   return typed_node(op, settled, types, inferred);
+}
+
+NodePtr typed_apply(Op op, DType type, std::initializer_list<ArrayOperand> operands) {
+  return elementwise_node(op, type, operands, false);
 }
 
 NodePtr fold_operands(Op op, std::span<const ArrayOperand> operands) {

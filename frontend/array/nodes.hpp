@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "runtime/eval/node.hpp"
+#include "runtime/eval/evaluate.hpp"
 
 namespace onepass::detail::inline frontend {
 
@@ -48,10 +49,21 @@ struct Placement {
 
   Shape shape;
   Target target;
+
+ private:
+  void broadcast_with(Title operation, const Shape& other, DType widest_result);
 };
 
 /// The operand as a node that work on `target` can use. A temporary is emptied.
-NodePtr operand_node(const ArrayOperand& operand, Target target);
+inline NodePtr operand_node(const ArrayOperand& operand, Target target) {
+  if (operand.node == nullptr) return scalar_node(operand.scalar);
+  Node& node = node_of(*operand.node);
+  // One launch runs on one target, so work that belongs to another is done there first.
+  if (node.target != target && !node.runs_anywhere && node.scope == 0) evaluate(node);
+  if (operand.temporary != nullptr) return std::move(*operand.temporary);
+  return *operand.node;
+}
+
 
 /// The last step in making a pending node, which may materialise it.
 NodePtr finish(NodePtr node);

@@ -43,10 +43,10 @@ Id Graph::add_copy(const Graph& from, Id id, std::span<const Id> operands) {
 
 void Graph::truncate(Id size) {
   if (size == nodes_.size()) return;
-  operands_.resize(nodes_[size].first_operand);
-  extents_.resize(nodes_[size].first_extent);
-  nodes_.resize(size);
-  ops_.fill(false);
+  operands_.truncate(nodes_[size].first_operand);
+  extents_.truncate(nodes_[size].first_extent);
+  nodes_.truncate(size);
+  ops_.reset();
   std::uint32_t callees = 0;
   for (const GraphNode& node : nodes_) {
     ops_[static_cast<std::size_t>(node.op)] = true;
@@ -56,7 +56,7 @@ void Graph::truncate(Id size) {
 }
 
 void Graph::clear() {
-  ops_.fill(false);
+  ops_.reset();
   nodes_.clear();
   operands_.clear();
   extents_.clear();

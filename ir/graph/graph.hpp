@@ -5,12 +5,13 @@
 #include <span>
 #include <vector>
 
-#include <array>
+#include <bitset>
 #include <memory>
-#include <tuple>
 #include "ir/core/layout.hpp"
 #include "ir/graph/payload.hpp"
 #include "ir/kernel/function.hpp"
+#include <algorithm>
+#include "ir/core/flat_list.hpp"
 
 namespace onepass::detail::inline ir {
 
@@ -97,25 +98,23 @@ class Graph {
   /// that have a list, and `callee` must outlive the graph.
   Id add(const GraphNode& description, std::span<const Id> operands, const Shape& shape,
          const Shape* strides = nullptr, const Callee* callee = nullptr) {
+    return add(description.op, description.type, description.roles, description.payload, operands, shape,
+               strides != nullptr ? std::span(*strides) : std::span<const std::int64_t>(), callee);
+  }
+  [[gnu::always_inline]] Id add(Op op, DType type, std::uint8_t roles, Payload payload, std::span<const Id> operands,
+                                std::span<const std::int64_t> shape, std::span<const std::int64_t> list, const Callee* callee) {
     const Id id = size();
-    // Field by field, since copying a description that was just written would wait for the stores.
-    const auto [op, type, roles, payload] =
-        std::tuple(description.op, description.type, description.roles, description.payload);
-    GraphNode& node = nodes_.emplace_back();
-    node.op = op;
-    node.type = type;
-    node.roles = roles;
-    node.payload = payload;
-    node.rank = static_cast<std::uint8_t>(shape.size());
-    node.first_extent = static_cast<std::uint32_t>(extents_.size());
-    node.first_operand = static_cast<std::uint32_t>(operands_.size());
-    node.operand_count = static_cast<std::uint32_t>(operands.size());
-    if (callee != nullptr) node.callee = number_of(*callee);
+    const auto first_extent = static_cast<std::uint32_t>(extents_.size());
+    const auto first_operand = static_cast<std::uint32_t>(operands_.size());
+    std::int64_t* number = extents_.extend(shape.size() + list.size());
+    for (const std::int64_t extent : shape) *number++ = extent;
+    for (const std::int64_t stride : list) *number++ = stride;
+    Id* operand = operands_.extend(operands.size());
+    for (const Id each : operands) *operand++ = each;
+    const std::uint32_t callee_number = callee != nullptr ? number_of(*callee) : no_id;
+    *nodes_.extend(1) = {op, type, roles, static_cast<std::uint8_t>(shape.size()), first_extent, first_operand,
+                         static_cast<std::uint32_t>(operands.size()), callee_number, payload};
     ops_[static_cast<std::size_t>(op)] = true;
-    for (const Id operand : operands) operands_.push_back(operand);
-    for (const std::int64_t extent : shape) extents_.push_back(extent);
-    if (strides == nullptr) return id;
-    for (const std::int64_t stride : *strides) extents_.push_back(stride);
     return id;
   }
   void add_role(Id id, std::uint8_t role) { nodes_[id].roles |= role; }
@@ -151,17 +150,24 @@ class Graph {
     return contains(Op::patch) || contains(Op::put) || contains(Op::add_at);
   }
   [[nodiscard]] Hash hash() const;
+  /// Whether the two would have the same hash. `hashes` are those of the other's callees, which may
+  /// be gone.
+  [[nodiscard]] bool is_like(const Graph& other, std::span<const Hash> hashes) const {
+    return nodes_.has_bytes_of(other.nodes_) && extents_.has_bytes_of(other.extents_) &&
+           operands_.has_bytes_of(other.operands_) && std::ranges::equal(callees_, hashes, {}, &Callee::hash);
+  }
+  [[nodiscard]] std::span<const Callee* const> callees() const { return callees_; }
 
  private:
   std::uint32_t number_of(const Callee& callee);
 
-  std::vector<GraphNode> nodes_;
-  std::vector<Id> operands_;
+  FlatList<GraphNode> nodes_;
+  FlatList<Id> operands_;
   /// For each node its shape, and then its strides if it has any.
-  std::vector<std::int64_t> extents_;
+  FlatList<std::int64_t> extents_;
   std::vector<const Callee*> callees_;
   /// By op: whether some node has it.
-  std::array<bool, std::size(trait::op_table)> ops_{};
+  std::bitset<std::size(trait::op_table)> ops_;
 };
 
 /// A recorded function of arrays, or the body of a loop.

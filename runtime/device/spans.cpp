@@ -42,12 +42,6 @@ Footprint::Footprint(const RawSpan& span) : start(static_cast<char*>(span.data))
   start -= offset;
 }
 
-bool Footprint::overlaps(const Memory& memory) const {
-  const auto* other = static_cast<const char*>(memory.data);
-  return bytes > 0 && memory.bytes > 0 && std::less{}(start, other + memory.bytes) &&
-         std::less{}(other, start + bytes);
-}
-
 void check_span(std::string_view operation, const RawSpan& span) {
   if (span.strides.size() != span.shape.size()) {
     raise<ShapeError>("{}: the strides {} do not match the shape {}; give one for each axis",

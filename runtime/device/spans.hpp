@@ -5,6 +5,7 @@
 #include <onepass/detail/handles.hpp>
 
 #include "runtime/device/device.hpp"
+#include <functional>
 
 namespace onepass::detail::inline runtime {
 
@@ -13,7 +14,10 @@ struct Footprint {
   Footprint() = default;
   explicit Footprint(const RawSpan& span);
 
-  [[nodiscard]] bool overlaps(const Memory& memory) const;
+  [[nodiscard]] bool overlaps(const Memory& memory) const {
+    const auto* other = static_cast<const char*>(memory.data);
+    return bytes > 0 && memory.bytes > 0 && std::less{}(start, other + memory.bytes) && std::less{}(other, start + bytes);
+  }
 
   char* start = nullptr;
   std::size_t bytes = 0;

@@ -28,7 +28,8 @@ ValueError freed_error() {
 /// The borrows that will be freed with `root`.
 std::vector<const Node*> borrows_only_under(Node& root) {
   std::vector<const Node*> borrows;
-  const Snapshot snapshot(std::array{&root});
+  Snapshot snapshot(std::array{&root});
+  snapshot.find_dead();
   for (Id id = 0; id < snapshot.graph().size(); ++id) {
     const Node& node = snapshot.node(id);
     if (node.is_borrow && (snapshot.is_dead(id) || &node == &root)) borrows.push_back(&node);

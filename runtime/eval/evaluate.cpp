@@ -177,8 +177,7 @@ bool is_elementwise(const Graph& graph) {
 }
 
 /// What stands in the way of computing straight into the span.
-Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, bool is_disposable) {
-  const Footprint written(span);
+Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, const Footprint& written, bool is_disposable) {
   Hazard hazard = Hazard::none;
   for (Id id = 0; id < snapshot.graph().size(); ++id) {
     if (snapshot.graph()[id].op != Op::buffer) continue;
@@ -187,7 +186,7 @@ Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, bool is_dispos
     // it.
     if (input.buffer->is_borrowed() && !is_disposable) return Hazard::blocking;
     const Memory& read = input.buffer->home();
-    if (!written.overlaps(read)) continue;
+    if (!written.overlaps(read)) [[likely]] continue;
     if (static_cast<char*>(read.data) + input.byte_offset != span.data ||
         size_of(input.type) != size_of(span.type) || input.shape != span.shape ||
         input.strides != span.strides || !is_elementwise(snapshot.graph())) {
@@ -204,14 +203,14 @@ class Store {
   /// A disposable array lends its own reference, so that it counts as dead.
   Store(const NodePtr& array, const RawSpan& span, Target target, bool is_disposable)
       : node(Op::store, span.type, span.shape, target, Node::State::pending),
+        footprint(span),
         is_lent_(is_disposable),
-        footprint_(span),
-        on_host_(footprint_.start, footprint_.bytes, nullptr),
+        on_host_(footprint.start, footprint.bytes, nullptr),
         buffer_(space_of(span) != nullptr ? memory_of(span) : unowned(on_host_),
                 Buffer::Ownership::borrowed) {
     node.strides = span.strides;
     node.buffer = unowned(buffer_);
-    node.byte_offset = footprint_.offset;
+    node.byte_offset = footprint.offset;
     node.operands.push_back(is_lent_ ? NodePtr::adopt(array.get()) : array);
   }
   Store(const Store&) = delete;
@@ -221,6 +220,7 @@ class Store {
   }
 
   Node node;
+  const Footprint footprint;
 
  private:
   template <class T>
@@ -229,7 +229,6 @@ class Store {
   }
 
   const bool is_lent_;
-  const Footprint footprint_;
   Memory on_host_;
   Buffer buffer_;
 };
@@ -239,7 +238,7 @@ bool try_store(const NodePtr& array, const RawSpan& span, Target target, bool is
   Store store(array, span, target, is_disposable && !array->is_materialised());
   const Timed timed(Activity::other, "eval");
   Snapshot snapshot(std::array{&store.node});
-  const Hazard hazard = find_hazard(snapshot, span, is_disposable);
+  const Hazard hazard = find_hazard(snapshot, span, store.footprint, is_disposable);
   if (hazard == Hazard::blocking) return false;
   const Id size = snapshot.graph().size();
   keep_what_pays(snapshot, false);

@@ -172,7 +172,7 @@ bool should_read_in_part(Node& node) {
 }
 
 void keep_what_pays(Snapshot& snapshot, bool is_dry_run) {
-  if (snapshot.has_survivors()) Keeper(snapshot).run(is_dry_run);
+  if (snapshot.find_dead()) Keeper(snapshot).run(is_dry_run);
 }
 
 }  // namespace onepass::detail::inline runtime

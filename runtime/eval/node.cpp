@@ -221,8 +221,4 @@ Scalar read_element(const Node& node, std::int64_t index) {
   return element;
 }
 
-NodePtr pending_node(Op op, DType type, const Shape& shape, Target target) {
-  return NodePtr::adopt(new Node(op, type, shape, target, Node::State::pending));
-}
-
 }  // namespace onepass::detail::inline runtime

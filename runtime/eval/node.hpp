@@ -79,8 +79,8 @@ struct Node {
   Node(Op op, DType type, const Shape& shape, Target target, State state)
       : state(state), op(op), type(type), target(target), shape(shape) {}
 
-  static void* operator new(std::size_t bytes) { return take_block(bytes); }
-  static void operator delete(void* node) noexcept { give_back_block(node, sizeof(Node)); }
+  static void* operator new(std::size_t /*bytes*/) { return SpareBlocks::take(SizeClass(sizeof(Node))); }
+  static void operator delete(void* node) noexcept { SpareBlocks::give_back(node, SizeClass(sizeof(Node))); }
 
   [[nodiscard]] bool is_materialised() const {
     return state.load(std::memory_order_acquire) == State::materialised;
@@ -185,6 +185,8 @@ Layout layout_of(const Node& node);
 Scalar read_element(const Node& node, std::int64_t index);
 
 /// The caller adds the operands.
-NodePtr pending_node(Op op, DType type, const Shape& shape, Target target);
+inline NodePtr pending_node(Op op, DType type, const Shape& shape, Target target) {
+  return NodePtr::adopt(new Node(op, type, shape, target, Node::State::pending));
+}
 
 }  // namespace onepass::detail::inline runtime

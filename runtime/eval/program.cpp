@@ -12,19 +12,31 @@
 namespace onepass::detail::inline runtime {
 namespace {
 
-/// A small cache for each thread, so that its loops take no lock that other threads want.
-struct RecentPrograms {
-  std::array<std::pair<Hash, std::shared_ptr<const Program>>, 32> by_key;
+/// What a plan depends on besides its graph.
+struct Setting {
+  Setting() = default;
+  Setting(const Graph& graph, const Device& its_device) : device(reinterpret_cast<std::uintptr_t>(&its_device)) {
+    // A nest's tasks are cut to suit the number of threads.
+    if (graph.contains(Op::reduce) || graph.contains(Op::scan) || graph.contains(Op::invoke)) threads = threads_for(infinity);
+  }
+
+  bool operator==(const Setting&) const = default;
+
+  std::uint64_t device = 0;
+  std::uint64_t threads = 0;
 };
 
-Hash key_for(const Graph& graph, const Device& device) {
-  Hash key = graph.hash();
-  key.high ^= reinterpret_cast<std::uintptr_t>(&device);
-  // A nest's tasks are cut to suit the number of threads.
-  if (graph.contains(Op::reduce) || graph.contains(Op::scan) || graph.contains(Op::invoke))
-    key.low ^= static_cast<std::uint64_t>(threads_for(infinity)) << 32U;
-  return key;
-}
+/// A small cache for each thread, so that its loops hash nothing, and take no lock. The latest comes
+/// first.
+struct RecentPrograms {
+  struct Entry {
+    Id size = 0;
+    Setting setting;
+    std::shared_ptr<const Program> program;
+  };
+
+  std::array<Entry, 32> entries;
+};
 
 void find_inputs_and_outputs(const Graph& graph, Program& program) {
   std::vector<bool> is_used(program.array_count, false);
@@ -50,7 +62,7 @@ void find_inputs_and_outputs(const Graph& graph, Program& program) {
   }
 }
 
-std::shared_ptr<const Program> shared_program(const Graph& graph, const Hash& key, Target target,
+std::shared_ptr<const Program> shared_program(const Graph& graph, Target target,
                                               Device& device);
 
 Program make_program(const Graph& graph, Target target, Device& device) {
@@ -60,12 +72,14 @@ Program make_program(const Graph& graph, Target target, Device& device) {
     static_cast<Plan&>(program) =
         plan(graph, backend_for(target).model(), nullptr, &per_thread<BodyCache>());
   }
+  program.graph = graph;
+  for (const Callee* callee : graph.callees()) program.callees.push_back(callee->hash);
   program.may_fail = !program.sites.empty();
   for (Launch& launch : program.launches) {
     Program::Step& step = program.steps.emplace_back();
     if (launch.invocation) {
       const Graph& body = launch.invocation->subgraph->graph;
-      step.body = shared_program(body, key_for(body, device), target, device);
+      step.body = shared_program(body, target, device);
       program.may_fail |= step.body->may_fail;
       continue;
     }
@@ -77,24 +91,27 @@ Program make_program(const Graph& graph, Target target, Device& device) {
   return program;
 }
 
-std::shared_ptr<const Program> shared_program(const Graph& graph, const Hash& key, Target target,
+std::shared_ptr<const Program> shared_program(const Graph& graph, Target target,
                                               Device& device) {
   constexpr std::size_t plans_kept = 512;
   static Cache<Program> programs(plans_kept);
+  const Setting setting(graph, device);
+  Hash key = graph.hash();
+  key.add(std::array{setting.device, setting.threads});
   return programs.get(key, [&] { return make_program(graph, target, device); });
 }
 
 }  // namespace
 
 const Program& program_for(const Graph& graph, Target target, Device& device) {
-  const Hash key = key_for(graph, device);
-  auto& recent = per_thread<RecentPrograms>().by_key;
-  auto& [recent_key, program] = recent[key.low % recent.size()];
-  if (program == nullptr || recent_key != key) {
-    program = shared_program(graph, key, target, device);
-    recent_key = key;
-  }
-  return *program;
+  const Setting setting(graph, device);
+  auto& recent = per_thread<RecentPrograms>().entries;
+  auto* found = std::ranges::find_if(recent, [&](const RecentPrograms::Entry& entry) {
+    return entry.size == graph.size() && entry.setting == setting && graph.is_like(entry.program->graph, entry.program->callees);
+  });
+  if (found == recent.end()) *--found = {graph.size(), setting, shared_program(graph, target, device)};
+  if (found != recent.begin()) std::rotate(recent.begin(), found, found + 1);
+  return *recent[0].program;
 }
 
 }  // namespace onepass::detail::inline runtime

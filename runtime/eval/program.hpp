@@ -16,6 +16,9 @@ struct Program : Plan {
     std::shared_ptr<const Program> body;
   };
 
+  /// What it was made from, and the hashes of that graph's callees.
+  Graph graph;
+  std::vector<Hash> callees;
   /// By launch.
   std::vector<Step> steps;
   /// The nodes whose memory or value the launches need from the caller, and the outputs that they

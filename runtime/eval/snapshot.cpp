@@ -45,7 +45,6 @@ Snapshot::Snapshot(std::span<Node* const> roots, const Boundary* boundary) : bou
       tables.graph.add_role(id, role::output);
     }
   }
-  find_dead();
 }
 
 /// Adds the work under the root, whose id is then the last of `finished`. Gives the first node that
@@ -56,11 +55,9 @@ NodePtr Snapshot::try_walk(Node& root) {
   if (!try_visit(root, true)) return NodePtr(&root);
   while (!tables.visits.empty()) {
     Visit& visit = tables.visits.back();
-    if (visit.next < visit.operands.size()) {
-      Node& operand = *visit.operands[visit.next++];
-      const bool is_shared = operand.references.load(std::memory_order_acquire) > 1 ||
-                             operand.is_borrow || operand.family != nullptr;
-      if (!try_visit(operand, is_shared)) return NodePtr(&operand);
+    if (visit.next != visit.end) {
+      Node& operand = **visit.next++;
+      if (!try_visit(operand, false)) return NodePtr(&operand);
       continue;
     }
     const Node& node = *visit.node;
@@ -78,75 +75,63 @@ Id Snapshot::place_of(const Node& node) const {
 }
 
 /// Adds a leaf, finds a node that was added before, or begins a visit. False if the node is busy.
-bool Snapshot::try_visit(Node& node, bool is_shared) {
+[[gnu::always_inline]] inline bool Snapshot::try_visit(Node& node, bool is_root) {
   Tables& tables = *tables_;
-  const State seen = node.state.load(std::memory_order_acquire);
-  if (seen == State::materialised || (boundary_ != nullptr && (*boundary_)(node))) {
-    add_leaf(node, is_shared);
-    return true;
-  }
-  if (const Id id = seen != State::pending ? place_of(node) : no_id; id != no_id) {
-    tables.finished.push_back(id);
-    return true;
-  }
-  Visit& visit = tables.visits.emplace_back(node);
-  if (is_shared || seen != State::pending) {
-    const State state = node.try_enter(State::inspected);
-    if (state != State::pending) {
-      tables.visits.pop_back();
-      return state == State::materialised && try_visit(node, is_shared);
+  const bool is_shared = is_root || node.references.load(std::memory_order_acquire) > 1;
+  State state = node.state.load(std::memory_order_acquire);
+  if (state != State::materialised && (boundary_ == nullptr || !(*boundary_)(node))) {
+    if (const Id id = state != State::pending ? place_of(node) : no_id; id != no_id) {
+      tables.finished.push_back(id);
+      return true;
     }
-    visit.is_claimed = true;
+    const bool must_claim = is_shared || state != State::pending || node.is_borrow || node.family != nullptr;
+    // Nothing may fail between claiming the node and noting that.
+    tables.visits.reserve_one();
+    if (must_claim) state = node.try_enter(State::inspected);
+    if (state == State::pending) {
+      const std::span<NodePtr> operands = node.operands.view();
+      *tables.visits.extend(1) = {&node, operands.data(), operands.data() + operands.size(), static_cast<std::uint32_t>(operands.size()), must_claim, false};
+      return true;
+    }
+    if (state != State::materialised) return false;
   }
-  visit.operands = node.operands.view();
+  tables.finished.push_back(add_leaf(node, is_shared));
   return true;
 }
 
-void Snapshot::add_leaf(Node& node, bool is_shared) {
+[[gnu::always_inline]] inline Id Snapshot::add_leaf(Node& node, bool is_shared) {
   constexpr std::size_t few = 8;
   Tables& tables = *tables_;
   if (is_shared) {
     for (const Id id : tables.few_leaves) {
-      if (tables.entries[id].node == &node) return tables.finished.push_back(id);
+      if (tables.entries[id].node == &node) return id;
     }
     if (tables.few_leaves.size() < few) {
       tables.few_leaves.push_back(tables.graph.size());
-    } else if (const auto [known, is_new] =
-                   tables.many_leaves.try_emplace(&node, tables.graph.size());
-               !is_new) {
-      return tables.finished.push_back(known->second);
+    } else if (const auto [known, is_new] = tables.many_leaves.try_emplace(&node, tables.graph.size()); !is_new) {
+      return known->second;
     }
   }
-  Id id = no_id;
-  if (boundary_ != nullptr && (!node.is_materialised() || node.op == Op::buffer)) {
-    const Shape strides = row_major_strides(node.shape);
-    id = tables.graph.add({Op::buffer, node.type}, {}, node.shape, &strides);
-  } else {
-    id = tables.graph.add({node.op, node.type}, {}, node.shape, &node.strides);
-  }
-  tables.entries.emplace_back().node = &node;
-  tables.finished.push_back(id);
+  tables.entries.push_back({&node});
+  if (boundary_ == nullptr || (node.is_materialised() && node.op != Op::buffer))
+    return tables.graph.add(node.op, node.type, 0, {}, {}, node.shape, node.strides, nullptr);
+  const Shape strides = row_major_strides(node.shape);
+  return tables.graph.add({Op::buffer, node.type}, {}, node.shape, &strides);
 }
 
 /// Adds the node of the latest visit. Its operands are the last entries of `finished`, and it
 /// replaces them there.
-void Snapshot::end_visit() {
+[[gnu::always_inline]] inline void Snapshot::end_visit() {
   Tables& tables = *tables_;
   const Visit& visit = tables.visits.back();
   Node& node = *visit.node;
-  const std::span<const Id> operands = std::span(tables.finished).last(visit.operands.size());
+  const std::span<const Id> operands(tables.finished.end() - visit.count, visit.count);
   for (const Id operand : operands) ++tables.entries[operand].uses;
-  const Id id = tables.graph.add(
-      {.op = node.op, .type = node.type, .roles = node.roles, .payload = node.payload}, operands,
-      node.shape, &node.strides, node.callee.get());
+  const Id id = tables.graph.add(node.op, node.type, node.roles, node.payload, operands, node.shape, node.strides, node.callee.get());
   node.place.store(id, std::memory_order_relaxed);
-  Entry& entry = tables.entries.emplace_back();
-  entry.node = &node;
-  entry.is_pending = true;
-  entry.is_claimed = visit.is_claimed;
-  entry.is_retained = visit.is_retained;
+  tables.entries.push_back({.node = &node, .is_pending = true, .is_retained = visit.is_retained, .is_claimed = visit.is_claimed});
   tables.visits.pop_back();
-  tables.finished.erase(tables.finished.end() - std::ssize(operands), tables.finished.end());
+  tables.finished.pop_back(operands.size());
   tables.finished.push_back(id);
 }
 
@@ -157,18 +142,12 @@ NodePtr Snapshot::add_siblings(const Node& node) {
   for (Node* member : node.family->members) {
     if (member == &node || !member->try_retain()) continue;
     NodePtr sibling = NodePtr::adopt(member);
-    Visit& visit = tables.visits.emplace_back(*member);
+    tables.visits.reserve_one();
     const State state = member->try_enter(State::inspected);
-    if (state != State::pending) {
-      tables.visits.pop_back();
-      if (state == State::materialised) continue;
-      return sibling;
-    }
-    visit.is_claimed = true;
-    visit.is_retained = sibling.detach() != nullptr;
-    visit.operands = member->operands.view();
-    const std::span<const Id> operands = tables.graph.operands(first);
-    tables.finished.insert(tables.finished.end(), operands.begin(), operands.end());
+    if (state == State::materialised) continue;
+    if (state != State::pending) return sibling;
+    tables.visits.push_back({sibling.detach(), nullptr, nullptr, tables.graph[first].operand_count, true, true});
+    tables.finished.append(tables.graph.operands(first));
     end_visit();
     tables.finished.pop_back();
   }
@@ -194,7 +173,7 @@ std::shared_ptr<const Callee> Snapshot::callee(Id id) const {
 
 void Snapshot::keep(Id id) {
   tables_->graph.add_role(id, role::output);
-  has_changed_ = true;
+  knows_dead_ = false;
 }
 
 void Snapshot::truncate(Id size) {
@@ -206,14 +185,15 @@ void Snapshot::truncate(Id size) {
     for (const Id operand : tables.graph.operands(id)) --tables.entries[operand].uses;
   }
   tables.graph.truncate(size);
-  has_changed_ = true;
+  knows_dead_ = false;
 }
 
 // Users come before operands here, so a reference that another thread is passing downwards is seen
 // at one end or the other.
-void Snapshot::find_dead() {
+bool Snapshot::find_dead() {
   const Graph& graph = tables_->graph;
-  std::vector<Entry>& entries = tables_->entries;
+  FlatList<Entry>& entries = tables_->entries;
+  knows_dead_ = true;
   has_survivors_ = false;
   for (Id id = graph.size(); id-- > 0;) {
     Entry& entry = entries[id];
@@ -230,6 +210,7 @@ void Snapshot::find_dead() {
       entries[operand].is_exposed |= may_drop_operands;
     }
   }
+  return has_survivors_;
 }
 
 /// Turns the leaves that share memory with the base of a write into views of that base, so that
@@ -252,10 +233,9 @@ void Snapshot::name_bases() {
 
   // The bases move to the front, in the order of the graph, which does not depend on addresses.
   Graph& renamed = tables.spare_graph;
-  std::vector<Entry>& entries = tables.spare_entries;
+  FlatList<Entry>& entries = tables.spare_entries;
   renamed.clear();
   entries.clear();
-  entries.reserve(tables.entries.size());
   tables.renumbered.assign(graph.size(), no_id);
   const auto base_for = [&](Id id) {
     if (graph[id].op != Op::buffer) return no_id;
@@ -285,7 +265,7 @@ void Snapshot::name_bases() {
                       std::array{tables.renumbered[base]}, view.shape, &view.strides);
     }
   }
-  entries.insert(entries.end(), tables.entries.begin() + graph.size(), tables.entries.end());
+  entries.append(std::span(tables.entries).subspan(graph.size()));
   std::swap(tables.graph, renamed);
   std::swap(tables.entries, entries);
 }
@@ -293,7 +273,7 @@ void Snapshot::name_bases() {
 void Snapshot::close() {
   Tables& tables = *tables_;
   Graph& graph = tables.graph;
-  if (has_changed_) find_dead();
+  if (!knows_dead_) find_dead();
   if (graph.has_writes()) name_bases();
   for (Id id = 0; id < graph.size() && has_survivors_; ++id) {
     const Entry& entry = tables.entries[id];

@@ -31,10 +31,8 @@ class Snapshot {
   [[nodiscard]] bool is_pending(Id id) const { return tables_->entries[id].is_pending; }
   /// Whether the node is an output that the caller gave.
   [[nodiscard]] bool is_root(Id id) const { return tables_->entries[id].is_root; }
-  /// Whether the node will be freed once the outputs have materialised.
+  /// Whether the node will be freed once the outputs have materialised. See `find_dead`.
   [[nodiscard]] bool is_dead(Id id) const { return tables_->entries[id].is_dead; }
-  /// Whether some of the work will still be pending then.
-  [[nodiscard]] bool has_survivors() const { return has_survivors_; }
 
   // While it is open:
 
@@ -42,6 +40,8 @@ class Snapshot {
   [[nodiscard]] std::uint32_t uses(Id id) const { return tables_->entries[id].uses; }
   /// Whether anything outside this graph refers to the node.
   [[nodiscard]] bool is_held_outside(Id id) const;
+  /// Sets `is_dead`. True if some of the work will still be pending once the outputs have materialised.
+  bool find_dead();
   /// Makes a pending node an output.
   void keep(Id id);
   void add_role(Id id, std::uint8_t role) { tables_->graph.add_role(id, role); }
@@ -81,13 +81,13 @@ class Snapshot {
 
   /// A pending node whose operands are being added.
   struct Visit {
-    explicit Visit(Node& visited) : node(&visited) {}
-
     Node* node;
-    bool is_retained = false;
-    bool is_claimed = false;
-    std::span<NodePtr> operands;
-    std::size_t next = 0;
+    /// The operands that are left, and how many there are in all.
+    const NodePtr* next;
+    const NodePtr* end;
+    std::uint32_t count;
+    bool is_claimed;
+    bool is_retained;
   };
 
   /// The table uses the low bits of a hash, and the best bits of this product are its highest.
@@ -104,35 +104,34 @@ class Snapshot {
 
     Graph graph;
     /// By node of the graph, followed by those that `truncate` has removed.
-    std::vector<Entry> entries;
+    FlatList<Entry> entries;
     /// Those of nodes that another thread may materialise.
     std::vector<std::shared_ptr<const Callee>> callees;
     /// The leaves with several references, which other threads may visit too. The first few are
     /// searched in turn.
-    std::vector<Id> few_leaves;
+    FlatList<Id> few_leaves;
     tsl::robin_map<const Node*, Id, AddressHash> many_leaves;
     // The walk's stacks.
-    std::vector<Visit> visits;
-    std::vector<Id> finished;
+    FlatList<Visit> visits;
+    FlatList<Id> finished;
     // For `name_bases`.
     std::vector<Id> bases;
     std::vector<Id> renumbered;
-    std::vector<Entry> spare_entries;
+    FlatList<Entry> spare_entries;
     Graph spare_graph;
   };
 
   NodePtr try_walk(Node& root);
-  bool try_visit(Node& node, bool is_shared);
+  bool try_visit(Node& node, bool is_root);
   [[nodiscard]] Id place_of(const Node& node) const;
-  void add_leaf(Node& node, bool is_shared);
+  Id add_leaf(Node& node, bool is_shared);
   void end_visit();
   NodePtr add_siblings(const Node& node);
-  void find_dead();
   void name_bases();
 
   const Boundary* boundary_;
   bool has_survivors_ = false;
-  bool has_changed_ = false;
+  bool knows_dead_ = false;
   Reused<Tables> tables_;
 };
 

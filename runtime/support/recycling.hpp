@@ -8,10 +8,68 @@
 
 #include <onepass/detail/recycler.hpp>
 #include "runtime/support/per_thread.hpp"
+#include <array>
+#include <atomic>
+#include <bit>
 
 namespace onepass::detail::inline runtime {
 
 inline constexpr std::size_t largest_recycled = std::size_t{256} << 10;
+
+/// Eight sizes to each doubling, and none less than 32 bytes from the next.
+struct SizeClass {
+  constexpr explicit SizeClass(std::size_t wanted) {
+    constexpr unsigned finest = 5;
+    const unsigned shift = std::bit_width((wanted - 1) | 8U << finest) - 4;
+    const std::size_t steps = (wanted - 1) >> shift;
+    number = std::size_t{8} * (shift - finest) + steps;
+    bytes = (steps + 1) << shift;
+  }
+
+  std::size_t number = 0;
+  std::size_t bytes = 0;
+};
+
+/// What `take_block` uses. A size that is known at compile time goes faster through here.
+struct SpareBlocks {
+  struct Link {
+    Link* next;
+  };
+
+  SpareBlocks() = default;
+  SpareBlocks(const SpareBlocks&) = delete;
+  SpareBlocks& operator=(const SpareBlocks&) = delete;
+  ~SpareBlocks() { release(); }
+
+  static void* take(SizeClass size) {
+    auto& spares = per_thread<SpareBlocks>();
+    Link*& list = spares.lists[size.number];
+    if (list == nullptr) return ::operator new(size.bytes);
+    spares.bytes -= size.bytes;
+    return std::exchange(list, list->next);
+  }
+
+  static void give_back(void* block, SizeClass size) noexcept {
+    SpareBlocks* spares = per_thread_if_made<SpareBlocks>;
+    if (spares == nullptr) return ::operator delete(block);
+    Link*& list = spares->lists[size.number];
+    list = new (block) Link{list};
+    spares->bytes += size.bytes;
+    // Starting afresh also drops the sizes that are no longer wanted.
+    if (spares->bytes > budget.load(std::memory_order_relaxed)) spares->release();
+  }
+
+  [[gnu::cold]] void release() noexcept {
+    for (Link*& list : lists) {
+      while (list != nullptr) ::operator delete(std::exchange(list, list->next));
+    }
+    bytes = 0;
+  }
+
+  static std::atomic<std::size_t> budget;
+  std::array<Link*, SizeClass(largest_recycled).number + 1> lists{};
+  std::size_t bytes = 0;
+};
 
 /// The most that each thread keeps from now on is a share of the pool's limit.
 void limit_recycling(std::size_t pool_bytes);

@@ -43,7 +43,14 @@ class Shape {
       other.size_ = 0;
     }
   }
-  Shape& operator=(Shape other) noexcept {
+  Shape& operator=(const Shape& other) {
+    if (is_on_heap() || other.is_on_heap()) [[unlikely]]
+      return *this = Shape(other);
+    storage_ = other.storage_;
+    size_ = other.size_;
+    return *this;
+  }
+  Shape& operator=(Shape&& other) noexcept {
     std::swap(storage_, other.storage_);
     std::swap(size_, other.size_);
     return *this;
@@ -72,10 +79,9 @@ class Shape {
 
   friend bool operator==(const Shape& a, const Shape& b) {
     if (a.size_ != b.size_) return false;
-    for (std::size_t axis = 0; axis < a.size_; ++axis) {
-      if (a[axis] != b[axis]) return false;
-    }
-    return true;
+    // The places that are not in use hold zeros.
+    if (!a.is_on_heap()) return __builtin_memcmp(&a.storage_, &b.storage_, sizeof(Storage)) == 0;
+    return __builtin_memcmp(a.begin(), b.begin(), a.size_ * sizeof(std::int64_t)) == 0;
   }
 
  private:

@@ -18,6 +18,8 @@ struct ArrayOperand {
 };
 
 ONEPASS_API NodePtr array_apply(Op op, std::initializer_list<ArrayOperand> operands, bool inferred);
+/// The same for typed arrays, whose result has a type that is known to be right.
+ONEPASS_API NodePtr typed_apply(Op op, DType type, std::initializer_list<ArrayOperand> operands);
 /// For operands of which some have a tag. A missing value acts like NaN.
 ONEPASS_API Array<> tagged_apply(Op op, std::initializer_list<ArrayOperand> operands);
 
@@ -98,6 +100,8 @@ auto apply_op(X&&... operands) {
   using Result = TypeOf<signature_for<op, X...>.result>;
   if constexpr (TracedOperands<X...>) {
     return Expr<Result>(trace_apply(op, {traced_operand(std::forward<X>(operands))...}));
+  } else if constexpr (!(InferredArray<X> || ...) && !keeps_signs(op, false)) {
+    return Array<Result>(typed_apply(op, dtype_of<Result>, {array_operand(std::forward<X>(operands))...}));
   } else {
     constexpr bool inferred = (InferredArray<X> || ...);
     if constexpr (inferred) {
