@@ -65,6 +65,7 @@ class DryRun {
         if (operand < planned.facts.size())
           body.facts[subgraph.arguments[i]].scalar = planned.facts[operand].scalar;
       }
+      for (const auto& [id, number] : subgraph.numbers) body.facts[id].scalar = number;
       plan_with_bodies(body);
     }
   }

@@ -79,7 +79,7 @@ Recorded Recording::finish(Subgraph::Kind kind, std::span<const NodePtr> results
   recorded.target = target ? *target : default_target();
   const Snapshot::Boundary boundary = [&](const Node& node) { return is_hoisted(node); };
   const Snapshot snapshot(roots, &boundary);
-  auto subgraph = std::make_shared<Subgraph>(Subgraph{kind, snapshot.graph(), {}, {}, {}});
+  auto subgraph = std::make_shared<Subgraph>(Subgraph{kind, snapshot.graph(), {}, {}, {}, {}});
   Graph& graph = subgraph->graph;
   std::unordered_map<const Node*, Id> ids;
   for (Id id = 0; id < graph.size(); ++id) ids[&snapshot.node(id)] = id;
@@ -106,6 +106,11 @@ Recorded Recording::finish(Subgraph::Kind kind, std::span<const NodePtr> results
       throw TraceError(
           "an array from another call of compile or iterate is used here, but it only stood for "
           "that call's argument; return it from that function instead");
+    }
+    // A function is recorded once, but a loop at each call, when its numbers may be others.
+    if (!is_loop && graph[id].op == Op::parameter) {
+      subgraph->numbers.emplace_back(id, node.scalar);
+      continue;
     }
     subgraph->arguments.push_back(id);
     recorded.captures.emplace_back(&node);
@@ -143,6 +148,7 @@ Nodes rebuild(const Recorded& recorded, Nodes operands, std::span<const Id> want
   Nodes nodes(graph.size());
   for (std::size_t i = 0; i < operands.size(); ++i)
     nodes[subgraph.arguments[i]] = operand_node({&operands[i], &operands[i]}, recorded.target);
+  for (const auto& [id, number] : subgraph.numbers) nodes[id] = scalar_node(number);
   std::vector<bool> is_needed(graph.size(), false);
   for (const Id id : wanted) is_needed[id] = true;
   for (Id id = graph.size(); id-- > 0;) {

@@ -15,6 +15,7 @@ struct ScalarFunction::State {
   std::vector<DType> results;
   std::shared_ptr<const Callee> callee;
   bool is_reorderable;
+  DType widest_result = std::ranges::max(results, {}, size_of);
 
   /// For one call on contiguous arrays.
   [[nodiscard]] Plan plan_alone(Target where) const {
@@ -71,7 +72,7 @@ void ScalarFunction::call(std::span<const ArrayOperand> arguments,
         function.name, i + 1, name_of(type), name_of(function.parameters[i]));
   }
   const Placement placement(std::string_view(function.name), arguments,
-                            std::ranges::max(function.results, {}, size_of), function.target);
+                            function.widest_result, function.target);
 
   for (std::uint32_t i = 0; i < results.size(); ++i) {
     results[i] = pending_node(Op::call, function.results[i], placement.shape, placement.target);
@@ -81,7 +82,7 @@ void ScalarFunction::call(std::span<const ArrayOperand> arguments,
   // All results share their operands, which is how the planner knows them for one call.
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     NodePtr operand = operand_node(arguments[i], placement.target);
-    if (arguments[i].tag != Tag::none)
+    if (arguments[i].tag != Tag::none) [[unlikely]]
       operand = handle_of(Array<>(operand, arguments[i].tag).astype(function.parameters[i]));
     for (const NodePtr& result : results.subspan(1)) result->operands.push_back(operand);
     results[0]->operands.push_back(std::move(operand));

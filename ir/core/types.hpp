@@ -54,11 +54,11 @@ std::string to_string(const Shape& shape);
 
 /// The product of extents that `check_shape` has accepted.
 inline std::int64_t element_count(const Shape& shape) {
+  if (shape.size() <= 2) return (shape.empty() ? 1 : shape[0]) * (shape.size() < 2 ? 1 : shape[1]);
   std::int64_t count = 1;
   for (const std::int64_t extent : shape) count *= extent;
   return count;
 }
-
 /// Refuses negative extents, too many axes, and arrays whose size in bytes overflows.
 void check_shape(std::string_view operation, const Shape& shape, DType type);
 

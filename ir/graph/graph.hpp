@@ -12,6 +12,7 @@
 #include "ir/kernel/function.hpp"
 #include <algorithm>
 #include "ir/core/flat_list.hpp"
+#include <onepass/detail/scalar.hpp>
 
 namespace onepass::detail::inline ir {
 
@@ -190,6 +191,8 @@ struct Subgraph {
   std::vector<Id> arguments;
   /// Each is an output that is no view, or in a loop an argument of the state.
   std::vector<Id> results;
+  /// The scalars that are the same in every run, and so are no operands.
+  std::vector<std::pair<Id, Scalar>> numbers;
   /// Keeps the graph's callees alive.
   std::vector<std::shared_ptr<const Callee>> callees;
 };

@@ -15,7 +15,7 @@ struct Passing {
 /// copy on top, which fuses unless a write needs it stored.
 Subgraph with_arguments(const Subgraph& from, std::span<const Passing> passings,
                         std::uint8_t roles) {
-  Subgraph to{from.kind, Graph(), from.arguments, from.results, from.callees};
+  Subgraph to{from.kind, Graph(), from.arguments, from.results, from.numbers, from.callees};
   std::vector<std::size_t> places(from.graph.size(), SIZE_MAX);
   for (std::size_t i = 0; i < from.arguments.size(); ++i) places[from.arguments[i]] = i;
   std::vector<Id> copies;
@@ -38,6 +38,7 @@ Subgraph with_arguments(const Subgraph& from, std::span<const Passing> passings,
     copies.push_back(to.graph.add({Op::cast, node.type}, std::array{to.arguments[place]}, shape));
   }
   for (Id& result : to.results) result = result != no_id ? copies[result] : no_id;
+  for (auto& [id, number] : to.numbers) id = copies[id];
   return to;
 }
 

@@ -62,11 +62,7 @@ Executor::Executor(const Program& program, Target target, Device& device)
 
 void Executor::set_input(Id array, const Node& node, bool is_expiring) {
   Slot& slot = tables_->slots[array];
-  if (node.op == Op::parameter) {
-    slot.word = node.scalar.bits;
-    if (is_complex(node.type)) slot.imaginary = node.scalar.imaginary_bits;
-    return;
-  }
+  if (node.op == Op::parameter) return slot.hold(node.scalar);
   Buffer& buffer = *node.buffer;
   slot.memory = &buffer.home();
   if (space_ != nullptr || slot.memory->space != nullptr || is_expiring || program_.passes_inputs) {
@@ -168,7 +164,7 @@ void Executor::run_strips(const Program& program, std::size_t first, std::size_t
   for (const Launch& launch : launches) {
     place_results(launch, frame, workers);
     bind(launch, frame);
-    arguments.push_back(tables_->arguments);
+    arguments.emplace_back(tables_->arguments.begin(), tables_->arguments.end());
   }
   {
     const Timed timed(Activity::running, "run", launches.back().label);
@@ -193,6 +189,8 @@ void Executor::invoke(const Invocation& invocation, const Program& body, std::si
     slots[inner + subgraph.arguments[i]] = is_moved ? std::exchange(operand, {}) : operand;
   }
 
+  for (const auto& [id, number] : subgraph.numbers) slots[inner + id].hold(number);
+
   const bool is_loop = subgraph.kind != Subgraph::Kind::call;
   is_loop ? loop(subgraph, body, inner) : run(body, inner);
   if (body.may_fail) flush();
@@ -201,7 +199,9 @@ void Executor::invoke(const Invocation& invocation, const Program& body, std::si
       slots[frame + invocation.results[i]] =
           slots[inner + (is_loop ? subgraph.arguments : subgraph.results)[i]];
   }
-  for (std::size_t slot = inner; slot < slots.size(); ++slot) drop(slots[slot]);
+  for (std::size_t slot = inner; slot < slots.size(); ++slot) {
+    if (slots[slot].owner != nullptr) drop(slots[slot]);
+  }
   slots.resize(inner);
 }
 
@@ -285,11 +285,14 @@ Slot Executor::allocate_slot(std::int64_t bytes) {
 
 void Executor::bind(const Launch& launch, std::size_t frame) {
   Tables& tables = *tables_;
-  tables.arguments.assign(launch.arguments.begin(), launch.arguments.end());
+  tables.arguments.clear();
+  tables.arguments.append(launch.arguments);
+  std::uint64_t* const arguments = tables.arguments.data();
+  const Slot* const slots = &tables.slots[frame];
   for (const Binding& binding : launch.bindings) {
-    const Slot& slot = tables.slots[frame + binding.array];
-    tables.arguments[binding.slot] = slot.word + binding.byte_offset;
-    if (slot.imaginary) tables.arguments[binding.slot + 1] = *slot.imaginary;
+    const Slot& slot = slots[binding.array];
+    arguments[binding.slot] = slot.word + binding.byte_offset;
+    if (slot.imaginary) arguments[binding.slot + 1] = *slot.imaginary;
   }
   if (space_ == nullptr) return;
   for (const Id input : launch.inputs) tables.used.push_back(tables.slots[frame + input].owner);

@@ -30,6 +30,10 @@ struct Slot {
   /// Whether the launch that fills it has run, or waits in the queue.
   bool is_complete = false;
 
+  void hold(const Scalar& number) {
+    word = number.bits;
+    if (is_complex(number.type)) imaginary = number.imaginary_bits;
+  }
   [[nodiscard]] bool is_unshared() const {
     return owner != nullptr && owner.use_count() <= (is_donated ? 2 : 1);
   }
@@ -62,7 +66,7 @@ class Executor {
     std::vector<Slot> spares;
     LaunchQueue queue;
     // For one launch.
-    std::vector<std::uint64_t> arguments;
+    FlatList<std::uint64_t> arguments;
     std::vector<std::shared_ptr<Memory>> used;
     std::vector<const Memory*> touched;
   };

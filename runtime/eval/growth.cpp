@@ -45,6 +45,7 @@ void set_growth(Node& node, std::uint32_t nodes, std::uint32_t mebibytes_before)
 
 /// The memory that would be freed with the graph.
 struct Kept {
+  Kept() = default;
   explicit Kept(const Snapshot& snapshot) {
     const Graph& graph = snapshot.graph();
     for (Id id = 0; id < graph.size(); ++id) {
@@ -169,11 +170,11 @@ class Cutter {
 };
 
 /// Without `counts_nodes` only the memory matters, so that where a loop is cut does not depend on it.
-[[gnu::noinline]] void measure(Node& root, bool counts_nodes) {
+[[gnu::noinline]] void measure(Node& root, bool counts_nodes, bool counts_bytes) {
   root.marks &= ~mark::overdue;
   Snapshot snapshot(std::array{&root});
   const Id size = snapshot.graph().size();
-  const Kept kept(snapshot);
+  const Kept kept = counts_bytes ? Kept(snapshot) : Kept();
   const bool keeps_too_much = kept.is_too_much_for(root);
   const auto span = std::find_if(spans.rbegin(), spans.rend(),
                                  [&](Id nodes) { return with_lookahead(nodes) <= size; });
@@ -237,7 +238,7 @@ void limit_growth(Node& node) {
   const bool may_keep_much = bytes > max_bytes_of_steps && bytes / several > node.bytes();
   const bool ends_wait = (node.marks & (mark::overdue | mark::window | mark::unguarded)) == mark::overdue;
   const bool counts_nodes = nodes == nodes_between_measures || ends_wait;
-  if ((counts_nodes || may_keep_much) && node.scope == 0) measure(node, counts_nodes);
+  if ((counts_nodes || may_keep_much) && node.scope == 0) measure(node, counts_nodes, mebibytes > 0 || may_keep_much || ends_wait);
 }
 
 }  // namespace onepass::detail::inline runtime

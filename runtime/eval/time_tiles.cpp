@@ -9,31 +9,13 @@
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/caches.hpp"
 #include "runtime/support/threads.hpp"
+#include "runtime/support/phases.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
 
 constexpr std::size_t most_launches = 512;
 constexpr std::size_t most_memories = 64;
-constexpr std::size_t most_chunks = 1024;
-
-/// Calls `task(number, worker)` for each number below `count`. If the threads cannot get memory,
-/// the caller does what is left.
-template <class Task>
-void run_tasks(std::int64_t count, int threads, const Task& task) noexcept {
-  std::array<bool, most_chunks> is_done;
-  std::fill_n(is_done.begin(), count, false);
-  const auto run_range = [&](std::int64_t begin, std::int64_t end, int worker) {
-    for (std::int64_t number = begin; number < end; ++number) {
-      if (!std::exchange(is_done[number], true)) task(number, worker);
-    }
-  };
-  try {
-    parallel_for(count, threads, std::cref(run_range));
-  } catch (const std::exception&) {
-    run_range(0, count, 0);
-  }
-}
 
 }  // namespace
 
@@ -110,6 +92,7 @@ bool LaunchQueue::try_add(const Program& program, std::size_t number,
 LaunchQueue::Tiling LaunchQueue::choose_tiling() const {
   // A visit must be long enough to hide its own cost, and is whole vectors where lines are short.
   constexpr double least_visit = 2048;
+  constexpr std::int64_t least_visit_bytes = 64 << 10;
   constexpr double vector_elements = 64;
   // With fewer launches in a core's own cache, the shared one serves better.
   constexpr std::int64_t least_depth = 6;
@@ -136,8 +119,11 @@ LaunchQueue::Tiling LaunchQueue::choose_tiling() const {
 
   tiling.block =
       round_up(static_cast<std::int64_t>(std::ceil(least_visit / line_elements)), granule);
+  if (tiling.skew > 0) tiling.block = std::max(tiling.block, round_up(lines_in(least_visit_bytes), granule));
   if (tiling.skew > 0 && share <= cached) {
+    // All stays in cache anyway, so the wedges are kept small, and their lines seldom change cores.
     tiling.block = lines_;
+    tiling.depth = std::min(tiling.depth, least_depth);
   } else if (tiling.skew > 0) {
     const auto depth_in = [&](std::int64_t lines) {
       return (lines - tiling.block) / tiling.skew - 1;
@@ -152,7 +138,7 @@ LaunchQueue::Tiling LaunchQueue::choose_tiling() const {
   // More chunks than threads even out the load, where the wedges between them stay small.
   const std::int64_t least_chunk = std::max(16 * tiling.skew * tiling.depth, 4 * tiling.block);
   const std::int64_t chunks = std::min<std::int64_t>(
-      most_chunks,
+      most_phase_tasks,
       tiling.threads *
           (tiling.threads > 1 ? std::clamp<std::int64_t>(share / least_chunk, 1, 8) : 1));
   tiling.chunks = std::clamp<std::int64_t>(lines_ / granule, 1, chunks);
@@ -175,34 +161,29 @@ void LaunchQueue::run_lines(std::size_t number, std::int64_t first, std::int64_t
                                                first, end, scratch));
 }
 
-void LaunchQueue::run_tiled(std::size_t first, std::size_t end, const Tiling& tiling,
-                            FirstFault& fault) {
+void LaunchQueue::run_tiled(const Tiling& tiling, FirstFault& fault) {
   const auto start_of = [&](std::int64_t chunk) {
-    return chunk == tiling.chunks ? lines_
-                                  : (lines_ / tiling.granule + (tiling.skew == 0 ? 1 : 0)) * chunk /
-                                        tiling.chunks * tiling.granule;
+    const std::int64_t granules = lines_ / tiling.granule + (tiling.skew == 0 ? 1 : 0);
+    return chunk == tiling.chunks ? lines_ : granules * chunk / tiling.chunks * tiling.granule;
   };
-  const auto lag_of = [&](std::size_t number) {
-    return static_cast<std::int64_t>(number - first) * tiling.skew;
-  };
-  run_tasks(tiling.chunks, tiling.threads, [&](std::int64_t chunk, int worker) {
+  const auto count = std::ssize(entries_);
+  const std::int64_t rounds = ceil_divide(count, tiling.depth);
+  const std::int64_t phases = tiling.skew > 0 ? 2 : 1;
+  run_phases(rounds * phases, tiling.chunks, tiling.threads, [&](std::int64_t phase, std::int64_t chunk, int worker) {
+    const std::int64_t first = count * (phase / phases) / rounds;
+    const std::int64_t end = count * (phase / phases + 1) / rounds;
     const std::int64_t low = start_of(chunk);
     const std::int64_t high = start_of(chunk + 1);
-    for (std::int64_t front = low; front < high; front += tiling.block) {
-      for (std::size_t number = first; number < end; ++number) {
-        const std::int64_t lag = lag_of(number);
-        run_lines(number, std::max(front - lag, low + lag),
-                  std::min(front + tiling.block, high) - lag, worker, fault);
+    if (phase % phases == 1) {
+      for (std::int64_t number = first + 1, lag = tiling.skew; number < end; ++number, lag += tiling.skew) {
+        if (low == 0) run_lines(number, lines_ - lag, lines_, worker, fault);
+        run_lines(number, low == 0 ? 0 : low - lag, low + lag, worker, fault);
       }
+      return;
     }
-  });
-  if (tiling.skew == 0) return;
-  run_tasks(tiling.chunks, tiling.threads, [&](std::int64_t chunk, int worker) {
-    const std::int64_t seam = start_of(chunk);
-    for (std::size_t number = first + 1; number < end; ++number) {
-      const std::int64_t lag = lag_of(number);
-      if (seam == 0) run_lines(number, lines_ - lag, lines_, worker, fault);
-      run_lines(number, seam == 0 ? 0 : seam - lag, seam + lag, worker, fault);
+    for (std::int64_t front = low; front < high; front += tiling.block) {
+      for (std::int64_t number = first, lag = 0; number < end; ++number, lag += tiling.skew)
+        run_lines(number, std::max(front - lag, low + lag), std::min(front + tiling.block, high) - lag, worker, fault);
     }
   });
 }
@@ -227,18 +208,17 @@ LaunchQueue::Failure LaunchQueue::run() noexcept {
   const StrictFloats strict;
   FirstFault fault;
   const Tiling tiling = choose_tiling();
-  const auto count = std::ssize(entries_);
   if (tiling.depth < 2) {
     for (std::size_t number = 0; number < entries_.size(); ++number) run_alone(number, fault);
   } else {
     std::optional<Timed> timed;
     try {
-      timed.emplace(Activity::running, "run, tiled in time", entries_.back().launch->label);
+      std::int64_t bytes = 0;
+      for (const Entry& entry : entries_) bytes += entry.bytes;
+      timed.emplace(Activity::running, "run, tiled in time", entries_.back().launch->label, bytes);
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): only the profile misses it.
     }
-    const std::int64_t rounds = ceil_divide(count, tiling.depth);
-    for (std::int64_t round = 0; round < rounds; ++round)
-      run_tiled(count * round / rounds, count * (round + 1) / rounds, tiling, fault);
+    run_tiled(tiling, fault);
   }
   const Failure failure{
       fault.fault().site != Fault::none ? entries_[fault.task()].program : nullptr, fault.fault()};

@@ -76,7 +76,7 @@ class LaunchQueue {
   };
 
   [[nodiscard]] Tiling choose_tiling() const;
-  void run_tiled(std::size_t first, std::size_t end, const Tiling& tiling, FirstFault& fault);
+  void run_tiled(const Tiling& tiling, FirstFault& fault);
   void run_alone(std::size_t number, FirstFault& fault);
   void run_lines(std::size_t number, std::int64_t first, std::int64_t end, int worker,
                  FirstFault& fault) const;
