@@ -59,7 +59,8 @@ Doubles poisson(const Doubles& in) {
 }
 
 Doubles poisson_by_iterate(const Doubles& in) {
-  return {iterate(poisson_steps, [&](const Array<double>& p) { return poisson_step(p, in[1]); }, in[0])};
+  return {iterate(
+      poisson_steps, [&](const Array<double>& p) { return poisson_step(p, in[1]); }, in[0])};
 }
 
 Arrays<std::uint8_t> life(const Arrays<std::uint8_t>& in) {
@@ -92,7 +93,9 @@ Doubles orbits(const Doubles& in) {
 }
 
 Doubles orbits_by_iterate(const Doubles& in) {
-  return iterate(orbit_steps, [&](const Doubles& state) { return orbit_step(state, in[2]); }, Doubles{in[0], in[1]});
+  return iterate(
+      orbit_steps, [&](const Doubles& state) { return orbit_step(state, in[2]); },
+      Doubles{in[0], in[1]});
 }
 
 /// Each column is a tridiagonal system. A row's number is an integer, or an array in `iterate`.
@@ -113,7 +116,9 @@ struct Thomas {
     x.assign({i}, (right(i) - lower(i) * x(i - 1)) * scale);
   }
 
-  static void substitute(const auto& i, const Array<double>& c, Array<double>& x) { x.assign({i}, x(i) - c(i) * x(i + 1)); }
+  static void substitute(const auto& i, const Array<double>& c, Array<double>& x) {
+    x.assign({i}, x(i) - c(i) * x(i + 1));
+  }
 
   const Array<double> lower, diagonal, upper, right;
   const std::int64_t rows;
@@ -226,11 +231,14 @@ void add(const std::string& name, const auto& make_inputs,
 [[maybe_unused]] const bool are_added = [] {
   add("jacobi", [] { return random_squares(1, 2000); }, {{jacobi, 0.6}});
   add("maxwell", [] { return random_squares(3, 1500); }, {{maxwell, 0.6}});
-  add("poisson", [] { return random_squares(2, 101); }, {{poisson, 1.5}, {.compute = poisson_by_iterate, .goal = 1, .label = "with iterate"}});
+  add("poisson", [] { return random_squares(2, 101); },
+      {{poisson, 1.5}, {.compute = poisson_by_iterate, .goal = 1, .label = "with iterate"}});
   add<std::uint8_t>("life", [] { return random_arrays<std::uint8_t>({Shape{2048, 2048}}, 2); },
                     {{life, 1}});
-  add("orbits", [] { return random_arrays(std::vector(3, Shape{1000})); }, {{orbits, 3}, {.compute = orbits_by_iterate, .goal = 0.7, .label = "with iterate"}});
-  add("thomas", dominant_diagonals, {{thomas, 1.5}, {.compute = thomas_by_iterate, .goal = 1, .label = "with iterate"}});
+  add("orbits", [] { return random_arrays(std::vector(3, Shape{1000})); },
+      {{orbits, 3}, {.compute = orbits_by_iterate, .goal = 0.7, .label = "with iterate"}});
+  add("thomas", dominant_diagonals,
+      {{thomas, 1.5}, {.compute = thomas_by_iterate, .goal = 1, .label = "with iterate"}});
   add("gradient", zero_border, {{gradient, 1}});
   add("haversine", [] { return random_arrays(std::vector(4, Shape{4'000'000})); },
       {{haversine, 1}});

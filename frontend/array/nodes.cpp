@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <onepass/operators.hpp>
 
+#include <numeric>
 #include "frontend/array/numbers.hpp"
 #include "ir/core/arithmetic.hpp"
 #include "ir/planner/cost_model.hpp"
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/eval/growth.hpp"
-#include <numeric>
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -113,16 +113,22 @@ Placement::Placement(Title operation, std::span<const ArrayOperand> operands, DT
   device_for(target);
 }
 
-[[gnu::noinline]] void Placement::broadcast_with(Title operation, const Shape& other, DType widest_result) {
+[[gnu::noinline]] void Placement::broadcast_with(Title operation, const Shape& other,
+                                                 DType widest_result) {
   if (other.empty()) return;
   const std::optional<Shape> both = broadcast(shape, other);
   if (!both) {
-    raise<ShapeError>("{}: the shapes {} and {} do not broadcast; from the last axis backwards, extents must be equal or 1",
-                      operation.text(), to_string(shape), to_string(other));
+    raise<ShapeError>(
+        "{}: the shapes {} and {} do not broadcast; from the last axis backwards, extents must be "
+        "equal or 1",
+        operation.text(), to_string(shape), to_string(other));
   }
   shape = *both;
   // Only a shape that may be refused needs the title.
-  const double count = std::accumulate(shape.begin(), shape.end(), 1.0, [](double product, std::int64_t extent) { return product * std::max(static_cast<double>(extent), 1.0); });
+  const double count =
+      std::accumulate(shape.begin(), shape.end(), 1.0, [](double product, std::int64_t extent) {
+        return product * std::max(static_cast<double>(extent), 1.0);
+      });
   if (count > 0x1p56) check_shape(operation.text(), shape, widest_result);
 }
 

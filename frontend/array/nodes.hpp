@@ -5,8 +5,8 @@
 #include <onepass/detail/apply.hpp>
 #include <optional>
 
-#include "runtime/eval/node.hpp"
 #include "runtime/eval/evaluate.hpp"
+#include "runtime/eval/node.hpp"
 
 namespace onepass::detail::inline frontend {
 
@@ -63,7 +63,6 @@ inline NodePtr operand_node(const ArrayOperand& operand, Target target) {
   if (operand.temporary != nullptr) return std::move(*operand.temporary);
   return *operand.node;
 }
-
 
 /// The last step in making a pending node, which may materialise it.
 NodePtr finish(NodePtr node);

@@ -71,8 +71,8 @@ void ScalarFunction::call(std::span<const ArrayOperand> arguments,
         "{}: argument {} is {}, which its parameter of {} cannot hold; use astype to convert it",
         function.name, i + 1, name_of(type), name_of(function.parameters[i]));
   }
-  const Placement placement(std::string_view(function.name), arguments,
-                            function.widest_result, function.target);
+  const Placement placement(std::string_view(function.name), arguments, function.widest_result,
+                            function.target);
 
   for (std::uint32_t i = 0; i < results.size(); ++i) {
     results[i] = pending_node(Op::call, function.results[i], placement.shape, placement.target);

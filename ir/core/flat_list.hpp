@@ -8,7 +8,6 @@
 #include <type_traits>
 #include <utility>
 
-
 namespace onepass::detail::inline ir {
 
 /// Unlike a vector, it makes room for several items with one test, and leaves them uninitialised.
@@ -57,7 +56,8 @@ class FlatList {
 
   /// For items without padding.
   [[nodiscard]] bool has_bytes_of(const FlatList& other) const {
-    return size() == other.size() && (empty() || std::memcmp(begin_, other.begin_, size() * sizeof(T)) == 0);
+    return size() == other.size() &&
+           (empty() || std::memcmp(begin_, other.begin_, size() * sizeof(T)) == 0);
   }
 
  private:

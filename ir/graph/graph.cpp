@@ -26,7 +26,8 @@ Callee::Callee(std::shared_ptr<const Subgraph> recorded, std::string its_name)
   hash.add(std::array{subgraph->kind});
   hash.add(subgraph->arguments);
   hash.add(subgraph->results);
-  for (const auto& [id, number] : subgraph->numbers) hash.add(std::array{number.bits, number.imaginary_bits});
+  for (const auto& [id, number] : subgraph->numbers)
+    hash.add(std::array{number.bits, number.imaginary_bits});
   hash.add(name);
 }
 

@@ -5,14 +5,14 @@
 #include <span>
 #include <vector>
 
+#include <algorithm>
 #include <bitset>
 #include <memory>
+#include <onepass/detail/scalar.hpp>
+#include "ir/core/flat_list.hpp"
 #include "ir/core/layout.hpp"
 #include "ir/graph/payload.hpp"
 #include "ir/kernel/function.hpp"
-#include <algorithm>
-#include "ir/core/flat_list.hpp"
-#include <onepass/detail/scalar.hpp>
 
 namespace onepass::detail::inline ir {
 
@@ -99,11 +99,13 @@ class Graph {
   /// that have a list, and `callee` must outlive the graph.
   Id add(const GraphNode& description, std::span<const Id> operands, const Shape& shape,
          const Shape* strides = nullptr, const Callee* callee = nullptr) {
-    return add(description.op, description.type, description.roles, description.payload, operands, shape,
-               strides != nullptr ? std::span(*strides) : std::span<const std::int64_t>(), callee);
+    return add(description.op, description.type, description.roles, description.payload, operands,
+               shape, strides != nullptr ? std::span(*strides) : std::span<const std::int64_t>(),
+               callee);
   }
-  [[gnu::always_inline]] Id add(Op op, DType type, std::uint8_t roles, Payload payload, std::span<const Id> operands,
-                                std::span<const std::int64_t> shape, std::span<const std::int64_t> list, const Callee* callee) {
+  [[gnu::always_inline]] Id add(Op op, DType type, std::uint8_t roles, Payload payload,
+                                std::span<const Id> operands, std::span<const std::int64_t> shape,
+                                std::span<const std::int64_t> list, const Callee* callee) {
     const Id id = size();
     const auto first_extent = static_cast<std::uint32_t>(extents_.size());
     const auto first_operand = static_cast<std::uint32_t>(operands_.size());
@@ -113,8 +115,15 @@ class Graph {
     Id* operand = operands_.extend(operands.size());
     for (const Id each : operands) *operand++ = each;
     const std::uint32_t callee_number = callee != nullptr ? number_of(*callee) : no_id;
-    *nodes_.extend(1) = {op, type, roles, static_cast<std::uint8_t>(shape.size()), first_extent, first_operand,
-                         static_cast<std::uint32_t>(operands.size()), callee_number, payload};
+    *nodes_.extend(1) = {op,
+                         type,
+                         roles,
+                         static_cast<std::uint8_t>(shape.size()),
+                         first_extent,
+                         first_operand,
+                         static_cast<std::uint32_t>(operands.size()),
+                         callee_number,
+                         payload};
     ops_[static_cast<std::size_t>(op)] = true;
     return id;
   }
@@ -155,7 +164,8 @@ class Graph {
   /// be gone.
   [[nodiscard]] bool is_like(const Graph& other, std::span<const Hash> hashes) const {
     return nodes_.has_bytes_of(other.nodes_) && extents_.has_bytes_of(other.extents_) &&
-           operands_.has_bytes_of(other.operands_) && std::ranges::equal(callees_, hashes, {}, &Callee::hash);
+           operands_.has_bytes_of(other.operands_) &&
+           std::ranges::equal(callees_, hashes, {}, &Callee::hash);
   }
   [[nodiscard]] std::span<const Callee* const> callees() const { return callees_; }
 

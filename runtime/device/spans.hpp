@@ -4,8 +4,8 @@
 #include <memory>
 #include <onepass/detail/handles.hpp>
 
-#include "runtime/device/device.hpp"
 #include <functional>
+#include "runtime/device/device.hpp"
 
 namespace onepass::detail::inline runtime {
 
@@ -16,7 +16,8 @@ struct Footprint {
 
   [[nodiscard]] bool overlaps(const Memory& memory) const {
     const auto* other = static_cast<const char*>(memory.data);
-    return bytes > 0 && memory.bytes > 0 && std::less{}(start, other + memory.bytes) && std::less{}(other, start + bytes);
+    return bytes > 0 && memory.bytes > 0 && std::less{}(start, other + memory.bytes) &&
+           std::less{}(other, start + bytes);
   }
 
   char* start = nullptr;

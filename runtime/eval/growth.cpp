@@ -55,14 +55,17 @@ struct Kept {
       if (!is_scan && (op != Op::buffer || snapshot.is_held_outside(id))) continue;
       const Node& node = snapshot.node(id);
       if (!is_scan && node.buffer->is_borrowed()) continue;
-      const std::int64_t own = is_scan ? node.bytes() : static_cast<std::int64_t>(node.buffer->home().bytes) / node.buffer.use_count();
+      const std::int64_t own =
+          is_scan ? node.bytes()
+                  : static_cast<std::int64_t>(node.buffer->home().bytes) / node.buffer.use_count();
       bytes += std::min(node.bytes(), own);
       if (is_scan || node.buffer.use_count() == 1) ++arrays;
     }
   }
 
   [[nodiscard]] bool is_too_much_for(const Node& root) const {
-    return bytes / several > root.bytes() && bytes > (arrays >= 2 * several ? max_bytes_of_steps : max_bytes_kept);
+    return bytes / several > root.bytes() &&
+           bytes > (arrays >= 2 * several ? max_bytes_of_steps : max_bytes_kept);
   }
 
   std::int64_t bytes = 0;
@@ -169,7 +172,8 @@ class Cutter {
   std::vector<bool> is_checked_;
 };
 
-/// Without `counts_nodes` only the memory matters, so that where a loop is cut does not depend on it.
+/// Without `counts_nodes` only the memory matters, so that where a loop is cut does not depend on
+/// it.
 [[gnu::noinline]] void measure(Node& root, bool counts_nodes, bool counts_bytes) {
   root.marks &= ~mark::overdue;
   Snapshot snapshot(std::array{&root});
@@ -206,8 +210,8 @@ class Cutter {
 void note_stored(std::int64_t bytes) { made.bytes += bytes; }
 
 void limit_growth(Node& node) {
-  // The sum over the operands counts shared work several times. All that the thread has made since an
-  // operand was counted has it once, but has other graphs too. The lesser of the two serves.
+  // The sum over the operands counts shared work several times. All that the thread has made since
+  // an operand was counted has it once, but has other graphs too. The lesser of the two serves.
   Clock& clock = made;
   const std::uint32_t now = clock.mebibytes();
   std::uint32_t own = 1;
@@ -236,9 +240,11 @@ void limit_growth(Node& node) {
 
   const std::int64_t bytes = std::int64_t{mebibytes + clock.mebibytes() - now} << 20U;
   const bool may_keep_much = bytes > max_bytes_of_steps && bytes / several > node.bytes();
-  const bool ends_wait = (node.marks & (mark::overdue | mark::window | mark::unguarded)) == mark::overdue;
+  const bool ends_wait =
+      (node.marks & (mark::overdue | mark::window | mark::unguarded)) == mark::overdue;
   const bool counts_nodes = nodes == nodes_between_measures || ends_wait;
-  if ((counts_nodes || may_keep_much) && node.scope == 0) measure(node, counts_nodes, mebibytes > 0 || may_keep_much || ends_wait);
+  if ((counts_nodes || may_keep_much) && node.scope == 0)
+    measure(node, counts_nodes, mebibytes > 0 || may_keep_much || ends_wait);
 }
 
 }  // namespace onepass::detail::inline runtime

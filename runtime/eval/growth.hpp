@@ -5,8 +5,8 @@
 
 namespace onepass::detail::inline runtime {
 
-/// Call on each new pending node. Evaluates work below it if the graph has grown too large, in nodes
-/// or in memory that only the graph keeps alive.
+/// Call on each new pending node. Evaluates work below it if the graph has grown too large, in
+/// nodes or in memory that only the graph keeps alive.
 void limit_growth(Node& node);
 
 /// Call when an evaluation has stored so many bytes, which pending graphs may now keep alive.

@@ -79,8 +79,12 @@ struct Node {
   Node(Op op, DType type, const Shape& shape, Target target, State state)
       : state(state), op(op), type(type), target(target), shape(shape) {}
 
-  static void* operator new(std::size_t /*bytes*/) { return SpareBlocks::take(SizeClass(sizeof(Node))); }
-  static void operator delete(void* node) noexcept { SpareBlocks::give_back(node, SizeClass(sizeof(Node))); }
+  static void* operator new(std::size_t /*bytes*/) {
+    return SpareBlocks::take(SizeClass(sizeof(Node)));
+  }
+  static void operator delete(void* node) noexcept {
+    SpareBlocks::give_back(node, SizeClass(sizeof(Node)));
+  }
 
   [[nodiscard]] bool is_materialised() const {
     return state.load(std::memory_order_acquire) == State::materialised;
@@ -144,8 +148,9 @@ struct Node {
   /// Those of its memory, or while it is pending the list of a `GraphNode`.
   Shape strides;
   Operands operands;
-  /// For `limit_growth`: a bound on the nodes that the graph below has gained since it was measured,
-  /// and the thread's totals when this node was made, and when that graph was begun or measured.
+  /// For `limit_growth`: a bound on the nodes that the graph below has gained since it was
+  /// measured, and the thread's totals when this node was made, and when that graph was begun or
+  /// measured.
   struct Growth {
     std::atomic<std::uint32_t> nodes = 0;
     std::atomic<std::uint32_t> nodes_made = 0;

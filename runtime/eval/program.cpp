@@ -15,9 +15,11 @@ namespace {
 /// What a plan depends on besides its graph.
 struct Setting {
   Setting() = default;
-  Setting(const Graph& graph, const Device& its_device) : device(reinterpret_cast<std::uintptr_t>(&its_device)) {
+  Setting(const Graph& graph, const Device& its_device)
+      : device(reinterpret_cast<std::uintptr_t>(&its_device)) {
     // A nest's tasks are cut to suit the number of threads.
-    if (graph.contains(Op::reduce) || graph.contains(Op::scan) || graph.contains(Op::invoke)) threads = threads_for(infinity);
+    if (graph.contains(Op::reduce) || graph.contains(Op::scan) || graph.contains(Op::invoke))
+      threads = threads_for(infinity);
   }
 
   bool operator==(const Setting&) const = default;
@@ -26,8 +28,8 @@ struct Setting {
   std::uint64_t threads = 0;
 };
 
-/// A small cache for each thread, so that its loops hash nothing, and take no lock. The latest comes
-/// first.
+/// A small cache for each thread, so that its loops hash nothing, and take no lock. The latest
+/// comes first.
 struct RecentPrograms {
   struct Entry {
     Id size = 0;
@@ -62,8 +64,7 @@ void find_inputs_and_outputs(const Graph& graph, Program& program) {
   }
 }
 
-std::shared_ptr<const Program> shared_program(const Graph& graph, Target target,
-                                              Device& device);
+std::shared_ptr<const Program> shared_program(const Graph& graph, Target target, Device& device);
 
 Program make_program(const Graph& graph, Target target, Device& device) {
   Program program;
@@ -91,8 +92,7 @@ Program make_program(const Graph& graph, Target target, Device& device) {
   return program;
 }
 
-std::shared_ptr<const Program> shared_program(const Graph& graph, Target target,
-                                              Device& device) {
+std::shared_ptr<const Program> shared_program(const Graph& graph, Target target, Device& device) {
   constexpr std::size_t plans_kept = 512;
   static Cache<Program> programs(plans_kept);
   const Setting setting(graph, device);
@@ -107,9 +107,11 @@ const Program& program_for(const Graph& graph, Target target, Device& device) {
   const Setting setting(graph, device);
   auto& recent = per_thread<RecentPrograms>().entries;
   auto* found = std::ranges::find_if(recent, [&](const RecentPrograms::Entry& entry) {
-    return entry.size == graph.size() && entry.setting == setting && graph.is_like(entry.program->graph, entry.program->callees);
+    return entry.size == graph.size() && entry.setting == setting &&
+           graph.is_like(entry.program->graph, entry.program->callees);
   });
-  if (found == recent.end()) *--found = {graph.size(), setting, shared_program(graph, target, device)};
+  if (found == recent.end())
+    *--found = {graph.size(), setting, shared_program(graph, target, device)};
   if (found != recent.begin()) std::rotate(recent.begin(), found, found + 1);
   return *recent[0].program;
 }

@@ -84,13 +84,19 @@ Id Snapshot::place_of(const Node& node) const {
       tables.finished.push_back(id);
       return true;
     }
-    const bool must_claim = is_shared || state != State::pending || node.is_borrow || node.family != nullptr;
+    const bool must_claim =
+        is_shared || state != State::pending || node.is_borrow || node.family != nullptr;
     // Nothing may fail between claiming the node and noting that.
     tables.visits.reserve_one();
     if (must_claim) state = node.try_enter(State::inspected);
     if (state == State::pending) {
       const std::span<NodePtr> operands = node.operands.view();
-      *tables.visits.extend(1) = {&node, operands.data(), operands.data() + operands.size(), static_cast<std::uint32_t>(operands.size()), must_claim, false};
+      *tables.visits.extend(1) = {&node,
+                                  operands.data(),
+                                  operands.data() + operands.size(),
+                                  static_cast<std::uint32_t>(operands.size()),
+                                  must_claim,
+                                  false};
       return true;
     }
     if (state != State::materialised) return false;
@@ -108,7 +114,9 @@ Id Snapshot::place_of(const Node& node) const {
     }
     if (tables.few_leaves.size() < few) {
       tables.few_leaves.push_back(tables.graph.size());
-    } else if (const auto [known, is_new] = tables.many_leaves.try_emplace(&node, tables.graph.size()); !is_new) {
+    } else if (const auto [known, is_new] =
+                   tables.many_leaves.try_emplace(&node, tables.graph.size());
+               !is_new) {
       return known->second;
     }
   }
@@ -127,9 +135,13 @@ Id Snapshot::place_of(const Node& node) const {
   Node& node = *visit.node;
   const std::span<const Id> operands(tables.finished.end() - visit.count, visit.count);
   for (const Id operand : operands) ++tables.entries[operand].uses;
-  const Id id = tables.graph.add(node.op, node.type, node.roles, node.payload, operands, node.shape, node.strides, node.callee.get());
+  const Id id = tables.graph.add(node.op, node.type, node.roles, node.payload, operands, node.shape,
+                                 node.strides, node.callee.get());
   node.place.store(id, std::memory_order_relaxed);
-  tables.entries.push_back({.node = &node, .is_pending = true, .is_retained = visit.is_retained, .is_claimed = visit.is_claimed});
+  tables.entries.push_back({.node = &node,
+                            .is_pending = true,
+                            .is_retained = visit.is_retained,
+                            .is_claimed = visit.is_claimed});
   tables.visits.pop_back();
   tables.finished.pop_back(operands.size());
   tables.finished.push_back(id);
@@ -146,7 +158,8 @@ NodePtr Snapshot::add_siblings(const Node& node) {
     const State state = member->try_enter(State::inspected);
     if (state == State::materialised) continue;
     if (state != State::pending) return sibling;
-    tables.visits.push_back({sibling.detach(), nullptr, nullptr, tables.graph[first].operand_count, true, true});
+    tables.visits.push_back(
+        {sibling.detach(), nullptr, nullptr, tables.graph[first].operand_count, true, true});
     tables.finished.append(tables.graph.operands(first));
     end_visit();
     tables.finished.pop_back();

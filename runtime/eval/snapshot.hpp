@@ -40,7 +40,8 @@ class Snapshot {
   [[nodiscard]] std::uint32_t uses(Id id) const { return tables_->entries[id].uses; }
   /// Whether anything outside this graph refers to the node.
   [[nodiscard]] bool is_held_outside(Id id) const;
-  /// Sets `is_dead`. True if some of the work will still be pending once the outputs have materialised.
+  /// Sets `is_dead`. True if some of the work will still be pending once the outputs have
+  /// materialised.
   bool find_dead();
   /// Makes a pending node an output.
   void keep(Id id);

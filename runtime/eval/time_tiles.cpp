@@ -8,8 +8,8 @@
 #include "runtime/device/host_memory.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/caches.hpp"
-#include "runtime/support/threads.hpp"
 #include "runtime/support/phases.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
@@ -119,7 +119,8 @@ LaunchQueue::Tiling LaunchQueue::choose_tiling() const {
 
   tiling.block =
       round_up(static_cast<std::int64_t>(std::ceil(least_visit / line_elements)), granule);
-  if (tiling.skew > 0) tiling.block = std::max(tiling.block, round_up(lines_in(least_visit_bytes), granule));
+  if (tiling.skew > 0)
+    tiling.block = std::max(tiling.block, round_up(lines_in(least_visit_bytes), granule));
   if (tiling.skew > 0 && share <= cached) {
     // All stays in cache anyway, so the wedges are kept small, and their lines seldom change cores.
     tiling.block = lines_;
@@ -169,23 +170,27 @@ void LaunchQueue::run_tiled(const Tiling& tiling, FirstFault& fault) {
   const auto count = std::ssize(entries_);
   const std::int64_t rounds = ceil_divide(count, tiling.depth);
   const std::int64_t phases = tiling.skew > 0 ? 2 : 1;
-  run_phases(rounds * phases, tiling.chunks, tiling.threads, [&](std::int64_t phase, std::int64_t chunk, int worker) {
-    const std::int64_t first = count * (phase / phases) / rounds;
-    const std::int64_t end = count * (phase / phases + 1) / rounds;
-    const std::int64_t low = start_of(chunk);
-    const std::int64_t high = start_of(chunk + 1);
-    if (phase % phases == 1) {
-      for (std::int64_t number = first + 1, lag = tiling.skew; number < end; ++number, lag += tiling.skew) {
-        if (low == 0) run_lines(number, lines_ - lag, lines_, worker, fault);
-        run_lines(number, low == 0 ? 0 : low - lag, low + lag, worker, fault);
-      }
-      return;
-    }
-    for (std::int64_t front = low; front < high; front += tiling.block) {
-      for (std::int64_t number = first, lag = 0; number < end; ++number, lag += tiling.skew)
-        run_lines(number, std::max(front - lag, low + lag), std::min(front + tiling.block, high) - lag, worker, fault);
-    }
-  });
+  run_phases(rounds * phases, tiling.chunks, tiling.threads,
+             [&](std::int64_t phase, std::int64_t chunk, int worker) {
+               const std::int64_t first = count * (phase / phases) / rounds;
+               const std::int64_t end = count * (phase / phases + 1) / rounds;
+               const std::int64_t low = start_of(chunk);
+               const std::int64_t high = start_of(chunk + 1);
+               if (phase % phases == 1) {
+                 for (std::int64_t number = first + 1, lag = tiling.skew; number < end;
+                      ++number, lag += tiling.skew) {
+                   if (low == 0) run_lines(number, lines_ - lag, lines_, worker, fault);
+                   run_lines(number, low == 0 ? 0 : low - lag, low + lag, worker, fault);
+                 }
+                 return;
+               }
+               for (std::int64_t front = low; front < high; front += tiling.block) {
+                 for (std::int64_t number = first, lag = 0; number < end;
+                      ++number, lag += tiling.skew)
+                   run_lines(number, std::max(front - lag, low + lag),
+                             std::min(front + tiling.block, high) - lag, worker, fault);
+               }
+             });
 }
 
 void LaunchQueue::run_alone(std::size_t number, FirstFault& fault) {

@@ -16,7 +16,6 @@ constexpr std::size_t most_kept = 0;
 constexpr std::size_t most_kept = std::size_t{4} << 20;
 #endif
 
-
 }  // namespace
 
 constinit std::atomic<std::size_t> SpareBlocks::budget = most_kept;
@@ -26,7 +25,8 @@ void* take_block(std::size_t bytes) {
 }
 
 void give_back_block(void* block, std::size_t bytes) noexcept {
-  bytes > largest_recycled ? ::operator delete(block) : SpareBlocks::give_back(block, SizeClass(bytes));
+  bytes > largest_recycled ? ::operator delete(block)
+                           : SpareBlocks::give_back(block, SizeClass(bytes));
 }
 
 void limit_recycling(std::size_t pool_bytes) {

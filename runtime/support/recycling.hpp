@@ -6,11 +6,11 @@
 #include <cstddef>
 #include <memory>
 
-#include <onepass/detail/recycler.hpp>
-#include "runtime/support/per_thread.hpp"
 #include <array>
 #include <atomic>
 #include <bit>
+#include <onepass/detail/recycler.hpp>
+#include "runtime/support/per_thread.hpp"
 
 namespace onepass::detail::inline runtime {
 

@@ -54,7 +54,8 @@ class ONEPASS_API Plan {
     [[nodiscard]] std::vector<std::string> hints() const;
 
     /// The loops of a reduction or scan, one on each line: tasks, cache blocks, packed operands and
-    /// register tiles. Empty for an elementwise kernel.
+    /// register tiles. For an elementwise kernel, the boxes that writes and joins split it into, if
+    /// any.
     [[nodiscard]] std::string loops() const;
     /// The kernel in the library's own IR.
     [[nodiscard]] std::string ir() const;

@@ -90,7 +90,7 @@ TEST_CASE("assign changes no copy, view or borrowed memory") {
   CHECK(memory == std::vector{1, 2, 3});
 }
 
-TEST_CASE("assign runs at once, to the whole array as to a part") {
+TEST_CASE("assign of a borrow or a take runs at once, to the whole array as to a part") {
   for (const int first : {0, 1}) {
     std::vector memory(3 - first, 1);
     Array<int> a{1, 0, 0};

@@ -101,7 +101,8 @@ auto apply_op(X&&... operands) {
   if constexpr (TracedOperands<X...>) {
     return Expr<Result>(trace_apply(op, {traced_operand(std::forward<X>(operands))...}));
   } else if constexpr (!(InferredArray<X> || ...) && !keeps_signs(op, false)) {
-    return Array<Result>(typed_apply(op, dtype_of<Result>, {array_operand(std::forward<X>(operands))...}));
+    return Array<Result>(
+        typed_apply(op, dtype_of<Result>, {array_operand(std::forward<X>(operands))...}));
   } else {
     constexpr bool inferred = (InferredArray<X> || ...);
     if constexpr (inferred) {
