@@ -17,6 +17,10 @@
 
 namespace onepass {
 
+/// An n-dimensional array of `T`. `Array<>` knows its element type only at run time.
+template <class T = void>
+class Array;
+
 namespace detail::inline frontend {
 
 /// What the numbers of an `Array<>` stand for, where some may be missing. Its `dtype` is `int64`,

@@ -13,10 +13,6 @@
 
 namespace onepass {
 
-/// An n-dimensional array of `T`. `Array<>` knows its element type only at run time.
-template <class T = void>
-class Array;
-
 namespace detail::inline frontend {
 
 template <class T>
@@ -77,9 +73,9 @@ inline constexpr detail::KeepDims keepdims = detail::KeepDims::yes;
 class Index {
  public:
   constexpr Index(detail::Integer auto position) : kind_(Kind::position), range_(position, {}) {}
-  template <class T>
-    requires std::is_void_v<T> || detail::Integer<T>
-  Index(const Array<T>& position) : kind_(Kind::array), array_(handle_of(position)) {}
+  template <template <class> class A, class T>
+    requires(std::is_void_v<T> || detail::Integer<T>) && requires(A<T> array) { handle_of(array); }
+  Index(const A<T>& position) : kind_(Kind::array), array_(handle_of(position)) {}
   constexpr Index(const slice& range) : kind_(Kind::range), range_(range) {}
   constexpr Index(detail::NewAxis /*tag*/) : kind_(Kind::new_axis) {}
   constexpr Index(detail::Ellipsis /*tag*/) : kind_(Kind::rest) {}

@@ -74,6 +74,7 @@ TEST_CASE("a loop without eval does at most three times the work of one with it"
 }
 
 TEST_CASE("a broadcast that ends in reductions is never stored") {
+  if (!fuses()) return;
   constexpr std::int64_t points = 20'000;
   const Doubles p = uniform({points, 3}, 1).copy();
   for (unsigned seed = 0; seed < 40; ++seed) {

@@ -113,7 +113,7 @@ TEST_CASE("pad fills margins of any width as NumPy does") {
     return position;
   };
   for (const PadMode mode : {PadMode::edge, PadMode::reflect, PadMode::symmetric, PadMode::wrap}) {
-    for (const auto [count, width] : {std::pair{1, 2}, {3, 2}, {3, 4}, {2, 25}}) {
+    for (const auto& [count, width] : {std::pair{1, 2}, {3, 2}, {3, 4}, {2, 25}}) {
       Values expected;
       for (int position = -width; position <= count; ++position)
         expected.emplace_back(source_of(mode, position, count));

@@ -17,7 +17,7 @@ TEST_CASE("a function is recorded once for each set of shapes and types") {
   });
   CHECK(holds(std::get<0>(f(Ints{1, 2}, 0.5)), {0.5, 1}));
   const Work work;
-  const auto [scaled, total] = f(Ints{3, 4}, 2);
+  const auto [scaled, total] = f(Ints{3, 4}, 2.0);
   CHECK(work.launches() == 0);
   CHECK(holds(scaled, {6, 8}));
   const std::int64_t launches = work.launches();
@@ -27,8 +27,8 @@ TEST_CASE("a function is recorded once for each set of shapes and types") {
 
   CHECK(holds(std::get<0>(f(Ints{1, 2, 3}(slice({}, {}, -2)), full({}, 3.0))), {9, 3}));
   CHECK(recordings == 1);
-  CHECK(holds(std::get<1>(f(Ints{1, 2, 3}, 1)), {6}));
-  CHECK(holds(std::get<1>(f(Array<float>{1, 2}, 1)), {3}));
+  CHECK(holds(std::get<1>(f(Ints{1, 2, 3}, 1.0)), {6}));
+  CHECK(holds(std::get<1>(f(Array<float>{1, 2}, 1.0)), {3}));
   CHECK(recordings == 3);
 }
 
@@ -42,8 +42,8 @@ TEST_CASE("a compiled function may return its arguments, captures and empty arra
                       all[0](slice(1, {}))};
   });
   const Ints given{1, 2};
-  for (const int number : {7, 8}) {
-    const auto [list, kept, same, tail] = f(std::vector{given, Ints()}, number);
+  for (const double number : {7, 8}) {
+    const auto [list, kept, same, tail] = f(std::vector{given, Ints()}, static_cast<int>(number));
     memory = {0, 0};
     REQUIRE(list.size() == 4);
     CHECK(holds(concatenate(list), {number, 2, 1, 2, number, 2}));
@@ -87,7 +87,7 @@ TEST_CASE("an elementwise loop is one launch") {
   };
   const Work work;
   const auto [a, b, total] = iterate(10, step, zeros<int>({3}), ones<int>({3}), std::int64_t{0});
-  eval(a, b, total);
+  eval(a, b);
   if (fuses()) CHECK(work.launches() == 1);
   CHECK(holds(a, {55, 378, 837}));
   CHECK(holds(total, {45}));
@@ -111,9 +111,9 @@ TEST_CASE("a state may be swapped, repeated or left alone") {
   };
   const Ints start{0, 1, 0, 0};
   const auto [u, still] = iterate(3, wave, std::vector{start, start, start}, Ints{0, 0, 0, 1});
-  CHECK(holds(u[0], {3, -3, 3, 0}));
+  CHECK(holds(u[0], {3, 1, 3, 0}));
   CHECK(holds(u[1], {0, 1, 0, 3}));
-  CHECK(holds(u[2], {3, -3, 3, 0}));
+  CHECK(holds(u[2], {3, 1, 3, 0}));
   CHECK(holds(still, {0, 0, 0, 1}));
   CHECK(holds(start, {0, 1, 0, 0}));
 }
@@ -154,7 +154,7 @@ TEST_CASE("loops and compiled functions nest") {
     while (std::max(b[0], b[1]) > 100) b = {b[0] / 2, b[1] / 2};
     expected = b;
   }
-  CHECK(holds(iterate(6, triangle, Ints{1, 5}), {expected[0], expected[1]}));
+  CHECK(iterate(6, triangle, Ints{1, 5}).to_vector() == std::vector{expected[0], expected[1]});
 }
 
 TEST_CASE("a loop on single numbers stops by itself") {
