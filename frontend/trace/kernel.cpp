@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <onepass/kernel.hpp>
@@ -19,7 +20,6 @@
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/eval/views.hpp"
 #include "runtime/profile/timed.hpp"
-#include "runtime/support/counters.hpp"
 #include "runtime/support/fork.hpp"
 
 namespace onepass::detail::inline frontend {
@@ -60,16 +60,20 @@ Target target_of(std::span<const KernelArgument> arguments) {
   return target ? *target : default_target();
 }
 
-void append_scalar(std::vector<std::uint64_t>& slots, const KernelArgument& argument, DType type) {
-  Scalar scalar = argument.scalar;
-  if (argument.array != nullptr) {
-    evaluate(**argument.array);
-    scalar = read_element(**argument.array, 0);
-  }
-  slots.push_back(convert_bits(scalar.bits, part_of(scalar.type), part_of(type)));
+void set_scalar(std::span<std::uint64_t> slots, Scalar scalar, DType type) {
+  slots[0] = convert_bits(scalar.bits, part_of(scalar.type), part_of(type));
   if (is_complex(type))
-    slots.push_back(convert_bits(scalar.imaginary_bits, part_of(scalar.type), part_of(type)));
+    slots[1] = convert_bits(scalar.imaginary_bits, part_of(scalar.type), part_of(type));
 }
+
+/// The programs of a thread's recent launches, by all that their choice depends on. The first word
+/// is a kernel's serial number, so the entries of a kernel that is gone are never found.
+struct RecentLaunches {
+  static constexpr std::size_t most_kept = 1024;
+  std::map<Words, const GridProgram*> programs;
+};
+
+constinit std::atomic<std::uint64_t> kernels_made = 0;
 
 /// Runs `f`, and starts the message of any of these errors with the kernel's name.
 template <class E, class... Others, class F>
@@ -105,9 +109,11 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
                             ? trace.declare(trace.builder.add(Op::parameter, type, {}, slot))
                             : trace.handle(notes_.add_argument(trace.builder, handles.size() + 1,
                                                                type, rank, is_writable, slot)));
+      first_slots_.push_back(slot);
       slot += slots_of(parameter);
       if (rank > 0) row_stride_slots_.push_back(slot - 1);
     }
+    slot_count_ = slot;
     const Id before = trace.builder.function().size();
     body(handles.data());
 
@@ -129,56 +135,68 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     program(device_for(target), target, usual_variant(target));
   }
 
-  /// Gives the launch's status if its error is to be thrown now, and null if at a later wait.
+  /// One thread for each element of the first view, with x along its last axis.
+  [[nodiscard]] Dimensions extents_of(std::span<const KernelArgument> arguments) const {
+    Dimensions threads(1);
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (parameters_[i].rank == 0) continue;
+      const Shape& shape =
+          arguments[i].span ? arguments[i].span->shape : node_of(*arguments[i].array).shape;
+      for (std::size_t axis = 0; axis < std::min(shape.size(), threads.counts.size()); ++axis)
+        threads.counts[axis] = shape[shape.size() - 1 - axis];
+      break;
+    }
+    return threads;
+  }
+
+  /// Gives the launch's status if its error is to be thrown now, and null if at a later wait. A dry
+  /// run ends once all is compiled.
   std::shared_ptr<LaunchStatus> launch(const Grid& grid, bool has_blocks,
-                                       std::span<const KernelArgument> arguments) {
+                                       std::span<const KernelArgument> arguments, bool is_dry_run) {
     if (cooperates_ && !has_blocks) {
       throw LaunchError(
           "shared and sync_threads depend on the block's size, which over() leaves open; use "
           "kernel[{blocks, threads}]");
     }
-    std::vector<ViewArgument> views;
+    std::vector<ViewArgument, Recycler<ViewArgument>> views;
+    views.reserve(arguments.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-      check_argument(parameters_[i], arguments[i], i + 1);
-      if (parameters_[i].rank > 0)
-        views.push_back({i + 1, parameters_[i].is_writable, arguments[i].array,
-                         arguments[i].span.value_or(RawSpan{})});
+      const KernelArgument& argument = arguments[i];
+      check_argument(parameters_[i], argument, i + 1);
+      if (parameters_[i].rank > 0) {
+        views.push_back({i + 1, first_slots_[i], parameters_[i].is_writable, argument.array,
+                         argument.span ? &*argument.span : nullptr});
+      }
     }
     const Target target = target_ ? *target_ : target_of(arguments);
     Device& device = device_for(target);
     if (volume(grid.threads) == 0) return nullptr;
 
-    BoundViews bound(views, target);
-    std::vector<std::uint64_t> slots = slots_for(grid, arguments, bound);
-    std::vector<std::shared_ptr<Memory>> memories = bound.memories();
-    const bool prints = !notes_.prints.empty();
-    if (prints) {
-      memories.push_back(new_print_log(device.memory_space(), target.stream()));
-      slots[grid_slot::log] = reinterpret_cast<std::uintptr_t>(memories.back()->data);
+    Words slots = slots_for(grid);
+    lay_out_views(views, pending_scalars(arguments), slots, is_dry_run);
+    set_scalars(arguments, slots, is_dry_run);
+    const GridProgram& compiled = program_for_launch(device, target, grid, slots);
+    if (is_dry_run) {
+      compiled.prepare(grid);
+      return nullptr;
     }
 
-    const std::shared_ptr<const GridProgram> compiled =
-        program(device, target, variant_for(grid, slots, target));
+    const std::shared_ptr<Memory> log =
+        notes_.prints.empty() ? nullptr : new_print_log(device.memory_space(), target.stream());
+    GridLaunch step(views, slots, log, target, device);
     const ElementNamer name_element = [&](std::uint64_t slot, std::int64_t offset) {
       return notes_.name_element(slot, offset, slots);
     };
-    std::unique_ptr<Outcome> outcome;
-    {
-      const Timed timed(Activity::running, "run", name, is_profiling() ? bound.bytes() : 0);
-      outcome = compiled->run(grid, {slots, memories, target.stream(), &name_element});
-    }
-    bound.commit();
-    ++counters.launches;
     std::shared_ptr<LaunchStatus> status;
-    if (outcome != nullptr) {
+    if (std::unique_ptr<Outcome> outcome = step.run(compiled, grid, name, name_element)) {
       status = std::make_shared<LaunchStatus>(
           std::move(outcome), [self = shared_from_this(), slots = std::move(slots)](
                                   const Fault& fault) { return self->explain(fault, slots); });
-      LateErrors::of_this_thread().add(status);
+      step.report_later(status);
     }
-    const bool waited = bound.finish(status);
-    if (prints) write_print_log(*memories.back(), target.stream(), notes_.prints);
-    return waited || prints || device.memory_space() == nullptr ? status : nullptr;
+    const bool waited = step.write_back();
+    if (log != nullptr) write_print_log(*log, target.stream(), notes_.prints);
+    return waited || log != nullptr || device.memory_space() == nullptr ? status : nullptr;
   }
 
   const std::string name;
@@ -212,36 +230,62 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
       grid.threads[each.immediate] = size;
       grid.block[each.immediate] = 2;
     }
-    std::vector<std::uint64_t> slots = slots_for(grid);
-    for (const KernelParameter& parameter : parameters_)
-      slots.resize(slots.size() + slots_of(parameter), size);
+    Words slots = slots_for(grid);
+    std::fill(slots.begin() + grid_slot::first_argument, slots.end(), size);
     for (const std::uint32_t slot : row_stride_slots_) slots[slot] = 1;
     return variant_for(grid, slots, target);
   }
 
-  static std::vector<std::uint64_t> slots_for(const Grid& grid) {
-    std::vector<std::uint64_t> slots(grid_slot::first_argument);
+  [[nodiscard]] Words slots_for(const Grid& grid) const {
+    Words slots(slot_count_);
     std::ranges::copy(grid.threads, &slots[grid_slot::threads]);
     std::ranges::copy(grid.block, &slots[grid_slot::block]);
     return slots;
   }
 
-  [[nodiscard]] std::vector<std::uint64_t> slots_for(const Grid& grid,
-                                                     std::span<const KernelArgument> arguments,
-                                                     const BoundViews& bound) const {
-    std::vector<std::uint64_t> slots = slots_for(grid);
-    std::size_t views = 0;
+  [[nodiscard]] bool decides_variant(std::size_t argument) const {
+    return std::ranges::count(updates_->deciding_slots(), first_slots_[argument]) > 0;
+  }
+
+  /// The arrays without axes that are yet to be evaluated. Those that decide the variant are
+  /// evaluated here, since even a dry run needs their values.
+  [[nodiscard]] PendingNodes pending_scalars(std::span<const KernelArgument> arguments) const {
+    PendingNodes pending;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-      if (parameters_[i].rank == 0) {
-        append_scalar(slots, arguments[i], parameters_[i].type);
-        continue;
-      }
-      const RawSpan& view = bound[views++];
-      slots.push_back(reinterpret_cast<std::uintptr_t>(view.data));
-      slots.insert(slots.end(), view.shape.begin(), view.shape.end());
-      slots.insert(slots.end(), view.strides.begin(), view.strides.end());
+      if (parameters_[i].rank > 0 || arguments[i].array == nullptr) continue;
+      Node& node = **arguments[i].array;
+      if (decides_variant(i)) evaluate(node);
+      if (!node.is_materialised()) pending.push_back(&node);
     }
-    return slots;
+    return pending;
+  }
+
+  void set_scalars(std::span<const KernelArgument> arguments, std::span<std::uint64_t> slots,
+                   bool is_dry_run) const {
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (parameters_[i].rank > 0 || (is_dry_run && !decides_variant(i))) continue;
+      const KernelArgument& argument = arguments[i];
+      set_scalar(slots.subspan(first_slots_[i]),
+                 argument.array != nullptr ? read_element(**argument.array, 0) : argument.scalar,
+                 parameters_[i].type);
+    }
+  }
+
+  /// If the thread has made such a launch before, this takes no lock and allocates nothing.
+  const GridProgram& program_for_launch(Device& device, Target target, const Grid& grid,
+                                        std::span<const std::uint64_t> slots) {
+    Words key;
+    key.reserve(2 + row_stride_slots_.size() + updates_->deciding_slots().size());
+    key.assign({serial_, reinterpret_cast<std::uintptr_t>(&device)});
+    for (const std::uint32_t slot : row_stride_slots_) key.push_back(slots[slot] == 1 ? 1 : 0);
+    for (const std::uint64_t slot : updates_->deciding_slots()) key.push_back(slots[slot]);
+    auto& recent = per_thread<RecentLaunches>().programs;
+    if (const auto found = recent.find(key); found != recent.end()) return *found->second;
+
+    const GridProgram& compiled = *program(device, target, variant_for(grid, slots, target));
+    if (recent.size() >= RecentLaunches::most_kept) recent.clear();
+    recent.emplace(std::move(key), &compiled);
+    return compiled;
   }
 
   [[nodiscard]] Function specialised(const Variant& variant, Target target) const {
@@ -256,17 +300,19 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     return lower(thread, backend_for(target).model().fuses);
   }
 
-  std::shared_ptr<const GridProgram> program(Device& device, Target target, Variant variant) {
+  /// The program lives as long as the kernel.
+  const GridProgram* program(Device& device, Target target, Variant variant) {
     const std::pair key(&device, std::move(variant));
     {
       const std::lock_guard lock(mutex_);
-      if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
+      if (const auto found = programs_.find(key); found != programs_.end())
+        return found->second.get();
     }
     // Threads that get here together share the device's one compilation.
     const Timed timed(Activity::compiling, "compile", name);
     const auto compiled = device.compile(specialised(key.second, target));
     const std::lock_guard lock(mutex_);
-    return programs_.emplace(key, compiled).first->second;
+    return programs_.emplace(key, compiled).first->second.get();
   }
 
   [[nodiscard]] std::exception_ptr explain(const Fault& fault,
@@ -287,9 +333,13 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
         site.rank > 1 ? fmt::format("axis {} of ", site.axis) : "", site.memory, thread)));
   }
 
+  const std::uint64_t serial_ = ++kernels_made;
   std::optional<Target> target_;
   bool checks_bounds_;
   std::vector<KernelParameter> parameters_;
+  /// By parameter.
+  std::vector<std::uint32_t> first_slots_;
+  std::uint32_t slot_count_ = 0;
   KernelNotes notes_;
   /// For each view, the slot of its last stride.
   std::vector<std::uint32_t> row_stride_slots_;
@@ -311,13 +361,26 @@ void GridFunction::launch(const std::optional<Dimensions>& blocks, const Dimensi
   const Timed timed(Activity::other, "launch");
   std::shared_ptr<LaunchStatus> due;
   with_name_in_errors<LaunchError, LimitError, ShapeError, TypeError, ValueError>(
-      state_->name,
-      [&] { due = state_->launch(grid_for(blocks, threads), blocks.has_value(), arguments); });
+      state_->name, [&] {
+        due = state_->launch(grid_for(blocks, threads), blocks.has_value(), arguments, false);
+      });
   if (due != nullptr) due->deliver(true);
 }
 
 void GridFunction::warm_up(std::optional<Target> target) const {
   with_name_in_errors<LimitError>(state_->name, [&] { state_->warm_up(target); });
+}
+
+void GridFunction::warm_up(const std::optional<Dimensions>& blocks,
+                           const std::optional<Dimensions>& threads,
+                           std::span<const KernelArgument> arguments) const {
+  const Timed timed(Activity::other, "dry run");
+  with_name_in_errors<LaunchError, LimitError, ShapeError, TypeError, ValueError>(
+      state_->name, [&] {
+        // Without a grid, a kernel that needs blocks gets those that `over` would choose.
+        state_->launch(grid_for(blocks, threads ? *threads : state_->extents_of(arguments)),
+                       blocks || !threads, arguments, true);
+      });
 }
 
 std::string GridFunction::source(Target target) const { return state_->source(target); }

@@ -31,29 +31,21 @@ UpdatePlanner::UpdatePlanner(const Function& function, const KernelNotes& notes)
     if (instruction.op == Op::update && function[instruction.operands[0]].op != Op::local)
       updated_.insert(instruction.operands[0]);
   }
-}
-
-std::set<Id> UpdatePlanner::contended(const Grid& grid,
-                                      std::span<const std::uint64_t> slots) const {
-  constexpr std::size_t most_known = 256;
-  std::vector<std::uint64_t> key(slots.begin(), slots.begin() + grid_slot::log);
-  for (const std::uint64_t slot : finder_.slots()) key.push_back(slots[slot]);
-  {
-    const std::lock_guard lock(mutex_);
-    if (const auto found = known_.find(key); found != known_.end()) return found->second;
+  if (updated_.empty() && accumulators_.empty()) return;
+  deciding_slots_ = finder_.slots();
+  for (std::uint64_t slot = 0; slot < grid_slot::log; ++slot) deciding_slots_.push_back(slot);
+  for (const Id memory : accumulators_) {
+    const std::uint64_t address = function[memory].immediate;
+    for (std::size_t word = 1; word <= 2 * notes.first_site_of(address).rank; ++word)
+      deciding_slots_.push_back(address + word);
   }
-  std::set<Id> memories = find_contended(function_, finder_.regions(), finder_.find(grid, slots));
-  const std::lock_guard lock(mutex_);
-  if (known_.size() == most_known) known_.clear();
-  known_.emplace(std::move(key), memories);
-  return memories;
 }
 
 UpdateChoices UpdatePlanner::choose(const Grid& grid, std::span<const std::uint64_t> slots,
                                     std::int64_t room) const {
   UpdateChoices choices;
   if (updated_.empty() && (accumulators_.empty() || room == 0)) return choices;
-  for (const Id memory : contended(grid, slots)) {
+  for (const Id memory : find_contended(function_, finder_.regions(), finder_.find(grid, slots))) {
     if (updated_.contains(memory)) choices.contended.insert(memory);
     if (!accumulators_.contains(memory)) continue;
     const Instruction& buffer = function_[memory];

@@ -7,6 +7,7 @@
 #include "runtime/device/first_fault.hpp"
 #include "runtime/device/host_device.hpp"
 #include "runtime/device/host_memory.hpp"
+#include "runtime/support/recycling.hpp"
 #include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline runtime {
@@ -19,16 +20,17 @@ LaneMapping lane_mapping_of(const Phases& phases) {
 }  // namespace
 
 /// One host thread's arguments and workspaces.
-class alignas(cache_line) CpuGrid::Worker {
+class CpuGrid::Worker {
  public:
   Worker(const CpuGrid& program, const Grid& grid, const Call& call, bool is_first)
       : phases_(program.phases_),
         replicas_(is_first ? std::span<const Replica>() : program.replicas_),
         code_(program.code_),
-        grid_(grid),
-        arguments_(call.arguments.begin(), call.arguments.end()) {
+        grid_(grid) {
     // The slack keeps two workers' arguments, which they write, off one cache line.
     arguments_.resize(phases_.slot_count + cache_line / sizeof(std::uint64_t));
+    std::ranges::copy(call.arguments.first(std::min(call.arguments.size(), arguments_.size())),
+                      arguments_.begin());
     // The slack keeps another thread from prefetching the cells that this one writes.
     for (const Replica& replica : replicas_)
       copies_.push_back(allocate_host(replica.bytes() + 1024));
@@ -115,11 +117,13 @@ class alignas(cache_line) CpuGrid::Worker {
   std::span<const Replica> replicas_;
   const CpuCode& code_;
   const Grid& grid_;
-  std::vector<std::uint64_t> arguments_;
+  std::vector<std::uint64_t, Recycler<std::uint64_t>> arguments_;
   std::shared_ptr<Memory> memory_;
-  std::vector<std::shared_ptr<Memory>> copies_;
+  std::vector<std::shared_ptr<Memory>, Recycler<std::shared_ptr<Memory>>> copies_;
   bool uses_replicas_ = false;
   Tile tile_;
+  /// Keeps the tile, which this worker writes, off the next worker's cache lines.
+  [[maybe_unused]] std::array<char, cache_line> slack_{};
 };
 
 CpuGrid::CpuGrid(const Function& thread)
@@ -142,7 +146,7 @@ std::unique_ptr<Outcome> CpuGrid::run(const Grid& grid, const Call& call) const 
   for (const Replica& replica : replicas_) replica_work += 16 * static_cast<double>(replica.cells);
   const int threads =
       static_cast<int>(std::min<double>(threads_for(work), 1 + work / replica_work));
-  std::vector<Worker> workers;
+  std::vector<Worker, Recycler<Worker>> workers;
   workers.reserve(threads);
   for (int i = 0; i < threads; ++i) workers.emplace_back(*this, grid, call, i == 0);
 

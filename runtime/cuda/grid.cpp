@@ -62,6 +62,11 @@ const Module& GridKernel::module_for(std::int64_t block_threads) const {
   return bounded_.try_emplace(bound, space_, source, source.shared_bytes).first->second;
 }
 
+void GridKernel::prepare(const Grid& grid) const {
+  check_block(space_.context.limits, grid.block);
+  static_cast<void>(module_for(volume(grid.block)));
+}
+
 std::unique_ptr<Outcome> GridKernel::run(const Grid& grid, const Call& call) const {
   Context& context = space_.context;
   check_block(context.limits, grid.block);

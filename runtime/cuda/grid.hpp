@@ -15,6 +15,7 @@ class GridKernel final : public GridProgram {
   GridKernel(MemorySpace& space, Spares<FaultSlot>& fault_slots, const Function& thread);
 
   std::unique_ptr<Outcome> run(const Grid& grid, const Call& call) const override;
+  void prepare(const Grid& grid) const override;
 
  private:
   [[nodiscard]] const Module& module_for(std::int64_t block_threads) const;

@@ -111,6 +111,8 @@ class GridProgram {
   /// The grid is not empty. Throws `LimitError` if the device cannot run it. Null means that the
   /// launch has not failed and will not.
   virtual std::unique_ptr<Outcome> run(const Grid& grid, const Call& call) const = 0;
+  /// Compiles whatever `run` would still have to compile for the grid.
+  virtual void prepare(const Grid& /*grid*/) const {}
 };
 
 class Device {

@@ -9,8 +9,9 @@ namespace onepass::detail::inline runtime {
 namespace {
 
 /// The absolute strides in bytes, with their extents, of the axes that have several elements.
-std::vector<std::pair<std::int64_t, std::int64_t>> steps_of(const RawSpan& span) {
-  std::vector<std::pair<std::int64_t, std::int64_t>> steps;
+auto steps_of(const RawSpan& span) {
+  using Step = std::pair<std::int64_t, std::int64_t>;
+  std::vector<Step, Recycler<Step>> steps;
   for (std::size_t axis = 0; axis < span.shape.size(); ++axis) {
     if (span.shape[axis] > 1)
       steps.emplace_back(std::abs(span.strides[axis]) * size_of(span.type), span.shape[axis]);

@@ -56,8 +56,14 @@ void Executor::Tables::clear() {
 }
 
 Executor::Executor(const Program& program, Target target, Device& device)
-    : program_(program), stream_(target.stream()), space_(device.memory_space()) {
-  tables_->slots.resize(program.array_count);
+    : Executor(program.array_count, target, device) {
+  program_ = &program;
+  passes_inputs_ = program.passes_inputs;
+}
+
+Executor::Executor(std::size_t slot_count, Target target, Device& device)
+    : stream_(target.stream()), space_(device.memory_space()) {
+  tables_->slots.resize(slot_count);
 }
 
 void Executor::set_input(Id array, const Node& node, bool is_expiring) {
@@ -69,7 +75,7 @@ void Executor::set_input(Id array, const Node& node, bool is_expiring) {
   }
   Buffer& buffer = *node.buffer;
   slot.memory = &buffer.home();
-  if (space_ != nullptr || slot.memory->space != nullptr || is_expiring || program_.passes_inputs) {
+  if (space_ != nullptr || slot.memory->space != nullptr || is_expiring || passes_inputs_) {
     slot.owner = buffer.in(space_, stream_);
     slot.memory = slot.owner.get();
     slot.is_donated = is_expiring;
@@ -81,7 +87,7 @@ void Executor::set_input(Id array, const Node& node, bool is_expiring) {
 void Executor::run(bool in_place) {
   writes_what_it_reads_ = in_place;
   try {
-    run(program_, 0);
+    run(*program_, 0);
     flush();
   } catch (...) {
     if (!tables_->queue.empty()) tables_->queue.run();
@@ -104,29 +110,49 @@ void Executor::run(const Program& program, std::size_t frame) {
   }
 }
 
+template <class F>
+std::unique_ptr<Outcome> Executor::submit(std::string_view name, std::int64_t bytes,
+                                          const F& start) {
+  const Timed timed(Activity::running, "run", name, bytes);
+  std::unique_ptr<Outcome> outcome = start();
+  tables_->used.clear();
+  counters.launches.fetch_add(1, std::memory_order_relaxed);
+  return outcome;
+}
+
+std::unique_ptr<Outcome> Executor::run(const GridProgram& kernel, const Grid& grid,
+                                       std::span<const std::uint64_t> arguments,
+                                       std::string_view name, std::int64_t bytes,
+                                       const ElementNamer& name_element) {
+  for (const Slot& slot : tables_->slots) {
+    if (space_ != nullptr && slot.memory != nullptr && slot.memory->bytes > 0)
+      tables_->used.push_back(slot.owner);
+  }
+  return submit(name, bytes, [&] {
+    return kernel.run(grid, {arguments, tables_->used, stream_, &name_element});
+  });
+}
+
 void Executor::launch(const Program& program, std::size_t number, std::size_t frame) {
   const Launch& launch = program.launches[number];
   const bool in_place = place_results(launch, frame, 1) || writes_what_it_reads_;
   bind(launch, frame);
-  if (!try_queueing(program, number, frame, in_place)) {
-    std::unique_ptr<Outcome> outcome;
-    {
-      const Timed timed(Activity::running, "run", launch.label,
-                        is_profiling() ? bytes_moved(launch, frame) : 0);
-      outcome = program.steps[number].kernel->run(
-          launch, {tables_->arguments, tables_->used, stream_}, in_place);
-    }
-    tables_->used.clear();
-    // This waits even for a GPU, since results that were published could not become pending again.
-    if (const Fault fault = outcome != nullptr ? outcome->wait() : Fault{};
-        fault.site != Fault::none) {
-      counters.launches.fetch_add(1, std::memory_order_relaxed);
-      // An earlier kernel that failed may have produced the bad index, so its error goes first.
-      late_errors_.throw_known();
-      raise_bad_index(program, fault);
-    }
+  if (try_queueing(program, number, frame, in_place)) {
+    counters.launches.fetch_add(1, std::memory_order_relaxed);
+    return;
   }
-  counters.launches.fetch_add(1, std::memory_order_relaxed);
+  const std::unique_ptr<Outcome> outcome =
+      submit(launch.label, is_profiling() ? bytes_moved(launch, frame) : 0, [&] {
+        return program.steps[number].kernel->run(
+            launch, {tables_->arguments, tables_->used, stream_}, in_place);
+      });
+  // This waits even for a GPU, since results that were published could not become pending again.
+  if (const Fault fault = outcome != nullptr ? outcome->wait() : Fault{};
+      fault.site != Fault::none) {
+    // An earlier kernel that failed may have produced the bad index, so its error goes first.
+    late_errors_.throw_known();
+    raise_bad_index(program, fault);
+  }
 }
 
 /// If this gives false, the queue is empty.
@@ -253,11 +279,23 @@ bool Executor::place_results(const Launch& launch, std::size_t frame, int worker
       reuses = true;
       continue;
     }
-    if (result.starts_as != no_id) flush();
-    slot = allocate_slot(result.bytes * (result.is_for_each_worker ? workers : 1));
-    if (result.starts_as != no_id) copy_slot(slot, slots[frame + result.starts_as], stream_);
+    const std::int64_t bytes = result.bytes * (result.is_for_each_worker ? workers : 1);
+    slot = result.starts_as != no_id ? copy_of(slots[frame + result.starts_as], bytes)
+                                     : allocate_slot(bytes);
   }
   return reuses;
+}
+
+void Executor::make_private(Id array, std::int64_t bytes) {
+  Slot& slot = tables_->slots[array];
+  if (!slot.is_unshared()) slot = copy_of(slot, bytes);
+}
+
+Slot Executor::copy_of(const Slot& from, std::int64_t bytes) {
+  flush();
+  Slot copy = allocate_slot(bytes);
+  if (bytes > 0) copy_slot(copy, from, stream_);
+  return copy;
 }
 
 Slot Executor::allocate_slot(std::int64_t bytes) {

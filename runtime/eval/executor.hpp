@@ -1,6 +1,6 @@
 // Runs programs. Each array of a program has a *slot*, which holds its memory for as long as a
 // launch needs it. A subgraph gets slots of its own, and a loop moves its results back to its
-// arguments.
+// arguments. The launch of a grid kernel is a single step, with a slot for each view.
 #pragma once
 
 #include <vector>
@@ -38,12 +38,22 @@ struct Slot {
 class Executor {
  public:
   Executor(const Program& program, Target target, Device& device);
+  /// For a grid kernel.
+  Executor(std::size_t slot_count, Target target, Device& device);
 
   /// Fills the slot of a leaf, or of a `store`.
   void set_input(Id array, const Node& node, bool is_expiring);
   /// `in_place` says that the user's memory is both read and written. If this throws, each slot
   /// that is complete still holds its array.
   void run(bool in_place);
+
+  /// Leaves the slot with `bytes` from its address on that nothing else sees: its own memory if
+  /// that is unshared, and else a copy.
+  void make_private(Id array, std::int64_t bytes);
+  /// Runs a grid kernel whose arguments point into the slots. `bytes` is its traffic, for profiles.
+  std::unique_ptr<Outcome> run(const GridProgram& kernel, const Grid& grid,
+                               std::span<const std::uint64_t> arguments, std::string_view name,
+                               std::int64_t bytes, const ElementNamer& name_element);
 
   [[nodiscard]] Slot& slot(Id array) { return tables_->slots[array]; }
   /// Those of the inputs, which the results inherit.
@@ -70,6 +80,9 @@ class Executor {
   // `frame` is the position of the program's first slot.
   void run(const Program& program, std::size_t frame);
   void launch(const Program& program, std::size_t number, std::size_t frame);
+  /// Calls `start`, which runs or queues one kernel, in its zone, and counts the launch.
+  template <class F>
+  std::unique_ptr<Outcome> submit(std::string_view name, std::int64_t bytes, const F& start);
   void run_strips(const Program& program, std::size_t first, std::size_t frame);
   void invoke(const Invocation& invocation, const Program& body, std::size_t frame);
   void loop(const Subgraph& subgraph, const Program& body, std::size_t frame);
@@ -77,6 +90,7 @@ class Executor {
   /// Gives each result memory. True if one has an input's.
   bool place_results(const Launch& launch, std::size_t frame, int workers);
   Slot allocate_slot(std::int64_t bytes);
+  Slot copy_of(const Slot& from, std::int64_t bytes);
   void bind(const Launch& launch, std::size_t frame);
   bool try_queueing(const Program& program, std::size_t number, std::size_t frame, bool in_place);
   void finish(const Launch& launch, std::size_t frame);
@@ -85,7 +99,9 @@ class Executor {
   std::int64_t read_integer(const Slot& slot, DType type);
   [[nodiscard]] std::int64_t bytes_moved(const Launch& launch, std::size_t frame) const;
 
-  const Program& program_;
+  /// Null for a grid kernel.
+  const Program* program_ = nullptr;
+  bool passes_inputs_ = false;
   const Stream stream_;
   DeviceMemorySpace* const space_;
   Reused<Tables> tables_;

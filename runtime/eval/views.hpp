@@ -1,10 +1,11 @@
-// Getting a grid kernel's arrays and spans to where it runs, and its writes back to their owners.
+// A grid kernel's launch as a step of the executor: its arrays and spans go into slots, and what it
+// writes goes back to their owners.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "runtime/eval/node.hpp"
+#include "runtime/eval/executor.hpp"
 
 namespace onepass::detail::inline runtime {
 
@@ -12,54 +13,59 @@ namespace onepass::detail::inline runtime {
 struct ViewArgument {
   /// Its place among the kernel's arguments, counted from 1.
   std::size_t number = 0;
+  /// The first of its words: the address, then the extents, then the strides.
+  std::uint32_t first_word = 0;
   bool is_writable = false;
   /// The caller's own handle if the view is writable.
   NodePtr* array = nullptr;
-  RawSpan span{};
+  const RawSpan* span = nullptr;
 };
 
-/// Until `commit`, the caller's arrays are as they were.
-class BoundViews {
+using Words = std::vector<std::uint64_t, Recycler<std::uint64_t>>;
+using PendingNodes = std::vector<Node*, Recycler<Node*>>;
+
+/// Evaluates the views' arrays together with `pending`, makes the writable ones dense, and fills in
+/// the words of extents and strides. A dry run only compiles that work, and changes no array.
+/// Throws `LaunchError` if two views write the same memory.
+void lay_out_views(std::span<const ViewArgument> views, PendingNodes pending,
+                   std::span<std::uint64_t> words, bool is_dry_run);
+
+/// Until `run` has queued the kernel, the caller's arrays are as they were.
+class GridLaunch {
  public:
-  /// A read-only view sees its memory as it was before the launch, even if another view writes
-  /// it. Throws `LaunchError` if two write the same memory.
-  BoundViews(std::span<const ViewArgument> arguments, Target target);
+  /// Fills in the addresses of views that have been laid out. A read-only view sees its memory as
+  /// it was before the launch, even if another view writes it. `log` may be null.
+  GridLaunch(std::span<const ViewArgument> arguments, std::span<std::uint64_t> words,
+             std::shared_ptr<Memory> log, Target target, Device& device);
 
-  /// The view as the kernel sees it.
-  [[nodiscard]] const RawSpan& operator[](std::size_t view) const { return views_[view].seen; }
-  [[nodiscard]] std::vector<std::shared_ptr<Memory>> memories() const;
-  /// The bytes of the elements of all views.
-  [[nodiscard]] std::int64_t bytes() const;
-
-  /// Points the caller's writable arrays at the written memory. Call as soon as the launch is
-  /// queued.
-  void commit() noexcept;
-  /// Copies results back to the caller's spans. Call after `commit`. `status` may be null. True if
-  /// it had to wait for the kernel.
-  bool finish(const std::shared_ptr<LaunchStatus>& status);
+  /// Launches, and points the caller's writable arrays at the written memory.
+  std::unique_ptr<Outcome> run(const GridProgram& kernel, const Grid& grid, std::string_view name,
+                               const ElementNamer& name_element);
+  /// Gives the launch's error to this thread and to the written arrays.
+  void report_later(const std::shared_ptr<LaunchStatus>& status);
+  /// Copies results back to spans in another memory space. True if there were any, so that it
+  /// had to wait for the kernel.
+  bool write_back();
 
  private:
   struct View {
-    RawSpan seen;
-    std::shared_ptr<Memory> memory;
-    /// The user's memory, if the kernel works on a copy of it.
-    std::shared_ptr<Memory> original;
+    /// Of a span, or else null.
+    NodePtr node;
     /// What a writable array becomes.
     NodePtr successor{};
   };
 
-  View bind_array(const ViewArgument& argument);
-  [[nodiscard]] View bind_span(const RawSpan& span) const;
-  void make_private(View& view, Stream from) const;
-  /// Copies each read-only view that overlaps a writable one.
-  void separate();
-  void prepare_successors();
+  [[nodiscard]] const Node& node(Id view) const;
+  /// The view as the kernel sees it.
+  [[nodiscard]] RawSpan seen(Id view);
+  void make_private(Id view);
+  [[nodiscard]] std::int64_t bytes_moved();
 
   std::span<const ViewArgument> arguments_;
+  std::span<std::uint64_t> words_;
   Stream stream_;
-  DeviceMemorySpace* space_;
-  std::vector<View> views_;
-  LateErrors late_errors_;
+  std::vector<View, Recycler<View>> views_;
+  Executor executor_;
 };
 
 }  // namespace onepass::detail::inline runtime

@@ -81,7 +81,10 @@ TEST_CASE("a warm call on the CPU allocates nothing") {
   const auto f = vectorize<float(float, float)>([](auto a, auto b) { return a * b + 1; });
   const Array<float> x(std::vector<float>(1000, 2));
   std::vector<float> out(1000);
+  const auto g = compile([](const Array<float>& a) { return a * a + 2; });
   const auto calls = [&] {
+    eval(f(x, x));
+    eval(g(x));
     f(x, x).copy_to(out);
     return out[999] + f(x, x).item(0) + sum(x * x - 3).item();
   };
@@ -91,6 +94,41 @@ TEST_CASE("a warm call on the CPU allocates nothing") {
   const float total = calls();
   CHECK_FALSE(allocations.disarm());
   CHECK(total == 1010);
+}
+
+TEST_CASE("nor does a warm launch") {
+  if (default_target() != Target::cpu || is_sanitized()) return;
+  const auto scale = jit([](View<const float> from, View<float> to, Expr<float> factor) {
+    to[grid<1>()] = from[grid<1>()] * factor;
+  });
+  const auto count = jit([](View<float> bins) { bins[grid<1>() % 4] += 1; });
+  const auto reverse = jit([](View<float> a) {
+    auto tile = shared<float>(4);
+    const auto i = grid<1>();
+    tile[i % 4] = a[i];
+    sync_threads();
+    a[i] = tile[3 - i % 4];
+  });
+  const Array<float> x(std::vector<float>(64, 2));
+  const Array<float> factor = max(x);
+  Array<float> y = x;
+  std::vector<float> values(128);
+  const auto launches = [&] {
+    y = x;
+    scale.over(64)(x, y, 3);
+    scale.over(64)(y, y, factor);
+    count.over(64)(y);
+    reverse[{16, 4}](y);
+    scale.over(64)(y, Span(values.data(), {64}, {2}), 1);
+    scale.over(128)(values, values, 2);
+    count.over(8)(values);
+  };
+  launches();
+  launches();
+  allocations.arm(1);
+  launches();
+  CHECK_FALSE(allocations.disarm());
+  CHECK(values[0] == 58);
 }
 
 TEST_CASE_FIXTURE(WithoutPool, "each allocation of some array work fails in turn") {

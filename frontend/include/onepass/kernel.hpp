@@ -57,6 +57,9 @@ class ONEPASS_API GridFunction {
   void launch(const std::optional<Dimensions>& blocks, const Dimensions& threads,
               std::span<const KernelArgument> arguments) const;
   void warm_up(std::optional<Target> target) const;
+  /// Without `threads`, the grid has the extents of the first view.
+  void warm_up(const std::optional<Dimensions>& blocks, const std::optional<Dimensions>& threads,
+               std::span<const KernelArgument> arguments) const;
   [[nodiscard]] std::string source(Target target) const;
 
  private:
@@ -128,6 +131,20 @@ struct ParameterTraits<View<T, Rank>> {
   }
 };
 
+template <class... Parameters>
+struct Binder {
+  template <class... X>
+  static std::array<KernelArgument, sizeof...(X)> bind(X&&... arguments) {
+    static_assert(sizeof...(X) == sizeof...(Parameters),
+                  "onepass: wrong number of arguments for this kernel");
+    if constexpr (sizeof...(X) == sizeof...(Parameters)) {
+      return {ParameterTraits<Parameters>::bind(std::forward<X>(arguments))...};
+    } else {
+      return {};
+    }
+  }
+};
+
 /// A kernel with its grid, waiting for arguments.
 template <class... Parameters>
 class [[nodiscard]] Launcher {
@@ -138,13 +155,14 @@ class [[nodiscard]] Launcher {
 
   template <class... X>
   void operator()(X&&... arguments) const {
-    static_assert(sizeof...(X) == sizeof...(Parameters),
-                  "onepass: wrong number of arguments for this kernel");
-    if constexpr (sizeof...(X) == sizeof...(Parameters)) {
-      function_.launch(blocks_, threads_,
-                       std::array<KernelArgument, sizeof...(X)>{
-                           ParameterTraits<Parameters>::bind(std::forward<X>(arguments))...});
-    }
+    function_.launch(blocks_, threads_, Binder<Parameters...>::bind(std::forward<X>(arguments)...));
+  }
+
+  /// Compiles all that the launch with these arguments would. It does not run the kernel.
+  template <class... X>
+  void warm_up(X&&... arguments) const {
+    function_.warm_up(blocks_, threads_,
+                      Binder<Parameters...>::bind(std::forward<X>(arguments)...));
   }
 
  private:
@@ -203,6 +221,14 @@ class Kernel<void(Parameters...)> {
   /// Compiles the kernel now, for views with dense rows. `target` defaults to the one given to
   /// `jit`, or else to the default target.
   void warm_up(std::optional<Target> target = std::nullopt) const { function_.warm_up(target); }
+
+  /// Compiles for a launch with these arguments, and a thread for each element of the first view.
+  template <class... X>
+    requires(!(std::is_convertible_v<X, std::optional<Target>> && ...))
+  void warm_up(X&&... arguments) const {
+    function_.warm_up(std::nullopt, std::nullopt,
+                      detail::Binder<Parameters...>::bind(std::forward<X>(arguments)...));
+  }
 
   /// The code for views with dense rows: CUDA C++, LLVM IR, or the interpreter's IR. It needs no
   /// device.

@@ -7,6 +7,7 @@
 #include <onepass/detail/apply.hpp>
 #include <onepass/eval.hpp>
 #include <onepass/options.hpp>
+#include <onepass/warm_up.hpp>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -124,7 +125,9 @@ class Vectorized<R(Parameters...)> {
   template <class... X>
     requires(!((detail::AnyArray<X> || detail::Traceable<X>) && ...))
   [[nodiscard]] auto operator()(X&&... arguments) const {
-    return call(std::forward<X>(arguments)...);
+    auto results = call(std::forward<X>(arguments)...);
+    if constexpr ((detail::UserMemory<X> || ...)) eval(results);
+    return results;
   }
 
   /// Reduces along the axes with a function `T(T, T)`. The order is from left to right, unless the
@@ -142,6 +145,17 @@ class Vectorized<R(Parameters...)> {
   /// Compiles the function now, for a call on contiguous arrays of its parameters' types. `target`
   /// defaults to the one given to `vectorize`, or else to the default target.
   void warm_up(std::optional<Target> target = std::nullopt) const { function_.warm_up(target); }
+
+  /// Compiles what evaluating the call with these arguments would launch. It runs nothing.
+  template <class... X>
+    requires(!(std::is_convertible_v<X, std::optional<Target>> && ...))
+  void warm_up(X&&... arguments) const {
+    static_assert(!(detail::AnyExpr<X> || ...),
+                  "onepass: warm_up takes arrays, numbers, vectors and spans");
+    // In a statement of its own, so that the temporaries of the call are gone, as for `eval`.
+    const auto results = call(std::forward<X>(arguments)...);
+    onepass::warm_up(results);
+  }
 
   /// The code for contiguous arrays: CUDA C++, LLVM IR, or the interpreter's IR. It needs no
   /// device.
@@ -196,9 +210,7 @@ class Vectorized<R(Parameters...)> {
       function_.call(std::array{detail::array_operand(
                          detail::as_argument<Parameters>(std::forward<X>(arguments)))...},
                      nodes);
-      auto results = Results::template wrap<Array>(nodes.data());
-      if constexpr ((detail::UserMemory<X> || ...)) eval(results);
-      return results;
+      return Results::template wrap<Array>(nodes.data());
     }
   }
 
