@@ -126,6 +126,14 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     updates_ = std::make_unique<UpdatePlanner>(numbered_, notes_);
   }
 
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  /// Other threads forget their launches once they have made enough new ones.
+  ~State() {
+    if (RecentLaunches* recent = per_thread_if_made<RecentLaunches>)
+      std::erase_if(recent->programs, [&](const auto& each) { return each.first[0] == serial_; });
+  }
+
   [[nodiscard]] std::string source(Target target) const {
     return backend_for(target).grid_source(specialised(usual_variant(target), target));
   }
