@@ -8,6 +8,7 @@
 
 #include "bench/harness/workload.hpp"
 #include "bench/programs/loops.hpp"
+#include "bench/harness/probe.hpp"
 
 namespace onepass::bench {
 
@@ -55,13 +56,47 @@ Check check_against_loops(const Task& task) {
 }
 
 template <class T>
-void race_program(benchmark::State& state, const std::string& name, const Arrays<T>& inputs,
-                  const std::vector<Version<T>>& versions) {
+Task task_for(const std::string& name, const Arrays<T>& inputs) {
   eval(inputs);
   Task task{name, {}, {}};
   for (const Array<T>& input : inputs) task.inputs.push_back(input_of(input));
   task.is_right = check_against_loops<T>(task);
+  return task;
+}
 
+template <class T>
+void require_right(const Task& task, const std::string& contender, const Arrays<T>& results) {
+  std::vector<T> values;
+  for (const Array<T>& result : results) std::ranges::copy(result.to_vector(), std::back_inserter(values));
+  require_correct(fmt::format("{} by {}", task.name, contender), task.is_right(std::as_bytes(std::span(values))));
+}
+
+/// The seconds of a run in a process that has not seen the program.
+template <class T>
+double time_first_run(const std::string& name, const Arrays<T>& inputs, const Version<T>& version) {
+  const Task task = task_for(name, inputs);
+  Arrays<T> results;
+  const double seconds = seconds_with_compilation([&] {
+    results = version.compute(inputs);
+    eval(results);
+  });
+  require_right(task, "onepass", results);
+  return seconds;
+}
+
+template <class T>
+void race_first_run(benchmark::State& state, const std::string& name, const Arrays<T>& inputs, const Probe& probe) {
+  const Standing standing = compete(state, {.name = name + ", first run",
+                                            .task = task_for(name, inputs),
+                                            .kind = Kind::first_call,
+                                            .onepass = {"onepass", [&] { return probe.in_new_process(Llvm::started); }}});
+  standing.report_time_over(standing.onepass, "JAX", at_most(1.0 / 3));
+}
+
+template <class T>
+void race_program(benchmark::State& state, const std::string& name, const Arrays<T>& inputs,
+                  const std::vector<Version<T>>& versions) {
+  const Task task = task_for(name, inputs);
   std::vector<Contender> ours;
   for (const Version<T>& version : versions) {
     const auto run = [&] {
@@ -69,13 +104,8 @@ void race_program(benchmark::State& state, const std::string& name, const Arrays
       eval(Options{.fast_math = version.fast_math}, results);
       return results;
     };
-    std::vector<T> values;
-    for (const Array<T>& result : run()) {
-      std::ranges::copy(result.to_vector(), std::back_inserter(values));
-    }
     const std::string contender = ours.empty() ? "onepass" : version.label;
-    require_correct(fmt::format("{} by {}", name, contender),
-                    task.is_right(std::as_bytes(std::span(values))));
+    require_right(task, contender, run());
     ours.push_back(warm(contender, run));
   }
 

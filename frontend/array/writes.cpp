@@ -5,6 +5,7 @@
 #include "frontend/array/nodes.hpp"
 #include "frontend/array/numbers.hpp"
 #include "runtime/eval/evaluate.hpp"
+#include "ir/planner/cost_model.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -70,6 +71,18 @@ NodePtr fitted(std::string_view operation, NodePtr values, const Shape& place) {
   return view_node(values, row_major(kept));
 }
 
+/// For a small write to a stored array: an axis whose index lies far from both ends. It is then no
+/// boundary but probably the counter of a loop, and as an argument it needs no plan for each value.
+std::optional<std::size_t> moving_axis(const Node& base, const IndexReader& region) {
+  constexpr std::int64_t margin = 4;
+  if (!base.is_materialised() || !is_small_part(element_count(region.box), element_count(base.shape))) return std::nullopt;
+  const Shape corner = coordinates_of(region.layout.offset, base.shape);
+  for (std::size_t axis = 0; axis < corner.size(); ++axis) {
+    if (region.box[axis] == 1 && corner[axis] >= margin && corner[axis] < base.shape[axis] - margin) return axis;
+  }
+  return std::nullopt;
+}
+
 void assign_node(NodePtr& array, std::span<const Index> indices, NodePtr values) {
   const Node& base = node_of(array);
   const IndexReader region("assign", base.shape, indices);
@@ -85,6 +98,12 @@ void assign_node(NodePtr& array, std::span<const Index> indices, NodePtr values)
                           region.picks.front().axis, region.picks.back().axis + 1);
   }
   if (!region.is_box) return commit_scatter(array, Op::put, place, values);
+
+  if (const std::optional<std::size_t> axis = moving_axis(base, region)) {
+    const std::int64_t stride = row_major_strides(base.shape)[*axis];
+    const std::int64_t offset = place.offset / stride % base.shape[*axis] * stride;
+    return commit_scatter(array, Op::put, {place.shape, place.strides, place.offset - offset}, values, scalar_node(offset), *axis, *axis + 1);
+  }
 
   const std::int64_t given = element_count(values->shape);
   if (given != 1 && given != count)

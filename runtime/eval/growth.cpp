@@ -36,6 +36,7 @@ struct Clock {
 };
 
 constinit thread_local Clock made;
+constexpr std::uint32_t counted = UINT32_MAX;
 
 void set_growth(Node& node, std::uint32_t nodes, std::uint32_t mebibytes_before) {
   node.growth.nodes.store(nodes, std::memory_order_relaxed);
@@ -221,14 +222,17 @@ void limit_growth(Node& node) {
   if (is_fold(node.op)) clock.bytes += node.bytes();
   for (const NodePtr& operand : node.operands.view()) {
     if (operand->is_materialised()) {
-      // An array with more references is not new to the graph, or is not its alone.
-      if (operand->references.load(std::memory_order_relaxed) > 2) continue;
-      ++own;
-      if (operand->op == Op::buffer) clock.bytes += operand->bytes();
+      // A leaf with more references is probably in the graph already.
+      if (operand->references.load(std::memory_order_relaxed) <= 2) ++own;
+      // An array's bytes count once, which its own `nodes` remembers.
+      if (operand->op == Op::buffer && operand->growth.nodes.load(std::memory_order_relaxed) != counted) {
+        operand->growth.nodes.store(counted, std::memory_order_relaxed);
+        clock.bytes += operand->bytes();
+      }
       continue;
     }
     const Node::Growth& growth = operand->growth;
-    const std::uint32_t nodes = growth.nodes.load(std::memory_order_relaxed);
+    const std::uint32_t nodes = std::min(growth.nodes.load(std::memory_order_relaxed), nodes_between_measures);
     const std::uint32_t age = clock.nodes - growth.nodes_made.load(std::memory_order_relaxed);
     sum = std::min(sum + nodes, nodes_between_measures);
     by_age = std::max(by_age, nodes + std::min(age, nodes_between_measures));

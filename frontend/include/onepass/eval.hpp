@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <onepass/array.hpp>
+#include <onepass/detail/recycler.hpp>
 #include <onepass/options.hpp>
 #include <span>
 #include <string>
@@ -26,7 +27,7 @@ concept HasNamedArrays = requires(const X& x) { NamedArrays<X>::arrays(x); };
 /// The arguments of `eval`.
 struct Request {
   bool fast_math = false;
-  std::vector<const ArrayBase*> arrays{};
+  std::vector<const ArrayBase*, Recycler<const ArrayBase*>> arrays{};
   /// Lists of names, each with the position in `arrays` of the first array that it names.
   std::vector<std::pair<std::size_t, std::span<const std::string>>> names{};
   /// Items that a range produced by value, which nothing else keeps alive.
