@@ -86,10 +86,9 @@ double time_first_run(const std::string& name, const Arrays<T>& inputs, const Ve
 
 template <class T>
 void race_first_run(benchmark::State& state, const std::string& name, const Arrays<T>& inputs, const Probe& probe) {
-  const Standing standing = compete(state, {.name = name + ", first run",
-                                            .task = task_for(name, inputs),
+  const Standing standing = compete(state, {.task = task_for(name, inputs),
                                             .kind = Kind::first_call,
-                                            .onepass = {"onepass", [&] { return probe.in_new_process(Llvm::started); }}});
+                                            .onepass = {"onepass", [&] { return probe.in_new_process(Llvm::started); }}, .name = name + ", first run"});
   standing.report_time_over(standing.onepass, "JAX", at_most(1.0 / 3));
 }
 
