@@ -4,10 +4,10 @@
 
 #include "runtime/device/spans.hpp"
 #include "runtime/eval/borrowing.hpp"
+#include "runtime/eval/growth.hpp"
 #include "runtime/eval/keeping.hpp"
 #include "runtime/eval/snapshot.hpp"
 #include "runtime/profile/timed.hpp"
-#include "runtime/eval/growth.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
@@ -74,7 +74,9 @@ class Evaluation {
     for (const Id id : program_.outputs)
       outputs.push_back({id, id, new_buffer(), row_major_strides(snapshot_.node(id).shape)});
     for (const auto& [node, base, layout] : program_.aliases) {
-      const bool is_stored = base < graph_.size() && !snapshot_.is_pending(base);
+      // A stored array that became a view of a write's base is copied like a pending one.
+      const bool is_stored =
+          base < graph_.size() && !snapshot_.is_pending(base) && graph_[base].op != Op::view;
       outputs.push_back({node, base, is_stored ? snapshot_.node(base).buffer : new_buffer(),
                          layout.strides,
                          (is_stored ? snapshot_.node(base).byte_offset : 0) +
@@ -107,7 +109,8 @@ class Evaluation {
       if (!buffer->has_home()) {
         if (!executor_.slot(base).is_complete) continue;
         buffer->set_home(executor_.slot(base).owner);
-        if (!executor_.slot(base).is_donated) note_stored(static_cast<std::int64_t>(buffer->home().bytes));
+        if (!executor_.slot(base).is_donated)
+          note_stored(static_cast<std::int64_t>(buffer->home().bytes));
       }
       snapshot_.materialise(node, std::move(buffer), std::move(strides), byte_offset);
     }
@@ -177,7 +180,8 @@ bool is_elementwise(const Graph& graph) {
 }
 
 /// What stands in the way of computing straight into the span.
-Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, const Footprint& written, bool is_disposable) {
+Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, const Footprint& written,
+                   bool is_disposable) {
   Hazard hazard = Hazard::none;
   for (Id id = 0; id < snapshot.graph().size(); ++id) {
     if (snapshot.graph()[id].op != Op::buffer) continue;
@@ -186,7 +190,8 @@ Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, const Footprin
     // it.
     if (input.buffer->is_borrowed() && !is_disposable) return Hazard::blocking;
     const Memory& read = input.buffer->home();
-    if (!written.overlaps(read)) [[likely]] continue;
+    if (!written.overlaps(read)) [[likely]]
+      continue;
     if (static_cast<char*>(read.data) + input.byte_offset != span.data ||
         size_of(input.type) != size_of(span.type) || input.shape != span.shape ||
         input.strides != span.strides || !is_elementwise(snapshot.graph())) {
