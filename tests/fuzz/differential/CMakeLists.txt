@@ -1,8 +1,9 @@
 add_executable(fuzz_differential
-  campaign.cpp draft.cpp execute.cpp execute_memory.cpp generate.cpp generate_borrowed.cpp
-  generate_code.cpp generate_extremes.cpp generate_folds.cpp generate_nests.cpp generate_signs.cpp
-  generate_updates.cpp generate_views.cpp main.cpp plain_code.cpp plain_folds.cpp plain_number.cpp plain_signs.cpp
-  plain_steps.cpp plain_updates.cpp print.cpp print_code.cpp program.cpp reference.cpp shrink.cpp
+  campaign.cpp draft.cpp execute.cpp execute_loops.cpp execute_memory.cpp generate.cpp generate_borrowed.cpp
+  generate_code.cpp generate_extremes.cpp generate_folds.cpp generate_loops.cpp generate_nests.cpp
+  generate_signs.cpp generate_stencils.cpp generate_updates.cpp generate_views.cpp generate_writes.cpp
+  main.cpp plain_code.cpp plain_folds.cpp plain_number.cpp plain_signs.cpp plain_steps.cpp
+  plain_updates.cpp plain_writes.cpp print.cpp print_code.cpp program.cpp reference.cpp shrink.cpp
   terms.cpp tolerance.cpp trace.cpp trace_updates.cpp worker.cpp)
 target_link_libraries(fuzz_differential PRIVATE test_twin)
 target_precompile_headers(fuzz_differential REUSE_FROM test_support)
@@ -43,6 +44,13 @@ add_nest_test(nests ${host} 60 0 ${host})
 add_nest_test(schedules ${host} 60 1 ${host})
 add_nest_test(device_nests cuda 12 0 cuda)
 add_nest_test(device_schedules cuda 100 1 slow)
+
+# Few seeds have these themes, so each also runs alone.
+foreach(theme writes loops stencils)
+  add_test(NAME fuzz.${theme}
+    COMMAND fuzz_differential --targets ${host} --only ${theme} --programs 1600 --seconds 8)
+  set_tests_properties(fuzz.${theme} PROPERTIES LABELS ${host} TIMEOUT 600)
+endforeach()
 
 separate_arguments(flags UNIX_COMMAND "${CMAKE_CXX_FLAGS}")
 add_test(NAME fuzz.self_test COMMAND_EXPAND_LISTS

@@ -139,10 +139,71 @@ Named Draft::broadcast(const Named& x, const Shape& shape) {
   return x.shape == shape ? x : rearranged({K::broadcast, {x}}, shape);
 }
 
+Named Draft::assign(const Named& x, const test::Picks& picks, const Named& values,
+                    const std::vector<Operand>& positions) {
+  Step step{K::assign, {x, cast(values, x.type)}, x.type, x.shape};
+  step.picks = picks;
+  step.operands.insert(step.operands.end(), positions.begin(), positions.end());
+  return add(step, x.is_whole && values.is_whole);
+}
+
+Named Draft::concatenate(const std::vector<Named>& parts, int axis) {
+  Step step{.kind = K::concatenate, .type = parts[0].type, .shape = parts[0].shape, .axis = axis};
+  step.shape[axis] = 0;
+  for (const Named& part : parts) {
+    step.operands.push_back(cast(part, step.type));
+    step.shape[axis] += part.shape[axis];
+  }
+  return add(step, std::ranges::all_of(parts, &Named::is_whole));
+}
+
+Named Draft::roll(const Named& x, const Shape& shifts, int axis) {
+  return rearranged({.kind = K::roll, .operands{x}, .list = shifts, .axis = axis}, x.shape);
+}
+
+Named Draft::pad(const Named& x, const Shape& widths) {
+  Shape shape = x.shape;
+  for (int axis = 0; axis < x.rank(); ++axis)
+    shape[axis] += widths[2 * axis] + widths[2 * axis + 1];
+  const Operand value{.number{detail::part_of(x.type), Exact(dice_.below(2))}};
+  return rearranged({.kind = K::pad, .operands{x, value}, .list = widths, .amount = dice_.below(5)},
+                    shape);
+}
+
+std::vector<Named> Draft::begin_loop(Step::Loop loop, const Operand& count,
+                                     const std::vector<Operand>& state) {
+  Step step{.kind = K::begin, .operands{count}, .type = DType::int64, .loop = loop};
+  step.operands.insert(step.operands.end(), state.begin(), state.end());
+  std::vector<Named> inner{add(step)};
+  for (int i = 0; i < std::ssize(state); ++i) {
+    const Named x =
+        state[i].is_array() ? results_[state[i].name] : Named{-1, state[i].number.type, {}, false};
+    inner.push_back(
+        add({.kind = K::state, .operands{inner[0]}, .type = x.type, .shape = x.shape, .axis = i},
+            x.is_whole));
+  }
+  return inner;
+}
+
+std::vector<Named> Draft::end_loop(const Named& counter, const std::vector<Named>& next) {
+  Step step{K::end, {counter}};
+  step.operands.insert(step.operands.end(), next.begin(), next.end());
+  const Named end = add(step);
+  for (int name = counter.name; name <= end.name; ++name) hidden_.insert(name);
+  std::vector<Named> last;
+  for (const Named& x : next) {
+    const auto place = static_cast<int>(last.size());
+    last.push_back(
+        add({.kind = K::result, .operands{end}, .type = x.type, .shape = x.shape, .axis = place},
+            x.is_whole));
+  }
+  return last;
+}
+
 Program Draft::finish() {
   std::vector<Operand> wanted;
   for (const Step& step : program_) {
-    if (!step.has_result() || step.kind == K::memory) continue;
+    if (!step.has_result() || step.kind == K::memory || hidden_.contains(step.name)) continue;
     const bool is_extra = step.kind != K::input && dice_.one_in(12);
     if (is_extra || is_last_use(program_, step.name, step.name)) wanted.push_back({step.name});
   }

@@ -40,11 +40,27 @@ class Draft {
   Named reshape(const Named& x, const Shape& shape);
   Named broadcast(const Named& x, const Shape& shape);
 
+  /// `positions` replace the first integer picks.
+  Named assign(const Named& x, const test::Picks& picks, const Named& values,
+               const std::vector<Operand>& positions = {});
+  Named concatenate(const std::vector<Named>& parts, int axis);
+  Named roll(const Named& x, const Shape& shifts, int axis);
+  /// In any mode. `widths` has two for each axis.
+  Named pad(const Named& x, const Shape& widths);
+
+  /// Gives the counter and then the state, as the body sees them.
+  std::vector<Named> begin_loop(Step::Loop loop, const Operand& count,
+                                const std::vector<Operand>& state);
+  /// Gives the last state.
+  std::vector<Named> end_loop(const Named& counter, const std::vector<Named>& next);
+
   /// Of an array of this shape, once indexed.
   static Shape shape_of(const Shape& shape, const test::Picks& picks);
 
   /// Evaluating it may be an error, so it is only read alone.
   void may_fail(const Named& x) { may_fail_.insert(x.name); }
+  /// It is not read.
+  void hide(const Named& x) { hidden_.insert(x.name); }
   /// Reads all that nothing uses and a few others, together or one by one.
   Program finish();
 
@@ -53,6 +69,7 @@ class Draft {
   Program program_;
   std::vector<Named> results_;
   std::set<int> may_fail_;
+  std::set<int> hidden_;
 };
 
 inline Operand number(std::int64_t value) { return {.number{DType::int32, Exact(value)}}; }

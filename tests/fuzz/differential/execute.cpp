@@ -1,6 +1,6 @@
 #include "execute.hpp"
 
-#include <map>
+#include <numeric>
 #include <onepass/onepass.hpp>
 
 #include "draft.hpp"
@@ -50,15 +50,62 @@ Array<> copied_out(Array<> array) {
   });
 }
 
-std::vector<Index> indices_of(const test::Picks& picks) {
+std::vector<Index> indices_of(const Step& step, const std::vector<Array<>>& arrays) {
   std::vector<Index> indices;
-  for (const test::Pick& pick : picks) std::visit([&](auto x) { indices.emplace_back(x); }, pick);
+  std::size_t next = step.first_position();
+  for (const test::Pick& pick : step.picks) {
+    if (next < arrays.size() && std::holds_alternative<std::int64_t>(pick)) {
+      indices.emplace_back(arrays[next++]);
+    } else {
+      std::visit([&](auto x) { indices.emplace_back(x); }, pick);
+    }
+  }
   return indices;
 }
 
+Array<> rolled(const Step& step, const Array<>& array) {
+  if (step.axis < 0) return roll(array, step.list[0]);
+  const std::vector<std::int64_t> shifts(step.list.begin(), step.list.end());
+  std::vector<int> axes(shifts.size());
+  std::iota(axes.begin(), axes.end(), step.axis);
+  return roll(array, shifts, axes);
+}
+
+Array<> padded(const Step& step, const Array<>& array) {
+  std::vector<std::pair<std::int64_t, std::int64_t>> widths;
+  for (std::size_t i = 0; i < step.list.size(); i += 2)
+    widths.emplace_back(step.list[i], step.list[i + 1]);
+  if (widths.size() != array.shape().size()) throw Invalid("the ranks differ");
+  if (step.amount > 0) return pad(array, widths, {static_cast<PadMode>(step.amount)});
+  return pad(array, widths, {.value = scalar_of(step.operands[1].number)});
+}
+
 /// The typed interface, in which programs are printed, asks for this.
-void require_one_type(const std::vector<Array<>>& arrays) {
-  if (arrays[0].dtype() != arrays[1].dtype()) throw Invalid("the types differ");
+void require_one_type(std::span<const Array<>> arrays) {
+  if (std::ranges::count(arrays, arrays[0].dtype(), &Array<>::dtype) < std::ssize(arrays))
+    throw Invalid("the types differ");
+}
+
+void scatter(const Step& step, std::vector<Array<>>& arrays) {
+  require_one_type({arrays.data(), 2});
+  step.kind == K::put ? arrays[0].put(arrays[2], std::move(arrays[1]), step.axis_if_any())
+                      : arrays[0].add_at(arrays[2], std::move(arrays[1]), step.axis_if_any());
+}
+
+Array<> item_of(const Array<>& array, std::int64_t place) {
+  if (detail::is_complex(array.dtype()) || place >= array.size())
+    throw Invalid("there is no such item");
+  return test::with_type(
+      array.dtype(), [&]<class T>(T) -> Array<> { return full({}, array.as<T>().item(place)); });
+}
+
+template <class F>
+void attempt(const F& f) {
+  try {
+    f();
+  } catch (const IndexError&) {
+    return;
+  }
 }
 
 template <class E>
@@ -126,7 +173,7 @@ Array<> Executor::perform(const Step& step, std::vector<Array<>> arrays) {
       return Array<>(make_full("full", step.shape, scalar_of(step.operands[0].number))).to(target_);
     case K::apply: return apply(step, arrays);
     case K::cast: return arrays[0].astype(step.type);
-    case K::index: return arrays[0](indices_of(step.picks));
+    case K::index: return arrays[0](indices_of(step, arrays));
     case K::reshape: return arrays[0].reshape(step.list);
     case K::transpose: return arrays[0].transpose(list);
     case K::broadcast: return broadcast_to(arrays[0], step.shape);
@@ -135,8 +182,14 @@ Array<> Executor::perform(const Step& step, std::vector<Array<>> arrays) {
     case K::concatenate: require_one_type(arrays); return concatenate(arrays, step.axis);
     case K::stack: require_one_type(arrays); return stack(arrays, step.axis);
     case K::assign:
-      require_one_type(arrays);
-      arrays[0].assign(indices_of(step.picks), std::move(arrays[1]));
+      require_one_type({arrays.data(), 2});
+      arrays[0].assign(indices_of(step, arrays), std::move(arrays[1]));
+      return arrays[0];
+    case K::roll: return rolled(step, arrays[0]);
+    case K::pad: return padded(step, arrays[0]);
+    case K::put:
+    case K::add_at:
+      step.amount > 0 ? attempt([&] { scatter(step, arrays); }) : scatter(step, arrays);
       return arrays[0];
     case K::reduce:
       return Array<>(
@@ -158,36 +211,64 @@ Array<> Executor::perform(const Step& step, std::vector<Array<>> arrays) {
     case K::kernel_write: return use_memory(step, arrays);
     case K::copy: return arrays[0].copy();
     case K::copy_out: return copied_out(std::move(arrays[0])).to(target_);
+    case K::begin:
+    case K::end:
+    case K::state:
+    case K::result: throw Invalid("a loop is no single step");
+    case K::item: return item_of(arrays[0], step.amount).to(target_);
+    case K::attempt: attempt([&] { eval(arrays); }); break;
     case K::eval:
     case K::read: eval(arrays); break;
   }
   return arrays[0];
 }
 
-std::vector<Reading> Executor::run(const Program& program) {
-  std::map<int, Array<>> live;
-  std::vector<Reading> readings;
-  for (std::size_t i = 0; i < program.size(); ++i) {
-    const Step& step = program[i];
-    std::vector<Array<>> arrays(step.operands.size());
-    std::ranges::transform(step.operands, arrays.begin(), [&](const Operand& operand) {
-      return operand.is_array() ? live.at(operand.name) : Array<>();
+Executor::Arrays Executor::take_operands(const Program& program, std::size_t place, int scope) {
+  const Step& step = program[place];
+  Arrays arrays;
+  for (const Operand& operand : step.operands)
+    arrays.push_back(operand.is_array() ? live_.at(operand.name) : Array<>());
+  for (const Operand& operand : step.operands) {
+    if (operand.name >= scope && is_last_use(program, place, operand.name))
+      live_.erase(operand.name);
+  }
+  return arrays;
+}
+
+std::size_t Executor::advance(const Program& program, std::size_t place, int scope) {
+  const Step& step = program[place];
+  if (step.kind == K::begin) {
+    const std::size_t end = end_of(program, place);
+    states_[program[end].name] = run_loop(program, place, take_operands(program, place, scope));
+    std::erase_if(live_, [&](const auto& each) {
+      return each.first >= scope && is_last_use(program, end, each.first);
     });
-    for (const Operand& operand : step.operands) {
-      if (is_last_use(program, i, operand.name)) live.erase(operand.name);
-    }
+    return end + 1;
+  }
+  Array<> result = step.kind == K::state || step.kind == K::result
+                       ? std::move(states_.at(step.operands[0].name)[step.axis])
+                       : perform(step, take_operands(program, place, scope));
+  if (step.kind == K::read) readings_.push_back(reading_of(step.name, result));
+  if (!is_last_use(program, place, step.name)) live_.insert_or_assign(step.name, std::move(result));
+  return place + 1;
+}
+
+std::vector<Reading> Executor::run(const Program& program) {
+  for (std::size_t place = 0; place < program.size();) {
+    const Step& step = program[place];
     try {
-      Array<> result = perform(step, std::move(arrays));
-      if (step.kind == K::read) readings.push_back(reading_of(step.name, result));
-      if (!is_last_use(program, i, step.name)) live.emplace(step.name, std::move(result));
+      place = advance(program, place, 0);
     } catch (const Error& error) {
       // The reference does not trace a tally, and shrinking may leave a body that does nothing.
       if (step.kind == K::tally && is<TraceError>(error)) throw Invalid(error.what());
-      readings.push_back(reading_of(step.name, error));
+      readings_.push_back(reading_of(step.name, error));
       if (step.kind != K::read) break;
+      ++place;
     }
   }
-  return readings;
+  live_.clear();
+  states_.clear();
+  return std::move(readings_);
 }
 
 }  // namespace onepass::fuzz

@@ -46,6 +46,14 @@ class Executor {
     std::vector<std::uint64_t> words;
   };
 
+  using Arrays = std::vector<Array<>>;
+
+  /// Gives up those that are used for the last time, unless their names are below `scope`.
+  Arrays take_operands(const Program& program, std::size_t place, int scope);
+  /// Performs a step or a whole loop, and gives the place of the next.
+  std::size_t advance(const Program& program, std::size_t place, int scope);
+  Arrays run_loop(const Program& program, std::size_t begin, Arrays operands);
+
   /// With the values of an input.
   static void fill(const Step& step, void* memory);
   Array<> input(const Step& step);
@@ -53,6 +61,10 @@ class Executor {
   Array<> use_memory(const Step& step, std::vector<Array<>>& arrays);
 
   Target target_;
+  std::map<int, Array<>> live_;
+  /// By the name of a loop's `begin` or `end`.
+  std::map<int, Arrays> states_;
+  std::vector<Reading> readings_;
   std::deque<std::vector<std::uint64_t>> borrowed_;
   std::map<int, Memory> memories_;
   /// A kernel remembers what it found out about its launches, so the next tally may share it.

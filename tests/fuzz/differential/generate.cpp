@@ -15,6 +15,9 @@ Program Generator::run(Theme theme) {
     case Theme::updates: colliding_updates(); break;
     case Theme::borrowed: rewritten_memory(); break;
     case Theme::nests: nest(); break;
+    case Theme::writes: versions(); break;
+    case Theme::loops: loops(); break;
+    case Theme::stencils: time_steps(); break;
   }
   return draft_.finish();
 }
@@ -273,6 +276,9 @@ Theme theme_of(std::uint64_t seed) {
   constexpr std::array turns{Theme::updates, Theme::extremes, Theme::signs, Theme::updates,
                              Theme::borrowed};
   if (seed % 32 == 3) return Theme::nests;
+  if (seed % 16 == 5) return Theme::writes;
+  if (seed % 32 == 9) return Theme::loops;
+  if (seed % 64 == 25) return Theme::stencils;
   return seed % 8 == 7 ? turns[seed / 8 % turns.size()] : Theme::general;
 }
 

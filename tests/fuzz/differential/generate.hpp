@@ -6,9 +6,19 @@
 namespace onepass::fuzz {
 
 /// What a program is about. Most seeds are `general`.
-enum class Theme : std::uint8_t { general, extremes, signs, updates, borrowed, nests };
-inline constexpr std::array<std::string_view, 6> theme_names{"general", "extremes", "signs",
-                                                             "updates", "borrowed", "nests"};
+enum class Theme : std::uint8_t {
+  general,
+  extremes,
+  signs,
+  updates,
+  borrowed,
+  nests,
+  writes,
+  loops,
+  stencils
+};
+inline constexpr std::array<std::string_view, 9> theme_names{
+    "general", "extremes", "signs", "updates", "borrowed", "nests", "writes", "loops", "stencils"};
 
 Theme theme_of(std::uint64_t seed);
 Program generate(std::uint64_t seed);

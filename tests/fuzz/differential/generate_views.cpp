@@ -122,9 +122,7 @@ void Generator::write(const Named& x) {
   if (x.rank() == 0 || !dice_.one_in(3)) {
     const test::Picks part = any_picks(x.shape);
     const Named values = draft_.cast(fitting(Draft::shape_of(x.shape, part)), x.type);
-    return keep(draft_.add(
-        {.kind = K::assign, .operands{x, values}, .type = x.type, .shape = x.shape, .picks = part},
-        x.is_whole && values.is_whole));
+    return keep(draft_.assign(x, part, values));
   }
   const Named other = draft_.broadcast(draft_.cast(fitting(x.shape), x.type), x.shape);
   Step step{.kind = dice_.one_of({K::concatenate, K::stack}),

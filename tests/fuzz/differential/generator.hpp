@@ -1,6 +1,8 @@
 // Each of these functions adds a few steps to a program.
 #pragma once
 
+#include <functional>
+
 #include "draft.hpp"
 #include "generate.hpp"
 
@@ -76,11 +78,50 @@ class Generator {
   // generate_borrowed.cpp
   void rewritten_memory();
 
+  // generate_writes.cpp
+  /// An integer with no axes, from `least` to below `limit`.
+  Named position(std::int64_t least, std::int64_t limit);
+  /// Values for a part of `x`, often from `x` itself.
+  Named values_for(const Named& x, const Shape& shape);
+  void write_part(const Named& x);
+  void use_positions(const Named& x);
+  void scatter(const Named& x);
+  void join(const Named& x);
+  void roll_or_pad(const Named& x);
+  /// Evaluates it together with some sound arrays.
+  void attempt(const Named& x);
+  /// One of those, or a step that uses what they give.
+  void write_step();
+  void versions();
+
+  // generate_loops.cpp
+  using Body = std::function<void(std::vector<Named>& state)>;
+  /// `body` replaces the state by the next. The last state goes to the pool.
+  void loop(Step::Loop kind, int trips, const std::vector<Operand>& state, const Body& body);
+  Step::Loop any_loop();
+  /// Something from the pool, with the type and shape of `old`.
+  Named successor(const Named& old);
+  void random_loop();
+  void loops();
+
+  // generate_stencils.cpp
+  /// A box of this shape, which must fit.
+  test::Picks box_in(const Shape& whole, const Shape& shape);
+  /// `x`, moved by a few places, and cut or padded to the shape.
+  Named shifted(Named x, const Shape& shape);
+  Named mixed(const Named& a, const Named& b);
+  Named advanced(const Named& x, const std::vector<Named>& fields);
+  void time_steps();
+
   Dice dice_;
   Draft draft_{dice_};
   /// About the most elements that an array should have.
   std::int64_t room_ = 0;
   std::vector<Named> pool_;
+  /// Of the open loops.
+  std::vector<Named> counters_;
+  /// How many of those are recorded, so that nothing in them can be evaluated.
+  int recordings_ = 0;
 };
 
 }  // namespace onepass::fuzz

@@ -18,7 +18,8 @@ constexpr std::string_view usage =
     "[--seconds N]\n"
     "                         [--findings N] [--patience SECONDS] [--pretend crash|hang|lie] "
     "[--print]\n"
-    "                         [--only general|extremes|signs|updates|borrowed|nests]";
+    "                         [--only "
+    "general|extremes|signs|updates|borrowed|nests|writes|loops|stencils]";
 
 std::vector<Target> parse_targets(const std::string& list) {
   std::vector<Target> targets;

@@ -5,6 +5,7 @@
 
 #include "plain_code.hpp"
 #include "plain_signs.hpp"
+#include "plain_writes.hpp"
 
 namespace onepass::fuzz {
 namespace {
@@ -90,7 +91,7 @@ std::optional<Twin> twin_after(const Step& step, std::vector<Twin>& in) {
     case K::cast:
       if (detail::is_complex(step.type)) return std::nullopt;
       return in[0].astype(step.type);
-    case K::index: return in[0][step.picks];
+    case K::index: return in[0][plain_picks(step, in)];
     case K::reshape: return in[0].reshape(step.list);
     case K::transpose: return in[0].transpose(axes);
     case K::broadcast: return in[0].broadcast_to(step.shape);
@@ -98,12 +99,17 @@ std::optional<Twin> twin_after(const Step& step, std::vector<Twin>& in) {
     case K::take: return in[0].take(in[1], step.axis);
     case K::concatenate: return Twin::concatenate(in, step.axis);
     case K::stack: return Twin::stack(in, step.axis);
-    case K::assign: in[0].assign(step.picks, in[1]); return in[0];
+    case K::assign: in[0].assign(plain_picks(step, in), in[1]); return in[0];
+    case K::roll:
+    case K::pad: return plain_moved(step, in[0]);
+    case K::put:
+    case K::add_at: return plain_scattered(step, in);
     case K::reduce: return in[0].reduce(name_of(step.fold), axes, step.keeps_axes);
     case K::scan: return in[0].scan(name_of(step.fold), step.axis);
     case K::rolling: return in[0].rolling(name_of(step.fold), step.amount, step.axis);
     case K::call: return call(step.code, in);
     case K::fold: return fold(step, in[0]);
+    case K::item: return in[0].reshape({-1})[{step.amount}];
     case K::copy:
     case K::copy_out: return in[0];
     default: return std::nullopt;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <ranges>
 #include <set>
 
@@ -16,7 +17,7 @@ namespace {
 using K = Step::Kind;
 
 /// Each is printed only if its name occurs in what follows it.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 11> helpers{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 15> helpers{{
     {"column_major(", R"(template <class T>
 Span<T> column_major(T* data, const Shape& shape) {
   Shape strides = shape;
@@ -56,6 +57,35 @@ Array<T> copied_out(Array<T> array) {
 )"},
     {"drop(", R"(// Lets go of an array, whose memory may then be reused.
 void drop(Array<>) {}
+)"},
+    {"plain_loop(", R"(template <class F, class State>
+State plain_loop(long count, F body, State state, Target target) {
+  for (long i = 0; i < count; ++i) state = body(full({}, i).to(target), std::move(state));
+  return state;
+}
+)"},
+    {"compiled_loop(", R"(template <class F, class State>
+auto compiled_loop(long count, F body, State first) {
+  const auto compiled = compile(body);
+  auto state = compiled(0L, std::move(first));
+  for (long i = 1; i < count; ++i) state = compiled(i, std::move(state));
+  return state;
+}
+)"},
+    {"while_loop(", R"(template <class Count, class F, class State>
+auto while_loop(Count count, F body, State first) {
+  return std::get<1>(iterate_while([&](auto i, auto) { return i < count; },
+                                   [&](auto i, auto state) { return std::tuple(i + 1, body(i, std::move(state))); },
+                                   0L, std::move(first)));
+}
+)"},
+    {"attempt(", R"(template <class F>
+void attempt(F f) {
+  try {
+    f();
+  } catch (const IndexError&) {
+  }
+}
 )"},
     {"expect_error<", R"(template <class E, class F>
 void expect_error(int step, F f) {
@@ -127,12 +157,14 @@ std::string print_value(Exact x) {
 
 std::string print_list(const Shape& list) { return fmt::format("{{{}}}", fmt::join(list, ", ")); }
 
-std::string print_picks(const test::Picks& picks) {
+std::string print_picks(const Step& step, const std::vector<std::string>& in) {
+  const test::Picks& picks = step.picks;
+  std::size_t next = step.first_position();
   const auto bound = [](std::optional<std::int64_t> x) { return x ? std::to_string(*x) : "{}"; };
   std::vector<std::string> parts(picks.size(), "newaxis");
   for (std::size_t i = 0; i < picks.size(); ++i) {
     if (const auto* position = std::get_if<std::int64_t>(&picks[i]))
-      parts[i] = std::to_string(*position);
+      parts[i] = next < in.size() ? in[next++] : std::to_string(*position);
     if (const auto* range = std::get_if<slice>(&picks[i]))
       parts[i] =
           fmt::format("slice({}, {}, {})", bound(range->start), bound(range->stop), range->step);
@@ -170,6 +202,49 @@ std::string print_apply(const Step& step, std::vector<std::string> in) {
   return fmt::format("{}.as<{}>()", print_op(step.op, in), print_type(step.type));
 }
 
+std::string print_roll(const Step& step, const std::string& array) {
+  if (step.axis < 0) return fmt::format("roll({}, {})", array, step.list[0]);
+  Shape axes = step.list;
+  std::iota(axes.begin(), axes.end(), step.axis);
+  return fmt::format("roll({}, {}, {})", array, print_list(step.list), print_list(axes));
+}
+
+std::string print_pad(const Step& step, const std::vector<std::string>& in) {
+  constexpr std::array modes{"", "edge", "reflect", "symmetric", "wrap"};
+  std::vector<std::string> pairs;
+  for (std::size_t i = 0; i < step.list.size(); i += 2)
+    pairs.push_back(print_list({step.list[i], step.list[i + 1]}));
+  return fmt::format("pad({}, {{{}}}, {{{}{}}})", in[0], fmt::join(pairs, ", "),
+                     step.amount == 0 ? ".value = " : "PadMode::",
+                     step.amount == 0 ? in[1] : modes.at(step.amount));
+}
+
+std::string print_scatter(const Step& step, const std::vector<std::string>& in) {
+  const std::string call =
+      fmt::format("a{}.{}({}, {}{})", step.name, step.kind == K::put ? "put" : "add_at", in[2],
+                  in[1], step.axis < 0 ? "" : fmt::format(", {}", step.axis));
+  return in[0] + ";\n  " + (step.amount > 0 ? "attempt([&] { " + call + "; })" : call);
+}
+
+/// The lines up to a loop's body, which becomes a lambda.
+std::string print_begin(const Step& step, const std::vector<std::string>& in) {
+  return fmt::format(
+      "  auto first{0} = std::tuple{{{1}}};\n"
+      "  const auto body{0} = [&]([[maybe_unused]] Array<int64_t> a{0}, auto s{0}) {{\n",
+      step.name, fmt::join(std::span(in).subspan(1), ", "));
+}
+
+std::string print_end(const Step& begin, const Step& end, const std::vector<std::string>& in) {
+  constexpr std::array loops{"plain_loop", "compiled_loop", "iterate", "while_loop"};
+  const Operand& count = begin.operands[0];
+  return fmt::format(
+      "  return std::tuple{{{0}}};\n  }};\n  auto s{1} = {2}({3}, body{4}, "
+      "std::move(first{4}){5});\n",
+      fmt::join(std::span(in).subspan(1), ", "), end.name, loops.at(static_cast<int>(begin.loop)),
+      count.is_array() ? fmt::format("a{}", count.name) : print_number(count.number), begin.name,
+      begin.loop == Step::Loop::plain ? ", target" : "");
+}
+
 /// `kernel` is the name of a tally's.
 std::string print_expression(const Step& step, const std::vector<std::string>& in,
                              std::string_view kernel) {
@@ -193,17 +268,21 @@ std::string print_expression(const Step& step, const std::vector<std::string>& i
     case K::full: return format("full({}, {}).to(target)", shape, in[0]);
     case K::apply: return print_apply(step, in);
     case K::cast: return format("{}.astype<{}>()", in[0], type);
-    case K::index: return format("{}({})", in[0], print_picks(step.picks));
+    case K::index: return format("{}({})", in[0], print_picks(step, in));
     case K::reshape: return format("{}.reshape({})", in[0], list);
     case K::transpose: return format("{}.transpose({})", in[0], list);
     case K::broadcast: return format("broadcast_to({}, {})", in[0], shape);
     case K::windows: return format("sliding_window({}, {}, {})", in[0], step.amount, step.axis);
     case K::take: return format("take({}, {}, {})", in[0], in[1], step.axis);
-    case K::concatenate: return format("concatenate({{{}, {}}}, {})", in[0], in[1], step.axis);
-    case K::stack: return format("stack({{{}, {}}}, {})", in[0], in[1], step.axis);
+    case K::concatenate: return format("concatenate({{{}}}, {})", fmt::join(in, ", "), step.axis);
+    case K::stack: return format("stack({{{}}}, {})", fmt::join(in, ", "), step.axis);
     case K::assign:
-      return format("{};\n  a{}.assign({{{}}}, {})", in[0], step.name, print_picks(step.picks),
+      return format("{};\n  a{}.assign({{{}}}, {})", in[0], step.name, print_picks(step, in),
                     in[1]);
+    case K::roll: return print_roll(step, in[0]);
+    case K::pad: return print_pad(step, in);
+    case K::put:
+    case K::add_at: return print_scatter(step, in);
     case K::reduce:
       return format("{}({}, {}{}{})", fold, in[0], list, step.keeps_axes ? ", keepdims" : "", ddof);
     case K::scan: return format("cum{}({}, {})", fold, in[0], step.axis);
@@ -223,6 +302,14 @@ std::string print_expression(const Step& step, const std::vector<std::string>& i
     case K::kernel_write: return format("kernel_write({}, {}, target)", in[1], span());
     case K::copy: return format("{}.copy()", in[0]);
     case K::copy_out: return format("copied_out({}).to(target)", in[0]);
+    case K::begin:
+    case K::end: return "";
+    case K::state:
+    case K::result:
+      return format("Array<{}>(std::move(std::get<{}>(s{})))", type, step.axis,
+                    step.operands[0].name);
+    case K::item: return format("full({{}}, {}.item({})).to(target)", in[0], step.amount);
+    case K::attempt: return format("attempt([&] {{ eval({}); }})", fmt::join(in, ", "));
     case K::eval: return format("eval({})", fmt::join(in, ", "));
     case K::read: break;
   }
@@ -285,19 +372,24 @@ std::string print_function(std::string_view name, const Program& program,
   std::string text = fmt::format("void {}(Target target) {{\n", name);
   const Step* tally = nullptr;
   std::string kernel;
+  std::vector<const Step*> open;
   for (std::size_t i = 0; i < program.size(); ++i) {
     const Step& step = program[i];
     const bool has_result = step.has_result();
     const bool takes_over = step.kind == K::apply || step.kind == K::assign ||
-                            step.kind == K::copy_out ||
+                            step.kind == K::copy_out || step.is_scatter() ||
+                            step.kind == K::begin ||
                             (step.kind >= K::tally && step.kind <= K::kernel_write);
     std::vector<std::string> in;
     std::set<std::string> expired;
     for (const Operand& operand : step.operands) {
       in.push_back(operand.is_array() ? fmt::format("a{}", operand.name)
                                       : print_number(operand.number));
-      const bool is_memory = step.takes_memory() && in.size() == 1;
-      if (!operand.is_array() || is_memory || !is_last_use(program, i, operand.name)) continue;
+      // A later trip needs what a body captures.
+      const bool stays = (in.size() == 1 && (step.takes_memory() || step.kind == K::begin ||
+                                             step.kind == K::result)) ||
+                         (!open.empty() && operand.name <= open.back()->name);
+      if (!operand.is_array() || stays || !is_last_use(program, i, operand.name)) continue;
       if (takes_over && std::ranges::count(step.operands, operand.name, &Operand::name) == 1) {
         in.back() = fmt::format("std::move({})", in.back());
       } else if (i + 1 < program.size()) {
@@ -305,6 +397,16 @@ std::string print_function(std::string_view name, const Program& program,
       }
     }
 
+    if (step.kind == K::begin) {
+      text += print_begin(step, in);
+      open.push_back(&step);
+      continue;
+    }
+    if (step.kind == K::end) {
+      text += print_end(*open.back(), step, in);
+      open.pop_back();
+      continue;
+    }
     if (step.kind == K::tally && (tally == nullptr || !step.has_kernel_of(*tally))) {
       tally = &step;
       kernel = fmt::format("k{}", step.name);
@@ -314,8 +416,10 @@ std::string print_function(std::string_view name, const Program& program,
     const auto check =
         std::ranges::find(checks, step.name, [](const Check& each) { return each.expected.step; });
     if (check != checks.end() && !check->expected.error.empty()) {
-      text += fmt::format("  expect_error<{}>({}, [&] {{ static_cast<void>({}); }});\n",
-                          check->expected.error, step.name, expression);
+      text +=
+          fmt::format("  expect_error<{}>({}, [&] {{ {}; }});\n", check->expected.error, step.name,
+                      step.is_scatter() ? fmt::format("auto a{} = {}", step.name, expression)
+                                        : fmt::format("static_cast<void>({})", expression));
       if (step.kind != K::read) break;
     } else {
       const std::string result = has_result ? fmt::format("a{}", step.name) : in[0];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 
 namespace onepass::fuzz {
 namespace {
@@ -46,6 +47,37 @@ bool is_last_use(const Program& program, std::size_t step, int name) {
   return std::ranges::none_of(std::span(program).subspan(step + 1), [&](const Step& later) {
     return std::ranges::count(later.operands, name, &Operand::name) > 0;
   });
+}
+
+std::size_t end_of(const Program& program, std::size_t begin) {
+  const auto ends_it = [&](const Step& step) {
+    return step.kind == Step::Kind::end && step.operands[0].name == program[begin].name;
+  };
+  return std::ranges::find_if(program, ends_it) - program.begin();
+}
+
+void check_scopes(const Program& program) {
+  using K = Step::Kind;
+  std::map<int, K> visible;
+  std::vector<const Step*> open;
+  for (const Step& step : program) {
+    bool is_sound = step.kind != K::read || open.empty();
+    for (const Operand& operand : step.operands) {
+      if (!operand.is_array()) continue;
+      const auto found = visible.find(operand.name);
+      is_sound &= found != visible.end() && (found->second == K::end) == (step.kind == K::result);
+    }
+    if (step.kind == K::state || step.kind == K::end)
+      is_sound &= !open.empty() && step.operands[0].name == open.back()->name;
+    if (!is_sound) throw Invalid("a name is out of its scope");
+    if (step.kind == K::begin) open.push_back(&step);
+    if (step.kind == K::end) {
+      visible.erase(visible.find(open.back()->name), visible.end());
+      open.pop_back();
+    }
+    visible[step.name] = step.kind;
+  }
+  if (!open.empty()) throw Invalid("a loop has no end");
 }
 
 std::string_view name_of(Fold fold) {

@@ -128,7 +128,7 @@ struct Step {
     full,    ///< {number}
     apply,
     cast,
-    index,
+    index,      ///< {array, positions...}, which have no axes and replace the first integer picks.
     reshape,    ///< To `list`.
     transpose,  ///< By `list`.
     broadcast,
@@ -136,7 +136,11 @@ struct Step {
     take,     ///< {array, indices}
     concatenate,
     stack,
-    assign,  ///< {array, values}
+    assign,  ///< {array, values, positions...}
+    roll,    ///< By `list`, along `axis` and those after it.
+    pad,     ///< {array, number}. `list` has the widths, and `amount` is the mode.
+    put,     ///< {array, values, indices}. With an `amount`, an `IndexError` is caught.
+    add_at,  ///< The same.
     reduce,  ///< Over `list`.
     scan,
     rolling,  ///< Over `amount` elements.
@@ -154,9 +158,18 @@ struct Step {
     kernel_write,  ///< {memory, array}
     copy,
     copy_out,  ///< Through the user's column-major memory.
+    // The body of a loop lies between these two, and its names mean nothing outside.
+    begin,    ///< {count, first state...}. Its name is the counter's.
+    end,      ///< {begin, next state...}. Its name is that of no array.
+    state,    ///< {begin}. `axis` says which.
+    result,   ///< {end}. The same, after the last trip.
+    item,     ///< The element at `amount`, as an array with no axes.
+    attempt,  ///< An `eval` that may raise `IndexError`, which must harm no other array.
     eval,
     read,
   };
+  /// A `compiled` body is called once for each trip.
+  enum class Loop : std::uint8_t { plain, compiled, iterate, iterate_while };
 
   Kind kind;
   std::vector<Operand> operands{};
@@ -170,6 +183,7 @@ struct Step {
   Fold fold = Fold::sum;
   Shape list{};
   test::Picks picks{};
+  /// With -1, a roll or a scatter works on the flattened array.
   int axis = 0;
   std::int64_t amount = 0;
   std::int64_t ddof = 0;
@@ -180,7 +194,14 @@ struct Step {
   bool is_untyped = false;
   Values palette{};
   Code code{};
+  Loop loop = Loop::plain;
 
+  [[nodiscard]] bool is_scatter() const { return kind == Kind::put || kind == Kind::add_at; }
+  [[nodiscard]] std::optional<int> axis_if_any() const {
+    return axis < 0 ? std::nullopt : std::optional(axis);
+  }
+  /// The operand that replaces the first integer pick.
+  [[nodiscard]] std::size_t first_position() const { return kind == Kind::assign ? 2 : 1; }
   [[nodiscard]] bool is_launch() const { return kind == Kind::launch || kind == Kind::tally; }
   [[nodiscard]] bool has_kernel_of(const Step& other) const {
     return kind == other.kind && code == other.code && amount == other.amount &&
@@ -191,7 +212,7 @@ struct Step {
   }
   /// Whether it gives an array or memory.
   [[nodiscard]] bool has_result() const {
-    return takes_memory() ? kind == Kind::borrow : kind != Kind::eval && kind != Kind::read;
+    return takes_memory() ? kind == Kind::borrow : kind < Kind::attempt;
   }
 };
 
@@ -218,6 +239,11 @@ struct Threads {
 
 /// Whether no later step uses the name.
 bool is_last_use(const Program& program, std::size_t step, int name);
+
+/// The place of the step that ends the loop which begins here.
+std::size_t end_of(const Program& program, std::size_t begin);
+/// Throws `Invalid` unless loops nest, and each name is used where it means something.
+void check_scopes(const Program& program);
 
 std::string_view name_of(Fold fold);
 

@@ -8,9 +8,11 @@
 #include <onepass/onepass.hpp>
 #include <set>
 
+#include "draft.hpp"
 #include "plain_code.hpp"
 #include "plain_steps.hpp"
 #include "plain_updates.hpp"
+#include "plain_writes.hpp"
 
 namespace onepass::fuzz {
 namespace {
@@ -27,6 +29,10 @@ struct Known {
   bool is_memory = false;
   /// The memories that the array may still read.
   std::set<int> borrows{};
+  /// It may read a borrowed input or hold a `take`, so that a write of it runs at once.
+  bool may_be_urgent = false;
+  /// It comes from a loop with a bad index, so that it is only good for an `attempt`.
+  bool is_doomed = false;
 };
 
 bool is_fold(const Step& step) {
@@ -44,9 +50,27 @@ class Reference {
   explicit Reference(Target target) : target_(target) {}
 
   Expectation run(const Program& program) {
-    for (const Step& step : program) {
+    check_scopes(program);
+    run(program, 0, program.size());
+    return std::move(result_);
+  }
+
+ private:
+  /// Gives whether the program goes on.
+  bool run(const Program& program, std::size_t first, std::size_t end) {
+    for (std::size_t place = first; place < end && !result_.difference; ++place) {
+      const Step& step = program[place];
       try {
-        if (!add(step) || result_.difference) break;
+        if (step.kind == K::begin) {
+          ++depth_;
+          place = unroll(program, place);
+          --depth_;
+        } else if (step.kind == K::state || step.kind == K::result) {
+          known_[step.name] = states_.at(step.operands[0].name)[step.axis];
+          if (known_[step.name].array.dtype() != step.type) throw Invalid("the types differ");
+        } else if (step.kind != K::attempt && !add(step)) {
+          return false;
+        }
       } catch (const Error& error) {
         const Reading reading = reading_of(step.name, error);
         // `plain_refusal` knows all of these.
@@ -56,13 +80,59 @@ class Reference {
         if ((reading.is_refusal() && !is_wrong) || step.kind == K::index || step.kind == K::assign)
           throw Invalid(error.what());
         compare("alone on the interpreter", reading, {{step.name}});
+        return false;
+      }
+    }
+    return !result_.difference;
+  }
+
+  std::vector<Known> operands_of(const Step& step) {
+    std::vector<Known> all;
+    for (const auto& [name, number] : step.operands) {
+      all.push_back(name >= 0 ? known_.at(name)
+                              : Known{test::array_of(number.type, {number.value}, {})});
+      if (all.back().is_doomed || (all.back().poison && step.kind == K::begin))
+        throw Invalid("which values of a loop are evaluated is left open");
+    }
+    return all;
+  }
+
+  /// Gives the place of the loop's end.
+  std::size_t unroll(const Program& program, std::size_t begin) {
+    const Step& step = program[begin];
+    const std::size_t end = end_of(program, begin);
+    std::vector<Known> state = operands_of(step);
+    if (state[0].tolerance.kind != exact) throw Invalid("the count depends on rounding");
+    const Exact trips = position_of(state[0].array);
+    state.erase(state.begin());
+    if (trips < (step.loop == Step::Loop::compiled ? 1 : 0) || trips > 1000)
+      throw Invalid("the count is out of range");
+    // A body is recorded even if it never runs, so it must be sound.
+    for (std::int64_t trip = 0; trip == 0 || trip < trips; ++trip) {
+      known_[step.name] = {test::array_of(DType::int64, {Exact(trip)}, {})};
+      states_[step.name] = state;
+      if (!run(program, begin + 1, end)) {
+        if (result_.difference) break;
+        throw Invalid("a body fails");
+      }
+      const std::vector<Known> next = operands_of(program[end]);
+      for (std::size_t i = 0; i < state.size(); ++i) {
+        const Array<>& now = next[i + 1].array;
+        if (now.dtype() != state[i].array.dtype() ||
+            (now.shape() != state[i].array.shape() && step.loop != Step::Loop::compiled))
+          throw Invalid("the state changes its form");
+        if (trips > 0) state[i] = next[i + 1];
+      }
+      if (std::ranges::any_of(state, [](const Known& x) { return x.poison.has_value(); })) {
+        if (step.loop == Step::Loop::plain) throw Invalid("an error may come early");
+        for (Known& each : state) each.is_doomed = true;
         break;
       }
     }
-    return std::move(result_);
+    states_[program[end].name] = state;
+    return end;
   }
 
- private:
   void compare(std::string_view where, const Reading& actual, const Expected& expected) {
     if (result_.difference) return;
     result_.difference = difference_of(actual, expected);
@@ -74,14 +144,17 @@ class Reference {
     std::vector<Array<>> arrays(step.operands.size());
     bool is_known = true;
     bool is_poisoned = false;
+    bool may_be_urgent = false;
     for (std::size_t i = 0; i < arrays.size(); ++i) {
       if (!step.operands[i].is_array()) continue;
       const Known& operand = known_.at(step.operands[i].name);
       if (operand.is_memory != (step.takes_memory() && i == 0))
         throw Invalid("memory and an array are mixed up");
+      if (operand.is_doomed) throw Invalid("an error is left open");
       arrays[i] = operand.array;
       is_known &= operand.tolerance.kind == exact;
       is_poisoned |= operand.poison.has_value();
+      may_be_urgent |= operand.may_be_urgent;
     }
     if (step.kind == K::read) {
       result_.readings.push_back(is_poisoned
@@ -94,10 +167,24 @@ class Reference {
       result_.readings.push_back({{step.name, std::string(error)}});
       return false;
     }
+    const bool has_positions =
+        (step.kind == K::index || step.kind == K::assign) && arrays.size() > step.first_position();
     const bool may_fail = step.kind == K::take || step.is_launch();
     if (!is_known && (is_poisoned || may_fail)) throw Invalid("an error depends on rounding");
 
-    Known& result = known_[step.name];
+    Known& result = known_[step.name] = {};
+    result.may_be_urgent = may_be_urgent || step.is_column_major || may_fail || has_positions;
+    if (has_positions || step.is_scatter()) {
+      const std::size_t first = has_positions ? step.first_position() : 2;
+      for (const Operand& operand : std::span(step.operands).subspan(first))
+        is_poisoned |= known_.at(operand.name).tolerance.kind != exact;
+      if (is_poisoned) throw Invalid("an error is left open");
+      if (!has_good_indices(step, arrays)) {
+        if (step.kind == K::assign && may_be_urgent && depth_ == 0)
+          throw Invalid("an error may come early");
+        return bad_indices(step, arrays, result);
+      }
+    }
     if (is_poisoned) result.poison = poison_after(step, arrays);
     if (step.kind == K::launch) return launch(step, arrays, result);
     if (step.kind == K::tally) return tally(step, arrays, result);
@@ -154,6 +241,26 @@ class Reference {
       const Known& source = known_.at(operand.name);
       result.borrows.insert(source.borrows.begin(), source.borrows.end());
     }
+  }
+
+  /// A scatter fails at once, and the others when they are evaluated.
+  bool bad_indices(const Step& step, std::vector<Array<>> arrays, Known& result) {
+    if (step.is_scatter() && step.amount > 0) {
+      result.array = arrays[0];
+      result.tolerance = known_.at(step.operands[0].name).tolerance;
+      return true;
+    }
+    if (step.is_scatter()) {
+      if (arrays[0].size() == 0 || arrays[1].size() == 0) throw Invalid("nothing is written");
+      result_.readings.push_back({{step.name, "IndexError"}});
+      return false;
+    }
+    arrays.resize(step.first_position());
+    result.array = executor_.perform(step, arrays).copy();
+    if (count_of(Draft::shape_of(arrays[0].shape(), step.picks)) == 0)
+      throw Invalid("nothing is picked");
+    result.poison = full(result.array.shape(), true);
+    return true;
   }
 
   bool tally(const Step& step, const std::vector<Array<>>& arrays, Known& result) {
@@ -259,6 +366,10 @@ class Reference {
   Target target_;
   Executor executor_{Target::interpreter};
   std::map<int, Known> known_;
+  /// By the name of a loop's `begin` or `end`.
+  std::map<int, std::vector<Known>> states_;
+  /// Of the open loops.
+  int depth_ = 0;
   Expectation result_;
 };
 

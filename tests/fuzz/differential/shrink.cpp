@@ -1,6 +1,7 @@
 #include "shrink.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace onepass::fuzz {
@@ -20,7 +21,7 @@ class Editor {
       }
       return false;
     };
-    return any_step(&Editor::remove) || any_step(&Editor::bypass) ||
+    return any_step(&Editor::remove) || any_step(&Editor::edit_loop) || any_step(&Editor::bypass) ||
            any_step(&Editor::make_input) || any_step(&Editor::edit_code) || edit_extents() ||
            any_step(&Editor::edit_details);
   }
@@ -28,13 +29,20 @@ class Editor {
  private:
   bool is_due() { return left_-- == 0; }
 
-  static bool gives_array(const Step& step) { return step.has_result() && step.kind != K::memory; }
+  static bool evaluates(const Step& step) {
+    return step.kind == K::eval || step.kind == K::attempt;
+  }
+  static bool gives_array(const Step& step) {
+    return step.has_result() && step.kind != K::memory && step.kind != K::begin &&
+           step.kind != K::end;
+  }
 
   /// Removes the steps whose results nothing uses. A launch may still fail.
   bool prune() {
     for (std::size_t i = program_.size(); i-- > 0;) {
       const Step& step = program_[i];
-      if (step.has_result() && !step.is_launch() && is_last_use(program_, i, step.name))
+      if (step.has_result() && !step.is_launch() && step.kind != K::end &&
+          is_last_use(program_, i, step.name))
         program_.erase(program_.begin() + std::ptrdiff_t(i));
     }
     return true;
@@ -46,9 +54,8 @@ class Editor {
     std::set gone{program_[i].name};
     const auto is_gone = [&](const Operand& operand) { return gone.contains(operand.name); };
     for (Step& step : program_) {
-      if (step.kind == K::eval) std::erase_if(step.operands, is_gone);
-      if (std::ranges::any_of(step.operands, is_gone) ||
-          (step.kind == K::eval && step.operands.empty()))
+      if (evaluates(step)) std::erase_if(step.operands, is_gone);
+      if (std::ranges::any_of(step.operands, is_gone) || (evaluates(step) && step.operands.empty()))
         gone.insert(step.name);
     }
     std::erase_if(program_, [&](const Step& step) { return gone.contains(step.name); });
@@ -62,13 +69,61 @@ class Editor {
       return gives_array(step) && operand.is_array() && is_due();
     });
     if (source == step.operands.end()) return false;
-    for (Step& user : program_) {
-      for (Operand& operand : user.operands) {
-        if (operand.name == step.name) operand = *source;
-      }
-    }
+    replace(step.name, *source);
     program_.erase(program_.begin() + std::ptrdiff_t(i));
     return prune();
+  }
+
+  void replace(int name, Operand by) {
+    for (Step& user : program_) {
+      for (Operand& operand : user.operands) {
+        if (operand.name == name) operand = by;
+      }
+    }
+  }
+
+  /// Fewer trips, a plainer kind, less state, or the body once in the loop's place.
+  bool edit_loop(std::size_t i) {
+    Step& begin = program_[i];
+    if (begin.kind != K::begin) return false;
+    Step& end = program_[end_of(program_, i)];
+    const auto is_part = [&](const Step& step) {
+      return (step.kind == K::state && step.operands[0].name == begin.name) ||
+             (step.kind == K::result && step.operands[0].name == end.name);
+    };
+    // Its users get the first state or the next.
+    const auto dissolve = [&](const Step& part) {
+      replace(part.name, (part.kind == K::state ? begin : end).operands[part.axis + 1]);
+    };
+    const bool has_numbers =
+        !std::ranges::all_of(std::span(begin.operands).subspan(1), &Operand::is_array);
+    if (!has_numbers && is_due()) {
+      std::ranges::for_each(program_ | std::views::filter(is_part), dissolve);
+      begin = {K::full, {{.number{DType::int64}}}, DType::int64, {}, begin.name};
+      end = {.kind = K::input, .name = end.name};
+      return prune();
+    }
+    for (int place = 0; begin.operands.size() > 2 && place + 1 < std::ssize(begin.operands);
+         ++place) {
+      if (!begin.operands[place + 1].is_array() || !is_due()) continue;
+      for (Step& part : program_ | std::views::filter(is_part)) {
+        if (part.axis == place) replace(part.name, begin.operands[place + 1]);
+        if (part.axis > place) --part.axis;
+      }
+      for (Step* each : {&begin, &end}) each->operands.erase(each->operands.begin() + place + 1);
+      return prune();
+    }
+    Operand& count = begin.operands[0];
+    const auto trips = count.is_array() ? 4 : static_cast<int>(count.number.value);
+    for (const int fewer : std::set{1, trips / 2, trips - 1}) {
+      if (fewer < 1 || fewer >= trips || !is_due()) continue;
+      count = {.number{DType::int32, Exact(fewer)}};
+      return prune();
+    }
+    if (begin.loop == Step::Loop::plain || has_numbers || count.is_array() || !is_due())
+      return false;
+    begin.loop = Step::Loop::plain;
+    return true;
   }
 
   bool make_input(std::size_t i) {
@@ -130,7 +185,7 @@ class Editor {
       step.list = {0, 1};
       return true;
     }
-    if (step.kind == K::eval && step.operands.size() > 1)
+    if ((evaluates(step) || step.kind == K::concatenate) && step.operands.size() > 1)
       return remove_one(step.operands) && prune();
     return step.palette.size() > 1 && remove_one(step.palette);
   }
