@@ -4,10 +4,10 @@
 
 #include "runtime/device/spans.hpp"
 #include "runtime/eval/borrowing.hpp"
-#include "runtime/eval/growth.hpp"
 #include "runtime/eval/keeping.hpp"
 #include "runtime/eval/snapshot.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/eval/growth.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
@@ -109,8 +109,7 @@ class Evaluation {
       if (!buffer->has_home()) {
         if (!executor_.slot(base).is_complete) continue;
         buffer->set_home(executor_.slot(base).owner);
-        if (!executor_.slot(base).is_donated)
-          note_stored(static_cast<std::int64_t>(buffer->home().bytes));
+        if (!executor_.slot(base).is_donated) note_stored(static_cast<std::int64_t>(buffer->home().bytes));
       }
       snapshot_.materialise(node, std::move(buffer), std::move(strides), byte_offset);
     }
@@ -180,8 +179,7 @@ bool is_elementwise(const Graph& graph) {
 }
 
 /// What stands in the way of computing straight into the span.
-Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, const Footprint& written,
-                   bool is_disposable) {
+Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, const Footprint& written, bool is_disposable) {
   Hazard hazard = Hazard::none;
   for (Id id = 0; id < snapshot.graph().size(); ++id) {
     if (snapshot.graph()[id].op != Op::buffer) continue;
@@ -190,8 +188,7 @@ Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, const Footprin
     // it.
     if (input.buffer->is_borrowed() && !is_disposable) return Hazard::blocking;
     const Memory& read = input.buffer->home();
-    if (!written.overlaps(read)) [[likely]]
-      continue;
+    if (!written.overlaps(read)) [[likely]] continue;
     if (static_cast<char*>(read.data) + input.byte_offset != span.data ||
         size_of(input.type) != size_of(span.type) || input.shape != span.shape ||
         input.strides != span.strides || !is_elementwise(snapshot.graph())) {
