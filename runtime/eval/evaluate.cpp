@@ -74,7 +74,9 @@ class Evaluation {
     for (const Id id : program_.outputs)
       outputs.push_back({id, id, new_buffer(), row_major_strides(snapshot_.node(id).shape)});
     for (const auto& [node, base, layout] : program_.aliases) {
-      const bool is_stored = base < graph_.size() && !snapshot_.is_pending(base);
+      // A stored array that became a view of a write's base is copied like a pending one.
+      const bool is_stored =
+          base < graph_.size() && !snapshot_.is_pending(base) && graph_[base].op != Op::view;
       outputs.push_back({node, base, is_stored ? snapshot_.node(base).buffer : new_buffer(),
                          layout.strides,
                          (is_stored ? snapshot_.node(base).byte_offset : 0) +
