@@ -226,7 +226,8 @@ void add(const std::string& name, const auto& make_inputs,
   benchmark::RegisterBenchmark(("program/" + name).c_str(), [=](benchmark::State& state) {
     race_program<T>(state, name, make_inputs(), versions);
   })->Apply(rounds<7>);
-  const auto probe = std::make_shared<Probe>("first_" + name, [=] { return time_first_run<T>(name, make_inputs(), versions[0]); });
+  const auto probe = std::make_shared<Probe>(
+      "first_" + name, [=] { return time_first_run<T>(name, make_inputs(), versions[0]); });
   benchmark::RegisterBenchmark(("first_run/" + name).c_str(), [=](benchmark::State& state) {
     race_first_run<T>(state, name, make_inputs(), *probe);
   })->Apply(rounds<3>);

@@ -6,9 +6,9 @@
 #include <iterator>
 #include <type_traits>
 
+#include "bench/harness/probe.hpp"
 #include "bench/harness/workload.hpp"
 #include "bench/programs/loops.hpp"
-#include "bench/harness/probe.hpp"
 
 namespace onepass::bench {
 
@@ -67,8 +67,10 @@ Task task_for(const std::string& name, const Arrays<T>& inputs) {
 template <class T>
 void require_right(const Task& task, const std::string& contender, const Arrays<T>& results) {
   std::vector<T> values;
-  for (const Array<T>& result : results) std::ranges::copy(result.to_vector(), std::back_inserter(values));
-  require_correct(fmt::format("{} by {}", task.name, contender), task.is_right(std::as_bytes(std::span(values))));
+  for (const Array<T>& result : results)
+    std::ranges::copy(result.to_vector(), std::back_inserter(values));
+  require_correct(fmt::format("{} by {}", task.name, contender),
+                  task.is_right(std::as_bytes(std::span(values))));
 }
 
 /// The seconds of a run in a process that has not seen the program.
@@ -85,10 +87,13 @@ double time_first_run(const std::string& name, const Arrays<T>& inputs, const Ve
 }
 
 template <class T>
-void race_first_run(benchmark::State& state, const std::string& name, const Arrays<T>& inputs, const Probe& probe) {
-  const Standing standing = compete(state, {.task = task_for(name, inputs),
-                                            .kind = Kind::first_call,
-                                            .onepass = {"onepass", [&] { return probe.in_new_process(Llvm::started); }}, .name = name + ", first run"});
+void race_first_run(benchmark::State& state, const std::string& name, const Arrays<T>& inputs,
+                    const Probe& probe) {
+  const Standing standing =
+      compete(state, {.task = task_for(name, inputs),
+                      .kind = Kind::first_call,
+                      .onepass = {"onepass", [&] { return probe.in_new_process(Llvm::started); }},
+                      .name = name + ", first run"});
   standing.report_time_over(standing.onepass, "JAX", at_most(1.0 / 3));
 }
 

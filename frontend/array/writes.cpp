@@ -4,8 +4,8 @@
 #include "frontend/array/indexing.hpp"
 #include "frontend/array/nodes.hpp"
 #include "frontend/array/numbers.hpp"
-#include "runtime/eval/evaluate.hpp"
 #include "ir/planner/cost_model.hpp"
+#include "runtime/eval/evaluate.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
@@ -75,10 +75,13 @@ NodePtr fitted(std::string_view operation, NodePtr values, const Shape& place) {
 /// boundary but probably the counter of a loop, and as an argument it needs no plan for each value.
 std::optional<std::size_t> moving_axis(const Node& base, const IndexReader& region) {
   constexpr std::int64_t margin = 4;
-  if (!base.is_materialised() || !is_small_part(element_count(region.box), element_count(base.shape))) return std::nullopt;
+  if (!base.is_materialised() ||
+      !is_small_part(element_count(region.box), element_count(base.shape)))
+    return std::nullopt;
   const Shape corner = coordinates_of(region.layout.offset, base.shape);
   for (std::size_t axis = 0; axis < corner.size(); ++axis) {
-    if (region.box[axis] == 1 && corner[axis] >= margin && corner[axis] < base.shape[axis] - margin) return axis;
+    if (region.box[axis] == 1 && corner[axis] >= margin && corner[axis] < base.shape[axis] - margin)
+      return axis;
   }
   return std::nullopt;
 }
@@ -102,7 +105,8 @@ void assign_node(NodePtr& array, std::span<const Index> indices, NodePtr values)
   if (const std::optional<std::size_t> axis = moving_axis(base, region)) {
     const std::int64_t stride = row_major_strides(base.shape)[*axis];
     const std::int64_t offset = place.offset / stride % base.shape[*axis] * stride;
-    return commit_scatter(array, Op::put, {place.shape, place.strides, place.offset - offset}, values, scalar_node(offset), *axis, *axis + 1);
+    return commit_scatter(array, Op::put, {place.shape, place.strides, place.offset - offset},
+                          values, scalar_node(offset), *axis, *axis + 1);
   }
 
   const std::int64_t given = element_count(values->shape);

@@ -225,14 +225,16 @@ void limit_growth(Node& node) {
       // A leaf with more references is probably in the graph already.
       if (operand->references.load(std::memory_order_relaxed) <= 2) ++own;
       // An array's bytes count once, which its own `nodes` remembers.
-      if (operand->op == Op::buffer && operand->growth.nodes.load(std::memory_order_relaxed) != counted) {
+      if (operand->op == Op::buffer &&
+          operand->growth.nodes.load(std::memory_order_relaxed) != counted) {
         operand->growth.nodes.store(counted, std::memory_order_relaxed);
         clock.bytes += operand->bytes();
       }
       continue;
     }
     const Node::Growth& growth = operand->growth;
-    const std::uint32_t nodes = std::min(growth.nodes.load(std::memory_order_relaxed), nodes_between_measures);
+    const std::uint32_t nodes =
+        std::min(growth.nodes.load(std::memory_order_relaxed), nodes_between_measures);
     const std::uint32_t age = clock.nodes - growth.nodes_made.load(std::memory_order_relaxed);
     sum = std::min(sum + nodes, nodes_between_measures);
     by_age = std::max(by_age, nodes + std::min(age, nodes_between_measures));
