@@ -20,8 +20,8 @@ onepass_unit(onepass_ir_graph graph graph.cpp print.cpp verify.cpp)
 
 onepass_layer(ir/planner USES ir/graph ir/passes)
 onepass_unit(onepass_ir_planner planner
-  draft_group.cpp estimates.cpp fusion.cpp labels.cpp nesting.cpp operand_layouts.cpp pieces.cpp
-  strips.cpp take_checks.cpp take_sinking.cpp)
+  draft_group.cpp estimates.cpp fusion.cpp labels.cpp nesting.cpp operand_layouts.cpp
+  operand_terms.cpp piece_rules.cpp pieces.cpp strips.cpp take_checks.cpp take_sinking.cpp)
 onepass_unit(onepass_ir_planner planner
   cells.cpp in_place.cpp index_space.cpp invocations.cpp lifetimes.cpp lines.cpp mapping.cpp
   partition.cpp plan.cpp scatters.cpp stages.cpp)

@@ -93,6 +93,12 @@ struct DraftGroup {
   [[nodiscard]] bool is_full() const { return written.are_enough() || reduced.are_enough(); }
 };
 
+/// A term of a draft group.
+struct Place {
+  Id group;
+  Id term;
+};
+
 /// Extends a layout to `shape` with strides of 0. A group gains axes when it takes on a reduction,
 /// and its earlier terms are broadcast along them.
 void extend(Layout& layout, const Shape& shape);

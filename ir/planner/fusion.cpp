@@ -9,20 +9,15 @@
 #include <ranges>
 #include <utility>
 
-#include <cmath>
 #include "ir/planner/draft_group.hpp"
 #include "ir/planner/estimates.hpp"
 #include "ir/planner/nesting.hpp"
 #include "ir/planner/operand_layouts.hpp"
+#include "ir/planner/operand_terms.hpp"
+#include "ir/planner/piece_rules.hpp"
 
 namespace onepass::detail::inline ir {
 namespace {
-
-/// A term of a draft group.
-struct Place {
-  Id group;
-  Id term;
-};
 
 /// An operand that a term is waiting for.
 struct Use {
@@ -191,68 +186,6 @@ class Fuser {
     return true;
   }
 
-  /// The group's edges once it has the term's pieces. Empty if it cannot have them.
-  [[nodiscard]] std::optional<Edges> edges_with(const DraftGroup& group, const DraftTerm& term,
-                                                Edges edges) const {
-    const std::vector<Piece> pieces = pieces_of(graph_, term.node, term.origin, term.access);
-    if (pieces.empty() || group.inner) return std::nullopt;
-    edges.add(pieces, group.shape);
-    return edges;
-  }
-
-  /// Whether the readers of a patch should compute the parts that they read. A time step's boundary
-  /// conditions do, but the next row of a sweep must not.
-  bool is_worth_forwarding(Id patch, std::span<const Place> places) {
-    std::int64_t all = 0;
-    std::int64_t read = 0;
-    for (const Place place : places) {
-      if (place.group != places[0].group) return false;
-      const std::int64_t count = element_count(at(place).access.first.shape);
-      all += count;
-      if (at(place).is_read) read += count;
-    }
-    const std::int64_t count = estimates_.count(patch);
-    const std::int64_t bulk = estimates_.bulk(patch);
-    return all - read <= count * 5 / 4 &&
-           (2 * read <= bulk || (all <= count * 5 / 4 && 4 * bulk > count));
-  }
-
-  Cut cut_for_pieces(Id node, std::span<const Place> places) {
-    if (!model_.fuses) return Cut::unfused_target;
-    if (graph_[node].op == Op::patch && !is_worth_forwarding(node, places)) return Cut::written;
-    if (graph_[node].op == Op::join && count_copies(node, places) > tuning::most_join_copies)
-      return Cut::many_pieces;
-    std::map<Id, Edges> by_group;
-    for (const Place place : places) {
-      const DraftGroup& group = groups_[place.group];
-      Edges& edges = by_group.try_emplace(place.group, group.edges).first->second;
-      std::optional<Edges> more = edges_with(group, at(place), std::move(edges));
-      if (!more) return Cut::pieces_read_otherwise;
-      edges = std::move(*more);
-      if (edges.cells() > std::max(tuning::most_cells, group.edges.cells()))
-        return Cut::many_pieces;
-    }
-    return Cut::none;
-  }
-
-  /// How many copies of the node's code its places would make. Boxes share their code, so they
-  /// count by their size.
-  std::size_t count_copies(Id node, std::span<const Place> places) {
-    constexpr std::size_t most_boxes = 128;
-    std::size_t whole = 0;
-    double in_boxes = 0;
-    for (const Place place : places) {
-      const DraftTerm& term = at(place);
-      if (term.origin.empty() || places.size() > most_boxes) {
-        ++whole;
-      } else {
-        in_boxes += static_cast<double>(distinct_elements(term.access.first));
-      }
-    }
-    return std::max<std::size_t>(
-        1, whole + std::lround(in_boxes / static_cast<double>(estimates_.count(node))));
-  }
-
   /// Whether the node is a small part of an array that a write is to change in place.
   [[nodiscard]] bool is_overwritten(Id node) const {
     return !overwritten_.empty() && std::ranges::any_of(graph_.operands(node), [&](Id operand) {
@@ -267,7 +200,8 @@ class Fuser {
     if (is_overwritten(node)) return Cut::overwritten;
     if (const Cut cut = forced_cut(node, places); cut != Cut::none || is_fold(op))
       return op == Op::reduce && cut != Cut::none && try_nesting(node, places) ? Cut::none : cut;
-    if (is_piecewise(op)) return cut_for_pieces(node, places);
+    if (is_piecewise(op))
+      return model_.fuses ? pieces_.reason_to_store(node, places) : Cut::unfused_target;
 
     // Each layout that does not compose adds divisions to all the nodes below, as in a loop that
     // shuffles its state.
@@ -297,7 +231,8 @@ class Fuser {
     }
     const bool is_reduced =
         std::ranges::all_of(places, [&](Place place) { return at(place).depth > 0; });
-    return estimates_.reason_to_store(node, count_copies(node, places), evaluations, is_reduced);
+    return estimates_.reason_to_store(node, pieces_.count_copies(node, places), evaluations,
+                                      is_reduced);
   }
 
   /// Why some users of a result are in a later group than the one that stores it.
@@ -337,10 +272,7 @@ class Fuser {
     const DraftTerm& term = at(place);
     const Layout& layout = term.access.first;
     const Op op = graph_[term.node].op;
-    if (is_piecewise(op)) {
-      const std::optional<Edges> edges = edges_with(group, term, group.edges);
-      if (!edges || edges->cells() > tuning::most_shared_cells) return false;
-    }
+    if (is_piecewise(op) && !pieces_.has_room(group, term)) return false;
     if (!model_.fuses || term.is_gathered || !term.access.then.empty() || !term.origin.empty() ||
         is_scatter(op) || term.is_base ||
         std::ranges::count(places, place.group, &Place::group) > 1 ||
@@ -420,10 +352,7 @@ class Fuser {
     const Op op = graph_[result.node].op;
     if (group.is_full()) return Cut::many_temporaries;
     if (op == Op::reduce) return nesting_.fold_obstacle(group, result);
-    if (group.edges.cells() > tuning::most_shared_cells) return Cut::many_pieces;
-    if (!is_piecewise(op)) return Cut::none;
-    const std::optional<Edges> edges = edges_with(group, result, group.edges);
-    return edges && edges->cells() <= tuning::most_shared_cells ? Cut::none : Cut::many_pieces;
+    return pieces_.has_room(group, result) ? Cut::none : Cut::many_pieces;
   }
 
   /// All results of one run of a subgraph share a group, which has nothing else.
@@ -460,105 +389,23 @@ class Fuser {
     return add_term(static_cast<Id>(groups_.size() - 1), std::move(root));
   }
 
-  /// The term for the table of a `take`. The table stays in memory, and the term's access covers
-  /// all its axes but the indexed one.
-  DraftTerm gathered_table(DraftTerm& take) {
-    const auto [source, base, table] = find_base(graph_, graph_.operands(take.node)[0], true);
-    const std::size_t axis = graph_[take.node].payload.take().axis;
-    Layout layout{graph_.shape(take.node), {}, table.offset};
-    const std::size_t index_rank = layout.shape.size() + 1 - table.shape.size();
-    for (std::size_t i = 0; i < layout.shape.size(); ++i) {
-      layout.strides.push_back(i < axis                ? table.strides[i]
-                               : i < axis + index_rank ? 0
-                                                       : table.strides[i + 1 - index_rank]);
-    }
-    take.step = table.strides[axis];
-    DraftTerm wanted{base, take.access.through(layout), take.depth, true};
-    wanted.origin = take.origin;
-    wanted.need = Cut::table;
-    // The positions may cross several axes of the base, unless the table is all of it.
-    wanted.indexed = table == row_major(graph_.shape(base)) ? AxisSet{1} << axis : ~AxisSet{0};
-    return wanted;
-  }
-
-  void want(Place user, std::size_t operand, DraftTerm wanted) {
-    uses_[wanted.node].push_back({user, operand, std::move(wanted)});
-  }
-
-  /// A term for an operand that must be in memory as a whole.
-  static DraftTerm named(Id node, Cut need) {
-    const bool is_base = need == Cut::written;
-    return {
-        .node = node, .is_gathered = true, .need = need, .is_base = is_base, .is_read = !is_base};
-  }
-
-  void compute_pieces(Place place) {
-    DraftGroup& group = groups_[place.group];
-    DraftTerm& term = at(place);
-    std::vector<Piece> pieces = pieces_of(graph_, term.node, term.origin, term.access);
-    group.edges.add(pieces, group.shape);
-    group.may_reduce = false;
-    term.operands.resize(pieces.size());
-    for (std::size_t i = 0; i < pieces.size(); ++i) {
-      auto& [node, origin, layout, is_base] = pieces[i];
-      want(place, i,
-           {.node = node,
-            .access = {std::move(layout)},
-            .origin = std::move(origin),
-            .is_base = is_base,
-            .is_read = !is_base});
-    }
-  }
-
-  void compute_scatter(Place place) {
-    DraftTerm& term = at(place);
-    const std::span<const Id> operands = graph_.operands(term.node);
-    const auto [offset, first_axis, end_axis] = graph_[term.node].payload.scatter();
-    for (std::size_t axis = first_axis; axis < end_axis; ++axis) term.indexed |= AxisSet{1} << axis;
-    groups_[place.group].may_reduce = false;
-    want(place, 0, named(operands[0], Cut::written));
-    // A launch that may fail must not write to an input, so the indices are checked before it.
-    const GraphNode& base = graph_[operands[0]];
-    if (has_checks_ && operands.size() > 2 && graph_[operands[2]].operand_count > 0 &&
-        base.is(role::expiring) && !base.is(role::disposable))
-      must_store_[operands[2]] = true;
-    const Shape written = graph_.shape(operands[1]);
-    for (std::size_t i = 1; i < operands.size(); ++i)
-      want(place, i,
-           {operands[i], Access{squeezed(written)}.through(
-                             broadcast_layout(graph_.shape(operands[i]), written))});
-  }
-
+  /// Makes the group compute the term, which then waits for its operands.
   void compute(Place place) {
-    DraftGroup& group = groups_[place.group];
     DraftTerm& term = at(place);
-    const Op op = graph_[term.node].op;
-    const std::span<const Id> operands = graph_.operands(term.node);
+    std::vector<DraftTerm> operands = operand_terms(graph_, nesting_, groups_[place.group], term);
     term.is_computed = true;
     term.operands.resize(operands.size());
-    if (is_piecewise(op)) return compute_pieces(place);
-    if (is_scatter(op)) return compute_scatter(place);
-    if (op == Op::invoke) {
-      for (std::size_t i = 0; i < operands.size(); ++i)
-        want(place, i, named(operands[i], Cut::subgraph));
-      return;
-    }
-    const Access access = is_fold(op) ? nesting_.start_loop(group, term) : term.access;
+    if (has_checks_ && is_scatter(graph_[term.node].op) && operands.size() > 2)
+      check_first(operands[0].node, operands[2].node);
+    for (std::size_t i = 0; i < operands.size(); ++i)
+      uses_[operands[i].node].push_back({place, i, std::move(operands[i])});
+  }
 
-    for (std::size_t i = 0; i < operands.size(); ++i) {
-      DraftTerm wanted =
-          op == Op::take && i == 0
-              ? gathered_table(term)
-              : DraftTerm{
-                    operands[i],
-                    access.through(is_fold(op) ? broadcast_layout(graph_.shape(operands[i]),
-                                                                  graph_.folded_shape(term.node))
-                                               : operand_layout(graph_, term.node, operands[i])),
-                    term.depth + (is_fold(op) ? 1 : 0)};
-      wanted.starts_loop = is_fold(op);
-      wanted.origin = term.origin;
-      want(place, i, std::move(wanted));
-    }
+  /// A launch that may fail must not write to an input, so the indices are checked before it.
+  void check_first(Id base, Id offsets) {
+    if (graph_[offsets].operand_count > 0 && graph_[base].is(role::expiring) &&
+        !graph_[base].is(role::disposable))
+      must_store_[offsets] = true;
   }
 
   const Graph& graph_;
@@ -576,6 +423,7 @@ class Fuser {
   std::map<std::pair<std::vector<std::int64_t>, bool>, std::vector<Id>> groups_by_shape_;
   /// By operands, callee and roles.
   std::map<std::vector<Id>, Id> invocations_;
+  PieceRules pieces_{graph_, estimates_, groups_};
   Fusion fusion_;
 };
 
