@@ -30,7 +30,8 @@ NodePtr gather(const NodePtr& table, Array<> indices, std::size_t along,
                       to_string(table->shape));
   }
 
-  Array<> given(view_node(handle_of(indices), row_major(spread)));
+  Array<> given(spread.empty() ? handle_of(indices)
+                               : view_node(handle_of(indices), row_major(spread)));
   if (given.dtype() == DType::uint64) rebind(given, minimum(given, std::uint64_t{INT64_MAX}));
   Array<std::int64_t> positions = given.astype<std::int64_t>();
   if (caller && is_signed(given.dtype()))
@@ -59,8 +60,10 @@ NodePtr pick(const NodePtr& whole, const IndexReader& part) {
                        places + offsets_of(part.picks, shape, payload::Caller::subscript));
   }
   // Taking from the whole array shows the planner which axis the index moves along.
-  const auto& [axis, position] = part.picks[0];
-  const NodePtr taken = gather(whole, Array<>(position), axis, payload::Caller::subscript);
+  const auto& [axis, position, is_checked] = part.picks[0];
+  const NodePtr taken =
+      gather(whole, Array<>(position), axis,
+             is_checked ? std::nullopt : std::optional(payload::Caller::subscript));
   const std::int64_t inner = row_major_strides(shape)[axis];
   const auto without_axis = [&](std::int64_t step) {
     return step / (inner * shape[axis]) * inner + step % inner;
@@ -75,14 +78,17 @@ NodePtr pick(const NodePtr& whole, const IndexReader& part) {
 
 NodePtr ArrayBase::indexed(std::span<const Index> indices) const {
   const Node& whole = node_of(node_);
-  const IndexReader reader("indexing", whole.shape, indices);
-  if (!reader.picks.empty()) return pick(node_, reader);
-  NodePtr part = view_node(node_, reader.layout);
+  IndexReader reader("indexing", whole.shape, indices);
   // Views of this array have been in the way of writes, so its small parts are copies.
-  if (whole.has_lasting_views() && whole.scope == 0 && part->bytes() > 0 &&
-      is_small_part(element_count(part->shape), size()))
-    return dense_copy(part);
-  return part;
+  if (whole.has_lasting_views() && whole.scope == 0 && reader.picks.empty()) {
+    const std::int64_t count = element_count(reader.layout.shape);
+    if (count > 0 && is_small_part(count, size())) {
+      evaluate(*node_);
+      return dense_copy(view_node(node_, reader.layout));
+    }
+  }
+  if (whole.small_writes >= sweep_writes) pick_moving_positions(whole, false, reader);
+  return reader.picks.empty() ? view_node(node_, reader.layout) : pick(node_, reader);
 }
 
 NodePtr ArrayBase::reshaped(const Shape& shape) const {

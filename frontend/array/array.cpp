@@ -8,6 +8,7 @@
 #include "runtime/eval/borrowing.hpp"
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/eval/keeping.hpp"
+#include "runtime/eval/write_to.hpp"
 #include "runtime/profile/timed.hpp"
 
 namespace onepass::detail::inline frontend {
@@ -106,8 +107,7 @@ NodePtr ArrayBase::moved(Target target) const {
   Node& node = node_of(node_);
   Device& device = device_for(target);
   if (target == node.target) return node_;
-  if ((node.runs_anywhere || node.scope > 0) && !node.is_materialised())
-    return cast_node(node_, node.type, target);
+  if (node.runs_anywhere && !node.is_materialised()) return cast_node(node_, node.type, target);
 
   evaluate(node);
   // A view of part of a buffer is made dense first, so that only its own elements are transferred.

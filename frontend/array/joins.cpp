@@ -84,7 +84,7 @@ NodePtr pad_axis(const NodePtr& array, std::size_t axis, PadWidths::Pair widths,
   if (before > INT64_MAX / 4 || after > INT64_MAX / 4)
     raise<LimitError>("pad: a width of {} is too large", std::max(before, after));
   shape[axis] += before + after;
-  check_shape("pad", shape, DType::complex128);
+  check_shape("pad", shape, array->type);
   const bool is_constant = options.mode == PadMode::constant;
   if (extent == 0 && !is_constant)
     raise<ValueError>(
@@ -168,7 +168,10 @@ NodePtr make_roll(const ArrayBase& array, const Axes& shifts, const Axes& axes) 
   return view_node(node, row_major(shape));
 }
 
-NodePtr make_pad(const ArrayBase& array, const PadWidths& widths, const PadOptions& options) {
+NodePtr make_pad(const ArrayBase& array, const PadWidths& widths, PadOptions options) {
+  // A time has no zero.
+  if (tag_of(array) == Tag::time && options.value.type == DType::bool_)
+    options.value = missing_time;
   const std::size_t rank = array.shape().size();
   if (widths.pairs.size() != 1 && widths.pairs.size() != rank) {
     raise<ShapeError>(

@@ -4,12 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 #include <onepass/operators.hpp>
 
-#include <numeric>
 #include "frontend/array/numbers.hpp"
 #include "ir/core/arithmetic.hpp"
 #include "ir/planner/cost_model.hpp"
+#include "runtime/eval/borrowing.hpp"
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/eval/growth.hpp"
 
@@ -38,9 +39,8 @@ std::string title_of(Op op) {
 
 void inherit_marks(Node& node) {
   const Op op = node.op;
-  const bool selects = op == Op::where || op == Op::logical_and || op == Op::logical_or;
   const unsigned ended = !is_pointwise(op) ? mark::window | mark::unguarded | mark::expansion
-                         : selects         ? mark::unguarded
+                         : selects(op)     ? mark::unguarded
                                            : 0;
   for (const NodePtr& operand : node.operands.view()) {
     node.scope = std::max(node.scope, operand->scope);
@@ -51,6 +51,12 @@ void inherit_marks(Node& node) {
                                                : 0) &
                   ~ended;
   }
+  // Recorded work runs later, and perhaps often, so it takes what borrowed memory holds now.
+  if (node.scope == 0 || (node.marks & mark::borrows) == 0) return;
+  for (const NodePtr& operand : node.operands.view()) {
+    if (operand->scope == 0 && (operand->marks & mark::borrows) != 0) copy_borrows(*operand);
+  }
+  node.marks &= ~mark::borrows;
 }
 
 bool is_expansion(Node& node, std::int64_t count) {

@@ -4,23 +4,32 @@
 #include "frontend/array/indexing.hpp"
 #include "frontend/array/nodes.hpp"
 #include "frontend/array/numbers.hpp"
-#include "ir/planner/cost_model.hpp"
+#include "runtime/eval/borrowing.hpp"
 #include "runtime/eval/evaluate.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
 
-/// Replaces `array` by `write`, a pending node that has no operands yet. A bad index is an error of
-/// this call, and borrowed memory is read now. If this throws, `array` has its old values.
-void commit(NodePtr& array, NodePtr write, NodePtr values, NodePtr offsets = {}) {
+/// Replaces `array` by `write`, a pending node that has no operands yet and changes `count`
+/// elements. A bad index is an error of this call, and borrowed memory is read now. If this throws,
+/// `array` has its old values.
+void commit(NodePtr& array, NodePtr write, std::int64_t count, NodePtr values,
+            NodePtr offsets = {}) {
   if (must_run_now(*array)) evaluate(*array);
-  // Only a launch that cannot fail writes in place.
+  // A launch that may fail could not write in place, and a recorded one cannot run now.
   const bool is_recorded = array->scope > 0 || (offsets.get() != nullptr && offsets->scope > 0);
-  if (must_run_now(*values) &&
-      (is_recorded || offsets.get() != nullptr || (values->marks & mark::may_fail) != 0))
+  if (must_run_now(*values) && (is_recorded || (values->marks & mark::may_fail) != 0))
     evaluate(*values);
   const bool runs_now = must_run_now(*values);
+  // The values may borrow the array's own memory.
+  if (runs_now && array->is_materialised() && array->buffer->home().space == nullptr) {
+    const Memory& memory = array->buffer->home();
+    protect_readers({memory.data, DType::uint8, {memory.bytes}, {1}});
+  }
 
+  constexpr std::int64_t small_ratio = 16;
+  if (count <= element_count(array->shape) / small_ratio)
+    write->small_writes = std::min<int>(array->small_writes + 1, sweep_writes);
   write->forced_copies.store(array->forced_copies.load(std::memory_order_relaxed),
                              std::memory_order_relaxed);
   // Without the variable's reference, the base can be overwritten.
@@ -44,17 +53,19 @@ void commit_scatter(NodePtr& array, Op op, const Layout& places, const NodePtr& 
   write->strides = places.strides;
   write->payload = payload::Scatter{places.offset, static_cast<std::uint8_t>(first_axis),
                                     static_cast<std::uint8_t>(end_axis)};
-  const NodePtr spread =
-      values->is_materialised() && values->op == Op::parameter
-          ? constant_node(array->type, places.shape, array->target, values->scalar)
-          : view_node(values, broadcast_layout(values->shape, places.shape));
+  NodePtr spread = values;
+  if (values->shape != places.shape) {
+    spread = values->is_materialised() && values->op == Op::parameter
+                 ? constant_node(array->type, places.shape, array->target, values->scalar)
+                 : view_node(values, broadcast_layout(values->shape, places.shape));
+  }
   if (offsets.get() != nullptr) {
     offsets = operand_node({&offsets, &offsets}, array->target);
-    if (offsets->scope == 0 && (offsets->marks & mark::borrows) != 0) evaluate(*offsets);
+    if (must_run_now(*offsets)) evaluate(*offsets);
   }
   if (must_run_now(*array)) evaluate(*array);
-  array = whole_node(array, array->target);
-  commit(array, std::move(write), spread, std::move(offsets));
+  if (array->is_view || array->is_materialised()) array = whole_node(array, array->target);
+  commit(array, std::move(write), element_count(places.shape), spread, std::move(offsets));
 }
 
 /// Reshapes the values for their place. As in NumPy, they may have extra leading axes of length 1.
@@ -71,24 +82,10 @@ NodePtr fitted(std::string_view operation, NodePtr values, const Shape& place) {
   return view_node(values, row_major(kept));
 }
 
-/// For a small write to a stored array: an axis whose index lies far from both ends. It is then no
-/// boundary but probably the counter of a loop, and as an argument it needs no plan for each value.
-std::optional<std::size_t> moving_axis(const Node& base, const IndexReader& region) {
-  constexpr std::int64_t margin = 4;
-  if (!base.is_materialised() ||
-      !is_small_part(element_count(region.box), element_count(base.shape)))
-    return std::nullopt;
-  const Shape corner = coordinates_of(region.layout.offset, base.shape);
-  for (std::size_t axis = 0; axis < corner.size(); ++axis) {
-    if (region.box[axis] == 1 && corner[axis] >= margin && corner[axis] < base.shape[axis] - margin)
-      return axis;
-  }
-  return std::nullopt;
-}
-
 void assign_node(NodePtr& array, std::span<const Index> indices, NodePtr values) {
   const Node& base = node_of(array);
-  const IndexReader region("assign", base.shape, indices);
+  IndexReader region("assign", base.shape, indices);
+  pick_moving_positions(base, true, region);
   const Layout& place = region.layout;
   values = fitted("assign", std::move(values), place.shape);
   const std::int64_t count = element_count(place.shape);
@@ -102,13 +99,6 @@ void assign_node(NodePtr& array, std::span<const Index> indices, NodePtr values)
   }
   if (!region.is_box) return commit_scatter(array, Op::put, place, values);
 
-  if (const std::optional<std::size_t> axis = moving_axis(base, region)) {
-    const std::int64_t stride = row_major_strides(base.shape)[*axis];
-    const std::int64_t offset = place.offset / stride % base.shape[*axis] * stride;
-    return commit_scatter(array, Op::put, {place.shape, place.strides, place.offset - offset},
-                          values, scalar_node(offset), *axis, *axis + 1);
-  }
-
   const std::int64_t given = element_count(values->shape);
   if (given != 1 && given != count)
     values = view_node(values, broadcast_layout(values->shape, place.shape));
@@ -116,7 +106,7 @@ void assign_node(NodePtr& array, std::span<const Index> indices, NodePtr values)
     NodePtr write = pending_node(Op::patch, base.type, base.shape, base.target);
     write->strides = region.box;
     write->payload = payload::Patch{place.offset};
-    return commit(array, std::move(write), std::move(values));
+    return commit(array, std::move(write), count, std::move(values));
   }
   NodePtr whole = pending_node(Op::cast, base.type, base.shape, base.target);
   whole->operands.push_back(view_node(values, row_major(given == 1 ? Shape{} : base.shape)));
@@ -146,7 +136,7 @@ void scatter_node(NodePtr& array, Op op, const ArrayBase& indices, NodePtr value
     }
     if (i > along) spread.push_back(1);
   }
-  check_shape(operation, places.shape, DType::complex128);
+  check_shape(operation, places.shape, base.type);
   values = fitted(operation, std::move(values), places.shape);
   if (element_count(places.shape) == 0) return;
   if (table.shape[along] == 0)
@@ -155,10 +145,16 @@ void scatter_node(NodePtr& array, Op op, const ArrayBase& indices, NodePtr value
   Array<std::int64_t> offsets = checked_positions(
       indices, table.shape[along], op == Op::put ? payload::Caller::put : payload::Caller::add_at);
   if (table.strides[along] != 1) rebind(offsets, offsets * table.strides[along]);
-  if (must_run_now(node_of(offsets))) evaluate(node_of(offsets));
   commit_scatter(array, op, places, operand_node({&values, &values}, base.target),
                  handle_of(offsets.reshape(spread)), axis ? along : 0,
                  axis ? along + 1 : base.shape.size());
+}
+
+void refuse_adding_times(Op op, Tag tag) {
+  if (op == Op::add_at && tag != Tag::none)
+    throw TypeError(
+        "add_at: not for times or values from them, which may be missing; convert with as or "
+        "astype first");
 }
 
 }  // namespace
@@ -175,6 +171,7 @@ void ArrayBase::assign_number(std::span<const Index> indices, Scalar value) {
 
 void ArrayBase::scatter_array(Op op, const ArrayBase& indices, ArrayBase values,
                               std::optional<std::int64_t> axis) {
+  refuse_adding_times(op, tag_);
   require_widening(info(op).name, values.dtype(), dtype());
   if (values.tag_ != Tag::none) values.node_ = values.converted(dtype());
   scatter_node(node_, op, indices, std::move(values.node_), axis);
@@ -182,6 +179,7 @@ void ArrayBase::scatter_array(Op op, const ArrayBase& indices, ArrayBase values,
 
 void ArrayBase::scatter_number(Op op, const ArrayBase& indices, Scalar value,
                                std::optional<std::int64_t> axis) {
+  refuse_adding_times(op, tag_);
   scatter_node(node_, op, indices, element_node(info(op).name, value, dtype()), axis);
 }
 

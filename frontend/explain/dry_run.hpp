@@ -2,9 +2,9 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <onepass/explain.hpp>
 
-#include <map>
 #include "ir/planner/plan.hpp"
 
 namespace onepass::detail::inline frontend {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <unordered_map>
+
 #include "frontend/explain/dry_run.hpp"
 #include "frontend/explain/footprint.hpp"
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <onepass/warm_up.hpp>
+
 #include "frontend/array/nodes.hpp"
 #include "runtime/eval/evaluate.hpp"
 

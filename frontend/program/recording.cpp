@@ -20,6 +20,17 @@ std::uint8_t open_recording() {
 
 bool is_number(const Node& node) { return node.is_materialised() && node.op == Op::parameter; }
 
+/// Where work on these nodes runs. Numbers have no preference.
+template <class Range, class NodeOf = std::identity>
+Target common_target(const Range& items, NodeOf node_in = {}) {
+  std::optional<Target> target;
+  for (const auto& item : items) {
+    const Node& node = node_of(std::invoke(node_in, item));
+    if (!is_number(node)) target = preferred(target.value_or(node.target), node.target);
+  }
+  return target ? *target : default_target();
+}
+
 }  // namespace
 
 NodePtr number_node(Scalar value) { return scalar_node(value); }
@@ -45,9 +56,8 @@ Bundle Recording::add_stand_ins(const Bundle& arrays, Target target) {
 /// Work that is the same in each call or trip is done once, outside, unless it is better not
 /// stored.
 bool Recording::is_hoisted(const Node& node) const {
-  if (node.scope > 0 && node.op == Op::argument) return true;
-  const bool is_generated = node.runs_anywhere && (node.marks & mark::borrows) == 0;
-  return !depends(node) && !node.is_view && !is_generated &&
+  if (node.is_borrow || (node.scope > 0 && node.op == Op::argument)) return true;
+  return !depends(node) && !node.is_view && !node.runs_anywhere &&
          (node.marks & (mark::window | mark::expansion | mark::unguarded)) == 0;
 }
 
@@ -59,7 +69,6 @@ Recorded Recording::finish(Subgraph::Kind kind, std::span<const NodePtr> results
                                    : kind == Subgraph::Kind::counted ? 1
                                                                      : 0);
   Recorded recorded;
-  std::optional<Target> target;
   Nodes outputs;
   std::vector<Node*> roots;
   for (const NodePtr& result : results) {
@@ -70,13 +79,16 @@ Recorded Recording::finish(Subgraph::Kind kind, std::span<const NodePtr> results
       output = pending_node(Op::cast, result->type, result->shape, result->target);
       output->scope = scope_;
       output->operands.push_back(result);
+      finish_pending(*output);
     }
     roots.push_back(output.get());
     recorded.marks |= result->is_materialised() ? 0 : result->marks & mark::may_fail;
-    if (!is_number(*result)) target = preferred(target.value_or(result->target), result->target);
   }
 
-  recorded.target = target ? *target : default_target();
+  Nodes all = stand_ins_;
+  std::ranges::copy_if(results, std::back_inserter(all),
+                       [](const NodePtr& result) { return result.get() != nullptr; });
+  recorded.target = common_target(all);
   const Snapshot::Boundary boundary = [&](const Node& node) { return is_hoisted(node); };
   const Snapshot snapshot(roots, &boundary);
   auto subgraph = std::make_shared<Subgraph>(Subgraph{kind, snapshot.graph(), {}, {}, {}, {}});
@@ -154,7 +166,8 @@ Nodes rebuild(const Recorded& recorded, Nodes operands, std::span<const Id> want
   for (Id id = graph.size(); id-- > 0;) {
     for (const Id operand : is_needed[id] ? graph.operands(id) : std::span<const Id>())
       is_needed[operand] = true;
-    // These have relied on their operands being whole arrays.
+    // A scatter or a loop needs a row-major buffer, which an argument was and an operand may not
+    // be.
     const Op op = graph[id].op;
     const std::size_t whole = is_scatter(op) ? 1 : op == Op::invoke ? graph[id].operand_count : 0;
     for (const Id operand : graph.operands(id).first(whole)) {
@@ -186,13 +199,7 @@ Nodes rebuild(const Recorded& recorded, Nodes operands, std::span<const Id> want
   return results;
 }
 
-Target target_of(const Bundle& arrays) {
-  std::optional<Target> target;
-  for (const auto& [node, tag] : arrays.leaves) {
-    if (!is_number(node_of(node))) target = preferred(target.value_or(node->target), node->target);
-  }
-  return target ? *target : default_target();
-}
+Target target_of(const Bundle& arrays) { return common_target(arrays.leaves, &Bundle::Leaf::node); }
 
 Nodes take_nodes(Bundle& arrays) {
   Nodes nodes;

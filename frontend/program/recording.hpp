@@ -34,7 +34,6 @@ class Recording {
 
   /// Whether the node is built on a stand-in of this recording.
   [[nodiscard]] bool depends(const Node& node) const { return node.scope >= scope_; }
-  [[nodiscard]] std::span<const NodePtr> stand_ins() const { return stand_ins_; }
 
   /// In a loop, the results go by the stand-ins, and that of a counter is null.
   [[nodiscard]] Recorded finish(Subgraph::Kind kind, std::span<const NodePtr> results,

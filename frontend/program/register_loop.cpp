@@ -120,7 +120,8 @@ std::optional<Nodes> try_register_loop(const Recorded& recorded, const Nodes& op
   const Subgraph& subgraph = *recorded.callee->subgraph;
   RegisterLoop loop(subgraph);
   const std::optional<Shape> shape = loop.shape();
-  if (!shape) return std::nullopt;
+  // Outside the loop, a check would fail even if no trip ran.
+  if (!shape || (recorded.marks & mark::may_fail) != 0) return std::nullopt;
 
   const auto callee = std::make_shared<const Callee>(loop.write(), recorded.callee->name);
   Nodes inputs = rebuild(recorded, operands, loop.inputs());

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+
 #include "frontend/program/recording.hpp"
 
 namespace onepass::detail::inline frontend {

@@ -2,13 +2,13 @@
 // hash finds the plan of a graph seen before.
 #pragma once
 
-#include <span>
-#include <vector>
-
 #include <algorithm>
 #include <bitset>
 #include <memory>
 #include <onepass/detail/scalar.hpp>
+#include <span>
+#include <vector>
+
 #include "ir/core/flat_list.hpp"
 #include "ir/core/layout.hpp"
 #include "ir/graph/payload.hpp"

@@ -144,6 +144,10 @@ constexpr bool is_fold(Op op) { return op == Op::reduce || op == Op::scan || op 
 
 /// Whether each element is that of one operand, and boxes of the index space say of which.
 constexpr bool is_piecewise(Op op) { return op == Op::patch || op == Op::join; }
+/// Whether the first operand decides if an element of the others is used.
+constexpr bool selects(Op op) {
+  return op == Op::where || op == Op::logical_and || op == Op::logical_or;
+}
 constexpr bool is_scatter(Op op) { return op == Op::put || op == Op::add_at; }
 /// Whether the node is its first operand, the *base*, with some elements changed.
 constexpr bool is_write(Op op) { return op == Op::patch || is_scatter(op); }

@@ -107,6 +107,11 @@ class CellSplitter {
     for (const Id term : needed_) {
       GraphNode node = graph_[term];
       operands.clear();
+      if (is_piecewise(node.op) && !node.is(role::output) &&
+          graph_[chosen_[term]].type == node.type) {
+        copies_[term] = copies_[chosen_[term]];
+        continue;
+      }
       if (is_piecewise(node.op)) {
         operands.push_back(copies_[chosen_[term]]);
         node = {Op::cast, node.type, node.roles};

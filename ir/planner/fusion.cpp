@@ -395,17 +395,8 @@ class Fuser {
     std::vector<DraftTerm> operands = operand_terms(graph_, nesting_, groups_[place.group], term);
     term.is_computed = true;
     term.operands.resize(operands.size());
-    if (has_checks_ && is_scatter(graph_[term.node].op) && operands.size() > 2)
-      check_first(operands[0].node, operands[2].node);
     for (std::size_t i = 0; i < operands.size(); ++i)
       uses_[operands[i].node].push_back({place, i, std::move(operands[i])});
-  }
-
-  /// A launch that may fail must not write to an input, so the indices are checked before it.
-  void check_first(Id base, Id offsets) {
-    if (graph_[offsets].operand_count > 0 && graph_[base].is(role::expiring) &&
-        !graph_[base].is(role::disposable))
-      must_store_[offsets] = true;
   }
 
   const Graph& graph_;

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
-#include <set>
 #include "ir/graph/graph.hpp"
 #include "ir/planner/cost_model.hpp"
 #include "ir/planner/cut.hpp"

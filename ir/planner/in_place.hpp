@@ -1,9 +1,9 @@
 // Whether a launch may write a result into the memory of one of its inputs.
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 
-#include <functional>
 #include "ir/planner/fusion.hpp"
 
 namespace onepass::detail::inline ir {

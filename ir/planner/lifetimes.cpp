@@ -16,7 +16,10 @@ Lifetimes::Lifetimes(const Graph& graph, const Fusion& fusion, Id array_count)
     may_fail_.push_back(group.graph.contains(Op::check));
     for (Id term = 0; term < group.graph.size(); ++term) {
       if (group.graph[term].op == Op::buffer) last_reader_[group.terms[term].array] = number;
-      if (group.graph[term].is(role::output)) writer[group.terms[term].array] = number;
+      if (!group.graph[term].is(role::output)) continue;
+      writer[group.terms[term].array] = number;
+      // What the planner has added for a `take` has no node to be stored in.
+      has_checkpoints_ &= group.terms[term].array < graph.size();
     }
   }
   for (const Alias& alias : fusion.aliases) outlives_plan_[alias.base] = true;
@@ -38,9 +41,7 @@ bool Lifetimes::is_needed_on_failure(Id array) const {
 bool Lifetimes::may_overwrite(Id array, std::size_t group) const {
   if (outlives_plan_[array] || last_reader_[array] != group) return false;
   if (!is_needed_on_failure(array)) return true;
-  // The temporaries of a bounds check have no nodes, and nor have those inside a subgraph.
-  const bool has_checkpoints = !graph_.contains(Op::take) && !graph_.contains(Op::invoke);
-  return has_checkpoints || (last_needed_[array] <= group && !may_fail_[group]);
+  return !may_fail_[group] && (has_checkpoints_ || last_needed_[array] <= group);
 }
 
 void Lifetimes::note_expiries(Plan& plan) const {

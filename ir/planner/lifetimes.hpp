@@ -26,6 +26,8 @@ class Lifetimes {
 
  private:
   const Graph& graph_;
+  /// Whether each temporary has a node. Those inside a subgraph have none.
+  bool has_checkpoints_ = !graph_.contains(Op::invoke);
   /// By group: whether it checks an index.
   std::vector<bool> may_fail_;
   // By array:

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <map>
-
 #include <numeric>
+
 #include "ir/planner/mapping.hpp"
 
 namespace onepass::detail::inline ir {

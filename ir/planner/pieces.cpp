@@ -1,8 +1,8 @@
 #include "ir/planner/pieces.hpp"
 
 #include <algorithm>
-
 #include <bit>
+
 #include "ir/planner/mapping.hpp"
 
 namespace onepass::detail::inline ir {

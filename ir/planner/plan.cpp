@@ -1,9 +1,9 @@
 #include "ir/planner/plan.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <ranges>
 
-#include <algorithm>
 #include "ir/core/strict_floats.hpp"
 #include "ir/planner/body_writer.hpp"
 #include "ir/planner/cells.hpp"

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <map>
-#include <vector>
-
 #include <memory>
 #include <optional>
+#include <vector>
+
 #include "ir/kernel/kernel.hpp"
 #include "ir/planner/fusion.hpp"
 

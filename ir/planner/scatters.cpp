@@ -1,6 +1,7 @@
 #include "ir/planner/scatters.hpp"
 
 #include <bit>
+
 #include "ir/planner/body_writer.hpp"
 #include "ir/planner/in_place.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
-
 #include <set>
+
 #include "ir/planner/body_writer.hpp"
 #include "ir/planner/estimates.hpp"
 #include "ir/planner/in_place.hpp"

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+
 #include "ir/planner/plan.hpp"
 
 namespace onepass::detail::inline ir {

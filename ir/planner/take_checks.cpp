@@ -7,10 +7,6 @@
 namespace onepass::detail::inline ir {
 namespace {
 
-bool is_arm(Op op, std::size_t operand) {
-  return operand > 0 && (op == Op::where || op == Op::logical_and || op == Op::logical_or);
-}
-
 class TakeChecker {
  public:
   explicit TakeChecker(const Graph& source)
@@ -58,7 +54,7 @@ class TakeChecker {
     const bool leaves_some_out =
         op == Op::view && distinct_elements(source_.layout(node)) <
                               element_count(source_.shape(source_.operands(node)[0]));
-    return is_arm(op, operand) || leaves_some_out ||
+    return (selects(op) && operand > 0) || leaves_some_out ||
            (may_be_dropped_[node] && (is_pointwise(op) || op == Op::take) && !is_table);
   }
 

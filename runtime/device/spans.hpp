@@ -1,10 +1,10 @@
 // The user's own memory: where its elements lie, and plain copies to them.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <onepass/detail/handles.hpp>
 
-#include <functional>
 #include "runtime/device/device.hpp"
 
 namespace onepass::detail::inline runtime {

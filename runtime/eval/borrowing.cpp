@@ -77,8 +77,7 @@ struct Assignment {
 };
 
 bool may_need_settling(const Node* old, const Node& value) {
-  return (value.marks & mark::borrows) != 0 && !value.is_materialised() && old != &value &&
-         value.scope == 0;
+  return (value.marks & mark::borrows) != 0 && !value.is_materialised() && old != &value;
 }
 
 /// False also if it has settled the update by copying the borrowed memory.
@@ -114,6 +113,8 @@ void protect_readers(const RawSpan& written, const NodePtr* source, bool is_disp
   evaluate(readers);
 }
 
+void copy_borrows(Node& value) { Assignment(nullptr, value).copy_inputs(); }
+
 void settle_update(const Node* old, Node& value) {
   if (may_need_settling(old, value) && must_evaluate(old, value)) evaluate(value);
 }
@@ -129,7 +130,7 @@ void settle_update_quietly(NodePtr old, Node& value) noexcept try {
   }
   // These errors come again when the array is read, unless memory has been freed by then, or a
   // `where` drops the element.
-  Assignment(nullptr, value).copy_inputs();
+  copy_borrows(value);
 } catch (...) {
   value.fail(std::current_exception());
 }

@@ -11,6 +11,9 @@ namespace onepass::detail::inline runtime {
 void protect_readers(const RawSpan& written, const NodePtr* source = nullptr,
                      bool is_disposable = false);
 
+/// Evaluates the borrows under a pending node, and leaves the rest pending.
+void copy_borrows(Node& value);
+
 /// Call before `value` replaces `old` in a variable. If it is an update, that is, built on `old`,
 /// then afterwards it reads no borrowed memory. `old` is null if the variable was moved from.
 void settle_update(const Node* old, Node& value);

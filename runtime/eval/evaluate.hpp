@@ -24,9 +24,11 @@ inline void evaluate(Node& node) {
   if (!node.is_materialised()) evaluate(std::array{&node});
 }
 
-/// Writes the array into the user's memory, which has its shape and type. `is_disposable` says that
-/// nothing will read the array again.
-void write_to(const NodePtr& array, const RawSpan& span, bool is_disposable);
+/// Runs a closed snapshot. `in_place` says that the user's memory is both read and written. True if
+/// an input was overwritten.
+bool run_snapshot(Snapshot& snapshot, Target target, bool in_place = false);
+/// Throws `TraceError` if the node has no values because it is part of a recording.
+void refuse_if_recorded(const Node& node);
 
 /// The array, evaluated, as all of a row-major buffer. That may take a copy.
 NodePtr dense(const NodePtr& array);

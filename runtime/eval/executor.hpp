@@ -3,9 +3,9 @@
 // arguments. The launch of a grid kernel is a single step, with a slot for each view.
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include <optional>
 #include "runtime/device/buffer.hpp"
 #include "runtime/eval/node.hpp"
 #include "runtime/eval/time_tiles.hpp"

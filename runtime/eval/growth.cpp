@@ -59,7 +59,7 @@ struct Kept {
       const std::int64_t own =
           is_scan ? node.bytes()
                   : static_cast<std::int64_t>(node.buffer->home().bytes) / node.buffer.use_count();
-      bytes += std::min(node.bytes(), own);
+      bytes += own;
       if (is_scan || node.buffer.use_count() == 1) ++arrays;
     }
   }
@@ -228,7 +228,9 @@ void limit_growth(Node& node) {
       if (operand->op == Op::buffer &&
           operand->growth.nodes.load(std::memory_order_relaxed) != counted) {
         operand->growth.nodes.store(counted, std::memory_order_relaxed);
-        clock.bytes += operand->bytes();
+        // A view of an array with few other views keeps all of it alive.
+        clock.bytes +=
+            operand->buffer.use_count() <= 2 ? operand->buffer->home().bytes : operand->bytes();
       }
       continue;
     }

@@ -144,11 +144,10 @@ void find_fully_checked(const Graph& graph, bool with_outputs, std::vector<bool>
   for (Id id = graph.size(); id-- > 0;) {
     const Op op = graph[id].op;
     if (with_outputs && graph[id].is(role::output)) is_checked[id] = true;
-    const bool selects = op == Op::where || op == Op::logical_and || op == Op::logical_or;
     const std::span<const Id> operands = graph.operands(id);
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const bool may_drop =
-          (selects && i > 0) ||
+          (selects(op) && i > 0) ||
           (op == Op::view && distinct_elements(graph.layout(id)) < graph.count(operands[i]));
       const bool needs_all = op == Op::take ? i == 0 : !is_pointwise(op);
       if (needs_all || (is_checked[id] && !may_drop)) is_checked[operands[i]] = true;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+
 #include "runtime/eval/snapshot.hpp"
 
 namespace onepass::detail::inline runtime {

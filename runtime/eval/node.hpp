@@ -138,6 +138,8 @@ struct Node {
   /// How many evaluations in a row have copied all of this array for the sake of a small write. See
   /// `has_lasting_views`.
   std::atomic<std::uint8_t> forced_copies = 0;
+  /// How many small writes in a row have led to the node. The count saturates.
+  std::uint8_t small_writes = 0;
   Payload payload;
   /// The node's place in the snapshot that has it inspected.
   std::atomic<Id> place = 0;

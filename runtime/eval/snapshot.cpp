@@ -179,8 +179,7 @@ std::shared_ptr<const Callee> Snapshot::callee(Id id) const {
   const auto kept =
       std::ranges::find(tables_->callees, callee, &std::shared_ptr<const Callee>::get);
   if (kept != tables_->callees.end()) return *kept;
-  // The graph has the callee of the first node with such a hash, and no other thread can change
-  // that.
+  // Nodes with equal callees share the first one's. No other thread can change a node that is ours.
   return is_dead(id) || graph()[id].is(role::output) ? node(id).callee : nullptr;
 }
 

@@ -5,10 +5,10 @@
 #pragma once
 
 #include <tsl/robin_map.h>
+#include <functional>
 #include <span>
 #include <vector>
 
-#include <functional>
 #include "runtime/eval/node.hpp"
 #include "runtime/support/recycling.hpp"
 

@@ -27,7 +27,6 @@ class LaunchQueue {
   };
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }
-  [[nodiscard]] std::size_t capacity() const { return entries_.capacity(); }
   /// Whether a launch is large enough to start a queue.
   [[nodiscard]] static bool is_worth_queueing(const Launch& launch);
   /// False if the launch cannot be tiled with those in the queue. `memories` goes by the launch's

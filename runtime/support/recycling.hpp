@@ -3,13 +3,13 @@
 // faulting pages.
 #pragma once
 
-#include <cstddef>
-#include <memory>
-
 #include <array>
 #include <atomic>
 #include <bit>
+#include <cstddef>
+#include <memory>
 #include <onepass/detail/recycler.hpp>
+
 #include "runtime/support/per_thread.hpp"
 
 namespace onepass::detail::inline runtime {

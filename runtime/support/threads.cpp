@@ -78,18 +78,31 @@ void parallel_for(std::int64_t count, int threads,
     chunks[worker].end = start(worker + 1);
   }
   HandOver hand_over;
+  std::atomic<bool> has_task_failed = false;
   const auto work = [&](int worker) {
     const HandOver::Share share(hand_over);
     const StrictFloats strict;
-    for (int offset = 0; offset < workers; ++offset)
-      chunks[(worker + offset) % workers].drain(task, worker);
+    try {
+      for (int offset = 0; offset < workers; ++offset)
+        chunks[(worker + offset) % workers].drain(task, worker);
+    } catch (...) {
+      has_task_failed = true;
+      throw;
+    }
   };
   // While it waits, this thread must not pick up one of the host's tasks: that could wait in turn
   // for the array that is being computed here. Nor may the host's cancellation cut the work short.
-  tbb::this_task_arena::isolate([&] {
-    tbb::task_group_context context(tbb::task_group_context::isolated);
-    tbb::parallel_for(0, workers, work, tbb::simple_partitioner(), context);
-  });
+  try {
+    tbb::this_task_arena::isolate([&] {
+      tbb::task_group_context context(tbb::task_group_context::isolated);
+      tbb::parallel_for(0, workers, work, tbb::simple_partitioner(), context);
+    });
+  } catch (const std::bad_alloc&) {
+    // Some tasks may have run, and in place, so a pool that runs out of memory must not end the
+    // loop.
+    if (has_task_failed) throw;
+    work(0);
+  }
 }
 
 void work_with_helpers(const std::function<void(const CallHelper&)>& work) {

@@ -52,8 +52,7 @@ struct PadWidths {
 };
 
 ONEPASS_API NodePtr make_roll(const ArrayBase& array, const Axes& shifts, const Axes& axes);
-ONEPASS_API NodePtr make_pad(const ArrayBase& array, const PadWidths& widths,
-                             const PadOptions& options);
+ONEPASS_API NodePtr make_pad(const ArrayBase& array, const PadWidths& widths, PadOptions options);
 ONEPASS_API NodePtr make_broadcast(const ArrayBase& array, const Shape& shape);
 ONEPASS_API NodePtr make_windows(const ArrayBase& array, std::int64_t window, std::int64_t axis);
 ONEPASS_API Array<> join(std::span<const ArrayBase* const> arrays, std::int64_t axis,

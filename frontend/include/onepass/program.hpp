@@ -1,4 +1,4 @@
-// Whole programs: functions of arrays that are recorded once, and loops that run without the host.
+// Whole programs: functions and loops of arrays, which are recorded once.
 #pragma once
 
 #include <functional>

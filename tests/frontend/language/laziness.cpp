@@ -1,6 +1,7 @@
 // What is stored: the two promises, held by counting work.
 #include <random>
 
+#include "frontend/language/peak_memory.hpp"
 #include "support/test.hpp"
 
 namespace onepass::test {
@@ -123,6 +124,20 @@ TEST_CASE("the history of a loop is used up before it fills the memory") {
       CHECK(kernel.bytes_read() < 24 * size * 8);
   }
   CHECK(total.item(0) == 61 * 62 / 2 - 1);
+}
+
+TEST_CASE("a log of single elements does not keep each step's array alive") {
+  if (default_target() != Target::cpu) return;
+  const PeakMemory peak;
+  auto u = zeros({1 << 20}).copy();
+  auto log = zeros({300});
+  for (int step = 0; step < 300; ++step) {
+    u = u + 1;
+    eval(u);
+    log.assign({step}, u(5));
+  }
+  CHECK(sum(log).item() == 300 * 301 / 2);
+  CHECK(peak.megabytes() < 600);
 }
 
 TEST_CASE("item and printing compute only what they show of a large array") {

@@ -1,4 +1,6 @@
 // Writes and joins in the graph: their values, and how little work they take.
+#include <regex>
+
 #include "support/test.hpp"
 
 namespace onepass::test {
@@ -85,6 +87,30 @@ TEST_CASE("each version of an array keeps its values, in any order of evaluation
     for (std::size_t i = 0; i < 4; ++i)
       CHECK(holds(versions[is_backwards ? 3 - i : i], expected[is_backwards ? 3 - i : i]));
   }
+}
+
+TEST_CASE("a sweep plans a few times, whatever its indices") {
+  constexpr int rows = 3000;
+  for (const bool reads_each_step : {false, true}) {
+    auto a = ones<int>({rows, 2}).copy();
+    const Profile profile;
+    for (int i = 1; i < rows; ++i) {
+      a.assign({i, i % 2},
+               reads_each_step ? full({}, a.item(i - 1, 1 - i % 2) + 1) : a(i - 1, 1 - i % 2) + 1);
+    }
+    CHECK(a.item(-1, 1) == rows);
+    std::smatch plans;
+    const std::string report = profile.report();
+    if (std::regex_search(report, plans, std::regex(R"((\d+) [ .\d]+ plan\n)")))
+      CHECK(std::stoi(plans[1]) < 30);
+  }
+}
+
+TEST_CASE("a write may borrow the array's own memory") {
+  if (default_target() == Target::cuda) return;
+  auto a = arange<int>(100).copy();
+  a.assign({slice(1, {})}, borrow(a.span())(slice({}, 0, -1)));
+  CHECK(holds(a(slice(-2, {})), {2, 1}));
 }
 
 TEST_CASE("roll moves elements round the end") {
@@ -186,9 +212,7 @@ TEST_CASE("an integer array with no axes is an index") {
 
   const Array outside = cube(0, one + 2);
   CHECK_RAISES(IndexError, "index 3 is outside the extent 3 of axis 1", eval(outside));
-  Array copy = cube;
-  copy.assign({one + 1}, 0);
-  CHECK_RAISES(IndexError, "assign: index 2", eval(copy));
+  CHECK_RAISES(IndexError, "assign: index 2", cube.assign({one + 1}, 0));
   CHECK(cube.item(1, 0, 0) == 12);
   CHECK_RAISES(IndexError, "use take", cube(Array{0, 1}));
 }

@@ -53,6 +53,24 @@ TEST_CASE("a compiled function may return its arguments, captures and empty arra
   }
 }
 
+TEST_CASE("a recording takes what borrowed memory holds when it is used") {
+  const auto add_chunks = [](Ints a) {
+    std::vector<int> chunk;
+    for (int k = 1; k <= 3; ++k) {
+      chunk.assign(2, k);
+      a += borrow(chunk);
+    }
+    return concatenate({a, borrow(chunk)})(slice(1, 3));
+  };
+  CHECK(holds(compile(add_chunks)(Ints{0, 0}), {6, 3}));
+  CHECK(holds(iterate(2, add_chunks, Ints{0, 0}), {9, 3}));
+}
+
+TEST_CASE("a loop of no trips checks no index") {
+  const Ints a{1, 2};
+  CHECK(holds(iterate(0, [&](const Ints& x) { return x + take(a, a + 5); }, a), {1, 2}));
+}
+
 TEST_CASE("warm_up of a compiled function leaves nothing to compile") {
   const auto f = compile(
       [](const Array<float>& m, const Array<float>& bias) { return tanh(sum(m * m, 0) + bias); });
