@@ -18,6 +18,9 @@ std::optional<Edges> PieceRules::edges_with(const DraftGroup& group, const Draft
 /// Whether the readers of a patch should compute the parts that they read. A time step's boundary
 /// conditions do, but the next row of a sweep must not.
 bool PieceRules::is_worth_forwarding(Id patch, std::span<const Place> places) const {
+  // One element of a stencil's result needs ever more elements of each step before it.
+  constexpr std::size_t most_copies = 24;
+  if (count_copies(patch, places) > most_copies) return false;
   std::int64_t all = 0;
   std::int64_t read = 0;
   for (const Place place : places) {

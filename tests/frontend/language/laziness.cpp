@@ -157,6 +157,21 @@ TEST_CASE("item and printing compute only what they show of a large array") {
   CHECK(work.launches() == 0);
 }
 
+TEST_CASE("one element of each step of a stencil is not traced back through all steps before") {
+  const slice inner(1, -1), before(0, -2), after(2, {});
+  const auto probe = [&](bool is_eager) {
+    Doubles u = uniform({96, 96}, 1).copy();
+    std::vector<Doubles> seen;
+    for (int step = 0; step < 600; ++step) {
+      u.assign({inner, inner},
+               0.25 * (u(before, inner) + u(after, inner) + u(inner, before) + u(inner, after)));
+      seen.push_back(is_eager ? u(48, 48).copy() : u(48, 48));
+    }
+    return stack(seen).to_vector();
+  };
+  CHECK(probe(false) == probe(true));
+}
+
 TEST_CASE("stencils that are tiled in time give the bits of single steps") {
   if (default_target() != Target::cpu) return;
   using Words = Array<unsigned>;
