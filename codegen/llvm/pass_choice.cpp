@@ -5,6 +5,8 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 #include "codegen/llvm/row_address.hpp"
 
@@ -75,7 +77,7 @@ void spill_lasting_values(llvm::Function& function) {
   constexpr std::size_t kept = 64;
   constexpr std::size_t most_blocks = 512;
   if (function.size() <= most_blocks) return;
-  std::vector<std::pair<std::ptrdiff_t, llvm::Instruction*>> lasting;
+  std::multimap<std::ptrdiff_t, llvm::Instruction*, std::greater<>> lasting;
   for (llvm::BasicBlock& block : function) {
     for (llvm::Instruction& value : block) {
       if (llvm::isa<llvm::PHINode, llvm::AllocaInst>(value) || value.getType()->isVectorTy())
@@ -85,11 +87,10 @@ void spill_lasting_values(llvm::Function& function) {
                llvm::cast<llvm::Instruction>(user)->getParent() != &block;
       };
       if (const auto uses = llvm::count_if(value.users(), is_elsewhere); uses > 0)
-        lasting.emplace_back(uses, &value);
+        lasting.emplace(uses, &value);
     }
   }
-  std::ranges::stable_sort(lasting, std::greater(), [](const auto& each) { return each.first; });
-  for (std::size_t i = kept; i < lasting.size(); ++i) llvm::DemoteRegToStack(*lasting[i].second);
+  for (const auto& [uses, value] : lasting | std::views::drop(kept)) llvm::DemoteRegToStack(*value);
 }
 
 }  // namespace

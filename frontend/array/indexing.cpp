@@ -31,7 +31,7 @@ Range range_of(const slice& range, std::int64_t extent) {
   return {first, count, count > 1 ? step : 1};
 }
 
-const NodePtr& checked_pick(std::string_view operation, const NodePtr& position) {
+NodePtr checked_pick(std::string_view operation, const NodePtr& position) {
   const Node& node = node_of(position);
   if (!is_integral(node.type) || node.type == DType::bool_)
     raise<TypeError>("{}: an array as an index is {}, and must be an integer", operation,

@@ -148,9 +148,10 @@ Hash signature_of(const KernelFacts& kernel) {
   return hash;
 }
 
-std::string title_of(const PlannedGraph& planned, const Launch& launch) {
-  const auto& [subgraph, operands, results] = *launch.invocation;
-  if (subgraph->kind == Subgraph::Kind::call) return fmt::format("a call of {}", launch.label);
+std::string title_of(const PlannedGraph& planned, const Invocation& invocation,
+                     std::string_view label) {
+  const auto& [subgraph, operands, results] = invocation;
+  if (subgraph->kind == Subgraph::Kind::call) return fmt::format("a call of {}", label);
   if (subgraph->kind == Subgraph::Kind::conditional)
     return "a loop that runs while its condition holds";
   const Id trips = operands[0].array;
@@ -191,7 +192,8 @@ void Explanation::add_kernels(const PlannedGraph& planned, int depth,
   for (const Launch& launch : planned.plan.launches) {
     if (launch.invocation) {
       const std::size_t section = sections.size();
-      sections.push_back({title_of(planned, launch), kernels.size(), 0, depth});
+      sections.push_back(
+          {title_of(planned, *launch.invocation, launch.label), kernels.size(), 0, depth});
       add_kernels(*planned.bodies.at(launch.invocation->subgraph.get()), depth + 1, sizes);
       sections[section].end = kernels.size();
       continue;

@@ -19,9 +19,9 @@ std::string describe(const Bundle::Leaf& leaf) {
 void check_state(std::string_view name, const Bundle& before, const Bundle& after) {
   if (before.leaves.size() != after.leaves.size() || before.lengths != after.lengths) {
     raise<TraceError>(
-        "{}: the state has {} arrays, but the body returns {}{}; return all of the state, in the "
+        "{}: the state has {} array{}, but the body returns {}{}; return all of the state, in the "
         "same order and form",
-        name, before.leaves.size(), after.leaves.size(),
+        name, before.leaves.size(), before.leaves.size() == 1 ? "" : "s", after.leaves.size(),
         before.leaves.size() == after.leaves.size() ? " in vectors of other lengths" : "");
   }
   for (std::size_t i = 0; i < before.leaves.size(); ++i) {
@@ -65,7 +65,7 @@ Bundle run_loop(const Recorded& recorded, NodePtr control, Bundle state) {
   return state;
 }
 
-NodePtr checked_trips(NodePtr trips) {
+NodePtr checked_trips(const NodePtr& trips) {
   const Node& node = node_of(trips);
   if (!is_integral(node.type) || node.type == DType::bool_ || !node.shape.empty()) {
     raise<TypeError>("iterate: the count is {} of shape {}, and must be an integer with no axes",
@@ -99,7 +99,7 @@ Recorded record_condition(const Bundle& state, Target target, BundleFunction con
 Bundle run_counted(NodePtr trips, Bundle state, BundleFunction body) {
   const Timed timed(Activity::planning, "record", "iterate");
   const Target target = target_of(state);
-  trips = checked_trips(std::move(trips));
+  trips = checked_trips(trips);
   Recorded recorded;
   {
     Recording recording;

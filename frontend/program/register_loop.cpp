@@ -65,6 +65,7 @@ class RegisterLoop {
       values[inputs_[i]] = builder.add(Op::parameter, graph_[inputs_[i]].type, {}, i);
     const Value trips = values[inputs_[0]];
     std::vector<Value> variables;
+    variables.reserve(subgraph_.results.size());
     for (std::size_t i = 0; i < subgraph_.results.size(); ++i)
       variables.push_back(
           builder.variable(is_counted_ && i == 0 ? trips.like(0) : values[inputs_[i]]));

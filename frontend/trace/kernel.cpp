@@ -148,8 +148,8 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     Dimensions threads(1);
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (parameters_[i].rank == 0) continue;
-      const Shape& shape =
-          arguments[i].span ? arguments[i].span->shape : node_of(*arguments[i].array).shape;
+      const KernelArgument& view = arguments[i];
+      const Shape& shape = view.span ? view.span->shape : node_of(*view.array).shape;
       for (std::size_t axis = 0; axis < std::min(shape.size(), threads.counts.size()); ++axis)
         threads.counts[axis] = shape[shape.size() - 1 - axis];
       break;

@@ -160,7 +160,8 @@ void refuse_if_recorded(const Node& node) {
       "an array that comes from the arguments of compile or iterate has no values while the "
       "function is recorded, nor afterwards. "
       "So item, eval, printing, to, kernels, sorting and selection cannot use it: return it from "
-      "the function, use where for a choice, and iterate_while for a loop");
+      "the function, use where for a choice, and iterate_while for a loop. An array that "
+      "a loop's body writes to must be part of its state");
 }
 
 bool run_snapshot(Snapshot& snapshot, Target target, bool in_place) {

@@ -198,6 +198,7 @@ class [[nodiscard]] Array : public detail::ArrayBase {
 
   /// NumPy's `a[...]`, with integers, slices, `newaxis` and `ellipsis`. No element is copied.
   template <std::convertible_to<Index>... Indices>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): so a lambda need not capture a constant.
   Array operator()(Indices... indices) const {
     return like(indexed(std::array<Index, sizeof...(Indices)>{indices...}));
   }

@@ -152,10 +152,11 @@ template <class Count, class F, class... X>
 [[nodiscard]] detail::LoopState<X...> iterate(const Count& count, F body, X&&... state) {
   using Counter = Array<std::int64_t>;
   constexpr bool takes_counter = std::is_invocable_v<F&, Counter, detail::Bundled<X>...>;
-  static_assert(takes_counter || std::is_invocable_v<F&, detail::Bundled<X>...>,
-                "onepass: the body of iterate takes an Array<std::int64_t> as the counter, and "
-                "then each state");
-  const auto step = [&](Counter counter, detail::Bundled<X>... now) {
+  static_assert(
+      takes_counter || std::is_invocable_v<F&, detail::Bundled<X>...>,
+      "onepass: the body of iterate takes each state as an Array, by value or const reference, "
+      "and returns the new state; a counter may come first, as an Array<std::int64_t>");
+  const auto step = [&](Counter&& counter, detail::Bundled<X>&&... now) {
     if constexpr (takes_counter) {
       return body(std::move(counter), std::move(now)...);
     } else {

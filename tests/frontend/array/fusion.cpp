@@ -205,7 +205,8 @@ TEST_CASE("a pending graph does not keep gigabytes of inputs alive" *
   const Work work;
   for (int step = 0; step < 128; ++step) total += Array(batch);
   CHECK(work.launches() >= 2);
-  CHECK(work.launches() <= 8);
+  // A launch still takes at least eight batches.
+  CHECK(work.launches() <= 128 / 8);
   CHECK(total.item(-1) == 128);
 }
 

@@ -11,7 +11,7 @@ using Ints = Array<int>;
 
 TEST_CASE("a function is recorded once for each set of shapes and types") {
   int recordings = 0;
-  const auto f = compile([&](auto x, Array<double> scale) {
+  const auto f = compile([&](const auto& x, const Array<double>& scale) {
     ++recordings;
     return std::tuple{x * scale, sum(x)};
   });
@@ -88,6 +88,7 @@ TEST_CASE("threads share a compiled function and its pending results") {
   const auto results = f(Ints{1, 2, 3});
   std::array<bool, 4> are_right{};
   std::vector<std::jthread> threads;
+  threads.reserve(are_right.size());
   for (std::size_t i = 0; i < are_right.size(); ++i) {
     threads.emplace_back([&, i] {
       const Ints& shared = i % 2 == 0 ? std::get<0>(results) : std::get<1>(results);

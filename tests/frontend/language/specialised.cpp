@@ -172,8 +172,8 @@ TEST_CASE("bytes, and sums of them, compare with any number as they do in int" *
 
 TEST_CASE("a count of neighbours may pass 255") {
   constexpr int length = 203;
-  std::vector<std::uint8_t> cells;
-  for (int i = 0; i < length + 3; ++i) cells.push_back(i % 50 < 25 ? i % 3 : 60 + i % 9);
+  std::vector<std::uint8_t> cells(length + 3);
+  for (int i = 0; i < length + 3; ++i) cells[i] = i % 50 < 25 ? i % 3 : 60 + i % 9;
   const Array<std::uint8_t> a(cells);
   const auto at = [&](int offset) { return a(slice(offset, offset + length)); };
   for (const int bound : {-1, 3, 254, 255, 258}) {

@@ -163,7 +163,7 @@ Named Draft::roll(const Named& x, const Shape& shifts, int axis) {
 
 Named Draft::pad(const Named& x, const Shape& widths) {
   Shape shape = x.shape;
-  for (int axis = 0; axis < x.rank(); ++axis)
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
     shape[axis] += widths[2 * axis] + widths[2 * axis + 1];
   const Operand value{.number{detail::part_of(x.type), Exact(dice_.below(2))}};
   return rearranged({.kind = K::pad, .operands{x, value}, .list = widths, .amount = dice_.below(5)},

@@ -91,8 +91,9 @@ Twin plain_moved(const Step& step, const Twin& x) {
     if (x.values.empty()) throw Invalid("there is nothing to pad");
     Twin result = x;
     for (int axis = 0; axis < x.rank(); ++axis) {
-      result = extended(result, axis, -step.list[2 * axis], x.shape[axis] + step.list[2 * axis + 1],
-                        static_cast<PadMode>(step.amount), step.operands[1].number.value);
+      result =
+          extended(result, axis, -step.list[2UL * axis], x.shape[axis] + step.list[2UL * axis + 1],
+                   static_cast<PadMode>(step.amount), step.operands[1].number.value);
     }
     return result;
   }

@@ -81,6 +81,7 @@ void add_to(Bundle& bundle, X&& x) {
   } else if constexpr (TupleLike<Plain>) {
     // A tuple of references, as from `std::tie`, does not own its arrays.
     [&]<std::size_t... i>(std::index_sequence<i...>) {
+      // NOLINTNEXTLINE(bugprone-use-after-move): each element is taken once.
       (add_to(bundle, std::get<i>(std::forward<X>(x))), ...);
     }(std::make_index_sequence<std::tuple_size_v<Plain>>());
   } else if constexpr (may_move) {

@@ -18,8 +18,12 @@ struct Recycler {
   template <class U>
   Recycler(Recycler<U> /*other*/) {}
 
+  // NOLINTBEGIN(bugprone-sizeof-expression): the elements may be pointers.
   T* allocate(std::size_t count) { return static_cast<T*>(take_block(count * sizeof(T))); }
-  void deallocate(T* block, std::size_t count) { give_back_block(block, count * sizeof(T)); }
+  void deallocate(T* block, std::size_t count) {
+    give_back_block(static_cast<void*>(block), count * sizeof(T));
+  }
+  // NOLINTEND(bugprone-sizeof-expression)
   bool operator==(const Recycler&) const = default;
 };
 
