@@ -140,8 +140,9 @@ Named Draft::broadcast(const Named& x, const Shape& shape) {
 }
 
 Named Draft::assign(const Named& x, const test::Picks& picks, const Named& values,
-                    const std::vector<Operand>& positions) {
+                    const std::vector<Operand>& positions, bool catches) {
   Step step{K::assign, {x, cast(values, x.type)}, x.type, x.shape};
+  step.amount = catches ? 1 : 0;
   step.picks = picks;
   step.operands.insert(step.operands.end(), positions.begin(), positions.end());
   return add(step, x.is_whole && values.is_whole);

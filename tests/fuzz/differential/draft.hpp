@@ -42,7 +42,7 @@ class Draft {
 
   /// `positions` replace the first integer picks.
   Named assign(const Named& x, const test::Picks& picks, const Named& values,
-               const std::vector<Operand>& positions = {});
+               const std::vector<Operand>& positions = {}, bool catches = false);
   Named concatenate(const std::vector<Named>& parts, int axis);
   Named roll(const Named& x, const Shape& shifts, int axis);
   /// In any mode. `widths` has two for each axis.

@@ -181,10 +181,12 @@ Array<> Executor::perform(const Step& step, std::vector<Array<>> arrays) {
     case K::take: return take(arrays[0], arrays[1], step.axis);
     case K::concatenate: require_one_type(arrays); return concatenate(arrays, step.axis);
     case K::stack: require_one_type(arrays); return stack(arrays, step.axis);
-    case K::assign:
+    case K::assign: {
       require_one_type({arrays.data(), 2});
-      arrays[0].assign(indices_of(step, arrays), std::move(arrays[1]));
+      const auto assign = [&] { arrays[0].assign(indices_of(step, arrays), std::move(arrays[1])); };
+      step.amount > 0 ? attempt(assign) : assign();
       return arrays[0];
+    }
     case K::roll: return rolled(step, arrays[0]);
     case K::pad: return padded(step, arrays[0]);
     case K::put:

@@ -60,11 +60,12 @@ void Generator::use_positions(const Named& x) {
     step.operands.insert(step.operands.begin(), x);
     return draft_.rearranged(step, shape);
   };
-  const auto written = [&](int excess) {
+  if (!dice_.one_in(4)) {
     const Named values = dice_.one_in(3) ? fitting(shape) : mixed(part(0), fitting(shape));
-    return draft_.assign(x, picks, values, positions(excess));
-  };
-  const Named result = dice_.one_in(4) ? part(may_fail) : written(may_fail);
+    const std::vector<Operand> places = positions(may_fail);
+    return keep(draft_.assign(x, picks, values, places, may_fail && !dice_.one_in(4)));
+  }
+  const Named result = part(may_fail);
   if (!may_fail) return keep(result);
   draft_.may_fail(result);
   if (!dice_.one_in(3)) attempt(result);

@@ -219,9 +219,11 @@ std::string print_pad(const Step& step, const std::vector<std::string>& in) {
                      step.amount == 0 ? in[1] : modes.at(step.amount));
 }
 
-std::string print_scatter(const Step& step, const std::vector<std::string>& in) {
+std::string print_write(const Step& step, const std::vector<std::string>& in) {
   const std::string call =
-      fmt::format("a{}.{}({}, {}{})", step.name, step.kind == K::put ? "put" : "add_at", in[2],
+      step.kind == K::assign
+          ? fmt::format("a{}.assign({{{}}}, {})", step.name, print_picks(step, in), in[1])
+          : fmt::format("a{}.{}({}, {}{})", step.name, step.kind == K::put ? "put" : "add_at", in[2],
                   in[1], step.axis < 0 ? "" : fmt::format(", {}", step.axis));
   return in[0] + ";\n  " + (step.amount > 0 ? "attempt([&] { " + call + "; })" : call);
 }
@@ -276,13 +278,11 @@ std::string print_expression(const Step& step, const std::vector<std::string>& i
     case K::take: return format("take({}, {}, {})", in[0], in[1], step.axis);
     case K::concatenate: return format("concatenate({{{}}}, {})", fmt::join(in, ", "), step.axis);
     case K::stack: return format("stack({{{}}}, {})", fmt::join(in, ", "), step.axis);
-    case K::assign:
-      return format("{};\n  a{}.assign({{{}}}, {})", in[0], step.name, print_picks(step, in),
-                    in[1]);
     case K::roll: return print_roll(step, in[0]);
     case K::pad: return print_pad(step, in);
+    case K::assign:
     case K::put:
-    case K::add_at: return print_scatter(step, in);
+    case K::add_at: return print_write(step, in);
     case K::reduce:
       return format("{}({}, {}{}{})", fold, in[0], list, step.keeps_axes ? ", keepdims" : "", ddof);
     case K::scan: return format("cum{}({}, {})", fold, in[0], step.axis);
@@ -376,8 +376,7 @@ std::string print_function(std::string_view name, const Program& program,
   for (std::size_t i = 0; i < program.size(); ++i) {
     const Step& step = program[i];
     const bool has_result = step.has_result();
-    const bool takes_over = step.kind == K::apply || step.kind == K::assign ||
-                            step.kind == K::copy_out || step.is_scatter() ||
+    const bool takes_over = step.kind == K::apply || step.kind == K::copy_out || step.is_write() ||
                             step.kind == K::begin ||
                             (step.kind >= K::tally && step.kind <= K::kernel_write);
     std::vector<std::string> in;
@@ -418,7 +417,7 @@ std::string print_function(std::string_view name, const Program& program,
     if (check != checks.end() && !check->expected.error.empty()) {
       text +=
           fmt::format("  expect_error<{}>({}, [&] {{ {}; }});\n", check->expected.error, step.name,
-                      step.is_scatter() ? fmt::format("auto a{} = {}", step.name, expression)
+                      step.is_write() ? fmt::format("auto a{} = {}", step.name, expression)
                                         : fmt::format("static_cast<void>({})", expression));
       if (step.kind != K::read) break;
     } else {

@@ -136,10 +136,10 @@ struct Step {
     take,     ///< {array, indices}
     concatenate,
     stack,
-    assign,  ///< {array, values, positions...}
+    assign,  ///< {array, values, positions...}. With an `amount`, an `IndexError` is caught.
     roll,    ///< By `list`, along `axis` and those after it.
     pad,     ///< {array, number}. `list` has the widths, and `amount` is the mode.
-    put,     ///< {array, values, indices}. With an `amount`, an `IndexError` is caught.
+    put,     ///< {array, values, indices}, with the `amount` of an `assign`.
     add_at,  ///< The same.
     reduce,  ///< Over `list`.
     scan,
@@ -197,6 +197,7 @@ struct Step {
   Loop loop = Loop::plain;
 
   [[nodiscard]] bool is_scatter() const { return kind == Kind::put || kind == Kind::add_at; }
+  [[nodiscard]] bool is_write() const { return kind == Kind::assign || is_scatter(); }
   [[nodiscard]] std::optional<int> axis_if_any() const {
     return axis < 0 ? std::nullopt : std::optional(axis);
   }

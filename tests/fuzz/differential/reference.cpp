@@ -29,8 +29,6 @@ struct Known {
   bool is_memory = false;
   /// The memories that the array may still read.
   std::set<int> borrows{};
-  /// It may read a borrowed input or hold a `take`, so that a write of it runs at once.
-  bool may_be_urgent = false;
   /// It comes from a loop with a bad index, so that it is only good for an `attempt`.
   bool is_doomed = false;
 };
@@ -62,9 +60,10 @@ class Reference {
       const Step& step = program[place];
       try {
         if (step.kind == K::begin) {
-          ++depth_;
+          const bool was_recording = is_recording_;
+          is_recording_ |= step.loop != Step::Loop::plain;
           place = unroll(program, place);
-          --depth_;
+          is_recording_ = was_recording;
         } else if (step.kind == K::state || step.kind == K::result) {
           known_[step.name] = states_.at(step.operands[0].name)[step.axis];
           if (known_[step.name].array.dtype() != step.type) throw Invalid("the types differ");
@@ -144,7 +143,6 @@ class Reference {
     std::vector<Array<>> arrays(step.operands.size());
     bool is_known = true;
     bool is_poisoned = false;
-    bool may_be_urgent = false;
     for (std::size_t i = 0; i < arrays.size(); ++i) {
       if (!step.operands[i].is_array()) continue;
       const Known& operand = known_.at(step.operands[i].name);
@@ -154,7 +152,6 @@ class Reference {
       arrays[i] = operand.array;
       is_known &= operand.tolerance.kind == exact;
       is_poisoned |= operand.poison.has_value();
-      may_be_urgent |= operand.may_be_urgent;
     }
     if (step.kind == K::read) {
       result_.readings.push_back(is_poisoned
@@ -173,17 +170,12 @@ class Reference {
     if (!is_known && (is_poisoned || may_fail)) throw Invalid("an error depends on rounding");
 
     Known& result = known_[step.name] = {};
-    result.may_be_urgent = may_be_urgent || step.is_column_major || may_fail || has_positions;
     if (has_positions || step.is_scatter()) {
       const std::size_t first = has_positions ? step.first_position() : 2;
       for (const Operand& operand : std::span(step.operands).subspan(first))
         is_poisoned |= known_.at(operand.name).tolerance.kind != exact;
       if (is_poisoned) throw Invalid("an error is left open");
-      if (!has_good_indices(step, arrays)) {
-        if (step.kind == K::assign && may_be_urgent && depth_ == 0)
-          throw Invalid("an error may come early");
-        return bad_indices(step, arrays, result);
-      }
+      if (!has_good_indices(step, arrays)) return bad_indices(step, arrays, result);
     }
     if (is_poisoned) result.poison = poison_after(step, arrays);
     if (step.kind == K::launch) return launch(step, arrays, result);
@@ -243,15 +235,16 @@ class Reference {
     }
   }
 
-  /// A scatter fails at once, and the others when they are evaluated.
+  /// A write fails at once unless it is recorded, and the others when they are evaluated.
   bool bad_indices(const Step& step, std::vector<Array<>> arrays, Known& result) {
-    if (step.is_scatter() && step.amount > 0) {
+    const bool fails_now = step.is_scatter() || (step.kind == K::assign && !is_recording_);
+    if (fails_now && step.amount > 0) {
       result.array = arrays[0];
       result.tolerance = known_.at(step.operands[0].name).tolerance;
       return true;
     }
-    if (step.is_scatter()) {
-      if (arrays[0].size() == 0 || arrays[1].size() == 0) throw Invalid("nothing is written");
+    if (fails_now) {
+      if (arrays[0].size() == 0 || arrays[1].size() == 0 || (step.kind == K::assign && count_of(Draft::shape_of(arrays[0].shape(), step.picks)) == 0)) throw Invalid("nothing is written");
       result_.readings.push_back({{step.name, "IndexError"}});
       return false;
     }
@@ -368,8 +361,8 @@ class Reference {
   std::map<int, Known> known_;
   /// By the name of a loop's `begin` or `end`.
   std::map<int, std::vector<Known>> states_;
-  /// Of the open loops.
-  int depth_ = 0;
+  /// Whether some open loop is recorded.
+  bool is_recording_ = false;
   Expectation result_;
 };
 
