@@ -1,7 +1,8 @@
 # Each room is a layer of its own, which may include only the rooms before it that it names.
-onepass_layer(ir/core LINKS onepass_xxhash)
+onepass_layer(ir/core LINKS onepass_xxhash tsl::robin_map)
 onepass_public_headers(onepass_ir_core)
-onepass_unit(onepass_ir_core core arithmetic.cpp hash.cpp layout.cpp types.cpp version.cpp)
+onepass_unit(onepass_ir_core core
+  arithmetic.cpp hash.cpp layout.cpp size_trace.cpp symbolic.cpp types.cpp version.cpp)
 
 onepass_layer(ir/kernel USES ir/core)
 onepass_unit(onepass_ir_kernel kernel
@@ -23,8 +24,8 @@ onepass_unit(onepass_ir_planner planner
   draft_group.cpp estimates.cpp fusion.cpp labels.cpp nesting.cpp operand_layouts.cpp
   operand_terms.cpp piece_rules.cpp pieces.cpp strips.cpp take_checks.cpp take_sinking.cpp)
 onepass_unit(onepass_ir_planner planner
-  cells.cpp in_place.cpp index_space.cpp invocations.cpp lifetimes.cpp lines.cpp mapping.cpp
-  partition.cpp plan.cpp scatters.cpp stages.cpp)
+  cells.cpp draft_plan.cpp generic_plan.cpp in_place.cpp index_space.cpp invocations.cpp
+  lifetimes.cpp lines.cpp mapping.cpp partition.cpp plan.cpp scatters.cpp stages.cpp)
 onepass_unit(onepass_ir_planner planner
   factoring.cpp nest.cpp schedule.cpp schedule_checks.cpp schedule_random.cpp schedule_rows.cpp
   schedule_shared.cpp schedule_simd_tiles.cpp schedule_simt_tiles.cpp schedule_text.cpp

@@ -24,7 +24,7 @@ NodePtr shown_part(const NodePtr& array) {
       ends.shape.push_back(2);
       ends.strides.push_back((whole.shape[axis] - edge) * whole.strides[axis]);
     }
-    ends.shape.push_back(is_long ? edge : whole.shape[axis]);
+    ends.shape.push_back(is_long ? Size(edge) : whole.shape[axis]);
     ends.strides.push_back(whole.strides[axis]);
   }
   return view_node(array, select_axes(ends, long_axes(ends.shape)));

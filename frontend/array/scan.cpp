@@ -44,7 +44,7 @@ Array<> make_rolling(Fold fold, const ArrayBase& array, std::int64_t window, std
     return hypot(of(real(values)), of(imag(values))).astype(type);
   }
 
-  const Shape shape = std::vector(windows.shape.begin(), windows.shape.end() - 1);
+  const Shape shape = select_axes(windows.shape, all_axes(windows.shape) >> 1U);
   check_shape(operation, shape, type);
   // Up to this length, reducing each window directly is faster than the two scans, and fuses into
   // other work.

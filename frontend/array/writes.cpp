@@ -130,7 +130,7 @@ void scatter_node(NodePtr& array, Op op, const ArrayBase& indices, NodePtr value
   Layout places;
   Shape spread = indices.shape();
   for (std::size_t i = 0; i < table.shape.size(); ++i) {
-    for (const std::int64_t extent : i == along ? indices.shape() : Shape{table.shape[i]}) {
+    for (const std::int64_t extent : i == along ? indices.shape() : Shape{table.shape[i].fixed()}) {
       places.shape.push_back(extent);
       places.strides.push_back(i == along ? 0 : table.strides[i]);
     }
@@ -144,7 +144,7 @@ void scatter_node(NodePtr& array, Op op, const ArrayBase& indices, NodePtr value
 
   Array<std::int64_t> offsets = checked_positions(
       indices, table.shape[along], op == Op::put ? payload::Caller::put : payload::Caller::add_at);
-  if (table.strides[along] != 1) rebind(offsets, offsets * table.strides[along]);
+  if (table.strides[along] != 1) rebind(offsets, offsets * table.strides[along].fixed());
   commit_scatter(array, op, places, operand_node({&values, &values}, base.target),
                  handle_of(offsets.reshape(spread)), axis ? along : 0,
                  axis ? along + 1 : base.shape.size());

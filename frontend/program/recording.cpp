@@ -98,7 +98,7 @@ Recorded Recording::finish(Subgraph::Kind kind, std::span<const NodePtr> results
   for (const NodePtr& stand_in : stand_ins_) {
     const Shape strides = row_major_strides(stand_in->shape);
     const auto [entry, is_unused] = ids.try_emplace(stand_in.get(), graph.size());
-    if (is_unused) graph.add({Op::buffer, stand_in->type}, {}, stand_in->shape, &strides);
+    if (is_unused) graph.add({Op::buffer, stand_in->type}, {}, stand_in->shape, strides);
     subgraph->arguments.push_back(entry->second);
   }
   for (const NodePtr& output : outputs)

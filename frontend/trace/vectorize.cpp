@@ -25,11 +25,11 @@ struct ScalarFunction::State {
     std::vector<Id> inputs;
     inputs.reserve(parameters.size());
     for (const DType type : parameters)
-      inputs.push_back(graph.add({Op::buffer, type}, {}, shape, &strides));
+      inputs.push_back(graph.add({Op::buffer, type}, {}, shape, strides));
     for (std::uint32_t i = 0; i < results.size(); ++i) {
       graph.add(
           {.op = Op::call, .type = results[i], .roles = role::output, .payload = payload::Call{i}},
-          inputs, shape, nullptr, callee.get());
+          inputs, shape, {}, callee.get());
     }
     return plan(graph, backend_for(where).model());
   }

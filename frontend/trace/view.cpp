@@ -65,7 +65,7 @@ std::string KernelNotes::name_element(std::uint64_t slot, std::int64_t offset,
   std::vector<std::int64_t> indices(layout.shape.size());
   for (const std::size_t axis : axes) {
     const auto [steps, rest] = std::div(offset, std::abs(layout.strides[axis]));
-    indices[axis] = layout.strides[axis] < 0 ? layout.shape[axis] - 1 - steps : steps;
+    indices[axis] = layout.strides[axis] < 0 ? layout.shape[axis] - 1 - steps : Size(steps);
     offset = rest;
   }
   const std::string list = fmt::format("{}", fmt::join(indices, ", "));

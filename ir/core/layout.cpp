@@ -9,7 +9,7 @@ namespace {
 Layout merged(const Layout& layout) {
   Layout result{{}, {}, layout.offset};
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
-    const std::int64_t extent = layout.shape[axis];
+    const Size extent = layout.shape[axis];
     if (extent == 1) continue;
     const std::size_t last = result.shape.size() - 1;
     if (!result.shape.empty() && result.strides[last] == layout.strides[axis] * extent) {
@@ -29,17 +29,17 @@ Layout moving_part(const Layout& layout) {
 }
 
 /// The number of positions from the lowest that the layout reaches to the highest.
-std::int64_t reach(const Layout& layout) {
-  std::int64_t numbers = 1;
+Size reach(const Layout& layout) {
+  Size numbers = 1;
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis)
-    numbers += (layout.shape[axis] - 1) * std::abs(layout.strides[axis]);
+    numbers += (layout.shape[axis] - 1) * magnitude(layout.strides[axis]);
   return numbers;
 }
 
 }  // namespace
 
-Shape select_axes(const Shape& values, AxisSet axes) {
-  Shape selected;
+Sizes select_axes(const Sizes& values, AxisSet axes) {
+  Sizes selected;
   for (std::size_t axis = 0; axis < values.size(); ++axis) {
     if (includes(axes, axis)) selected.push_back(values[axis]);
   }
@@ -50,14 +50,14 @@ Layout select_axes(const Layout& layout, AxisSet axes) {
   return {select_axes(layout.shape, axes), select_axes(layout.strides, axes), layout.offset};
 }
 
-Shape coordinates_of(std::int64_t number, const Shape& shape) {
-  Shape coordinates = shape;
+Sizes coordinates_of(Size number, const Sizes& shape) {
+  Sizes coordinates = shape;
   for (std::size_t axis = shape.size(); axis-- > 0; number /= shape[axis])
     coordinates[axis] = number % shape[axis];
   return coordinates;
 }
 
-std::pair<std::int64_t, std::int64_t> bounds_of(const Layout& layout) {
+std::pair<Size, Size> bounds_of(const Layout& layout) {
   std::pair bounds(layout.offset, layout.offset);
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
     (layout.strides[axis] < 0 ? bounds.first : bounds.second) +=
@@ -66,7 +66,7 @@ std::pair<std::int64_t, std::int64_t> bounds_of(const Layout& layout) {
   return bounds;
 }
 
-AxisSet long_axes(const Shape& shape) {
+AxisSet long_axes(const Sizes& shape) {
   AxisSet axes = 0;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] != 1) axes |= AxisSet{1} << axis;
@@ -74,7 +74,7 @@ AxisSet long_axes(const Shape& shape) {
   return axes;
 }
 
-AxisSet moving_axes(const Shape& strides) {
+AxisSet moving_axes(const Sizes& strides) {
   AxisSet axes = 0;
   for (std::size_t axis = 0; axis < strides.size(); ++axis) {
     if (strides[axis] != 0) axes |= AxisSet{1} << axis;
@@ -82,43 +82,35 @@ AxisSet moving_axes(const Shape& strides) {
   return axes;
 }
 
-bool is_row_major(const Shape& shape, const Shape& strides) {
-  std::int64_t expected = 1;
-  for (std::size_t axis = shape.size(); axis-- > 0; expected *= shape[axis]) {
-    if (shape[axis] > 1 && strides[axis] != expected) return false;
-  }
-  return true;
-}
-
-bool covers_once(const Layout& layout, std::int64_t count) {
+bool covers_once(const Layout& layout, Size count) {
   const Layout moving = moving_part(layout);
-  std::int64_t covered = 1;
+  Size covered = 1;
   for (std::size_t step = 0; step < moving.shape.size(); ++step) {
-    const std::int64_t* next = std::ranges::find(moving.strides, covered);
+    const Size* next = std::ranges::find(moving.strides, covered);
     if (next == moving.strides.end()) return false;
     covered *= moving.shape[next - moving.strides.begin()];
   }
   return layout.offset == 0 && covered == count;
 }
 
-std::int64_t distinct_elements(const Layout& layout) {
+Size distinct_elements(const Layout& layout) {
   const Layout moving = moving_part(layout);
-  return std::min(element_count(moving.shape), reach(moving));
+  return smaller(element_count(moving.shape), reach(moving));
 }
 
 bool overlaps_itself(const Layout& layout) {
-  std::int64_t count = 1;
+  Size count = 1;
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis)
     count *= layout.strides[axis] != 0 ? layout.shape[axis] : 1;
   return count > 0 && count > reach(layout);
 }
 
-Layout broadcast_layout(const Shape& from, const Shape& to) {
+Layout broadcast_layout(const Sizes& from, const Sizes& to) {
   Layout layout{to, to};
   const std::size_t missing = to.size() - from.size();
-  std::int64_t stride = 1;
+  Size stride = 1;
   for (std::size_t axis = to.size(); axis-- > 0;) {
-    const std::int64_t extent = axis < missing ? 1 : from[axis - missing];
+    const Size extent = axis < missing ? 1 : from[axis - missing];
     layout.strides[axis] = extent == 1 ? 0 : stride;
     stride *= extent;
   }
@@ -129,18 +121,18 @@ Layout broadcast_layout(const Shape& from, const Shape& to) {
 // runs past its extent and carries into the next.
 std::optional<Layout> compose(const Layout& outer, const Layout& inner) {
   const Layout axes = merged(inner);
-  const Shape start = coordinates_of(outer.offset, axes.shape);
-  Shape lowest = start;
-  Shape highest = start;
+  const Sizes start = coordinates_of(outer.offset, axes.shape);
+  Sizes lowest = start;
+  Sizes highest = start;
   Layout result{outer.shape, outer.strides, axes.offset};
   for (std::size_t i = 0; i < start.size(); ++i) result.offset += start[i] * axes.strides[i];
 
   for (std::size_t axis = 0; axis < outer.shape.size(); ++axis) {
     result.strides[axis] = 0;
     if (outer.shape[axis] == 1 || outer.strides[axis] == 0) continue;
-    const Shape next = coordinates_of(outer.offset + outer.strides[axis], axes.shape);
+    const Sizes next = coordinates_of(outer.offset + outer.strides[axis], axes.shape);
     for (std::size_t i = 0; i < start.size(); ++i) {
-      const std::int64_t move = next[i] - start[i];
+      const Size move = next[i] - start[i];
       (move < 0 ? lowest : highest)[i] += move * (outer.shape[axis] - 1);
       if (lowest[i] < 0 || highest[i] >= axes.shape[i]) return std::nullopt;
       result.strides[axis] += move * axes.strides[i];

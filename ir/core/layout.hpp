@@ -6,16 +6,16 @@
 #include <utility>
 #include <vector>
 
-#include "ir/core/types.hpp"
+#include "ir/core/symbolic.hpp"
 
 namespace onepass::detail::inline ir {
 
 /// The element at some coordinates is number `offset + Σ coordinate × stride` of something else:
 /// of memory, or of another array counted in row-major order.
 struct Layout {
-  Shape shape;
-  Shape strides;
-  std::int64_t offset = 0;
+  Sizes shape;
+  Sizes strides;
+  Size offset = 0;
 
   bool operator==(const Layout&) const = default;
 };
@@ -25,41 +25,39 @@ using AxisSet = std::uint64_t;
 
 constexpr bool includes(AxisSet axes, std::size_t axis) { return (axes >> axis & 1) != 0; }
 
-inline AxisSet all_axes(const Shape& shape) {
+inline AxisSet all_axes(const Sizes& shape) {
   return shape.empty() ? 0 : ~AxisSet{0} >> (max_rank - shape.size());
 }
 
 /// The values that belong to these axes.
-Shape select_axes(const Shape& values, AxisSet axes);
+Sizes select_axes(const Sizes& values, AxisSet axes);
 Layout select_axes(const Layout& layout, AxisSet axes);
 
-inline Layout row_major(const Shape& shape) { return {shape, row_major_strides(shape)}; }
+inline Layout row_major(const Sizes& shape) { return {shape, row_major_strides(shape)}; }
 
 /// The coordinates of the element with this row-major number.
-Shape coordinates_of(std::int64_t number, const Shape& shape);
+Sizes coordinates_of(Size number, const Sizes& shape);
 /// The lowest and the highest position that a layout with elements reaches.
-std::pair<std::int64_t, std::int64_t> bounds_of(const Layout& layout);
+std::pair<Size, Size> bounds_of(const Layout& layout);
 
 /// The axes that are longer than 1.
-AxisSet long_axes(const Shape& shape);
+AxisSet long_axes(const Sizes& shape);
 
 /// The axes whose strides are not 0.
-AxisSet moving_axes(const Shape& strides);
-
-bool is_row_major(const Shape& shape, const Shape& strides);
+AxisSet moving_axes(const Sizes& strides);
 
 /// Whether the layout reaches each position from 0 to `count - 1` exactly once, ignoring axes of
 /// stride 0.
-bool covers_once(const Layout& layout, std::int64_t count);
+bool covers_once(const Layout& layout, Size count);
 
 /// An upper bound on the number of different elements that the layout reaches.
-std::int64_t distinct_elements(const Layout& layout);
+Size distinct_elements(const Layout& layout);
 
 /// Whether the layout reaches some element twice, as a sliding window does. Axes of stride 0 do not
 /// count.
 bool overlaps_itself(const Layout& layout);
 
-Layout broadcast_layout(const Shape& from, const Shape& to);
+Layout broadcast_layout(const Sizes& from, const Sizes& to);
 
 /// Combines two layouts into one, where `outer` indexes an array that is laid out as `inner`. Empty
 /// if no constant strides can express the result, as for a flattened transpose.

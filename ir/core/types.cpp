@@ -4,28 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <bit>
 #include <ostream>
 
 namespace onepass {
 
 std::ostream& operator<<(std::ostream& out, DType type) { return out << detail::name_of(type); }
-
-// The heap holds a power of two of values, so the size tells when it is full.
-std::int64_t* Shape::copy_to_heap(const std::int64_t* values, std::size_t count, std::size_t room) {
-  auto* copy = new std::int64_t[std::bit_ceil(room)];
-  std::copy_n(values, count, copy);
-  return copy;
-}
-
-void Shape::push_to_heap(std::int64_t extent) {
-  if (std::has_single_bit(size_)) {
-    std::int64_t* larger = copy_to_heap(begin(), size_, size_ + 1);
-    if (is_on_heap()) delete[] storage_.many;
-    storage_.many = larger;
-  }
-  storage_.many[size_++] = extent;
-}
 
 std::ostream& operator<<(std::ostream& out, const Shape& shape) {
   return out << detail::to_string(shape);
@@ -57,28 +40,6 @@ void check_shape(std::string_view operation, const Shape& shape, DType type) {
                         operation, name_of(type), to_string(shape));
     }
   }
-}
-
-Shape row_major_strides(const Shape& shape) {
-  Shape strides = shape;
-  std::int64_t stride = 1;
-  for (std::size_t axis = shape.size(); axis-- > 0;) {
-    strides[axis] = stride;
-    stride *= shape[axis];
-  }
-  return strides;
-}
-
-std::optional<Shape> broadcast(const Shape& a, const Shape& b) {
-  const Shape& shorter = a.size() < b.size() ? a : b;
-  Shape result = a.size() < b.size() ? b : a;
-  std::int64_t* extent = result.end() - shorter.size();
-  for (const std::int64_t other : shorter) {
-    if (*extent == 1) *extent = other;
-    if (other != 1 && other != *extent) return std::nullopt;
-    ++extent;
-  }
-  return result;
 }
 
 }  // namespace detail::inline ir

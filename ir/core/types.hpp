@@ -52,22 +52,52 @@ constexpr int bit_width(DType type) { return 8 * size_of(type); }
 
 std::string to_string(const Shape& shape);
 
+/// A `Shape`, or the planner's `Sizes`.
+template <class S>
+concept AxisList = requires(S list) { PerAxis(list); };
+
 /// The product of extents that `check_shape` has accepted.
-inline std::int64_t element_count(const Shape& shape) {
-  if (shape.size() <= 2) return (shape.empty() ? 1 : shape[0]) * (shape.size() < 2 ? 1 : shape[1]);
-  std::int64_t count = 1;
-  for (const std::int64_t extent : shape) count *= extent;
+template <AxisList S>
+auto element_count(const S& shape) {
+  decltype(shape[0]) count = shape.empty() ? decltype(count){1} : shape[0];
+  for (std::size_t axis = 1; axis < shape.size(); ++axis) count *= shape[axis];
   return count;
 }
 /// Refuses negative extents, too many axes, and arrays whose size in bytes overflows.
 void check_shape(std::string_view operation, const Shape& shape, DType type);
 
-Shape row_major_strides(const Shape& shape);
+template <AxisList S>
+S row_major_strides(const S& shape) {
+  S strides = shape;
+  decltype(shape[0]) stride = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) strides[axis] = stride;
+  return strides;
+}
+
+template <AxisList S>
+bool is_row_major(const S& shape, const S& strides) {
+  decltype(shape[0]) expected = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0; expected *= shape[axis]) {
+    if (strides[axis] != expected && shape[axis] > 1) return false;
+  }
+  return true;
+}
 
 /// The shape that both broadcast to, by NumPy's rules.
-std::optional<Shape> broadcast(const Shape& a, const Shape& b);
+template <AxisList S>
+std::optional<S> broadcast(const S& a, const S& b) {
+  const S& shorter = a.size() < b.size() ? a : b;
+  S result = a.size() < b.size() ? b : a;
+  auto* extent = result.end() - shorter.size();
+  for (const auto other : shorter) {
+    if (*extent == 1) *extent = other;
+    if (other != *extent && other != 1) return std::nullopt;
+    ++extent;
+  }
+  return result;
+}
 
-template <class T>
+template <std::integral T>
 constexpr T ceil_divide(T a, T b) {
   return (a + b - 1) / b;
 }
@@ -79,7 +109,7 @@ void sort_stably(std::vector<T>& items, const Key& key) {
     std::rotate(std::ranges::upper_bound(items.begin(), item, key(*item), {}, key), item, item + 1);
 }
 
-template <class T>
+template <std::integral T>
 constexpr T round_up(T value, T multiple) {
   return ceil_divide(value, multiple) * multiple;
 }

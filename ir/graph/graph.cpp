@@ -3,15 +3,6 @@
 #include <algorithm>
 
 namespace onepass::detail::inline ir {
-namespace {
-
-Shape to_shape(std::span<const std::int64_t> values) {
-  Shape shape;
-  for (const std::int64_t value : values) shape.push_back(value);
-  return shape;
-}
-
-}  // namespace
 
 Callee::Callee(Function traced, std::string its_name)
     : function(std::move(traced)),
@@ -39,8 +30,8 @@ std::uint32_t Graph::number_of(const Callee& callee) {
 }
 
 Id Graph::add_copy(const Graph& from, Id id, std::span<const Id> operands) {
-  const Shape list = from.strides(id);
-  return add(from[id], operands, from.shape(id), &list, from.callee_of(id));
+  const Sizes list = from.strides(id);
+  return add(from[id], operands, from.shape(id), list, from.callee_of(id));
 }
 
 void Graph::truncate(Id size) {
@@ -65,26 +56,26 @@ void Graph::clear() {
   callees_.clear();
 }
 
-Shape Graph::shape(Id id) const {
-  return to_shape(std::span(extents_).subspan(nodes_[id].first_extent, nodes_[id].rank));
+Sizes Graph::shape(Id id) const {
+  return Sizes(std::span(extents_).subspan(nodes_[id].first_extent, nodes_[id].rank));
 }
 
-std::int64_t Graph::count(Id id) const {
-  std::int64_t count = 1;
-  for (const std::int64_t extent :
+Size Graph::count(Id id) const {
+  Size count = 1;
+  for (const Size extent :
        std::span(extents_).subspan(nodes_[id].first_extent, nodes_[id].rank))
     count *= extent;
   return count;
 }
 
-Shape Graph::folded_shape(Id fold) const {
+Sizes Graph::folded_shape(Id fold) const {
   const std::span<const Id> in = operands(fold);
   return broadcast(shape(in.front()), shape(in.back())).value_or(shape(in.front()));
 }
 
-Shape Graph::strides(Id id) const {
+Sizes Graph::strides(Id id) const {
   const std::size_t end = id + 1 < size() ? nodes_[id + 1].first_extent : extents_.size();
-  return to_shape(
+  return Sizes(
       std::span(extents_).first(end).subspan(nodes_[id].first_extent + nodes_[id].rank));
 }
 

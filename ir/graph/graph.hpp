@@ -28,7 +28,7 @@ struct Callee {
   std::shared_ptr<const Subgraph> subgraph;
   std::string name;
   /// That of the function.
-  std::int64_t cost = 0;
+  Size cost = 0;
   /// Covers the name too, since plans carry labels. Compiled kernels are found by their code alone.
   Hash hash;
 };
@@ -97,21 +97,20 @@ class Graph {
  public:
   /// Appends a node and gives its id. Operands come before their users. `strides` is for the ops
   /// that have a list, and `callee` must outlive the graph.
-  Id add(const GraphNode& description, std::span<const Id> operands, const Shape& shape,
-         const Shape* strides = nullptr, const Callee* callee = nullptr) {
+  Id add(const GraphNode& description, std::span<const Id> operands, const Sizes& shape,
+         const Sizes& strides = {}, const Callee* callee = nullptr) {
     return add(description.op, description.type, description.roles, description.payload, operands,
-               shape, strides != nullptr ? std::span(*strides) : std::span<const std::int64_t>(),
-               callee);
+               shape, strides, callee);
   }
+  template <AxisList S>
   [[gnu::always_inline]] Id add(Op op, DType type, std::uint8_t roles, Payload payload,
-                                std::span<const Id> operands, std::span<const std::int64_t> shape,
-                                std::span<const std::int64_t> list, const Callee* callee) {
+                                std::span<const Id> operands, const S& shape, const S& list, const Callee* callee) {
     const Id id = size();
     const auto first_extent = static_cast<std::uint32_t>(extents_.size());
     const auto first_operand = static_cast<std::uint32_t>(operands_.size());
-    std::int64_t* number = extents_.extend(shape.size() + list.size());
-    for (const std::int64_t extent : shape) *number++ = extent;
-    for (const std::int64_t stride : list) *number++ = stride;
+    Size* number = extents_.extend(shape.size() + list.size());
+    for (const Size extent : shape) *number++ = extent;
+    for (const Size stride : list) *number++ = stride;
     Id* operand = operands_.extend(operands.size());
     for (const Id each : operands) *operand++ = each;
     const std::uint32_t callee_number = callee != nullptr ? number_of(*callee) : no_id;
@@ -135,18 +134,23 @@ class Graph {
   Id add_copy(const Graph& from, Id id, std::span<const Id> operands);
   /// Removes all nodes, and keeps the capacity.
   void clear();
+  /// Replaces each extent, stride and offset by what `f` gives for it, always in the same order.
+  void map_sizes(const auto& f) {
+    for (Size& size : extents_) size = f(size);
+    for (GraphNode& node : nodes_) node.payload.map_offset(f);
+  }
 
   [[nodiscard]] Id size() const { return static_cast<Id>(nodes_.size()); }
   const GraphNode& operator[](Id id) const { return nodes_[id]; }
   [[nodiscard]] std::span<const Id> operands(Id id) const {
     return std::span(operands_).subspan(nodes_[id].first_operand, nodes_[id].operand_count);
   }
-  [[nodiscard]] Shape shape(Id id) const;
-  [[nodiscard]] std::int64_t count(Id id) const;
+  [[nodiscard]] Sizes shape(Id id) const;
+  [[nodiscard]] Size count(Id id) const;
   /// The shape that a fold's operands broadcast to, and that its axes belong to.
-  [[nodiscard]] Shape folded_shape(Id fold) const;
+  [[nodiscard]] Sizes folded_shape(Id fold) const;
   /// Empty unless the node has a list.
-  [[nodiscard]] Shape strides(Id id) const;
+  [[nodiscard]] Sizes strides(Id id) const;
   /// With the strides given for the node, or else row-major.
   [[nodiscard]] Layout layout(Id id) const;
   [[nodiscard]] const Function& callee(Id id) const { return callee_of(id)->function; }
@@ -175,7 +179,7 @@ class Graph {
   FlatList<GraphNode> nodes_;
   FlatList<Id> operands_;
   /// For each node its shape, and then its strides if it has any.
-  FlatList<std::int64_t> extents_;
+  FlatList<Size> extents_;
   std::vector<const Callee*> callees_;
   /// By op: whether some node has it.
   std::bitset<std::size(trait::op_table)> ops_;

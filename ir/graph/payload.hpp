@@ -19,7 +19,7 @@ struct Constant {
 
 /// Of a `view`: the position of its first element in its operand, in row-major order.
 struct View {
-  std::int64_t offset;
+  Size offset;
 };
 
 /// What the user called, for the message about a bad index.
@@ -33,7 +33,7 @@ struct Take {
 
 /// Of a `patch`: the row-major position of the box's first element.
 struct Patch {
-  std::int64_t offset;
+  Size offset;
 };
 
 /// Of a `join`: the axis along which its operands follow each other.
@@ -44,7 +44,7 @@ struct Join {
 /// Of a `put` or `add_at`: the row-major position of the first element that is written, before its
 /// own offset is added. Those offsets move only along the axes from `first_axis` to `end_axis`.
 struct Scatter {
-  std::int64_t offset;
+  Size offset;
   std::uint8_t first_axis = 0;
   std::uint8_t end_axis = 0;
 };
@@ -86,13 +86,13 @@ class Payload {
 
   Payload() = default;
   Payload(payload::Constant constant) : Payload(Kind::constant, constant.value) {}
-  Payload(payload::View view) : Payload(Kind::view, view.offset) {}
+  Payload(payload::View view) : Payload(Kind::view, view.offset.word()) {}
   Payload(payload::Take take) : Payload(Kind::take, take.axis) {
     detail_ = static_cast<std::uint16_t>(take.caller);
   }
-  Payload(payload::Patch patch) : Payload(Kind::patch, patch.offset) {}
+  Payload(payload::Patch patch) : Payload(Kind::patch, patch.offset.word()) {}
   Payload(payload::Join join) : Payload(Kind::join, join.axis) {}
-  Payload(payload::Scatter scatter) : Payload(Kind::scatter, scatter.offset) {
+  Payload(payload::Scatter scatter) : Payload(Kind::scatter, scatter.offset.word()) {
     detail_ = static_cast<std::uint16_t>(scatter.first_axis << 8U | scatter.end_axis);
   }
   Payload(payload::Reduction reduction) : Payload(Kind::reduction, reduction.axes) {
@@ -104,14 +104,14 @@ class Payload {
   [[nodiscard]] Kind kind() const { return kind_; }
 
   [[nodiscard]] payload::Constant constant() const { return {get<std::int64_t>(Kind::constant)}; }
-  [[nodiscard]] payload::View view() const { return {get<std::int64_t>(Kind::view)}; }
+  [[nodiscard]] payload::View view() const { return {offset_of(Kind::view)}; }
   [[nodiscard]] payload::Take take() const {
     return {get<std::size_t>(Kind::take), static_cast<payload::Caller>(detail_)};
   }
-  [[nodiscard]] payload::Patch patch() const { return {get<std::int64_t>(Kind::patch)}; }
+  [[nodiscard]] payload::Patch patch() const { return {offset_of(Kind::patch)}; }
   [[nodiscard]] payload::Join join() const { return {get<std::size_t>(Kind::join)}; }
   [[nodiscard]] payload::Scatter scatter() const {
-    return {get<std::int64_t>(Kind::scatter), static_cast<std::uint8_t>(detail_ >> 8U),
+    return {offset_of(Kind::scatter), static_cast<std::uint8_t>(detail_ >> 8U),
             static_cast<std::uint8_t>(detail_)};
   }
   [[nodiscard]] payload::Reduction reduction() const {
@@ -120,6 +120,12 @@ class Payload {
   [[nodiscard]] payload::Call call() const { return {get<std::uint32_t>(Kind::call)}; }
   [[nodiscard]] payload::Power power() const {
     return {std::bit_cast<float>(get<int>(Kind::power))};
+  }
+
+  /// Replaces the offset, if there is one, by what `f` gives for it.
+  void map_offset(const auto& f) {
+    if (kind_ == Kind::view || kind_ == Kind::patch || kind_ == Kind::scatter)
+      word_ = std::bit_cast<Word>(Size(f(offset_of(kind_))));
   }
 
  private:
@@ -134,6 +140,8 @@ class Payload {
     if (kind_ != wanted) internal_error("a graph node's payload is read as another kind");
     return static_cast<T>(std::bit_cast<std::uint64_t>(word_));
   }
+
+  [[nodiscard]] Size offset_of(Kind wanted) const { return Size::from_word(get<std::uint64_t>(wanted)); }
 
   Kind kind_ = Kind::none;
   std::uint16_t detail_ = 0;

@@ -61,7 +61,7 @@ class NodeVerifier {
 
   void expect_type(DType type) const { require(node_.type == type, "the type is wrong"); }
 
-  void expect_broadcast(std::span<const Id> operands, const Shape& shape) const {
+  void expect_broadcast(std::span<const Id> operands, const Sizes& shape) const {
     for (const Id operand : operands)
       require(broadcast(graph_.shape(operand), shape) == shape, "an operand does not broadcast");
   }
@@ -77,7 +77,7 @@ class NodeVerifier {
     return has_list(node_.op) ? shape_.size() : 0;
   }
 
-  void expect_inside(const Layout& layout, std::int64_t count, std::string_view otherwise) const {
+  void expect_inside(const Layout& layout, Size count, std::string_view otherwise) const {
     const auto [first, last] = bounds_of(layout);
     require(element_count(layout.shape) == 0 || (first >= 0 && last < count), otherwise);
   }
@@ -96,10 +96,10 @@ class NodeVerifier {
   void verify_patch() const {
     expect_operands(2, 2);
     verify_base();
-    const Shape box = graph_.strides(id_);
-    const std::int64_t offset = node_.payload.patch().offset;
+    const Sizes box = graph_.strides(id_);
+    const Size offset = node_.payload.patch().offset;
     require(offset >= 0 && offset < element_count(shape_), "the box starts outside the array");
-    const Shape corner = coordinates_of(offset, shape_);
+    const Sizes corner = coordinates_of(offset, shape_);
     for (std::size_t axis = 0; axis < box.size(); ++axis)
       require(box[axis] > 0 && corner[axis] + box[axis] <= shape_[axis], "the box does not fit");
     require(graph_.count(in_[1]) == 1 || graph_.count(in_[1]) == element_count(box),
@@ -110,8 +110,8 @@ class NodeVerifier {
     expect_operands(1, SIZE_MAX);
     const std::size_t axis = node_.payload.join().axis;
     require(axis < shape_.size() && element_count(shape_) > 0, "there is no such axis");
-    const std::int64_t slice = element_count(shape_) / shape_[axis];
-    std::int64_t total = 0;
+    const Size slice = element_count(shape_) / shape_[axis];
+    Size total = 0;
     for (const Id operand : in_) {
       require(graph_.count(operand) > 0 && graph_.count(operand) % slice == 0,
               "an operand does not fit the other axes");
@@ -148,7 +148,7 @@ class NodeVerifier {
   void verify_take() const {
     expect_operands(2, 3);
     expect_type(graph_[in_[0]].type);
-    const Shape table = graph_.shape(in_[0]);
+    const Sizes table = graph_.shape(in_[0]);
     const std::size_t axis = node_.payload.take().axis;
     require(axis < table.size(), "the table has no such axis");
     require(is_integral(graph_[in_[1]].type), "the positions are not integers");
@@ -165,13 +165,13 @@ class NodeVerifier {
     const auto [fold, axes] = node_.payload.reduction();
     const std::size_t count = divides(fold) || finds_position(fold) || fold == Fold::dot ? 2 : 1;
     expect_operands(count, count);
-    const Shape values = fold == Fold::dot ? graph_.folded_shape(id_) : graph_.shape(in_[0]);
+    const Sizes values = fold == Fold::dot ? graph_.folded_shape(id_) : graph_.shape(in_[0]);
     expect_broadcast(in_, values);
     if (fold == Fold::dot) {
       for (const Id factor : in_) expect_type(graph_[factor].type);
     }
     require(std::bit_width(axes) <= values.size(), "the operand has no such axis");
-    const Shape kept = select_axes(values, ~axes);
+    const Sizes kept = select_axes(values, ~axes);
     if (node_.op == Op::reduce) {
       return require(element_count(kept) == element_count(shape_),
                      "the shape does not follow from the operand's");
@@ -222,7 +222,7 @@ class NodeVerifier {
   const Id id_;
   const GraphNode& node_;
   const std::span<const Id> in_;
-  const Shape shape_;
+  const Sizes shape_;
 };
 
 }  // namespace

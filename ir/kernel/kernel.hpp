@@ -44,12 +44,14 @@ struct Kernel {
 };
 
 /// A launch runs every stage at each `index` (x, y) in [0, width) × [0, height).
-struct Extent {
-  std::int64_t width = 1;
-  std::int64_t height = 1;
+template <class N>
+struct BasicExtent {
+  N width = 1;
+  N height = 1;
 
-  [[nodiscard]] std::int64_t count() const { return width * height; }
+  [[nodiscard]] N count() const { return width * height; }
 };
+using Extent = BasicExtent<std::int64_t>;
 
 std::string to_string(const Kernel& kernel);
 

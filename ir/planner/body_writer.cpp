@@ -37,29 +37,29 @@ Value compute_arithmetic(const GraphNode& node, std::span<const Value> operands)
   return value;
 }
 
-std::uint64_t BodyWriter::new_slot(std::uint64_t contents) {
+std::uint64_t BodyWriter::new_slot(Size contents) {
   launch_.arguments.push_back(contents);
   return launch_.arguments.size() - 1 - first_argument_;
 }
 
-std::uint64_t BodyWriter::bound_slot(Id array, std::int64_t byte_offset) {
+std::uint64_t BodyWriter::bound_slot(Id array, Size byte_offset) {
   launch_.bindings.push_back(
       {static_cast<std::uint32_t>(launch_.arguments.size()), array, byte_offset});
   return new_slot(0);
 }
 
-Value BodyWriter::argument(std::int64_t number) {
+Value BodyWriter::argument(Size number) {
   return builder.add(Op::parameter, DType::int64, {}, new_slot(number));
 }
 
-Value BodyWriter::argument(std::int64_t number, Id owner) {
+Value BodyWriter::argument(Size number, Id owner) {
   const auto [slot, is_new] = number_slots_.try_emplace({owner, number});
   if (is_new) slot->second = new_slot(number);
   return builder.add(Op::parameter, DType::int64, {}, slot->second);
 }
 
-Value BodyWriter::reserve_scratch(DType type, std::int64_t count) {
-  const std::int64_t slots = slots_for(type, count);
+Value BodyWriter::reserve_scratch(DType type, Size count) {
+  const Size slots = slots_for(type, count);
   if (reserved_slots_ + slots > UINT32_MAX)
     raise<MemoryError>("a row of {} elements is too long to work on", count);
   const Value memory = scratch(type, reserved_slots_);
@@ -73,7 +73,7 @@ Value BodyWriter::scratch(DType type, std::uint32_t slot) {
   return builder.add(Op::scratch, type, {}, new_slot(slot));
 }
 
-Value BodyWriter::input(Id array, DType type, std::uint16_t flags, std::int64_t offset) {
+Value BodyWriter::input(Id array, DType type, std::uint16_t flags, Size offset) {
   if ((flags & flag::read_only) != 0) launch_.inputs.push_back(array);
   const auto [slot, is_new] = memory_slots_.try_emplace({array, offset * size_of(type)});
   // In an elementwise stage, each buffer must be read in one way only.
@@ -81,7 +81,7 @@ Value BodyWriter::input(Id array, DType type, std::uint16_t flags, std::int64_t 
   return builder.add({.op = Op::buffer, .type = type, .flags = flags, .immediate = slot->second});
 }
 
-Value BodyWriter::result(Id array, DType type, std::int64_t bytes, std::uint16_t flags) {
+Value BodyWriter::result(Id array, DType type, Size bytes, std::uint16_t flags) {
   launch_.results.push_back({array, bytes});
   launch_.bytes += bytes;
   return input(array, type, flags);
@@ -91,7 +91,7 @@ Value BodyWriter::result(Id term, std::uint16_t flags) {
   const Term& written = group_.terms[term];
   const DType type = group_.graph[term].type;
   const bool is_partial = !group_.origin.empty() || is_scatter(group_.graph[term].op);
-  const std::int64_t bytes =
+  const Size bytes =
       is_partial ? element_count(group_.shape) * size_of(type) : written.bytes;
   launch_.results.push_back(
       {.array = written.array, .bytes = written.bytes, .bytes_written = bytes});
@@ -134,7 +134,7 @@ Value BodyWriter::read(Id leaf, Value opened, Value position) {
   const GraphNode& node = group_.graph[leaf];
   if (node.op != Op::buffer && node.op != Op::index) return opened;
   const Access& access = group_.terms[leaf].access;
-  std::int64_t offset = access.first.offset;
+  Size offset = access.first.offset;
   for (const Layout& layout : access.then) {
     const std::vector<Value> coordinates =
         unravel(position + argument(offset), layout.shape, arguments());
@@ -207,7 +207,7 @@ const BodyCache::Lowered& BodyCache::lower(const Function& body, bool optimizes)
   return known_.emplace(key, Lowered{std::move(lowered), hash, cost}).first->second;
 }
 
-void KernelWriter::begin_region(Extent extent) {
+void KernelWriter::begin_region(DraftExtent extent) {
   const std::vector<Stage>& stages = launch.kernel.stages;
   first_chain_ = stages.empty() ? 0 : stages.back().chain + 1;
   launch.regions.push_back({extent, static_cast<std::uint32_t>(stages.size())});
@@ -223,20 +223,20 @@ void KernelWriter::add_stage(BodyWriter& writer, std::uint32_t chain) {
   if (kernel.stages.empty() || kernel.stages.back().chain != chain) chain_cost_ = 0;
   kernel.stages.push_back(
       {entry->second, static_cast<std::uint32_t>(writer.first_argument_), chain});
-  Region& region = launch.regions.back();
+  DraftRegion& region = launch.regions.back();
   ++region.stage_count;
   region.cost += lowered.cost;
-  region.largest_chain = std::max(region.largest_chain, chain_cost_ += lowered.cost);
-  launch.work += static_cast<double>(region.extent.count()) * static_cast<double>(lowered.cost);
+  region.largest_chain = larger(region.largest_chain, chain_cost_ += lowered.cost);
+  launch.work += Cost(region.extent.count()) * Cost(lowered.cost);
 }
 
-Launch KernelWriter::finish() {
+DraftLaunch KernelWriter::finish() {
   launch.kernel.argument_count = static_cast<std::uint32_t>(launch.arguments.size());
   std::ranges::sort(launch.inputs);
   launch.inputs.erase(std::unique(launch.inputs.begin(), launch.inputs.end()), launch.inputs.end());
   if (launch.regions.size() > 1) {
-    std::map<Id, Result> by_array;
-    for (const Result& result : launch.results) {
+    std::map<Id, DraftResult> by_array;
+    for (const DraftResult& result : launch.results) {
       const auto [entry, is_new] = by_array.try_emplace(result.array, result);
       if (!is_new) entry->second.bytes_written += result.bytes_written;
     }

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "ir/planner/index_space.hpp"
-#include "ir/planner/plan.hpp"
+#include "ir/planner/draft_plan.hpp"
 
 namespace onepass::detail::inline ir {
 
@@ -16,29 +16,29 @@ Value compute_arithmetic(const GraphNode& node, std::span<const Value> operands)
 /// Writes the body of one stage.
 class BodyWriter {
  public:
-  BodyWriter(const FusionGroup& group, Launch& launch)
+  BodyWriter(const FusionGroup& group, DraftLaunch& launch)
       : group_(group), launch_(launch), first_argument_(launch.arguments.size()) {}
 
   Builder builder;
 
   [[nodiscard]] const FusionGroup& group() const { return group_; }
   Value index(int axis) { return builder.add(Op::index, DType::int64, {}, axis); }
-  Value argument(std::int64_t number);
+  Value argument(Size number);
   /// Equal numbers of one owner, such as an array, share an argument.
-  Value argument(std::int64_t number, Id owner);
+  Value argument(Size number, Id owner);
   Argument arguments() {
-    return [this](std::int64_t number) { return argument(number); };
+    return [this](Size number) { return argument(number); };
   }
 
   Value scratch(DType type, std::uint32_t slot);
   /// For a nest: scratch memory for so many elements, after what the stage has reserved so far.
-  Value reserve_scratch(DType type, std::int64_t count);
+  Value reserve_scratch(DType type, Size count);
   /// The spare slot staggers the reservations over the cache's sets.
-  static std::int64_t slots_for(DType type, std::int64_t count) {
+  static Size slots_for(DType type, Size count) {
     return ceil_divide(count * size_of(type), nest_slot_bytes) + 1;
   }
-  Value input(Id array, DType type, std::uint16_t flags = flag::read_only, std::int64_t offset = 0);
-  Value result(Id array, DType type, std::int64_t bytes, std::uint16_t flags = 0);
+  Value input(Id array, DType type, std::uint16_t flags = flag::read_only, Size offset = 0);
+  Value result(Id array, DType type, Size bytes, std::uint16_t flags = 0);
   /// The memory of a stored term.
   Value result(Id term, std::uint16_t flags = 0);
 
@@ -62,19 +62,19 @@ class BodyWriter {
     Id end = 0;
   };
 
-  std::uint64_t new_slot(std::uint64_t contents);
-  std::uint64_t bound_slot(Id array, std::int64_t byte_offset = 0);
+  std::uint64_t new_slot(Size contents);
+  std::uint64_t bound_slot(Id array, Size byte_offset = 0);
   Value memory_of(Id leaf, std::uint16_t prefetch = 0);
   Value take(Id term, std::span<const Value> operands);
   const std::vector<Value>& call(Id term, std::span<const Value> operands);
 
   const FusionGroup& group_;
-  Launch& launch_;
+  DraftLaunch& launch_;
   const std::size_t first_argument_;
   std::map<std::vector<Id>, Inlined> calls_;
   /// The slots of shared arguments by owner and number, and of memories by array and byte offset.
-  std::map<std::pair<Id, std::int64_t>, std::uint64_t> number_slots_;
-  std::map<std::pair<Id, std::int64_t>, std::uint64_t> memory_slots_;
+  std::map<std::pair<Id, Size>, std::uint64_t> number_slots_;
+  std::map<std::pair<Id, Size>, std::uint64_t> memory_slots_;
   std::uint32_t reserved_slots_ = 0;
 };
 
@@ -99,15 +99,15 @@ class BodyCache {
 /// Gathers stages into a launch. Stages with equal code share a body.
 class KernelWriter {
  public:
-  KernelWriter(const CostModel& model, const Plan& plan)
+  KernelWriter(const CostModel& model, const DraftPlan& plan)
       : optimizes_(model.fuses), cache_(*plan.bodies) {}
 
-  Launch launch;
+  DraftLaunch launch;
 
-  /// The stages that follow belong to a new region, and number their chains from 0.
-  void begin_region(Extent extent);
+  /// The stages that follow belong to a new region of this width and height, and number their chains from 0.
+  void begin_region(DraftExtent extent);
   void add_stage(BodyWriter& writer, std::uint32_t chain);
-  Launch finish();
+  DraftLaunch finish();
 
  private:
   bool optimizes_;
@@ -115,7 +115,7 @@ class KernelWriter {
   /// By the hash of the lowered code, in which bodies that were written differently meet.
   std::unordered_map<Hash, std::uint32_t, Hash::Hasher> bodies_;
   std::uint32_t first_chain_ = 0;
-  std::int64_t chain_cost_ = 0;
+  Size chain_cost_ = 0;
 };
 
 }  // namespace onepass::detail::inline ir

@@ -9,10 +9,10 @@ namespace {
 /// A plane that cuts a box in two.
 struct Plane {
   std::size_t axis;
-  std::int64_t position;
+  Size position;
 };
 
-std::int64_t origin_along(const Term& term, std::size_t axis) {
+Size origin_along(const Term& term, std::size_t axis) {
   return term.origin.empty() ? 0 : term.origin[axis];
 }
 
@@ -22,9 +22,9 @@ class CellSplitter {
       : group_(group), graph_(group.graph), copies_(graph_.size(), no_id), chosen_(graph_.size()) {}
 
   /// The cells of a box that give these results.
-  void split(std::span<const Id> results, const Shape& origin, const Shape& shape,
+  void split(std::span<const Id> results, const Sizes& origin, const Sizes& shape,
              std::vector<FusionGroup>& cells) {
-    for (std::vector<std::pair<Shape, Shape>> boxes{{origin, shape}}; !boxes.empty();) {
+    for (std::vector<std::pair<Sizes, Sizes>> boxes{{origin, shape}}; !boxes.empty();) {
       std::tie(origin_, shape_) = std::move(boxes.back());
       boxes.pop_back();
       const std::optional<Plane> plane = find_terms(results);
@@ -44,7 +44,7 @@ class CellSplitter {
  private:
   [[nodiscard]] bool misses(const Term& term) const {
     for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
-      const std::int64_t begin = origin_along(term, axis);
+      const Size begin = origin_along(term, axis);
       if (begin >= origin_[axis] + shape_[axis] ||
           begin + term.access.first.shape[axis] <= origin_[axis])
         return true;
@@ -56,8 +56,8 @@ class CellSplitter {
   /// rows long.
   [[nodiscard]] std::optional<Plane> face_inside(const Term& term) const {
     for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
-      const std::int64_t begin = origin_along(term, axis);
-      for (const std::int64_t face : {begin, begin + term.access.first.shape[axis]}) {
+      const Size begin = origin_along(term, axis);
+      for (const Size face : {begin, begin + term.access.first.shape[axis]}) {
         if (face > origin_[axis] && face < origin_[axis] + shape_[axis]) return Plane{axis, face};
       }
     }
@@ -71,7 +71,7 @@ class CellSplitter {
     if (graph_[term].op == Op::patch)
       return misses(group_.terms[operands.back()]) ? operands.front() : operands.back();
     const auto starts_in_time = [&](Id operand) {
-      const Shape& origin = group_.terms[operand].origin;
+      const Sizes& origin = group_.terms[operand].origin;
       return std::ranges::equal(origin, std::span(origin_.begin(), origin.size()),
                                 std::less_equal());
     };
@@ -118,7 +118,7 @@ class CellSplitter {
       } else {
         for (const Id operand : graph_.operands(term)) operands.push_back(copies_[operand]);
       }
-      copies_[term] = cell.graph.add(node, operands, {}, nullptr, graph_.callee_of(term));
+      copies_[term] = cell.graph.add(node, operands, {}, {}, graph_.callee_of(term));
 
       Term& copy = cell.terms.emplace_back(group_.terms[term]);
       Layout& layout = copy.access.first;
@@ -135,8 +135,8 @@ class CellSplitter {
   const FusionGroup& group_;
   const Graph& graph_;
   // The current box, and the terms that it needs.
-  Shape origin_;
-  Shape shape_;
+  Sizes origin_;
+  Sizes shape_;
   std::vector<Id> needed_;
   // By term: its place in the cell, and the operand that it stands for there.
   std::vector<Id> copies_;

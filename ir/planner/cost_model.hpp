@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "ir/core/symbolic.hpp"
+
 namespace onepass::detail::inline ir {
 
 /// How a target runs the threads of a subgroup.
@@ -59,7 +61,7 @@ inline constexpr std::int64_t least_row = 16;
 inline constexpr std::int64_t least_specialised = 1 << 14;
 /// The longest stride that whole loads and shuffles serve.
 inline constexpr std::int64_t tiny_stride = 4;
-constexpr bool is_tiny_stride(std::int64_t stride) { return stride >= -1 && stride <= tiny_stride; }
+inline bool is_tiny_stride(Size stride) { return stride >= -1 && stride <= tiny_stride; }
 /// Axes up to this long, in all, are unrolled if that saves work.
 inline constexpr std::int64_t short_axis = 8;
 /// A tiled nest unrolls the innermost axes of its rows up to so many elements: a filter of 3 x 3.
@@ -175,7 +177,7 @@ inline constexpr std::int64_t enough_results = 256;
 }  // namespace tuning
 
 /// Whether copying so many elements, in a launch of its own, costs little beside copying the whole.
-constexpr bool is_small_part(std::int64_t part, std::int64_t whole) {
+inline bool is_small_part(Size part, Size whole) {
   return whole >= 1 << 14 && part <= whole / 16;
 }
 }  // namespace onepass::detail::inline ir

@@ -61,30 +61,30 @@ void Cursor::for_each_bound(Copy copy, const Visit& visit) const {
 }
 
 /// A tiny stride is part of the code, so that lanes can share loads.
-Value Cursor::stride(std::int64_t number, Id owner) const {
+Value Cursor::stride(Size number, Id owner) const {
   const bool is_fixed =
       number == 0 || number == 1 || (nest_->is_large() && tuning::is_tiny_stride(number));
-  return is_fixed ? body_->builder.constant(number) : body_->argument(number, owner);
+  return is_fixed ? body_->builder.constant(number.fixed()) : body_->argument(number, owner);
 }
 
 // What the copies share is summed from the outermost loop, so the part that an inner loop does not
 // change is the very value that was computed before that loop.
-Value Cursor::position(const Shape& strides, Id owner, Copy copy) const {
+Value Cursor::position(const Sizes& strides, Id owner, Copy copy) const {
   Builder& builder = body_->builder;
   Value shared = builder.constant(std::int64_t{0});
   Value own = shared;
   for_each_bound(copy, [&](std::size_t number, const Indices& indices, std::int64_t distance) {
     const Axis& axis = schedule_->axes[number];
-    if (const std::optional<std::int64_t> step = axis.stride_in(strides)) {
+    if (const std::optional<Size> step = axis.stride_in(strides)) {
       if (*step != 0 && !axis.is_unrolled()) shared = shared + indices.first * stride(*step, owner);
       if (*step != 0 && distance != 0)
         own = own + builder.constant(distance) * stride(*step, owner);
       return;
     }
-    Shape extents;
+    Sizes extents;
     for (const Axis::Dimension& dimension : axis.dimensions) extents.push_back(dimension.extent);
     Id count = 0;
-    const std::vector<Value> parts = unravel(indices.first, extents, [&](std::int64_t extent) {
+    const std::vector<Value> parts = unravel(indices.first, extents, [&](Size extent) {
       return body_->argument(extent, no_id - 1 - axis.dimensions[count++].last);
     });
     for (std::size_t i = 0; i < parts.size(); ++i)
@@ -101,7 +101,7 @@ Value Cursor::position(const PackLayout& pack, Id owner, Copy copy) const {
     const auto pitch = std::ranges::find(pack.pitches, axis, &PackLayout::Pitch::axis);
     if (pitch == pack.pitches.end()) return;
     const Value step =
-        pitch->is_fixed ? builder.constant(pitch->within) : body_->argument(pitch->within, owner);
+        pitch->is_fixed ? builder.constant(pitch->within.fixed()) : body_->argument(pitch->within, owner);
     if (pitch->tile != 0) shared = shared + indices.tile * body_->argument(pitch->tile, owner);
     shared = shared + indices.within * step;
     own = own + builder.constant(distance) * step;

@@ -27,10 +27,10 @@ struct PackLayout {
   struct Pitch {
     std::size_t axis;
     /// From one index of a tile or block to the next. It is part of the code if `is_fixed`.
-    std::int64_t within;
+    Size within;
     bool is_fixed;
     /// From one register tile to the next, or 0 if the pack holds only one.
-    std::int64_t tile = 0;
+    Size tile = 0;
   };
 
   Value memory;
@@ -75,7 +75,7 @@ class Cursor {
 
   /// The position in an array with these strides, counting the bound axes only. Calls with the same
   /// `owner` share their arguments, so that value numbering can merge their arithmetic.
-  [[nodiscard]] Value position(const Shape& strides, Id owner, Copy copy = 0) const;
+  [[nodiscard]] Value position(const Sizes& strides, Id owner, Copy copy = 0) const;
   [[nodiscard]] Value position(Id term, Copy copy = 0) const {
     return position(nest_->strides(term), nest_->group.terms[term].array, copy);
   }
@@ -88,7 +88,7 @@ class Cursor {
   /// Calls `visit(axis, indices, distance)` with each bound axis and the copy's distance along it.
   template <class Visit>
   void for_each_bound(Copy copy, const Visit& visit) const;
-  [[nodiscard]] Value stride(std::int64_t number, Id owner) const;
+  [[nodiscard]] Value stride(Size number, Id owner) const;
   Value compute(Id term, Copy copy);
 
   BodyWriter* body_;

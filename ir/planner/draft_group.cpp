@@ -27,7 +27,7 @@ Id base_of(const DraftGroup& draft, const DraftTerm& write, const Graph& graph) 
 
 }  // namespace
 
-void extend(Layout& layout, const Shape& shape) {
+void extend(Layout& layout, const Sizes& shape) {
   while (layout.strides.size() < shape.size()) layout.strides.push_back(0);
   layout.shape = shape;
 }
@@ -76,7 +76,7 @@ FusionGroup finish(DraftGroup& draft, const Graph& graph, std::span<const Id> na
     operands.clear();
     for (const Id operand : term.operands)
       operands.push_back(static_cast<Id>(draft.terms.size()) - 1 - operand);
-    group.graph.add(node, operands, {}, nullptr,
+    group.graph.add(node, operands, {}, {},
                     term.is_computed ? graph.callee_of(term.node) : nullptr);
     group.terms.push_back({.array = names[term.node],
                            .access = std::move(term.access),

@@ -25,13 +25,13 @@ struct DraftTerm {
   /// Whether the group computes the term from its operands. Otherwise the term is a leaf.
   bool is_computed = false;
   bool is_stored = false;
-  std::int64_t step = 0;
+  Size step = 0;
   std::vector<Id> operands{};
   Cut cut = Cut::none;
   AxisSet folded = 0;
   bool is_nested = false;
   // As in `Term`:
-  Shape origin{};
+  Sizes origin{};
   AxisSet indexed = 0;
   /// Why the user needs the whole node in memory, if it `is_gathered`.
   Cut need = Cut::none;
@@ -42,7 +42,7 @@ struct DraftTerm {
 
 /// The rows of a reduction. Reductions with equal `RowKind`s can share loops.
 struct RowKind {
-  Shape extents;
+  Sizes extents;
   bool is_ordered = false;
   bool runs_across = false;
 
@@ -52,7 +52,7 @@ struct RowKind {
 /// Counts intermediate arrays that are all in memory while one group runs.
 struct Temporaries {
   int count = 0;
-  double bytes = 0;
+  Cost bytes = 0;
 
   /// Whether the group should take on no more. Without a limit, `x = f(x); total += sum(x);` in a
   /// loop would store every step before summing any.
@@ -60,7 +60,7 @@ struct Temporaries {
 };
 
 struct DraftGroup {
-  Shape shape;
+  Sizes shape;
   bool may_reduce = false;
   std::optional<AxisSet> inner{};
   RowKind kind{};
@@ -72,7 +72,7 @@ struct DraftGroup {
   bool has_reuse = false;
   bool has_product = false;
   /// The elements of the largest array that the first reduction reads.
-  std::int64_t substance = 0;
+  Size substance = 0;
   std::vector<DraftTerm> terms{};
   /// The groups that read this group's results.
   std::vector<Id> readers{};
@@ -83,7 +83,7 @@ struct DraftGroup {
   Edges edges{};
 
   [[nodiscard]] AxisSet parallel() const { return all_axes(shape) & ~inner.value_or(0) & ~nested; }
-  [[nodiscard]] std::int64_t count(AxisSet axes) const {
+  [[nodiscard]] Size count(AxisSet axes) const {
     return element_count(select_axes(shape, axes));
   }
   /// The axes, other than nested ones, along which the term stays in place.
@@ -101,9 +101,9 @@ struct Place {
 
 /// Extends a layout to `shape` with strides of 0. A group gains axes when it takes on a reduction,
 /// and its earlier terms are broadcast along them.
-void extend(Layout& layout, const Shape& shape);
+void extend(Layout& layout, const Sizes& shape);
 /// The same, except for a term in a box, whose group never gains axes.
-inline void extend(DraftTerm& term, const Shape& shape) {
+inline void extend(DraftTerm& term, const Sizes& shape) {
   if (term.origin.empty()) extend(term.access.first, shape);
 }
 

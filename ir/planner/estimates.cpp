@@ -42,7 +42,7 @@ Estimates::Estimates(const Graph& graph)
     if (is_fold(op)) {
       facts.substance = facts.count;
       for (const Id operand : graph.operands(node))
-        facts.origin = std::max(facts.origin, facts_[operand].origin);
+        facts.origin = larger(facts.origin, facts_[operand].origin);
       if (op != Op::reduce || facts.origin > facts.count) facts.origin = facts.count;
       facts.cost = 1;
       facts.rounds = facts_[graph.operands(node)[0]].rounds + 1;
@@ -58,9 +58,9 @@ Estimates::Estimates(const Graph& graph)
     if (op == Op::join) {
       for (const Id operand : graph.operands(node)) {
         const Facts& below = facts_[operand];
-        facts.substance += std::min(below.substance, below.count);
-        facts.origin += std::min(below.origin, below.count);
-        facts.cost = std::max(facts.cost, below.cost);
+        facts.substance += smaller(below.substance, below.count);
+        facts.origin += smaller(below.origin, below.count);
+        facts.cost = larger(facts.cost, below.cost);
         facts.rounds = std::max(facts.rounds, below.rounds);
       }
       continue;
@@ -71,9 +71,9 @@ Estimates::Estimates(const Graph& graph)
     facts.has_window = makes_window;
     for (const Id operand : graph.operands(node)) {
       const Facts& below = facts_[operand];
-      facts.substance = std::max(facts.substance, below.substance);
+      facts.substance = larger(facts.substance, below.substance);
       facts.origin =
-          std::max(facts.origin, graph[operand].is(role::output) ? below.count : below.origin);
+          larger(facts.origin, graph[operand].is(role::output) ? below.count : below.origin);
       facts.cost += graph[operand].is(role::output) ? 1 : below.cost;
       if (!makes_window) facts.rounds = std::max(facts.rounds, below.rounds);
       if (has_reduction(operand) &&
@@ -81,7 +81,7 @@ Estimates::Estimates(const Graph& graph)
         facts.reduction = below.reduction;
       facts.has_window |= below.has_window && below.count > below.substance;
     }
-    facts.cost = std::min(facts.cost, beyond_doubt);
+    facts.cost = smaller(facts.cost, beyond_doubt);
   }
 }
 
@@ -94,28 +94,28 @@ void Estimates::find_bulk(Id patch) {
   facts.bulk = element_count(graph_.strides(patch));
   const bool is_computed = graph_[base].operand_count > 0 && facts_[base].substance > 0 &&
                            (is_pointwise(op) || op == Op::join || op == Op::take);
-  const std::int64_t below = is_computed ? facts.count : facts_[base].bulk;
+  const Size below = is_computed ? facts.count : facts_[base].bulk;
   if (below <= facts.bulk || facts_[base].since_bulk >= most_boundaries) return;
   facts.bulk = below;
   facts.since_bulk = facts_[base].since_bulk + 1;
 }
 
-std::int64_t Estimates::length(Id reduction) const {
+Size Estimates::length(Id reduction) const {
   return element_count(
       select_axes(graph_.folded_shape(reduction), graph_[reduction].folded_axes()));
 }
 
-double Estimates::result_cost(Id reduction) const {
-  double cost = 1;
+Cost Estimates::result_cost(Id reduction) const {
+  Cost cost = 1;
   for (const Id operand : graph_.operands(reduction))
-    cost += static_cast<double>(facts_[operand].cost);
-  return cost * static_cast<double>(length(reduction));
+    cost += Cost(facts_[operand].cost);
+  return cost * Cost(length(reduction));
 }
 
-std::int64_t Estimates::input_size(Id reduction) const {
-  std::int64_t size = 1;
+Size Estimates::input_size(Id reduction) const {
+  Size size = 1;
   for (const Id operand : graph_.operands(reduction))
-    size = std::max(size, facts_[operand].substance);
+    size = larger(size, facts_[operand].substance);
   return size;
 }
 
@@ -140,7 +140,7 @@ bool Estimates::is_pairwise(Id node) const {
          count(node) / tuning::short_axis > facts_[node].origin;
 }
 
-double Estimates::store_cost(Id node) const {
+Cost Estimates::store_cost(Id node) const {
   if (!is_pairwise(node)) return tuning::store_cost;
   return count(node) > tuning::vast ? infinity : tuning::pair_store_cost;
 }
@@ -156,9 +156,9 @@ bool Estimates::is_worth_keeping(Id fold, bool was_computed_before) const {
          ((was_computed_before || is_long_product) && count(fold) <= tuning::vast);
 }
 
-Estimates::Size Estimates::measure(Id node, int most) {
+Estimates::Expression Estimates::measure(Id node, int most) {
   ++measures_;
-  Size size;
+  Expression size;
   for (std::vector<Id> stack{node}; !stack.empty() && size.nodes <= most;) {
     const Id next = stack.back();
     stack.pop_back();
@@ -187,17 +187,17 @@ bool Estimates::is_expansion(Id node) {
 bool Estimates::is_heavy(Id node) {
   constexpr int max_nodes = 128;
   constexpr int max_streams = 16;
-  const Size size = measure(node, max_nodes);
+  const Expression size = measure(node, max_nodes);
   return size.nodes > max_nodes || size.streams > max_streams;
 }
 
-Cut Estimates::reason_to_store(Id node, std::size_t copies, double evaluations, bool is_reduced) {
+Cut Estimates::reason_to_store(Id node, std::size_t copies, Cost evaluations, bool is_reduced) {
   // Copies of copies, as in the steps of a stencil, would grow without end.
   constexpr int max_copied_nodes = 12;
   constexpr std::size_t max_copies = 16;
 
-  const auto count = static_cast<double>(facts_[node].count);
-  const double saved = static_cast<double>(facts_[node].cost - 1) * (evaluations - count);
+  const auto count = Cost(facts_[node].count);
+  const Cost saved = Cost(facts_[node].cost - 1) * (evaluations - count);
   if (is_reduced && is_pairwise(node) && copies <= tuning::short_axis && !is_heavy(node) &&
       evaluations <= count * tuning::short_axis && saved <= store_cost(node) * count) {
     return Cut::none;

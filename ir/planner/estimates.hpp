@@ -19,27 +19,27 @@ class Estimates {
  public:
   explicit Estimates(const Graph& graph);
 
-  [[nodiscard]] std::int64_t count(Id node) const { return facts_[node].count; }
+  [[nodiscard]] Size count(Id node) const { return facts_[node].count; }
   /// Whether it is a reduction, or is made from one element by element.
   [[nodiscard]] bool has_reduction(Id node) const { return reduction_in(node) != no_id; }
   /// The largest such reduction, or `no_id`.
   [[nodiscard]] Id reduction_in(Id node) const { return facts_[node].reduction; }
 
   /// Of one element, from arrays in memory.
-  [[nodiscard]] std::int64_t cost(Id node) const { return facts_[node].cost; }
+  [[nodiscard]] Size cost(Id node) const { return facts_[node].cost; }
   /// Of a `patch`: the most elements that it, or one of the few writes under it, computes. The
   /// boundary conditions after a time step thus have the bulk of that step.
-  [[nodiscard]] std::int64_t bulk(Id patch) const { return facts_[patch].bulk; }
+  [[nodiscard]] Size bulk(Id patch) const { return facts_[patch].bulk; }
 
   /// Whether a write has the node as its base.
   [[nodiscard]] bool is_superseded(Id node) const { return facts_[node].is_superseded; }
 
   // Of a reduction:
   /// The elements that go into one result, and the cost of them all.
-  [[nodiscard]] std::int64_t length(Id reduction) const;
-  [[nodiscard]] double result_cost(Id reduction) const;
+  [[nodiscard]] Size length(Id reduction) const;
+  [[nodiscard]] Cost result_cost(Id reduction) const;
   /// The size of the largest array in memory that it reads.
-  [[nodiscard]] std::int64_t input_size(Id reduction) const;
+  [[nodiscard]] Size input_size(Id reduction) const;
   /// Whether it takes in many times as many elements, as a product or a sum over pairs does.
   [[nodiscard]] bool has_reuse(Id reduction) const;
   /// Whether it is a `dot` that uses each element of both operands several times.
@@ -54,42 +54,42 @@ class Estimates {
   [[nodiscard]] bool is_expansion(Id node);
   /// The cost of storing one element. It is higher for what is far larger than both its inputs and
   /// the caches, as a value for each pair of points is.
-  [[nodiscard]] double store_cost(Id node) const;
+  [[nodiscard]] Cost store_cost(Id node) const;
   [[nodiscard]] bool is_pairwise(Id node) const;
   /// Whether it is too much for one loop, in code or in streams of memory.
   [[nodiscard]] bool is_heavy(Id node);
   /// Fused, it would be written out `copies` times, and compute `evaluations` elements in all.
   /// `is_reduced` says that each copy would be inside a reduction.
-  [[nodiscard]] Cut reason_to_store(Id node, std::size_t copies, double evaluations,
+  [[nodiscard]] Cut reason_to_store(Id node, std::size_t copies, Cost evaluations,
                                     bool is_reduced = false);
 
  private:
   struct Facts {
-    std::int64_t count = 0;
+    Size count = 0;
     /// The size of the largest array in memory that it is made from.
-    std::int64_t substance = 0;
+    Size substance = 0;
     /// The same, looking through the reductions that are larger than their inputs.
-    std::int64_t origin = 0;
+    Size origin = 0;
     /// Of one element, from arrays in memory.
-    std::int64_t cost = 0;
+    Size cost = 0;
     /// How many reductions it has come through since its elements were last laid out as windows.
     int rounds = 0;
     Id reduction = no_id;
     bool has_window = false;
     bool is_superseded = false;
-    std::int64_t bulk = 0;
+    Size bulk = 0;
     /// How many patches lie on the one that has the bulk.
     int since_bulk = 0;
   };
 
-  struct Size {
+  struct Expression {
     int nodes = 0;
     int streams = 0;
   };
 
   void find_bulk(Id patch);
   /// Of the elementwise work that leads to the node. It stops counting beyond `most` nodes.
-  Size measure(Id node, int most);
+  Expression measure(Id node, int most);
 
   const Graph& graph_;
   std::vector<Facts> facts_;

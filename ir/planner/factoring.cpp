@@ -23,22 +23,22 @@ std::optional<Factoring> widen_rows(const Nest& nest) {
     return std::nullopt;
   const std::size_t down = group.inner == 1U ? 0 : 1;
   const std::size_t across = 1 - down;
-  const std::int64_t height = group.shape[down];
-  const std::int64_t width = group.shape[across];
-  const Shape& largest = nest.strides(nest.arrays()[0]);
-  const std::int64_t least_elements = (width < vectors ? 16 : 256) * tuning::wide_row;
+  const Size height = group.shape[down];
+  const Size width = group.shape[across];
+  const Sizes& largest = nest.strides(nest.arrays()[0]);
+  const Size least_elements = (width < vectors ? 16 : 256) * tuning::wide_row;
   if (width >= tuning::wide_row / 4 || height * width < least_elements || largest[across] != 1 ||
       largest[down] != width) {
     return std::nullopt;
   }
 
-  const std::int64_t ways = round_up(tuning::wide_row / width, vectors / std::gcd(width, vectors));
+  const Size ways = round_up(tuning::wide_row / width, vectors / common_divisor(width, vectors));
   Factoring result{group, {0, width, 1}, ways, height % ways * width};
   result.group.shape = {height / ways, ways, width};
   set_folded(result.group, 1);
   for (Term& term : result.group.terms) {
     Layout& layout = term.access.first;
-    const Shape strides{layout.strides[down] * ways, layout.strides[down], layout.strides[across]};
+    const Sizes strides{layout.strides[down] * ways, layout.strides[down], layout.strides[across]};
     layout = {result.group.shape, strides, layout.offset};
   }
   return result;
@@ -47,11 +47,11 @@ std::optional<Factoring> widen_rows(const Nest& nest) {
 /// A sum over all pairs becomes a sum for each first member, which can be tiled.
 std::optional<Factoring> free_an_axis(const Nest& nest) {
   const FusionGroup& group = nest.group;
-  const std::int64_t rows = nest.count(nest.parallel);
+  const Size rows = nest.count(nest.parallel);
   if (rows >= tuning::least_row) return std::nullopt;
   std::optional<std::size_t> best;
   for (const std::size_t axis : nest.in_memory_order(group.inner)) {
-    const std::int64_t extent = group.shape[axis];
+    const Size extent = group.shape[axis];
     const bool is_reused = std::ranges::any_of(nest.arrays(), [&](Id term) {
       return nest.moves(term) && !includes(nest.varies(term), axis);
     });

@@ -9,11 +9,11 @@ namespace onepass::detail::inline ir {
 struct Factoring {
   FusionGroup group;
   /// As `Nest::cells`: the new rows lie where the pieces of the old ones would.
-  Shape cells;
+  Sizes cells;
   /// How many new rows make an old one.
-  std::int64_t ways;
+  Size ways;
   /// Set if a narrow matrix is read as a wider one: so many new rows have one more element.
-  std::optional<std::int64_t> longer_rows{};
+  std::optional<Size> longer_rows{};
 };
 
 /// Null if it would not help.

@@ -121,13 +121,13 @@ class Fuser {
       if (graph_[array].is(role::output)) return;
       ++temporaries.count;
       temporaries.bytes +=
-          static_cast<double>(estimates_.count(array) * size_of(graph_[array].type));
+          Cost(estimates_.count(array) * size_of(graph_[array].type));
     };
     add(home.written, node);
     if (graph_[node].op != Op::reduce) return;
     // The operand's other users are not known yet, so suppose that there is one.
     const Id operand = graph_.operands(node)[0];
-    const auto count = static_cast<double>(estimates_.count(operand));
+    const auto count = Cost(estimates_.count(operand));
     if (estimates_.reason_to_store(operand, 2, count) != Cut::none) add(home.reduced, operand);
   }
 
@@ -170,7 +170,7 @@ class Fuser {
 
   /// Marks a reduction's terms as nested, if that is better than storing it.
   bool try_nesting(Id node, std::span<const Place> places) {
-    double evaluations = 0;
+    Cost evaluations = 0;
     for (const Place place : places) {
       const DraftGroup& group = groups_[place.group];
       if (skips_checks(place) || !nesting_.can_nest(group, at(place))) return false;
@@ -216,7 +216,7 @@ class Fuser {
     const auto is_in_box = [&](Place place) { return !at(place).origin.empty(); };
     if (op == Op::view && std::ranges::any_of(places, is_in_box)) return Cut::none;
 
-    double evaluations = 0;
+    Cost evaluations = 0;
     for (const Place place : places) {
       // A loop over rows cannot be cut into stages, so a heavy operand is stored first.
       if (at(place).starts_loop && estimates_.is_heavy(node) && !estimates_.is_expansion(node)) {
@@ -310,14 +310,14 @@ class Fuser {
       const Layout written{graph_.shape(graph_.operands(node)[1]), graph_.strides(node),
                            graph_[node].payload.scatter().offset};
       root.access.first = select_axes(written, long_axes(written.shape));
-      const Shape& shape = root.access.first.shape;
+      const Sizes& shape = root.access.first.shape;
       if (const AxisSet indices = all_axes(shape) & ~moving_axes(root.access.first.strides);
           indices != 0) {
         groups_.push_back({.shape = shape, .inner = indices});
         return add_term(static_cast<Id>(groups_.size() - 1), std::move(root));
       }
     }
-    const Shape shape = root.access.first.shape;
+    const Sizes shape = root.access.first.shape;
     // In a shared group, the copy might come after the write.
     if (is_overwritten(node)) {
       groups_.push_back({.shape = shape, .may_reduce = op == Op::reduce});
@@ -377,7 +377,7 @@ class Fuser {
   /// Starts a group for a scan or rolling window. The group has the shape of the input, which is
   /// longer than the result of a rolling window.
   Place add_scan(DraftTerm root, Cut apart) {
-    const Shape input = graph_.folded_shape(root.node);
+    const Sizes input = graph_.folded_shape(root.node);
     const AxisSet axes = long_axes(input);
     const AxisSet before = axes & (graph_[root.node].folded_axes() - 1);
     root.access.first.strides = select_axes(row_major_strides(graph_.shape(root.node)), axes);
@@ -411,7 +411,7 @@ class Fuser {
   std::vector<bool> must_store_;
 
   std::vector<DraftGroup> groups_;
-  std::map<std::pair<std::vector<std::int64_t>, bool>, std::vector<Id>> groups_by_shape_;
+  std::map<std::pair<std::vector<Size>, bool>, std::vector<Id>> groups_by_shape_;
   /// By operands, callee and roles.
   std::map<std::vector<Id>, Id> invocations_;
   PieceRules pieces_{graph_, estimates_, groups_};

@@ -19,9 +19,9 @@ struct Term {
   /// Maps the group's coordinates to the memory of that array.
   Access access{};
   /// The size of that array.
-  std::int64_t bytes = 0;
+  Size bytes = 0;
   /// For a `take`, the stride of the axis that it indexes. For a scan, the results in each row.
-  std::int64_t step = 0;
+  Size step = 0;
   /// If the term is stored for a later group: why the later group does not compute it.
   Cut cut = Cut::none;
   /// For a fold: the axes that it runs along, and whether it is a reduction inside the rows.
@@ -29,9 +29,9 @@ struct Term {
   bool is_nested = false;
   /// Under a piecewise term: the first corner of the box in which the term is needed. The access
   /// starts there, and has the box's shape. Empty for the whole index space.
-  Shape origin{};
+  Sizes origin{};
   /// The shape of the array.
-  Shape extents{};
+  Sizes extents{};
   /// The axes of the array along which the data chooses the place, as in a `take` or `put`.
   AxisSet indexed = 0;
   /// Whether a leaf must be in memory, although no element of it is loaded.
@@ -45,7 +45,7 @@ struct Term {
 /// Array work that is fused over one index space.
 struct FusionGroup {
   /// The index space. No extent is 1, except in a cell.
-  Shape shape;
+  Sizes shape;
   /// The axes that the group's reductions or scan run along, or the indices of its `put` or
   /// `add_at`.
   AxisSet inner = 0;
@@ -61,7 +61,7 @@ struct FusionGroup {
   Cut apart = Cut::none;
   /// See `split_into_cells`. The origin of a cell is its first corner in the group.
   std::vector<FusionGroup> cells{};
-  Shape origin{};
+  Sizes origin{};
 
   /// The cells, or else the group itself.
   [[nodiscard]] std::span<const FusionGroup> boxes() const {

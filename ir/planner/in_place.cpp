@@ -11,20 +11,20 @@ namespace {
 
 enum class Overlap : std::uint8_t { none, at_same_index, anywhere };
 
-bool are_apart(const AxisWalk& a, const Shape& a_shape, const AxisWalk& b, const Shape& b_shape) {
-  const auto range_of = [](const AxisWalk& walk, const Shape& shape) {
-    const std::int64_t steps = walk.along == AxisWalk::fixed ? 0 : shape[walk.along] - 1;
+bool are_apart(const AxisWalk& a, const Sizes& a_shape, const AxisWalk& b, const Sizes& b_shape) {
+  const auto range_of = [](const AxisWalk& walk, const Sizes& shape) {
+    const Size steps = walk.along == AxisWalk::fixed ? 0 : shape[walk.along] - 1;
     return std::minmax({walk.start, walk.start + steps * walk.step});
   };
   const auto [a_low, a_high] = range_of(a, a_shape);
   const auto [b_low, b_high] = range_of(b, b_shape);
   // Walks with a common step may interleave, as the red and black cells of a board do.
-  const std::int64_t step = std::gcd(a.step, b.step);
+  const Size step = common_divisor(a.step, b.step);
   return a_high < b_low || b_high < a_low || (step > 1 && (a.start - b.start) % step != 0);
 }
 
 Overlap overlap_of(const Term& read, const Term& write, bool is_same_cell) {
-  const Shape& shape = write.access.first.shape;
+  const Sizes& shape = write.access.first.shape;
   const AxisSet unknown = read.indexed | write.indexed;
   if (is_same_cell && unknown == 0 && read.access == write.access) return Overlap::at_same_index;
   const std::optional<Mapping> reads = mapping_of(read.access, write.extents);
@@ -45,8 +45,8 @@ Overlap overlap_of(const Term& read, const Term& write, bool is_same_cell) {
 }
 
 /// The elements in which a result may differ from its base.
-std::int64_t count_changed(const FusionGroup& group, Id array) {
-  std::int64_t count = 0;
+Size count_changed(const FusionGroup& group, Id array) {
+  Size count = 0;
   for (const FusionGroup& cell : group.boxes()) {
     for (Id term = 0; term < cell.graph.size(); ++term) {
       if (cell.graph[term].is(role::output) && cell.terms[term].array == array &&
@@ -95,7 +95,7 @@ std::vector<Id> plan_writes(FusionGroup& group, const std::function<bool(Id)>& m
   for (Id term = 0; term < group.graph.size(); ++term) {
     Term& result = group.terms[term];
     if (result.base == no_id) continue;
-    const std::int64_t changed = count_changed(group, result.array);
+    const Size changed = count_changed(group, result.array);
     const bool is_small = 2 * changed <= element_count(result.extents);
     const bool is_safe = Accesses(group).may_share(result.array, result.base, {});
     result.starts_as_base = is_scatter(group.graph[term].op) ||

@@ -5,7 +5,7 @@
 
 namespace onepass::detail::inline ir {
 
-std::vector<Value> unravel(Value position, const Shape& shape, const Argument& argument) {
+std::vector<Value> unravel(Value position, const Sizes& shape, const Argument& argument) {
   // Divide in 32 bits if possible, which is several times as fast. Otherwise divide unsigned, which
   // needs fewer guards.
   const DType divided = element_count(shape) <= INT32_MAX ? DType::int32 : DType::uint64;
@@ -20,17 +20,17 @@ std::vector<Value> unravel(Value position, const Shape& shape, const Argument& a
   return coordinates;
 }
 
-IndexSpace::IndexSpace(const Shape& shape, std::span<const Shape> arrays,
-                       std::int64_t least_width) {
+IndexSpace::IndexSpace(const Sizes& shape, std::span<const Sizes> arrays,
+                       Size least_width) {
   std::vector<std::size_t> axes;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] > 1) axes.push_back(axis);
   }
   std::ranges::sort(axes, {},
-                    [&](std::size_t axis) { return std::pair(-std::abs(arrays[0][axis]), axis); });
+                    [&](std::size_t axis) { return std::pair(-magnitude(arrays[0][axis]), axis); });
   is_in_order_ = std::ranges::is_sorted(axes);
   for (const std::size_t axis : axes) {
-    const auto continues = [&](const Shape& array) {
+    const auto continues = [&](const Sizes& array) {
       return array[innermost_.back()] == array[axis] * shape[axis];
     };
     if (!innermost_.empty() && std::ranges::all_of(arrays, continues)) {
@@ -46,28 +46,29 @@ IndexSpace::IndexSpace(const Shape& shape, std::span<const Shape> arrays,
                       element_count(extents_) >= tuning::least_specialised;
 }
 
-IndexSpace::IndexSpace(const Shape& shape, bool has_rows)
+IndexSpace::IndexSpace(const Sizes& shape, bool has_rows)
     : extents_(shape), innermost_(shape.size()), has_rows_(has_rows && shape.size() > 1) {
   std::iota(innermost_.begin(), innermost_.end(), 0);
 }
 
-Extent IndexSpace::extent() const {
-  const std::int64_t count = element_count(extents_);
-  return has_rows_ ? Extent{last_extent(), count / last_extent()} : Extent{count, 1};
+BasicExtent<Size> IndexSpace::extent() const {
+  const Size count = element_count(extents_);
+  if (!has_rows_) return {count, 1};
+  return {last_extent(), count / last_extent()};
 }
 
-std::int64_t IndexSpace::last_extent() const {
+Size IndexSpace::last_extent() const {
   return extents_.empty() ? 1 : extents_[extents_.size() - 1];
 }
 
-std::int64_t IndexSpace::last_stride(const Shape& array) const {
+Size IndexSpace::last_stride(const Sizes& array) const {
   return innermost_.empty() ? 0 : array[innermost_.back()];
 }
 
-bool IndexSpace::is_transposed(const Shape& array) const {
+bool IndexSpace::is_transposed(const Sizes& array) const {
   if (!has_rows_) return false;
-  const std::int64_t down = std::abs(array[innermost_[innermost_.size() - 2]]);
-  return down > 0 && down * tuning::least_row <= std::abs(last_stride(array));
+  const Size down = magnitude(array[innermost_[innermost_.size() - 2]]);
+  return down > 0 && down * tuning::least_row <= magnitude(last_stride(array));
 }
 
 Value IndexSpace::Indexer::flat() {
@@ -77,7 +78,7 @@ Value IndexSpace::Indexer::flat() {
 
 Value IndexSpace::Indexer::coordinate(std::size_t axis) {
   if (coordinates_.empty() && space_.has_rows_) {
-    const std::vector outer(space_.extents_.begin(), space_.extents_.end() - 1);
+    const Sizes outer(std::span(space_.extents_).first(space_.extents_.size() - 1));
     coordinates_ = unravel(y_, outer, argument_);
     coordinates_.push_back(x_);
   } else if (coordinates_.empty()) {
@@ -86,9 +87,9 @@ Value IndexSpace::Indexer::coordinate(std::size_t axis) {
   return coordinates_[axis];
 }
 
-Value IndexSpace::Indexer::offset(const Shape& array) {
-  Shape strides;
-  constexpr std::int64_t any_stride = -2;
+Value IndexSpace::Indexer::offset(const Sizes& array) {
+  Sizes strides;
+  constexpr int any_stride = -2;
   // Any stride serves an axis of extent 1, so it gets the one that a wider box would usually have.
   for (const std::size_t axis : space_.innermost_)
     strides.push_back(space_.extents_[strides.size()] > 1 ? array[axis]
@@ -99,7 +100,7 @@ Value IndexSpace::Indexer::offset(const Shape& array) {
   Value sum = x_.like(0);
   for (std::size_t axis = 0; axis < strides.size(); ++axis) {
     if (strides[axis] == 0) continue;
-    const std::int64_t stride = strides[axis];
+    const Size stride = strides[axis];
     const bool is_tiny =
         stride == 1 || (space_.fixes_tiny_steps_ && tuning::is_tiny_stride(stride));
     const bool is_fixed = is_tiny && axis + 1 == strides.size();
@@ -107,7 +108,7 @@ Value IndexSpace::Indexer::offset(const Shape& array) {
     if (!is_fixed)
       sum = sum + position * argument_(stride);
     else if (stride != 1)
-      sum = sum + position * x_.builder->constant(stride);
+      sum = sum + position * x_.builder->constant(stride.fixed());
     else
       sum = sum + position;
   }

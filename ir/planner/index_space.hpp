@@ -12,10 +12,10 @@
 namespace onepass::detail::inline ir {
 
 /// Passes a number to the kernel as an argument, so that new sizes need no new code.
-using Argument = std::function<Value(std::int64_t)>;
+using Argument = std::function<Value(Size)>;
 
 /// The coordinates of the element that is `position`-th in row-major order.
-std::vector<Value> unravel(Value position, const Shape& shape, const Argument& argument);
+std::vector<Value> unravel(Value position, const Sizes& shape, const Argument& argument);
 
 /// The axes that a launch iterates over. Neighbouring axes are merged where the strides of every
 /// array allow it. An array is given by its strides along the original axes.
@@ -23,23 +23,23 @@ class IndexSpace {
  public:
   /// Elements are taken in the order in which the first array holds them. The last axis is kept
   /// apart, as the width, if it has at least `least_width` elements.
-  IndexSpace(const Shape& shape, std::span<const Shape> arrays, std::int64_t least_width);
+  IndexSpace(const Sizes& shape, std::span<const Sizes> arrays, Size least_width);
   /// Keeps all axes apart and in their order, even those of extent 1. The thin cells of a group
   /// thus get the code of its interior.
-  IndexSpace(const Shape& shape, bool has_rows);
+  IndexSpace(const Sizes& shape, bool has_rows);
 
   [[nodiscard]] bool has_rows() const { return has_rows_; }
   /// Whether the elements are taken in row-major order.
   [[nodiscard]] bool is_in_order() const { return is_in_order_; }
 
-  [[nodiscard]] Extent extent() const;
+  [[nodiscard]] BasicExtent<Size> extent() const;
   /// The extent of the last axis, and an array's stride along it.
-  [[nodiscard]] std::int64_t last_extent() const;
-  [[nodiscard]] std::int64_t last_stride(const Shape& array) const;
+  [[nodiscard]] Size last_extent() const;
+  [[nodiscard]] Size last_stride(const Sizes& array) const;
 
   /// Whether the array is transposed: its neighbouring elements are in the next row of the space,
   /// and not in the next column.
-  [[nodiscard]] bool is_transposed(const Shape& array) const;
+  [[nodiscard]] bool is_transposed(const Sizes& array) const;
 
   /// Emits the index arithmetic for the element at (x, y).
   class Indexer {
@@ -49,7 +49,7 @@ class IndexSpace {
 
     /// The element's position in the order of the space.
     Value flat();
-    Value offset(const Shape& array);
+    Value offset(const Sizes& array);
 
    private:
     Value coordinate(std::size_t axis);
@@ -63,7 +63,7 @@ class IndexSpace {
   };
 
  private:
-  Shape extents_;
+  Sizes extents_;
   /// For each merged axis, the innermost original axis in it.
   std::vector<std::size_t> innermost_;
   bool has_rows_;

@@ -8,6 +8,7 @@ namespace {
 /// How an operand lies in memory, if that is not in row-major order.
 struct Passing {
   bool is_scalar = false;
+  /// The subgraph has a plan of its own, so these are fixed.
   Shape strides{};
 };
 
@@ -31,10 +32,10 @@ Subgraph with_arguments(const Subgraph& from, std::span<const Passing> passings,
       if (place != SIZE_MAX) to.arguments[place] = copies[id];
       continue;
     }
-    const Shape shape = from.graph.shape(id);
+    const Sizes shape = from.graph.shape(id);
     to.arguments[place] =
         to.graph.add({passings[place].is_scalar ? Op::parameter : Op::buffer, node.type}, {}, shape,
-                     &passings[place].strides);
+                     passings[place].strides);
     copies.push_back(to.graph.add({Op::cast, node.type}, std::array{to.arguments[place]}, shape));
   }
   for (Id& result : to.results) result = result != no_id ? copies[result] : no_id;
@@ -72,9 +73,9 @@ std::shared_ptr<const Subgraph> InvocationWriter::specialise(const FusionGroup& 
   return known;
 }
 
-void InvocationWriter::write(const FusionGroup& group, std::size_t number, Plan& plan) {
+void InvocationWriter::write(const FusionGroup& group, std::size_t number, DraftPlan& plan) {
   const Id last = group.graph.size() - 1;
-  Launch& launch = plan.launches.emplace_back();
+  DraftLaunch& launch = plan.launches.emplace_back();
   Invocation& invocation = launch.invocation.emplace();
   invocation.subgraph = specialise(group, last);
   invocation.results.assign(invocation.subgraph->results.size(), no_id);

@@ -13,7 +13,7 @@ class InvocationWriter {
       : graph_(graph), lifetimes_(lifetimes) {}
 
   /// Adds the launch of the group with this number.
-  void write(const FusionGroup& group, std::size_t number, Plan& plan);
+  void write(const FusionGroup& group, std::size_t number, DraftPlan& plan);
 
  private:
   std::shared_ptr<const Subgraph> specialise(const FusionGroup& group, Id invoke);

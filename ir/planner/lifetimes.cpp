@@ -44,26 +44,26 @@ bool Lifetimes::may_overwrite(Id array, std::size_t group) const {
   return !may_fail_[group] && (has_checkpoints_ || last_needed_[array] <= group);
 }
 
-void Lifetimes::note_expiries(Plan& plan) const {
+void Lifetimes::note_expiries(DraftPlan& plan) const {
   std::vector<bool> is_needed = outlives_plan_;
   is_needed.resize(plan.array_count, false);
   for (std::size_t number = plan.launches.size(); number-- > 0;) {
-    Launch& launch = plan.launches[number];
+    DraftLaunch& launch = plan.launches[number];
     const auto use = [&](Id array) {
       if (!is_needed[array] && !is_needed_on_failure(array)) launch.expired.push_back(array);
       is_needed[array] = true;
     };
     std::ranges::for_each(launch.inputs, use);
-    for (const Result& result : launch.results) use(result.array);
+    for (const DraftResult& result : launch.results) use(result.array);
     // Should the merge fail, the reduction starts again from its inputs.
     if (launch.share == Share::merge) std::ranges::for_each(plan.launches[number - 1].inputs, use);
   }
 
   bool has_overwritten = false;
   std::size_t alive = 0;
-  for (const Launch& launch : plan.launches) {
+  for (const DraftLaunch& launch : plan.launches) {
     alive += launch.results.size();
-    for (const Result& result : launch.results) {
+    for (const DraftResult& result : launch.results) {
       has_overwritten |= result.reuses != no_id && is_needed_on_failure(result.reuses) &&
                          last_needed_[result.reuses] > launch.group;
     }

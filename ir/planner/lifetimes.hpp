@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ir/planner/plan.hpp"
+#include "ir/planner/draft_plan.hpp"
 
 namespace onepass::detail::inline ir {
 
@@ -22,7 +22,7 @@ class Lifetimes {
   [[nodiscard]] bool is_needed_on_failure(Id array) const;
 
   /// Sets each launch's `expired`, and the plan's `checkpoints`.
-  void note_expiries(Plan& plan) const;
+  void note_expiries(DraftPlan& plan) const;
 
  private:
   const Graph& graph_;

@@ -10,11 +10,11 @@ namespace onepass::detail::inline ir {
 namespace {
 
 /// The first axis with enough lines to share out, unless its elements would come in short runs.
-std::optional<std::size_t> line_axis_of(const Shape& shape) {
+std::optional<std::size_t> line_axis_of(const Sizes& shape) {
   const auto* axis = std::ranges::find_if(
-      shape, [](std::int64_t extent) { return extent >= tuning::least_lines; });
+      shape, [](Size extent) { return extent >= tuning::least_lines; });
   if (axis == shape.end()) return std::nullopt;
-  const std::int64_t run = std::reduce(axis, shape.end(), std::int64_t{1}, std::multiplies());
+  const Size run = std::reduce(axis, shape.end(), std::int64_t{1}, std::multiplies());
   if (run < element_count(shape) && run < tuning::least_lines_run) return std::nullopt;
   return axis - shape.begin();
 }
@@ -23,12 +23,12 @@ std::optional<std::size_t> line_axis_of(const Shape& shape) {
 struct Uses {
   struct Use {
     const Term& term;
-    std::int64_t first_line;
+    Size first_line;
     std::optional<Mapping> mapping;
   };
 
   std::vector<Use> uses;
-  std::int64_t element_bytes = 0;
+  Size element_bytes = 0;
   bool writes = false;
 
   /// The axis of the array that follows the lines, if some cell shows one.
@@ -41,13 +41,13 @@ struct Uses {
     return std::nullopt;
   }
 
-  [[nodiscard]] LineAccess describe(Id array, std::size_t line_axis,
+  [[nodiscard]] DraftLineAccess describe(Id array, std::size_t line_axis,
                                     std::optional<std::size_t> axis) const {
-    LineAccess access{.array = array, .writes = writes};
-    const Shape& extents = uses[0].term.extents;
+    DraftLineAccess access{.array = array, .writes = writes};
+    const Sizes& extents = uses[0].term.extents;
     for (const Use& use : uses)
       access.bytes += distinct_elements(use.term.access.first) * element_bytes;
-    access.bytes = std::min(access.bytes, uses[0].term.bytes);
+    access.bytes = smaller(access.bytes, uses[0].term.bytes);
     if (!axis) return access;
 
     access.lines = extents[*axis];
@@ -58,10 +58,10 @@ struct Uses {
                                ? walk.along == AxisWalk::fixed
                                : walk.along == line_axis && walk.step == 1;
       if (!follows) return access;
-      const std::int64_t distance = std::abs(walk.start - first_line);
-      const std::int64_t round_the_end = std::abs(access.lines - distance);
+      const Size distance = magnitude(walk.start - first_line);
+      const Size round_the_end = magnitude(access.lines - distance);
       access.wraps |= round_the_end < distance;
-      access.distance = std::max(access.distance, std::min(distance, round_the_end));
+      access.distance = larger(access.distance, smaller(distance, round_the_end));
     }
     access.pitch = row_major_strides(extents)[*axis] * element_bytes;
     return access;
@@ -70,7 +70,7 @@ struct Uses {
 
 }  // namespace
 
-void find_lines(const FusionGroup& group, Launch& launch) {
+void find_lines(const FusionGroup& group, DraftLaunch& launch) {
   const std::span<const FusionGroup> cells = group.boxes();
   const std::optional<std::size_t> found = line_axis_of(cells[0].shape);
   if (!found || group.graph.contains(Op::store)) return;
@@ -78,7 +78,7 @@ void find_lines(const FusionGroup& group, Launch& launch) {
   std::map<Id, Uses> by_array;
   for (std::size_t number = 0; number < cells.size(); ++number) {
     const FusionGroup& cell = cells[number];
-    Region& region = launch.regions[number];
+    DraftRegion& region = launch.regions[number];
     region.first_line = cell.origin.empty() ? 0 : cell.origin[line_axis];
     region.lines = cell.shape[line_axis];
     region.line_elements = row_major_strides(cell.shape)[line_axis];
@@ -95,7 +95,7 @@ void find_lines(const FusionGroup& group, Launch& launch) {
 
   const Uses& result =
       std::ranges::find_if(by_array, [](const auto& each) { return each.second.writes; })->second;
-  std::vector<LineAccess> accesses;
+  std::vector<DraftLineAccess> accesses;
   for (const auto& [array, uses] : by_array) {
     std::optional<std::size_t> axis = uses.axis_along(line_axis);
     // An array that is read only at the ends is taken to lie like the result.

@@ -12,9 +12,9 @@ namespace onepass::detail::inline ir {
 struct AxisWalk {
   static constexpr std::size_t fixed = SIZE_MAX;
 
-  std::int64_t start = 0;
+  Size start = 0;
   /// The coordinate changes by `step` for each index of the layout's axis `along`.
-  std::int64_t step = 0;
+  Size step = 0;
   std::size_t along = fixed;
 
   bool operator==(const AxisWalk&) const = default;
@@ -26,6 +26,6 @@ using Mapping = std::vector<AxisWalk>;
 /// Empty unless each axis of the layout moves along at most one axis of the row-major array, and no
 /// two along the same. Slices, transposes and broadcasts have a mapping; windows and most reshapes
 /// have none.
-std::optional<Mapping> mapping_of(const Access& access, const Shape& array);
+std::optional<Mapping> mapping_of(const Access& access, const Sizes& array);
 
 }  // namespace onepass::detail::inline ir

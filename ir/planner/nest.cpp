@@ -8,35 +8,35 @@
 
 namespace onepass::detail::inline ir {
 
-Nest::Nest(const FusionGroup& group, Shape cells)
+Nest::Nest(const FusionGroup& group, Sizes cells)
     : group(group),
       graph(group.graph),
       parallel(all_axes(group.shape) & ~group.inner & ~group.nested),
       facts_(graph.size()),
       cells_(std::move(cells)) {
-  std::int64_t largest = 1;
+  Size largest = 1;
   for (Id term = 0; term < graph.size(); ++term) {
     add_facts(term);
     if (group.is_in_memory(term)) arrays_.push_back(term);
     if (graph[term].op == Op::buffer || (graph[term].is(role::output) && moves(term)))
-      largest = std::max(largest, distinct_elements(group.terms[term].access.first));
-    if (graph[term].op == Op::take) largest = std::max(largest, count(varies(term)));
+      largest = larger(largest, distinct_elements(group.terms[term].access.first));
+    if (graph[term].op == Op::take) largest = larger(largest, count(varies(term)));
     if (!is_fold(graph[term].op)) continue;
     is_ordered_ |= graph[term].fold() == Fold::left;
-    steps_ = std::max(steps_, static_cast<double>(count(varies(term))) *
-                                  static_cast<double>(count(group.terms[term].folded)));
+    steps_ = larger(steps_, Cost(count(varies(term))) *
+                                  Cost(count(group.terms[term].folded)));
   }
   if (is_large() && graph.contains(Op::reduce) && graph.contains(Op::buffer))
-    reuse_ = steps_ / static_cast<double>(largest);
+    reuse_ = steps_ / Cost(largest);
   sort_stably(arrays_, [&](Id term) {
     return std::tuple(-std::popcount(moving_axes(strides(term))), graph[term].op != Op::buffer,
                       -size_of(graph[term].type));
   });
 
   if (!cells_.empty()) return;
-  cells_ = std::vector<std::int64_t>(group.shape.size(), 0);
+  cells_ = Sizes::zeros(group.shape.size());
   const std::vector<std::size_t> axes = in_memory_order(parallel);
-  for (std::int64_t stride = 1; const std::size_t axis : axes | std::views::reverse)
+  for (Size stride = 1; const std::size_t axis : axes | std::views::reverse)
     cells_[axis] = std::exchange(stride, stride * group.shape[axis]);
 }
 
@@ -48,13 +48,13 @@ void Nest::add_facts(Id term) {
     facts.loop = std::max(facts.loop, loop_of(operand) + (folds_rows(operand) ? 1 : 0));
     if (!folds_rows(operand)) facts.cost += cost(operand);
   }
-  const std::int64_t own = own_cost(graph, term);
+  const Size own = own_cost(graph, term);
   if (is_fold(graph[term].op) || (facts.varies & ~parallel) != 0)
     element_cost_ += own * count((facts.varies | group.terms[term].folded) & group.nested);
-  facts.cost = std::min<std::int64_t>(facts.cost + own, INT32_MAX);
+  facts.cost = smaller(facts.cost + own, INT32_MAX);
   if (is_nested(term)) {
     facts.varies &= ~group.terms[term].folded;
-    facts.cost *= std::min<std::int64_t>(count(group.terms[term].folded), INT16_MAX);
+    facts.cost *= smaller(count(group.terms[term].folded), INT16_MAX);
   } else if (folds_rows(term)) {
     facts.varies = parallel;
   }
@@ -65,12 +65,12 @@ bool Nest::moves(Id term) const { return (moving_axes(strides(term)) & group.inn
 std::vector<std::size_t> Nest::in_memory_order(AxisSet axes) const {
   const auto spans_them = [&](Id term) { return (axes & ~moving_axes(strides(term))) == 0; };
   const auto guide = std::ranges::find_if(arrays_, spans_them);
-  const Shape& steps = strides(guide != arrays_.end() ? *guide : arrays_[0]);
+  const Sizes& steps = strides(guide != arrays_.end() ? *guide : arrays_[0]);
   std::vector<std::size_t> order;
   for (std::size_t axis = 0; axis < group.shape.size(); ++axis) {
     if (includes(axes, axis)) order.push_back(axis);
   }
-  sort_stably(order, [&](std::size_t axis) { return -std::abs(steps[axis]); });
+  sort_stably(order, [&](std::size_t axis) { return -magnitude(steps[axis]); });
   return order;
 }
 

@@ -17,16 +17,16 @@ namespace onepass::detail::inline ir {
 class Nest {
  public:
   /// `cells` is given if the states of the rows must lie as those of another nest do.
-  explicit Nest(const FusionGroup& group, Shape cells = {});
+  explicit Nest(const FusionGroup& group, Sizes cells = {});
 
   const FusionGroup& group;
   const Graph& graph;
   const AxisSet parallel;
 
-  [[nodiscard]] std::int64_t count(AxisSet axes) const {
+  [[nodiscard]] Size count(AxisSet axes) const {
     return element_count(select_axes(group.shape, axes));
   }
-  [[nodiscard]] const Shape& strides(Id term) const {
+  [[nodiscard]] const Sizes& strides(Id term) const {
     return group.terms[term].access.first.strides;
   }
   /// The axes along which the term's value changes. It is reused along the others.
@@ -43,9 +43,9 @@ class Nest {
   /// which the term's operands are known.
   [[nodiscard]] int loop_of(Id term) const { return facts_[term].loop; }
   /// Of one element of the term, from memory and from the results of earlier loops.
-  [[nodiscard]] std::int64_t cost(Id term) const { return facts_[term].cost; }
+  [[nodiscard]] Size cost(Id term) const { return facts_[term].cost; }
   /// Of all the work on one element of a row.
-  [[nodiscard]] std::int64_t element_cost() const { return element_cost_; }
+  [[nodiscard]] Size element_cost() const { return element_cost_; }
 
   /// Whether the elements of a row must be taken in order.
   [[nodiscard]] bool is_ordered() const { return is_ordered_; }
@@ -53,18 +53,18 @@ class Nest {
   /// Whether it has enough work to pay for code of its own.
   [[nodiscard]] bool is_large() const { return steps_ >= tuning::least_specialised; }
   /// How often a large reduction uses each element of its largest array. Otherwise 0.
-  [[nodiscard]] double reuse() const { return reuse_; }
+  [[nodiscard]] Cost reuse() const { return reuse_; }
   /// Whether that is so often that arithmetic bounds it.
   [[nodiscard]] bool has_reuse() const { return reuse_ >= tuning::least_reuse; }
   /// How often its innermost body runs.
-  [[nodiscard]] double steps() const { return steps_; }
+  [[nodiscard]] Cost steps() const { return steps_; }
 
   /// The terms that have a place in memory, from the one whose order is best to follow.
   [[nodiscard]] const std::vector<Id>& arrays() const { return arrays_; }
   /// The axes in the order in which the arrays hold them, from the outermost.
   [[nodiscard]] std::vector<std::size_t> in_memory_order(AxisSet axes) const;
   /// The strides of an array with a state for each row.
-  [[nodiscard]] const Shape& cells() const { return cells_; }
+  [[nodiscard]] const Sizes& cells() const { return cells_; }
 
   /// The roots and all that they need, in order. It leaves out what lies below an `is_given` term.
   [[nodiscard]] std::vector<Id> needed(std::span<const Id> roots,
@@ -78,18 +78,18 @@ class Nest {
   struct Facts {
     AxisSet varies = 0;
     int loop = 0;
-    std::int64_t cost = 0;
+    Size cost = 0;
   };
 
   void add_facts(Id term);
 
   std::vector<Facts> facts_;
   std::vector<Id> arrays_;
-  Shape cells_;
-  std::int64_t element_cost_ = 0;
-  double steps_ = 1;
+  Sizes cells_;
+  Size element_cost_ = 0;
+  Cost steps_ = 1;
   bool is_ordered_ = false;
-  double reuse_ = 0;
+  Cost reuse_ = 0;
 };
 
 }  // namespace onepass::detail::inline ir

@@ -39,10 +39,10 @@ AxisSet unrolled_for(const DraftGroup& group, const DraftTerm& term) {
 
 }  // namespace
 
-Layout squeezed(const Shape& shape) { return select_axes(row_major(shape), long_axes(shape)); }
+Layout squeezed(const Sizes& shape) { return select_axes(row_major(shape), long_axes(shape)); }
 
 RowKind Nesting::kind_of(Id reduction) const {
-  const Shape shape = graph_.folded_shape(reduction);
+  const Sizes shape = graph_.folded_shape(reduction);
   return {select_axes(shape, graph_[reduction].folded_axes() & long_axes(shape)),
           graph_[reduction].fold() == Fold::left,
           !estimates_.is_product(reduction) && runs_across_memory(graph_, reduction)};
@@ -79,13 +79,13 @@ Cut Nesting::fold_obstacle(const DraftGroup& group, const DraftTerm& term) const
                   : invariant != 0 && select_axes(group.shape, invariant) != kind.extents) {
     return Cut::other_rows;
   }
-  const std::int64_t length = element_count(kind.extents);
+  const Size length = element_count(kind.extents);
   const bool has_product = group.has_product || estimates_.is_product(term.node);
   if (!is_broadcast_back(group, term))
     return group.inner && has_product && length > tuning::warp ? Cut::tiled : Cut::none;
   if (has_product || group.nested != 0) return Cut::tiled;
 
-  const std::int64_t rows = group.count(~invariant);
+  const Size rows = group.count(~invariant);
   if (kind.runs_across && length > tuning::short_column)
     return rows * length <= model_.longest_held_row ? Cut::none : Cut::long_columns;
   return length <= model_.longest_held_row || rows >= model_.enough_rows ? Cut::none
@@ -96,7 +96,7 @@ bool Nesting::is_shared_by_rows(const DraftGroup& group, const DraftTerm& term) 
   const Id reduction = estimates_.reduction_in(term.node);
   if (reduction == no_id || !model_.fuses || group.broadcasts_back || group.nested != 0)
     return false;
-  const std::int64_t rows = group.count(group.parallel());
+  const Size rows = group.count(group.parallel());
   return group.invariant(term) == group.parallel() && group.kind.runs_across &&
          !group.kind.is_ordered && rows > tuning::short_axis &&
          rows <= model_.most_scratch_rows() && estimates_.length(reduction) == rows &&
@@ -115,9 +115,9 @@ bool Nesting::can_nest(const DraftGroup& group, const DraftTerm& term) const {
     return false;
   }
   if (!model_.fuses) return estimates_.count(node) > tuning::vast / tuning::warp && around == 0;
-  const std::int64_t length = estimates_.length(node);
+  const Size length = estimates_.length(node);
   if (length <= tuning::short_axis) {
-    const double cost = estimates_.result_cost(node) * static_cast<double>(group.count(around));
+    const Cost cost = estimates_.result_cost(node) * Cost(group.count(around));
     return cost <= tuning::unrolled_cost && (!group.has_long_nested || around == 0);
   }
 
@@ -132,8 +132,8 @@ bool Nesting::can_nest(const DraftGroup& group, const DraftTerm& term) const {
          (is_vast || (can_tile && length <= tuning::longest_nested));
 }
 
-bool Nesting::is_worth_nesting(Id reduction, std::size_t places, double evaluations) const {
-  const auto count = static_cast<double>(estimates_.count(reduction));
+bool Nesting::is_worth_nesting(Id reduction, std::size_t places, Cost evaluations) const {
+  const auto count = Cost(estimates_.count(reduction));
   // Only what is larger than its inputs is worth computing in several places. A product that is no
   // larger runs faster with tiles of its own.
   const bool expands = estimates_.count(reduction) > estimates_.input_size(reduction);
@@ -141,21 +141,21 @@ bool Nesting::is_worth_nesting(Id reduction, std::size_t places, double evaluati
   if (places == 1 && (is_long || !model_.fuses)) return true;
   if (!model_.fuses || (!expands && (places > 1 || estimates_.reuses_both(reduction))))
     return false;
-  const double again = estimates_.result_cost(reduction) * (evaluations - count);
+  const Cost again = estimates_.result_cost(reduction) * (evaluations - count);
   return places <= tuning::short_axis &&
          (evaluations <= count ||
           again <= estimates_.store_cost(reduction) * count + tuning::launch_cost);
 }
 
-double Nesting::times_computed(const DraftGroup& group, const DraftTerm& term) const {
-  const auto count = [&](AxisSet axes) { return static_cast<double>(group.count(axes)); };
+Cost Nesting::times_computed(const DraftGroup& group, const DraftTerm& term) const {
+  const auto count = [&](AxisSet axes) { return Cost(group.count(axes)); };
   const AxisSet invariant = group.invariant(term);
   if (!term.origin.empty()) {
     // A term that stays in place along the rows of its box is computed once for each.
-    const Shape& box = term.access.first.shape;
+    const Sizes& box = term.access.first.shape;
     const std::size_t last = box.size() - 1;
     const bool is_hoisted = model_.has_rows && includes(invariant, last);
-    return static_cast<double>(
+    return Cost(
         element_count(select_axes(box, is_hoisted ? ~(AxisSet{1} << last) : ~AxisSet{0})));
   }
   if (!group.inner) {
@@ -173,10 +173,10 @@ double Nesting::times_computed(const DraftGroup& group, const DraftTerm& term) c
                         group.count(group.parallel()) >= tuning::least_row;
   // Without reuse, a long nested reduction is one that all rows share.
   const bool is_shared = around != 0 && group.has_long_nested && !group.has_reuse;
-  const double repeats =
+  const Cost repeats =
       count(invariant & ~(is_shared ? group.parallel() : unrolled_for(group, term)));
   return count(moves_along(term) & ~group.nested) * count(around) *
-         (is_tiled ? std::ceil(repeats / static_cast<double>(model_.pack_reuse)) : repeats);
+         (is_tiled ? Cost(ceil_divide(Size(repeats), model_.pack_reuse)) : repeats);
 }
 
 Access Nesting::start_loop(DraftGroup& group, DraftTerm& term) const {
@@ -188,7 +188,7 @@ Access Nesting::start_loop(DraftGroup& group, DraftTerm& term) const {
   const RowKind kind = kind_of(term.node);
   const auto add_axes = [&] {
     const AxisSet before = all_axes(group.shape);
-    for (const std::int64_t extent : kind.extents) group.shape.push_back(extent);
+    for (const Size extent : kind.extents) group.shape.push_back(extent);
     return all_axes(group.shape) & ~before;
   };
   if (term.is_nested) {
@@ -209,7 +209,7 @@ Access Nesting::start_loop(DraftGroup& group, DraftTerm& term) const {
   extend(term.access.first, group.shape);
 
   Access access = row_starts(term);
-  const Shape steps =
+  const Sizes steps =
       select_axes(values.strides, graph_[term.node].folded_axes() & long_axes(values.shape));
   for (std::size_t axis = 0, next = 0; axis < group.shape.size(); ++axis) {
     if (includes(term.folded, axis)) access.first.strides[axis] = steps[next++];

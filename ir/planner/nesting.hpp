@@ -8,7 +8,7 @@
 namespace onepass::detail::inline ir {
 
 /// Row-major, without the axes of extent 1.
-Layout squeezed(const Shape& shape);
+Layout squeezed(const Sizes& shape);
 
 class Nesting {
  public:
@@ -22,14 +22,14 @@ class Nesting {
   /// Whether the reduction has a good schedule inside the group's rows.
   [[nodiscard]] bool can_nest(const DraftGroup& group, const DraftTerm& term) const;
   /// Whether nesting it in so many places, which compute so many results, beats storing it.
-  [[nodiscard]] bool is_worth_nesting(Id reduction, std::size_t places, double evaluations) const;
+  [[nodiscard]] bool is_worth_nesting(Id reduction, std::size_t places, Cost evaluations) const;
 
   /// Whether the term is the same for all rows, and comes from a reduction along the lines of a
   /// matrix whose columns are those rows. `schedule_shared` then reads the matrix once for both.
   [[nodiscard]] bool is_shared_by_rows(const DraftGroup& group, const DraftTerm& term) const;
 
   /// How often the group would evaluate the term, given what its schedule will reuse.
-  [[nodiscard]] double times_computed(const DraftGroup& group, const DraftTerm& term) const;
+  [[nodiscard]] Cost times_computed(const DraftGroup& group, const DraftTerm& term) const;
 
   /// Makes the group loop over the fold's rows, and returns the access to the rows' elements.
   Access start_loop(DraftGroup& group, DraftTerm& term) const;

@@ -10,7 +10,7 @@ Layout operand_layout(const Graph& graph, Id node, Id operand) {
 }
 
 Alias find_base(const Graph& graph, Id node, bool through_copies) {
-  const Shape shape = graph.shape(node);
+  const Sizes shape = graph.shape(node);
   Alias best{node, node, row_major(shape)};
   Access access{best.layout};
   for (Id at = node;;) {
@@ -55,10 +55,10 @@ bool runs_across_memory(const Graph& graph, Id reduction) {
   if (graph[at].op == Op::buffer) access = access.through(graph.layout(at));
 
   const auto finest_step = [&](AxisSet axes) {
-    std::int64_t finest = INT64_MAX;
+    Size finest = INT64_MAX;
     const Layout& layout = access.first;
-    for (const std::int64_t stride : select_axes(layout.strides, axes & long_axes(layout.shape))) {
-      if (stride != 0) finest = std::min(finest, std::abs(stride));
+    for (const Size stride : select_axes(layout.strides, axes & long_axes(layout.shape))) {
+      if (stride != 0) finest = smaller(finest, magnitude(stride));
     }
     return finest;
   };

@@ -52,7 +52,7 @@ std::vector<DraftTerm> terms_for_scatter(const Graph& graph, DraftTerm& term) {
   const std::span<const Id> operands = graph.operands(term.node);
   const auto [offset, first_axis, end_axis] = graph[term.node].payload.scatter();
   for (std::size_t axis = first_axis; axis < end_axis; ++axis) term.indexed |= AxisSet{1} << axis;
-  const Shape written = graph.shape(operands[1]);
+  const Sizes written = graph.shape(operands[1]);
   std::vector<DraftTerm> terms{named(operands[0], Cut::written)};
   for (const Id operand : operands.subspan(1))
     terms.push_back({operand, Access{squeezed(written)}.through(

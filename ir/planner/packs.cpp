@@ -8,14 +8,14 @@ namespace {
 
 /// Lays a pack out as [tiles of each axis][indices in a tile or block of each axis], and gives the
 /// number of its elements.
-std::int64_t lay_out(const Nest& nest, const Schedule& schedule, const Pack& pack,
+Size lay_out(const Nest& nest, const Schedule& schedule, const Pack& pack,
                      std::vector<PackLayout::Pitch>& pitches) {
   std::vector<std::size_t> axes = schedule.where([&](const Axis& axis) {
     return (axis.covers & nest.varies(pack.term)) != 0 &&
            (axis.kind != Axis::Kind::parallel || axis.task > 1);
   });
   sort_stably(axes, [&](std::size_t axis) { return axis == pack.dense_axis; });
-  std::int64_t count = 1;
+  Size count = 1;
   bool is_fixed = true;
   for (const std::size_t each : axes | std::views::reverse) {
     const Axis& axis = schedule.axes[each];
@@ -34,8 +34,8 @@ std::int64_t lay_out(const Nest& nest, const Schedule& schedule, const Pack& pac
 
 }  // namespace
 
-std::int64_t scratch_bytes(const Nest& nest, const Schedule& schedule) {
-  std::int64_t slots = 0;
+Size scratch_bytes(const Nest& nest, const Schedule& schedule) {
+  Size slots = 0;
   for (const Pack& pack : schedule.packs) {
     std::vector<PackLayout::Pitch> pitches;
     slots +=
@@ -111,7 +111,7 @@ void PackWriter::fill(const Pack& pack, std::size_t depth, Cursor cursor, const 
   if (!axis.is_tiled()) return walk(block.box[number], {});
 
   const auto walk_tile = [&](const TileStart& tile) {
-    const std::int64_t size = axis.step.size();
+    const Size size = axis.step.size();
     walk({tile.first, tile.first + task_.number(size), tile.first, size}, tile.number);
   };
   const std::vector<std::size_t> tiled = task_.schedule.where(&Axis::is_tiled);

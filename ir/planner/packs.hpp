@@ -7,7 +7,7 @@
 namespace onepass::detail::inline ir {
 
 /// The most scratch memory that a task's packs and spilled states take.
-std::int64_t scratch_bytes(const Nest& nest, const Schedule& schedule);
+Size scratch_bytes(const Nest& nest, const Schedule& schedule);
 
 class PackWriter {
  public:

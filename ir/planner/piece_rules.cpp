@@ -21,16 +21,16 @@ bool PieceRules::is_worth_forwarding(Id patch, std::span<const Place> places) co
   // One element of a stencil's result needs ever more elements of each step before it.
   constexpr std::size_t most_copies = 24;
   if (count_copies(patch, places) > most_copies) return false;
-  std::int64_t all = 0;
-  std::int64_t read = 0;
+  Size all = 0;
+  Size read = 0;
   for (const Place place : places) {
     if (place.group != places[0].group) return false;
-    const std::int64_t count = element_count(at(place).access.first.shape);
+    const Size count = element_count(at(place).access.first.shape);
     all += count;
     if (at(place).is_read) read += count;
   }
-  const std::int64_t count = estimates_.count(patch);
-  const std::int64_t bulk = estimates_.bulk(patch);
+  const Size count = estimates_.count(patch);
+  const Size bulk = estimates_.bulk(patch);
   return all - read <= count * 5 / 4 &&
          (2 * read <= bulk || (all <= count * 5 / 4 && 4 * bulk > count));
 }
@@ -46,7 +46,7 @@ Cut PieceRules::reason_to_store(Id node, std::span<const Place> places) const {
     std::optional<Edges> more = edges_with(group, at(place), std::move(edges));
     if (!more) return Cut::pieces_read_otherwise;
     edges = std::move(*more);
-    if (edges.cells() > std::max(tuning::most_cells, group.edges.cells())) return Cut::many_pieces;
+    if (edges.cells() > larger(tuning::most_cells, group.edges.cells())) return Cut::many_pieces;
   }
   return Cut::none;
 }
@@ -54,17 +54,17 @@ Cut PieceRules::reason_to_store(Id node, std::span<const Place> places) const {
 std::size_t PieceRules::count_copies(Id node, std::span<const Place> places) const {
   constexpr std::size_t most_boxes = 128;
   std::size_t whole = 0;
-  double in_boxes = 0;
+  Cost in_boxes = 0;
   for (const Place place : places) {
     const DraftTerm& term = at(place);
     if (term.origin.empty() || places.size() > most_boxes) {
       ++whole;
     } else {
-      in_boxes += static_cast<double>(distinct_elements(term.access.first));
+      in_boxes += Cost(distinct_elements(term.access.first));
     }
   }
   return std::max<std::size_t>(
-      1, whole + std::lround(in_boxes / static_cast<double>(estimates_.count(node))));
+      1, whole + std::lround(in_boxes / Cost(estimates_.count(node))));
 }
 
 bool PieceRules::has_room(const DraftGroup& group, const DraftTerm& result) const {

@@ -9,10 +9,10 @@ namespace onepass::detail::inline ir {
 namespace {
 
 /// The indices from 0 to `count` at which a walk is in [low, high), as a half-open range.
-std::pair<std::int64_t, std::int64_t> indices_within(const AxisWalk& walk, std::int64_t count,
-                                                     std::int64_t low, std::int64_t high) {
-  const auto steps_to_cover = [&](std::int64_t distance) {
-    return distance <= 0 ? 0 : std::min(count, ceil_divide(distance, std::abs(walk.step)));
+std::pair<Size, Size> indices_within(const AxisWalk& walk, Size count,
+                                                     Size low, Size high) {
+  const auto steps_to_cover = [&](Size distance) {
+    return distance <= 0 ? 0 : smaller(count, ceil_divide(distance, magnitude(walk.step)));
   };
   if (walk.step > 0) return {steps_to_cover(low - walk.start), steps_to_cover(high - walk.start)};
   return {steps_to_cover(walk.start - high + 1), steps_to_cover(walk.start - low + 1)};
@@ -20,18 +20,18 @@ std::pair<std::int64_t, std::int64_t> indices_within(const AxisWalk& walk, std::
 
 class PieceFinder {
  public:
-  PieceFinder(const Shape& origin, const Layout& layout, Mapping mapping)
+  PieceFinder(const Sizes& origin, const Layout& layout, Mapping mapping)
       : origin_(origin), layout_(layout), mapping_(std::move(mapping)) {}
 
   /// The piece for an operand that fills a box of the node, if any of that box is read.
-  [[nodiscard]] std::optional<Piece> inside(Id operand, const Shape& corner, const Shape& box,
+  [[nodiscard]] std::optional<Piece> inside(Id operand, const Sizes& corner, const Sizes& box,
                                             bool is_single) const {
-    const Shape strides = row_major_strides(box);
-    Shape first = zeros();
+    const Sizes strides = row_major_strides(box);
+    Sizes first = zeros();
     Layout layout{layout_.shape, zeros()};
     for (std::size_t axis = 0; axis < box.size(); ++axis) {
       const AxisWalk& walk = mapping_[axis];
-      std::int64_t start = walk.start - corner[axis];
+      Size start = walk.start - corner[axis];
       if (walk.along != AxisWalk::fixed) {
         const auto [begin, end] =
             indices_within(walk, layout_.shape[walk.along], corner[axis], corner[axis] + box[axis]);
@@ -49,7 +49,7 @@ class PieceFinder {
 
   /// The smallest box around all that the other piece leaves.
   [[nodiscard]] std::optional<Piece> around(Id base, const std::optional<Piece>& hole) const {
-    Shape first = zeros();
+    Sizes first = zeros();
     Layout layout = layout_;
     if (!hole) return piece(base, first, layout);
     AxisSet partial = 0;
@@ -59,8 +59,8 @@ class PieceFinder {
     if (partial == 0) return std::nullopt;
     if (std::has_single_bit(partial)) {
       const int axis = std::countr_zero(partial);
-      const std::int64_t begin = hole->origin[axis] - (origin_.empty() ? 0 : origin_[axis]);
-      const std::int64_t length = hole->layout.shape[axis];
+      const Size begin = hole->origin[axis] - (origin_.empty() ? 0 : origin_[axis]);
+      const Size length = hole->layout.shape[axis];
       if (begin == 0) first[axis] = length;
       if (begin == 0 || begin + length == layout.shape[axis]) layout.shape[axis] -= length;
       layout.offset += first[axis] * layout.strides[axis];
@@ -70,29 +70,29 @@ class PieceFinder {
   }
 
  private:
-  [[nodiscard]] Shape zeros() const {
-    Shape values = layout_.shape;
+  [[nodiscard]] Sizes zeros() const {
+    Sizes values = layout_.shape;
     std::ranges::fill(values, 0);
     return values;
   }
 
   /// `first` counts from the origin of the box that reads the node.
-  [[nodiscard]] Piece piece(Id operand, Shape first, Layout layout) const {
+  [[nodiscard]] Piece piece(Id operand, Sizes first, Layout layout) const {
     if (layout.shape == layout_.shape) return {operand, origin_, std::move(layout)};
     for (std::size_t axis = 0; axis < origin_.size(); ++axis) first[axis] += origin_[axis];
     return {operand, std::move(first), std::move(layout)};
   }
 
-  const Shape& origin_;
+  const Sizes& origin_;
   const Layout& layout_;
   const Mapping mapping_;
 };
 
 }  // namespace
 
-std::vector<Piece> pieces_of(const Graph& graph, Id node, const Shape& origin,
+std::vector<Piece> pieces_of(const Graph& graph, Id node, const Sizes& origin,
                              const Access& access) {
-  const Shape shape = graph.shape(node);
+  const Sizes shape = graph.shape(node);
   const std::span<const Id> operands = graph.operands(node);
   std::optional<Mapping> mapping = mapping_of(access, shape);
   std::vector<Piece> pieces;
@@ -112,9 +112,9 @@ std::vector<Piece> pieces_of(const Graph& graph, Id node, const Shape& origin,
   const std::size_t axis = graph[node].payload.join().axis;
   const bool is_reversed = (*mapping)[axis].step < 0;
   const PieceFinder finder(origin, access.first, std::move(*mapping));
-  const std::int64_t slice = element_count(shape) / shape[axis];
-  Shape corner = coordinates_of(0, shape);
-  Shape box = shape;
+  const Size slice = element_count(shape) / shape[axis];
+  Sizes corner = coordinates_of(0, shape);
+  Sizes box = shape;
   for (const Id operand : operands) {
     box[axis] = graph.count(operand) / slice;
     if (std::optional<Piece> piece = finder.inside(operand, corner, box, false))
@@ -125,10 +125,10 @@ std::vector<Piece> pieces_of(const Graph& graph, Id node, const Shape& origin,
   return pieces;
 }
 
-void Edges::add(std::span<const Piece> pieces, const Shape& shape) {
+void Edges::add(std::span<const Piece> pieces, const Sizes& shape) {
   for (const Piece& piece : pieces) {
     for (std::size_t axis = 0; axis < piece.origin.size(); ++axis) {
-      for (const std::int64_t face :
+      for (const Size face :
            {piece.origin[axis], piece.origin[axis] + piece.layout.shape[axis]}) {
         if (face > 0 && face < shape[axis]) positions_[axis].insert(face);
       }
@@ -136,10 +136,10 @@ void Edges::add(std::span<const Piece> pieces, const Shape& shape) {
   }
 }
 
-double Edges::cells() const {
-  double cells = 1;
+Cost Edges::cells() const {
+  Cost cells = 1;
   for (const auto& [axis, positions] : positions_)
-    cells *= static_cast<double>(positions.size() + 1);
+    cells *= Cost(positions.size() + 1);
   return cells;
 }
 

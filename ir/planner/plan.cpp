@@ -20,8 +20,8 @@
 namespace onepass::detail::inline ir {
 namespace {
 
-void describe(std::span<Launch> launches, const FusionGroup& group, Id number) {
-  const auto mark = [&](Launch& launch, Share share, std::string_view suffix) {
+void describe(std::span<DraftLaunch> launches, const FusionGroup& group, Id number) {
+  const auto mark = [&](DraftLaunch& launch, Share share, std::string_view suffix) {
     launch.label = label_of(group, suffix);
     launch.group = number;
     launch.share = share;
@@ -32,8 +32,8 @@ void describe(std::span<Launch> launches, const FusionGroup& group, Id number) {
 }
 
 /// Adds the launches of the group with this number, and gives them.
-std::span<Launch> write_group(const FusionGroup& group, std::size_t number, const CostModel& model,
-                              const std::function<bool(Id)>& may_overwrite, Plan& plan) {
+std::span<DraftLaunch> write_group(const FusionGroup& group, std::size_t number, const CostModel& model,
+                              const std::function<bool(Id)>& may_overwrite, DraftPlan& plan) {
   const std::size_t first = plan.launches.size();
   if (group.graph.contains(Op::reduce)) {
     write_reductions(group, model, plan);
@@ -44,15 +44,15 @@ std::span<Launch> write_group(const FusionGroup& group, std::size_t number, cons
   } else {
     write_stages(group, model, may_overwrite, plan);
   }
-  const std::span<Launch> launches = std::span(plan.launches).subspan(first);
+  const std::span<DraftLaunch> launches = std::span(plan.launches).subspan(first);
   describe(launches, group, static_cast<Id>(number));
   return launches;
 }
 
-void write_strips(const StrippedGroups& strips, CostModel model, Plan& plan) {
+void write_strips(const StrippedGroups& strips, CostModel model, DraftPlan& plan) {
   model.threads = 1;
   const std::size_t first = plan.launches.size();
-  std::map<Id, std::int64_t> temporaries;
+  std::map<Id, Size> temporaries;
   for (std::size_t i = 0; i < strips.groups.size(); ++i) {
     const FusionGroup& group = strips.groups[i];
     bind_to_strips(
@@ -83,7 +83,7 @@ Fusion fuse_in_place(const Graph& graph, const Graph& checked, std::span<const I
   }
 }
 
-Fusion fuse_with_checks(const Graph& graph, const CostModel& model, Plan& plan) {
+Fusion fuse_with_checks(const Graph& graph, const CostModel& model, DraftPlan& plan) {
   if (!graph.contains(Op::take)) {
     std::vector<Id> names(graph.size());
     std::iota(names.begin(), names.end(), 0);
@@ -91,7 +91,7 @@ Fusion fuse_with_checks(const Graph& graph, const CostModel& model, Plan& plan) 
     return fuse_in_place(graph, graph, names, model, plan.array_count);
   }
   const CheckedGraph checked = check_takes(graph);
-  verify(checked.graph);
+  if (!SizeTrace::is_recording()) verify(checked.graph);
   plan.array_count = graph.size() + checked.graph.size();
   plan.sites = checked.sites;
   return fuse_in_place(graph, checked.graph, checked.names, model, plan.array_count);
@@ -99,19 +99,12 @@ Fusion fuse_with_checks(const Graph& graph, const CostModel& model, Plan& plan) 
 
 }  // namespace
 
-void Launch::start_as(Id result, Id base) {
-  std::ranges::find(results, result, &Result::array)->starts_as = base;
-  const auto place = std::ranges::lower_bound(inputs, base);
-  if (place == inputs.end() || *place != base) inputs.insert(place, base);
-}
-
-Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups,
-          BodyCache* bodies) {
-  verify(graph);
+DraftPlan draft_plan(const Graph& graph, const CostModel& model, BodyCache& bodies,
+                std::vector<FusionGroup>* groups) {
   const StrictFloats strict;
-  BodyCache own_bodies;
-  Plan plan;
-  plan.bodies = bodies != nullptr ? bodies : &own_bodies;
+  DraftPlan plan;
+  plan.bodies = &bodies;
+  plan.describes_loops = groups != nullptr;
   Fusion fusion = fuse_with_checks(graph, model, plan);
   const std::vector<StrippedGroups> stripped = find_strips(graph, fusion, model);
   const Lifetimes lifetimes(graph, fusion, plan.array_count);
@@ -136,6 +129,12 @@ Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* 
   plan.bodies = nullptr;
   if (groups != nullptr) *groups = std::move(fusion.groups);
   return plan;
+}
+
+Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups) {
+  verify(graph);
+  BodyCache bodies;
+  return resolve(draft_plan(graph, model, bodies, groups), {});
 }
 
 }  // namespace onepass::detail::inline ir

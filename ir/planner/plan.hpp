@@ -12,21 +12,26 @@
 namespace onepass::detail::inline ir {
 
 // Launches refer to *arrays*: the graph's nodes by their ids, and temporaries by higher numbers.
+//
+// The planner writes a `DraftPlan`, in which the integers `N` and the costs `C` may be symbols.
+// Resolving those gives a `Plan`, with plain numbers.
 
 /// An argument that only the runtime knows: an address in an array, or a scalar's bits.
-struct Binding {
+template <class N>
+struct BasicBinding {
   std::uint32_t slot;
   Id array;
-  std::int64_t byte_offset = 0;
+  N byte_offset = 0;
   /// In `Strips`: how far the address moves for each line, and for each worker.
-  std::int64_t line_bytes = 0;
-  std::int64_t worker_bytes = 0;
+  N line_bytes = 0;
+  N worker_bytes = 0;
 };
 
 /// An array that a launch puts in memory.
-struct Result {
+template <class N>
+struct BasicResult {
   Id array;
-  std::int64_t bytes;
+  N bytes;
   /// An expiring input whose memory the result may take over, or `no_id`.
   Id reuses = no_id;
   /// In `Strips`: whether each worker needs so many bytes of its own.
@@ -34,7 +39,7 @@ struct Result {
   /// The input whose elements the result must hold before the launch, which writes only some of
   /// them, or `no_id`.
   Id starts_as = no_id;
-  std::int64_t bytes_written = bytes;
+  N bytes_written = bytes;
 };
 
 /// How much of its group a launch does. Long rows are cut into pieces, which a second launch
@@ -43,42 +48,45 @@ enum class Share : std::uint8_t { whole, pieces, merge };
 
 /// Launches that all run for one strip of lines, and then all for the next. The last strip moves
 /// back to overlap the one before.
-struct Strips {
+template <class N>
+struct BasicStrips {
   std::size_t launches = 0;
-  std::int64_t lines = 0;
-  std::int64_t all_lines = 0;
+  N lines = 0;
+  N all_lines = 0;
 
-  [[nodiscard]] std::int64_t count() const { return ceil_divide(all_lines, lines); }
+  [[nodiscard]] N count() const { return ceil_divide(all_lines, lines); }
 };
 
 /// A box of a launch's index space, with stages of its own.
-struct Region {
-  Extent extent;
+template <class N>
+struct BasicRegion {
+  BasicExtent<N> extent;
   std::uint32_t first_stage = 0;
   std::uint32_t stage_count = 0;
   /// The cycles that one index takes, in all and in the costliest chain.
-  std::int64_t cost = 0;
-  std::int64_t largest_chain = 0;
+  N cost = 0;
+  N largest_chain = 0;
   /// If the launch has lines: those of the region, and how many indices in a row belong to each.
   /// Where axes lie outside the lines, the indices go through all lines several times.
-  std::int64_t first_line = 0;
-  std::int64_t lines = 0;
-  std::int64_t line_elements = 0;
+  N first_line = 0;
+  N lines = 0;
+  N line_elements = 0;
 };
 
 /// How the lines of a launch touch an array.
-struct LineAccess {
+template <class N>
+struct BasicLineAccess {
   Id array;
   bool writes = false;
   /// The bytes from one of the array's lines to the next. 0 if any line may touch any element.
-  std::int64_t pitch = 0;
-  std::int64_t lines = 0;
+  N pitch = 0;
+  N lines = 0;
   /// How far a line of the launch may be from the lines that it touches, and whether that is
   /// measured round the ends of the array, as for a `roll`.
-  std::int64_t distance = 0;
+  N distance = 0;
   bool wraps = false;
   /// What all lines touch together.
-  std::int64_t bytes = 0;
+  N bytes = 0;
 };
 
 /// A run of a subgraph, which has a plan of its own.
@@ -98,7 +106,8 @@ struct Invocation {
 };
 
 /// One step of a plan: a kernel, or else an invocation.
-struct Launch {
+template <class N, class C>
+struct BasicLaunch {
   /// What the launch does, in a few words.
   std::string label;
   /// The position of the launch's fusion group among those of the plan.
@@ -106,48 +115,45 @@ struct Launch {
   Share share = Share::whole;
   Kernel kernel;
   /// The largest comes first.
-  std::vector<Region> regions;
+  std::vector<BasicRegion<N>> regions;
   std::optional<Invocation> invocation;
   /// Extents, strides and scratch slots, with holes for the bindings.
-  std::vector<std::uint64_t> arguments;
-  std::vector<Binding> bindings;
+  std::vector<N> arguments;
+  std::vector<BasicBinding<N>> bindings;
   std::vector<Id> inputs;
-  std::vector<Result> results;
+  std::vector<BasicResult<N>> results;
   /// Results of this and earlier launches that are no longer needed.
   std::vector<Id> expired;
   /// The size of all inputs and results.
-  std::int64_t bytes = 0;
+  N bytes = 0;
   /// 0 unless some array is transposed, so that its neighbouring elements lie down the columns of
   /// the extent. Then it is the most columns whose cache lines last from one row to the next.
-  std::int64_t cached_columns = 0;
+  N cached_columns = 0;
   /// The loops as text, if there is more to say than their shape.
   std::string loops;
   /// Set on the first of the launches that run in strips.
-  Strips strips;
+  BasicStrips<N> strips;
   /// See `find_lines`. 0 if the launch can only run as a whole.
-  std::int64_t lines = 0;
-  std::vector<LineAccess> line_accesses;
+  N lines = 0;
+  std::vector<BasicLineAccess<N>> line_accesses;
   /// The cycles of all regions.
-  double work = 0;
+  C work = 0;
 
-  [[nodiscard]] const Extent& extent() const { return regions[0].extent; }
-  [[nodiscard]] std::span<const Stage> stages_of(const Region& region) const {
+  [[nodiscard]] const BasicExtent<N>& extent() const { return regions[0].extent; }
+  [[nodiscard]] std::span<const Stage> stages_of(const BasicRegion<N>& region) const {
     return std::span(kernel.stages).subspan(region.first_stage, region.stage_count);
   }
-  /// Sets the `starts_as` of a result.
-  void start_as(Id result, Id base);
 };
 
 /// The table of a `take`, for the message about a bad index.
 struct TakeSite {
-  Shape shape;
+  Sizes shape;
   payload::Take take;
 };
 
-class BodyCache;
-
-struct Plan {
-  std::vector<Launch> launches;
+template <class N, class C>
+struct BasicPlan {
+  std::vector<BasicLaunch<N, C>> launches;
   std::vector<Alias> aliases;
   Id array_count = 0;
   /// By the `site` of a fault.
@@ -155,13 +161,18 @@ struct Plan {
   /// If an input is overwritten before all results that need it are stored: the most arrays that a
   /// failure must then store in their nodes. Otherwise 0.
   std::size_t checkpoints = 0;
-  /// Set while the plan is being made.
-  BodyCache* bodies = nullptr;
 };
 
-/// If `groups` is not null, it receives the fusion groups that `Launch::group` refers to. `bodies`
-/// may hold the code of earlier plans.
-Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups = nullptr,
-          BodyCache* bodies = nullptr);
+using Binding = BasicBinding<std::int64_t>;
+using Result = BasicResult<std::int64_t>;
+using Strips = BasicStrips<std::int64_t>;
+using Region = BasicRegion<std::int64_t>;
+using LineAccess = BasicLineAccess<std::int64_t>;
+using Launch = BasicLaunch<std::int64_t, double>;
+using Plan = BasicPlan<std::int64_t, double>;
+
+/// Plans for the graph's own sizes. If `groups` is not null, it receives the fusion groups that
+/// `Launch::group` refers to, and the launches get their `loops`.
+Plan plan(const Graph& graph, const CostModel& model, std::vector<FusionGroup>* groups = nullptr);
 
 }  // namespace onepass::detail::inline ir

@@ -46,7 +46,7 @@ class TileWriter {
   }
 
   /// `longer_rows` is as in `Factoring`.
-  PieceStates write_pieces(Plan& plan, std::optional<std::int64_t> longer_rows) {
+  PieceStates write_pieces(DraftPlan& plan, std::optional<Size> longer_rows) {
     longer_rows_ = longer_rows;
     PieceStates arrays;
     std::map<Id, std::vector<Value>> memories;
@@ -122,7 +122,7 @@ class TileWriter {
     });
   }
 
-  void take_last_element(RowLoop loop, std::int64_t longer_rows) const {
+  void take_last_element(RowLoop loop, Size longer_rows) const {
     const std::size_t axis = schedule_.loops_over(nest_.group.inner)[0];
     Box box = task_.box;
     const Value end = box[axis].end;
@@ -184,12 +184,12 @@ class TileWriter {
   Cursor start_;
   std::vector<Id> reductions_;
   std::map<Id, TileStates> states_;
-  std::optional<std::int64_t> longer_rows_;
+  std::optional<Size> longer_rows_;
 };
 
 }  // namespace
 
-void write_reductions(const FusionGroup& group, const CostModel& model, Plan& plan) {
+void write_reductions(const FusionGroup& group, const CostModel& model, DraftPlan& plan) {
   const Nest whole(group);
   const std::optional<Factoring> factoring = factor(whole, model);
   const Nest nest = factoring ? Nest(factoring->group, factoring->cells) : whole;
@@ -213,7 +213,7 @@ void write_reductions(const FusionGroup& group, const CostModel& model, Plan& pl
     pieces.push_back(TileWriter(task, runs, bundles[stage])
                          .write_pieces(plan, factoring ? factoring->longer_rows : std::nullopt));
   });
-  const std::int64_t count = schedule.pieces() * (factoring ? factoring->ways : 1);
+  const Size count = schedule.pieces() * (factoring ? factoring->ways : 1);
   write_nest(whole, schedule_merge(whole, model, count), model, stages, plan,
              [&](const Task& task, Id stage) {
                TileWriter(task, runs, bundles[stage]).write_merge(pieces[stage]);

@@ -2,10 +2,10 @@
 // for the pieces and one that merges them.
 #pragma once
 
-#include "ir/planner/plan.hpp"
+#include "ir/planner/draft_plan.hpp"
 
 namespace onepass::detail::inline ir {
 
-void write_reductions(const FusionGroup& group, const CostModel& model, Plan& plan);
+void write_reductions(const FusionGroup& group, const CostModel& model, DraftPlan& plan);
 
 }  // namespace onepass::detail::inline ir

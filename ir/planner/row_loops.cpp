@@ -20,13 +20,13 @@ std::vector<Id> RowLoopWriter::roots(const RowLoop& loop) const {
 }
 
 /// By axis: the indices of one run, or 0 if a run takes them all.
-Shape RowLoopWriter::run_sizes(std::span<const RowLoop> loops, AxisSet axes) const {
+Sizes RowLoopWriter::run_sizes(std::span<const RowLoop> loops, AxisSet axes) const {
   const Schedule& schedule = task_.schedule;
-  Shape sizes = std::vector<std::int64_t>(schedule.axes.size(), 0);
-  std::int64_t steps = INT64_MAX;
+  Sizes sizes = Sizes::zeros(schedule.axes.size());
+  Size steps = INT64_MAX;
   for (const RowLoop& loop : loops) {
     for (const auto& [reduction, states] : loop.reductions) {
-      if (runs_.at(reduction).length() > 0) steps = std::min(steps, runs_.at(reduction).length());
+      if (runs_.at(reduction).length() > 0) steps = smaller(steps, runs_.at(reduction).length());
     }
   }
   if (steps == INT64_MAX) return sizes;
@@ -37,7 +37,7 @@ Shape RowLoopWriter::run_sizes(std::span<const RowLoop> loops, AxisSet axes) con
   for (const std::size_t each : looped | std::views::reverse) {
     const Axis& axis = schedule.axes[each];
     if (axis.span() > steps) {
-      const std::int64_t trips = ceil_divide(axis.span(), axis.step.size());
+      const Size trips = ceil_divide(axis.span(), axis.step.size());
       sizes[each] = fit_box({trips}, steps / axis.step.unroll)[0] * axis.step.size();
     }
     steps /= axis.span();

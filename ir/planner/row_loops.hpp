@@ -53,7 +53,7 @@ class RowLoopWriter {
   using Accumulators = std::map<std::pair<Id, Cursor::Copy>, Accumulator>;
 
   [[nodiscard]] std::vector<Id> roots(const RowLoop& loop) const;
-  [[nodiscard]] Shape run_sizes(std::span<const RowLoop> loops, AxisSet axes) const;
+  [[nodiscard]] Sizes run_sizes(std::span<const RowLoop> loops, AxisSet axes) const;
   void hoist(Cursor& cursor, const RowLoop& loop) const;
   void step(Cursor& cursor, const RowLoop& loop, const Accumulators& accumulators) const;
 

@@ -57,7 +57,7 @@ Runs::Runs(const Nest& nest, const Schedule& schedule, const CostModel& model, I
 
   const GraphNode& node = nest.graph[reduction];
   const AxisSet axes = nest.group.terms[reduction].folded;
-  const std::int64_t row = nest.count(axes);
+  const Size row = nest.count(axes);
   const bool sums_in_type = nest.reuse() > 2 && node.fold() == Fold::sum &&
                             !is_integral(node.type) &&
                             nest.graph[nest.graph.operands(reduction)[0]].type == node.type;

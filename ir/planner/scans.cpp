@@ -85,7 +85,7 @@ class ScanWriter {
   /// `ends` holds the states of the backward scan, unless scratch memory does.
   void write_rolling(const StateArrays& ends) {
     hoist();
-    const std::int64_t window = schedule_.axes[axis_].task;
+    const Size window = schedule_.axes[axis_].task;
     const bool goes_across = schedule_.subgroup == 0;
     std::vector<Value> memories;
     for (const DType type : model_.scratch_lanes > 0 ? ends.types() : std::vector<DType>())
@@ -289,7 +289,7 @@ class ScanWriter {
 
 }  // namespace
 
-void write_scan(const FusionGroup& group, const CostModel& model, Plan& plan) {
+void write_scan(const FusionGroup& group, const CostModel& model, DraftPlan& plan) {
   const Nest nest(group);
   const std::unique_ptr<Reducer> reducer = reducer_for(group.graph, group.graph.size() - 1, {});
   const Schedule schedule = schedule_scan(nest, model, reducer->drifts());
@@ -299,9 +299,9 @@ void write_scan(const FusionGroup& group, const CostModel& model, Plan& plan) {
     });
   };
 
-  const std::int64_t pieces = schedule.pieces() * nest.count(nest.parallel);
+  const Size pieces = schedule.pieces() * nest.count(nest.parallel);
   if (!nest.is_scan()) {
-    const std::int64_t window = schedule.axes.back().task;
+    const Size window = schedule.axes.back().task;
     return write(schedule, &ScanWriter::write_rolling, {*reducer, pieces * window, plan});
   }
   const StateArrays totals(*reducer, pieces, plan);

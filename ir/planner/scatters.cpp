@@ -8,14 +8,14 @@
 namespace onepass::detail::inline ir {
 
 void write_scatter(const FusionGroup& group, const CostModel& model, bool may_overwrite,
-                   Plan& plan) {
+                   DraftPlan& plan) {
   const Graph& graph = group.graph;
   const Id scatter = graph.size() - 1;
   // Too few for a vector, the other axes are best done while an index is at hand.
   const bool is_narrow =
       model.has_rows && element_count(select_axes(group.shape, ~group.inner)) <= tuning::short_axis;
   const AxisSet serial = is_narrow ? all_axes(group.shape) : group.inner;
-  std::vector<Shape> arrays;
+  std::vector<Sizes> arrays;
   for (Id term = graph.size(); term-- > 0;) {
     if (group.is_in_memory(term))
       arrays.push_back(select_axes(group.terms[term].access.first.strides, ~serial));
@@ -50,7 +50,7 @@ void write_scatter(const FusionGroup& group, const CostModel& model, bool may_ov
     count_up(body.builder.constant(std::int64_t{0}), body.argument(group.shape[axis]), 1,
              [&](Value index) {
                for (Id term = 0; term < graph.size(); ++term) {
-                 const std::int64_t stride = group.terms[term].access.first.strides[axis];
+                 const Size stride = group.terms[term].access.first.strides[axis];
                  if (positions[term] && stride != 0)
                    positions[term] =
                        positions[term] + (stride == 1 ? index : index * body.argument(stride));
@@ -61,13 +61,13 @@ void write_scatter(const FusionGroup& group, const CostModel& model, bool may_ov
   loop_over(serial);
   kernel.add_stage(body, 0);
 
-  Launch& launch = plan.launches.emplace_back(kernel.finish());
-  Region& region = launch.regions[0];
+  DraftLaunch& launch = plan.launches.emplace_back(kernel.finish());
+  DraftRegion& region = launch.regions[0];
   region.largest_chain = region.cost =
       graph.size() * element_count(select_axes(group.shape, serial));
-  launch.work = static_cast<double>(region.extent.count() * region.cost);
+  launch.work = Cost(region.extent.count() * region.cost);
   const Term& written = group.terms[scatter];
-  launch.start_as(written.array, written.base);
+  start_as(launch, written.array, written.base);
   if (may_overwrite && Accesses(group).may_share(written.array, written.base, {}))
     launch.results[0].reuses = written.base;
 }

@@ -3,12 +3,12 @@
 // other axes.
 #pragma once
 
-#include "ir/planner/plan.hpp"
+#include "ir/planner/draft_plan.hpp"
 
 namespace onepass::detail::inline ir {
 
 /// The result takes over the memory of its base if `may_overwrite` says so.
 void write_scatter(const FusionGroup& group, const CostModel& model, bool may_overwrite,
-                   Plan& plan);
+                   DraftPlan& plan);
 
 }  // namespace onepass::detail::inline ir

@@ -6,12 +6,12 @@ namespace onepass::detail::inline ir {
 namespace {
 
 void append_axes(Schedule& schedule, const Nest& nest, Axis::Kind kind, AxisSet axes) {
-  const Shape& shape = nest.group.shape;
+  const Sizes& shape = nest.group.shape;
   std::vector<std::size_t> order = nest.in_memory_order(axes);
   if (kind != Axis::Kind::parallel && nest.is_ordered()) std::ranges::sort(order);
   const std::size_t first = schedule.axes.size();
   for (const std::size_t axis : order) {
-    const auto continues = [&](const Shape& strides) {
+    const auto continues = [&](const Sizes& strides) {
       return strides[schedule.axes.back().dimensions[0].last] == strides[axis] * shape[axis];
     };
     const bool merges =
@@ -27,7 +27,7 @@ void append_axes(Schedule& schedule, const Nest& nest, Axis::Kind kind, AxisSet 
 
 }  // namespace
 
-std::optional<std::int64_t> Axis::stride_in(const Shape& strides) const {
+std::optional<Size> Axis::stride_in(const Sizes& strides) const {
   for (std::size_t i = 1; i < dimensions.size(); ++i) {
     if (strides[dimensions[i - 1].last] != strides[dimensions[i].last] * dimensions[i].extent)
       return std::nullopt;
@@ -53,8 +53,8 @@ std::vector<std::size_t> Schedule::loops_over(AxisSet covered) const {
       [&](const Axis& axis) { return (axis.covers & covered) != 0 && !axis.is_unrolled(); });
 }
 
-std::int64_t Schedule::pieces() const {
-  std::int64_t count = 1;
+Size Schedule::pieces() const {
+  Size count = 1;
   for (const Axis& axis : axes) count *= axis.kind == Axis::Kind::folded ? axis.tasks() : 1;
   return count;
 }
@@ -63,8 +63,8 @@ bool Schedule::has_blocks() const {
   return std::ranges::any_of(axes, [](const Axis& axis) { return axis.block > 0; });
 }
 
-std::int64_t Schedule::tiles() const {
-  std::int64_t count = 1;
+Size Schedule::tiles() const {
+  Size count = 1;
   for (const Axis& axis : axes) count *= axis.is_tiled() ? axis.tiles() : 1;
   return count;
 }
@@ -76,7 +76,7 @@ std::int64_t Schedule::copies() const {
 }
 
 Schedule plain_schedule(const Nest& nest) {
-  Schedule schedule{.cost = static_cast<double>(nest.element_cost())};
+  Schedule schedule{.cost = Cost(nest.element_cost())};
   append_axes(schedule, nest, Axis::Kind::parallel, nest.parallel);
   append_axes(schedule, nest, Axis::Kind::folded, nest.group.inner);
   for (const Term& term : nest.group.terms) {
@@ -99,10 +99,10 @@ void fuse_axes(Schedule& schedule, std::size_t first, std::size_t last) {
   schedule.axes.erase(begin + 1, end);
 }
 
-Shape fit_box(const Shape& extents, std::int64_t most) {
-  Shape box = extents;
+Sizes fit_box(const Sizes& extents, Size most) {
+  Sizes box = extents;
   for (std::size_t axis = extents.size(); axis-- > 0;) {
-    most = std::max<std::int64_t>(most, 1);
+    most = larger(most, 1);
     box[axis] = ceil_divide(extents[axis], ceil_divide(extents[axis], most));
     most /= extents[axis];
   }

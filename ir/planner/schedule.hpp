@@ -36,37 +36,37 @@ struct Axis {
   /// Axes that every array holds as one. `last` is the innermost of them.
   struct Dimension {
     std::size_t last;
-    std::int64_t extent;
+    Size extent;
   };
 
   Kind kind = Kind::parallel;
   /// With several, an array that does not hold them as one costs divisions.
   std::vector<Dimension> dimensions{};
   AxisSet covers = 0;
-  std::int64_t extent = 1;
+  Size extent = 1;
 
   /// The indices of one task. The tasks of a folded axis are *pieces*, which a second launch
   /// merges.
-  std::int64_t task = 1;
+  Size task = 1;
   /// Unless 0, the indices of one cache block.
-  std::int64_t block = 0;
+  Size block = 0;
   /// On a parallel axis, the last step moves back to overlap the one before, and so needs no mask.
   Step step{};
 
   /// Null if the array does not hold the dimensions as one.
-  [[nodiscard]] std::optional<std::int64_t> stride_in(const Shape& strides) const;
+  [[nodiscard]] std::optional<Size> stride_in(const Sizes& strides) const;
   /// Whether it has no loop, only copies of the body.
   [[nodiscard]] bool is_unrolled() const { return step.unroll > 1 && step.unroll == extent; }
   void unroll_fully();
   [[nodiscard]] bool is_tiled() const {
     return kind == Kind::parallel && task > 1 && !is_unrolled();
   }
-  [[nodiscard]] std::int64_t tasks() const { return ceil_divide(extent, task); }
+  [[nodiscard]] Size tasks() const { return ceil_divide(extent, task); }
   /// The register tiles of one task.
-  [[nodiscard]] std::int64_t tiles() const { return ceil_divide(task, step.size()); }
+  [[nodiscard]] Size tiles() const { return ceil_divide(task, step.size()); }
   /// The indices that the steps of its innermost loop go over.
-  [[nodiscard]] std::int64_t span() const {
-    return kind == Kind::parallel ? step.size() : block > 0 ? block : task;
+  [[nodiscard]] Size span() const {
+    return kind == Kind::parallel ? Size(step.size()) : block > 0 ? block : task;
   }
 };
 
@@ -84,7 +84,7 @@ struct Pack {
   std::vector<Loop> loops{};
   /// The axis along which neighbours lie side by side in it, and the spare elements after them.
   std::size_t dense_axis = 0;
-  std::int64_t padding = 0;
+  Size padding = 0;
 };
 
 struct Schedule {
@@ -97,7 +97,7 @@ struct Schedule {
   int subgroup = 0;
   /// So many subgroups, with neighbouring tasks, are the launch's width. Neighbouring threads then
   /// belong to neighbouring subgroups.
-  std::int64_t coalesced_tasks = 1;
+  Size coalesced_tasks = 1;
   /// Whether the states of the rows lie in scratch memory, and are finished one by one from there.
   bool spills_states = false;
   /// Whether the successive loops over a row run as one, each on an earlier row than the one
@@ -108,16 +108,16 @@ struct Schedule {
   /// Flags for the buffers that are read.
   std::uint16_t prefetch = 0;
   /// Of one element of a row.
-  double cost = 1;
+  Cost cost = 1;
 
   /// Positions in `axes`.
   [[nodiscard]] std::vector<std::size_t> where(const std::function<bool(const Axis&)>& holds) const;
   /// The axes among `covered` that have a loop.
   [[nodiscard]] std::vector<std::size_t> loops_over(AxisSet covered) const;
-  [[nodiscard]] std::int64_t pieces() const;
+  [[nodiscard]] Size pieces() const;
   [[nodiscard]] bool has_blocks() const;
   /// The register tiles of one task.
-  [[nodiscard]] std::int64_t tiles() const;
+  [[nodiscard]] Size tiles() const;
   /// The unrolled copies of one register tile.
   [[nodiscard]] std::int64_t copies() const;
 };
@@ -131,7 +131,7 @@ void fuse_axes(Schedule& schedule, std::size_t first, std::size_t last);
 
 /// Cuts a box of these extents into equal boxes of at most `most` elements, which are as wide as
 /// can be, and gives their extents.
-Shape fit_box(const Shape& extents, std::int64_t most);
+Sizes fit_box(const Sizes& extents, Size most);
 
 /// Throws an internal error that shows the schedule if it is not legal for the nest.
 void verify(const Nest& nest, const Schedule& schedule);

@@ -56,7 +56,7 @@ class ScheduleVerifier {
     require(!axis.is_unrolled() || (axis.step.lanes == 1 && axis.tasks() == 1 && axis.block == 0),
             "an unrolled axis is split");
     if (axis.kind == Axis::Kind::parallel) {
-      require(axis.step.size() <= std::min(axis.extent, axis.task), "a tile is too large");
+      require(axis.step.size() <= smaller(axis.extent, axis.task), "a tile is too large");
       return require(!axis.is_tiled() || schedule_.subgroup > 0, "only subgroups have tiles");
     }
     require(axis.kind == Axis::Kind::folded || axis.tasks() == 1, "a nested axis has pieces");

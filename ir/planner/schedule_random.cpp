@@ -16,8 +16,8 @@ class RandomScheduler {
       : nest_(nest),
         model_(model),
         schedule_(plain_schedule(nest)),
-        random_(model.schedule_seed ^ nest.graph.hash().low ^ nest.count(nest.parallel) << 20U ^
-                nest.count(nest.group.inner)) {}
+        random_(model.schedule_seed ^ nest.graph.hash().low ^ nest.count(nest.parallel).fixed() << 20U ^
+                nest.count(nest.group.inner).fixed()) {}
 
   Schedule run() {
     const std::ptrdiff_t parallel = std::ssize(schedule_.loops_over(nest_.parallel));
@@ -51,13 +51,13 @@ class RandomScheduler {
     const bool is_parallel = axis.kind == Axis::Kind::parallel;
     const bool may_unroll = axis.dimensions.size() == 1;
     if (may_unroll && axis.extent * copies_ <= 12 && one_in(2)) {
-      copies_ *= axis.extent;
+      copies_ *= axis.extent.fixed();
       return axis.unroll_fully();
     }
     if (is_parallel && schedule_.subgroup == 0) return;
     if (axis.kind != Axis::Kind::nested && (is_parallel || !nest_.is_ordered())) {
       const auto room = std::min<std::uint64_t>(std::max(schedule_.subgroup, 1) / lane_stride_,
-                                                is_parallel ? axis.extent : INT32_MAX);
+                                                is_parallel ? axis.extent.fixed() : INT32_MAX);
       const auto most = static_cast<int>(std::bit_width(room)) - 1;
       if (const int lanes = 1 << (one_in(2) ? most : between(0, most)); lanes > 1)
         axis.step = {1, lanes, std::exchange(lane_stride_, lane_stride_ * lanes)};
@@ -70,7 +70,7 @@ class RandomScheduler {
     if (is_parallel) {
       axis.task = one_in(3)
                       ? axis.step.size()
-                      : between(axis.step.size(), std::min(axis.extent, 8 * axis.step.size()));
+                      : between(axis.step.size(), std::min(axis.extent.fixed(), 8 * axis.step.size()));
     } else if (axis.kind == Axis::Kind::folded && !nest_.group.broadcasts_back &&
                !nest_.is_ordered()) {
       if (one_in(3)) axis.task = ceil_divide(axis.extent, between(1, 4));

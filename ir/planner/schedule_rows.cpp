@@ -14,13 +14,13 @@ struct Rows {
   enum class Order : std::uint8_t { any, fixed, scan };
 
   Order order = Order::any;
-  std::int64_t count = 1;
-  std::int64_t width = 1;
-  std::int64_t lines = 1;
+  Size count = 1;
+  Size width = 1;
+  Size lines = 1;
   /// How many rows lie side by side in the largest input, with neighbouring elements.
-  std::int64_t neighbours = 1;
+  Size neighbours = 1;
   /// From one element of a line to the next, in that input.
-  std::int64_t step_bytes = 0;
+  Size step_bytes = 0;
   /// Whether merging two states takes much longer than taking in an element.
   bool merges_slowly = false;
   /// Whether each row is gone over several times, in loops that may run as a pipeline.
@@ -28,30 +28,30 @@ struct Rows {
   /// False if a row must stay with one subgroup, in one launch.
   bool may_split = true;
 
-  [[nodiscard]] std::int64_t length() const { return width * lines; }
+  [[nodiscard]] Size length() const { return width * lines; }
 };
 
 /// Who does which part of the rows.
 struct RowChoice {
   /// As in `Schedule`. The subgroup's lanes go along the width.
   int subgroup = 0;
-  std::int64_t coalesced_tasks = 1;
+  Size coalesced_tasks = 1;
   int unroll = 1;
   /// Unless 0, the elements of a piece, and of a cache block.
-  std::int64_t piece = 0;
-  std::int64_t block = 0;
+  Size piece = 0;
+  Size block = 0;
   /// If more than 1, a subgroup takes so many rows as a pipeline.
-  std::int64_t pipelined_rows = 1;
+  Size pipelined_rows = 1;
 };
 
 using enum Rows::Order;
 using tuning::warp;
 
 /// Cuts rows into at most about `most` pieces, of at least about `least` elements.
-void cut_into_pieces(RowChoice& choice, const Rows& rows, std::int64_t least, std::int64_t most) {
+void cut_into_pieces(RowChoice& choice, const Rows& rows, Size least, Size most) {
   if (!rows.may_split || rows.order == fixed) return;
-  if (rows.order == scan) most = std::min(most, tuning::most_scan_pieces);
-  choice.piece = std::max(least, ceil_divide(rows.length(), most));
+  if (rows.order == scan) most = smaller(most, tuning::most_scan_pieces);
+  choice.piece = larger(least, ceil_divide(rows.length(), most));
 }
 
 RowChoice choose_for_simd(const Rows& rows) {
@@ -62,7 +62,7 @@ RowChoice choose_for_simd(const Rows& rows) {
   const bool is_short = rows.width < lanes / 2 || (rows.width < lanes && rows.count >= lanes);
   if (!is_short && rows.neighbours < (is_column ? lanes : 4 * lanes)) {
     const bool goes_alone = rows.order == fixed || rows.merges_slowly;
-    const std::int64_t subgroup = rows.order == scan || rows.width < 2 * lanes ? lanes / 2
+    const Size subgroup = rows.order == scan || rows.width < 2 * lanes ? lanes / 2
                                   : rows.width < 16 * lanes                    ? lanes
                                                                                : 2 * lanes;
     choice.subgroup = goes_alone ? 1 : static_cast<int>(subgroup);
@@ -70,10 +70,10 @@ RowChoice choose_for_simd(const Rows& rows) {
     if (rows.has_many_loops && rows.lines == 1 && rows.width >= 16 * lanes &&
         rows.count >= tuning::enough_results && rows.count * rows.width >= 32 * piece_length) {
       choice.pipelined_rows =
-          std::min<std::int64_t>(rows.count / tuning::streams, tuning::most_pipelined_rows);
+          smaller(rows.count / tuning::streams, tuning::most_pipelined_rows);
     }
     // The rows of a narrow matrix's columns share cache lines, which should last for them all.
-    const std::int64_t sharing = std::min(rows.neighbours, lanes);
+    const Size sharing = smaller(rows.neighbours, lanes);
     if (rows.length() > 2 * piece_length && (rows.count < tuning::enough_results || sharing > 1))
       cut_into_pieces(choice, rows, piece_length / sharing, 2 * tuning::most_pieces * sharing);
     return choice;
@@ -85,8 +85,8 @@ RowChoice choose_for_simd(const Rows& rows) {
       rows.count < (is_column && rows.order != scan ? tuning::enough_columns : tuning::wide_row))
     cut_into_pieces(choice, rows, tuning::column_piece, tuning::most_pieces);
   // Walking down a whole column would defeat the prefetchers. They can follow a few rows at once.
-  const std::int64_t block = std::max(
-      tuning::streams, tuning::near_bytes / std::max(rows.step_bytes, tuning::cache_line_bytes));
+  const Size block = larger(
+      tuning::streams, tuning::near_bytes / larger(rows.step_bytes, tuning::cache_line_bytes));
   if (is_column && rows.length() > 2 * tuning::streams && block < rows.width) choice.block = block;
   return choice;
 }
@@ -97,10 +97,10 @@ void coalesce_subgroups(RowChoice& choice, const Rows& rows) {
   constexpr std::int64_t block = subgroup_block_threads;
   // Rows that cannot be cut get their threads from larger subgroups, and still fill a sector of
   // floats.
-  const std::int64_t columns = std::min<std::int64_t>(rows.neighbours, rows.may_split ? warp : 8);
-  const std::int64_t lanes = rows.width < 2 * block ? 8 : block / columns;
-  choice.subgroup = static_cast<int>(std::bit_floor<std::uint64_t>(lanes));
-  choice.coalesced_tasks = std::min(block / choice.subgroup / columns * columns, rows.count);
+  const Size columns = smaller(rows.neighbours, rows.may_split ? warp : 8);
+  const Size lanes = rows.width < 2 * block ? 8 : block / columns;
+  choice.subgroup = static_cast<int>(bit_floor(lanes));
+  choice.coalesced_tasks = smaller(block / choice.subgroup / columns * columns, rows.count);
 }
 
 RowChoice choose_for_simt(const Rows& rows) {
@@ -118,8 +118,8 @@ RowChoice choose_for_simt(const Rows& rows) {
     const bool is_long = rows.width >= (rows.count < busy_threads / warp ? 4 : 16) * block;
     choice.subgroup = static_cast<int>(is_long ? block : rows.width >= two_warps ? warp : 8);
   }
-  const std::int64_t threads = std::max(choice.subgroup, 1);
-  const std::int64_t least = tuning::least_thread_steps * threads;
+  const Size threads = std::max(choice.subgroup, 1);
+  const Size least = tuning::least_thread_steps * threads;
   if (rows.length() <= (goes_across ? 8 : 2) * least || rows.count * threads >= busy_threads)
     return choice;
   // Small elements need more loads to keep as many bytes under way.
@@ -183,9 +183,9 @@ class RowScheduler {
 
   void measure(Rows::Order order) {
     const Id largest = nest_.arrays()[0];
-    const auto stride = [&](const std::vector<std::size_t>& axes) -> std::int64_t {
+    const auto stride = [&](const std::vector<std::size_t>& axes) -> Size {
       if (axes.empty()) return 0;
-      return std::abs(nest_.strides(largest)[axis(axes.back()).dimensions.back().last]);
+      return magnitude(nest_.strides(largest)[axis(axes.back()).dimensions.back().last]);
     };
     rows.order = order;
     for (const std::size_t each : parallel()) rows.count *= axis(each).extent;
@@ -209,24 +209,24 @@ class RowScheduler {
         nest_.element_cost() <= tuning::heavy_element && width.extent != choice.unroll;
     width.step = {unrolls ? choice.unroll : 1, std::max(choice.subgroup, 1)};
     if (choice.piece == 0) return;
-    const std::int64_t whole_steps = std::max(32, choice.subgroup * choice.unroll);
+    const Size whole_steps = std::max(32, choice.subgroup * choice.unroll);
     width.task =
-        std::min(rows.width, round_up(fit_box({rows.width}, choice.piece)[0], whole_steps));
+        smaller(rows.width, round_up(fit_box({rows.width}, choice.piece)[0], whole_steps));
     if (along.size() > 1)
-      axis(along[0]).task = std::clamp<std::int64_t>(choice.piece / rows.width, 1, rows.lines);
+      axis(along[0]).task = std::clamp<Size>(choice.piece / rows.width, 1, rows.lines);
   }
 
   /// Has the lanes go across a few thousand columns, a few rows of the matrix at a time.
-  void add_blocks(std::int64_t block) {
+  void add_blocks(Size block) {
     const std::vector<std::size_t> along = folded();
     if (parallel().empty() || block >= axis(along.back()).task) return;
     Axis& columns = axis(parallel().back());
     if (columns.extent < tuning::least_row) return;
     // Four registers of doubles keep enough loads under way.
-    schedule_.subgroup = static_cast<int>(std::bit_floor<std::uint64_t>(std::min<std::int64_t>(
+    schedule_.subgroup = static_cast<int>(bit_floor(smaller(
         columns.extent, std::max<std::int64_t>(model_.register_bytes / 2, tuning::least_row))));
     columns.step.lanes = schedule_.subgroup;
-    columns.task = std::min(columns.extent, tuning::wide_row + tuning::wide_row / 2);
+    columns.task = smaller(columns.extent, tuning::wide_row + tuning::wide_row / 2);
     if (along.size() > 1) axis(along[0]).block = 1;
     axis(along.back()).block = block;
     // With a load instruction for each stream, a prefetcher that goes by instruction sees steady
@@ -248,7 +248,7 @@ class RowScheduler {
 
 Schedule schedule_rows(const Nest& nest, const CostModel& model, bool goes_across) {
   Schedule start = plain_schedule(nest);
-  const std::int64_t length = nest.count(nest.group.inner);
+  const Size length = nest.count(nest.group.inner);
   if (model.fuses && !goes_across) {
     unroll_short_axes(nest, start, [](Id) { return true; });
     if (nest.is_large() && length <= tuning::short_axis &&
@@ -257,7 +257,7 @@ Schedule schedule_rows(const Nest& nest, const CostModel& model, bool goes_acros
         start.axes[axis].unroll_fully();
     }
   }
-  const std::int64_t copies = start.copies();
+  const Size copies = start.copies();
   RowScheduler scheduler(nest, model, std::move(start), nest.is_ordered() ? fixed : any);
   if (goes_across) scheduler.rows.neighbours = scheduler.rows.count;
   // Rows that share all their elements gain nothing from running side by side on a GPU.
@@ -273,7 +273,7 @@ Schedule schedule_rows(const Nest& nest, const CostModel& model, bool goes_acros
   return scheduler.apply(choice, goes_across);
 }
 
-Schedule schedule_merge(const Nest& nest, const CostModel& model, std::int64_t pieces) {
+Schedule schedule_merge(const Nest& nest, const CostModel& model, Size pieces) {
   Schedule start = plain_schedule(nest);
   const std::vector<std::size_t> along = start.loops_over(nest.group.inner);
   fuse_axes(start, along.front(), along.back() + 1);
@@ -295,8 +295,8 @@ Schedule schedule_scan(const Nest& nest, const CostModel& model, bool merges_slo
   if (nest.is_scan()) return scheduler.apply(scheduler.choose());
 
   Rows& rows = scheduler.rows;
-  const std::int64_t results = nest.group.terms.back().step;
-  const std::int64_t window = rows.width - results + 1;
+  const Size results = nest.group.terms.back().step;
+  const Size window = rows.width - results + 1;
   rows.count *= ceil_divide(results, window);
   rows.width = window;
   rows.may_split = false;

@@ -11,7 +11,7 @@ namespace onepass::detail::inline ir {
 
 std::optional<Schedule> schedule_shared(const Nest& nest, const CostModel& model) {
   const Graph& graph = nest.graph;
-  const std::int64_t width = nest.count(nest.parallel);
+  const Size width = nest.count(nest.parallel);
   if (width <= tuning::short_axis || nest.has_reuse() || width > model.most_scratch_rows())
     return std::nullopt;
   Schedule schedule = plain_schedule(nest);
@@ -36,9 +36,9 @@ std::optional<Schedule> schedule_shared(const Nest& nest, const CostModel& model
     return std::nullopt;
 
   const bool is_simt = model.parallelism == Parallelism::simt;
-  const std::int64_t most_lanes = is_simt ? subgroup_block_threads : 2 * tuning::least_row;
+  const Size most_lanes = is_simt ? subgroup_block_threads : 2 * tuning::least_row;
   columns.task = width;
-  columns.step.lanes = static_cast<int>(std::bit_floor<std::uint64_t>(std::min(width, most_lanes)));
+  columns.step.lanes = static_cast<int>(bit_floor(smaller(width, most_lanes)));
   schedule.subgroup = is_simt ? subgroup_block_threads : columns.step.lanes;
   if (const int rest = schedule.subgroup / columns.step.lanes; rest > 1)
     schedule.axes[schedule.loops_over(nest.group.inner).back()].step = {1, rest,
@@ -49,10 +49,10 @@ std::optional<Schedule> schedule_shared(const Nest& nest, const CostModel& model
         nested_lanes;
 
   schedule.cost = tuning::least_kept_cost;
-  const std::int64_t line_bytes = width * size_of(graph[nest.arrays()[0]].type);
-  std::int64_t block =
-      std::max(is_simt ? tuning::warp : tuning::streams, tuning::near_bytes / line_bytes);
-  const std::int64_t most_pieces = is_simt ? tuning::most_pieces : tuning::most_wide_pieces;
+  const Size line_bytes = width * size_of(graph[nest.arrays()[0]].type);
+  Size block =
+      larger(is_simt ? tuning::warp : tuning::streams, tuning::near_bytes / line_bytes);
+  const Size most_pieces = is_simt ? tuning::most_pieces : tuning::most_wide_pieces;
   cut_rows(nest, schedule, &Axis::task,
            std::max({4 * block, 4 * tuning::piece_length / width,
                      nest.count(nest.group.inner) / most_pieces}));

@@ -16,18 +16,18 @@ class SimdTiler {
 
   std::optional<Schedule> run() {
     std::optional<TileShape> best;
-    double least = infinity;
+    Cost least = infinity;
     for (TileShape tile : tiles_.shapes()) {
-      const std::int64_t extent = tiles_.extent(tile.across);
+      const Size extent = tiles_.extent(tile.across);
       const std::vector<Id> terms = tiles_.terms(tile);
       const int lanes = lanes_for(terms, tile);
-      for (int across = 1; across <= std::min(tuning::most_unrolled, extent / lanes); ++across) {
+      for (int across = 1; across <= smaller(tuning::most_unrolled, extent / lanes); ++across) {
         if (extent >= tuning::long_axis && !std::has_single_bit<unsigned>(across)) continue;
-        for (int down = 1; down <= std::min(tuning::most_unrolled, tiles_.extent(tile.down));
+        for (int down = 1; down <= smaller(tuning::most_unrolled, tiles_.extent(tile.down));
              ++down) {
           tile.across_step = {across, lanes};
           tile.down_step = {down};
-          if (const double cost = cost_of(tile, terms); cost < least) {
+          if (const Cost cost = cost_of(tile, terms); cost < least) {
             least = cost;
             best = tile;
           }
@@ -37,12 +37,12 @@ class SimdTiler {
     if (!best) return std::nullopt;
 
     Schedule schedule = tiles_.with_tile(*best, tuning::most_tiled_pieces);
-    schedule.cost = least * best->across_step.lanes * static_cast<double>(tiles_.nested_length()) /
+    schedule.cost = least * best->across_step.lanes * Cost(tiles_.nested_length()) /
                     tuning::operations_in_cycle;
     cut_rows(nest_, schedule, &Axis::block,
              tuning::block_steps * (tiles_.is_hot_nested() ? tuning::block_steps : 1) /
                  tiles_.nested_length());
-    const std::int64_t tasks = choose_tasks(schedule, *best);
+    const Size tasks = choose_tasks(schedule, *best);
     // Packing rounds a product that `fast_math` would fuse, so it must not depend on the threads.
     std::vector<Id> packed = tiles_.operands(*best);
     std::erase_if(packed, [&](Id term) { return !gains_from_pack(term, *best, schedule); });
@@ -61,27 +61,27 @@ class SimdTiler {
       if (tiles_.is_hot(term) && tiles_.varies_along(term, tile.across))
         widest = std::max(widest, size_of(part_of(graph_[element].type)));
     }
-    return static_cast<int>(std::bit_floor<std::uint64_t>(
-        std::min<std::int64_t>(model_.register_bytes / widest, tiles_.extent(tile.across))));
+    return static_cast<int>(bit_floor(
+        smaller(model_.register_bytes / widest, tiles_.extent(tile.across))));
   }
 
   /// Vector operations for one element of the innermost loop. Infinite if the tile does not fit.
-  [[nodiscard]] double cost_of(const TileShape& tile, std::span<const Id> terms) const {
+  [[nodiscard]] Cost cost_of(const TileShape& tile, std::span<const Id> terms) const {
     const TileWork work = tiles_.work_of(tile, terms);
     const int copies = tile.across_step.unroll * tile.down_step.unroll;
     if (copies > 1 && (work.states + work.held + tuning::spare_registers > model_.registers ||
                        work.code > tuning::unrolled_cost)) {
       return infinity;
     }
-    double cost = std::max({work.operations, work.loads, tuning::operations_in_flight}) +
+    Cost cost = larger(larger(work.operations, work.loads), tuning::operations_in_flight) +
                   work.loads * tuning::load_cost + tuning::loop_overhead;
     cost += tiles_.store_cost(tile) * tiles_.copies(nest_.parallel, tile) /
-            static_cast<double>(nest_.count(tiles_.looped()));
+            Cost(nest_.count(tiles_.looped()));
     cost /= copies * tile.across_step.lanes;
     for (const auto& [axis, step] :
          {std::pair(tile.across, tile.across_step), {tile.down, tile.down_step}}) {
-      if (const std::int64_t extent = tiles_.extent(axis); extent < tuning::long_axis)
-        cost *= static_cast<double>(round_up(extent, step.size())) / static_cast<double>(extent);
+      if (const Size extent = tiles_.extent(axis); extent < tuning::long_axis)
+        cost *= Cost(round_up(extent, step.size())) / Cost(extent);
     }
     // If nothing is reused down the tile, each of its lines is only one more stream of memory.
     if (work.held == 0) cost *= 1 + (tile.down_step.unroll - 1) / tuning::operations_in_flight;
@@ -90,13 +90,13 @@ class SimdTiler {
   }
 
   /// Makes the tasks as large as the cache allows, and gives how many the threads want.
-  std::int64_t choose_tasks(Schedule& schedule, const TileShape& tile) const {
+  Size choose_tasks(Schedule& schedule, const TileShape& tile) const {
     // What the lanes read should stay in cache while the loops around them come back to it.
-    std::int64_t bytes = 0;
+    Size bytes = 0;
     AxisSet reusing = tile.down != no_axis ? nest_.parallel : 0;
     for (const Id term : tiles_.operands(tile)) {
       if (!tiles_.varies_along(term, tile.across) || tiles_.varies_along(term, tile.down)) continue;
-      std::int64_t each = size_of(graph_[term].type);
+      Size each = size_of(graph_[term].type);
       for (const Axis& axis : schedule.axes) {
         if (axis.kind != Axis::Kind::parallel && (axis.covers & nest_.varies(term)) != 0)
           each *= axis.span();
@@ -105,20 +105,20 @@ class SimdTiler {
       reusing &= ~nest_.varies(term);
     }
     Axis& across = schedule.axes[tile.across];
-    const std::int64_t width =
-        std::min(model_.scratch_bytes / std::max<std::int64_t>(bytes, 1), tuning::wide_row);
-    across.task = std::max(across.task, std::min(across.extent, width / across.task * across.task));
+    const Size width =
+        smaller(model_.scratch_bytes / larger(bytes, 1), tuning::wide_row);
+    across.task = larger(across.task, smaller(across.extent, width / across.task * across.task));
 
-    std::int64_t height = std::min(tuning::task_results / across.task, tuning::wide_row / 2);
+    Size height = smaller(tuning::task_results / across.task, tuning::wide_row / 2);
     for (Axis& axis : schedule.axes | std::views::reverse) {
       if (axis.kind != Axis::Kind::parallel || axis.is_unrolled() || (axis.covers & reusing) == 0 ||
           bytes == 0)
         continue;
-      axis.task = std::max(axis.task, std::min(axis.extent, height));
+      axis.task = larger(axis.task, smaller(axis.extent, height));
       height /= axis.task;
     }
     const bool is_shared =
-        nest_.steps() * schedule.cost / static_cast<double>(tiles_.nested_length()) >
+        nest_.steps() * schedule.cost / Cost(tiles_.nested_length()) >
         tuning::launch_cost;
     // Tasks that lose nothing by being small are many, so that a slow thread holds nobody up.
     return !is_shared ? 1 : model_.threads * (reusing == 0 ? 4 : 1);
@@ -126,7 +126,7 @@ class SimdTiler {
 
   [[nodiscard]] bool gains_from_pack(Id term, const TileShape& tile,
                                      const Schedule& schedule) const {
-    std::int64_t uses = 1;
+    Size uses = 1;
     for (const Axis& axis : schedule.axes) {
       if ((axis.covers & nest_.varies(term)) != 0 || axis.kind == Axis::Kind::nested) continue;
       uses *= axis.is_tiled()                   ? axis.tiles()
@@ -135,14 +135,14 @@ class SimdTiler {
     }
     const std::vector<std::size_t> loops =
         schedule.loops_over(tiles_.looped() & nest_.varies(term));
-    const std::optional<std::int64_t> step =
+    const std::optional<Size> step =
         loops.empty() ? tiles_.stride_of(term, tile.across) : tiles_.stride_of(term, loops.back());
     if (!tiles_.varies_along(term, tile.across)) {
       // Packing computes it with all lanes, and brings together what lies far apart.
       if (loops.empty()) return false;
       if (!step) return schedule.axes[loops.back()].span() >= tile.across_step.lanes || uses > 1;
       return uses > 2 &&
-             std::abs(*step) * size_of(graph_[term].type) > 4 * tuning::cache_line_bytes;
+             magnitude(*step) * size_of(graph_[term].type) > 4 * tuning::cache_line_bytes;
     }
     if (tiles_.stride_of(term, tile.across) != 1) return uses > 1;
     return uses > 4 && !loops.empty() && step != tile.across_step.size();
@@ -168,7 +168,7 @@ class SimdTiler {
 
   /// Whether a copy of the work after the reductions for each result would make too much code.
   [[nodiscard]] bool has_costly_finish(const Schedule& schedule) const {
-    std::int64_t cost = 0;
+    Size cost = 0;
     for (Id term = 0; term < graph_.size(); ++term)
       cost += nest_.loop_of(term) > 0 ? own_cost(graph_, term) : 0;
     for (const std::size_t axis : schedule.where(&Axis::is_tiled))

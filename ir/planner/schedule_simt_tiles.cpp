@@ -17,8 +17,8 @@ class SimtTiler {
 
   std::optional<Schedule> run() {
     const auto merit = [&](const TileShape& tile) {
-      return std::pair(std::min(tiles_.extent(tile.across), tuning::long_axis) *
-                           std::min(tiles_.extent(tile.down), tuning::long_axis),
+      return std::pair(smaller(tiles_.extent(tile.across), tuning::long_axis) *
+                           smaller(tiles_.extent(tile.down), tuning::long_axis),
                        -tiles_.store_cost(tile));
     };
     std::vector<TileShape> shapes = tiles_.shapes();
@@ -53,8 +53,8 @@ class SimtTiler {
   /// Gives the tile the threads of a block, and each as many results as its registers hold. False
   /// if the axes are too short.
   bool spread_block(TileShape& tile) const {
-    const auto most = [&](std::size_t axis, std::int64_t limit) {
-      return static_cast<int>(std::bit_floor<std::uint64_t>(std::min(tiles_.extent(axis), limit)));
+    const auto most = [&](std::size_t axis, Size limit) {
+      return static_cast<int>(bit_floor(smaller(tiles_.extent(axis), limit)));
     };
     const int down = most(tile.down, subgroup_block_threads / most(tile.across, 16));
     const int across = most(tile.across, subgroup_block_threads / down);
@@ -74,8 +74,8 @@ class SimtTiler {
            {std::pair(tile.across, &tile.across_step), {tile.down, &tile.down_step}}) {
         step->unroll *= 2;
         const TileWork work = tiles_.work_of(tile, terms);
-        const double results =
-            static_cast<double>(nest_.count(nest_.parallel)) / tiles_.copies(nest_.parallel, tile);
+        const Cost results =
+            Cost(nest_.count(nest_.parallel)) / tiles_.copies(nest_.parallel, tile);
         // Beyond 4 x 4, more results for each thread are not worth leaving the card part idle.
         const bool fits =
             step->unroll <= tuning::most_unrolled && step->size() <= tiles_.extent(axis) &&
@@ -94,10 +94,10 @@ class SimtTiler {
       if (tiles_.varies_along(term, tile.across) == tiles_.varies_along(term, tile.down)) continue;
       Pack& pack = schedule.packs.emplace_back(make_pack(nest_, schedule, term));
       // Each thread has several loads under way.
-      std::int64_t copies = nest_.cost(term) > tuning::short_axis ? 1 : tuning::streams;
+      Size copies = nest_.cost(term) > tuning::short_axis ? 1 : tuning::streams;
       for (auto& [axis, step] : pack.loops) {
         step.unroll = static_cast<int>(
-            std::clamp<std::int64_t>(schedule.axes[axis].span() / step.lanes, 1, copies));
+            std::clamp<Size>(schedule.axes[axis].span() / step.lanes, 1, copies));
         copies /= step.unroll;
       }
       // Threads that write down its columns then hit different banks.

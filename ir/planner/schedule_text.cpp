@@ -45,7 +45,7 @@ class NestPrinter {
   }
 
   [[nodiscard]] std::string sizes(const std::function<bool(const Axis&)>& has_one,
-                                  std::int64_t Axis::* size) const {
+                                  Size Axis::* size) const {
     std::vector<std::string> words;
     for (const std::size_t axis : schedule_.where(has_one))
       words.push_back(fmt::format("{} {}", schedule_.axes[axis].*size, name(axis)));

@@ -8,7 +8,7 @@ namespace onepass::detail::inline ir {
 namespace {
 
 /// The strides of the largest array that the term is made from.
-const Shape& source_strides(const Nest& nest, Id term) {
+const Sizes& source_strides(const Nest& nest, Id term) {
   const std::vector<Id> below = nest.needed(term);
   const auto is_below = [&](Id array) { return std::ranges::binary_search(below, array); };
   return nest.strides(*std::ranges::find_if(nest.arrays(), is_below));
@@ -38,7 +38,7 @@ void unroll_short_axes(const Nest& nest, Schedule& schedule,
       schedule.axes[axis].unroll_fully();
   }
   if (nest.group.broadcasts_back) return;
-  std::int64_t copies = 1;
+  Size copies = 1;
   for (Axis& axis : schedule.axes | std::views::reverse) {
     if (axis.kind != Axis::Kind::parallel || axis.extent > tuning::short_axis ||
         copies * axis.extent > 2 * tuning::short_axis) {
@@ -57,23 +57,23 @@ void unroll_short_axes(const Nest& nest, Schedule& schedule,
   });
 }
 
-void cut_rows(const Nest& nest, Schedule& schedule, std::int64_t Axis::* size, std::int64_t most) {
+void cut_rows(const Nest& nest, Schedule& schedule, Size Axis::* size, Size most) {
   const std::vector<std::size_t> axes = schedule.loops_over(nest.group.inner);
-  Shape trips;
+  Sizes trips;
   for (const std::size_t each : axes) {
     const Axis& axis = schedule.axes[each];
     trips.push_back(ceil_divide(axis.task, axis.step.size()));
     most /= axis.step.size();
   }
-  const Shape box = fit_box(trips, most);
+  const Sizes box = fit_box(trips, most);
   for (std::size_t i = 0; i < axes.size(); ++i) {
     Axis& axis = schedule.axes[axes[i]];
     if (box[i] < trips[i]) axis.*size = box[i] * axis.step.size();
   }
 }
 
-void share_out(Schedule& schedule, std::int64_t wanted) {
-  const auto resize = [](Axis& axis, std::int64_t tasks) {
+void share_out(Schedule& schedule, Size wanted) {
+  const auto resize = [](Axis& axis, Size tasks) {
     axis.task = round_up(ceil_divide(axis.extent, tasks), axis.step.size());
   };
   for (const std::size_t axis : schedule.where(&Axis::is_tiled))
@@ -81,7 +81,7 @@ void share_out(Schedule& schedule, std::int64_t wanted) {
   // With this many tasks for each worker, one more or less hardly matters.
   constexpr std::int64_t plenty = 8;
   while (true) {
-    std::int64_t tasks = 1;
+    Size tasks = 1;
     Axis* longest = nullptr;
     for (Axis& axis : schedule.axes) {
       tasks *= axis.tasks();
@@ -105,20 +105,20 @@ Pack make_pack(const Nest& nest, const Schedule& schedule, Id term, int lane_str
                                     }) -
                tiled.begin();
 
-  const Shape& strides = source_strides(nest, term);
+  const Sizes& strides = source_strides(nest, term);
   for (const std::size_t each : schedule.loops_over(varies)) {
     const Axis& axis = schedule.axes[each];
     if (axis.kind != Axis::Kind::parallel || axis.is_tiled()) pack.loops.push_back({each, {}});
   }
   sort_stably(pack.loops, [&](const Pack::Loop& loop) {
-    const std::int64_t stride = strides[schedule.axes[loop.axis].dimensions.back().last];
-    return stride != 0 ? -std::abs(stride) : INT64_MIN;
+    const Size stride = strides[schedule.axes[loop.axis].dimensions.back().last];
+    return stride != 0 ? -magnitude(stride) : Size(INT64_MIN);
   });
   for (Pack::Loop& loop : pack.loops | std::views::reverse) {
-    const auto span = std::bit_ceil<std::uint64_t>(schedule.axes[loop.axis].span());
+    const auto span = bit_ceil(schedule.axes[loop.axis].span());
     const int rest = schedule.subgroup / lane_stride;
     const bool is_last = &loop == &pack.loops.front();
-    loop.step = {1, is_last ? rest : static_cast<int>(std::min<std::uint64_t>(span, rest)),
+    loop.step = {1, is_last ? rest : static_cast<int>(smaller(span, rest)),
                  lane_stride};
     if (loop.step.lanes == 1) loop.step.lane_stride = 1;
     lane_stride *= loop.step.lanes;

@@ -11,7 +11,7 @@ namespace onepass::detail::inline ir {
 Schedule choose_schedule(const Nest& nest, const CostModel& model, bool goes_across);
 
 /// For the launch that merges so many pieces of each row.
-Schedule schedule_merge(const Nest& nest, const CostModel& model, std::int64_t pieces);
+Schedule schedule_merge(const Nest& nest, const CostModel& model, Size pieces);
 
 /// For a nest whose last term is a scan or a rolling window. A window's pieces are as long as it
 /// is.
@@ -41,9 +41,9 @@ Schedule schedule_at_random(const Nest& nest, const CostModel& model);
 void unroll_short_axes(const Nest& nest, Schedule& schedule,
                        const std::function<bool(Id)>& is_reused);
 /// Sets the `task` or `block` of the folded axes, so that each has at most about `most` elements.
-void cut_rows(const Nest& nest, Schedule& schedule, std::int64_t Axis::* size, std::int64_t most);
+void cut_rows(const Nest& nest, Schedule& schedule, Size Axis::* size, Size most);
 /// Shrinks the tasks of the tiled axes until they can be shared evenly among `wanted` workers.
-void share_out(Schedule& schedule, std::int64_t wanted);
+void share_out(Schedule& schedule, Size wanted);
 /// A pack that is filled in the order of the term's memory, by the whole subgroup.
 Pack make_pack(const Nest& nest, const Schedule& schedule, Id term, int lane_stride = 1);
 

@@ -60,7 +60,7 @@ class StageWriter {
 
   [[nodiscard]] std::uint16_t hints_for(Id leaf) const {
     const FusionGroup& group = body_.group();
-    const Shape& strides = group.terms[leaf].access.first.strides;
+    const Sizes& strides = group.terms[leaf].access.first.strides;
     if (!has_rows_) return rows_ != nullptr && rows_->is_transposed(strides) ? flag::transposed : 0;
     // The cells of a time step mostly find their lines in cache.
     const bool moves = (long_axes(group.shape) & ~moving_axes(strides)) == 0;
@@ -100,7 +100,7 @@ class StageWriter {
       const Value at = position(term);
       store_to(body_.result(term, !is_reloaded && at.id == flat.id ? flag::write_only : 0), at);
     } else if (is_reloaded) {
-      const std::int64_t bytes = element_count(body_.group().shape) * size_of(type);
+      const Size bytes = element_count(body_.group().shape) * size_of(type);
       store_to(body_.result(first_temporary_ + term, type, bytes), flat);
     }
   }
@@ -145,8 +145,8 @@ std::vector<Handover> plan_handovers(const std::vector<Part>& parts, Id term_cou
 
 /// The strides of each input and result. The last result comes first, and so sets the order of
 /// iteration.
-std::vector<Shape> strides_in_memory(const FusionGroup& group) {
-  std::vector<Shape> arrays;
+std::vector<Sizes> strides_in_memory(const FusionGroup& group) {
+  std::vector<Sizes> arrays;
   for (Id term = group.graph.size(); term-- > 0;) {
     if (group.is_in_memory(term)) arrays.push_back(group.terms[term].access.first.strides);
   }
@@ -155,15 +155,15 @@ std::vector<Shape> strides_in_memory(const FusionGroup& group) {
 
 /// Chooses the index space. Tiny rows are either done one by one in short vectors, which leaves
 /// lanes idle, or flattened, which takes a division and a gather for each element.
-IndexSpace space_for(const FusionGroup& group, std::span<const Shape> arrays,
+IndexSpace space_for(const FusionGroup& group, std::span<const Sizes> arrays,
                      const CostModel& model) {
   constexpr std::int64_t gather_cost = 8;
   if (!model.has_rows) return {group.shape, arrays, INT64_MAX};
   if (element_count(group.shape) >= tuning::least_specialised) {
     IndexSpace by_rows(group.shape, arrays, 2);
-    std::int64_t cost = 0;
+    Size cost = 0;
     for (Id term = 0; term < group.graph.size(); ++term) cost += own_cost(group.graph, term);
-    const std::int64_t width = by_rows.last_extent();
+    const Size width = by_rows.last_extent();
     if (cost * std::popcount(static_cast<std::uint64_t>(width)) / gather_cost <= width)
       return by_rows;
   }
@@ -172,33 +172,33 @@ IndexSpace space_for(const FusionGroup& group, std::span<const Shape> arrays,
 
 /// See `Launch::cached_columns`. Lines that lie a large power of two apart share few sets of the
 /// nearest cache, so fewer of them fit.
-std::int64_t cached_columns(const FusionGroup& group, const IndexSpace& rows) {
-  std::int64_t spacing = 0;
+Size cached_columns(const FusionGroup& group, const IndexSpace& rows) {
+  Size spacing = 0;
   for (Id term = 0; term < group.graph.size(); ++term) {
-    const Shape& strides = group.terms[term].access.first.strides;
+    const Sizes& strides = group.terms[term].access.first.strides;
     if (!group.is_in_memory(term) || !rows.is_transposed(strides)) continue;
-    const std::int64_t step = rows.last_stride(strides) * size_of(group.graph[term].type);
-    spacing = std::max({spacing, tuning::cache_line_bytes, std::gcd(step, tuning::near_bytes)});
+    const Size step = rows.last_stride(strides) * size_of(group.graph[term].type);
+    spacing = larger(larger(spacing, tuning::cache_line_bytes), common_divisor(step, tuning::near_bytes));
   }
-  return spacing == 0 ? 0 : std::max(tuning::near_bytes / spacing, 2 * tuning::least_row);
+  return spacing == 0 ? 0 : larger(tuning::near_bytes / spacing, 2 * tuning::least_row);
 }
 
 /// Writes a region for each box of a group.
 class RegionWriter {
  public:
-  RegionWriter(const FusionGroup& group, const CostModel& model, Plan& plan)
+  RegionWriter(const FusionGroup& group, const CostModel& model, DraftPlan& plan)
       : group_(group), cells_(group.boxes()), model_(model), plan_(plan), kernel_(model, plan) {}
 
-  Launch write(const std::function<bool(Id)>& may_overwrite) {
+  DraftLaunch write(const std::function<bool(Id)>& may_overwrite) {
     for (const FusionGroup& cell : cells_) write_region(cell);
-    Launch launch = kernel_.finish();
-    const auto width_of = [](const Region& region) { return region.extent.width; };
+    DraftLaunch launch = kernel_.finish();
+    const auto width_of = [](const DraftRegion& region) { return region.extent.width; };
     const auto [narrowest, widest] = std::ranges::minmax(launch.regions, {}, width_of);
     if (launch.extent().height > 1 && width_of(narrowest) == width_of(widest) &&
         width_of(widest) < tuning::least_row)
       launch.kernel.fixed_width = static_cast<int>(width_of(widest));
     if (has_lines_ && launch.cached_columns == 0) find_lines(group_, launch);
-    if (cells_.size() > 1) launch.loops = describe_cells();
+    if (cells_.size() > 1 && plan_.describes_loops) launch.loops = describe_cells();
     place_results(launch, may_overwrite);
     return launch;
   }
@@ -213,7 +213,7 @@ class RegionWriter {
   };
 
   void write_region(const FusionGroup& cell) {
-    const std::vector<Shape> arrays = strides_in_memory(cell);
+    const std::vector<Sizes> arrays = strides_in_memory(cell);
     const bool is_thin =
         element_count(cell.shape) * tuning::thin_cell <= element_count(cells_[0].shape);
     const IndexSpace space =
@@ -224,7 +224,7 @@ class RegionWriter {
         Staging{partition(cell.graph), {}, std::vector<Id>(cell.graph.size(), 0)});
     staging.handovers = plan_handovers(staging.parts, cell.graph.size(), model_.max_scratch_slots);
 
-    Launch& launch = kernel_.launch;
+    DraftLaunch& launch = kernel_.launch;
     if (&cell == cells_.data()) launch.cached_columns = cached_columns(cell, rows);
     const bool marks_crossings =
         !model_.has_rows && launch.cached_columns > 0 && cells_.size() == 1 &&
@@ -246,7 +246,7 @@ class RegionWriter {
 
     const bool spills = std::ranges::any_of(
         std::span(launch.results).subspan(first_result),
-        [&](const Result& result) { return result.array >= plan_.array_count; });
+        [&](const DraftResult& result) { return result.array >= plan_.array_count; });
     if (spills) plan_.array_count += cell.graph.size();
     has_lines_ &= !spills && space.is_in_order();
   }
@@ -258,18 +258,18 @@ class RegionWriter {
 
   /// Gives each result the memory of a dead input where it can: a write that of its base, and any
   /// other that of an input which its stage is the last to read.
-  void place_results(Launch& launch, const std::function<bool(Id)>& may_overwrite) const {
+  void place_results(DraftLaunch& launch, const std::function<bool(Id)>& may_overwrite) const {
     std::optional<Accesses> accesses;
     std::set<Id> taken;
-    std::unordered_map<Id, Result*> results;
-    for (Result& result : launch.results) results[result.array] = &result;
+    std::unordered_map<Id, DraftResult*> results;
+    for (DraftResult& result : launch.results) results[result.array] = &result;
     const auto comes_first = [&](Accesses::Place read, Accesses::Place write) {
       const Staging& staging = stagings_[write.cell];
       const Id reader = staging.stages[read.term];
       const Id writer = staging.stages[write.term];
       return reader <= writer && staging.parts[reader].chain == staging.parts[writer].chain;
     };
-    const auto try_reusing = [&](Result& result, Id input) {
+    const auto try_reusing = [&](DraftResult& result, Id input) {
       if (result.reuses != no_id || taken.contains(input) || !may_overwrite(input)) return;
       if (!accesses) accesses.emplace(group_);
       if (!accesses->may_share(result.array, input, comes_first)) return;
@@ -277,7 +277,7 @@ class RegionWriter {
     };
 
     for (const Term& written : group_.terms) {
-      if (written.starts_as_base) launch.start_as(written.array, written.base);
+      if (written.starts_as_base) start_as(launch, written.array, written.base);
     }
     for (const Term& written : group_.terms) {
       if (written.base != no_id && std::ranges::binary_search(launch.inputs, written.base))
@@ -289,7 +289,7 @@ class RegionWriter {
         const GraphNode& node = cell.graph[term];
         if (!node.is(role::output) || node.op == Op::store) continue;
         const Term& written = cell.terms[term];
-        Result& result = *results.at(written.array);
+        DraftResult& result = *results.at(written.array);
         for (const Id input : part.reads) {
           const Term& read = cell.terms[input];
           if (result.starts_as == no_id && cell.graph[input].op == Op::buffer &&
@@ -305,7 +305,7 @@ class RegionWriter {
   const FusionGroup& group_;
   const std::span<const FusionGroup> cells_;
   const CostModel& model_;
-  Plan& plan_;
+  DraftPlan& plan_;
   KernelWriter kernel_;
   /// By cell.
   std::vector<Staging> stagings_;
@@ -315,7 +315,7 @@ class RegionWriter {
 }  // namespace
 
 void write_stages(const FusionGroup& group, const CostModel& model,
-                  const std::function<bool(Id)>& may_overwrite, Plan& plan) {
+                  const std::function<bool(Id)>& may_overwrite, DraftPlan& plan) {
   plan.launches.push_back(RegionWriter(group, model, plan).write(may_overwrite));
 }
 

@@ -4,12 +4,12 @@
 
 #include <functional>
 
-#include "ir/planner/plan.hpp"
+#include "ir/planner/draft_plan.hpp"
 
 namespace onepass::detail::inline ir {
 
 /// `may_overwrite` says whether nothing needs an array afterwards.
 void write_stages(const FusionGroup& group, const CostModel& model,
-                  const std::function<bool(Id)>& may_overwrite, Plan& plan);
+                  const std::function<bool(Id)>& may_overwrite, DraftPlan& plan);
 
 }  // namespace onepass::detail::inline ir

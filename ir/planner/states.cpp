@@ -57,7 +57,7 @@ void TileStates::write(std::size_t copy, const State& state) const {
   store_state(state, memories_, cell(task_->number(static_cast<std::int64_t>(copy))));
 }
 
-StateArrays::StateArrays(const Reducer& reducer, std::int64_t cells, Plan& plan)
+StateArrays::StateArrays(const Reducer& reducer, Size cells, DraftPlan& plan)
     : first_(plan.array_count), cells_(cells) {
   Builder builder;
   for (const Value part : reducer.identity(builder)) types_.push_back(part.type());

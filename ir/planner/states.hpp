@@ -15,7 +15,7 @@ class TileStates {
   TileStates(const Task& task, const Reducer& reducer, std::size_t copies);
   /// In scratch memory, for every register tile of the task if it has blocks.
   static TileStates spilled(const Task& task, const Reducer& reducer);
-  static std::int64_t spilled_cells(const Schedule& schedule) {
+  static Size spilled_cells(const Schedule& schedule) {
     return (schedule.has_blocks() ? schedule.tiles() : 1) * schedule.copies() * schedule.subgroup;
   }
 
@@ -41,7 +41,7 @@ class TileStates {
 /// Arrays for the parts of one state, with a cell for each piece of each row.
 class StateArrays {
  public:
-  StateArrays(const Reducer& reducer, std::int64_t cells, Plan& plan);
+  StateArrays(const Reducer& reducer, Size cells, DraftPlan& plan);
 
   [[nodiscard]] std::vector<Value> to_write(BodyWriter& body) const;
   [[nodiscard]] std::vector<Value> to_read(BodyWriter& body) const;
@@ -49,7 +49,7 @@ class StateArrays {
 
  private:
   Id first_;
-  std::int64_t cells_;
+  Size cells_;
   std::vector<DType> types_;
 };
 

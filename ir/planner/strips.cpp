@@ -11,7 +11,7 @@ bool is_in_memory(const FusionGroup& group, Id term) {
 }
 
 /// The lowest and the highest position that the first line of a layout reaches.
-std::pair<std::int64_t, std::int64_t> first_line(const Layout& layout) {
+std::pair<Size, Size> first_line(const Layout& layout) {
   std::pair reach(layout.offset, layout.offset);
   for (std::size_t axis = 1; axis < layout.shape.size(); ++axis)
     (layout.strides[axis] < 0 ? reach.first : reach.second) +=
@@ -22,15 +22,15 @@ std::pair<std::int64_t, std::int64_t> first_line(const Layout& layout) {
 /// Whether a strip of the group is the same launch on other addresses, and as fast.
 bool can_be_stripped(const FusionGroup& group, const CostModel& model) {
   if (group.shape.empty() || includes(group.inner | group.nested, 0)) return false;
-  std::map<Id, std::int64_t> steps;
+  std::map<Id, Size> steps;
   for (Id term = 0; term < group.graph.size(); ++term) {
     const Op op = group.graph[term].op;
     const Layout& layout = group.terms[term].access.first;
     if ((!is_pointwise(op) && !is_fold(op)) || op == Op::check || op == Op::store) return false;
     if (op == Op::index && layout.strides[0] != 0) return false;
     if (!is_in_memory(group, term)) continue;
-    const std::int64_t step = layout.strides[0];
-    const auto is_longer = [&](std::int64_t other) { return std::abs(other) > std::abs(step); };
+    const Size step = layout.strides[0];
+    const auto is_longer = [&](Size other) { return magnitude(other) > magnitude(step); };
     // Every strip reads all of an array that does not move with it.
     const bool is_slower = step == 0 ? distinct_elements(layout) * size_of(group.graph[term].type) >
                                            model.scratch_bytes / 4
@@ -61,24 +61,24 @@ class StripFinder {
     if (!can_be_stripped(groups_[last], model_)) return std::nullopt;
     halos_ = {{last, {}}};
     std::optional<StrippedGroups> best;
-    std::int64_t line_bytes = 0;
-    std::int64_t widest = 0;
+    Size line_bytes = 0;
+    Size widest = 0;
     for (std::size_t first = last; first-- > 0;) {
       const std::optional<Halo> halo = halo_of(first, last);
       if (!halo) break;
       halos_[first] = *halo;
-      widest = std::max(widest, halo->last - halo->first);
+      widest = larger(widest, halo->last - halo->first);
       const FusionGroup& group = groups_[first];
       for (Id term = 0; term < group.graph.size(); ++term)
         line_bytes +=
             group.graph[term].is(role::output) ? group.terms[term].bytes / group.shape[0] : 0;
 
-      const std::int64_t all_lines = groups_[last].shape[0];
-      const std::int64_t line =
+      const Size all_lines = groups_[last].shape[0];
+      const Size line =
           element_count(select_axes(groups_[last].shape, ~groups_[last].nested)) / all_lines;
-      const std::int64_t lines =
-          std::max({model_.scratch_bytes / line_bytes, tuning::lines_for_each_of_halo * widest,
-                    ceil_divide(tuning::least_specialised, line), std::int64_t{2}});
+      const Size lines =
+          larger(larger(model_.scratch_bytes / line_bytes, tuning::lines_for_each_of_halo * widest),
+                 larger(ceil_divide(tuning::least_specialised, line), 2));
       if ((lines + widest) * line_bytes > tuning::largest_strip * model_.scratch_bytes) break;
       if (all_lines >= tuning::least_strips * lines)
         best = {first, {}, fit_lines(all_lines, lines), all_lines};
@@ -90,11 +90,11 @@ class StripFinder {
  private:
   /// For line y of the last group, a group must compute its lines from y + `first` to y + `last`.
   struct Halo {
-    std::int64_t first = 0;
-    std::int64_t last = 0;
+    Size first = 0;
+    Size last = 0;
   };
 
-  static std::int64_t fit_lines(std::int64_t all, std::int64_t most) {
+  static Size fit_lines(Size all, Size most) {
     return ceil_divide(all, ceil_divide(all, most));
   }
 
@@ -106,7 +106,7 @@ class StripFinder {
     for (Id term = 0; term < group.graph.size(); ++term) {
       if (!group.graph[term].is(role::output)) continue;
       const Term& stored = group.terms[term];
-      const std::int64_t pitch = stored.access.first.strides[0];
+      const Size pitch = stored.access.first.strides[0];
       if (last_user_.at(stored.array) > last ||
           pitch * group.shape[0] * size_of(group.graph[term].type) != stored.bytes)
         return std::nullopt;
@@ -115,8 +115,8 @@ class StripFinder {
           if (read.array != stored.array) continue;
           if (read.access.first.strides[0] != pitch) return std::nullopt;
           const auto [lowest, highest] = first_line(read.access.first);
-          halo = {std::min(halo.first, halos_.at(reader).first + lowest / pitch),
-                  std::max(halo.last, halos_.at(reader).last + highest / pitch)};
+          halo = {smaller(halo.first, halos_.at(reader).first + lowest / pitch),
+                  larger(halo.last, halos_.at(reader).last + highest / pitch)};
         }
       }
     }
@@ -125,11 +125,11 @@ class StripFinder {
 
   void cut(StrippedGroups& strips, std::size_t last) const {
     // By temporary: the line that its strip starts with.
-    std::map<Id, std::int64_t> starts;
+    std::map<Id, Size> starts;
     for (std::size_t number = strips.first; number <= last; ++number) {
       const Halo halo = halos_.at(number);
       FusionGroup& group = strips.groups.emplace_back(groups_[number]);
-      const std::int64_t all_lines =
+      const Size all_lines =
           std::exchange(group.shape[0], strips.lines + halo.last - halo.first);
       for (Id id = 0; id < group.graph.size(); ++id) {
         Term& term = group.terms[id];
@@ -173,21 +173,21 @@ std::vector<StrippedGroups> find_strips(const Graph& graph, Fusion& fusion,
   return found;
 }
 
-void bind_to_strips(const FusionGroup& group, bool is_last, std::span<Launch> launches,
-                    std::map<Id, std::int64_t>& temporaries) {
-  std::map<Id, std::int64_t> line_bytes;
+void bind_to_strips(const FusionGroup& group, bool is_last, std::span<DraftLaunch> launches,
+                    std::map<Id, Size>& temporaries) {
+  std::map<Id, Size> line_bytes;
   for (Id term = 0; term < group.graph.size(); ++term) {
     if (!is_in_memory(group, term)) continue;
     line_bytes[group.terms[term].array] =
         group.terms[term].access.first.strides[0] * size_of(group.graph[term].type);
   }
-  for (Launch& launch : launches) {
-    for (Result& result : launch.results) {
+  for (DraftLaunch& launch : launches) {
+    for (DraftResult& result : launch.results) {
       result.is_for_each_worker = !is_last || !line_bytes.contains(result.array);
       if (!result.is_for_each_worker) continue;
       temporaries[result.array] = result.bytes = round_up(result.bytes, tuning::cache_line_bytes);
     }
-    for (Binding& binding : launch.bindings) {
+    for (DraftBinding& binding : launch.bindings) {
       if (temporaries.contains(binding.array)) {
         binding.worker_bytes = temporaries[binding.array];
       } else if (line_bytes.contains(binding.array)) {

@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "ir/planner/plan.hpp"
+#include "ir/planner/draft_plan.hpp"
 
 namespace onepass::detail::inline ir {
 
@@ -15,8 +15,8 @@ struct StrippedGroups {
   /// As they are for the first strip. Their temporaries hold one strip.
   std::vector<FusionGroup> groups;
   /// The lines of the last group, in one strip and in all.
-  std::int64_t lines = 0;
-  std::int64_t all_lines = 0;
+  Size lines = 0;
+  Size all_lines = 0;
 };
 
 /// The longest sequences of groups that gain from strips, in order. It sets their temporaries'
@@ -25,7 +25,7 @@ std::vector<StrippedGroups> find_strips(const Graph& graph, Fusion& fusion, cons
 
 /// Says how the arguments of the group's launches move from strip to strip. `temporaries` holds the
 /// results of the groups before it, and gains its own unless it `is_last`.
-void bind_to_strips(const FusionGroup& group, bool is_last, std::span<Launch> launches,
-                    std::map<Id, std::int64_t>& temporaries);
+void bind_to_strips(const FusionGroup& group, bool is_last, std::span<DraftLaunch> launches,
+                    std::map<Id, Size>& temporaries);
 
 }  // namespace onepass::detail::inline ir

@@ -58,7 +58,7 @@ class TakeChecker {
            (may_be_dropped_[node] && (is_pointwise(op) || op == Op::take) && !is_table);
   }
 
-  Id add(Op op, DType type, const Shape& shape, std::initializer_list<Id> operands) {
+  Id add(Op op, DType type, const Sizes& shape, std::initializer_list<Id> operands) {
     return graph_.add({op, type, role::checking}, operands, shape);
   }
 
@@ -67,7 +67,7 @@ class TakeChecker {
         {.op = Op::constant, .type = DType::int64, .payload = payload::Constant{number}}, {}, {});
   }
 
-  Poison choose(const Shape& shape, Id condition, Poison a, Poison b) {
+  Poison choose(const Sizes& shape, Id condition, Poison a, Poison b) {
     if (!a && !b) return {};
     const Id site =
         add(Op::where, DType::int64, shape, {condition, a ? a.site : zero_, b ? b.site : zero_});
@@ -75,13 +75,13 @@ class TakeChecker {
     return {site, add(Op::where, DType::int64, shape, {condition, a.index, b.index})};
   }
 
-  Poison either(const Shape& shape, Poison a, Poison b) {
+  Poison either(const Sizes& shape, Poison a, Poison b) {
     if (!a || !b || a.site == b.site) return a ? a : b;
     return choose(shape, a.site, a, b);
   }
 
   Poison of_take(Id node, std::span<const Id> operands) {
-    const Shape shape = source_.shape(node);
+    const Sizes shape = source_.shape(node);
     if (operands.size() == 2) return {};
     const Id position = add(Op::cast, DType::uint64, shape, {operands[1]});
     const Id is_inside = add(Op::less, DType::bool_, shape, {position, operands[2]});
@@ -96,13 +96,13 @@ class TakeChecker {
       const Id whole =
           add(Op::cast, DType::int64, source_.shape(source_.operands(node)[0]), {part});
       return graph_.add({.op = Op::view, .type = DType::int64, .payload = source_[node].payload},
-                        std::array{whole}, layout.shape, &layout.strides);
+                        std::array{whole}, layout.shape, layout.strides);
     };
     return poison ? Poison{viewed(poison.site), viewed(poison.index)} : poison;
   }
 
   Poison poison_of(Id node, std::span<const Id> operands, std::span<const Poison> poisons) {
-    const Shape shape = source_.shape(node);
+    const Sizes shape = source_.shape(node);
     const auto selection = [&](Poison if_true, Poison if_false) {
       return either(shape, poisons[0], choose(shape, operands[0], if_true, if_false));
     };
@@ -132,12 +132,12 @@ class TakeChecker {
 
     GraphNode description = source_[node];
     description.roles &= ~role::output;
-    const Shape shape = source_.shape(node);
-    const Shape list = source_.strides(node);
+    const Sizes shape = source_.shape(node);
+    const Sizes list = source_.strides(node);
     copy.checked = copy.unchecked =
         description.op == Op::take
             ? add_take(graph_, description, operands, shape)
-            : graph_.add(description, operands, shape, &list, source_.callee_of(node));
+            : graph_.add(description, operands, shape, list, source_.callee_of(node));
     if (copy.poison) {
       copy.checked = add(Op::check, description.type, shape,
                          {copy.unchecked, copy.poison.site, copy.poison.index});

@@ -4,7 +4,7 @@
 // planner puts the values.
 #pragma once
 
-#include "ir/planner/plan.hpp"
+#include "ir/planner/draft_plan.hpp"
 
 namespace onepass::detail::inline ir {
 

@@ -9,7 +9,7 @@ namespace {
 
 class TakeSinker {
  public:
-  TakeSinker(Graph& graph, const GraphNode& take, std::span<const Id> operands, const Shape& shape)
+  TakeSinker(Graph& graph, const GraphNode& take, std::span<const Id> operands, const Sizes& shape)
       : graph_(graph), take_(take), operands_(operands.begin(), operands.end()), shape_(shape) {}
 
   /// Returns a node for the taken elements of `node`, which the table reads through `layout`.
@@ -52,7 +52,7 @@ class TakeSinker {
       operand = pick(operand, Access{layout}.through(operand_layout(graph_, node, operand)).first);
     GraphNode description = graph_[node];
     if (description.op == Op::view) description = {Op::cast, description.type};
-    return graph_.add(description, operands, shape_, nullptr, graph_.callee_of(node));
+    return graph_.add(description, operands, shape_, {}, graph_.callee_of(node));
   }
 
   Id gather(Id node, const Layout& layout) {
@@ -62,7 +62,7 @@ class TakeSinker {
     if (layout != row_major(graph_.shape(node))) {
       const GraphNode view{
           .op = Op::view, .type = take_.type, .payload = payload::View{layout.offset}};
-      operands_[0] = graph_.add(view, std::array{node}, layout.shape, &layout.strides);
+      operands_[0] = graph_.add(view, std::array{node}, layout.shape, layout.strides);
     }
     return graph_.add(take_, operands_, shape_);
   }
@@ -70,14 +70,14 @@ class TakeSinker {
   Graph& graph_;
   GraphNode take_;
   std::vector<Id> operands_;
-  const Shape& shape_;
+  const Sizes& shape_;
   std::vector<Pick> picks_;
   int visits_ = 0;
 };
 
 }  // namespace
 
-Id add_take(Graph& graph, const GraphNode& take, std::span<const Id> operands, const Shape& shape) {
+Id add_take(Graph& graph, const GraphNode& take, std::span<const Id> operands, const Sizes& shape) {
   return TakeSinker(graph, take, operands, shape)
       .pick(operands[0], row_major(graph.shape(operands[0])));
 }

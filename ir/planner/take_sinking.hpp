@@ -8,6 +8,6 @@
 namespace onepass::detail::inline ir {
 
 /// Adds a `take`, or nodes that give the same.
-Id add_take(Graph& graph, const GraphNode& take, std::span<const Id> operands, const Shape& shape);
+Id add_take(Graph& graph, const GraphNode& take, std::span<const Id> operands, const Sizes& shape);
 
 }  // namespace onepass::detail::inline ir

@@ -26,8 +26,8 @@ bool has_width(const Schedule& schedule, std::span<const std::size_t> axes) {
          schedule.axes[axes.back()].kind == Axis::Kind::parallel;
 }
 
-std::int64_t count_tasks(const Schedule& schedule, std::span<const std::size_t> axes) {
-  std::int64_t count = 1;
+Size count_tasks(const Schedule& schedule, std::span<const std::size_t> axes) {
+  Size count = 1;
   for (const std::size_t axis : axes) count *= schedule.axes[axis].tasks();
   return count;
 }
@@ -36,31 +36,31 @@ Value quotient(Value a, Value b) {
   return (a.to(DType::uint64) / b.to(DType::uint64)).to(DType::int64);
 }
 
-Extent extent_of(const Schedule& schedule) {
+DraftExtent extent_of(const Schedule& schedule) {
   const std::vector<std::size_t> axes = task_axes(schedule);
-  const std::int64_t width =
+  const Size width =
       has_width(schedule, axes) ? schedule.axes[axes.back()].extent : schedule.coalesced_tasks;
   return {width, ceil_divide(count_tasks(schedule, axes), width)};
 }
 
-std::int64_t task_cost(const Schedule& schedule) {
+Size task_cost(const Schedule& schedule) {
   // Costs count the work of one lane, and a subgroup of one leaves the others idle.
   constexpr double idle_lanes = 8;
-  double cost = schedule.cost * (schedule.subgroup == 1 ? idle_lanes : 1);
+  Cost cost = schedule.cost * (schedule.subgroup == 1 ? idle_lanes : 1);
   for (const Axis& axis : schedule.axes)
-    cost *= axis.kind != Axis::Kind::nested ? static_cast<double>(axis.task) : 1;
-  return static_cast<std::int64_t>(std::clamp(cost, 1.0, 0x1p50));
+    cost *= axis.kind != Axis::Kind::nested ? Cost(axis.task) : 1;
+  return Size(smaller(larger(cost, 1), 0x1p50));
 }
 
 }  // namespace
 
 void write_nest(const Nest& nest, const Schedule& schedule, const CostModel& model, Id stages,
-                Plan& plan, const std::function<void(const Task&, Id)>& write) {
+                DraftPlan& plan, const std::function<void(const Task&, Id)>& write) {
   verify(nest, schedule);
   KernelWriter kernel(model, plan);
   kernel.begin_region(extent_of(schedule));
   kernel.launch.kernel.subgroup = schedule.subgroup;
-  kernel.launch.loops = to_string(nest, schedule);
+  if (plan.describes_loops) kernel.launch.loops = to_string(nest, schedule);
   for (Id stage = 0; stage < stages; ++stage) {
     BodyWriter body(nest.group, kernel.launch);
     write(Task(body, nest, schedule), stage);
@@ -68,12 +68,12 @@ void write_nest(const Nest& nest, const Schedule& schedule, const CostModel& mod
   }
   if (model.parallelism == Parallelism::simt &&
       kernel.launch.kernel.scratch_slots * nest_slot_bytes > model.scratch_bytes) {
-    internal_error("too much scratch memory in\n" + kernel.launch.loops);
+    internal_error("too much scratch memory in\n" + to_string(nest, schedule));
   }
-  Region& region = kernel.launch.regions[0];
+  DraftRegion& region = kernel.launch.regions[0];
   region.cost = region.largest_chain = task_cost(schedule);
   kernel.launch.work =
-      static_cast<double>(region.extent.count()) * static_cast<double>(region.cost);
+      Cost(region.extent.count()) * Cost(region.cost);
   plan.launches.push_back(kernel.finish());
 }
 
@@ -139,23 +139,23 @@ Indices Task::bind(const Step& step, Value first, Value origin) const {
   return {first + own, (first.id == origin.id ? number(0) : first - origin) + own, step};
 }
 
-void Task::for_each_part(const Box& whole, const Shape& sizes,
+void Task::for_each_part(const Box& whole, const Sizes& sizes,
                          const std::function<void(const Box&)>& visit) const {
-  const auto* size = std::ranges::find_if(sizes, [](std::int64_t each) { return each > 0; });
+  const auto* size = std::ranges::find_if(sizes, [](Size each) { return each > 0; });
   if (size == sizes.end()) return visit(whole);
   const auto axis = static_cast<std::size_t>(size - sizes.begin());
   const Value length = body.argument(*size);
   count_up(whole[axis].begin, whole[axis].end, length, [&](Value begin) {
     Box part = whole;
     part[axis] = {begin, least(begin + length, whole[axis].end), whole[axis].origin};
-    Shape rest = sizes;
+    Sizes rest = sizes;
     rest[axis] = 0;
     for_each_part(part, rest, visit);
   });
 }
 
 void Task::for_each_block(const std::function<void(const Block&)>& visit) const {
-  Shape sizes;
+  Sizes sizes;
   for (const Axis& axis : schedule.axes) sizes.push_back(axis.block);
   for_each_part(box, sizes, [&](const Box& part) {
     Block block{part};

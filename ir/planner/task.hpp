@@ -55,7 +55,7 @@ class Task {
   [[nodiscard]] Indices bind(const Step& step, Value first, Value origin) const;
 
   /// Cuts a box by `sizes`, in which 0 leaves an axis whole.
-  void for_each_part(const Box& whole, const Shape& sizes,
+  void for_each_part(const Box& whole, const Sizes& sizes,
                      const std::function<void(const Box&)>& visit) const;
   void for_each_block(const std::function<void(const Block&)>& visit) const;
   void for_each_tile(std::size_t axis, const std::function<void(const TileStart&)>& visit) const;
@@ -80,6 +80,6 @@ class Task {
 
 /// Adds a launch that runs every task of the schedule. `write` gives each of its stages a body.
 void write_nest(const Nest& nest, const Schedule& schedule, const CostModel& model, Id stages,
-                Plan& plan, const std::function<void(const Task&, Id stage)>& write);
+                DraftPlan& plan, const std::function<void(const Task&, Id stage)>& write);
 
 }  // namespace onepass::detail::inline ir

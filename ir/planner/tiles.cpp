@@ -12,7 +12,7 @@ TileModel::TileModel(const Nest& nest, const CostModel& model)
     : nest_(nest), graph_(nest.graph), model_(model), base_(plain_schedule(nest)) {
   unroll_short_axes(nest, base_, [&](Id term) { return nest.cost(term) > 2; });
   const std::vector<std::size_t> folded = base_.loops_over(nest.group.inner);
-  std::int64_t copies = 1;
+  Size copies = 1;
   for (const std::size_t each : folded | std::views::reverse) {
     Axis& axis = base_.axes[each];
     copies *= axis.extent;
@@ -67,7 +67,7 @@ std::vector<Id> TileModel::operands(const TileShape& tile) const {
   return found;
 }
 
-std::optional<std::int64_t> TileModel::stride_of(Id term, std::size_t axis) const {
+std::optional<Size> TileModel::stride_of(Id term, std::size_t axis) const {
   while (graph_[term].op == Op::cast && own_cost(graph_, term) == 0)
     term = graph_.operands(term)[0];
   if (graph_[term].operand_count > 0 || !nest_.group.terms[term].access.then.empty())
@@ -76,19 +76,19 @@ std::optional<std::int64_t> TileModel::stride_of(Id term, std::size_t axis) cons
 }
 
 /// What one vector of an array takes to load or store, beyond what neighbouring elements would.
-double TileModel::shuffle_cost(Id array, const TileShape& tile) const {
-  const std::optional<std::int64_t> stride =
+Cost TileModel::shuffle_cost(Id array, const TileShape& tile) const {
+  const std::optional<Size> stride =
       base_.axes[tile.across].stride_in(nest_.strides(array));
-  const double by_lane = tuning::lane_access_cost * tile.across_step.lanes;
+  const Cost by_lane = tuning::lane_access_cost * tile.across_step.lanes;
   if (!stride || !nest_.group.terms[array].access.then.empty()) return by_lane;
   if (*stride == 0 || *stride == 1) return 0;
   const bool is_tiny =
-      std::abs(*stride) <= tuning::tiny_stride && tile.across_step.lanes >= tuning::short_axis;
-  return is_tiny ? 2.0 * static_cast<double>(std::abs(*stride)) : by_lane;
+      magnitude(*stride) <= tuning::tiny_stride && tile.across_step.lanes >= tuning::short_axis;
+  return is_tiny ? 2.0 * Cost(magnitude(*stride)) : by_lane;
 }
 
-double TileModel::store_cost(const TileShape& tile) const {
-  double cost = 0;
+Cost TileModel::store_cost(const TileShape& tile) const {
+  Cost cost = 0;
   for (const Id term : nest_.arrays())
     cost += graph_[term].is(role::output) ? 2 + shuffle_cost(term, tile) : 0;
   return cost;
@@ -110,8 +110,8 @@ int TileModel::state_bytes(Id reduction) const {
   }
 }
 
-double TileModel::copies(AxisSet axes, const TileShape& tile) const {
-  double count = 1;
+Cost TileModel::copies(AxisSet axes, const TileShape& tile) const {
+  Cost count = 1;
   for (std::size_t each = 0; each < base_.axes.size(); ++each) {
     if ((base_.axes[each].covers & axes) == 0) continue;
     count *= (each == tile.across ? tile.across_step
@@ -123,10 +123,10 @@ double TileModel::copies(AxisSet axes, const TileShape& tile) const {
 }
 
 void TileModel::add_operand(TileWork& work, Id term, const TileShape& tile) const {
-  const double count = copies(nest_.varies(term), tile) * (is_complex(graph_[term].type) ? 2 : 1);
+  const Cost count = copies(nest_.varies(term), tile) * (is_complex(graph_[term].type) ? 2 : 1);
   work.loads += count;
   // A pack is filled with all lanes, but without a loop along the row there is none.
-  auto fetch = static_cast<double>(nest_.cost(term) - 1);
+  auto fetch = Cost(nest_.cost(term) - 1);
   if (!varies_along(term, tile.across)) {
     if (hot_ == 0) work.operations += count * fetch;
     return;
@@ -136,8 +136,8 @@ void TileModel::add_operand(TileWork& work, Id term, const TileShape& tile) cons
 
   if (tile.down != no_axis && !varies_along(term, tile.down)) {
     work.held += count;
-    const double tiles =
-        static_cast<double>(std::min(extent(tile.down), model_.pack_reuse)) / tile.down_step.unroll;
+    const Cost tiles =
+        Cost(smaller(extent(tile.down), model_.pack_reuse)) / tile.down_step.unroll;
     const bool is_packed = tiles > (fetch > 0 ? 1 : double{tuning::least_reuse});
     work.operations += count * (is_packed ? (fetch + tuning::pack_cost) / tiles : fetch);
     return;
@@ -157,11 +157,11 @@ TileWork TileModel::work_of(const TileShape& tile, std::span<const Id> terms) co
       continue;
     }
     const bool reduces = graph_[term].op == Op::reduce;
-    const double registers =
+    const Cost registers =
         reduces ? ceil_divide(state_bytes(term) * lanes, model_.register_bytes) : 0;
-    const double cost = (reduces ? registers : static_cast<double>(own_cost(graph_, term))) *
+    const Cost cost = (reduces ? registers : Cost(own_cost(graph_, term))) *
                         (is_complex(graph_[term].type) ? 2 : 1) * copies(steps_along(term), tile);
-    work.operations += is_hot(term) ? cost : cost / static_cast<double>(nest_.count(hot_));
+    work.operations += is_hot(term) ? cost : cost / Cost(nest_.count(hot_));
     work.code += cost;
     if ((nest_.group.terms[term].folded & hot_) != 0)
       work.states += registers * copies(nest_.varies(term), tile);
@@ -169,7 +169,7 @@ TileWork TileModel::work_of(const TileShape& tile, std::span<const Id> terms) co
   return work;
 }
 
-Schedule TileModel::with_tile(TileShape& tile, std::int64_t most_pieces) {
+Schedule TileModel::with_tile(TileShape& tile, Size most_pieces) {
   const auto move_inwards = [&](std::size_t& axis, std::size_t& other) {
     for (; axis + 1 < base_.loops_over(nest_.parallel).size(); ++axis) {
       std::swap(base_.axes[axis], base_.axes[axis + 1]);
@@ -188,17 +188,17 @@ Schedule TileModel::with_tile(TileShape& tile, std::int64_t most_pieces) {
   }
 
   // Rows are cut if they are much longer than the results are many.
-  const std::int64_t results = nest_.count(nest_.parallel);
-  const std::int64_t length = nest_.count(nest_.group.inner);
+  const Size results = nest_.count(nest_.parallel);
+  const Size length = nest_.count(nest_.group.inner);
   // A product's results share so much that a task needs thousands of them.
   const bool is_product =
       std::ranges::count_if(schedule.axes, [](const Axis& axis) {
         return axis.kind == Axis::Kind::parallel && axis.extent >= tuning::short_axis;
       }) > 1;
-  const std::int64_t enough = tuning::enough_results * (is_product ? tuning::enough_results : 1);
+  const Size enough = tuning::enough_results * (is_product ? tuning::enough_results : 1);
   constexpr std::int64_t least = 4 * tuning::block_steps;
   if (results < enough && length > 4 * least && nest_.steps() > 64 * tuning::launch_cost)
-    cut_rows(nest_, schedule, &Axis::task, std::max(least, ceil_divide(length, most_pieces)));
+    cut_rows(nest_, schedule, &Axis::task, larger(least, ceil_divide(length, most_pieces)));
   return schedule;
 }
 

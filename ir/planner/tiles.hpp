@@ -18,13 +18,13 @@ struct TileShape {
 
 /// One trip of the innermost loop, in vector operations and registers.
 struct TileWork {
-  double operations = 0;
-  double loads = 0;
-  double states = 0;
+  Cost operations = 0;
+  Cost loads = 0;
+  Cost states = 0;
   /// The operands that stay in registers while the others pass by.
-  double held = 0;
+  Cost held = 0;
   /// The cost of all copies of the code.
-  double code = 0;
+  Cost code = 0;
 };
 
 /// What a nest would do with each shape of tile. Its *hot* axes are those of its innermost loops.
@@ -34,7 +34,7 @@ class TileModel {
 
   /// The schedule without a tile, but with the short axes unrolled.
   [[nodiscard]] const Schedule& base() const { return base_; }
-  [[nodiscard]] std::int64_t extent(std::size_t axis) const {
+  [[nodiscard]] Size extent(std::size_t axis) const {
     return axis != no_axis ? base_.axes[axis].extent : 1;
   }
   /// The folded and nested axes that have loops.
@@ -42,7 +42,7 @@ class TileModel {
   [[nodiscard]] AxisSet hot() const { return hot_; }
   [[nodiscard]] bool is_hot_nested() const { return hot_ != looped_; }
   /// The steps of the innermost loop for each element of a row.
-  [[nodiscard]] std::int64_t nested_length() const {
+  [[nodiscard]] Size nested_length() const {
     return is_hot_nested() ? nest_.count(hot_) : 1;
   }
   [[nodiscard]] bool is_hot(Id term) const { return hot_ == 0 || (steps_along(term) & hot_) != 0; }
@@ -57,16 +57,16 @@ class TileModel {
   /// The terms that the tile takes as they are, from memory or a pack, and that change along a row.
   [[nodiscard]] std::vector<Id> operands(const TileShape& tile) const;
   /// The term's stride along the axis, if it is an array or a view of one.
-  [[nodiscard]] std::optional<std::int64_t> stride_of(Id term, std::size_t axis) const;
+  [[nodiscard]] std::optional<Size> stride_of(Id term, std::size_t axis) const;
   /// The operations that each vector of results takes to store.
-  [[nodiscard]] double store_cost(const TileShape& tile) const;
+  [[nodiscard]] Cost store_cost(const TileShape& tile) const;
   /// The tile's unrolled copies that differ along these axes.
-  [[nodiscard]] double copies(AxisSet axes, const TileShape& tile) const;
+  [[nodiscard]] Cost copies(AxisSet axes, const TileShape& tile) const;
   [[nodiscard]] TileWork work_of(const TileShape& tile, std::span<const Id> terms) const;
 
   /// A schedule with one such tile in each task, and at most `most_pieces` of each row. The tile's
   /// axes become the innermost parallel ones, and it gets their new positions.
-  [[nodiscard]] Schedule with_tile(TileShape& tile, std::int64_t most_pieces);
+  [[nodiscard]] Schedule with_tile(TileShape& tile, Size most_pieces);
 
  private:
   /// The axes along which the term has a step of its own.
@@ -75,7 +75,7 @@ class TileModel {
   }
   [[nodiscard]] bool is_operand(Id term, const TileShape& tile) const;
   [[nodiscard]] bool is_hoisted(Id term) const;
-  [[nodiscard]] double shuffle_cost(Id array, const TileShape& tile) const;
+  [[nodiscard]] Cost shuffle_cost(Id array, const TileShape& tile) const;
   [[nodiscard]] int state_bytes(Id reduction) const;
   void add_operand(TileWork& work, Id term, const TileShape& tile) const;
 

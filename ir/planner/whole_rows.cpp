@@ -116,7 +116,7 @@ class WholeRowWriter {
       if (nest_.folds_rows(term)) first = last = nest_.loop_of(term);
       if (first < last && (nest_.varies(term) & ~nest_.parallel) == nest_.group.inner &&
           nest_.graph[term].operand_count > 0 && nest_.cost(term) >= tuning::least_kept_cost) {
-        const std::int64_t rows = schedule_.subgroup == 0  ? model_.scratch_lanes
+        const Size rows = schedule_.subgroup == 0  ? model_.scratch_lanes
                                   : schedule_.is_pipelined ? last - first
                                                            : 1;
         kept_[term] = {first, last,
@@ -130,8 +130,8 @@ class WholeRowWriter {
 
   /// The cell of an element in a kept row.
   [[nodiscard]] Value kept_cell(const Cursor& cursor, Cursor::Copy copy) const {
-    Shape strides = std::vector<std::int64_t>(nest_.group.shape.size(), 0);
-    std::int64_t stride = 1;
+    Sizes strides = Sizes::zeros(nest_.group.shape.size());
+    Size stride = 1;
     for (const Axis& axis : schedule_.axes | std::views::reverse) {
       if (axis.kind != Axis::Kind::folded) continue;
       for (const auto [last, extent] : axis.dimensions | std::views::reverse)

@@ -16,7 +16,8 @@ constexpr std::size_t most_spares = 64;
 
 [[noreturn]] void raise_bad_index(const Plan& plan, const Fault& fault) {
   constexpr std::array callers{"take", "indexing", "assign", "put", "add_at"};
-  const auto& [shape, take] = plan.sites.at(fault.site);
+  const Shape shape = plan.sites.at(fault.site).shape;
+  const payload::Take take = plan.sites.at(fault.site).take;
   // Negative indices have had the extent added.
   const std::int64_t index = fault.index < 0 ? fault.index - shape[take.axis] : fault.index;
   const char* caller = callers.at(static_cast<std::size_t>(take.caller));
@@ -324,7 +325,7 @@ Slot Executor::allocate_slot(std::int64_t bytes) {
 void Executor::bind(const Launch& launch, std::size_t frame) {
   Tables& tables = *tables_;
   tables.arguments.clear();
-  tables.arguments.append(launch.arguments);
+  std::ranges::copy(launch.arguments, tables.arguments.extend(launch.arguments.size()));
   std::uint64_t* const arguments = tables.arguments.data();
   const Slot* const slots = &tables.slots[frame];
   for (const Binding& binding : launch.bindings) {

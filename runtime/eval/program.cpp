@@ -4,6 +4,7 @@
 #include <array>
 
 #include "ir/planner/body_writer.hpp"
+#include "ir/planner/generic_plan.hpp"
 #include "runtime/device/cache.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/per_thread.hpp"
@@ -23,6 +24,10 @@ struct Setting {
   }
 
   bool operator==(const Setting&) const = default;
+  [[nodiscard]] Hash key(Hash of_graph) const {
+    of_graph.add(std::array{device, threads});
+    return of_graph;
+  }
 
   std::uint64_t device = 0;
   std::uint64_t threads = 0;
@@ -66,39 +71,102 @@ void find_inputs_and_outputs(const Graph& graph, Program& program) {
 
 std::shared_ptr<const Program> shared_program(const Graph& graph, Target target, Device& device);
 
-Program make_program(const Graph& graph, Target target, Device& device) {
-  Program program;
-  {
-    const Timed timed(Activity::planning, "plan");
-    static_cast<Plan&>(program) =
-        plan(graph, backend_for(target).model(), nullptr, &per_thread<BodyCache>());
+/// A generic plan with its kernels compiled.
+struct GenericProgram {
+  GenericPlan plan;
+  std::vector<Program::Step> steps{};
+};
+
+/// All that has been planned for one structure of graph.
+class Variants {
+ public:
+  using List = std::vector<std::shared_ptr<const GenericProgram>>;
+
+  /// The latest comes first.
+  [[nodiscard]] List all() const {
+    const std::lock_guard lock(mutex());
+    return programs_;
   }
+
+  /// Gives a pattern that these sizes match, and all that were planned before.
+  SizePattern widen(std::span<const std::int64_t> sizes) const {
+    const std::lock_guard lock(mutex());
+    pattern_.add(sizes);
+    return pattern_;
+  }
+
+  void add(std::shared_ptr<const GenericProgram> program) const {
+    constexpr std::size_t most_kept = 32;
+    std::shared_ptr<const GenericProgram> evicted;  // Destroyed after the lock is released.
+    const std::lock_guard lock(mutex());
+    programs_.insert(programs_.begin(), std::move(program));
+    if (programs_.size() <= most_kept) return;
+    evicted = std::move(programs_.back());
+    programs_.pop_back();
+  }
+
+ private:
+  static Mutex& mutex() {
+    static Mutex instance;
+    return instance;
+  }
+
+  mutable SizePattern pattern_;
+  mutable List programs_;
+};
+
+GenericProgram make_generic(const Graph& graph, std::span<const std::int64_t> sizes, SizePattern pattern, Target target, Device& device) {
+  GenericProgram program = [&] {
+    const Timed timed(Activity::planning, "plan");
+    return GenericProgram{{graph, sizes, std::move(pattern), backend_for(target).model(), per_thread<BodyCache>()}};
+  }();
+  for (const DraftLaunch& launch : program.plan.draft().launches) {
+    Program::Step step;
+    if (launch.invocation) {
+      step.body = shared_program(launch.invocation->subgraph->graph, target, device);
+    } else {
+      const Timed timed(Activity::compiling, "compile", launch.label);
+      step.kernel = device.compile(program.plan.take_kernel(program.steps.size()));
+    }
+    program.steps.push_back(std::move(step));
+  }
+  return program;
+}
+
+Program make_program(const Graph& graph, Plan plan, const GenericProgram& generic) {
+  Program program;
+  static_cast<Plan&>(program) = std::move(plan);
   program.graph = graph;
   for (const Callee* callee : graph.callees()) program.callees.push_back(callee->hash);
-  program.may_fail = !program.sites.empty();
-  for (Launch& launch : program.launches) {
-    Program::Step& step = program.steps.emplace_back();
-    if (launch.invocation) {
-      const Graph& body = launch.invocation->subgraph->graph;
-      step.body = shared_program(body, target, device);
-      program.may_fail |= step.body->may_fail;
-      continue;
-    }
-    const Timed timed(Activity::compiling, "compile", launch.label);
-    step.kernel = device.compile(launch.kernel);
-    launch.kernel.bodies = {};
-  }
+  program.steps = generic.steps;
+  program.may_fail = !program.sites.empty() || std::ranges::any_of(program.steps, [](const Program::Step& step) {
+    return step.body != nullptr && step.body->may_fail;
+  });
   find_inputs_and_outputs(graph, program);
   return program;
+}
+
+/// Plans only if no plan for other sizes serves these too.
+Program make_program(const Graph& graph, Target target, Device& device) {
+  constexpr std::size_t structures_kept = 128;
+  static Cache<Variants> structures(structures_kept);
+  const auto [structure, sizes] = SizedStructure(graph);
+  const std::shared_ptr<const Variants> variants =
+      structures.get(Setting(graph, device).key(structure), [] { return Variants(); });
+  for (const std::shared_ptr<const GenericProgram>& generic : variants->all()) {
+    if (std::optional<Plan> plan = generic->plan.for_sizes(sizes))
+      return make_program(graph, std::move(*plan), *generic);
+  }
+  const SizePattern pattern = variants->widen(sizes);
+  const auto generic = std::make_shared<const GenericProgram>(make_generic(graph, sizes, pattern, target, device));
+  if (pattern.has_symbols()) variants->add(generic);
+  return make_program(graph, generic->plan.for_sizes(sizes).value(), *generic);
 }
 
 std::shared_ptr<const Program> shared_program(const Graph& graph, Target target, Device& device) {
   constexpr std::size_t plans_kept = 512;
   static Cache<Program> programs(plans_kept);
-  const Setting setting(graph, device);
-  Hash key = graph.hash();
-  key.add(std::array{setting.device, setting.threads});
-  return programs.get(key, [&] { return make_program(graph, target, device); });
+  return programs.get(Setting(graph, device).key(graph.hash()), [&] { return make_program(graph, target, device); });
 }
 
 }  // namespace

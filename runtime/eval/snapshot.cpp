@@ -123,8 +123,7 @@ Id Snapshot::place_of(const Node& node) const {
   tables.entries.push_back({&node});
   if (boundary_ == nullptr || (node.is_materialised() && node.op != Op::buffer))
     return tables.graph.add(node.op, node.type, 0, {}, {}, node.shape, node.strides, nullptr);
-  const Shape strides = row_major_strides(node.shape);
-  return tables.graph.add({Op::buffer, node.type}, {}, node.shape, &strides);
+  return tables.graph.add({Op::buffer, node.type}, {}, node.shape, row_major_strides(node.shape));
 }
 
 /// Adds the node of the latest visit. Its operands are the last entries of `finished`, and it
@@ -274,7 +273,7 @@ void Snapshot::name_bases() {
           renamed.add({.op = Op::view,
                        .type = view.type,
                        .payload = payload::View{view.byte_offset / size_of(view.type)}},
-                      std::array{tables.renumbered[base]}, view.shape, &view.strides);
+                      std::array{tables.renumbered[base]}, view.shape, view.strides);
     }
   }
   entries.append(std::span(tables.entries).subspan(graph.size()));

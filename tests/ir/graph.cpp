@@ -17,7 +17,7 @@ struct Graphing {
 
   Id buffer(DType type, const Shape& shape) {
     const Shape strides = row_major_strides(shape);
-    return graph.add({Op::buffer, type}, {}, shape, &strides);
+    return graph.add({Op::buffer, type}, {}, shape, strides);
   }
 
   Id add(Op op, std::initializer_list<Id> operands, const Shape& shape, Payload payload = {},
@@ -28,7 +28,7 @@ struct Graphing {
   Id view(Id operand, const Layout& layout) {
     return graph.add(
         {.op = Op::view, .type = DType::float32, .payload = payload::View{layout.offset}},
-        std::array{operand}, layout.shape, &layout.strides);
+        std::array{operand}, layout.shape, layout.strides);
   }
 
   Id call(Id operand, std::uint32_t result) {

@@ -15,7 +15,7 @@ struct Planning {
   Id input(std::uint8_t roles = 0) { return input(shape, roles); }
   Id input(const Shape& extents, std::uint8_t roles = 0) {
     const Shape strides = row_major_strides(extents);
-    return graph.add({Op::buffer, DType::int64, roles}, {}, extents, &strides);
+    return graph.add({Op::buffer, DType::int64, roles}, {}, extents, strides);
   }
 
   Id sum(std::span<const Id> terms) {
