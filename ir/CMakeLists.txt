@@ -1,5 +1,5 @@
 # Each room is a layer of its own, which may include only the rooms before it that it names.
-onepass_layer(ir/core LINKS onepass_xxhash tsl::robin_map)
+onepass_layer(ir/core LINKS onepass_xxhash)
 onepass_public_headers(onepass_ir_core)
 onepass_unit(onepass_ir_core core
   arithmetic.cpp hash.cpp layout.cpp size_trace.cpp symbolic.cpp types.cpp version.cpp)

@@ -33,15 +33,16 @@ bool has_vector_function(const std::string& name);
 /// An object file that stays linked into this process until the destructor runs.
 class LoadedCode {
  public:
-  LoadedCode(const std::string& object, std::size_t bodies);
+  /// The object has one body.
+  explicit LoadedCode(std::string_view object);
   ~LoadedCode();
 
-  [[nodiscard]] Entry entry(std::size_t body) const { return entries_[body]; }
+  [[nodiscard]] Entry entry() const { return entry_; }
 
  private:
   struct Library;
   std::unique_ptr<Library> library_;
-  std::vector<Entry> entries_;
+  Entry entry_ = nullptr;
 };
 
 }  // namespace onepass::detail::inline codegen

@@ -106,15 +106,12 @@ struct LoadedCode::Library {
       linker().session.createBareJITDylib(std::to_string(++linker().libraries_made));
 };
 
-LoadedCode::LoadedCode(const std::string& object, std::size_t bodies)
+LoadedCode::LoadedCode(std::string_view object)
     : library_(std::make_unique<Library>()) {
   orc::JITDylib& symbols = library_->symbols;
   symbols.addGenerator(std::make_unique<MathFunctions>());
   check(linker().layer.add(symbols, llvm::MemoryBuffer::getMemBufferCopy(object)));
-  for (std::size_t body = 0; body < bodies; ++body) {
-    const auto symbol = checked(linker().session.lookup({&symbols}, entry_name(body)));
-    entries_.push_back(symbol.getAddress().toPtr<Entry>());
-  }
+  entry_ = checked(linker().session.lookup({&symbols}, entry_name(0))).getAddress().toPtr<Entry>();
 }
 
 LoadedCode::~LoadedCode() = default;

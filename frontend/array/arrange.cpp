@@ -60,10 +60,10 @@ NodePtr pick(const NodePtr& whole, const IndexReader& part) {
                        places + offsets_of(part.picks, shape, payload::Caller::subscript));
   }
   // Taking from the whole array shows the planner which axis the index moves along.
-  const auto& [axis, position, is_checked] = part.picks[0];
+  const auto& [axis, position] = part.picks[0];
   const NodePtr taken =
       gather(whole, Array<>(position), axis,
-             is_checked ? std::nullopt : std::optional(payload::Caller::subscript));
+             payload::Caller::subscript);
   const std::int64_t inner = row_major_strides(shape)[axis];
   const auto without_axis = [&](std::int64_t step) {
     return step / (inner * shape[axis]) * inner + step % inner;
@@ -87,7 +87,6 @@ NodePtr ArrayBase::indexed(std::span<const Index> indices) const {
       return dense_copy(view_node(node_, reader.layout));
     }
   }
-  if (whole.small_writes >= sweep_writes) pick_moving_positions(whole, false, reader);
   return reader.picks.empty() ? view_node(node_, reader.layout) : pick(node_, reader);
 }
 

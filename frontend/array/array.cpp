@@ -79,6 +79,7 @@ std::int64_t ArrayBase::size() const { return element_count(node_of(node_).shape
 Target ArrayBase::target() const { return node_of(node_).target; }
 
 void ArrayBase::replace(const ArrayBase& other) {
+  note_assignment(node_.get(), other.node_.get());
   if (other.node_.get() != nullptr) settle_update(node_.get(), *other.node_);
   node_ = other.node_;
   tag_ = other.tag_;
@@ -86,6 +87,7 @@ void ArrayBase::replace(const ArrayBase& other) {
 
 void ArrayBase::take_over(ArrayBase& other) noexcept {
   NodePtr value = std::move(other.node_);
+  note_assignment(node_.get(), value.get());
   if (value.get() != nullptr && &other != this) settle_update_quietly(std::move(node_), *value);
   node_ = std::move(value);
   tag_ = other.tag_;

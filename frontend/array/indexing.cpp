@@ -109,43 +109,9 @@ IndexReader::IndexReader(std::string_view operation, const Shape& shape,
   if (layout.shape.size() > max_rank) check_shape(operation, layout.shape, DType::bool_);
 }
 
-void pick_moving_positions(const Node& array, bool is_write, IndexReader& part) {
-  // Boundary conditions lie this near to the ends, and fuse only if their place is known.
-  constexpr std::int64_t margin = 4;
-  constexpr std::int64_t ratio = 16;
-  const bool is_stored = array.is_materialised();
-  const bool is_swept = array.small_writes >= sweep_writes && (is_write || !is_stored);
-  const std::int64_t count = element_count(part.box);
-  if (!(is_swept || (is_write && is_stored)) || !part.is_box || !part.picks.empty() || count == 0 ||
-      count > element_count(array.shape) / ratio)
-    return;
-
-  const Shape corner = coordinates_of(part.layout.offset, array.shape);
-  const auto is_thin = [&](std::size_t axis) {
-    return array.shape[axis] > 1 &&
-           (part.box[axis] == 1 || (is_write && part.box[axis] <= array.shape[axis] / ratio));
-  };
-  bool moves = is_swept;
-  for (std::size_t axis = 0; axis < corner.size(); ++axis)
-    moves |= is_thin(axis) && corner[axis] >= margin &&
-             corner[axis] + part.box[axis] <= array.shape[axis] - margin;
-  const Shape strides = row_major_strides(array.shape);
-  for (std::size_t axis = 0; axis < corner.size() && moves; ++axis) {
-    if (!is_thin(axis)) continue;
-    part.picks.push_back({axis, scalar_node(corner[axis]), true});
-    part.layout.offset -= corner[axis] * strides[axis];
-  }
-}
-
 Array<std::int64_t> offsets_of(std::span<const IndexReader::Pick> picks, const Shape& shape,
                                payload::Caller caller) {
   const Shape strides = row_major_strides(shape);
-  if (picks[0].is_checked) {
-    std::int64_t offset = 0;
-    for (const auto& pick : picks)
-      offset += from_bits<std::int64_t>(pick.position->scalar.bits) * strides[pick.axis];
-    return Array<std::int64_t>(scalar_node(offset));
-  }
   Array<std::int64_t> offsets{NodePtr()};
   for (const auto& pick : picks) {
     Array<std::int64_t> offset =

@@ -19,8 +19,6 @@ struct IndexReader {
   struct Pick {
     std::size_t axis;
     NodePtr position;
-    /// Whether it is a number that is known to lie in the axis.
-    bool is_checked = false;
   };
 
   Layout layout;
@@ -29,14 +27,6 @@ struct IndexReader {
   bool is_box = true;
   std::vector<Pick, Recycler<Pick>> picks;
 };
-
-/// After so many small writes in a row, an array is being swept by a loop.
-inline constexpr std::uint8_t sweep_writes = 8;
-
-/// A loop's index takes a new value in each step, and each would need a plan of its own. So this
-/// turns the positions of a small part into picks, whose numbers are a launch's arguments, if the
-/// array is being swept, or if the part is for a `write` to the middle of a stored array.
-void pick_moving_positions(const Node& array, bool is_write, IndexReader& part);
 
 /// The row-major positions that the picks add in an array of this shape.
 Array<std::int64_t> offsets_of(std::span<const IndexReader::Pick> picks, const Shape& shape,

@@ -37,13 +37,12 @@ std::string title_of(Op op) {
   raise<TypeError>("{}: not for {}, as {}", title_of(op), fmt::join(names, " and "), reason);
 }
 
-void inherit_marks(Node& node) {
+void inherit_some_marks(Node& node) {
   const Op op = node.op;
   const unsigned ended = !is_pointwise(op) ? mark::window | mark::unguarded | mark::expansion
                          : selects(op)     ? mark::unguarded
                                            : 0;
   for (const NodePtr& operand : node.operands.view()) {
-    node.scope = std::max(node.scope, operand->scope);
     if (operand->marks == 0) continue;
     const bool is_window = operand->is_materialised() && overlaps_itself(layout_of(*operand));
     node.marks |= (!operand->is_materialised() ? operand->marks
@@ -59,6 +58,17 @@ void inherit_marks(Node& node) {
   node.marks &= ~mark::borrows;
 }
 
+[[gnu::always_inline]] inline void inherit_marks(Node& node) {
+  unsigned marks = 0;
+  std::uint8_t scope = node.scope;
+  for (const NodePtr& operand : node.operands.view()) {
+    scope = std::max(scope, operand->scope);
+    marks |= operand->marks;
+  }
+  node.scope = scope;
+  if (marks != 0) inherit_some_marks(node);
+}
+
 bool is_expansion(Node& node, std::int64_t count) {
   const auto is_far_smaller = [&](const NodePtr& operand) {
     return element_count(operand->shape) < count / tuning::short_axis;
@@ -69,8 +79,8 @@ bool is_expansion(Node& node, std::int64_t count) {
 }
 
 NodePtr elementwise_node(Op op, DType type, std::span<const ArrayOperand> operands, bool inferred) {
-  const Placement placement(op, operands, type, std::nullopt);
-  NodePtr node = pending_node(op, type, placement.shape, placement.target);
+  const Placement placement(op, operands, type);
+  NodePtr node = pending_node(op, type, placement.shape(), placement.target());
   node->roles = inferred ? role::inferred : 0;
   if (op == Op::pow) {
     const Scalar& y = operands[1].scalar;
@@ -78,7 +88,7 @@ NodePtr elementwise_node(Op op, DType type, std::span<const ArrayOperand> operan
     node->payload = payload::Power{is_plain ? product_exponent(y.bits, y.type) : 0};
   }
   for (const ArrayOperand& operand : operands)
-    node->operands.push_back(operand_node(operand, placement.target));
+    node->operands.push_back(operand_node(operand, placement.target()));
   return finish(std::move(node));
 }
 
@@ -95,41 +105,25 @@ void throw_moved_from() {
   throw ValueError("this array was moved from; assign to it before using it again");
 }
 
-Placement::Placement(Title operation, std::span<const ArrayOperand> operands, DType widest_result,
-                     std::optional<Target> given) {
-  const Node* first = nullptr;
+void Placement::combine(const Title& operation, std::span<const ArrayOperand> operands, DType widest_result,
+                        const std::optional<Target>& given) {
+  Shape& shape = combined_.emplace();
+  shape_ = &shape;
+  std::optional<Target> found;
   for (const ArrayOperand& operand : operands) {
     if (operand.node == nullptr) continue;
-    const Node& node = node_of(*operand.node);
-    if (first == nullptr) {
-      first = &node;
-      shape = node.shape;
-      target = node.target;
-      continue;
+    const Node& node = **operand.node;
+    found = found ? preferred(*found, node.target) : node.target;
+    std::optional<Shape> both = broadcast(shape, node.shape);
+    if (!both) {
+      raise<ShapeError>(
+          "{}: the shapes {} and {} do not broadcast; from the last axis backwards, extents must be "
+          "equal or 1",
+          operation.text(), to_string(shape), to_string(node.shape));
     }
-    if (node.target != target) target = preferred(target, node.target);
-    if (node.shape != shape) broadcast_with(operation, node.shape, widest_result);
+    shape = std::move(*both);
   }
-  // Only a vast array can overflow by widening, so smaller ones skip the check and the formatting
-  // of the title.
-  constexpr std::int64_t vast = std::int64_t{1} << 56;
-  if (element_count(shape) > vast) check_shape(operation.text(), shape, widest_result);
-  if (given || first == nullptr) target = given ? *given : default_target();
-  // An array that was made from values is on the default target, which may be missing.
-  device_for(target);
-}
-
-[[gnu::noinline]] void Placement::broadcast_with(Title operation, const Shape& other,
-                                                 DType widest_result) {
-  if (other.empty()) return;
-  const std::optional<Shape> both = broadcast(shape, other);
-  if (!both) {
-    raise<ShapeError>(
-        "{}: the shapes {} and {} do not broadcast; from the last axis backwards, extents must be "
-        "equal or 1",
-        operation.text(), to_string(shape), to_string(other));
-  }
-  shape = *both;
+  target_ = given ? *given : found ? *found : default_target();
   // Only a shape that may be refused needs the title.
   const double count =
       std::accumulate(shape.begin(), shape.end(), 1.0, [](double product, std::int64_t extent) {

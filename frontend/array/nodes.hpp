@@ -43,19 +43,46 @@ class Title {
 };
 
 /// Where an elementwise operation runs, and over what shape. Throws if it cannot.
-struct Placement {
-  Placement(Title operation, std::span<const ArrayOperand> operands, DType widest_result,
-            std::optional<Target> given);
+class Placement {
+ public:
+  [[gnu::always_inline]] Placement(const Title& operation, std::span<const ArrayOperand> operands, DType widest_result,
+            const std::optional<Target>& given = std::nullopt) {
+    const Node* first = nullptr;
+    bool are_alike = !given;
+    for (const ArrayOperand& operand : operands) {
+      if (operand.node == nullptr) continue;
+      const Node& node = node_of(*operand.node);
+      if (first == nullptr) first = &node;
+      are_alike &= &node == first || (node.target == first->target && node.shape == first->shape);
+    }
+    if (first != nullptr && are_alike && size_of(widest_result) <= size_of(first->type)) [[likely]] {
+      shape_ = &first->shape;
+      target_ = first->target;
+    } else {
+      combine(operation, operands, widest_result, given);
+    }
+    // An array that was made from values is on the default target, which may be missing.
+    device_for(target_);
+  }
+  Placement(const Placement&) = delete;
+  Placement& operator=(const Placement&) = delete;
+  ~Placement() = default;
 
-  Shape shape;
-  Target target;
+  /// Valid while the operands' nodes live.
+  [[nodiscard]] const Shape& shape() const { return *shape_; }
+  [[nodiscard]] const Target& target() const { return target_; }
 
  private:
-  void broadcast_with(Title operation, const Shape& other, DType widest_result);
+  void combine(const Title& operation, std::span<const ArrayOperand> operands, DType widest_result,
+               const std::optional<Target>& given);
+
+  const Shape* shape_ = nullptr;
+  Target target_;
+  std::optional<Shape> combined_;
 };
 
 /// The operand as a node that work on `target` can use. A temporary is emptied.
-inline NodePtr operand_node(const ArrayOperand& operand, Target target) {
+[[gnu::always_inline]] inline NodePtr operand_node(const ArrayOperand& operand, const Target& target) {
   if (operand.node == nullptr) return scalar_node(operand.scalar);
   Node& node = node_of(*operand.node);
   // One launch runs on one target, so work that belongs to another is done there first.

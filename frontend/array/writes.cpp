@@ -10,10 +10,9 @@
 namespace onepass::detail::inline frontend {
 namespace {
 
-/// Replaces `array` by `write`, a pending node that has no operands yet and changes `count`
-/// elements. A bad index is an error of this call, and borrowed memory is read now. If this throws,
+/// Replaces `array` by `write`, a pending node that has no operands yet. A bad index is an error of this call, and borrowed memory is read now. If this throws,
 /// `array` has its old values.
-void commit(NodePtr& array, NodePtr write, std::int64_t count, NodePtr values,
+void commit(NodePtr& array, NodePtr write, NodePtr values,
             NodePtr offsets = {}) {
   if (must_run_now(*array)) evaluate(*array);
   // A launch that may fail could not write in place, and a recorded one cannot run now.
@@ -27,9 +26,6 @@ void commit(NodePtr& array, NodePtr write, std::int64_t count, NodePtr values,
     protect_readers({memory.data, DType::uint8, {memory.bytes}, {1}});
   }
 
-  constexpr std::int64_t small_ratio = 16;
-  if (count <= element_count(array->shape) / small_ratio)
-    write->small_writes = std::min<int>(array->small_writes + 1, sweep_writes);
   write->forced_copies.store(array->forced_copies.load(std::memory_order_relaxed),
                              std::memory_order_relaxed);
   // Without the variable's reference, the base can be overwritten.
@@ -65,7 +61,7 @@ void commit_scatter(NodePtr& array, Op op, const Layout& places, const NodePtr& 
   }
   if (must_run_now(*array)) evaluate(*array);
   if (array->is_view || array->is_materialised()) array = whole_node(array, array->target);
-  commit(array, std::move(write), element_count(places.shape), spread, std::move(offsets));
+  commit(array, std::move(write), spread, std::move(offsets));
 }
 
 /// Reshapes the values for their place. As in NumPy, they may have extra leading axes of length 1.
@@ -84,8 +80,7 @@ NodePtr fitted(std::string_view operation, NodePtr values, const Shape& place) {
 
 void assign_node(NodePtr& array, std::span<const Index> indices, NodePtr values) {
   const Node& base = node_of(array);
-  IndexReader region("assign", base.shape, indices);
-  pick_moving_positions(base, true, region);
+  const IndexReader region("assign", base.shape, indices);
   const Layout& place = region.layout;
   values = fitted("assign", std::move(values), place.shape);
   const std::int64_t count = element_count(place.shape);
@@ -106,7 +101,7 @@ void assign_node(NodePtr& array, std::span<const Index> indices, NodePtr values)
     NodePtr write = pending_node(Op::patch, base.type, base.shape, base.target);
     write->strides = region.box;
     write->payload = payload::Patch{place.offset};
-    return commit(array, std::move(write), count, std::move(values));
+    return commit(array, std::move(write), std::move(values));
   }
   NodePtr whole = pending_node(Op::cast, base.type, base.shape, base.target);
   whole->operands.push_back(view_node(values, row_major(given == 1 ? Shape{} : base.shape)));

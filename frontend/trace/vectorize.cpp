@@ -75,13 +75,13 @@ void ScalarFunction::call(std::span<const ArrayOperand> arguments,
                             function.target);
 
   for (std::uint32_t i = 0; i < results.size(); ++i) {
-    results[i] = pending_node(Op::call, function.results[i], placement.shape, placement.target);
+    results[i] = pending_node(Op::call, function.results[i], placement.shape(), placement.target());
     results[i]->callee = function.callee;
     results[i]->payload = payload::Call{i};
   }
   // All results share their operands, which is how the planner knows them for one call.
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    NodePtr operand = operand_node(arguments[i], placement.target);
+    NodePtr operand = operand_node(arguments[i], placement.target());
     if (arguments[i].tag != Tag::none) [[unlikely]]
       operand = handle_of(Array<>(operand, arguments[i].tag).astype(function.parameters[i]));
     for (const NodePtr& result : results.subspan(1)) result->operands.push_back(operand);

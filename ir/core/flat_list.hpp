@@ -43,11 +43,17 @@ class FlatList {
     return std::exchange(end_, end_ + count);
   }
   /// Makes sure that the next `push_back` allocates nothing.
-  void reserve_one() {
+  [[gnu::always_inline]] void reserve_one() {
     if (end_ == limit_) [[unlikely]]
       grow(1);
   }
-  void push_back(T item) { *extend(1) = item; }
+  void push_back(T item) { emplace_back(item); }
+  /// Builds the item in its place. Copying one that was just built field by field would stall.
+  template <class... Fields>
+  [[gnu::always_inline]] T& emplace_back(const Fields&... fields) {
+    reserve_one();
+    return *new (end_++) T{fields...};
+  }
   /// The items must lie elsewhere.
   void append(std::span<const T> items) { std::ranges::copy(items, extend(items.size())); }
   void pop_back(std::size_t count = 1) { end_ -= count; }

@@ -1,30 +1,15 @@
 #include "ir/core/size_trace.hpp"
 
-#include <tsl/robin_map.h>
-
 #include <algorithm>
+#include <array>
 
 #include "ir/core/hash.hpp"
 
 namespace onepass::detail::inline ir {
 
 struct SizeTrace::Recorder::State {
-  struct Key {
-    Operation operation;
-    Word a;
-    Word b;
-
-    bool operator==(const Key&) const = default;
-  };
-
-  struct Hasher {
-    std::size_t operator()(const Key& key) const {
-      const auto mix = [](Word word) { return __builtin_bswap64(word * golden_ratio); };
-      return mix(mix(mix(key.a) + key.b) + reinterpret_cast<std::uintptr_t>(key.operation));
-    }
-  };
-
-  std::uint32_t add_value(Word value) {
+  std::uint32_t add_value(Word value, bool is_given = false) {
+    is_constant.push_back(is_given);
     trace.values_.push_back(value);
     return static_cast<std::uint32_t>(trace.values_.size() - 1);
   }
@@ -33,18 +18,31 @@ struct SizeTrace::Recorder::State {
     return is_symbol(word) && position_of(word) < trace.values_.size();
   }
 
-  /// Each distinct step is recorded once.
+  /// Most steps repeat a recent one, which then serves again.
   Step& step_for(Operation operation, Word a, Word b) {
-    const auto [known, is_new] = steps.try_emplace({operation, a, b}, trace.steps_.size());
-    if (!is_new) return trace.steps_[known->second];
-    const std::uint32_t first = holds(a) ? position_of(a) : add_value(a);
-    const std::uint32_t second = holds(b) ? position_of(b) : add_value(b);
+    const auto is_at = [&](Word word, std::uint32_t position) {
+      return holds(word) ? position_of(word) == position : is_constant[position] && trace.values_[position] == word;
+    };
+    const Word mixed = ((a * golden_ratio + b) * golden_ratio + reinterpret_cast<Word>(operation)) * golden_ratio;
+    std::uint32_t& number = recent[mixed >> (64 - recent_bits)];
+    if (number < trace.steps_.size()) {
+      Step& step = trace.steps_[number];
+      if (step.operation == operation && is_at(a, step.a) && is_at(b, step.b)) return step;
+    }
+    const std::uint32_t first = holds(a) ? position_of(a) : add_value(a, true);
+    const std::uint32_t second = holds(b) ? position_of(b) : add_value(b, true);
     const std::uint32_t result = add_value(operation(trace.values_[first], trace.values_[second]));
+    number = static_cast<std::uint32_t>(trace.steps_.size());
     return trace.steps_.emplace_back(Step{operation, first, second, result});
   }
 
+  static constexpr unsigned recent_bits = 13;
+
   SizeTrace trace;
-  tsl::robin_map<Key, std::size_t, Hasher> steps;
+  /// By position.
+  std::vector<bool> is_constant;
+  /// The numbers of steps, by their hashes.
+  std::array<std::uint32_t, 1U << recent_bits> recent{};
 };
 
 namespace {

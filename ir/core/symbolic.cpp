@@ -8,6 +8,11 @@ Size common_divisor(Size a, Size b) {
   return Size::apply([](std::int64_t x, std::int64_t y) { return std::gcd(x, y); }, a, b);
 }
 
+Size count_ones(Size a) {
+  const auto count = [](std::int64_t x, std::int64_t) -> std::int64_t { return std::popcount<std::uint64_t>(x); };
+  return Size::apply(count, a, {});
+}
+
 Size bit_floor(Size a) {
   const auto floor = [](std::int64_t x, std::int64_t) {
     return static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(x));

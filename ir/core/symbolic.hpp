@@ -54,7 +54,7 @@ class Symbolic {
     using Result = Symbolic<decltype(f(T{}, T{}))>;
     if (!a.is_symbol() && !b.is_symbol()) [[likely]]
       return Result(f(a.plain(), b.plain()));
-    return Result::from_word(SizeTrace::add_step(&on_words<F>, a.word_, b.word_));
+    return Result::from_word(step<F>(a.word_, b.word_));
   }
 
   /// The same, as a plain value that is guarded.
@@ -79,6 +79,20 @@ class Symbolic {
   template <class F>
   static Word on_words(Word a, Word b) {
     return to_bits(F{}(std::bit_cast<T>(a), std::bit_cast<T>(b)));
+  }
+  /// Strides of 0 and 1 are so common that leaving their steps out pays.
+  template <class F>
+  [[gnu::cold]] static Word step(Word a, Word b) {
+    constexpr bool adds = std::same_as<F, std::plus<>>;
+    constexpr bool subtracts = std::same_as<F, std::minus<>>;
+    constexpr bool multiplies = std::same_as<F, std::multiplies<>>;
+    constexpr bool divides = std::same_as<F, std::divides<>>;
+    if constexpr (std::integral<T>) {
+      if (((adds || subtracts) && b == 0) || ((multiplies || divides) && b == 1)) return a;
+      if ((adds && a == 0) || (multiplies && a == 1)) return b;
+      if ((multiplies && (a == 0 || b == 0)) || (subtracts && a == b)) return 0;
+    }
+    return SizeTrace::add_step(&on_words<F>, a, b);
   }
   [[nodiscard]] T plain() const { return std::bit_cast<T>(word_); }
 
@@ -148,6 +162,7 @@ inline Size magnitude(Size a) { return larger(a, -a); }
 inline Size ceil_divide(Size a, Size b) { return (a + b - 1) / b; }
 inline Size round_up(Size value, Size multiple) { return ceil_divide(value, multiple) * multiple; }
 Size common_divisor(Size a, Size b);
+Size count_ones(Size a);
 /// The powers of two next to a positive number.
 Size bit_floor(Size a);
 Size bit_ceil(Size a);

@@ -39,7 +39,7 @@ void Graph::truncate(Id size) {
   operands_.truncate(nodes_[size].first_operand);
   extents_.truncate(nodes_[size].first_extent);
   nodes_.truncate(size);
-  ops_.reset();
+  ops_ = {};
   std::uint32_t callees = 0;
   for (const GraphNode& node : nodes_) {
     ops_[static_cast<std::size_t>(node.op)] = true;
@@ -49,7 +49,7 @@ void Graph::truncate(Id size) {
 }
 
 void Graph::clear() {
-  ops_.reset();
+  ops_ = {};
   nodes_.clear();
   operands_.clear();
   extents_.clear();

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <algorithm>
-#include <bitset>
+#include <array>
 #include <memory>
 #include <onepass/detail/scalar.hpp>
 #include <span>
@@ -103,26 +103,15 @@ class Graph {
                shape, strides, callee);
   }
   template <AxisList S>
-  [[gnu::always_inline]] Id add(Op op, DType type, std::uint8_t roles, Payload payload,
+  [[gnu::always_inline]] Id add(Op op, DType type, std::uint8_t roles, const Payload& payload,
                                 std::span<const Id> operands, const S& shape, const S& list, const Callee* callee) {
     const Id id = size();
-    const auto first_extent = static_cast<std::uint32_t>(extents_.size());
-    const auto first_operand = static_cast<std::uint32_t>(operands_.size());
-    Size* number = extents_.extend(shape.size() + list.size());
-    for (const Size extent : shape) *number++ = extent;
-    for (const Size stride : list) *number++ = stride;
-    Id* operand = operands_.extend(operands.size());
-    for (const Id each : operands) *operand++ = each;
     const std::uint32_t callee_number = callee != nullptr ? number_of(*callee) : no_id;
-    *nodes_.extend(1) = {op,
-                         type,
-                         roles,
-                         static_cast<std::uint8_t>(shape.size()),
-                         first_extent,
-                         first_operand,
-                         static_cast<std::uint32_t>(operands.size()),
-                         callee_number,
-                         payload};
+    nodes_.emplace_back(op, type, roles, static_cast<std::uint8_t>(shape.size()), static_cast<std::uint32_t>(extents_.size()),
+                        static_cast<std::uint32_t>(operands_.size()), static_cast<std::uint32_t>(operands.size()), callee_number, payload);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) extents_.push_back(shape[axis]);
+    for (std::size_t axis = 0; axis < list.size(); ++axis) extents_.push_back(list[axis]);
+    for (const Id operand : operands) operands_.push_back(operand);
     ops_[static_cast<std::size_t>(op)] = true;
     return id;
   }
@@ -182,7 +171,7 @@ class Graph {
   FlatList<Size> extents_;
   std::vector<const Callee*> callees_;
   /// By op: whether some node has it.
-  std::bitset<std::size(trait::op_table)> ops_;
+  std::array<bool, std::size(trait::op_table)> ops_{};
 };
 
 /// A recorded function of arrays, or the body of a loop.

@@ -151,18 +151,12 @@ std::vector<Id> results_of(const FusionGroup& group) {
   return results;
 }
 
-void put_largest_first(std::vector<FusionGroup>& cells) {
-  const auto count = [](const FusionGroup& cell) { return element_count(cell.shape); };
-  if (!cells.empty()) std::iter_swap(cells.begin(), std::ranges::max_element(cells, {}, count));
-}
-
 }  // namespace
 
 void split_into_cells(FusionGroup& group) {
   if (!group.graph.contains(Op::patch) && !group.graph.contains(Op::join)) return;
   CellSplitter(group).split(results_of(group), coordinates_of(0, group.shape), group.shape,
                             group.cells);
-  put_largest_first(group.cells);
 }
 
 bool is_unchanged(const FusionGroup& cell, Id result) {
@@ -190,7 +184,11 @@ void drop_unchanged(FusionGroup& group, Id array) {
     if (!results.empty()) CellSplitter(cell).split(results, cell.origin, cell.shape, cells);
   }
   group.cells = std::move(cells);
-  put_largest_first(group.cells);
+}
+
+void put_largest_first(std::vector<FusionGroup>& cells) {
+  const auto count = [](const FusionGroup& cell) { return element_count(cell.shape); };
+  if (!cells.empty()) std::iter_swap(cells.begin(), std::ranges::max_element(cells, {}, count));
 }
 
 }  // namespace onepass::detail::inline ir

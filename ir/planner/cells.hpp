@@ -8,12 +8,14 @@
 
 namespace onepass::detail::inline ir {
 
-/// Fills `group.cells`, with the largest first, if the group has a `patch` or a `join`.
+/// Fills `group.cells`, if the group has a `patch` or a `join`.
 void split_into_cells(FusionGroup& group);
 
 /// Removes from each cell the result `array` if it only repeats its base there.
 void drop_unchanged(FusionGroup& group, Id array);
 /// Whether a result of a cell only repeats its base.
 bool is_unchanged(const FusionGroup& cell, Id result);
+
+void put_largest_first(std::vector<FusionGroup>& cells);
 
 }  // namespace onepass::detail::inline ir

@@ -191,7 +191,7 @@ bool Estimates::is_heavy(Id node) {
   return size.nodes > max_nodes || size.streams > max_streams;
 }
 
-Cut Estimates::reason_to_store(Id node, std::size_t copies, Cost evaluations, bool is_reduced) {
+Cut Estimates::reason_to_store(Id node, Size copies, Cost evaluations, bool is_reduced) {
   // Copies of copies, as in the steps of a stencil, would grow without end.
   constexpr int max_copied_nodes = 12;
   constexpr std::size_t max_copies = 16;

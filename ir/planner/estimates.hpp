@@ -60,7 +60,7 @@ class Estimates {
   [[nodiscard]] bool is_heavy(Id node);
   /// Fused, it would be written out `copies` times, and compute `evaluations` elements in all.
   /// `is_reduced` says that each copy would be inside a reduction.
-  [[nodiscard]] Cut reason_to_store(Id node, std::size_t copies, Cost evaluations,
+  [[nodiscard]] Cut reason_to_store(Id node, Size copies, Cost evaluations,
                                     bool is_reduced = false);
 
  private:

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "ir/planner/mapping.hpp"
 
@@ -14,7 +13,7 @@ std::optional<std::size_t> line_axis_of(const Sizes& shape) {
   const auto* axis = std::ranges::find_if(
       shape, [](Size extent) { return extent >= tuning::least_lines; });
   if (axis == shape.end()) return std::nullopt;
-  const Size run = std::reduce(axis, shape.end(), std::int64_t{1}, std::multiplies());
+  const Size run = element_count(Sizes(std::span(axis, shape.end())));
   if (run < element_count(shape) && run < tuning::least_lines_run) return std::nullopt;
   return axis - shape.begin();
 }

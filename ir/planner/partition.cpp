@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::size_t max_streams = 12;
 constexpr std::size_t max_nodes = 128;
+/// Shorter stages would spend their time handing values on.
+constexpr std::size_t min_nodes = 32;
 
 /// Grows clusters of nodes in two steps. The first makes expression trees, whose inner values have
 /// one user. The second joins trees that touch the same arrays.
@@ -29,6 +31,7 @@ class Partitioner {
   }
 
   std::vector<Part> run() {
+    find_segments();
     for (const Id node : work_) grow_tree(node);
     for (const Id node : work_) {
       if (cluster_of_[node] == node) join_neighbours(node);
@@ -82,6 +85,53 @@ class Partitioner {
     return has(graph_[node].op, trait::library) ? library_call : 1;
   }
 
+  /// Divides a long chain of work, such as the steps of a loop, where the fewest values pass from
+  /// one part to the next. Equal steps then become equal stages, which share their code.
+  void find_segments() {
+    if (work_.size() <= max_nodes) return;
+    std::vector<Id> last_users(graph_.size(), 0);
+    for (const Id node : work_) {
+      for (const Id operand : graph_.operands(node)) last_users[operand] = node;
+    }
+    for (std::span<const Id> rest = work_; !rest.empty();) {
+      const std::size_t length = first_segment(rest, last_users);
+      if (length == 0) {
+        rest = rest.subspan(std::min(rest.size(), max_nodes));
+        continue;
+      }
+      rest = rest.subspan(length);
+      starts_.push_back(rest.front());
+    }
+  }
+
+  /// How many of the nodes lie before their narrowest place, or 0 if they are no chain on a few inputs.
+  [[nodiscard]] std::size_t first_segment(std::span<const Id> nodes, std::span<const Id> last_users) const {
+    std::vector<Id> alive;
+    std::vector<Id> inputs;
+    std::size_t best = 0;
+    std::size_t fewest = max_streams / 2;
+    std::size_t size = 0;
+    for (std::size_t length = 1; length < nodes.size() && size < max_nodes; ++length) {
+      const Id node = nodes[length - 1];
+      size += code_size(node);
+      alive.push_back(node);
+      std::erase_if(alive, [&](Id value) { return last_users[value] <= node; });
+      for (const Id operand : graph_.operands(node)) {
+        if (graph_[operand].op == Op::buffer && !among(inputs, operand)) inputs.push_back(operand);
+      }
+      if (alive.empty()) return 0;
+      if (inputs.size() > max_streams / 2) break;
+      if (size < min_nodes || alive.size() >= fewest || same_call(node, nodes[length])) continue;
+      best = length;
+      fewest = alive.size();
+    }
+    return best;
+  }
+
+  [[nodiscard]] bool share_segment(Id a, Id b) const {
+    return std::ranges::upper_bound(starts_, a) == std::ranges::upper_bound(starts_, b);
+  }
+
   /// Counts the streams and the nodes that the clusters would have if merged.
   std::pair<std::size_t, std::size_t> measure(const Clusters& clusters) {
     std::size_t streams = reads(clusters).size();
@@ -108,6 +158,8 @@ class Partitioner {
   /// so anything that adds no stream may still join it. The call's other results may even add a
   /// stream, since they would otherwise repeat the call.
   bool fits(const Clusters& clusters) {
+    if (!std::ranges::all_of(clusters, [&](Id other) { return share_segment(clusters[0], other); }))
+      return false;
     const auto [streams, size] = measure(clusters);
     if (size > max_nodes) return false;
     return streams <= max_streams || streams <= measure({clusters[0]}).first ||
@@ -225,6 +277,8 @@ class Partitioner {
   const Graph& graph_;
   /// The nodes that are not leaves.
   std::vector<Id> work_;
+  /// The nodes that begin a segment. No cluster reaches into two.
+  std::vector<Id> starts_;
   // By node:
   std::vector<std::uint32_t> uses_;
   std::vector<std::uint32_t> uses_inside_;

@@ -51,7 +51,7 @@ Cut PieceRules::reason_to_store(Id node, std::span<const Place> places) const {
   return Cut::none;
 }
 
-std::size_t PieceRules::count_copies(Id node, std::span<const Place> places) const {
+Size PieceRules::count_copies(Id node, std::span<const Place> places) const {
   constexpr std::size_t most_boxes = 128;
   std::size_t whole = 0;
   Cost in_boxes = 0;
@@ -63,8 +63,7 @@ std::size_t PieceRules::count_copies(Id node, std::span<const Place> places) con
       in_boxes += Cost(distinct_elements(term.access.first));
     }
   }
-  return std::max<std::size_t>(
-      1, whole + std::lround(in_boxes / Cost(estimates_.count(node))));
+  return larger(1, whole + Size(in_boxes / Cost(estimates_.count(node)) + 0.5));
 }
 
 bool PieceRules::has_room(const DraftGroup& group, const DraftTerm& result) const {

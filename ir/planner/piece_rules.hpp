@@ -19,7 +19,7 @@ class PieceRules {
   [[nodiscard]] bool has_room(const DraftGroup& group, const DraftTerm& result) const;
   /// How many copies of any node's code its places would make. Boxes share their code, so they
   /// count by their size.
-  [[nodiscard]] std::size_t count_copies(Id node, std::span<const Place> places) const;
+  [[nodiscard]] Size count_copies(Id node, std::span<const Place> places) const;
 
  private:
   [[nodiscard]] const DraftTerm& at(Place place) const {

@@ -106,6 +106,7 @@ DraftPlan draft_plan(const Graph& graph, const CostModel& model, BodyCache& bodi
   plan.bodies = &bodies;
   plan.describes_loops = groups != nullptr;
   Fusion fusion = fuse_with_checks(graph, model, plan);
+  for (FusionGroup& group : fusion.groups) put_largest_first(group.cells);
   const std::vector<StrippedGroups> stripped = find_strips(graph, fusion, model);
   const Lifetimes lifetimes(graph, fusion, plan.array_count);
   InvocationWriter invocations(graph, lifetimes);

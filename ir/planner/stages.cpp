@@ -1,8 +1,6 @@
 #include "ir/planner/stages.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <numeric>
 #include <set>
 
 #include "ir/planner/body_writer.hpp"
@@ -164,7 +162,7 @@ IndexSpace space_for(const FusionGroup& group, std::span<const Sizes> arrays,
     Size cost = 0;
     for (Id term = 0; term < group.graph.size(); ++term) cost += own_cost(group.graph, term);
     const Size width = by_rows.last_extent();
-    if (cost * std::popcount(static_cast<std::uint64_t>(width)) / gather_cost <= width)
+    if (cost * count_ones(width) / gather_cost <= width)
       return by_rows;
   }
   return {group.shape, arrays, tuning::least_row};

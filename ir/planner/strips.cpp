@@ -58,7 +58,9 @@ class StripFinder {
 
   /// Starts from the group `last`, and takes on those before it for as long as they fit.
   std::optional<StrippedGroups> ending_at(std::size_t last) {
-    if (!can_be_stripped(groups_[last], model_)) return std::nullopt;
+    if (element_count(groups_[last].shape) < tuning::least_strips * tuning::least_specialised ||
+        !can_be_stripped(groups_[last], model_))
+      return std::nullopt;
     halos_ = {{last, {}}};
     std::optional<StrippedGroups> best;
     Size line_bytes = 0;

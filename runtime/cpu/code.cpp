@@ -6,8 +6,10 @@
 
 #include <array>
 
+#include "runtime/device/cache.hpp"
 #include "runtime/device/disk_cache.hpp"
 #include "runtime/support/fork.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
@@ -33,6 +35,24 @@ Hash key_for(std::span<const Function> bodies, LaneMapping mapping) {
   return key;
 }
 
+/// Gives the object file of each body, after its length. Bodies are compiled side by side, and
+/// those that a recent kernel had are not compiled again.
+std::string compile_each(std::span<const Function> bodies, LaneMapping mapping) {
+  constexpr std::size_t objects_kept = 64;
+  static Cache<std::string> recent(objects_kept);
+  std::vector<std::shared_ptr<const std::string>> objects(bodies.size());
+  for_each_in_parallel(bodies.size(), [&](std::size_t i) {
+    const std::span<const Function> body = bodies.subspan(i, 1);
+    objects[i] = recent.get(key_for(body, mapping), [&] { return generate_for_cpu(body, CpuOutput::object, mapping); });
+  });
+  std::string all;
+  for (const std::shared_ptr<const std::string>& object : objects) {
+    const std::size_t length = object->size();
+    all.append(reinterpret_cast<const char*>(&length), sizeof length).append(*object);
+  }
+  return all;
+}
+
 }  // namespace
 
 std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output,
@@ -45,17 +65,29 @@ std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output,
 CpuCode::CpuCode(std::span<const Function> bodies, LaneMapping mapping) {
   require_memory({});
   load_or_compile(
-      "cpu", key_for(bodies, mapping),
-      [&] { return generate_for_cpu(bodies, CpuOutput::object, mapping); },
-      [&](const std::string& object) {
-        const NoFork no_fork;
-        loaded_ = std::make_unique<LoadedCode>(object, bodies.size());
-      });
+      "cpu", key_for(bodies, mapping), [&] { return compile_each(bodies, mapping); },
+      [&](const std::string& objects) { load(objects, bodies.size()); });
+}
+
+void CpuCode::load(std::string_view objects, std::size_t count) {
+  const auto take = [&](std::size_t bytes) {
+    if (bytes > objects.size()) throw DeviceError("cpu: the generated code is cut off");
+    return std::exchange(objects, objects.substr(bytes)).substr(0, bytes);
+  };
+  const NoFork no_fork;
+  std::vector<std::unique_ptr<LoadedCode>> loaded;
+  entries_.clear();
+  while (loaded.size() < count) {
+    std::size_t length = 0;
+    take(sizeof length).copy(reinterpret_cast<char*>(&length), sizeof length);
+    entries_.push_back(loaded.emplace_back(std::make_unique<LoadedCode>(take(length)))->entry());
+  }
+  loaded_ = std::move(loaded);
 }
 
 CpuCode::~CpuCode() {
   const NoFork no_fork;
-  loaded_.reset();
+  loaded_.clear();
 }
 
 }  // namespace onepass::detail::inline runtime

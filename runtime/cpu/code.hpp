@@ -12,10 +12,14 @@ class CpuCode {
   CpuCode& operator=(const CpuCode&) = delete;
   ~CpuCode();
 
-  [[nodiscard]] Entry entry(std::size_t body) const { return loaded_->entry(body); }
+  [[nodiscard]] Entry entry(std::size_t body) const { return entries_[body]; }
 
  private:
-  std::unique_ptr<LoadedCode> loaded_;
+  void load(std::string_view objects, std::size_t count);
+
+  /// By body.
+  std::vector<std::unique_ptr<LoadedCode>> loaded_;
+  std::vector<Entry> entries_;
 };
 
 /// Generates code for the processor that this process runs on.

@@ -112,8 +112,10 @@ class Cutter {
                                                          : 1));
       }
     }
-    // The last three places with the least cost.
-    std::array<Id, 3> best{};
+    // The places with the least cost.
+    Id earliest = 0;
+    Id latest = 0;
+    int count = 0;
     std::int64_t least = widest * value_cost - value_cost / 2;
     std::int64_t cost = 0;
     for (Id place = 0; place <= span; ++place) {
@@ -121,11 +123,12 @@ class Cutter {
       if (place < first || cost == 0 || cost > least || !is_state(place - 1)) continue;
       const Family* family = snapshot_.node(place).family;
       if (family != nullptr && family == snapshot_.node(place - 1).family) continue;
-      best = std::exchange(least, cost) == cost ? std::array{best[1], best[2], place}
-                                                : std::array<Id, 3>{0, 0, place};
+      if (std::exchange(least, cost) != cost) count = 0;
+      if (count++ == 0) earliest = place;
+      latest = place;
     }
-    const bool recurs = best[0] > 0 && best[2] - best[1] == best[1] - best[0];
-    return recurs || span == max_nodes ? best[2] : 0;
+    const bool recurs = count >= 3 && latest - earliest >= first / 2;
+    return recurs || span == max_nodes ? latest : 0;
   }
 
   /// Makes outputs of the values before `place` that are needed after it.

@@ -27,4 +27,15 @@ inline std::int64_t most_unasked_bytes(std::int64_t largest) {
   return std::max(std::int64_t{256} << 20, 4 * std::min(largest, INT64_MAX / 4));
 }
 
+/// Call when `value` replaces `old` in a variable, which may show that it is the state of a loop.
+inline void note_assignment(const Node* old, Node* value) {
+  using enum Node::Succession;
+  constexpr auto relaxed = std::memory_order_relaxed;
+  // A value that does not stand on the old one leaves it with no other reference.
+  if (old == nullptr || value == nullptr || old == value || old->references.load(relaxed) == 1) return;
+  const Node::Succession before = old->succession.load(relaxed);
+  const bool was_computed = old->is_materialised() || old->times_computed.load(relaxed) > 0;
+  value->succession.store(before == recurring || (before == assigned && was_computed) ? recurring : assigned, relaxed);
+}
+
 }  // namespace onepass::detail::inline runtime

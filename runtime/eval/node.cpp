@@ -42,6 +42,25 @@ void bury(Node& node) {
   delete family;
 }
 
+/// Frees in a loop, since a recursive destructor would overflow the stack on a deep graph.
+[[gnu::noinline]] void free_graph(Node* node) noexcept {
+  SpareBlocks* spares = per_thread_if_made<SpareBlocks>;
+  while (node != nullptr) {
+    Node* next = node->next_to_free;
+    while (!node->operands.empty()) {
+      if (Node* child = node->operands.pop_back(); was_last_reference(child))
+        child->next_to_free = std::exchange(next, child);
+    }
+    if (node->family != nullptr) {
+      bury(*node);
+    } else {
+      node->~Node();
+      SpareBlocks::give_back(node, SizeClass(sizeof(Node)), spares);
+    }
+    node = next;
+  }
+}
+
 NodePtr leaf(Op op, DType type, const Shape& shape, Target target = {}) {
   return NodePtr::adopt(new Node(op, type, shape, target, Node::State::materialised));
 }
@@ -50,18 +69,8 @@ NodePtr leaf(Op op, DType type, const Shape& shape, Target target = {}) {
 
 void retain(Node* node) noexcept { node->references.fetch_add(1, std::memory_order_relaxed); }
 
-// Frees in a loop, since a recursive destructor would overflow the stack on a deep graph.
 void release(Node* node) noexcept {
-  if (!was_last_reference(node)) return;
-  while (node != nullptr) {
-    Node* next = node->next_to_free;
-    for (NodePtr& operand : node->operands.view()) {
-      if (Node* child = operand.detach(); was_last_reference(child))
-        child->next_to_free = std::exchange(next, child);
-    }
-    node->family != nullptr ? bury(*node) : delete node;
-    node = next;
-  }
+  if (was_last_reference(node)) free_graph(node);
 }
 
 void make_family(std::span<const NodePtr> members) {
@@ -80,18 +89,16 @@ bool Node::try_retain() {
   return count > 0;
 }
 
-void Operands::push_beyond(NodePtr operand) {
-  constexpr std::size_t usual_most = 8;
-  if (many_.empty()) {
-    many_.reserve(usual_most);
-    many_.assign(std::move_iterator(few_.begin()), std::move_iterator(few_.end()));
-  }
-  many_.push_back(std::move(operand));
+void Operands::grow() {
+  const std::uint32_t capacity = 2 * capacity_ + 2;
+  move_to(Recycler<NodePtr>().allocate(capacity), capacity);
 }
 
-void Operands::clear() noexcept {
-  for (; few_count_ > 0; --few_count_) few_[few_count_ - 1] = {};
-  many_ = decltype(many_)();
+void Operands::move_to(NodePtr* items, std::uint32_t capacity) noexcept {
+  std::uninitialized_move_n(items_, count_, items);
+  if (capacity_ > few) Recycler<NodePtr>().deallocate(items_, capacity_);
+  items_ = items;
+  capacity_ = capacity;
 }
 
 bool Node::is_dense() const {
@@ -130,7 +137,10 @@ void Node::enter(State next) noexcept {
 }
 
 void Node::unlock() noexcept {
-  if (is_materialised()) return;
+  const State now = without_process(state.load(std::memory_order_acquire));
+  if (now == State::materialised) return;
+  // No thread sleeps on a node that is only inspected.
+  if (now == State::inspected) return enter(State::pending);
   state.store(State::pending);
   state.notify_all();
 }
@@ -187,12 +197,6 @@ NodePtr stored_node(DType type, const Layout& layout, Target target,
 
 Layout layout_of(const Node& node) {
   return {node.shape, node.strides, node.byte_offset / size_of(node.type)};
-}
-
-NodePtr scalar_node(Scalar scalar) {
-  NodePtr node = leaf(Op::parameter, scalar.type, {});
-  node->scalar = scalar;
-  return node;
 }
 
 NodePtr index_node(std::int64_t count, Target target) {

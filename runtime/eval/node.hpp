@@ -20,21 +20,39 @@ namespace onepass::detail::inline runtime {
 /// A node's operands. Up to three are stored inline.
 class Operands {
  public:
+  // NOLINTNEXTLINE(modernize-use-equals-default): the union's items start to live one by one.
+  Operands() {}
+  Operands(const Operands&) = delete;
+  Operands& operator=(const Operands&) = delete;
+  ~Operands() { clear(); }
+
   void push_back(NodePtr operand) {
-    if (few_count_ == few_.size()) return push_beyond(std::move(operand));
-    few_[few_count_++] = std::move(operand);
+    if (count_ == capacity_) [[unlikely]]
+      grow();
+    new (items_ + count_++) NodePtr(std::move(operand));
   }
-  void clear() noexcept;
-  [[nodiscard]] std::span<NodePtr> view() {
-    return many_.empty() ? std::span(few_).first(few_count_) : std::span(many_);
+  /// Removes the last one, and hands over its reference.
+  Node* pop_back() { return items_[--count_].detach(); }
+  void clear() noexcept {
+    while (count_ > 0) NodePtr::adopt(pop_back());
+    if (capacity_ > few) [[unlikely]]
+      move_to(few_.data(), few);
   }
+  [[nodiscard]] bool empty() const { return count_ == 0; }
+  [[nodiscard]] std::span<NodePtr> view() { return {items_, count_}; }
 
  private:
-  void push_beyond(NodePtr operand);
+  static constexpr std::uint32_t few = 3;
 
-  std::array<NodePtr, 3> few_;
-  std::size_t few_count_ = 0;
-  std::vector<NodePtr, Recycler<NodePtr>> many_;
+  void grow();
+  void move_to(NodePtr* items, std::uint32_t capacity) noexcept;
+
+  NodePtr* items_ = reinterpret_cast<NodePtr*>(&few_);
+  std::uint32_t count_ = 0;
+  std::uint32_t capacity_ = few;
+  union {
+    std::array<NodePtr, few> few_;
+  };
 };
 
 /// Flags of a node. A pending node inherits them from the pending nodes below it.
@@ -76,8 +94,20 @@ struct Node {
     failed,
   };
 
+  enum class Succession : std::uint8_t {
+    none,
+    /// It has replaced another value in a variable.
+    assigned,
+    /// That one had done the same, and was then computed. So this is a loop's state.
+    recurring,
+  };
+
   Node(Op op, DType type, const Shape& shape, Target target, State state)
       : state(state), op(op), type(type), target(target), shape(shape) {}
+
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  [[gnu::always_inline]] ~Node() = default;
 
   static void* operator new(std::size_t /*bytes*/) {
     return SpareBlocks::take(SizeClass(sizeof(Node)));
@@ -138,18 +168,13 @@ struct Node {
   /// How many evaluations in a row have copied all of this array for the sake of a small write. See
   /// `has_lasting_views`.
   std::atomic<std::uint8_t> forced_copies = 0;
-  /// How many small writes in a row have led to the node. The count saturates.
-  std::uint8_t small_writes = 0;
+  /// See `note_assignment`.
+  std::atomic<Succession> succession = Succession::none;
   Payload payload;
   /// The node's place in the snapshot that has it inspected.
   std::atomic<Id> place = 0;
   /// How often its elements have been computed without being stored. It may be a fraction.
   std::atomic<float> times_computed = 0;
-  const Target target;
-  const Shape shape;
-  /// Those of its memory, or while it is pending the list of a `GraphNode`.
-  Shape strides;
-  Operands operands;
   /// For `limit_growth`: a bound on the nodes that the graph below has gained since it was
   /// measured, and the thread's totals when this node was made, and when that graph was begun or
   /// measured.
@@ -159,13 +184,19 @@ struct Node {
     std::atomic<std::uint32_t> mebibytes_made = 0;
   } growth;
 
+  Operands operands;
+  Family* family = nullptr;
+  std::shared_ptr<const Callee> callee;
+  const Target target;
+  const Shape shape;
+  /// Those of its memory, or while it is pending the list of a `GraphNode`.
+  Shape strides;
+
   Scalar scalar;
   /// For `buffer` and `store`.
   std::shared_ptr<Buffer> buffer;
   std::int64_t byte_offset = 0;
 
-  std::shared_ptr<const Callee> callee;
-  Family* family = nullptr;
   std::unique_ptr<Loan> loan;
   std::exception_ptr failure;
   /// Links the nodes that `release` has yet to delete.
@@ -179,7 +210,11 @@ NodePtr stored_node(DType type, const Shape& shape, Target target, std::shared_p
 /// A view of a buffer. The layout's offset counts from the start of the buffer's memory.
 NodePtr stored_node(DType type, const Layout& layout, Target target,
                     std::shared_ptr<Buffer> buffer);
-NodePtr scalar_node(Scalar scalar);
+inline NodePtr scalar_node(const Scalar& scalar) {
+  Node* node = new Node(Op::parameter, scalar.type, {}, {}, Node::State::materialised);
+  node->scalar = scalar;
+  return NodePtr::adopt(node);
+}
 /// 0, 1, ..., count - 1.
 NodePtr index_node(std::int64_t count, Target target = {});
 /// A `buffer` to read, or a `store` to write.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "ir/planner/body_writer.hpp"
 #include "ir/planner/generic_plan.hpp"
@@ -120,16 +121,26 @@ GenericProgram make_generic(const Graph& graph, std::span<const std::int64_t> si
     const Timed timed(Activity::planning, "plan");
     return GenericProgram{{graph, sizes, std::move(pattern), backend_for(target).model(), per_thread<BodyCache>()}};
   }();
-  for (const DraftLaunch& launch : program.plan.draft().launches) {
-    Program::Step step;
-    if (launch.invocation) {
-      step.body = shared_program(launch.invocation->subgraph->graph, target, device);
+  const std::vector<DraftLaunch>& launches = program.plan.draft().launches;
+  program.steps.resize(launches.size());
+  // Launches with one label mostly share their code, so those with different ones are compiled side by side.
+  std::map<std::string_view, std::vector<std::size_t>> by_label;
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    if (launches[i].invocation) {
+      program.steps[i].body = shared_program(launches[i].invocation->subgraph->graph, target, device);
     } else {
-      const Timed timed(Activity::compiling, "compile", launch.label);
-      step.kernel = device.compile(program.plan.take_kernel(program.steps.size()));
+      by_label[launches[i].label].push_back(i);
     }
-    program.steps.push_back(std::move(step));
   }
+  const std::vector<std::pair<std::string_view, std::vector<std::size_t>>> alike(by_label.begin(), by_label.end());
+  const std::shared_ptr<Frame> origin = current_frame();
+  for_each_in_parallel(alike.size(), [&](std::size_t kind) {
+    const Timed continued(origin);
+    for (const std::size_t i : alike[kind].second) {
+      const Timed timed(Activity::compiling, "compile", launches[i].label);
+      program.steps[i].kernel = device.compile(program.plan.take_kernel(i));
+    }
+  });
   return program;
 }
 

@@ -12,10 +12,12 @@ void Snapshot::Tables::clear() {
     if (visit.is_claimed) visit.node->enter(State::pending);
   }
   // Operands go first: once a node is free, another thread may materialise it and so drop them.
+  bool has_references = false;
   for (const Entry& entry : entries) {
     if (entry.is_claimed) entry.node->unlock();
+    has_references |= entry.is_retained;
   }
-  for (const Entry& entry : entries) {
+  for (const Entry& entry : std::span(entries).first(has_references ? entries.size() : 0)) {
     if (entry.is_retained) release(entry.node);
   }
   for (const Visit& visit : visits) {
@@ -30,13 +32,148 @@ void Snapshot::Tables::clear() {
   finished.clear();
 }
 
-Snapshot::Snapshot(std::span<Node* const> roots, const Boundary* boundary) : boundary_(boundary) {
+/// Adds nodes to the tables, depth first.
+class Snapshot::Walk {
+ public:
+  Walk(Tables& tables, const Boundary* boundary) : tables_(tables), boundary_(boundary) {}
+
+  /// Adds the work under the root, whose id is then the last of `finished`. Gives the first node
+  /// that another thread has claimed, or null on success.
+  NodePtr from(Node& root) const {
+    tables_.finished.clear();
+    const Found found = visit(root, true);
+    if (found != Found::pending) return found == Found::busy ? NodePtr(&root) : NodePtr();
+    do {
+      const Visit& top = tables_.visits.back();
+      const NodePtr* const end = top.end;
+      // The operands that have been added are the last of `finished`.
+      const NodePtr* next = top.next;
+      Found last = Found::added;
+      while (next != end && (last = visit(**next++, false)) == Found::added) {
+      }
+      if (last == Found::busy) return next[-1];
+      if (last == Found::pending) {
+        tables_.visits.end()[-2].next = next;
+        continue;
+      }
+      const Node& node = *top.node;
+      end_visit();
+      if (node.family == nullptr) [[likely]]
+        continue;
+      if (NodePtr busy = add_siblings(node); busy.get() != nullptr) return busy;
+    } while (!tables_.visits.empty());
+    return {};
+  }
+
+ private:
+  enum class Found : std::uint8_t { added, pending, busy };
+
+  /// Adds a leaf, finds a node that was added before, or begins a visit.
+  [[gnu::always_inline]] Found visit(Node& node, bool is_root) const {
+    const bool is_shared = is_root || node.references.load(std::memory_order_acquire) > 1;
+    State state = node.state.load(std::memory_order_acquire);
+    if (state != State::materialised && (boundary_ == nullptr || !(*boundary_)(node))) {
+      if (state != State::pending) {
+        const Id id = node.place.load(std::memory_order_relaxed);
+        if (id < tables_.entries.size() && tables_.entries[id].node == &node) {
+          tables_.finished.push_back(id);
+          return Found::added;
+        }
+      }
+      const bool must_claim =
+          is_shared || state != State::pending || node.is_borrow || node.family != nullptr;
+      // Nothing may fail between claiming the node and noting that.
+      tables_.visits.reserve_one();
+      if (must_claim) state = node.try_enter(State::inspected);
+      if (state == State::pending) [[likely]] {
+        const std::span<NodePtr> operands = node.operands.view();
+        tables_.visits.emplace_back(&node, operands.data(), operands.data() + operands.size(),
+                                    static_cast<std::uint32_t>(operands.size()), must_claim, false);
+        return Found::pending;
+      }
+      if (state != State::materialised) return Found::busy;
+    }
+    tables_.finished.push_back(add_leaf(node, is_shared));
+    return Found::added;
+  }
+
+  [[gnu::always_inline]] Id add_leaf(Node& node, bool is_shared) const {
+    if (const Id known = is_shared ? find_or_note(node) : no_id; known != no_id) return known;
+    tables_.entries.emplace_back(&node);
+    if (boundary_ != nullptr && (!node.is_materialised() || node.op == Op::buffer)) [[unlikely]]
+      return add_as_buffer(node);
+    return tables_.graph.add(node.op, node.type, 0, {}, {}, node.shape, node.strides, nullptr);
+  }
+
+  /// The id of a leaf that was added before, or `no_id` if it must be added next.
+  [[gnu::always_inline]] Id find_or_note(const Node& leaf) const {
+    constexpr std::size_t few = 8;
+    for (const auto& [node, id] : tables_.few_leaves) {
+      if (node == &leaf) return id;
+    }
+    if (tables_.few_leaves.size() == few) return find_among_many(leaf);
+    tables_.few_leaves.emplace_back(&leaf, tables_.graph.size());
+    return no_id;
+  }
+
+  [[gnu::noinline]] Id find_among_many(const Node& leaf) const {
+    const auto [known, is_new] = tables_.many_leaves.try_emplace(&leaf, tables_.graph.size());
+    return is_new ? no_id : known->second;
+  }
+
+  [[gnu::noinline]] Id add_as_buffer(const Node& node) const {
+    return tables_.graph.add({Op::buffer, node.type}, {}, node.shape, row_major_strides(node.shape));
+  }
+
+  /// Adds the node of the latest visit. Its operands are the last entries of `finished`, and it
+  /// replaces them there.
+  [[gnu::always_inline]] void end_visit() const {
+    const Visit& visit = tables_.visits.back();
+    Node& node = *visit.node;
+    const std::span<const Id> operands(tables_.finished.end() - visit.count, visit.count);
+    for (const Id operand : operands) ++tables_.entries[operand].uses;
+    const Id id = tables_.graph.add(node.op, node.type, node.roles, node.payload, operands, node.shape,
+                                   node.strides, node.callee.get());
+    node.place.store(id, std::memory_order_relaxed);
+    Entry& entry = tables_.entries.emplace_back(&node);
+    entry.is_pending = true;
+    entry.is_retained = visit.is_retained;
+    entry.is_claimed = visit.is_claimed;
+    tables_.visits.pop_back();
+    tables_.finished.pop_back(operands.size());
+    tables_.finished.push_back(id);
+  }
+
+  /// Adds the other pending results of the node's loop or call, which have the same operands.
+  [[gnu::noinline]] NodePtr add_siblings(const Node& node) const {
+    const Id first = tables_.finished.back();
+    for (Node* member : node.family->members) {
+      if (member == &node || !member->try_retain()) continue;
+      NodePtr sibling = NodePtr::adopt(member);
+      tables_.visits.reserve_one();
+      const State state = member->try_enter(State::inspected);
+      if (state == State::materialised) continue;
+      if (state != State::pending) return sibling;
+      tables_.visits.push_back(
+          {sibling.detach(), nullptr, nullptr, tables_.graph[first].operand_count, true, true});
+      tables_.finished.append(tables_.graph.operands(first));
+      end_visit();
+      tables_.finished.pop_back();
+    }
+    return {};
+  }
+
+  Tables& tables_;
+  const Boundary* const boundary_;
+};
+
+Snapshot::Snapshot(std::span<Node* const> roots, const Boundary* boundary) {
   Tables& tables = *tables_;
   for (std::size_t next = 0; next < roots.size();) {
     Node& root = *roots[next++];
     if (root.is_materialised()) continue;
     // Claiming nothing while waiting rules out deadlock.
-    if (const NodePtr busy = try_walk(root); busy.get() != nullptr) {
+    if (const NodePtr busy = Walk(tables, boundary).from(root); busy.get() != nullptr) {
       tables.clear();
       busy->await_unlock();
       next = 0;
@@ -45,125 +182,6 @@ Snapshot::Snapshot(std::span<Node* const> roots, const Boundary* boundary) : bou
       tables.graph.add_role(id, role::output);
     }
   }
-}
-
-/// Adds the work under the root, whose id is then the last of `finished`. Gives the first node that
-/// another thread has claimed, or null on success.
-NodePtr Snapshot::try_walk(Node& root) {
-  Tables& tables = *tables_;
-  tables.finished.clear();
-  if (!try_visit(root, true)) return NodePtr(&root);
-  while (!tables.visits.empty()) {
-    Visit& visit = tables.visits.back();
-    if (visit.next != visit.end) {
-      Node& operand = **visit.next++;
-      if (!try_visit(operand, false)) return NodePtr(&operand);
-      continue;
-    }
-    const Node& node = *visit.node;
-    end_visit();
-    if (node.family == nullptr) continue;
-    if (NodePtr busy = add_siblings(node); busy.get() != nullptr) return busy;
-  }
-  return {};
-}
-
-/// The id of a pending node that this snapshot has claimed and added, or `no_id`.
-Id Snapshot::place_of(const Node& node) const {
-  const Id id = node.place.load(std::memory_order_relaxed);
-  return id < tables_->entries.size() && tables_->entries[id].node == &node ? id : no_id;
-}
-
-/// Adds a leaf, finds a node that was added before, or begins a visit. False if the node is busy.
-[[gnu::always_inline]] inline bool Snapshot::try_visit(Node& node, bool is_root) {
-  Tables& tables = *tables_;
-  const bool is_shared = is_root || node.references.load(std::memory_order_acquire) > 1;
-  State state = node.state.load(std::memory_order_acquire);
-  if (state != State::materialised && (boundary_ == nullptr || !(*boundary_)(node))) {
-    if (const Id id = state != State::pending ? place_of(node) : no_id; id != no_id) {
-      tables.finished.push_back(id);
-      return true;
-    }
-    const bool must_claim =
-        is_shared || state != State::pending || node.is_borrow || node.family != nullptr;
-    // Nothing may fail between claiming the node and noting that.
-    tables.visits.reserve_one();
-    if (must_claim) state = node.try_enter(State::inspected);
-    if (state == State::pending) {
-      const std::span<NodePtr> operands = node.operands.view();
-      *tables.visits.extend(1) = {&node,
-                                  operands.data(),
-                                  operands.data() + operands.size(),
-                                  static_cast<std::uint32_t>(operands.size()),
-                                  must_claim,
-                                  false};
-      return true;
-    }
-    if (state != State::materialised) return false;
-  }
-  tables.finished.push_back(add_leaf(node, is_shared));
-  return true;
-}
-
-[[gnu::always_inline]] inline Id Snapshot::add_leaf(Node& node, bool is_shared) {
-  constexpr std::size_t few = 8;
-  Tables& tables = *tables_;
-  if (is_shared) {
-    for (const Id id : tables.few_leaves) {
-      if (tables.entries[id].node == &node) return id;
-    }
-    if (tables.few_leaves.size() < few) {
-      tables.few_leaves.push_back(tables.graph.size());
-    } else if (const auto [known, is_new] =
-                   tables.many_leaves.try_emplace(&node, tables.graph.size());
-               !is_new) {
-      return known->second;
-    }
-  }
-  tables.entries.push_back({&node});
-  if (boundary_ == nullptr || (node.is_materialised() && node.op != Op::buffer))
-    return tables.graph.add(node.op, node.type, 0, {}, {}, node.shape, node.strides, nullptr);
-  return tables.graph.add({Op::buffer, node.type}, {}, node.shape, row_major_strides(node.shape));
-}
-
-/// Adds the node of the latest visit. Its operands are the last entries of `finished`, and it
-/// replaces them there.
-[[gnu::always_inline]] inline void Snapshot::end_visit() {
-  Tables& tables = *tables_;
-  const Visit& visit = tables.visits.back();
-  Node& node = *visit.node;
-  const std::span<const Id> operands(tables.finished.end() - visit.count, visit.count);
-  for (const Id operand : operands) ++tables.entries[operand].uses;
-  const Id id = tables.graph.add(node.op, node.type, node.roles, node.payload, operands, node.shape,
-                                 node.strides, node.callee.get());
-  node.place.store(id, std::memory_order_relaxed);
-  tables.entries.push_back({.node = &node,
-                            .is_pending = true,
-                            .is_retained = visit.is_retained,
-                            .is_claimed = visit.is_claimed});
-  tables.visits.pop_back();
-  tables.finished.pop_back(operands.size());
-  tables.finished.push_back(id);
-}
-
-/// Adds the other pending results of the node's loop or call, which have the same operands.
-NodePtr Snapshot::add_siblings(const Node& node) {
-  Tables& tables = *tables_;
-  const Id first = tables.finished.back();
-  for (Node* member : node.family->members) {
-    if (member == &node || !member->try_retain()) continue;
-    NodePtr sibling = NodePtr::adopt(member);
-    tables.visits.reserve_one();
-    const State state = member->try_enter(State::inspected);
-    if (state == State::materialised) continue;
-    if (state != State::pending) return sibling;
-    tables.visits.push_back(
-        {sibling.detach(), nullptr, nullptr, tables.graph[first].operand_count, true, true});
-    tables.finished.append(tables.graph.operands(first));
-    end_visit();
-    tables.finished.pop_back();
-  }
-  return {};
 }
 
 bool Snapshot::is_held_outside(Id id) const {

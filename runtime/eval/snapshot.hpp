@@ -91,6 +91,11 @@ class Snapshot {
     bool is_retained;
   };
 
+  struct Leaf {
+    const Node* node;
+    Id id;
+  };
+
   /// The table uses the low bits of a hash, and the best bits of this product are its highest.
   struct AddressHash {
     std::size_t operator()(const void* address) const {
@@ -110,7 +115,7 @@ class Snapshot {
     std::vector<std::shared_ptr<const Callee>> callees;
     /// The leaves with several references, which other threads may visit too. The first few are
     /// searched in turn.
-    FlatList<Id> few_leaves;
+    FlatList<Leaf> few_leaves;
     tsl::robin_map<const Node*, Id, AddressHash> many_leaves;
     // The walk's stacks.
     FlatList<Visit> visits;
@@ -122,15 +127,10 @@ class Snapshot {
     Graph spare_graph;
   };
 
-  NodePtr try_walk(Node& root);
-  bool try_visit(Node& node, bool is_root);
-  [[nodiscard]] Id place_of(const Node& node) const;
-  Id add_leaf(Node& node, bool is_shared);
-  void end_visit();
-  NodePtr add_siblings(const Node& node);
+  class Walk;
+
   void name_bases();
 
-  const Boundary* boundary_;
   bool has_survivors_ = false;
   bool knows_dead_ = false;
   Reused<Tables> tables_;

@@ -61,7 +61,7 @@ class Store {
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
   ~Store() {
-    if (is_lent_) node.operands.view()[0].detach();
+    if (is_lent_) node.operands.pop_back();
   }
 
   Node node;

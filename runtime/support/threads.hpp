@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 
 namespace onepass::detail::inline runtime {
 
@@ -17,6 +18,14 @@ void assuming_threads(int threads, const std::function<void()>& work);
 /// and no two tasks that run at once have the same.
 void parallel_for(std::int64_t count, int threads,
                   const std::function<void(std::int64_t, std::int64_t, int)>& task);
+
+/// Calls `task(number)` for each number below `count`. Each is worth a thread.
+inline void for_each_in_parallel(std::size_t count, const std::function<void(std::size_t)>& task) {
+  const int threads = count > 1 ? threads_for(std::numeric_limits<double>::infinity()) : 1;
+  parallel_for(static_cast<std::int64_t>(count), threads, [&](std::int64_t begin, std::int64_t end, int) {
+    for (std::int64_t number = begin; number < end; ++number) task(number);
+  });
+}
 
 using CallHelper = std::function<bool()>;
 

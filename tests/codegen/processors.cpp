@@ -222,9 +222,9 @@ void check_against_interpreter(const Machine& machine) {
   for (const DType type : test::real_types) {
     const Function body = every_op(type);
     const Buffers compiled(body, type);
-    const LoadedCode code(compile_for_cpu(std::span(&body, 1), machine, CpuOutput::object), 1);
+    const LoadedCode code(compile_for_cpu(std::span(&body, 1), machine, CpuOutput::object));
     Tile tile{.x_end = compiled.length, .width = compiled.length};
-    code.entry(0)(compiled.arguments.data(), &tile);
+    code.entry()(compiled.arguments.data(), &tile);
 
     const Buffers interpreted(body, type);
     const Triple threads{interpreted.length, 1, 1};

@@ -33,7 +33,7 @@ struct Graphing {
 
   Id call(Id operand, std::uint32_t result) {
     return graph.add({.op = Op::call, .type = DType::float32, .payload = payload::Call{result}},
-                     std::array{operand}, graph.shape(operand), nullptr, &identity);
+                     std::array{operand}, graph.shape(operand), {}, &identity);
   }
 
   static Function identity_function() {

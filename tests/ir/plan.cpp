@@ -147,7 +147,7 @@ TEST_CASE("a function's name is in the key and the label of a plan, but not in i
     Planning planning;
     planning.graph.add(
         {.op = Op::call, .type = DType::int64, .roles = role::output, .payload = payload::Call{0}},
-        std::array{planning.input()}, planning.shape, nullptr, &callee);
+        std::array{planning.input()}, planning.shape, {}, &callee);
     return std::pair(planning.graph.hash(), plan(planning.graph, roomy).launches.at(0));
   };
   const auto [key, launch] = planned("one");

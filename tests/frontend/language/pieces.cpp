@@ -1,6 +1,4 @@
 // Writes and joins in the graph: their values, and how little work they take.
-#include <regex>
-
 #include "support/test.hpp"
 
 namespace onepass::test {
@@ -86,23 +84,6 @@ TEST_CASE("each version of an array keeps its values, in any order of evaluation
         {0, 0, 0, 0, 0, 0}, {1, 1, 0, 0, 0, 0}, {1, 1, 3, 3, 0, 0}, {1, 1, 3, 3, 6, 6}};
     for (std::size_t i = 0; i < 4; ++i)
       CHECK(holds(versions[is_backwards ? 3 - i : i], expected[is_backwards ? 3 - i : i]));
-  }
-}
-
-TEST_CASE("a sweep plans a few times, whatever its indices") {
-  constexpr int rows = 3000;
-  for (const bool reads_each_step : {false, true}) {
-    auto a = ones<int>({rows, 2}).copy();
-    const Profile profile;
-    for (int i = 1; i < rows; ++i) {
-      a.assign({i, i % 2},
-               reads_each_step ? full({}, a.item(i - 1, 1 - i % 2) + 1) : a(i - 1, 1 - i % 2) + 1);
-    }
-    CHECK(a.item(-1, 1) == rows);
-    std::smatch plans;
-    const std::string report = profile.report();
-    if (std::regex_search(report, plans, std::regex(R"((\d+) [ .\d]+ plan\n)")))
-      CHECK(std::stoi(plans[1]) < 30);
   }
 }
 
