@@ -109,7 +109,7 @@ class Partitioner {
     std::vector<Id> alive;
     std::vector<Id> inputs;
     std::size_t best = 0;
-    std::size_t fewest = max_streams / 2;
+    std::pair<std::size_t, std::int64_t> least{max_streams / 2, INT64_MIN};
     std::size_t size = 0;
     for (std::size_t length = 1; length < nodes.size() && size < max_nodes; ++length) {
       const Id node = nodes[length - 1];
@@ -121,9 +121,12 @@ class Partitioner {
       }
       if (alive.empty()) return 0;
       if (inputs.size() > max_streams / 2) break;
-      if (size < min_nodes || alive.size() >= fewest || same_call(node, nodes[length])) continue;
-      best = length;
-      fewest = alive.size();
+      if (size < min_nodes || same_call(node, nodes[length])) continue;
+      // Among equally narrow places, the end of a step is the one whose values are read most.
+      std::pair<std::size_t, std::int64_t> width{alive.size(), 0};
+      for (const Id value : alive) width.second -= uses_[value];
+      if (width < least) best = length;
+      least = std::min(least, width);
     }
     return best;
   }
