@@ -12,8 +12,8 @@ onepass_unit(onepass_runtime cuda
   backend.cpp context.cpp driver.cpp event.cpp fault_slots.cpp grid.cpp memory.cpp module.cpp
   ordering.cpp stages.cpp staging.cpp stopwatch.cpp)
 onepass_unit(onepass_runtime eval
-  borrowing.cpp evaluate.cpp growth.cpp keeping.cpp loan.cpp node.cpp snapshot.cpp views.cpp
-  write_to.cpp)
+  borrowing.cpp evaluate.cpp growth.cpp keeping.cpp loan.cpp matching.cpp node.cpp snapshot.cpp
+  views.cpp write_to.cpp)
 onepass_unit(onepass_runtime eval executor.cpp program.cpp strips.cpp time_tiles.cpp)
 onepass_unit(onepass_runtime tasks dot.cpp failure.cpp graph.cpp run.cpp task.cpp)
 onepass_unit(onepass_runtime profile profile.cpp recording.cpp report.cpp timed.cpp trace.cpp)

@@ -106,8 +106,7 @@ struct LoadedCode::Library {
       linker().session.createBareJITDylib(std::to_string(++linker().libraries_made));
 };
 
-LoadedCode::LoadedCode(std::string_view object)
-    : library_(std::make_unique<Library>()) {
+LoadedCode::LoadedCode(std::string_view object) : library_(std::make_unique<Library>()) {
   orc::JITDylib& symbols = library_->symbols;
   symbols.addGenerator(std::make_unique<MathFunctions>());
   check(linker().layer.add(symbols, llvm::MemoryBuffer::getMemBufferCopy(object)));

@@ -61,9 +61,7 @@ NodePtr pick(const NodePtr& whole, const IndexReader& part) {
   }
   // Taking from the whole array shows the planner which axis the index moves along.
   const auto& [axis, position] = part.picks[0];
-  const NodePtr taken =
-      gather(whole, Array<>(position), axis,
-             payload::Caller::subscript);
+  const NodePtr taken = gather(whole, Array<>(position), axis, payload::Caller::subscript);
   const std::int64_t inner = row_major_strides(shape)[axis];
   const auto without_axis = [&](std::int64_t step) {
     return step / (inner * shape[axis]) * inner + step % inner;

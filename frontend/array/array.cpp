@@ -157,19 +157,30 @@ void ArrayBase::read_item(std::span<const std::int64_t> indices, DType type, voi
   }
 }
 
-void ArrayBase::write(const char* operation, const RawSpan& span, bool is_disposable) const {
+void ArrayBase::write(std::string_view operation, const RawSpan& span, bool is_disposable) const {
   Node& node = node_of(node_);
-  if (!is_read_as_bool(tag_, span.type)) require_widening(operation, node.type, span.type);
+  if (span.type != node.type && !is_read_as_bool(tag_, span.type))
+    require_widening(operation, node.type, span.type);
   if (span.shape != node.shape) {
     raise<ShapeError>("{}: the array has shape {}, but the memory has {}", operation,
                       to_string(node.shape), to_string(span.shape));
   }
-  check_writable(operation, span);
+  if (!is_row_major(span.shape, span.strides)) check_writable(operation, span);
   is_disposable &= node.references == 1;
   if (span.type == node.type) return write_to(node_, span, is_disposable);
   // Evaluating only the converted array would leave this array still reading borrowed memory.
   if (!is_disposable) evaluate(node);
   write_to(converted(span.type), span, is_disposable);
+}
+
+void ArrayBase::write_range(std::string_view operation, const void* data, std::size_t count,
+                            DType type, bool is_disposable) const {
+  const Shape& shape = node_of(node_).shape;
+  if (std::cmp_not_equal(count, element_count(shape)))
+    return write(operation, make_span(data, type, {count}, nullptr, {}), is_disposable);
+  const RawSpan span{const_cast<void*>(data), type, shape, row_major_strides(shape)};
+  check_pointer("Span", span);
+  write(operation, span, is_disposable);
 }
 
 void ArrayBase::compute() const { evaluate(node_of(node_)); }

@@ -169,6 +169,9 @@ NodePtr make_roll(const ArrayBase& array, const Axes& shifts, const Axes& axes) 
 }
 
 NodePtr make_pad(const ArrayBase& array, const PadWidths& widths, PadOptions options) {
+  if (options.mode != PadMode::constant &&
+      (options.value.type != DType::bool_ || options.value.bits != 0))
+    throw ValueError("pad: a value is only for PadMode::constant; leave it out");
   // A time has no zero.
   if (tag_of(array) == Tag::time && options.value.type == DType::bool_)
     options.value = missing_time;

@@ -105,8 +105,8 @@ void throw_moved_from() {
   throw ValueError("this array was moved from; assign to it before using it again");
 }
 
-void Placement::combine(const Title& operation, std::span<const ArrayOperand> operands, DType widest_result,
-                        const std::optional<Target>& given) {
+void Placement::combine(const Title& operation, std::span<const ArrayOperand> operands,
+                        DType widest_result, const std::optional<Target>& given) {
   Shape& shape = combined_.emplace();
   shape_ = &shape;
   std::optional<Target> found;
@@ -117,7 +117,8 @@ void Placement::combine(const Title& operation, std::span<const ArrayOperand> op
     std::optional<Shape> both = broadcast(shape, node.shape);
     if (!both) {
       raise<ShapeError>(
-          "{}: the shapes {} and {} do not broadcast; from the last axis backwards, extents must be "
+          "{}: the shapes {} and {} do not broadcast; from the last axis backwards, extents must "
+          "be "
           "equal or 1",
           operation.text(), to_string(shape), to_string(node.shape));
     }

@@ -45,8 +45,9 @@ class Title {
 /// Where an elementwise operation runs, and over what shape. Throws if it cannot.
 class Placement {
  public:
-  [[gnu::always_inline]] Placement(const Title& operation, std::span<const ArrayOperand> operands, DType widest_result,
-            const std::optional<Target>& given = std::nullopt) {
+  [[gnu::always_inline]] Placement(const Title& operation, std::span<const ArrayOperand> operands,
+                                   DType widest_result,
+                                   const std::optional<Target>& given = std::nullopt) {
     const Node* first = nullptr;
     bool are_alike = !given;
     for (const ArrayOperand& operand : operands) {
@@ -55,7 +56,8 @@ class Placement {
       if (first == nullptr) first = &node;
       are_alike &= &node == first || (node.target == first->target && node.shape == first->shape);
     }
-    if (first != nullptr && are_alike && size_of(widest_result) <= size_of(first->type)) [[likely]] {
+    if (first != nullptr && are_alike && size_of(widest_result) <= size_of(first->type))
+        [[likely]] {
       shape_ = &first->shape;
       target_ = first->target;
     } else {
@@ -82,7 +84,8 @@ class Placement {
 };
 
 /// The operand as a node that work on `target` can use. A temporary is emptied.
-[[gnu::always_inline]] inline NodePtr operand_node(const ArrayOperand& operand, const Target& target) {
+[[gnu::always_inline]] inline NodePtr operand_node(const ArrayOperand& operand,
+                                                   const Target& target) {
   if (operand.node == nullptr) return scalar_node(operand.scalar);
   Node& node = node_of(*operand.node);
   // One launch runs on one target, so work that belongs to another is done there first.

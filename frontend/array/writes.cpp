@@ -10,10 +10,9 @@
 namespace onepass::detail::inline frontend {
 namespace {
 
-/// Replaces `array` by `write`, a pending node that has no operands yet. A bad index is an error of this call, and borrowed memory is read now. If this throws,
-/// `array` has its old values.
-void commit(NodePtr& array, NodePtr write, NodePtr values,
-            NodePtr offsets = {}) {
+/// Replaces `array` by `write`, a pending node that has no operands yet. A bad index is an error of
+/// this call, and borrowed memory is read now. If this throws, `array` has its old values.
+void commit(NodePtr& array, NodePtr write, NodePtr values, NodePtr offsets = {}) {
   if (must_run_now(*array)) evaluate(*array);
   // A launch that may fail could not write in place, and a recorded one cannot run now.
   const bool is_recorded = array->scope > 0 || (offsets.get() != nullptr && offsets->scope > 0);

@@ -21,9 +21,11 @@ struct SizeTrace::Recorder::State {
   /// Most steps repeat a recent one, which then serves again.
   Step& step_for(Operation operation, Word a, Word b) {
     const auto is_at = [&](Word word, std::uint32_t position) {
-      return holds(word) ? position_of(word) == position : is_constant[position] && trace.values_[position] == word;
+      return holds(word) ? position_of(word) == position
+                         : is_constant[position] && trace.values_[position] == word;
     };
-    const Word mixed = ((a * golden_ratio + b) * golden_ratio + reinterpret_cast<Word>(operation)) * golden_ratio;
+    const Word mixed =
+        ((a * golden_ratio + b) * golden_ratio + reinterpret_cast<Word>(operation)) * golden_ratio;
     std::uint32_t& number = recent[mixed >> (64 - recent_bits)];
     if (number < trace.steps_.size()) {
       Step& step = trace.steps_[number];

@@ -9,7 +9,9 @@ Size common_divisor(Size a, Size b) {
 }
 
 Size count_ones(Size a) {
-  const auto count = [](std::int64_t x, std::int64_t) -> std::int64_t { return std::popcount<std::uint64_t>(x); };
+  const auto count = [](std::int64_t x, std::int64_t) -> std::int64_t {
+    return std::popcount<std::uint64_t>(x);
+  };
   return Size::apply(count, a, {});
 }
 

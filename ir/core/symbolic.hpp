@@ -43,10 +43,14 @@ class Symbolic {
   explicit(std::integral<T>) Symbolic(Symbolic<U> other)
       : Symbolic(Symbolic<U>::apply([](U a, U) { return static_cast<T>(a); }, other, {})) {}
 
-  [[nodiscard]] T fixed() const { return decide([](T a, T) { return a; }, *this, {}); }
+  [[nodiscard]] T fixed() const {
+    return decide([](T a, T) { return a; }, *this, {});
+  }
   template <class U>
     requires std::is_arithmetic_v<U>
-  explicit(!std::same_as<U, T>) operator U() const { return static_cast<U>(fixed()); }
+  explicit(!std::same_as<U, T>) operator U() const {
+    return static_cast<U>(fixed());
+  }
 
   /// `f(a, b)`, for a pure function without state.
   template <class F>
@@ -139,7 +143,7 @@ template <class X, class Y>
 std::weak_ordering operator<=>(X a, Y b) {
   return Wider<X, Y>::decide(std::less(), a, b)   ? std::weak_ordering::less
          : Wider<X, Y>::decide(std::less(), b, a) ? std::weak_ordering::greater
-                 : std::weak_ordering::equivalent;
+                                                  : std::weak_ordering::equivalent;
 }
 
 /// These fix the symbol.

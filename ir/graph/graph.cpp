@@ -39,7 +39,7 @@ void Graph::truncate(Id size) {
   operands_.truncate(nodes_[size].first_operand);
   extents_.truncate(nodes_[size].first_extent);
   nodes_.truncate(size);
-  ops_ = {};
+  ops_.reset();
   std::uint32_t callees = 0;
   for (const GraphNode& node : nodes_) {
     ops_[static_cast<std::size_t>(node.op)] = true;
@@ -48,22 +48,13 @@ void Graph::truncate(Id size) {
   callees_.resize(callees);
 }
 
-void Graph::clear() {
-  ops_ = {};
-  nodes_.clear();
-  operands_.clear();
-  extents_.clear();
-  callees_.clear();
-}
-
 Sizes Graph::shape(Id id) const {
   return Sizes(std::span(extents_).subspan(nodes_[id].first_extent, nodes_[id].rank));
 }
 
 Size Graph::count(Id id) const {
   Size count = 1;
-  for (const Size extent :
-       std::span(extents_).subspan(nodes_[id].first_extent, nodes_[id].rank))
+  for (const Size extent : std::span(extents_).subspan(nodes_[id].first_extent, nodes_[id].rank))
     count *= extent;
   return count;
 }
@@ -75,8 +66,7 @@ Sizes Graph::folded_shape(Id fold) const {
 
 Sizes Graph::strides(Id id) const {
   const std::size_t end = id + 1 < size() ? nodes_[id + 1].first_extent : extents_.size();
-  return Sizes(
-      std::span(extents_).first(end).subspan(nodes_[id].first_extent + nodes_[id].rank));
+  return Sizes(std::span(extents_).first(end).subspan(nodes_[id].first_extent + nodes_[id].rank));
 }
 
 Layout Graph::layout(Id id) const {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
+#include <bitset>
 #include <memory>
 #include <onepass/detail/scalar.hpp>
 #include <span>
@@ -104,11 +104,14 @@ class Graph {
   }
   template <AxisList S>
   [[gnu::always_inline]] Id add(Op op, DType type, std::uint8_t roles, const Payload& payload,
-                                std::span<const Id> operands, const S& shape, const S& list, const Callee* callee) {
+                                std::span<const Id> operands, const S& shape, const S& list,
+                                const Callee* callee) {
     const Id id = size();
     const std::uint32_t callee_number = callee != nullptr ? number_of(*callee) : no_id;
-    nodes_.emplace_back(op, type, roles, static_cast<std::uint8_t>(shape.size()), static_cast<std::uint32_t>(extents_.size()),
-                        static_cast<std::uint32_t>(operands_.size()), static_cast<std::uint32_t>(operands.size()), callee_number, payload);
+    nodes_.emplace_back(op, type, roles, static_cast<std::uint8_t>(shape.size()),
+                        static_cast<std::uint32_t>(extents_.size()),
+                        static_cast<std::uint32_t>(operands_.size()),
+                        static_cast<std::uint32_t>(operands.size()), callee_number, payload);
     for (std::size_t axis = 0; axis < shape.size(); ++axis) extents_.push_back(shape[axis]);
     for (std::size_t axis = 0; axis < list.size(); ++axis) extents_.push_back(list[axis]);
     for (const Id operand : operands) operands_.push_back(operand);
@@ -122,7 +125,13 @@ class Graph {
   /// Adds a node of another graph, with new operands.
   Id add_copy(const Graph& from, Id id, std::span<const Id> operands);
   /// Removes all nodes, and keeps the capacity.
-  void clear();
+  void clear() {
+    ops_.reset();
+    nodes_.clear();
+    operands_.clear();
+    extents_.clear();
+    callees_.clear();
+  }
   /// Replaces each extent, stride and offset by what `f` gives for it, always in the same order.
   void map_sizes(const auto& f) {
     for (Size& size : extents_) size = f(size);
@@ -140,6 +149,19 @@ class Graph {
   [[nodiscard]] Sizes folded_shape(Id fold) const;
   /// Empty unless the node has a list.
   [[nodiscard]] Sizes strides(Id id) const;
+  /// Whether the node has this shape and list.
+  [[nodiscard]] bool has_sizes(Id id, const Shape& shape, const Shape& list) const {
+    const Size* own = extents_.begin() + nodes_[id].first_extent;
+    const Size* end =
+        id + 1 < size() ? extents_.begin() + nodes_[id + 1].first_extent : extents_.end();
+    if (shape.size() != nodes_[id].rank || own + shape.size() + list.size() != end) return false;
+    for (const Shape* sizes : {&shape, &list}) {
+      for (const std::int64_t each : *sizes) {
+        if ((own++)->word() != Size(each).word()) return false;
+      }
+    }
+    return true;
+  }
   /// With the strides given for the node, or else row-major.
   [[nodiscard]] Layout layout(Id id) const;
   [[nodiscard]] const Function& callee(Id id) const { return callee_of(id)->function; }
@@ -171,7 +193,7 @@ class Graph {
   FlatList<Size> extents_;
   std::vector<const Callee*> callees_;
   /// By op: whether some node has it.
-  std::array<bool, std::size(trait::op_table)> ops_{};
+  std::bitset<std::size(trait::op_table)> ops_;
 };
 
 /// A recorded function of arrays, or the body of a loop.

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <onepass/detail/fold.hpp>
 
 #include "ir/core/layout.hpp"
@@ -102,6 +103,9 @@ class Payload {
   Payload(payload::Power power) : Payload(Kind::power, std::bit_cast<int>(power.exponent)) {}
 
   [[nodiscard]] Kind kind() const { return kind_; }
+  friend bool operator==(const Payload& a, const Payload& b) {
+    return std::memcmp(&a, &b, sizeof a) == 0;
+  }
 
   [[nodiscard]] payload::Constant constant() const { return {get<std::int64_t>(Kind::constant)}; }
   [[nodiscard]] payload::View view() const { return {offset_of(Kind::view)}; }
@@ -141,7 +145,9 @@ class Payload {
     return static_cast<T>(std::bit_cast<std::uint64_t>(word_));
   }
 
-  [[nodiscard]] Size offset_of(Kind wanted) const { return Size::from_word(get<std::uint64_t>(wanted)); }
+  [[nodiscard]] Size offset_of(Kind wanted) const {
+    return Size::from_word(get<std::uint64_t>(wanted));
+  }
 
   Kind kind_ = Kind::none;
   std::uint16_t detail_ = 0;

@@ -91,8 +91,7 @@ Value BodyWriter::result(Id term, std::uint16_t flags) {
   const Term& written = group_.terms[term];
   const DType type = group_.graph[term].type;
   const bool is_partial = !group_.origin.empty() || is_scatter(group_.graph[term].op);
-  const Size bytes =
-      is_partial ? element_count(group_.shape) * size_of(type) : written.bytes;
+  const Size bytes = is_partial ? element_count(group_.shape) * size_of(type) : written.bytes;
   launch_.results.push_back(
       {.array = written.array, .bytes = written.bytes, .bytes_written = bytes});
   launch_.bytes += bytes;

@@ -5,8 +5,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "ir/planner/index_space.hpp"
 #include "ir/planner/draft_plan.hpp"
+#include "ir/planner/index_space.hpp"
 
 namespace onepass::detail::inline ir {
 
@@ -104,7 +104,8 @@ class KernelWriter {
 
   DraftLaunch launch;
 
-  /// The stages that follow belong to a new region of this width and height, and number their chains from 0.
+  /// The stages that follow belong to a new region of this width and height, and number their
+  /// chains from 0.
   void begin_region(DraftExtent extent);
   void add_stage(BodyWriter& writer, std::uint32_t chain);
   DraftLaunch finish();

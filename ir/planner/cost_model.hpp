@@ -177,7 +177,5 @@ inline constexpr std::int64_t enough_results = 256;
 }  // namespace tuning
 
 /// Whether copying so many elements, in a launch of its own, costs little beside copying the whole.
-inline bool is_small_part(Size part, Size whole) {
-  return whole >= 1 << 14 && part <= whole / 16;
-}
+inline bool is_small_part(Size part, Size whole) { return whole >= 1 << 14 && part <= whole / 16; }
 }  // namespace onepass::detail::inline ir

@@ -100,8 +100,8 @@ Value Cursor::position(const PackLayout& pack, Id owner, Copy copy) const {
   for_each_bound(copy, [&](std::size_t axis, const Indices& indices, std::int64_t distance) {
     const auto pitch = std::ranges::find(pack.pitches, axis, &PackLayout::Pitch::axis);
     if (pitch == pack.pitches.end()) return;
-    const Value step =
-        pitch->is_fixed ? builder.constant(pitch->within.fixed()) : body_->argument(pitch->within, owner);
+    const Value step = pitch->is_fixed ? builder.constant(pitch->within.fixed())
+                                       : body_->argument(pitch->within, owner);
     if (pitch->tile != 0) shared = shared + indices.tile * body_->argument(pitch->tile, owner);
     shared = shared + indices.within * step;
     own = own + builder.constant(distance) * step;

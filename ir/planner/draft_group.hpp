@@ -83,9 +83,7 @@ struct DraftGroup {
   Edges edges{};
 
   [[nodiscard]] AxisSet parallel() const { return all_axes(shape) & ~inner.value_or(0) & ~nested; }
-  [[nodiscard]] Size count(AxisSet axes) const {
-    return element_count(select_axes(shape, axes));
-  }
+  [[nodiscard]] Size count(AxisSet axes) const { return element_count(select_axes(shape, axes)); }
   /// The axes, other than nested ones, along which the term stays in place.
   [[nodiscard]] AxisSet invariant(const DraftTerm& term) const {
     return all_axes(shape) & ~nested & ~moving_axes(term.access.first.strides);

@@ -13,7 +13,8 @@ class Resolver {
   template <class T>
   T operator()(Symbolic<T> number) const {
     const std::size_t position = SizeTrace::position_of(number.word());
-    return std::bit_cast<T>(number.is_symbol() && position < values_.size() ? values_[position] : number.word());
+    return std::bit_cast<T>(number.is_symbol() && position < values_.size() ? values_[position]
+                                                                            : number.word());
   }
 
   template <class T>
@@ -50,9 +51,17 @@ class Resolver {
   }
 
   Region operator()(const DraftRegion& draft) const {
-    const auto& [extent, first_stage, stage_count, cost, largest_chain, first_line, lines, line_elements] = draft;
+    const auto& [extent, first_stage, stage_count, cost, largest_chain, first_line, lines,
+                 line_elements] = draft;
     const Resolver& r = *this;
-    return {{r(extent.width), r(extent.height)}, first_stage, stage_count, r(cost), r(largest_chain), r(first_line), r(lines), r(line_elements)};
+    return {{r(extent.width), r(extent.height)},
+            first_stage,
+            stage_count,
+            r(cost),
+            r(largest_chain),
+            r(first_line),
+            r(lines),
+            r(line_elements)};
   }
 
   LineAccess operator()(const DraftLineAccess& draft) const {
@@ -62,10 +71,28 @@ class Resolver {
   }
 
   Launch operator()(const DraftLaunch& draft) const {
-    const auto& [label, group, share, kernel, regions, invocation, arguments, bindings, inputs, results, expired, bytes, cached_columns, loops, strips, lines, line_accesses, work] = draft;
+    const auto& [label, group, share, kernel, regions, invocation, arguments, bindings, inputs,
+                 results, expired, bytes, cached_columns, loops, strips, lines, line_accesses,
+                 work] = draft;
     const Resolver& r = *this;
-    return {label, group, share, kernel, r(regions), invocation, r(arguments), r(bindings), inputs, r(results), expired, r(bytes), r(cached_columns), loops,
-            {strips.launches, r(strips.lines), r(strips.all_lines)}, r(lines), r(line_accesses), r(work)};
+    return {label,
+            group,
+            share,
+            kernel,
+            r(regions),
+            invocation,
+            r(arguments),
+            r(bindings),
+            inputs,
+            r(results),
+            expired,
+            r(bytes),
+            r(cached_columns),
+            loops,
+            {strips.launches, r(strips.lines), r(strips.all_lines)},
+            r(lines),
+            r(line_accesses),
+            r(work)};
   }
 
  private:

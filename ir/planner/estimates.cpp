@@ -107,8 +107,7 @@ Size Estimates::length(Id reduction) const {
 
 Cost Estimates::result_cost(Id reduction) const {
   Cost cost = 1;
-  for (const Id operand : graph_.operands(reduction))
-    cost += Cost(facts_[operand].cost);
+  for (const Id operand : graph_.operands(reduction)) cost += Cost(facts_[operand].cost);
   return cost * Cost(length(reduction));
 }
 

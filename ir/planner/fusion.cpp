@@ -120,8 +120,7 @@ class Fuser {
     const auto add = [&](Temporaries& temporaries, Id array) {
       if (graph_[array].is(role::output)) return;
       ++temporaries.count;
-      temporaries.bytes +=
-          Cost(estimates_.count(array) * size_of(graph_[array].type));
+      temporaries.bytes += Cost(estimates_.count(array) * size_of(graph_[array].type));
     };
     add(home.written, node);
     if (graph_[node].op != Op::reduce) return;

@@ -35,7 +35,8 @@ void SizePattern::add(std::span<const std::int64_t> sizes) {
   examples_ = std::move(examples);
 }
 
-std::optional<std::vector<std::int64_t>> SizePattern::match(std::span<const std::int64_t> sizes) const {
+std::optional<std::vector<std::int64_t>> SizePattern::match(
+    std::span<const std::int64_t> sizes) const {
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     if (sizes[i] != (symbols_[i] == no_id ? first_[i] : sizes[examples_[symbols_[i]]]))
       return std::nullopt;
@@ -45,7 +46,8 @@ std::optional<std::vector<std::int64_t>> SizePattern::match(std::span<const std:
   return values;
 }
 
-GenericPlan::GenericPlan(const Graph& graph, std::span<const std::int64_t> sizes, SizePattern pattern, const CostModel& model, BodyCache& bodies)
+GenericPlan::GenericPlan(const Graph& graph, std::span<const std::int64_t> sizes,
+                         SizePattern pattern, const CostModel& model, BodyCache& bodies)
     : pattern_(std::move(pattern)) {
   verify(graph);
   if (!pattern_.has_symbols()) {
@@ -55,7 +57,9 @@ GenericPlan::GenericPlan(const Graph& graph, std::span<const std::int64_t> sizes
   SizeTrace::Recorder recorder;
   const std::vector<std::int64_t> values = pattern_.match(sizes).value();
   std::vector<Size> symbols(values.size());
-  std::ranges::transform(values, symbols.begin(), [&](std::int64_t value) { return Size::from_word(recorder.add_input(value)); });
+  std::ranges::transform(values, symbols.begin(), [&](std::int64_t value) {
+    return Size::from_word(recorder.add_input(value));
+  });
   Graph generic = graph;
   std::size_t position = 0;
   generic.map_sizes([&](Size size) {

@@ -1,7 +1,7 @@
 // One plan for many sizes. Graphs that differ only in extents, strides and offsets have one
 // *structure*. The sizes that have been seen to differ become symbols, and the planner's arithmetic
-// on them is traced. Replaying the trace gives exactly the plan that the planner would make, for any
-// sizes for which it would make the same choices.
+// on them is traced. Replaying the trace gives exactly the plan that the planner would make, for
+// any sizes for which it would make the same choices.
 #pragma once
 
 #include <optional>
@@ -25,7 +25,8 @@ class SizePattern {
   /// Widens the pattern so that these sizes match it too.
   void add(std::span<const std::int64_t> sizes);
   /// The value of each symbol. Empty if the sizes do not match.
-  [[nodiscard]] std::optional<std::vector<std::int64_t>> match(std::span<const std::int64_t> sizes) const;
+  [[nodiscard]] std::optional<std::vector<std::int64_t>> match(
+      std::span<const std::int64_t> sizes) const;
 
   /// The symbol of a size, or `no_id` if it has always had one value. Sizes that have always been
   /// equal share a symbol.
@@ -42,7 +43,8 @@ class SizePattern {
 class GenericPlan {
  public:
   /// Plans the graph, whose sizes match the pattern.
-  GenericPlan(const Graph& graph, std::span<const std::int64_t> sizes, SizePattern pattern, const CostModel& model, BodyCache& bodies);
+  GenericPlan(const Graph& graph, std::span<const std::int64_t> sizes, SizePattern pattern,
+              const CostModel& model, BodyCache& bodies);
 
   /// Empty if the planner would make other choices for these sizes.
   [[nodiscard]] std::optional<Plan> for_sizes(std::span<const std::int64_t> sizes) const;

@@ -20,8 +20,7 @@ std::vector<Value> unravel(Value position, const Sizes& shape, const Argument& a
   return coordinates;
 }
 
-IndexSpace::IndexSpace(const Sizes& shape, std::span<const Sizes> arrays,
-                       Size least_width) {
+IndexSpace::IndexSpace(const Sizes& shape, std::span<const Sizes> arrays, Size least_width) {
   std::vector<std::size_t> axes;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] > 1) axes.push_back(axis);

@@ -10,8 +10,8 @@ namespace {
 
 /// The first axis with enough lines to share out, unless its elements would come in short runs.
 std::optional<std::size_t> line_axis_of(const Sizes& shape) {
-  const auto* axis = std::ranges::find_if(
-      shape, [](Size extent) { return extent >= tuning::least_lines; });
+  const auto* axis =
+      std::ranges::find_if(shape, [](Size extent) { return extent >= tuning::least_lines; });
   if (axis == shape.end()) return std::nullopt;
   const Size run = element_count(Sizes(std::span(axis, shape.end())));
   if (run < element_count(shape) && run < tuning::least_lines_run) return std::nullopt;
@@ -41,7 +41,7 @@ struct Uses {
   }
 
   [[nodiscard]] DraftLineAccess describe(Id array, std::size_t line_axis,
-                                    std::optional<std::size_t> axis) const {
+                                         std::optional<std::size_t> axis) const {
     DraftLineAccess access{.array = array, .writes = writes};
     const Sizes& extents = uses[0].term.extents;
     for (const Use& use : uses)

@@ -23,8 +23,7 @@ Nest::Nest(const FusionGroup& group, Sizes cells)
     if (graph[term].op == Op::take) largest = larger(largest, count(varies(term)));
     if (!is_fold(graph[term].op)) continue;
     is_ordered_ |= graph[term].fold() == Fold::left;
-    steps_ = larger(steps_, Cost(count(varies(term))) *
-                                  Cost(count(group.terms[term].folded)));
+    steps_ = larger(steps_, Cost(count(varies(term))) * Cost(count(group.terms[term].folded)));
   }
   if (is_large() && graph.contains(Op::reduce) && graph.contains(Op::buffer))
     reuse_ = steps_ / Cost(largest);

@@ -155,8 +155,7 @@ Cost Nesting::times_computed(const DraftGroup& group, const DraftTerm& term) con
     const Sizes& box = term.access.first.shape;
     const std::size_t last = box.size() - 1;
     const bool is_hoisted = model_.has_rows && includes(invariant, last);
-    return Cost(
-        element_count(select_axes(box, is_hoisted ? ~(AxisSet{1} << last) : ~AxisSet{0})));
+    return Cost(element_count(select_axes(box, is_hoisted ? ~(AxisSet{1} << last) : ~AxisSet{0})));
   }
   if (!group.inner) {
     const std::size_t rank = group.shape.size();

@@ -9,7 +9,7 @@ namespace {
 /// Lays a pack out as [tiles of each axis][indices in a tile or block of each axis], and gives the
 /// number of its elements.
 Size lay_out(const Nest& nest, const Schedule& schedule, const Pack& pack,
-                     std::vector<PackLayout::Pitch>& pitches) {
+             std::vector<PackLayout::Pitch>& pitches) {
   std::vector<std::size_t> axes = schedule.where([&](const Axis& axis) {
     return (axis.covers & nest.varies(pack.term)) != 0 &&
            (axis.kind != Axis::Kind::parallel || axis.task > 1);

@@ -104,8 +104,10 @@ class Partitioner {
     }
   }
 
-  /// How many of the nodes lie before their narrowest place, or 0 if they are no chain on a few inputs.
-  [[nodiscard]] std::size_t first_segment(std::span<const Id> nodes, std::span<const Id> last_users) const {
+  /// How many of the nodes lie before their narrowest place, or 0 if they are no chain on a few
+  /// inputs.
+  [[nodiscard]] std::size_t first_segment(std::span<const Id> nodes,
+                                          std::span<const Id> last_users) const {
     std::vector<Id> alive;
     std::vector<Id> inputs;
     std::size_t best = 0;

@@ -9,8 +9,7 @@ namespace onepass::detail::inline ir {
 namespace {
 
 /// The indices from 0 to `count` at which a walk is in [low, high), as a half-open range.
-std::pair<Size, Size> indices_within(const AxisWalk& walk, Size count,
-                                                     Size low, Size high) {
+std::pair<Size, Size> indices_within(const AxisWalk& walk, Size count, Size low, Size high) {
   const auto steps_to_cover = [&](Size distance) {
     return distance <= 0 ? 0 : smaller(count, ceil_divide(distance, magnitude(walk.step)));
   };
@@ -128,8 +127,7 @@ std::vector<Piece> pieces_of(const Graph& graph, Id node, const Sizes& origin,
 void Edges::add(std::span<const Piece> pieces, const Sizes& shape) {
   for (const Piece& piece : pieces) {
     for (std::size_t axis = 0; axis < piece.origin.size(); ++axis) {
-      for (const Size face :
-           {piece.origin[axis], piece.origin[axis] + piece.layout.shape[axis]}) {
+      for (const Size face : {piece.origin[axis], piece.origin[axis] + piece.layout.shape[axis]}) {
         if (face > 0 && face < shape[axis]) positions_[axis].insert(face);
       }
     }
@@ -138,8 +136,7 @@ void Edges::add(std::span<const Piece> pieces, const Sizes& shape) {
 
 Cost Edges::cells() const {
   Cost cells = 1;
-  for (const auto& [axis, positions] : positions_)
-    cells *= Cost(positions.size() + 1);
+  for (const auto& [axis, positions] : positions_) cells *= Cost(positions.size() + 1);
   return cells;
 }
 

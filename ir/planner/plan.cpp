@@ -32,8 +32,9 @@ void describe(std::span<DraftLaunch> launches, const FusionGroup& group, Id numb
 }
 
 /// Adds the launches of the group with this number, and gives them.
-std::span<DraftLaunch> write_group(const FusionGroup& group, std::size_t number, const CostModel& model,
-                              const std::function<bool(Id)>& may_overwrite, DraftPlan& plan) {
+std::span<DraftLaunch> write_group(const FusionGroup& group, std::size_t number,
+                                   const CostModel& model,
+                                   const std::function<bool(Id)>& may_overwrite, DraftPlan& plan) {
   const std::size_t first = plan.launches.size();
   if (group.graph.contains(Op::reduce)) {
     write_reductions(group, model, plan);
@@ -100,7 +101,7 @@ Fusion fuse_with_checks(const Graph& graph, const CostModel& model, DraftPlan& p
 }  // namespace
 
 DraftPlan draft_plan(const Graph& graph, const CostModel& model, BodyCache& bodies,
-                std::vector<FusionGroup>* groups) {
+                     std::vector<FusionGroup>* groups) {
   const StrictFloats strict;
   DraftPlan plan;
   plan.bodies = &bodies;

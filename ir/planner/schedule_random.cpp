@@ -16,8 +16,8 @@ class RandomScheduler {
       : nest_(nest),
         model_(model),
         schedule_(plain_schedule(nest)),
-        random_(model.schedule_seed ^ nest.graph.hash().low ^ nest.count(nest.parallel).fixed() << 20U ^
-                nest.count(nest.group.inner).fixed()) {}
+        random_(model.schedule_seed ^ nest.graph.hash().low ^
+                nest.count(nest.parallel).fixed() << 20U ^ nest.count(nest.group.inner).fixed()) {}
 
   Schedule run() {
     const std::ptrdiff_t parallel = std::ssize(schedule_.loops_over(nest_.parallel));
@@ -68,9 +68,9 @@ class RandomScheduler {
       copies_ *= unroll;
     }
     if (is_parallel) {
-      axis.task = one_in(3)
-                      ? axis.step.size()
-                      : between(axis.step.size(), std::min(axis.extent.fixed(), 8 * axis.step.size()));
+      axis.task = one_in(3) ? axis.step.size()
+                            : between(axis.step.size(),
+                                      std::min(axis.extent.fixed(), 8 * axis.step.size()));
     } else if (axis.kind == Axis::Kind::folded && !nest_.group.broadcasts_back &&
                !nest_.is_ordered()) {
       if (one_in(3)) axis.task = ceil_divide(axis.extent, between(1, 4));

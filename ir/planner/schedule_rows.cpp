@@ -63,14 +63,13 @@ RowChoice choose_for_simd(const Rows& rows) {
   if (!is_short && rows.neighbours < (is_column ? lanes : 4 * lanes)) {
     const bool goes_alone = rows.order == fixed || rows.merges_slowly;
     const Size subgroup = rows.order == scan || rows.width < 2 * lanes ? lanes / 2
-                                  : rows.width < 16 * lanes                    ? lanes
-                                                                               : 2 * lanes;
+                          : rows.width < 16 * lanes                    ? lanes
+                                                                       : 2 * lanes;
     choice.subgroup = goes_alone ? 1 : static_cast<int>(subgroup);
     // One row is read while the one before is worked on, and the one before that is written.
     if (rows.has_many_loops && rows.lines == 1 && rows.width >= 16 * lanes &&
         rows.count >= tuning::enough_results && rows.count * rows.width >= 32 * piece_length) {
-      choice.pipelined_rows =
-          smaller(rows.count / tuning::streams, tuning::most_pipelined_rows);
+      choice.pipelined_rows = smaller(rows.count / tuning::streams, tuning::most_pipelined_rows);
     }
     // The rows of a narrow matrix's columns share cache lines, which should last for them all.
     const Size sharing = smaller(rows.neighbours, lanes);
@@ -85,8 +84,8 @@ RowChoice choose_for_simd(const Rows& rows) {
       rows.count < (is_column && rows.order != scan ? tuning::enough_columns : tuning::wide_row))
     cut_into_pieces(choice, rows, tuning::column_piece, tuning::most_pieces);
   // Walking down a whole column would defeat the prefetchers. They can follow a few rows at once.
-  const Size block = larger(
-      tuning::streams, tuning::near_bytes / larger(rows.step_bytes, tuning::cache_line_bytes));
+  const Size block = larger(tuning::streams,
+                            tuning::near_bytes / larger(rows.step_bytes, tuning::cache_line_bytes));
   if (is_column && rows.length() > 2 * tuning::streams && block < rows.width) choice.block = block;
   return choice;
 }
@@ -210,8 +209,7 @@ class RowScheduler {
     width.step = {unrolls ? choice.unroll : 1, std::max(choice.subgroup, 1)};
     if (choice.piece == 0) return;
     const Size whole_steps = std::max(32, choice.subgroup * choice.unroll);
-    width.task =
-        smaller(rows.width, round_up(fit_box({rows.width}, choice.piece)[0], whole_steps));
+    width.task = smaller(rows.width, round_up(fit_box({rows.width}, choice.piece)[0], whole_steps));
     if (along.size() > 1)
       axis(along[0]).task = std::clamp<Size>(choice.piece / rows.width, 1, rows.lines);
   }

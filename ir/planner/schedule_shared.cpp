@@ -50,8 +50,7 @@ std::optional<Schedule> schedule_shared(const Nest& nest, const CostModel& model
 
   schedule.cost = tuning::least_kept_cost;
   const Size line_bytes = width * size_of(graph[nest.arrays()[0]].type);
-  Size block =
-      larger(is_simt ? tuning::warp : tuning::streams, tuning::near_bytes / line_bytes);
+  Size block = larger(is_simt ? tuning::warp : tuning::streams, tuning::near_bytes / line_bytes);
   const Size most_pieces = is_simt ? tuning::most_pieces : tuning::most_wide_pieces;
   cut_rows(nest, schedule, &Axis::task,
            std::max({4 * block, 4 * tuning::piece_length / width,

@@ -61,8 +61,8 @@ class SimdTiler {
       if (tiles_.is_hot(term) && tiles_.varies_along(term, tile.across))
         widest = std::max(widest, size_of(part_of(graph_[element].type)));
     }
-    return static_cast<int>(bit_floor(
-        smaller(model_.register_bytes / widest, tiles_.extent(tile.across))));
+    return static_cast<int>(
+        bit_floor(smaller(model_.register_bytes / widest, tiles_.extent(tile.across))));
   }
 
   /// Vector operations for one element of the innermost loop. Infinite if the tile does not fit.
@@ -74,7 +74,7 @@ class SimdTiler {
       return infinity;
     }
     Cost cost = larger(larger(work.operations, work.loads), tuning::operations_in_flight) +
-                  work.loads * tuning::load_cost + tuning::loop_overhead;
+                work.loads * tuning::load_cost + tuning::loop_overhead;
     cost += tiles_.store_cost(tile) * tiles_.copies(nest_.parallel, tile) /
             Cost(nest_.count(tiles_.looped()));
     cost /= copies * tile.across_step.lanes;
@@ -105,8 +105,7 @@ class SimdTiler {
       reusing &= ~nest_.varies(term);
     }
     Axis& across = schedule.axes[tile.across];
-    const Size width =
-        smaller(model_.scratch_bytes / larger(bytes, 1), tuning::wide_row);
+    const Size width = smaller(model_.scratch_bytes / larger(bytes, 1), tuning::wide_row);
     across.task = larger(across.task, smaller(across.extent, width / across.task * across.task));
 
     Size height = smaller(tuning::task_results / across.task, tuning::wide_row / 2);
@@ -118,8 +117,7 @@ class SimdTiler {
       height /= axis.task;
     }
     const bool is_shared =
-        nest_.steps() * schedule.cost / Cost(tiles_.nested_length()) >
-        tuning::launch_cost;
+        nest_.steps() * schedule.cost / Cost(tiles_.nested_length()) > tuning::launch_cost;
     // Tasks that lose nothing by being small are many, so that a slow thread holds nobody up.
     return !is_shared ? 1 : model_.threads * (reusing == 0 ? 4 : 1);
   }

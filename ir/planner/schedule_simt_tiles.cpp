@@ -96,8 +96,8 @@ class SimtTiler {
       // Each thread has several loads under way.
       Size copies = nest_.cost(term) > tuning::short_axis ? 1 : tuning::streams;
       for (auto& [axis, step] : pack.loops) {
-        step.unroll = static_cast<int>(
-            std::clamp<Size>(schedule.axes[axis].span() / step.lanes, 1, copies));
+        step.unroll =
+            static_cast<int>(std::clamp<Size>(schedule.axes[axis].span() / step.lanes, 1, copies));
         copies /= step.unroll;
       }
       // Threads that write down its columns then hit different banks.

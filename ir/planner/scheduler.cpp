@@ -118,8 +118,7 @@ Pack make_pack(const Nest& nest, const Schedule& schedule, Id term, int lane_str
     const auto span = bit_ceil(schedule.axes[loop.axis].span());
     const int rest = schedule.subgroup / lane_stride;
     const bool is_last = &loop == &pack.loops.front();
-    loop.step = {1, is_last ? rest : static_cast<int>(smaller(span, rest)),
-                 lane_stride};
+    loop.step = {1, is_last ? rest : static_cast<int>(smaller(span, rest)), lane_stride};
     if (loop.step.lanes == 1) loop.step.lane_stride = 1;
     lane_stride *= loop.step.lanes;
   }

@@ -162,8 +162,7 @@ IndexSpace space_for(const FusionGroup& group, std::span<const Sizes> arrays,
     Size cost = 0;
     for (Id term = 0; term < group.graph.size(); ++term) cost += own_cost(group.graph, term);
     const Size width = by_rows.last_extent();
-    if (cost * count_ones(width) / gather_cost <= width)
-      return by_rows;
+    if (cost * count_ones(width) / gather_cost <= width) return by_rows;
   }
   return {group.shape, arrays, tuning::least_row};
 }
@@ -176,7 +175,8 @@ Size cached_columns(const FusionGroup& group, const IndexSpace& rows) {
     const Sizes& strides = group.terms[term].access.first.strides;
     if (!group.is_in_memory(term) || !rows.is_transposed(strides)) continue;
     const Size step = rows.last_stride(strides) * size_of(group.graph[term].type);
-    spacing = larger(larger(spacing, tuning::cache_line_bytes), common_divisor(step, tuning::near_bytes));
+    spacing =
+        larger(larger(spacing, tuning::cache_line_bytes), common_divisor(step, tuning::near_bytes));
   }
   return spacing == 0 ? 0 : larger(tuning::near_bytes / spacing, 2 * tuning::least_row);
 }

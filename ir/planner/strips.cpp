@@ -96,9 +96,7 @@ class StripFinder {
     Size last = 0;
   };
 
-  static Size fit_lines(Size all, Size most) {
-    return ceil_divide(all, ceil_divide(all, most));
-  }
+  static Size fit_lines(Size all, Size most) { return ceil_divide(all, ceil_divide(all, most)); }
 
   /// Null unless only the groups up to `last` read the group's results, a line for each of theirs.
   [[nodiscard]] std::optional<Halo> halo_of(std::size_t number, std::size_t last) const {
@@ -131,8 +129,7 @@ class StripFinder {
     for (std::size_t number = strips.first; number <= last; ++number) {
       const Halo halo = halos_.at(number);
       FusionGroup& group = strips.groups.emplace_back(groups_[number]);
-      const Size all_lines =
-          std::exchange(group.shape[0], strips.lines + halo.last - halo.first);
+      const Size all_lines = std::exchange(group.shape[0], strips.lines + halo.last - halo.first);
       for (Id id = 0; id < group.graph.size(); ++id) {
         Term& term = group.terms[id];
         if (group.graph[id].is(role::output) && number < last) {

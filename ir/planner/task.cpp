@@ -72,8 +72,7 @@ void write_nest(const Nest& nest, const Schedule& schedule, const CostModel& mod
   }
   DraftRegion& region = kernel.launch.regions[0];
   region.cost = region.largest_chain = task_cost(schedule);
-  kernel.launch.work =
-      Cost(region.extent.count()) * Cost(region.cost);
+  kernel.launch.work = Cost(region.extent.count()) * Cost(region.cost);
   plan.launches.push_back(kernel.finish());
 }
 

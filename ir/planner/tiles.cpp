@@ -77,8 +77,7 @@ std::optional<Size> TileModel::stride_of(Id term, std::size_t axis) const {
 
 /// What one vector of an array takes to load or store, beyond what neighbouring elements would.
 Cost TileModel::shuffle_cost(Id array, const TileShape& tile) const {
-  const std::optional<Size> stride =
-      base_.axes[tile.across].stride_in(nest_.strides(array));
+  const std::optional<Size> stride = base_.axes[tile.across].stride_in(nest_.strides(array));
   const Cost by_lane = tuning::lane_access_cost * tile.across_step.lanes;
   if (!stride || !nest_.group.terms[array].access.then.empty()) return by_lane;
   if (*stride == 0 || *stride == 1) return 0;
@@ -136,8 +135,7 @@ void TileModel::add_operand(TileWork& work, Id term, const TileShape& tile) cons
 
   if (tile.down != no_axis && !varies_along(term, tile.down)) {
     work.held += count;
-    const Cost tiles =
-        Cost(smaller(extent(tile.down), model_.pack_reuse)) / tile.down_step.unroll;
+    const Cost tiles = Cost(smaller(extent(tile.down), model_.pack_reuse)) / tile.down_step.unroll;
     const bool is_packed = tiles > (fetch > 0 ? 1 : double{tuning::least_reuse});
     work.operations += count * (is_packed ? (fetch + tuning::pack_cost) / tiles : fetch);
     return;
@@ -160,7 +158,7 @@ TileWork TileModel::work_of(const TileShape& tile, std::span<const Id> terms) co
     const Cost registers =
         reduces ? ceil_divide(state_bytes(term) * lanes, model_.register_bytes) : 0;
     const Cost cost = (reduces ? registers : Cost(own_cost(graph_, term))) *
-                        (is_complex(graph_[term].type) ? 2 : 1) * copies(steps_along(term), tile);
+                      (is_complex(graph_[term].type) ? 2 : 1) * copies(steps_along(term), tile);
     work.operations += is_hot(term) ? cost : cost / Cost(nest_.count(hot_));
     work.code += cost;
     if ((nest_.group.terms[term].folded & hot_) != 0)

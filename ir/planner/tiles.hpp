@@ -42,9 +42,7 @@ class TileModel {
   [[nodiscard]] AxisSet hot() const { return hot_; }
   [[nodiscard]] bool is_hot_nested() const { return hot_ != looped_; }
   /// The steps of the innermost loop for each element of a row.
-  [[nodiscard]] Size nested_length() const {
-    return is_hot_nested() ? nest_.count(hot_) : 1;
-  }
+  [[nodiscard]] Size nested_length() const { return is_hot_nested() ? nest_.count(hot_) : 1; }
   [[nodiscard]] bool is_hot(Id term) const { return hot_ == 0 || (steps_along(term) & hot_) != 0; }
   [[nodiscard]] bool varies_along(Id term, std::size_t axis) const {
     return axis != no_axis && (nest_.varies(term) & base_.axes[axis].covers) != 0;

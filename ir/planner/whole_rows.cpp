@@ -117,8 +117,8 @@ class WholeRowWriter {
       if (first < last && (nest_.varies(term) & ~nest_.parallel) == nest_.group.inner &&
           nest_.graph[term].operand_count > 0 && nest_.cost(term) >= tuning::least_kept_cost) {
         const Size rows = schedule_.subgroup == 0  ? model_.scratch_lanes
-                                  : schedule_.is_pipelined ? last - first
-                                                           : 1;
+                          : schedule_.is_pipelined ? last - first
+                                                   : 1;
         kept_[term] = {first, last,
                        task_.body.reserve_scratch(nest_.graph[term].type,
                                                   nest_.count(nest_.group.inner) * rows)};

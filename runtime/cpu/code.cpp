@@ -43,7 +43,8 @@ std::string compile_each(std::span<const Function> bodies, LaneMapping mapping) 
   std::vector<std::shared_ptr<const std::string>> objects(bodies.size());
   for_each_in_parallel(bodies.size(), [&](std::size_t i) {
     const std::span<const Function> body = bodies.subspan(i, 1);
-    objects[i] = recent.get(key_for(body, mapping), [&] { return generate_for_cpu(body, CpuOutput::object, mapping); });
+    objects[i] = recent.get(key_for(body, mapping),
+                            [&] { return generate_for_cpu(body, CpuOutput::object, mapping); });
   });
   std::string all;
   for (const std::shared_ptr<const std::string>& object : objects) {

@@ -43,20 +43,24 @@ Footprint::Footprint(const RawSpan& span) : start(static_cast<char*>(span.data))
   start -= offset;
 }
 
+void check_pointer(std::string_view operation, const RawSpan& span) {
+  if (span.data == nullptr && element_count(span.shape) > 0) {
+    raise<ValueError>("{}: a span of shape {} has a null pointer", operation,
+                      ir::to_string(span.shape));
+  }
+  if ((reinterpret_cast<std::uintptr_t>(span.data) & (size_of(part_of(span.type)) - 1U)) != 0) {
+    raise<ValueError>("{}: the span's pointer is not aligned for {}", operation,
+                      name_of(span.type));
+  }
+}
+
 void check_span(std::string_view operation, const RawSpan& span) {
   if (span.strides.size() != span.shape.size()) {
     raise<ShapeError>("{}: the strides {} do not match the shape {}; give one for each axis",
                       operation, ir::to_string(span.strides), ir::to_string(span.shape));
   }
   if (element_count(span.shape) == 0) return;
-  if (span.data == nullptr) {
-    raise<ValueError>("{}: a span of shape {} has a null pointer", operation,
-                      ir::to_string(span.shape));
-  }
-  if (reinterpret_cast<std::uintptr_t>(span.data) % size_of(part_of(span.type)) != 0) {
-    raise<ValueError>("{}: the span's pointer is not aligned for {}", operation,
-                      name_of(span.type));
-  }
+  check_pointer(operation, span);
   constexpr double max_reach = 0x1p62;
   double reach = 0;
   for (std::size_t axis = 0; axis < span.shape.size(); ++axis) {

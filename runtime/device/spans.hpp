@@ -26,6 +26,8 @@ struct Footprint {
   std::int64_t offset = 0;
 };
 
+/// Refuses a pointer that is null or misaligned.
+void check_pointer(std::string_view operation, const RawSpan& span);
 /// Refuses a span that cannot be real memory. `check_shape` has accepted its shape.
 void check_span(std::string_view operation, const RawSpan& span);
 

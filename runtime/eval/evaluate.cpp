@@ -18,7 +18,8 @@ class Evaluation {
   Evaluation(Snapshot& snapshot, Target target, Device& device)
       : snapshot_(snapshot),
         graph_(snapshot.graph()),
-        program_(program_for(graph_, target, device)),
+        program_(snapshot.program() != nullptr ? *snapshot.program()
+                                               : program_for(graph_, target, device)),
         executor_(program_, target, device) {}
 
   /// `in_place` says that the user's memory is both read and written. True if an input was
@@ -189,11 +190,16 @@ void evaluate(std::span<Node* const> nodes, bool fast_math, const DryRunHook* dr
   }
 
   const Timed timed(Activity::other, dry_run != nullptr ? "dry run"sv : "eval"sv);
-  Snapshot snapshot(nodes);
+  if (std::ranges::all_of(nodes, &Node::is_materialised)) return;
+  Snapshot snapshot = dry_run != nullptr
+                          ? Snapshot(nodes)
+                          : Snapshot(nodes, device_for(target), fast_math ? role::fast_math : 0);
   if (snapshot.graph().size() == 0) return;
-  keep_what_pays(snapshot, dry_run != nullptr);
-  if (fast_math) allow_fast_math(snapshot);
-  snapshot.close();
+  if (snapshot.program() == nullptr) {
+    keep_what_pays(snapshot, dry_run != nullptr);
+    if (fast_math) allow_fast_math(snapshot);
+    snapshot.close();
+  }
   dry_run != nullptr ? (*dry_run)(snapshot, target) : void(run_snapshot(snapshot, target));
 }
 

@@ -85,7 +85,7 @@ void Executor::run(bool in_place) {
   writes_what_it_reads_ = in_place;
   try {
     run(*program_, 0);
-    flush();
+    if (!tables_->queue.empty()) flush();
   } catch (...) {
     if (!tables_->queue.empty()) tables_->queue.run();
     throw;
@@ -160,6 +160,7 @@ bool Executor::try_queueing(const Program& program, std::size_t number, std::siz
   // The caller's results must not count as complete while a check may still fail.
   const bool can_wait = launch.lines > 0 && (frame > 0 || program.sites.empty());
   const bool has_successor = frame > 0 || number + 1 < program.launches.size();
+  if (!has_successor && tables.queue.empty()) return false;
   const auto try_adding = [&] {
     tables.spares.reserve(most_spares);
     tables.touched.clear();

@@ -119,8 +119,10 @@ class Keeper {
       return false;
     if (facts.has_history) return true;
     // The next step would compute it again, and then store its own value for its history.
-    const bool is_state = node.succession.load(std::memory_order_relaxed) == Node::Succession::recurring;
-    if (is_state && facts.share == 1 && node.op != Op::view && (node.marks & mark::expansion) == 0) return true;
+    const bool is_state =
+        node.succession.load(std::memory_order_relaxed) == Node::Succession::recurring;
+    if (is_state && facts.share == 1 && node.op != Op::view && (node.marks & mark::expansion) == 0)
+      return true;
 
     const double saved = facts.foreseen - std::min(facts.once, free_cost * count(id)) * times(id);
     if (saved <= tuning::store_cost * count(id) + tuning::launch_cost || node.op == Op::view ||

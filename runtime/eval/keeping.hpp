@@ -32,10 +32,12 @@ inline void note_assignment(const Node* old, Node* value) {
   using enum Node::Succession;
   constexpr auto relaxed = std::memory_order_relaxed;
   // A value that does not stand on the old one leaves it with no other reference.
-  if (old == nullptr || value == nullptr || old == value || old->references.load(relaxed) == 1) return;
+  if (old == nullptr || value == nullptr || old == value || old->references.load(relaxed) == 1)
+    return;
   const Node::Succession before = old->succession.load(relaxed);
   const bool was_computed = old->is_materialised() || old->times_computed.load(relaxed) > 0;
-  value->succession.store(before == recurring || (before == assigned && was_computed) ? recurring : assigned, relaxed);
+  value->succession.store(
+      before == recurring || (before == assigned && was_computed) ? recurring : assigned, relaxed);
 }
 
 }  // namespace onepass::detail::inline runtime

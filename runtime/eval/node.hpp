@@ -162,6 +162,8 @@ struct Node {
   bool is_borrow = false;
   /// The node was made as a view, and so may not be all of a row-major buffer once it is stored.
   bool is_view = false;
+  /// The node never leaves the call that made it, and so needs no lock.
+  bool is_private = false;
   std::uint8_t marks = 0;
   /// How many recordings were open for the latest `argument` that the node is built on, or 0.
   std::uint8_t scope = 0;

@@ -61,6 +61,7 @@ void find_inputs_and_outputs(const Graph& graph, Program& program) {
       is_used[operand.array] = true;
   }
   for (Id id = 0; id < graph.size(); ++id) {
+    if (graph[id].is(role::output)) program.roots.push_back(id);
     if (!is_used[id]) continue;
     if (graph[id].operand_count == 0 || graph[id].op == Op::store) {
       program.inputs.push_back(id);
@@ -116,23 +117,28 @@ class Variants {
   mutable List programs_;
 };
 
-GenericProgram make_generic(const Graph& graph, std::span<const std::int64_t> sizes, SizePattern pattern, Target target, Device& device) {
+GenericProgram make_generic(const Graph& graph, std::span<const std::int64_t> sizes,
+                            SizePattern pattern, Target target, Device& device) {
   GenericProgram program = [&] {
     const Timed timed(Activity::planning, "plan");
-    return GenericProgram{{graph, sizes, std::move(pattern), backend_for(target).model(), per_thread<BodyCache>()}};
+    return GenericProgram{
+        {graph, sizes, std::move(pattern), backend_for(target).model(), per_thread<BodyCache>()}};
   }();
   const std::vector<DraftLaunch>& launches = program.plan.draft().launches;
   program.steps.resize(launches.size());
-  // Launches with one label mostly share their code, so those with different ones are compiled side by side.
+  // Launches with one label mostly share their code, so those with different ones are compiled side
+  // by side.
   std::map<std::string_view, std::vector<std::size_t>> by_label;
   for (std::size_t i = 0; i < launches.size(); ++i) {
     if (launches[i].invocation) {
-      program.steps[i].body = shared_program(launches[i].invocation->subgraph->graph, target, device);
+      program.steps[i].body =
+          shared_program(launches[i].invocation->subgraph->graph, target, device);
     } else {
       by_label[launches[i].label].push_back(i);
     }
   }
-  const std::vector<std::pair<std::string_view, std::vector<std::size_t>>> alike(by_label.begin(), by_label.end());
+  const std::vector<std::pair<std::string_view, std::vector<std::size_t>>> alike(by_label.begin(),
+                                                                                 by_label.end());
   const std::shared_ptr<Frame> origin = current_frame();
   for_each_in_parallel(alike.size(), [&](std::size_t kind) {
     const Timed continued(origin);
@@ -150,9 +156,10 @@ Program make_program(const Graph& graph, Plan plan, const GenericProgram& generi
   program.graph = graph;
   for (const Callee* callee : graph.callees()) program.callees.push_back(callee->hash);
   program.steps = generic.steps;
-  program.may_fail = !program.sites.empty() || std::ranges::any_of(program.steps, [](const Program::Step& step) {
-    return step.body != nullptr && step.body->may_fail;
-  });
+  program.may_fail =
+      !program.sites.empty() || std::ranges::any_of(program.steps, [](const Program::Step& step) {
+        return step.body != nullptr && step.body->may_fail;
+      });
   find_inputs_and_outputs(graph, program);
   return program;
 }
@@ -169,7 +176,8 @@ Program make_program(const Graph& graph, Target target, Device& device) {
       return make_program(graph, std::move(*plan), *generic);
   }
   const SizePattern pattern = variants->widen(sizes);
-  const auto generic = std::make_shared<const GenericProgram>(make_generic(graph, sizes, pattern, target, device));
+  const auto generic =
+      std::make_shared<const GenericProgram>(make_generic(graph, sizes, pattern, target, device));
   if (pattern.has_symbols()) variants->add(generic);
   return make_program(graph, generic->plan.for_sizes(sizes).value(), *generic);
 }
@@ -177,7 +185,8 @@ Program make_program(const Graph& graph, Target target, Device& device) {
 std::shared_ptr<const Program> shared_program(const Graph& graph, Target target, Device& device) {
   constexpr std::size_t plans_kept = 512;
   static Cache<Program> programs(plans_kept);
-  return programs.get(Setting(graph, device).key(graph.hash()), [&] { return make_program(graph, target, device); });
+  return programs.get(Setting(graph, device).key(graph.hash()),
+                      [&] { return make_program(graph, target, device); });
 }
 
 }  // namespace
@@ -193,6 +202,18 @@ const Program& program_for(const Graph& graph, Target target, Device& device) {
     *--found = {graph.size(), setting, shared_program(graph, target, device)};
   if (found != recent.begin()) std::rotate(recent.begin(), found, found + 1);
   return *recent[0].program;
+}
+
+const Program* find_recent(Device& device, const std::function<bool(const Program&)>& suits) {
+  // Each that is tried in vain costs time.
+  constexpr std::size_t few = 4;
+  for (const RecentPrograms::Entry& entry :
+       std::span(per_thread<RecentPrograms>().entries).first(few)) {
+    if (entry.program == nullptr) break;
+    if (entry.setting == Setting(entry.program->graph, device) && suits(*entry.program))
+      return entry.program.get();
+  }
+  return nullptr;
 }
 
 }  // namespace onepass::detail::inline runtime

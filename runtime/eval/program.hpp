@@ -1,6 +1,7 @@
 // A program is a plan with its kernels compiled. A graph seen before is not planned again.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct Program : Plan {
   /// What it was made from, and the hashes of that graph's callees.
   Graph graph;
   std::vector<Hash> callees;
+  /// All outputs of that graph.
+  std::vector<Id> roots;
   /// By launch.
   std::vector<Step> steps;
   /// The nodes whose memory or value the launches need from the caller, and the outputs that they
@@ -33,5 +36,7 @@ struct Program : Plan {
 
 /// Valid until the thread's next call.
 const Program& program_for(const Graph& graph, Target target, Device& device);
+/// The same, for the first of the thread's last few programs that `suits`. Null if none does.
+const Program* find_recent(Device& device, const std::function<bool(const Program&)>& suits);
 
 }  // namespace onepass::detail::inline runtime

@@ -70,7 +70,9 @@ class Snapshot::Walk {
 
   /// Adds a leaf, finds a node that was added before, or begins a visit.
   [[gnu::always_inline]] Found visit(Node& node, bool is_root) const {
-    const bool is_shared = is_root || node.references.load(std::memory_order_acquire) > 1;
+    // Another thread may have the very handle of a root, unless that is private.
+    const bool is_shared =
+        (is_root && !node.is_private) || node.references.load(std::memory_order_acquire) > 1;
     State state = node.state.load(std::memory_order_acquire);
     if (state != State::materialised && (boundary_ == nullptr || !(*boundary_)(node))) {
       if (state != State::pending) {
@@ -122,7 +124,8 @@ class Snapshot::Walk {
   }
 
   [[gnu::noinline]] Id add_as_buffer(const Node& node) const {
-    return tables_.graph.add({Op::buffer, node.type}, {}, node.shape, row_major_strides(node.shape));
+    return tables_.graph.add({Op::buffer, node.type}, {}, node.shape,
+                             row_major_strides(node.shape));
   }
 
   /// Adds the node of the latest visit. Its operands are the last entries of `finished`, and it
@@ -132,8 +135,8 @@ class Snapshot::Walk {
     Node& node = *visit.node;
     const std::span<const Id> operands(tables_.finished.end() - visit.count, visit.count);
     for (const Id operand : operands) ++tables_.entries[operand].uses;
-    const Id id = tables_.graph.add(node.op, node.type, node.roles, node.payload, operands, node.shape,
-                                   node.strides, node.callee.get());
+    const Id id = tables_.graph.add(node.op, node.type, node.roles, node.payload, operands,
+                                    node.shape, node.strides, node.callee.get());
     node.place.store(id, std::memory_order_relaxed);
     Entry& entry = tables_.entries.emplace_back(&node);
     entry.is_pending = true;
@@ -167,7 +170,7 @@ class Snapshot::Walk {
   const Boundary* const boundary_;
 };
 
-Snapshot::Snapshot(std::span<Node* const> roots, const Boundary* boundary) {
+void Snapshot::walk(std::span<Node* const> roots, const Boundary* boundary) {
   Tables& tables = *tables_;
   for (std::size_t next = 0; next < roots.size();) {
     Node& root = *roots[next++];
@@ -316,7 +319,7 @@ void Snapshot::close() {
       graph.add_role(id, role::expiring);
     const bool may_be_freed = entry.is_exposed || (entry.is_pending && !entry.is_dead);
     if (may_be_freed && !entry.is_root && !std::exchange(entry.is_retained, true)) retain(&node);
-    const bool is_output = graph[id].is(role::output);
+    const bool is_output = graph[id].is(role::output) && !node.is_private;
     if (is_output || entry.is_claimed) node.enter(is_output ? State::locked : State::pending);
     entry.is_claimed = is_output;
   }

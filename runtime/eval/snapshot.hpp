@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/eval/node.hpp"
+#include "runtime/eval/program.hpp"
 #include "runtime/support/recycling.hpp"
 
 namespace onepass::detail::inline runtime {
@@ -21,12 +22,21 @@ class Snapshot {
 
   /// Waits while another thread evaluates any of the work. The roots are the outputs, but those
   /// that are materialised are left out.
-  explicit Snapshot(std::span<Node* const> roots, const Boundary* boundary = nullptr);
+  explicit Snapshot(std::span<Node* const> roots, const Boundary* boundary = nullptr) {
+    walk(roots, boundary);
+  }
+  /// For an evaluation, in which each node has the `roles` too. If a recent program on the device
+  /// does just this work, and none of the work will outlive it, the snapshot is closed at once.
+  Snapshot(std::span<Node* const> roots, Device& device, std::uint8_t roles);
   Snapshot(const Snapshot&) = delete;
   Snapshot& operator=(const Snapshot&) = delete;
   ~Snapshot() = default;
 
-  [[nodiscard]] const Graph& graph() const { return tables_->graph; }
+  [[nodiscard]] const Graph& graph() const {
+    return program_ != nullptr ? program_->graph : tables_->graph;
+  }
+  /// That recent program, or null.
+  [[nodiscard]] const Program* program() const { return program_; }
   [[nodiscard]] Node& node(Id id) const { return *tables_->entries[id].node; }
   [[nodiscard]] bool is_pending(Id id) const { return tables_->entries[id].is_pending; }
   /// Whether the node is an output that the caller gave.
@@ -129,8 +139,11 @@ class Snapshot {
 
   class Walk;
 
+  void walk(std::span<Node* const> roots, const Boundary* boundary);
+  bool try_matching(std::span<Node* const> roots, const Program& program, std::uint8_t roles);
   void name_bases();
 
+  const Program* program_ = nullptr;
   bool has_survivors_ = false;
   bool knows_dead_ = false;
   Reused<Tables> tables_;

@@ -23,8 +23,9 @@ bool is_elementwise(const Graph& graph) {
 Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, const Footprint& written,
                    bool is_disposable) {
   Hazard hazard = Hazard::none;
-  for (Id id = 0; id < snapshot.graph().size(); ++id) {
-    if (snapshot.graph()[id].op != Op::buffer) continue;
+  const Graph& graph = snapshot.graph();
+  for (Id id = 0; id < graph.size(); ++id) {
+    if (graph[id].op != Op::buffer) continue;
     const Node& input = snapshot.node(id);
     // Afterwards the user is free to change borrowed memory, so no pending node may be left reading
     // it.
@@ -34,7 +35,7 @@ Hazard find_hazard(const Snapshot& snapshot, const RawSpan& span, const Footprin
       continue;
     if (static_cast<char*>(read.data) + input.byte_offset != span.data ||
         size_of(input.type) != size_of(span.type) || input.shape != span.shape ||
-        input.strides != span.strides || !is_elementwise(snapshot.graph())) {
+        input.strides != span.strides || !is_elementwise(graph)) {
       return Hazard::blocking;
     }
     hazard = Hazard::same_elements;
@@ -53,6 +54,7 @@ class Store {
         on_host_(footprint.start, footprint.bytes, nullptr),
         buffer_(space_of(span) != nullptr ? memory_of(span) : unowned(on_host_),
                 Buffer::Ownership::borrowed) {
+    node.is_private = true;
     node.strides = span.strides;
     node.buffer = unowned(buffer_);
     node.byte_offset = footprint.offset;
@@ -82,16 +84,18 @@ class Store {
 bool try_store(const NodePtr& array, const RawSpan& span, Target target, bool is_disposable) {
   Store store(array, span, target, is_disposable && !array->is_materialised());
   const Timed timed(Activity::other, "eval");
-  Snapshot snapshot(std::array{&store.node});
+  Snapshot snapshot(std::array{&store.node}, device_for(target), 0);
   const Hazard hazard = find_hazard(snapshot, span, store.footprint, is_disposable);
   if (hazard == Hazard::blocking) return false;
-  const Id size = snapshot.graph().size();
-  keep_what_pays(snapshot, false);
-  // What is kept might be computed after the memory has been written.
-  for (Id id = 0; hazard != Hazard::none && id + 1 < size; ++id) {
-    if (snapshot.graph()[id].is(role::output)) return false;
+  if (snapshot.program() == nullptr) {
+    const Id size = snapshot.graph().size();
+    keep_what_pays(snapshot, false);
+    // What is kept might be computed after the memory has been written.
+    for (Id id = 0; hazard != Hazard::none && id + 1 < size; ++id) {
+      if (snapshot.graph()[id].is(role::output)) return false;
+    }
+    snapshot.close();
   }
-  snapshot.close();
   if (run_snapshot(snapshot, target, hazard == Hazard::same_elements) && is_disposable)
     array->fail(std::make_exception_ptr(
         ValueError("this array was moved into copy_to; assign to it before using it again")));

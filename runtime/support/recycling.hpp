@@ -49,7 +49,8 @@ struct SpareBlocks {
     return std::exchange(list, list->next);
   }
 
-  static void give_back(void* block, SizeClass size, SpareBlocks* spares = per_thread_if_made<SpareBlocks>) noexcept {
+  static void give_back(void* block, SizeClass size,
+                        SpareBlocks* spares = per_thread_if_made<SpareBlocks>) noexcept {
     if (spares == nullptr) return ::operator delete(block);
     Link*& list = spares->lists[size.number];
     list = new (block) Link{list};

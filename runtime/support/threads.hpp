@@ -22,9 +22,10 @@ void parallel_for(std::int64_t count, int threads,
 /// Calls `task(number)` for each number below `count`. Each is worth a thread.
 inline void for_each_in_parallel(std::size_t count, const std::function<void(std::size_t)>& task) {
   const int threads = count > 1 ? threads_for(std::numeric_limits<double>::infinity()) : 1;
-  parallel_for(static_cast<std::int64_t>(count), threads, [&](std::int64_t begin, std::int64_t end, int) {
-    for (std::int64_t number = begin; number < end; ++number) task(number);
-  });
+  parallel_for(static_cast<std::int64_t>(count), threads,
+               [&](std::int64_t begin, std::int64_t end, int) {
+                 for (std::int64_t number = begin; number < end; ++number) task(number);
+               });
 }
 
 using CallHelper = std::function<bool()>;

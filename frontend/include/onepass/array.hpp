@@ -12,6 +12,7 @@
 #include <onepass/span.hpp>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -73,7 +74,10 @@ class ONEPASS_API ArrayBase {
 
   // These convert to the type asked for, if that loses nothing.
   void read_item(std::span<const std::int64_t> indices, DType type, void* value) const;
-  void write(const char* operation, const RawSpan& span, bool is_disposable) const;
+  void write(std::string_view operation, const RawSpan& span, bool is_disposable) const;
+  /// For `count` elements in a row on the host, which take the array's shape.
+  void write_range(std::string_view operation, const void* data, std::size_t count, DType type,
+                   bool is_disposable) const;
 
   void compute() const;
   [[nodiscard]] RawSpan data() const;
@@ -264,8 +268,7 @@ class [[nodiscard]] Array : public detail::ArrayBase {
     // kept.
     compute();
     std::vector<Stored> values(size());
-    write("to_vector", detail::make_span(values.data(), detail::dtype_of<U>, shape(), nullptr, {}),
-          false);
+    write_range("to_vector", values.data(), values.size(), detail::dtype_of<U>, false);
     if constexpr (std::is_same_v<U, bool>) {
       return {values.begin(), values.end()};
     } else {
@@ -341,10 +344,11 @@ class [[nodiscard]] Array : public detail::ArrayBase {
     static_assert(!is_typed || detail::Widens<T, std::remove_const_t<U>>,
                   "onepass: copy_to would narrow; use astype first");
     if constexpr (detail::HostRange<Memory>) {
-      if (std::cmp_equal(std::size(memory), size()))
-        return write("copy_to", raw_span(Span(std::data(memory), shape())), is_disposable);
+      write_range("copy_to", std::data(memory), std::size(memory), detail::dtype_of<U>,
+                  is_disposable);
+    } else {
+      write("copy_to", raw_span(memory), is_disposable);
     }
-    write("copy_to", raw_span(Span(memory)), is_disposable);
   }
 };
 

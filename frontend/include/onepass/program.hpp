@@ -59,6 +59,11 @@ auto parameters_for() {
   }
 }
 
+template <class F, class Tuple>
+inline constexpr bool accepts_temporaries = false;
+template <class F, class... P>
+inline constexpr bool accepts_temporaries<F, std::tuple<P...>> = std::is_invocable_v<F&, P...>;
+
 template <class P, class X>
 void add_argument(Bundle& bundle, X&& x) {
   static_assert(!Number<P>,
@@ -94,6 +99,9 @@ class Compiled {
     using Parameters = typename decltype(detail::parameters_for<F, X...>())::type;
     static_assert(std::tuple_size_v<Parameters> == sizeof...(X),
                   "onepass: wrong number of arguments for this compiled function");
+    static_assert(detail::accepts_temporaries<F, Parameters>,
+                  "onepass: a compiled function takes each array by value or const reference, and "
+                  "returns what it changes");
     using Returned = decltype(std::apply(*function_, std::declval<Parameters>()));
     static_assert(!std::is_void_v<Returned>,
                   "onepass: a compiled function must return its results");

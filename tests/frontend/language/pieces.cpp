@@ -132,6 +132,7 @@ TEST_CASE("pad fills margins of any width as NumPy does") {
               {0.5, 0.5, 0.5, 1, 2, 0.5, 3, 4, 0.5}));
   CHECK(holds(pad(zeros<bool>({0}), 1), {0, 0}));
   CHECK_RAISES(ValueError, "negative", pad(m, -1));
+  CHECK_RAISES(ValueError, "only for", pad(m, 1, {.mode = PadMode::edge, .value = 0}));
   CHECK_RAISES(ValueError, "empty", pad(zeros({0}), 1, {.mode = PadMode::wrap}));
   CHECK_RAISES(ValueError, "300", pad(zeros<std::uint8_t>({1}), 1, {.value = 300}));
   CHECK_RAISES(ShapeError, "3 pairs", pad(m, {{1, 1}, {1, 1}, {1, 1}}));

@@ -11,7 +11,9 @@ namespace {
 int plans_in(const Profile& profile) {
   std::smatch plans;
   const std::string report = profile.report();
-  return std::regex_search(report, plans, std::regex(R"((\d+) [ .\d]+ plan\n)")) ? std::stoi(plans[1]) : 0;
+  return std::regex_search(report, plans, std::regex(R"((\d+) [ .\d]+ plan\n)"))
+             ? std::stoi(plans[1])
+             : 0;
 }
 
 TEST_CASE("a sweep plans a few times, whatever its indices") {
@@ -76,8 +78,8 @@ TEST_CASE("a plan for other sizes is not used where parts begin to overlap" * sw
     }
 
     const slice rows(to_y, to_y + height), columns(to_x, to_x + width);
-    a.assign({rows, columns},
-             a(rows, columns) + 3U * a(slice(from_y, from_y + height), slice(from_x, from_x + width)));
+    a.assign({rows, columns}, a(rows, columns) + 3U * a(slice(from_y, from_y + height),
+                                                        slice(from_x, from_x + width)));
     INFO("step ", step);
     REQUIRE(sum(a(rows, columns), 1).to_vector() == totals);
     REQUIRE(a.to_vector() == plain);
@@ -88,7 +90,8 @@ TEST_CASE("a bad index names the extent that it has now") {
   const Array all = arange<int>(50).copy();
   for (int n = 20; n < 26; ++n) {
     const Array picked = take(all(slice(0, n)), Array<int>{0, 30});
-    CHECK_THROWS_WITH_AS(eval(picked), doctest::Contains(fmt::format("extent {} ", n).c_str()), IndexError);
+    CHECK_THROWS_WITH_AS(eval(picked), doctest::Contains(fmt::format("extent {} ", n).c_str()),
+                         IndexError);
   }
 }
 

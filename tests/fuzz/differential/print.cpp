@@ -223,8 +223,8 @@ std::string print_write(const Step& step, const std::vector<std::string>& in) {
   const std::string call =
       step.kind == K::assign
           ? fmt::format("a{}.assign({{{}}}, {})", step.name, print_picks(step, in), in[1])
-          : fmt::format("a{}.{}({}, {}{})", step.name, step.kind == K::put ? "put" : "add_at", in[2],
-                  in[1], step.axis < 0 ? "" : fmt::format(", {}", step.axis));
+          : fmt::format("a{}.{}({}, {}{})", step.name, step.kind == K::put ? "put" : "add_at",
+                        in[2], in[1], step.axis < 0 ? "" : fmt::format(", {}", step.axis));
   return in[0] + ";\n  " + (step.amount > 0 ? "attempt([&] { " + call + "; })" : call);
 }
 
@@ -418,7 +418,7 @@ std::string print_function(std::string_view name, const Program& program,
       text +=
           fmt::format("  expect_error<{}>({}, [&] {{ {}; }});\n", check->expected.error, step.name,
                       step.is_write() ? fmt::format("auto a{} = {}", step.name, expression)
-                                        : fmt::format("static_cast<void>({})", expression));
+                                      : fmt::format("static_cast<void>({})", expression));
       if (step.kind != K::read) break;
     } else {
       const std::string result = has_result ? fmt::format("a{}", step.name) : in[0];

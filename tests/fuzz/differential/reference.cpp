@@ -244,7 +244,9 @@ class Reference {
       return true;
     }
     if (fails_now) {
-      if (arrays[0].size() == 0 || arrays[1].size() == 0 || (step.kind == K::assign && count_of(Draft::shape_of(arrays[0].shape(), step.picks)) == 0)) throw Invalid("nothing is written");
+      if (arrays[0].size() == 0 || arrays[1].size() == 0 ||
+          (step.kind == K::assign && count_of(Draft::shape_of(arrays[0].shape(), step.picks)) == 0))
+        throw Invalid("nothing is written");
       result_.readings.push_back({{step.name, "IndexError"}});
       return false;
     }

@@ -44,7 +44,9 @@ class PerAxis {
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] T* begin() { return is_on_heap() ? storage_.many : storage_.few.data(); }
   [[nodiscard]] T* end() { return begin() + size_; }
-  [[nodiscard]] const T* begin() const { return is_on_heap() ? storage_.many : storage_.few.data(); }
+  [[nodiscard]] const T* begin() const {
+    return is_on_heap() ? storage_.many : storage_.few.data();
+  }
   [[nodiscard]] const T* end() const { return begin() + size_; }
   T& operator[](std::size_t axis) { return begin()[axis]; }
   T operator[](std::size_t axis) const { return begin()[axis]; }
