@@ -102,6 +102,26 @@ class Compiled {
     static_assert(detail::accepts_temporaries<F, Parameters>,
                   "onepass: a compiled function takes each array by value or const reference, and "
                   "returns what it changes");
+    if constexpr (detail::accepts_temporaries<F, Parameters>)
+      return call<Parameters>(std::forward<X>(arguments)...);
+  }
+
+  /// Records and compiles for arguments like these, so that the real call does neither. It launches
+  /// nothing.
+  template <class... X>
+  void warm_up(const X&... arguments) const {
+    onepass::warm_up((*this)(arguments...));
+  }
+
+ private:
+  template <class G>
+  friend Compiled<std::decay_t<G>> compile(G&& f, const Options& options);
+
+  Compiled(F f, const Options& options)
+      : function_(std::make_shared<F>(std::move(f))), recorded_(options) {}
+
+  template <class Parameters, class... X>
+  auto call(X&&... arguments) const {
     using Returned = decltype(std::apply(*function_, std::declval<Parameters>()));
     static_assert(!std::is_void_v<Returned>,
                   "onepass: a compiled function must return its results");
@@ -119,20 +139,6 @@ class Compiled {
     detail::Bundle results = recorded_.call(&variant<Parameters>, std::move(bundle), record);
     return detail::BundleReader(results).read<detail::Bundled<Returned>>();
   }
-
-  /// Records and compiles for arguments like these, so that the real call does neither. It launches
-  /// nothing.
-  template <class... X>
-  void warm_up(const X&... arguments) const {
-    onepass::warm_up((*this)(arguments...));
-  }
-
- private:
-  template <class G>
-  friend Compiled<std::decay_t<G>> compile(G&& f, const Options& options);
-
-  Compiled(F f, const Options& options)
-      : function_(std::make_shared<F>(std::move(f))), recorded_(options) {}
 
   template <class Parameters>
   static constexpr char variant = 0;
