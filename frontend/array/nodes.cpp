@@ -118,8 +118,7 @@ void Placement::combine(const Title& operation, std::span<const ArrayOperand> op
     if (!both) {
       raise<ShapeError>(
           "{}: the shapes {} and {} do not broadcast; from the last axis backwards, extents must "
-          "be "
-          "equal or 1",
+          "be equal or 1",
           operation.text(), to_string(shape), to_string(node.shape));
     }
     shape = std::move(*both);

@@ -42,26 +42,35 @@ class SizeTrace {
   static Word add_step(Operation operation, Word a, Word b);
   /// Gives the result itself, which must be the same in a replay.
   static Word add_guard(Operation operation, Word a, Word b);
+  /// Whether an integer is below a plain number. All such guards of a symbol make one range, which
+  /// takes no step to check.
+  static bool guard_below(Word symbol, std::int64_t number);
 
   /// Fills in the value of each symbol, by its position. False if a guard fails.
   bool replay(std::span<const std::int64_t> inputs, std::vector<Word>& values) const;
-  [[nodiscard]] std::size_t size() const { return steps_.size(); }
 
  private:
   /// As an integer, a symbol is beyond the size of any array. As a double, it is a NaN that no
   /// arithmetic gives.
   static constexpr Word tag = 0x7FF5'1CE5;
 
+  /// What a value may be in a replay. Its bits count as an integer.
+  struct Range {
+    std::int64_t least = INT64_MIN;
+    std::int64_t most = INT64_MAX;
+  };
+
   struct Step {
     Operation operation;
     std::uint32_t a;
     std::uint32_t b;
     std::uint32_t result;
-    bool is_guard = false;
+    Range range{};
   };
 
   /// As they were when it was recorded: the inputs, and then constants and results.
   std::vector<Word> values_;
+  std::vector<Range> input_ranges_;
   std::vector<Step> steps_;
 };
 

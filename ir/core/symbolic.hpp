@@ -21,7 +21,8 @@ namespace onepass::detail::inline ir {
 template <class T>
 class Symbolic;
 
-/// An extent, stride, offset, or count of elements or bytes.
+/// An extent, stride or offset, or a count that may follow from those: of elements, bytes or
+/// cycles.
 using Size = Symbolic<std::int64_t>;
 /// An estimate that is computed from sizes.
 using Cost = Symbolic<double>;
@@ -69,6 +70,21 @@ class Symbolic {
     return from_bits<decltype(f(T{}, T{}))>(SizeTrace::add_guard(&on_words<F>, a.word_, b.word_));
   }
 
+  static bool is_less(Symbolic a, Symbolic b) {
+    if (!a.is_symbol() && !b.is_symbol()) [[likely]]
+      return a.plain() < b.plain();
+    return guard_less(a, b);
+  }
+  static bool is_at_most(Symbolic a, Symbolic b) {
+    if constexpr (std::integral<T>) return !is_less(b, a);
+    return decide(std::less_equal(), a, b);
+  }
+  static bool is_equal(Symbolic a, Symbolic b) {
+    if (!a.is_symbol() && !b.is_symbol()) [[likely]]
+      return a.plain() == b.plain();
+    return guard_equal(a, b);
+  }
+
   [[nodiscard]] bool is_symbol() const { return SizeTrace::is_symbol(word_); }
   [[nodiscard]] Word word() const { return word_; }
   static Symbolic from_word(Word word) { return std::bit_cast<Symbolic>(word); }
@@ -98,6 +114,22 @@ class Symbolic {
     }
     return SizeTrace::add_step(&on_words<F>, a, b);
   }
+  [[gnu::cold]] static bool guard_less(Symbolic a, Symbolic b) {
+    if (a.word_ == b.word_) return false;
+    if constexpr (std::integral<T>) {
+      if (!b.is_symbol()) return SizeTrace::guard_below(a.word_, b.plain());
+      if (!a.is_symbol())
+        return a.plain() < INT64_MAX && !SizeTrace::guard_below(b.word_, a.plain() + 1);
+    }
+    return decide(std::less(), a, b);
+  }
+  [[gnu::cold]] static bool guard_equal(Symbolic a, Symbolic b) {
+    if constexpr (std::integral<T>) {
+      if (a.word_ == b.word_) return true;
+      if (!a.is_symbol() || !b.is_symbol()) return !guard_less(a, b) && !guard_less(b, a);
+    }
+    return decide(std::equal_to(), a, b);
+  }
   [[nodiscard]] T plain() const { return std::bit_cast<T>(word_); }
 
   Word word_ = 0;
@@ -114,36 +146,37 @@ inline constexpr bool is_cost = std::same_as<X, Cost> || std::floating_point<X>;
 template <class A, class B>
 using Wider = std::conditional_t<is_cost<A> || is_cost<B>, Cost, Size>;
 
-#define ONEPASS_SYMBOLIC_OPERATOR(symbol, function, how) \
-  template <class A, class B>                            \
-    requires SymbolicPair<A, B>                          \
-  auto operator symbol(A a, B b) {                       \
-    return Wider<A, B>::how(std::function<>(), a, b);    \
+#define ONEPASS_SYMBOLIC_OPERATOR(symbol, result) \
+  template <class A, class B>                     \
+    requires SymbolicPair<A, B>                   \
+  auto operator symbol(A a, B b) {                \
+    using Both = Wider<A, B>;                     \
+    return result;                                \
   }
-ONEPASS_SYMBOLIC_OPERATOR(+, plus, apply)
-ONEPASS_SYMBOLIC_OPERATOR(-, minus, apply)
-ONEPASS_SYMBOLIC_OPERATOR(*, multiplies, apply)
-ONEPASS_SYMBOLIC_OPERATOR(/, divides, apply)
-ONEPASS_SYMBOLIC_OPERATOR(%, modulus, apply)
-ONEPASS_SYMBOLIC_OPERATOR(<, less, decide)
-ONEPASS_SYMBOLIC_OPERATOR(<=, less_equal, decide)
-ONEPASS_SYMBOLIC_OPERATOR(>, greater, decide)
-ONEPASS_SYMBOLIC_OPERATOR(>=, greater_equal, decide)
+ONEPASS_SYMBOLIC_OPERATOR(+, Both::apply(std::plus(), a, b))
+ONEPASS_SYMBOLIC_OPERATOR(-, Both::apply(std::minus(), a, b))
+ONEPASS_SYMBOLIC_OPERATOR(*, Both::apply(std::multiplies(), a, b))
+ONEPASS_SYMBOLIC_OPERATOR(/, Both::apply(std::divides(), a, b))
+ONEPASS_SYMBOLIC_OPERATOR(%, Both::apply(std::modulus(), a, b))
+ONEPASS_SYMBOLIC_OPERATOR(<, Both::is_less(a, b))
+ONEPASS_SYMBOLIC_OPERATOR(>, Both::is_less(b, a))
+ONEPASS_SYMBOLIC_OPERATOR(<=, Both::is_at_most(a, b))
+ONEPASS_SYMBOLIC_OPERATOR(>=, Both::is_at_most(b, a))
 #undef ONEPASS_SYMBOLIC_OPERATOR
 
 template <class A, class B>
   requires SymbolicPair<A, B>
 bool operator==(A a, B b) {
-  return Wider<A, B>::decide(std::equal_to(), a, b);
+  return Wider<A, B>::is_equal(a, b);
 }
 
 /// For pairs and tuples of them.
-template <class X, class Y>
-  requires SymbolicPair<X, Y>
-std::weak_ordering operator<=>(X a, Y b) {
-  return Wider<X, Y>::decide(std::less(), a, b)   ? std::weak_ordering::less
-         : Wider<X, Y>::decide(std::less(), b, a) ? std::weak_ordering::greater
-                                                  : std::weak_ordering::equivalent;
+template <class A, class B>
+  requires SymbolicPair<A, B>
+std::weak_ordering operator<=>(A a, B b) {
+  return Wider<A, B>::is_less(a, b)   ? std::weak_ordering::less
+         : Wider<A, B>::is_less(b, a) ? std::weak_ordering::greater
+                                      : std::weak_ordering::equivalent;
 }
 
 /// These fix the symbol.

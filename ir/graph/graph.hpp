@@ -28,7 +28,7 @@ struct Callee {
   std::shared_ptr<const Subgraph> subgraph;
   std::string name;
   /// That of the function.
-  Size cost = 0;
+  std::int64_t cost = 0;
   /// Covers the name too, since plans carry labels. Compiled kernels are found by their code alone.
   Hash hash;
 };

@@ -78,12 +78,8 @@ std::optional<Plan> GenericPlan::for_sizes(std::span<const std::int64_t> sizes) 
   return resolve(draft_, values);
 }
 
-Kernel GenericPlan::take_kernel(std::size_t launch) {
-  Kernel& kept = draft_.launches[launch].kernel;
-  std::vector<Function> bodies = std::exchange(kept.bodies, {});
-  Kernel whole = kept;
-  whole.bodies = std::move(bodies);
-  return whole;
+void GenericPlan::drop_bodies() {
+  for (DraftLaunch& launch : draft_.launches) launch.kernel.bodies = std::vector<Function>();
 }
 
 }  // namespace onepass::detail::inline ir

@@ -48,8 +48,8 @@ class GenericPlan {
 
   /// Empty if the planner would make other choices for these sizes.
   [[nodiscard]] std::optional<Plan> for_sizes(std::span<const std::int64_t> sizes) const;
-  /// Moves the code of a launch out, so that the plans have only its stages.
-  Kernel take_kernel(std::size_t launch);
+  /// Frees the code, once it has been compiled.
+  void drop_bodies();
   [[nodiscard]] const DraftPlan& draft() const { return draft_; }
 
  private:

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "ir/kernel/kernel.hpp"
+#include "ir/planner/generic_plan.hpp"
 #include "ir/planner/packs.hpp"
 #include "ir/planner/scheduler.hpp"
 
@@ -16,7 +17,7 @@ class RandomScheduler {
       : nest_(nest),
         model_(model),
         schedule_(plain_schedule(nest)),
-        random_(model.schedule_seed ^ nest.graph.hash().low ^
+        random_(model.schedule_seed ^ SizedStructure(nest.graph).structure.low ^
                 nest.count(nest.parallel).fixed() << 20U ^ nest.count(nest.group.inner).fixed()) {}
 
   Schedule run() {

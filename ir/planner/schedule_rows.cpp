@@ -117,8 +117,8 @@ RowChoice choose_for_simt(const Rows& rows) {
     const bool is_long = rows.width >= (rows.count < busy_threads / warp ? 4 : 16) * block;
     choice.subgroup = static_cast<int>(is_long ? block : rows.width >= two_warps ? warp : 8);
   }
-  const Size threads = std::max(choice.subgroup, 1);
-  const Size least = tuning::least_thread_steps * threads;
+  const std::int64_t threads = std::max(choice.subgroup, 1);
+  const std::int64_t least = tuning::least_thread_steps * threads;
   if (rows.length() <= (goes_across ? 8 : 2) * least || rows.count * threads >= busy_threads)
     return choice;
   // Small elements need more loads to keep as many bytes under way.
@@ -208,7 +208,7 @@ class RowScheduler {
         nest_.element_cost() <= tuning::heavy_element && width.extent != choice.unroll;
     width.step = {unrolls ? choice.unroll : 1, std::max(choice.subgroup, 1)};
     if (choice.piece == 0) return;
-    const Size whole_steps = std::max(32, choice.subgroup * choice.unroll);
+    const std::int64_t whole_steps = std::max(32, choice.subgroup * choice.unroll);
     width.task = smaller(rows.width, round_up(fit_box({rows.width}, choice.piece)[0], whole_steps));
     if (along.size() > 1)
       axis(along[0]).task = std::clamp<Size>(choice.piece / rows.width, 1, rows.lines);

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <array>
+#include <atomic>
 
 #include "runtime/device/cache.hpp"
 #include "runtime/device/disk_cache.hpp"
@@ -14,17 +15,30 @@
 namespace onepass::detail::inline runtime {
 namespace {
 
-/// Throws unless there is enough memory to compile the bodies. The trial mapping detects limits on
-/// the address space and on committed memory, and touches no page.
-void require_memory(std::span<const Function> bodies) {
-  constexpr std::size_t bytes_per_instruction = 8 << 10;
-  std::size_t bytes = 16 << 20;
-  for (const Function& body : bodies) bytes += body.size() * bytes_per_instruction;
-  void* room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (room == MAP_FAILED)
-    raise<MemoryError>("cpu: compiling a kernel may take {} bytes; free some arrays", bytes);
-  munmap(room, bytes);
-}
+/// Throws unless there is enough memory to compile the bodies, beside those that other threads are
+/// compiling. The trial mapping detects limits on the address space and on committed memory, and
+/// touches no page.
+class RoomToCompile {
+ public:
+  explicit RoomToCompile(std::span<const Function> bodies) {
+    constexpr std::size_t bytes_per_instruction = 8 << 10;
+    for (const Function& body : bodies) bytes_ += body.size() * bytes_per_instruction;
+    const std::size_t all = claimed += bytes_;
+    void* room = mmap(nullptr, all, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED) {
+      claimed -= bytes_;
+      raise<MemoryError>("cpu: compiling a kernel may take {} bytes; free some arrays", bytes_);
+    }
+    munmap(room, all);
+  }
+  RoomToCompile(const RoomToCompile&) = delete;
+  RoomToCompile& operator=(const RoomToCompile&) = delete;
+  ~RoomToCompile() { claimed -= bytes_; }
+
+ private:
+  static inline std::atomic<std::size_t> claimed = 0;
+  std::size_t bytes_ = 16 << 20;
+};
 
 Hash key_for(std::span<const Function> bodies, LaneMapping mapping) {
   const NoFork no_fork;
@@ -58,13 +72,16 @@ std::string compile_each(std::span<const Function> bodies, LaneMapping mapping) 
 
 std::string generate_for_cpu(std::span<const Function> bodies, CpuOutput output,
                              LaneMapping mapping) {
-  require_memory(bodies);
   const NoFork no_fork;
+  const RoomToCompile room(bodies);
   return compile_for_cpu(bodies, host_machine(), output, mapping);
 }
 
 CpuCode::CpuCode(std::span<const Function> bodies, LaneMapping mapping) {
-  require_memory({});
+  {
+    const NoFork no_fork;
+    const RoomToCompile to_start_and_load({});
+  }
   load_or_compile(
       "cpu", key_for(bodies, mapping), [&] { return compile_each(bodies, mapping); },
       [&](const std::string& objects) { load(objects, bodies.size()); });

@@ -16,10 +16,10 @@ namespace {
 constexpr std::array<Id, 3> spans{1024, 2048, 4096};
 constexpr Id max_nodes = spans.back();
 
-/// A quarter more nodes show which values a cut must store.
-constexpr Id with_lookahead(Id span) { return span + span / 4; }
+/// An eighth more nodes show which values a cut must store.
+constexpr Id with_lookahead(Id span) { return span + span / 8; }
 /// A graph is measured whenever it may have gained so many nodes.
-constexpr Id nodes_between_measures = with_lookahead(spans[0]) + spans[0] / 8;
+constexpr Id nodes_between_measures = with_lookahead(spans[0]) + spans[0] / 16;
 
 /// The memory that a graph alone may keep alive, if that is several times its result. Many arrays
 /// are the past steps of a loop, which are best used up while they are in cache.

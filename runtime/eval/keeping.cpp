@@ -118,18 +118,17 @@ class Keeper {
         !snapshot_.is_held_outside(id))
       return false;
     if (facts.has_history) return true;
-    // The next step would compute it again, and then store its own value for its history.
-    const bool is_state =
-        node.succession.load(std::memory_order_relaxed) == Node::Succession::recurring;
-    if (is_state && facts.share == 1 && node.op != Op::view && (node.marks & mark::expansion) == 0)
-      return true;
-
-    const double saved = facts.foreseen - std::min(facts.once, free_cost * count(id)) * times(id);
-    if (saved <= tuning::store_cost * count(id) + tuning::launch_cost || node.op == Op::view ||
-        (node.marks & mark::expansion) != 0 || saved <= estimates().store_cost(id) * count(id) ||
-        stored_bytes_ > most_unasked_bytes(node.bytes()) - node.bytes()) {
+    if (node.op == Op::view || (node.marks & mark::expansion) != 0 ||
+        stored_bytes_ > most_unasked_bytes(node.bytes()) - node.bytes())
       return false;
-    }
+
+    // Each later step of a loop stands on its state.
+    const bool is_state = facts.share == 1 && node.succession.load(std::memory_order_relaxed) ==
+                                                  Node::Succession::recurring;
+    const double saved = facts.foreseen - std::min(facts.once, free_cost * count(id)) * times(id);
+    if (!is_state && (saved <= tuning::store_cost * count(id) + tuning::launch_cost ||
+                      saved <= estimates().store_cost(id) * count(id)))
+      return false;
     stored_bytes_ += node.bytes();
     return true;
   }

@@ -17,8 +17,8 @@ bool is_like(const Node& node, const Program& program, Id id) {
 
 }  // namespace
 
-// Users come before operands, so a node whose references are all uses can be reached only through
-// the roots, and needs no claim.
+// This goes from the roots down, so it sees all users of a node first. A node whose references are
+// all uses can be reached only through the roots, and needs no claim.
 bool Snapshot::try_matching(std::span<Node* const> roots, const Program& program,
                             std::uint8_t roles) {
   const Graph& graph = program.graph;

@@ -82,12 +82,10 @@ struct GenericProgram {
 /// All that has been planned for one structure of graph.
 class Variants {
  public:
-  using List = std::vector<std::shared_ptr<const GenericProgram>>;
-
-  /// The latest comes first.
-  [[nodiscard]] List all() const {
+  /// Counts from the one that was used last. Null beyond the end.
+  [[nodiscard]] std::shared_ptr<const GenericProgram> at(std::size_t place) const {
     const std::lock_guard lock(mutex());
-    return programs_;
+    return place < programs_.size() ? programs_[place] : nullptr;
   }
 
   /// Gives a pattern that these sizes match, and all that were planned before.
@@ -97,14 +95,18 @@ class Variants {
     return pattern_;
   }
 
-  void add(std::shared_ptr<const GenericProgram> program) const {
-    constexpr std::size_t most_kept = 32;
+  /// Adds the program, or moves it to the front.
+  void note_use(const std::shared_ptr<const GenericProgram>& program) const {
+    constexpr std::size_t most_kept = 64;
     std::shared_ptr<const GenericProgram> evicted;  // Destroyed after the lock is released.
     const std::lock_guard lock(mutex());
-    programs_.insert(programs_.begin(), std::move(program));
-    if (programs_.size() <= most_kept) return;
-    evicted = std::move(programs_.back());
-    programs_.pop_back();
+    auto place = std::ranges::find(programs_, program);
+    if (place == programs_.end()) {
+      if (programs_.size() < most_kept) programs_.emplace_back();
+      place = programs_.end() - 1;
+      evicted = std::exchange(*place, program);
+    }
+    std::rotate(programs_.begin(), place, place + 1);
   }
 
  private:
@@ -114,7 +116,7 @@ class Variants {
   }
 
   mutable SizePattern pattern_;
-  mutable List programs_;
+  mutable std::vector<std::shared_ptr<const GenericProgram>> programs_;
 };
 
 GenericProgram make_generic(const Graph& graph, std::span<const std::int64_t> sizes,
@@ -144,9 +146,10 @@ GenericProgram make_generic(const Graph& graph, std::span<const std::int64_t> si
     const Timed continued(origin);
     for (const std::size_t i : alike[kind].second) {
       const Timed timed(Activity::compiling, "compile", launches[i].label);
-      program.steps[i].kernel = device.compile(program.plan.take_kernel(i));
+      program.steps[i].kernel = device.compile(launches[i].kernel);
     }
   });
+  program.plan.drop_bodies();
   return program;
 }
 
@@ -171,14 +174,18 @@ Program make_program(const Graph& graph, Target target, Device& device) {
   const auto [structure, sizes] = SizedStructure(graph);
   const std::shared_ptr<const Variants> variants =
       structures.get(Setting(graph, device).key(structure), [] { return Variants(); });
-  for (const std::shared_ptr<const GenericProgram>& generic : variants->all()) {
-    if (std::optional<Plan> plan = generic->plan.for_sizes(sizes))
-      return make_program(graph, std::move(*plan), *generic);
+  for (std::size_t place = 0; const auto generic = variants->at(place); ++place) {
+    const Timed timed(Activity::planning, "fit a plan to new sizes");
+    std::optional<Plan> plan = generic->plan.for_sizes(sizes);
+    if (!plan) continue;
+    variants->note_use(generic);
+    return make_program(graph, std::move(*plan), *generic);
   }
   const SizePattern pattern = variants->widen(sizes);
   const auto generic =
       std::make_shared<const GenericProgram>(make_generic(graph, sizes, pattern, target, device));
-  if (pattern.has_symbols()) variants->add(generic);
+  // Without symbols it serves only these sizes, whose program is cached anyway.
+  if (pattern.has_symbols()) variants->note_use(generic);
   return make_program(graph, generic->plan.for_sizes(sizes).value(), *generic);
 }
 

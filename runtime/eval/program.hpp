@@ -17,7 +17,7 @@ struct Program : Plan {
     std::shared_ptr<const Program> body;
   };
 
-  /// What it was made from, and the hashes of that graph's callees.
+  /// What it was made from, and the hashes of that graph's callees, which may be gone by now.
   Graph graph;
   std::vector<Hash> callees;
   /// All outputs of that graph.
@@ -36,7 +36,8 @@ struct Program : Plan {
 
 /// Valid until the thread's next call.
 const Program& program_for(const Graph& graph, Target target, Device& device);
-/// The same, for the first of the thread's last few programs that `suits`. Null if none does.
+/// The first of the thread's last few programs that `suits`, or null. Valid until the thread's next
+/// `program_for`.
 const Program* find_recent(Device& device, const std::function<bool(const Program&)>& suits);
 
 }  // namespace onepass::detail::inline runtime

@@ -44,10 +44,10 @@ class Snapshot::Walk {
     const Found found = visit(root, true);
     if (found != Found::pending) return found == Found::busy ? NodePtr(&root) : NodePtr();
     do {
-      const Visit& top = tables_.visits.back();
-      const NodePtr* const end = top.end;
-      // The operands that have been added are the last of `finished`.
-      const NodePtr* next = top.next;
+      // Copies, since a visit to an operand may move the stack.
+      const Node& node = *tables_.visits.back().node;
+      const NodePtr* next = tables_.visits.back().next;
+      const NodePtr* const end = tables_.visits.back().end;
       Found last = Found::added;
       while (next != end && (last = visit(**next++, false)) == Found::added) {
       }
@@ -56,7 +56,6 @@ class Snapshot::Walk {
         tables_.visits.end()[-2].next = next;
         continue;
       }
-      const Node& node = *top.node;
       end_visit();
       if (node.family == nullptr) [[likely]]
         continue;

@@ -35,7 +35,7 @@ class Snapshot {
   [[nodiscard]] const Graph& graph() const {
     return program_ != nullptr ? program_->graph : tables_->graph;
   }
-  /// That recent program, or null.
+  /// That recent program, or null. The graph is then the program's, whose callees must not be used.
   [[nodiscard]] const Program* program() const { return program_; }
   [[nodiscard]] Node& node(Id id) const { return *tables_->entries[id].node; }
   [[nodiscard]] bool is_pending(Id id) const { return tables_->entries[id].is_pending; }

@@ -97,9 +97,9 @@ void parallel_for(std::int64_t count, int threads,
       tbb::task_group_context context(tbb::task_group_context::isolated);
       tbb::parallel_for(0, workers, work, tbb::simple_partitioner(), context);
     });
-  } catch (const std::bad_alloc&) {
-    // Some tasks may have run, and in place, so a pool that runs out of memory must not end the
-    // loop.
+  } catch (const std::exception&) {
+    // Some tasks may have run, and in place, so a pool that cannot get memory or a thread must not
+    // end the loop.
     if (has_task_failed) throw;
     work(0);
   }

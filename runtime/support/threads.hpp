@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <onepass/error.hpp>
 
 namespace onepass::detail::inline runtime {
 
@@ -19,13 +20,19 @@ void assuming_threads(int threads, const std::function<void()>& work);
 void parallel_for(std::int64_t count, int threads,
                   const std::function<void(std::int64_t, std::int64_t, int)>& task);
 
-/// Calls `task(number)` for each number below `count`. Each is worth a thread.
+/// Calls `task(number)` for each number below `count`. Each is worth a thread. If there is too
+/// little memory for several at once, all are called again, one by one.
 inline void for_each_in_parallel(std::size_t count, const std::function<void(std::size_t)>& task) {
+  const auto some = [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
+    for (std::int64_t number = begin; number < end; ++number) task(number);
+  };
   const int threads = count > 1 ? threads_for(std::numeric_limits<double>::infinity()) : 1;
-  parallel_for(static_cast<std::int64_t>(count), threads,
-               [&](std::int64_t begin, std::int64_t end, int) {
-                 for (std::int64_t number = begin; number < end; ++number) task(number);
-               });
+  try {
+    parallel_for(static_cast<std::int64_t>(count), threads, some);
+  } catch (const MemoryError&) {
+    if (threads == 1) throw;
+    some(0, static_cast<std::int64_t>(count), 0);
+  }
 }
 
 using CallHelper = std::function<bool()>;
