@@ -50,6 +50,7 @@ bool Snapshot::try_matching(std::span<Node* const> roots, const Program& program
     entry.is_dead = !entry.is_root && node.references.load(std::memory_order_acquire) == entry.uses;
     if (!entry.is_pending) {
       if (!node.is_materialised() || !is_like(node, program, id)) return false;
+      if (!entry.is_dead && tables_->note_leaf(node, id) != id) return false;
       const bool expires = entry.is_dead && node.op == Op::buffer && node.has_own_memory(0);
       if (wanted.roles != (roles | (expires ? role::expiring : 0))) return false;
       continue;

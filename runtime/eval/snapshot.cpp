@@ -32,6 +32,10 @@ void Snapshot::Tables::clear() {
   finished.clear();
 }
 
+Id Snapshot::Tables::note_among_many(const Node& leaf, Id id) {
+  return many_leaves.try_emplace(&leaf, id).first->second;
+}
+
 /// Adds nodes to the tables, depth first.
 class Snapshot::Walk {
  public:
@@ -99,27 +103,12 @@ class Snapshot::Walk {
   }
 
   [[gnu::always_inline]] Id add_leaf(Node& node, bool is_shared) const {
-    if (const Id known = is_shared ? find_or_note(node) : no_id; known != no_id) return known;
+    const Id id = tables_.graph.size();
+    if (const Id known = is_shared ? tables_.note_leaf(node, id) : id; known != id) return known;
     tables_.entries.emplace_back(&node);
     if (boundary_ != nullptr && (!node.is_materialised() || node.op == Op::buffer)) [[unlikely]]
       return add_as_buffer(node);
     return tables_.graph.add(node.op, node.type, 0, {}, {}, node.shape, node.strides, nullptr);
-  }
-
-  /// The id of a leaf that was added before, or `no_id` if it must be added next.
-  [[gnu::always_inline]] Id find_or_note(const Node& leaf) const {
-    constexpr std::size_t few = 8;
-    for (const auto& [node, id] : tables_.few_leaves) {
-      if (node == &leaf) return id;
-    }
-    if (tables_.few_leaves.size() == few) return find_among_many(leaf);
-    tables_.few_leaves.emplace_back(&leaf, tables_.graph.size());
-    return no_id;
-  }
-
-  [[gnu::noinline]] Id find_among_many(const Node& leaf) const {
-    const auto [known, is_new] = tables_.many_leaves.try_emplace(&leaf, tables_.graph.size());
-    return is_new ? no_id : known->second;
   }
 
   [[gnu::noinline]] Id add_as_buffer(const Node& node) const {

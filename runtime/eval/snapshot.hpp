@@ -117,6 +117,17 @@ class Snapshot {
     /// Also lets go of all nodes.
     void clear();
     [[nodiscard]] std::size_t capacity() const { return entries.capacity(); }
+    /// The id under which the leaf was noted before, or else `id`, which it has from now on.
+    [[gnu::always_inline]] Id note_leaf(const Node& leaf, Id id) {
+      constexpr std::size_t few = 8;
+      for (const auto& [node, known] : few_leaves) {
+        if (node == &leaf) return known;
+      }
+      if (few_leaves.size() == few) return note_among_many(leaf, id);
+      few_leaves.emplace_back(&leaf, id);
+      return id;
+    }
+    Id note_among_many(const Node& leaf, Id id);
 
     Graph graph;
     /// By node of the graph, followed by those that `truncate` has removed.

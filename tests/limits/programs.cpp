@@ -21,6 +21,14 @@ Vectorized<int(int)> nested(int levels, bool has_loops) {
   });
 }
 
+TEST_CASE("compiling several kernels without room for a thread is a MemoryError") {
+  if (default_target() != Target::cpu || is_sanitized()) return;
+  capped({.megabytes = 3}, [] {
+    const Array<double> a{{1, 2}, {3, 4}};
+    CHECK_RAISES(MemoryError, "compiling", eval(sum(a, 0), cumsum(a, 1), matmul(a, a)));
+  });
+}
+
 TEST_CASE("an endless trace is refused") {
   capped({}, [] {
     CHECK_RAISES(LimitError, "limit of 2097152 instructions", jit([](View<int> a) {

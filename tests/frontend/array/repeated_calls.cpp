@@ -56,6 +56,24 @@ TEST_CASE("a repeated call takes an input's memory only while nothing else has i
   }
 }
 
+TEST_CASE("a repeated call keeps what has come to be held, and shares what has come to be shared") {
+  const Array b = floats({10, 20});
+  for (int round = 0; round < 2; ++round) {
+    eval(cumsum(floats({1, 2}) + b) * 2);
+    const Array held = cumsum(floats({1, 2}) + b);
+    CHECK(holds(held * 2, {22, 66}));
+    const Work work;
+    CHECK(holds(held, {11, 33}));
+    CHECK(work.launches() == 0);
+
+    eval((floats({1, 2}) + b) * (floats({3, 4}) + b));
+    Array twice = floats({1, 2});
+    const Array product = (twice + b) * (twice + b);
+    twice = b;
+    CHECK(holds(product, {121, 484}));
+  }
+}
+
 TEST_CASE("a repeated call writes to whichever memory it is given") {
   const Array a = floats({1, 2, 3});
   for (int round = 0; round < 2; ++round) {

@@ -135,6 +135,33 @@ TEST_CASE("a table is copied at most twice for the views of its rows") {
   CHECK(holds(table(11), Values(256, 2047)));
 }
 
+TEST_CASE("a state that is read in each step is stored in each, so all steps have one plan") {
+  const Array step = ones<unsigned>({100'000}).copy();
+  auto x = zeros<unsigned>({100'000}).copy();
+  for (unsigned i = 1; i <= 6; ++i) {
+    x = x + step;
+    CHECK(max(x).item() == i);
+    if (i >= 2) CHECK(explain(x).kernels().empty());
+  }
+}
+
+TEST_CASE("the steps of a loop share one body") {
+  const Array rate(words(100));
+  Array x = rate, v = rate + 1U;
+  eval(v);
+  for (int step = 0; step < 12; ++step) {
+    Array force = x;
+    for (int term = 0; term < 10; ++term) force = force * x + rate * v;
+    v = v + force;
+    x = x + v;
+  }
+  if (!fuses()) return;
+  const Plan::Kernel kernel = explain(x, v).kernels().at(0);
+  CHECK(kernel.stages() >= 12);
+  // The first step reads memory, and the last writes it.
+  CHECK(kernel.bodies() <= 4);
+}
+
 TEST_CASE("a state that depends on a reduction of itself" * sweep) {
   for (const Shape& shape : {Shape{1, 67}, {9, 11}}) {
     Words plain = words(shape[0] * shape[1]);
