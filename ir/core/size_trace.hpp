@@ -48,6 +48,8 @@ class SizeTrace {
 
   /// Fills in the value of each symbol, by its position. False if a guard fails.
   bool replay(std::span<const std::int64_t> inputs, std::vector<Word>& values) const;
+  /// Those of the recording itself.
+  [[nodiscard]] std::span<const Word> values() const { return values_; }
 
  private:
   /// As an integer, a symbol is beyond the size of any array. As a double, it is a NaN that no

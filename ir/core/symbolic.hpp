@@ -146,37 +146,37 @@ inline constexpr bool is_cost = std::same_as<X, Cost> || std::floating_point<X>;
 template <class A, class B>
 using Wider = std::conditional_t<is_cost<A> || is_cost<B>, Cost, Size>;
 
-#define ONEPASS_SYMBOLIC_OPERATOR(symbol, result) \
-  template <class A, class B>                     \
-    requires SymbolicPair<A, B>                   \
-  auto operator symbol(A a, B b) {                \
-    using Both = Wider<A, B>;                     \
-    return result;                                \
+#define ONEPASS_SYMBOLIC_OPERATOR(symbol, result)                                     \
+  template <class T, class B>                                                         \
+    requires SymbolicPair<Symbolic<T>, B>                                             \
+  auto operator symbol(Symbolic<T> a, B b)->decltype(Wider<Symbolic<T>, B>::result) { \
+    return Wider<Symbolic<T>, B>::result;                                             \
+  }                                                                                   \
+  template <class A, class T>                                                         \
+    requires std::is_arithmetic_v<A>                                                  \
+  auto operator symbol(A a, Symbolic<T> b)->decltype(Wider<A, Symbolic<T>>::result) { \
+    return Wider<A, Symbolic<T>>::result;                                             \
   }
-ONEPASS_SYMBOLIC_OPERATOR(+, Both::apply(std::plus(), a, b))
-ONEPASS_SYMBOLIC_OPERATOR(-, Both::apply(std::minus(), a, b))
-ONEPASS_SYMBOLIC_OPERATOR(*, Both::apply(std::multiplies(), a, b))
-ONEPASS_SYMBOLIC_OPERATOR(/, Both::apply(std::divides(), a, b))
-ONEPASS_SYMBOLIC_OPERATOR(%, Both::apply(std::modulus(), a, b))
-ONEPASS_SYMBOLIC_OPERATOR(<, Both::is_less(a, b))
-ONEPASS_SYMBOLIC_OPERATOR(>, Both::is_less(b, a))
-ONEPASS_SYMBOLIC_OPERATOR(<=, Both::is_at_most(a, b))
-ONEPASS_SYMBOLIC_OPERATOR(>=, Both::is_at_most(b, a))
+ONEPASS_SYMBOLIC_OPERATOR(+, apply(std::plus(), a, b))
+ONEPASS_SYMBOLIC_OPERATOR(-, apply(std::minus(), a, b))
+ONEPASS_SYMBOLIC_OPERATOR(*, apply(std::multiplies(), a, b))
+ONEPASS_SYMBOLIC_OPERATOR(/, apply(std::divides(), a, b))
+ONEPASS_SYMBOLIC_OPERATOR(%, apply(std::modulus(), a, b))
+ONEPASS_SYMBOLIC_OPERATOR(==, is_equal(a, b))
+ONEPASS_SYMBOLIC_OPERATOR(<, is_less(a, b))
+ONEPASS_SYMBOLIC_OPERATOR(>, is_less(b, a))
+ONEPASS_SYMBOLIC_OPERATOR(<=, is_at_most(a, b))
+ONEPASS_SYMBOLIC_OPERATOR(>=, is_at_most(b, a))
 #undef ONEPASS_SYMBOLIC_OPERATOR
 
-template <class A, class B>
-  requires SymbolicPair<A, B>
-bool operator==(A a, B b) {
-  return Wider<A, B>::is_equal(a, b);
-}
-
 /// For pairs and tuples of them.
-template <class A, class B>
-  requires SymbolicPair<A, B>
-std::weak_ordering operator<=>(A a, B b) {
-  return Wider<A, B>::is_less(a, b)   ? std::weak_ordering::less
-         : Wider<A, B>::is_less(b, a) ? std::weak_ordering::greater
-                                      : std::weak_ordering::equivalent;
+template <class T, class B>
+  requires SymbolicPair<Symbolic<T>, B>
+std::weak_ordering operator<=>(Symbolic<T> a, B b) {
+  using Both = Wider<Symbolic<T>, B>;
+  return Both::is_less(a, b)   ? std::weak_ordering::less
+         : Both::is_less(b, a) ? std::weak_ordering::greater
+                               : std::weak_ordering::equivalent;
 }
 
 /// These fix the symbol.

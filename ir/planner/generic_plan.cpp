@@ -35,12 +35,15 @@ void SizePattern::add(std::span<const std::int64_t> sizes) {
   examples_ = std::move(examples);
 }
 
-std::optional<std::vector<std::int64_t>> SizePattern::match(
-    std::span<const std::int64_t> sizes) const {
+bool SizePattern::matches(std::span<const std::int64_t> sizes) const {
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     if (sizes[i] != (symbols_[i] == no_id ? first_[i] : sizes[examples_[symbols_[i]]]))
-      return std::nullopt;
+      return false;
   }
+  return true;
+}
+
+std::vector<std::int64_t> SizePattern::values_in(std::span<const std::int64_t> sizes) const {
   std::vector<std::int64_t> values(examples_.size());
   std::ranges::transform(examples_, values.begin(), [&](std::size_t i) { return sizes[i]; });
   return values;
@@ -55,7 +58,7 @@ GenericPlan::GenericPlan(const Graph& graph, std::span<const std::int64_t> sizes
     return;
   }
   SizeTrace::Recorder recorder;
-  const std::vector<std::int64_t> values = pattern_.match(sizes).value();
+  const std::vector<std::int64_t> values = pattern_.values_in(sizes);
   std::vector<Size> symbols(values.size());
   std::ranges::transform(values, symbols.begin(), [&](std::int64_t value) {
     return Size::from_word(recorder.add_input(value));
@@ -72,11 +75,13 @@ GenericPlan::GenericPlan(const Graph& graph, std::span<const std::int64_t> sizes
 
 std::optional<Plan> GenericPlan::for_sizes(std::span<const std::int64_t> sizes) const {
   const StrictFloats strict;
-  const std::optional<std::vector<std::int64_t>> inputs = pattern_.match(sizes);
   std::vector<SizeTrace::Word> values;
-  if (!inputs || !trace_.replay(*inputs, values)) return std::nullopt;
+  if (!pattern_.matches(sizes) || !trace_.replay(pattern_.values_in(sizes), values))
+    return std::nullopt;
   return resolve(draft_, values);
 }
+
+Plan GenericPlan::for_own_sizes() const { return resolve(draft_, trace_.values()); }
 
 void GenericPlan::drop_bodies() {
   for (DraftLaunch& launch : draft_.launches) launch.kernel.bodies = std::vector<Function>();

@@ -24,9 +24,9 @@ class SizePattern {
  public:
   /// Widens the pattern so that these sizes match it too.
   void add(std::span<const std::int64_t> sizes);
-  /// The value of each symbol. Empty if the sizes do not match.
-  [[nodiscard]] std::optional<std::vector<std::int64_t>> match(
-      std::span<const std::int64_t> sizes) const;
+  [[nodiscard]] bool matches(std::span<const std::int64_t> sizes) const;
+  /// The value of each symbol, for sizes that match.
+  [[nodiscard]] std::vector<std::int64_t> values_in(std::span<const std::int64_t> sizes) const;
 
   /// The symbol of a size, or `no_id` if it has always had one value. Sizes that have always been
   /// equal share a symbol.
@@ -48,6 +48,7 @@ class GenericPlan {
 
   /// Empty if the planner would make other choices for these sizes.
   [[nodiscard]] std::optional<Plan> for_sizes(std::span<const std::int64_t> sizes) const;
+  [[nodiscard]] Plan for_own_sizes() const;
   /// Frees the code, once it has been compiled.
   void drop_bodies();
   [[nodiscard]] const DraftPlan& draft() const { return draft_; }

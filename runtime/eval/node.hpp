@@ -20,8 +20,7 @@ namespace onepass::detail::inline runtime {
 /// A node's operands. Up to three are stored inline.
 class Operands {
  public:
-  // NOLINTNEXTLINE(modernize-use-equals-default): the union's items start to live one by one.
-  Operands() {}
+  Operands() = default;
   Operands(const Operands&) = delete;
   Operands& operator=(const Operands&) = delete;
   ~Operands() { clear(); }
@@ -36,7 +35,7 @@ class Operands {
   void clear() noexcept {
     while (count_ > 0) NodePtr::adopt(pop_back());
     if (capacity_ > few) [[unlikely]]
-      move_to(few_.data(), few);
+      move_to(inline_items(), few);
   }
   [[nodiscard]] bool empty() const { return count_ == 0; }
   [[nodiscard]] std::span<NodePtr> view() { return {items_, count_}; }
@@ -47,12 +46,13 @@ class Operands {
   void grow();
   void move_to(NodePtr* items, std::uint32_t capacity) noexcept;
 
-  NodePtr* items_ = reinterpret_cast<NodePtr*>(&few_);
+  [[nodiscard]] NodePtr* inline_items() { return reinterpret_cast<NodePtr*>(few_.data()); }
+
+  /// Left uninitialised, since each item is built in its place.
+  alignas(NodePtr) std::array<std::byte, few * sizeof(NodePtr)> few_;
+  NodePtr* items_ = inline_items();
   std::uint32_t count_ = 0;
   std::uint32_t capacity_ = few;
-  union {
-    std::array<NodePtr, few> few_;
-  };
 };
 
 /// Flags of a node. A pending node inherits them from the pending nodes below it.

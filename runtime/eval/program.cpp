@@ -132,9 +132,8 @@ GenericProgram make_generic(const Graph& graph, std::span<const std::int64_t> si
   // by side.
   std::map<std::string_view, std::vector<std::size_t>> by_label;
   for (std::size_t i = 0; i < launches.size(); ++i) {
-    if (launches[i].invocation) {
-      program.steps[i].body =
-          shared_program(launches[i].invocation->subgraph->graph, target, device);
+    if (const std::optional<Invocation>& invocation = launches[i].invocation) {
+      program.steps[i].body = shared_program(invocation->subgraph->graph, target, device);
     } else {
       by_label[launches[i].label].push_back(i);
     }
@@ -186,7 +185,7 @@ Program make_program(const Graph& graph, Target target, Device& device) {
       std::make_shared<const GenericProgram>(make_generic(graph, sizes, pattern, target, device));
   // Without symbols it serves only these sizes, whose program is cached anyway.
   if (pattern.has_symbols()) variants->note_use(generic);
-  return make_program(graph, generic->plan.for_sizes(sizes).value(), *generic);
+  return make_program(graph, generic->plan.for_own_sizes(), *generic);
 }
 
 std::shared_ptr<const Program> shared_program(const Graph& graph, Target target, Device& device) {

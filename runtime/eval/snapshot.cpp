@@ -53,8 +53,7 @@ class Snapshot::Walk {
       const NodePtr* next = tables_.visits.back().next;
       const NodePtr* const end = tables_.visits.back().end;
       Found last = Found::added;
-      while (next != end && (last = visit(**next++, false)) == Found::added) {
-      }
+      while (next != end && last == Found::added) last = visit(**next++, false);
       if (last == Found::busy) return next[-1];
       if (last == Found::pending) {
         tables_.visits.end()[-2].next = next;
