@@ -155,10 +155,11 @@ class Graph {
     const Size* end =
         id + 1 < size() ? extents_.begin() + nodes_[id + 1].first_extent : extents_.end();
     if (shape.size() != nodes_[id].rank || own + shape.size() + list.size() != end) return false;
-    for (const Shape* sizes : {&shape, &list}) {
-      for (const std::int64_t each : *sizes) {
-        if ((own++)->word() != Size(each).word()) return false;
-      }
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (own[axis].word() != Size(shape[axis]).word()) return false;
+    }
+    for (std::size_t axis = 0; axis < list.size(); ++axis) {
+      if (own[shape.size() + axis].word() != Size(list[axis]).word()) return false;
     }
     return true;
   }

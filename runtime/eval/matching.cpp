@@ -7,7 +7,7 @@ namespace onepass::detail::inline runtime {
 namespace {
 
 /// Whether the node is what the graph has at `id`, apart from its operands and roles.
-bool is_like(const Node& node, const Program& program, Id id) {
+[[gnu::always_inline]] inline bool is_like(const Node& node, const Program& program, Id id) {
   const GraphNode& wanted = program.graph[id];
   return node.op == wanted.op && node.type == wanted.type && node.payload == wanted.payload &&
          program.graph.has_sizes(id, node.shape, node.strides) &&
