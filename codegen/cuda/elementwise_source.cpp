@@ -245,9 +245,10 @@ void print_elementwise(const Kernel& kernel, std::string_view parameters, CudaSt
   code.line("constexpr int STEP = THREADS * LENGTH, TILE = STEP * PACKS;");
   if (tiling.is_square) code.line("typedef Square<{}, PACKS> Tile;", CudaStages::side);
 
-  // A result reuses only an input with the same strides, so a gather can read reused memory only if
-  // some result is scattered.
-  const bool gathers_in_place = std::ranges::any_of(traffic, &Traffic::scatters);
+  // Apart from the table of a `take`, reused memory is read as it is written, and so is gathered
+  // only if some result is scattered.
+  const bool gathers_in_place =
+      kernel.overwrites_gathered || std::ranges::any_of(traffic, &Traffic::scatters);
   for (std::size_t body = 0; body < kernel.bodies.size(); ++body) {
     if (!tiling.is_square) traffic[body].transposed_loads.clear();
     StagePrinter printer(kernel.bodies[body], body, traffic[body], tiling, code);

@@ -39,6 +39,8 @@ struct Kernel {
   std::optional<int> subgroup;
   /// If not 0, the width of every launch of the kernel. Used for widths too small to fill a vector.
   int fixed_width = 0;
+  /// Whether a result may have the memory of an array that is loaded at a computed index.
+  bool overwrites_gathered = false;
 
   [[nodiscard]] bool may_fail() const;
 };

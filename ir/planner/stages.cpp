@@ -272,6 +272,8 @@ class RegionWriter {
       if (!accesses) accesses.emplace(group_);
       if (!accesses->may_share(result.array, input, comes_first)) return;
       taken.insert(result.reuses = input);
+      launch.kernel.overwrites_gathered |= std::ranges::any_of(
+          group_.terms, [&](const Term& term) { return term.array == input && term.indexed != 0; });
     };
 
     for (const Term& written : group_.terms) {

@@ -29,7 +29,7 @@ class Card final : public Device {
     Hash key;
     for (const Function& body : kernel.bodies) key.add(body.code);
     key.add(kernel.stages);
-    key.add(std::array{kernel.subgroup.value_or(-1)});
+    key.add(std::array{kernel.subgroup.value_or(-1), kernel.overwrites_gathered ? 1 : 0});
     key.add(std::array{kernel.scratch_slots, kernel.argument_count});
     return stages_.get(key, [&] { return Stages(space_, fault_slots_, kernel); });
   }

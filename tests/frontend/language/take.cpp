@@ -161,5 +161,12 @@ TEST_CASE("take refuses a bad axis, and indices that are not integers") {
   CHECK_RAISES(TypeError, "bool", take(a, Array<>(Array{true})));
 }
 
+TEST_CASE("a result may overwrite the table that it takes from") {
+  const Array column = ones<double>({64, 1}).copy();
+  const Array picked = take(cumsum(column, 0), Array<int>{0}, 1) + 1;
+  CHECK(picked.item(0, 0) == 2);
+  CHECK(picked.item(-1, 0) == 65);
+}
+
 }  // namespace
 }  // namespace onepass::test
