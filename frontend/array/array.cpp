@@ -159,13 +159,12 @@ void ArrayBase::read_item(std::span<const std::int64_t> indices, DType type, voi
 
 void ArrayBase::write(std::string_view operation, const RawSpan& span, bool is_disposable) const {
   Node& node = node_of(node_);
-  if (span.type != node.type && !is_read_as_bool(tag_, span.type))
-    require_widening(operation, node.type, span.type);
+  if (!is_read_as_bool(tag_, span.type)) require_widening(operation, node.type, span.type);
   if (span.shape != node.shape) {
     raise<ShapeError>("{}: the array has shape {}, but the memory has {}", operation,
                       to_string(node.shape), to_string(span.shape));
   }
-  if (!is_row_major(span.shape, span.strides)) check_writable(operation, span);
+  check_writable(operation, span);
   is_disposable &= node.references == 1;
   if (span.type == node.type) return write_to(node_, span, is_disposable);
   // Evaluating only the converted array would leave this array still reading borrowed memory.

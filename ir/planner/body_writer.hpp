@@ -104,8 +104,7 @@ class KernelWriter {
 
   DraftLaunch launch;
 
-  /// The stages that follow belong to a new region of this width and height, and number their
-  /// chains from 0.
+  /// The stages that follow belong to a new region, and number their chains from 0.
   void begin_region(DraftExtent extent);
   void add_stage(BodyWriter& writer, std::uint32_t chain);
   DraftLaunch finish();

@@ -155,7 +155,7 @@ std::vector<Id> results_of(const FusionGroup& group) {
 
 void split_into_cells(FusionGroup& group) {
   if (!group.graph.contains(Op::patch) && !group.graph.contains(Op::join)) return;
-  CellSplitter(group).split(results_of(group), coordinates_of(0, group.shape), group.shape,
+  CellSplitter(group).split(results_of(group), Sizes::zeros(group.shape.size()), group.shape,
                             group.cells);
 }
 

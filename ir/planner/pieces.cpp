@@ -69,11 +69,7 @@ class PieceFinder {
   }
 
  private:
-  [[nodiscard]] Sizes zeros() const {
-    Sizes values = layout_.shape;
-    std::ranges::fill(values, 0);
-    return values;
-  }
+  [[nodiscard]] Sizes zeros() const { return Sizes::zeros(layout_.shape.size()); }
 
   /// `first` counts from the origin of the box that reads the node.
   [[nodiscard]] Piece piece(Id operand, Sizes first, Layout layout) const {
@@ -112,7 +108,7 @@ std::vector<Piece> pieces_of(const Graph& graph, Id node, const Sizes& origin,
   const bool is_reversed = (*mapping)[axis].step < 0;
   const PieceFinder finder(origin, access.first, std::move(*mapping));
   const Size slice = element_count(shape) / shape[axis];
-  Sizes corner = coordinates_of(0, shape);
+  Sizes corner = Sizes::zeros(shape.size());
   Sizes box = shape;
   for (const Id operand : operands) {
     box[axis] = graph.count(operand) / slice;

@@ -94,11 +94,10 @@ void CpuCode::load(std::string_view objects, std::size_t count) {
   };
   const NoFork no_fork;
   std::vector<std::unique_ptr<LoadedCode>> loaded;
-  entries_.clear();
   while (loaded.size() < count) {
     std::size_t length = 0;
     take(sizeof length).copy(reinterpret_cast<char*>(&length), sizeof length);
-    entries_.push_back(loaded.emplace_back(std::make_unique<LoadedCode>(take(length)))->entry());
+    loaded.push_back(std::make_unique<LoadedCode>(take(length)));
   }
   loaded_ = std::move(loaded);
 }

@@ -12,14 +12,13 @@ class CpuCode {
   CpuCode& operator=(const CpuCode&) = delete;
   ~CpuCode();
 
-  [[nodiscard]] Entry entry(std::size_t body) const { return entries_[body]; }
+  [[nodiscard]] Entry entry(std::size_t body) const { return loaded_[body]->entry(); }
 
  private:
   void load(std::string_view objects, std::size_t count);
 
   /// By body.
   std::vector<std::unique_ptr<LoadedCode>> loaded_;
-  std::vector<Entry> entries_;
 };
 
 /// Generates code for the processor that this process runs on.

@@ -85,7 +85,7 @@ void Executor::run(bool in_place) {
   writes_what_it_reads_ = in_place;
   try {
     run(*program_, 0);
-    if (!tables_->queue.empty()) flush();
+    flush();
   } catch (...) {
     if (!tables_->queue.empty()) tables_->queue.run();
     throw;

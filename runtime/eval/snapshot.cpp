@@ -12,12 +12,10 @@ void Snapshot::Tables::clear() {
     if (visit.is_claimed) visit.node->enter(State::pending);
   }
   // Operands go first: once a node is free, another thread may materialise it and so drop them.
-  bool has_references = false;
   for (const Entry& entry : entries) {
     if (entry.is_claimed) entry.node->unlock();
-    has_references |= entry.is_retained;
   }
-  for (const Entry& entry : std::span(entries).first(has_references ? entries.size() : 0)) {
+  for (const Entry& entry : entries) {
     if (entry.is_retained) release(entry.node);
   }
   for (const Visit& visit : visits) {
