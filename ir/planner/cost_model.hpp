@@ -83,8 +83,6 @@ inline constexpr double pair_store_cost = 8 * store_cost;
 inline constexpr std::int64_t vast = 1 << 27;
 /// A value that costs this much waits in scratch memory from one loop over a row to the next.
 inline constexpr std::int64_t least_kept_cost = 12;
-/// A reduction whose results cost less is computed again, unless they are fewer than its inputs.
-inline constexpr double least_kept_result_cost = 4 * store_cost;
 /// Each level of reductions goes over the row again, and may repeat the work of earlier levels.
 inline constexpr int max_reduction_depth = 3;
 /// A longer reduction does so much work for each result that storing the results costs nothing.

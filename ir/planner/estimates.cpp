@@ -139,20 +139,13 @@ bool Estimates::is_pairwise(Id node) const {
          count(node) / tuning::short_axis > facts_[node].origin;
 }
 
-Cost Estimates::store_cost(Id node) const {
-  if (!is_pairwise(node)) return tuning::store_cost;
-  return count(node) > tuning::vast ? infinity : tuning::pair_store_cost;
-}
-
-bool Estimates::is_worth_keeping(Id fold, bool was_computed_before) const {
-  if (graph_[fold].op != Op::reduce || 2 * count(fold) <= input_size(fold)) return true;
-  if (result_cost(fold) <
-      (is_pairwise(fold) ? tuning::pair_store_cost : tuning::least_kept_result_cost))
-    return false;
-  // What is larger than its inputs, such as all distances between points, may fuse away.
-  const bool is_long_product = is_product(fold) && length(fold) >= tuning::block_steps;
-  return count(fold) <= input_size(fold) ||
-         ((was_computed_before || is_long_product) && count(fold) <= tuning::vast);
+bool Estimates::pays_to_store(Id node, Cost saved, bool adds_launch) const {
+  // Any saving that is not endless is less than this.
+  constexpr double prohibitive = 1e30;
+  const double each = !is_pairwise(node)           ? tuning::store_cost
+                      : count(node) > tuning::vast ? prohibitive
+                                                   : tuning::pair_store_cost;
+  return saved > each * Cost(count(node)) + (adds_launch ? tuning::launch_cost : 0);
 }
 
 Estimates::Expression Estimates::measure(Id node, int most) {
@@ -196,16 +189,15 @@ Cut Estimates::reason_to_store(Id node, Size copies, Cost evaluations, bool is_r
   constexpr std::size_t max_copies = 16;
 
   const auto count = Cost(facts_[node].count);
-  const Cost saved = Cost(facts_[node].cost - 1) * (evaluations - count);
-  if (is_reduced && is_pairwise(node) && copies <= tuning::short_axis && !is_heavy(node) &&
-      evaluations <= count * tuning::short_axis && saved <= store_cost(node) * count) {
-    return Cut::none;
-  }
-  const bool multiplies = copies > 1 && (evaluations >= count || copies > max_copies) &&
+  if (pays_to_store(node, Cost(facts_[node].cost - 1) * (evaluations - count)))
+    return is_expansion(node) ? Cut::none : Cut::costly;
+  // The loops of reductions over pairs may each have a copy, as long as those are few.
+  const bool is_bounded = is_reduced && is_pairwise(node) && copies <= tuning::short_axis &&
+                          !is_heavy(node) && evaluations <= count * tuning::short_axis;
+  const bool multiplies = !is_bounded && copies > 1 &&
+                          (evaluations >= count || copies > max_copies) &&
                           measure(node, max_copied_nodes).nodes > max_copied_nodes;
-  const bool is_costly = saved > tuning::store_cost * count + tuning::launch_cost;
-  if ((!multiplies && !is_costly) || is_expansion(node)) return Cut::none;
-  return is_costly ? Cut::costly : Cut::copied;
+  return multiplies && !is_expansion(node) ? Cut::copied : Cut::none;
 }
 
 }  // namespace onepass::detail::inline ir

@@ -47,14 +47,14 @@ class Estimates {
   /// Whether it does that, and `has_reuse`.
   [[nodiscard]] bool is_product(Id reduction) const;
 
-  /// Whether to store a fold that is not asked for, but that may be used again.
-  [[nodiscard]] bool is_worth_keeping(Id fold, bool was_computed_before) const;
+  /// The cost rule: whether storing the node costs less than the cycles that it would save.
+  /// `adds_launch` says that it would not be stored by a launch that runs anyway.
+  [[nodiscard]] bool pays_to_store(Id node, Cost saved, bool adds_launch = true) const;
 
   /// Whether it is so much larger than its inputs that it must not be stored unless asked for.
   [[nodiscard]] bool is_expansion(Id node);
-  /// The cost of storing one element. It is higher for what is far larger than both its inputs and
-  /// the caches, as a value for each pair of points is.
-  [[nodiscard]] Cost store_cost(Id node) const;
+  /// Whether it is far larger than both its inputs and the caches, as a value for each pair of
+  /// points is. Storing it then costs more.
   [[nodiscard]] bool is_pairwise(Id node) const;
   /// Whether it is too much for one loop, in code or in streams of memory.
   [[nodiscard]] bool is_heavy(Id node);

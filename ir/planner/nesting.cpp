@@ -142,9 +142,7 @@ bool Nesting::is_worth_nesting(Id reduction, std::size_t places, Cost evaluation
   if (!model_.fuses || (!expands && (places > 1 || estimates_.reuses_both(reduction))))
     return false;
   const Cost again = estimates_.result_cost(reduction) * (evaluations - count);
-  return places <= tuning::short_axis &&
-         (evaluations <= count ||
-          again <= estimates_.store_cost(reduction) * count + tuning::launch_cost);
+  return places <= tuning::short_axis && !estimates_.pays_to_store(reduction, again);
 }
 
 Cost Nesting::times_computed(const DraftGroup& group, const DraftTerm& term) const {

@@ -28,7 +28,9 @@ class Keeper {
     for (Id id = 0; id < graph_.size(); ++id) {
       if (!survives(id)) continue;
       add_up(id);
-      if (is_worth_storing(id)) snapshot_.keep(id);
+      if (!may_store(id) || !pays_to_store(id)) continue;
+      snapshot_.keep(id);
+      if (is_pointwise(graph_[id].op)) stored_bytes_ += snapshot_.node(id).bytes();
     }
     for (Id id = 0; id < graph_.size() && !is_dry_run; ++id) {
       if (survives(id))
@@ -66,7 +68,6 @@ class Keeper {
     return snapshot_.node(id).times_computed.load(std::memory_order_relaxed);
   }
   [[nodiscard]] double count(Id id) const { return static_cast<double>(graph_.count(id)); }
-  Estimates& estimates() { return estimates_ ? *estimates_ : estimates_.emplace(graph_); }
 
   void note_demand(Id id) {
     const Op op = graph_[id].op;
@@ -81,13 +82,25 @@ class Keeper {
     if (is_write(op)) facts_[graph_.operands(id)[0]].is_superseded = true;
   }
 
+  /// For computing all of the node once, from its operands.
+  [[nodiscard]] double cycles_of(Id id) const {
+    const Op op = graph_[id].op;
+    // A fold has loops of its own, and reads its operands, which is half a trip through memory.
+    if (is_fold(op)) {
+      double cycles = tuning::launch_cost;
+      for (const Id operand : graph_.operands(id))
+        cycles += static_cast<double>(element_count(graph_.folded_shape(id))) +
+                  tuning::store_cost / 2 * count(operand);
+      return cycles;
+    }
+    // The reader of a join may have to store it for itself.
+    return count(id) * (op == Op::join ? tuning::store_cost + free_cost
+                                       : static_cast<double>(own_cost(graph_, id)));
+  }
+
   void add_up(Id id) {
     Facts& facts = facts_[id];
-    const Op op = graph_[id].op;
-    // The reader of a join may have to store it for itself.
-    const double cost =
-        op == Op::join ? tuning::store_cost + free_cost : static_cast<double>(own_cost(graph_, id));
-    facts.once = cost * count(id);
+    facts.once = cycles_of(id);
     facts.foreseen = facts.once * (times(id) + first_guess * facts.share) +
                      code_cost * std::min(times(id), 1.0F);
     for (const Id operand : graph_.operands(id)) {
@@ -101,15 +114,21 @@ class Keeper {
     }
   }
 
-  bool is_worth_storing(Id id) {
+  /// Whether the evaluation leaves it in memory in any case, so that keeping it is free. The latest
+  /// version of an array takes over the memory of its base.
+  [[nodiscard]] bool is_stored_anyway(Id id) const {
+    const Op op = graph_[id].op;
+    return snapshot_.node(id).family != nullptr || op == Op::scan || op == Op::rolling ||
+           (is_write(op) && !facts_[id].is_superseded);
+  }
+
+  /// The limits that no saving overrides.
+  [[nodiscard]] bool may_store(Id id) const {
+    if (is_stored_anyway(id)) return true;
     const Node& node = snapshot_.node(id);
-    const Facts& facts = facts_[id];
-    // Another run of the loop or call would compute all of these again.
-    if (node.family != nullptr) return true;
-    // Stored, the latest version takes over the memory of its base. Otherwise each reader copies
-    // that.
-    if (is_write(node.op)) return !facts.is_superseded;
-    if (is_fold(node.op) && estimates().is_worth_keeping(id, times(id) > 0)) return true;
+    // An old version would be in the way of the next write.
+    if (is_write(node.op)) return false;
+    if (node.op == Op::reduce) return true;
 
     // A generated array is cheap to compute again, and may belong to another target.
     const bool may_raise = (node.marks & mark::unguarded) != 0 &&
@@ -117,20 +136,35 @@ class Keeper {
     if (node.runs_anywhere || may_raise || (node.marks & mark::window) != 0 ||
         !snapshot_.is_held_outside(id))
       return false;
-    if (facts.has_history) return true;
-    if (node.op == Op::view || (node.marks & mark::expansion) != 0 ||
-        stored_bytes_ > most_unasked_bytes(node.bytes()) - node.bytes())
-      return false;
+    return facts_[id].has_history ||
+           (node.op != Op::view && (node.marks & mark::expansion) == 0 &&
+            stored_bytes_ <= most_unasked_bytes(node.bytes()) - node.bytes());
+  }
 
-    // Each later step of a loop stands on its state.
-    const bool is_state = facts.share == 1 && node.succession.load(std::memory_order_relaxed) ==
-                                                  Node::Succession::recurring;
-    const double saved = facts.foreseen - std::min(facts.once, free_cost * count(id)) * times(id);
-    if (!is_state && (saved <= tuning::store_cost * count(id) + tuning::launch_cost ||
-                      saved <= estimates().store_cost(id) * count(id)))
-      return false;
-    stored_bytes_ += node.bytes();
-    return true;
+  /// The cycles that later evaluations would be spared.
+  [[nodiscard]] double foresee_saving(Id id) const {
+    const Facts& facts = facts_[id];
+    const bool is_state =
+        facts.share == 1 && snapshot_.node(id).succession.load(std::memory_order_relaxed) ==
+                                Node::Succession::recurring;
+    // Each later step of a loop would compute its state again.
+    if (facts.has_history || is_state) return infinity;
+    return facts.foreseen - std::min(facts.once, free_cost * count(id)) * times(id);
+  }
+
+  bool pays_to_store(Id id) {
+    if (is_stored_anyway(id)) return true;
+    const double saved = foresee_saving(id);
+    // Most evaluations end here, without the time that estimates take.
+    if (saved <= tuning::store_cost * count(id)) return false;
+    if (!estimates_) estimates_.emplace(graph_);
+    const bool is_reduction = graph_[id].op == Op::reduce;
+    // What is larger than its inputs, such as all distances between points, is most often on its
+    // way into one more reduction, and is not needed again.
+    const bool expands = is_reduction ? estimates_->count(id) > estimates_->input_size(id)
+                                      : estimates_->is_pairwise(id);
+    if (expands && saved < infinity && times(id) == 0) return false;
+    return estimates_->pays_to_store(id, saved, !is_reduction);
   }
 
   Snapshot& snapshot_;
