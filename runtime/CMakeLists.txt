@@ -6,8 +6,8 @@ onepass_unit(onepass_runtime support
   allowance.cpp build_id.cpp caches.cpp counters.cpp dot_text.cpp exit.cpp fork.cpp helpers.cpp log.cpp nearest.cpp
   new_file.cpp printable.cpp recycling.cpp utf8.cpp)
 onepass_unit(onepass_runtime device
-  buffer.cpp cache_folder.cpp disk_cache.cpp host_device.cpp host_memory.cpp interpreter_backend.cpp
-  late_errors.cpp pools.cpp spans.cpp target.cpp)
+  buffer.cpp cache_folder.cpp disk_cache.cpp free_pages.cpp host_device.cpp host_memory.cpp
+  interpreter_backend.cpp late_errors.cpp pools.cpp spans.cpp target.cpp)
 onepass_unit(onepass_runtime cuda
   backend.cpp context.cpp driver.cpp event.cpp fault_slots.cpp grid.cpp memory.cpp module.cpp
   ordering.cpp stages.cpp staging.cpp stopwatch.cpp)

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <map>
 #include <set>
 #include <utility>
 
+#include "runtime/device/free_pages.hpp"
 #include "runtime/device/pool_limit.hpp"
 #include "runtime/support/allowance.hpp"
 #include "runtime/support/fork.hpp"
@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t least_mapping = std::size_t{256} << 20;
 
-using Address = std::uintptr_t;
+using Address = FreePages::Address;
 
 [[noreturn]] void out_of_memory(std::size_t bytes) {
   raise<MemoryError>(
@@ -29,77 +29,63 @@ using Address = std::uintptr_t;
 }
 
 /// Blocks lie side by side in large mappings, since rounding each up to a huge page would waste
-/// much. Freed neighbours merge, so what one size leaves behind can serve another.
+/// much. Only new memory and new limits need the lock.
 class Pool {
  public:
   const std::size_t page = sysconf(_SC_PAGESIZE);
 
   /// Null if there is no memory.
   Address take(std::size_t bytes) {
+    if (const Address start = free_.take(bytes); start != 0) return start;
     const std::lock_guard lock(mutex_);
-    if (const auto fit = by_size_.lower_bound({bytes, 0}); fit != by_size_.end()) {
-      const auto [size, start] = *fit;
-      remove(start, size);
-      if (size > bytes) insert(start + bytes, size - bytes);
-      return start;
-    }
     // No free block fits this size. Unmapping as many free bytes keeps the peak where it would be
     // without a pool.
-    shrink_to(kept_ - std::min(kept_, bytes));
+    const std::size_t kept = free_.bytes();
+    free_.shrink_to(kept - std::min(kept, bytes));
     if (fresh_end_ - fresh_ < bytes && !map(std::max(bytes, least_mapping))) {
-      shrink_to(0);
+      free_.shrink_to(0);
       if (!map(bytes)) return 0;
     }
     return std::exchange(fresh_, fresh_ + bytes);
   }
 
   void give_back(Address start, std::size_t bytes) noexcept {
-    const std::lock_guard lock(mutex_);
-    if (const auto after = by_start_.find(start + bytes); after != by_start_.end()) {
-      bytes += after->second;
-      remove(after->first, after->second);
-    }
-    if (auto before = by_start_.lower_bound(start); before != by_start_.begin()) {
-      if (--before; before->first + before->second == start) {
-        start = before->first;
-        bytes += before->second;
-        remove(before->first, before->second);
-      }
-    }
-    insert(start, bytes);
-    shrink_to(scoped_limits_.empty() ? limit_ : std::min(limit_, *scoped_limits_.begin()));
+    free_.add(start, bytes);
+    free_.shrink_to(limit_in_force_);
   }
 
   void set_limit(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
     limit_ = bytes;
-    shrink_to(bytes);
+    apply_limits();
   }
 
   void release() {
     const std::lock_guard lock(mutex_);
-    shrink_to(0);
+    free_.shrink_to(0);
     drop_fresh();
   }
 
   void add_limit(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
     scoped_limits_.insert(bytes);
-    shrink_to(bytes);
+    apply_limits();
   }
 
   void remove_limit(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
     scoped_limits_.erase(scoped_limits_.find(bytes));
+    apply_limits();
   }
 
  private:
-  static void unmap(Address start, std::size_t bytes) {
-    if (bytes > 0) munmap(reinterpret_cast<void*>(start), bytes);
+  void apply_limits() {
+    limit_in_force_ = scoped_limits_.empty() ? limit_ : std::min(limit_, *scoped_limits_.begin());
+    free_.shrink_to(limit_in_force_);
   }
 
   void drop_fresh() {
-    unmap(fresh_, fresh_end_ - fresh_);
+    FreePages::unmap(fresh_, fresh_end_ - fresh_);
     fresh_ = fresh_end_ = 0;
   }
 
@@ -113,46 +99,16 @@ class Pool {
     const auto start = reinterpret_cast<Address>(mapping);
     fresh_ = round_up(start, huge_page);
     fresh_end_ = start + mapped;
-    unmap(start, fresh_ - start);
+    FreePages::unmap(start, fresh_ - start);
     return true;
   }
 
-  /// Lists a free block. If the lists cannot grow, the block goes back to the system.
-  void insert(Address start, std::size_t bytes) noexcept {
-    try {
-      by_start_.emplace(start, bytes);
-      by_size_.emplace(bytes, start);
-      kept_ += bytes;
-    } catch (const std::bad_alloc&) {
-      by_start_.erase(start);
-      unmap(start, bytes);
-    }
-  }
-
-  void remove(Address start, std::size_t bytes) {
-    by_start_.erase(start);
-    by_size_.erase({bytes, start});
-    kept_ -= bytes;
-  }
-
-  /// Small blocks go first, as they are the least likely to fit.
-  void shrink_to(std::size_t bytes) {
-    while (kept_ > bytes) {
-      const auto [size, start] = *by_size_.begin();
-      const std::size_t excess = std::min(size, round_up(kept_ - bytes, page));
-      remove(start, size);
-      unmap(start + size - excess, excess);
-      if (size > excess) insert(start, size - excess);
-    }
-  }
-
+  FreePages free_;
   Mutex mutex_;
-  /// The limit in force is the least of `limit_` and those of the live `PoolLimit`s.
   std::size_t limit_ = convert<std::size_t>(allowance().memory / 8);
+  /// Those of the live `PoolLimit`s.
   std::multiset<std::size_t> scoped_limits_;
-  std::map<Address, std::size_t> by_start_;
-  std::set<std::pair<std::size_t, Address>> by_size_;
-  std::size_t kept_ = 0;
+  std::atomic<std::size_t> limit_in_force_ = limit_;
   /// Mapped, and never handed out.
   Address fresh_ = 0;
   Address fresh_end_ = 0;

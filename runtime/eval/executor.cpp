@@ -188,11 +188,11 @@ void Executor::run_strips(const Program& program, std::size_t first, std::size_t
   const Strips strips = program.launches[first].strips;
   const auto launches = std::span(program.launches).subspan(first, strips.launches);
   const int workers = strip_workers(strips);
-  std::vector<std::vector<std::uint64_t>> arguments;
+  StripArguments arguments;
   for (const Launch& launch : launches) {
     place_results(launch, frame, workers);
     bind(launch, frame);
-    arguments.emplace_back(tables_->arguments.begin(), tables_->arguments.end());
+    arguments.insert(arguments.end(), tables_->arguments.begin(), tables_->arguments.end());
   }
   {
     const Timed timed(Activity::running, "run", launches.back().label);

@@ -34,6 +34,7 @@ class Loan {
   static std::vector<Found> overlapping(const RawSpan& span);
 
  private:
+  struct Place;
   struct Shard;
   /// The bit width of the length in bytes, and the first address.
   using Key = std::pair<int, std::uintptr_t>;
@@ -44,6 +45,7 @@ class Loan {
   Node& reader_;
   const RawSpan span_;
   Shard& shard_;
+  Place* place_ = nullptr;
   std::optional<Entries::iterator> entry_;
 };
 

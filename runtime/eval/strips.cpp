@@ -10,22 +10,26 @@ int strip_workers(const Strips& strips) {
 }
 
 void run_in_strips(std::span<const Launch> launches, std::span<const Program::Step> steps,
-                   std::span<const std::vector<std::uint64_t>> arguments, int workers) {
+                   const StripArguments& arguments, int workers) {
   const Strips& strips = launches[0].strips;
-  parallel_for(strips.count(), workers, [&](std::int64_t begin, std::int64_t end, int worker) {
-    assuming_threads(workers > 1 ? 1 : 0, [&] {
-      std::vector<std::uint64_t> moved;
-      for (std::int64_t strip = begin; strip < end; ++strip) {
-        const std::int64_t line = std::min(strip * strips.lines, strips.all_lines - strips.lines);
-        for (std::size_t i = 0; i < launches.size(); ++i) {
-          moved = arguments[i];
-          for (const Binding& binding : launches[i].bindings)
-            moved[binding.slot] += line * binding.line_bytes + worker * binding.worker_bytes;
-          steps[i].kernel->run(launches[i], {moved, {}}, false);
-        }
-      }
-    });
-  });
+  const auto run_strip = [&](std::int64_t strip, int worker) {
+    const std::int64_t line = std::min(strip * strips.lines, strips.all_lines - strips.lines);
+    StripArguments moved = arguments;
+    std::span<std::uint64_t> rest = moved;
+    for (std::size_t i = 0; i < launches.size(); ++i) {
+      for (const Binding& binding : launches[i].bindings)
+        rest[binding.slot] += line * binding.line_bytes + worker * binding.worker_bytes;
+      steps[i].kernel->run(launches[i], {rest.first(launches[i].arguments.size()), {}}, false);
+      rest = rest.subspan(launches[i].arguments.size());
+    }
+  };
+  const auto run_range = [&](std::int64_t begin, std::int64_t end, int worker) {
+    const auto run_all = [&] {
+      for (std::int64_t strip = begin; strip < end; ++strip) run_strip(strip, worker);
+    };
+    assuming_threads(workers > 1 ? 1 : 0, std::cref(run_all));
+  };
+  parallel_for(strips.count(), workers, std::cref(run_range));
 }
 
 }  // namespace onepass::detail::inline runtime

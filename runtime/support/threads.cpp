@@ -4,7 +4,9 @@
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
+#include <array>
 #include <atomic>
+#include <onepass/detail/recycler.hpp>
 #include <utility>
 #include <vector>
 
@@ -24,7 +26,7 @@ thread_local int assumed_threads = 0;
 
 /// One worker's part of a `parallel_for`. Other workers steal from it once they have finished their
 /// own.
-struct alignas(cache_line) WorkerChunk {
+struct WorkerChunk {
   /// Takes a shrinking share of what is left, so the first ranges are long streams and the last are
   /// short enough to even out uneven work.
   void drain(const std::function<void(std::int64_t, std::int64_t, int)>& task, int worker) {
@@ -38,6 +40,8 @@ struct alignas(cache_line) WorkerChunk {
 
   std::atomic<std::int64_t> next;
   std::int64_t end = 0;
+  /// Keeps the next worker's counter out of this cache line.
+  std::array<std::byte, cache_line> padding;
 };
 
 }  // namespace
@@ -69,7 +73,7 @@ void parallel_for(std::int64_t count, int threads,
   // Each worker starts on a chunk of its own, which its cache may still hold from the last launch,
   // and then helps with the others.
   const int workers = helpers.count() + 1;
-  std::vector<WorkerChunk> chunks(workers);
+  std::vector<WorkerChunk, Recycler<WorkerChunk>> chunks(workers);
   for (int worker = 0; worker < workers; ++worker) {
     const auto start = [&](int of) {
       return count / workers * of + std::min<std::int64_t>(of, count % workers);

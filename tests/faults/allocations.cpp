@@ -1,3 +1,5 @@
+#include "faults/allocations.hpp"
+
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <sys/resource.h>
@@ -13,6 +15,7 @@
 
 namespace {
 
+constinit thread_local int made = 0;
 constinit thread_local int until_failure = 0;
 constinit thread_local bool has_failed = false;
 constinit std::atomic<std::int64_t> live_blocks = 0;
@@ -34,6 +37,7 @@ bool is_for_the_library() {
 }  // namespace
 
 void* operator new(std::size_t bytes) {
+  ++made;
   const bool is_now = until_failure == 1;
   if (until_failure > 0) --until_failure;
   if (is_now) {
@@ -60,6 +64,9 @@ void operator delete(void* block) noexcept {
 void operator delete(void* block, std::size_t /*bytes*/) noexcept { operator delete(block); }
 
 namespace onepass::test {
+
+int allocations_made() { return made; }
+
 namespace {
 
 const Saboteur allocations{[](int nth) { until_failure = nth; },
@@ -75,61 +82,6 @@ struct WithoutPool {
   WithoutPool& operator=(const WithoutPool&) = delete;
   ~WithoutPool() { set_pool_limit(std::size_t{1} << 30); }
 };
-
-TEST_CASE("a warm call on the CPU allocates nothing") {
-  if (default_target() != Target::cpu || is_sanitized()) return;
-  const auto f = vectorize<float(float, float)>([](auto a, auto b) { return a * b + 1; });
-  const Array<float> x(std::vector<float>(1000, 2));
-  std::vector<float> out(1000);
-  const auto g = compile([](const Array<float>& a) { return a * a + 2; });
-  const auto calls = [&] {
-    eval(f(x, x));
-    eval(g(x));
-    f(x, x).copy_to(out);
-    return out[999] + f(x, x).item(0) + sum(x * x - 3).item();
-  };
-  calls();
-  calls();
-  allocations.arm(1);
-  const float total = calls();
-  CHECK_FALSE(allocations.disarm());
-  CHECK(total == 1010);
-}
-
-TEST_CASE("nor does a warm launch") {
-  if (default_target() != Target::cpu || is_sanitized()) return;
-  const auto scale = jit([](View<const float> from, View<float> to, Expr<float> factor) {
-    to[grid<1>()] = from[grid<1>()] * factor;
-  });
-  const auto count = jit([](View<float> bins) { bins[grid<1>() % 4] += 1; });
-  const auto reverse = jit([](View<float> a) {
-    auto tile = shared<float>(4);
-    const auto i = grid<1>();
-    tile[i % 4] = a[i];
-    sync_threads();
-    a[i] = tile[3 - i % 4];
-  });
-  const Array<float> x(std::vector<float>(64, 2));
-  const Array<float> factor = max(x);
-  Array<float> y = x;
-  std::vector<float> values(128);
-  const auto launches = [&] {
-    y = x;
-    scale.over(64)(x, y, 3);
-    scale.over(64)(y, y, factor);
-    count.over(64)(y);
-    reverse[{16, 4}](y);
-    scale.over(64)(y, Span(values.data(), {64}, {2}), 1);
-    scale.over(128)(values, values, 2);
-    count.over(8)(values);
-  };
-  launches();
-  launches();
-  allocations.arm(1);
-  launches();
-  CHECK_FALSE(allocations.disarm());
-  CHECK(values[0] == 58);
-}
 
 TEST_CASE_FIXTURE(WithoutPool, "each allocation of some array work fails in turn") {
   // LLVM and NVRTC are not made to survive it, so the kernels come first, for another size.
