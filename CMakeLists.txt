@@ -11,6 +11,7 @@ if(NOT PROJECT_IS_TOP_LEVEL AND version_of_parent STREQUAL "")
 endif()
 
 option(ONEPASS_LLVM "Build the CPU target, which needs LLVM" ON)
+option(ONEPASS_TBB "Share the host's work among threads even without the CPU target, which always does" OFF)
 option(ONEPASS_HDF5 "Read and write HDF5 files" ON)
 option(ONEPASS_MPI "Build onepass::mpi, if there is an MPI" ${PROJECT_IS_TOP_LEVEL})
 option(ONEPASS_INSTALL "Make the rules that install onepass" ${PROJECT_IS_TOP_LEVEL})

@@ -50,6 +50,7 @@ add_executable(onepass_bench
   programs/loops.cpp
   programs/products.cpp
   programs/programs.cpp
+  programs/simulations.cpp
 )
 # The harness is compiled as one unit. Each benchmark keeps its own, so that its code does not depend
 # on the others.

@@ -31,9 +31,11 @@ add_library(onepass_utf8proc INTERFACE)
 target_include_directories(onepass_utf8proc SYSTEM INTERFACE "${ONEPASS_UTF8PROC_INCLUDE_DIR}")
 target_link_libraries(onepass_utf8proc INTERFACE "${ONEPASS_UTF8PROC_LIBRARY}")
 
-if(ONEPASS_LLVM)
+if(ONEPASS_LLVM OR ONEPASS_TBB)
   find_package(TBB REQUIRED)
+endif()
 
+if(ONEPASS_LLVM)
   # LLVM's package accepts only its own major version, so each is asked for in turn.
   set(llvm_oldest 19)
   set(llvm_newest 22)

@@ -1,7 +1,7 @@
 onepass_layer(codegen USES ir/passes LINKS ${CMAKE_DL_LIBS})
 onepass_unit(onepass_codegen cuda
-  elementwise_source.cpp grid_source.cpp nvrtc.cpp prelude.cpp printer.cpp shared_library.cpp
-  stages_source.cpp subgroup_source.cpp tiling.cpp)
+  elementwise_source.cpp grid_source.cpp nvrtc.cpp prelude.cpp printer.cpp routines.cpp
+  shared_library.cpp sort_source.cpp stages_source.cpp subgroup_source.cpp tiling.cpp)
 
 if(ONEPASS_LLVM)
   target_link_libraries(onepass_codegen PRIVATE onepass_llvm)

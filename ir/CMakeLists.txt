@@ -24,12 +24,12 @@ onepass_unit(onepass_ir_planner planner
   draft_group.cpp estimates.cpp fusion.cpp labels.cpp nesting.cpp operand_layouts.cpp
   operand_terms.cpp piece_rules.cpp pieces.cpp strips.cpp take_checks.cpp take_sinking.cpp)
 onepass_unit(onepass_ir_planner planner
-  cells.cpp draft_plan.cpp generic_plan.cpp in_place.cpp index_space.cpp invocations.cpp
+  atomic_scatters.cpp cells.cpp draft_plan.cpp generic_plan.cpp in_place.cpp index_space.cpp invocations.cpp
   lifetimes.cpp lines.cpp mapping.cpp partition.cpp plan.cpp scatters.cpp stages.cpp)
 onepass_unit(onepass_ir_planner planner
   factoring.cpp nest.cpp schedule.cpp schedule_checks.cpp schedule_random.cpp schedule_rows.cpp
   schedule_shared.cpp schedule_simd_tiles.cpp schedule_simt_tiles.cpp schedule_text.cpp
   scheduler.cpp tiles.cpp)
 onepass_unit(onepass_ir_planner planner
-  body_writer.cpp bundles.cpp cursor.cpp float_reducers.cpp packs.cpp reducers.cpp reductions.cpp
+  block_scans.cpp body_writer.cpp bundles.cpp cursor.cpp float_reducers.cpp packs.cpp reducers.cpp reductions.cpp
   row_loops.cpp runs.cpp scans.cpp states.cpp task.cpp whole_rows.cpp)

@@ -5,7 +5,9 @@ add_library(onepass_gpu_card STATIC card.cpp "${PROJECT_SOURCE_DIR}/codegen/cuda
 target_include_directories(onepass_gpu_card PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(onepass_gpu_card PUBLIC onepass::onepass ${CMAKE_DL_LIBS})
 
-add_executable(onepass_gpu_bench bench.cpp cases.cpp ../workloads/formulas.cpp)
+add_executable(onepass_gpu_bench bench.cpp cases.cpp ../programs/simulations.cpp ../workloads/formulas.cpp)
+# Its short names would clash with those of the other sources.
+set_property(SOURCE ../programs/simulations.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(onepass_gpu_bench PRIVATE onepass_gpu_card)
 
 add_executable(onepass_gpu_check check.cpp features.cpp)

@@ -4,6 +4,7 @@
 #include <onepass/onepass.hpp>
 #include <stdexcept>
 
+#include "bench/programs/simulations.hpp"
 #include "bench/workloads/formulas.hpp"
 #include "bench/workloads/mandelbrot.hpp"
 #include "bench/workloads/router.hpp"
@@ -14,14 +15,30 @@ namespace {
 constexpr int window = 128;
 constexpr int mandelbrot_steps = 20;
 
-/// The expression of one of the CPU benchmarks, without its inputs.
-Case formula(Formula (*make)(std::int64_t, Target)) {
-  return [compute = make(3, Target::interpreter).compute](const Arrays& in) {
-    Formula::Arrays floats;
-    for (const Array<>& input : in) floats.push_back(input.as<float>());
-    const Formula::Arrays results = compute(floats);
+template <class T>
+Case typed(std::function<std::vector<Array<T>>(const std::vector<Array<T>>&)> compute) {
+  return [compute = std::move(compute)](const Arrays& in) {
+    std::vector<Array<T>> inputs;
+    for (const Array<>& input : in) inputs.push_back(input.as<T>());
+    const std::vector<Array<T>> results = compute(inputs);
     return Arrays(results.begin(), results.end());
   };
+}
+
+/// The expression of one of the CPU benchmarks, without its inputs.
+Case formula(Formula (*make)(std::int64_t, Target)) {
+  return typed<float>(make(3, Target::interpreter).compute);
+}
+
+/// The input's border is taken as zero.
+simulations::Doubles gradient(const simulations::Doubles& in) {
+  return simulations::gradient({pad(in[0](slice(1, -1), slice(1, -1)), 1)});
+}
+
+Arrays add_at(const Arrays& in) {
+  Array<> sums = in[0];
+  sums.add_at(in[1], in[2]);
+  return {sums};
 }
 
 Arrays counters(const Arrays& in) {
@@ -112,12 +129,14 @@ const Case& case_named(const std::string& name) {
       {"rolling_max", [](In in) { return Arrays{rolling_max(in[0], window)}; }},
       {"rolling_mean", [](In in) { return Arrays{rolling_mean(in[0], window)}; }},
 
-      {"sort", [](In in) { return Arrays{-sort(-in[0])}; }},
-      {"argsort", [](In in) { return Arrays{-argsort(-in[0])}; }},
+      {"sort", [](In in) { return Arrays{sort(in[0])}; }},
+      {"argsort", [](In in) { return Arrays{argsort(in[0])}; }},
+      {"sort_rows", [](In in) { return Arrays{sort(in[0])}; }},
 
       {"compress", [](In in) { return Arrays{compress(in[0] < 0.5F, in[0])}; }},
       {"flatnonzero", [](In in) { return Arrays{flatnonzero(in[0] < 0.5F)}; }},
       {"bincount", [](In in) { return Arrays{bincount(in[0])}; }},
+      {"add_at", add_at},
       {"take", [](In in) { return Arrays{take(in[0], in[1])}; }},
 
       {"mandelbrot", mandelbrot},
@@ -130,6 +149,18 @@ const Case& case_named(const std::string& name) {
          const Array<> d = in[0](slice(), newaxis) - in[1];
          return Arrays{min(sum(d * d, 2), 1)};
        }},
+
+      {"jacobi", typed<double>(simulations::jacobi)},
+      {"maxwell", typed<double>(simulations::maxwell)},
+      {"poisson", typed<double>(simulations::poisson)},
+      {"poisson_iterate", typed<double>(simulations::poisson_by_iterate)},
+      {"life", typed<std::uint8_t>(simulations::life)},
+      {"orbits", typed<double>(simulations::orbits)},
+      {"orbits_iterate", typed<double>(simulations::orbits_by_iterate)},
+      {"thomas", typed<double>(simulations::thomas)},
+      {"thomas_iterate", typed<double>(simulations::thomas_by_iterate)},
+      {"gradient", typed<double>(gradient)},
+      {"haversine", typed<double>(simulations::haversine)},
 
       {"warm_call", [](In in) { return Arrays{in[0] * in[1] + in[2]}; }},
       {"first_call", [](In in) { return Arrays{(in[0] - in[1]) * in[2]}; }},

@@ -95,8 +95,36 @@ Arrays selection(Target target) {
 }
 
 Arrays sorts(Target target) {
-  return {sort(input<float>(target, 1).reshape({rows, columns})),
-          argsort(input<int>(target, 2, 100))};
+  return {sort(input<float>(target, 1).reshape({rows, columns}), 0),
+          sort(input<double>(target, 3) - 0.5), argsort(input<int>(target, 2, 100))};
+}
+
+Arrays writes(Target target) {
+  const auto at = input<int>(target, 1, 100);
+  auto last = zeros<int>({100}).to(target);
+  auto counts = last;
+  last.put(at, input<int>(target, 2, 1000));
+  counts.add_at(at, 1);
+  return {last, counts};
+}
+
+/// Large enough to be taken patch by patch.
+Arrays stencil(Target target) {
+  auto u = input<float>(target, 1, 1, 1030L * 1030).reshape({1030, 1030});
+  const slice inner(1, -1);
+  u.assign({inner, inner}, u(slice(0, -2), inner) + u(inner, slice(2, {})));
+  return {u};
+}
+
+/// A graph that is repeated, one whose numbers change, and a loop that the card runs by itself.
+Arrays graphs(Target target) {
+  using Ints = Array<std::int64_t>;
+  const auto turn = [](const Ints& i, const Ints& x) { return (roll(x, 1) + i) % 1009; };
+  const auto turns = compile([&](const Ints& x, const Ints& i) { return iterate(4, turn, x + i); });
+  Ints x = iterate(300, turn, input<std::int64_t>(target, 1, 1000, columns));
+  for (std::int64_t call = 0; call < 8; ++call) eval(x = turns(x, call));
+  return {iterate_while([](const Ints& y) { return min(y) < 1100; },
+                        [](const Ints& y) { return roll(y, 1) + 50; }, x)};
 }
 
 Arrays random_numbers(Target target) {
@@ -219,6 +247,9 @@ const std::vector<Feature>& features() {
       {"windows", windows, 1e-12},
       {"selection", selection, 1e-12},
       {"sorts", sorts},
+      {"writes", writes},
+      {"stencil", stencil},
+      {"graphs", graphs},
       {"random_numbers", random_numbers, 1e-12},
       {"control_flow", control_flow},
       {"shared_memory", shared_memory},

@@ -2,6 +2,9 @@
 // before it uses any. Other tiles go element by element. Either way a thread handles the same
 // elements in every stage, so its cell of a scratch slot is private and needs no barrier.
 //
+// A stencil's tile is a patch of many rows, so that the block's cache serves the rows above and
+// below. Each pack is then one element of a row of its own.
+//
 // A transposed input is read along its own rows: each thread of a square tile loads the element of
 // the thread mirrored in the diagonal, and the two swap values through shared memory.
 #include "codegen/cuda/elementwise_source.hpp"
@@ -83,7 +86,8 @@ class StagePrinter {
     };
     code_.line("");
     code_.line(
-        "DEVICE void body_{}(const u64* args, i64 index, bool in_place, i64* fault{}) {{", number_,
+        "DEVICE void body_{}(const u64* args, i64 index, bool in_place, const Faults& fault{}) {{",
+        number_,
         list([&](const Stream& stream) { return parameter(stream.memory, stream.is_written); },
              parameter));
     BodyPrinter(body_, traffic_, gathers_in_place, code_).print();
@@ -124,6 +128,7 @@ class StagePrinter {
   }
 
   [[nodiscard]] std::string_view pack_index() const {
+    if (tiling_.is_patch) return "tile + k * width + threadIdx.x";
     return tiling_.is_square ? "square.own(k)" : "tile + threadIdx.x * LENGTH + k * STEP";
   }
   [[nodiscard]] std::string pack_address(const Stream& stream) const {
@@ -166,8 +171,10 @@ class StagePrinter {
   }
 
   void print_packs() {
-    code_.line("if (aligned && {}) {{",
-               tiling_.is_square ? "square.is_whole(count)" : "tile + TILE <= count");
+    code_.line("if (aligned && {}) {{", tiling_.is_square ? "square.is_whole(count)"
+                                        : tiling_.is_patch
+                                            ? "tile + (PACKS - 1) * width + threadIdx.x < count"
+                                            : "tile + TILE <= count");
     print_pack_loads();
     open_pack_loop();
     const auto element = [](Id id) { return fmt::format("e{}[k].at[j]", id); };
@@ -194,8 +201,9 @@ class StagePrinter {
     if (tiling_.is_square) code_.line("if (!square.has_column()) return;");
     code_.line("#pragma unroll 1");
     code_.line("for (int j = 0; j < PACKS * LENGTH; ++j) {{");
-    code_.line("const i64 i = {};",
-               tiling_.is_square ? "square.own(j)" : "tile + j * THREADS + threadIdx.x");
+    code_.line("const i64 i = {};", tiling_.is_square  ? "square.own(j)"
+                                    : tiling_.is_patch ? "tile + j * width + threadIdx.x"
+                                                       : "tile + j * THREADS + threadIdx.x");
     code_.line("if (i >= count) break;");
     const auto of_stream = [&](const Stream& stream) {
       if (is_read_only(stream))
@@ -236,13 +244,17 @@ void print_elementwise(const Kernel& kernel, std::string_view parameters, CudaSt
                        Code& code) {
   std::vector<Traffic> traffic(kernel.bodies.begin(), kernel.bodies.end());
   const Tiling tiling = choose_tiling(kernel, traffic);
-  source.tile = tiling.is_square ? CudaStages::Tile::square : CudaStages::Tile::linear;
+  source.tile = tiling.is_square  ? CudaStages::Tile::square
+                : tiling.is_patch ? CudaStages::Tile::patch
+                                  : CudaStages::Tile::linear;
   source.block_threads = tiling.threads;
   source.tile_elements = std::int64_t{tiling.threads} * tiling.length * tiling.packs;
   source.alignments = alignments_of(kernel, traffic, tiling.length);
   code.line("constexpr int THREADS = {}, LENGTH = {}, PACKS = {};", tiling.threads, tiling.length,
             tiling.packs);
-  code.line("constexpr int STEP = THREADS * LENGTH, TILE = STEP * PACKS;");
+  code.line("constexpr int STEP = THREADS * LENGTH, TILE = {};",
+            tiling.is_patch ? "1" : "STEP * PACKS");
+  if (tiling.is_patch) code.line("typedef Patch<THREADS, {}> Tile;", CudaStages::patch_rows);
   if (tiling.is_square) code.line("typedef Square<{}, PACKS> Tile;", CudaStages::side);
 
   // Apart from the table of a `take`, reused memory is read as it is written, and so is gathered

@@ -29,11 +29,12 @@ class ThreadPrinter : public Printer {
 
   void print_thread() {
     code_.line("const u64* args = table.words;");
+    if (may_fail()) code_.line("const Faults& fault = head.faults;");
     if (shared_bytes() > 0) code_.line("extern __shared__ uint4 shared[];");
     if (!replicas_.empty()) return print_strides();
     if (shared_.bytes > 0 && may_fail()) clear_shared_memory();
-    for (const char axis : axis_names)
-      code_.line("const i64 block_{0} = first_block.{0} + blockIdx.{0};", axis);
+    for (std::size_t axis = 0; axis < axis_names.size(); ++axis)
+      code_.line("const i64 block_{0} = head.words[{1}] + blockIdx.{0};", axis_names[axis], axis);
     print_in_block();
   }
 
@@ -133,12 +134,10 @@ CudaGrid cuda_source(const Function& thread, std::size_t parameter_limit,
   source.may_fail = printer.may_fail();
   source.strides = thread.contains(Op::replica);
 
-  const std::string table = code.declare_table(source, source.table_words, parameter_limit);
-  code.line("struct Triple {{ i64 x, y, z; }};");
-  code.line("");
+  const std::string parameters = code.declare_table(source, source.table_words, parameter_limit);
   code.line(R"(extern "C" __global__ void{})",
             block_bound > 0 ? fmt::format(" __launch_bounds__({})", block_bound) : "");
-  code.line("{}(Triple first_block, i64* fault, {}) {{", cuda_entry_name, table);
+  code.line("{}({}) {{", cuda_entry_name, parameters);
   printer.print_thread();
   code.line("}}");
   source.text = code.finish();

@@ -21,6 +21,9 @@ typedef unsigned long long u64;
 #if __CUDA_ARCH__ < 700
 #define __grid_constant__
 #endif
+
+struct Faults { u64* claim; volatile i64* report; i64 tag; };
+struct Head { i64 words[4]; Faults faults; };
 )";
 
 struct Definition {
@@ -181,9 +184,9 @@ template <class P> DEVICE void store_global_pack(void* to, P pack) {
 template <int side, int packs> struct Square {
   i64 width, left, first;
   __device__ Square(i64 tile, i64 width) : width(width) {
-    const u32 number = tile / (side * side), in_row = (width + side - 1) / side;
-    left = (i64)(number % in_row) * side;
-    first = (i64)(number / in_row) * side * width + left;
+    const u32 number = tile / (side * side), in_row = (width + side - 1) / side, band = number / in_row;
+    left = (i64)(number - band * in_row) * side;
+    first = (i64)band * side * width + left;
   }
   static __device__ u32 row(int k) { return threadIdx.x / side + k * (side / packs); }
   static __device__ u32 column() { return threadIdx.x % side; }
@@ -283,6 +286,25 @@ template <int subgroup, int reach, class T> DEVICE T from_thread(T value, u32 th
   return bit_cast<T>((Word<T>)__shfl_sync(members, +bits, thread & 31));
 }
 )"},
+    {"sum_before", R"(
+// The sum of the values of the earlier threads of the block, all of which must call it.
+template <class T> DEVICE T sum_before(T own) {
+  __shared__ T totals[32];
+  const u32 warp = threadIdx.x / 32, lane = threadIdx.x % 32;
+  T sum = own;
+#pragma unroll
+  for (u32 distance = 1; distance < 32; distance *= 2) {
+    const T other = __shfl_up_sync(~0u, sum, distance);
+    if (lane >= distance) sum += other;
+  }
+  __syncthreads();
+  if (lane == 31) totals[warp] = sum;
+  __syncthreads();
+#pragma unroll 1
+  for (u32 other = 0; other < warp; ++other) sum += totals[other];
+  return sum - own;
+}
+)"},
     {"_replica(", R"(
 template <class F> DEVICE void share_out(u32 count, F f) {
   const u32 first = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
@@ -298,14 +320,47 @@ template <class E, class T, class F> DEVICE void apply_replica(const E* cells, u
 }
 )"},
     {"report(", R"(
-// The first thread to fail leaves its details. A trap would ruin the whole context.
-DEVICE void report(i64* fault, i64 site, i64 index, i64 x, i64 y, i64 z) {
-  if (atomicCAS((u64*)fault, 0, site) != 0) return;
-  fault[1] = index;
-  fault[2] = x;
-  fault[3] = y;
-  fault[4] = z;
+// The first thread to fail leaves its details for the host. A trap would ruin the whole context.
+DEVICE void report(const Faults& fault, i64 site, i64 index, i64 x, i64 y, i64 z) {
+  if (*(volatile u64*)fault.claim != 0 || atomicExch(fault.claim, 1ull) != 0) return;
+  fault.report[1] = index;
+  fault.report[2] = x;
+  fault.report[3] = y;
+  fault.report[4] = z;
+  fault.report[5] = fault.tag;
+  fault.report[6] = 1;
+  __threadfence_system();
+  fault.report[0] = site;
 }
+)"},
+    {"load_acquire(", R"(
+DEVICE i32 load_acquire(const i32* from) {
+  i32 value;
+#if __CUDA_ARCH__ >= 700
+  asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(value) : "l"(from) : "memory");
+#else
+  value = *(const volatile i32*)from;
+  __threadfence();
+#endif
+  return value;
+}
+)"},
+    {"store_release(", R"(
+DEVICE void store_release(i32* to, i32 value) {
+  __threadfence();
+  *(volatile i32*)to = value;
+}
+)"},
+    {"Patch<", R"(
+// A tile of `rows` rows of a matrix, with a column for each thread.
+template <int threads, int rows> struct Patch {
+  i64 left, first;
+  __device__ Patch(i64 tile, i64 width) {
+    const u32 in_row = (width + threads - 1) / threads, band = (u32)tile / in_row;
+    left = (i64)((u32)tile - band * in_row) * threads;
+    first = (i64)band * rows * width + left;
+  }
+};
 )"},
     {"all_meet_at(", R"(
 // A barrier that threads may enter from different places, and that tells them if they did.

@@ -128,8 +128,7 @@ void Code::append(std::string_view line) {
 
 std::string Code::declare_table(CudaSource& source, std::size_t words,
                                 std::size_t parameter_limit) {
-  constexpr std::size_t other_parameters = 32;
-  source.table_is_by_value = other_parameters + words * sizeof(std::uint64_t) <= parameter_limit;
+  source.table_is_by_value = sizeof(CudaHead) + words * sizeof(std::uint64_t) <= parameter_limit;
   line("");
   if (source.table_is_by_value) {
     line("struct Table {{ u64 words[{}]; }};", words);
@@ -137,7 +136,7 @@ std::string Code::declare_table(CudaSource& source, std::size_t words,
     line("struct Table {{ const u64* words; }};");
   }
   line("");
-  return "const __grid_constant__ Table table";
+  return "const __grid_constant__ Head head, const __grid_constant__ Table table";
 }
 
 std::string Code::finish() const { return cuda_prelude(text_) + text_; }
@@ -207,8 +206,12 @@ void Printer::print_statement(Id id) {
                         cuda_element_type(instruction.type), name(id), instruction.immediate);
     case Op::load:
       return print_load(id, element(id),
-                        function_[first].has_flag(flag::read_only) ? "load_read_only(&{})" : "{}");
-    case Op::store: return print_store(id, element(id));
+                        function_[first].has_flag(flag::read_only)      ? "load_read_only(&{})"
+                        : function_[first].has_flag(flag::synchronises) ? "load_acquire(&{})"
+                                                                        : "{}");
+    case Op::store:
+      if (!function_[first].has_flag(flag::synchronises)) return print_store(id, element(id));
+      return code_.line("store_release(&{}, {});", element(id), operands(id, 2));
     case Op::variable:
       return code_.line("{} {} = {};", cuda_type(instruction.type), name(id), name(first));
     case Op::assign: return code_.line("{} = {};", name(first), name(second));

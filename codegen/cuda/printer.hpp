@@ -28,7 +28,7 @@ class Code {
   }
 
   /// Declares the type of the argument table, sets `source.table_is_by_value`, and returns the
-  /// kernel's parameter for the table. Generated code finds the words in `table.words`.
+  /// kernel's parameters. Generated code finds the words in `table.words`.
   std::string declare_table(CudaSource& source, std::size_t words, std::size_t parameter_limit);
 
   /// Returns the text, preceded by the prelude definitions that it uses.

@@ -38,7 +38,8 @@ void print_dispatch(const Kernel& kernel, std::string_view arguments, Code& code
 /// An expression for the first index of the tile that the generated variable `tile` names.
 std::string_view first_index(CudaStages::Tile tile) {
   switch (tile) {
-    case CudaStages::Tile::square: return "Tile(tile, width).first";
+    case CudaStages::Tile::square:
+    case CudaStages::Tile::patch: return "Tile(tile, width).first";
     case CudaStages::Tile::row: return "tile * width";
     default: return "tile";
   }
@@ -55,23 +56,29 @@ CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
 
   const bool has_scratch = kernel.scratch_slots > 0;
   const std::string parameters = fmt::format(
-      "const u64* args, i64 tile, i64 count, i64 width, bool aligned, bool in_place, i64* fault{}",
+      "const u64* args, i64 tile, i64 count, i64 width, bool aligned, bool in_place, const Faults& "
+      "fault{}",
       has_scratch ? ", uint4* cell" : "");
   // The stages of a nest share the block's scratch memory, and others give each thread its own.
   const std::string_view cell = kernel.subgroup ? ", scratch" : ", scratch + threadIdx.x";
-  const std::string arguments =
-      fmt::format("args, tile, count, width, aligned, in_place, fault{}", has_scratch ? cell : "");
   Code code;
   code.line("");
   (kernel.subgroup ? print_subgroups : print_elementwise)(kernel, parameters, source, code);
 
+  const bool has_patches = source.tile == CudaStages::Tile::patch;
+  const std::string arguments =
+      fmt::format("args, {}, count, width, aligned, in_place, head.faults{}",
+                  has_patches ? "patch.first + row * width" : "tile", has_scratch ? cell : "");
   const bool is_scheduled = !source.schedule.empty();
   const std::size_t first_count = kernel.argument_count + source.schedule.size();
-  const std::string table =
-      code.declare_table(source, first_count + (is_scheduled ? source.chains : 0), parameter_limit);
-  code.line(R"(extern "C" __global__ void __launch_bounds__(THREADS))");
-  code.line("{}(i64 count, i64 width, i32 aligned, i32 in_place, i64* fault, {}) {{",
-            cuda_entry_name, table);
+  const std::string head_and_table = code.declare_table(
+      source, first_count + (is_scheduled ? 2 * source.chains : 0), parameter_limit);
+  // Without a least number of blocks, the assembler spills a nest's accumulators to fit one more.
+  code.line(R"(extern "C" __global__ void __launch_bounds__(THREADS{}))",
+            kernel.subgroup ? ", 2" : "");
+  code.line("{}({}) {{", cuda_entry_name, head_and_table);
+  code.line("i64 count = head.words[0], width = head.words[1];");
+  code.line("const bool aligned = head.words[2] != 0, in_place = head.words[3] != 0;");
   if (has_scratch) {
     code.line("__shared__ uint4 scratch[{} * {}];", kernel.scratch_slots,
               kernel.subgroup ? std::to_string(nest_slot_bytes / 16) : "THREADS");
@@ -79,13 +86,22 @@ CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
   if (is_scheduled) {
     code.line("const u64* starts = table.words + {};", kernel.argument_count);
     code.line("for (u32 chain = blockIdx.y; chain < {}; chain += gridDim.y) {{", source.chains);
-    code.line("count = table.words[{} + chain];", first_count);
+    code.line("count = table.words[{} + 2 * chain];", first_count);
+    code.line("width = table.words[{} + 2 * chain];", first_count + 1);
   } else {
     code.line("const u64* args = table.words;");
   }
   code.line("for (i64 tile = (i64)blockIdx.x * TILE; {} < count; tile += (i64)gridDim.x * TILE) {{",
             first_index(source.tile));
+  if (has_patches) {
+    code.line("const Tile patch(tile, width);");
+    code.line("if (patch.left + threadIdx.x >= width) continue;");
+    code.line("#pragma unroll 1");
+    code.line("for (int row = 0; row < {} && patch.first + row * width < count; row += PACKS) {{",
+              CudaStages::patch_rows);
+  }
   is_scheduled ? print_dispatch(kernel, arguments, code) : code.line("stage_0({});", arguments);
+  if (has_patches) code.line("}}");
   code.line("}}");
   if (is_scheduled) code.line("}}");
   code.line("}}");

@@ -1,6 +1,7 @@
 #include "codegen/cuda/tiling.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "codegen/cuda/source.hpp"
 
@@ -56,14 +57,19 @@ Tiling choose_tiling(const Kernel& kernel, std::span<const Traffic> traffic) {
 
   // With packs, neighbouring threads gather from addresses further apart. So a kernel that gathers
   // uses packs only for small elements.
-  const int length = gathers_mostly || (gathers && widest >= 4) ? 1 : pack_bytes / widest;
-  if (kernel.stages.size() > 1) return {.length = length};
+  const bool is_patch = kernel.is_stencil;
+  const int length =
+      is_patch || gathers_mostly || (gathers && widest >= 4) ? 1 : pack_bytes / widest;
+  // A thread's cell of a scratch slot holds one pack.
+  if (kernel.stages.size() > 1 && (!is_patch || kernel.scratch_slots > 0))
+    return {.length = length, .is_patch = is_patch};
   // Unroll further for gathers of single elements: it takes more loads to keep as many bytes in
   // flight, and gathers often overlap.
   const int loads_in_flight = gathers && length == 1 ? 16 : 4;
   int packs = std::min(ceil_divide(loads_in_flight, loads), 8);
   while (packs > 1 && cost * length * packs > 2 * heavy) packs /= 2;
-  return {.length = length, .packs = packs};
+  if (is_patch) packs = static_cast<int>(std::bit_floor<unsigned>(packs));
+  return {.length = length, .packs = packs, .is_patch = is_patch};
 }
 
 }  // namespace onepass::detail::inline codegen

@@ -34,8 +34,9 @@ struct Tiling {
   /// Elements in a pack, and packs for each thread.
   int length = 1;
   int packs = 1;
-  /// Whether a tile is a square of the extent. Otherwise its elements are consecutive.
+  /// Whether a tile is a square or a patch of the extent. Otherwise its elements are consecutive.
   bool is_square = false;
+  bool is_patch = false;
 };
 
 /// `traffic` has an entry for each body.

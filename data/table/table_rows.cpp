@@ -81,7 +81,10 @@ Table Table::sort_by(const std::vector<std::string>& names, detail::SortOptions 
     if (detail::is_complex(column.values.dtype()))
       detail::raise<TypeError>("Table::sort_by: column \"{}\" is complex, and has no order", name);
     const Array<> keys = sort_keys(column, options.descending);
-    order = &name == &names.back() ? argsort(keys) : take(order, argsort(take(keys, order)));
+    order = &name == &names.back()
+                ? argsort(keys)
+                : Array<std::int64_t>(detail::make_lookup(
+                      order, argsort(Array<>(detail::make_lookup(keys, order)))));
   }
   eval(order);
   return rows_at(*this, order);

@@ -2,14 +2,13 @@
 #include <bit>
 #include <onepass/create.hpp>
 #include <onepass/eval.hpp>
-#include <onepass/kernel.hpp>
-#include <onepass/math.hpp>
 #include <onepass/reduce.hpp>
 #include <onepass/select.hpp>
-#include <onepass/thread.hpp>
 
 #include "frontend/array/eager.hpp"
+#include "frontend/array/nodes.hpp"
 #include "frontend/array/tags.hpp"
+#include "frontend/array/writes.hpp"
 #include "ir/core/strict_floats.hpp"
 #include "runtime/device/host_memory.hpp"
 #include "runtime/profile/timed.hpp"
@@ -95,94 +94,18 @@ NodePtr on_host(const Array<>& array, const Array<double>* weights, std::int64_t
                     addends ? DType::float64 : DType::int64, {bins}, target);
 }
 
-// A device uses atomics. Where there are few bins, each has several copies, one in each row, so
-// that threads do not queue for them.
-
-using Values = View<const std::int64_t>;
-using Tallies = View<std::int64_t, 2>;
-
-auto own_row(const Tallies& tallies) { return grid<1>() & (tallies.shape(0) - 1); }
-
-Expr<std::int64_t> column_total(const View<const std::int64_t, 2>& tallies) {
-  Expr<std::int64_t> total = 0;
-  for_(0, tallies.shape(0), [&](auto row) { total += tallies(row, grid<1>()); });
-  return total;
-}
-
-void tally(Values values, Tallies tallies) {
-  atomic_add(tallies(own_row(tallies), values[grid<1>()]), 1);
-}
-
-void total(View<const std::int64_t, 2> tallies, View<std::int64_t> counts) {
-  counts[grid<1>()] = column_total(tallies);
-}
-
-// Atomic sums of floats would depend on timing, and those of integers do not. So each weight
-// becomes two integers of `digits` bits, in units that suit the greatest weight of its bin.
-// Infinities and NaN are added as they are, which gives the same in any order.
-
-constexpr int least_exponent = -1074;
-
-void find_scales(Values values, View<const double> weights, View<int> exponents,
-                 View<double> sums) {
-  const auto bin = values[grid<1>()];
-  const auto weight = weights[grid<1>()];
-  if_(
-      isfinite(weight),
-      [&] {
-        const auto exponent = ilogb(weight) + 1;
-        if_(exponent > exponents[bin], [&] { atomic_max(exponents[bin], exponent); });
-      },
-      [&] { atomic_add(sums[bin], weight); });
-}
-
-void tally_digits(Values values, View<const double> weights, View<const int> exponents,
-                  Expr<int> digits, Tallies high, Tallies low) {
-  const auto bin = values[grid<1>()];
-  const auto weight = weights[grid<1>()];
-  if_(isfinite(weight), [&] {
-    const auto scaled = ldexp(weight, digits - exponents[bin]);
-    const auto whole = trunc(scaled);
-    atomic_add(high(own_row(high), bin), cast<std::int64_t>(whole));
-    atomic_add(low(own_row(low), bin), cast<std::int64_t>(rint(ldexp(scaled - whole, digits))));
-  });
-}
-
-void total_digits(View<const std::int64_t, 2> high, View<const std::int64_t, 2> low,
-                  View<const int> exponents, Expr<int> digits, View<double> sums) {
-  const auto bin = grid<1>();
-  const auto scaled = column_total(high) + ldexp(cast<double>(column_total(low)), -digits);
-  if_(isfinite(sums[bin]), [&] { sums[bin] = ldexp(scaled, exponents[bin] - digits); });
-}
-
-template <auto function>
-const auto& compiled() {
-  static const auto kernel = jit(function, {.check_bounds = false});
-  return kernel;
-}
-
-NodePtr on_device(const Array<std::int64_t>& values, const Array<double>* weights,
-                  std::int64_t bins, Target target) {
-  constexpr std::int64_t enough_copies = 1 << 14;
-  const std::int64_t size = values.size();
-  const Shape copies{
-      std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(enough_copies / bins, 1, 64)), bins};
-  auto high = zeros<std::int64_t>(copies).to(target);
-  if (weights == nullptr) {
-    auto counts = unwritten<std::int64_t>(bins, target);
-    compiled<tally>().over(size)(values, high);
-    compiled<total>().over(bins)(high, counts);
-    return handle_of(counts);
-  }
-  // Even if all weights fall into one bin, its integers do not overflow.
-  const int digits = 63 - static_cast<int>(std::bit_width<std::uint64_t>(size));
-  auto low = zeros<std::int64_t>(copies).to(target);
-  auto exponents = full({bins}, least_exponent).to(target);
-  auto sums = zeros({bins}).to(target);
-  compiled<find_scales>().over(size)(values, *weights, exponents, sums);
-  compiled<tally_digits>().over(size)(values, *weights, exponents, digits, high, low);
-  compiled<total_digits>().over(bins)(high, low, exponents, digits, sums);
-  return handle_of(sums);
+NodePtr on_device(const Array<>& values, const Array<double>* weights, std::int64_t bins,
+                  Target target) {
+  // A GPU's atomics on 32 bits are the fastest.
+  const DType type = weights != nullptr           ? DType::float64
+                     : values.size() <= INT32_MAX ? DType::int32
+                                                  : DType::int64;
+  NodePtr sums = handle_of(zeros({bins}).astype(type).to(target));
+  add_at_offsets(sums, handle_of(values.astype<std::int64_t>()),
+                 weights != nullptr ? handle_of(*weights) : element_node("bincount", 1, type));
+  const Array<> result = Array<>(std::move(sums)).astype(weights != nullptr ? type : DType::int64);
+  eval(result);
+  return handle_of(result);
 }
 
 void check_arguments(const ArrayBase& array, const ArrayBase* weights, std::int64_t minlength) {
@@ -212,15 +135,13 @@ std::int64_t count_bins(const Array<>& array, std::int64_t minlength) {
   std::uint64_t last = 0;
   if (array.size() > 0) {
     eval(array);
-    const Array<> greatest = max(array);
-    if (is_signed(array.dtype())) {
-      const Array<> least = min(array);
-      eval(least, greatest);
-      if (const auto value = least.item<std::int64_t>(); value < 0)
-        raise<ValueError>("bincount: the array holds {}, but no bin is negative", value);
-      last = greatest.item<std::int64_t>();
-    } else {
-      last = greatest.item<std::uint64_t>();
+    // As unsigned numbers the negative ones are the greatest, so one reduction finds them too.
+    const DType type = array.dtype();
+    last =
+        max(array.astype(dtype_with(Kind::unsigned_integer, size_of(type)))).item<std::uint64_t>();
+    if (is_signed(type) && last >> (bit_width(type) - 1) != 0) {
+      raise<ValueError>("bincount: the array holds {}, but no bin is negative",
+                        min(array).item<std::int64_t>());
     }
   }
   if (minlength > 0) last = std::max<std::uint64_t>(last, minlength - 1);
@@ -246,7 +167,7 @@ NodePtr fill_bins(const ArrayBase& array, const ArrayBase* weights, std::int64_t
   if (weights != nullptr) converted = untyped(*weights).to(target).astype<double>();
   const Array<double>* addends = converted ? &*converted : nullptr;
   return uses_host_memory(target) ? on_host(values, addends, bins, target)
-                                  : on_device(values.astype<std::int64_t>(), addends, bins, target);
+                                  : on_device(values, addends, bins, target);
 }
 
 }  // namespace onepass::detail::inline frontend

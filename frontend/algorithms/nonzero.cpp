@@ -5,11 +5,8 @@
 #include <cstring>
 #include <numeric>
 #include <onepass/arrange.hpp>
-#include <onepass/kernel.hpp>
 #include <onepass/math.hpp>
-#include <onepass/reduce.hpp>
 #include <onepass/select.hpp>
-#include <onepass/thread.hpp>
 
 #include "frontend/array/eager.hpp"
 #include "frontend/array/nodes.hpp"
@@ -83,49 +80,20 @@ NodePtr find_on_host(const Array<bool>& mask) {
   return array_from(std::move(memory), DType::int64, {total}, mask.target());
 }
 
-/// A thread's share of the mask is one sector of a GPU's memory.
-constexpr std::int64_t per_thread = 32;
-
-template <class Body>
-void for_own_elements(const View<const bool>& mask, const Body& body) {
-  const auto first = grid<1>() * per_thread;
-  for_(first, minimum(first + per_thread, mask.size()), body);
-}
-
-void count_set(View<const bool> mask, View<std::int64_t> counts) {
-  Expr<int> count = 0;
-  for_own_elements(mask, [&](auto i) { count += mask[i]; });
-  counts[grid<1>()] = count;
-}
-
-void list_set(View<const bool> mask, View<const std::int64_t> ends, View<std::int64_t> positions) {
-  Expr<std::int64_t> next = 0;
-  if_(grid<1>() > 0, [&] { next = ends[grid<1>() - 1]; });
-  for_own_elements(mask, [&](auto i) {
-    if_(mask[i], [&] {
-      positions[next] = i;
-      next += 1;
-    });
-  });
-}
-
 NodePtr find_on_device(const Array<bool>& mask) {
-  static const auto count = jit(count_set, {.check_bounds = false});
-  static const auto list = jit(list_set, {.check_bounds = false});
-  const Array<bool> flat = mask.flatten();
-  const std::int64_t threads = ceil_divide(flat.size(), per_thread);
-  auto counts = unwritten<std::int64_t>(threads, mask.target());
-  count.over(threads)(flat, counts);
-  const Array<std::int64_t> ends = cumsum(counts);
-  auto positions = unwritten<std::int64_t>(ends.item(-1), mask.target());
-  if (positions.size() > 0) list.over(threads)(flat, ends, positions);
-  return handle_of(positions);
+  const DeviceElements elements(mask);
+  const std::shared_ptr<Memory> positions =
+      elements.algorithms.find_nonzero(*elements.memory, mask.size(), mask.target().stream());
+  elements.late_errors().wait_and_throw();
+  return array_from(positions, DType::int64, {positions->bytes / sizeof(std::int64_t)},
+                    mask.target());
 }
 
 }  // namespace
 
 NodePtr find_nonzero(const ArrayBase& array) {
-  if (array.size() == 0) return handle_of(unwritten<std::int64_t>(0, array.target()));
+  if (array.size() == 0)
+    return array_from(allocate(nullptr, 0, nullptr), DType::int64, {0}, array.target());
   const Timed timed(Activity::running, "flatnonzero");
   const Array<> values = untyped(array);
   const Array<bool> mask =
@@ -147,7 +115,9 @@ NodePtr make_compressed(const ArrayBase& condition, const ArrayBase& array,
         condition.size(), to_string(shape), extent,
         axis ? fmt::format("along axis {}", *axis) : "in all; to select whole rows, give an axis");
   }
-  return make_take(array, Array<std::int64_t>(find_nonzero(condition)), axis);
+  const Array<> table(axis ? handle_of(array) : view_node(handle_of(array), row_major({extent})));
+  return make_lookup(table, Array<std::int64_t>(find_nonzero(condition)),
+                     axis ? checked_axis("compress", *axis, shape) : 0);
 }
 
 }  // namespace onepass::detail::inline frontend

@@ -10,6 +10,7 @@
 #include "frontend/array/eager.hpp"
 #include "frontend/array/nodes.hpp"
 #include "frontend/array/tags.hpp"
+#include "runtime/eval/evaluate.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/threads.hpp"
 
@@ -183,6 +184,27 @@ void with_coding(DType type, const F& f) {
   });
 }
 
+/// A GPU sorts rows, so the axis first changes places with the last one, and then changes back.
+NodePtr sort_on_device(const NodePtr& array, const Shape& shape, std::size_t axis, Sorted wanted) {
+  const auto with_axes_swapped = [&](const NodePtr& node, const Shape& its_shape) {
+    Layout layout = row_major(its_shape);
+    std::swap(layout.shape[axis], layout.shape[shape.size() - 1]);
+    std::swap(layout.strides[axis], layout.strides[shape.size() - 1]);
+    return is_row_major(layout.shape, layout.strides) && node->shape == Shape(layout.shape)
+               ? node
+               : view_node(node, layout);
+  };
+  const Array<> rows(with_axes_swapped(array, shape));
+  const DeviceElements elements(rows);
+  const bool gives_positions = wanted == Sorted::positions;
+  const NodePtr sorted =
+      array_from(elements.algorithms.sort(*elements.memory, rows.dtype(), rows.size() / shape[axis],
+                                          shape[axis], gives_positions, rows.target().stream()),
+                 gives_positions ? DType::int64 : rows.dtype(), rows.shape(), rows.target());
+  sorted->buffer->late_errors = elements.late_errors();
+  return dense(with_axes_swapped(sorted, sorted->shape));
+}
+
 }  // namespace
 
 NodePtr sort_along(const ArrayBase& array, std::int64_t axis, Sorted wanted) {
@@ -202,6 +224,8 @@ NodePtr sort_along(const ArrayBase& array, std::int64_t axis, Sorted wanted) {
   const std::size_t along = checked_axis(name, axis, shape);
   const DType type = wanted == Sorted::values ? array.dtype() : DType::int64;
   check_shape(name, shape, type);
+  if (array.size() > 0 && !uses_host_memory(array.target()))
+    return sort_on_device(handle_of(array), shape, along, wanted);
   std::shared_ptr<Memory> memory = allocate(nullptr, array.size() * size_of(type), nullptr);
   if (array.size() > 0) {
     const HostElements elements(array);

@@ -1,5 +1,6 @@
 #include "frontend/array/eager.hpp"
 
+#include "runtime/eval/evaluate.hpp"
 #include "runtime/eval/node.hpp"
 
 namespace onepass::detail::inline frontend {
@@ -18,14 +19,16 @@ HostElements::HostElements(const ArrayBase& array) : array_(handle_of(array)) {
   });
 }
 
+DeviceElements::DeviceElements(const ArrayBase& array)
+    : array_(dense(handle_of(array))),
+      memory(
+          array_->buffer->in(device_for(array.target()).memory_space(), array.target().stream())),
+      algorithms(*device_for(array.target()).algorithms()) {}
+
+const LateErrors& DeviceElements::late_errors() const { return array_->buffer->late_errors; }
+
 NodePtr array_from(std::shared_ptr<Memory> memory, DType type, const Shape& shape, Target target) {
   return stored_node(type, shape, target, std::make_shared<Buffer>(std::move(memory)));
-}
-
-NodePtr unwritten(DType type, const Shape& shape, Target target) {
-  const std::int64_t bytes = element_count(shape) * size_of(type);
-  return array_from(allocate(device_for(target).memory_space(), bytes, target.stream()), type,
-                    shape, target);
 }
 
 }  // namespace onepass::detail::inline frontend

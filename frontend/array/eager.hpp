@@ -28,16 +28,24 @@ class HostElements {
   const void* data_ = nullptr;
 };
 
+/// The same on the array's GPU, and the algorithms that it has for them.
+class DeviceElements {
+ public:
+  explicit DeviceElements(const ArrayBase& array);
+
+  /// Those of the kernels that the elements come from.
+  [[nodiscard]] const LateErrors& late_errors() const;
+
+ private:
+  NodePtr array_;
+
+ public:
+  const std::shared_ptr<Memory> memory;
+  DeviceAlgorithms& algorithms;
+};
+
 /// An array on `target` that takes over `memory`, which holds row-major elements on the host or on
 /// any device.
 NodePtr array_from(std::shared_ptr<Memory> memory, DType type, const Shape& shape, Target target);
-
-/// An array whose elements a kernel has yet to write.
-NodePtr unwritten(DType type, const Shape& shape, Target target);
-
-template <class T>
-Array<T> unwritten(std::int64_t count, Target target) {
-  return Array<T>(unwritten(dtype_of<T>, {count}, target));
-}
 
 }  // namespace onepass::detail::inline frontend

@@ -1,4 +1,6 @@
 // `assign`, `put` and `add_at`. Each makes a node for the new version of the array.
+#include "frontend/array/writes.hpp"
+
 #include <onepass/operators.hpp>
 
 #include "frontend/array/indexing.hpp"
@@ -152,6 +154,12 @@ void refuse_adding_times(Op op, Tag tag) {
 }
 
 }  // namespace
+
+void add_at_offsets(NodePtr& array, NodePtr offsets, NodePtr values) {
+  const Layout places{offsets->shape, Sizes::zeros(offsets->shape.size())};
+  commit_scatter(array, Op::add_at, places, operand_node({&values, &values}, array->target),
+                 std::move(offsets), 0, 1);
+}
 
 void ArrayBase::assign_array(std::span<const Index> indices, ArrayBase values) {
   require_widening("assign", values.dtype(), dtype());

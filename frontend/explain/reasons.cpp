@@ -108,7 +108,12 @@ std::string reason_for(const Explanation& explanation, std::size_t number,
   const KernelFacts& kernel = explanation.kernels[number];
   const PlannedGraph& planned = kernel.planned;
   std::vector<std::string> sentences;
-  if (kernel.launch.share == Share::pieces) {
+  if (kernel.launch.share == Share::pieces &&
+      is_scatter(kernel.group.graph[kernel.group.graph.size() - 1].op)) {
+    sentences.emplace_back(
+        "The indices are taken side by side. Their order must not show in the result, so it is "
+        "prepared in integers first.");
+  } else if (kernel.launch.share == Share::pieces) {
     sentences.push_back(fmt::format(
         "The rows are long, so they are cut into pieces that run side by side. Kernel {} merges "
         "those.",

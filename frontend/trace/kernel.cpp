@@ -16,6 +16,7 @@
 #include "frontend/trace/update_planner.hpp"
 #include "ir/core/arithmetic.hpp"
 #include "ir/passes/passes.hpp"
+#include "runtime/device/capturing.hpp"
 #include "runtime/device/spans.hpp"
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/eval/views.hpp"
@@ -180,6 +181,10 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     Device& device = device_for(target);
     if (volume(grid.threads) == 0) return nullptr;
 
+    DeviceMemorySpace* const space = device.memory_space();
+    const auto entered = space != nullptr && !is_dry_run ? space->enter(target.stream()) : nullptr;
+    if (!notes_.prints.empty()) refuse_if_capturing("print_", "take it out of the kernel");
+
     Words slots = slots_for(grid);
     lay_out_views(views, pending_scalars(arguments), slots, is_dry_run);
     set_scalars(arguments, slots, is_dry_run);
@@ -190,7 +195,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     }
 
     const std::shared_ptr<Memory> log =
-        notes_.prints.empty() ? nullptr : new_print_log(device.memory_space(), target.stream());
+        notes_.prints.empty() ? nullptr : new_print_log(space, target.stream());
     GridLaunch step(views, slots, log, target, device);
     const ElementNamer name_element = [&](std::uint64_t slot, std::int64_t offset) {
       return notes_.name_element(slot, offset, slots);
@@ -198,13 +203,15 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     std::shared_ptr<LaunchStatus> status;
     if (std::unique_ptr<Outcome> outcome = step.run(compiled, grid, name, name_element)) {
       status = std::make_shared<LaunchStatus>(
-          std::move(outcome), [self = shared_from_this(), slots = std::move(slots)](
-                                  const Fault& fault) { return self->explain(fault, slots); });
+          std::move(outcome),
+          [self = shared_from_this(), slots = std::move(slots)](const Fault& fault, std::int64_t) {
+            return self->explain(fault, slots);
+          });
       step.report_later(status);
     }
     const bool waited = step.write_back();
     if (log != nullptr) write_print_log(*log, target.stream(), notes_.prints);
-    return waited || log != nullptr || device.memory_space() == nullptr ? status : nullptr;
+    return waited || log != nullptr || space == nullptr ? status : nullptr;
   }
 
   const std::string name;

@@ -41,6 +41,9 @@ inline constexpr std::uint16_t transposed = 1U << 8;
 inline constexpr std::uint16_t result_unused = 1U << 9;
 /// An atomic that was written as `+=` or the like. Another thread's read of its element is a race.
 inline constexpr std::uint16_t implicit = 1U << 10;
+/// A buffer of `int32` through which GPU blocks signal each other. A thread that loads a stored
+/// value also sees all that the storing thread wrote before it.
+inline constexpr std::uint16_t synchronises = 1U << 11;
 }  // namespace flag
 
 constexpr bool is_memory(Op op) {

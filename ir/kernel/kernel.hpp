@@ -41,6 +41,9 @@ struct Kernel {
   int fixed_width = 0;
   /// Whether a result may have the memory of an array that is loaded at a computed index.
   bool overwrites_gathered = false;
+  /// Whether neighbouring rows of the extent read the same elements, so that a GPU block should
+  /// take several.
+  bool is_stencil = false;
 
   [[nodiscard]] bool may_fail() const;
 };

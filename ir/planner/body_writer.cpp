@@ -87,6 +87,12 @@ Value BodyWriter::result(Id array, DType type, Size bytes, std::uint16_t flags) 
   return input(array, type, flags);
 }
 
+Value BodyWriter::zeroed_result(Id array, DType type, Size count, std::uint16_t flags) {
+  const Value memory = result(array, type, count * size_of(type), flags);
+  launch_.results.back().starts_as_zeros = true;
+  return memory;
+}
+
 Value BodyWriter::result(Id term, std::uint16_t flags) {
   const Term& written = group_.terms[term];
   const DType type = group_.graph[term].type;

@@ -39,6 +39,8 @@ class BodyWriter {
   }
   Value input(Id array, DType type, std::uint16_t flags = flag::read_only, Size offset = 0);
   Value result(Id array, DType type, Size bytes, std::uint16_t flags = 0);
+  /// The same, for a temporary that holds zeros before the launch.
+  Value zeroed_result(Id array, DType type, Size count, std::uint16_t flags = 0);
   /// The memory of a stored term.
   Value result(Id term, std::uint16_t flags = 0);
 

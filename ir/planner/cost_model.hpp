@@ -117,8 +117,19 @@ inline constexpr std::int64_t least_thread_steps = 32;
 /// So many threads keep a large GPU busy.
 inline constexpr std::int64_t busy_threads = 1 << 18;
 
+/// A GPU block takes a stencil patch by patch if its rows are so long, and it has so many elements.
+/// Shorter rows lie in one tile anyway, and fewer patches would leave the card idle.
+inline constexpr std::int64_t least_patch_width = 96;
+inline constexpr std::int64_t least_patched = 1 << 20;
+/// A GPU block scans rows from this length on in its shared memory.
+inline constexpr std::int64_t least_block_scan = 512;
+
 // Pieces and writes.
 
+/// A GPU thread that takes so many indices in order needs as long as a few more launches do. Each
+/// further index takes as long as clearing and reading a table of so many bins.
+inline constexpr std::int64_t most_serial_indices = 64;
+inline constexpr std::int64_t bins_for_index = 1 << 14;
 /// The most cells that piecewise terms may cut a group into, unless one has that many pieces alone.
 inline constexpr double most_cells = 256;
 /// A group with more takes on no other results, whose code each cell would repeat.

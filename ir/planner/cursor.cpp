@@ -83,10 +83,11 @@ Value Cursor::position(const Sizes& strides, Id owner, Copy copy) const {
     }
     Sizes extents;
     for (const Axis::Dimension& dimension : axis.dimensions) extents.push_back(dimension.extent);
-    Id count = 0;
-    const std::vector<Value> parts = unravel(indices.first, extents, [&](Size extent) {
-      return body_->argument(extent, no_id - 1 - axis.dimensions[count++].last);
-    });
+    // All arrays share these arguments, and so the arithmetic.
+    constexpr Id arguments_for_axis = 8 * max_rank;
+    Id owner_of_next = no_id - 1 - number * arguments_for_axis;
+    const std::vector<Value> parts = unravel(
+        indices.first, extents, [&](Size each) { return body_->argument(each, owner_of_next--); });
     for (std::size_t i = 0; i < parts.size(); ++i)
       shared = shared + parts[i] * stride(strides[axis.dimensions[i].last], owner);
   });

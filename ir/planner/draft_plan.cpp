@@ -45,9 +45,11 @@ class Resolver {
   }
 
   Result operator()(const DraftResult& draft) const {
-    const auto& [array, bytes, reuses, is_for_each_worker, starts_as, bytes_written] = draft;
+    const auto& [array, bytes, reuses, is_for_each_worker, starts_as, bytes_written,
+                 starts_as_zeros] = draft;
     const Resolver& r = *this;
-    return {array, r(bytes), reuses, is_for_each_worker, starts_as, r(bytes_written)};
+    return {array,     r(bytes),         reuses,         is_for_each_worker,
+            starts_as, r(bytes_written), starts_as_zeros};
   }
 
   Region operator()(const DraftRegion& draft) const {

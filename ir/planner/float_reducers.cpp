@@ -73,6 +73,32 @@ class CompensatedSum final : public Reducer {
   DType type_;
 };
 
+/// The state is a total, in units so large that it cannot overflow, and the sum of all that was
+/// rounded away from it. That is NaN once the total is not finite.
+class PairedFloatSum final : public Reducer {
+ public:
+  State identity(Builder& builder) const override { return State(2, builder.constant(0.0F)); }
+  [[nodiscard]] State single(std::span<const Value> operands) const override {
+    const Value x = operands[0];
+    const Value in_units = x * x.like(1 / unit);
+    return {in_units, primitive(Op::fma, {in_units, x.like(-unit), x})};
+  }
+  [[nodiscard]] State merge(const State& earlier, const State& later) const override {
+    const Value total = earlier[0] + later[0];
+    const Value of_later = total - earlier[0];
+    const Value error = (earlier[0] - (total - of_later)) + (later[0] - of_later);
+    return {total, earlier[1] + primitive(Op::fma, {error, error.like(unit), later[1]})};
+  }
+  [[nodiscard]] Value finish(const State& state, Value /*divisor*/) const override {
+    const Value total = state[0].to(DType::float64);
+    const Value rest = select(state[1] == state[1], state[1], state[1].like(0));
+    return primitive(Op::fma, {total, total.like(unit), rest.to(DType::float64)});
+  }
+
+ private:
+  static constexpr double unit = 64;
+};
+
 /// `a * b + c`, in one instruction where the processor has one. The product must be exact.
 Value multiply_add(Value a, Value b, Value c) {
   Builder& builder = *a.builder;
@@ -344,6 +370,8 @@ class UnboundedMoments final : public Reducer {
 };
 
 }  // namespace
+
+std::unique_ptr<Reducer> paired_float_sum() { return std::make_unique<PairedFloatSum>(); }
 
 std::unique_ptr<Reducer> compensated_sum(DType type) {
   return std::make_unique<CompensatedSum>(type);

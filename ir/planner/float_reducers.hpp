@@ -8,6 +8,9 @@ namespace onepass::detail::inline ir {
 
 std::unique_ptr<Reducer> compensated_sum(DType type);
 
+/// For a run of up to 32 floats: their sum as a double, with about 43 bits, by arithmetic in float.
+std::unique_ptr<Reducer> paired_float_sum();
+
 /// No sum of addends up to the first overflows, nor any sum that is kept in units of the second.
 inline constexpr double huge_addend = 0x1p960;
 inline constexpr double huge_unit = 0x1p64;

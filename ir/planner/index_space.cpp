@@ -1,20 +1,62 @@
 #include "ir/planner/index_space.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace onepass::detail::inline ir {
 
+namespace {
+
+int ceil_log2(std::int64_t number) {
+  return std::bit_width<std::uint64_t>(std::max<std::int64_t>(number, 1) - 1);
+}
+
+/// With this m, n / d is (2n * m) >> (bits + ceil_log2(d)) for any n below 2^(bits - 1), and m is
+/// below 2^bits (Granlund and Montgomery).
+std::uint64_t multiplier_for(std::int64_t divisor, int bits) {
+  const __uint128_t power = __uint128_t{1} << (bits - 1 + ceil_log2(divisor));
+  return static_cast<std::uint64_t>(power / std::max<std::int64_t>(divisor, 1)) + 1;
+}
+
+Value shifted(Value number, Value count) { return primitive(Op::shift_right, {number, count}); }
+
+}  // namespace
+
+Value divide_by(Value number, Size divisor, Size bound, const Argument& argument) {
+  using enum DType;
+  using Int = std::int64_t;
+  const auto low_half = [](Value x) { return x.to(uint32).to(uint64); };
+  const auto high_half = [](Value x) { return shifted(x, x.like(32)); };
+  const auto derived = [&](auto f) { return argument(Size::apply(f, divisor, {})); };
+  const Value shift = derived([](Int d, Int) { return Int{ceil_log2(d)}; });
+  if (bound <= INT32_MAX) {
+    const Value multiplier = derived([](Int d, Int) { return Int(multiplier_for(d, 32)); });
+    const Value narrow = number.to(uint32);
+    const Value top = high_half((narrow + narrow).to(uint64) * low_half(multiplier)).to(uint32);
+    return shifted(top, shift.to(uint32) & top.like(31)).to(int64);
+  }
+  // The upper half of a product of 128 bits, from those of the halves.
+  const Value low =
+      low_half(derived([](Int d, Int) { return Int(multiplier_for(d, 64) & UINT32_MAX); }));
+  const Value high =
+      low_half(derived([](Int d, Int) { return Int(multiplier_for(d, 64) >> 32U); }));
+  const Value twice = (number + number).to(uint64);
+  const Value first = high_half(twice) * low + high_half(low_half(twice) * low);
+  const Value second = low_half(twice) * high + low_half(first);
+  const Value top = high_half(twice) * high + high_half(first) + high_half(second);
+  return shifted(top, shift.to(uint64) & top.like(63)).to(int64);
+}
+
 std::vector<Value> unravel(Value position, const Sizes& shape, const Argument& argument) {
-  // Divide in 32 bits if possible, which is several times as fast. Otherwise divide unsigned, which
-  // needs fewer guards.
-  const DType divided = element_count(shape) <= INT32_MAX ? DType::int32 : DType::uint64;
+  const Size count = element_count(shape);
+  const DType type = count <= INT32_MAX ? DType::uint32 : DType::int64;
   std::vector<Value> coordinates(shape.size());
   for (std::size_t axis = shape.size() - 1; axis > 0; --axis) {
-    const Value extent = argument(shape[axis]).to(divided);
-    const Value outer = position.to(divided) / extent;
-    coordinates[axis] = (position.to(divided) - outer * extent).to(DType::int64);
-    position = outer.to(DType::int64);
+    const Value outer = divide_by(position, shape[axis], count, argument);
+    coordinates[axis] =
+        (position.to(type) - outer.to(type) * argument(shape[axis]).to(type)).to(DType::int64);
+    position = outer;
   }
   coordinates[0] = position;
   return coordinates;

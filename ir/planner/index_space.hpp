@@ -14,6 +14,10 @@ namespace onepass::detail::inline ir {
 /// Passes a number to the kernel as an argument, so that new sizes need no new code.
 using Argument = std::function<Value(Size)>;
 
+/// The quotient of a number from 0 to below `bound`, by a multiplication: a division takes a GPU
+/// some 20 instructions, and a vector of them far longer.
+Value divide_by(Value number, Size divisor, Size bound, const Argument& argument);
+
 /// The coordinates of the element that is `position`-th in row-major order.
 std::vector<Value> unravel(Value position, const Sizes& shape, const Argument& argument);
 

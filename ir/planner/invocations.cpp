@@ -10,6 +10,10 @@ struct Passing {
   bool is_scalar = false;
   /// The subgraph has a plan of its own, so these are fixed.
   Shape strides{};
+  /// Whether it is one element of a table, which must not become a result as it is.
+  bool is_element = false;
+
+  [[nodiscard]] bool is_plain() const { return !is_scalar && !is_element && strides.empty(); }
 };
 
 /// Copies the subgraph, with each argument as it is passed. One that is no row-major buffer gets a
@@ -24,7 +28,7 @@ Subgraph with_arguments(const Subgraph& from, std::span<const Passing> passings,
   for (Id id = 0; id < from.graph.size(); ++id) {
     const GraphNode& node = from.graph[id];
     const std::size_t place = places[id];
-    if (place == SIZE_MAX || (!passings[place].is_scalar && passings[place].strides.empty())) {
+    if (place == SIZE_MAX || passings[place].is_plain()) {
       operands.clear();
       for (const Id operand : from.graph.operands(id)) operands.push_back(copies[operand]);
       copies.push_back(to.graph.add_copy(from.graph, id, operands));
@@ -58,8 +62,11 @@ std::shared_ptr<const Subgraph> InvocationWriter::specialise(const FusionGroup& 
         recorded.graph[recorded.arguments[passings.size()]].op == Op::buffer;
     Passing& passing = passings.emplace_back();
     const bool is_counter = recorded.kind == Subgraph::Kind::counted && passings.size() == 1;
-    passing.is_scalar =
-        is_counter || (is_recorded_as_buffer && group.graph[operand].op == Op::parameter);
+    // A GPU repeats the very same launches, so it counts in its own memory.
+    passing.is_element = is_counter && model_.parallelism == Parallelism::simt;
+    passing.is_scalar = is_counter
+                            ? !passing.is_element
+                            : is_recorded_as_buffer && group.graph[operand].op == Op::parameter;
     if (array < graph_.size() && graph_[array].op == Op::buffer &&
         !is_row_major(graph_.shape(array), graph_.strides(array))) {
       passing.strides = graph_.strides(array);

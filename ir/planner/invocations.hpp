@@ -9,8 +9,8 @@ namespace onepass::detail::inline ir {
 
 class InvocationWriter {
  public:
-  InvocationWriter(const Graph& graph, const Lifetimes& lifetimes)
-      : graph_(graph), lifetimes_(lifetimes) {}
+  InvocationWriter(const Graph& graph, const Lifetimes& lifetimes, const CostModel& model)
+      : graph_(graph), lifetimes_(lifetimes), model_(model) {}
 
   /// Adds the launch of the group with this number.
   void write(const FusionGroup& group, std::size_t number, DraftPlan& plan);
@@ -20,6 +20,7 @@ class InvocationWriter {
 
   const Graph& graph_;
   const Lifetimes& lifetimes_;
+  const CostModel& model_;
   /// By the hash of the callee and of its operands' layouts.
   std::unordered_map<Hash, std::shared_ptr<const Subgraph>, Hash::Hasher> known_;
 };

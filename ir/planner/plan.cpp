@@ -27,8 +27,10 @@ void describe(std::span<DraftLaunch> launches, const FusionGroup& group, Id numb
     launch.share = share;
   };
   if (launches.size() == 1) return mark(launches[0], Share::whole, "");
-  mark(launches[0], Share::pieces, " (pieces)");
-  mark(launches[1], Share::merge, " (merge)");
+  const bool has_bins = is_scatter(group.graph[group.graph.size() - 1].op);
+  for (DraftLaunch& launch : launches.first(launches.size() - 1))
+    mark(launch, Share::pieces, has_bins ? " (bins)" : " (pieces)");
+  mark(launches.back(), Share::merge, has_bins ? "" : " (merge)");
 }
 
 /// Adds the launches of the group with this number, and gives them.
@@ -110,7 +112,7 @@ DraftPlan draft_plan(const Graph& graph, const CostModel& model, BodyCache& bodi
   for (FusionGroup& group : fusion.groups) put_largest_first(group.cells);
   const std::vector<StrippedGroups> stripped = find_strips(graph, fusion, model);
   const Lifetimes lifetimes(graph, fusion, plan.array_count);
-  InvocationWriter invocations(graph, lifetimes);
+  InvocationWriter invocations(graph, lifetimes, model);
   for (std::size_t number = 0; number < fusion.groups.size(); ++number) {
     const FusionGroup& group = fusion.groups[number];
     if (const auto strips = std::ranges::find(stripped, number, &StrippedGroups::first);

@@ -40,10 +40,12 @@ struct BasicResult {
   /// them, or `no_id`.
   Id starts_as = no_id;
   N bytes_written = bytes;
+  /// Whether it must hold zeros before the launch. Only plans for a GPU ask for that.
+  bool starts_as_zeros = false;
 };
 
 /// How much of its group a launch does. Long rows are cut into pieces, which a second launch
-/// merges.
+/// merges. On a GPU, the launches that prepare a write by index count as pieces too.
 enum class Share : std::uint8_t { whole, pieces, merge };
 
 /// Launches that all run for one strip of lines, and then all for the next. The last strip moves

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/planner/float_reducers.hpp"
+
 namespace onepass::detail::inline ir {
 
 namespace {
@@ -85,8 +87,15 @@ Runs::Runs(const Nest& nest, const Schedule& schedule, const CostModel& model, I
     of_run_ = plain_sum(DType::int32, false);
     length_ = row > run ? run : 0;
   }
-  if (sums_in_type) of_run_ = plain_sum(node.type, false);
-  if (sums_in_type || (of_row_->drifts() && row > careful_run)) length_ = careful_run;
+  // Many GPUs add doubles at a 64th of the rate of floats, which is less than their memory
+  // delivers.
+  const bool sums_in_pairs = model.parallelism == Parallelism::simt && row > careful_run &&
+                             (node.fold() == Fold::sum || node.fold() == Fold::mean) &&
+                             nest.graph[nest.graph.operands(reduction)[0]].type == DType::float32;
+  if (sums_in_type || sums_in_pairs)
+    of_run_ = sums_in_type ? plain_sum(node.type, false) : paired_float_sum();
+  if (sums_in_type || sums_in_pairs || (of_row_->drifts() && row > careful_run))
+    length_ = careful_run;
 }
 
 State Runs::begin(const State& row) const {
@@ -94,7 +103,7 @@ State Runs::begin(const State& row) const {
 }
 
 State Runs::end(const State& row, const State& run) const {
-  const State next = of_run_ != nullptr ? of_row_->step(row, run) : run;
+  const State next = of_run_ != nullptr ? of_row_->step(row, State{of_run_->finish(run, {})}) : run;
   return length_ > 0 ? of_row_->renormalise(next) : next;
 }
 

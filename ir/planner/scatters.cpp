@@ -2,13 +2,15 @@
 
 #include <bit>
 
+#include "ir/planner/atomic_scatters.hpp"
 #include "ir/planner/body_writer.hpp"
 #include "ir/planner/in_place.hpp"
 
 namespace onepass::detail::inline ir {
+namespace {
 
-void write_scatter(const FusionGroup& group, const CostModel& model, bool may_overwrite,
-                   DraftPlan& plan) {
+/// Each thread takes all the indices in order.
+void write_in_order(const FusionGroup& group, const CostModel& model, DraftPlan& plan) {
   const Graph& graph = group.graph;
   const Id scatter = graph.size() - 1;
   // Too few for a vector, the other axes are best done while an index is at hand.
@@ -66,7 +68,15 @@ void write_scatter(const FusionGroup& group, const CostModel& model, bool may_ov
   region.largest_chain = region.cost =
       graph.size() * element_count(select_axes(group.shape, serial));
   launch.work = Cost(region.extent.count() * region.cost);
-  const Term& written = group.terms[scatter];
+}
+
+}  // namespace
+
+void write_scatter(const FusionGroup& group, const CostModel& model, bool may_overwrite,
+                   DraftPlan& plan) {
+  (needs_atomics(group, model) ? write_atomic_scatter : write_in_order)(group, model, plan);
+  DraftLaunch& launch = plan.launches.back();
+  const Term& written = group.terms.back();
   start_as(launch, written.array, written.base);
   if (may_overwrite && Accesses(group).may_share(written.array, written.base, {}))
     launch.results[0].reuses = written.base;

@@ -309,6 +309,18 @@ Schedule schedule_scan(const Nest& nest, const CostModel& model, bool merges_slo
   return schedule;
 }
 
+std::optional<Schedule> schedule_block_scan(const Nest& nest, const CostModel& model,
+                                            Size results) {
+  RowScheduler scheduler(nest, model, plain_schedule(nest), scan);
+  if (scheduler.rows.width < tuning::least_block_scan || scheduler.choose().subgroup == 0)
+    return std::nullopt;
+  Schedule schedule = scheduler.apply({.subgroup = subgroup_block_threads});
+  Axis& axis = schedule.axes.back();
+  axis.extent = nest.group.terms.back().step;
+  axis.task = results;
+  return schedule;
+}
+
 Schedule schedule_totals(const Nest& nest, const CostModel& model, Schedule of_scan) {
   const RowChoice choice = RowScheduler(nest, model, plain_schedule(nest), any).choose();
   Step& step = of_scan.axes.back().step;

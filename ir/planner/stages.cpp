@@ -181,6 +181,23 @@ Size cached_columns(const FusionGroup& group, const IndexSpace& rows) {
   return spacing == 0 ? 0 : larger(tuning::near_bytes / spacing, 2 * tuning::least_row);
 }
 
+/// Whether the cell is large, and reads several arrays that may be one array at different offsets.
+bool looks_like_stencil(const FusionGroup& cell, const IndexSpace& rows) {
+  if (!rows.has_rows() || rows.last_extent() < tuning::least_patch_width ||
+      rows.extent().count() < tuning::least_patched)
+    return false;
+  std::vector<Sizes> seen;
+  for (Id term = 0; term < cell.graph.size(); ++term) {
+    const Sizes& strides = cell.terms[term].access.first.strides;
+    if (cell.graph[term].op != Op::buffer || (long_axes(cell.shape) & ~moving_axes(strides)) != 0 ||
+        is_row_major(cell.shape, strides))
+      continue;
+    if (std::ranges::count(seen, strides) > 0) return true;
+    seen.push_back(strides);
+  }
+  return false;
+}
+
 /// Writes a region for each box of a group.
 class RegionWriter {
  public:
@@ -227,7 +244,10 @@ class RegionWriter {
     const bool marks_crossings =
         !model_.has_rows && launch.cached_columns > 0 && cells_.size() == 1 &&
         std::min(rows.extent().width, rows.extent().height) >= 2 * tuning::least_row;
-    kernel_.begin_region((marks_crossings ? rows : space).extent());
+    const bool is_stencil = model_.parallelism == Parallelism::simt && &cell == cells_.data() &&
+                            !marks_crossings && looks_like_stencil(cell, rows);
+    launch.kernel.is_stencil |= is_stencil;
+    kernel_.begin_region((marks_crossings || is_stencil ? rows : space).extent());
     const std::size_t first_result = launch.results.size();
     for (Id stage = 0; stage < staging.parts.size(); ++stage) {
       const Part& part = staging.parts[stage];

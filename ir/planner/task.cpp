@@ -76,7 +76,7 @@ void write_nest(const Nest& nest, const Schedule& schedule, const CostModel& mod
   plan.launches.push_back(kernel.finish());
 }
 
-Task::Task(BodyWriter& body, const Nest& nest, const Schedule& schedule)
+Task::Task(BodyWriter& body, const Nest& nest, const Schedule& schedule, Value position)
     : body(body),
       builder(body.builder),
       nest(nest),
@@ -88,7 +88,7 @@ Task::Task(BodyWriter& body, const Nest& nest, const Schedule& schedule)
     box.push_back({piece, is_fixed ? number(axis.extent) : body.argument(axis.extent), piece});
   }
   std::vector<std::size_t> axes = task_axes(schedule);
-  Value position = body.index(1);
+  if (!position) position = body.index(1);
   if (has_width(schedule, axes)) {
     place({&axes.back(), 1}, body.index(0));
     axes.pop_back();
@@ -108,9 +108,8 @@ void Task::place(std::span<const std::size_t> axes, Value position) {
     if (axis.kind == Axis::Kind::folded && !std::exchange(has_piece, true)) piece = position;
     Value own = position;
     if (each != axes.front()) {
-      const Value count = body.argument(axis.tasks());
-      position = quotient(position, count);
-      own = own - position * count;
+      position = divide_by(position, axis.tasks(), count_tasks(schedule, axes), body.arguments());
+      own = own - position * body.argument(axis.tasks());
     }
     Range& range = box[each];
     const bool is_single = axis.kind == Axis::Kind::parallel && !axis.is_tiled();

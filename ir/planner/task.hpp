@@ -36,7 +36,8 @@ struct TileStart {
 
 class Task {
  public:
-  Task(BodyWriter& body, const Nest& nest, const Schedule& schedule);
+  /// `position` numbers the task, if the launch's index is not to.
+  Task(BodyWriter& body, const Nest& nest, const Schedule& schedule, Value position = {});
 
   BodyWriter& body;
   Builder& builder;

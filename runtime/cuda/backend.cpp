@@ -4,6 +4,8 @@
 #include <mutex>
 #include <onepass/detail/gpu_count.hpp>
 
+#include "runtime/cuda/algorithms.hpp"
+#include "runtime/cuda/commands.hpp"
 #include "runtime/cuda/grid.hpp"
 #include "runtime/cuda/stages.hpp"
 #include "runtime/device/cache.hpp"
@@ -29,7 +31,8 @@ class Card final : public Device {
     Hash key;
     for (const Function& body : kernel.bodies) key.add(body.code);
     key.add(kernel.stages);
-    key.add(std::array{kernel.subgroup.value_or(-1), kernel.overwrites_gathered ? 1 : 0});
+    key.add(std::array{kernel.subgroup.value_or(-1), kernel.overwrites_gathered ? 1 : 0,
+                       kernel.is_stencil ? 1 : 0});
     key.add(std::array{kernel.scratch_slots, kernel.argument_count});
     return stages_.get(key, [&] { return Stages(space_, fault_slots_, kernel); });
   }
@@ -39,14 +42,30 @@ class Card final : public Device {
   }
 
   void wait(Stream stream) override {
-    const Context::Scope scope(context_);
+    const StreamScope scope(space_.captures, stream);
+    refuse_if_capturing("synchronize", "wait once the graph has been launched");
+    space_.apply_limit();
     context_.call(context_.driver.cuStreamSynchronize, stream);
+  }
+
+  DeviceAlgorithms* algorithms() override { return &algorithms_; }
+
+  std::unique_ptr<CommandList> new_command_list(Stream stream) override {
+    return std::make_unique<Commands>(routines_, graphs_, fault_slots_, stream);
+  }
+
+  void prepare_commands(bool for_loops) override {
+    routines_.module({Routine::Kind::chore});
+    if (for_loops) static_cast<void>(graphs_.has_loops());
   }
 
  private:
   Context context_;
   MemorySpace space_;
-  Spares<FaultSlot> fault_slots_;
+  FaultSlots fault_slots_{context_};
+  Routines routines_{space_};
+  Algorithms algorithms_{routines_};
+  Graphs graphs_{routines_};
   Cache<Stages> stages_{programs_kept};
   Cache<GridKernel> grids_{programs_kept};
 };

@@ -7,6 +7,9 @@
 namespace onepass::detail::inline runtime::cuda {
 namespace {
 
+/// That of the thread's innermost scope.
+constinit thread_local Context* scoped_context = nullptr;
+
 const Nvrtc& nvrtc_for(const Driver& driver) {
   static const Nvrtc nvrtc(driver.version);
   return nvrtc;
@@ -46,6 +49,11 @@ void Context::read_limits(int capability) {
   limits.shared_bytes = attribute(device_attribute::max_shared_bytes);
   limits.opt_in_shared_bytes = std::max<std::int64_t>(
       limits.shared_bytes, attribute(device_attribute::max_shared_bytes_opt_in));
+  limits.resident_threads =
+      limits.multiprocessors * attribute(device_attribute::multiprocessor_threads);
+  std::size_t memory_bytes = 0;
+  call(driver.cuDeviceTotalMem_v2, &memory_bytes, device_);
+  limits.memory_bytes = static_cast<std::int64_t>(memory_bytes);
   const bool has_large_parameters =
       capability >= 70 && std::min(nvrtc.version(), driver.version) >= cuda_version(12, 1);
   limits.parameter_bytes =
@@ -65,15 +73,27 @@ Handle Context::create_stream() {
   return stream;
 }
 
-Context::Scope::Scope(Context& context) : driver_(context.driver) {
+Context::Scope::Scope(Context& context) : context_(context), outer_(scoped_context) {
   context.check_usable();
-  context.call(driver_.cuCtxPushCurrent_v2, context.handle_);
+  if (outer_ == &context) return;
+  Handle current = nullptr;
+  context.call(context.driver.cuCtxGetCurrent, &current);
+  has_pushed_ = current != context.handle_;
+  if (has_pushed_) context.call(context.driver.cuCtxPushCurrent_v2, context.handle_);
+  scoped_context = &context;
 }
 
 Context::Scope::~Scope() {
   Handle popped = nullptr;
-  driver_.cuCtxPopCurrent_v2(&popped);
+  if (has_pushed_) context_.driver.cuCtxPopCurrent_v2(&popped);
+  scoped_context = outer_;
 }
+
+Context::BesideCapture::BesideCapture(Context& context) : driver_(context.driver) {
+  context.call(driver_.cuThreadExchangeStreamCaptureMode, &mode_);
+}
+
+Context::BesideCapture::~BesideCapture() { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
 
 void Context::fail(int result, const char* function, std::string_view details) {
   if (std::ranges::count(status::sticky, result) != 0) {

@@ -7,6 +7,7 @@
 #include "ir/kernel/grid.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/spares.hpp"
+#include "runtime/device/capturing.hpp"
 
 namespace onepass::detail::inline runtime::cuda {
 
@@ -19,6 +20,9 @@ struct Limits {
   std::int64_t shared_bytes = 0;
   std::int64_t opt_in_shared_bytes = 0;
   std::size_t parameter_bytes = 0;
+  /// The driver reserves a kernel's local memory for so many threads, however few it launches.
+  std::int64_t resident_threads = 0;
+  std::int64_t memory_bytes = 0;
 };
 
 /// The primary context is the one that the CUDA runtime API uses, so the application's pointers and
@@ -28,7 +32,8 @@ class Context {
   /// Throws `DeviceError`.
   explicit Context(int number);
 
-  /// Makes the context current, and then puts back the application's. Most calls need one.
+  /// Makes the context current, and then puts back the application's. Most calls need one. Inside
+  /// another for the same context, it makes no call.
   class Scope {
    public:
     explicit Scope(Context& context);
@@ -37,7 +42,23 @@ class Context {
     ~Scope();
 
    private:
+    Context& context_;
+    Context* outer_;
+    bool has_pushed_ = false;
+  };
+
+  /// Lets the thread allocate, query and wait for what is no part of a graph that the application
+  /// may be capturing. Otherwise such a call would end the capture.
+  class BesideCapture {
+   public:
+    explicit BesideCapture(Context& context);
+    BesideCapture(const BesideCapture&) = delete;
+    BesideCapture& operator=(const BesideCapture&) = delete;
+    ~BesideCapture();
+
+   private:
     const Driver& driver_;
+    int mode_ = capture_mode_relaxed;
   };
 
   template <class... Parameters, class... Arguments>
@@ -71,7 +92,7 @@ class Context {
   /// Waits for the whole device, and ignores errors. This is the fallback when a call that orders
   /// work has failed, since finished work needs no ordering.
   void wait_quietly() noexcept {
-    attempt([&] { call(driver.cuCtxSynchronize); });
+    if (!is_capturing()) attempt([&] { call(driver.cuCtxSynchronize); });
   }
 
   [[nodiscard]] bool has_sticky_error() const { return sticky_error_ != status::success; }
@@ -79,6 +100,7 @@ class Context {
     if (has_sticky_error() || Driver::is_forked()) refuse();
   }
 
+  [[nodiscard]] Handle handle() const { return handle_; }
   [[nodiscard]] int attribute(int which);
   /// A stream that does not synchronise with the default stream. It is never destroyed.
   [[nodiscard]] Handle create_stream();

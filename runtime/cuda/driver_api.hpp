@@ -9,7 +9,7 @@
 
 namespace onepass::detail::inline runtime::cuda {
 
-/// A context, stream, event, pool, module or function.
+/// A context, stream, event, pool, module, function, graph or node.
 using Handle = void*;
 using Address = std::uint64_t;
 
@@ -35,6 +35,7 @@ inline constexpr int max_block_x = 2;
 inline constexpr int max_grid_x = 5;
 inline constexpr int max_shared_bytes = 8;
 inline constexpr int multiprocessors = 16;
+inline constexpr int multiprocessor_threads = 39;
 inline constexpr int capability_major = 75;
 inline constexpr int capability_minor = 76;
 inline constexpr int max_shared_bytes_opt_in = 97;
@@ -47,12 +48,41 @@ inline constexpr int max_dynamic_shared_bytes = 8;
 }  // namespace function_attribute
 
 inline constexpr std::uintptr_t legacy_stream = 1;
+inline constexpr std::uintptr_t per_thread_stream = 2;
 inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr unsigned event_disable_timing = 2;
 inline constexpr unsigned host_alloc_device_map = 2;
 inline constexpr int pool_release_threshold = 4;
 inline constexpr int jit_error_log = 5;
 inline constexpr int jit_error_log_size = 6;
+
+inline constexpr int capture_status_none = 0;
+inline constexpr int capture_status_active = 1;
+inline constexpr int capture_mode_relaxed = 2;
+inline constexpr unsigned set_capture_dependencies = 1;
+inline constexpr unsigned user_object_no_destructor_sync = 1;
+inline constexpr unsigned user_object_move = 1;
+
+struct KernelNodeParameters {
+  Handle function = nullptr;
+  std::array<unsigned, 3> blocks{};
+  std::array<unsigned, 3> block{};
+  unsigned shared_bytes = 0;
+  void** parameters = nullptr;
+  std::array<void*, 3> unused{};
+};
+
+/// Of a conditional node that repeats its one body.
+struct WhileNodeParameters {
+  int node_type = 13;
+  std::array<int, 3> reserved{};
+  std::uint64_t condition = 0;
+  int conditional_type = 1;
+  unsigned body_count = 1;
+  Handle* bodies = nullptr;
+  Handle context = nullptr;
+  std::array<std::uint64_t, 26> unused{};
+};
 
 struct PoolProperties {
   /// Pinned, not for export, and on a device.
@@ -72,13 +102,19 @@ struct PoolProperties {
   X(cuDeviceGetCount, int*)                                                                       \
   X(cuDeviceGet, int*, int)                                                                       \
   X(cuDeviceGetAttribute, int*, int, int)                                                         \
+  X(cuDeviceTotalMem_v2, std::size_t*, int)                                                       \
   X(cuDevicePrimaryCtxRetain, Handle*, int)                                                       \
+  X(cuCtxGetCurrent, Handle*)                                                                     \
   X(cuCtxPushCurrent_v2, Handle)                                                                  \
   X(cuCtxPopCurrent_v2, Handle*)                                                                  \
   X(cuCtxSynchronize)                                                                             \
   X(cuStreamCreate, Handle*, unsigned)                                                            \
   X(cuStreamSynchronize, Handle)                                                                  \
   X(cuStreamWaitEvent, Handle, Handle, unsigned)                                                  \
+  X(cuStreamGetCaptureInfo_v2, Handle, int*, std::uint64_t*, Handle*, const Handle**,             \
+    std::size_t*)                                                                                 \
+  X(cuStreamUpdateCaptureDependencies, Handle, Handle*, std::size_t, unsigned)                    \
+  X(cuThreadExchangeStreamCaptureMode, int*)                                                      \
   X(cuEventCreate, Handle*, unsigned)                                                             \
   X(cuEventRecord, Handle, Handle)                                                                \
   X(cuEventQuery, Handle)                                                                         \
@@ -96,6 +132,17 @@ struct PoolProperties {
   X(cuMemcpyHtoDAsync_v2, Address, const void*, std::size_t, Handle)                              \
   X(cuMemcpyDtoHAsync_v2, void*, Address, std::size_t, Handle)                                    \
   X(cuMemcpyDtoDAsync_v2, Address, Address, std::size_t, Handle)                                  \
+  X(cuMemsetD8Async, Address, unsigned char, std::size_t, Handle)                                 \
+  X(cuUserObjectCreate, Handle*, void*, void (*)(void*), unsigned, unsigned)                      \
+  X(cuGraphRetainUserObject, Handle, Handle, unsigned, unsigned)                                  \
+  X(cuGraphCreate, Handle*, unsigned)                                                             \
+  X(cuGraphDestroy, Handle)                                                                       \
+  X(cuGraphAddKernelNode_v2, Handle*, Handle, const Handle*, std::size_t,                         \
+    const KernelNodeParameters*)                                                                  \
+  X(cuGraphInstantiateWithFlags, Handle*, Handle, unsigned long long)                             \
+  X(cuGraphExecKernelNodeSetParams_v2, Handle, Handle, const KernelNodeParameters*)               \
+  X(cuGraphExecDestroy, Handle)                                                                   \
+  X(cuGraphLaunch, Handle, Handle)                                                                \
   X(cuModuleLoadDataEx, Handle*, const void*, unsigned, int*, void**)                             \
   X(cuModuleGetFunction, Handle*, Handle, const char*)                                            \
   X(cuModuleUnload, Handle)                                                                       \
@@ -104,6 +151,17 @@ struct PoolProperties {
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, Handle, int, std::size_t)                  \
   X(cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
     Handle, void**, void**)
+
+// Drivers have these from CUDA 12.3 on.
+#define ONEPASS_CONDITIONAL_FUNCTIONS(X)                                                \
+  X(cuGraphConditionalHandleCreate, std::uint64_t*, Handle, Handle, unsigned, unsigned) \
+  X(cuGraphAddNode_v2, Handle*, Handle, const Handle*, const void*, std::size_t,        \
+    WhileNodeParameters*)
+
+struct ConditionalApi {
+  const SharedLibrary& library;
+  ONEPASS_CONDITIONAL_FUNCTIONS(ONEPASS_SYMBOL_MEMBER)
+};
 
 struct DriverApi {
   SharedLibrary library{{"the NVIDIA driver", "install NVIDIA's driver 525 or newer",

@@ -2,49 +2,87 @@
 
 namespace onepass::detail::inline runtime::cuda {
 
-FaultReport::FaultReport(Context& context, Spares<FaultSlot>& spares)
-    : context_(context), spares_(spares), slot_{nullptr, std::make_unique<Event>(context)} {
-  slot_.fault = take_idle_slot();
-  if (slot_.fault == nullptr) slot_.fault = add_slots();
-  *slot_.fault = {};
+FaultSlot FaultSlots::take() {
+  std::optional<FaultSlot> slot = idle_.take_latest();
+  if (!slot) slot = busy_.take();
+  if (slot && slot->in_use_until != nullptr && !slot->in_use_until->is_reached()) {
+    busy_.put(*std::exchange(slot, std::nullopt));
+    return add_slots();
+  }
+  if (!slot) return add_slots();
+  if (slot->report->has_claimed != 0) clear_claims(slot->claim, 1);
+  *slot->report = {};
+  slot->in_use_until = nullptr;
+  return std::move(*slot);
 }
 
-Fault* FaultReport::take_idle_slot() {
-  std::optional<FaultSlot> spare = spares_.take();
-  if (!spare) return nullptr;
-  if (spare->in_use_until == nullptr || spare->in_use_until->is_reached()) return spare->fault;
-  spares_.put(std::move(*spare));
-  return nullptr;
+void FaultSlots::clear_claims(Address first, std::size_t count) {
+  context.call(context.driver.cuMemsetD8Async, first, 0, count * sizeof(std::uint64_t), stream_);
+  context.call(context.driver.cuStreamSynchronize, stream_);
 }
 
-Fault* FaultReport::add_slots() {
-  // Pinning is slow, so many slots are pinned at once.
+FaultSlot FaultSlots::add_slots() {
+  // Pinning is slow, so many slots are made at once.
   constexpr std::size_t count = 1024;
   void* pinned = nullptr;
-  context_.call(context_.driver.cuMemHostAlloc, &pinned, count * sizeof(Fault),
-                host_alloc_device_map);
-  auto* faults = static_cast<Fault*>(pinned);
-  for (std::size_t i = 1; i < count; ++i) spares_.put({faults + i, nullptr});
-  return faults;
+  Address claims = 0;
+  context.call(context.driver.cuMemHostAlloc, &pinned, count * sizeof(CudaReport),
+               host_alloc_device_map);
+  context.call(context.driver.cuMemAlloc_v2, &claims, count * sizeof(std::uint64_t));
+  clear_claims(claims, count);
+  auto* reports = static_cast<CudaReport*>(pinned);
+  std::uninitialized_fill_n(reports, count, CudaReport{});
+  for (std::size_t i = 1; i < count; ++i)
+    idle_.put({reports + i, claims + i * sizeof(std::uint64_t), nullptr});
+  return {reports, claims, nullptr};
+}
+
+FaultReport::FaultReport(FaultSlots& slots, Stream stream) : context_(slots.context) {
+  const auto give_back = [&slots](FaultSlot* slot) {
+    slots.give_back(std::move(*slot));
+    delete slot;
+  };
+  slot_ = {new FaultSlot(slots.take()), give_back};
+  Capture* const capture = StreamScope::capture();
+  if (capture == nullptr) {
+    slot_->in_use_until = std::make_unique<Event>(context_);
+    return;
+  }
+  capture->keep(slot_);
+  is_released_ = capture->is_released;
+  // Each run of the graph starts afresh.
+  context_.call(context_.driver.cuMemsetD8Async, slot_->claim, 0, sizeof(std::uint64_t), stream);
+}
+
+void FaultReport::record_end(Stream stream) {
+  if (slot_->in_use_until != nullptr) slot_->in_use_until->record(stream);
 }
 
 // On a lost device the launch never ends. That must not throw here, or it would fail work on other
 // targets.
 bool FaultReport::is_known() {
-  if (slot_.in_use_until == nullptr) return true;
+  if (slot_->in_use_until == nullptr) return true;
   if (Driver::is_forked() || context_.has_sticky_error()) return false;
   const Context::Scope scope(context_);
-  if (slot_.in_use_until->is_reached()) slot_.in_use_until = nullptr;
-  return slot_.in_use_until == nullptr;
+  const Context::BesideCapture beside(context_);
+  if (slot_->in_use_until->is_reached()) slot_->in_use_until = nullptr;
+  return slot_->in_use_until == nullptr;
 }
 
 Fault FaultReport::wait() {
-  if (slot_.in_use_until != nullptr) {
+  if (slot_->in_use_until != nullptr) {
     const Context::Scope scope(context_);
-    slot_.in_use_until->wait();
-    slot_.in_use_until = nullptr;
+    const Context::BesideCapture beside(context_);
+    slot_->in_use_until->wait();
+    slot_->in_use_until = nullptr;
   }
-  return *slot_.fault;
+  // A graph may be running, and writes the site last.
+  Fault& reported = slot_->report->fault;
+  const std::atomic_ref site(reported.site);
+  if (site == Fault::none) return {};
+  const Fault fault = reported;
+  if (is_released_ != nullptr) site = Fault::none;
+  return fault;
 }
 
 }  // namespace onepass::detail::inline runtime::cuda

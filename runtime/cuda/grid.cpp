@@ -12,6 +12,14 @@ CudaGrid source_within(const Limits& limits, const Function& thread) {
         "{} bytes of shared memory are over the limit of {} on this card; use smaller tiles",
         source.shared_bytes, limits.opt_in_shared_bytes);
   }
+  const std::int64_t local_bytes = MemoryMap(thread, Op::local).bytes;
+  const std::int64_t most_local = limits.memory_bytes / limits.resident_threads;
+  if (local_bytes > most_local) {
+    raise<LimitError>(
+        "{} bytes of local memory are over the limit of {} on this card, whose driver reserves "
+        "them for each of {} threads; use a smaller array, or a View",
+        local_bytes, most_local, limits.resident_threads);
+  }
   return source;
 }
 
@@ -45,7 +53,7 @@ void for_each_box(const Triple& blocks, const Triple& most, Visit visit) {
 
 }  // namespace
 
-GridKernel::GridKernel(MemorySpace& space, Spares<FaultSlot>& fault_slots, const Function& thread)
+GridKernel::GridKernel(MemorySpace& space, FaultSlots& fault_slots, const Function& thread)
     : space_(space),
       fault_slots_(fault_slots),
       thread_(thread),
@@ -72,7 +80,7 @@ std::unique_ptr<Outcome> GridKernel::run(const Grid& grid, const Call& call) con
   check_block(context.limits, grid.block);
   const Module& module = module_for(volume(grid.block));
 
-  const Context::Scope scope(context);
+  const StreamScope scope(space_.captures, call.stream);
   Triple blocks = grid.blocks();
   if (source_.strides) {
     std::int64_t room = module.resident_blocks(static_cast<int>(volume(grid.block)));
@@ -81,17 +89,24 @@ std::unique_ptr<Outcome> GridKernel::run(const Grid& grid, const Call& call) con
       room /= count;
     }
   }
-  const Module::Table table(module, call.arguments.first(source_.table_words), call.stream);
-  auto report = source_.may_fail ? std::make_unique<FaultReport>(context, fault_slots_) : nullptr;
-  const Fault* fault = report != nullptr ? report->address() : nullptr;
-  space_.ordering.submit(call.memories, call.stream, [&] {
+  KernelCall prepared =
+      module.call({}, grid.block, call.arguments.first(source_.table_words), call.stream);
+  auto report =
+      source_.may_fail ? std::make_unique<FaultReport>(fault_slots_, call.stream) : nullptr;
+  if (report != nullptr) prepared.head.faults = report->addresses();
+  try {
     for_each_box(blocks, context.limits.grid, [&](const Triple& first, const Triple& size) {
-      const std::array<const void*, 3> parameters{&first, static_cast<const void*>(&fault),
-                                                  table.parameter()};
-      module.launch(size, grid.block, parameters, call.stream);
-      if (report != nullptr) report->record_end(call.stream);
+      std::ranges::copy(first, prepared.head.words.begin());
+      prepared.blocks = size;
+      prepared.submit(call.memories, call.stream, report.get());
     });
-  });
+  } catch (const MemoryError& error) {
+    const std::int64_t local_bytes = MemoryMap(thread_, Op::local).bytes;
+    if (local_bytes == 0) throw;
+    raise<MemoryError>(
+        "{}. The driver reserves the kernel's {} bytes of local memory for each of {} threads",
+        error.what(), local_bytes, context.limits.resident_threads);
+  }
   return report;
 }
 

@@ -4,15 +4,14 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/cuda/fault_slots.hpp"
 #include "runtime/cuda/module.hpp"
 
 namespace onepass::detail::inline runtime::cuda {
 
 class GridKernel final : public GridProgram {
  public:
-  /// Throws `LimitError` if it needs too much shared memory.
-  GridKernel(MemorySpace& space, Spares<FaultSlot>& fault_slots, const Function& thread);
+  /// Throws `LimitError` if it needs too much shared or local memory.
+  GridKernel(MemorySpace& space, FaultSlots& fault_slots, const Function& thread);
 
   std::unique_ptr<Outcome> run(const Grid& grid, const Call& call) const override;
   void prepare(const Grid& grid) const override;
@@ -21,7 +20,7 @@ class GridKernel final : public GridProgram {
   [[nodiscard]] const Module& module_for(std::int64_t block_threads) const;
 
   MemorySpace& space_;
-  Spares<FaultSlot>& fault_slots_;
+  FaultSlots& fault_slots_;
   Function thread_;
   CudaGrid source_;
   Module module_;

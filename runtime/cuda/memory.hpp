@@ -1,6 +1,7 @@
-// A card's memory: a stream-ordered pool, and copies in and out of it.
+// A card's memory: a cache of blocks before the driver's pool, and copies in and out.
 #pragma once
 
+#include "runtime/cuda/block_cache.hpp"
 #include "runtime/cuda/ordering.hpp"
 #include "runtime/cuda/staging.hpp"
 #include "runtime/cuda/stopwatch.hpp"
@@ -12,6 +13,7 @@ class MemorySpace final : public DeviceMemorySpace {
  public:
   explicit MemorySpace(Context& context);
 
+  std::shared_ptr<void> enter(Stream stream) override;
   std::shared_ptr<Memory> allocate(std::size_t bytes, Stream stream) override;
   std::shared_ptr<Memory> wrap(void* data, std::size_t bytes, Stream stream) override;
   std::shared_ptr<Memory> adopt(void* data, std::size_t bytes, Stream stream) override;
@@ -21,13 +23,14 @@ class MemorySpace final : public DeviceMemorySpace {
   void download(void* to, Memory& from, std::size_t offset, std::size_t bytes,
                 Stream stream) override;
   void copy(Memory& to, Memory& from, std::size_t offset, Stream stream) override;
+  void clear(Memory& memory, Stream stream) override;
 
   /// Calls `attempt`, which returns a status. If memory has run out, the pool gives back all that
   /// it can, and there is a second attempt. Needs the context to be current.
   template <class Attempt>
   int retry_if_out_of_memory(Attempt attempt) {
     const int result = attempt();
-    if (result != status::out_of_memory) return result;
+    if (result != status::out_of_memory || is_capturing()) return result;
     write_log(LogLevel::warning, "cuda: device {} is out of memory, so its pool is released",
               context.number);
     trim();
@@ -39,21 +42,31 @@ class MemorySpace final : public DeviceMemorySpace {
   /// Sets the pool's limit: at each wait, the pool gives spare memory back while it holds more than
   /// `bytes` in all.
   void keep_at_most(std::uint64_t bytes);
+  /// Call before the host waits, so that the driver's pool can then give memory back.
+  void apply_limit();
 
   Context& context;
+  Captures captures{context};
   Ordering ordering;
   CardClock clock{context};
 
  private:
   struct Allocation;
   struct AdoptedMemory;
+  struct CapturedMemory;
 
   /// New memory is ready after the work that the stream has been given so far.
   void note_ready(DeviceMemory& memory, Stream stream);
-  void free(const DeviceMemory& memory);
+  std::shared_ptr<Memory> allocate_block(std::size_t bytes, Stream stream);
+  /// Hands cached blocks to the driver, and says whether there were any. `stream` is one that is
+  /// known to exist.
+  bool evict_beyond(std::uint64_t bytes, Stream stream);
+  void free(const DeviceBlock& block, Stream live_stream);
   [[noreturn]] void fail_to_allocate(std::size_t bytes);
 
   Staging staging_;
+  BlockCache cache_;
+  std::atomic<std::uint64_t> limit_ = UINT64_MAX;
   /// Null if the card has no pools.
   Handle pool_ = nullptr;
   /// Streams for memory that was last used on a stream of the application. That stream may be gone

@@ -7,11 +7,18 @@
 
 namespace onepass::detail::inline runtime::cuda {
 
+namespace {
+
+constinit std::atomic<std::uint64_t> modules_made = 0;
+
+}  // namespace
+
 Module::Module(MemorySpace& space, const CudaSource& source, std::int64_t shared_bytes)
     : space_(space),
       table_is_by_value_(source.table_is_by_value),
       shared_bytes_(shared_bytes),
-      module_(nullptr, {&space.context}) {
+      serial_(++modules_made) {
+  refuse_cold_capture("compiling a kernel");
   Context& context = space.context;
   const Driver& driver = context.driver;
   Hash key;
@@ -54,14 +61,12 @@ void Module::load(const std::string& image) {
     return load_image(&module, image.c_str(), options.size(), options.data(), values.data());
   });
   space_.context.check(result, load_image.name, log.data());
-  module_.reset(module);
-}
-
-// Launches may be under way on any stream. Unloading is rare enough to wait for them all.
-void Module::Unload::operator()(Handle module) const {
-  context->release([&] {
-    context->call(context->driver.cuCtxSynchronize);
-    context->call(context->driver.cuModuleUnload, module);
+  // Launches may be under way on any stream. Unloading is rare enough to wait for them all.
+  module_.reset(module, [&context = space_.context](Handle loaded) {
+    context.release([&] {
+      context.call(context.driver.cuCtxSynchronize);
+      context.call(context.driver.cuModuleUnload, loaded);
+    });
   });
 }
 
@@ -74,30 +79,59 @@ std::int64_t Module::resident_blocks(int block_threads) const {
   return blocks * context.limits.multiprocessors;
 }
 
-Module::Table::Table(const Module& module, std::span<const std::uint64_t> words, Stream stream)
-    : space_(module.space_), stream_(stream), words_(words.data()) {
-  if (module.table_is_by_value_) return;
-  copy_ = space_.allocate(words.size_bytes(), stream);
-  space_.upload(*copy_, words.data(), stream);
+KernelCall Module::call(const Triple& blocks, const Triple& block,
+                        std::span<const std::uint64_t> table, Stream stream) const {
+  KernelCall call{this, blocks, block};
+  if (table_is_by_value_) {
+    call.table.assign(table.begin(), table.end());
+    return call;
+  }
+  refuse_if_capturing("a launch with so many arguments", "evaluate fewer arrays together");
+  call.table_copy = space_.allocate(table.size_bytes(), stream);
+  space_.upload(*call.table_copy, table.data(), stream);
+  call.table = {on_device(*call.table_copy).address()};
+  return call;
 }
 
-// The copy is freed after the launches that the stream has been given since.
-Module::Table::~Table() {
-  if (copy_ == nullptr) return;
-  space_.context.release([&] { space_.hand_over(*copy_, stream_); });
+KernelCall::Parameters::Parameters(const KernelCall& call)
+    : pointers_{&call.head, call.table.data()} {
+  node.function = call.module->function_;
+  std::ranges::copy(call.blocks, node.blocks.begin());
+  std::ranges::copy(call.block, node.block.begin());
+  node.shared_bytes = call.module->shared_bytes_;
+  node.parameters = const_cast<void**>(pointers_.data());
 }
 
-void Module::launch(const Triple& blocks, const Triple& block,
-                    std::span<const void* const> parameters, Stream stream) const {
-  const auto& launch_kernel = space_.context.driver.cuLaunchKernel;
-  auto stopwatch = is_profiling() ? std::make_unique<Stopwatch>(space_.clock, stream) : nullptr;
+void KernelCall::launch(Stream stream) const {
+  MemorySpace& space = module->space_;
+  const auto& launch_kernel = space.context.driver.cuLaunchKernel;
+  if (Capture* capture = StreamScope::capture()) capture->keep(module->code());
+  auto stopwatch = is_profiling() && !is_capturing()
+                       ? std::make_unique<Stopwatch>(space.clock, stream)
+                       : nullptr;
+  const Parameters parameters(*this);
+  const KernelNodeParameters& node = parameters.node;
   // A kernel's local arrays get their memory at its launch.
-  const int result = space_.retry_if_out_of_memory([&] {
-    return launch_kernel(function_, blocks[0], blocks[1], blocks[2], block[0], block[1], block[2],
-                         shared_bytes_, stream, const_cast<void**>(parameters.data()), nullptr);
+  const int result = space.retry_if_out_of_memory([&] {
+    return launch_kernel(node.function, blocks[0], blocks[1], blocks[2], block[0], block[1],
+                         block[2], node.shared_bytes, stream, node.parameters, nullptr);
   });
-  space_.context.check(result, launch_kernel.name);
+  space.context.check(result, launch_kernel.name);
   if (stopwatch != nullptr && stopwatch->stop()) add_device_timing(std::move(stopwatch));
+}
+
+void KernelCall::submit(std::span<const std::shared_ptr<Memory>> memories, Stream stream,
+                        FaultReport* report) const {
+  std::vector<std::shared_ptr<Memory>> with_table;
+  if (table_copy != nullptr) {
+    with_table.assign(memories.begin(), memories.end());
+    with_table.push_back(table_copy);
+    memories = with_table;
+  }
+  module->space_.ordering.submit(memories, stream, [&] {
+    launch(stream);
+    if (report != nullptr) report->record_end(stream);
+  });
 }
 
 }  // namespace onepass::detail::inline runtime::cuda

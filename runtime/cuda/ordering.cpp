@@ -1,44 +1,43 @@
 #include "runtime/cuda/ordering.hpp"
 
+#include "runtime/support/recycling.hpp"
+
 namespace onepass::detail::inline runtime::cuda {
 
 Ordering::Submission::Submission(Context& context, Stream stream)
-    : context_(context), stream_(stream) {
-  if (stream != nullptr) end_ = std::make_shared<Event>(context);
+    : context_(context), stream_(stream), id_(id_of(stream)) {
+  if (stream != nullptr) use_ = make_recycled<Use>(context, stream);
 }
 
-void Ordering::Submission::start_after(const Memory& memory) {
-  if (memory.bytes == 0) return;
-  const auto& used = static_cast<const DeviceMemory&>(memory);
-  if (used.last_use == nullptr) {
-    start_after(used.home.value_or(nullptr));
-  } else if (used.last_use.get() != awaited_event_) {
-    // Even the same handle may be another stream: it can be reused, or name each thread's own.
-    used.last_use->precede(stream_);
-    awaited_event_ = used.last_use.get();
+void Ordering::Submission::start_after(const DeviceMemory& memory) {
+  const Use* last = memory.last_use.get();
+  if (last == nullptr) {
+    start_after(memory.home.value_or(nullptr));
+  } else if (last->stream != id_ && last != awaited_use_) {
+    last->end.precede(stream_);
+    awaited_use_ = last;
   }
 }
 
 void Ordering::Submission::start_after(Stream other) {
   if (other == stream_ || other == awaited_stream_) return;
-  if (end_ == nullptr) end_ = std::make_shared<Event>(context_);
+  if (use_ == nullptr) use_ = make_recycled<Use>(context_, stream_);
   // A wait holds on to the point that was recorded, so the event is free for another.
-  end_->record(other);
-  end_->precede(stream_);
+  use_->end.record(other);
+  use_->end.precede(stream_);
   awaited_stream_ = other;
 }
 
 void Ordering::Submission::record_end() {
-  if (end_ != nullptr) end_->record(stream_);
+  if (use_ != nullptr) use_->end.record(stream_);
 }
 
-void Ordering::Submission::note_use(Memory& memory) {
-  if (memory.bytes == 0) return;
-  auto& used = static_cast<DeviceMemory&>(memory);
-  if (!used.home) {
-    used.last_use = stream_ != nullptr ? end_ : nullptr;
-  } else if (*used.home != stream_) {
-    end_->precede(*used.home);
+void Ordering::Submission::note_use(DeviceMemory& memory) {
+  if (!memory.home) {
+    memory.last_use = stream_ != nullptr ? use_ : nullptr;
+  } else if (*memory.home != stream_ && memory.home != waiting_stream_) {
+    use_->end.precede(*memory.home);
+    waiting_stream_ = memory.home;
   }
 }
 

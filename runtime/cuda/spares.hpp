@@ -8,16 +8,24 @@
 
 namespace onepass::detail::inline runtime::cuda {
 
-/// A free list of driver resources that cost too much to make for each use. The longest unused is
-/// taken first.
+/// A free list of driver resources that cost too much to make for each use.
 template <class T>
 class Spares {
  public:
+  /// The one that has been unused for longest.
   std::optional<T> take() {
     const std::lock_guard lock(mutex_);
     if (items_.empty()) return std::nullopt;
     std::optional<T> item = std::move(items_.front());
     items_.pop_front();
+    return item;
+  }
+
+  std::optional<T> take_latest() {
+    const std::lock_guard lock(mutex_);
+    if (items_.empty()) return std::nullopt;
+    std::optional<T> item = std::move(items_.back());
+    items_.pop_back();
     return item;
   }
 

@@ -2,27 +2,44 @@
 
 #include <algorithm>
 #include <cstring>
-#include <vector>
+
+#include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline runtime::cuda {
 namespace {
 
-/// Up to this size, the driver's own staging is as fast.
 constexpr std::size_t small_bytes = std::size_t{256} << 10;
 constexpr std::size_t chunk_bytes = std::size_t{4} << 20;
 
+/// One thread copies far more slowly than the bus does.
+void copy_on_threads(std::byte* to, const std::byte* from, std::size_t bytes) {
+  constexpr std::size_t part = std::size_t{128} << 10;
+  const auto copy_parts = [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
+    const std::size_t start = begin * part;
+    std::memcpy(to + start, from + start, std::min(end * part, bytes) - start);
+  };
+  parallel_for(static_cast<std::int64_t>((bytes + part - 1) / part),
+               threads_for(static_cast<double>(bytes)), std::cref(copy_parts));
+}
+
 }  // namespace
+
+std::byte* Staging::pin(std::size_t bytes) {
+  void* pinned = nullptr;
+  const auto& allocate = context_.driver.cuMemHostAlloc;
+  const int result = allocate(&pinned, bytes, 0);
+  if (result == status::out_of_memory) return nullptr;
+  context_.check(result, allocate.name);
+  return static_cast<std::byte*>(pinned);
+}
 
 std::unique_ptr<Staging::Buffers, Staging::GiveBack> Staging::borrow() {
   if (const auto spare = spares_.take()) return {*spare, {&spares_}};
   auto buffers = std::make_unique<Buffers>(context_);
-  void* pinned = nullptr;
-  const auto& pin = context_.driver.cuMemHostAlloc;
-  const int result = pin(&pinned, 2 * chunk_bytes, 0);
-  if (result == status::out_of_memory) return {nullptr, {&spares_}};
-  context_.check(result, pin.name);
-  buffers->halves[0].data = static_cast<std::byte*>(pinned);
-  buffers->halves[1].data = buffers->halves[0].data + chunk_bytes;
+  std::byte* const pinned = pin(2 * chunk_bytes);
+  if (pinned == nullptr) return {nullptr, {&spares_}};
+  buffers->halves[0].data = pinned;
+  buffers->halves[1].data = pinned + chunk_bytes;
   return {buffers.release(), {&spares_}};
 }
 
@@ -37,27 +54,47 @@ void Staging::mark_busy(Half& half, Stream stream) {
   half.is_busy = true;
 }
 
-void Staging::upload(Address to, const void* from, std::size_t bytes, Stream stream) {
-  // The driver reads pageable memory during the call, but pinned memory later, and the caller's
-  // may be either.
-  const auto& copy = context_.driver.cuMemcpyHtoDAsync_v2;
-  const auto* source = static_cast<const std::byte*>(from);
-  if (bytes <= small_bytes) {
-    const std::vector<std::byte> pageable(source, source + bytes);
-    return context_.call(copy, to, pageable.data(), bytes, stream);
+bool Staging::upload_small(Address to, const void* from, std::size_t bytes, Stream stream) {
+  constexpr std::size_t most_queued = 1024;
+  constexpr std::size_t alignment = 256;
+  const std::lock_guard lock(mutex_);
+  if (ring_ == nullptr) ring_ = pin(chunk_bytes);
+  if (ring_ == nullptr) return false;
+  const bool wraps = ring_end_ % chunk_bytes + bytes > chunk_bytes;
+  const std::uint64_t start = wraps ? round_up(ring_end_, chunk_bytes) : ring_end_;
+  while (!queued_.empty() &&
+         (start + bytes - queued_.front().start > chunk_bytes || queued_.size() >= most_queued)) {
+    queued_.front().copied.wait();
+    queued_.pop_front();
   }
+  Event& copied = queued_.emplace_back(context_, start).copied;
+  ring_end_ = start + round_up(bytes, alignment);
+  std::byte* const staged = ring_ + start % chunk_bytes;
+  std::memcpy(staged, from, bytes);
+  context_.call(context_.driver.cuMemcpyHtoDAsync_v2, to, staged, bytes, stream);
+  copied.record(stream);
+  return true;
+}
+
+bool Staging::upload_large(Address to, const std::byte* from, std::size_t bytes, Stream stream) {
   const auto buffers = borrow();
-  if (buffers == nullptr) {
-    context_.call(copy, to, from, bytes, stream);
-    return context_.call(context_.driver.cuStreamSynchronize, stream);
-  }
+  if (buffers == nullptr) return false;
   for (std::size_t done = 0; done < bytes; done += chunk_bytes) {
     Half& half = buffers->halves[buffers->uploads++ % 2];
     const std::size_t length = std::min(chunk_bytes, bytes - done);
-    std::memcpy(wait_for(half), source + done, length);
-    context_.call(copy, to + done, half.data, length, stream);
+    copy_on_threads(wait_for(half), from + done, length);
+    context_.call(context_.driver.cuMemcpyHtoDAsync_v2, to + done, half.data, length, stream);
     mark_busy(half, stream);
   }
+  return true;
+}
+
+void Staging::upload(Address to, const void* from, std::size_t bytes, Stream stream) {
+  if (bytes <= small_bytes ? upload_small(to, from, bytes, stream)
+                           : upload_large(to, static_cast<const std::byte*>(from), bytes, stream))
+    return;
+  context_.call(context_.driver.cuMemcpyHtoDAsync_v2, to, from, bytes, stream);
+  context_.call(context_.driver.cuStreamSynchronize, stream);
 }
 
 void Staging::download(void* to, Address from, std::size_t bytes, Stream stream) {
@@ -78,7 +115,7 @@ void Staging::download(void* to, Address from, std::size_t bytes, Stream stream)
   request(0);
   for (std::size_t at = 0; at < bytes; at += chunk_bytes) {
     if (at + chunk_bytes < bytes) request(at + chunk_bytes);
-    std::memcpy(static_cast<std::byte*>(to) + at, wait_for(half_at(at)), length_at(at));
+    copy_on_threads(static_cast<std::byte*>(to) + at, wait_for(half_at(at)), length_at(at));
   }
 }
 

@@ -1,9 +1,13 @@
-// Copies between the host and a device. Large ones go through two pinned buffers, so that the host
-// fills or empties one while the bus moves the other.
+// Copies between the host and a device. The driver may read the source of an upload at any time
+// until the copy has run, so all uploads go through pinned memory of ours. Small ones share a ring.
+// Large copies go through two buffers, so that the host's threads fill or empty one while the bus
+// moves the other.
 #pragma once
 
 #include <array>
+#include <deque>
 #include <memory>
+#include <mutex>
 
 #include "runtime/cuda/event.hpp"
 
@@ -41,13 +45,30 @@ class Staging {
     void operator()(Buffers* buffers) const { spares->put(buffers); }
   };
 
-  /// Null if no more host memory can be pinned.
+  /// A small upload that may still read the ring from `start` on, which counts all bytes ever.
+  struct Queued {
+    Queued(Context& context, std::uint64_t start) : start(start), copied(context) {}
+
+    std::uint64_t start;
+    Event copied;
+  };
+
+  // These give null or false if no more host memory can be pinned.
+  std::byte* pin(std::size_t bytes);
   std::unique_ptr<Buffers, GiveBack> borrow();
+  bool upload_small(Address to, const void* from, std::size_t bytes, Stream stream);
+  bool upload_large(Address to, const std::byte* from, std::size_t bytes, Stream stream);
+
   static std::byte* wait_for(Half& half);
   static void mark_busy(Half& half, Stream stream);
 
   Context& context_;
   Spares<Buffers*> spares_;
+  /// Guards the ring.
+  std::mutex mutex_;
+  std::byte* ring_ = nullptr;
+  std::uint64_t ring_end_ = 0;
+  std::deque<Queued> queued_;
 };
 
 }  // namespace onepass::detail::inline runtime::cuda

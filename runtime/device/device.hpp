@@ -33,6 +33,8 @@ struct Memory {
   /// Set if another library owns the bytes, and keeps them alive until this `Memory` is destroyed.
   /// Such bytes are never written.
   std::shared_ptr<const void> owner;
+  /// Unless 0, it was allocated while the application captured this graph, and belongs to that.
+  std::uint64_t capture = 0;
 };
 
 /// Memory that the host cannot address. A space orders all uses of the `Memory` objects that it
@@ -40,6 +42,10 @@ struct Memory {
 class DeviceMemorySpace {
  public:
   virtual ~DeviceMemorySpace() = default;
+
+  /// While the result lives, the calling thread gives work to this stream. That spares each call
+  /// its own set-up, and decides `is_capturing`.
+  [[nodiscard]] virtual std::shared_ptr<void> enter(Stream stream) = 0;
 
   /// Aligned for any access. Throws `MemoryError`.
   virtual std::shared_ptr<Memory> allocate(std::size_t bytes, Stream stream) = 0;
@@ -62,6 +68,8 @@ class DeviceMemorySpace {
                         Stream stream) = 0;
   /// Fills `to` from memory of this space, which is read from `offset` on.
   virtual void copy(Memory& to, Memory& from, std::size_t offset, Stream stream) = 0;
+  /// Fills it with zeros.
+  virtual void clear(Memory& memory, Stream stream) = 0;
 };
 
 struct Call {
@@ -80,6 +88,11 @@ class Outcome {
 
   [[nodiscard]] virtual bool is_known() = 0;
   virtual Fault wait() = 0;
+  /// After `wait`: the tag that the failed launch was given in a `CommandList`.
+  [[nodiscard]] virtual std::int64_t tag() const { return 0; }
+  /// Whether the launch is part of a graph that the application may still run. `wait` then only
+  /// gives what has gone wrong since the last one.
+  [[nodiscard]] virtual bool may_recur() const { return false; }
 };
 
 /// The compiled form of one `Launch`'s kernel.
@@ -115,6 +128,21 @@ class GridProgram {
   virtual void prepare(const Grid& /*grid*/) const {}
 };
 
+/// Work on whole arrays for which a device has code of its own. No array is empty.
+class DeviceAlgorithms {
+ public:
+  virtual ~DeviceAlgorithms() = default;
+
+  /// Sorts each of the rows stably, and gives their elements or else their positions, as `int64`.
+  virtual std::shared_ptr<Memory> sort(Memory& elements, DType type, std::int64_t rows,
+                                       std::int64_t length, bool gives_positions,
+                                       Stream stream) = 0;
+  /// The positions of the bytes that are not 0, as `int64`. It waits once, for their number.
+  virtual std::shared_ptr<Memory> find_nonzero(Memory& mask, std::int64_t size, Stream stream) = 0;
+};
+
+class CommandList;
+
 class Device {
  public:
   virtual ~Device() = default;
@@ -127,6 +155,12 @@ class Device {
   virtual std::shared_ptr<const GridProgram> compile(const Function& thread) = 0;
 
   virtual void wait(Stream stream) = 0;
+
+  // Only a device with a memory space has these.
+  [[nodiscard]] virtual DeviceAlgorithms* algorithms() { return nullptr; }
+  [[nodiscard]] virtual std::unique_ptr<CommandList> new_command_list(Stream stream);
+  /// Compiles the kernels that a command list needs for its own work.
+  virtual void prepare_commands(bool /*for_loops*/) {}
 };
 
 /// One kind of target. All but `open` work without the hardware.

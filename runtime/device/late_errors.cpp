@@ -8,10 +8,16 @@
 namespace onepass::detail::inline runtime {
 
 void LaunchStatus::resolve(bool wait) {
-  if (outcome_ == nullptr || !(wait || outcome_->is_known())) return;
-  const Fault fault = std::exchange(outcome_, nullptr)->wait();
-  if (fault.site != Fault::none) error_ = explain_(fault);
-  explain_ = nullptr;
+  if (outcome_ == nullptr || error_ != nullptr || !(wait || outcome_->is_known())) return;
+  std::unique_ptr<Outcome> outcome = std::move(outcome_);
+  const bool may_recur = outcome->may_recur();
+  const Fault fault = outcome->wait();
+  if (fault.site != Fault::none) error_ = explain_(fault, outcome->tag());
+  if (may_recur) {
+    outcome_ = std::move(outcome);
+  } else {
+    explain_ = nullptr;
+  }
 }
 
 bool LaunchStatus::is_closed() {

@@ -15,7 +15,7 @@ namespace onepass::detail::inline runtime {
 /// How one launch ends: unknown at first, and then success or an error that is thrown once.
 class LaunchStatus {
  public:
-  using Explain = std::function<std::exception_ptr(const Fault&)>;
+  using Explain = std::function<std::exception_ptr(const Fault&, std::int64_t tag)>;
 
   LaunchStatus(std::unique_ptr<Outcome> outcome, Explain explain)
       : outcome_(std::move(outcome)), explain_(std::move(explain)) {}

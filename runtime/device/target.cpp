@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <ostream>
 
+#include "runtime/device/command_list.hpp"
 #include "runtime/device/device.hpp"
 #include "runtime/device/late_errors.hpp"
 #include "runtime/profile/timed.hpp"
@@ -36,6 +37,8 @@ CostModel Backend::model() const {
     described.schedule_seed = std::strtoull(seed, nullptr, 10);
   return described;
 }
+
+std::unique_ptr<CommandList> Device::new_command_list(Stream /*stream*/) { return nullptr; }
 
 const Backend& backend_for(Target target) {
   return *backends[static_cast<std::size_t>(kind_of(target))];

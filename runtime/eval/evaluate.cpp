@@ -167,7 +167,10 @@ void refuse_if_recorded(const Node& node) {
 
 bool run_snapshot(Snapshot& snapshot, Target target, bool in_place) {
   if (snapshot.graph().has_writes()) count_forced_copies(snapshot);
-  return Evaluation(snapshot, target, device_for(target)).run(in_place);
+  Device& device = device_for(target);
+  DeviceMemorySpace* const space = device.memory_space();
+  const auto entered = space != nullptr ? space->enter(target.stream()) : nullptr;
+  return Evaluation(snapshot, target, device).run(in_place);
 }
 
 void evaluate(Snapshot& snapshot, Target target) {

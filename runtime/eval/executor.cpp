@@ -4,6 +4,7 @@
 #include <cstring>
 #include <set>
 
+#include "runtime/device/capturing.hpp"
 #include "runtime/eval/strips.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/counters.hpp"
@@ -14,22 +15,21 @@ namespace {
 
 constexpr std::size_t most_spares = 64;
 
-[[noreturn]] void raise_bad_index(const Plan& plan, const Fault& fault) {
+using Sites = std::map<std::int64_t, TakeSite>;
+
+TakeError bad_index(const Sites& sites, const Fault& fault) {
   constexpr std::array callers{"take", "indexing", "assign", "put", "add_at"};
-  const Shape shape = plan.sites.at(fault.site).shape;
-  const payload::Take take = plan.sites.at(fault.site).take;
+  const Shape shape = sites.at(fault.site).shape;
+  const payload::Take take = sites.at(fault.site).take;
   // Negative indices have had the extent added.
   const std::int64_t index = fault.index < 0 ? fault.index - shape[take.axis] : fault.index;
-  const char* caller = callers.at(static_cast<std::size_t>(take.caller));
+  std::string message =
+      fmt::format("{}: index {} is outside the extent {}",
+                  callers.at(static_cast<std::size_t>(take.caller)), index, shape[take.axis]);
   // A write checks its indices against a table of its own.
-  if (take.caller > payload::Caller::subscript)
-    raise<TakeError>("{}: index {} is outside the extent {}", caller, index, shape[take.axis]);
-  raise<TakeError>("{}: index {} is outside the extent {} of axis {} of an array of shape {}",
-                   caller, index, shape[take.axis], take.axis, ir::to_string(shape));
-}
-
-std::size_t offset_of(const Slot& slot) {
-  return slot.word - reinterpret_cast<std::uintptr_t>(slot.memory->data);
+  if (take.caller <= payload::Caller::subscript)
+    message += fmt::format(" of axis {} of an array of shape {}", take.axis, ir::to_string(shape));
+  return TakeError(message);
 }
 
 /// Fills `to` from the memory that `from` points into.
@@ -39,7 +39,7 @@ void copy_slot(const Slot& to, const Slot& from, Stream stream) {
                     memory.space != nullptr ? "copy on the GPU" : "copy on the host", {},
                     static_cast<std::int64_t>(memory.bytes));
   if (memory.space != nullptr)
-    return memory.space->copy(memory, *from.owner, offset_of(from), stream);
+    return memory.space->copy(memory, *from.owner, from.offset(), stream);
   const auto bytes = static_cast<std::int64_t>(memory.bytes);
   const auto copy_range = [&](std::int64_t begin, std::int64_t end, int) {
     std::memcpy(static_cast<char*>(memory.data) + begin,
@@ -53,6 +53,7 @@ void copy_slot(const Slot& to, const Slot& from, Stream stream) {
 void Executor::Tables::clear() {
   slots.clear();
   spares.clear();
+  checked.clear();
   used.clear();
 }
 
@@ -63,7 +64,7 @@ Executor::Executor(const Program& program, Target target, Device& device)
 }
 
 Executor::Executor(std::size_t slot_count, Target target, Device& device)
-    : stream_(target.stream()), space_(device.memory_space()) {
+    : device_(device), stream_(target.stream()), space_(device.memory_space()) {
   tables_->slots.resize(slot_count);
 }
 
@@ -75,7 +76,8 @@ void Executor::set_input(Id array, const Node& node, bool is_expiring) {
   if (space_ != nullptr || slot.memory->space != nullptr || is_expiring || passes_inputs_) {
     slot.owner = buffer.in(space_, stream_);
     slot.memory = slot.owner.get();
-    slot.is_donated = is_expiring;
+    // A captured graph reads its inputs again in each run.
+    slot.is_donated = is_expiring && slot.memory->capture == current_capture;
     if (space_ != nullptr) late_errors_.add(buffer.late_errors);
   }
   slot.word = reinterpret_cast<std::uintptr_t>(slot.memory->data) + node.byte_offset;
@@ -100,7 +102,7 @@ void Executor::run(const Program& program, std::size_t frame) {
       number += step.strips.launches;
       continue;
     }
-    step.invocation ? invoke(*step.invocation, *program.steps[number].body, frame)
+    step.invocation ? invoke(*step.invocation, program.steps[number].body, frame)
                     : launch(program, number, frame);
     finish(step, frame);
     ++number;
@@ -134,22 +136,50 @@ void Executor::launch(const Program& program, std::size_t number, std::size_t fr
   const Launch& launch = program.launches[number];
   const bool in_place = place_results(launch, frame, 1) || writes_what_it_reads_;
   bind(launch, frame);
+  if (commands_ != nullptr) return gather(program, number, frame, in_place);
   if (try_queueing(program, number, frame, in_place)) {
     counters.launches.fetch_add(1, std::memory_order_relaxed);
     return;
   }
-  const std::unique_ptr<Outcome> outcome =
+  std::unique_ptr<Outcome> outcome =
       submit(launch.label, is_profiling() ? bytes_moved(launch, frame) : 0, [&] {
         return program.steps[number].kernel->run(
             launch, {tables_->arguments, tables_->used, stream_}, in_place);
       });
-  // This waits even for a GPU, since results that were published could not become pending again.
-  if (const Fault fault = outcome != nullptr ? outcome->wait() : Fault{};
-      fault.site != Fault::none) {
-    // An earlier kernel that failed may have produced the bad index, so its error goes first.
-    late_errors_.throw_known();
-    raise_bad_index(program, fault);
+  if (outcome != nullptr) check(std::move(outcome), std::array{&program});
+}
+
+void Executor::gather(const Program& program, std::size_t number, std::size_t frame,
+                      bool in_place) {
+  Tables& tables = *tables_;
+  const Launch& launch = program.launches[number];
+  const auto tag =
+      std::ranges::find(tables.checked, &program, &std::shared_ptr<const Program>::get) -
+      tables.checked.begin();
+  ++launches_gathered_;
+  submit(launch.label, times_commands_ ? bytes_moved(launch, frame) : 0, [&] {
+    commands_->launch(*program.steps[number].kernel, launch,
+                      {tables.arguments, tables.used, stream_}, in_place, tag);
+    if (times_commands_) flush();
+    return nullptr;
+  });
+}
+
+// This waits even for a GPU, since results that were published could not become pending again.
+void Executor::check(std::unique_ptr<Outcome> outcome, std::span<const Program* const> programs) {
+  if (outcome->may_recur()) {
+    std::vector<Sites> sites;
+    for (const Program* program : programs) sites.push_back(program->sites);
+    return LateErrors::of_this_thread().add(std::make_shared<LaunchStatus>(
+        std::move(outcome), [sites = std::move(sites)](const Fault& fault, std::int64_t tag) {
+          return std::make_exception_ptr(bad_index(sites.at(tag), fault));
+        }));
   }
+  const Fault fault = outcome->wait();
+  if (fault.site == Fault::none) return;
+  // An earlier kernel that failed may have produced the bad index, so its error goes first.
+  late_errors_.throw_known();
+  throw bad_index(programs[outcome->tag()]->sites, fault);
 }
 
 /// If this gives false, the queue is empty.
@@ -174,12 +204,20 @@ bool Executor::try_queueing(const Program& program, std::size_t number, std::siz
   return can_wait && has_successor && LaunchQueue::is_worth_queueing(launch) && try_adding();
 }
 
-void Executor::flush() {
+void Executor::flush(std::int64_t times) {
   Tables& tables = *tables_;
+  if (commands_ != nullptr) {
+    std::unique_ptr<Outcome> outcome = commands_->run(times);
+    tables.spares.clear();
+    if (outcome == nullptr) return;
+    std::vector<const Program*> programs;
+    for (const auto& program : tables.checked) programs.push_back(program.get());
+    return check(std::move(outcome), programs);
+  }
   if (tables.queue.empty()) return;
   const LaunchQueue::Failure failure = tables.queue.run();
   tables.spares.clear();
-  if (failure.program != nullptr) raise_bad_index(*failure.program, failure.fault);
+  if (failure.program != nullptr) throw bad_index(failure.program->sites, failure.fault);
 }
 
 /// The launches cannot fail.
@@ -202,10 +240,22 @@ void Executor::run_strips(const Program& program, std::size_t first, std::size_t
   for (const Launch& launch : launches) finish(launch, frame);
 }
 
-void Executor::invoke(const Invocation& invocation, const Program& body, std::size_t frame) {
+void Executor::invoke(const Invocation& invocation, const std::shared_ptr<const Program>& program,
+                      std::size_t frame) {
   std::vector<Slot>& slots = tables_->slots;
   const Subgraph& subgraph = *invocation.subgraph;
-  if (body.may_fail) flush();
+  const Program& body = *program;
+  const bool starts_list = space_ != nullptr && commands_ == nullptr;
+  if (starts_list) {
+    commands_ = device_.new_command_list(stream_);
+    times_commands_ = is_profiling() && !is_capturing();
+  }
+  if (space_ != nullptr && !body.sites.empty() &&
+      std::ranges::count(tables_->checked, program) == 0)
+    tables_->checked.push_back(program);
+  // An error must come before the caller's results count as complete.
+  const bool runs_apart = space_ != nullptr ? starts_list : body.may_fail;
+  if (runs_apart) flush();
   const std::size_t inner = slots.size();
   slots.resize(inner + body.array_count + subgraph.results.size());
   const bool is_atomic = subgraph.kind == Subgraph::Kind::call && !body.may_fail &&
@@ -221,7 +271,8 @@ void Executor::invoke(const Invocation& invocation, const Program& body, std::si
 
   const bool is_loop = subgraph.kind != Subgraph::Kind::call;
   is_loop ? loop(subgraph, body, inner) : run(body, inner);
-  if (body.may_fail) flush();
+  if (runs_apart) flush();
+  if (starts_list) commands_ = nullptr;
   for (std::size_t i = 0; i < invocation.results.size(); ++i) {
     if (invocation.results[i] != no_id)
       slots[frame + invocation.results[i]] =
@@ -233,37 +284,13 @@ void Executor::invoke(const Invocation& invocation, const Program& body, std::si
   slots.resize(inner);
 }
 
-/// Leaves the last state in the arguments' slots.
-void Executor::loop(const Subgraph& subgraph, const Program& body, std::size_t frame) {
-  std::vector<Slot>& slots = tables_->slots;
-  const bool is_counted = subgraph.kind == Subgraph::Kind::counted;
-  const std::size_t control = frame + subgraph.arguments[0];
-  const std::size_t carried = frame + body.array_count;
-  const std::size_t first = is_counted ? 1 : 0;
-  const std::int64_t trips = is_counted ? read_integer(slots[control], DType::int64) : 0;
-  if (is_counted) drop(slots[control]);
-
-  for (std::int64_t trip = 0;
-       is_counted ? trip < trips : read_integer(slots[control], DType::bool_) != 0; ++trip) {
-    if (is_counted) slots[control].word = trip;
-    run(body, frame);
-    for (std::size_t i = first; i < subgraph.results.size(); ++i)
-      slots[carried + i] = slots[frame + subgraph.results[i]];
-    for (std::size_t i = first; i < subgraph.results.size(); ++i) {
-      slots[frame + subgraph.results[i]] = {};
-      drop(slots[frame + subgraph.arguments[i]]);
-    }
-    for (std::size_t i = first; i < subgraph.results.size(); ++i)
-      slots[frame + subgraph.arguments[i]] = std::exchange(slots[carried + i], {});
-  }
-}
-
 std::int64_t Executor::read_integer(const Slot& slot, DType type) {
   if (slot.memory == nullptr) return static_cast<std::int64_t>(slot.word);
+  refuse_if_capturing("a loop whose end depends on arrays", "it needs a driver for CUDA 12.4");
   flush();
   std::int64_t value = 0;
   Buffer(slot.owner, Buffer::Ownership::borrowed)
-      .read(&value, offset_of(slot), size_of(type), stream_);
+      .read(&value, slot.offset(), size_of(type), stream_);
   return value;
 }
 
@@ -284,6 +311,8 @@ bool Executor::place_results(const Launch& launch, std::size_t frame, int worker
     const std::int64_t bytes = result.bytes * (result.is_for_each_worker ? workers : 1);
     slot = result.starts_as != no_id ? copy_of(slots[frame + result.starts_as], bytes)
                                      : allocate_slot(bytes);
+    if (result.starts_as_zeros && bytes > 0)
+      commands_ != nullptr ? commands_->clear(*slot.owner) : space_->clear(*slot.owner, stream_);
   }
   return reuses;
 }
@@ -294,9 +323,11 @@ void Executor::make_private(Id array, std::int64_t bytes) {
 }
 
 Slot Executor::copy_of(const Slot& from, std::int64_t bytes) {
-  flush();
+  if (commands_ == nullptr) flush();
   Slot copy = allocate_slot(bytes);
-  if (bytes > 0) copy_slot(copy, from, stream_);
+  if (bytes == 0) return copy;
+  commands_ != nullptr ? commands_->copy(*copy.owner, *from.owner, from.offset())
+                       : copy_slot(copy, from, stream_);
   return copy;
 }
 
@@ -308,6 +339,7 @@ Slot Executor::allocate_slot(std::int64_t bytes) {
       std::swap(spare, spares.back());
       Slot slot = std::move(spares.back());
       spares.pop_back();
+      slot.word -= slot.offset();
       slot.is_complete = false;
       has_overwritten_ |= slot.is_donated;
       return slot;
@@ -316,7 +348,7 @@ Slot Executor::allocate_slot(std::int64_t bytes) {
   }
   // Spares of other sizes must not pile up.
   constexpr std::size_t most_spare_bytes = std::size_t{16} << 20;
-  if (spare_bytes > most_spare_bytes) flush();
+  if (spare_bytes > most_spare_bytes && open_loops_ == 0) flush();
   std::shared_ptr<Memory> memory = allocate(space_, bytes, stream_);
   return {.word = reinterpret_cast<std::uintptr_t>(memory->data),
           .memory = memory.get(),
@@ -354,8 +386,8 @@ void Executor::finish(const Launch& launch, std::size_t frame) {
 
 void Executor::drop(Slot& slot) {
   Tables& tables = *tables_;
-  if (!tables.queue.empty() && slot.is_unshared()) {
-    if (tables.spares.size() < most_spares) {
+  if ((commands_ != nullptr || !tables.queue.empty()) && slot.is_unshared()) {
+    if (commands_ != nullptr || tables.spares.size() < most_spares) {
       tables.spares.push_back(std::move(slot));
     } else {
       flush();

@@ -1,12 +1,16 @@
 // Runs programs. Each array of a program has a *slot*, which holds its memory for as long as a
 // launch needs it. A subgraph gets slots of its own, and a loop moves its results back to its
 // arguments. The launch of a grid kernel is a single step, with a slot for each view.
+//
+// Launches may wait before they run: on the CPU in a queue that tiles them in time, and on a GPU,
+// inside a subgraph, in a command list.
 #pragma once
 
 #include <optional>
 #include <vector>
 
 #include "runtime/device/buffer.hpp"
+#include "runtime/device/command_list.hpp"
 #include "runtime/eval/node.hpp"
 #include "runtime/eval/time_tiles.hpp"
 
@@ -33,6 +37,9 @@ struct Slot {
   void hold(const Scalar& number) {
     word = number.bits;
     if (is_complex(number.type)) imaginary = number.imaginary_bits;
+  }
+  [[nodiscard]] std::size_t offset() const {
+    return word - reinterpret_cast<std::uintptr_t>(memory->data);
   }
   [[nodiscard]] bool is_unshared() const {
     return owner != nullptr && owner.use_count() <= (is_donated ? 2 : 1);
@@ -72,9 +79,11 @@ class Executor {
 
     /// Those of a subgraph follow its caller's.
     std::vector<Slot> slots;
-    /// Dead arrays that queued launches still use. Later results take them over.
+    /// Dead arrays that waiting launches still use. Later results take them over.
     std::vector<Slot> spares;
     LaunchQueue queue;
+    /// The subgraphs that check indices, by the tags of their commands.
+    std::vector<std::shared_ptr<const Program>> checked;
     // For one launch.
     FlatList<std::uint64_t> arguments;
     std::vector<std::shared_ptr<Memory>> used;
@@ -88,7 +97,14 @@ class Executor {
   template <class F>
   std::unique_ptr<Outcome> submit(std::string_view name, std::int64_t bytes, const F& start);
   void run_strips(const Program& program, std::size_t first, std::size_t frame);
-  void invoke(const Invocation& invocation, const Program& body, std::size_t frame);
+  void gather(const Program& program, std::size_t number, std::size_t frame, bool in_place);
+  /// Waits, and throws if an index was bad. The outcome's tag is a position in `programs`.
+  void check(std::unique_ptr<Outcome> outcome, std::span<const Program* const> programs);
+  void invoke(const Invocation& invocation, const std::shared_ptr<const Program>& body,
+              std::size_t frame);
+
+  /// In loops.cpp.
+  class Loop;
   void loop(const Subgraph& subgraph, const Program& body, std::size_t frame);
 
   /// Gives each result memory. True if one has an input's.
@@ -99,17 +115,26 @@ class Executor {
   bool try_queueing(const Program& program, std::size_t number, std::size_t frame, bool in_place);
   void finish(const Launch& launch, std::size_t frame);
   void drop(Slot& slot);
-  void flush();
+  /// Runs the launches that wait. A command list runs so many times.
+  void flush(std::int64_t times = 1);
   std::int64_t read_integer(const Slot& slot, DType type);
   [[nodiscard]] std::int64_t bytes_moved(const Launch& launch, std::size_t frame) const;
 
   /// Null for a grid kernel.
   const Program* program_ = nullptr;
   bool passes_inputs_ = false;
+  Device& device_;
   const Stream stream_;
   DeviceMemorySpace* const space_;
   Reused<Tables> tables_;
   LateErrors late_errors_;
+  /// Set inside a subgraph on a GPU.
+  std::unique_ptr<CommandList> commands_;
+  /// Whether each command runs at once, so that a profile can time it.
+  bool times_commands_ = false;
+  /// How many loops are being added to the list. It cannot run until they are complete.
+  int open_loops_ = 0;
+  std::int64_t launches_gathered_ = 0;
   bool writes_what_it_reads_ = false;
   bool has_overwritten_ = false;
 };

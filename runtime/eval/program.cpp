@@ -7,6 +7,7 @@
 #include "ir/planner/body_writer.hpp"
 #include "ir/planner/generic_plan.hpp"
 #include "runtime/device/cache.hpp"
+#include "runtime/device/capturing.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/per_thread.hpp"
 #include "runtime/support/threads.hpp"
@@ -121,6 +122,7 @@ class Variants {
 
 GenericProgram make_generic(const Graph& graph, std::span<const std::int64_t> sizes,
                             SizePattern pattern, Target target, Device& device) {
+  refuse_cold_capture("planning and compiling new work");
   GenericProgram program = [&] {
     const Timed timed(Activity::planning, "plan");
     return GenericProgram{
@@ -134,6 +136,7 @@ GenericProgram make_generic(const Graph& graph, std::span<const std::int64_t> si
   for (std::size_t i = 0; i < launches.size(); ++i) {
     if (const std::optional<Invocation>& invocation = launches[i].invocation) {
       program.steps[i].body = shared_program(invocation->subgraph->graph, target, device);
+      device.prepare_commands(invocation->subgraph->kind != Subgraph::Kind::call);
     } else {
       by_label[launches[i].label].push_back(i);
     }
@@ -162,6 +165,12 @@ Program make_program(const Graph& graph, Plan plan, const GenericProgram& generi
       !program.sites.empty() || std::ranges::any_of(program.steps, [](const Program::Step& step) {
         return step.body != nullptr && step.body->may_fail;
       });
+  for (std::size_t i = 0; i < program.launches.size(); ++i) {
+    if (const std::optional<Invocation>& invocation = program.launches[i].invocation) {
+      program.has_loops |=
+          invocation->subgraph->kind != Subgraph::Kind::call || program.steps[i].body->has_loops;
+    }
+  }
   find_inputs_and_outputs(graph, program);
   return program;
 }

@@ -30,6 +30,8 @@ struct Program : Plan {
   std::vector<Id> outputs;
   /// Whether an index is checked, here or in a subgraph.
   bool may_fail = false;
+  /// Whether it has a loop, here or in a subgraph.
+  bool has_loops = false;
   /// Whether an input may be copied or passed to a subgraph.
   bool passes_inputs = false;
 };

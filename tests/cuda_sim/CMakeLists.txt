@@ -2,10 +2,12 @@ find_package(Threads REQUIRED)
 
 add_library(onepass_cuda_sim SHARED
   driver/allocation.cpp
+  driver/capture.cpp
   driver/control.cpp
   driver/copies.cpp
   driver/devices.cpp
   driver/driver.cpp
+  driver/graphs.cpp
   driver/modules.cpp
   driver/streams.cpp
   instructions/access.cpp

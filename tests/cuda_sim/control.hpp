@@ -12,14 +12,18 @@ namespace onepass::cuda_sim {
 
 struct Counters {
   // Counted when the call is made.
-  std::uint64_t launches = 0;
+  std::uint64_t driver_calls = 0;
+  std::uint64_t launches = 0;  // By cuLaunchKernel.
   std::uint64_t modules_loaded = 0;
   std::uint64_t bytes_host_to_device = 0;
+  std::uint64_t bytes_uploaded_early =
+      0;  // By copies that come after no kernel, and so may overlap.
   std::uint64_t bytes_device_to_host = 0;
   std::uint64_t bytes_device_to_device = 0;
   std::uint64_t host_waits = 0;  // Calls that would block the host on a card.
 
   // Counted when the kernel runs, which is at the wait that orders it.
+  std::uint64_t kernels_run = 0;
   std::uint64_t global_bytes_loaded = 0;
   std::uint64_t global_bytes_stored = 0;
   std::uint64_t load_sectors = 0;  // Distinct 32-byte sectors of each warp-level access.
@@ -27,6 +31,9 @@ struct Counters {
   std::uint64_t block_load_sectors = 0;  // Distinct ones of each block, as if it had a cache.
   std::uint64_t local_accesses = 0;
   std::uint64_t thread_instructions = 0;
+  std::uint64_t double_instructions = 0;  // Of those: arithmetic and conversions in double.
+  std::uint64_t integer_divisions = 0;
+  std::uint64_t global_atomics = 0;
 
   // Levels, which a reset leaves alone.
   std::uint64_t live_modules = 0;

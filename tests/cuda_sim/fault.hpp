@@ -33,6 +33,10 @@ enum class Status {
   misaligned_address = 716,
   launch_failed = 719,
   not_supported = 801,
+  capture_unsupported = 900,
+  capture_invalidated = 901,
+  capture_isolation = 905,
+  capture_implicit = 906,
 };
 
 constexpr bool is_sticky(Status status) {

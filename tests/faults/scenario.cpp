@@ -53,6 +53,13 @@ std::vector<Step> steps_for(Target target, int size) {
        [](Operands& a) { a.result = sort(-a.input) + (static_cast<int>(a.input.size()) - 1); },
        same},
       {"compress", [](Operands& a) { eval(a.result = compress(a.pending > 0, a.input)); }, same},
+      {"loops",
+       [=](Operands& a) {
+         const auto turn = [](const Array<int>& x) { return roll(x, 1); };
+         const auto is_turned = [](const Array<int>& x) { return x(0) != 1; };
+         eval(a.result = iterate_while(is_turned, turn, iterate(size * 17 + 1, turn, a.pending)));
+       },
+       [](int i) { return i + 1; }},
       {"formula",
        [](Operands& a) { eval(a.result = evaluate("x + x", {{"x", a.input}}).as<int>()); },
        [](int i) { return 2 * i; }},

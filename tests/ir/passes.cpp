@@ -2,6 +2,7 @@
 #include "ir/passes/passes.hpp"
 
 #include "ir/kernel/apply.hpp"
+#include "ir/planner/index_space.hpp"
 #include "support/oracle.hpp"
 #include "support/test.hpp"
 
@@ -42,6 +43,29 @@ TEST_CASE_FIXTURE(Writing, "equal values get one number, and unused ones go") {
   %3: float32 = multiply %2 %2
   result %3 #0
 )");
+}
+
+TEST_CASE("division by a multiplication is exact, for indices of 31 and of 62 bits") {
+  for (const std::int64_t bound : {std::int64_t{INT32_MAX}, std::int64_t{1} << 62}) {
+    std::vector<std::int64_t> divisors{1,    2, 3, 7, 641, 4096, 4097, bound / 2, bound / 2 + 2,
+                                       bound};
+    for (const Exact value : test::random_values(DType::uint64, 40, 1))
+      divisors.push_back(1 +
+                         (static_cast<std::int64_t>(value / 2) % bound >> divisors.size() % 30));
+    for (const std::int64_t divisor : divisors) {
+      const std::int64_t last = (bound - 1) / divisor * divisor;
+      for (const std::int64_t number :
+           {divisor - 1, std::max<std::int64_t>(last - 1, 0), last, bound - 1}) {
+        Writing writing;
+        Builder& builder = writing.builder;
+        writing.give(divide_by(builder.constant(number), divisor, bound,
+                               [&](Size argument) { return builder.constant(argument.fixed()); }));
+        CAPTURE(number);
+        CAPTURE(divisor);
+        CHECK(lower(builder.function(), true)[0].immediate == number / divisor);
+      }
+    }
+  }
 }
 
 TEST_CASE_FIXTURE(Writing, "order, type and the sign of zero keep values apart") {

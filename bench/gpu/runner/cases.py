@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from . import programs
 from .inputs import Input, Integers, Spaced, Uniform
 
 Array = Any
@@ -101,6 +102,48 @@ def mandelbrot(xp: Any, x: Array, y: Array) -> Array:
     return xp.where(inside, NEVER_ESCAPES, count)
 
 
+def add_at(xp: Any, a: Array, at: Array, values: Array) -> Array:
+    sums = a.copy()
+    xp.add.at(sums, at, values)
+    return sums
+
+
+def program(name: str, inputs: Sequence[Input]) -> Case:
+    loop = programs.LOOPS[name]
+    return Case(
+        name, inputs, lambda xp, *each: loop(programs.Dialect(xp), *each), 1e-6, 1e-6
+    )
+
+
+def whole_programs(side: int) -> list[Case]:
+    """At the usual side, the sizes are about those of the same programs on the CPU."""
+
+    def doubles(count: int, *shape: int) -> list[Input]:
+        return [Uniform(shape, seed=seed, dtype="float64") for seed in range(count)]
+
+    large, rows, small = side // 4, side // 8, max(side // 80, 8)
+    systems = doubles(4, rows, rows)
+    systems[1] = Uniform((rows, rows), 4, 5, dtype="float64")
+    cells = Integers((large, large), 0, 2, "uint8")
+    return [
+        program("jacobi", doubles(1, large, large)),
+        program("poisson_iterate", doubles(2, small, small)),
+        program("gradient", doubles(1, *[max(side // 16, 32)] * 2)),
+        program("maxwell", doubles(3, large, large)),
+        Case(
+            "life",
+            [cells],
+            lambda xp, a: programs.LOOPS["life"](programs.Dialect(xp), a),
+        ),
+        program("orbits_iterate", doubles(3, rows)),
+        program("thomas_iterate", systems),
+        Case("haversine", doubles(4, large * large), programs.haversine, 1e-6, 1e-6),
+        program("poisson", doubles(2, small, small)),
+        program("orbits", doubles(3, rows)),
+        program("thomas", systems),
+    ]
+
+
 def families(side: int) -> dict[str, list[Case]]:
     """Most cases take side * side elements. The side is a power of two, and 64 or more."""
     n = side * side
@@ -149,10 +192,10 @@ def families(side: int) -> dict[str, list[Case]]:
             Case("rolling_max", [a], rolling_max),
             Case("rolling_mean", [whole(n)], rolling_mean),
         ],
-        # The negations make the data start and end on the card, even if the host sorts it.
         "sorts": [
-            Case("sort", [few], lambda xp, a: -xp.sort(-a)),
-            Case("argsort", [few], lambda xp, a: -xp.argsort(-a, stable=True)),
+            Case("sort", [few], lambda xp, a: xp.sort(a)),
+            Case("argsort", [few], lambda xp, a: xp.argsort(a, stable=True)),
+            Case("sort_rows", [Uniform((n // 4096, 1024))], lambda xp, a: xp.sort(a)),
         ],
         "selection": [
             Case("compress", [a], lambda xp, a: a[a < 0.5]),
@@ -161,6 +204,15 @@ def families(side: int) -> dict[str, list[Case]]:
                 "bincount",
                 [Integers((n,), 0, side, "int32")],
                 lambda xp, a: xp.bincount(a),
+            ),
+            Case(
+                "add_at",
+                [
+                    whole(side // 8),
+                    Integers((n // 4,), 0, side // 8, "int32"),
+                    whole(n // 4),
+                ],
+                add_at,
             ),
             Case(
                 "take", [a, Integers((n // 4,), 0, n, "int64")], lambda xp, a, at: a[at]
@@ -195,6 +247,7 @@ def families(side: int) -> dict[str, list[Case]]:
                 lambda xp, a, b: xp.amin(((a[:, None] - b) ** 2).sum(2), 1),
             ),
         ],
+        "programs": whole_programs(side),
         "launch": [
             Case("warm_call", small, lambda xp, a, b, c: a * b + c, rtol=1e-6),
             Case(

@@ -8,16 +8,17 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Uniform:
-    """Of float32, in [low, high)."""
+    """In [low, high), with the digits of float32."""
 
     shape: tuple[int, ...]
     low: float = 0
     high: float = 1
     seed: int = 0
+    dtype: str = "float32"
 
     def make(self) -> Any:
         fractions = np.random.default_rng(self.seed).random(self.shape, np.float32)
-        return self.low + fractions * (self.high - self.low)
+        return (self.low + fractions * (self.high - self.low)).astype(self.dtype)
 
 
 @dataclass(frozen=True)

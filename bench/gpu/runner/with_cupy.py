@@ -96,6 +96,6 @@ def peer(device: str) -> Peer:
         own={
             **fused_cases(cupy, erf, cupy.fuse(kernel_name="fused")),
             **kernel_cases(cupy),
-            "argsort": lambda a: -cupy.argsort(-a),  # It is always stable.
+            "argsort": cupy.argsort,  # It is always stable.
         },
     )

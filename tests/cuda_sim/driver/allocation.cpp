@@ -20,21 +20,19 @@ constexpr int pinned_allocation = 1;
 constexpr int device_location = 1;
 constexpr int release_threshold_attribute = 4;
 
-std::uint64_t free_bytes(const Driver& driver, const Device& device) {
-  std::uint64_t taken = device.unpooled_bytes;
-  for (const auto& [handle, pool] : driver.pools) {
-    if (pool.device == device.ordinal) taken += pool.reserved;
-  }
-  return device.memory_size - std::min(taken, device.memory_size);
-}
-
 void require_room(Driver& driver, std::uint64_t size) {
-  const std::uint64_t room = free_bytes(driver, driver.current_device());
+  const std::uint64_t room = driver.free_bytes(driver.current_device());
   if (size > room) fail(Status::out_of_memory, "{} bytes are wanted, and {} are free", size, room);
 }
 
+std::uint64_t busy_bytes(const Pool& pool) {
+  std::uint64_t bytes = pool.used;
+  for (const auto& [stream, freed] : pool.being_freed) bytes += freed;
+  return bytes;
+}
+
 void trim(Pool& pool, std::uint64_t keep) {
-  pool.reserved = std::min(pool.reserved, std::max(pool.used + pool.being_freed, keep));
+  pool.reserved = std::min(pool.reserved, std::max(busy_bytes(pool), keep));
 }
 
 Allocation& reserve(Driver& driver, std::size_t size, Kind kind) {
@@ -48,7 +46,7 @@ Allocation& reserve(Driver& driver, std::size_t size, Kind kind) {
 }
 
 // Takes an allocation off the books. Its bytes last until the work before the free has run.
-void release(Driver& driver, Allocation& allocation) {
+void release(Driver& driver, Allocation& allocation, Handle stream = 0) {
   allocation.free_requested = true;
   if (allocation.kind == Kind::module) return;
   Counters& counters = driver.counters;
@@ -59,14 +57,15 @@ void release(Driver& driver, Allocation& allocation) {
     driver.devices[allocation.device].unpooled_bytes -= allocation.size;
   if (const auto pool = driver.pools.find(allocation.pool); pool != driver.pools.end()) {
     pool->second.used -= allocation.size;
-    pool->second.being_freed += allocation.size;
+    pool->second.being_freed[stream] += allocation.size;
   }
 }
 
-void destroy(Driver& driver, Allocation& allocation) {
+void destroy(Driver& driver, Allocation& allocation, Handle stream = 0) {
   driver.memory.destroy(allocation);
   if (const auto pool = driver.pools.find(allocation.pool); pool != driver.pools.end()) {
-    pool->second.being_freed -= allocation.size;
+    std::uint64_t& freed = pool->second.being_freed[stream];
+    freed -= std::min<std::uint64_t>(freed, allocation.size);
   }
 }
 
@@ -90,6 +89,14 @@ void free_now(Driver& driver, std::uint64_t address, bool pinned) {
 
 }  // namespace
 
+std::uint64_t Driver::free_bytes(const Device& device) const {
+  std::uint64_t taken = device.unpooled_bytes;
+  for (const auto& [handle, pool] : pools) {
+    if (pool.device == device.ordinal) taken += pool.reserved;
+  }
+  return device.memory_size - std::min(taken, device.memory_size);
+}
+
 void Driver::trim_pools_to_thresholds() {
   for (auto& [handle, pool] : pools) trim(pool, pool.release_threshold);
 }
@@ -104,7 +111,7 @@ void Driver::free_all(int ordinal) {
 
 CUDA_SIM_EXPORT Status cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
   return serve(__func__, Needs::context, [&](Driver& driver) {
-    output(free) = free_bytes(driver, driver.current_device());
+    output(free) = driver.free_bytes(driver.current_device());
     output(total) = driver.current_device().memory_size;
   });
 }
@@ -175,8 +182,11 @@ CUDA_SIM_EXPORT Status cuMemAllocFromPoolAsync(std::uint64_t* address, std::size
   return serve(__func__, Needs::context, [&](Driver& driver) {
     Pool& pool = driver.find_current(driver.pools, pool_handle, "pool");
     stream = driver.resolve_stream(stream);
-    const std::uint64_t growth = size - std::min(size, pool.reserved - pool.used);
+    const std::uint64_t reused = std::min<std::uint64_t>(size, pool.being_freed[stream]);
+    const std::uint64_t growth =
+        size - reused - std::min(size - reused, pool.reserved - busy_bytes(pool));
     require_room(driver, growth);
+    pool.being_freed[stream] -= reused;
     Allocation& allocation = reserve(driver, size, Kind::pooled);
     allocation.pool = pool_handle;
     pool.reserved += growth;
@@ -192,11 +202,11 @@ CUDA_SIM_EXPORT Status cuMemFreeAsync(std::uint64_t address, Handle stream) {
   return serve(__func__, Needs::context, [&](Driver& driver) {
     Allocation& allocation = freeable(driver, address, false);
     stream = driver.resolve_stream(stream);
-    release(driver, allocation);
+    release(driver, allocation, stream);
     driver.enqueue(stream, Work::Kind::operation,
                    [&driver, &allocation] { driver.memory.check_uses_are_over(allocation); });
     driver.enqueue(stream, Work::Kind::bookkeeping,
-                   [&driver, &allocation] { destroy(driver, allocation); });
+                   [&driver, &allocation, stream] { destroy(driver, allocation, stream); });
   });
 }
 

@@ -1,4 +1,8 @@
-// Copies and fills. Pinned memory is touched when the copy runs, pageable memory during the call.
+// Copies and fills. A copy to pageable memory is done when the call returns. All other memory is
+// touched when the copy runs.
+#include <algorithm>
+#include <cstring>
+
 #include "driver/driver.hpp"
 
 namespace onepass::cuda_sim {
@@ -46,11 +50,20 @@ CUDA_SIM_EXPORT Status cuMemcpyHtoDAsync_v2(std::uint64_t to, const void* from, 
       });
     } else {
       driver.enqueue(stream, Work::Kind::operation,
-                     [to, &memory, staged = std::string(static_cast<const char*>(from), size)] {
-                       memory.write(to, staged.data(), staged.size());
+                     [=, &memory, at_call = std::string(static_cast<const char*>(from), size)] {
+                       // The driver only might stage it during the call.
+                       if (std::memcmp(from, at_call.data(), size) != 0)
+                         fail(Status::launch_failed,
+                              "the source of a copy changed before the copy ran");
+                       memory.write(to, from, size);
                      });
     }
     driver.counters.bytes_host_to_device += size;
+    const auto has_kernels = [&](const auto& at) {
+      return driver.streams.contains(at.first) && driver.streams.at(at.first).has_kernels;
+    };
+    if (std::ranges::none_of(driver.streams.at(stream).clock, has_kernels))
+      driver.counters.bytes_uploaded_early += size;
   });
 }
 
@@ -61,6 +74,8 @@ CUDA_SIM_EXPORT Status cuMemcpyDtoHAsync_v2(void* to, std::uint64_t from, std::s
     stream = driver.resolve_stream(stream);
     check_device_range(driver, from, size);
     const bool pinned = check_host_range(driver, to, size);
+    if (Stream& own = driver.streams.at(stream); own.graph != 0 && !pinned)
+      driver.invalidate(own, Status::capture_unsupported, "a copy to pageable memory waits");
     driver.enqueue(stream, Work::Kind::operation, [=, &memory] {
       if (pinned) memory.use(reinterpret_cast<std::uint64_t>(to), size);
       memory.read(to, from, size);

@@ -47,6 +47,8 @@ void reset(Driver& driver, Device& device) {
   const auto belongs = [&](const auto& entry) { return entry.second.device == device.ordinal; };
   std::erase_if(driver.streams, belongs);
   std::erase_if(driver.events, belongs);
+  std::erase_if(driver.executables, belongs);
+  std::erase_if(driver.graphs, belongs);
   std::erase_if(driver.functions, belongs);
   std::erase_if(driver.modules, belongs);
   driver.free_all(device.ordinal);
@@ -76,6 +78,11 @@ CUDA_SIM_EXPORT Status cuDeviceGetAttribute(int* value, int attribute, int devic
   return serve(__func__, Needs::initialization, [&](Driver& driver) {
     output(value) = attribute_of(driver.device(device), attribute);
   });
+}
+
+CUDA_SIM_EXPORT Status cuDeviceTotalMem_v2(std::size_t* bytes, int device) {
+  return serve(__func__, Needs::initialization,
+               [&](Driver& driver) { output(bytes) = driver.device(device).memory_size; });
 }
 
 CUDA_SIM_EXPORT Status cuDevicePrimaryCtxRetain(Handle* context, int ordinal) {

@@ -50,6 +50,10 @@ constexpr ErrorText error_texts[] = {
     {719, "CUDA_ERROR_LAUNCH_FAILED", "the launch failed"},
     {801, "CUDA_ERROR_NOT_SUPPORTED", "the operation is not supported"},
     {803, "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH", "the driver's parts do not match"},
+    {900, "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED", "not allowed while a stream is captured"},
+    {901, "CUDA_ERROR_STREAM_CAPTURE_INVALIDATED", "the capture has failed"},
+    {905, "CUDA_ERROR_STREAM_CAPTURE_ISOLATION", "a dependency would cross the capture's border"},
+    {906, "CUDA_ERROR_STREAM_CAPTURE_IMPLICIT", "the default stream would wait for a capture"},
     {999, "CUDA_ERROR_UNKNOWN", "unknown error"},
 };
 
@@ -133,6 +137,7 @@ Status serve(std::string_view name, Needs needs, const std::function<void(Driver
   Driver& driver = Driver::instance();
   const std::scoped_lock lock(driver.mutex);
   ++driver.calls[std::string(name)];
+  ++driver.counters.driver_calls;
   if (driver.is_stub) return Status::stub_library;
   if (const Status planned = take_planned_failure(driver, name); planned != Status::success) {
     return planned;
@@ -142,6 +147,7 @@ Status serve(std::string_view name, Needs needs, const std::function<void(Driver
       fail(Status::not_initialized, "cuInit has not been called");
     }
     if (needs == Needs::context) driver.current_device();
+    driver.check_captures(name);
     body(driver);
     return Status::success;
   } catch (const Fault& fault) {

@@ -68,6 +68,40 @@ struct Stream {
   bool destroyed = false;
   std::deque<Work> queue{};
   Clock clock{};  // What the next work will come after.
+  bool has_kernels = false;
+  // While it is captured: the graph, and the nodes that the next one comes after.
+  Handle graph = 0;
+  std::vector<Handle> last_nodes{};
+  bool is_invalidated = false;
+};
+
+struct GraphNode {
+  std::vector<Handle> dependencies;
+  // Either work, or a loop over a graph for as long as a condition is set.
+  std::function<void()> run{};
+  Handle function = 0;  // Of a kernel.
+  Handle body = 0;
+  Handle condition = 0;
+};
+
+struct Graph {
+  int device = 0;
+  std::map<Handle, GraphNode> nodes{};
+  std::vector<Handle> conditions{};
+  std::vector<std::shared_ptr<void>> user_objects{};
+};
+
+// A graph with its nodes in the order in which they run. Queued launches share it.
+struct Executable {
+  struct Step {
+    Handle handle;
+    GraphNode node;
+    std::vector<Step> body{};
+  };
+
+  int device = 0;
+  std::shared_ptr<const std::vector<Step>> steps;
+  std::vector<std::shared_ptr<void>> user_objects;
 };
 
 struct Event {
@@ -82,7 +116,8 @@ struct Event {
 struct Pool {
   int device = 0;
   std::uint64_t used = 0;
-  std::uint64_t being_freed = 0;  // Can be allocated again at once, but not yet given back.
+  // By stream: what only that stream can allocate again, until the free has run.
+  std::map<Handle, std::uint64_t> being_freed{};
   std::uint64_t reserved = 0;
   std::uint64_t release_threshold = 0;
 };
@@ -127,7 +162,21 @@ struct Driver {
   void wait(const Clock& clock);
   Clock device_clock(int ordinal) const;
 
+  // capture.cpp
+  // Faults, and so ends all captures, if the call conflicts with one.
+  void check_captures(std::string_view call);
+  [[noreturn]] void invalidate(Stream& stream, Status status, std::string_view why);
+
+  // graphs.cpp
+  Handle add_node(Handle graph, GraphNode node);
+
+  // modules.cpp: checks a launch, and gives what runs it any number of times.
+  std::function<void()> prepare_launch(Handle function, const std::array<unsigned, 3>& grid,
+                                       const std::array<unsigned, 3>& block,
+                                       unsigned dynamic_shared, void** arguments, void** extra);
+
   // allocation.cpp
+  std::uint64_t free_bytes(const Device& device) const;
   void trim_pools_to_thresholds();
   void free_all(int ordinal);
 
@@ -167,8 +216,13 @@ struct Driver {
   std::map<Handle, Pool> pools;
   std::map<Handle, Module> modules;
   std::map<Handle, Function> functions;
+  std::map<Handle, Graph> graphs;
+  std::map<Handle, Executable> executables;
+  std::map<Handle, std::shared_ptr<void>> user_objects;  // Until a graph takes them over.
+  std::map<Handle, bool> conditions;
   Handle next_handle = 0x1000;
   std::uint64_t next_work = 1;
+  std::uint64_t last_launch = 0;
 
   Counters counters;
   std::map<std::string, std::uint64_t, std::less<>> calls;

@@ -195,6 +195,38 @@ void run_and_print(Driver& driver, Launch& launch) {
 
 }  // namespace
 
+std::function<void()> Driver::prepare_launch(Handle handle, const Dimensions& grid,
+                                             const Dimensions& block, unsigned dynamic_shared,
+                                             void** arguments, void** extra) {
+  Function& function = find_current(functions, handle, "function");
+  check_launch(function, grid, block, dynamic_shared);
+  const std::uint64_t reserved =
+      function.kernel->local_size * limits::multiprocessors * limits::multiprocessor_threads;
+  // A card has room for a small stack from the start.
+  constexpr std::size_t usual_stack = 1024;
+  if (function.kernel->local_size > usual_stack && reserved > free_bytes(current_device()))
+    fail(Status::out_of_memory, "local memory for all resident threads takes {} bytes", reserved);
+  function.was_launched = true;
+  Launch launch{.kernel = function.kernel,
+                .grid = grid,
+                .block = block,
+                .dynamic_shared_size = dynamic_shared,
+                .parameters = copy_arguments(*function.kernel, arguments, extra),
+                .device = function.device,
+                .number = 0,
+                .loop_limit = loop_limit,
+                .memory = memory,
+                .counters = counters,
+                .printed = printed,
+                .conditions = conditions};
+  return [this, launch = std::move(launch)]() mutable {
+    launch.number = ++last_launch;
+    launch.host_atomics = 0;
+    ++counters.kernels_run;
+    run_and_print(*this, launch);
+  };
+}
+
 CUDA_SIM_EXPORT Status cuModuleLoadDataEx(Handle* module, const void* image, unsigned option_count,
                                           int* options, void** values) {
   return serve(__func__, Needs::context, [&](Driver& driver) {
@@ -222,7 +254,8 @@ CUDA_SIM_EXPORT Status cuModuleUnload(Handle handle) {
     const Module& module = driver.find_current(driver.modules, handle, "module");
     for (const auto& [name, function] : module.functions) {
       if (driver.functions.at(function).kernel.use_count() > 1) {
-        fail(Status::illegal_state, "nothing has waited for a launch of kernel {}", name);
+        fail(Status::illegal_state, "kernel {} is in a graph, or nothing has waited for its launch",
+             name);
       }
     }
     for (const auto& [name, function] : module.functions) driver.functions.erase(function);
@@ -273,26 +306,13 @@ CUDA_SIM_EXPORT Status cuLaunchKernel(Handle handle, unsigned grid_x, unsigned g
                                       unsigned block_z, unsigned dynamic_shared, Handle stream,
                                       void** arguments, void** extra) {
   return serve(__func__, Needs::context, [&](Driver& driver) {
-    Function& function = driver.find_current(driver.functions, handle, "function");
-    const Dimensions grid{grid_x, grid_y, grid_z};
-    const Dimensions block{block_x, block_y, block_z};
-    check_launch(function, grid, block, dynamic_shared);
-    Launch launch{.kernel = function.kernel,
-                  .grid = grid,
-                  .block = block,
-                  .dynamic_shared_size = dynamic_shared,
-                  .parameters = copy_arguments(*function.kernel, arguments, extra),
-                  .device = function.device,
-                  .number = driver.next_work,
-                  .loop_limit = driver.loop_limit,
-                  .memory = driver.memory,
-                  .counters = driver.counters,
-                  .printed = driver.printed};
+    stream = driver.resolve_stream(stream);
+    driver.streams.at(stream).has_kernels = true;
     driver.enqueue(
-        driver.resolve_stream(stream), Work::Kind::operation,
-        [&driver, launch = std::move(launch)]() mutable { run_and_print(driver, launch); });
+        stream, Work::Kind::operation,
+        driver.prepare_launch(handle, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z},
+                              dynamic_shared, arguments, extra));
     ++driver.counters.launches;
-    function.was_launched = true;
   });
 }
 

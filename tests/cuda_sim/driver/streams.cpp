@@ -67,7 +67,13 @@ Event::Time time_of(const Event& event) {
 
 Handle Driver::resolve_stream(Handle stream) {
   const Device& device = current_device();
-  if (stream == 0 || stream == legacy_stream) return device.null_stream;
+  if (stream == 0 || stream == legacy_stream) {
+    for (auto& [handle, other] : streams) {
+      if (other.graph != 0 && other.blocking && other.device == device.ordinal)
+        invalidate(other, Status::capture_implicit, "the default stream is used");
+    }
+    return device.null_stream;
+  }
   if (stream == per_thread_stream) {
     thread_local std::map<int, Handle> own_streams;
     Handle& own = own_streams[device.ordinal];
@@ -82,6 +88,14 @@ Handle Driver::resolve_stream(Handle stream) {
 
 void Driver::enqueue(Handle stream, Work::Kind kind, std::function<void()> run) {
   Stream& target = streams.at(stream);
+  if (target.graph != 0) {
+    if (target.is_invalidated) fail(Status::capture_invalidated, "the capture has failed");
+    // A card captures these too, but then has rules for them that the stand-in does not know.
+    if (kind == Work::Kind::bookkeeping)
+      invalidate(target, Status::capture_unsupported, "an event or an allocation is captured");
+    target.last_nodes = {add_node(target.graph, {target.last_nodes, std::move(run)})};
+    return;
+  }
   target.clock = next_clock(*this, stream);
   target.queue.push_back({next_work, target.clock, kind, std::move(run)});
   target.clock[stream] = next_work++;
@@ -94,7 +108,9 @@ void Driver::run_until(const Clock& clock) {
 }
 
 void Driver::wait(const Clock& clock) {
-  ++counters.host_waits;
+  if (std::ranges::any_of(clock,
+                          [&](const auto& at) { return is_pending(*this, at.first, at.second); }))
+    ++counters.host_waits;
   run_until(clock);
   trim_pools_to_thresholds();
   current_device();
@@ -134,6 +150,8 @@ CUDA_SIM_EXPORT Status cuStreamDestroy_v2(Handle handle) {
 CUDA_SIM_EXPORT Status cuStreamSynchronize(Handle stream) {
   return serve(__func__, Needs::context, [&](Driver& driver) {
     const Handle handle = driver.resolve_stream(stream);
+    if (Stream& own = driver.streams.at(handle); own.graph != 0)
+      driver.invalidate(own, Status::capture_unsupported, "the host waits for a captured stream");
     const bool is_null = handle == driver.current_device().null_stream;
     driver.wait(is_null ? next_clock(driver, handle) : Clock(driver.streams.at(handle).clock));
   });
@@ -142,8 +160,10 @@ CUDA_SIM_EXPORT Status cuStreamSynchronize(Handle stream) {
 CUDA_SIM_EXPORT Status cuStreamWaitEvent(Handle stream, Handle event, unsigned flags) {
   return serve(__func__, Needs::context, [&](Driver& driver) {
     require(flags == 0, "the flags must be zero");
-    merge(driver.streams.at(driver.resolve_stream(stream)).clock,
-          driver.find(driver.events, event, "event").clock);
+    Stream& waiting = driver.streams.at(driver.resolve_stream(stream));
+    if (waiting.graph != 0)
+      driver.invalidate(waiting, Status::capture_isolation, "it waits for an event from outside");
+    merge(waiting.clock, driver.find(driver.events, event, "event").clock);
   });
 }
 

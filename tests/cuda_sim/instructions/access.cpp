@@ -126,6 +126,7 @@ class Access {
     if (allocation_ == nullptr || address - allocation_->address >= (allocation_->size & -size_)) {
       find_allocation(address);
     }
+    if (instruction_.is_update && !is_load) count_atomic();
     const std::size_t offset = address - allocation_->address;
     std::uint8_t* marks = allocation_->marks_in_launch(offset, warp_.launch.number);
     for (std::size_t i = 0; i < size_; i += sizeof(T)) {
@@ -133,6 +134,14 @@ class Access {
     }
     count(address / sector_size);
     return allocation_->bytes + offset;
+  }
+
+  void count_atomic() const {
+    ++warp_.launch.counters.global_atomics;
+    constexpr std::uint64_t most_on_host = 10'000;
+    if (allocation_->kind == Allocation::Kind::pinned && ++warp_.launch.host_atomics > most_on_host)
+      fail(Status::launch_timeout,
+           "so many atomics on host memory, each across the bus, take too long");
   }
 
   void find_allocation(Word address) {
@@ -168,7 +177,7 @@ class Access {
       if (sectors_[i - 1] == sector) return;
     }
     sectors_[sector_count_++] = sector;
-    if (is_load) warp_.launch.sectors_of_block.insert(sector);
+    if (is_load) warp_.sectors_of_block.insert(sector);
   }
 
   Warp& warp_;
@@ -377,7 +386,7 @@ void decode_atomic(Decoder& d, bool has_result) {
                                                  d.row(address + 1), d.row(d.operand_count() - 1)};
   Instruction& instruction = emit_access(d, handler, space, d.operand(address));
   instruction.operands = operands;
-  instruction.atomic = true;
+  instruction.atomic = instruction.is_update = true;
 }
 
 template <class T>

@@ -125,7 +125,16 @@ class RealDecoder {
     }
   }
 
-  // These are as exact as the host makes them, where a card is off by an ulp or two.
+  // Of the two floats around an inexact result, the one that is further away.
+  template <class T>
+  static T badly_rounded(double exact) {
+    const T nearest = canonical(static_cast<T>(exact));
+    if (nearest == exact || !std::isnormal(nearest)) return nearest;
+    const T other = std::nextafter(nearest, nearest < exact ? T{INFINITY} : -T{INFINITY});
+    return std::isnormal(other) ? other : nearest;
+  }
+
+  // A card may be off by an ulp or two, and these are off by up to one.
   template <class T>
   void approximate() {
     const std::string_view op = d_.opcode();
@@ -134,16 +143,15 @@ class RealDecoder {
       return compute(
           [](T a, T b) { return canonical(std::abs(b) > 0x1p126F ? a * (0 / b) : a / b); });
     }
-    if (op == "rcp") return compute([](T a) { return canonical(1 / a); });
-    if (op == "sqrt") return compute([](T a) { return canonical(std::sqrt(a)); });
-    if (op == "rsqrt") {
-      return compute([](T a) { return canonical(static_cast<T>(1 / std::sqrt(double{a}))); });
-    }
-    if (op == "ex2") return compute([](T a) { return canonical(std::exp2(a)); });
-    if (op == "lg2") return compute([](T a) { return canonical(std::log2(a)); });
-    if (op == "sin") return compute([](T a) { return canonical(std::sin(a)); });
-    if (op == "cos") return compute([](T a) { return canonical(std::cos(a)); });
-    if (op == "tanh") return compute([](T a) { return canonical(std::tanh(a)); });
+    if (op == "rcp") return compute([](T a) { return badly_rounded<T>(1 / double{a}); });
+    if (op == "sqrt") return compute([](T a) { return badly_rounded<T>(std::sqrt(double{a})); });
+    if (op == "rsqrt")
+      return compute([](T a) { return badly_rounded<T>(1 / std::sqrt(double{a})); });
+    if (op == "ex2") return compute([](T a) { return badly_rounded<T>(std::exp2(double{a})); });
+    if (op == "lg2") return compute([](T a) { return badly_rounded<T>(std::log2(double{a})); });
+    if (op == "sin") return compute([](T a) { return badly_rounded<T>(std::sin(double{a})); });
+    if (op == "cos") return compute([](T a) { return badly_rounded<T>(std::cos(double{a})); });
+    if (op == "tanh") return compute([](T a) { return badly_rounded<T>(std::tanh(double{a})); });
     d_.refuse();
   }
 

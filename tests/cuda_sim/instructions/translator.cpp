@@ -23,6 +23,17 @@ void trap(Warp& warp, const Instruction& /*instruction*/, Lanes lanes) {
   fail(Status::launch_failed, "trap");
 }
 
+// cudaGraphSetConditional(handle, value)
+void set_condition(Warp& warp, const Instruction& instruction, Lanes lanes) {
+  for_each_lane(lanes, [&](int lane) {
+    warp.lane = lane;
+    const auto argument = [&](int index, std::size_t size) {
+      return load_generic(warp, warp.row(instruction.operands[index])[lane], size);
+    };
+    warp.launch.conditions[argument(0, sizeof(Word))] = argument(1, sizeof(std::uint32_t)) != 0;
+  });
+}
+
 class Translator final : Names {
  public:
   Translator(const ptx::Module& module, const GlobalAddresses& globals)
@@ -184,10 +195,19 @@ class Translator final : Names {
 
   void decode(const ptx::Statement& statement) {
     Decoder d(statement, *this, kernel_.code);
+    const std::size_t first = kernel_.code.size();
+    std::uint64_t Counters::* counter = nullptr;
     if (!decode_control(d, statement) && !decode_access(d) && !decode_collective(d) &&
-        !decode_bitwise(d) && !decode_real(d)) {
-      decode_integer(d);
+        !decode_bitwise(d)) {
+      if (decode_real(d)) {
+        if (statement.name.find(".f64") != std::string_view::npos)
+          counter = &Counters::double_instructions;
+      } else {
+        decode_integer(d);
+        if (d.opcode() == "div" || d.opcode() == "rem") counter = &Counters::integer_divisions;
+      }
     }
+    if (counter != nullptr) kernel_.code.at(first).counter = counter;
     d.finish();
   }
 
@@ -240,6 +260,10 @@ class Translator final : Names {
     if (std::ranges::any_of(actuals, [](Row actual) { return actual >= 0; })) d.refuse();
     if (name == "vprintf" && actuals.size() == 3) {
       d.emit(print, {actuals[0], actuals[1], actuals[2]});
+      return;
+    }
+    if (name == "cudaGraphSetConditional" && actuals.size() == 2) {
+      d.emit(set_condition, {actuals[0], actuals[1]});
       return;
     }
     const auto callee = std::ranges::find(module_.functions, name, &ptx::Function::name);

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "control.hpp"
+
 namespace onepass::cuda_sim {
 
 inline constexpr int warp_size = 32;
@@ -61,6 +63,7 @@ struct Instruction {
   bool guard_negated = false;
   std::array<Row, 5> operands{};  // Results first.
   int line = 0;
+  std::uint64_t Counters::* counter = nullptr;  // If it is of a kind that is counted apart.
 
   std::size_t target = 0;                 // Of a branch.
   Row members = rows::discard;            // Of a warp collective.
@@ -75,6 +78,7 @@ struct Instruction {
   std::uint32_t used_bytes = 0;  // A mask, if some of the bytes are only padding.
   bool read_only = false;
   bool atomic = false;  // Or volatile: either may meet other threads' accesses.
+  bool is_update = false;
 };
 
 struct Extent {

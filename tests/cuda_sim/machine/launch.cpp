@@ -1,9 +1,12 @@
-// The scheduler. Blocks run one at a time; within one, a warp runs until all its threads wait.
+// The scheduler. Within a block, a warp runs until all its threads wait. Blocks run one at a time,
+// unless they may signal each other: then a few take turns at random.
 #include "machine/launch.hpp"
 
 #include <algorithm>
 #include <cfenv>
+#include <deque>
 #include <numeric>
+#include <random>
 
 #include "fault.hpp"
 
@@ -70,22 +73,30 @@ class Scheduler {
         shared_(*launch.kernel, launch.dynamic_shared_size,
                 (threads_ + warp_size - 1) / warp_size) {
     for (int index = 0; index * warp_size < threads_; ++index) {
-      warps_.push_back({{launch, shared_, index}});
+      warps_.push_back({{launch, shared_, sectors_, index}});
     }
     for (ScheduledWarp& warp : warps_) prepare(warp);
   }
 
-  void run_block(std::uint64_t index) {
+  void begin_block(std::uint64_t index) {
     block_ = coordinates(index, launch_.grid);
     loops_ = 0;
     shared_.begin_block();
     for (ScheduledWarp& warp : warps_) restart(warp);
+    is_running_ = true;
+  }
+
+  [[nodiscard]] bool is_running() const { return is_running_; }
+
+  // Runs the block up to its next barrier, or until a thread polls.
+  void take_turn() {
     try {
-      do {
-        for (bool yielded = true; std::exchange(yielded, false);) {
-          for_each_shuffled(warps_.size(), ++seed_, [&](auto i) { yielded |= advance(warps_[i]); });
-        }
-      } while (release_barrier());
+      bool yielded = false;
+      for_each_shuffled(warps_.size(), ++seed_, [&](auto i) { yielded |= advance(warps_[i]); });
+      if (yielded || release_barrier()) return;
+      is_running_ = false;
+      launch_.counters.block_load_sectors += sectors_.size();
+      sectors_.clear();
     } catch (const Fault& fault) {
       const Dimensions thread = coordinates(warp_->thread(), launch_.block);
       fail(fault.status, "kernel {}, PTX line {}, block ({},{},{}), thread ({},{},{}): {}",
@@ -184,6 +195,8 @@ class Scheduler {
       if (active == 0) {
         ++position_;
       } else if (instruction.flow == Flow::next) {
+        if (instruction.counter != nullptr)
+          launch_.counters.*instruction.counter += std::popcount(active);
         instruction.run(warp, instruction, active);
         ++position_;
       } else {
@@ -285,7 +298,9 @@ class Scheduler {
   const std::vector<Instruction>& code_;
   int threads_;
   SharedMemory shared_;
+  std::unordered_set<Word> sectors_;
   std::vector<ScheduledWarp> warps_;
+  bool is_running_ = false;
   std::uint64_t seed_ = launch_.number;
   std::uint64_t loops_ = 0;
   Dimensions block_{};
@@ -297,12 +312,25 @@ class Scheduler {
 
 void run(Launch& launch) {
   const DefaultFloatingPoint floating_point;
-  Scheduler scheduler(launch);
-  for_each_shuffled(volume(launch.grid), launch.number, [&](std::uint64_t block) {
-    scheduler.run_block(block);
-    launch.counters.block_load_sectors += launch.sectors_of_block.size();
-    launch.sectors_of_block.clear();
+  const bool may_signal = std::ranges::any_of(launch.kernel->code, [](const Instruction& each) {
+    return each.atomic && each.space != Space::shared;
   });
+  constexpr std::uint64_t most_resident = 6;
+  std::deque<Scheduler> resident;
+  while (resident.size() < (may_signal ? std::min(most_resident, volume(launch.grid)) : 1))
+    resident.emplace_back(launch);
+  std::minstd_rand random(launch.number);
+  for_each_shuffled(volume(launch.grid), launch.number, [&](std::uint64_t block) {
+    for (;;) {
+      Scheduler& next = resident[random() % resident.size()];
+      if (!next.is_running()) return next.begin_block(block);
+      // Bursts let one block get far ahead of another.
+      for (auto turns = 1 + random() % 8; turns > 0 && next.is_running(); --turns) next.take_turn();
+    }
+  });
+  while (std::ranges::any_of(resident, &Scheduler::is_running)) {
+    if (Scheduler& next = resident[random() % resident.size()]; next.is_running()) next.take_turn();
+  }
 }
 
 }  // namespace onepass::cuda_sim

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -35,7 +36,8 @@ struct Launch {
   Memory& memory;
   Counters& counters;
   std::string& printed;
-  std::unordered_set<Word> sectors_of_block{};  // Those that the running block has loaded.
+  std::map<std::uint64_t, bool>& conditions;  // Those of graphs that kernels have set.
+  std::uint64_t host_atomics = 0;
 };
 
 // Runs every block. Throws a Fault that names the kernel, PTX line, block and thread.
@@ -47,6 +49,7 @@ struct Warp {
 
   Launch& launch;
   SharedMemory& shared;
+  std::unordered_set<Word>& sectors_of_block;  // Those that its block has loaded.
   int index = 0;
   Word* registers = nullptr;
   std::vector<std::uint8_t> frames{};  // One after another, by lane.

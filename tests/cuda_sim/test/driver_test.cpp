@@ -91,7 +91,7 @@ TEST_CASE("the null stream and blocking streams wait for each other") {
   CHECK(first_byte(data, blocking) == 2);
 }
 
-TEST_CASE("pinned memory is touched when a copy runs, pageable memory at the call") {
+TEST_CASE("host memory is touched when a copy runs, and a pageable source must last until then") {
   const Gpu gpu;
   const Address data = allocate(2);
   auto* pinned = get<char*>("cuMemHostAlloc", size, 0U);
@@ -99,13 +99,54 @@ TEST_CASE("pinned memory is touched when a copy runs, pageable memory at the cal
   must("cuMemcpyHtoDAsync_v2", data, pinned, std::size_t{1}, null_stream);
   must("cuMemcpyHtoDAsync_v2", data + 1, &pageable, std::size_t{1}, null_stream);
   must("cuMemcpyDtoHAsync_v2", pinned + 2, data, std::size_t{2}, null_stream);
-  pageable = pinned[0] = 'b';
+  pinned[0] = 'b';
   CHECK(pinned[2] == 'a');
   must("cuStreamSynchronize", null_stream);
-  CHECK(std::string(pinned + 2, 2) == std::string{pageable, 'a'});
+  CHECK(std::string(pinned + 2, 2) == "ba");
   CHECK(control().counters().bytes_host_to_device == 2);
   CHECK(control().counters().bytes_device_to_host == 2);
   CHECK(control().counters().host_waits == 1);
+
+  must("cuMemcpyHtoDAsync_v2", data, &pageable, std::size_t{1}, null_stream);
+  pageable = 'c';
+  CHECK(call("cuStreamSynchronize", null_stream) == 719);
+}
+
+TEST_CASE("freed memory serves another stream only once the free has run") {
+  const Gpu gpu;
+  constexpr std::size_t bytes = 1 << 20;
+  const std::array<int, 22> properties{1, 0, 1, 0};
+  const auto pool = get<Handle>("cuMemPoolCreate", properties.data());
+  const auto own = get<Handle>("cuStreamCreate", 1U);
+  const auto other = get<Handle>("cuStreamCreate", 1U);
+  const auto spare_after_use = [&](Handle stream) {
+    must("cuMemFreeAsync", get<Address>("cuMemAllocFromPoolAsync", bytes, pool, stream), stream);
+    std::size_t total = 0;
+    return get<std::size_t>("cuMemGetInfo_v2", &total);
+  };
+  const std::size_t spare = spare_after_use(own);
+  CHECK(spare_after_use(own) == spare);
+  CHECK(spare_after_use(other) == spare - bytes);
+}
+
+TEST_CASE("a wait or an allocation ends a capture, unless the thread's mode allows it") {
+  const Gpu gpu;
+  const auto stream = get<Handle>("cuStreamCreate", 1U);
+  const auto status_of_capture = [&](const auto& work) {
+    must("cuStreamBeginCapture_v2", stream, 0);
+    work();
+    Handle graph{};
+    return call("cuStreamEndCapture", stream, &graph);
+  };
+  Address data = 0;
+  const auto allocate_one = [&] { call("cuMemAlloc_v2", &data, size); };
+  CHECK(status_of_capture(allocate_one) == 901);
+  int mode = 2;
+  must("cuThreadExchangeStreamCaptureMode", &mode);
+  CHECK(status_of_capture(allocate_one) == 0);
+  CHECK(status_of_capture([&] { call("cuStreamSynchronize", stream); }) == 901);
+  CHECK(status_of_capture([&] { call("cuCtxSynchronize"); }) == 901);
+  must("cuThreadExchangeStreamCaptureMode", &mode);
 }
 
 TEST_CASE("an event is not ready at first, and has a time once it is") {

@@ -105,6 +105,7 @@ Address upload(const std::vector<T>& values) {
   const std::size_t bytes = values.size() * sizeof(T);
   const Address address = allocate(bytes);
   must("cuMemcpyHtoDAsync_v2", address, values.data(), bytes, null_stream);
+  must("cuStreamSynchronize", null_stream);
   return address;
 }
 

@@ -88,7 +88,11 @@ TEST_CASE("approximate functions are within 4 ulp, and right at special values")
       INFO(fmt::format("{} in {} gives {} for a = {}, b = {}", approximate_functions[f].name, type,
                        actual[worst], a[worst], b[worst]));
       CHECK(results[f].dtype() == type);
-      CHECK(errors[worst] <= allowed_ulps);
+      // This is the one bound in NVIDIA's table that is above ours.
+      const bool is_looser = kind_of(default_target()) == kind_of(Target::cuda) &&
+                             type == DType::float64 &&
+                             std::string_view(approximate_functions[f].name) == "erfc(a)";
+      CHECK(errors[worst] <= (is_looser ? 5.5 : allowed_ulps));
     }
   }
 }

@@ -93,6 +93,8 @@ class Worker {
       if (settings_.programs == 1) fmt::print("skipped: {}\n", invalid.what());
       ++progress_.skipped;
     }
+    // The stand-in sees a read of unwritten memory only in a block that is new.
+    release_pool();
     progress_.next_program();
   }
 

@@ -1,5 +1,7 @@
 onepass_add_suite(gpu TARGETS cuda SOURCES
   application.cpp
+  capture.cpp
+  driver_calls.cpp
   each_call.cpp
   failures.cpp
   fresh_process.cpp

@@ -9,7 +9,8 @@ namespace onepass::test {
 using detail::cuda::Handle;
 
 struct ApplicationDriver : detail::cuda::DriverApi {
-  ONEPASS_SYMBOL_MEMBER(cuCtxGetCurrent, Handle*)
+  ONEPASS_SYMBOL_MEMBER(cuStreamBeginCapture_v2, Handle, int)
+  ONEPASS_SYMBOL_MEMBER(cuStreamEndCapture, Handle, Handle*)
   ONEPASS_SYMBOL_MEMBER(cuStreamDestroy_v2, Handle)
   ONEPASS_SYMBOL_MEMBER(cuMemFreeHost, void*)
 };

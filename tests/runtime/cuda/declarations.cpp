@@ -16,6 +16,16 @@
 extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
 #endif
 
+// Likewise, but these take less. The header declares them only for the driver's own build.
+#undef cuStreamUpdateCaptureDependencies
+extern "C" {
+CUresult cuStreamGetCaptureInfo_v2(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,
+                                   const CUgraphNode**, size_t*);
+#if CUDA_VERSION >= 13000
+CUresult cuStreamUpdateCaptureDependencies(CUstream, CUgraphNode*, size_t, unsigned);
+#endif
+}
+
 namespace onepass::detail::inline runtime::cuda {
 namespace {
 
@@ -27,6 +37,8 @@ template <class Ours, class Theirs>
 constexpr bool passes_as() {
   if constexpr (std::is_void_v<Ours>) {
     return std::is_void_v<Theirs> || std::is_class_v<Theirs>;
+  } else if constexpr (std::is_function_v<Ours>) {
+    return std::is_same_v<Ours, Theirs>;
   } else if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs>) {
     return passes_as<std::remove_pointer_t<Ours>, std::remove_pointer_t<Theirs>>();
   } else {
@@ -51,6 +63,7 @@ static_assert(!matches<Symbol<Address*>, decltype(::cuMemAlloc_v2)>);
   static_assert(matches<Symbol<__VA_ARGS__>, decltype(::name)>); \
   static_assert(std::string_view(#name) == SPELLING(name));
 ONEPASS_DRIVER_FUNCTIONS(COMPARE)
+ONEPASS_CONDITIONAL_FUNCTIONS(COMPARE)
 ONEPASS_NVRTC_FUNCTIONS(COMPARE)
 
 static_assert(NvrtcApi::out_of_memory == NVRTC_ERROR_OUT_OF_MEMORY);
@@ -81,6 +94,8 @@ static_assert(of_device::max_grid_x == CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X);
 static_assert(of_device::max_grid_x + 2 == CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z);
 static_assert(of_device::max_shared_bytes == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
 static_assert(of_device::multiprocessors == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+static_assert(of_device::multiprocessor_threads ==
+              CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
 static_assert(of_device::capability_major == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
 static_assert(of_device::capability_minor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 static_assert(of_device::max_shared_bytes_opt_in ==
@@ -104,7 +119,37 @@ static_assert(offsetof(PoolProperties, handle_types) == offsetof(CUmemPoolProps,
 static_assert(offsetof(PoolProperties, location_type) == offsetof(CUmemPoolProps, location.type));
 static_assert(offsetof(PoolProperties, device) == offsetof(CUmemPoolProps, location.id));
 
-TEST_CASE("the legacy stream has the handle that cuda.h gives it") {
+static_assert(capture_status_none == CU_STREAM_CAPTURE_STATUS_NONE);
+static_assert(capture_status_active == CU_STREAM_CAPTURE_STATUS_ACTIVE);
+static_assert(capture_mode_relaxed == CU_STREAM_CAPTURE_MODE_RELAXED);
+static_assert(set_capture_dependencies == CU_STREAM_SET_CAPTURE_DEPENDENCIES);
+static_assert(user_object_no_destructor_sync == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+static_assert(user_object_move == CU_GRAPH_USER_OBJECT_MOVE);
+
+static_assert(offsetof(KernelNodeParameters, blocks) ==
+              offsetof(CUDA_KERNEL_NODE_PARAMS, gridDimX));
+static_assert(offsetof(KernelNodeParameters, block) ==
+              offsetof(CUDA_KERNEL_NODE_PARAMS, blockDimX));
+static_assert(offsetof(KernelNodeParameters, shared_bytes) ==
+              offsetof(CUDA_KERNEL_NODE_PARAMS, sharedMemBytes));
+static_assert(offsetof(KernelNodeParameters, parameters) ==
+              offsetof(CUDA_KERNEL_NODE_PARAMS, kernelParams));
+
+static_assert(WhileNodeParameters{}.node_type == CU_GRAPH_NODE_TYPE_CONDITIONAL);
+static_assert(WhileNodeParameters{}.conditional_type == CU_GRAPH_COND_TYPE_WHILE);
+static_assert(offsetof(WhileNodeParameters, condition) ==
+              offsetof(CUgraphNodeParams, conditional.handle));
+static_assert(offsetof(WhileNodeParameters, conditional_type) ==
+              offsetof(CUgraphNodeParams, conditional.type));
+static_assert(offsetof(WhileNodeParameters, body_count) ==
+              offsetof(CUgraphNodeParams, conditional.size));
+static_assert(offsetof(WhileNodeParameters, bodies) ==
+              offsetof(CUgraphNodeParams, conditional.phGraph_out));
+static_assert(offsetof(WhileNodeParameters, context) ==
+              offsetof(CUgraphNodeParams, conditional.ctx));
+
+TEST_CASE("the default streams have the handles that cuda.h gives them") {
+  CHECK(per_thread_stream == reinterpret_cast<std::uintptr_t>(CU_STREAM_PER_THREAD));
   CHECK(legacy_stream == reinterpret_cast<std::uintptr_t>(CU_STREAM_LEGACY));
 }
 

@@ -16,6 +16,9 @@ TEST_CASE("each driver call of some array work fails in turn") {
   on_stand_in([] {
     Application application;
     const Target stream = application.new_stream();
+    // The slots for faults are made once, and stay.
+    eval(take(Array{1}.to(stream), Array{0}));
+    release_pool();
     int failures = 0;
     for (const std::string_view function : driver_functions) {
       // Nothing can be done about a context that does not come off the stack.
@@ -23,6 +26,7 @@ TEST_CASE("each driver call of some array work fails in turn") {
       CAPTURE(function);
       std::uint64_t failing_call = 0;
       const Saboteur saboteur{[&](int nth) {
+                                release_pool();
                                 failing_call = stand_in().calls(function) + nth;
                                 stand_in().fail_call(function, not_supported, nth);
                               },
@@ -35,7 +39,7 @@ TEST_CASE("each driver call of some array work fails in turn") {
         failures += sabotage_arrays(saboteur, target, 12);
       release_pool();
       // Memory can only be lost if a call that frees it has failed.
-      const bool frees = function == "cuMemFreeAsync" || function == "cuCtxPushCurrent_v2" ||
+      const bool frees = function == "cuMemFreeAsync" || function == "cuCtxGetCurrent" ||
                          function == "cuStreamWaitEvent";
       if (!frees) CHECK(stand_in().counters().live_allocations == before);
     }
@@ -48,9 +52,9 @@ TEST_CASE("each driver call that opens a card fails in turn, and the next try wo
     stand_in().set_quiet(true);
     for (const char* function :
          {"cuInit", "cuDriverGetVersion", "cuDeviceGetCount", "cuDeviceGet", "cuDeviceGetAttribute",
-          "cuDevicePrimaryCtxRetain", "cuStreamCreate", "cuMemPoolCreate", "cuMemPoolSetAttribute",
-          "cuModuleLoadDataEx", "cuModuleGetFunction", "cuFuncGetAttribute",
-          "cuOccupancyMaxActiveBlocksPerMultiprocessor"}) {
+          "cuDeviceTotalMem_v2", "cuDevicePrimaryCtxRetain", "cuStreamCreate", "cuMemPoolCreate",
+          "cuMemPoolSetAttribute", "cuModuleLoadDataEx", "cuModuleGetFunction",
+          "cuFuncGetAttribute", "cuOccupancyMaxActiveBlocksPerMultiprocessor"}) {
       CAPTURE(std::string(function));
       stand_in().fail_call(function, not_supported);
       CHECK_THROWS_AS(static_cast<void>((Array{21}.to(Target::cuda) * 2).item()), DeviceError);

@@ -160,9 +160,10 @@ TEST_CASE("a sticky error ends the use of its device alone") {
   });
 }
 
-TEST_CASE("a sticky error in a destructor comes from the next call") {
+TEST_CASE("a sticky error while memory is freed comes from the next call") {
   on_stand_in([] {
     stand_in().fail_call("cuMemFreeAsync", 719);
+    set_pool_limit(0);
     static_cast<void>(Array<int>{1}.to(Target::cuda));
     CHECK_RAISES(DeviceError, "CUDA_ERROR_LAUNCH_FAILED", synchronize());
   });

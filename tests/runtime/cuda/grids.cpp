@@ -73,15 +73,47 @@ TEST_CASE("checked launches do not wait, and their slots are reused") {
   on_stand_in([] {
     const auto fill = fill_with_index(Target::cuda);
     Array<int> out = Array(std::vector(4, 0)).to(Target::cuda);
+    fill.over(4)(out);
+    const std::uint64_t pinned = stand_in().counters().live_pinned_allocations;
     for (int round = 0; round < 30; ++round) {
       const std::uint64_t waits = stand_in().counters().host_waits;
       for (int launch = 0; launch < 100; ++launch) fill.over(4)(out);
       CHECK(stand_in().counters().host_waits == waits);
       synchronize();
     }
-    CHECK(stand_in().counters().live_pinned_allocations == 1);
+    CHECK(stand_in().counters().live_pinned_allocations == pinned);
     CHECK(stand_in().calls("cuEventCreate") < 300);
     CHECK(stand_in().counters().bytes_device_to_host == 0);
+  });
+}
+
+TEST_CASE("of a launch that is wrong everywhere, one thread tells the host") {
+  Array<int> out = Array(std::vector(4, 0)).to(Target::cuda);
+  const auto fill = fill_with_index(Target::cuda);
+  for (int again = 0; again < 2; ++again) {
+    fill.over(100'000)(out);
+    CHECK_RAISES(IndexError, "is outside the extent 4", synchronize());
+  }
+}
+
+TEST_CASE("local memory is limited by what the driver reserves for all resident threads") {
+  on_stand_in({"ONEPASS_SIM_MEMORY=81920000"}, [] {
+    const auto run_with = [](int length) {
+      const auto kernel = jit([length](View<int> out) {
+        auto own = local<int>(length);
+        for_(0, length, [&](auto i) { own[i] = cast<int>(i); });
+        out[0] = own[out[0]];
+      });
+      Array<int> out = Array{7}.to(Target::cuda);
+      kernel.over(1)(out);
+      return out.item();
+    };
+    CHECK(run_with(2000) == 7);
+    CHECK_RAISES(LimitError, "10016 bytes of local memory are over the limit of 10000 on this card",
+                 run_with(2504));
+    const Array<int> in_the_way = Array(counting(5'000'000)).to(Target::cuda);
+    CHECK_RAISES(MemoryError, "8000 bytes of local memory for each of 8192 threads",
+                 run_with(2000));
   });
 }
 

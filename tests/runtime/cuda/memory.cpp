@@ -1,6 +1,7 @@
 // Where data lives, and when it crosses the bus.
 #include "runtime/cuda/application.hpp"
 #include "runtime/cuda/fresh_process.hpp"
+#include "support/folder.hpp"
 
 namespace onepass::test {
 namespace {
@@ -35,7 +36,8 @@ TEST_CASE("the driver sees that chain cross once each way too, with one wait") {
     });
     CHECK(stand_in().counters().launches == 5);
     CHECK(stand_in().calls("cuStreamSynchronize") == 1);
-    CHECK(stand_in().calls("cuEventRecord") == 0);
+    // The one event says when the upload is done with its pinned memory.
+    CHECK(stand_in().calls("cuEventRecord") == 1);
   });
 }
 
@@ -49,13 +51,16 @@ TEST_CASE("copies of every size arrive") {
     check_round_trip(count, static_cast<int>(count));
 }
 
-TEST_CASE("large copies share one pair of pinned buffers") {
+TEST_CASE("small uploads share one pinned ring, and large copies one pair of buffers") {
   on_stand_in([] {
-    check_round_trip(1000, 0);
-    CHECK(stand_in().counters().live_pinned_allocations == 0);
+    // These go round the ring several times, and none has run before the last is queued.
+    std::vector<Array<int>> small;
+    for (int i = 0; i < 100; ++i) small.push_back(Array(counting(30'001, i)).to(Target::cuda));
+    for (int i = 0; i < 100; ++i) CHECK((small[i].to_vector() == counting(30'001, i)));
+    CHECK(stand_in().counters().live_pinned_allocations == 1);
     check_round_trip(large_count, 1);
     check_round_trip(large_count, 2);
-    CHECK(stand_in().counters().live_pinned_allocations == 1);
+    CHECK(stand_in().counters().live_pinned_allocations == 2);
     CHECK(stand_in().counters().live_pinned_bytes < large_count * sizeof(int));
   });
 }
@@ -85,9 +90,12 @@ void check_nothing_leaks() {
       eval(values);
     }
     CHECK(values.item(0) == 20);
+    CHECK(stand_in().counters().live_allocations == 2);
+    release_pool();
     CHECK(stand_in().counters().live_allocations == 1);
+    values = {};
+    release_pool();
   }
-  CHECK(driver().cuCtxSynchronize() == 0);
   CHECK(stand_in().counters().live_allocations == 0);
 }
 
@@ -124,6 +132,20 @@ TEST_CASE("the application can limit and release a card's pool, before or after 
     use_and_drop();
     set_pool_limit(0);
     CHECK(spare() == at_first);
+  });
+}
+
+TEST_CASE("a dataset's uploads wait for no kernel") {
+  on_stand_in([] {
+    constexpr std::size_t rows = 400'000;
+    const EmptyFolder folder;
+    Table table;
+    table.set("x", Array(counting<std::int64_t>(rows)));
+    write_csv("x.csv", table);
+    const Dataset dataset = scan_csv("x.csv").with_memory_budget(4 << 20).to(Target::cuda);
+    CHECK(dataset.max("x").compute().item<std::int64_t>() == rows - 1);
+    CHECK(stand_in().counters().launches >= 3);
+    CHECK(stand_in().counters().bytes_uploaded_early >= rows * sizeof(std::int64_t));
   });
 }
 

@@ -67,6 +67,8 @@ void check_work(const std::string& name, const std::function<void()>& work, std:
   CHECK(block_loads <= goal.block_loads);
   CHECK(stores <= goal.stores);
   CHECK(counted.local_accesses == 0);
+  // What is left of them is done once for each tile.
+  CHECK(static_cast<std::int64_t>(counted.integer_divisions) <= (read + written) / 24);
 
   std::vector<std::uint32_t> registers;
   int under_way = 0;
@@ -166,12 +168,12 @@ TEST_CASE("registers and traffic of the workloads") {
     check_arrays("distance", {line, line}, code_of(formulas::distance), {1.01, 1.01, 0.01, 64});
     check_arrays("softmax", {floats({8, 4096}, {4096, 4096})}, code_of(formulas::softmax),
                  {3, 1, 1, 16});
-    check_arrays("stencil", {floats({34, 4096}, {4096, 4096})}, code_of(formulas::stencil),
-                 {5, 3, 1.01, 64});
+    check_arrays("stencil", {floats({258, 4098}, {4098, 4098})}, code_of(formulas::stencil),
+                 {5, 1.25, 1.01, 64});
 
     check_arrays("window_match, rolling_max", {doubles(41'999, 1'000'000)},
                  [](const Arrays& in) { return Arrays{rolling_max(in[0], 2000)}; },
-                 {3.2, 3, 2.1, 8});
+                 {2.2, 2.1, 1.1, 64, 80});
     const Input extremes = doubles(2048, 998'001);
     const Input bounds = doubles(128, 2000);
     check_arrays("window_match, count",
@@ -210,6 +212,49 @@ TEST_CASE("registers and traffic of nests") {
                    return Arrays{sum(d / (r2 * sqrt(r2))(ellipsis, newaxis), 1)};
                  },
                  {4000, 1100, 4, 24, 128});
+  });
+}
+
+TEST_CASE("registers and traffic of scans, sorts and selection") {
+  on_stand_in({as_h100}, [] {
+    constexpr std::int64_t size = 1 << 17;
+    const Input line = floats({size}, {64'000'000});
+    check_arrays("cumsum", {line}, [](const Arrays& in) { return Arrays{cumsum(in[0])}; },
+                 {1.05, 1.03, 1.02, 60});
+    check_arrays("rolling_mean", {line},
+                 [](const Arrays& in) { return Arrays{rolling_mean(in[0], 128)}; },
+                 {1.35, 1.1, 1.25, 28});
+
+    const Array<float> x = uniform<float>({size}, 1).to(Target::cuda).copy();
+    const Array<bool> mask = (x < 0.5F).copy();
+    const Array<int> bins = (x * 256).astype<int>().copy();
+    check_work("sort", [&] { eval(sort(x)); }, 4 * size, 4 * size, {7, 6, 7.5, 64, 80});
+    check_work("argsort", [&] { eval(argsort(x)); }, 4 * size, 8 * size, {10, 9.5, 7, 64, 128});
+    check_work("flatnonzero", [&] { eval(flatnonzero(mask)); }, size, 4 * size, {1.2, 1.2, 1.25});
+    check_work("bincount", [&] { eval(bincount(bins)); }, 4 * size, 0, {2.1, 2.1, 0.1, 16});
+    CHECK(stand_in().counters().global_atomics <= size / 16);
+    check_work("bincount with weights", [&] { eval(bincount(bins, x)); }, 8 * size, 0,
+               {5.5, 2.6, 0.1, 32});
+    CHECK(stand_in().counters().global_atomics <= size / 8);
+  });
+}
+
+TEST_CASE("a sum of floats does little in double, and views need no division") {
+  on_stand_in([] {
+    constexpr std::int64_t size = 1 << 20;
+    const Array<float> x = ones<float>({64, 64, size / 4096}).to(Target::cuda).copy();
+    const auto counted = [](const Array<float>& result) {
+      synchronize();
+      stand_in().reset_counters();
+      eval(result);
+      synchronize();
+      return stand_in().counters();
+    };
+    CHECK(counted(sum(x)).double_instructions <= size / 2);
+    CHECK(counted(mean(x.reshape({-1, 256}), 0)).double_instructions <= size / 2);
+    const Array<float> part = x(slice(1, {}), slice(1, {}), slice(1, {}));
+    CHECK(counted(part + 1).integer_divisions == 0);
+    CHECK(counted(sum(part, 1)).integer_divisions == 0);
   });
 }
 

@@ -1,0 +1,108 @@
+#include "runtime/cuda/capture.hpp"
+
+namespace onepass::detail::inline runtime::cuda {
+namespace {
+
+constinit thread_local const StreamScope* innermost_scope = nullptr;
+
+}  // namespace
+
+void refuse_if_captured(const Memory& memory) {
+  if (memory.capture == 0 || memory.capture == current_capture) return;
+  throw DeviceError(
+      "cuda: this array was computed while its stream was captured, so it has values only inside "
+      "that graph; during the capture, copy_to a Span of your own device memory");
+}
+
+void Capture::keep(std::shared_ptr<const void> resource) {
+  const std::lock_guard lock(mutex_);
+  resources_.insert(std::move(resource));
+}
+
+void Capture::admit(DeviceMemory& memory, Stream stream) {
+  if ((memory.home ? id_of(*memory.home) : stream_of(memory.last_use)) != id_of(stream)) {
+    refuse_if_capturing("using memory of another stream",
+                        "give spans the captured stream, and use each array on it once before the "
+                        "capture begins");
+  }
+  if (!memory.home) keep(memory.shared_from_this());
+}
+
+std::shared_ptr<Memory> Capture::find_idle_block(std::size_t bytes, Stream stream) {
+  const std::lock_guard lock(mutex_);
+  for (auto [block, end] = blocks_.equal_range({id_of(stream), bytes}); block != end; ++block) {
+    if (block->second.use_count() == 1) return block->second;
+  }
+  return nullptr;
+}
+
+void Capture::add_block(std::shared_ptr<Memory> block, Stream stream) {
+  const std::lock_guard lock(mutex_);
+  blocks_.emplace(std::pair(id_of(stream), block->bytes), std::move(block));
+}
+
+Capture& Captures::find_or_add(std::uint64_t id, Handle graph) {
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = captures_.try_emplace(id, id);
+  if (!is_new) return entry->second;
+  using Flag = std::shared_ptr<std::atomic<bool>>;
+  const auto release = [](void* flag) { **std::unique_ptr<Flag>(static_cast<Flag*>(flag)) = true; };
+  try {
+    auto flag = std::make_unique<Flag>(entry->second.is_released);
+    Handle object = nullptr;
+    context.call(context.driver.cuUserObjectCreate, &object, flag.get(), +release, 1U,
+                 user_object_no_destructor_sync);
+    static_cast<void>(flag.release());  // NOLINT(bugprone-unused-return-value): the object has it.
+    context.call(context.driver.cuGraphRetainUserObject, graph, object, 1U, user_object_move);
+  } catch (const std::exception&) {
+    captures_.erase(entry);
+    throw;
+  }
+  return entry->second;
+}
+
+void Captures::forget_released() {
+  decltype(captures_) released;  // Destroyed after the lock is released.
+  const std::lock_guard lock(mutex_);
+  for (auto next = captures_.begin(); next != captures_.end();) {
+    if (const auto entry = next++; *entry->second.is_released)
+      released.insert(captures_.extract(entry));
+  }
+}
+
+StreamScope::StreamScope(Captures& captures, Stream stream)
+    : scope_(captures.context),
+      captures_(captures),
+      stream_(canonical(stream)),
+      outer_(innermost_scope) {
+  Context& context = captures.context;
+  if (outer_ != nullptr && &outer_->captures_ == &captures && outer_->stream_ == stream_) {
+    capture_ = outer_->capture_;
+  } else if (stream_ != nullptr) {
+    int status = capture_status_none;
+    std::uint64_t id = 0;
+    Handle graph = nullptr;
+    context.call(context.driver.cuStreamGetCaptureInfo_v2, stream, &status, &id, &graph, nullptr,
+                 nullptr);
+    if (status == capture_status_active) {
+      beside_.emplace(context);
+      // The driver's ids may start at 0.
+      capture_ = &captures.find_or_add(id + 1, graph);
+    } else if (status != capture_status_none) {
+      throw DeviceError("cuda: the capture of the stream has failed; end it, and begin another");
+    }
+  }
+  innermost_scope = this;
+  current_capture = capture_ != nullptr ? capture_->id : 0;
+}
+
+StreamScope::~StreamScope() {
+  innermost_scope = outer_;
+  current_capture = capture() != nullptr ? capture()->id : 0;
+}
+
+Capture* StreamScope::capture() {
+  return innermost_scope != nullptr ? innermost_scope->capture_ : nullptr;
+}
+
+}  // namespace onepass::detail::inline runtime::cuda
