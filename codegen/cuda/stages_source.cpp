@@ -73,9 +73,9 @@ CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
   const std::size_t first_count = kernel.argument_count + source.schedule.size();
   const std::string head_and_table = code.declare_table(
       source, first_count + (is_scheduled ? 2 * source.chains : 0), parameter_limit);
-  // Without a least number of blocks, the assembler spills a nest's accumulators to fit one more.
+  // Without a least number of blocks, the assembler spills the sums of columns to fit one more.
   code.line(R"(extern "C" __global__ void __launch_bounds__(THREADS{}))",
-            kernel.subgroup ? ", 2" : "");
+            kernel.subgroup && source.tile == CudaStages::Tile::row ? ", 2" : "");
   code.line("{}({}) {{", cuda_entry_name, head_and_table);
   code.line("i64 count = head.words[0], width = head.words[1];");
   code.line("const bool aligned = head.words[2] != 0, in_place = head.words[3] != 0;");

@@ -3,9 +3,8 @@
 //
 //   put               each bin finds the last element that goes there, which then stores itself
 //   integer add_at    plain atomic adds
-//   float add_at      each bin finds its greatest exponent; the addends become two integers each,
-//   in
-//                     units that suit it; their sums are added to the bin
+//   float add_at      each bin finds its greatest exponent; each addend becomes two integers,
+//                     in units that suit it; their sums are added to the bin
 #include "ir/planner/atomic_scatters.hpp"
 
 #include <bit>
@@ -301,16 +300,27 @@ class AtomicScatterWriter {
   }
 
   static Value add_sum(Value base, Value exponent, Value high, Value low, Value bits) {
-    const Value scaled =
-        high.to(DType::float64) + apply(Op::ldexp, {low.to(DType::float64), -bits});
-    const Value finite = apply(Op::ldexp, {scaled, exponent - bits.like(exponent_bias) - bits});
+    // The head meets the base first, so that the rest survives if those two cancel.
+    const Value head = high.to(DType::float64);
+    const Value rest = (high - head.to(DType::int64)).to(DType::float64) +
+                       apply(Op::ldexp, {low.to(DType::float64), -bits});
+    const Value start = base.to(DType::float64);
+    const auto in_units = [&](int log) {
+      const Value unit = bits.like(log);
+      const Value shift = exponent - bits.like(exponent_bias) - bits - unit;
+      const Value sum = apply(Op::ldexp, {start, -unit}) + apply(Op::ldexp, {head, shift});
+      return apply(Op::ldexp, {sum + apply(Op::ldexp, {rest, shift}), unit});
+    };
+    // The addends may overflow by themselves, and not together with the base.
+    const Value plain = in_units(0);
+    const Value finite = select(apply(Op::isfinite, {plain}), plain, in_units(64));
     const auto infinite = [&](Infinities kind, double value) {
       return select((high & high.like(kind)) != high.like(0), finite.like(value), finite.like(0));
     };
-    const Value sum = select(exponent == exponent.like(not_finite),
-                             infinite(positive, infinity) + infinite(negative, -infinity), finite);
-    return select(exponent == exponent.like(0), base,
-                  (base.to(DType::float64) + sum).to(base.type()));
+    const Value sum =
+        select(exponent == exponent.like(not_finite),
+               start + infinite(positive, infinity) + infinite(negative, -infinity), finite);
+    return select(exponent == exponent.like(0), base, sum.to(base.type()));
   }
 
   const FusionGroup& group_;

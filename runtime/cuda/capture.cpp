@@ -14,23 +14,37 @@ void refuse_if_captured(const Memory& memory) {
       "that graph; during the capture, copy_to a Span of your own device memory");
 }
 
+void refuse_if_stream_is_captured(Context& context, Stream stream) {
+  int capture = capture_status_none;
+  const int result = context.driver.cuStreamGetCaptureInfo_v2(stream, &capture, nullptr, nullptr,
+                                                              nullptr, nullptr);
+  if (result != status::capture_implicit) context.check(result, "cuStreamGetCaptureInfo");
+  if (result == status::success && capture == capture_status_none) return;
+  throw DeviceError(
+      "cuda: the stream of this memory is being captured, or synchronises with one that is; end "
+      "the capture first");
+}
+
 void Capture::keep(std::shared_ptr<const void> resource) {
   const std::lock_guard lock(mutex_);
   resources_.insert(std::move(resource));
 }
 
 void Capture::admit(DeviceMemory& memory, Stream stream) {
-  if ((memory.home ? id_of(*memory.home) : stream_of(memory.last_use)) != id_of(stream)) {
+  if (memory.home ? *memory.home != stream : memory.last_use == nullptr) {
     refuse_if_capturing("using memory of another stream",
                         "give spans the captured stream, and use each array on it once before the "
                         "capture begins");
   }
-  if (!memory.home) keep(memory.shared_from_this());
+  if (memory.home) return;
+  memory.last_use->end.wait();
+  keep(memory.shared_from_this());
 }
 
 std::shared_ptr<Memory> Capture::find_idle_block(std::size_t bytes, Stream stream) {
   const std::lock_guard lock(mutex_);
-  for (auto [block, end] = blocks_.equal_range({id_of(stream), bytes}); block != end; ++block) {
+  for (auto [block, end] = blocks_.equal_range({StreamScope::id_of(stream), bytes}); block != end;
+       ++block) {
     if (block->second.use_count() == 1) return block->second;
   }
   return nullptr;
@@ -38,7 +52,7 @@ std::shared_ptr<Memory> Capture::find_idle_block(std::size_t bytes, Stream strea
 
 void Capture::add_block(std::shared_ptr<Memory> block, Stream stream) {
   const std::lock_guard lock(mutex_);
-  blocks_.emplace(std::pair(id_of(stream), block->bytes), std::move(block));
+  blocks_.emplace(std::pair(StreamScope::id_of(stream), block->bytes), std::move(block));
 }
 
 Capture& Captures::find_or_add(std::uint64_t id, Handle graph) {
@@ -78,6 +92,7 @@ StreamScope::StreamScope(Captures& captures, Stream stream)
   Context& context = captures.context;
   if (outer_ != nullptr && &outer_->captures_ == &captures && outer_->stream_ == stream_) {
     capture_ = outer_->capture_;
+    id_ = outer_->id_;
   } else if (stream_ != nullptr) {
     int status = capture_status_none;
     std::uint64_t id = 0;
@@ -88,7 +103,15 @@ StreamScope::StreamScope(Captures& captures, Stream stream)
       beside_.emplace(context);
       // The driver's ids may start at 0.
       capture_ = &captures.find_or_add(id + 1, graph);
-    } else if (status != capture_status_none) {
+      // No cached block has this id, so the graph shares none with work that is still running.
+      const auto handle = reinterpret_cast<std::uintptr_t>(stream);
+      id_ = StreamId{~(handle == per_thread_stream
+                           ? reinterpret_cast<std::uintptr_t>(&innermost_scope)
+                           : handle)};
+    } else if (status == capture_status_none) {
+      context.call(context.driver.cuStreamGetId, stream, &id);
+      id_ = StreamId{id + 1};
+    } else {
       throw DeviceError("cuda: the capture of the stream has failed; end it, and begin another");
     }
   }
@@ -99,6 +122,10 @@ StreamScope::StreamScope(Captures& captures, Stream stream)
 StreamScope::~StreamScope() {
   innermost_scope = outer_;
   current_capture = capture() != nullptr ? capture()->id : 0;
+}
+
+StreamId StreamScope::id_of(Stream stream) {
+  return canonical(stream) != nullptr ? innermost_scope->id_ : StreamId::default_stream;
 }
 
 Capture* StreamScope::capture() {

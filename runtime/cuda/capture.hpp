@@ -16,7 +16,8 @@ class Capture {
   explicit Capture(std::uint64_t id) : id(id) {}
 
   void keep(std::shared_ptr<const void> resource);
-  /// Keeps memory for work on the stream. Throws if that would have to wait for another stream.
+  /// Keeps memory for work on the stream. The graph may be launched on any stream, so the host
+  /// waits for the memory's last use. Throws if it cannot.
   void admit(DeviceMemory& memory, Stream stream);
 
   /// A block that the graph's earlier work on the stream is done with, or null.
@@ -60,6 +61,8 @@ class StreamScope {
 
   /// That of the thread's innermost scope, or null.
   static Capture* capture();
+  /// `stream` is the default one, or that of the thread's innermost scope.
+  static StreamId id_of(Stream stream);
 
  private:
   Context::Scope scope_;
@@ -67,10 +70,15 @@ class StreamScope {
   Stream stream_;
   const StreamScope* outer_;
   Capture* capture_ = nullptr;
+  StreamId id_ = StreamId::default_stream;
   std::optional<Context::BesideCapture> beside_;
 };
 
 /// Throws if the memory belongs to a capture that the thread is not adding to.
 void refuse_if_captured(const Memory& memory);
+
+/// Throws if work on a stream other than the scope's would join a capture, or end one. The default
+/// stream ends that of every stream that synchronises with it.
+void refuse_if_stream_is_captured(Context& context, Stream stream);
 
 }  // namespace onepass::detail::inline runtime::cuda

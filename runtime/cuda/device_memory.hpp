@@ -1,7 +1,6 @@
 // A card's memory, and what is known of its last use.
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <optional>
 
@@ -14,21 +13,13 @@ inline Stream canonical(Stream stream) {
   return reinterpret_cast<std::uintptr_t>(stream) == legacy_stream ? nullptr : stream;
 }
 
-/// Work with equal ids runs in order. The driver releases a destroyed stream only once its work has
-/// ended, so that also holds if it uses the handle again.
+/// Work with equal ids runs in order. Handles do not say that: a new stream may get that of a
+/// destroyed one whose work is still running.
 enum class StreamId : std::uint64_t { default_stream = 0 };
-
-inline StreamId id_of(Stream stream) {
-  const auto handle = reinterpret_cast<std::uintptr_t>(canonical(stream));
-  if (handle != per_thread_stream) return StreamId{handle};
-  static constinit std::atomic<std::uint64_t> last = UINT64_MAX;
-  static thread_local const StreamId own{last--};
-  return own;
-}
 
 /// The end of some work on a stream other than the default one.
 struct Use {
-  Use(Context& context, Stream stream) : end(context), stream(id_of(stream)) {}
+  Use(Context& context, StreamId stream) : end(context), stream(stream) {}
 
   Event end;
   StreamId stream;

@@ -16,6 +16,7 @@ using Address = std::uint64_t;
 namespace status {
 inline constexpr int success = 0;
 inline constexpr int out_of_memory = 2;
+inline constexpr int capture_implicit = 906;
 inline constexpr int deinitialized = 4;
 inline constexpr int stub_library = 34;
 inline constexpr int no_device = 100;
@@ -109,6 +110,7 @@ struct PoolProperties {
   X(cuCtxPopCurrent_v2, Handle*)                                                                  \
   X(cuCtxSynchronize)                                                                             \
   X(cuStreamCreate, Handle*, unsigned)                                                            \
+  X(cuStreamGetId, Handle, std::uint64_t*)                                                        \
   X(cuStreamSynchronize, Handle)                                                                  \
   X(cuStreamWaitEvent, Handle, Handle, unsigned)                                                  \
   X(cuStreamGetCaptureInfo_v2, Handle, int*, std::uint64_t*, Handle*, const Handle**,             \

@@ -4,6 +4,8 @@ namespace onepass::detail::inline runtime::cuda {
 
 FaultSlot FaultSlots::take() {
   std::optional<FaultSlot> slot = idle_.take_latest();
+  std::optional<Context::BesideCapture> beside;
+  if (!slot || slot->report->has_claimed != 0) beside.emplace(context);
   if (!slot) slot = busy_.take();
   if (slot && slot->in_use_until != nullptr && !slot->in_use_until->is_reached()) {
     busy_.put(*std::exchange(slot, std::nullopt));

@@ -17,7 +17,7 @@ bool has_same_arguments(const KernelCall& a, const KernelCall& b) {
 /// The nodes inside a loop cannot be updated, so their arguments are part of it.
 Hash key_of(std::span<const Command> commands, Stream stream, bool has_loops) {
   std::vector<std::uint64_t, Recycler<std::uint64_t>> words{
-      static_cast<std::uint64_t>(id_of(stream))};
+      static_cast<std::uint64_t>(StreamScope::id_of(stream))};
   for (const auto& [call, kind] : commands) {
     words.push_back(call.module->serial());
     if (!has_loops) continue;

@@ -90,13 +90,14 @@ std::shared_ptr<Memory> MemorySpace::allocate(std::size_t bytes, Stream stream) 
 std::shared_ptr<Memory> MemorySpace::allocate_block(std::size_t bytes, Stream stream) {
   const auto memory = make_recycled<Allocation>(nullptr, bytes, this);
   const std::size_t padded = memory->padded();
-  if (std::optional<DeviceBlock> block = cache_.take(padded, id_of(stream))) {
+  if (std::optional<DeviceBlock> block = cache_.take(padded, StreamScope::id_of(stream))) {
     memory->data = reinterpret_cast<void*>(block->address);
     memory->is_pooled = block->is_pooled;
     memory->last_use = std::move(block->last_use);
     return memory;
   }
 
+  const Context::BesideCapture beside(context);
   if (!is_capturing()) {
     captures.forget_released();
     evict_beyond(cache_.usual_bound(), stream);
@@ -122,7 +123,7 @@ void MemorySpace::note_ready(DeviceMemory& memory, Stream stream) {
   context.order_or_wait([&] {
     const StreamScope scope(captures, stream);
     refuse_if_capturing("taking over another library's memory", "borrow it as a Span instead");
-    const auto ready = make_recycled<Use>(context, stream);
+    const auto ready = make_recycled<Use>(context, StreamScope::id_of(stream));
     ready->end.record(stream);
     memory.last_use = ready;
   });
@@ -155,11 +156,12 @@ void MemorySpace::fail_to_allocate(std::size_t bytes) {
 }
 
 void MemorySpace::free(const DeviceBlock& block, Stream live_stream) {
+  const Context::BesideCapture beside(context);
   // cuMemFree waits for the whole device.
   if (!block.is_pooled) return context.call(context.driver.cuMemFree_v2, block.address);
   // The pool can give it out again at once only to the stream that frees it.
   Stream stream = block.last_use != nullptr ? live_stream : nullptr;
-  if (stream_of(block.last_use) != id_of(stream)) {
+  if (stream_of(block.last_use) != StreamScope::id_of(stream)) {
     stream = free_stream_;
     block.last_use->end.precede(stream);
   }
@@ -190,6 +192,7 @@ void MemorySpace::upload(Memory& to, const void* from, Stream stream) {
   const StreamScope scope(captures, stream);
   refuse_if_capturing("copying from the host",
                       "move the data to the GPU before the capture begins");
+  const Context::BesideCapture beside(context);
   hand_over(to, stream);
   context.order_or_wait([&] { staging_.upload(on_device(to).address(), from, to.bytes, stream); });
   hand_over(to, stream);
@@ -208,11 +211,13 @@ void MemorySpace::download(void* to, Memory& from, std::size_t offset, std::size
   const StreamScope scope(captures, stream);
   refuse_if_capturing("reading a span", remedy);
   const Context::BesideCapture beside(context);
-  apply_limit();
   if (const auto last_use = ordering.last_use(source)) {
     stream = download_stream_;
     last_use->end.wait();
+  } else if (stream == nullptr) {
+    refuse_if_stream_is_captured(context, stream);
   }
+  apply_limit();
   staging_.download(to, source.address() + offset, bytes, stream);
 }
 

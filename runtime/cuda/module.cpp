@@ -36,6 +36,7 @@ Module::Module(MemorySpace& space, const CudaSource& source, std::int64_t shared
       [&](const std::string& image) { load(image); });
 
   const Context::Scope scope(context);
+  const Context::BesideCapture beside(context);
   context.check(space.retry_if_out_of_memory([&] {
     // The driver may put off loading the code until now.
     return driver.cuModuleGetFunction(&function_, module_.get(), cuda_entry_name);
@@ -52,6 +53,7 @@ Module::Module(MemorySpace& space, const CudaSource& source, std::int64_t shared
 void Module::load(const std::string& image) {
   const StrictFloats strict;
   const Context::Scope scope(space_.context);
+  const Context::BesideCapture beside(space_.context);
   const auto& load_image = space_.context.driver.cuModuleLoadDataEx;
   std::array<char, 2048> log{};
   Handle module = nullptr;

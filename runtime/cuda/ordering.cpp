@@ -5,8 +5,8 @@
 namespace onepass::detail::inline runtime::cuda {
 
 Ordering::Submission::Submission(Context& context, Stream stream)
-    : context_(context), stream_(stream), id_(id_of(stream)) {
-  if (stream != nullptr) use_ = make_recycled<Use>(context, stream);
+    : context_(context), stream_(stream), id_(StreamScope::id_of(stream)) {
+  if (stream != nullptr) use_ = make_recycled<Use>(context, id_);
 }
 
 void Ordering::Submission::start_after(const DeviceMemory& memory) {
@@ -21,7 +21,7 @@ void Ordering::Submission::start_after(const DeviceMemory& memory) {
 
 void Ordering::Submission::start_after(Stream other) {
   if (other == stream_ || other == awaited_stream_) return;
-  if (use_ == nullptr) use_ = make_recycled<Use>(context_, stream_);
+  if (use_ == nullptr) use_ = make_recycled<Use>(context_, id_);
   // A wait holds on to the point that was recorded, so the event is free for another.
   use_->end.record(other);
   use_->end.precede(stream_);

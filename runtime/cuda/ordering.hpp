@@ -28,6 +28,10 @@ class Ordering {
       for_each_memory([&](DeviceMemory& memory) { capture->admit(memory, stream); });
       return enqueue();
     }
+    for_each_memory([&](const DeviceMemory& memory) {
+      if (memory.home && *memory.home != canonical(stream))
+        refuse_if_stream_is_captured(context_, *memory.home);
+    });
     bool is_queued = false;
     try {
       Submission submission(context_, canonical(stream));

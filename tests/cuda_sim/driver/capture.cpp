@@ -72,6 +72,10 @@ CUDA_SIM_EXPORT Status cuStreamGetCaptureInfo_v2(Handle handle, int* status, std
                                                  Handle* graph, const Handle** nodes,
                                                  std::size_t* count) {
   return serve(__func__, Needs::context, [&](Driver& driver) {
+    for (const auto& [ignored, other] : driver.streams) {
+      if (handle <= legacy_stream && other.graph != 0 && other.blocking)
+        fail(Status::capture_implicit, "a stream that synchronises with this one is captured");
+    }
     const Stream& stream = driver.streams.at(driver.resolve_stream(handle));
     output(status) = stream.graph == 0 ? 0 : stream.is_invalidated ? 2 : 1;
     if (*status != 1) return;

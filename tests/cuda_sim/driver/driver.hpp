@@ -62,6 +62,8 @@ struct Work {
   std::function<void()> run;
 };
 
+inline constexpr Handle legacy_stream = 1;
+
 struct Stream {
   int device = 0;
   bool blocking = true;
@@ -212,6 +214,9 @@ struct Driver {
 
   Memory memory;
   std::map<Handle, Stream> streams;
+  /// The next stream gets the handle of the last that was destroyed, which then stands for its own.
+  Handle destroyed_stream = 0;
+  std::map<Handle, Handle> reused_streams;
   std::map<Handle, Event> events;
   std::map<Handle, Pool> pools;
   std::map<Handle, Module> modules;

@@ -6,7 +6,6 @@
 namespace onepass::cuda_sim {
 namespace {
 
-constexpr Handle legacy_stream = 1;
 constexpr Handle per_thread_stream = 2;
 constexpr unsigned stream_non_blocking = 1;
 constexpr unsigned event_blocking_sync = 1;
@@ -80,6 +79,8 @@ Handle Driver::resolve_stream(Handle stream) {
     if (!streams.contains(own)) own = add(streams, Stream{device.ordinal});
     return own;
   }
+  if (const auto reused = reused_streams.find(stream); reused != reused_streams.end())
+    stream = reused->second;
   if (find_current(streams, stream, "stream").destroyed) {
     fail(Status::invalid_handle, "the stream is destroyed");
   }
@@ -135,15 +136,27 @@ CUDA_SIM_EXPORT Status cuStreamCreate(Handle* stream, unsigned flags) {
     require(flags <= stream_non_blocking, "unknown flags");
     output(stream) =
         driver.add(driver.streams, Stream{driver.current_device().ordinal, flags == 0});
+    if (const Handle freed = std::exchange(driver.destroyed_stream, 0); freed != 0)
+      driver.reused_streams[freed] = std::exchange(*stream, freed);
+  });
+}
+
+CUDA_SIM_EXPORT Status cuStreamGetId(Handle handle, std::uint64_t* id) {
+  return serve(__func__, Needs::context, [&](Driver& driver) {
+    output(id) = driver.resolve_stream(handle);
+    if (Stream& stream = driver.streams.at(*id); stream.graph != 0)
+      driver.invalidate(stream, Status::capture_unsupported, "its id is asked for");
   });
 }
 
 CUDA_SIM_EXPORT Status cuStreamDestroy_v2(Handle handle) {
   return serve(__func__, Needs::context, [&](Driver& driver) {
     if (handle <= per_thread_stream) fail(Status::invalid_handle, "that is a default stream");
-    Stream& stream = driver.streams.at(driver.resolve_stream(handle));
+    const Handle own = driver.resolve_stream(handle);
+    Stream& stream = driver.streams.at(own);
+    driver.destroyed_stream = handle;
     stream.destroyed = true;  // Its work still runs, when something waits for it.
-    if (stream.queue.empty()) driver.streams.erase(handle);
+    if (stream.queue.empty()) driver.streams.erase(own);
   });
 }
 

@@ -69,6 +69,14 @@ TEST_CASE("each element's sum depends only on its own addends, whatever their si
                      repeats * (0x1p-900 + 0x1p-940), -0.0}));
 }
 
+TEST_CASE("an element may cancel addends that would overflow or hide the others") {
+  Values addends{0x1p1023, 0x1p1023, 0x1p1023, 0x1p1023, -1e20, 1};
+  addends.resize(600, 0);
+  Array<double> sums{-0x1.8p1023, -std::numeric_limits<double>::infinity(), 1e20};
+  sums.add_at(arange(600) % 6 / 2, array_of(DType::float64, addends).as<double>());
+  CHECK(holds(sums, {0x1p1022, -inf, 1}));
+}
+
 TEST_CASE("the values may come from the array itself, also in a loop") {
   const auto at = arange<int>(1000) % 2;
   const auto result = iterate(

@@ -21,7 +21,8 @@ class CapturedGraph {
   CapturedGraph& operator=(const CapturedGraph&) = delete;
   ~CapturedGraph() { driver().cuGraphExecDestroy(executable_); }
 
-  void launch() const { REQUIRE(driver().cuGraphLaunch(executable_, stream_) == 0); }
+  void launch() const { launch_on(stream_); }
+  void launch_on(Handle stream) const { REQUIRE(driver().cuGraphLaunch(executable_, stream) == 0); }
 
  private:
   Handle stream_;
@@ -121,6 +122,40 @@ TEST_CASE("what a graph cannot repeat is refused by name, and the capture goes o
   graph.launch();
   CHECK(Application::download(own) == std::vector{4, 8, 12});
   CHECK_RAISES(DeviceError, "has values only inside that graph", add(inside));
+}
+
+TEST_CASE("work beside a capture neither joins nor ends it") {
+  Application application;
+  const Target target = application.new_stream(0);
+  const Target other = application.new_stream();
+  const Span<int> own = application.upload({1, 2, 3}, target);
+  const Array<int> on_default = (Array<int>{0, 1, 2}.to(Target::cuda) + 1).copy();
+  const auto step = [&] { (borrow(own) + 1).copy_to(own); };
+  const auto twice = vectorize<int(int)>([](auto x) { return 2 * x; }, other);
+  step();
+  const CapturedGraph graph(target, [&] {
+    CHECK_RAISES(DeviceError, "is being captured", on_default.item(0));
+    CHECK_RAISES(DeviceError, "is being captured", eval(twice(borrow(own))));
+    CHECK((twice(Array(counting(100'000))).to_vector() == counting(100'000, 0, 2)));
+    step();
+  });
+  graph.launch();
+  CHECK(Application::download(own) == std::vector{3, 4, 5});
+}
+
+TEST_CASE("a graph may run on another stream than its inputs were computed on") {
+  Application application;
+  const Target target = application.new_stream();
+  const Target other = application.new_stream();
+  const Span<int> own = application.upload({0, 0, 0}, target);
+  Array<int> input = Array<int>{1, 2, 3}.to(target);
+  const auto step = [&] { (input + 1).copy_to(own); };
+  step();
+  synchronize(target);
+  eval(input = input * 10);
+  const CapturedGraph graph(target, step);
+  graph.launch_on(other.stream());
+  CHECK(Application::download(Span<int>(own.data(), {3}, other)) == std::vector{11, 21, 31});
 }
 
 TEST_CASE("a graph reuses its temporaries, and its memory is freed with it") {

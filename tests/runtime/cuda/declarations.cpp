@@ -71,6 +71,7 @@ static_assert(NvrtcApi::builtins_missing == NVRTC_ERROR_BUILTIN_OPERATION_FAILUR
 
 static_assert(status::success == CUDA_SUCCESS);
 static_assert(status::out_of_memory == CUDA_ERROR_OUT_OF_MEMORY);
+static_assert(status::capture_implicit == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
 static_assert(status::deinitialized == CUDA_ERROR_DEINITIALIZED);
 static_assert(status::stub_library == CUDA_ERROR_STUB_LIBRARY);
 static_assert(status::no_device == CUDA_ERROR_NO_DEVICE);

@@ -95,6 +95,8 @@ TEST_CASE("a wrong device number") {
 TEST_CASE("a stream that no longer exists") {
   on_stand_in([] {
     Application application;
+    // The library makes its own streams now, so that none of them gets the handle.
+    CHECK(doubled_on(Target::cuda) == 42);
     const Target gone = application.new_stream();
     application.destroy_stream(gone);
     CHECK_RAISES(DeviceError, "stream still exists", doubled_on(gone));

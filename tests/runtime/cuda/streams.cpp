@@ -73,6 +73,15 @@ TEST_CASE("an array outlives its stream") {
   CHECK(driver().cuCtxSynchronize() == 0);
 }
 
+TEST_CASE("a new stream with the handle of a destroyed one waits for that one's work") {
+  Application application;
+  const Target first = application.new_stream();
+  const Array<int> made = queued_on(first, Array(counting(count)));
+  application.destroy_stream(first);
+  const Target second = application.new_stream();
+  CHECK(queued_on(second, made).to_vector() == counting(count, 2));
+}
+
 TEST_CASE("streams that share no array do not wait for each other") {
   on_stand_in([] {
     Application application;
