@@ -211,6 +211,7 @@ void Executor::flush(std::int64_t times) {
     tables.spares.clear();
     if (outcome == nullptr) return;
     std::vector<const Program*> programs;
+    programs.reserve(tables.checked.size());
     for (const auto& program : tables.checked) programs.push_back(program.get());
     return check(std::move(outcome), programs);
   }

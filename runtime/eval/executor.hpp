@@ -100,7 +100,7 @@ class Executor {
   void gather(const Program& program, std::size_t number, std::size_t frame, bool in_place);
   /// Waits, and throws if an index was bad. The outcome's tag is a position in `programs`.
   void check(std::unique_ptr<Outcome> outcome, std::span<const Program* const> programs);
-  void invoke(const Invocation& invocation, const std::shared_ptr<const Program>& body,
+  void invoke(const Invocation& invocation, const std::shared_ptr<const Program>& program,
               std::size_t frame);
 
   /// In loops.cpp.

@@ -179,6 +179,7 @@ class Executor::Loop {
   /// Copies what has moved back to its home. Until the list runs, each home is in a slot or spare.
   void return_state(const std::vector<Home>& homes) {
     std::vector<std::shared_ptr<Memory>> memories;
+    memories.reserve(homes.size());
     for (const Home& home : homes) memories.push_back(home.memory.lock());
     const auto is_home = [&](const Slot& slot) {
       return std::ranges::count(memories, slot.owner) > 0;

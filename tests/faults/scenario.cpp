@@ -54,10 +54,11 @@ std::vector<Step> steps_for(Target target, int size) {
        same},
       {"compress", [](Operands& a) { eval(a.result = compress(a.pending > 0, a.input)); }, same},
       {"loops",
-       [=](Operands& a) {
+       [](Operands& a) {
+         const auto back = [](const Array<int>& x) { return roll(x, -1); };
          const auto turn = [](const Array<int>& x) { return roll(x, 1); };
          const auto is_turned = [](const Array<int>& x) { return x(0) != 1; };
-         eval(a.result = iterate_while(is_turned, turn, iterate(size * 17 + 1, turn, a.pending)));
+         eval(a.result = iterate_while(is_turned, back, iterate(52, turn, a.pending)));
        },
        [](int i) { return i + 1; }},
       {"formula",

@@ -77,7 +77,7 @@ def all_is_right() -> None:
 def a_bad_case_stops_nothing() -> None:
     swaps = "s/load sum_rows/load sum_columns/; s/load sort/load nothing/"
     run = Rehearsal(
-        "bench --only=sum_rows|sorts",
+        "bench --only=sum_rows|/sort$|argsort",
         onepass_gpu_bench=f"exec '{BUILD}/onepass_gpu_bench' \"$@\" < <(sed -u '{swaps}')",
     )
     assert run.status == 1

@@ -125,17 +125,30 @@ def haversine(xp: Any, lat1: Array, lon1: Array, lat2: Array, lon2: Array) -> Ar
     return 2 * EARTH_RADIUS * xp.arctan2(xp.sqrt(a), xp.sqrt(1 - a))
 
 
+def repeated(
+    trips: int, step: Callable[..., State], carried: int
+) -> Callable[..., State]:
+    """The first `carried` inputs are the state, and the others are constant."""
+
+    def loop(d: Dialect, *inputs: Array) -> State:
+        return d.run(trips, step, inputs[:carried], *inputs[carried:])
+
+    return loop
+
+
 LOOPS: dict[str, Callable[..., State]] = {
-    "jacobi": lambda d, a: d.run(40, jacobi_step, (a,)),
-    "maxwell": lambda d, *fields: d.run(20, maxwell_step, fields),
-    "poisson": lambda d, p, source: d.run(2500, poisson_step, (p,), source),
-    "life": lambda d, cells: d.run(20, life_step, (cells,)),
-    "orbits": lambda d, x, v, mu: d.run(2000, orbit_step, (x, v), mu),
-    "thomas": thomas,
-    "gradient": gradient,
+    "jacobi": repeated(40, jacobi_step, 1),
+    "maxwell": repeated(20, maxwell_step, 3),
+    "poisson": repeated(2500, poisson_step, 1),
+    "life": repeated(20, life_step, 1),
+    "orbits": repeated(2000, orbit_step, 2),
 }
+LOOPS["thomas"] = thomas
+LOOPS["gradient"] = gradient
 # These differ only on onepass's side.
-LOOPS |= {f"{name}_iterate": LOOPS[name] for name in ("poisson", "orbits", "thomas")}
+LOOPS.update(
+    {f"{name}_iterate": LOOPS[name] for name in ("poisson", "orbits", "thomas")}
+)
 
 
 def in_dialect(dialect: Dialect) -> dict[str, Callable[..., State]]:

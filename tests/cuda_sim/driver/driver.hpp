@@ -170,10 +170,10 @@ struct Driver {
   [[noreturn]] void invalidate(Stream& stream, Status status, std::string_view why);
 
   // graphs.cpp
-  Handle add_node(Handle graph, GraphNode node);
+  Handle add_node(Handle handle, GraphNode node);
 
   // modules.cpp: checks a launch, and gives what runs it any number of times.
-  std::function<void()> prepare_launch(Handle function, const std::array<unsigned, 3>& grid,
+  std::function<void()> prepare_launch(Handle handle, const std::array<unsigned, 3>& grid,
                                        const std::array<unsigned, 3>& block,
                                        unsigned dynamic_shared, void** arguments, void** extra);
 

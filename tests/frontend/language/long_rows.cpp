@@ -1,6 +1,7 @@
 // Scans and windows over rows that a GPU takes in several tiles.
 #include <cmath>
 
+#include "frontend/language/twin.hpp"
 #include "support/test.hpp"
 
 namespace onepass::test {
@@ -82,9 +83,9 @@ TEST_CASE("sums of floats keep what a float would round away, and do not overflo
   CHECK(holds(sum(array_of(DType::float32, values)), {16'000 + 8000 * 0x1p-10}));
   CHECK(holds(sum(array_of(DType::float32, repeated({0x1p127, -0x1p127}, 40'000))), {0}));
   CHECK(holds(sum(array_of(DType::float32, Values(40'000, 0x1p-149))), {40'000 * 0x1p-149}));
-  values[30'000] = -inf;
+  values[30'000] = -exact_inf;
   CHECK(holds(sum(array_of(DType::float32, values)), {-inf}));
-  values[77] = inf;
+  values[77] = exact_inf;
   CHECK(holds(sum(array_of(DType::float32, values)), {not_a_number}));
 }
 

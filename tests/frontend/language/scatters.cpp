@@ -1,6 +1,7 @@
 // `put` and `add_at` with so many indices that a GPU takes them side by side.
 #include <cmath>
 
+#include "frontend/language/twin.hpp"
 #include "support/test.hpp"
 
 namespace onepass::test {
@@ -58,8 +59,8 @@ TEST_CASE("that holds for rows, and for narrow and complex types" * sweep) {
 }
 
 TEST_CASE("each element's sum depends only on its own addends, whatever their size") {
-  const Values addends{inf,    1,     inf,   -inf, not_a_number, 2,        5e-324,
-                       5e-324, 1e308, 1e308, -0.0, -0.0,         0x1p-900, 0x1p-940};
+  const Values addends{exact_inf, 1,     exact_inf, -exact_inf, not_a_number, 2,        5e-324,
+                       5e-324,    1e308, 1e308,     -0.0,       -0.0,         0x1p-900, 0x1p-940};
   constexpr std::int64_t repeats = 64;
   const auto count = std::ssize(addends) * repeats;
   auto sums = full({8}, -0.0);
@@ -72,7 +73,7 @@ TEST_CASE("each element's sum depends only on its own addends, whatever their si
 TEST_CASE("an element may cancel addends that would overflow or hide the others") {
   Values addends{0x1p1023, 0x1p1023, 0x1p1023, 0x1p1023, -1e20, 1};
   addends.resize(600, 0);
-  Array<double> sums{-0x1.8p1023, -std::numeric_limits<double>::infinity(), 1e20};
+  Array<double> sums{-0x1.8p1023, -inf, 1e20};
   sums.add_at(arange(600) % 6 / 2, array_of(DType::float64, addends).as<double>());
   CHECK(holds(sums, {0x1p1022, -inf, 1}));
 }

@@ -55,7 +55,7 @@ TEST_CASE("a graph repeats expressions, scans, sorts and kernels") {
   check_captured([](Target target) {
     const auto twice =
         jit([](View<const int> in, View<int> out) { out[grid<1>()] = 2 * in[grid<1>()]; });
-    return [twice, weights = Array(counting(span_length, 7, -3)).to(target)](Span<int> own) {
+    return [twice, weights = Array(counting(span_length, 7, -3)).to(target)](const Span<int>& own) {
       const Array<int> sums = (cumsum(borrow(own) * weights) % 1009).astype<int>();
       twice.over(span_length)(take(sort(sums - max(sums)), borrow(own) % 100) + sums, own);
     };

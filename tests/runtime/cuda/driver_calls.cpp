@@ -38,6 +38,7 @@ TEST_CASE("so do the 240 sums, and keeping one of them keeps no other") {
     Application application;
     for (const Target target : {Target::cuda, application.new_stream()}) {
       std::vector<Array<int>> columns;
+      columns.reserve(640);
       for (int column = 0; column < 640; ++column)
         columns.push_back(Array(counting(100, column)).to(target));
       std::vector<Array<int>> sums;

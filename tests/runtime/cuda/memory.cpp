@@ -55,6 +55,7 @@ TEST_CASE("small uploads share one pinned ring, and large copies one pair of buf
   on_stand_in([] {
     // These go round the ring several times, and none has run before the last is queued.
     std::vector<Array<int>> small;
+    small.reserve(100);
     for (int i = 0; i < 100; ++i) small.push_back(Array(counting(30'001, i)).to(Target::cuda));
     for (int i = 0; i < 100; ++i) CHECK((small[i].to_vector() == counting(30'001, i)));
     CHECK(stand_in().counters().live_pinned_allocations == 1);
