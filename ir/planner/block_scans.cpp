@@ -55,6 +55,7 @@ class BlockScanWriter {
     load_tile(range_.end - range_.begin);
     std::vector<State> own;
     State running = reducer_.identity(builder_);
+    own.reserve(items_);
     for (std::int64_t k = 0; k < items_; ++k)
       own.push_back(running = reducer_.step(running, element(first_item() + number(k))));
 
@@ -172,6 +173,7 @@ class BlockScanWriter {
       return barrier();
     }
     std::vector<Value> values;
+    values.reserve(items_);
     for (std::int64_t k = 0; k < items_; ++k)
       values.push_back(fetch(lane_ + number(k * block_threads)));
     for (std::int64_t k = 0; k < items_; ++k)

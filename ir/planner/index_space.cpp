@@ -9,7 +9,7 @@ namespace onepass::detail::inline ir {
 namespace {
 
 int ceil_log2(std::int64_t number) {
-  return std::bit_width<std::uint64_t>(std::max<std::int64_t>(number, 1) - 1);
+  return static_cast<int>(std::bit_width<std::uint64_t>(std::max<std::int64_t>(number, 1) - 1));
 }
 
 /// With this m, n / d is (2n * m) >> (bits + ceil_log2(d)) for any n below 2^(bits - 1), and m is

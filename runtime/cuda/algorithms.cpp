@@ -34,7 +34,7 @@ std::shared_ptr<Memory> Algorithms::sort(Memory& elements, DType type, std::int6
     radix_sort(elements, routine, rows, length, *result, stream);
     return result;
   }
-  const int shift = std::bit_width<std::uint64_t>(length - 1);
+  const auto shift = static_cast<int>(std::bit_width<std::uint64_t>(length - 1));
   launch(routine, ceil_divide(rows, Routine::longest_short_row >> shift), {&elements, result.get()},
          {rows, length, shift}, stream);
   return result;

@@ -8,7 +8,7 @@ FaultSlot FaultSlots::take() {
   if (!slot || slot->report->has_claimed != 0) beside.emplace(context);
   if (!slot) slot = busy_.take();
   if (slot && slot->in_use_until != nullptr && !slot->in_use_until->is_reached()) {
-    busy_.put(*std::exchange(slot, std::nullopt));
+    busy_.put(std::move(*slot));
     return add_slots();
   }
   if (!slot) return add_slots();
