@@ -30,7 +30,8 @@ class Keeper {
       add_up(id);
       if (!may_store(id) || !pays_to_store(id)) continue;
       snapshot_.keep(id);
-      if (is_pointwise(graph_[id].op)) stored_bytes_ += snapshot_.node(id).bytes();
+      if (!is_stored_anyway(id) && graph_[id].op != Op::reduce && !facts_[id].has_history)
+        stored_bytes_ += snapshot_.node(id).bytes();
     }
     for (Id id = 0; id < graph_.size() && !is_dry_run; ++id) {
       if (survives(id))
@@ -43,6 +44,8 @@ class Keeper {
   struct Facts {
     /// The part of its elements that this evaluation computes.
     float share = 0;
+    /// Whether a `take` reads it, directly or through views.
+    bool is_gathered = false;
     /// Whether a later write has it as its base.
     bool is_superseded = false;
     /// Whether it stands on work that was computed before and has lost its name, as after
@@ -72,7 +75,10 @@ class Keeper {
   void note_demand(Id id) {
     const Op op = graph_[id].op;
     Facts& facts = facts_[id];
-    facts.share = graph_[id].is(role::output) ? 1 : std::min(facts.share, 1.0F);
+    const bool is_whole = graph_[id].is(role::output) || (op == Op::reduce && facts.is_gathered);
+    facts.share = is_whole ? 1 : std::min(facts.share, 1.0F);
+    if (op == Op::take || (op == Op::view && facts.is_gathered))
+      facts_[graph_.operands(id)[0]].is_gathered = true;
     for (const Id operand : graph_.operands(id)) {
       if (!snapshot_.is_pending(operand)) continue;
       const bool is_part = op == Op::view || op == Op::take;
@@ -163,7 +169,8 @@ class Keeper {
     // way into one more reduction, and is not needed again.
     const bool expands = is_reduction ? estimates_->count(id) > estimates_->input_size(id)
                                       : estimates_->is_pairwise(id);
-    if (expands && saved < infinity && times(id) == 0) return false;
+    if (expands && (!snapshot_.is_held_outside(id) || (saved < infinity && times(id) == 0)))
+      return false;
     return estimates_->pays_to_store(id, saved, !is_reduction);
   }
 

@@ -96,6 +96,28 @@ TEST_CASE("a broadcast that ends in reductions is never stored") {
   }
 }
 
+TEST_CASE("nor is one whose points were computed before and have lost their name") {
+  if (!fuses()) return;
+  constexpr std::int64_t points = 20'000;
+  const Doubles nearest = [] {
+    const Doubles p = uniform({points, 3}, 1).copy() * 2;
+    eval(max(p));
+    const Doubles d = p(slice(), newaxis) - p;
+    return min(sum(d * d, 2), 1);
+  }();
+  for (const Plan::Kernel& kernel : explain(mean(nearest)).kernels())
+    CHECK(kernel.bytes_written() < points * points / 4);
+}
+
+TEST_CASE("a reduction that a take reads a little of is kept, as it is computed whole") {
+  if (!fuses()) return;
+  const Doubles sums = sum(uniform({2000, 100}, 1).copy(), 1);
+  const Array<int> wanted{7};
+  for (int read = 0; read < 2; ++read) eval(take(sums, wanted));
+  for (const Plan::Kernel& kernel : explain(take(sums, wanted)).kernels())
+    CHECK(kernel.bytes_read() < 2000 * 100);
+}
+
 TEST_CASE("reading rows of a buffer between writes copies no version of it") {
   if (!fuses()) return;
   auto buffer = zeros<int>({5000, 16}).copy();
