@@ -1,5 +1,6 @@
 // What is stored: the two promises, held by counting work.
 #include <random>
+#include <ranges>
 
 #include "frontend/language/peak_memory.hpp"
 #include "support/test.hpp"
