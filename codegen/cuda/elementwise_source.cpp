@@ -102,7 +102,7 @@ class StagePrinter {
                                                  : "{0}* p{1} = ({0}*)args[{2}];"),
                  type(stream.memory), stream.memory, body_[stream.memory].immediate);
     }
-    if (tiling_.is_square) code_.line("const Tile square(tile, width);");
+    if (tiling_.tile == CudaStages::Tile::square) code_.line("const Tile square(tile, width);");
     if (tiling_.length * tiling_.packs > 1) print_packs();
     print_elements();
     code_.line("}}");
@@ -127,9 +127,15 @@ class StagePrinter {
     return body_[stream.memory].has_flag(flag::read_only);
   }
 
+  [[nodiscard]] std::string_view for_tile(std::string_view linear, std::string_view square,
+                                          std::string_view patch) const {
+    if (tiling_.tile == CudaStages::Tile::square) return square;
+    return tiling_.tile == CudaStages::Tile::patch ? patch : linear;
+  }
+
   [[nodiscard]] std::string_view pack_index() const {
-    if (tiling_.is_patch) return "tile + k * width + threadIdx.x";
-    return tiling_.is_square ? "square.own(k)" : "tile + threadIdx.x * LENGTH + k * STEP";
+    return for_tile("tile + threadIdx.x * LENGTH + k * STEP", "square.own(k)",
+                    "tile + k * width + threadIdx.x");
   }
   [[nodiscard]] std::string pack_address(const Stream& stream) const {
     return is_scratch(stream) ? fmt::format("p{}", stream.memory)
@@ -171,10 +177,9 @@ class StagePrinter {
   }
 
   void print_packs() {
-    code_.line("if (aligned && {}) {{", tiling_.is_square ? "square.is_whole(count)"
-                                        : tiling_.is_patch
-                                            ? "tile + (PACKS - 1) * width + threadIdx.x < count"
-                                            : "tile + TILE <= count");
+    code_.line("if (aligned && {}) {{",
+               for_tile("tile + TILE <= count", "square.is_whole(count)",
+                        "tile + (PACKS - 1) * width + threadIdx.x < count"));
     print_pack_loads();
     open_pack_loop();
     const auto element = [](Id id) { return fmt::format("e{}[k].at[j]", id); };
@@ -198,12 +203,11 @@ class StagePrinter {
   }
 
   void print_elements() {
-    if (tiling_.is_square) code_.line("if (!square.has_column()) return;");
+    if (tiling_.tile == CudaStages::Tile::square) code_.line("if (!square.has_column()) return;");
     code_.line("#pragma unroll 1");
     code_.line("for (int j = 0; j < PACKS * LENGTH; ++j) {{");
-    code_.line("const i64 i = {};", tiling_.is_square  ? "square.own(j)"
-                                    : tiling_.is_patch ? "tile + j * width + threadIdx.x"
-                                                       : "tile + j * THREADS + threadIdx.x");
+    code_.line("const i64 i = {};", for_tile("tile + j * THREADS + threadIdx.x", "square.own(j)",
+                                             "tile + j * width + threadIdx.x"));
     code_.line("if (i >= count) break;");
     const auto of_stream = [&](const Stream& stream) {
       if (is_read_only(stream))
@@ -244,25 +248,25 @@ void print_elementwise(const Kernel& kernel, std::string_view parameters, CudaSt
                        Code& code) {
   std::vector<Traffic> traffic(kernel.bodies.begin(), kernel.bodies.end());
   const Tiling tiling = choose_tiling(kernel, traffic);
-  source.tile = tiling.is_square  ? CudaStages::Tile::square
-                : tiling.is_patch ? CudaStages::Tile::patch
-                                  : CudaStages::Tile::linear;
+  source.tile = tiling.tile;
   source.block_threads = tiling.threads;
   source.tile_elements = std::int64_t{tiling.threads} * tiling.length * tiling.packs;
   source.alignments = alignments_of(kernel, traffic, tiling.length);
   code.line("constexpr int THREADS = {}, LENGTH = {}, PACKS = {};", tiling.threads, tiling.length,
             tiling.packs);
   code.line("constexpr int STEP = THREADS * LENGTH, TILE = {};",
-            tiling.is_patch ? "1" : "STEP * PACKS");
-  if (tiling.is_patch) code.line("typedef Patch<THREADS, {}> Tile;", CudaStages::patch_rows);
-  if (tiling.is_square) code.line("typedef Square<{}, PACKS> Tile;", CudaStages::side);
+            tiling.tile == CudaStages::Tile::patch ? "1" : "STEP * PACKS");
+  if (tiling.tile == CudaStages::Tile::patch)
+    code.line("typedef Patch<THREADS, {}> Tile;", CudaStages::patch_rows);
+  if (tiling.tile == CudaStages::Tile::square)
+    code.line("typedef Square<{}, PACKS> Tile;", CudaStages::side);
 
   // Apart from the table of a `take`, reused memory is read as it is written, and so is gathered
   // only if some result is scattered.
   const bool gathers_in_place =
       kernel.overwrites_gathered || std::ranges::any_of(traffic, &Traffic::scatters);
   for (std::size_t body = 0; body < kernel.bodies.size(); ++body) {
-    if (!tiling.is_square) traffic[body].transposed_loads.clear();
+    if (tiling.tile != CudaStages::Tile::square) traffic[body].transposed_loads.clear();
     StagePrinter printer(kernel.bodies[body], body, traffic[body], tiling, code);
     printer.print_body(gathers_in_place);
     printer.print_stage(parameters);

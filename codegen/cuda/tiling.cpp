@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "codegen/cuda/source.hpp"
-
 namespace onepass::detail::inline codegen {
 
 Traffic::Traffic(const Function& body) {
@@ -52,24 +50,25 @@ Tiling choose_tiling(const Kernel& kernel, std::span<const Traffic> traffic) {
   // Scratch slots may take all the shared memory that a square would need.
   if (transposes && kernel.scratch_slots == 0) {
     constexpr int packs = 4;
-    return {CudaStages::side * CudaStages::side / packs, 1, packs, true};
+    return {CudaStages::side * CudaStages::side / packs, 1, packs, CudaStages::Tile::square};
   }
 
   // With packs, neighbouring threads gather from addresses further apart. So a kernel that gathers
   // uses packs only for small elements.
   const bool is_patch = kernel.is_stencil;
+  const auto tile = is_patch ? CudaStages::Tile::patch : CudaStages::Tile::linear;
   const int length =
       is_patch || gathers_mostly || (gathers && widest >= 4) ? 1 : pack_bytes / widest;
   // A thread's cell of a scratch slot holds one pack.
   if (kernel.stages.size() > 1 && (!is_patch || kernel.scratch_slots > 0))
-    return {.length = length, .is_patch = is_patch};
+    return {.length = length, .tile = tile};
   // Unroll further for gathers of single elements: it takes more loads to keep as many bytes in
   // flight, and gathers often overlap.
   const int loads_in_flight = gathers && length == 1 ? 16 : 4;
   int packs = std::min(ceil_divide(loads_in_flight, loads), 8);
   while (packs > 1 && cost * length * packs > 2 * heavy) packs /= 2;
   if (is_patch) packs = static_cast<int>(std::bit_floor<unsigned>(packs));
-  return {.length = length, .packs = packs, .is_patch = is_patch};
+  return {.length = length, .packs = packs, .tile = tile};
 }
 
 }  // namespace onepass::detail::inline codegen

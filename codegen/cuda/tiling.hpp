@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "ir/kernel/kernel.hpp"
+#include "codegen/cuda/source.hpp"
 
 namespace onepass::detail::inline codegen {
 
@@ -34,9 +34,7 @@ struct Tiling {
   /// Elements in a pack, and packs for each thread.
   int length = 1;
   int packs = 1;
-  /// Whether a tile is a square or a patch of the extent. Otherwise its elements are consecutive.
-  bool is_square = false;
-  bool is_patch = false;
+  CudaStages::Tile tile = CudaStages::Tile::linear;
 };
 
 /// `traffic` has an entry for each body.

@@ -28,9 +28,12 @@ class Ordering {
       for_each_memory([&](DeviceMemory& memory) { capture->admit(memory, stream); });
       return enqueue();
     }
+    // Consecutive spans mostly have one stream, and one question to the driver serves them all.
+    Stream asked = canonical(stream);
     for_each_memory([&](const DeviceMemory& memory) {
-      if (memory.home && *memory.home != canonical(stream))
-        refuse_if_stream_is_captured(context_, *memory.home);
+      if (!memory.home || *memory.home == canonical(stream) || *memory.home == asked) return;
+      asked = *memory.home;
+      refuse_if_stream_is_captured(context_, asked);
     });
     bool is_queued = false;
     try {
