@@ -47,6 +47,7 @@ add_executable(onepass_bench
   workloads/window_match.cpp
   workloads/window_match_by_hand.cpp
   # These run last, since their peers change the settings of malloc for good.
+  functions/functions.cpp
   programs/loops.cpp
   programs/products.cpp
   programs/programs.cpp

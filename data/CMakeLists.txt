@@ -5,7 +5,8 @@ onepass_unit(onepass_data table
   columns.cpp compare.cpp format.cpp row_reductions.cpp table.cpp table_rows.cpp
   text.cpp time_text.cpp)
 onepass_unit(onepass_data formula
-  arguments.cpp arithmetic.cpp comparisons.cpp constants.cpp evaluate.cpp folds.cpp functions.cpp
+  arguments.cpp arithmetic.cpp array_functions.cpp comparisons.cpp constants.cpp evaluate.cpp
+  folds.cpp functions.cpp
   lexer.cpp membership.cpp parser.cpp power.cpp source.cpp term.cpp times.cpp)
 onepass_unit(onepass_data dataset
   aggregates.cpp dataset.cpp partial.cpp partitions.cpp traversal.cpp partitioning.cpp progress_bar.cpp ranks.cpp

@@ -9,7 +9,10 @@ onepass_unit(onepass_frontend program compile.cpp iterate.cpp recording.cpp regi
 onepass_unit(onepass_frontend trace
   control.cpp kernel.cpp launch_shape.cpp print_log.cpp thread.cpp trace.cpp update_planner.cpp
   vectorize.cpp view.cpp)
-onepass_unit(onepass_frontend algorithms bincount.cpp nonzero.cpp radix_sort.cpp sort.cpp)
+onepass_unit(onepass_frontend algorithms bincount.cpp nonzero.cpp)
+onepass_unit(onepass_frontend functions
+  calculus.cpp elements.cpp histograms.cpp lists.cpp matrices.cpp quantiles.cpp sampling.cpp
+  searching.cpp sets.cpp shapes.cpp sorting.cpp statistics.cpp support.cpp types.cpp)
 onepass_unit(onepass_frontend explain
   dot.cpp drawing.cpp explanation.cpp condense.cpp footprint.cpp literals.cpp plan.cpp reasons.cpp
   dry_run.cpp report.cpp warm_up.cpp)

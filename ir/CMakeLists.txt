@@ -25,7 +25,7 @@ onepass_unit(onepass_ir_planner planner
   operand_terms.cpp piece_rules.cpp pieces.cpp strips.cpp take_checks.cpp take_sinking.cpp)
 onepass_unit(onepass_ir_planner planner
   atomic_scatters.cpp cells.cpp draft_plan.cpp generic_plan.cpp in_place.cpp index_space.cpp invocations.cpp
-  lifetimes.cpp lines.cpp mapping.cpp partition.cpp plan.cpp scatters.cpp stages.cpp)
+  lifetimes.cpp lines.cpp mapping.cpp partition.cpp plan.cpp scatters.cpp sorts.cpp stages.cpp)
 onepass_unit(onepass_ir_planner planner
   factoring.cpp nest.cpp schedule.cpp schedule_checks.cpp schedule_random.cpp schedule_rows.cpp
   schedule_shared.cpp schedule_simd_tiles.cpp schedule_simt_tiles.cpp schedule_text.cpp

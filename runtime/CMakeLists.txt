@@ -12,11 +12,14 @@ onepass_unit(onepass_runtime cuda
   block_cache.cpp capture.cpp context.cpp driver.cpp event.cpp fault_slots.cpp memory.cpp
   ordering.cpp staging.cpp stopwatch.cpp)
 onepass_unit(onepass_runtime cuda
-  algorithms.cpp backend.cpp commands.cpp graphs.cpp grid.cpp module.cpp routines.cpp stages.cpp)
+  algorithms.cpp backend.cpp commands.cpp graphs.cpp grid.cpp module.cpp routines.cpp sorts.cpp
+  stages.cpp)
 onepass_unit(onepass_runtime eval
   borrowing.cpp evaluate.cpp growth.cpp keeping.cpp loan.cpp matching.cpp node.cpp snapshot.cpp
   views.cpp write_to.cpp)
-onepass_unit(onepass_runtime eval executor.cpp loops.cpp program.cpp strips.cpp time_tiles.cpp)
+onepass_unit(onepass_runtime eval
+  executor.cpp loops.cpp program.cpp requirements.cpp strips.cpp time_tiles.cpp)
+onepass_unit(onepass_runtime sort radix_sort.cpp rows.cpp select_rows.cpp sort_rows.cpp)
 onepass_unit(onepass_runtime tasks dot.cpp failure.cpp graph.cpp run.cpp task.cpp)
 onepass_unit(onepass_runtime profile profile.cpp recording.cpp report.cpp timed.cpp trace.cpp)
 

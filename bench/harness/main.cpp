@@ -58,7 +58,7 @@ int main(int argc, char** argv) try {
   const int status = run_benchmarks();
   benchmark::Shutdown();
   print_standings();
-  report_geometric_mean();
+  report_geometric_means();
   print_ratios();
   if (!csv.empty()) write_standings(csv);
   return status;

@@ -33,6 +33,7 @@ std::vector<Entry> entries_of(const Standing& standing) {
 
 std::string_view measure_of(const Standing& standing) {
   if (standing.kind == Kind::program) return "program";
+  if (standing.kind == Kind::function) return "function";
   return standing.is_throughput() ? "throughput" : "latency";
 }
 
@@ -74,17 +75,21 @@ void print_standings() {
   }
 }
 
-void report_geometric_mean() {
-  double logarithms = 0;
-  int count = 0;
-  for (const Standing& standing : standings) {
-    if (!standing.is_throughput() || standing.peers.empty()) continue;
-    logarithms += std::log(standing.speed_up_over(standing.fastest_peer()));
-    ++count;
-  }
-  if (count < 2) return;
-  report_ratio(fmt::format("geometric mean of {} workloads", count), "the fastest peer", "onepass",
-               std::exp(logarithms / count), at_least(1.5));
+void report_geometric_means() {
+  const auto report = [](std::string_view noun, double goal, auto belongs) {
+    double logarithms = 0;
+    int count = 0;
+    for (const Standing& standing : standings) {
+      if (!std::invoke(belongs, standing) || standing.peers.empty()) continue;
+      logarithms += std::log(standing.speed_up_over(standing.fastest_peer()));
+      ++count;
+    }
+    if (count < 2) return;
+    report_ratio(fmt::format("geometric mean of {} {}", count, noun), "the fastest peer", "onepass",
+                 std::exp(logarithms / count), at_least(goal));
+  };
+  report("workloads", 1.5, &Standing::is_throughput);
+  report("functions", 2, [](const Standing& standing) { return standing.kind == Kind::function; });
 }
 
 void write_standings(const std::string& csv_path) {

@@ -8,9 +8,9 @@
 
 namespace onepass::bench {
 
-/// What takes the time. The first two are the throughput workloads. Programs and products have
-/// goals of their own.
-enum class Kind { memory_bound, compute_bound, warm_call, first_call, program };
+/// What takes the time. The first two are the throughput workloads. Programs, products and
+/// functions have goals of their own.
+enum class Kind { memory_bound, compute_bound, warm_call, first_call, program, function };
 
 struct Standing {
   std::string workload;
@@ -42,8 +42,8 @@ void record(const Standing& standing);
 
 void print_standings();
 
-/// Of the speed-ups over the fastest peer, on the throughput workloads.
-void report_geometric_mean();
+/// Of the speed-ups over the fastest peer, on the throughput workloads and on the functions.
+void report_geometric_means();
 
 void write_standings(const std::string& csv_path);
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import functions_numpy
 import numpy as np
 import programs_numpy
 from serve import Array, Work, serve
@@ -131,5 +132,8 @@ if __name__ == "__main__":
         warm_call,
     ]
     serve(
-        np.__version__, {task.__name__: task for task in tasks} | programs_numpy.TASKS
+        np.__version__,
+        {task.__name__: task for task in tasks}
+        | programs_numpy.TASKS
+        | functions_numpy.TASKS,
     )

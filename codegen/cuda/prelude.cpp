@@ -162,6 +162,11 @@ template <class T> DEVICE Complex<T> load_element(const Complex<T>* from, bool i
   return {{load_read_only(from->part, in_place), load_read_only(from->part + 1, in_place)}};
 }
 )"},
+    {"unknown(", R"(
+// Hides a constant from the compiler, whose own functions round differently from the card's.
+DEVICE float unknown(float x) { asm("" : "+f"(x)); return x; }
+DEVICE double unknown(double x) { asm("" : "+d"(x)); return x; }
+)"},
     {"Pack<", R"(
 // Neighbouring elements that move in one access.
 template <class T, int length> struct alignas(length * sizeof(T)) Pack { T at[length]; };

@@ -250,6 +250,10 @@ std::string Printer::expression(Id id) const {
     return fmt::format("{}(&{}{}, {})", about.name, element(id), part, operands(id, 2));
   }
   const std::string function = function_name(instruction, function_[a].type);
+  if (has(instruction.op, trait::approximate) && !instruction.has_flag(flag::fast_math)) {
+    const std::string second = b != no_id ? fmt::format(", unknown({})", name(b)) : "";
+    return fmt::format("{}(unknown({}){})", function, name(a), second);
+  }
   if (!function.empty()) return fmt::format("{}({})", function, operands(id));
   if (b == no_id) return fmt::format("{}{}", about.spelling, name(a));
   return fmt::format("{} {} {}", name(a), about.spelling, name(b));

@@ -84,11 +84,15 @@ struct Text {
 };
 
 /// By `Routine::Kind`.
-constexpr std::array texts{
-    Text{"sort short rows", &sort_short_rows_body}, Text{"count digits", &count_digits_body},
-    Text{"sort by a digit", &sort_by_digit_body},   Text{"pack a mask", &pack_mask_body},
-    Text{"list positions", &list_positions_body},   Text{"copy, clear or count", &chore_body},
-    Text{"test a condition", &test_condition_body}};
+constexpr std::array texts{Text{"sort short rows", &sort_short_rows_body},
+                           Text{"count digits", &count_digits_body},
+                           Text{"sort by a digit", &sort_by_digit_body},
+                           Text{"select by a digit", &select_by_digit_body},
+                           Text{"pick ranks", &pick_ranks_body},
+                           Text{"pack a mask", &pack_mask_body},
+                           Text{"list positions", &list_positions_body},
+                           Text{"copy, clear or count", &chore_body},
+                           Text{"test a condition", &test_condition_body}};
 
 }  // namespace
 
@@ -98,7 +102,7 @@ std::string_view name_of(const Routine& routine) {
 
 CudaSource cuda_source(const Routine& routine) {
   const std::string declarations =
-      routine.kind <= Routine::Kind::sort_by_digit    ? sort_declarations(routine)
+      routine.kind <= Routine::Kind::pick_ranks       ? sort_declarations(routine)
       : routine.kind == Routine::Kind::test_condition ? std::string(test_condition_declarations)
                                                       : "";
   const std::string code =

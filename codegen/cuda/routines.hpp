@@ -1,6 +1,7 @@
 // Kernels that are written by hand, because the kernel IR has no votes of a warp, and no graphs.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "codegen/cuda/source.hpp"
@@ -21,6 +22,13 @@ struct Routine {
     /// positions. The last gives them as `int64`, and then no elements. The status starts as zeros:
     /// a word for each pass, and one for each tile and digit.
     sort_by_digit,
+    /// (elements, ranks, result, length, ranks for each row, ranks from row to row, counts, pass).
+    /// One pass of a radix selection, from the highest byte down, with a block for each
+    /// `counted_tile`. The counts start as zeros: one for each rank, pass and digit. A further pass
+    /// with a block for each row writes the result.
+    select_by_digit,
+    /// (sorted elements, then the same five, rows). A thread copies the element at one rank.
+    pick_ranks,
     /// (mask, bits, totals, size). Writes a bit for each byte of a `mask_tile`, and after all bits
     /// each tile's count. Adds that to the first total, and to one for every `threads` tiles.
     pack_mask,
@@ -41,8 +49,13 @@ struct Routine {
   static constexpr std::int64_t digits = 256;
   static constexpr std::int64_t longest_short_row = 4096;
   static constexpr std::int64_t counted_tile = 1 << 15;
+  static constexpr std::int64_t most_ranks = 8;
   static constexpr std::int64_t mask_tile = std::int64_t{32} * threads;
 
+  static std::int64_t chore_blocks(std::int64_t bytes) {
+    constexpr std::int64_t block_bytes = 16 << 10;
+    return std::min<std::int64_t>(1 + (bytes - 1) / block_bytes, 1 << 16);
+  }
   [[nodiscard]] std::int64_t sorted_tile() const {
     return std::int64_t{threads} * (size_of(element) == 8 ? 12 : 16);
   }

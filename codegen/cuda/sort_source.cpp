@@ -13,11 +13,13 @@ std::string sort_declarations(const Routine& routine) {
   return size > infinity ? (Bits)-1 : (bits & SIGN) != 0 ? SIGN - size : SIGN + size;)"
                                : is_signed(type) ? "return bits ^ SIGN;"
                                                  : "return bits;";
+  const std::string_view bits =
+      is_floating(type) ? "key < SIGN ? SIGN | (SIGN - key) : key - SIGN" : "key_of(key)";
   return fmt::format(R"(
 typedef {} Bits;
 typedef {} Position;
 constexpr bool HAS_POSITIONS = {};
-constexpr int PASSES = sizeof(Bits), DIGITS = {}, SHORT_ROW = {}, COUNTED = {}, TILE = {};
+constexpr int PASSES = sizeof(Bits), DIGITS = {}, SHORT_ROW = {}, COUNTED = {}, TILE = {}, RANKS = {};
 constexpr Bits SIGN = (Bits)1 << (8 * sizeof(Bits) - 1);
 static_assert(DIGITS == THREADS, "each thread looks after one digit");
 
@@ -25,11 +27,13 @@ static_assert(DIGITS == THREADS, "each thread looks after one digit");
 DEVICE Bits key_of(Bits bits) {{
   {}
 }}
+DEVICE Bits bits_of(Bits key) {{ return {}; }}
 DEVICE u32 digit_of(Bits bits, u32 pass) {{ return key_of(bits) >> 8 * pass & 255; }}
 )",
                      cuda_type(dtype_with(Kind::unsigned_integer, size_of(type))),
                      cuda_element_type(routine.position), routine.has_positions(), Routine::digits,
-                     Routine::longest_short_row, Routine::counted_tile, routine.sorted_tile(), key);
+                     Routine::longest_short_row, Routine::counted_tile, routine.sorted_tile(),
+                     Routine::most_ranks, key, bits);
 }
 
 // Equal keys compare by their columns, which makes the network stable and puts the padding last.
@@ -198,6 +202,66 @@ constinit const std::string_view sort_by_digit_body = R"(
     if (is_last) ((i64*)args[3])[offsets[digits[k]] + i] = sorted.positions[i];
     else ((Position*)args[3])[offsets[digits[k]] + i] = sorted.positions[i];
   }
+)";
+
+// The counts of the earlier passes tell each block the first digits of the key at each rank. It
+// counts the next digit of the elements that begin with those.
+constinit const std::string_view select_by_digit_body = R"(
+  constexpr int LOADS = 8;
+  const i64 length = args[3];
+  const u32 ranks = args[4], pass = args[7];
+  const u32 tiles = pass < PASSES ? (length + COUNTED - 1) / COUNTED : 1, row = blockIdx.x / tiles;
+  u64* totals = (u64*)args[6] + (i64)row * ranks * PASSES * DIGITS + threadIdx.x;
+  __shared__ u64 prefixes[RANKS], places[RANKS];
+  __shared__ u32 counts[RANKS][DIGITS];
+  if (threadIdx.x < ranks) {
+    prefixes[threadIdx.x] = 0;
+    places[threadIdx.x] = ((const i64*)args[1])[row * args[5] + threadIdx.x];
+  }
+  for (u32 rank = 0; rank < ranks; ++rank) {
+    counts[rank][threadIdx.x] = 0;
+    for (u32 earlier = 0; earlier < pass; ++earlier) {
+      __syncthreads();
+      const u64 place = places[rank], count = totals[(rank * PASSES + earlier) * DIGITS];
+      const u64 before = sum_before(count);
+      if (place - before >= count) continue;
+      prefixes[rank] = prefixes[rank] << 8 | threadIdx.x;
+      places[rank] = place - before;
+    }
+  }
+  __syncthreads();
+  if (pass == PASSES) {
+    if (threadIdx.x < ranks) ((Bits*)args[2])[(i64)row * ranks + threadIdx.x] = bits_of(prefixes[threadIdx.x]);
+    return;
+  }
+
+  const i64 start = (i64)(blockIdx.x - row * tiles) * COUNTED;
+  const u32 valid = min(length - start, (i64)COUNTED), shift = 8 * (PASSES - 1 - pass);
+  const Bits* elements = (const Bits*)args[0] + row * length + start;
+  for (u32 first = threadIdx.x; first < valid; first += LOADS * THREADS) {
+    Bits own[LOADS];
+#pragma unroll
+    for (int k = 0; k < LOADS; ++k) own[k] = key_of(load_read_only(elements + min(first + k * THREADS, valid - 1))) >> shift;
+    for (u32 rank = 0; rank < ranks; ++rank) {
+      const Bits prefix = prefixes[rank];
+#pragma unroll
+      for (int k = 0; k < LOADS; ++k) {
+        if (first + k * THREADS < valid && own[k] >> 8 == prefix) atomicAdd(&counts[rank][own[k] & 255], 1u);
+      }
+    }
+  }
+  __syncthreads();
+  for (u32 rank = 0; rank < ranks; ++rank) {
+    const u64 count = counts[rank][threadIdx.x];
+    if (count != 0) atomicAdd(totals + (rank * PASSES + pass) * DIGITS, count);
+  }
+)";
+
+constinit const std::string_view pick_ranks_body = R"(
+  const u64 own = (u64)blockIdx.x * THREADS + threadIdx.x, row = own / args[4];
+  if (row >= args[6]) return;
+  const i64 rank = ((const i64*)args[1])[row * args[5] + own % args[4]];
+  ((Bits*)args[2])[own] = ((const Bits*)args[0])[row * args[3] + rank];
 )";
 
 }  // namespace onepass::detail::inline codegen

@@ -1,4 +1,4 @@
-// The statements of the routines that sort.
+// The statements of the routines that sort, and that select by rank.
 #pragma once
 
 #include <string>
@@ -13,5 +13,7 @@ std::string sort_declarations(const Routine& routine);
 extern const std::string_view sort_short_rows_body;
 extern const std::string_view count_digits_body;
 extern const std::string_view sort_by_digit_body;
+extern const std::string_view select_by_digit_body;
+extern const std::string_view pick_ranks_body;
 
 }  // namespace onepass::detail::inline codegen

@@ -13,13 +13,12 @@ namespace onepass::detail::inline data::formula {
 
 Arguments::Arguments(std::span<const std::string_view> parameters, std::size_t required,
                      std::span<const Term> terms, std::span<const std::string_view> keywords)
-    : parameters_(parameters), terms_(parameters.size()) {
+    : parameters_(parameters), terms_(parameters.size()), is_given_(parameters.size()) {
   const auto refuse = [&](const std::string& problem) {
     raise<TypeError>("{}; the parameters are ({})", problem, fmt::join(parameters, ", "));
   };
   const std::size_t unnamed = terms.size() - keywords.size();
   if (unnamed > parameters.size()) refuse(fmt::format("{} arguments are too many", terms.size()));
-  std::vector<bool> is_given(parameters.size());
   for (std::size_t i = 0; i < terms.size(); ++i) {
     std::size_t place = i;
     if (i >= unnamed) {
@@ -27,13 +26,13 @@ Arguments::Arguments(std::span<const std::string_view> parameters, std::size_t r
       place = std::ranges::find(parameters, keyword) - parameters.begin();
       if (place == parameters.size())
         refuse(fmt::format("there is no parameter {} (write == to compare)", in_quotes(keyword)));
-      if (is_given[place]) refuse(fmt::format("{} is given twice", keyword));
+      if (is_given_[place]) refuse(fmt::format("{} is given twice", keyword));
     }
-    is_given[place] = true;
+    is_given_[place] = true;
     terms_[place] = terms[i];
   }
   for (std::size_t place = 0; place < required; ++place) {
-    if (!is_given[place]) refuse(fmt::format("the argument {} is missing", parameters[place]));
+    if (!is_given_[place]) refuse(fmt::format("the argument {} is missing", parameters[place]));
   }
 }
 
@@ -47,6 +46,26 @@ std::optional<std::int64_t> Arguments::integer(std::string_view parameter) const
   const Term& term = named(parameter);
   if (term.as<None>() != nullptr) return std::nullopt;
   return constant_integer(parameter, term);
+}
+
+Axes Arguments::axes() const {
+  const Term& axis = named("axis");
+  Axes axes = Axes::all();
+  if (axis.as<None>() == nullptr) axes.list = constant_integers("axis", axis);
+  return axes;
+}
+
+bool Arguments::has(std::string_view parameter) const {
+  const auto found = std::ranges::find(parameters_, parameter);
+  return found != parameters_.end() && is_given_[found - parameters_.begin()];
+}
+
+Shape constant_integers(std::string_view parameter, const Term& term) {
+  const auto* list = term.as<List>();
+  Shape numbers;
+  for (const Term& each : list != nullptr ? std::span(list->items) : std::span(&term, 1))
+    numbers.push_back(constant_integer(parameter, each));
+  return numbers;
 }
 
 std::int64_t constant_integer(std::string_view parameter, const Term& term) {

@@ -13,15 +13,6 @@
 namespace onepass::detail::inline data::formula {
 namespace {
 
-Axes axes_of(const Term& axis) {
-  if (axis.as<None>() != nullptr) return Axes::all();
-  const auto* list = axis.as<List>();
-  std::vector<std::int64_t> axes;
-  for (const Term& each : list != nullptr ? std::span(list->items) : std::span(&axis, 1))
-    axes.push_back(constant_integer("axis", each));
-  return axes;
-}
-
 Spread spread_of(const Arguments& in) { return {.ddof = in.integer("ddof").value_or(0)}; }
 
 /// Calls `of` with the values to fold. Minima, maxima and sums of times or durations keep their
@@ -37,10 +28,9 @@ Term folded(Fold fold, Fold for_reals, const Term& x,
 }
 
 Term reduced(Fold fold, const Arguments& in) {
-  const auto keep = static_cast<KeepDims>(in.integer("keepdims").value_or(0) != 0);
   const Fold for_reals = fold == Fold::min ? Fold::nanmin : fold == Fold::max ? Fold::nanmax : fold;
   return folded(fold, for_reals, in[0], [&](Fold each, const Array<>& values) {
-    return make_reduction(each, values, axes_of(in.named("axis")), keep, spread_of(in));
+    return make_reduction(each, values, in.axes(), in.keeps_dims(), spread_of(in));
   });
 }
 

@@ -42,8 +42,8 @@ constexpr std::pair<std::string_view, std::string_view> aliases[] = {
 
 void add_ops(Callables& table) {
 #define ONEPASS_ROW(name, ...) Op::name,
-  for (const Op op :
-       {ONEPASS_NUMPY_OPS(ONEPASS_ROW) ONEPASS_STD_OPS(ONEPASS_ROW) Op::make_complex}) {
+  for (const Op op : {ONEPASS_NUMPY_OPS(ONEPASS_ROW) ONEPASS_LAZY_OPS(ONEPASS_ROW)
+                          ONEPASS_STD_OPS(ONEPASS_ROW) Op::make_complex}) {
 #undef ONEPASS_ROW
     Callable& function = table[info(op).name];
     function.parameters = {"x", "y", "z"};
@@ -110,13 +110,6 @@ Term rounded(const Arguments& in) {
   return missing_with(x, array_of(result).astype(type == DType::uint64 ? type : DType::int64));
 }
 
-Term sign_of(const Term& x) {
-  const Term zero = Whole{0};
-  Term unless_negative = compute(Op::where, {compute(Op::greater, {x, zero}), Whole{1}, x});
-  if (is_unsigned(number_type(x))) return unless_negative;
-  return compute(Op::where, {compute(Op::less, {x, zero}), Whole{-1}, unless_negative});
-}
-
 Term is_missing(const Term& x) {
   if (x.as<Durations>() == nullptr && x.array() != nullptr && tag_of(*x.array()) != Tag::none)
     return isnan(*x.array());
@@ -149,8 +142,8 @@ Callables make_functions() {
   add_casts(table);
   add_folds(table);
   add_products(table);
+  add_array_functions(table);
   table["round"] = {{"x", "decimals"}, 1, rounded};
-  table["sign"] = of_one(sign_of);
   table["square"] = of_one([](const Term& x) { return power(x, Whole{2}); });
   table["radians"] =
       of_one([](const Term& x) { return compute(Op::multiply, {x, Scalar(pi / 180)}); });

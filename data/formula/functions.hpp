@@ -26,5 +26,7 @@ const Callables& functions();
 
 /// Adds the reductions, scans and rolling windows.
 void add_folds(Callables& table);
+/// Adds the rows of <onepass/detail/function_table.hpp>, and `select`.
+void add_array_functions(Callables& table);
 
 }  // namespace onepass::detail::inline data::formula

@@ -38,7 +38,8 @@ DType number_type(const Term& term) {
   if (term.as<Text>() != nullptr) remedy = "; compare it with a string";
   if (term.as<std::string>() != nullptr) remedy = "; a column's name goes between back quotes";
   if (term.as<Times>() != nullptr) remedy = "; int64(t) gives their nanoseconds";
-  if (term.as<List>() != nullptr) remedy = "; a list goes after \"in\" or \"axis=\"";
+  if (term.as<List>() != nullptr)
+    remedy = "; a list goes after \"in\", or is an argument such as \"axis=\"";
   raise<TypeError>("numbers are needed, not {}{}", describe(term), remedy);
 }
 

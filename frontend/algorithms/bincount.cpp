@@ -2,6 +2,7 @@
 #include <bit>
 #include <onepass/create.hpp>
 #include <onepass/eval.hpp>
+#include <onepass/operators.hpp>
 #include <onepass/reduce.hpp>
 #include <onepass/select.hpp>
 
@@ -51,59 +52,82 @@ std::shared_ptr<Memory> sum_chunks(std::int64_t size, std::int64_t bins, std::in
   return result;
 }
 
+template <class Sum, class Bin, class Addend>
+std::shared_ptr<Memory> sum_bins(const Bin* values, std::int64_t size, std::int64_t bins,
+                                 std::int64_t chunks, Addend addend) {
+  return sum_chunks<Sum>(size, bins, chunks, [=](std::int64_t begin, std::int64_t end, Sum* row) {
+    for (std::int64_t i = begin; i < end; ++i) row[values[i]] += addend(i);
+  });
+}
+
+/// `weights` is null, or `float64`, `int64` or `uint64`.
 template <class Bin>
-std::shared_ptr<Memory> fill_on_host(const Bin* values, const double* weights, std::int64_t size,
+std::shared_ptr<Memory> fill_on_host(const Bin* values, const Array<>* weights, std::int64_t size,
                                      std::int64_t bins) {
   constexpr std::int64_t least_chunk = 1 << 15;
   constexpr std::int64_t most_chunks = 64;
   // The number of chunks fixes the order of a weighted sum, so it may depend only on the sizes.
   const std::int64_t chunks = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(
       std::clamp<std::int64_t>(std::min(size / least_chunk, size / bins / 4), 1, most_chunks)));
-  if (weights != nullptr) {
-    const auto add = [=](std::int64_t begin, std::int64_t end, double* row) {
-      for (std::int64_t i = begin; i < end; ++i) row[values[i]] += weights[i];
-    };
-    std::shared_ptr<Memory> sums = sum_chunks<double>(size, bins, chunks, add);
-    // A chunk's sum may overflow where the plain loop's does not.
-    const auto* first = static_cast<const double*>(sums->data);
-    if (chunks == 1 || std::all_of(first, first + bins, [](double x) { return std::isfinite(x); }))
-      return sums;
-    return sum_chunks<double>(size, bins, 1, add);
+  if (weights == nullptr)
+    return sum_bins<std::int64_t>(values, size, bins, chunks, [](std::int64_t) { return 1; });
+
+  const HostElements addends(*weights);
+  if (is_integral(weights->dtype())) {
+    __extension__ using Exact = __int128;
+    const Exact mask = is_signed(weights->dtype()) ? Exact{-1} : Exact{UINT64_MAX};
+    const auto exact = sum_bins<Exact>(
+        values, size, bins, chunks,
+        [mask, all = addends.data<std::int64_t>()](std::int64_t i) { return all[i] & mask; });
+    std::shared_ptr<Memory> sums = allocate(nullptr, bins * sizeof(double), nullptr);
+    std::ranges::transform(std::span(static_cast<const Exact*>(exact->data), bins),
+                           static_cast<double*>(sums->data),
+                           [](Exact sum) { return static_cast<double>(sum); });
+    return sums;
   }
-  return sum_chunks<std::int64_t>(size, bins, chunks,
-                                  [=](std::int64_t begin, std::int64_t end, std::int64_t* row) {
-                                    for (std::int64_t i = begin; i < end; ++i) ++row[values[i]];
-                                  });
+  const auto weight = [all = addends.data<double>()](std::int64_t i) { return all[i]; };
+  std::shared_ptr<Memory> sums = sum_bins<double>(values, size, bins, chunks, weight);
+  // A chunk's sum may overflow where the plain loop's does not.
+  const auto* first = static_cast<const double*>(sums->data);
+  if (chunks == 1 || std::all_of(first, first + bins, [](double x) { return std::isfinite(x); }))
+    return sums;
+  return sum_bins<double>(values, size, bins, 1, weight);
 }
 
-NodePtr on_host(const Array<>& array, const Array<double>* weights, std::int64_t bins,
-                Target target) {
+NodePtr on_host(const Array<>& array, const Array<>* weights, std::int64_t bins, Target target) {
   const HostElements values(array);
-  std::optional<HostElements> addends;
-  if (weights != nullptr) addends.emplace(*weights);
   // No value is negative, so only the size of its type matters.
   const auto fill = [&]<class Bin>(Bin) {
-    return fill_on_host(values.data<Bin>(), addends ? addends->data<double>() : nullptr,
-                        array.size(), bins);
+    return fill_on_host(values.data<Bin>(), weights, array.size(), bins);
   };
   const int bytes = size_of(array.dtype());
   return array_from(bytes == 1   ? fill(std::uint8_t{})
                     : bytes == 2 ? fill(std::uint16_t{})
                     : bytes == 4 ? fill(std::uint32_t{})
                                  : fill(std::uint64_t{}),
-                    addends ? DType::float64 : DType::int64, {bins}, target);
+                    weights != nullptr ? DType::float64 : DType::int64, {bins}, target);
 }
 
-NodePtr on_device(const Array<>& values, const Array<double>* weights, std::int64_t bins,
-                  Target target) {
-  // A GPU's atomics on 32 bits are the fastest.
-  const DType type = weights != nullptr           ? DType::float64
-                     : values.size() <= INT32_MAX ? DType::int32
-                                                  : DType::int64;
-  NodePtr sums = handle_of(zeros({bins}).astype(type).to(target));
-  add_at_offsets(sums, handle_of(values.astype<std::int64_t>()),
-                 weights != nullptr ? handle_of(*weights) : element_node("bincount", 1, type));
-  const Array<> result = Array<>(std::move(sums)).astype(weights != nullptr ? type : DType::int64);
+NodePtr on_device(const Array<>& values, const Array<>* weights, std::int64_t bins, Target target) {
+  const auto sums_of = [&](NodePtr addends) {
+    NodePtr sums = constant_node(addends->type, {bins}, target, 0);
+    scatter_at_offsets(sums, Op::add_at, handle_of(values.astype<std::int64_t>()),
+                       std::move(addends));
+    return Array<>(std::move(sums));
+  };
+  const auto result = [&]() -> Array<> {
+    const bool is_short = values.size() <= INT32_MAX;
+    // A GPU's atomics on 32 bits are the fastest.
+    if (weights == nullptr)
+      return sums_of(scalar_node(is_short ? Scalar(1) : std::int64_t{1})).astype<std::int64_t>();
+    if (!is_integral(weights->dtype())) return sums_of(handle_of(*weights));
+    if (!is_short) throw LimitError("bincount: a GPU adds at most 2^31 - 1 integer weights");
+    // The halves of the weights add up without overflow. The total is then cut where both parts
+    // fit a double, so that only their sum is rounded.
+    const Array<> low = sums_of(handle_of((*weights & UINT32_MAX).astype<std::int64_t>()));
+    const Array<> high = sums_of(handle_of((*weights >> 32).astype<std::int64_t>())) + (low >> 32);
+    return (high >> 11) * 0x1p43 + ((high & 2047) << 32 | (low & UINT32_MAX));
+  }();
   eval(result);
   return handle_of(result);
 }
@@ -163,9 +187,13 @@ NodePtr fill_bins(const ArrayBase& array, const ArrayBase* weights, std::int64_t
     const DType type = weights != nullptr ? DType::float64 : DType::int64;
     return handle_of(zeros({bins}).astype(type).to(target));
   }
-  std::optional<Array<double>> converted;
-  if (weights != nullptr) converted = untyped(*weights).to(target).astype<double>();
-  const Array<double>* addends = converted ? &*converted : nullptr;
+  std::optional<Array<>> converted;
+  if (weights != nullptr) {
+    const bool is_exact = is_integral(weights->dtype()) && tag_of(*weights) == Tag::none;
+    converted = untyped(*weights).to(target).astype(
+        is_exact ? result_of(Fold::sum, weights->dtype()) : DType::float64);
+  }
+  const Array<>* addends = converted ? &*converted : nullptr;
   return uses_host_memory(target) ? on_host(values, addends, bins, target)
                                   : on_device(values, addends, bins, target);
 }

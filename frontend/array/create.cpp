@@ -40,18 +40,6 @@ NodePtr checked_index(const char* operation, Count count, DType type) {
   return index_node(elements);
 }
 
-__extension__ using Wide = __int128;
-
-Wide value_of(Scalar integer) {
-  if (integer.type == DType::uint64) return integer.bits;
-  return from_bits<std::int64_t>(convert_bits(integer.bits, integer.type, DType::int64));
-}
-
-Scalar scalar_of(Wide integer) {
-  if (integer < 0) return static_cast<std::int64_t>(integer);
-  return static_cast<std::uint64_t>(integer);
-}
-
 }  // namespace
 
 NodePtr make_full(const char* operation, const Shape& shape, Scalar value) {
@@ -96,7 +84,7 @@ NodePtr make_real_range(DType type, DType bounds, double start, double stop, dou
   return with_type(progression(index, start, step), type);
 }
 
-NodePtr make_linspace(DType type, double start, double stop, std::int64_t count) {
+NodePtr make_linspace(DType type, double start, double stop, std::int64_t count, bool endpoint) {
   const StrictFloats strict;
   if (count < 0) raise<ShapeError>("linspace: the count is {}, and must not be negative", count);
   if (!std::isfinite(stop - start)) {
@@ -104,11 +92,11 @@ NodePtr make_linspace(DType type, double start, double stop, std::int64_t count)
   }
   const NodePtr index = checked_index("linspace", count, type);
   if (count > 0) check_number("linspace", std::floor(start), type);
-  if (count > 1) check_number("linspace", std::floor(stop), type);
+  const std::int64_t steps = std::max<std::int64_t>(endpoint ? count - 1 : count, 1);
+  const double step = (stop - start) / static_cast<double>(steps);
+  if (count > 1) check_number("linspace", std::floor(endpoint ? stop : stop - step), type);
   const Shape& shape = index->shape;
-  const double step = count > 1 ? (stop - start) / static_cast<double>(count - 1) : 0;
-  const NodePtr is_last = generated(Op::equal, DType::bool_, shape,
-                                    {index, scalar_node(std::max<std::int64_t>(count - 1, 1))});
+  const NodePtr is_last = generated(Op::equal, DType::bool_, shape, {index, scalar_node(steps)});
   NodePtr values = generated(Op::where, DType::float64, shape,
                              {is_last, scalar_node(stop), progression(index, start, step)});
   // NumPy rounds down for integers.

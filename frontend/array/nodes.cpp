@@ -219,6 +219,28 @@ std::size_t checked_axis(std::string_view operation, std::int64_t axis, const Sh
   return axis < 0 ? axis + rank : axis;
 }
 
+AxisSet checked_axes(std::string_view operation, const Axes& axes, const Shape& shape) {
+  AxisSet set = axes.list ? 0 : all_axes(shape);
+  for (const std::int64_t axis : axes.list.value_or(Shape{})) {
+    const std::size_t number = checked_axis(operation, axis, shape);
+    if (includes(set, number)) {
+      raise<ShapeError>("{}: axis {} of an array of shape {} is named twice", operation, number,
+                        to_string(shape));
+    }
+    set |= AxisSet{1} << number;
+  }
+  return set;
+}
+
+Shape reduced_shape(const Shape& shape, AxisSet axes, KeepDims keep) {
+  Shape left;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!includes(axes, axis) || keep == KeepDims::yes)
+      left.push_back(includes(axes, axis) ? 1 : shape[axis]);
+  }
+  return left;
+}
+
 void require_widening(std::string_view operation, DType from, DType to) {
   if (widens(from, to)) return;
   raise<TypeError>("{}: the elements are {}, which {} cannot hold; use astype to convert them",

@@ -22,7 +22,8 @@ inline Node& node_of(const ArrayBase& array) { return node_of(handle_of(array));
 /// nothing.
 template <class T>
 void rebind(Array<T>& variable, std::type_identity_t<Array<T>> value) {
-  handle_of(variable) = std::move(handle_of(value));
+  std::destroy_at(&variable);
+  std::construct_at(&variable, std::move(value));
 }
 
 inline DType type_of(const ArrayOperand& operand) {
@@ -134,6 +135,10 @@ Array<std::int64_t> checked_positions(const ArrayBase& indices, std::int64_t ext
 
 /// The axis as a number from 0. Throws if an array of this shape has no such axis.
 std::size_t checked_axis(std::string_view operation, std::int64_t axis, const Shape& shape);
+/// The same for a list of axes, none of which may come twice.
+AxisSet checked_axes(std::string_view operation, const Axes& axes, const Shape& shape);
+/// What is left of the shape when these axes are reduced.
+Shape reduced_shape(const Shape& shape, AxisSet axes, KeepDims keep);
 
 void require_widening(std::string_view operation, DType from, DType to);
 

@@ -35,6 +35,16 @@ void refuse_number(std::string_view subject, Scalar value, DType type) {
       subject, name_of(type), text);
 }
 
+Wide value_of(Scalar integer) {
+  if (integer.type == DType::uint64) return integer.bits;
+  return from_bits<std::int64_t>(convert_bits(integer.bits, integer.type, DType::int64));
+}
+
+Scalar scalar_of(Wide integer) {
+  if (integer < 0) return static_cast<std::int64_t>(integer);
+  return static_cast<std::uint64_t>(integer);
+}
+
 bool holds_number(DType type, Scalar value) {
   if (!is_integral(type) || type == DType::bool_ || type == value.type) return true;
   return visit_real(type, [&]<class To>(To) {

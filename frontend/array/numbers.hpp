@@ -6,6 +6,12 @@
 
 namespace onepass::detail::inline frontend {
 
+/// Holds any value of any integer type.
+__extension__ using Wide = __int128;
+
+Wide value_of(Scalar integer);
+Scalar scalar_of(Wide integer);
+
 /// Whether the number keeps its value in the type. Only integer types, without bool, can say no.
 bool holds_number(DType type, Scalar value);
 

@@ -12,20 +12,8 @@ namespace {
 
 Folding reduction_of(std::string_view operation, Fold fold, const Node& values, const Axes& axes,
                      KeepDims keep) {
-  AxisSet set = axes.list ? 0 : all_axes(values.shape);
-  for (const std::int64_t axis : axes.list.value_or(Shape{})) {
-    const std::size_t number = checked_axis(operation, axis, values.shape);
-    if (includes(set, number)) {
-      raise<ShapeError>("{}: axis {} of an array of shape {} is named twice", operation, number,
-                        to_string(values.shape));
-    }
-    set |= AxisSet{1} << number;
-  }
-  Shape shape;
-  for (std::size_t axis = 0; axis < values.shape.size(); ++axis) {
-    if (!includes(set, axis) || keep == KeepDims::yes)
-      shape.push_back(includes(set, axis) ? 1 : values.shape[axis]);
-  }
+  const AxisSet set = checked_axes(operation, axes, values.shape);
+  const Shape shape = reduced_shape(values.shape, set, keep);
   check_shape(operation, shape, DType::complex128);
   const std::int64_t length = element_count(select_axes(values.shape, set));
   if (length == 0 && (needs_order(fold) || fold == Fold::left)) {
@@ -112,6 +100,18 @@ std::optional<Op> find_sole_op(const Function& function, DType type) {
   return std::nullopt;
 }
 
+NodePtr fold_with(Folding folding, std::shared_ptr<const Callee> function, bool is_reorderable,
+                  const NodePtr& values) {
+  const std::optional<Op> op = find_sole_op(function->function, values->type);
+  if ((op == Op::add || op == Op::multiply) && is_floating(values->type)) {
+    folding.fold = op == Op::add ? Fold::sum : Fold::prod;
+  } else {
+    folding.fold = op || is_reorderable ? Fold::unordered : Fold::left;
+    folding.callee = std::move(function);
+  }
+  return fold_node(folding, values);
+}
+
 }  // namespace
 
 void check_type(std::string_view operation, Fold fold, DType type) {
@@ -149,15 +149,17 @@ Array<> make_reduction(Fold fold, const ArrayBase& array, const Axes& axes, Keep
 
 NodePtr reduce_with(std::string_view operation, std::shared_ptr<const Callee> function,
                     bool is_reorderable, const NodePtr& values, const Axes& axes, KeepDims keep) {
-  Folding folding = reduction_of(operation, Fold::left, *values, axes, keep);
-  const std::optional<Op> op = find_sole_op(function->function, values->type);
-  if ((op == Op::add || op == Op::multiply) && is_floating(values->type)) {
-    folding.fold = op == Op::add ? Fold::sum : Fold::prod;
-  } else {
-    folding.fold = op || is_reorderable ? Fold::unordered : Fold::left;
-    folding.callee = std::move(function);
-  }
-  return fold_node(folding, values);
+  return fold_with(reduction_of(operation, Fold::left, *values, axes, keep), std::move(function),
+                   is_reorderable, values);
+}
+
+NodePtr scan_with(std::string_view operation, std::shared_ptr<const Callee> function,
+                  bool is_reorderable, const NodePtr& values, std::int64_t axis) {
+  const Shape& shape = values->shape;
+  const std::size_t along = checked_axis(operation, axis, shape);
+  if (shape[along] == 1) return values;
+  return fold_with({Op::scan, Fold::left, values->type, shape, AxisSet{1} << along, shape[along]},
+                   std::move(function), is_reorderable, values);
 }
 
 }  // namespace onepass::detail::inline frontend

@@ -31,5 +31,8 @@ void check_type(std::string_view operation, Fold fold, DType type);
 /// Reduces with a function of two numbers of the values' type.
 NodePtr reduce_with(std::string_view operation, std::shared_ptr<const Callee> function,
                     bool is_reorderable, const NodePtr& values, const Axes& axes, KeepDims keep);
+/// The same for a scan.
+NodePtr scan_with(std::string_view operation, std::shared_ptr<const Callee> function,
+                  bool is_reorderable, const NodePtr& values, std::int64_t axis);
 
 }  // namespace onepass::detail::inline frontend

@@ -142,7 +142,9 @@ class TaggedOperation {
   /// Three-valued logic, as in SQL: the result is missing where it depends on a missing condition.
   [[nodiscard]] Array<> in_logic() const {
     const Array<> result = assuming(false);
-    return condition_unless(op_ == Op::bit_xor ? any_missing() : result != assuming(true), result);
+    return condition_unless(
+        op_ == Op::bit_xor || op_ == Op::logical_xor ? any_missing() : result != assuming(true),
+        result);
   }
 
   [[nodiscard]] Array<> compared() const {
@@ -173,7 +175,8 @@ class TaggedOperation {
     Array<> result = plain();
     if (result.dtype() != DType::int64) return result;
     const Array<> is_lost = any_missing();
-    const bool may_overflow = op_ == Op::add || op_ == Op::subtract || op_ == Op::multiply;
+    const bool may_overflow =
+        op_ == Op::add || op_ == Op::subtract || op_ == Op::multiply || op_ == Op::square;
     return or_missing(may_overflow ? is_lost || is_beyond_int64(in_reals()) : is_lost, result, tag);
   }
 

@@ -155,9 +155,9 @@ void refuse_adding_times(Op op, Tag tag) {
 
 }  // namespace
 
-void add_at_offsets(NodePtr& array, NodePtr offsets, NodePtr values) {
+void scatter_at_offsets(NodePtr& array, Op op, NodePtr offsets, NodePtr values) {
   const Layout places{offsets->shape, Sizes::zeros(offsets->shape.size())};
-  commit_scatter(array, Op::add_at, places, operand_node({&values, &values}, array->target),
+  commit_scatter(array, op, places, operand_node({&values, &values}, array->target),
                  std::move(offsets), 0, 1);
 }
 

@@ -104,6 +104,9 @@ void count_reads(KernelFacts& kernel, const std::unordered_map<Id, std::int64_t>
     for (Id term = 0; term < cell.graph.size(); ++term) {
       if (is_used(term) && cell.graph[term].op == Op::take)
         lookups[cell.graph.operands(term)[0]] += distinct_elements(cell.terms[term].access.first);
+      for (const Id operand :
+           is_sort(cell.graph[term].op) ? cell.graph.operands(term) : std::span<const Id>())
+        lookups[operand] += element_count(cell.terms[operand].extents);
       if (cell.graph[term].op == Op::add_at)
         lookups[cell.graph.operands(term)[0]] += element_count(cell.shape);
     }

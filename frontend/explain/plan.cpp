@@ -29,9 +29,11 @@ std::set<Id> counterparts(const FusionGroup& own, const std::vector<FusionGroup>
 }
 
 /// The kernel's code for a backend. Targets fuse and schedule differently, so for another backend
-/// the whole graph is planned again, and the corresponding kernels are written.
+/// the whole graph is planned again, and the corresponding kernels are written. No code is
+/// generated for a sort.
 std::string code_for(const KernelFacts& kernel, const Backend& backend,
                      std::string (*write)(const Kernel&)) {
+  if (kernel.launch.sorting) return {};
   if (&backend == &backend_for(kernel.planned.target)) return write(kernel.launch.kernel);
   std::vector<FusionGroup> groups;
   const Plan other = plan(kernel.planned.graph, backend.model(), &groups);
@@ -41,7 +43,8 @@ std::string code_for(const KernelFacts& kernel, const Backend& backend,
   for (const Launch& launch : other.launches) {
     const bool overlaps =
         share == Share::whole || launch.share == Share::whole || share == launch.share;
-    if (launch.invocation || !overlaps || !wanted.contains(launch.group)) continue;
+    if (launch.invocation || launch.sorting || !overlaps || !wanted.contains(launch.group))
+      continue;
     // A form feed is white space in all these languages, and lets a program split them again.
     if (!text.empty()) text += "\f\n";
     text += write(launch.kernel);

@@ -43,6 +43,9 @@ std::string_view words_for(Cut cut) {
       return "The kernels take turns on a strip of a few lines, so it stays in cache.";
     case Cut::subgraph:
       return "A loop or a compiled function takes its arrays from memory, and leaves them there.";
+    case Cut::sorted:
+      return "Sorting and selecting go over whole rows several times, so they take them from "
+             "memory, and leave their result there.";
     case Cut::written:
       return "It is a version of an array that is written to. Stored, the next version can take "
              "over its memory, and its readers need not repeat the write.";

@@ -166,10 +166,10 @@ Nodes rebuild(const Recorded& recorded, Nodes operands, std::span<const Id> want
   for (Id id = graph.size(); id-- > 0;) {
     for (const Id operand : is_needed[id] ? graph.operands(id) : std::span<const Id>())
       is_needed[operand] = true;
-    // A scatter or a loop needs a row-major buffer, which an argument was and an operand may not
-    // be.
+    // A scatter, sort or loop needs a row-major buffer, which an argument was and an operand may
+    // not be.
     const Op op = graph[id].op;
-    const std::size_t whole = is_scatter(op) ? 1 : op == Op::invoke ? graph[id].operand_count : 0;
+    const std::size_t whole = is_scatter(op) ? 1 : is_opaque(op) ? graph[id].operand_count : 0;
     for (const Id operand : graph.operands(id).first(whole)) {
       if (graph[operand].op == Op::buffer)
         nodes[operand] = whole_node(nodes[operand], recorded.target);

@@ -3,6 +3,7 @@
 
 #include "frontend/array/nodes.hpp"
 #include "frontend/array/reduce.hpp"
+#include "frontend/array/tags.hpp"
 #include "frontend/trace/trace.hpp"
 #include "runtime/profile/timed.hpp"
 
@@ -16,6 +17,15 @@ struct ScalarFunction::State {
   std::shared_ptr<const Callee> callee;
   bool is_reorderable;
   DType widest_result = std::ranges::max(results, {}, size_of);
+
+  /// The array in the function's type, and on its target.
+  [[nodiscard]] NodePtr to_fold(std::string_view operation, const ArrayBase& array) const {
+    require_widening(operation, array.dtype(), results[0]);
+    const Target where = target.value_or(array.target());
+    device_for(where);
+    const Array<> values = in_type(array, results[0]);
+    return cast_node(operand_node({&handle_of(values)}, where), results[0], where);
+  }
 
   /// For one call on contiguous arrays.
   [[nodiscard]] Plan plan_alone(Target where) const {
@@ -105,14 +115,15 @@ void ScalarFunction::call(std::span<const TracedOperand> arguments,
 }
 
 NodePtr ScalarFunction::reduce(const ArrayBase& array, const Axes& axes, KeepDims keep) const {
-  const State& function = *state_;
-  const std::string name = function.name + ".reduce";
-  const DType type = function.results[0];
-  require_widening(name, array.dtype(), type);
-  const Target target = function.target.value_or(array.target());
-  device_for(target);
-  const NodePtr values = cast_node(operand_node({&handle_of(array)}, target), type, target);
-  return reduce_with(name, function.callee, function.is_reorderable, values, axes, keep);
+  const std::string name = state_->name + ".reduce";
+  return reduce_with(name, state_->callee, state_->is_reorderable, state_->to_fold(name, array),
+                     axes, keep);
+}
+
+NodePtr ScalarFunction::accumulate(const ArrayBase& array, std::int64_t axis) const {
+  const std::string name = state_->name + ".accumulate";
+  return scan_with(name, state_->callee, state_->is_reorderable, state_->to_fold(name, array),
+                   axis);
 }
 
 void ScalarFunction::warm_up(std::optional<Target> target) const {

@@ -24,7 +24,16 @@ struct View {
 };
 
 /// What the user called, for the message about a bad index.
-enum class Caller : std::uint8_t { take, subscript, assign, put, add_at };
+enum class Caller : std::uint16_t {
+  take,
+  subscript,
+  assign,
+  put,
+  add_at,
+  take_along_axis,
+  /// From here on, the `take` tests a function's requirement, and the runtime has its message.
+  first_requirement,
+};
 
 /// Of a `take`: the axis of the table that the positions index.
 struct Take {
@@ -165,9 +174,14 @@ constexpr bool selects(Op op) {
 constexpr bool is_scatter(Op op) { return op == Op::put || op == Op::add_at; }
 /// Whether the node is its first operand, the *base*, with some elements changed.
 constexpr bool is_write(Op op) { return op == Op::patch || is_scatter(op); }
+constexpr bool is_sort(Op op) {
+  return op == Op::sort || op == Op::argsort || op == Op::order_statistic;
+}
+/// Whether the node is a launch of its own, which takes whole arrays from memory.
+constexpr bool is_opaque(Op op) { return op == Op::invoke || is_sort(op); }
 /// Whether an element needs no more than one element of each operand, which a layout finds.
 constexpr bool is_pointwise(Op op) {
-  return !is_fold(op) && !is_piecewise(op) && !is_scatter(op) && op != Op::take && op != Op::invoke;
+  return !is_fold(op) && !is_piecewise(op) && !is_scatter(op) && op != Op::take && !is_opaque(op);
 }
 
 /// The kind that nodes of this op hold.

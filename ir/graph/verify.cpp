@@ -43,6 +43,9 @@ class NodeVerifier {
       case Op::put:
       case Op::add_at: return verify_scatter();
       case Op::invoke: return verify_invoke();
+      case Op::sort:
+      case Op::argsort:
+      case Op::order_statistic: return verify_sort();
       case Op::reduce:
       case Op::scan:
       case Op::rolling: return verify_fold();
@@ -143,6 +146,23 @@ class NodeVerifier {
     const std::uint32_t result = node_.payload.call().result;
     require(result < callee->results.size() && is_like(id_, callee->results[result]),
             "the subgraph has no such result");
+  }
+
+  void verify_sort() const {
+    const auto arity = static_cast<std::size_t>(info(node_.op).arity);
+    expect_operands(arity, arity);
+    const DType type = graph_[in_[0]].type;
+    require(!is_complex(type), "the elements have no order");
+    expect_type(node_.op == Op::argsort ? DType::int64 : type);
+    Sizes shape = graph_.shape(in_[0]);
+    require(!shape.empty(), "the operand has no rows");
+    if (node_.op == Op::order_statistic) {
+      const Sizes ranks = graph_.shape(in_[1]);
+      require(graph_[in_[1]].type == DType::int64 && (ranks.size() == 1 || ranks == shape_),
+              "the ranks are not int64 for one row or for each");
+      shape[shape.size() - 1] = ranks[ranks.size() - 1];
+    }
+    require(shape == shape_, "the shape does not follow from the operands'");
   }
 
   void verify_take() const {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <onepass/detail/signature.hpp>
 
 namespace onepass::detail::inline ir {
@@ -125,10 +126,69 @@ Value exponent_of(Value x) {
                        primitive(Op::logb, {x}).to(DType::int32)));
 }
 
+Value sign_of(Value x) {
+  const Value one_if_positive = select(x.like(0) < x, x.like(1), x + x.like(0));
+  return is_unsigned(x.type()) ? one_if_positive
+                               : select(is_negative(x), x.like(-1), one_if_positive);
+}
+
+/// log(exp(a) + exp(b)), without overflow. Equal infinities have no difference.
+Value log_of_sum(Value a, Value b) {
+  const Value gap = select(a == b, a.like(0), magnitude(a - b));
+  return select(a < b, b, a) + primitive(Op::log1p, {primitive(Op::exp, {-gap})});
+}
+
+/// The functions of a complex number that <complex> lacks, from its parts. Empty for other ops.
+Value apply_to_parts(Op op, Value z) {
+  Builder& builder = *z.builder;
+  const auto part = [&](Op which) { return builder.add(which, part_of(z.type()), {z}); };
+  const auto joined = [&](Value re, Value im) {
+    return builder.add(Op::make_complex, z.type(), {re, im});
+  };
+  const auto of = [](Op function, Value x) { return apply(function, {x}); };
+  const Value x = part(Op::real);
+  const Value y = part(Op::imag);
+  switch (op) {
+    case Op::isnan:
+    case Op::isinf: return of(op, x) | of(op, y);
+    case Op::isfinite: return of(op, x) & of(op, y);
+    case Op::round:
+    case Op::rint: return joined(of(op, x), of(op, y));
+    case Op::sign: {
+      const Value length = part(Op::abs);
+      const Value divisor = select(length == x.like(0), x.like(1), length);
+      return joined(x / divisor, y / divisor);
+    }
+    case Op::log2: return apply(Op::multiply, {of(Op::log, z), x.like(std::numbers::log2e)});
+    case Op::expm1: {
+      const Value half = of(Op::sin, y * y.like(0.5));
+      return joined(of(Op::expm1, x) * of(Op::cos, y) - x.like(2) * half * half,
+                    select(y == y.like(0), y, of(Op::exp, x) * of(Op::sin, y)));
+    }
+    case Op::log1p: {
+      const Value shifted = x + x.like(1);
+      const Value near_0 = x.like(0.5) * of(Op::log1p, x * (x + x.like(2)) + y * y);
+      return joined(
+          select(part(Op::abs) < x.like(0.5), near_0, of(Op::log, apply(Op::hypot, {shifted, y}))),
+          apply(Op::atan2, {y, shifted}));
+    }
+    default: return {};
+  }
+}
+
 /// Applies an op whose operands have been converted to the signature's operand type.
 Value apply_converted(Op op, Value a, Value b, Value c, DType result) {
   Builder& builder = *a.builder;
+  if (is_complex(a.type()) && !b) {
+    if (const Value found = apply_to_parts(op, a)) return found;
+  }
   switch (op) {
+    case Op::sign: return sign_of(a);
+    case Op::square: return a * a;
+    case Op::reciprocal:
+      return builder.add(Op::divide, result, {builder.constant(1).to(part_of(result)), a});
+    case Op::logaddexp: return log_of_sum(a, b);
+    case Op::logical_xor: return a ^ b;
     case Op::promote: return a;
     case Op::bit_not: return a ^ builder.constant(-1).to(result);
     // `&&` and `||` become selections, so that they discard a poisoned right side as `where` does.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <onepass/detail/op.hpp>
 
 namespace onepass::detail::inline ir {
 
@@ -31,6 +32,8 @@ enum class Cut : std::uint8_t {
   in_strips,
   /// The value is an operand or a result of a recorded function or a loop.
   subgraph,
+  /// The value is an operand or the result of a sort.
+  sorted,
   /// The value is a write that can be done in place, or the base of one.
   written,
   /// The value comes from an array that is about to be overwritten.
@@ -58,5 +61,8 @@ enum class Cut : std::uint8_t {
   other_shape,
   other_loops,
 };
+
+/// For the operands and results of an op that `is_opaque`.
+constexpr Cut cut_around(Op op) { return op == Op::invoke ? Cut::subgraph : Cut::sorted; }
 
 }  // namespace onepass::detail::inline ir

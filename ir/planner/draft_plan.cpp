@@ -72,28 +72,26 @@ class Resolver {
     return {array, writes, r(pitch), r(lines), r(distance), wraps, r(bytes)};
   }
 
-  Launch operator()(const DraftLaunch& draft) const {
-    const auto& [label, group, share, kernel, regions, invocation, arguments, bindings, inputs,
-                 results, expired, bytes, cached_columns, loops, strips, lines, line_accesses,
-                 work] = draft;
+  Sorting operator()(const BasicSorting<Size>& draft) const {
+    const auto& [op, type, rows, length, ranks, shares_ranks] = draft;
     const Resolver& r = *this;
-    return {label,
-            group,
-            share,
-            kernel,
-            r(regions),
-            invocation,
-            r(arguments),
-            r(bindings),
-            inputs,
-            r(results),
-            expired,
-            r(bytes),
-            r(cached_columns),
-            loops,
-            {strips.launches, r(strips.lines), r(strips.all_lines)},
-            r(lines),
-            r(line_accesses),
+    return {op, type, r(rows), r(length), r(ranks), shares_ranks};
+  }
+
+  Launch operator()(const DraftLaunch& draft) const {
+    const auto& [label, group, share, kernel, regions, sorting, invocation, arguments, bindings,
+                 inputs, results, expired, bytes, cached_columns, loops, strips, lines,
+                 line_accesses, work] = draft;
+    const Resolver& r = *this;
+    return {label,       group,
+            share,       kernel,
+            r(regions),  sorting ? std::optional(r(*sorting)) : std::nullopt,
+            invocation,  r(arguments),
+            r(bindings), inputs,
+            r(results),  expired,
+            r(bytes),    r(cached_columns),
+            loops,       {strips.launches, r(strips.lines), r(strips.all_lines)},
+            r(lines),    r(line_accesses),
             r(work)};
   }
 

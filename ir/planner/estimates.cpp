@@ -50,7 +50,7 @@ Estimates::Estimates(const Graph& graph)
     }
     if (op == Op::patch) find_bulk(node);
     if (is_write(op)) facts_[graph.operands(node)[0]].is_superseded = true;
-    if (is_write(op) || op == Op::invoke) {
+    if (is_write(op) || is_opaque(op)) {
       facts.origin = facts.substance = facts.count;
       facts.cost = 1;
       continue;
@@ -156,7 +156,7 @@ Estimates::Expression Estimates::measure(Id node, int most) {
     stack.pop_back();
     if (std::exchange(seen_in_[next], measures_) == measures_) continue;
     const Op op = graph_[next].op;
-    if (op == Op::buffer || is_fold(op) || is_write(op) || op == Op::invoke) {
+    if (op == Op::buffer || is_fold(op) || is_write(op) || is_opaque(op)) {
       ++size.streams;
     } else if (graph_[next].operand_count > 0) {
       ++size.nodes;

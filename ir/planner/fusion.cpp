@@ -149,7 +149,7 @@ class Fuser {
     for (const Place place : places) {
       if (at(place).is_gathered) return at(place).need;
     }
-    if (op == Op::invoke) return Cut::subgraph;
+    if (is_opaque(op)) return cut_around(op);
     if (is_scatter(op)) return Cut::written;
     if (!is_fold(op)) return Cut::none;
     if (op != Op::reduce) return Cut::scan;
@@ -292,6 +292,10 @@ class Fuser {
   /// a group of the same shape, else the first term of a new group.
   Place find_home(Id node, std::span<const Place> places) {
     if (graph_[node].op == Op::invoke) return add_invocation(node);
+    if (is_sort(graph_[node].op)) {
+      groups_.push_back({.shape = graph_.shape(graph_.operands(node)[0])});
+      return add_term(static_cast<Id>(groups_.size() - 1), {node});
+    }
     std::vector<bool> is_too_late = groups_after(places);
     const auto is_open = [&](Id group) { return !is_too_late[group] && !groups_[group].is_full(); };
     for (const Place place : places) {

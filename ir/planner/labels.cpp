@@ -11,12 +11,18 @@ std::string operation_name(const Graph& graph, Id node) {
   const GraphNode& about = graph[node];
   if (about.operand_count == 0 || about.is(role::checking)) return {};
   if (const Callee* callee = graph.callee_of(node))
-    return is_fold(about.op) ? callee->name + ".reduce" : callee->name;
+    return callee->name + (about.op == Op::reduce ? ".reduce"
+                           : is_fold(about.op)    ? ".accumulate"
+                                                  : "");
   switch (about.op) {
     case Op::subtract: return "sub";
     case Op::multiply: return "mul";
     case Op::divide: return "div";
-    case Op::take: return about.payload.take().caller == payload::Caller::take ? "take" : "index";
+    case Op::take: {
+      const payload::Caller caller = about.payload.take().caller;
+      if (caller >= payload::Caller::first_requirement) return "check";
+      return caller == payload::Caller::take ? "take" : "index";
+    }
     case Op::reduce: return std::string(name_of(about.fold()));
     case Op::scan: return fmt::format("cum{}", name_of(about.fold()));
     case Op::rolling: return fmt::format("rolling_{}", name_of(about.fold()));

@@ -22,7 +22,7 @@ Alias find_base(const Graph& graph, Id node, bool through_copies) {
         op == Op::reduce && !through_copies &&
         element_count(shape) < element_count(graph.shape(at)) / tuning::short_axis;
     const bool is_in_memory = op == Op::buffer || (is_fold(op) && !is_sliced) || is_scatter(op) ||
-                              op == Op::invoke || (op == Op::patch && through_copies) ||
+                              is_opaque(op) || (op == Op::patch && through_copies) ||
                               graph[at].is(role::output) || (op == Op::index && through_copies);
     const bool is_no_larger =
         graph[at].operand_count > 0 && element_count(graph.shape(at)) <= element_count(shape);

@@ -74,9 +74,8 @@ std::vector<DraftTerm> operand_terms(const Graph& graph, const Nesting& nesting,
   terms.reserve(operands.size());
   const Access access = is_fold(op) ? nesting.start_loop(group, term) : term.access;
   for (const Id operand : operands) {
-    if (op == Op::invoke || (op == Op::take && terms.empty())) {
-      terms.push_back(op == Op::invoke ? named(operand, Cut::subgraph)
-                                       : gathered_table(graph, term));
+    if (is_opaque(op) || (op == Op::take && terms.empty())) {
+      terms.push_back(is_opaque(op) ? named(operand, cut_around(op)) : gathered_table(graph, term));
       continue;
     }
     const Layout layout =

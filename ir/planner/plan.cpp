@@ -13,6 +13,7 @@
 #include "ir/planner/reductions.hpp"
 #include "ir/planner/scans.hpp"
 #include "ir/planner/scatters.hpp"
+#include "ir/planner/sorts.hpp"
 #include "ir/planner/stages.hpp"
 #include "ir/planner/strips.hpp"
 #include "ir/planner/take_checks.hpp"
@@ -38,7 +39,9 @@ std::span<DraftLaunch> write_group(const FusionGroup& group, std::size_t number,
                                    const CostModel& model,
                                    const std::function<bool(Id)>& may_overwrite, DraftPlan& plan) {
   const std::size_t first = plan.launches.size();
-  if (group.graph.contains(Op::reduce)) {
+  if (is_sort(group.graph[group.graph.size() - 1].op)) {
+    write_sort(group, model, plan);
+  } else if (group.graph.contains(Op::reduce)) {
     write_reductions(group, model, plan);
   } else if (is_fold(group.graph[group.graph.size() - 1].op)) {
     write_scan(group, model, plan);

@@ -107,7 +107,24 @@ struct Invocation {
   std::vector<Id> results;
 };
 
-/// One step of a plan: a kernel, or else an invocation.
+/// What a launch does whose op `is_sort`. Each target has its own code for that.
+template <class N>
+struct BasicSorting {
+  Op op;
+  /// That of the elements.
+  DType type;
+  N rows;
+  N length;
+  /// For `order_statistic`: the number of ranks for each row, and whether all rows have the same.
+  N ranks = 0;
+  bool shares_ranks = false;
+};
+
+/// The arguments of such a launch, which are addresses. A GPU's last result is the workspace, whose
+/// size the device fills in.
+enum class SortSlot : std::uint8_t { elements, ranks, result, workspace };
+
+/// One step of a plan: a kernel, a sorting or an invocation.
 template <class N, class C>
 struct BasicLaunch {
   /// What the launch does, in a few words.
@@ -118,6 +135,7 @@ struct BasicLaunch {
   Kernel kernel;
   /// The largest comes first.
   std::vector<BasicRegion<N>> regions;
+  std::optional<BasicSorting<N>> sorting;
   std::optional<Invocation> invocation;
   /// Extents, strides and scratch slots, with holes for the bindings.
   std::vector<N> arguments;
@@ -170,6 +188,7 @@ using Result = BasicResult<std::int64_t>;
 using Strips = BasicStrips<std::int64_t>;
 using Region = BasicRegion<std::int64_t>;
 using LineAccess = BasicLineAccess<std::int64_t>;
+using Sorting = BasicSorting<std::int64_t>;
 using Launch = BasicLaunch<std::int64_t, double>;
 using Plan = BasicPlan<std::int64_t, double>;
 

@@ -293,7 +293,9 @@ class ScanWriter {
 void write_scan(const FusionGroup& group, const CostModel& model, DraftPlan& plan) {
   const Nest nest(group);
   const std::unique_ptr<Reducer> reducer = reducer_for(group.graph, group.graph.size() - 1, {});
-  if (model.parallelism == Parallelism::simt && try_block_scan(nest, *reducer, model, plan)) return;
+  if (model.parallelism == Parallelism::simt && !nest.is_ordered() &&
+      try_block_scan(nest, *reducer, model, plan))
+    return;
   const Schedule schedule = schedule_scan(nest, model, reducer->drifts());
   const auto write = [&](const Schedule& each, auto writer, const StateArrays& arrays) {
     write_nest(nest, each, model, 1, plan, [&](const Task& task, Id /*stage*/) {

@@ -289,7 +289,7 @@ Schedule schedule_merge(const Nest& nest, const CostModel& model, Size pieces) {
 }
 
 Schedule schedule_scan(const Nest& nest, const CostModel& model, bool merges_slowly) {
-  RowScheduler scheduler(nest, model, plain_schedule(nest), scan);
+  RowScheduler scheduler(nest, model, plain_schedule(nest), nest.is_ordered() ? fixed : scan);
   if (nest.is_scan()) return scheduler.apply(scheduler.choose());
 
   Rows& rows = scheduler.rows;

@@ -1,4 +1,4 @@
-// Sorting and selection on a card. `codegen/cuda/routines.hpp` explains the kernels.
+// Selection by a mask on a card. `codegen/cuda/routines.hpp` explains the kernels.
 #pragma once
 
 #include "runtime/cuda/routines.hpp"
@@ -9,15 +9,11 @@ class Algorithms final : public DeviceAlgorithms {
  public:
   explicit Algorithms(Routines& routines) : routines_(routines), space_(routines.space) {}
 
-  std::shared_ptr<Memory> sort(Memory& elements, DType type, std::int64_t rows, std::int64_t length,
-                               bool gives_positions, Stream stream) override;
   std::shared_ptr<Memory> find_nonzero(Memory& mask, std::int64_t size, Stream stream) override;
 
  private:
   using Memories = std::initializer_list<Memory*>;
 
-  void radix_sort(Memory& elements, Routine routine, std::int64_t rows, std::int64_t length,
-                  Memory& result, Stream stream);
   /// The kernel's arguments are the addresses of the memories, which may be null, and the numbers.
   void launch(const Routine& routine, std::int64_t blocks, Memories memories,
               std::initializer_list<std::int64_t> numbers, Stream stream);

@@ -7,6 +7,7 @@
 #include "runtime/cuda/algorithms.hpp"
 #include "runtime/cuda/commands.hpp"
 #include "runtime/cuda/grid.hpp"
+#include "runtime/cuda/sorts.hpp"
 #include "runtime/cuda/stages.hpp"
 #include "runtime/device/cache.hpp"
 
@@ -39,6 +40,11 @@ class Card final : public Device {
 
   std::shared_ptr<const GridProgram> compile(const Function& thread) override {
     return grids_.get(thread.hash(), [&] { return GridKernel(space_, fault_slots_, thread); });
+  }
+
+  CompiledSorting compile(const Sorting& sorting) override {
+    auto program = std::make_shared<Sorts>(routines_, sorting);
+    return {program, program->workspace_bytes()};
   }
 
   void wait(Stream stream) override {

@@ -2,31 +2,33 @@
 
 #include <algorithm>
 
+#include "runtime/cuda/sorts.hpp"
 #include "runtime/cuda/stages.hpp"
 
 namespace onepass::detail::inline runtime::cuda {
 
 void Commands::launch(const StagesProgram& kernel, const Launch& launch, const Call& call,
                       bool in_place, std::int64_t tag) {
-  if (launch.extent().count() == 0) return;
+  if (!launch.sorting && launch.extent().count() == 0) return;
+  for (const std::shared_ptr<Memory>& memory : call.memories) memories_.push_back(memory.get());
+  if (launch.sorting) {
+    return static_cast<const Sorts&>(kernel).for_each_kernel(
+        call, [&](const KernelCall& each) { commands_.push_back({each}); });
+  }
   const auto& stages = static_cast<const Stages&>(kernel);
   KernelCall prepared = stages.prepare(launch, call, in_place);
   if (stages.may_fail()) {
     if (report_ == nullptr) report_ = std::make_unique<FaultReport>(fault_slots_, stream_);
     prepared.head.faults = report_->addresses(tag);
   }
-  for (const std::shared_ptr<Memory>& memory : call.memories) memories_.push_back(memory.get());
   if (prepared.table_copy != nullptr) memories_.push_back(prepared.table_copy.get());
   commands_.push_back({std::move(prepared)});
 }
 
 void Commands::add_chore(Routine::Chore chore, Memory& to, std::uint64_t argument) {
-  constexpr std::size_t block_bytes = 16 << 10;
-  const std::int64_t blocks =
-      std::min<std::int64_t>(static_cast<std::int64_t>(1 + (to.bytes - 1) / block_bytes), 1 << 16);
   memories_.push_back(&to);
   commands_.push_back({routines_.call(
-      {Routine::Kind::chore}, blocks,
+      {Routine::Kind::chore}, Routine::chore_blocks(static_cast<std::int64_t>(to.bytes)),
       {static_cast<std::uint64_t>(chore), on_device(to).address(), to.bytes, argument})});
 }
 

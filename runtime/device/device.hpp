@@ -133,12 +133,14 @@ class DeviceAlgorithms {
  public:
   virtual ~DeviceAlgorithms() = default;
 
-  /// Sorts each of the rows stably, and gives their elements or else their positions, as `int64`.
-  virtual std::shared_ptr<Memory> sort(Memory& elements, DType type, std::int64_t rows,
-                                       std::int64_t length, bool gives_positions,
-                                       Stream stream) = 0;
   /// The positions of the bytes that are not 0, as `int64`. It waits once, for their number.
   virtual std::shared_ptr<Memory> find_nonzero(Memory& mask, std::int64_t size, Stream stream) = 0;
+};
+
+struct CompiledSorting {
+  std::shared_ptr<const StagesProgram> program;
+  /// The size of `SortSlot::workspace`.
+  std::int64_t workspace_bytes = 0;
 };
 
 class CommandList;
@@ -150,9 +152,10 @@ class Device {
   /// Null if it works on host memory.
   [[nodiscard]] virtual DeviceMemorySpace* memory_space() = 0;
 
-  /// Both keep recent programs, and count only the compilations that they really do.
+  /// These keep recent programs, and count only the compilations that they really do.
   virtual std::shared_ptr<const StagesProgram> compile(const Kernel& kernel) = 0;
   virtual std::shared_ptr<const GridProgram> compile(const Function& thread) = 0;
+  virtual CompiledSorting compile(const Sorting& sorting) = 0;
 
   virtual void wait(Stream stream) = 0;
 

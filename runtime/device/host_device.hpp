@@ -3,6 +3,7 @@
 
 #include "runtime/device/cache.hpp"
 #include "runtime/device/device.hpp"
+#include "runtime/sort/rows.hpp"
 
 namespace onepass::detail::inline runtime {
 
@@ -30,6 +31,8 @@ class HostDevice final : public Device {
   std::shared_ptr<const GridProgram> compile(const Function& thread) override {
     return grids_.get(thread.hash(), [&] { return Grid(thread); });
   }
+
+  CompiledSorting compile(const Sorting& /*sorting*/) override { return {host_sorter()}; }
 
   void wait(Stream /*stream*/) override {}
 

@@ -7,6 +7,7 @@
 
 #include "runtime/device/spans.hpp"
 #include "runtime/eval/evaluate.hpp"
+#include "runtime/eval/requirements.hpp"
 #include "runtime/eval/snapshot.hpp"
 
 namespace onepass::detail::inline runtime {
@@ -125,8 +126,9 @@ void settle_update_quietly(NodePtr old, Node& value) noexcept try {
   try {
     evaluate(value);
     return;
-  } catch (const TakeError&) {    // NOLINT(bugprone-empty-catch)
-  } catch (const MemoryError&) {  // NOLINT(bugprone-empty-catch)
+  } catch (const TakeError&) {         // NOLINT(bugprone-empty-catch)
+  } catch (const RequirementError&) {  // NOLINT(bugprone-empty-catch)
+  } catch (const MemoryError&) {       // NOLINT(bugprone-empty-catch)
   }
   // These errors come again when the array is read, unless memory has been freed by then, or a
   // `where` drops the element.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "runtime/device/capturing.hpp"
+#include "runtime/eval/requirements.hpp"
 #include "runtime/eval/strips.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/counters.hpp"
@@ -17,10 +18,12 @@ constexpr std::size_t most_spares = 64;
 
 using Sites = std::map<std::int64_t, TakeSite>;
 
-TakeError bad_index(const Sites& sites, const Fault& fault) {
-  constexpr std::array callers{"take", "indexing", "assign", "put", "add_at"};
+std::exception_ptr bad_index(const Sites& sites, const Fault& fault) {
+  constexpr std::array callers{"take", "indexing", "assign", "put", "add_at", "take_along_axis"};
   const Shape shape = sites.at(fault.site).shape;
   const payload::Take take = sites.at(fault.site).take;
+  if (take.caller >= payload::Caller::first_requirement)
+    return std::make_exception_ptr(error_of(take.caller));
   // Negative indices have had the extent added.
   const std::int64_t index = fault.index < 0 ? fault.index - shape[take.axis] : fault.index;
   std::string message =
@@ -29,7 +32,7 @@ TakeError bad_index(const Sites& sites, const Fault& fault) {
   // A write checks its indices against a table of its own.
   if (take.caller <= payload::Caller::subscript)
     message += fmt::format(" of axis {} of an array of shape {}", take.axis, ir::to_string(shape));
-  return TakeError(message);
+  return std::make_exception_ptr(TakeError(message));
 }
 
 /// Fills `to` from the memory that `from` points into.
@@ -172,14 +175,14 @@ void Executor::check(std::unique_ptr<Outcome> outcome, std::span<const Program* 
     for (const Program* program : programs) sites.push_back(program->sites);
     return LateErrors::of_this_thread().add(std::make_shared<LaunchStatus>(
         std::move(outcome), [sites = std::move(sites)](const Fault& fault, std::int64_t tag) {
-          return std::make_exception_ptr(bad_index(sites.at(tag), fault));
+          return bad_index(sites.at(tag), fault);
         }));
   }
   const Fault fault = outcome->wait();
   if (fault.site == Fault::none) return;
   // An earlier kernel that failed may have produced the bad index, so its error goes first.
   late_errors_.throw_known();
-  throw bad_index(programs[outcome->tag()]->sites, fault);
+  std::rethrow_exception(bad_index(programs[outcome->tag()]->sites, fault));
 }
 
 /// If this gives false, the queue is empty.
@@ -218,7 +221,8 @@ void Executor::flush(std::int64_t times) {
   if (tables.queue.empty()) return;
   const LaunchQueue::Failure failure = tables.queue.run();
   tables.spares.clear();
-  if (failure.program != nullptr) throw bad_index(failure.program->sites, failure.fault);
+  if (failure.program != nullptr)
+    std::rethrow_exception(bad_index(failure.program->sites, failure.fault));
 }
 
 /// The launches cannot fail.

@@ -51,16 +51,16 @@ struct Kept {
     const Graph& graph = snapshot.graph();
     for (Id id = 0; id < graph.size(); ++id) {
       const Op op = graph[id].op;
-      // A scan is stored before what reads it can run, and so may all others be.
-      const bool is_scan = op == Op::scan || op == Op::rolling;
-      if (!is_scan && (op != Op::buffer || snapshot.is_held_outside(id))) continue;
+      // A scan or sort is stored before what reads it can run, and so may all others be.
+      const bool is_staged = op == Op::scan || op == Op::rolling || is_sort(op);
+      if (!is_staged && (op != Op::buffer || snapshot.is_held_outside(id))) continue;
       const Node& node = snapshot.node(id);
-      if (!is_scan && node.buffer->is_borrowed()) continue;
-      const std::int64_t own =
-          is_scan ? node.bytes()
-                  : static_cast<std::int64_t>(node.buffer->home().bytes) / node.buffer.use_count();
+      if (!is_staged && node.buffer->is_borrowed()) continue;
+      const std::int64_t own = is_staged ? node.bytes()
+                                         : static_cast<std::int64_t>(node.buffer->home().bytes) /
+                                               node.buffer.use_count();
       bytes += own;
-      if (is_scan || node.buffer.use_count() == 1) ++arrays;
+      if (is_staged || node.buffer.use_count() == 1) ++arrays;
     }
   }
 
@@ -222,7 +222,7 @@ void limit_growth(Node& node) {
   std::uint32_t sum = 0;
   std::uint32_t by_age = 0;
   std::uint32_t mebibytes = 0;
-  if (is_fold(node.op)) clock.bytes += node.bytes();
+  if (is_fold(node.op) || is_sort(node.op)) clock.bytes += node.bytes();
   for (const NodePtr& operand : node.operands.view()) {
     if (operand->is_materialised()) {
       // A leaf with more references is probably in the graph already.

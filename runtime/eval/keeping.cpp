@@ -90,6 +90,7 @@ class Keeper {
 
   /// For computing all of the node once, from its operands.
   [[nodiscard]] double cycles_of(Id id) const {
+    constexpr double sort_cost = 32;
     const Op op = graph_[id].op;
     // A fold has loops of its own, and reads its operands, which is half a trip through memory.
     if (is_fold(op)) {
@@ -99,6 +100,7 @@ class Keeper {
                   tuning::store_cost / 2 * count(operand);
       return cycles;
     }
+    if (is_sort(op)) return tuning::launch_cost + sort_cost * count(graph_.operands(id)[0]);
     // The reader of a join may have to store it for itself.
     return count(id) * (op == Op::join ? tuning::store_cost + free_cost
                                        : static_cast<double>(own_cost(graph_, id)));
@@ -125,7 +127,7 @@ class Keeper {
   [[nodiscard]] bool is_stored_anyway(Id id) const {
     const Op op = graph_[id].op;
     return snapshot_.node(id).family != nullptr || op == Op::scan || op == Op::rolling ||
-           (is_write(op) && !facts_[id].is_superseded);
+           is_sort(op) || (is_write(op) && !facts_[id].is_superseded);
   }
 
   /// The limits that no saving overrides.

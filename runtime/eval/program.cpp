@@ -137,7 +137,7 @@ GenericProgram make_generic(const Graph& graph, std::span<const std::int64_t> si
     if (const std::optional<Invocation>& invocation = launches[i].invocation) {
       program.steps[i].body = shared_program(invocation->subgraph->graph, target, device);
       device.prepare_commands(invocation->subgraph->kind != Subgraph::Kind::call);
-    } else {
+    } else if (!launches[i].sorting) {
       by_label[launches[i].label].push_back(i);
     }
   }
@@ -155,7 +155,7 @@ GenericProgram make_generic(const Graph& graph, std::span<const std::int64_t> si
   return program;
 }
 
-Program make_program(const Graph& graph, Plan plan, const GenericProgram& generic) {
+Program make_program(const Graph& graph, Plan plan, const GenericProgram& generic, Device& device) {
   Program program;
   static_cast<Plan&>(program) = std::move(plan);
   program.graph = graph;
@@ -169,6 +169,12 @@ Program make_program(const Graph& graph, Plan plan, const GenericProgram& generi
     if (const std::optional<Invocation>& invocation = program.launches[i].invocation) {
       program.has_loops |=
           invocation->subgraph->kind != Subgraph::Kind::call || program.steps[i].body->has_loops;
+    }
+    // Which kernels a sorting needs depends on its exact sizes.
+    if (const std::optional<Sorting>& sorting = program.launches[i].sorting) {
+      const auto [code, workspace_bytes] = device.compile(*sorting);
+      program.steps[i].kernel = code;
+      if (workspace_bytes > 0) program.launches[i].results.back().bytes = workspace_bytes;
     }
   }
   find_inputs_and_outputs(graph, program);
@@ -187,14 +193,14 @@ Program make_program(const Graph& graph, Target target, Device& device) {
     std::optional<Plan> plan = generic->plan.for_sizes(sizes);
     if (!plan) continue;
     variants->note_use(generic);
-    return make_program(graph, std::move(*plan), *generic);
+    return make_program(graph, std::move(*plan), *generic, device);
   }
   const SizePattern pattern = variants->widen(sizes);
   const auto generic =
       std::make_shared<const GenericProgram>(make_generic(graph, sizes, pattern, target, device));
   // Without symbols it serves only these sizes, whose program is cached anyway.
   if (pattern.has_symbols()) variants->note_use(generic);
-  return make_program(graph, generic->plan.for_own_sizes(), *generic);
+  return make_program(graph, generic->plan.for_own_sizes(), *generic, device);
 }
 
 std::shared_ptr<const Program> shared_program(const Graph& graph, Target target, Device& device) {

@@ -5,6 +5,7 @@
 #include <onepass/array.hpp>
 #include <onepass/arrow.hpp>
 #include <onepass/compare.hpp>
+#include <onepass/constants.hpp>
 #include <onepass/control.hpp>
 #include <onepass/create.hpp>
 #include <onepass/csv.hpp>
@@ -17,7 +18,9 @@
 #include <onepass/expr.hpp>
 #include <onepass/format.hpp>
 #include <onepass/formula.hpp>
+#include <onepass/functions.hpp>
 #include <onepass/hdf5.hpp>
+#include <onepass/histogram.hpp>
 #include <onepass/kernel.hpp>
 #include <onepass/math.hpp>
 #include <onepass/npy.hpp>
@@ -34,6 +37,7 @@
 #include <onepass/table.hpp>
 #include <onepass/target.hpp>
 #include <onepass/thread.hpp>
+#include <onepass/types.hpp>
 #include <onepass/vectorize.hpp>
 #include <onepass/version.hpp>
 #include <onepass/view.hpp>

@@ -3,7 +3,8 @@
 #pragma once
 
 #include <initializer_list>
-#include <onepass/array.hpp>
+#include <onepass/detail/apply.hpp>
+#include <tuple>
 #include <vector>
 
 namespace onepass {
@@ -69,12 +70,107 @@ Array<T> join_all(std::span<const Array<T>> arrays, std::int64_t axis, bool on_n
   return {std::move(handle_of(joined)), tag_of(joined)};
 }
 
+/// A number of sections, or in braces or a vector the positions between them.
+struct Cuts {
+  Cuts(Integer auto parts) : parts(as_index(parts)) {}
+  template <Integer T>
+  Cuts(std::initializer_list<T> positions) : positions(positions.begin(), positions.end()) {}
+  template <Integer T>
+  Cuts(const std::vector<T>& positions) : positions(positions.begin(), positions.end()) {}
+
+  std::optional<std::int64_t> parts;
+  std::vector<std::int64_t> positions;
+};
+
+namespace numpy {
+
+ONEPASS_API std::vector<Array<>> parts_of(const Array<>& x, const Cuts& cuts, std::int64_t axis,
+                                          bool must_be_equal);
+ONEPASS_API std::vector<Array<>> slices_of(const Array<>& x, std::int64_t axis);
+ONEPASS_API Shape common_shape(std::string_view function, std::span<const Shape> shapes);
+ONEPASS_API std::vector<Array<>> broadcast_together(const std::vector<Array<>>& arrays);
+ONEPASS_API std::vector<Array<>> grids_of(const std::vector<Array<>>& coordinates,
+                                          std::string_view indexing);
+
+}  // namespace numpy
+
+template <class T>
+std::vector<Array<T>> retyped_list(const std::vector<Array<>>& arrays) {
+  std::vector<Array<T>> typed;
+  typed.reserve(arrays.size());
+  for (const ArrayBase& array : arrays) typed.push_back(retyped<T>(array));
+  return typed;
+}
+
+template <class... T>
+std::tuple<Array<T>...> retyped_tuple(const std::vector<Array<>>& arrays) {
+  std::size_t next = 0;
+  return {retyped<T>(arrays[next++])...};
+}
+
 }  // namespace detail::inline frontend
 
 /// Repeats the array along new leading axes and axes of length 1, without a copy.
 template <class T>
 [[nodiscard]] Array<T> broadcast_to(const Array<T>& array, const Shape& shape) {
   return {detail::make_broadcast(array, shape), tag_of(array)};
+}
+
+/// The arrays as a tuple, or a vector of them, all with the shape that they broadcast to.
+template <class... T>
+[[nodiscard]] std::tuple<Array<T>...> broadcast_arrays(const Array<T>&... arrays) {
+  return detail::retyped_tuple<T...>(detail::numpy::broadcast_together({arrays...}));
+}
+template <class T>
+[[nodiscard]] std::vector<Array<T>> broadcast_arrays(const std::vector<Array<T>>& arrays) {
+  return detail::retyped_list<T>(detail::numpy::broadcast_together({arrays.begin(), arrays.end()}));
+}
+
+/// The shape that all of these broadcast to.
+template <std::convertible_to<Shape>... More>
+[[nodiscard]] Shape broadcast_shapes(const Shape& first = {}, const Shape& second = {},
+                                     const Shape& third = {}, const More&... more) {
+  return detail::numpy::common_shape(
+      "broadcast_shapes", std::array<Shape, 3 + sizeof...(More)>{first, second, third, more...});
+}
+
+/// Each coordinate at each point of their grid, without a copy. With "xy", the grid has a row for
+/// each `y`, and with "ij" for each `x`.
+template <class X, class Y>
+[[nodiscard]] auto meshgrid(const Array<X>& x, const Array<Y>& y,
+                            std::string_view indexing = "xy") {
+  return detail::retyped_tuple<X, Y>(detail::numpy::grids_of({x, y}, indexing));
+}
+template <class X, class Y, class Z>
+[[nodiscard]] auto meshgrid(const Array<X>& x, const Array<Y>& y, const Array<Z>& z,
+                            std::string_view indexing = "xy") {
+  return detail::retyped_tuple<X, Y, Z>(detail::numpy::grids_of({x, y, z}, indexing));
+}
+template <class T>
+[[nodiscard]] auto meshgrid(const std::vector<Array<T>>& coordinates,
+                            std::string_view indexing = "xy") {
+  return detail::retyped_list<T>(
+      detail::numpy::grids_of({coordinates.begin(), coordinates.end()}, indexing));
+}
+
+/// Cuts the axis into so many equal sections, as in `split(a, 3)`, or at the positions in braces.
+template <class T>
+[[nodiscard]] std::vector<Array<T>> split(const Array<T>& array, const detail::Cuts& cuts,
+                                          std::int64_t axis = 0) {
+  return detail::retyped_list<T>(detail::numpy::parts_of(array, cuts, axis, true));
+}
+
+/// The same, but the first sections may be one longer than the others.
+template <class T>
+[[nodiscard]] std::vector<Array<T>> array_split(const Array<T>& array, const detail::Cuts& cuts,
+                                                std::int64_t axis = 0) {
+  return detail::retyped_list<T>(detail::numpy::parts_of(array, cuts, axis, false));
+}
+
+/// The slice at each position of the axis, without that axis.
+template <class T>
+[[nodiscard]] std::vector<Array<T>> unstack(const Array<T>& array, std::int64_t axis = 0) {
+  return detail::retyped_list<T>(detail::numpy::slices_of(array, axis));
 }
 
 /// Every window of `window` consecutive elements along the axis, on a new last axis, without a
@@ -93,6 +189,16 @@ template <class T>
 template <class T = void>
 [[nodiscard]] Array<T> concatenate(const std::vector<Array<T>>& arrays, std::int64_t axis = 0) {
   return detail::join_all<T>(arrays, axis, false);
+}
+
+/// The array API standard's name for it.
+template <class T>
+[[nodiscard]] Array<T> concat(std::initializer_list<Array<T>> arrays, std::int64_t axis = 0) {
+  return concatenate(arrays, axis);
+}
+template <class T = void>
+[[nodiscard]] Array<T> concat(const std::vector<Array<T>>& arrays, std::int64_t axis = 0) {
+  return concatenate(arrays, axis);
 }
 
 /// Joins arrays of one shape along a new axis.

@@ -8,12 +8,22 @@ namespace onepass {
 
 namespace detail::inline frontend {
 
+struct LinspaceOptions {
+  bool endpoint = true;
+};
+
 ONEPASS_API NodePtr make_full(const char* operation, const Shape& shape, Scalar value);
 ONEPASS_API NodePtr make_integer_range(DType type, Scalar start, Scalar stop, Scalar step);
 ONEPASS_API NodePtr make_real_range(DType type, DType bounds, double start, double stop,
                                     double step);
-ONEPASS_API NodePtr make_linspace(DType type, double start, double stop, std::int64_t count);
+ONEPASS_API NodePtr make_linspace(DType type, double start, double stop, std::int64_t count,
+                                  bool endpoint);
 ONEPASS_API NodePtr make_borrowed(const RawSpan& span);
+
+namespace numpy {
+ONEPASS_API Array<> identity_matrix(DType type, std::int64_t rows, std::int64_t columns,
+                                    std::int64_t k);
+}  // namespace numpy
 
 template <class T, class Default>
 using OrElse = std::conditional_t<std::is_void_v<T>, Default, T>;
@@ -35,6 +45,20 @@ template <detail::Number T = double>
 template <detail::Number T = double>
 [[nodiscard]] Array<T> ones(const Shape& shape) {
   return Array<T>(detail::make_full("ones", shape, T{1}));
+}
+
+/// The same as `zeros`, which cost nothing until they are needed.
+template <detail::Number T = double>
+[[nodiscard]] Array<T> empty(const Shape& shape) {
+  return Array<T>(detail::make_full("empty", shape, T{0}));
+}
+
+/// A matrix with ones on diagonal `k`, which counts upwards from the main one, and zeros elsewhere.
+template <detail::Number T = double>
+[[nodiscard]] Array<T> eye(std::int64_t rows, std::optional<std::int64_t> columns = std::nullopt,
+                           std::int64_t k = 0) {
+  return detail::numpy::identity_matrix(detail::dtype_of<T>, rows, columns.value_or(rows), k)
+      .template as<T>();
 }
 
 /// `start`, `start + step`, ... up to but excluding `stop`. Without `T`, integers give `int64_t`
@@ -59,10 +83,12 @@ template <class T = void, detail::Real Stop>
   return arange<T>(0, stop);
 }
 
-/// `count` evenly spaced numbers, the first exactly `start` and the last exactly `stop`.
+/// `count` evenly spaced numbers, the first exactly `start` and the last exactly `stop`. With
+/// `{.endpoint = false}`, the next one would be `stop`.
 template <detail::Number T = double>
-[[nodiscard]] Array<T> linspace(double start, double stop, std::int64_t count) {
-  return Array<T>(detail::make_linspace(detail::dtype_of<T>, start, stop, count));
+[[nodiscard]] Array<T> linspace(double start, double stop, std::int64_t count,
+                                detail::LinspaceOptions options = {}) {
+  return Array<T>(detail::make_linspace(detail::dtype_of<T>, start, stop, count, options.endpoint));
 }
 
 /// An array that reads the user's memory without a copy. The memory must stay alive and unchanged

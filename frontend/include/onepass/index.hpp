@@ -40,12 +40,11 @@ struct Axes {
     for (const T axis : axes) list->push_back(as_index(axis));
   }
 
-  static Axes all() { return Axes(std::nullopt); }
+  Axes(std::nullopt_t /*all*/) {}
+
+  static Axes all() { return std::nullopt; }
 
   std::optional<Shape> list;
-
- private:
-  explicit Axes(std::nullopt_t /*all*/) {}
 };
 
 }  // namespace detail::inline frontend

@@ -27,6 +27,7 @@ class ONEPASS_API ScalarFunction {
   void call(std::span<const ArrayOperand> arguments, std::span<NodePtr> results) const;
   void call(std::span<const TracedOperand> arguments, std::span<Traced> results) const;
   [[nodiscard]] NodePtr reduce(const ArrayBase& array, const Axes& axes, KeepDims keep) const;
+  [[nodiscard]] NodePtr accumulate(const ArrayBase& array, std::int64_t axis) const;
   void warm_up(std::optional<Target> target) const;
   [[nodiscard]] std::string source(Target target) const;
 
@@ -135,11 +136,22 @@ class Vectorized<R(Parameters...)> {
   template <class T>
   [[nodiscard]] auto reduce(const Array<T>& array, const detail::Axes& axes = 0,
                             detail::KeepDims keep = {}) const {
-    constexpr bool folds = sizeof...(Parameters) == 2 && (std::is_same_v<Parameters, R> && ...);
-    static_assert(folds, "onepass: reduce needs a function whose signature is T(T, T)");
-    static_assert(!folds || std::is_void_v<T> || detail::Widens<T, R>,
-                  "onepass: the array would narrow to the function's type; use astype");
-    if constexpr (folds) return Array<R>(function_.reduce(array, axes, keep));
+    if constexpr (folds<T>()) return Array<R>(function_.reduce(array, axes, keep));
+  }
+
+  /// The same, but it gives the result so far at each position of one axis.
+  template <class T>
+  [[nodiscard]] auto accumulate(const Array<T>& array, std::int64_t axis = 0) const {
+    if constexpr (folds<T>()) return Array<R>(function_.accumulate(array, axis));
+  }
+
+  /// Applies a function of two numbers to each element of `a` with each of `b`. The result has the
+  /// axes of `a`, then those of `b`.
+  template <class A, class B>
+  [[nodiscard]] auto outer(const Array<A>& a, const Array<B>& b) const {
+    Shape shape = a.shape();
+    for (std::size_t axis = 0; axis < b.shape().size(); ++axis) shape.push_back(1);
+    return call(a.reshape(shape), b);
   }
 
   /// Compiles the function now, for a call on contiguous arrays of its parameters' types. `target`
@@ -174,6 +186,16 @@ class Vectorized<R(Parameters...)> {
               trace(f, parameters, results, std::index_sequence_for<Parameters...>{});
             },
             target, options) {}
+
+  template <class T>
+  static constexpr bool folds() {
+    constexpr bool is_closed = sizeof...(Parameters) == 2 && (std::is_same_v<Parameters, R> && ...);
+    static_assert(is_closed,
+                  "onepass: accumulate or reduce needs a function whose signature is T(T, T)");
+    static_assert(!is_closed || std::is_void_v<T> || detail::Widens<T, R>,
+                  "onepass: the array would narrow to the function's type; use astype");
+    return is_closed;
+  }
 
   template <class F, std::size_t... i>
   static void trace(F& f, const detail::Traced* parameters, detail::Traced* results,

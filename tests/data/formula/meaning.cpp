@@ -248,7 +248,8 @@ TEST_CASE("each function gives for constants what it gives for arrays") {
                  variables));
   };
 #define ONEPASS_ROW(name, ...) detail::Op::name,
-  for (const detail::Op op : {ONEPASS_NUMPY_OPS(ONEPASS_ROW) ONEPASS_STD_OPS(ONEPASS_ROW)}) {
+  for (const detail::Op op : {ONEPASS_NUMPY_OPS(ONEPASS_ROW) ONEPASS_LAZY_OPS(ONEPASS_ROW)
+                                  ONEPASS_STD_OPS(ONEPASS_ROW)}) {
 #undef ONEPASS_ROW
     const detail::OpInfo& about = detail::info(op);
     if (op != detail::Op::acosh) add(about.name, "x", "0.75", about.arity);

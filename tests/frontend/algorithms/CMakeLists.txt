@@ -1,4 +1,4 @@
-onepass_add_suite(selection SOURCES bincount.cpp nonzero.cpp random.cpp sort.cpp)
+onepass_add_suite(selection SOURCES bincount.cpp nonzero.cpp random.cpp ranks.cpp sort.cpp)
 if(ONEPASS_LLVM)
   target_sources(selection_test PRIVATE threads.cpp)
   target_link_libraries(selection_test PRIVATE TBB::tbb)

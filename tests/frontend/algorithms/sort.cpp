@@ -103,6 +103,55 @@ TEST_CASE("sorting leaves its input alone, and reads it in any layout") {
   CHECK(holds(sort(broadcast_to(x, {2, 2})), {1, 2, 1, 2}));
 }
 
+TEST_CASE("a descending sort is stable too, and keeps NaN last") {
+  const Array<double> x{0, not_a_number, 2, -0.0, 2, -inf};
+  CHECK(holds(sort(x, {.descending = true}), {2, 2, 0, -0.0, -inf, not_a_number}));
+  CHECK(holds(argsort(x, 0, {.descending = true}), {2, 4, 0, 3, 5, 1}));
+  for (const DType type : {DType::bool_, DType::int8, DType::uint16, DType::int64}) {
+    Values values = edge_values(type);
+    const Array<> array = array_of(type, values);
+    std::ranges::sort(values, std::greater());
+    CHECK(holds(sort(array, {.descending = true}), type, values));
+  }
+}
+
+TEST_CASE("a sort is lazy, and is explained") {
+  const Array<int> x{3, 1, 2};
+  const Work work;
+  const Array<int> sorted = sort(x);
+  CHECK(work.launches() == 0);
+  const Plan plan = explain(sorted);
+  REQUIRE(plan.kernels().size() == 1);
+  CHECK(plan.kernels()[0].label() == "sort");
+  CHECK(plan.kernels()[0].bytes_read() == 12);
+  CHECK(plan.kernels()[0].source(Target::cuda).empty());
+  CHECK(explain(sort(-x) + 1).to_string().find("Sorting") != std::string::npos);
+  CHECK(to_dot(sort(-x) + 1).find("sort") != std::string::npos);
+  CHECK(holds(sorted, {1, 2, 3}));
+  CHECK(holds(sorted + sorted, {2, 4, 6}));
+  CHECK(work.launches() == 2);
+}
+
+TEST_CASE("a sort reads borrowed memory at once") {
+  std::vector memory{2, 1};
+  const Array<int> sorted = sort(borrow(memory));
+  memory[0] = 9;
+  CHECK(holds(sorted, {1, 2}));
+}
+
+TEST_CASE("sorts run in recorded functions and loops, on operands of any layout") {
+  const auto ranks = compile([](const Array<int>& x) { return argsort(argsort(x)); });
+  const Array<int> x{5, 9, 7, 1};
+  CHECK(holds(ranks(x), {1, 3, 2, 0}));
+  CHECK(holds(ranks(flip(x)), {0, 2, 3, 1}));
+  CHECK(holds(compile([&](const Array<int>& y) { return ranks(flip(y)); })(x), {0, 2, 3, 1}));
+  // Each trip negates the list, and sorts it back into rising order.
+  const auto mirror = [](const Array<int>& y) { return sort(1 - y); };
+  CHECK(holds(iterate(101, mirror, x), {-8, -6, -4, 0}));
+  const Array<int> many = arange<int>(5000);
+  CHECK(array_equal(iterate(3, mirror, many), many - 4998).item());
+}
+
 TEST_CASE("empty arrays sort, and missing axes and complex numbers do not") {
   CHECK(sort(zeros({0, 3})).shape() == Shape{0, 3});
   CHECK(argsort(zeros({3, 0})).shape() == Shape{3, 0});
@@ -110,7 +159,7 @@ TEST_CASE("empty arrays sort, and missing axes and complex numbers do not") {
   CHECK_RAISES(ShapeError, "()", sort(full({}, 7)));
   CHECK_RAISES(ShapeError, "(2, 3)", sort(zeros({2, 3}), 2));
   CHECK_RAISES(ShapeError, "-3", argsort(zeros({2, 3}), -3));
-  CHECK_RAISES(TypeError, "sort: complex64", sort(Array<>(ones<std::complex<float>>({2}))));
+  CHECK_RAISES(TypeError, "sort: x is complex64", sort(Array<>(ones<std::complex<float>>({2}))));
 }
 
 }  // namespace

@@ -198,7 +198,7 @@ TEST_CASE("a recording has no values, and its state keeps its form") {
   const Ints a{2, 1};
   CHECK_RAISES(TraceError, "no values",
                compile([](const Ints& x) { return x / sum(x).item(); })(a));
-  CHECK_RAISES(TraceError, "no values", iterate(2, [](const Ints& x) { return sort(x); }, a));
+  CHECK_RAISES(TraceError, "no values", iterate(2, [](const Ints& x) { return unique(x); }, a));
   CHECK_RAISES(TraceError, "astype", iterate(2, [](const Ints& x) { return x * 0.5; }, a));
   CHECK_RAISES(TraceError, "final shape", iterate(2, [](const Ints& x) { return pad(x, 1); }, a));
   CHECK_RAISES(TraceError, "all of the state",

@@ -40,6 +40,12 @@ ArrayOperand array_operand(X&& x) {
   }
 }
 
+/// An array whose elements are known to be `T`s, as an `Array<T>`.
+template <class T>
+Array<T> retyped(const ArrayBase& array) {
+  return {handle_of(array), tag_of(array)};
+}
+
 template <class T>
 std::type_identity<T> array_element(const Array<T>&);
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <onepass/detail/export.hpp>
+#include <onepass/detail/function_ref.hpp>
 #include <onepass/detail/op.hpp>
 #include <onepass/detail/scalar.hpp>
 
@@ -22,26 +23,6 @@ struct TracedOperand {
   Scalar scalar{};
 
   [[nodiscard]] bool is_plain() const { return variable.trace == 0; }
-};
-
-/// A non-owning reference to a function object, which must outlive it.
-template <class Signature>
-class FunctionRef;
-
-template <class Result, class... Args>
-class FunctionRef<Result(Args...)> {
- public:
-  template <class F>
-  FunctionRef(const F& f)
-      : function_(&f), call_([](const void* function, Args... args) {
-          return (*static_cast<const F*>(function))(args...);
-        }) {}
-
-  Result operator()(Args... args) const { return call_(function_, args...); }
-
- private:
-  const void* function_;
-  Result (*call_)(const void*, Args...);
 };
 
 ONEPASS_API Traced trace_declare(DType type, const TracedOperand& value);

@@ -39,14 +39,22 @@
   X(true_divide, "true_divide", 2, quotient, composite | takes_complex) \
   X(mod, "mod", 2, arithmetic, composite | costly)
 
+// These take no plain numbers alone, since programs have such functions of their own.
+#define ONEPASS_LAZY_OPS(X)                                                    \
+  X(sign, "sign", 1, arithmetic, composite | takes_complex)                    \
+  X(square, "square", 1, arithmetic, composite | takes_complex)                \
+  X(reciprocal, "reciprocal", 1, quotient, composite | takes_complex | costly) \
+  X(logaddexp, "logaddexp", 2, real, composite | approximate)                  \
+  X(logical_xor, "logical_xor", 2, logical, composite)
+
 // The functions of <cmath> that the C library computes for the interpreter.
 #define ONEPASS_LIBM_OPS(X)                               \
   X(sqrt, "sqrt", 1, real, takes_complex | costly)        \
   X(floor, "floor", 1, real, plain)                       \
   X(ceil, "ceil", 1, real, plain)                         \
   X(trunc, "trunc", 1, real, plain)                       \
-  X(round, "round", 1, real, plain)                       \
-  X(rint, "rint", 1, real, plain)                         \
+  X(round, "round", 1, real, takes_complex)               \
+  X(rint, "rint", 1, real, takes_complex)                 \
   X(copysign, "copysign", 2, real, plain)                 \
   X(fma, "fma", 3, real, plain)                           \
   X(fmod, "fmod", 2, real, library)                       \
@@ -55,11 +63,11 @@
   X(logb, "logb", 1, real, library)                       \
   X(exp, "exp", 1, real, approximate | takes_complex)     \
   X(exp2, "exp2", 1, real, approximate)                   \
-  X(expm1, "expm1", 1, real, approximate)                 \
+  X(expm1, "expm1", 1, real, approximate | takes_complex) \
   X(log, "log", 1, real, approximate | takes_complex)     \
-  X(log2, "log2", 1, real, approximate)                   \
+  X(log2, "log2", 1, real, approximate | takes_complex)   \
   X(log10, "log10", 1, real, approximate | takes_complex) \
-  X(log1p, "log1p", 1, real, approximate)                 \
+  X(log1p, "log1p", 1, real, approximate | takes_complex) \
   X(pow, "pow", 2, real, approximate | takes_complex)     \
   X(cbrt, "cbrt", 1, real, approximate)                   \
   X(hypot, "hypot", 2, real, approximate)                 \
@@ -80,43 +88,43 @@
   X(erfc, "erfc", 1, real, approximate)
 
 // Every op here is a public function of the same name, beside the one of `std`.
-#define ONEPASS_STD_OPS(X)                                        \
-  ONEPASS_LIBM_OPS(X)                                             \
-  X(abs, "abs", 1, magnitude, takes_complex)                      \
-  X(tgamma, "tgamma", 1, real, approximate)                       \
-  X(lgamma, "lgamma", 1, real, approximate)                       \
-  X(ldexp, "ldexp", 2, scale, library)                            \
-  X(scalbn, "scalbn", 2, scale, composite | costly)               \
-  X(scalbln, "scalbln", 2, scale, composite | costly)             \
-  X(fabs, "fabs", 1, real, composite)                             \
-  X(fmin, "fmin", 2, real, composite)                             \
-  X(fmax, "fmax", 2, real, composite)                             \
-  X(fdim, "fdim", 2, real, composite)                             \
-  X(lerp, "lerp", 3, real, composite)                             \
-  X(nearbyint, "nearbyint", 1, real, composite)                   \
-  X(lround, "lround", 1, real_to_int64, composite)                \
-  X(llround, "llround", 1, real_to_int64, composite)              \
-  X(lrint, "lrint", 1, real_to_int64, composite)                  \
-  X(llrint, "llrint", 1, real_to_int64, composite)                \
-  X(ilogb, "ilogb", 1, real_to_int32, composite | costly)         \
-  X(fpclassify, "fpclassify", 1, real_to_int32, composite)        \
-  X(isnan, "isnan", 1, real_to_bool, composite)                   \
-  X(isinf, "isinf", 1, real_to_bool, composite)                   \
-  X(isfinite, "isfinite", 1, real_to_bool, composite)             \
-  X(isnormal, "isnormal", 1, real_to_bool, composite)             \
-  X(signbit, "signbit", 1, real_to_bool, composite)               \
-  X(isgreater, "isgreater", 2, real_to_bool, composite)           \
-  X(isgreaterequal, "isgreaterequal", 2, real_to_bool, composite) \
-  X(isless, "isless", 2, real_to_bool, composite)                 \
-  X(islessequal, "islessequal", 2, real_to_bool, composite)       \
-  X(islessgreater, "islessgreater", 2, real_to_bool, composite)   \
-  X(isunordered, "isunordered", 2, real_to_bool, composite)       \
-  X(real, "real", 1, part, only_complex)                          \
-  X(imag, "imag", 1, part, only_complex)                          \
-  X(arg, "arg", 1, part, only_complex | costly)                   \
-  X(norm, "norm", 1, part, only_complex)                          \
-  X(conj, "conj", 1, to_complex, only_complex)                    \
-  X(proj, "proj", 1, to_complex, only_complex)                    \
+#define ONEPASS_STD_OPS(X)                                            \
+  ONEPASS_LIBM_OPS(X)                                                 \
+  X(abs, "abs", 1, magnitude, takes_complex)                          \
+  X(tgamma, "tgamma", 1, real, approximate)                           \
+  X(lgamma, "lgamma", 1, real, approximate)                           \
+  X(ldexp, "ldexp", 2, scale, library)                                \
+  X(scalbn, "scalbn", 2, scale, composite | costly)                   \
+  X(scalbln, "scalbln", 2, scale, composite | costly)                 \
+  X(fabs, "fabs", 1, real, composite)                                 \
+  X(fmin, "fmin", 2, real, composite)                                 \
+  X(fmax, "fmax", 2, real, composite)                                 \
+  X(fdim, "fdim", 2, real, composite)                                 \
+  X(lerp, "lerp", 3, real, composite)                                 \
+  X(nearbyint, "nearbyint", 1, real, composite)                       \
+  X(lround, "lround", 1, real_to_int64, composite)                    \
+  X(llround, "llround", 1, real_to_int64, composite)                  \
+  X(lrint, "lrint", 1, real_to_int64, composite)                      \
+  X(llrint, "llrint", 1, real_to_int64, composite)                    \
+  X(ilogb, "ilogb", 1, real_to_int32, composite | costly)             \
+  X(fpclassify, "fpclassify", 1, real_to_int32, composite)            \
+  X(isnan, "isnan", 1, real_to_bool, composite | takes_complex)       \
+  X(isinf, "isinf", 1, real_to_bool, composite | takes_complex)       \
+  X(isfinite, "isfinite", 1, real_to_bool, composite | takes_complex) \
+  X(isnormal, "isnormal", 1, real_to_bool, composite)                 \
+  X(signbit, "signbit", 1, real_to_bool, composite)                   \
+  X(isgreater, "isgreater", 2, real_to_bool, composite)               \
+  X(isgreaterequal, "isgreaterequal", 2, real_to_bool, composite)     \
+  X(isless, "isless", 2, real_to_bool, composite)                     \
+  X(islessequal, "islessequal", 2, real_to_bool, composite)           \
+  X(islessgreater, "islessgreater", 2, real_to_bool, composite)       \
+  X(isunordered, "isunordered", 2, real_to_bool, composite)           \
+  X(real, "real", 1, part, only_complex)                              \
+  X(imag, "imag", 1, part, only_complex)                              \
+  X(arg, "arg", 1, part, only_complex | costly)                       \
+  X(norm, "norm", 1, part, only_complex)                              \
+  X(conj, "conj", 1, to_complex, only_complex)                        \
+  X(proj, "proj", 1, to_complex, only_complex)                        \
   X(polar, "polar", 2, from_parts, composite | costly)
 
 // What kernels are made of besides arithmetic. docs/architecture.md gives their operands.
@@ -166,25 +174,29 @@
 
 // Ops of array graphs, which `ir/graph/graph.hpp` explains, and of the subgroups that share a
 // reduction.
-#define ONEPASS_ARRAY_OPS(X)                  \
-  X(view, "view", 1, given, plain)            \
-  X(take, "take", 2, given, costly)           \
-  X(check, "check", 3, given, plain)          \
-  X(reduce, "reduce", 1, given, plain)        \
-  X(scan, "scan", 1, given, plain)            \
-  X(rolling, "rolling", 1, given, plain)      \
-  X(patch, "assign", 2, given, plain)         \
-  X(join, "join", 0, given, plain)            \
-  X(put, "put", 2, given, plain)              \
-  X(add_at, "add_at", 3, given, plain)        \
-  X(invoke, "invoke", 0, given, plain)        \
-  X(argument, "argument", 0, given, plain)    \
-  X(exchange, "exchange", 1, given, stateful) \
+#define ONEPASS_ARRAY_OPS(X)                             \
+  X(view, "view", 1, given, plain)                       \
+  X(take, "take", 2, given, costly)                      \
+  X(check, "check", 3, given, plain)                     \
+  X(reduce, "reduce", 1, given, plain)                   \
+  X(scan, "scan", 1, given, plain)                       \
+  X(rolling, "rolling", 1, given, plain)                 \
+  X(sort, "sort", 1, given, plain)                       \
+  X(argsort, "argsort", 1, given, plain)                 \
+  X(order_statistic, "order_statistic", 2, given, plain) \
+  X(patch, "assign", 2, given, plain)                    \
+  X(join, "join", 0, given, plain)                       \
+  X(put, "put", 2, given, plain)                         \
+  X(add_at, "add_at", 3, given, plain)                   \
+  X(invoke, "invoke", 0, given, plain)                   \
+  X(argument, "argument", 0, given, plain)               \
+  X(exchange, "exchange", 1, given, stateful)            \
   X(first_lane, "first_lane", 1, given, stateful)
 
 #define ONEPASS_OPS(X)    \
   ONEPASS_OPERATOR_OPS(X) \
   ONEPASS_NUMPY_OPS(X)    \
+  ONEPASS_LAZY_OPS(X)     \
   ONEPASS_STD_OPS(X) ONEPASS_STRUCTURE_OPS(X) ONEPASS_GRID_OPS(X) ONEPASS_ARRAY_OPS(X)
 
 namespace onepass::detail::inline ir {

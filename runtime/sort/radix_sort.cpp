@@ -1,4 +1,4 @@
-#include "frontend/algorithms/radix_sort.hpp"
+#include "runtime/sort/radix_sort.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,7 +9,7 @@
 #include "runtime/device/host_memory.hpp"
 #include "runtime/support/threads.hpp"
 
-namespace onepass::detail::inline frontend {
+namespace onepass::detail::inline runtime {
 namespace {
 
 /// Up to this many items, insertion sort beats distributing them by another digit.
@@ -287,4 +287,4 @@ template class RadixSorter<Keyed<std::uint64_t>>;
 template class RadixSorter<Indexed<std::uint32_t>>;
 template class RadixSorter<Indexed<std::uint64_t>>;
 
-}  // namespace onepass::detail::inline frontend
+}  // namespace onepass::detail::inline runtime

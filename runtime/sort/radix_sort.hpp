@@ -4,11 +4,11 @@
 #pragma once
 
 #include <cstdint>
-#include <onepass/detail/trace.hpp>
+#include <onepass/detail/function_ref.hpp>
 #include <utility>
 #include <vector>
 
-namespace onepass::detail::inline frontend {
+namespace onepass::detail::inline runtime {
 
 template <class Key>
 struct Keyed {
@@ -49,4 +49,4 @@ class RadixSorter {
   std::vector<std::pair<std::int64_t, std::int64_t>> large_buckets_;
 };
 
-}  // namespace onepass::detail::inline frontend
+}  // namespace onepass::detail::inline runtime
