@@ -104,8 +104,8 @@ std::vector<Array<T>> retyped_list(const std::vector<Array<>>& arrays) {
 
 template <class... T>
 std::tuple<Array<T>...> retyped_tuple(const std::vector<Array<>>& arrays) {
-  std::size_t next = 0;
-  return {retyped<T>(arrays[next++])...};
+  auto next = [place = arrays.begin()]() mutable -> const Array<>& { return *place++; };
+  return {retyped<T>(next())...};
 }
 
 }  // namespace detail::inline frontend
