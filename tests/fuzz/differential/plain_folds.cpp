@@ -7,6 +7,7 @@
 namespace onepass::fuzz {
 namespace {
 
+using Floats = std::numeric_limits<float>;
 using Doubles = std::numeric_limits<double>;
 
 constexpr std::int64_t most_additions = 400'000;
@@ -16,12 +17,13 @@ constexpr Range only_nan{test::exact_inf, -test::exact_inf, false, true};
 /// Takes the elements of one result in turn.
 class Accumulator {
  public:
-  Accumulator(const Step& step, DType type)
+  Accumulator(const Step& step, DType type, Exact run)
       : fold_(step.fold),
         ddof_(step.ddof),
+        run_(run),
         is_single_(type == DType::float32),
         ulp_(ulps(type, 2)),
-        largest_(is_single_ ? std::numeric_limits<float>::max() : Doubles::max()) {}
+        largest_(is_single_ ? Floats::max() : Doubles::max()) {}
 
   void add(Exact x) {
     if (std::isnan(x)) {
@@ -45,6 +47,7 @@ class Accumulator {
     // A sum may overflow if a plain loop in double does, which rounds a little differently.
     loop_overflows_ |= std::abs(sum_) > Doubles::max() * (1 - 1e-9);
     magnitude_ += std::abs(x);
+    largest_term_ = std::max(largest_term_, std::abs(x));
     const auto digits = static_cast<std::uint64_t>(std::frexp(std::abs(x), &exponent) * 0x1p63);
     lowest_bit_ = std::min(lowest_bit_, exponent - 63 + std::countr_zero(digits));
   }
@@ -87,7 +90,14 @@ class Accumulator {
 
   [[nodiscard]] Range total() const {
     const bool no_order_rounds = magnitude_ < std::ldexp(Exact{1}, lowest_bit_ + Doubles::digits);
-    const Exact error = no_order_rounds ? 0 : count_ * Doubles::epsilon() * magnitude_;
+    Exact error = no_order_rounds ? 0 : count_ * Doubles::epsilon() * magnitude_;
+    if (run_ > 1) {
+      const Exact of_run = std::min(magnitude_, run_ * largest_term_);
+      const Exact rounding = run_error(is_single_ ? DType::float32 : DType::float64, run_);
+      if (of_run * (1 + rounding) > largest_) return any_value;
+      if (is_single_ && of_run > std::ldexp(Exact{1}, lowest_bit_ + Floats::digits))
+        error += magnitude_ * rounding;
+    }
     const Exact divisor = fold_ == Fold::mean || fold_ == Fold::nanmean ? count_ : 1;
     Range result = rounded((sum_ - error) / divisor, (sum_ + error) / divisor);
     // Only a result that is well in range must be finite.
@@ -109,6 +119,7 @@ class Accumulator {
 
   Fold fold_;
   std::int64_t ddof_;
+  Exact run_;
   bool is_single_;
   Tolerance ulp_;
   Exact largest_;
@@ -119,13 +130,13 @@ class Accumulator {
   Exact fraction_ = 1;
   std::int64_t exponent_ = 0;
   /// All terms of a sum are multiples of 2 to the power of `lowest_bit_`.
-  Exact sum_ = 0, magnitude_ = 0;
+  Exact sum_ = 0, magnitude_ = 0, largest_term_ = 0;
   bool loop_overflows_ = false;
   int lowest_bit_ = Doubles::max_exponent;
   Exact first_ = 0, mean_ = 0, squares_ = 0, least_ = test::exact_inf, most_ = -test::exact_inf;
 };
 
-std::vector<Range> reduction_ranges(const Step& step, const Reading& input) {
+std::vector<Range> reduction_ranges(const Step& step, const Reading& input, Exact run) {
   // By how much each axis of the input moves the place in the result.
   std::vector<std::int64_t> moves(input.shape.size());
   std::int64_t count = 1;
@@ -133,7 +144,7 @@ std::vector<Range> reduction_ranges(const Step& step, const Reading& input) {
     if (std::ranges::count(step.list, axis) == 0)
       moves[axis] = std::exchange(count, count * input.shape[axis]);
   }
-  std::vector totals(count, Accumulator(step, input.type));
+  std::vector totals(count, Accumulator(step, input.type, run));
   for (std::int64_t i = 0; i < std::ssize(input.values); ++i) {
     std::int64_t place = 0;
     for (std::int64_t axis = std::ssize(moves), rest = i; axis-- > 0; rest /= input.shape[axis])
@@ -147,14 +158,19 @@ std::vector<Range> reduction_ranges(const Step& step, const Reading& input) {
 
 }  // namespace
 
-std::vector<Range> plain_ranges(const Step& step, const Reading& input) {
+Exact run_error(DType type, Exact run) {
+  const Exact roundings = (run - 1) * ulps(type, 0.5).relative;
+  return roundings / (1 - roundings);
+}
+
+std::vector<Range> plain_ranges(const Step& step, const Reading& input, Exact run) {
   const bool rolls = step.kind == Step::Kind::rolling;
   if (input.values.empty() || std::ssize(input.values) * (rolls ? step.amount : 1) > most_additions)
     return {};
-  if (step.kind == Step::Kind::reduce) return reduction_ranges(step, input);
+  if (step.kind == Step::Kind::reduce) return reduction_ranges(step, input, run);
 
   const auto [length, stride] = rows_along(input.shape, step.axis);
-  const Accumulator empty(step, input.type);
+  const Accumulator empty(step, input.type, run);
   std::vector<Accumulator> totals;
   std::vector<Range> ranges;
   for (std::int64_t i = 0; i < std::ssize(input.values); ++i) {

@@ -31,6 +31,8 @@ struct Known {
   std::set<int> borrows{};
   /// It comes from a loop with a bad index, so that it is only good for an `attempt`.
   bool is_doomed = false;
+  /// If it is still pending, the largest array that it is computed from may be this small.
+  std::int64_t source_size = INT64_MAX;
 };
 
 bool is_fold(const Step& step) {
@@ -196,7 +198,11 @@ class Reference {
       result.tolerance = {unknown};
       return true;
     }
-    if (is_fold(step)) result.tolerance = tolerance_of_fold(step, reading_of(step.name, arrays[0]));
+    result.source_size = source_size_of(step);
+    if (is_fold(step)) {
+      result.tolerance =
+          tolerance_of_fold(step, reading_of(step.name, arrays[0]), result.source_size);
+    }
     if (const std::optional<Reading> plain = plain_result(step, arrays)) {
       // Plain C++ divides in long double, and has its own signs of zero.
       const bool rounds =
@@ -208,6 +214,17 @@ class Reference {
     if (step.kind == K::apply && has(step.op, detail::trait::approximate))
       adopt(step, arrays, result);
     return true;
+  }
+
+  [[nodiscard]] std::int64_t source_size_of(const Step& step) const {
+    if (step.kind == K::input || step.kind == K::borrow) return INT64_MAX;
+    std::int64_t largest = 0;
+    for (const Operand& operand : step.operands) {
+      if (!operand.is_array()) continue;
+      const Known& source = known_.at(operand.name);
+      largest = std::max(largest, std::min(source.source_size, source.array.size()));
+    }
+    return largest;
   }
 
   /// Arrays are values, so each keeps what it borrowed, unless the user rewrites that while it is

@@ -42,6 +42,21 @@ Exact length_of(const Step& step, const Shape& shape) {
   return length;
 }
 
+/// How many terms the manual lets a sum add in their own type: more than one only if it has many,
+/// and uses each element more than twice.
+Exact run_of(const Step& step, const Shape& shape, std::int64_t source_size) {
+  const bool rolls = step.kind == Step::Kind::rolling;
+  const bool is_sum = step.fold == Fold::sum || step.fold == Fold::nansum;
+  if (!is_sum || step.kind == Step::Kind::scan || (rolls && step.amount > 16)) return 1;
+  std::int64_t terms = 1;
+  for (std::int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+    const bool has_windows = rolls && axis == step.axis;
+    terms *= has_windows ? (shape[axis] - step.amount + 1) * step.amount : shape[axis];
+  }
+  if (terms < 16'384 || terms <= 2 * source_size) return 1;
+  return std::min<Exact>(length_of(step, shape), 32);
+}
+
 Tolerance of_product(const Reading& input, Exact length) {
   Exact total = 0;
   Exact most = 0;
@@ -61,7 +76,7 @@ Tolerance of_product(const Reading& input, Exact length) {
 }
 
 /// One bound for them all, which is unknown if they come near the limits of their type.
-Tolerance for_all_results(const Step& step, const Reading& input) {
+Tolerance for_all_results(const Step& step, const Reading& input, Exact run) {
   const DType type = result_of(step.fold, input.type);
   if (detail::is_integral(type)) return {};
   const Exact length = length_of(step, input.shape);
@@ -69,11 +84,14 @@ Tolerance for_all_results(const Step& step, const Reading& input) {
   const Survey survey(input.values);
   if (needs_order(step.fold)) return {survey.has_zero[0] && survey.has_zero[1] ? bounded : exact};
 
-  // Everything adds up in double.
+  // All but the runs add up in double.
   const Exact largest_sum = length * survey.largest();
   const bool is_spread = step.fold == Fold::var || step.fold == Fold::stddev;
-  if (!is_spread && survey.is_coarse && largest_sum < 0x1p44) return {};
-  if (largest_sum > (detail::part_of(type) == DType::float32 ? 1e18 : 1e150)) return {unknown};
+  const bool is_single = detail::part_of(type) == DType::float32;
+  const bool has_exact_runs =
+      run == 1 || !is_single || (survey.is_coarse && run * survey.largest() <= 0x1p16);
+  if (!is_spread && survey.is_coarse && largest_sum < 0x1p44 && has_exact_runs) return {};
+  if (largest_sum > (is_single ? 1e18 : 1e150)) return {unknown};
   Tolerance tolerance = ulps(type, 2);
   if (is_spread) {
     // Integers round on their way to double.
@@ -85,6 +103,7 @@ Tolerance for_all_results(const Step& step, const Reading& input) {
   } else {
     const bool divides = step.fold == Fold::mean || step.fold == Fold::nanmean;
     tolerance.absolute += largest_sum * epsilon * (divides ? 1 : length);
+    if (!has_exact_runs) tolerance.absolute += largest_sum * run_error(type, run);
   }
   return tolerance;
 }
@@ -119,10 +138,11 @@ Tolerance ulps(DType type, Exact count) {
   return detail::part_of(type) == DType::float32 ? of(float{}) : of(double{});
 }
 
-Tolerance tolerance_of_fold(const Step& step, const Reading& input) {
-  Tolerance tolerance = for_all_results(step, input);
+Tolerance tolerance_of_fold(const Step& step, const Reading& input, std::int64_t source_size) {
+  const Exact run = run_of(step, input.shape, source_size);
+  Tolerance tolerance = for_all_results(step, input, run);
   if (tolerance.kind == exact || !detail::is_floating(input.type)) return tolerance;
-  if (tolerance.kind == unknown) tolerance.ranges = plain_ranges(step, input);
+  if (tolerance.kind == unknown) tolerance.ranges = plain_ranges(step, input, run);
   if (!tolerance.ranges.empty()) tolerance.kind = bounded;
   if (step.kind == Step::Kind::scan && step.fold == Fold::sum &&
       std::ranges::all_of(input.values, [](Exact x) { return x >= 0; }))

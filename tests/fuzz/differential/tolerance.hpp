@@ -51,7 +51,8 @@ struct Tolerance {
 Tolerance ulps(DType type, Exact count);
 
 /// For a reduction, scan or rolling window of these values, whose order is the target's choice.
-/// It is exact if no order can round.
-Tolerance tolerance_of_fold(const Step& step, const Reading& input);
+/// It is exact if no order can round. The values may be computed from arrays of as few as
+/// `source_size` elements.
+Tolerance tolerance_of_fold(const Step& step, const Reading& input, std::int64_t source_size);
 
 }  // namespace onepass::fuzz
