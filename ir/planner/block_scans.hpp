@@ -6,8 +6,7 @@
 
 namespace onepass::detail::inline ir {
 
-/// Adds the one launch. False if the rows are short or lie side by side, or the window is very
-/// long.
+/// Adds the one launch. False if a window is too long for a tile.
 bool try_block_scan(const Nest& nest, const Reducer& reducer, const CostModel& model,
                     DraftPlan& plan);
 

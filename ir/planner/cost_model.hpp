@@ -121,8 +121,13 @@ inline constexpr std::int64_t busy_threads = 1 << 18;
 /// Shorter rows lie in one tile anyway, and fewer patches would leave the card idle.
 inline constexpr std::int64_t least_patch_width = 96;
 inline constexpr std::int64_t least_patched = 1 << 20;
-/// A GPU block scans rows from this length on in its shared memory.
-inline constexpr std::int64_t least_block_scan = 512;
+/// The least that a GPU moves to or from memory.
+inline constexpr std::int64_t sector_bytes = 32;
+/// With fewer rows side by side, a tile of a scan takes only a sector of them. It is then longer,
+/// so that fewer tiles wait for each other.
+inline constexpr std::int64_t many_scanned_rows = 512;
+/// A tile of windows gives up rows for length until it is so many windows long.
+inline constexpr std::int64_t windows_in_tile = 4;
 
 // Pieces and writes.
 

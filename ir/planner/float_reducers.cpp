@@ -16,6 +16,12 @@ Value scaled(Value x, Value factor) {
   return by_parts(x, [&](Value part) { return part * factor; });
 }
 
+/// Exactly a + b - sum, or NaN if the sum is not finite.
+Value addition_error(Value a, Value b, Value sum) {
+  const Value of_b = sum - a;
+  return (a - (sum - of_b)) + (b - of_b);
+}
+
 /// A compensated sum of doubles. Each real or imaginary part has a total and a remainder. Steps add
 /// to the remainder, and `renormalise` moves it into the total and keeps the rounding error.
 class CompensatedSum final : public Reducer {
@@ -65,38 +71,67 @@ class CompensatedSum final : public Reducer {
  private:
   /// Exactly a + b - sum, or 0 if the sum is not finite.
   static Value rounded_away(Value a, Value b, Value sum) {
-    const Value of_b = sum - a;
-    const Value error = (a - (sum - of_b)) + (b - of_b);
+    const Value error = addition_error(a, b, sum);
     return select(error == error, error, error.like(0));
   }
 
   DType type_;
 };
 
+Value fused(Value a, Value b, Value c) { return primitive(Op::fma, {a, b, c}); }
+
 /// The state is a total, in units so large that it cannot overflow, and the sum of all that was
 /// rounded away from it. That is NaN once the total is not finite.
 class PairedFloatSum final : public Reducer {
  public:
+  explicit PairedFloatSum(DType type) : type_(type) {}
+
   State identity(Builder& builder) const override { return State(2, builder.constant(0.0F)); }
   [[nodiscard]] State single(std::span<const Value> operands) const override {
     const Value x = operands[0];
     const Value in_units = x * x.like(1 / unit);
-    return {in_units, primitive(Op::fma, {in_units, x.like(-unit), x})};
+    return {in_units, fused(in_units, x.like(-unit), x)};
   }
   [[nodiscard]] State merge(const State& earlier, const State& later) const override {
     const Value total = earlier[0] + later[0];
-    const Value of_later = total - earlier[0];
-    const Value error = (earlier[0] - (total - of_later)) + (later[0] - of_later);
-    return {total, earlier[1] + primitive(Op::fma, {error, error.like(unit), later[1]})};
+    const Value error = addition_error(earlier[0], later[0], total);
+    return {total, earlier[1] + fused(error, error.like(unit), later[1])};
   }
-  [[nodiscard]] Value finish(const State& state, Value /*divisor*/) const override {
-    const Value total = state[0].to(DType::float64);
-    const Value rest = select(state[1] == state[1], state[1], state[1].like(0));
-    return primitive(Op::fma, {total, total.like(unit), rest.to(DType::float64)});
+  [[nodiscard]] Value finish(const State& state, Value divisor) const override {
+    const State pair = divisor ? divided(state, divisor.to(DType::float32)) : state;
+    const Value total = pair[0].to(type_);
+    return fused(total, total.like(unit), rest(pair).to(type_));
+  }
+
+  /// The state for a sum in double.
+  static State split(Value sum) {
+    const Value total = (sum * sum.like(1 / unit)).to(DType::float32);
+    const Value left = fused(total.to(sum.type()), sum.like(-unit), sum).to(DType::float32);
+    // A finite sum stays finite, so that an infinite element still decides the sign.
+    const Value limit = total.like(0x1p126);
+    const State huge{select(total < total.like(0), -limit, limit), total.like(0)};
+    return select((limit < primitive(Op::abs, {total})) & (left == left), huge, {total, left});
   }
 
  private:
-  static constexpr double unit = 64;
+  static constexpr double unit = most_paired_floats;
+
+  /// -0 in place of 0 and NaN, since adding that keeps the sign of every total.
+  static Value rest(const State& state) {
+    return select(state[1].like(0) < primitive(Op::abs, {state[1]}), state[1], state[1].like(-0.0));
+  }
+
+  /// Each quotient is corrected by its remainder, which is exact once the total holds all it can.
+  [[nodiscard]] State divided(const State& state, Value count) const {
+    const State pair = merge({state[0], count.like(0)}, single(std::array{rest(state)}));
+    const Value inverse = count.like(1) / count;
+    const Value total = pair[0] * inverse;
+    const Value left = fused(fused(-total, count, pair[0]), count.like(unit), pair[1]);
+    const Value share = left * inverse;
+    return {total, fused(fused(-share, count, left), inverse, share)};
+  }
+
+  DType type_;
 };
 
 /// `a * b + c`, in one instruction where the processor has one. The product must be exact.
@@ -312,6 +347,60 @@ class Moments final : public Reducer {
   bool is_window_;
 };
 
+/// The state of `Moments`, with pairs for its sums. Squares need more exponents than a float has,
+/// so the sums count in one of three units, which the largest element so far decides.
+class PairedFloatMoments final : public RunReducer {
+ public:
+  State identity(Builder& builder) const override {
+    State state(are_all_tiny, builder.constant(0.0F));
+    state.insert(state.end(), {builder.constant(true), builder.constant(false)});
+    return state;
+  }
+  [[nodiscard]] State step(const State& state, std::span<const Value> operands) const override {
+    const Value x = operands[0];
+    State next = state;
+    next[count] = state[count] + x.like(1);
+    next[centre] = select(state[count] == x.like(0), x, state[centre]);
+    next[are_all_tiny] = state[are_all_tiny] & (size(x) < x.like(0x1p-45));
+    next[is_any_huge] = state[is_any_huge] | (x.like(0x1p55) < size(x));
+    const Value scale = unit(next, 1 / ratio);
+    const Value change = scale * unit(state, ratio);
+    const auto add = [&](std::size_t pair, Value factor, Value high, Value low) {
+      const Value before = state[pair] * factor * change;
+      next[pair] = before + high;
+      next[pair + 1] =
+          fused(state[pair + 1] * factor, change, low + addition_error(before, high, next[pair]));
+    };
+
+    const Value to = x * scale;
+    const Value from = -next[centre] * scale;
+    const Value distance = to + from;
+    const Value rest = addition_error(to, from, distance);
+    const Value square = distance * distance;
+    add(sum, x.like(1), distance, rest);
+    add(squares, change, square,
+        fused(distance + distance, rest, fused(distance, distance, -square)));
+    return next;
+  }
+  [[nodiscard]] State append(const Reducer& of_row, const State& row,
+                             const State& run) const override {
+    const auto wide = [&](std::size_t part) { return run[part].to(DType::float64); };
+    const Value factor = unit(run, ratio).to(DType::float64);
+    return of_row.merge(row, {wide(count), wide(centre), (wide(sum) + wide(sum + 1)) * factor,
+                              (wide(squares) + wide(squares + 1)) * factor * factor});
+  }
+
+ private:
+  enum : std::uint8_t { count, centre, sum, squares = 4, are_all_tiny = 6, is_any_huge };
+  static constexpr double ratio = 0x1p100;
+
+  static Value unit(const State& state, double if_huge) {
+    const Value one = state[count].like(1);
+    return select(state[is_any_huge], one.like(if_huge),
+                  select(state[are_all_tiny], one.like(1 / if_huge), one));
+  }
+};
+
 /// The variance of doubles, whose squares may overflow. It is then infinite, and NaN only if an
 /// element is not finite. The sum of the distances tells the two apart: elements count in units so
 /// large that it cannot overflow between two calls of `renormalise`.
@@ -371,7 +460,40 @@ class UnboundedMoments final : public Reducer {
 
 }  // namespace
 
-std::unique_ptr<Reducer> paired_float_sum() { return std::make_unique<PairedFloatSum>(); }
+// Many GPUs compute with doubles at a 64th of the rate of floats, which is less than their memory
+// delivers.
+bool avoids_doubles(const Graph& graph, Id fold, const CostModel& model) {
+  return model.parallelism == Parallelism::simt &&
+         graph[graph.operands(fold)[0]].type == DType::float32;
+}
+
+std::unique_ptr<Reducer> paired_float_sum(DType type) {
+  return std::make_unique<PairedFloatSum>(type);
+}
+
+std::vector<Value> paired_running_sums(Value before, std::span<const Value> floats, Value after) {
+  Value rises = before.builder->constant(true);
+  for (const Value x : floats) rises = rises & (x.like(0) <= x);
+  // The pairs round otherwise than the doubles did, and could pass them.
+  const Value endless = floats[0].like(infinity);
+  const Value floor = select(rises, before.to(DType::float32), -endless);
+  const Value ceiling = select(rises, after.to(DType::float32), endless);
+
+  const PairedFloatSum pairs(DType::float32);
+  State running = PairedFloatSum::split(before);
+  std::vector<Value> sums;
+  sums.reserve(floats.size());
+  for (const Value& x : floats) {
+    running = pairs.step(running, {&x, 1});
+    const Value sum = pairs.finish(running, {});
+    sums.push_back(select(sum < floor, floor, select(ceiling < sum, ceiling, sum)));
+  }
+  return sums;
+}
+
+std::unique_ptr<RunReducer> paired_float_moments() {
+  return std::make_unique<PairedFloatMoments>();
+}
 
 std::unique_ptr<Reducer> compensated_sum(DType type) {
   return std::make_unique<CompensatedSum>(type);

@@ -11,18 +11,34 @@ namespace onepass::detail::inline ir {
 
 using State = std::vector<Value>;
 
-/// `merge` is commutative and associative up to rounding, except for `Fold::left`.
-class Reducer {
+class Reducer;
+
+/// Takes in a short run of a row's elements, one after another.
+class RunReducer {
  public:
-  virtual ~Reducer() = default;
+  virtual ~RunReducer() = default;
 
   /// The state of no elements.
   [[nodiscard]] virtual State identity(Builder& builder) const = 0;
+  [[nodiscard]] virtual State step(const State& state, std::span<const Value> operands) const = 0;
+  /// The renormalised state of `of_row` after the run, given the one before.
+  [[nodiscard]] virtual State append(const Reducer& of_row, const State& row,
+                                     const State& run) const = 0;
+};
+
+/// `merge` is commutative and associative up to rounding, except for `Fold::left`.
+class Reducer : public RunReducer {
+ public:
   /// The state of one element, given the operands of the fold's node.
   [[nodiscard]] virtual State single(std::span<const Value> operands) const = 0;
   [[nodiscard]] virtual State merge(const State& earlier, const State& later) const = 0;
-  [[nodiscard]] virtual State step(const State& state, std::span<const Value> operands) const {
+  [[nodiscard]] State step(const State& state, std::span<const Value> operands) const override {
     return merge(state, single(operands));
+  }
+  /// The run's result is one element of the row.
+  [[nodiscard]] State append(const Reducer& of_row, const State& row,
+                             const State& run) const override {
+    return of_row.renormalise(of_row.step(row, State{finish(run, {})}));
   }
 
   /// Whether rounding errors pile up unless `renormalise` is called after each short run.

@@ -87,14 +87,14 @@ Runs::Runs(const Nest& nest, const Schedule& schedule, const CostModel& model, I
     of_run_ = plain_sum(DType::int32, false);
     length_ = row > run ? run : 0;
   }
-  // Many GPUs add doubles at a 64th of the rate of floats, which is less than their memory
-  // delivers.
-  const bool sums_in_pairs = model.parallelism == Parallelism::simt && row > careful_run &&
-                             (node.fold() == Fold::sum || node.fold() == Fold::mean) &&
-                             nest.graph[nest.graph.operands(reduction)[0]].type == DType::float32;
-  if (sums_in_type || sums_in_pairs)
-    of_run_ = sums_in_type ? plain_sum(node.type, false) : paired_float_sum();
-  if (sums_in_type || sums_in_pairs || (of_row_->drifts() && row > careful_run))
+  const Fold fold = node.fold();
+  if (sums_in_type) {
+    of_run_ = plain_sum(node.type, false);
+  } else if (row > careful_run && avoids_doubles(nest.graph, reduction, model)) {
+    if (fold == Fold::sum || fold == Fold::mean) of_run_ = paired_float_sum(DType::float64);
+    if (fold == Fold::var || fold == Fold::stddev) of_run_ = paired_float_moments();
+  }
+  if (!is_integral(node.type) && row > careful_run && (of_run_ != nullptr || of_row_->drifts()))
     length_ = careful_run;
 }
 
@@ -103,8 +103,8 @@ State Runs::begin(const State& row) const {
 }
 
 State Runs::end(const State& row, const State& run) const {
-  const State next = of_run_ != nullptr ? of_row_->step(row, State{of_run_->finish(run, {})}) : run;
-  return length_ > 0 ? of_row_->renormalise(next) : next;
+  if (of_run_ != nullptr) return of_run_->append(*of_row_, row, run);
+  return length_ > 0 ? of_row_->renormalise(run) : run;
 }
 
 }  // namespace onepass::detail::inline ir

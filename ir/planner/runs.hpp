@@ -26,14 +26,14 @@ class Runs {
   /// The state that a run starts from, given that of the row so far.
   [[nodiscard]] State begin(const State& row) const;
   [[nodiscard]] State step(const State& run, std::span<const Value> operands) const {
-    return (of_run_ != nullptr ? of_run_ : of_row_)->step(run, operands);
+    return of_run_ != nullptr ? of_run_->step(run, operands) : of_row_->step(run, operands);
   }
   /// The state of the row after the run.
   [[nodiscard]] State end(const State& row, const State& run) const;
 
  private:
   std::unique_ptr<Reducer> of_row_;
-  std::unique_ptr<Reducer> of_run_;
+  std::unique_ptr<RunReducer> of_run_;
   std::int64_t length_ = 0;
 };
 

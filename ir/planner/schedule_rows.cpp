@@ -108,7 +108,7 @@ RowChoice choose_for_simt(const Rows& rows) {
   constexpr std::int64_t two_warps = std::int64_t{2} * warp;
   RowChoice choice{.unroll = tuning::loads_under_way};
   const bool has_enough_rows = rows.count >= busy_threads / 16 || rows.length() <= block ||
-                               (rows.may_split && (rows.order == scan || rows.width < two_warps));
+                               (rows.may_split && rows.width < two_warps);
   const bool goes_across =
       rows.order == fixed || rows.width < 8 || (rows.neighbours >= warp && has_enough_rows);
   if (!goes_across && rows.order == any && rows.neighbours > 1 && rows.width >= two_warps) {
@@ -306,18 +306,6 @@ Schedule schedule_scan(const Nest& nest, const CostModel& model, bool merges_slo
   axis.step.unroll = 1;
   if (schedule.pieces() > 1 && schedule.subgroup > 1)
     schedule.prefetch = flag::prefetch_far | flag::steady;
-  return schedule;
-}
-
-std::optional<Schedule> schedule_block_scan(const Nest& nest, const CostModel& model,
-                                            Size results) {
-  RowScheduler scheduler(nest, model, plain_schedule(nest), scan);
-  if (scheduler.rows.width < tuning::least_block_scan || scheduler.choose().subgroup == 0)
-    return std::nullopt;
-  Schedule schedule = scheduler.apply({.subgroup = subgroup_block_threads});
-  Axis& axis = schedule.axes.back();
-  axis.extent = nest.group.terms.back().step;
-  axis.task = results;
   return schedule;
 }
 

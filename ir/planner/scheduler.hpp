@@ -17,10 +17,6 @@ Schedule schedule_merge(const Nest& nest, const CostModel& model, Size pieces);
 /// is.
 Schedule schedule_scan(const Nest& nest, const CostModel& model, bool merges_slowly);
 
-/// For a GPU: a block for each tile of a row, which gives so many results. Empty if the rows are
-/// short, or lie side by side in memory.
-std::optional<Schedule> schedule_block_scan(const Nest& nest, const CostModel& model, Size results);
-
 /// The same pieces as `schedule_scan`'s, for finding their totals in any order.
 Schedule schedule_totals(const Nest& nest, const CostModel& model, Schedule of_scan);
 

@@ -89,5 +89,89 @@ TEST_CASE("sums of floats keep what a float would round away, and do not overflo
   CHECK(holds(sum(array_of(DType::float32, values)), {not_a_number}));
 }
 
+/// Running sums and windows of 20, each rounded once from its exact value.
+void check_float_sums(const Values& values) {
+  constexpr std::int64_t window = 20;
+  const auto rounded = [](Exact x) -> Exact { return static_cast<float>(x); };
+  Values running;
+  Values sums;
+  Values means;
+  Exact total = -0.0;
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    running.push_back(rounded(total += values[i]));
+    if (i + window > std::ssize(values)) continue;
+    const Exact sum = std::accumulate(&values[i], &values[i] + window, Exact{0});
+    sums.push_back(rounded(sum));
+    means.push_back(rounded(sum / window));
+  }
+  const Array<> array = array_of(DType::float32, values);
+  CHECK(holds(cumsum(array), running));
+  CHECK(holds(rolling_sum(array, window), sums));
+  CHECK(holds(rolling_mean(array, window), means));
+}
+
+TEST_CASE("so do their running sums and windows") {
+  constexpr std::int64_t length = 4000;
+  Values values = repeated({0x1p24, 1, -0x1p24, 1, 0x1p-10, 3, -5}, length);
+  check_float_sums(values);
+  check_float_sums(repeated({0x1p-147, 0x1p-145, 0x1p-130}, length));
+  check_float_sums(Values(length, -0.0));
+  values[3000] = -exact_inf;
+  values[3900] = exact_inf;
+  check_float_sums(values);
+  values[77] = not_a_number;
+  check_float_sums(values);
+
+  // The sum goes far out of range, and comes back or meets an infinity.
+  values.assign(9000, 0x1p127);
+  values.resize(18'001, -0x1p127);
+  check_float_sums(values);
+  values[8999] = -exact_inf;
+  check_float_sums(values);
+}
+
+TEST_CASE("a running sum of floats does not fall where it lies between two of them") {
+  // The sum stays just below the midpoint. A pair rounds each small term up, and so passes it.
+  for (int place = 2; place < 18; ++place) {
+    Values values(4000, 0);
+    values[0] = 1 + 0x1p-23;
+    values[1] = 0x1p-24 - 12 * 0x1p-48;
+    std::fill_n(values.begin() + place, 13, 5 * 0x1p-51);
+    CHECK(std::ranges::is_sorted(values_of(cumsum(array_of(DType::float32, values)))));
+  }
+}
+
+void check_float_spread(const Values& values) {
+  const auto count = static_cast<Exact>(values.size());
+  const Exact mean = std::accumulate(values.begin(), values.end(), Exact{0}) / count;
+  Exact squares = 0;
+  for (const Exact x : values) squares += (x - mean) * (x - mean);
+  const Array<> array = array_of(DType::float32, values);
+  CHECK(within_ulps(var(array), {static_cast<float>(squares / count)}, 1));
+  CHECK(within_ulps(stddev(array), {static_cast<float>(std::sqrt(squares / count))}, 1));
+}
+
+TEST_CASE("the spread of floats keeps its digits at any offset and size") {
+  constexpr std::int64_t length = 5000;
+  const Values noise = whole_numbers(length, 3);
+  for (const int exponent : {-149, -100, -68, -45, 0, 32, 55, 100}) {
+    CAPTURE(exponent);
+    for (const Exact offset : {Exact{0}, Exact{0x1p23}}) {
+      Values values = noise;
+      for (Exact& x : values) x = std::ldexp(x + offset, exponent);
+      check_float_spread(values);
+    }
+  }
+  check_float_spread(repeated({0x1.fffffep127, -0x1.fffffep127, 0}, length));
+  check_float_spread(repeated({0.1F, 1e7F, -3.3F}, length));
+  check_float_spread(repeated({0x1p-140, 0x1p-46, 0x1p-44, 0, 1, 0x1p54, 0x1p56}, length));
+  check_float_spread(Values(length, 1e30F));
+  for (const Exact bad : {exact_inf, Exact{not_a_number}}) {
+    Values values = noise;
+    values[1234] = bad;
+    CHECK(holds(var(array_of(DType::float32, values)), {not_a_number}));
+  }
+}
+
 }  // namespace
 }  // namespace onepass::test

@@ -54,5 +54,35 @@ TEST_CASE("columns whose subgroups are coalesced, whole and in pieces") {
   check_on_cuda(scattered({20'000, 2}), [](const Array<>& a) { return cumsum(a, 0); });
 }
 
+TEST_CASE("tiles of scans that hold several rows, along and across the memory") {
+  const auto along = [](int axis) { return [axis](const Array<>& a) { return cumsum(a, axis); }; };
+  for (const Shape& shape : {Shape{300, 2}, {257, 15}, {130, 16}, {35, 128}, {3, 1920}})
+    check_on_cuda(scattered(shape), along(1));
+  // The longest have more tiles than one tile watches.
+  for (const Shape& shape : {Shape{7, 300}, {3000, 3}, {1100, 515}, {16'001, 9}})
+    check_on_cuda(scattered(shape), along(0));
+  check_on_cuda(scattered({5, 1000, 3}, DType::int8), along(1));
+  check_on_cuda(scattered({90, 4, 5}, DType::float64), along(1));
+  for (const int axis : {0, 1}) {
+    check_on_cuda(scattered({500, 37}),
+                  [&](const Array<>& a) { return cumsum(a.transpose() + a(slice(), 0), axis); });
+  }
+}
+
+TEST_CASE("so do tiles of windows") {
+  const auto check = [](const Shape& shape, int window, int axis) {
+    check_on_cuda(scattered(shape), [&](const Array<>& a) {
+      return stack({rolling_mean(a, window, axis), rolling_max(a * a(0, 1) - a, window, axis)});
+    });
+  };
+  check({130, 17}, 17, 1);
+  check({35, 100}, 31, 1);
+  check({300, 37}, 17, 0);
+  check({2000, 3}, 40, 0);
+  for (const int window : {320, 321}) check({700, 9}, window, 0);
+  check_on_cuda(scattered({37, 300}, DType::int32),
+                [](const Array<>& a) { return rolling_sum(a.transpose(), 20, 0); });
+}
+
 }  // namespace
 }  // namespace onepass::test

@@ -239,7 +239,33 @@ TEST_CASE("registers and traffic of scans, sorts and selection") {
   });
 }
 
-TEST_CASE("a sum of floats does little in double, and views need no division") {
+TEST_CASE("registers and traffic of scans along short rows and down columns") {
+  on_stand_in({as_h100}, [] {
+    // A window of 0 stands for a scan.
+    const auto check = [](const char* name, const Input& input, int axis, int window, Goal goal) {
+      const auto compute = [&](const Arrays& in) {
+        return Arrays{window > 0 ? rolling_mean(in[0], window, axis) : cumsum(in[0], axis)};
+      };
+      check_arrays(name, {input}, compute, goal);
+      CHECK(stand_in().counters().launches == 1);
+    };
+    const Input narrow = floats({32'768, 3}, {10'000'000, 3});
+    const Input short_rows = floats({1024, 100}, {1'000'000, 100});
+    const Input wide = floats({480, 512}, {4096, 4096});
+    check("cumsum(a, 1), 3 columns", narrow, 1, 0, {1, 1, 1, 12});
+    check("cumsum(a, 1), 100 columns", short_rows, 1, 0, {1.2, 1, 1.2, 60, 80});
+    check("cumsum(a, 0)", wide, 0, 0, {1.05, 1.05, 1.05, 60});
+    check("cumsum(a, 0), 3 columns", narrow, 0, 0, {1.05, 1.05, 1.05, 60});
+    check("rolling_mean(a, 20, 1), 100 columns", short_rows, 1, 20, {1.2, 1, 1.35, 60, 80});
+    check("rolling_mean(a, 20, 0)", wide, 0, 20, {1.25, 1.2, 1, 60});
+    check("rolling_mean(a, 20, 0), 3 columns", narrow, 0, 20, {1.4, 1.1, 1.3, 28});
+    check_arrays("cumsum(a.transpose(), 1)", {wide},
+                 [](const Arrays& in) { return Arrays{cumsum(in[0].transpose(), 1)}; },
+                 {1.05, 1.05, 1.1, 60});
+  });
+}
+
+TEST_CASE("sums and spreads of floats do little in double, and views need no division") {
   on_stand_in([] {
     constexpr std::int64_t size = 1 << 20;
     const Array<float> x = ones<float>({64, 64, size / 4096}).to(Target::cuda).copy();
@@ -252,6 +278,20 @@ TEST_CASE("a sum of floats does little in double, and views need no division") {
     };
     CHECK(counted(sum(x)).double_instructions <= size / 2);
     CHECK(counted(mean(x.reshape({-1, 256}), 0)).double_instructions <= size / 2);
+    // Without pairs, a spread takes 7 for each element, and a running sum 6.
+    const Array<float> some = x(slice(0, 16)).flatten();
+    const Array<float> matrix = some.reshape({-1, 512});
+    const auto for_each_element = [&](const Array<float>& result) {
+      return static_cast<double>(counted(result).double_instructions) / (size / 4.0);
+    };
+    // Merging the threads' spreads takes more, so here each thread has a whole column.
+    CHECK(for_each_element(var(some.reshape({256, -1}), 0)) <= 1.25);
+    CHECK(for_each_element(stddev(some.reshape({256, -1}), 0)) <= 1.25);
+    CHECK(for_each_element(cumsum(some)) <= 1.25);
+    CHECK(for_each_element(cumsum(matrix, 0)) <= 1.25);
+    CHECK(for_each_element(cumsum(some.reshape({-1, 8}), 1)) == 0);
+    CHECK(for_each_element(rolling_sum(some, 100)) == 0);
+    CHECK(for_each_element(rolling_mean(matrix, 20, 0)) <= 0.1);
     const Array<float> part = x(slice(1, {}), slice(1, {}), slice(1, {}));
     CHECK(counted(part + 1).integer_divisions == 0);
     CHECK(counted(sum(part, 1)).integer_divisions == 0);
