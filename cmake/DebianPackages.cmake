@@ -26,6 +26,10 @@ if(ONEPASS_HDF5)
   # It is opened when a program first needs it.
   set(CPACK_DEBIAN_ONEPASS_RUNTIME_PACKAGE_SUGGESTS libhdf5-dev)
 endif()
+if(ONEPASS_NPZ)
+  # So is this one, which is small. Its package is named after its soname, as libzip4.
+  string(REPLACE .so. "" CPACK_DEBIAN_ONEPASS_RUNTIME_PACKAGE_RECOMMENDS "${libzip_soname}")
+endif()
 
 set(CPACK_DEBIAN_ONEPASS_DEVELOPMENT_PACKAGE_NAME libonepass-dev)
 set(CPACK_DEBIAN_ONEPASS_DEVELOPMENT_DESCRIPTION

@@ -31,6 +31,31 @@ add_library(onepass_utf8proc INTERFACE)
 target_include_directories(onepass_utf8proc SYSTEM INTERFACE "${ONEPASS_UTF8PROC_INCLUDE_DIR}")
 target_link_libraries(onepass_utf8proc INTERFACE "${ONEPASS_UTF8PROC_LIBRARY}")
 
+# Not by libzip's own package, which on Debian fails unless its programs are installed too.
+set(libzip_FOUND FALSE)
+if(ONEPASS_NPZ)
+  find_path(ONEPASS_LIBZIP_INCLUDE_DIR zipconf.h)
+  # A static one cannot be opened at run time.
+  find_library(ONEPASS_LIBZIP_LIBRARY libzip.so)
+endif()
+if(ONEPASS_NPZ AND EXISTS "${ONEPASS_LIBZIP_INCLUDE_DIR}/zipconf.h" AND EXISTS "${ONEPASS_LIBZIP_LIBRARY}")
+  file(STRINGS "${ONEPASS_LIBZIP_INCLUDE_DIR}/zipconf.h" libzip_version REGEX "define LIBZIP_VERSION ")
+  string(REGEX MATCH "[0-9.]+" libzip_version "${libzip_version}")
+  if(libzip_version VERSION_GREATER_EQUAL 1.7)
+    set(libzip_FOUND TRUE)
+  endif()
+endif()
+add_library(onepass_libzip INTERFACE)
+if(libzip_FOUND)
+  # Only its headers are used now. It is opened at run time, under the name that a linker would have noted.
+  file(REAL_PATH "${ONEPASS_LIBZIP_LIBRARY}" libzip_path)
+  string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" libzip_path "${libzip_path}")
+  cmake_path(GET libzip_path FILENAME libzip_soname)
+  target_include_directories(onepass_libzip SYSTEM INTERFACE "${ONEPASS_LIBZIP_INCLUDE_DIR}")
+  target_compile_definitions(onepass_libzip INTERFACE
+    ONEPASS_LIBZIP_SONAME="${libzip_soname}" ONEPASS_LIBZIP_PATH="${libzip_path}")
+endif()
+
 if(ONEPASS_LLVM OR ONEPASS_TBB)
   find_package(TBB REQUIRED)
 endif()

@@ -1,4 +1,4 @@
-onepass_layer(data USES frontend LINKS onepass_fast_float onepass_xxhash)
+onepass_layer(data USES frontend LINKS onepass_fast_float onepass_libzip onepass_xxhash)
 onepass_public_headers(onepass_data)
 
 onepass_unit(onepass_data table
@@ -13,8 +13,8 @@ onepass_unit(onepass_data dataset
 onepass_unit(onepass_data exchange
   arrow_chunk.cpp arrow_columns.cpp arrow_export.cpp arrow_import.cpp c_interface.cpp c_settings.cpp
   c_status.cpp dlpack.cpp external_memory.cpp)
-onepass_unit(onepass_data formats binary_file.cpp files.cpp limits.cpp stored_number.cpp
-  transcode.cpp)
+onepass_unit(onepass_data formats binary_file.cpp files.cpp late_library.cpp limits.cpp
+  stored_number.cpp transcode.cpp)
 onepass_unit(onepass_data formats/npy npy.cpp)
 onepass_unit(onepass_data formats/csv
   boundaries.cpp cell_reader.cpp cells.cpp chunk.cpp conventions.cpp encoding.cpp numbers.cpp
@@ -22,6 +22,15 @@ onepass_unit(onepass_data formats/csv
 onepass_unit(onepass_data formats/csv
   clock_format.cpp document.cpp footer.cpp header.cpp layout.cpp partition_reader.cpp sample.cpp
   table_file.cpp title.cpp tokenizer.cpp writer.cpp)
+
+if(ONEPASS_NPZ)
+  onepass_unit(onepass_data formats/npz libzip.cpp npz.cpp zip_reader.cpp zip_writer.cpp)
+  # Never built. It gives clang-tidy the flags for the file that this build leaves out.
+  add_library(onepass_without_npz OBJECT EXCLUDE_FROM_ALL formats/npz/absent.cpp)
+  target_link_libraries(onepass_without_npz PRIVATE onepass_data)
+else()
+  onepass_unit(onepass_data formats/npz absent.cpp)
+endif()
 
 # These need no HDF5, so they can be fuzzed without it.
 onepass_unit(onepass_data formats/hdf5 encoding.cpp labels.cpp pickle.cpp)

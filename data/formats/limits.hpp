@@ -12,6 +12,10 @@ inline constexpr std::size_t max_file_columns = 1 << 22;
 /// A row is held whole in memory, and an unclosed quote makes the rest of the file one row.
 inline constexpr std::int64_t max_csv_row_bytes = 256 << 20;
 
+/// Deflate codes at most 258 bytes in two bits, so a member of an NPZ file that claims more is
+/// damaged.
+inline constexpr std::uint64_t max_deflate_expansion = 1032;
+
 // HDF5 reads chunks that were never written as zeros, so a tiny file may declare any size. A file
 // is refused only if it declares more than `max_declared_bytes` and more than `max_expansion` times
 // its own size. Deflate gains at most a factor of 1,032.

@@ -128,6 +128,15 @@ void NewFile::write(std::string_view bytes) {
   if (const int error = write_all(descriptor_, bytes); error != 0) fail(error);
 }
 
+void NewFile::overwrite(std::int64_t offset, std::string_view bytes) {
+  if (lseek(descriptor_, offset, SEEK_SET) < 0) fail(errno);
+  write(bytes);
+  if (lseek(descriptor_, 0, SEEK_END) < 0) fail(errno);
+}
+
+// It is only a hint, and `commit` reports any failure to write.
+void NewFile::start_flush() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
+
 void NewFile::commit() {
   if (temporary_.empty()) return;
   const Timed timed(Activity::writing, "flush to disk");

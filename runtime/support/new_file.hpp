@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string_view>
 
@@ -27,6 +28,10 @@ class NewFile {
   /// The name that the file will take, with links followed.
   [[nodiscard]] const std::filesystem::path& final_path() const { return path_; }
   void write(std::string_view bytes);
+  /// Changes bytes that have been written. Not for a stream.
+  void overwrite(std::int64_t offset, std::string_view bytes);
+  /// Has the disk start on what has been written, so that `commit` waits less.
+  void start_flush() const;
   void commit();
 
  private:

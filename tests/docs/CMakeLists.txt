@@ -9,7 +9,7 @@ endif()
 set(source "${CMAKE_CURRENT_BINARY_DIR}/blocks.cpp")
 add_custom_command(OUTPUT "${source}"
   COMMAND "${CMAKE_COMMAND}" "-DPAGES=${pages}" "-DOUTPUT=${source}" "-DHDF5=${ONEPASS_HDF5}"
-    -P "${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake"
+    "-DNPZ=${ONEPASS_NPZ}" -P "${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake"
   DEPENDS ${pages} extract.cmake
   VERBATIM)
 

@@ -1,8 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 
 # Turns each ```cpp block of PAGES into a test case in OUTPUT. A block is a whole program with
-# `int main()`, or else statements. It runs in an empty folder, unless it needs HDF5 and that is
-# off. Errors point to the page and its line.
+# `int main()`, or else statements. It runs in an empty folder, unless it needs HDF5 or NPZ and
+# that is off. Errors point to the page and its line.
 
 set(includes [[
 #include <complex>
@@ -56,7 +56,7 @@ foreach(page IN LISTS PAGES)
       set(program "int main() { using namespace onepass;${location}${code}return 0; }\n")
     endif()
     set(skip false)
-    if(NOT HDF5 AND code MATCHES "_hdf5\\(")
+    if((NOT HDF5 AND code MATCHES "_hdf5\\(") OR (NOT NPZ AND code MATCHES "_npz\\("))
       set(skip true)
     endif()
     string(APPEND cases "\nnamespace block_${count} {\n${program}"

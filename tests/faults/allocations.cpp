@@ -116,6 +116,11 @@ TEST_CASE_FIXTURE(WithoutPool, "each allocation of tracing, files and tasks fail
         write_npy("out.npy", Array{1.5, 2.5});
         return read_npy("out.npy").item<double>(1) == 2.5;
       },
+      [] {
+        if (!HAS_NPZ) return true;
+        write_npz("out.npz", {{"x", Array{1.5, 2.5}}}, {.compressed = true});
+        return read_npz("out.npz").at("x").item<double>(1) == 2.5;
+      },
       [] { return scan_csv("in.csv").collect().rows() == 2; },
       [&] { return length(delayed([] { return read_csv("in.csv"); })()).compute() == 2; },
       [] {

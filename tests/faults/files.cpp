@@ -88,6 +88,12 @@ TEST_CASE("each write fails in turn, once or for good, and the old file stays wh
        [] { return read_csv("file").rows() == 600; }},
       {[&] { write_npy("file", table["x"]); }, [] { return read_npy("file").size() == 300; }},
       {[] { Profile().write_trace("file"); }, [] { return contents("file").ends_with("]}\n"); }}};
+  // Long enough that the member's header is in the file before it is filled in.
+  const Array<double> long_array(std::vector(50'000, 1.5));
+  if (HAS_NPZ) {
+    writers.emplace_back([&] { write_npz("file", {{"x", long_array}}); },
+                         [] { return read_npz("file", "x").size() == 50'000; });
+  }
   if (HAS_HDF5) {
     writers.emplace_back([&] { write_hdf5("file", table); },
                          [&] { return compare(read_hdf5("file"), table).equal(); });

@@ -5,20 +5,15 @@
 #include <cerrno>
 #include <cstring>
 
+#include "data/formats/late_library.hpp"
 #include "ir/core/types.hpp"
 
 namespace onepass::detail::inline data::hdf5 {
 namespace {
 
 Library load() {
-  constexpr int flags = RTLD_NOW | RTLD_LOCAL;
-  if (void* loaded = dlopen(ONEPASS_HDF5_LIBRARY, flags | RTLD_NOLOAD)) return {loaded};
-  // If the application has loaded another release of libhdf5, ours must not bind to that one's
-  // symbols.
-  const int apart = dlsym(RTLD_DEFAULT, "H5open") != nullptr ? RTLD_DEEPBIND : 0;
-  for (const char* file : {ONEPASS_HDF5_LIBRARY, ONEPASS_HDF5_FOLDER "/" ONEPASS_HDF5_LIBRARY}) {
-    if (void* handle = dlopen(file, flags | apart)) return {handle};
-  }
+  constexpr const char* path = ONEPASS_HDF5_FOLDER "/" ONEPASS_HDF5_LIBRARY;
+  if (void* handle = open_late_library(ONEPASS_HDF5_LIBRARY, path, "H5open")) return {handle};
   raise<IoError>(
       "HDF5 files need {}, which cannot be loaded ({}); install it (on Debian, libhdf5-dev)",
       ONEPASS_HDF5_LIBRARY, dlerror());

@@ -5,7 +5,6 @@
 
 #include "data/formats/binary_file.hpp"
 #include "data/formats/limits.hpp"
-#include "data/formats/stored_number.hpp"
 #include "runtime/device/host_memory.hpp"
 #include "runtime/profile/timed.hpp"
 #include "runtime/support/new_file.hpp"
@@ -14,21 +13,26 @@
 namespace onepass::detail::inline data {
 namespace {
 
-constexpr std::string_view magic = "\x93NUMPY";
 /// In the order of `Kind`.
 constexpr std::string_view kind_letters = "biufc";
 constexpr char own_order = std::endian::native == std::endian::little ? '<' : '>';
 constexpr char other_order = own_order == '<' ? '>' : '<';
 
-struct Header {
-  StoredNumber number{};
-  Shape shape{};
-  bool is_column_major = false;
-  /// Where the elements start.
-  std::int64_t end = 0;
+class NpyFile final : public NpySource {
+ public:
+  explicit NpyFile(const BinaryFile& file)
+      : NpySource(file.path().string(), file.size()), file_(file) {}
+
+  [[nodiscard]] bool has_random_access() const override { return true; }
+  void read(void* to, std::int64_t offset, std::int64_t bytes) override {
+    file_.read(to, offset, bytes);
+  }
+
+ private:
+  const BinaryFile& file_;
 };
 
-StoredNumber number_of(const BinaryFile& file, std::string_view description) {
+StoredNumber number_of(const NpySource& file, std::string_view description) {
   std::string_view code = description;
   const bool is_swapped = code.starts_with(other_order);
   if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
@@ -50,10 +54,10 @@ StoredNumber number_of(const BinaryFile& file, std::string_view description) {
 /// Reads `{'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }`.
 class HeaderParser {
  public:
-  HeaderParser(const BinaryFile& file, std::string_view text) : file_(file), rest_(text) {}
+  HeaderParser(const NpySource& file, std::string_view text) : file_(file), rest_(text) {}
 
-  Header parse() {
-    Header header;
+  NpyHeader parse() {
+    NpyHeader header;
     unsigned seen = 0;
     expect("{");
     while (!take("}")) {
@@ -119,17 +123,18 @@ class HeaderParser {
     return extents;
   }
 
-  const BinaryFile& file_;
+  const NpySource& file_;
   std::string_view rest_;
 };
 
-Header read_header(const BinaryFile& file) {
+NpyHeader parse_header(NpySource& file) {
   std::string start(12, '\0');
-  file.read(start.data(), 0, std::min<std::int64_t>(12, file.size()));
-  if (start.starts_with("PK\3\4")) file.fail("it is an .npz archive; unzip it to get .npy files");
+  file.read(start.data(), 0, std::min<std::int64_t>(10, file.size()));
+  if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6"))
+    file.fail("it is an .npz archive; use read_npz");
   if (start.starts_with('\x80'))
     file.fail("it is a pickle, which is never loaded; write it with numpy.save");
-  if (!start.starts_with(magic)) file.fail("it is not an NPY file; write it with numpy.save");
+  if (!start.starts_with(npy_magic)) file.fail("it is not an NPY file; write it with numpy.save");
 
   const auto byte = [&](int i) { return std::int64_t{static_cast<std::uint8_t>(start[i])}; };
   if (file.size() >= 8 && (byte(6) < 1 || byte(6) > 3 || byte(7) != 0)) {
@@ -137,20 +142,20 @@ Header read_header(const BinaryFile& file) {
                           byte(7)));
   }
   const int offset = byte(6) == 1 ? 10 : 12;
+  if (offset <= file.size()) file.read(&start[10], 10, offset - 10);
   std::int64_t length = 0;
   for (int i = 8; i < offset; ++i) length |= byte(i) << (8 * (i - 8));
   if (offset + length > file.size())
     file.fail("it ends within its header, so it was cut short; copy or write it again");
 
-  // Only a structured type makes a longer header, and the header's start is enough to refuse it.
-  std::string text(std::min<std::int64_t>(length, 1 << 16), '\0');
+  std::string text(std::min(length, longest_npy_header), '\0');
   file.read(text.data(), offset, std::ssize(text));
-  Header header = HeaderParser(file, text).parse();
+  NpyHeader header = HeaderParser(file, text).parse();
   header.end = offset + length;
   return header;
 }
 
-std::int64_t checked_count(const BinaryFile& file, const Header& header) {
+void check_size(const NpySource& file, const NpyHeader& header) {
   try {
     check_shape("its shape", header.shape, header.number.type);
   } catch (const Error&) {
@@ -164,20 +169,31 @@ std::int64_t checked_count(const BinaryFile& file, const Header& header) {
         "again",
         to_string(header.shape), count * header.number.bytes(), file.size() - header.end));
   }
-  return count;
 }
 
 }  // namespace
 
-NpyArray load_npy(const std::filesystem::path& path) {
-  const BinaryFile file(path);
-  const Timed timed(Activity::parsing, "read NPY", {}, file.size());
-  const Header header = read_header(file);
+std::string_view NpyArray::elements() const {
+  return {static_cast<const char*>(memory->data),
+          static_cast<std::size_t>(element_count(shape) * size_of(type))};
+}
+
+void NpySource::fail(std::string_view reason) const {
+  raise<IoError>("cannot read {}: {}", name_, reason);
+}
+
+NpyHeader read_npy_header(NpySource& source) {
+  NpyHeader header = parse_header(source);
+  check_size(source, header);
+  require_memory(static_cast<double>(header.bytes_in_memory()),
+                 fmt::format("cannot read {}: its array", source.name()), "save it in parts");
+  return header;
+}
+
+NpyArray read_npy_elements(NpySource& source, const NpyHeader& header) {
   const StoredNumber number = header.number;
-  const std::int64_t count = checked_count(file, header);
-  require_memory(static_cast<double>(count * size_of(number.type)),
-                 fmt::format("cannot read {}: its array", path.string()), "save it in parts");
-  const std::shared_ptr<Memory> memory = allocate_host(count * size_of(number.type));
+  const std::int64_t count = element_count(header.shape);
+  const std::shared_ptr<Memory> memory = allocate_host(header.bytes_in_memory());
 
   const std::int64_t batch = (256 << 10) / number.bytes();
   const auto read_batches = [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
@@ -186,18 +202,18 @@ NpyArray load_npy(const std::filesystem::path& path) {
       const std::int64_t size = std::min(batch, count - first);
       std::byte* to = static_cast<std::byte*>(memory->data) + first * size_of(number.type);
       if (!number.is_native()) stored.resize(size * number.bytes());
-      file.read(number.is_native() ? to : stored.data(), header.end + first * number.bytes(),
-                size * number.bytes());
+      source.read(number.is_native() ? to : stored.data(), header.end + first * number.bytes(),
+                  size * number.bytes());
       if (!number.is_native()) number.decode(stored.data(), number.bytes(), size, to);
     }
   };
-  parallel_for(ceil_divide(count, batch), threads_for(static_cast<double>(memory->bytes)),
-               read_batches);
+  const int threads =
+      source.has_random_access() ? threads_for(static_cast<double>(memory->bytes)) : 1;
+  parallel_for(ceil_divide(count, batch), threads, read_batches);
   return {number.type, header.shape, header.is_column_major, memory};
 }
 
-void save_npy(const std::filesystem::path& path, const NpyArray& array) {
-  const Timed timed(Activity::writing, "write NPY");
+std::string npy_header_for(const NpyArray& array) {
   std::string extents;
   for (const std::int64_t extent : array.shape)
     extents += fmt::format("{}{}", extents.empty() ? "" : ", ", extent);
@@ -210,12 +226,22 @@ void save_npy(const std::filesystem::path& path, const NpyArray& array) {
   constexpr std::size_t prefix = 10;
   header.resize(round_up<std::size_t>(prefix + header.size() + 1, 64) - prefix, ' ');
   header.back() = '\n';
+  return std::string(npy_magic) + '\1' + '\0' + static_cast<char>(header.size() & 0xFF) +
+         static_cast<char>(header.size() >> 8) + header;
+}
 
+NpyArray load_npy(const std::filesystem::path& path) {
+  const BinaryFile file(path);
+  const Timed timed(Activity::parsing, "read NPY", {}, file.size());
+  NpyFile source(file);
+  return read_npy_elements(source, read_npy_header(source));
+}
+
+void save_npy(const std::filesystem::path& path, const NpyArray& array) {
+  const Timed timed(Activity::writing, "write NPY");
   NewFile file(path);
-  file.write(std::string(magic) + '\1' + '\0' + static_cast<char>(header.size() & 0xFF) +
-             static_cast<char>(header.size() >> 8) + header);
-  file.write({static_cast<const char*>(array.memory->data),
-              static_cast<std::size_t>(element_count(array.shape) * size_of(array.type))});
+  file.write(npy_header_for(array));
+  file.write(array.elements());
   file.commit();
 }
 
