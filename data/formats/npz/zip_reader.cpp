@@ -25,8 +25,12 @@ ZipReader::ZipReader(const std::filesystem::path& path) : file_(path) {
 
   // Without ZIP_CHECKCONS, which also refuses the sound archives of some tools.
   archive_ = open(ZIP_RDONLY);
-  if (archive_ != nullptr) return;
-  if (code_of(error()) != ZIP_ER_NOZIP) file_.fail(explain(error()));
+  if (archive_ != nullptr) {
+    // In a file that was cut off, libzip may take some of an array's bytes for an empty directory.
+    if (libzip().zip_get_num_entries(archive_.get(), 0) > 0 || start.starts_with("PK\5\6")) return;
+  } else if (code_of(error()) != ZIP_ER_NOZIP) {
+    file_.fail(explain(error()));
+  }
   file_.fail(start.starts_with("PK")
                  ? "its list of members, which comes last, is missing, so it was cut short or "
                    "damaged; copy or write it again"

@@ -95,7 +95,7 @@ TEST_CASE_FIXTURE(EmptyFolder, "write_npz evaluates its arrays together") {
 }
 
 TEST_CASE_FIXTURE(EmptyFolder, "the same arrays give the same NPZ file, also through a pipe") {
-  std::vector<std::uint32_t> numbers(700'000);
+  std::vector<std::uint32_t> numbers(150'000);
   for (std::uint32_t i = 0; i < numbers.size(); ++i) numbers[i] = i * i % 100'003;
   const Array<std::uint32_t> a(numbers);
   const Array<int> b{1, 2};

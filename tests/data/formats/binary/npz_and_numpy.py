@@ -155,6 +155,15 @@ class Usual(Copying):
             self.given.write_bytes(stream.getvalue())
             self.expect(PAIR)
 
+    def test_arrays_that_look_like_archives(self) -> None:
+        for inner in {}, PAIR:
+            np.savez(self.given, **inner)
+            array = np.frombuffer(self.given.read_bytes(), "u1")
+            np.savez(self.given, a=array)
+            self.expect({"a": array})
+            self.given.write_bytes(self.given.read_bytes()[:-30])
+            self.assertRegex(self.run_copy("stored"), "IoError.*damaged")
+
     def test_same_bytes_in_any_time_zone(self) -> None:
         np.savez(self.given, **PAIR)
         copies = set()
