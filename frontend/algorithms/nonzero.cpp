@@ -2,7 +2,6 @@
 // first, which tells every chunk where its positions go.
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <numeric>
 #include <onepass/arrange.hpp>
 #include <onepass/math.hpp>
@@ -12,27 +11,13 @@
 #include "frontend/array/nodes.hpp"
 #include "frontend/array/tags.hpp"
 #include "runtime/profile/timed.hpp"
+#include "runtime/support/bits.hpp"
 #include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline frontend {
 namespace {
 
 constexpr std::int64_t word_bits = 64;
-
-/// One bit for each of 64 bytes, set if the byte is not 0.
-std::uint64_t pack(const std::uint8_t* bytes) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr std::uint64_t low_bits = 0x7F7F'7F7F'7F7F'7F7F;
-  constexpr std::uint64_t gathers_top_bits = 0x0002'0408'1020'4081;
-  std::uint64_t word = 0;
-  for (int first = 0; first < word_bits; first += 8) {
-    std::uint64_t eight = 0;
-    std::memcpy(&eight, bytes + first, 8);
-    const std::uint64_t tops = (((eight & low_bits) + low_bits) | eight) & ~low_bits;
-    word |= (tops * gathers_top_bits) >> 56 << first;
-  }
-  return word;
-}
 
 /// Packs the mask into words and walks their set bits, which mispredicts only one branch for every
 /// 64 elements.
@@ -53,7 +38,7 @@ NodePtr find_on_host(const Array<bool>& mask) {
       std::int64_t found = 0;
       for (std::int64_t w = s * chunk_words; w < std::min((s + 1) * chunk_words, whole_words);
            ++w) {
-        words[w] = pack(bytes + w * word_bits);
+        words[w] = pack_bits(bytes + w * word_bits);
         found += std::popcount(words[w]);
       }
       starts[s + 1] = found;
@@ -62,7 +47,7 @@ NodePtr find_on_host(const Array<bool>& mask) {
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   std::array<std::uint8_t, word_bits> tail{};
   std::copy(bytes + whole_words * word_bits, bytes + size, tail.begin());
-  words[whole_words] = pack(tail.data());
+  words[whole_words] = pack_bits(tail.data());
 
   const std::int64_t total = starts.back() + std::popcount(words[whole_words]);
   auto memory = allocate(nullptr, total * sizeof(std::int64_t), nullptr);

@@ -119,8 +119,10 @@ Histogram2d histogram2d_of(const Array<>& x, const Array<>& y, const Operand& x_
     raise<ShapeError>("histogram2d: y has shape {}, but x has {}", to_string(y.shape()),
                       to_string(x.shape()));
   }
-  const Binning rows = binning_of("histogram2d", x, x_bins, options.range[0]);
-  const Binning columns = binning_of("histogram2d", y, y_bins, options.range[1]);
+  // Unlike in one dimension, NumPy's edges are always doubles.
+  const auto widened = [](const Array<>& a) { return is_floating(a.dtype()) ? a.astype(DType::float64) : a; };
+  const Binning rows = binning_of("histogram2d", widened(x), x_bins, options.range[0]);
+  const Binning columns = binning_of("histogram2d", widened(y), y_bins, options.range[1]);
   const Shape shape{rows.count(), columns.count()};
   check_shape("histogram2d", shape, DType::complex128);
   const Array<> bins = where(rows.bins < shape[0] && columns.bins < shape[1],

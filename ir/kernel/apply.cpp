@@ -157,7 +157,12 @@ Value apply_to_parts(Op op, Value z) {
     case Op::sign: {
       const Value length = part(Op::abs);
       const Value divisor = select(length == x.like(0), x.like(1), length);
-      return joined(x / divisor, y / divisor);
+      // If just one part is infinite, the number points along that part's axis.
+      const Value is_on_axis = of(Op::isinf, x) ^ of(Op::isinf, y);
+      const auto scaled = [&](Value own) {
+        return select(is_on_axis, select(of(Op::isinf, own), sign_of(own), x.like(0)), own / divisor);
+      };
+      return joined(scaled(x), scaled(y));
     }
     case Op::log2: return apply(Op::multiply, {of(Op::log, z), x.like(std::numbers::log2e)});
     case Op::expm1: {

@@ -3,8 +3,10 @@
 
 #include <bit>
 #include <limits>
+#include <tuple>
 
 #include "ir/core/types.hpp"
+#include "runtime/sort/vectors.hpp"
 
 namespace onepass::detail::inline runtime {
 
@@ -43,6 +45,26 @@ struct Coding<T> {
     return std::bit_cast<T>((((key - sign) ^ negative) - negative) | (negative & sign));
   }
 };
+
+/// `Item` is the key, or a struct of nothing else.
+template <class T, class Item>
+void write_keys(Coding<T> coding, const T* values, std::int64_t count, Item* items) {
+  with_widest_vectors([=] {
+    const auto [from, to, end] = std::tuple(values, items, count);
+    const Coding<T> own = coding;
+    for (std::int64_t i = 0; i < end; ++i) to[i] = Item{own.key(from[i])};
+  });
+}
+
+template <class T, class Item>
+void write_values(Coding<T> coding, const Item* items, std::int64_t count, T* values) {
+  with_widest_vectors([=] {
+    // Local copies, so that the compiler knows that the stores cannot change them.
+    const auto [from, to, end] = std::tuple(items, values, count);
+    const Coding<T> own = coding;
+    for (std::int64_t i = 0; i < end; ++i) to[i] = own.value(std::bit_cast<KeyFor<T>>(from[i]));
+  });
+}
 
 /// Calls `f` with the type's `Coding`.
 template <class F>

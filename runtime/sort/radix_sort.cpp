@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <limits>
 #include <span>
 
 #include "runtime/device/host_memory.hpp"
+#include "runtime/sort/vectors.hpp"
 #include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline runtime {
@@ -14,6 +16,9 @@ namespace {
 
 /// Up to this many items, insertion sort beats distributing them by another digit.
 constexpr std::int64_t insertion_limit = 24;
+/// The same for the network, and about how many items its buckets get.
+constexpr std::int64_t network_limit = 128;
+constexpr int network_bits = 6;
 /// Up to this many items, distributing them with a bucket for each item stays in the cache.
 constexpr std::int64_t cache_limit = 1 << 16;
 
@@ -48,16 +53,13 @@ struct Digit {
 template <class Item>
 auto range_of(const Item* items, std::int64_t size) {
   using Range = KeyRange<decltype(Item::key)>;
-  const auto at = [&](std::int64_t i) { return Range{items[i].key, items[i].key}; };
-  // Two independent accumulators, so that neither waits for the other.
-  Range even = at(size - 1);
-  Range odd = even;
-  for (std::int64_t i = 0; i + 1 < size; i += 2) {
-    even.add(at(i));
-    odd.add(at(i + 1));
-  }
-  even.add(odd);
-  return even;
+  Range range;
+  with_widest_vectors([&] {
+    Range own;
+    for (const Item& item : std::span(items, size)) own.add({item.key, item.key});
+    range = own;
+  });
+  return range;
 }
 
 /// Compare-and-swap without a branch, which would be mispredicted half the time.
@@ -250,16 +252,41 @@ void RadixSorter<Item>::sort_small(Item* items, std::int64_t size) {
       distribute(items, start, length);
     }
   }
-  insertion_sort(items, size);
+  uses_network && size > insertion_limit ? sort_small_buckets(items) : insertion_sort(items, size);
 }
 
-/// With more buckets than items, most items end up in their place or beside it.
+template <class Item>
+void RadixSorter<Item>::sort_small_buckets(Item* all) {
+  using Key = decltype(Item::key);
+  constexpr std::size_t lanes = NetworkSorter<Key>::lanes;
+  for (std::span left(small_buckets_); !left.empty();) {
+    const auto group = left.first(std::min(lanes, left.size()));
+    left = left.subspan(group.size());
+    // Few lengths need few networks.
+    const std::int64_t length = round_up<std::int64_t>(
+        std::ranges::max(group, {}, [](auto bucket) { return bucket.second; }).second, 4);
+    const auto lines = network_.lines(length);
+    std::memset(lines.data(), 0xFF, lines.size_bytes());
+    for (std::size_t lane = 0; lane < group.size(); ++lane) {
+      const auto [start, size] = group[lane];
+      for (std::int64_t i = 0; i < size; ++i) lines[i][lane] = all[start + i].key;
+    }
+    network_.sort(length);
+    for (std::size_t lane = 0; lane < group.size(); ++lane) {
+      const auto [start, size] = group[lane];
+      for (std::int64_t i = 0; i < size; ++i) all[start + i].key = lines[i][lane];
+    }
+  }
+  small_buckets_.clear();
+}
+
+/// For an insertion sort there are more buckets than items, so most end up in their place or beside it.
 template <class Item>
 bool RadixSorter<Item>::distribute(Item* all, std::int64_t start, std::int64_t size) {
   Item* items = all + start;
   const auto range = range_of(items, size);
   if (range.least == range.greatest) return true;
-  const Digit digit(range, bits_in(size));
+  const Digit digit(range, uses_network ? std::max(bits_in(size) - network_bits, 3) : bits_in(size));
   counts_.assign(digit.count, 0);
   std::uint32_t* counts = counts_.data();
   Item* spare = spare_.data();
@@ -267,12 +294,14 @@ bool RadixSorter<Item>::distribute(Item* all, std::int64_t start, std::int64_t s
     spare[i] = items[i];
     ++counts[digit(items[i].key)];
   }
-  const std::int64_t most = digit.shift > 0 ? insertion_limit : size;
+  const std::int64_t most = digit.shift == 0 ? size : uses_network ? network_limit : insertion_limit;
   std::uint32_t position = 0;
   for (std::size_t bucket = 0; bucket < digit.count; ++bucket) {
     const std::uint32_t count = std::exchange(counts[bucket], position);
     if (count > most) [[unlikely]]
       large_buckets_.emplace_back(start + position, +count);
+    if (uses_network && digit.shift > 0 && count > 1 && count <= most)
+      small_buckets_.emplace_back(start + position, +count);
     position += count;
   }
   for (std::int64_t i = 0; i < size; ++i) {

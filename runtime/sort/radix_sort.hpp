@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/sort/network.hpp"
+
 namespace onepass::detail::inline runtime {
 
 template <class Key>
@@ -40,13 +42,21 @@ class RadixSorter {
   void sort_small(Item* items, std::int64_t size);
   /// Distributes a range into buckets by one digit. True if the range is then sorted.
   bool distribute(Item* all, std::int64_t start, std::int64_t size);
+  /// Sorts the `small_buckets_`, as many at a time as the network has lanes.
+  void sort_small_buckets(Item* all);
+
+  /// Equal keys without positions cannot be told apart, so a network may sort those. Others get
+  /// much smaller buckets, and an insertion sort.
+  static constexpr bool uses_network = sizeof(Item) == sizeof(Item::key);
 
   std::vector<Item> items_;
   std::vector<Item> spare_;
   std::vector<std::uint32_t> counts_;
-  /// The start and size of each bucket that is too large for insertion sort, and must be
-  /// distributed again.
+  /// The start and size of each bucket that must be distributed again, and of each that is
+  /// left to the network.
   std::vector<std::pair<std::int64_t, std::int64_t>> large_buckets_;
+  std::vector<std::pair<std::int64_t, std::int64_t>> small_buckets_;
+  NetworkSorter<decltype(Item::key)> network_;
 };
 
 }  // namespace onepass::detail::inline runtime

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "ir/core/strict_floats.hpp"
-#include "runtime/sort/keys.hpp"
-#include "runtime/sort/rows.hpp"
+#include "runtime/sort/short_rows.hpp"
+#include "runtime/support/bits.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
@@ -176,24 +176,28 @@ class RowSelector {
 
   static void take_census(std::span<const T> elements, T low, T high, Census& census) {
     const StrictFloats strict;
-    std::array<T, 1024> kept;
+    std::array<std::uint8_t, 1024> is_kept{};
     while (!elements.empty()) {
-      const std::span<const T> piece = elements.first(std::min(elements.size(), kept.size()));
+      const std::span<const T> piece = elements.first(std::min(elements.size(), is_kept.size()));
       elements = elements.subspan(piece.size());
-      std::int64_t below = 0;
-      std::size_t count = 0;
-      for (const T value : piece) {
-        const std::size_t is_below = value < low ? 1 : 0;
-        kept[count] = value;
-        below += is_below;
-        count += (value <= high ? 1 : 0) - is_below;
-      }
-      census.below += below;
-      // Elements at the ends are only counted, since there may be any number of them.
-      for (const T value : std::span(kept).first(count)) {
-        if (low < value && value < high) census.inside.push_back(key_of(value));
-        census.at_low += value == low ? 1 : 0;
-        census.at_high += value == high && low != high ? 1 : 0;
+      if (piece.size() < is_kept.size()) is_kept.fill(0);
+      with_widest_vectors([&, low, high] {
+        const auto [from, to, least_kept, most_kept] = std::tuple(piece, is_kept.data(), low, high);
+        std::uint32_t below = 0;
+        for (std::size_t i = 0; i < from.size(); ++i) {
+          below += from[i] < least_kept ? 1 : 0;
+          to[i] = (from[i] <= most_kept ? 1 : 0) - (from[i] < least_kept ? 1 : 0);
+        }
+        census.below += below;
+      });
+      for (std::size_t first = 0; first < piece.size(); first += 64) {
+        for (std::uint64_t bits = pack_bits(&is_kept[first]); bits != 0; bits &= bits - 1) {
+          const T value = piece[first + std::countr_zero(bits)];
+          // Elements at the ends are only counted, since there may be any number of them.
+          if (low < value && value < high) census.inside.push_back(key_of(value));
+          census.at_low += value == low ? 1 : 0;
+          census.at_high += value == high && low != high ? 1 : 0;
+        }
       }
     }
   }
@@ -204,11 +208,31 @@ class RowSelector {
   std::vector<Key> keys_;
 };
 
+/// Sorting short rows side by side is faster than selecting in each.
+template <class T>
+bool try_short_rows(const Sorting& rows, Coding<T> coding, const T* values,
+                    const std::int64_t* ranks, T* result) {
+  if (!has_short_rows<T>(rows)) return false;
+  for_each_sorted_group(rows, coding, values, [=](std::int64_t first, std::int64_t count, auto lines, auto) {
+    for (std::int64_t row = first; row < first + count; ++row) {
+      const std::int64_t* own = ranks + (rows.shares_ranks ? 0 : row * rows.ranks);
+      for (std::int64_t i = 0; i < rows.ranks; ++i)
+        result[row * rows.ranks + i] = coding.value(lines[own[i]][row - first]);
+    }
+  });
+  return true;
+}
+
 }  // namespace
 
 void select_in_rows(const Sorting& rows, const void* elements, const std::int64_t* ranks,
                     void* result) {
   constexpr double cycles = 8;
+  bool is_done = false;
+  with_coding(rows.type, [&]<class T>(Coding<T> coding) {
+    is_done = try_short_rows(rows, coding, static_cast<const T*>(elements), ranks, static_cast<T*>(result));
+  });
+  if (is_done) return;
   visit_real(rows.type == DType::bool_ ? DType::uint8 : rows.type, [&]<class T>(T) {
     if constexpr (!std::is_same_v<T, bool>) {
       using Selector = RowSelector<T>;

@@ -4,7 +4,7 @@
 
 #include "runtime/sort/keys.hpp"
 #include "runtime/sort/radix_sort.hpp"
-#include "runtime/sort/rows.hpp"
+#include "runtime/sort/short_rows.hpp"
 
 namespace onepass::detail::inline runtime {
 namespace {
@@ -36,8 +36,43 @@ void restore_equals(const T* in, T* out, std::int64_t length) {
   }
 }
 
+/// Whether there is a -0 or a NaN.
+template <class T>
+bool has_lost_bits(const T* values, std::int64_t count) {
+  using Key = KeyFor<T>;
+  Key any = 0;
+  with_widest_vectors([&] {
+    Key found = 0;
+    for (const T value : std::span(values, count)) {
+      const auto bits = std::bit_cast<Key>(value);
+      found |= Key{bits == Coding<T>::sign} | Key{(bits & ~Coding<T>::sign) > Coding<T>::infinity};
+    }
+    any = found;
+  });
+  return any != 0;
+}
+
+template <class T>
+void sort_short_rows(const Sorting& rows, Coding<T> coding, const T* values, T* result) {
+  const auto visit = [=, length = rows.length](std::int64_t first, std::int64_t count, auto lines,
+                                               auto keys) {
+    for (std::int64_t i = 0; i < length; ++i) {
+      for (std::size_t lane = 0; lane < lines[i].size(); ++lane)
+        keys[lane * length + i] = lines[i][lane];
+    }
+    write_values(coding, keys.data(), count * length, result + first * length);
+    if constexpr (std::is_floating_point_v<T>) {
+      if (!has_lost_bits(values + first * length, count * length)) return;
+      for (std::int64_t row = first; row < first + count; ++row)
+        restore_equals(values + row * length, result + row * length, length);
+    }
+  };
+  for_each_sorted_group(rows, coding, values, visit);
+}
+
 template <class T>
 void sort_values(const Sorting& rows, Coding<T> coding, const T* values, T* result) {
+  if (has_short_rows<T>(rows)) return sort_short_rows(rows, coding, values, result);
   using Item = Keyed<KeyFor<T>>;
   using Sorter = RadixSorter<Item>;
   for_each_row<Sorter>(rows, cycles_to_sort, [&](Sorter& sorter, std::int64_t row, int threads) {
@@ -45,13 +80,11 @@ void sort_values(const Sorting& rows, Coding<T> coding, const T* values, T* resu
     T* out = result + row * rows.length;
     sorter.sort(
         rows.length,
-        [&](std::int64_t first, std::int64_t count, Item* __restrict items) {
-          for (std::int64_t i = 0; i < count; ++i) items[i].key = coding.key(in[first + i]);
+        [&](std::int64_t first, std::int64_t count, Item* items) {
+          write_keys(coding, in + first, count, items);
         },
         [&](std::int64_t first, std::int64_t count, const Item* items) {
-          // Local copies, so that the compiler knows that the stores cannot change them.
-          const auto [to, code] = std::pair(out, coding);
-          for (std::int64_t i = 0; i < count; ++i) to[first + i] = code.value(items[i].key);
+          write_values(coding, items, count, out + first);
         },
         threads);
     if constexpr (std::is_floating_point_v<T>) restore_equals(in, out, rows.length);

@@ -18,6 +18,7 @@ void check_ranks(const Array<>& rows, const std::vector<double>& fractions) {
 TEST_CASE("ranks are found in short and long rows of every type") {
   for (const DType type : real_types) {
     check_ranks(array_of(type, random_values(type, 35, 1), {7, 5}), {0, 0.5, 1});
+    check_ranks(array_of(type, repeated(edge_values(type), 603), {67, 9}), {0, 0.5, 1});
     check_ranks(array_of(type, repeated(edge_values(type), 33'001)), {0, 0.3, 1});
   }
   const Array<float> rows = normal<float>({3, 40'001}, 1);

@@ -65,6 +65,17 @@ TEST_CASE("every type sorts, with its edge values, at every size of the method")
   check_sorting(array_of(DType::float64, repeated(edge_values(DType::float64), 70'001)));
 }
 
+TEST_CASE("many short rows sort side by side") {
+  for (const DType type : {DType::int8, DType::float32, DType::int64, DType::float64}) {
+    for (const std::int64_t length : {1, 2, 7, 33}) {
+      Values values = repeated(edge_values(type), 67 * length);
+      std::ranges::shuffle(values, std::mt19937(6));
+      check_sorting(array_of(type, values, {67, length}), 1);
+    }
+  }
+  check_sorting(array_of(DType::int32, random_values(DType::int32, 65'000, 7), {65, 1000}), 1);
+}
+
 TEST_CASE("keys that crowd together, are all equal or are in order already") {
   std::mt19937_64 random(3);
   Values crowded(large_length);
