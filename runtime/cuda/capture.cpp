@@ -3,12 +3,12 @@
 namespace onepass::detail::inline runtime::cuda {
 namespace {
 
-constinit thread_local const StreamScope* innermost_scope = nullptr;
+const StreamScope* innermost_scope() { return static_cast<const StreamScope*>(entered_stream); }
 
 }  // namespace
 
 void refuse_if_captured(const Memory& memory) {
-  if (memory.capture == 0 || memory.capture == current_capture) return;
+  if (memory.capture == 0 || memory.capture == current_capture()) return;
   throw DeviceError(
       "cuda: this array was computed while its stream was captured, so it has values only inside "
       "that graph; during the capture, copy_to a Span of your own device memory");
@@ -16,8 +16,8 @@ void refuse_if_captured(const Memory& memory) {
 
 void refuse_if_stream_is_captured(Context& context, Stream stream) {
   int capture = capture_status_none;
-  const int result = context.driver.cuStreamGetCaptureInfo_v2(stream, &capture, nullptr, nullptr,
-                                                              nullptr, nullptr);
+  const int result = context.status_of(Needs::context, context.driver.cuStreamGetCaptureInfo_v2,
+                                       stream, &capture, nullptr, nullptr, nullptr, nullptr);
   if (result != status::capture_implicit) context.check(result, "cuStreamGetCaptureInfo");
   if (result == status::success && capture == capture_status_none) return;
   throw DeviceError(
@@ -88,7 +88,7 @@ StreamScope::StreamScope(Captures& captures, Stream stream)
     : scope_(captures.context),
       captures_(captures),
       stream_(canonical(stream)),
-      outer_(innermost_scope) {
+      outer_(innermost_scope()) {
   Context& context = captures.context;
   if (outer_ != nullptr && &outer_->captures_ == &captures && outer_->stream_ == stream_) {
     capture_ = outer_->capture_;
@@ -97,39 +97,37 @@ StreamScope::StreamScope(Captures& captures, Stream stream)
     int status = capture_status_none;
     std::uint64_t id = 0;
     Handle graph = nullptr;
-    context.call(context.driver.cuStreamGetCaptureInfo_v2, stream, &status, &id, &graph, nullptr,
-                 nullptr);
+    context.call(needs_on(stream), context.driver.cuStreamGetCaptureInfo_v2, stream, &status, &id,
+                 &graph, nullptr, nullptr);
     if (status == capture_status_active) {
-      beside_.emplace(context);
+      // A launch that the driver refuses would end the capture.
+      context.provide(Needs::relaxed_mode);
       // The driver's ids may start at 0.
       capture_ = &captures.find_or_add(id + 1, graph);
       // No cached block has this id, so the graph shares none with work that is still running.
       const auto handle = reinterpret_cast<std::uintptr_t>(stream);
-      id_ = StreamId{~(handle == per_thread_stream
-                           ? reinterpret_cast<std::uintptr_t>(&innermost_scope)
-                           : handle)};
+      id_ =
+          StreamId{~(handle == per_thread_stream ? reinterpret_cast<std::uintptr_t>(&entered_stream)
+                                                 : handle)};
     } else if (status == capture_status_none) {
-      context.call(context.driver.cuStreamGetId, stream, &id);
+      context.call(needs_on(stream), context.driver.cuStreamGetId, stream, &id);
       id_ = StreamId{id + 1};
     } else {
       throw DeviceError("cuda: the capture of the stream has failed; end it, and begin another");
     }
   }
-  innermost_scope = this;
-  current_capture = capture_ != nullptr ? capture_->id : 0;
+  if (capture_ != nullptr) capture_id = capture_->id;
+  entered_stream = this;
 }
 
-StreamScope::~StreamScope() {
-  innermost_scope = outer_;
-  current_capture = capture() != nullptr ? capture()->id : 0;
-}
+StreamScope::~StreamScope() { entered_stream = outer_; }
 
 StreamId StreamScope::id_of(Stream stream) {
-  return canonical(stream) != nullptr ? innermost_scope->id_ : StreamId::default_stream;
+  return canonical(stream) != nullptr ? innermost_scope()->id_ : StreamId::default_stream;
 }
 
 Capture* StreamScope::capture() {
-  return innermost_scope != nullptr ? innermost_scope->capture_ : nullptr;
+  return innermost_scope() != nullptr ? innermost_scope()->capture_ : nullptr;
 }
 
 }  // namespace onepass::detail::inline runtime::cuda

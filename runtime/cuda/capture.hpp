@@ -50,9 +50,9 @@ class Captures {
   std::map<std::uint64_t, Capture> captures_;
 };
 
-/// Makes the context current, and finds out whether the stream is being captured. Inside another
-/// for the same stream, it makes no call.
-class StreamScope {
+/// A `Context::Scope` that also finds out whether the stream is being captured. Inside another for
+/// the same stream, it makes no call.
+class StreamScope : public EnteredStream {
  public:
   StreamScope(Captures& captures, Stream stream);
   StreamScope(const StreamScope&) = delete;
@@ -71,7 +71,6 @@ class StreamScope {
   const StreamScope* outer_;
   Capture* capture_ = nullptr;
   StreamId id_ = StreamId::default_stream;
-  std::optional<Context::BesideCapture> beside_;
 };
 
 /// Throws if the memory belongs to a capture that the thread is not adding to.

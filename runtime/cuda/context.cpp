@@ -7,8 +7,9 @@
 namespace onepass::detail::inline runtime::cuda {
 namespace {
 
-/// That of the thread's innermost scope.
-constinit thread_local Context* scoped_context = nullptr;
+constinit thread_local Context::Scope* scope_in_force = nullptr;
+/// The application's context, when the thread last asked.
+constinit thread_local Handle last_found_current = nullptr;
 
 const Nvrtc& nvrtc_for(const Driver& driver) {
   static const Nvrtc nvrtc(driver.version);
@@ -73,27 +74,40 @@ Handle Context::create_stream() {
   return stream;
 }
 
-Context::Scope::Scope(Context& context) : context_(context), outer_(scoped_context) {
+Context::Scope::Scope(Context& context) : context_(context), outer_(scope_in_force) {
   context.check_usable();
-  if (outer_ == &context) return;
-  Handle current = nullptr;
-  context.call(context.driver.cuCtxGetCurrent, &current);
-  has_pushed_ = current != context.handle_;
-  if (has_pushed_) context.call(context.driver.cuCtxPushCurrent_v2, context.handle_);
-  scoped_context = &context;
+  if (outer_ == nullptr || &outer_->context_ != &context) scope_in_force = this;
 }
 
 Context::Scope::~Scope() {
+  if (earlier_mode_) context_.driver.cuThreadExchangeStreamCaptureMode(&*earlier_mode_);
   Handle popped = nullptr;
   if (has_pushed_) context_.driver.cuCtxPopCurrent_v2(&popped);
-  scoped_context = outer_;
+  scope_in_force = outer_;
 }
 
-Context::BesideCapture::BesideCapture(Context& context) : driver_(context.driver) {
-  context.call(driver_.cuThreadExchangeStreamCaptureMode, &mode_);
-}
+bool Context::is_likely_current() const { return last_found_current == handle_; }
 
-Context::BesideCapture::~BesideCapture() { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
+bool Context::provide(Needs needs) {
+  Scope* const scope = scope_in_force;
+  if (scope == nullptr || &scope->context_ != this) return false;
+  const bool was_current = scope->is_current_;
+  if (!was_current) {
+    check(driver.cuCtxGetCurrent(&last_found_current), driver.cuCtxGetCurrent.name);
+    if (last_found_current != handle_) {
+      check(driver.cuCtxPushCurrent_v2(handle_), driver.cuCtxPushCurrent_v2.name);
+      scope->has_pushed_ = true;
+    }
+    scope->is_current_ = true;
+  }
+  if (needs == Needs::relaxed_mode && !scope->earlier_mode_) {
+    const auto& exchange = driver.cuThreadExchangeStreamCaptureMode;
+    int mode = capture_mode_relaxed;
+    check(exchange(&mode), exchange.name);
+    scope->earlier_mode_ = mode;
+  }
+  return !was_current && scope->has_pushed_;
+}
 
 void Context::fail(int result, const char* function, std::string_view details) {
   if (std::ranges::count(status::sticky, result) != 0) {

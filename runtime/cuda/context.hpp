@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
 #include "codegen/cuda/nvrtc.hpp"
 #include "ir/kernel/grid.hpp"
@@ -25,6 +26,25 @@ struct Limits {
   std::int64_t memory_bytes = 0;
 };
 
+/// What the thread must have set up before a call to the driver.
+enum class Needs : std::uint8_t {
+  /// Nothing, as the call names a stream that belongs to the context. If another context is
+  /// current, the driver either takes the stream's or refuses the call, which is then repeated.
+  own_stream,
+  /// The context is current. That is enough for a call that neither waits nor allocates.
+  context,
+  /// Also, the capture mode is relaxed. Otherwise a wait or an allocation would end the capture of
+  /// any graph by the application.
+  relaxed_mode,
+};
+
+/// For a launch, a record or a question on the stream. The special handles stand for streams of
+/// whichever context is current.
+inline Needs needs_on(Handle stream) {
+  return reinterpret_cast<std::uintptr_t>(stream) > per_thread_stream ? Needs::own_stream
+                                                                      : Needs::context;
+}
+
 /// The primary context is the one that the CUDA runtime API uses, so the application's pointers and
 /// streams are valid in it. It is never released, as that could reset it.
 class Context {
@@ -32,8 +52,8 @@ class Context {
   /// Throws `DeviceError`.
   explicit Context(int number);
 
-  /// Makes the context current, and then puts back the application's. Most calls need one. Inside
-  /// another for the same context, it makes no call.
+  /// Most calls need one. It sets up what they need when they first do, and at its end puts back
+  /// what the application had. Inside another for the same context, it leaves all to that one.
   class Scope {
    public:
     explicit Scope(Context& context);
@@ -42,28 +62,39 @@ class Context {
     ~Scope();
 
    private:
+    friend class Context;
+
     Context& context_;
-    Context* outer_;
+    Scope* outer_;
+    bool is_current_ = false;
     bool has_pushed_ = false;
+    std::optional<int> earlier_mode_;
   };
 
-  /// Lets the thread allocate, query and wait for what is no part of a graph that the application
-  /// may be capturing. Otherwise such a call would end the capture.
-  class BesideCapture {
-   public:
-    explicit BesideCapture(Context& context);
-    BesideCapture(const BesideCapture&) = delete;
-    BesideCapture& operator=(const BesideCapture&) = delete;
-    ~BesideCapture();
+  /// Makes the context current in the thread's scope, if it has one, and relaxes the mode if that
+  /// is needed. True if this has changed the current context.
+  bool provide(Needs needs);
 
-   private:
-    const Driver& driver_;
-    int mode_ = capture_mode_relaxed;
-  };
+  template <class... Parameters, class... Arguments>
+  [[nodiscard]] int status_of(Needs needs, const Symbol<Parameters...>& function,
+                              Arguments... arguments) {
+    if (needs == Needs::own_stream && is_likely_current()) {
+      const int result = function(arguments...);
+      if (result == status::success || !provide(needs)) return result;
+    } else {
+      provide(needs);
+    }
+    return function(arguments...);
+  }
+
+  template <class... Parameters, class... Arguments>
+  void call(Needs needs, const Symbol<Parameters...>& function, Arguments... arguments) {
+    check(status_of(needs, function, arguments...), function.name);
+  }
 
   template <class... Parameters, class... Arguments>
   void call(const Symbol<Parameters...>& function, Arguments... arguments) {
-    check(function(arguments...), function.name);
+    call(Needs::relaxed_mode, function, arguments...);
   }
 
   void check(int result, const char* function, std::string_view details = {}) {
@@ -122,6 +153,9 @@ class Context {
   } catch (const std::exception&) {
     return false;
   }
+
+  /// Whether a call that needs only its stream may go without a look at the current context.
+  [[nodiscard]] bool is_likely_current() const;
 
   [[noreturn]] void fail(int result, const char* function, std::string_view details);
   [[noreturn]] void refuse() const;

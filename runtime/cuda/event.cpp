@@ -10,15 +10,17 @@ Event::Event(Context& context, Timing timing)
   if (handle_ == nullptr) context.call(context.driver.cuEventCreate, &handle_, flags);
 }
 
-void Event::record(Stream stream) { context_.call(context_.driver.cuEventRecord, handle_, stream); }
+void Event::record(Stream stream) {
+  context_.call(needs_on(stream), context_.driver.cuEventRecord, handle_, stream);
+}
 
 void Event::precede(Stream stream) const {
-  context_.call(context_.driver.cuStreamWaitEvent, stream, handle_, 0U);
+  context_.call(Needs::context, context_.driver.cuStreamWaitEvent, stream, handle_, 0U);
 }
 
 bool Event::is_reached() const {
   const auto& query = context_.driver.cuEventQuery;
-  const int result = query(handle_);
+  const int result = context_.status_of(Needs::relaxed_mode, query, handle_);
   if (result == status::not_ready) return false;
   context_.check(result, query.name);
   return true;

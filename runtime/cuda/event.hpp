@@ -6,7 +6,7 @@
 namespace onepass::detail::inline runtime::cuda {
 
 /// A point in a stream's work, which stays valid when the stream is destroyed. All but the
-/// destructor need the context to be current.
+/// destructor need a `Context::Scope`.
 class Event {
  public:
   /// Timing makes an event slower to record and to wait for.

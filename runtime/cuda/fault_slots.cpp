@@ -4,8 +4,6 @@ namespace onepass::detail::inline runtime::cuda {
 
 FaultSlot FaultSlots::take() {
   std::optional<FaultSlot> slot = idle_.take_latest();
-  std::optional<Context::BesideCapture> beside;
-  if (!slot || slot->report->has_claimed != 0) beside.emplace(context);
   if (!slot) slot = busy_.take();
   if (slot && slot->in_use_until != nullptr && !slot->in_use_until->is_reached()) {
     busy_.put(std::move(*slot));
@@ -66,7 +64,6 @@ bool FaultReport::is_known() {
   if (slot_->in_use_until == nullptr) return true;
   if (Driver::is_forked() || context_.has_sticky_error()) return false;
   const Context::Scope scope(context_);
-  const Context::BesideCapture beside(context_);
   if (slot_->in_use_until->is_reached()) slot_->in_use_until = nullptr;
   return slot_->in_use_until == nullptr;
 }
@@ -74,7 +71,6 @@ bool FaultReport::is_known() {
 Fault FaultReport::wait() {
   if (slot_->in_use_until != nullptr) {
     const Context::Scope scope(context_);
-    const Context::BesideCapture beside(context_);
     slot_->in_use_until->wait();
     slot_->in_use_until = nullptr;
   }

@@ -48,7 +48,8 @@ class Graphs::Executable {
     graph_ = own(handle, driver.cuGraphDestroy);
     graphs.append(handle, {}, commands, nodes_);
     context_.check(graphs.routines_.space.retry_if_out_of_memory([&] {
-      return driver.cuGraphInstantiateWithFlags(&handle, graph_.get(), 0);
+      return context_.status_of(Needs::relaxed_mode, driver.cuGraphInstantiateWithFlags, &handle,
+                                graph_.get(), 0);
     }),
                    driver.cuGraphInstantiateWithFlags.name);
     executable_ = own(handle, driver.cuGraphExecDestroy);
@@ -68,14 +69,14 @@ class Graphs::Executable {
       KernelCall call = commands[i].call;
       call.table_copy = nullptr;
       const KernelCall::Parameters parameters(call);
-      context_.call(context_.driver.cuGraphExecKernelNodeSetParams_v2, executable_.get(), nodes_[i],
-                    &parameters.node);
+      context_.call(Needs::context, context_.driver.cuGraphExecKernelNodeSetParams_v2,
+                    executable_.get(), nodes_[i], &parameters.node);
       calls_[i] = std::move(call);
     }
   }
 
   void launch(Stream stream) const {
-    context_.call(context_.driver.cuGraphLaunch, executable_.get(), stream);
+    context_.call(Needs::context, context_.driver.cuGraphLaunch, executable_.get(), stream);
   }
 
  private:

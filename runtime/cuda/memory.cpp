@@ -26,7 +26,6 @@ struct MemorySpace::AdoptedMemory final : DeviceMemory {
   ~AdoptedMemory() override {
     Context& context = static_cast<MemorySpace&>(*space).context;
     context.release([&] {
-      const Context::BesideCapture beside(context);
       if (last_use != nullptr) return last_use->end.wait();
       context.call(context.driver.cuStreamSynchronize, nullptr);
     });
@@ -97,7 +96,6 @@ std::shared_ptr<Memory> MemorySpace::allocate_block(std::size_t bytes, Stream st
     return memory;
   }
 
-  const Context::BesideCapture beside(context);
   if (!is_capturing()) {
     captures.forget_released();
     evict_beyond(cache_.usual_bound(), stream);
@@ -107,8 +105,10 @@ std::shared_ptr<Memory> MemorySpace::allocate_block(std::size_t bytes, Stream st
   const Driver& driver = context.driver;
   Address address = 0;
   const int result = retry_if_out_of_memory([&] {
-    return memory->is_pooled ? driver.cuMemAllocFromPoolAsync(&address, padded, pool_, stream)
-                             : driver.cuMemAlloc_v2(&address, padded);
+    return memory->is_pooled
+               ? context.status_of(Needs::relaxed_mode, driver.cuMemAllocFromPoolAsync, &address,
+                                   padded, pool_, stream)
+               : context.status_of(Needs::relaxed_mode, driver.cuMemAlloc_v2, &address, padded);
   });
   if (result == status::out_of_memory) fail_to_allocate(bytes);
   context.check(result, "an allocation");
@@ -156,7 +156,6 @@ void MemorySpace::fail_to_allocate(std::size_t bytes) {
 }
 
 void MemorySpace::free(const DeviceBlock& block, Stream live_stream) {
-  const Context::BesideCapture beside(context);
   // cuMemFree waits for the whole device.
   if (!block.is_pooled) return context.call(context.driver.cuMemFree_v2, block.address);
   // The pool can give it out again at once only to the stream that frees it.
@@ -192,7 +191,6 @@ void MemorySpace::upload(Memory& to, const void* from, Stream stream) {
   const StreamScope scope(captures, stream);
   refuse_if_capturing("copying from the host",
                       "move the data to the GPU before the capture begins");
-  const Context::BesideCapture beside(context);
   hand_over(to, stream);
   context.order_or_wait([&] { staging_.upload(on_device(to).address(), from, to.bytes, stream); });
   hand_over(to, stream);
@@ -210,7 +208,6 @@ void MemorySpace::download(void* to, Memory& from, std::size_t offset, std::size
   Stream stream = source.home.value_or(nullptr);
   const StreamScope scope(captures, stream);
   refuse_if_capturing("reading a span", remedy);
-  const Context::BesideCapture beside(context);
   if (const auto last_use = ordering.last_use(source)) {
     stream = download_stream_;
     last_use->end.wait();
@@ -224,7 +221,7 @@ void MemorySpace::download(void* to, Memory& from, std::size_t offset, std::size
 void MemorySpace::copy(Memory& to, Memory& from, std::size_t offset, Stream stream) {
   const StreamScope scope(captures, stream);
   ordering.submit(std::array{&to, &from}, stream, [&] {
-    context.call(context.driver.cuMemcpyDtoDAsync_v2, on_device(to).address(),
+    context.call(Needs::context, context.driver.cuMemcpyDtoDAsync_v2, on_device(to).address(),
                  on_device(from).address() + offset, to.bytes, stream);
   });
 }
@@ -232,8 +229,8 @@ void MemorySpace::copy(Memory& to, Memory& from, std::size_t offset, Stream stre
 void MemorySpace::clear(Memory& memory, Stream stream) {
   const StreamScope scope(captures, stream);
   ordering.submit(std::array{&memory}, stream, [&] {
-    context.call(context.driver.cuMemsetD8Async, on_device(memory).address(), 0, memory.bytes,
-                 stream);
+    context.call(Needs::context, context.driver.cuMemsetD8Async, on_device(memory).address(), 0,
+                 memory.bytes, stream);
   });
 }
 

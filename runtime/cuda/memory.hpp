@@ -26,7 +26,7 @@ class MemorySpace final : public DeviceMemorySpace {
   void clear(Memory& memory, Stream stream) override;
 
   /// Calls `attempt`, which returns a status. If memory has run out, the pool gives back all that
-  /// it can, and there is a second attempt. Needs the context to be current.
+  /// it can, and there is a second attempt. Needs a `Context::Scope`.
   template <class Attempt>
   int retry_if_out_of_memory(Attempt attempt) {
     const int result = attempt();

@@ -36,10 +36,10 @@ Module::Module(MemorySpace& space, const CudaSource& source, std::int64_t shared
       [&](const std::string& image) { load(image); });
 
   const Context::Scope scope(context);
-  const Context::BesideCapture beside(context);
   context.check(space.retry_if_out_of_memory([&] {
     // The driver may put off loading the code until now.
-    return driver.cuModuleGetFunction(&function_, module_.get(), cuda_entry_name);
+    return context.status_of(Needs::relaxed_mode, driver.cuModuleGetFunction, &function_,
+                             module_.get(), cuda_entry_name);
   }),
                 driver.cuModuleGetFunction.name);
   context.call(driver.cuFuncGetAttribute, &max_block_threads_,
@@ -53,14 +53,14 @@ Module::Module(MemorySpace& space, const CudaSource& source, std::int64_t shared
 void Module::load(const std::string& image) {
   const StrictFloats strict;
   const Context::Scope scope(space_.context);
-  const Context::BesideCapture beside(space_.context);
   const auto& load_image = space_.context.driver.cuModuleLoadDataEx;
   std::array<char, 2048> log{};
   Handle module = nullptr;
   const int result = space_.retry_if_out_of_memory([&] {
     std::array options{jit_error_log, jit_error_log_size};
     std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
-    return load_image(&module, image.c_str(), options.size(), options.data(), values.data());
+    return space_.context.status_of(Needs::relaxed_mode, load_image, &module, image.c_str(),
+                                    options.size(), options.data(), values.data());
   });
   space_.context.check(result, load_image.name, log.data());
   // Launches may be under way on any stream. Unloading is rare enough to wait for them all.
@@ -76,8 +76,8 @@ std::int64_t Module::resident_blocks(int block_threads) const {
   Context& context = space_.context;
   const Context::Scope scope(context);
   int blocks = 0;
-  context.call(context.driver.cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function_,
-               block_threads, static_cast<std::size_t>(shared_bytes_));
+  context.call(Needs::context, context.driver.cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks,
+               function_, block_threads, static_cast<std::size_t>(shared_bytes_));
   return blocks * context.limits.multiprocessors;
 }
 
@@ -115,8 +115,9 @@ void KernelCall::launch(Stream stream) const {
   const KernelNodeParameters& node = parameters.node;
   // A kernel's local arrays get their memory at its launch.
   const int result = space.retry_if_out_of_memory([&] {
-    return launch_kernel(node.function, blocks[0], blocks[1], blocks[2], block[0], block[1],
-                         block[2], node.shared_bytes, stream, node.parameters, nullptr);
+    return space.context.status_of(needs_on(stream), launch_kernel, node.function, blocks[0],
+                                   blocks[1], blocks[2], block[0], block[1], block[2],
+                                   node.shared_bytes, stream, node.parameters, nullptr);
   });
   space.context.check(result, launch_kernel.name);
   if (stopwatch != nullptr && stopwatch->stop()) add_device_timing(std::move(stopwatch));

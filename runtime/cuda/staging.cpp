@@ -27,7 +27,7 @@ void copy_on_threads(std::byte* to, const std::byte* from, std::size_t bytes) {
 std::byte* Staging::pin(std::size_t bytes) {
   void* pinned = nullptr;
   const auto& allocate = context_.driver.cuMemHostAlloc;
-  const int result = allocate(&pinned, bytes, 0);
+  const int result = context_.status_of(Needs::relaxed_mode, allocate, &pinned, bytes, 0U);
   if (result == status::out_of_memory) return nullptr;
   context_.check(result, allocate.name);
   return static_cast<std::byte*>(pinned);

@@ -13,7 +13,7 @@
 
 namespace onepass::detail::inline runtime::cuda {
 
-/// Needs the context to be current. Threads that copy at the same time each get their own buffers.
+/// Needs a `Context::Scope`. Threads that copy at the same time each get their own buffers.
 class Staging {
  public:
   explicit Staging(Context& context) : context_(context) {}

@@ -7,10 +7,20 @@
 
 namespace onepass::detail::inline runtime {
 
-/// The graph that the stream of the latest `DeviceMemorySpace::enter` is captured into, or 0.
-inline constinit thread_local std::uint64_t current_capture = 0;
+/// The part of what `DeviceMemorySpace::enter` gives that all targets see.
+struct EnteredStream {
+  /// The graph that the stream is captured into, or 0.
+  std::uint64_t capture_id = 0;
+};
 
-inline bool is_capturing() { return current_capture != 0; }
+/// The thread's innermost, or null.
+inline constinit thread_local const EnteredStream* entered_stream = nullptr;
+
+inline std::uint64_t current_capture() {
+  return entered_stream != nullptr ? entered_stream->capture_id : 0;
+}
+
+inline bool is_capturing() { return current_capture() != 0; }
 
 /// Call it before anything that would end the capture, or that the graph could not repeat.
 inline void refuse_if_capturing(std::string_view what, std::string_view remedy) {

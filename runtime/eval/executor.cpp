@@ -77,7 +77,7 @@ void Executor::set_input(Id array, const Node& node, bool is_expiring) {
     slot.owner = buffer.in(space_, stream_);
     slot.memory = slot.owner.get();
     // A captured graph reads its inputs again in each run.
-    slot.is_donated = is_expiring && slot.memory->capture == current_capture;
+    slot.is_donated = is_expiring && slot.memory->capture == current_capture();
     if (space_ != nullptr) late_errors_.add(buffer.late_errors);
   }
   slot.word = reinterpret_cast<std::uintptr_t>(slot.memory->data) + node.byte_offset;

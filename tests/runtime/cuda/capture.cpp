@@ -137,6 +137,7 @@ TEST_CASE("work beside a capture neither joins nor ends it") {
     CHECK_RAISES(DeviceError, "is being captured", on_default.item(0));
     CHECK_RAISES(DeviceError, "is being captured", eval(twice(borrow(own))));
     CHECK((twice(Array(counting(100'000))).to_vector() == counting(100'000, 0, 2)));
+    synchronize(other);
     step();
   });
   graph.launch();

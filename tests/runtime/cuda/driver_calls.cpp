@@ -13,13 +13,12 @@ cuda_sim::Counters when_warm(const std::function<void()>& work) {
   return stand_in().counters();
 }
 
-TEST_CASE("a warm elementwise call takes four calls to the driver, or five on a stream") {
+TEST_CASE("a warm elementwise call takes four calls to the driver") {
   on_stand_in([] {
     const auto check = [](Target target) {
       const Array<int> x = Array(counting(1000)).to(target);
       Array<int> y;
-      CHECK(when_warm([&] { eval(y = x * x + 1); }).driver_calls <=
-            (target.stream() == nullptr ? 4 : 5));
+      CHECK(when_warm([&] { eval(y = x * x + 1); }).driver_calls <= 4);
       CHECK(y.item(3) == 10);
     };
     // Here the context is not current.
@@ -29,7 +28,7 @@ TEST_CASE("a warm elementwise call takes four calls to the driver, or five on a 
     const Target stream = application.new_stream();
     check(stream);
     const Span<int> own = application.upload(counting(1000), stream);
-    CHECK(when_warm([&] { (borrow(own) + 1).copy_to(own); }).driver_calls <= 5);
+    CHECK(when_warm([&] { (borrow(own) + 1).copy_to(own); }).driver_calls <= 4);
   });
 }
 
@@ -51,7 +50,7 @@ TEST_CASE("so do the 240 sums, and keeping one of them keeps no other") {
         }
         eval(sums);
       });
-      CHECK(counted.driver_calls <= 5);
+      CHECK(counted.driver_calls <= 4);
       columns.clear();
       sums.resize(1);
       release_pool();

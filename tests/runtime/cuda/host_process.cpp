@@ -67,6 +67,28 @@ TEST_CASE("the context of another device stays current, after errors too") {
   });
 }
 
+TEST_CASE("warm work on a stream runs once, whichever context has become current") {
+  on_stand_in([] {
+    stand_in().set_quiet(true);
+    Application application;
+    const Span<int> own = application.upload({0}, application.new_stream());
+    const auto step = [&] { (borrow(own) + 1).copy_to(own); };
+    for (int round = 0; round < 2; ++round) {
+      for (int run = 0; run < 2; ++run) step();
+      const Application other(1);
+      Handle context = current_context();
+      stand_in().reset_counters();
+      step();
+      CHECK(current_context() == context);
+      step();
+      CHECK(stand_in().counters().launches == 2);
+      // Only the first step is refused a call.
+      CHECK(stand_in().calls("cuStreamGetCaptureInfo_v2") == 3);
+    }
+    CHECK(Application::download(own) == std::vector{8});
+  });
+}
+
 TEST_CASE("threads share arrays and kernels, each on its own stream") {
   constexpr int threads = 8;
   Application application;
