@@ -10,7 +10,7 @@ onepass_unit(onepass_runtime device
   interpreter_backend.cpp late_errors.cpp pools.cpp spans.cpp target.cpp)
 onepass_unit(onepass_runtime cuda
   block_cache.cpp capture.cpp context.cpp driver.cpp event.cpp fault_slots.cpp memory.cpp
-  ordering.cpp staging.cpp stopwatch.cpp)
+  ordering.cpp staging.cpp stopwatch.cpp use.cpp)
 onepass_unit(onepass_runtime cuda
   algorithms.cpp backend.cpp commands.cpp graphs.cpp grid.cpp module.cpp routines.cpp stages.cpp)
 onepass_unit(onepass_runtime eval

@@ -1,55 +1,98 @@
 #include "runtime/cuda/block_cache.hpp"
 
+#include <thread>
+
 namespace onepass::detail::inline runtime::cuda {
 
-void BlockCache::note_use(std::size_t bytes) { peak_ = std::max(peak_, in_use_ += bytes); }
+BlockCache::~BlockCache() {
+  for (Shelf* shelf = first_.next; shelf != nullptr;) delete std::exchange(shelf, shelf->next);
+}
 
-DeviceBlock BlockCache::remove(std::map<Key, Entry>::iterator entry) {
+template <class Visit>
+bool BlockCache::visit_shelves(const Visit& visit) {
+  for (Shelf* shelf = &first_; shelf != nullptr; shelf = shelf->next) {
+    if (shelf->is_taken.exchange(true, std::memory_order_acquire)) continue;
+    const bool is_done = visit(*shelf);
+    shelf->is_taken.store(false, std::memory_order_release);
+    if (is_done) return true;
+  }
+  return false;
+}
+
+bool BlockCache::add_shelf() noexcept {
+  auto* const added = new (std::nothrow) Shelf;
+  if (added == nullptr) return false;
+  Shelf* last = &first_;
+  for (Shelf* next = nullptr; !last->next.compare_exchange_strong(next, added);)
+    last = std::exchange(next, nullptr);
+  return true;
+}
+
+void BlockCache::note_use(std::size_t bytes) {
+  const std::uint64_t now = in_use_ += bytes;
+  for (std::uint64_t peak = peak_; peak < now && !peak_.compare_exchange_weak(peak, now);) {
+  }
+}
+
+DeviceBlock BlockCache::remove(Shelf& shelf, Map<Key, Entry>::iterator entry) {
   DeviceBlock block = std::move(entry->second.block);
-  by_age_.erase(entry->second.age);
-  entries_.erase(entry);
+  shelf.by_age.erase(entry->second.age);
+  shelf.entries.erase(entry);
   kept_ -= block.bytes;
+  --blocks_kept_;
   return block;
 }
 
 std::optional<DeviceBlock> BlockCache::take(std::size_t bytes, StreamId stream) {
-  const std::lock_guard lock(mutex_);
-  const auto entry = entries_.lower_bound({stream, bytes, 0});
-  if (entry == entries_.end() || entry->first > Key(stream, bytes, UINT64_MAX)) return std::nullopt;
-  note_use(bytes);
-  return remove(entry);
-}
-
-void BlockCache::note_new(std::size_t bytes) {
-  const std::lock_guard lock(mutex_);
-  note_use(bytes);
+  std::optional<DeviceBlock> block;
+  const bool is_found = visit_shelves([&](Shelf& shelf) {
+    const auto entry = shelf.entries.lower_bound(Key(stream, bytes, 0));
+    if (entry != shelf.entries.end() && entry->first <= Key(stream, bytes, UINT64_MAX))
+      block = remove(shelf, entry);
+    return block.has_value();
+  });
+  if (is_found) note_use(bytes);
+  return block;
 }
 
 void BlockCache::put(DeviceBlock block) noexcept {
-  const Key key(stream_of(block.last_use), block.bytes, block.address);
-  const std::lock_guard lock(mutex_);
-  const std::uint64_t age = next_age_++;
-  in_use_ -= block.bytes;
-  try {
-    by_age_.emplace(age, key);
-    kept_ += entries_.emplace(key, Entry{std::move(block), age}).first->second.block.bytes;
-  } catch (const std::bad_alloc&) {
-    by_age_.erase(age);
+  const std::size_t bytes = block.bytes;
+  const Key key(block.last_use.stream(), bytes, block.address);
+  in_use_ -= bytes;
+  const auto put_on = [&](Shelf& shelf) {
+    const std::uint64_t age = shelf.next_age++;
+    try {
+      shelf.by_age.emplace(age, key);
+      shelf.entries.emplace(key, Entry{std::move(block), age});
+      kept_ += bytes;
+      ++blocks_kept_;
+    } catch (const std::bad_alloc&) {
+      shelf.by_age.erase(age);
+    }
+    return true;
+  };
+  while (!visit_shelves(put_on) && add_shelf()) {
   }
 }
 
 std::optional<DeviceBlock> BlockCache::evict_beyond(std::uint64_t bytes) {
   // Each may hold an event.
   constexpr std::size_t most_blocks = 4096;
-  const std::lock_guard lock(mutex_);
-  if (kept_ <= bytes && entries_.size() <= most_blocks) return std::nullopt;
-  return remove(entries_.find(by_age_.begin()->second));
+  std::optional<DeviceBlock> block;
+  const auto evict_from = [&](Shelf& shelf) {
+    if (!shelf.by_age.empty())
+      block = remove(shelf, shelf.entries.find(shelf.by_age.begin()->second));
+    return block.has_value();
+  };
+  // The excess may lie on a shelf that is taken.
+  while ((kept_ > bytes || blocks_kept_ > most_blocks) && !visit_shelves(evict_from))
+    std::this_thread::yield();
+  return block;
 }
 
-std::uint64_t BlockCache::usual_bound() {
+std::uint64_t BlockCache::usual_bound() const {
   constexpr std::uint64_t least = 1 << 20;
-  const std::lock_guard lock(mutex_);
-  return std::max(peak_, least);
+  return std::max(peak_.load(), least);
 }
 
 }  // namespace onepass::detail::inline runtime::cuda

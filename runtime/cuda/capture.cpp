@@ -31,13 +31,14 @@ void Capture::keep(std::shared_ptr<const void> resource) {
 }
 
 void Capture::admit(DeviceMemory& memory, Stream stream) {
-  if (memory.home ? *memory.home != stream : memory.last_use == nullptr) {
+  const UsePtr last_use = memory.last_use.load();
+  if (memory.home ? *memory.home != stream : last_use.end() == nullptr) {
     refuse_if_capturing("using memory of another stream",
                         "give spans the captured stream, and use each array on it once before the "
                         "capture begins");
   }
   if (memory.home) return;
-  memory.last_use->end.wait();
+  last_use.end()->wait();
   keep(memory.shared_from_this());
 }
 
@@ -59,6 +60,7 @@ Capture& Captures::find_or_add(std::uint64_t id, Handle graph) {
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = captures_.try_emplace(id, id);
   if (!is_new) return entry->second;
+  has_any_ = true;
   using Flag = std::shared_ptr<std::atomic<bool>>;
   const auto release = [](void* flag) { **std::unique_ptr<Flag>(static_cast<Flag*>(flag)) = true; };
   try {
@@ -76,12 +78,14 @@ Capture& Captures::find_or_add(std::uint64_t id, Handle graph) {
 }
 
 void Captures::forget_released() {
+  if (!has_any_) return;
   decltype(captures_) released;  // Destroyed after the lock is released.
   const std::lock_guard lock(mutex_);
   for (auto next = captures_.begin(); next != captures_.end();) {
     if (const auto entry = next++; *entry->second.is_released)
       released.insert(captures_.extract(entry));
   }
+  has_any_ = !captures_.empty();
 }
 
 StreamScope::StreamScope(Captures& captures, Stream stream)

@@ -48,6 +48,7 @@ class Captures {
  private:
   std::mutex mutex_;
   std::map<std::uint64_t, Capture> captures_;
+  std::atomic<bool> has_any_ = false;
 };
 
 /// A `Context::Scope` that also finds out whether the stream is being captured. Inside another for

@@ -7,7 +7,7 @@
 namespace onepass::detail::inline runtime::cuda {
 
 /// Needs a `StreamScope` for as long as it lives.
-class Commands final : public CommandList {
+class Commands final : public CommandList, public Recycled {
  public:
   Commands(Routines& routines, Graphs& graphs, FaultSlots& fault_slots, Stream stream)
       : routines_(routines), graphs_(graphs), fault_slots_(fault_slots), stream_(stream) {}
@@ -34,8 +34,8 @@ class Commands final : public CommandList {
   Graphs& graphs_;
   FaultSlots& fault_slots_;
   Stream stream_;
-  std::vector<Command> commands_;
-  std::vector<Memory*> memories_;
+  std::vector<Command, Recycler<Command>> commands_;
+  std::vector<Memory*, Recycler<Memory*>> memories_;
   /// Of the open loops.
   std::vector<Test> tests_;
   /// Null until a launch may fail.

@@ -12,6 +12,8 @@
 
 namespace onepass::detail::inline runtime::cuda {
 
+class Use;
+
 struct Limits {
   std::int64_t multiprocessors = 0;
   std::int64_t block_threads = 0;
@@ -143,6 +145,7 @@ class Context {
   Limits limits;
   Spares<Handle> spare_events;
   Spares<Handle> spare_timing_events;
+  Spares<Use*> spare_uses;
 
  private:
   template <class Work>

@@ -2,12 +2,13 @@
 
 #include "runtime/cuda/context.hpp"
 #include "runtime/device/device.hpp"
+#include "runtime/support/recycling.hpp"
 
 namespace onepass::detail::inline runtime::cuda {
 
 /// A point in a stream's work, which stays valid when the stream is destroyed. All but the
 /// destructor need a `Context::Scope`.
-class Event {
+class Event : public Recycled {
  public:
   /// Timing makes an event slower to record and to wait for.
   enum class Timing : std::uint8_t { off, on };

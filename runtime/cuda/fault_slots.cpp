@@ -3,17 +3,24 @@
 namespace onepass::detail::inline runtime::cuda {
 
 FaultSlot FaultSlots::take() {
-  std::optional<FaultSlot> slot = idle_.take_latest();
-  if (!slot) slot = busy_.take();
-  if (slot && slot->in_use_until != nullptr && !slot->in_use_until->is_reached()) {
-    busy_.put(std::move(*slot));
-    return add_slots();
+  std::optional<FaultSlot> slot = idle_.take();
+  if (!slot) {
+    collect_busy();
+    slot = idle_.take();
   }
   if (!slot) return add_slots();
   if (slot->report->has_claimed != 0) clear_claims(slot->claim, 1);
   *slot->report = {};
-  slot->in_use_until = nullptr;
   return std::move(*slot);
+}
+
+void FaultSlots::collect_busy() {
+  std::vector<FaultSlot> slots;
+  while (std::optional<FaultSlot> slot = busy_.take()) slots.push_back(std::move(*slot));
+  for (FaultSlot& slot : slots) {
+    if (slot.in_use_until->is_reached()) slot.in_use_until = nullptr;
+    give_back(std::move(slot));
+  }
 }
 
 void FaultSlots::clear_claims(Address first, std::size_t count) {
@@ -38,11 +45,17 @@ FaultSlot FaultSlots::add_slots() {
 }
 
 FaultReport::FaultReport(FaultSlots& slots, Stream stream) : context_(slots.context) {
-  const auto give_back = [&slots](FaultSlot* slot) {
-    slots.give_back(std::move(*slot));
-    delete slot;
+  struct Lease {
+    explicit Lease(FaultSlots& slots) : slots(slots), slot(slots.take()) {}
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease() { slots.give_back(std::move(slot)); }
+
+    FaultSlots& slots;
+    FaultSlot slot;
   };
-  slot_ = {new FaultSlot(slots.take()), give_back};
+  const auto lease = make_recycled<Lease>(slots);
+  slot_ = {lease, &lease->slot};
   Capture* const capture = StreamScope::capture();
   if (capture == nullptr) {
     slot_->in_use_until = std::make_unique<Event>(context_);

@@ -26,7 +26,7 @@ class FaultSlots {
 
   /// One that no launch uses, and that has no fault.
   FaultSlot take();
-  /// Idle ones are taken first, so that a graph mostly gets the same one again.
+  /// The latest idle one is taken first, so that a graph mostly gets the same one again.
   void give_back(FaultSlot slot) noexcept {
     (slot.in_use_until == nullptr ? idle_ : busy_).put(std::move(slot));
   }
@@ -34,6 +34,8 @@ class FaultSlots {
   Context& context;
 
  private:
+  /// Makes idle those whose launches have ended.
+  void collect_busy();
   FaultSlot add_slots();
   void clear_claims(Address first, std::size_t count);
 
@@ -42,7 +44,7 @@ class FaultSlots {
   Spares<FaultSlot> busy_;
 };
 
-class FaultReport final : public Outcome {
+class FaultReport final : public Outcome, public Recycled {
  public:
   /// This and `record_end` need a `StreamScope`.
   FaultReport(FaultSlots& slots, Stream stream);

@@ -192,15 +192,11 @@ Graphs::Executable& Graphs::choose(const Variants& variants, std::span<const Com
 
 void Graphs::run(std::span<const Command> commands, std::int64_t times,
                  std::span<Memory* const> memories, Stream stream, FaultReport* report) {
-  // The lock of `submit` is not held for long, since a launch waits while the driver's queue is
-  // full.
   const auto repeat = [&](const auto& enqueue) {
-    for (std::int64_t time = 1; time <= times; ++time) {
-      routines_.space.ordering.submit(memories, stream, [&] {
-        enqueue();
-        if (report != nullptr && time == times) report->record_end(stream);
-      });
-    }
+    routines_.space.ordering.submit(memories, stream, [&] {
+      for (std::int64_t time = 0; time < times; ++time) enqueue();
+      if (report != nullptr) report->record_end(stream);
+    });
   };
   const auto launch_each = [&] {
     for (const Command& command : commands) command.call.launch(stream);

@@ -62,12 +62,16 @@ GridKernel::GridKernel(MemorySpace& space, FaultSlots& fault_slots, const Functi
 
 const Module& GridKernel::module_for(std::int64_t block_threads) const {
   if (block_threads <= module_.max_block_threads()) return module_;
-  // Registers are handed out to four warps at a time, so sizes in between gain nothing.
-  const std::int64_t bound = round_up(block_threads, std::int64_t{128});
+  const std::int64_t bound = round_up(block_threads, bound_step);
+  Bounded& bounded = bounded_.at(bound / bound_step - 1);
+  if (bounded.is_compiled) return *bounded.module;
   const std::lock_guard lock(mutex_);
-  if (const auto found = bounded_.find(bound); found != bounded_.end()) return found->second;
-  const CudaGrid source = cuda_source(thread_, space_.context.limits.parameter_bytes, bound);
-  return bounded_.try_emplace(bound, space_, source, source.shared_bytes).first->second;
+  if (bounded.module == nullptr) {
+    const CudaGrid source = cuda_source(thread_, space_.context.limits.parameter_bytes, bound);
+    bounded.module = std::make_unique<Module>(space_, source, source.shared_bytes);
+    bounded.is_compiled = true;
+  }
+  return *bounded.module;
 }
 
 void GridKernel::prepare(const Grid& grid) const {

@@ -1,7 +1,8 @@
 // Launches grid kernels.
 #pragma once
 
-#include <map>
+#include <array>
+#include <atomic>
 #include <mutex>
 
 #include "runtime/cuda/module.hpp"
@@ -17,6 +18,15 @@ class GridKernel final : public GridProgram {
   void prepare(const Grid& grid) const override;
 
  private:
+  /// Registers are handed out to four warps at a time, so sizes in between gain nothing.
+  static constexpr std::int64_t bound_step = 128;
+
+  /// The kernel compiled again, with few enough registers that a block of some size fits.
+  struct Bounded {
+    std::atomic<bool> is_compiled = false;
+    std::unique_ptr<const Module> module;
+  };
+
   [[nodiscard]] const Module& module_for(std::int64_t block_threads) const;
 
   MemorySpace& space_;
@@ -24,8 +34,8 @@ class GridKernel final : public GridProgram {
   Function thread_;
   CudaGrid source_;
   Module module_;
-  /// By block size: the kernel compiled again, with few enough registers that such a block fits.
-  mutable std::map<std::int64_t, Module> bounded_;
+  mutable std::array<Bounded, 1024 / bound_step> bounded_;
+  /// Guards their compilation.
   mutable std::mutex mutex_;
 };
 

@@ -11,7 +11,8 @@ struct MemorySpace::Allocation final : DeviceMemory {
 
   ~Allocation() override {
     if (data == nullptr || !Driver::may_release()) return;
-    static_cast<MemorySpace&>(*space).cache_.put({address(), padded(), is_pooled, last_use});
+    static_cast<MemorySpace&>(*space).cache_.put(
+        {address(), padded(), is_pooled, last_use.exchange({})});
   }
 
   /// An atomic on a byte works on the whole word around it.
@@ -26,7 +27,7 @@ struct MemorySpace::AdoptedMemory final : DeviceMemory {
   ~AdoptedMemory() override {
     Context& context = static_cast<MemorySpace&>(*space).context;
     context.release([&] {
-      if (last_use != nullptr) return last_use->end.wait();
+      if (const UsePtr use = last_use.load(); use.end() != nullptr) return use.end()->wait();
       context.call(context.driver.cuStreamSynchronize, nullptr);
     });
   }
@@ -92,7 +93,7 @@ std::shared_ptr<Memory> MemorySpace::allocate_block(std::size_t bytes, Stream st
   if (std::optional<DeviceBlock> block = cache_.take(padded, StreamScope::id_of(stream))) {
     memory->data = reinterpret_cast<void*>(block->address);
     memory->is_pooled = block->is_pooled;
-    memory->last_use = std::move(block->last_use);
+    memory->last_use.exchange(std::move(block->last_use));
     return memory;
   }
 
@@ -112,7 +113,7 @@ std::shared_ptr<Memory> MemorySpace::allocate_block(std::size_t bytes, Stream st
   });
   if (result == status::out_of_memory) fail_to_allocate(bytes);
   context.check(result, "an allocation");
-  cache_.note_new(padded);
+  cache_.note_use(padded);
   memory->data = reinterpret_cast<void*>(address);
   if (!is_capturing()) note_ready(*memory, stream);
   return memory;
@@ -123,9 +124,9 @@ void MemorySpace::note_ready(DeviceMemory& memory, Stream stream) {
   context.order_or_wait([&] {
     const StreamScope scope(captures, stream);
     refuse_if_capturing("taking over another library's memory", "borrow it as a Span instead");
-    const auto ready = make_recycled<Use>(context, StreamScope::id_of(stream));
-    ready->end.record(stream);
-    memory.last_use = ready;
+    UsePtr ready(context, StreamScope::id_of(stream));
+    ready->end->record(stream);
+    memory.last_use.exchange(std::move(ready));
   });
 }
 
@@ -159,10 +160,10 @@ void MemorySpace::free(const DeviceBlock& block, Stream live_stream) {
   // cuMemFree waits for the whole device.
   if (!block.is_pooled) return context.call(context.driver.cuMemFree_v2, block.address);
   // The pool can give it out again at once only to the stream that frees it.
-  Stream stream = block.last_use != nullptr ? live_stream : nullptr;
-  if (stream_of(block.last_use) != StreamScope::id_of(stream)) {
+  Stream stream = block.last_use.end() != nullptr ? live_stream : nullptr;
+  if (block.last_use.stream() != StreamScope::id_of(stream)) {
     stream = free_stream_;
-    block.last_use->end.precede(stream);
+    block.last_use.end()->precede(stream);
   }
   context.call(context.driver.cuMemFreeAsync, block.address, stream);
 }
@@ -185,15 +186,12 @@ void MemorySpace::hand_over(Memory& memory, Stream stream) {
   ordering.submit(std::array{&memory}, stream, [] {});
 }
 
-// Staging makes the host wait, so it runs outside `Ordering::submit`, whose lock would hold up
-// other threads. No other thread uses memory that is being filled.
 void MemorySpace::upload(Memory& to, const void* from, Stream stream) {
   const StreamScope scope(captures, stream);
   refuse_if_capturing("copying from the host",
                       "move the data to the GPU before the capture begins");
-  hand_over(to, stream);
-  context.order_or_wait([&] { staging_.upload(on_device(to).address(), from, to.bytes, stream); });
-  hand_over(to, stream);
+  ordering.submit(std::array{&to}, stream,
+                  [&] { staging_.upload(on_device(to).address(), from, to.bytes, stream); });
 }
 
 // The memory's last use says what to wait for. The caller's stream is not needed, and may no longer
@@ -208,9 +206,9 @@ void MemorySpace::download(void* to, Memory& from, std::size_t offset, std::size
   Stream stream = source.home.value_or(nullptr);
   const StreamScope scope(captures, stream);
   refuse_if_capturing("reading a span", remedy);
-  if (const auto last_use = ordering.last_use(source)) {
+  if (const UsePtr last_use = source.last_use.load(); last_use.end() != nullptr) {
     stream = download_stream_;
-    last_use->end.wait();
+    last_use.end()->wait();
   } else if (stream == nullptr) {
     refuse_if_stream_is_captured(context, stream);
   }

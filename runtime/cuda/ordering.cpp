@@ -1,44 +1,60 @@
 #include "runtime/cuda/ordering.hpp"
 
-#include "runtime/support/recycling.hpp"
-
 namespace onepass::detail::inline runtime::cuda {
 
-Ordering::Submission::Submission(Context& context, Stream stream)
-    : context_(context), stream_(stream), id_(StreamScope::id_of(stream)) {
-  if (stream != nullptr) use_ = make_recycled<Use>(context, id_);
+Ordering::Submission::Submission(Context& context, Stream stream, std::size_t memories)
+    : context_(context), stream_(stream), use_(context, StreamScope::id_of(stream)) {
+  items_.reserve(memories);
 }
 
-void Ordering::Submission::start_after(const DeviceMemory& memory) {
-  const Use* last = memory.last_use.get();
-  if (last == nullptr) {
-    start_after(memory.home.value_or(nullptr));
-  } else if (last->stream != id_ && last != awaited_use_) {
-    last->end.precede(stream_);
-    awaited_use_ = last;
+void Ordering::Submission::start() {
+  for (const Item& item : items_) start_after(item);
+}
+
+void Ordering::Submission::start_after(const Item& item) {
+  const Event* const end = item.seen.end();
+  if (end == nullptr) {
+    start_after(item.memory->home.value_or(nullptr));
+  } else if (item.seen.stream() != use_.stream() && item.seen.get() != awaited_use_) {
+    end->precede(stream_);
+    awaited_use_ = item.seen.get();
   }
 }
 
 void Ordering::Submission::start_after(Stream other) {
   if (other == stream_ || other == awaited_stream_) return;
-  if (use_ == nullptr) use_ = make_recycled<Use>(context_, id_);
+  Event& event = use_->end ? *use_->end : use_->end.emplace(context_);
   // A wait holds on to the point that was recorded, so the event is free for another.
-  use_->end.record(other);
-  use_->end.precede(stream_);
+  event.record(other);
+  event.precede(stream_);
   awaited_stream_ = other;
 }
 
 void Ordering::Submission::record_end() {
-  if (use_ != nullptr) use_->end.record(stream_);
+  if (use_->end) use_->end->record(stream_);
 }
 
-void Ordering::Submission::note_use(DeviceMemory& memory) {
-  if (!memory.home) {
-    memory.last_use = stream_ != nullptr ? use_ : nullptr;
-  } else if (*memory.home != stream_ && memory.home != waiting_stream_) {
-    use_->end.precede(*memory.home);
-    waiting_stream_ = memory.home;
+void Ordering::Submission::finish() {
+  record_end();
+  Stream waiting = stream_;
+  for (const Item& item : items_) {
+    const std::optional<Stream> home = item.memory->home;
+    if (!home || *home == stream_ || *home == waiting) continue;
+    use_->end->precede(waiting = *home);
   }
+  for (Item& item : items_) {
+    while (!item.memory->home && !item.memory->last_use.replace(item.seen, use_)) catch_up(item);
+  }
+}
+
+void Ordering::Submission::catch_up(Item& item) {
+  // Other memories may have the old use already, so its event must stay as it is.
+  use_ = UsePtr(context_, use_.stream());
+  awaited_use_ = nullptr;
+  awaited_stream_.reset();
+  item.seen = item.memory->last_use.load();
+  start_after(item);
+  record_end();
 }
 
 }  // namespace onepass::detail::inline runtime::cuda

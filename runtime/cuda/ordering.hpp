@@ -1,9 +1,13 @@
 // Orders the uses of device memory across streams. While all work is on the default stream, that
 // takes no driver call, and on one other stream one for each submission. Streams that share no
 // memory never wait for each other.
+//
+// It takes no lock, since only a memory's sole owner writes to it. Threads may race to read it; the
+// loser then makes its stream wait for the winner's use, so that the last use stands for both.
 #pragma once
 
-#include <mutex>
+#include <onepass/detail/recycler.hpp>
+#include <vector>
 
 #include "runtime/cuda/capture.hpp"
 
@@ -23,7 +27,6 @@ class Ordering {
       }
     };
     for_each_memory(refuse_if_captured);
-    const std::lock_guard lock(mutex_);
     if (Capture* capture = StreamScope::capture()) {
       for_each_memory([&](DeviceMemory& memory) { capture->admit(memory, stream); });
       return enqueue();
@@ -37,50 +40,54 @@ class Ordering {
     });
     bool is_queued = false;
     try {
-      Submission submission(context_, canonical(stream));
-      for_each_memory([&](const DeviceMemory& memory) { submission.start_after(memory); });
+      Submission submission(context_, canonical(stream), std::size(memories));
+      for_each_memory([&](DeviceMemory& memory) { submission.add(memory); });
+      submission.start();
       enqueue();
       is_queued = true;
-      submission.record_end();
-      for_each_memory([&](DeviceMemory& memory) { submission.note_use(memory); });
+      submission.finish();
     } catch (const std::exception&) {
       context_.wait_quietly();
       if (!is_queued) throw;
     }
   }
 
-  [[nodiscard]] std::shared_ptr<const Use> last_use(const DeviceMemory& memory) {
-    const std::lock_guard lock(mutex_);
-    return memory.last_use;
-  }
-
  private:
   class Submission {
    public:
-    Submission(Context& context, Stream stream);
+    Submission(Context& context, Stream stream, std::size_t memories);
 
-    void start_after(const DeviceMemory& memory);
-    void record_end();
-    void note_use(DeviceMemory& memory);
+    void add(DeviceMemory& memory) { items_.push_back({&memory, memory.last_use.load()}); }
+    /// Makes the stream wait for the uses that `add` has seen. They are all seen first, since one
+    /// wait for the default stream serves only for those that came before it.
+    void start();
+    /// Makes the stream's work so far the last use of each memory.
+    void finish();
 
    private:
+    struct Item {
+      DeviceMemory* memory;
+      UsePtr seen;
+    };
+
+    void start_after(const Item& item);
     void start_after(Stream other);
+    void record_end();
+    /// For a memory that another thread has used meanwhile.
+    void catch_up(Item& item);
 
     Context& context_;
     Stream stream_;
-    StreamId id_;
     /// Made before the work is enqueued, so that little can fail after it.
-    std::shared_ptr<Use> use_;
-    /// The last use and stream waited for, and the last stream that was made to wait. Consecutive
-    /// memories were mostly used together, and one wait serves them all.
+    UsePtr use_;
+    std::vector<Item, Recycler<Item>> items_;
+    /// The last use and stream waited for. Consecutive memories were mostly used together, and one
+    /// wait serves them all.
     const Use* awaited_use_ = nullptr;
     std::optional<Stream> awaited_stream_;
-    std::optional<Stream> waiting_stream_;
   };
 
   Context& context_;
-  /// Guards every `last_use`, from a submission's first look at it to its update.
-  std::mutex mutex_;
 };
 
 }  // namespace onepass::detail::inline runtime::cuda

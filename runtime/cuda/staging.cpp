@@ -9,7 +9,6 @@ namespace onepass::detail::inline runtime::cuda {
 namespace {
 
 constexpr std::size_t small_bytes = std::size_t{256} << 10;
-constexpr std::size_t chunk_bytes = std::size_t{4} << 20;
 
 /// One thread copies far more slowly than the bus does.
 void copy_on_threads(std::byte* to, const std::byte* from, std::size_t bytes) {
@@ -24,23 +23,17 @@ void copy_on_threads(std::byte* to, const std::byte* from, std::size_t bytes) {
 
 }  // namespace
 
-std::byte* Staging::pin(std::size_t bytes) {
+template <class T>
+std::unique_ptr<T, Staging::GiveBack<T>> Staging::borrow(Spares<T*>& spares) {
+  if (const auto spare = spares.take()) return {*spare, {&spares}};
+  auto made = std::make_unique<T>(context_);
   void* pinned = nullptr;
   const auto& allocate = context_.driver.cuMemHostAlloc;
-  const int result = context_.status_of(Needs::relaxed_mode, allocate, &pinned, bytes, 0U);
-  if (result == status::out_of_memory) return nullptr;
+  const int result = context_.status_of(Needs::relaxed_mode, allocate, &pinned, T::bytes, 0U);
+  if (result == status::out_of_memory) return {nullptr, {&spares}};
   context_.check(result, allocate.name);
-  return static_cast<std::byte*>(pinned);
-}
-
-std::unique_ptr<Staging::Buffers, Staging::GiveBack> Staging::borrow() {
-  if (const auto spare = spares_.take()) return {*spare, {&spares_}};
-  auto buffers = std::make_unique<Buffers>(context_);
-  std::byte* const pinned = pin(2 * chunk_bytes);
-  if (pinned == nullptr) return {nullptr, {&spares_}};
-  buffers->halves[0].data = pinned;
-  buffers->halves[1].data = pinned + chunk_bytes;
-  return {buffers.release(), {&spares_}};
+  made->place_at(static_cast<std::byte*>(pinned));
+  return {made.release(), {&spares}};
 }
 
 std::byte* Staging::wait_for(Half& half) {
@@ -55,21 +48,23 @@ void Staging::mark_busy(Half& half, Stream stream) {
 }
 
 bool Staging::upload_small(Address to, const void* from, std::size_t bytes, Stream stream) {
-  constexpr std::size_t most_queued = 1024;
   constexpr std::size_t alignment = 256;
-  const std::lock_guard lock(mutex_);
-  if (ring_ == nullptr) ring_ = pin(chunk_bytes);
-  if (ring_ == nullptr) return false;
-  const bool wraps = ring_end_ % chunk_bytes + bytes > chunk_bytes;
-  const std::uint64_t start = wraps ? round_up(ring_end_, chunk_bytes) : ring_end_;
-  while (!queued_.empty() &&
-         (start + bytes - queued_.front().start > chunk_bytes || queued_.size() >= most_queued)) {
-    queued_.front().copied.wait();
-    queued_.pop_front();
+  const auto ring = borrow(rings_);
+  if (ring == nullptr) return false;
+  const bool wraps = ring->end % Ring::bytes + bytes > Ring::bytes;
+  const std::uint64_t start = wraps ? round_up(ring->end, Ring::bytes) : ring->end;
+  for (; ring->oldest_upload < ring->next_upload; ++ring->oldest_upload) {
+    Ring::Queued& oldest = ring->upload(ring->oldest_upload);
+    const bool is_full = ring->next_upload - ring->oldest_upload == ring->queued.size();
+    if (!is_full && start + bytes - oldest.start <= Ring::bytes) break;
+    oldest.copied->wait();
   }
-  Event& copied = queued_.emplace_back(context_, start).copied;
-  ring_end_ = start + round_up(bytes, alignment);
-  std::byte* const staged = ring_ + start % chunk_bytes;
+  Ring::Queued& upload = ring->upload(ring->next_upload);
+  Event& copied = upload.copied ? *upload.copied : upload.copied.emplace(context_);
+  upload.start = start;
+  ++ring->next_upload;
+  ring->end = start + round_up(bytes, alignment);
+  std::byte* const staged = ring->data + start % Ring::bytes;
   std::memcpy(staged, from, bytes);
   context_.call(context_.driver.cuMemcpyHtoDAsync_v2, to, staged, bytes, stream);
   copied.record(stream);
@@ -77,7 +72,7 @@ bool Staging::upload_small(Address to, const void* from, std::size_t bytes, Stre
 }
 
 bool Staging::upload_large(Address to, const std::byte* from, std::size_t bytes, Stream stream) {
-  const auto buffers = borrow();
+  const auto buffers = borrow(buffers_);
   if (buffers == nullptr) return false;
   for (std::size_t done = 0; done < bytes; done += chunk_bytes) {
     Half& half = buffers->halves[buffers->uploads++ % 2];
@@ -99,7 +94,7 @@ void Staging::upload(Address to, const void* from, std::size_t bytes, Stream str
 
 void Staging::download(void* to, Address from, std::size_t bytes, Stream stream) {
   const auto& copy = context_.driver.cuMemcpyDtoHAsync_v2;
-  const auto buffers = bytes > small_bytes ? borrow() : nullptr;
+  const auto buffers = bytes > small_bytes ? borrow(buffers_) : nullptr;
   if (buffers == nullptr) {
     context_.call(copy, to, from, bytes, stream);
     return context_.call(context_.driver.cuStreamSynchronize, stream);

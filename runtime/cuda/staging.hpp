@@ -1,13 +1,12 @@
 // Copies between the host and a device. The driver may read the source of an upload at any time
-// until the copy has run, so all uploads go through pinned memory of ours. Small ones share a ring.
-// Large copies go through two buffers, so that the host's threads fill or empty one while the bus
-// moves the other.
+// until the copy has run, so all uploads go through pinned memory of ours. Small ones go round a
+// ring. Large copies go through two buffers, so that the host's threads fill or empty one while the
+// bus moves the other.
 #pragma once
 
 #include <array>
-#include <deque>
 #include <memory>
-#include <mutex>
+#include <optional>
 
 #include "runtime/cuda/event.hpp"
 
@@ -24,6 +23,8 @@ class Staging {
   void download(void* to, Address from, std::size_t bytes, Stream stream);
 
  private:
+  static constexpr std::size_t chunk_bytes = std::size_t{4} << 20;
+
   struct Half {
     explicit Half(Context& context) : copied(context) {}
 
@@ -33,29 +34,49 @@ class Staging {
   };
 
   struct Buffers {
+    static constexpr std::size_t bytes = 2 * chunk_bytes;
+
     explicit Buffers(Context& context) : halves{Half(context), Half(context)} {}
+    void place_at(std::byte* pinned) {
+      halves[0].data = pinned;
+      halves[1].data = pinned + chunk_bytes;
+    }
 
     std::array<Half, 2> halves;
     /// Counts uploaded chunks, so that the halves also alternate from one upload to the next.
     std::size_t uploads = 0;
   };
 
-  struct GiveBack {
-    Spares<Buffers*>* spares;
-    void operator()(Buffers* buffers) const { spares->put(buffers); }
+  /// Its places count all bytes and uploads ever.
+  struct Ring {
+    static constexpr std::size_t bytes = chunk_bytes;
+
+    /// An upload that may still read the ring from `start` on.
+    struct Queued {
+      std::uint64_t start = 0;
+      std::optional<Event> copied;
+    };
+
+    explicit Ring(Context& /*context*/) {}
+    void place_at(std::byte* pinned) { data = pinned; }
+    Queued& upload(std::uint64_t number) { return queued[number % queued.size()]; }
+
+    std::byte* data = nullptr;
+    std::uint64_t end = 0;
+    std::array<Queued, 1024> queued;
+    std::uint64_t oldest_upload = 0;
+    std::uint64_t next_upload = 0;
   };
 
-  /// A small upload that may still read the ring from `start` on, which counts all bytes ever.
-  struct Queued {
-    Queued(Context& context, std::uint64_t start) : start(start), copied(context) {}
-
-    std::uint64_t start;
-    Event copied;
+  template <class T>
+  struct GiveBack {
+    Spares<T*>* spares;
+    void operator()(T* item) const { spares->put(item); }
   };
 
   // These give null or false if no more host memory can be pinned.
-  std::byte* pin(std::size_t bytes);
-  std::unique_ptr<Buffers, GiveBack> borrow();
+  template <class T>
+  std::unique_ptr<T, GiveBack<T>> borrow(Spares<T*>& spares);
   bool upload_small(Address to, const void* from, std::size_t bytes, Stream stream);
   bool upload_large(Address to, const std::byte* from, std::size_t bytes, Stream stream);
 
@@ -63,12 +84,8 @@ class Staging {
   static void mark_busy(Half& half, Stream stream);
 
   Context& context_;
-  Spares<Buffers*> spares_;
-  /// Guards the ring.
-  std::mutex mutex_;
-  std::byte* ring_ = nullptr;
-  std::uint64_t ring_end_ = 0;
-  std::deque<Queued> queued_;
+  Spares<Buffers*> buffers_;
+  Spares<Ring*> rings_;
 };
 
 }  // namespace onepass::detail::inline runtime::cuda

@@ -1,6 +1,5 @@
 #include "runtime/device/buffer.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 #include "runtime/device/host_memory.hpp"
@@ -10,6 +9,8 @@
 
 namespace onepass::detail::inline runtime {
 namespace {
+
+constexpr std::size_t small_buffer_bytes = std::size_t{64} << 10;
 
 void download(void* to, Memory& from, std::size_t offset, std::size_t bytes, Stream stream) {
   if (bytes == 0) return;
@@ -53,38 +54,47 @@ bool Buffer::is_sole_owner() const {
   const auto is_sole = [](const std::shared_ptr<Memory>& memory) {
     return is_unique(memory) && memory->owner == nullptr;
   };
-  return !is_borrowed() && is_sole(home_) && std::ranges::all_of(mirrors_, is_sole);
+  for (const Mirror* mirror = mirrors_; mirror != nullptr; mirror = mirror->next) {
+    if (!is_sole(mirror->memory)) return false;
+  }
+  return !is_borrowed() && is_sole(home_);
 }
 
 std::shared_ptr<Memory> Buffer::find(const DeviceMemorySpace* space) const {
-  const auto mirror = std::ranges::find(mirrors_, space, &Memory::space);
-  return mirror != mirrors_.end() ? *mirror : nullptr;
+  for (const Mirror* mirror = mirrors_; mirror != nullptr; mirror = mirror->next) {
+    if (mirror->memory->space == space) return mirror->memory;
+  }
+  return nullptr;
 }
 
 std::shared_ptr<Memory> Buffer::mirror_in(DeviceMemorySpace* space, Stream stream) {
-  const std::lock_guard lock(mutex_);
-  std::shared_ptr<Memory> mirror = find(space);
-  if (mirror != nullptr) return mirror;
+  if (auto found = find(space)) return found;
+  // Threads that want the same large mirror make it once. A small one is not worth a wait.
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (!is_borrowed() && home_->bytes > small_buffer_bytes) {
+    lock.lock();
+    if (auto found = find(space)) return found;
+  }
 
-  mirror = allocate(space, home_->bytes, stream);
+  auto mirror = std::make_unique<Mirror>();
+  mirror->memory = allocate(space, home_->bytes, stream);
   const std::shared_ptr<Memory> on_host = find(nullptr);
-  copy_memory(*mirror, stream, on_host != nullptr ? *on_host : *home_, nullptr);
+  copy_memory(*mirror->memory, stream, on_host != nullptr ? *on_host : *home_, nullptr);
   if (space == nullptr) throw_late_errors();
   // The user may change borrowed memory between evaluations.
-  if (!is_borrowed()) mirrors_.push_back(mirror);
-  return mirror;
+  if (is_borrowed()) return mirror->memory;
+  for (const Mirror* first = mirrors_;;) {
+    if (auto found = find(space)) return found;
+    mirror->next = first;
+    if (mirrors_.compare_exchange_weak(first, mirror.get())) return mirror.release()->memory;
+  }
 }
 
 void Buffer::read(void* to, std::size_t offset, std::size_t bytes, Stream stream) {
   // Small arrays are often read element by element, and each wait costs more than copying it all.
-  constexpr std::size_t small = std::size_t{64} << 10;
-  std::shared_ptr<Memory> source = home_;
-  if (home_->space != nullptr && home_->bytes <= small) {
-    source = in(nullptr, stream);
-  } else if (home_->space != nullptr) {
-    const std::lock_guard lock(mutex_);
-    if (auto on_host = find(nullptr)) source = std::move(on_host);
-  }
+  std::shared_ptr<Memory> source =
+      home_->bytes <= small_buffer_bytes ? in(nullptr, stream) : find(nullptr);
+  if (source == nullptr) source = home_;
   download(to, *source, offset, bytes, stream);
   if (home_->space != nullptr) throw_late_errors();
 }

@@ -2,12 +2,14 @@
 // side, and then stay there too.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
-#include <vector>
+#include <utility>
 
 #include "runtime/device/device.hpp"
 #include "runtime/device/late_errors.hpp"
+#include "runtime/support/recycling.hpp"
 
 namespace onepass::detail::inline runtime {
 
@@ -26,6 +28,12 @@ class Buffer {
   Buffer() = default;
   explicit Buffer(std::shared_ptr<Memory> home, Ownership ownership = Ownership::owned)
       : home_(std::move(home)), ownership_(ownership) {}
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() {
+    for (const Mirror* mirror = mirrors_; mirror != nullptr;)
+      delete std::exchange(mirror, mirror->next);
+  }
 
   [[nodiscard]] bool has_home() const { return home_ != nullptr; }
   void set_home(std::shared_ptr<Memory> home) noexcept { home_ = std::move(home); }
@@ -46,6 +54,12 @@ class Buffer {
   LateErrors late_errors;
 
  private:
+  /// A copy in another memory space.
+  struct Mirror : Recycled {
+    std::shared_ptr<Memory> memory;
+    const Mirror* next = nullptr;
+  };
+
   std::shared_ptr<Memory> mirror_in(DeviceMemorySpace* space, Stream stream);
   std::shared_ptr<Memory> find(const DeviceMemorySpace* space) const;
   void throw_late_errors() const;
@@ -53,9 +67,10 @@ class Buffer {
   /// The original memory.
   std::shared_ptr<Memory> home_;
   const Ownership ownership_ = Ownership::owned;
+  /// A list that only grows, so that reading it takes no lock.
+  std::atomic<const Mirror*> mirrors_ = nullptr;
+  /// Held while a large mirror is made.
   std::mutex mutex_;
-  /// Copies in other memory spaces.
-  std::vector<std::shared_ptr<Memory>> mirrors_;
 };
 
 }  // namespace onepass::detail::inline runtime

@@ -6,28 +6,48 @@
 #include "runtime/support/per_thread.hpp"
 
 namespace onepass::detail::inline runtime {
+namespace {
+
+/// Clears a flag that the thread has set.
+class Examination {
+ public:
+  explicit Examination(std::atomic<bool>& flag) : flag_(flag) {}
+  Examination(const Examination&) = delete;
+  Examination& operator=(const Examination&) = delete;
+  ~Examination() {
+    flag_ = false;
+    flag_.notify_all();
+  }
+
+ private:
+  std::atomic<bool>& flag_;
+};
+
+}  // namespace
 
 void LaunchStatus::resolve(bool wait) {
   if (outcome_ == nullptr || error_ != nullptr || !(wait || outcome_->is_known())) return;
   std::unique_ptr<Outcome> outcome = std::move(outcome_);
   const bool may_recur = outcome->may_recur();
   const Fault fault = outcome->wait();
-  if (fault.site != Fault::none) error_ = explain_(fault, outcome->tag());
+  if (fault.site != Fault::none) error_ = explainer_->explain(fault, outcome->tag());
   if (may_recur) {
     outcome_ = std::move(outcome);
   } else {
-    explain_ = nullptr;
+    explainer_ = nullptr;
   }
 }
 
 bool LaunchStatus::is_closed() {
-  const std::lock_guard lock(mutex_);
+  if (is_examined_.exchange(true)) return false;
+  const Examination examination(is_examined_);
   resolve(false);
   return outcome_ == nullptr && error_ == nullptr;
 }
 
 void LaunchStatus::deliver(bool wait) {
-  const std::lock_guard lock(mutex_);
+  while (is_examined_.exchange(true)) is_examined_.wait(true);
+  const Examination examination(is_examined_);
   resolve(wait);
   if (error_ != nullptr) std::rethrow_exception(std::exchange(error_, nullptr));
 }

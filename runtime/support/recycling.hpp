@@ -82,6 +82,15 @@ std::shared_ptr<T> make_recycled(Arguments&&... arguments) {
   return std::allocate_shared<T>(Recycler<T>(), std::forward<Arguments>(arguments)...);
 }
 
+/// A base class that gives `new` and `make_unique` the thread's spare blocks.
+struct Recycled {
+  // NOLINTNEXTLINE(misc-new-delete-overloads): the sized `delete` is its partner.
+  static void* operator new(std::size_t bytes) { return take_block(bytes); }
+  static void operator delete(void* block, std::size_t bytes) noexcept {
+    give_back_block(block, bytes);
+  }
+};
+
 /// Tables that keep their capacity from one call to the thread's next. `clear` empties them, and
 /// `capacity` says for how many nodes they have room.
 template <class Tables>

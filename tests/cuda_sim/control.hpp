@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -65,6 +66,8 @@ class Control {
   virtual void fail_call(std::string_view function, int code, int nth = 1,
                          Repeat repeat = Repeat::once) = 0;
   virtual void cancel_failures() = 0;
+  // The next call first runs `action`, which may call the driver. That makes a race repeatable.
+  virtual void before_call(std::string_view function, std::function<void()> action) = 0;
 
   virtual void set_capability(int device, int major, int minor) = 0;
   virtual void set_memory_size(int device, std::uint64_t bytes) = 0;

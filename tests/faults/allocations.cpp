@@ -22,22 +22,13 @@ constinit std::atomic<std::int64_t> live_blocks = 0;
 
 /// The driver and other libraries allocate here too, and their failures are not ours to survive.
 bool is_for_the_library() {
-  std::array<void*, 64> frames{};
-  const int count = backtrace(frames.data(), frames.size());
-  for (int i = 0; i < count; ++i) {
-    Dl_info place{};
-    if (dladdr(frames[i], &place) == 0) continue;
-    for (const char* other : {"cuda", "nvrtc", "libtbb", "libhdf5"}) {
-      if (std::strstr(place.dli_fname, other) != nullptr) return false;
-    }
-  }
-  return true;
+  return !onepass::test::is_called_from({"cuda", "nvrtc", "libtbb", "libhdf5"});
 }
 
 }  // namespace
 
 void* operator new(std::size_t bytes) {
-  ++made;
+  if (onepass::test::is_counted()) ++made;
   const bool is_now = until_failure == 1;
   if (until_failure > 0) --until_failure;
   if (is_now) {
@@ -66,6 +57,29 @@ void operator delete(void* block, std::size_t /*bytes*/) noexcept { operator del
 namespace onepass::test {
 
 int allocations_made() { return made; }
+
+bool is_called_from(std::initializer_list<const char*> libraries) {
+  std::array<void*, 64> frames{};
+  const int count = backtrace(frames.data(), frames.size());
+  for (int i = 0; i < count; ++i) {
+    Dl_info place{};
+    if (dladdr(frames[i], &place) == 0) continue;
+    for (const char* library : libraries) {
+      if (std::strstr(basename(place.dli_fname), library) != nullptr) return true;
+    }
+  }
+  return false;
+}
+
+bool is_counted() {
+  // The unwinder may allocate and lock too.
+  static constinit thread_local bool is_unwinding = false;
+  if (!leaves_out_driver) return true;
+  if (std::exchange(is_unwinding, true)) return false;
+  const bool is_ours = !is_called_from({"cuda"});
+  is_unwinding = false;
+  return is_ours;
+}
 
 namespace {
 

@@ -68,6 +68,12 @@ class DriverControl final : public Control {
 
   void cancel_failures() override { set(driver_.planned_failures, {}); }
 
+  void before_call(std::string_view function, std::function<void()> action) override {
+    const std::string name = exported_name(function);
+    const std::scoped_lock lock(driver_.mutex);
+    driver_.planned_actions[name] = std::move(action);
+  }
+
   void set_capability(int device, int major, int minor) override {
     const std::scoped_lock lock(driver_.mutex);
     driver_.devices.at(device).major = major;

@@ -135,7 +135,13 @@ void Driver::report(const Fault& fault) {
 Status serve(std::string_view name, Needs needs, const std::function<void(Driver&)>& body) {
   if (forked_after_init) return Status::not_initialized;
   Driver& driver = Driver::instance();
-  const std::scoped_lock lock(driver.mutex);
+  std::unique_lock lock(driver.mutex);
+  if (const auto found = driver.planned_actions.find(name); found != driver.planned_actions.end()) {
+    const auto action = driver.planned_actions.extract(found);
+    lock.unlock();
+    action.mapped()();
+    lock.lock();
+  }
   ++driver.calls[std::string(name)];
   ++driver.counters.driver_calls;
   if (driver.is_stub) return Status::stub_library;

@@ -232,6 +232,7 @@ struct Driver {
   Counters counters;
   std::map<std::string, std::uint64_t, std::less<>> calls;
   std::map<std::string, PlannedFailure, std::less<>> planned_failures;
+  std::map<std::string, std::function<void()>, std::less<>> planned_actions;
   std::string last_fault;
   LoadedModule last_module;
   std::string printed;

@@ -108,6 +108,26 @@ TEST_CASE("threads share arrays and kernels, each on its own stream") {
   CHECK(work.compilations() < threads);
 }
 
+TEST_CASE("threads that free and reuse memory at once lose no block, and share none") {
+  on_stand_in([] {
+    Application application;
+    const std::array targets{Target::cuda, application.new_stream()};
+    in_threads(6, [&](int i) {
+      std::vector<Array<int>> kept(20, Array<int>{i}.to(targets[i % 2]));
+      for (int step = 0; step < 100; ++step) {
+        std::vector<Array<int>> next;
+        next.reserve(kept.size());
+        for (const Array<int>& each : kept) eval(next.emplace_back(each + 1));
+        kept = next;
+        if (step % 40 == i) release_pool();
+      }
+      for (const Array<int>& each : kept) CHECK(each.item() == i + 100);
+    });
+    release_pool();
+    CHECK(stand_in().counters().live_allocations == 0);
+  });
+}
+
 TEST_CASE("a forked child is refused the GPU, and can drop its arrays") {
   on_stand_in([] {
     Array<int> inherited = Array<int>{1, 2}.to(Target::cuda) + 1;

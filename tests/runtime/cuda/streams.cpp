@@ -1,5 +1,7 @@
 // The application's own streams and device memory. The stand-in runs work as late as it may, so a
 // missing wait gives a wrong result there.
+#include <thread>
+
 #include "runtime/cuda/application.hpp"
 #include "runtime/cuda/fresh_process.hpp"
 
@@ -35,6 +37,33 @@ TEST_CASE("memory is overwritten only after another stream has read it") {
   values *= 0;
   CHECK(values.to_vector() == std::vector(count, 0));
   CHECK(read.to_vector() == counting(count, 2));
+}
+
+TEST_CASE("also if two threads have raced to read it") {
+  on_stand_in([] {
+    Application application;
+    const std::array targets{Target::cuda, application.new_stream(), application.new_stream()};
+    const Target of_writer = application.new_stream();
+    for (const Target of_last_use : targets) {
+      for (const Target of_winner : targets) {
+        for (const Target of_loser : targets) {
+          Array<int> values = queued_on(of_writer, Array(counting(count)));
+          const void* const address = values.span().data();
+          static_cast<void>(queued_on(of_last_use, values).item(0));
+          Array<int> of_thread;
+          stand_in().before_call("cuLaunchKernel", [&] {
+            const std::jthread winner([&] { of_thread = queued_on(of_winner, values); });
+          });
+          const Array<int> own = queued_on(of_loser, values);
+          values *= 0;
+          CHECK(values.span().data() == address);
+          CHECK(values.item(0) == 0);
+          CHECK(of_thread.item(0) == 2);
+          CHECK(own.item(0) == 2);
+        }
+      }
+    }
+  });
 }
 
 TEST_CASE("a kernel works on the application's memory in its stream, and is timed there") {
