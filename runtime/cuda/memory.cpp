@@ -125,7 +125,7 @@ void MemorySpace::note_ready(DeviceMemory& memory, Stream stream) {
     const StreamScope scope(captures, stream);
     refuse_if_capturing("taking over another library's memory", "borrow it as a Span instead");
     UsePtr ready(context, StreamScope::id_of(stream));
-    ready->end->record(stream);
+    ready->event().record(stream);
     memory.last_use.exchange(std::move(ready));
   });
 }

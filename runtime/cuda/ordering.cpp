@@ -23,15 +23,14 @@ void Ordering::Submission::start_after(const Item& item) {
 
 void Ordering::Submission::start_after(Stream other) {
   if (other == stream_ || other == awaited_stream_) return;
-  Event& event = use_->end ? *use_->end : use_->end.emplace(context_);
   // A wait holds on to the point that was recorded, so the event is free for another.
-  event.record(other);
-  event.precede(stream_);
+  use_->event().record(other);
+  use_->event().precede(stream_);
   awaited_stream_ = other;
 }
 
 void Ordering::Submission::record_end() {
-  if (use_->end) use_->end->record(stream_);
+  if (use_->has_event()) use_->event().record(stream_);
 }
 
 void Ordering::Submission::finish() {
@@ -40,7 +39,7 @@ void Ordering::Submission::finish() {
   for (const Item& item : items_) {
     const std::optional<Stream> home = item.memory->home;
     if (!home || *home == stream_ || *home == waiting) continue;
-    use_->end->precede(waiting = *home);
+    use_->event().precede(waiting = *home);
   }
   for (Item& item : items_) {
     while (!item.memory->home && !item.memory->last_use.replace(item.seen, use_)) catch_up(item);

@@ -57,10 +57,10 @@ bool Staging::upload_small(Address to, const void* from, std::size_t bytes, Stre
     Ring::Queued& oldest = ring->upload(ring->oldest_upload);
     const bool is_full = ring->next_upload - ring->oldest_upload == ring->queued.size();
     if (!is_full && start + bytes - oldest.start <= Ring::bytes) break;
-    oldest.copied->wait();
+    oldest.copied(context_).wait();
   }
   Ring::Queued& upload = ring->upload(ring->next_upload);
-  Event& copied = upload.copied ? *upload.copied : upload.copied.emplace(context_);
+  Event& copied = upload.copied(context_);
   upload.start = start;
   ++ring->next_upload;
   ring->end = start + round_up(bytes, alignment);

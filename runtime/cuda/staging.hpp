@@ -53,8 +53,10 @@ class Staging {
 
     /// An upload that may still read the ring from `start` on.
     struct Queued {
+      Event& copied(Context& context) { return event ? *event : event.emplace(context); }
+
       std::uint64_t start = 0;
-      std::optional<Event> copied;
+      std::optional<Event> event;
     };
 
     explicit Ring(Context& /*context*/) {}

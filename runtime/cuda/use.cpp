@@ -7,11 +7,11 @@ UsePtr::UsePtr(Context& context, StreamId stream)
   if (use_ == nullptr) use_ = new Use(context);
   use_->stream = stream;
   use_->owners_ = 1;
-  if (stream != StreamId::default_stream) use_->end.emplace(context);
+  if (stream != StreamId::default_stream) use_->event_.emplace(context);
 }
 
 void UsePtr::recycle() noexcept {
-  use_->end.reset();
+  use_->event_.reset();
   use_->context_.spare_uses.put(use_);
 }
 

@@ -18,9 +18,11 @@ enum class StreamId : std::uint64_t { default_stream = 0 };
 class Use {
  public:
   StreamId stream = StreamId::default_stream;
-  /// Work on the default stream needs none. That stream cannot be destroyed, so an event can be
-  /// recorded when one is wanted.
-  std::optional<Event> end;
+
+  /// It is made when first wanted. Work on the default stream mostly needs none: that stream cannot
+  /// be destroyed, so an event can be recorded on it later.
+  Event& event() { return event_ ? *event_ : event_.emplace(context_); }
+  [[nodiscard]] bool has_event() const { return event_.has_value(); }
 
  private:
   friend class UsePtr;
@@ -29,6 +31,7 @@ class Use {
   explicit Use(Context& context) : context_(context) {}
 
   Context& context_;
+  std::optional<Event> event_;
   std::atomic<std::int64_t> owners_ = 0;
 };
 
@@ -56,7 +59,7 @@ class UsePtr {
   }
   /// Null on the default stream.
   [[nodiscard]] const Event* end() const {
-    return stream() != StreamId::default_stream ? &*use_->end : nullptr;
+    return stream() != StreamId::default_stream ? &use_->event() : nullptr;
   }
 
  private:
