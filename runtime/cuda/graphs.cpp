@@ -48,7 +48,8 @@ class Graphs::Executable {
     graph_ = own(handle, driver.cuGraphDestroy);
     graphs.append(handle, {}, commands, nodes_);
     context_.check(graphs.routines_.space.retry_if_out_of_memory([&] {
-      return driver.cuGraphInstantiateWithFlags(&handle, graph_.get(), 0);
+      return context_.status_of(Needs::relaxed_mode, driver.cuGraphInstantiateWithFlags, &handle,
+                                graph_.get(), 0);
     }),
                    driver.cuGraphInstantiateWithFlags.name);
     executable_ = own(handle, driver.cuGraphExecDestroy);
@@ -68,14 +69,14 @@ class Graphs::Executable {
       KernelCall call = commands[i].call;
       call.table_copy = nullptr;
       const KernelCall::Parameters parameters(call);
-      context_.call(context_.driver.cuGraphExecKernelNodeSetParams_v2, executable_.get(), nodes_[i],
-                    &parameters.node);
+      context_.call(Needs::context, context_.driver.cuGraphExecKernelNodeSetParams_v2,
+                    executable_.get(), nodes_[i], &parameters.node);
       calls_[i] = std::move(call);
     }
   }
 
   void launch(Stream stream) const {
-    context_.call(context_.driver.cuGraphLaunch, executable_.get(), stream);
+    context_.call(Needs::context, context_.driver.cuGraphLaunch, executable_.get(), stream);
   }
 
  private:
@@ -191,15 +192,11 @@ Graphs::Executable& Graphs::choose(const Variants& variants, std::span<const Com
 
 void Graphs::run(std::span<const Command> commands, std::int64_t times,
                  std::span<Memory* const> memories, Stream stream, FaultReport* report) {
-  // The lock of `submit` is not held for long, since a launch waits while the driver's queue is
-  // full.
   const auto repeat = [&](const auto& enqueue) {
-    for (std::int64_t time = 1; time <= times; ++time) {
-      routines_.space.ordering.submit(memories, stream, [&] {
-        enqueue();
-        if (report != nullptr && time == times) report->record_end(stream);
-      });
-    }
+    routines_.space.ordering.submit(memories, stream, [&] {
+      for (std::int64_t time = 0; time < times; ++time) enqueue();
+      if (report != nullptr) report->record_end(stream);
+    });
   };
   const auto launch_each = [&] {
     for (const Command& command : commands) command.call.launch(stream);

@@ -11,7 +11,8 @@ struct MemorySpace::Allocation final : DeviceMemory {
 
   ~Allocation() override {
     if (data == nullptr || !Driver::may_release()) return;
-    static_cast<MemorySpace&>(*space).cache_.put({address(), padded(), is_pooled, last_use});
+    static_cast<MemorySpace&>(*space).cache_.put(
+        {address(), padded(), is_pooled, last_use.exchange({})});
   }
 
   /// An atomic on a byte works on the whole word around it.
@@ -26,8 +27,7 @@ struct MemorySpace::AdoptedMemory final : DeviceMemory {
   ~AdoptedMemory() override {
     Context& context = static_cast<MemorySpace&>(*space).context;
     context.release([&] {
-      const Context::BesideCapture beside(context);
-      if (last_use != nullptr) return last_use->end.wait();
+      if (const UsePtr use = last_use.load(); use.end() != nullptr) return use.end()->wait();
       context.call(context.driver.cuStreamSynchronize, nullptr);
     });
   }
@@ -93,11 +93,10 @@ std::shared_ptr<Memory> MemorySpace::allocate_block(std::size_t bytes, Stream st
   if (std::optional<DeviceBlock> block = cache_.take(padded, StreamScope::id_of(stream))) {
     memory->data = reinterpret_cast<void*>(block->address);
     memory->is_pooled = block->is_pooled;
-    memory->last_use = std::move(block->last_use);
+    memory->last_use.exchange(std::move(block->last_use));
     return memory;
   }
 
-  const Context::BesideCapture beside(context);
   if (!is_capturing()) {
     captures.forget_released();
     evict_beyond(cache_.usual_bound(), stream);
@@ -107,12 +106,14 @@ std::shared_ptr<Memory> MemorySpace::allocate_block(std::size_t bytes, Stream st
   const Driver& driver = context.driver;
   Address address = 0;
   const int result = retry_if_out_of_memory([&] {
-    return memory->is_pooled ? driver.cuMemAllocFromPoolAsync(&address, padded, pool_, stream)
-                             : driver.cuMemAlloc_v2(&address, padded);
+    return memory->is_pooled
+               ? context.status_of(Needs::relaxed_mode, driver.cuMemAllocFromPoolAsync, &address,
+                                   padded, pool_, stream)
+               : context.status_of(Needs::relaxed_mode, driver.cuMemAlloc_v2, &address, padded);
   });
   if (result == status::out_of_memory) fail_to_allocate(bytes);
   context.check(result, "an allocation");
-  cache_.note_new(padded);
+  cache_.note_use(padded);
   memory->data = reinterpret_cast<void*>(address);
   if (!is_capturing()) note_ready(*memory, stream);
   return memory;
@@ -123,9 +124,9 @@ void MemorySpace::note_ready(DeviceMemory& memory, Stream stream) {
   context.order_or_wait([&] {
     const StreamScope scope(captures, stream);
     refuse_if_capturing("taking over another library's memory", "borrow it as a Span instead");
-    const auto ready = make_recycled<Use>(context, StreamScope::id_of(stream));
-    ready->end.record(stream);
-    memory.last_use = ready;
+    UsePtr ready(context, StreamScope::id_of(stream));
+    ready->event().record(stream);
+    memory.last_use.exchange(std::move(ready));
   });
 }
 
@@ -156,14 +157,13 @@ void MemorySpace::fail_to_allocate(std::size_t bytes) {
 }
 
 void MemorySpace::free(const DeviceBlock& block, Stream live_stream) {
-  const Context::BesideCapture beside(context);
   // cuMemFree waits for the whole device.
   if (!block.is_pooled) return context.call(context.driver.cuMemFree_v2, block.address);
   // The pool can give it out again at once only to the stream that frees it.
-  Stream stream = block.last_use != nullptr ? live_stream : nullptr;
-  if (stream_of(block.last_use) != StreamScope::id_of(stream)) {
+  Stream stream = block.last_use.end() != nullptr ? live_stream : nullptr;
+  if (block.last_use.stream() != StreamScope::id_of(stream)) {
     stream = free_stream_;
-    block.last_use->end.precede(stream);
+    block.last_use.end()->precede(stream);
   }
   context.call(context.driver.cuMemFreeAsync, block.address, stream);
 }
@@ -186,16 +186,12 @@ void MemorySpace::hand_over(Memory& memory, Stream stream) {
   ordering.submit(std::array{&memory}, stream, [] {});
 }
 
-// Staging makes the host wait, so it runs outside `Ordering::submit`, whose lock would hold up
-// other threads. No other thread uses memory that is being filled.
 void MemorySpace::upload(Memory& to, const void* from, Stream stream) {
   const StreamScope scope(captures, stream);
   refuse_if_capturing("copying from the host",
                       "move the data to the GPU before the capture begins");
-  const Context::BesideCapture beside(context);
-  hand_over(to, stream);
-  context.order_or_wait([&] { staging_.upload(on_device(to).address(), from, to.bytes, stream); });
-  hand_over(to, stream);
+  ordering.submit(std::array{&to}, stream,
+                  [&] { staging_.upload(on_device(to).address(), from, to.bytes, stream); });
 }
 
 // The memory's last use says what to wait for. The caller's stream is not needed, and may no longer
@@ -210,10 +206,9 @@ void MemorySpace::download(void* to, Memory& from, std::size_t offset, std::size
   Stream stream = source.home.value_or(nullptr);
   const StreamScope scope(captures, stream);
   refuse_if_capturing("reading a span", remedy);
-  const Context::BesideCapture beside(context);
-  if (const auto last_use = ordering.last_use(source)) {
+  if (const UsePtr last_use = source.last_use.load(); last_use.end() != nullptr) {
     stream = download_stream_;
-    last_use->end.wait();
+    last_use.end()->wait();
   } else if (stream == nullptr) {
     refuse_if_stream_is_captured(context, stream);
   }
@@ -224,7 +219,7 @@ void MemorySpace::download(void* to, Memory& from, std::size_t offset, std::size
 void MemorySpace::copy(Memory& to, Memory& from, std::size_t offset, Stream stream) {
   const StreamScope scope(captures, stream);
   ordering.submit(std::array{&to, &from}, stream, [&] {
-    context.call(context.driver.cuMemcpyDtoDAsync_v2, on_device(to).address(),
+    context.call(Needs::context, context.driver.cuMemcpyDtoDAsync_v2, on_device(to).address(),
                  on_device(from).address() + offset, to.bytes, stream);
   });
 }
@@ -232,8 +227,8 @@ void MemorySpace::copy(Memory& to, Memory& from, std::size_t offset, Stream stre
 void MemorySpace::clear(Memory& memory, Stream stream) {
   const StreamScope scope(captures, stream);
   ordering.submit(std::array{&memory}, stream, [&] {
-    context.call(context.driver.cuMemsetD8Async, on_device(memory).address(), 0, memory.bytes,
-                 stream);
+    context.call(Needs::context, context.driver.cuMemsetD8Async, on_device(memory).address(), 0,
+                 memory.bytes, stream);
   });
 }
 

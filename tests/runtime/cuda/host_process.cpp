@@ -67,6 +67,28 @@ TEST_CASE("the context of another device stays current, after errors too") {
   });
 }
 
+TEST_CASE("warm work on a stream runs once, whichever context has become current") {
+  on_stand_in([] {
+    stand_in().set_quiet(true);
+    Application application;
+    const Span<int> own = application.upload({0}, application.new_stream());
+    const auto step = [&] { (borrow(own) + 1).copy_to(own); };
+    for (int round = 0; round < 2; ++round) {
+      for (int run = 0; run < 2; ++run) step();
+      const Application other(1);
+      Handle context = current_context();
+      stand_in().reset_counters();
+      step();
+      CHECK(current_context() == context);
+      step();
+      CHECK(stand_in().counters().launches == 2);
+      // Only the first step is refused a call.
+      CHECK(stand_in().calls("cuStreamGetCaptureInfo_v2") == 3);
+    }
+    CHECK(Application::download(own) == std::vector{8});
+  });
+}
+
 TEST_CASE("threads share arrays and kernels, each on its own stream") {
   constexpr int threads = 8;
   Application application;
@@ -84,6 +106,26 @@ TEST_CASE("threads share arrays and kernels, each on its own stream") {
     CHECK(own.to_vector() == counting(100'000, 3 * 7100, 2));
   });
   CHECK(work.compilations() < threads);
+}
+
+TEST_CASE("threads that free and reuse memory at once lose no block, and share none") {
+  on_stand_in([] {
+    Application application;
+    const std::array targets{Target::cuda, application.new_stream()};
+    in_threads(6, [&](int i) {
+      std::vector<Array<int>> kept(20, Array<int>{i}.to(targets[i % 2]));
+      for (int step = 0; step < 100; ++step) {
+        std::vector<Array<int>> next;
+        next.reserve(kept.size());
+        for (const Array<int>& each : kept) eval(next.emplace_back(each + 1));
+        kept = next;
+        if (step % 40 == i) release_pool();
+      }
+      for (const Array<int>& each : kept) CHECK(each.item() == i + 100);
+    });
+    release_pool();
+    CHECK(stand_in().counters().live_allocations == 0);
+  });
 }
 
 TEST_CASE("a forked child is refused the GPU, and can drop its arrays") {
