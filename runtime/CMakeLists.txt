@@ -19,7 +19,8 @@ onepass_unit(onepass_runtime eval
   views.cpp write_to.cpp)
 onepass_unit(onepass_runtime eval
   executor.cpp loops.cpp program.cpp requirements.cpp strips.cpp time_tiles.cpp)
-onepass_unit(onepass_runtime sort network.cpp radix_sort.cpp rows.cpp select_rows.cpp sort_rows.cpp)
+onepass_unit(onepass_runtime sort
+  counting_sort.cpp network.cpp radix_sort.cpp rows.cpp select_rows.cpp sort_rows.cpp)
 onepass_unit(onepass_runtime tasks dot.cpp failure.cpp graph.cpp run.cpp task.cpp)
 onepass_unit(onepass_runtime profile profile.cpp recording.cpp report.cpp timed.cpp trace.cpp)
 

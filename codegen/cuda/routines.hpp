@@ -27,7 +27,7 @@ struct Routine {
     /// `counted_tile`. The counts start as zeros: one for each rank, pass and digit. A further pass
     /// with a block for each row writes the result.
     select_by_digit,
-    /// (sorted elements, then the same five, rows). A thread copies the element at one rank.
+    /// (the same first six, rows). A thread copies the element whose place in the row is one rank.
     pick_ranks,
     /// (mask, bits, totals, size). Writes a bit for each byte of a `mask_tile`, and after all bits
     /// each tile's count. Adds that to the first total, and to one for every `threads` tiles.

@@ -9,17 +9,25 @@ namespace {
 Array<> count_before(const Array<>& list, const Array<>& values, bool counts_equals) {
   const Array<> table = as_numbers(list);
   const Array<> sought = as_numbers(values);
-  const auto comes_before = [&](const Array<>& position) -> Array<> {
-    const Array<> element = looked_up(table, position);
+  const auto comes_before = [&](const Array<>& element) -> Array<> {
     return counts_equals ? !sorts_before(sought, element) : sorts_before(element, sought);
   };
   if (table.size() == 0) return filled(values, DType::int64, values.shape(), 0);
+  // The answer is one of `length` numbers from `first` on. Comparing with a few fixed elements is
+  // faster than the first gathers would be.
+  constexpr Int parts = 16;
+  const Int answers = table.size() + 1;
+  Int length = ceil_divide(answers, parts);
   Array<> first = constant(0, DType::int64);
-  for (Int length = table.size(); length > 1; length -= length / 2) {
-    const Array<> middle = first + length / 2;
-    rebind(first, where(comes_before(middle), middle, first));
+  for (Int start = length; start < answers; start += length) {
+    const Int own = std::min(start, answers - length);
+    rebind(first, where(comes_before(table(own - 1)), own, first));
   }
-  return first + comes_before(first);
+  for (; length > 1; length -= length / 2) {
+    const Array<> last = first + (length / 2 - 1);
+    rebind(first, where(comes_before(looked_up(table, last)), last + 1, first));
+  }
+  return first;
 }
 
 /// `interp` for real values. Beyond the points it gives `left` and `right`.

@@ -60,9 +60,9 @@ class Rows {
 
 Array<> sorted(Op op, const Array<>& rows) { return sort_node(op, rows.shape(), {rows}); }
 
-/// The positions that partition each row around the elements at the ranks `kth`. They come from a
-/// stable sort of bytes, which say where among those elements each one belongs.
-Array<> partitioning(std::string_view function, const Rows& rows, const Shape& kth) {
+/// Partitions each row around the elements at the ranks `kth`; `op` is `sort` or `argsort`. It is a
+/// stable sort by bytes, which say where among those elements each one belongs.
+Array<> partitioned(std::string_view function, Op op, const Rows& rows, const Shape& kth) {
   constexpr std::size_t most_pivots = 16;
   const Int length = rows.length();
   std::vector<Int> ranks;
@@ -72,14 +72,16 @@ Array<> partitioning(std::string_view function, const Rows& rows, const Shape& k
     ranks.push_back(rank < 0 ? rank + length : rank);
   }
   if (ranks.empty() || ranks.size() > most_pivots || rows.keys.size() == 0)
-    return sorted(Op::argsort, rows.keys);
+    return sorted(op, rows.keys);
   const Array<> pivots = order_statistics(rows.keys, Array(ranks));
   Array<> part = constant(0, DType::int32);
   for (Int i = 0; i < std::ssize(ranks); ++i) {
     const Array<> pivot = pivots(ellipsis, slice(i, i + 1));
     rebind(part, part + sorts_before(pivot, rows.keys) + !sorts_before(rows.keys, pivot));
   }
-  return sorted(Op::argsort, part.astype(DType::uint8));
+  const Array<> bytes = part.astype(DType::uint8);
+  return op == Op::argsort ? sorted(op, bytes)
+                           : sort_node(Op::sort_by, bytes.shape(), {rows.keys, bytes});
 }
 
 /// NumPy's `argsort` and `argpartition` take an array with no axes for a list of one.
@@ -109,12 +111,12 @@ Array<> argsort(const Array<>& x, const MaybeInt& axis, const bool& descending) 
 
 Array<> partition(const Array<>& x, const Shape& kth, const MaybeInt& axis) {
   const Rows rows("partition", x, axis, false);
-  return rows.values(in_rows(rows.keys, partitioning("partition", rows, kth)));
+  return rows.values(partitioned("partition", Op::sort, rows, kth));
 }
 
 Array<> argpartition(const Array<>& x, const Shape& kth, const MaybeInt& axis) {
   const Rows rows("argpartition", at_least_1d(x), axis, false);
-  return rows.positions(partitioning("argpartition", rows, kth));
+  return rows.positions(partitioned("argpartition", Op::argsort, rows, kth));
 }
 
 std::pair<Array<>, Array<>> first_sorted(const Array<>& x, Int k, Int axis, bool is_descending) {
@@ -122,7 +124,7 @@ std::pair<Array<>, Array<>> first_sorted(const Array<>& x, Int k, Int axis, bool
   if (k < 0 || k > rows.length())
     raise<ValueError>("top_k: k is {}, and must be from 0 to the axis's {}", k, rows.length());
   const Array<> chosen =
-      partitioning("top_k", rows, {std::max<Int>(k - 1, 0)})(ellipsis, slice(0, k));
+      partitioned("top_k", Op::argsort, rows, {std::max<Int>(k - 1, 0)})(ellipsis, slice(0, k));
   const Array<> keys = in_rows(rows.keys, chosen);
   const Array<> order = sorted(Op::argsort, keys);
   return {rows.values(in_rows(keys, order)), rows.positions(in_rows(chosen, order))};

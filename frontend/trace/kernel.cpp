@@ -202,7 +202,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     };
     std::shared_ptr<LaunchStatus> status;
     if (std::unique_ptr<Outcome> outcome = step.run(compiled, grid, name, name_element)) {
-      status = std::make_shared<LaunchStatus>(
+      status = make_recycled<LaunchStatus>(
           std::move(outcome),
           [self = shared_from_this(), slots = std::move(slots)](const Fault& fault, std::int64_t) {
             return self->explain(fault, slots);

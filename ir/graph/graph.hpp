@@ -69,9 +69,9 @@ constexpr bool has_list(Op op) { return has_strides(op) || is_write(op); }
 ///   elements' positions, the divisor of a mean, or the other factors of a `dot`.
 /// - `sort` puts each row of its operand, along the last axis, in rising order, with NaN last. It
 /// is
-///   stable, and `argsort` gives the positions. `order_statistic` gives only the elements at some
-///   ranks: its second operand holds those for each row, or for all. The operands lie in row-major
-///   order.
+///   stable, and `argsort` gives the positions. `sort_by` goes by the bytes of a second operand.
+///   `order_statistic` gives only the elements at some ranks, which its second operand holds for
+///   each row or for all. The operands of all four lie in row-major order.
 /// - `patch` is its first operand with one box replaced by the second, which has one element or as
 ///   many as the box. Its list holds the box's extents.
 /// - `join` lays its operands end to end along an axis. Only their sizes matter, not their shapes.

@@ -175,7 +175,7 @@ constexpr bool is_scatter(Op op) { return op == Op::put || op == Op::add_at; }
 /// Whether the node is its first operand, the *base*, with some elements changed.
 constexpr bool is_write(Op op) { return op == Op::patch || is_scatter(op); }
 constexpr bool is_sort(Op op) {
-  return op == Op::sort || op == Op::argsort || op == Op::order_statistic;
+  return op == Op::sort || op == Op::argsort || op == Op::sort_by || op == Op::order_statistic;
 }
 /// Whether the node is a launch of its own, which takes whole arrays from memory.
 constexpr bool is_opaque(Op op) { return op == Op::invoke || is_sort(op); }

@@ -45,6 +45,7 @@ class NodeVerifier {
       case Op::invoke: return verify_invoke();
       case Op::sort:
       case Op::argsort:
+      case Op::sort_by:
       case Op::order_statistic: return verify_sort();
       case Op::reduce:
       case Op::scan:
@@ -156,6 +157,9 @@ class NodeVerifier {
     expect_type(node_.op == Op::argsort ? DType::int64 : type);
     Sizes shape = graph_.shape(in_[0]);
     require(!shape.empty(), "the operand has no rows");
+    require(node_.op != Op::sort_by ||
+                (graph_[in_[1]].type == DType::uint8 && graph_.shape(in_[1]) == shape),
+            "the keys are not a byte for each element");
     if (node_.op == Op::order_statistic) {
       const Sizes ranks = graph_.shape(in_[1]);
       require(graph_[in_[1]].type == DType::int64 && (ranks.size() == 1 || ranks == shape_),

@@ -122,7 +122,7 @@ struct BasicSorting {
 
 /// The arguments of such a launch, which are addresses. A GPU's last result is the workspace, whose
 /// size the device fills in.
-enum class SortSlot : std::uint8_t { elements, ranks, result, workspace };
+enum class SortSlot : std::uint8_t { elements, ranks_or_keys, result, workspace };
 
 /// One step of a plan: a kernel, a sorting or an invocation.
 template <class N, class C>

@@ -18,11 +18,12 @@ void write_sort(const FusionGroup& group, const CostModel& model, DraftPlan& pla
   };
 
   bind(SortSlot::elements, group.terms[operands[0]].array, group.terms[operands[0]].bytes);
+  if (operands.size() > 1)
+    bind(SortSlot::ranks_or_keys, group.terms[operands[1]].array, group.terms[operands[1]].bytes);
   if (sorting.op == Op::order_statistic) {
-    const Term& ranks = group.terms[operands[1]];
-    sorting.ranks = ranks.extents[ranks.extents.size() - 1];
-    sorting.shares_ranks = ranks.extents.size() == 1;
-    bind(SortSlot::ranks, ranks.array, ranks.bytes);
+    const Sizes& ranks = group.terms[operands[1]].extents;
+    sorting.ranks = ranks[ranks.size() - 1];
+    sorting.shares_ranks = ranks.size() == 1;
   }
   bind(SortSlot::result, group.terms[sort].array, group.terms[sort].bytes);
   if (model.parallelism == Parallelism::simt) bind(SortSlot::workspace, plan.array_count++, 0);

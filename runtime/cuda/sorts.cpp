@@ -6,16 +6,23 @@ namespace onepass::detail::inline runtime::cuda {
 
 Sorts::Sorts(Routines& routines, const Sorting& sorting) : routines_(routines), sorting_(sorting) {
   const auto [op, type, rows, length, ranks, shares_ranks] = sorting;
-  if (op != Op::order_statistic) {
-    sort_into(SortSlot::result);
+  const auto pick = [&](Word elements, Word places, std::int64_t count, std::int64_t step) {
+    add({Routine::Kind::pick_ranks, sorting.type},
+        ceil_divide<std::int64_t>(sorting.rows * count, Routine::threads),
+        {elements, places, SortSlot::result, sorting.length, count, step, sorting.rows});
+  };
+  if (op == Op::sort || op == Op::argsort) {
+    sort(op, type, SortSlot::elements, SortSlot::result);
+  } else if (op == Op::sort_by) {
+    const Word positions = reserve(rows * length * size_of(DType::int64));
+    sort(Op::argsort, DType::uint8, SortSlot::ranks_or_keys, positions);
+    pick(SortSlot::elements, positions, length, length);
   } else if (length > Routine::longest_short_row && ranks <= Routine::most_ranks) {
     radix_select();
   } else {
     const Word sorted = reserve(rows * length * size_of(type));
-    sort_into(sorted);
-    add({Routine::Kind::pick_ranks, type},
-        ceil_divide<std::int64_t>(rows * ranks, Routine::threads),
-        {sorted, SortSlot::ranks, SortSlot::result, length, ranks, shares_ranks ? 0 : ranks, rows});
+    sort(Op::sort, type, SortSlot::elements, sorted);
+    pick(sorted, SortSlot::ranks_or_keys, ranks, shares_ranks ? 0 : ranks);
   }
 }
 
@@ -37,18 +44,17 @@ Sorts::Word Sorts::reserve_counters(std::int64_t count) {
   return counters;
 }
 
-void Sorts::sort_into(Word result) {
+void Sorts::sort(Op op, DType type, Word elements, Word result) {
   const std::int64_t length = sorting_.length;
-  Routine routine{Routine::Kind::sort_short_rows, sorting_.type};
-  if (sorting_.op == Op::argsort)
-    routine.position = length <= UINT32_MAX ? DType::uint32 : DType::uint64;
-  if (length > Routine::longest_short_row) return radix_sort(routine, result);
+  Routine routine{Routine::Kind::sort_short_rows, type};
+  if (op == Op::argsort) routine.position = length <= UINT32_MAX ? DType::uint32 : DType::uint64;
+  if (length > Routine::longest_short_row) return radix_sort(routine, elements, result);
   const auto shift = static_cast<int>(std::bit_width<std::uint64_t>(length - 1));
   add(routine, ceil_divide(sorting_.rows, Routine::longest_short_row >> shift),
-      {SortSlot::elements, result, sorting_.rows, length, shift});
+      {elements, result, sorting_.rows, length, shift});
 }
 
-void Sorts::radix_sort(Routine routine, Word result) {
+void Sorts::radix_sort(Routine routine, Word elements, Word result) {
   const std::int64_t rows = sorting_.rows;
   const std::int64_t length = sorting_.length;
   const std::int64_t passes = size_of(routine.element);
@@ -68,9 +74,9 @@ void Sorts::radix_sort(Routine routine, Word result) {
   const Word odd_positions = spare(has_positions && passes > 1, routine.position);
 
   add({Routine::Kind::count_digits, routine.element},
-      rows * ceil_divide(length, Routine::counted_tile), {SortSlot::elements, counts, length});
+      rows * ceil_divide(length, Routine::counted_tile), {elements, counts, length});
   routine.kind = Routine::Kind::sort_by_digit;
-  Word from = SortSlot::elements;
+  Word from = elements;
   Word from_positions;
   for (std::int64_t pass = 0; pass < passes; ++pass) {
     const bool is_odd = (passes - 1 - pass) % 2 == 1;
@@ -89,7 +95,7 @@ void Sorts::radix_select() {
   for (std::int64_t pass = 0; pass <= passes; ++pass) {
     add({Routine::Kind::select_by_digit, type},
         pass < passes ? rows * ceil_divide(length, Routine::counted_tile) : rows,
-        {SortSlot::elements, SortSlot::ranks, SortSlot::result, length, ranks,
+        {SortSlot::elements, SortSlot::ranks_or_keys, SortSlot::result, length, ranks,
          shares_ranks ? 0 : ranks, counts, pass});
   }
 }

@@ -39,8 +39,8 @@ class Sorts final : public StagesProgram {
   Word reserve(std::int64_t bytes);
   Word reserve_counters(std::int64_t count);
 
-  void sort_into(Word result);
-  void radix_sort(Routine routine, Word result);
+  void sort(Op op, DType type, Word elements, Word result);
+  void radix_sort(Routine routine, Word elements, Word result);
   void radix_select();
 
   Routines& routines_;

@@ -26,8 +26,6 @@ class NetworkSorter {
 
  private:
   std::vector<Line> lines_;
-  /// By length: the pairs of positions to put in order.
-  std::vector<std::vector<std::array<std::uint16_t, 2>>> networks_;
 };
 
 }  // namespace onepass::detail::inline runtime

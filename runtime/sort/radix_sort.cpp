@@ -252,7 +252,7 @@ void RadixSorter<Item>::sort_small(Item* items, std::int64_t size) {
       distribute(items, start, length);
     }
   }
-  uses_network && size > insertion_limit ? sort_small_buckets(items) : insertion_sort(items, size);
+  uses_network&& size > insertion_limit ? sort_small_buckets(items) : insertion_sort(items, size);
 }
 
 template <class Item>
@@ -262,9 +262,8 @@ void RadixSorter<Item>::sort_small_buckets(Item* all) {
   for (std::span left(small_buckets_); !left.empty();) {
     const auto group = left.first(std::min(lanes, left.size()));
     left = left.subspan(group.size());
-    // Few lengths need few networks.
-    const std::int64_t length = round_up<std::int64_t>(
-        std::ranges::max(group, {}, [](auto bucket) { return bucket.second; }).second, 4);
+    const std::int64_t length =
+        std::ranges::max(group, {}, [](auto bucket) { return bucket.second; }).second;
     const auto lines = network_.lines(length);
     std::memset(lines.data(), 0xFF, lines.size_bytes());
     for (std::size_t lane = 0; lane < group.size(); ++lane) {
@@ -280,13 +279,15 @@ void RadixSorter<Item>::sort_small_buckets(Item* all) {
   small_buckets_.clear();
 }
 
-/// For an insertion sort there are more buckets than items, so most end up in their place or beside it.
+/// For an insertion sort there are more buckets than items, so most end up in their place or beside
+/// it.
 template <class Item>
 bool RadixSorter<Item>::distribute(Item* all, std::int64_t start, std::int64_t size) {
   Item* items = all + start;
   const auto range = range_of(items, size);
   if (range.least == range.greatest) return true;
-  const Digit digit(range, uses_network ? std::max(bits_in(size) - network_bits, 3) : bits_in(size));
+  const Digit digit(range,
+                    uses_network ? std::max(bits_in(size) - network_bits, 3) : bits_in(size));
   counts_.assign(digit.count, 0);
   std::uint32_t* counts = counts_.data();
   Item* spare = spare_.data();
@@ -294,7 +295,9 @@ bool RadixSorter<Item>::distribute(Item* all, std::int64_t start, std::int64_t s
     spare[i] = items[i];
     ++counts[digit(items[i].key)];
   }
-  const std::int64_t most = digit.shift == 0 ? size : uses_network ? network_limit : insertion_limit;
+  const std::int64_t most = digit.shift == 0 ? size
+                            : uses_network   ? network_limit
+                                             : insertion_limit;
   std::uint32_t position = 0;
   for (std::size_t bucket = 0; bucket < digit.count; ++bucket) {
     const std::uint32_t count = std::exchange(counts[bucket], position);

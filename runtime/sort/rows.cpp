@@ -13,8 +13,12 @@ class HostSorter final : public StagesProgram {
     };
     if (launch.sorting->op == Op::order_statistic) {
       select_in_rows(*launch.sorting, address(SortSlot::elements),
-                     static_cast<const std::int64_t*>(address(SortSlot::ranks)),
+                     static_cast<const std::int64_t*>(address(SortSlot::ranks_or_keys)),
                      address(SortSlot::result));
+    } else if (launch.sorting->op == Op::sort_by) {
+      sort_rows_by(*launch.sorting, address(SortSlot::elements),
+                   static_cast<const std::uint8_t*>(address(SortSlot::ranks_or_keys)),
+                   address(SortSlot::result));
     } else {
       sort_rows(*launch.sorting, address(SortSlot::elements), address(SortSlot::result));
     }

@@ -11,6 +11,9 @@ std::shared_ptr<const StagesProgram> host_sorter();
 
 /// For `sort` and `argsort`.
 void sort_rows(const Sorting& rows, const void* elements, void* result);
+/// For `sort_by`, and for the `sort` and `argsort` of bytes, which are their own keys.
+void sort_rows_by(const Sorting& rows, const void* elements, const std::uint8_t* keys,
+                  void* result);
 /// For `order_statistic`.
 void select_in_rows(const Sorting& rows, const void* elements, const std::int64_t* ranks,
                     void* result);

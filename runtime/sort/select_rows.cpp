@@ -213,13 +213,14 @@ template <class T>
 bool try_short_rows(const Sorting& rows, Coding<T> coding, const T* values,
                     const std::int64_t* ranks, T* result) {
   if (!has_short_rows<T>(rows)) return false;
-  for_each_sorted_group(rows, coding, values, [=](std::int64_t first, std::int64_t count, auto lines, auto) {
-    for (std::int64_t row = first; row < first + count; ++row) {
-      const std::int64_t* own = ranks + (rows.shares_ranks ? 0 : row * rows.ranks);
-      for (std::int64_t i = 0; i < rows.ranks; ++i)
-        result[row * rows.ranks + i] = coding.value(lines[own[i]][row - first]);
-    }
-  });
+  for_each_sorted_group(
+      rows, coding, values, [=](std::int64_t first, std::int64_t count, auto lines, auto) {
+        for (std::int64_t row = first; row < first + count; ++row) {
+          const std::int64_t* own = ranks + (rows.shares_ranks ? 0 : row * rows.ranks);
+          for (std::int64_t i = 0; i < rows.ranks; ++i)
+            result[row * rows.ranks + i] = coding.value(lines[own[i]][row - first]);
+        }
+      });
   return true;
 }
 
@@ -230,7 +231,8 @@ void select_in_rows(const Sorting& rows, const void* elements, const std::int64_
   constexpr double cycles = 8;
   bool is_done = false;
   with_coding(rows.type, [&]<class T>(Coding<T> coding) {
-    is_done = try_short_rows(rows, coding, static_cast<const T*>(elements), ranks, static_cast<T*>(result));
+    is_done = try_short_rows(rows, coding, static_cast<const T*>(elements), ranks,
+                             static_cast<T*>(result));
   });
   if (is_done) return;
   visit_real(rows.type == DType::bool_ ? DType::uint8 : rows.type, [&]<class T>(T) {

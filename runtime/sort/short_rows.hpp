@@ -17,7 +17,7 @@ bool has_short_rows(const Sorting& sorting) {
 /// rank `i` in row `first + lane`, and `spare` has room for as many keys.
 template <class T, class Visit>
 void for_each_sorted_group(const Sorting& sorting, Coding<T> coding, const T* values,
-                         const Visit& visit) {
+                           const Visit& visit) {
   using Network = NetworkSorter<KeyFor<T>>;
   constexpr double cycles = 12;
   const std::int64_t length = sorting.length;

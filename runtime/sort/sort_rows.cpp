@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "runtime/sort/keys.hpp"
@@ -113,79 +112,11 @@ void sort_positions(const Sorting& rows, Coding<T> coding, const T* values, std:
   });
 }
 
-/// A counting sort, which needs no keys and no workspace. Each thread takes a chunk of the row.
-class ByteSorter {
- public:
-  static constexpr std::size_t byte_values = 256;
-
-  /// Writes the positions, or the values if those are null.
-  void sort(std::span<const std::uint8_t> in, std::uint8_t sign, std::uint8_t* values,
-            std::int64_t* positions, int threads) {
-    const std::int64_t length = ceil_divide<std::int64_t>(std::ssize(in), threads);
-    const auto for_each_chunk = [&](const auto& visit) {
-      parallel_for(threads, threads, [&](std::int64_t begin, std::int64_t end, int) {
-        for (std::int64_t chunk = begin; chunk < end; ++chunk)
-          visit(chunk, chunk * length, std::min((chunk + 1) * length, std::ssize(in)));
-      });
-    };
-    counts_.resize(threads);
-    starts_.resize(threads);
-    for_each_chunk([&](std::int64_t chunk, std::int64_t begin, std::int64_t end) {
-      counts_[chunk] = count(in.data(), begin, end);
-    });
-    std::int64_t position = 0;
-    for (std::size_t key = 0; key < byte_values; ++key) {
-      for (int chunk = 0; chunk < threads; ++chunk)
-        starts_[chunk][key ^ sign] = std::exchange(position, position + counts_[chunk][key ^ sign]);
-    }
-    for_each_chunk([&](std::int64_t chunk, std::int64_t begin, std::int64_t end) {
-      Counts next = starts_[chunk];
-      if (positions != nullptr) {
-        const auto [from, to] = std::pair(in.data(), positions);
-        for (std::int64_t i = begin; i < end; ++i) to[next[from[i]]++] = i;
-        return;
-      }
-      for (std::size_t byte = 0; byte < byte_values; ++byte)
-        std::fill_n(values + next[byte], counts_[chunk][byte], byte);
-    });
-  }
-
- private:
-  using Counts = std::array<std::int64_t, byte_values>;
-
-  /// Neighbours count in different tables, so that equal bytes do not wait for each other.
-  static Counts count(const std::uint8_t* bytes, std::int64_t begin, std::int64_t end) {
-    std::array<Counts, 4> tables{};
-    for (; begin + std::ssize(tables) <= end; begin += std::ssize(tables)) {
-      for (std::size_t i = 0; i < tables.size(); ++i) ++tables[i][bytes[begin + i]];
-    }
-    for (; begin < end; ++begin) ++tables[0][bytes[begin]];
-    for (std::size_t byte = 0; byte < byte_values; ++byte)
-      tables[0][byte] += tables[1][byte] + tables[2][byte] + tables[3][byte];
-    return tables[0];
-  }
-
-  /// By chunk and byte.
-  std::vector<Counts> counts_;
-  std::vector<Counts> starts_;
-};
-
-void sort_bytes(const Sorting& rows, const std::uint8_t* values, void* result) {
-  constexpr double cycles = 4;
-  for_each_row<ByteSorter>(rows, cycles, [&](ByteSorter& sorter, std::int64_t row, int threads) {
-    const std::int64_t first = row * rows.length;
-    const bool gives_positions = rows.op == Op::argsort;
-    sorter.sort({values + first, values + first + rows.length}, is_signed(rows.type) ? 0x80 : 0,
-                gives_positions ? nullptr : static_cast<std::uint8_t*>(result) + first,
-                gives_positions ? static_cast<std::int64_t*>(result) + first : nullptr, threads);
-  });
-}
-
 }  // namespace
 
 void sort_rows(const Sorting& rows, const void* elements, void* result) {
-  if (size_of(rows.type) == 1 && std::cmp_greater(rows.length, ByteSorter::byte_values))
-    return sort_bytes(rows, static_cast<const std::uint8_t*>(elements), result);
+  if (size_of(rows.type) == 1 && rows.length > UINT8_MAX)
+    return sort_rows_by(rows, elements, static_cast<const std::uint8_t*>(elements), result);
   with_coding(rows.type, [&]<class T>(Coding<T> coding) {
     const auto* values = static_cast<const T*>(elements);
     auto* positions = static_cast<std::int64_t*>(result);

@@ -39,7 +39,7 @@ void on_each_stream(const std::function<void(Target)>& body) {
 
 /// Checks that the calls allocate and lock when they are cold, and do neither when warm.
 template <class F>
-void check_warm(Target target, const F& calls, int allowed_allocations = 0) {
+void check_warm(Target target, const F& calls) {
   const auto count = [&](bool is_warm) {
     const std::pair before(allocations_made(), locks);
     leaves_out_driver = is_warm && target != Target::cpu;
@@ -52,7 +52,7 @@ void check_warm(Target target, const F& calls, int allowed_allocations = 0) {
   CHECK(cold_locks > 0);
   for (int again = 0; again < 3; ++again) calls();
   const auto [allocations, locks_taken] = count(true);
-  CHECK(allocations <= allowed_allocations);
+  CHECK(allocations == 0);
   CHECK(locks_taken == 0);
 }
 
@@ -130,8 +130,7 @@ TEST_CASE("nor does a warm launch") {
       scale.over(128)(values, values, 2);
       count.over(8)(values);
     };
-    // On a GPU, each launch that may fail allocates its `LaunchStatus`.
-    check_warm(target, launches, target == Target::cpu ? 0 : 7);
+    check_warm(target, launches);
     CHECK(values[0] == 58);
   });
 }

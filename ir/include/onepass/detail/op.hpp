@@ -183,6 +183,7 @@
   X(rolling, "rolling", 1, given, plain)                 \
   X(sort, "sort", 1, given, plain)                       \
   X(argsort, "argsort", 1, given, plain)                 \
+  X(sort_by, "sort_by", 2, given, plain)                 \
   X(order_statistic, "order_statistic", 2, given, plain) \
   X(patch, "assign", 2, given, plain)                    \
   X(join, "join", 0, given, plain)                       \
