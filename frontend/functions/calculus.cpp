@@ -50,8 +50,11 @@ Array<> derivative(const Array<>& f, Int axis, const Operand& spacing, Int edge_
   };
 
   const Int inner = length - 2;
-  const Array<> middle = is_even ? (y(2, inner) - y(0, inner)) / (2.0F * distances)
-                                 : slope(0, inner) + h(0, inner) * bend(0, inner);
+  // Evenly spaced coordinates act as a step does, so a NaN does not reach its own derivative.
+  const Array<> central = (y(2, inner) - y(0, inner)) / (2.0F * h(0, inner));
+  const Array<> middle = is_even ? central
+                                 : where(all(distances == distances(0)), central,
+                                         slope(0, inner) + h(0, inner) * bend(0, inner));
   if (edge_order == 1) return concatenate({slope(0, 1), middle, slope(inner, 1)}, axis);
   return concatenate({slope(0, 1) - h(0, 1) * bend(0, 1), middle,
                       slope(inner, 1) + h(inner, 1) * bend(inner - 1, 1)},
@@ -85,7 +88,7 @@ Array<> convolution(std::string_view function, const Array<>& a, const Array<>& 
   const std::size_t choice = choice_of(function, "mode", mode, {"full", "same", "valid"});
   const Int early = dropped[choice];
   const Int late = mode == "same" ? size - 1 - early : early;
-  const Array<> whole = matmul(sliding_window(signal, size), flip(kernel));
+  Array<> whole = matmul(sliding_window(signal, size), flip(kernel));
   if (early + late == 2 * (size - 1)) return whole;
   return concatenate({partial_overlaps(signal, flip(kernel), early + 1), whole,
                       flip(partial_overlaps(flip(signal), kernel, late + 1))});
@@ -105,6 +108,12 @@ Array<> diff(const Array<>& x, const Int& n, const Int& axis, const Operand& pre
     if (!part) continue;
     const Array<> values = fitted_to("diff", part, x);
     parts.push_back(rank_of(values) == 0 ? broadcast_to(values, one) : values);
+    Shape across = parts.back().shape();
+    if (across.size() == one.size()) across[own] = 1;
+    if (across != one) {
+      raise<ShapeError>("diff: shape {} does not join that of x, {}, along axis {}",
+                        to_string(values.shape()), to_string(x.shape()), own);
+    }
   }
   Array<> result = parts.size() > 1 ? concatenate(parts, own) : x;
   if (n >= result.shape()[own]) return along(result, own, slice(0, 0));
@@ -161,11 +170,12 @@ Array<> correlate(const Array<>& a, const Array<>& v, const Word& mode) {
 Array<> polyval(const Array<>& p, const Array<>& x) {
   require_rank("polyval", "p", p, 1);
   const DType type = result_of(Gives::common, {p.dtype(), x.dtype()});
+  const Shape shape = p.shape();
+  if (shape[0] > 0) broadcast_of("polyval", select_axes(shape, ~AxisSet{1}), x.shape());
   const Array<> coefficients = p.astype(type);
   const Array<> at = x.astype(type);
   Array<> result = zeros_like(at);
-  for (Int i = 0; i < p.shape()[0]; ++i)
-    rebind(result, (result * at + coefficients(i)).astype(type));
+  for (Int i = 0; i < shape[0]; ++i) rebind(result, (result * at + coefficients(i)).astype(type));
   return result;
 }
 

@@ -43,7 +43,7 @@ Array<> nan_to_num(const Array<>& x, const double& nan, const Operand& posinf,
                         nan_to_num(imag(x), nan, posinf, neginf));
   }
   const DType type = x.dtype();
-  const Array<> numbers = where(isnan(x), constant(nan, type), as_numbers(x));
+  Array<> numbers = where(isnan(x), constant(nan, type), as_numbers(x));
   if (is_integral(type)) return numbers;
   const double greatest = type == DType::float32 ? std::numeric_limits<float>::max()
                                                  : std::numeric_limits<double>::max();
@@ -64,7 +64,7 @@ Array<> first_chosen(const std::vector<Array<>>& conditions, const std::vector<A
                       conditions.size(), choices.size());
   }
   std::vector<DType> types;
-  Shape shape;
+  Shape shape = otherwise ? (*otherwise).shape() : Shape{};
   for (std::size_t i = 0; i < choices.size(); ++i) {
     if (conditions[i].dtype() != DType::bool_ && tag_of(conditions[i]) != Tag::condition)
       raise<TypeError>("select: condition {} is {}, not bool", i, name_of(conditions[i].dtype()));

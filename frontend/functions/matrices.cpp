@@ -18,6 +18,22 @@ Array<> triangle(std::string_view function, const Array<>& x, Int k, bool is_low
   return where(is_lower ? numbers <= k : numbers >= k, x, constant(0, x.dtype()));
 }
 
+Array<> diagonals(std::string_view function, const Array<>& x, Int offset, Int axis1, Int axis2) {
+  require_rank(function, "x", x, 2);
+  const Int down = axis_of(function, axis1, x);
+  const Int across = axis_of(function, axis2, x);
+  if (down == across) raise<ShapeError>("{}: axis1 and axis2 are both axis {}", function, down);
+  const Shape shape = x.shape();
+  const Shape strides = row_major_strides(shape);
+  const Int row = -std::clamp<Int>(offset, -shape[down], 0);
+  const Int column = std::clamp<Int>(offset, 0, shape[across]);
+  Layout layout = select_axes(row_major(shape), ~(AxisSet{1} << down | AxisSet{1} << across));
+  layout.offset = row * strides[down] + column * strides[across];
+  layout.shape.push_back(std::min(shape[down] - row, shape[across] - column));
+  layout.strides.push_back(strides[down] + strides[across]);
+  return viewed(x, layout);
+}
+
 }  // namespace
 
 Array<> identity_matrix(DType type, Int rows, Int columns, Int k) {
@@ -38,24 +54,11 @@ Array<> diag(const Array<>& x, const Int& k) {
 }
 
 Array<> diagonal(const Array<>& x, const Int& offset, const Int& axis1, const Int& axis2) {
-  require_rank("diagonal", "x", x, 2);
-  const Int down = axis_of("diagonal", axis1, x);
-  const Int across = axis_of("diagonal", axis2, x);
-  if (down == across) raise<ShapeError>("diagonal: axis1 and axis2 are both axis {}", down);
-  const Shape shape = x.shape();
-  const Shape strides = row_major_strides(shape);
-  const Int row = -std::clamp<Int>(offset, -shape[down], 0);
-  const Int column = std::clamp<Int>(offset, 0, shape[across]);
-  Layout layout = select_axes(row_major(shape), ~(AxisSet{1} << down | AxisSet{1} << across));
-  layout.offset = row * strides[down] + column * strides[across];
-  layout.shape.push_back(std::min(shape[down] - row, shape[across] - column));
-  layout.strides.push_back(strides[down] + strides[across]);
-  return viewed(x, layout);
+  return diagonals("diagonal", x, offset, axis1, axis2);
 }
 
 Array<> trace(const Array<>& x, const Int& offset, const Int& axis1, const Int& axis2) {
-  require_rank("trace", "x", x, 2);
-  return sum(diagonal(x, offset, axis1, axis2), -1);
+  return sum(diagonals("trace", x, offset, axis1, axis2), -1);
 }
 
 Array<> cross(const Array<>& a, const Array<>& b, const Int& axis) {
@@ -84,6 +87,8 @@ Array<> vector_norm(const Array<>& x, const double& ord, const Axes& axis, KeepD
       element_count(select_axes(x.shape(), checked_axes("vector_norm", axis, x.shape()))) == 0;
   if (ord == 0) return count_nonzero(values, axis, keep).astype(type);
   if (ord == 1 || (is_empty && ord > 0)) return sum(abs(values), axis, keep);
+  if (is_empty && std::isinf(ord))
+    throw ShapeError("vector_norm: ord is -inf, but x has no elements along the axes to reduce");
   if (std::isinf(ord)) return ord > 0 ? max(abs(values), axis, keep) : min(abs(values), axis, keep);
   if (ord == 2) return sqrt(sum(is_complex(x.dtype()) ? norm(values) : square(values), axis, keep));
   return pow(sum(pow(abs(values), ord), axis, keep), 1 / ord).astype(type);

@@ -24,7 +24,7 @@ Array<> in_order(const Array<>& list) {
 
 /// Whether each element of a sorted list starts a run.
 Array<> run_starts(const Array<>& list, bool equal_nan) {
-  if (list.size() == 0) return list.astype(DType::bool_);
+  if (list.size() == 0) return filled(list, DType::bool_, {0}, false);
   eval(list);
   const Array<> earlier = as_numbers(list)(slice(0, -1));
   const Array<> differs = earlier != as_numbers(list)(slice(1, {}));

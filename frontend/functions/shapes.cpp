@@ -63,6 +63,10 @@ Array<> ones_like(const Array<>& x) { return filled(x, x.dtype(), x.shape(), 1);
 
 Array<> full_like(const Array<>& x, const Operand& fill_value) {
   if (!fill_value) throw TypeError("full_like: fill_value is missing");
+  if (broadcast((*fill_value).shape(), x.shape()) != x.shape()) {
+    raise<ShapeError>("full_like: fill_value has shape {}, which does not broadcast to {}",
+                      to_string((*fill_value).shape()), to_string(x.shape()));
+  }
   const Scalar* number = fill_value.number();
   if (number == nullptr || is_complex(number->type))
     return broadcast_to(fitted_to("full_like", fill_value, x).to(x.target()), x.shape());
@@ -72,7 +76,14 @@ Array<> full_like(const Array<>& x, const Operand& fill_value) {
 
 Array<> reshape(const Array<>& x, const Shape& shape) { return x.reshape(shape); }
 Array<> ravel(const Array<>& x) { return x.flatten(); }
-Array<> permute_dims(const Array<>& x, const Axes& axes) { return x.transpose(axes); }
+
+Array<> permute_dims(const Array<>& x, const Axes& axes) {
+  if (std::popcount(checked_axes("permute_dims", axes, x.shape())) != rank_of(x)) {
+    raise<ShapeError>("permute_dims: axes must name each axis of an array of shape {}",
+                      to_string(x.shape()));
+  }
+  return x.transpose(axes);
+}
 
 Array<> squeeze(const Array<>& x, const Axes& axis) {
   const Shape shape = x.shape();
@@ -146,7 +157,7 @@ Array<> tile(const Array<>& x, const Shape& reps) {
 
 Array<> repeat(const Array<>& x, const Operand& repeats, const MaybeInt& axis) {
   if (!repeats) throw TypeError("repeat: repeats is missing");
-  const Array<> values = axis && rank_of(x) > 0 ? x : x.flatten();
+  Array<> values = axis && rank_of(x) > 0 ? x : x.flatten();
   const Int along_axis = axis_of("repeat", axis.value_or(0), values);
   const Int extent = values.shape()[along_axis];
   const Array<> counts = *repeats;
@@ -178,6 +189,8 @@ Array<> take_along_axis(const Array<>& x, const Array<>& indices, const MaybeInt
   const Int extent = std::exchange(others[along_axis], 1);
   const Shape shape = broadcast_of("take_along_axis", others, indices.shape());
   if (element_count(shape) == 0) return with_tag(filled(x, x.dtype(), shape, 0), tag_of(x));
+  if (extent == 0)
+    raise<IndexError>("take_along_axis: no index fits axis {}, which is empty", along_axis);
   return looked_up_along(
       table, checked_positions(indices, extent, payload::Caller::take_along_axis), along_axis);
 }

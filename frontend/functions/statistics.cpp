@@ -12,9 +12,16 @@ Array<> with_nan_as(Scalar number, const Array<>& x) {
   return where(isnan(x), constant(number, x.dtype()), as_numbers(x));
 }
 
+void require_elements(std::string_view function, const Array<>& x, const Axes& axis) {
+  if (element_count(select_axes(x.shape(), checked_axes(function, axis, x.shape()))) > 0) return;
+  raise<ShapeError>("{}: x has shape {}, with no elements along the axes to reduce", function,
+                    to_string(x.shape()));
+}
+
 Array<> nan_position(Fold fold, const Array<>& x, const Axes& axis, KeepDims keep) {
   const std::string function = fmt::format("nan{}", name_of(fold));
   require_real(function, "x", x);
+  require_elements(function, x, axis);
   if (!may_hold_nan(x)) return make_reduction(fold, x, axis, keep);
   const Array<> values =
       is_integral(x.dtype()) ? x : with_nan_as(fold == Fold::argmin ? infinity : -infinity, x);
@@ -28,7 +35,7 @@ Array<> scanned(Fold fold, std::string_view function, const Array<>& x, const Ma
     raise<ValueError>("{}: x has shape {}, so axis is needed", function, to_string(x.shape()));
   const Array<> list = rank_of(x) > 0 ? x : x.flatten();
   const Int own = axis_of(function, axis.value_or(0), list);
-  const Array<> result = make_scan(fold, list, own);
+  Array<> result = make_scan(fold, list, own);
   if (!include_initial) return result;
   std::vector<std::pair<int, int>> widths(rank_of(result));
   widths[own].first = 1;
@@ -111,10 +118,7 @@ Array<> covariances(std::string_view function, const Array<>& m, const Operand& 
 Array<> ptp(const Array<>& x, const Axes& axis, KeepDims keep) {
   require_real("ptp", "x", x);
   if (x.dtype() == DType::bool_) throw TypeError("ptp: x is bool; convert with astype first");
-  if (element_count(select_axes(x.shape(), checked_axes("ptp", axis, x.shape()))) == 0) {
-    raise<ShapeError>("ptp: x has shape {}, with no elements along the axes to reduce",
-                      to_string(x.shape()));
-  }
+  require_elements("ptp", x, axis);
   return in_type(max(x, axis, keep) - min(x, axis, keep), x.dtype());
 }
 
