@@ -48,13 +48,6 @@ std::optional<std::int64_t> Arguments::integer(std::string_view parameter) const
   return constant_integer(parameter, term);
 }
 
-Axes Arguments::axes() const {
-  const Term& axis = named("axis");
-  Axes axes = Axes::all();
-  if (axis.as<None>() == nullptr) axes.list = constant_integers("axis", axis);
-  return axes;
-}
-
 bool Arguments::has(std::string_view parameter) const {
   const auto found = std::ranges::find(parameters_, parameter);
   return found != parameters_.end() && is_given_[found - parameters_.begin()];
@@ -66,6 +59,12 @@ Shape constant_integers(std::string_view parameter, const Term& term) {
   for (const Term& each : list != nullptr ? std::span(list->items) : std::span(&term, 1))
     numbers.push_back(constant_integer(parameter, each));
   return numbers;
+}
+
+Axes constant_axes(std::string_view parameter, const Term& term) {
+  Axes axes = Axes::all();
+  if (term.as<None>() == nullptr) axes.list = constant_integers(parameter, term);
+  return axes;
 }
 
 std::int64_t constant_integer(std::string_view parameter, const Term& term) {

@@ -21,8 +21,6 @@ class Arguments {
 
   /// The argument as a constant integer, or nothing if it is `None`. Throws for any other term.
   [[nodiscard]] std::optional<std::int64_t> integer(std::string_view parameter) const;
-  /// The argument `axis`, where `None` means all.
-  [[nodiscard]] Axes axes() const;
   [[nodiscard]] KeepDims keeps_dims() const {
     return static_cast<KeepDims>(integer("keepdims").value_or(0) != 0);
   }
@@ -38,5 +36,7 @@ class Arguments {
 std::int64_t constant_integer(std::string_view parameter, const Term& term);
 /// One integer, or a list of them.
 Shape constant_integers(std::string_view parameter, const Term& term);
+/// The same, where `None` means all.
+Axes constant_axes(std::string_view parameter, const Term& term);
 
 }  // namespace onepass::detail::inline data::formula

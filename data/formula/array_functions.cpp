@@ -1,4 +1,5 @@
 // The rows of the function table in formulas. Each parameter's type says how its term is read.
+#include <numeric>
 #include <onepass/arrange.hpp>
 #include <onepass/create.hpp>
 #include <onepass/math.hpp>
@@ -14,10 +15,23 @@
 namespace onepass::detail::inline data::formula {
 namespace {
 
+/// The most trips through its arrays that one call may take, and the most arrays in a list. They keep
+/// a short formula from taking any amount of time or memory.
+constexpr std::int64_t most_trips = 4096;
+constexpr std::size_t most_listed = 16;
+
+std::size_t count_arrays(const Term& term) {
+  const auto* list = term.as<List>();
+  if (list == nullptr) return term.array() != nullptr && term.array()->size() > 1 ? 1 : 0;
+  return std::transform_reduce(list->items.begin(), list->items.end(), std::size_t{0}, std::plus(), count_arrays);
+}
+
 /// Times keep their kind, and a list is an array with its items along the first axis.
 Array<> operand_of(const Term& term) {
   const auto* list = term.as<List>();
   if (list == nullptr) return is_temporal(term) ? *term.array() : array_of(term);
+  if (count_arrays(term) > most_listed)
+    raise<LimitError>("a list holds {} arrays, over the limit of {}", count_arrays(term), most_listed);
   if (list->items.empty()) return zeros({0});
   std::vector<Array<>> items;
   items.reserve(list->items.size());
@@ -32,9 +46,7 @@ T read_as(std::string_view parameter, const Term& term) {
     if (term.is_constant()) return Operand(scalar_beside(term, number_type(term)));
     return is_none ? Operand() : Operand(operand_of(term));
   } else if constexpr (std::is_same_v<T, Axes>) {
-    Axes axes = Axes::all();
-    if (!is_none) axes.list = constant_integers(parameter, term);
-    return axes;
+    return constant_axes(parameter, term);
   } else if constexpr (std::is_same_v<T, Shape>) {
     return constant_integers(parameter, term);
   } else if constexpr (std::is_same_v<T, numpy::MaybeInt>) {
@@ -64,10 +76,15 @@ struct Parameter {
 
 /// Named parameters go last, also after the axes of a reduction.
 Callable callable_of(std::vector<Parameter> parameters, Array<> (*call)(const Arguments&)) {
-  Callable function{.parameters = {},
-                    .required = 0,
-                    .call = [call](const Arguments& in) { return term_of(call(in)); },
-                    .broadcasts = false};
+  const auto on_their_target = [call](const Arguments& in) {
+    const auto array = [&](std::size_t place) {
+      const bool is_array = place < in.all().size() && in[place].array() != nullptr;
+      return is_array ? Operand(*in[place].array()) : Operand();
+    };
+    const TargetOf target({array(0), array(1), array(2)});
+    return term_of(call(in));
+  };
+  Callable function{.parameters = {}, .required = 0, .call = on_their_target, .broadcasts = false};
   using enum Parameter::Kind;
   for (const Parameter::Kind kind : {required, optional, named}) {
     for (const Parameter& parameter : parameters) {
@@ -105,7 +122,7 @@ Callable callable_of(std::vector<Parameter> parameters, Array<> (*call)(const Ar
                               {"keepdims", Parameter::Kind::optional}},                    \
                              [](const Arguments& in) {                                     \
                                return numpy::name(ONEPASS_LIST(ONEPASS_READ, __VA_ARGS__), \
-                                                  in.axes(), in.keeps_dims());             \
+                                                  constant_axes("axis", in.named("axis")), in.keeps_dims());             \
                              });
 // NOLINTEND(readability-identifier-naming, bugprone-macro-parentheses)
 
@@ -118,6 +135,7 @@ void add_rows(Callables& table) {
 /// become `float64`, once they are subtracted.
 Term padded_diff(const Arguments& in) {
   const Array<> given = operand_of(in[0]);
+  const TargetOf target({given});
   const bool is_plain_integer = is_integral(given.dtype()) && tag_of(given) == Tag::none;
   const Array<> x = is_plain_integer ? given.astype(DType::int64) : given;
   const std::int64_t axis = read_as<std::int64_t>("axis", in, -1);
@@ -132,6 +150,10 @@ Term padded_diff(const Arguments& in) {
     return term_of(pad(steps, widths, {.value = missing_time}));
   return pad(steps.astype(result_of(Fold::mean, steps.dtype())), widths,
              {.value = std::numeric_limits<float>::quiet_NaN()});
+}
+
+std::int64_t shorter_length(const Arguments& in) {
+  return std::min(operand_of(in[0]).size(), operand_of(in[1]).size());
 }
 
 /// Nested calls of `where`, which gives constants and times their types.
@@ -156,6 +178,21 @@ Term selected(const Arguments& in) {
 void add_array_functions(Callables& table) {
   add_rows(table);
   table["diff"].call = padded_diff;
+  const auto limit = [&](std::string_view name, std::string_view what,
+                         std::int64_t (*count_trips)(const Arguments&)) {
+    table[name].call = [=, call = table[name].call](const Arguments& in) {
+      if (const std::int64_t trips = count_trips(in); trips > most_trips)
+        raise<LimitError>("{} is {}, over the limit of {}", what, trips, most_trips);
+      return call(in);
+    };
+  };
+  limit("diff", "n", [](const Arguments& in) { return in.integer("n").value_or(1); });
+  limit("polyval", "the length of p", [](const Arguments& in) { return operand_of(in[0]).size(); });
+  limit("convolve", "the length of the shorter array", shorter_length);
+  limit("correlate", "the length of the shorter array", shorter_length);
+  limit("isin", "the length of the shorter array", [](const Arguments& in) {
+    return is_complex(operand_of(in[0]).dtype()) || is_complex(operand_of(in[1]).dtype()) ? shorter_length(in) : 1;
+  });
   table["select"] = {{"condlist", "choicelist", "default"}, 2, selected, {}, false};
   // With a list it is `in`, which also takes texts and dates.
   table["isin"].call = [on_arrays = table["isin"].call](const Arguments& in) {

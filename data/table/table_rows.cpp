@@ -41,16 +41,11 @@ Array<std::int32_t> ranks_of(const detail::Dictionary& texts) {
   return Array(ranks);
 }
 
-/// Keys that give the wanted order of rows when sorted in ascending order.
-Array<> sort_keys(const Column& column, bool descending) {
-  Array<> keys = column.values;
-  if (column.kind == ColumnKind::text)
-    keys = Array<>(detail::make_lookup(ranks_of(*column.texts).to(keys.target()), keys));
-  // The missing time, INT64_MIN, wraps to the greatest key, and so sorts last.
-  if (may_hold_missing_time(column.tag())) return descending ? -keys - 1 : keys - 1;
-  if (!descending) return keys;
-  if (keys.dtype() == DType::bool_) return !keys;
-  return detail::is_integral(keys.dtype()) ? ~keys : -keys;
+/// Numbers or times in the order of the column's values.
+Array<> sort_keys(const Column& column) {
+  if (column.kind != ColumnKind::text) return detail::with_tag(column.values, column.tag());
+  return Array<>(
+      detail::make_lookup(ranks_of(*column.texts).to(column.values.target()), column.values));
 }
 
 }  // namespace
@@ -80,11 +75,12 @@ Table Table::sort_by(const std::vector<std::string>& names, detail::SortOptions 
     const Column& column = find(name);
     if (detail::is_complex(column.values.dtype()))
       detail::raise<TypeError>("Table::sort_by: column \"{}\" is complex, and has no order", name);
-    const Array<> keys = sort_keys(column, options.descending);
-    order = &name == &names.back()
-                ? argsort(keys)
-                : Array<std::int64_t>(detail::make_lookup(
-                      order, argsort(Array<>(detail::make_lookup(keys, order)))));
+    const bool is_first = &name == &names.back();
+    const Array<> keys = sort_keys(column);
+    const Array<std::int64_t> next =
+        argsort(is_first ? keys : Array<>(detail::make_lookup(keys, order), tag_of(keys)),
+                {.descending = options.descending});
+    order = is_first ? next : Array<std::int64_t>(detail::make_lookup(order, next));
   }
   eval(order);
   return rows_at(*this, order);

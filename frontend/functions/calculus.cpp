@@ -79,7 +79,7 @@ Array<> convolution(std::string_view function, const Array<>& a, const Array<>& 
     require_rank(function, name, x, 0, 1);
     if (x.size() == 0) raise<ShapeError>("{}: {} is empty", function, name);
   }
-  const DType type = result_of(Gives::common, {a.dtype(), v.dtype()});
+  const DType type = common_of(a, v);
   const Array<> signal = (a.size() >= v.size() ? a : v).astype(type).flatten();
   const Array<> kernel = (a.size() >= v.size() ? v : a).astype(type).flatten();
   const Int size = kernel.size();
@@ -116,7 +116,7 @@ Array<> diff(const Array<>& x, const Int& n, const Int& axis, const Operand& pre
     }
   }
   Array<> result = parts.size() > 1 ? concatenate(parts, own) : x;
-  if (n >= result.shape()[own]) return along(result, own, slice(0, 0));
+  if (n >= result.shape()[own]) return in_type(steps_of(along(result, own, slice(0, 0)), own), x.dtype());
   for (Int order = 0; order < n; ++order) rebind(result, in_type(steps_of(result, own), x.dtype()));
   return result;
 }
@@ -169,7 +169,7 @@ Array<> correlate(const Array<>& a, const Array<>& v, const Word& mode) {
 
 Array<> polyval(const Array<>& p, const Array<>& x) {
   require_rank("polyval", "p", p, 1);
-  const DType type = result_of(Gives::common, {p.dtype(), x.dtype()});
+  const DType type = common_of(p, x);
   const Shape shape = p.shape();
   if (shape[0] > 0) broadcast_of("polyval", select_axes(shape, ~AxisSet{1}), x.shape());
   const Array<> coefficients = p.astype(type);

@@ -9,7 +9,7 @@ namespace {
 Array<> closeness(std::string_view function, const Array<>& a, const Array<>& b, double rtol,
                   double atol, bool equal_nan) {
   broadcast_of(function, a.shape(), b.shape());
-  const DType type = result_of(Fold::mean, result_of(Gives::common, {a.dtype(), b.dtype()}));
+  const DType type = result_of(Fold::mean, common_of(a, b));
   const Array<> x = a.astype(type);
   const Array<> y = b.astype(type);
   const Array<> bound = constant(atol, part_of(type)) + constant(rtol, part_of(type)) * abs(y);
@@ -72,6 +72,7 @@ Array<> first_chosen(const std::vector<Array<>>& conditions, const std::vector<A
     shape = broadcast_of("select", broadcast_of("select", shape, conditions[i].shape()),
                          choices[i].shape());
   }
+  const TargetOf target({conditions[0]});
   const Array<> zero = constant(0, common_type(types));
   Array<> result = otherwise ? fitted_to("select", otherwise, zero) : zero;
   for (std::size_t i = choices.size(); i-- > 0;)

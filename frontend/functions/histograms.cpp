@@ -106,6 +106,7 @@ Array<> totals_of(std::string_view function, const Array<>& bins, Int count,
 std::pair<Array<>, Array<double>> histogram_of(const Array<>& x, const Operand& bins,
                                                const BinRange& range, const Operand& weights,
                                                bool density) {
+  const TargetOf target({x});
   const Binning binning = binning_of("histogram", x, bins, range);
   const Array<> totals = totals_of("histogram", binning.bins, binning.count(), weights);
   return {binning.checked(density ? totals / binning.widths() / sum(totals) : totals),
@@ -114,6 +115,7 @@ std::pair<Array<>, Array<double>> histogram_of(const Array<>& x, const Operand& 
 
 Histogram2d histogram2d_of(const Array<>& x, const Array<>& y, const Operand& x_bins,
                            const Operand& y_bins, const Histogram2dOptions& options) {
+  const TargetOf target({x, y});
   require_rank("histogram2d", "x", x, 1, 1);
   if (x.shape() != y.shape()) {
     raise<ShapeError>("histogram2d: y has shape {}, but x has {}", to_string(y.shape()),

@@ -62,7 +62,7 @@ Array<> trace(const Array<>& x, const Int& offset, const Int& axis1, const Int& 
 }
 
 Array<> cross(const Array<>& a, const Array<>& b, const Int& axis) {
-  const DType type = result_of(Gives::common, {a.dtype(), b.dtype()});
+  const DType type = common_of(a, b);
   if (type == DType::bool_) throw TypeError("cross: a and b are bool; convert with astype first");
   const auto components = [&](std::string_view name, const Array<>& x) {
     const Int own = axis_of("cross", axis, x);

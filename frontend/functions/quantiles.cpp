@@ -35,7 +35,7 @@ Array<> rank_for(Method method, const Array<>& n, const Array<>& q) {
   const auto plotted = [&](double alpha, double beta) {
     return n * q + (alpha + q * (1 - alpha - beta)) - 1;
   };
-  const Array<> even = (n - 1) * q;
+  Array<> even = (n - 1) * q;
   switch (method) {
     case Method::linear: return even;
     case Method::lower: return floor(even);

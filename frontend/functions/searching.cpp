@@ -33,7 +33,7 @@ Array<> count_before(const Array<>& list, const Array<>& values, bool counts_equ
 /// `interp` for real values. Beyond the points it gives `left` and `right`.
 Array<> interpolated(const Array<>& x, const Array<>& xp, const Array<>& fp, const Array<>& left,
                      const Array<>& right) {
-  const Array<> at_end = where(x < xp(0), left, where(x > xp(-1), right, fp(-1)));
+  Array<> at_end = where(x < xp(0), left, where(x > xp(-1), right, fp(-1)));
   if (xp.size() == 1) return at_end;
   const Array<> place = count_before(xp(slice(1, -1)), x, true);
   const Array<> x0 = looked_up(xp, place);

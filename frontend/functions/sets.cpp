@@ -42,6 +42,7 @@ Array<> unique(const Array<>& x, const bool& equal_nan) {
 Array<> unique_values(const Array<>& x) { return unique(x, false); }
 
 UniqueAll<void> find_unique(const Array<>& x, bool with_indices) {
+  const TargetOf target({x});
   const Array<> order = with_indices ? order_of(x.flatten()) : Array<>();
   const Array<> list = with_indices ? looked_up(x.flatten(), order) : in_order(x.flatten());
   const Array<> is_start = run_starts(list, false);

@@ -160,7 +160,7 @@ Array<> repeat(const Array<>& x, const Operand& repeats, const MaybeInt& axis) {
   Array<> values = axis && rank_of(x) > 0 ? x : x.flatten();
   const Int along_axis = axis_of("repeat", axis.value_or(0), values);
   const Int extent = values.shape()[along_axis];
-  const Array<> counts = *repeats;
+  const Array<> counts = untagged(*repeats);
   if (counts.dtype() != DType::bool_) require_integers("repeat", "repeats", counts);
   require_rank("repeat", "repeats", counts, 0, 1);
   if (counts.size() != 1 && counts.size() != extent) {

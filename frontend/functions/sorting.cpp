@@ -11,8 +11,9 @@ namespace {
 
 Array<> sort_node(Op op, const Shape& shape, std::initializer_list<Array<>> operands) {
   const Array<>& rows = *operands.begin();
-  NodePtr node =
-      pending_node(op, op == Op::argsort ? DType::int64 : rows.dtype(), shape, rows.target());
+  const DType type = op == Op::argsort ? DType::int64 : rows.dtype();
+  check_shape(info(op).name, shape, type);
+  NodePtr node = pending_node(op, type, shape, rows.target());
   for (const Array<>& operand : operands) {
     NodePtr own = operand_node({&handle_of(operand)}, rows.target());
     const bool lies_in_order =
@@ -38,7 +39,11 @@ class Rows {
   }
 
   [[nodiscard]] Int length() const { return keys.shape()[rank_of(keys) - 1]; }
-  [[nodiscard]] Array<> positions(const Array<>& rows) const { return swapaxes(rows, axis_, -1); }
+  /// Both are row-major once they are stored.
+  [[nodiscard]] Array<> positions(const Array<>& rows) const {
+    const Array<> result = swapaxes(rows, axis_, -1);
+    return Array<>(whole_node(handle_of(result), result.target()));
+  }
   [[nodiscard]] Array<> values(const Array<>& rows) const {
     return with_tag(positions(reversed(may_hold_missing_time(tag_) ? rows + 1 : rows)), tag_);
   }
@@ -71,7 +76,9 @@ Array<> partitioned(std::string_view function, Op op, const Rows& rows, const Sh
       raise<ValueError>("{}: kth is {}, but the axis has {} elements", function, rank, length);
     ranks.push_back(rank < 0 ? rank + length : rank);
   }
-  if (ranks.empty() || ranks.size() > most_pivots || rows.keys.size() == 0)
+  // A sort is a partition too, and in short rows the faster one.
+  const bool is_short = length <= (op == Op::sort ? 4096 : 32);
+  if (is_short || ranks.empty() || ranks.size() > most_pivots || rows.keys.size() == 0)
     return sorted(op, rows.keys);
   const Array<> pivots = order_statistics(rows.keys, Array(ranks));
   Array<> part = constant(0, DType::int32);
@@ -120,6 +127,7 @@ Array<> argpartition(const Array<>& x, const Shape& kth, const MaybeInt& axis) {
 }
 
 std::pair<Array<>, Array<>> first_sorted(const Array<>& x, Int k, Int axis, bool is_descending) {
+  const TargetOf target({x});
   const Rows rows("top_k", x, axis, is_descending);
   if (k < 0 || k > rows.length())
     raise<ValueError>("top_k: k is {}, and must be from 0 to the axis's {}", k, rows.length());

@@ -8,16 +8,31 @@
 
 namespace onepass::detail::inline frontend {
 
-Operand::Operand(const ArrayBase& array) : node_(handle_of(array)), tag_(tag_of(array)) {
+Operand::Operand(const ArrayBase& array, Kind kind)
+    : node_(handle_of(array)), tag_(tag_of(array)), kind_(kind) {
   node_of(node_);
 }
 
-Operand::Operand(Scalar number)
-    : node_(make_full("full", {}, number)), is_number_(true), number_(number) {}
+Operand::Operand(std::initializer_list<double> numbers)
+    : Operand(Array<double>(numbers), Kind::list) {}
 
-Operand::Operand(std::initializer_list<double> numbers) : Operand(Array<double>(numbers)) {}
+Array<> Operand::operator*() const {
+  if (kind_ == Kind::number) return Array<>(make_full("full", {}, number_));
+  const Array<> array(node_, tag_);
+  return array.to(kind_ == Kind::list ? default_target() : array.target());
+}
 
-Array<> Operand::operator*() const { return {node_, tag_}; }
+TargetOf::TargetOf(std::initializer_list<Operand> operands) : outer_(local_default_target) {
+  std::optional<Target> found;
+  for (const Operand& operand : operands) {
+    if (!operand || operand.kind_ != Operand::Kind::array) continue;
+    found = found ? preferred(*found, operand.node_->target) : operand.node_->target;
+  }
+  target_ = found.value_or(default_target());
+  local_default_target = &target_;
+}
+
+TargetOf::~TargetOf() { local_default_target = outer_; }
 
 namespace numpy {
 
@@ -81,7 +96,9 @@ Array<> fitted_to(std::string_view function, const Operand& values, const Array<
   } else {
     require_widening(function, (*values).dtype(), x.dtype());
   }
-  return in_type(*values, x.dtype());
+  const bool stands_for_time = values.number() != nullptr && may_hold_missing_time(tag_of(x));
+  const Array<> converted = in_type(*values, x.dtype());
+  return with_tag(converted, stands_for_time ? tag_of(x) : tag_of(converted));
 }
 
 Array<> inexact(const Array<>& x) { return x.astype(result_of(Fold::mean, x.dtype())); }

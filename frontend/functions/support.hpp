@@ -36,6 +36,12 @@ std::size_t choice_of(std::string_view function, std::string_view argument, Word
 /// `result`, but its evaluation raises a `ValueError` unless all of `condition` holds.
 Array<> provided(const Array<>& condition, const std::string& message, const Array<>& result);
 
+/// The type that both widen to, once missing values have become NaN.
+inline DType common_of(const Array<>& a, const Array<>& b) {
+  const auto own = [](const Array<>& x) { return tag_of(x) != Tag::none ? DType::float64 : x.dtype(); };
+  return result_of(Gives::common, {own(a), own(b)});
+}
+
 /// A number of this type, as an array with no axes.
 Array<> constant(Scalar number, DType type);
 /// An array that is filled with the number, on the target of `x`.
@@ -47,8 +53,8 @@ Array<> counting(Int count, Int trailing_axes = 0);
 Array<> fitted_to(std::string_view function, const Operand& values, const Array<>& x);
 /// Integers become `float64`, and missing times NaN.
 Array<> inexact(const Array<>& x);
-/// A further argument of a function whose result is of type `type`. It must not be complex unless
-/// that is.
+/// `inexact` of a further argument of a function whose result is of type `type`. It must not be
+/// complex unless that is.
 Array<> beside(DType type, std::string_view function, std::string_view argument, const Array<>& x);
 /// Only a condition loses its tag. It stays `float64`, with NaN where it is missing.
 Array<> as_numbers(const Array<>& x);

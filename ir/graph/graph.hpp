@@ -67,9 +67,8 @@ constexpr bool has_list(Op op) { return has_strides(op) || is_write(op); }
 ///   `take` at fault, and the third is the bad index.
 /// - `reduce`, `scan` and `rolling` fold their operand along some axes. A second operand holds the
 ///   elements' positions, the divisor of a mean, or the other factors of a `dot`.
-/// - `sort` puts each row of its operand, along the last axis, in rising order, with NaN last. It
-/// is
-///   stable, and `argsort` gives the positions. `sort_by` goes by the bytes of a second operand.
+/// - `sort` puts each row of its operand, along the last axis, in rising order, with NaN last.
+///   It is stable, and `argsort` gives the positions. `sort_by` goes by a second operand's bytes.
 ///   `order_statistic` gives only the elements at some ranks, which its second operand holds for
 ///   each row or for all. The operands of all four lie in row-major order.
 /// - `patch` is its first operand with one box replaced by the second, which has one element or as

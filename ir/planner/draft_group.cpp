@@ -34,20 +34,20 @@ void extend(Layout& layout, const Sizes& shape) {
 
 // A topological sort that prefers the latest ready group. Groups were made from the outputs
 // backwards, so this keeps results near their readers. A group that writes many temporaries waits
-// until the other groups have consumed what they can.
+// until the other groups have consumed what they can, and one that lets go of many goes first.
 std::vector<Id> producers_first(std::span<const DraftGroup> groups) {
   std::vector<std::size_t> waits(groups.size(), 0);
   for (const DraftGroup& group : groups) {
     for (const Id reader : group.readers) ++waits[reader];
   }
-  std::priority_queue<std::pair<bool, Id>> ready;
-  const auto add = [&](Id group) { ready.emplace(!groups[group].written.are_enough(), group); };
+  std::priority_queue<std::tuple<bool, bool, Id>> ready;
+  const auto add = [&](Id group) { ready.emplace(!groups[group].written.are_enough(), groups[group].summarised.are_enough(), group); };
   for (Id group = 0; group < groups.size(); ++group) {
     if (waits[group] == 0) add(group);
   }
   std::vector<Id> order;
   while (!ready.empty()) {
-    order.push_back(ready.top().second);
+    order.push_back(std::get<Id>(ready.top()));
     ready.pop();
     for (const Id reader : groups[order.back()].readers) {
       if (--waits[reader] == 0) add(reader);

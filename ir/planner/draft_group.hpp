@@ -77,8 +77,8 @@ struct DraftGroup {
   /// The groups that read this group's results.
   std::vector<Id> readers{};
   Temporaries written{};
-  /// The temporaries that the group's reductions read.
-  Temporaries reduced{};
+  /// The temporaries of which the group needs only a reduction, or a small part.
+  Temporaries summarised{};
   Cut apart = Cut::none;
   Edges edges{};
 
@@ -88,7 +88,7 @@ struct DraftGroup {
   [[nodiscard]] AxisSet invariant(const DraftTerm& term) const {
     return all_axes(shape) & ~nested & ~moving_axes(term.access.first.strides);
   }
-  [[nodiscard]] bool is_full() const { return written.are_enough() || reduced.are_enough(); }
+  [[nodiscard]] bool is_full() const { return written.are_enough() || summarised.are_enough(); }
 };
 
 /// A term of a draft group.

@@ -94,7 +94,7 @@ class Fuser {
     at(home).is_stored = true;
     at(home).is_nested = is_stored_from_pack(home);
     compute(home);
-    count_temporaries(groups_[home.group], node);
+    count_temporary(groups_[home.group].written, node);
     for (const Place place : places) {
       if (place.group == home.group) continue;
       groups_[home.group].readers.push_back(place.group);
@@ -116,18 +116,24 @@ class Fuser {
     }
   }
 
-  void count_temporaries(DraftGroup& home, Id node) {
-    const auto add = [&](Temporaries& temporaries, Id array) {
-      if (graph_[array].is(role::output)) return;
-      ++temporaries.count;
-      temporaries.bytes += Cost(estimates_.count(array) * size_of(graph_[array].type));
-    };
-    add(home.written, node);
-    if (graph_[node].op != Op::reduce) return;
-    // The operand's other users are not known yet, so suppose that there is one.
+  void count_temporary(Temporaries& temporaries, Id array) const {
+    if (graph_[array].is(role::output)) return;
+    ++temporaries.count;
+    temporaries.bytes += Cost(estimates_.count(array) * size_of(graph_[array].type));
+  }
+
+  /// Whether the node is a reduction or a small part of a temporary, and the group that computes it
+  /// is small too. A loop that records such a value in each step must not store all steps first.
+  bool summarises(const DraftGroup& group, Id node) {
+    const Op op = graph_[node].op;
+    if (op != Op::reduce && op != Op::view) return false;
     const Id operand = graph_.operands(node)[0];
-    const auto count = Cost(estimates_.count(operand));
-    if (estimates_.reason_to_store(operand, 2, count) != Cut::none) add(home.reduced, operand);
+    const Size count = estimates_.count(operand);
+    if (op == Op::view && !is_small_part(element_count(group.shape), count)) return false;
+    // The operand's other users are not known yet, so suppose that there is one.
+    return is_write(graph_[operand].op) ||
+           (graph_[operand].operand_count > 0 &&
+            estimates_.reason_to_store(operand, 2, Cost(count)) != Cut::none);
   }
 
   /// Records an output as an alias if it is a view of an array that will be in memory.
@@ -199,6 +205,12 @@ class Fuser {
     if (is_overwritten(node)) return Cut::overwritten;
     if (const Cut cut = forced_cut(node, places); cut != Cut::none || is_fold(op))
       return op == Op::reduce && cut != Cut::none && try_nesting(node, places) ? Cut::none : cut;
+    const auto holds_enough = [&](Place place) {
+      const DraftGroup& group = groups_[place.group];
+      return group.summarised.are_enough() && summarises(group, node) &&
+             !summarised_.contains({place.group, graph_.operands(node)[0]});
+    };
+    if (std::ranges::any_of(places, holds_enough)) return Cut::many_temporaries;
     if (is_piecewise(op))
       return model_.fuses ? pieces_.reason_to_store(node, places) : Cut::unfused_target;
 
@@ -395,7 +407,13 @@ class Fuser {
   /// Makes the group compute the term, which then waits for its operands.
   void compute(Place place) {
     DraftTerm& term = at(place);
-    std::vector<DraftTerm> operands = operand_terms(graph_, nesting_, groups_[place.group], term);
+    DraftGroup& group = groups_[place.group];
+    if (summarises(group, term.node)) {
+      const Id operand = graph_.operands(term.node)[0];
+      if (summarised_.emplace(place.group, operand).second)
+        count_temporary(group.summarised, operand);
+    }
+    std::vector<DraftTerm> operands = operand_terms(graph_, nesting_, group, term);
     term.is_computed = true;
     term.operands.resize(operands.size());
     for (std::size_t i = 0; i < operands.size(); ++i)
@@ -415,6 +433,8 @@ class Fuser {
 
   std::vector<DraftGroup> groups_;
   std::map<std::pair<std::vector<Size>, bool>, std::vector<Id>> groups_by_shape_;
+  /// Each group with each temporary that it has counted as `summarised`.
+  std::set<std::pair<Id, Id>> summarised_;
   /// By operands, callee and roles.
   std::map<std::vector<Id>, Id> invocations_;
   PieceRules pieces_{graph_, estimates_, groups_};

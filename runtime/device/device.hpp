@@ -202,6 +202,9 @@ inline Device& device_for(Target target) { return backend_for(target).open(targe
 /// The target on which a computation runs if its operands are on these two.
 Target preferred(Target first, Target second);
 
+/// Unless it is null, what `default_target` gives on this thread.
+inline constinit thread_local const Target* local_default_target = nullptr;
+
 std::string to_string(Target target);
 
 inline constexpr std::size_t programs_kept = 1024;

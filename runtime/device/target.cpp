@@ -64,6 +64,7 @@ std::ostream& operator<<(std::ostream& out, Target target) {
 }
 
 Target default_target() {
+  if (detail::local_default_target != nullptr) return *detail::local_default_target;
   static const Target target = [] {
     const char* text = std::getenv("ONEPASS_TARGET");
     return text == nullptr || *text == '\0' ? Target::cpu : detail::parse_target(text);

@@ -4,6 +4,7 @@
 #include "runtime/eval/growth.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/eval/keeping.hpp"
@@ -26,6 +27,8 @@ constexpr Id nodes_between_measures = with_lookahead(spans[0]) + spans[0] / 16;
 constexpr std::int64_t max_bytes_kept = std::int64_t{256} << 20;
 constexpr std::int64_t max_bytes_of_steps = std::int64_t{8} << 20;
 constexpr std::int64_t several = 4;
+/// The elements from which on a small part of an array counts as all of it.
+constexpr std::int64_t least_sampled = 1 << 16;
 
 /// What the thread has made so far: nodes, and bytes in arrays. The counts may wrap around.
 struct Clock {
@@ -42,6 +45,29 @@ void set_growth(Node& node, std::uint32_t nodes, std::uint32_t mebibytes_before)
   node.growth.nodes.store(nodes, std::memory_order_relaxed);
   node.growth.nodes_made.store(made.nodes, std::memory_order_relaxed);
   node.growth.mebibytes_made.store(mebibytes_before, std::memory_order_relaxed);
+}
+
+bool is_loop_state(const Node& node) {
+  return is_write(node.op) || node.succession.load(std::memory_order_relaxed) != Node::Succession::none;
+}
+
+/// A log of a little from each step keeps all those steps pending, and they would be stored at once
+/// or computed again. So each entry counts as the array that it comes from.
+[[gnu::noinline]] void note_samples(Node& node, Clock& clock) {
+  bool is_log = is_write(node.op);
+  std::uint8_t bits = 0;
+  for (const NodePtr& operand : node.operands.view()) {
+    if (operand->is_materialised()) continue;
+    const bool is_sampled = is_loop_state(*operand) && element_count(operand->shape) >= least_sampled &&
+                            operand->bytes() / several > node.bytes();
+    is_log |= !is_sampled && is_loop_state(*operand);
+    bits = std::max(bits, is_sampled ? static_cast<std::uint8_t>(std::bit_width<std::uint64_t>(operand->bytes()))
+                                     : operand->sampled_bits);
+  }
+  const std::int64_t bytes = (std::int64_t{1} << bits) / 2;
+  if (bytes / several <= node.bytes()) return;
+  if (is_log) clock.bytes += bytes;
+  node.sampled_bits = is_log ? 0 : bits;
 }
 
 /// The memory that would be freed with the graph.
@@ -61,6 +87,25 @@ struct Kept {
                                                node.buffer.use_count();
       bytes += own;
       if (is_staged || node.buffer.use_count() == 1) ++arrays;
+    }
+    add_sampled(snapshot);
+  }
+
+  /// Adds the past states of a loop that a much smaller root reads directly.
+  void add_sampled(const Snapshot& snapshot) {
+    const Graph& graph = snapshot.graph();
+    const Id root = graph.size() - 1;
+    std::vector<bool> is_reached(graph.size(), false);
+    is_reached[root] = true;
+    for (Id id = graph.size(); id-- > 0;) {
+      if (!is_reached[id] || !snapshot.is_pending(id)) continue;
+      const Node& node = snapshot.node(id);
+      if (node.bytes() / several <= snapshot.node(root).bytes() || !is_loop_state(node) || graph.count(id) < least_sampled) {
+        for (const Id operand : graph.operands(id)) is_reached[operand] = true;
+      } else if (!snapshot.is_held_outside(id)) {
+        bytes += node.bytes();
+        ++arrays;
+      }
     }
   }
 
@@ -222,6 +267,7 @@ void limit_growth(Node& node) {
   std::uint32_t sum = 0;
   std::uint32_t by_age = 0;
   std::uint32_t mebibytes = 0;
+  bool may_sample = node.op == Op::view || node.op == Op::reduce || node.op == Op::take;
   if (is_fold(node.op) || is_sort(node.op)) clock.bytes += node.bytes();
   for (const NodePtr& operand : node.operands.view()) {
     if (operand->is_materialised()) {
@@ -237,6 +283,7 @@ void limit_growth(Node& node) {
       }
       continue;
     }
+    may_sample |= operand->sampled_bits != 0;
     const Node::Growth& growth = operand->growth;
     const std::uint32_t nodes =
         std::min(growth.nodes.load(std::memory_order_relaxed), nodes_between_measures);
@@ -245,6 +292,7 @@ void limit_growth(Node& node) {
     by_age = std::max(by_age, nodes + std::min(age, nodes_between_measures));
     mebibytes = std::max(mebibytes, now - growth.mebibytes_made.load(std::memory_order_relaxed));
   }
+  if (may_sample) note_samples(node, clock);
   clock.nodes += own;
   const std::uint32_t nodes = std::min(own + std::min(sum, by_age), nodes_between_measures);
   set_growth(node, nodes, now - mebibytes);

@@ -8,6 +8,12 @@ namespace onepass {
 
 namespace detail::inline frontend {
 
+/// A `Shape` needs a conversion to this, so `std::empty` stays the better match for one.
+struct Extents : Shape {
+  using Shape::Shape;
+  Extents(const Shape& shape) : Shape(shape) {}
+};
+
 struct LinspaceOptions {
   bool endpoint = true;
 };
@@ -49,7 +55,7 @@ template <detail::Number T = double>
 
 /// The same as `zeros`, which cost nothing until they are needed.
 template <detail::Number T = double>
-[[nodiscard]] Array<T> empty(const Shape& shape) {
+[[nodiscard]] Array<T> empty(const detail::Extents& shape) {
   return Array<T>(detail::make_full("empty", shape, T{0}));
 }
 

@@ -14,8 +14,9 @@ enum class Distribution : std::uint8_t { uniform = 0, normal = 1, integer = 2 };
 
 /// A number, or an integer array with no axes, such as the counter of `iterate`.
 struct Seed {
-  template <std::convertible_to<std::uint64_t> T>
-  Seed(T number) : number(static_cast<std::uint64_t>(number)) {}
+  template <class T>
+    requires std::is_convertible_v<const T&, std::uint64_t>
+  Seed(const T& number) : number(static_cast<std::uint64_t>(number)) {}
   Seed(const ArrayBase& array) : array(&handle_of(array)) {}
 
   std::uint64_t number = 0;

@@ -166,6 +166,7 @@ template <detail::Number T>
 [[nodiscard]] Array<T> select(const std::vector<Array<>>& conditions,
                               std::initializer_list<T> choices,
                               const detail::Operand& otherwise = {}) {
+  const detail::TargetOf target({conditions.empty() ? detail::Operand() : conditions[0]});
   std::vector<Array<T>> arrays;
   arrays.reserve(choices.size());
   for (const T choice : choices) arrays.push_back(detail::retyped<T>(*detail::Operand(choice)));

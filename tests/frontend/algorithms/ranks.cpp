@@ -58,8 +58,9 @@ TEST_CASE("a quantile beside an infinity is that infinity, and does not overflow
 
 TEST_CASE("partitions and top_k keep ties in order") {
   const Array<double> x{5, not_a_number, 1, 5, 9, 1, 3};
-  CHECK(holds(partition(x, 3), {1, 1, 3, 5, 5, not_a_number, 9}));
-  CHECK(holds(argpartition(x, {-1, 0}), {2, 5, 0, 3, 4, 6, 1}));
+  const Array<double> longer = concatenate({x, full({5000}, 7.0)});
+  CHECK(holds(partition(longer, 3)(slice(0, 8)), {1, 1, 3, 5, 5, not_a_number, 9, 7}));
+  CHECK(holds(argpartition(longer, {-1, 0})(slice(0, 7)), {2, 5, 0, 3, 4, 6, 7}));
   CHECK(holds(top_k(x, 2).second, {4, 0}));
   CHECK(holds(top_k(x, 3, {.largest = false}).first, {1, 1, 3}));
   CHECK(holds(top_k(x, 7).second, {4, 0, 3, 6, 2, 5, 1}));

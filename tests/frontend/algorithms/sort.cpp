@@ -90,6 +90,8 @@ TEST_CASE("any axis sorts") {
   CHECK(holds(sort(m), {1, 2, 3, -1, 0, 5}));
   CHECK(holds(argsort(m, -2), {1, 0, 1, 0, 1, 0}));
   CHECK(sort(m).shape() == m.shape());
+  const Array<int> columns = sort(m, 0);
+  CHECK(columns.span().strides() == Shape{3, 1});
   CHECK(sort(m).target() == default_target());
 
   for (const Shape& shape : {Shape{7, 30, 101}, Shape{1, 5, 1}}) {
@@ -167,6 +169,7 @@ TEST_CASE("empty arrays sort, and missing axes and complex numbers do not") {
   CHECK(sort(zeros({0, 3})).shape() == Shape{0, 3});
   CHECK(argsort(zeros({3, 0})).shape() == Shape{3, 0});
   CHECK(argsort(full({}, 7)).shape() == Shape{1});
+  CHECK_RAISES(LimitError, "argsort", argsort(zeros<std::int8_t>({std::int64_t{1} << 61})));
   CHECK_RAISES(ShapeError, "()", sort(full({}, 7)));
   CHECK_RAISES(ShapeError, "(2, 3)", sort(zeros({2, 3}), 2));
   CHECK_RAISES(ShapeError, "-3", argsort(zeros({2, 3}), -3));

@@ -24,7 +24,17 @@ TEST_CASE("formulas take the same parameters, by place or by name") {
   CHECK(holds(evaluate("isin(x, x + 2)", table), {1, 0, 1, 0}));
   CHECK_RAISES(TypeError, "(x, q, axis, keepdims, method)", evaluate("quantile(x)", table));
   CHECK_RAISES(TypeError, "mode must be a string", evaluate("convolve(x, x, 1)", table));
+}
+
+TEST_CASE("a short formula cannot take any amount of time or memory") {
+  const Table table = readings();
   CHECK_RAISES(LimitError, "larger than", evaluate("tile(x, 10**9)", table));
+  for (const char* formula : {"diff(x, 5000)", "polyval(tile(1, 5000), 1)",
+                              "convolve(tile(x, 2000), tile(x, 2000))",
+                              "isin(tile(x, 2000), tile(x * 1j, 2000))"})
+    CHECK_RAISES(LimitError, "limit of 4096", evaluate(formula, table));
+  CHECK(holds(evaluate("median([x, x, -x], 0)", table), {4, 1, 3, 2}));
+  CHECK_RAISES(LimitError, "17 arrays", evaluate(fmt::format("ptp([{}])", fmt::join(std::vector(17, 'x'), ", ")), table));
 }
 
 TEST_CASE("diff keeps its length in a formula") {
@@ -49,6 +59,13 @@ TEST_CASE("a missing time acts like NaN") {
   CHECK(holds(median(at), {not_a_number}));
   CHECK(holds(nanmedian(at), {15}));
   CHECK(holds(nanargmin(at), {2}));
+
+  const Array<> waits = at - at(2);
+  CHECK(holds(polyval(Array{2, 0}, waits), {40, not_a_number, 0, 10}));
+  CHECK(holds(convolve(waits, Array{1, 1}), {20, not_a_number, not_a_number, 5, 5}));
+  CHECK_RAISES(ValueError, "negative", repeat(at, waits));
+  CHECK((diff(at(slice(0, 1))) > waits(0)).size() == 0);
+  CHECK_RAISES(TypeError, "a time does not go with a duration", diff(waits, {.prepend = 0}) > at);
 }
 
 }  // namespace

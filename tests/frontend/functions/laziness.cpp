@@ -48,7 +48,22 @@ TEST_CASE("functions whose shapes are known can be recorded") {
   }
 }
 
-TEST_CASE("the others cannot") {
+TEST_CASE("results stay on their arguments' target") {
+  const Target other = default_target() == Target::interpreter ? Target::cpu : Target::interpreter;
+  if (!available(other)) return;
+  const Reals x = Reals{4, 1, 3, 9, 5, 2}.to(other);
+  std::vector<Array<>> results = known_shapes(x);
+  results.insert(results.end(), {quantile(x, {0.5}), searchsorted(x, 2), select({x > 2}, {1}),
+                                 unique_all(x).inverse_indices, histogram(x, {0, 5}).first,
+                                 evaluate("interp(x, [0, 1], [2, 3])", {{"x", x}})});
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    CAPTURE(i);
+    CHECK(results[i].target() == other);
+  }
+  CHECK(default_target() != other);
+}
+
+TEST_CASE("functions whose shapes depend on values cannot be recorded") {
   const auto record = [](auto f) { return compile(f)(Array<int>{1, 2}); };
   using Ints = const Array<int>&;
   CHECK_RAISES(TraceError, "no values", record([](Ints x) { return unique_counts(x).counts; }));

@@ -34,6 +34,8 @@ TEST_CASE("no other call becomes ambiguous") {
   CHECK(partition(values.begin(), values.end(), [](double x) { return x > 2; }) - values.begin() ==
         1);
   CHECK_FALSE(empty(values));
+  CHECK(empty(Shape{}));
+  CHECK(onepass::empty<int>({2, 3}).shape() == onepass::empty(Shape{2, 3}).shape());
   CHECK(std::isnan(nan("")));
   timeval no_wait{};
   CHECK(select(0, nullptr, nullptr, nullptr, &no_wait) == 0);

@@ -57,12 +57,17 @@ TEST_CASE("choice follows its chances, with and without replacement") {
   // The odd numbers are nine times as likely, and few are drawn.
   const Array<double> uneven = (1 + arange(20'000) % 2 * 8) / 100'000.0;
   CHECK(has_shares(choice(20'000, {400}, 2, {.replace = false, .p = uneven}) % 2, {0.1, 0.9}));
+  const Array<std::int64_t> few = choice(20'000, {1200}, 3, {.replace = false});
+  CHECK(unique(few).size() == 1200);
+  CHECK(has_shares(few(slice(0, 600)) / 5000, full({4}, 0.25)));
+  CHECK(unique(choice(std::int64_t{1} << 50, {5}, 1, {.replace = false})).size() == 5);
   CHECK(choice(zeros({4, 2}), {3, 5}, 1).shape() == Shape{3, 5, 2});
 
   CHECK_RAISES(ValueError, "replace is false", choice(2, {3}, 1, {.replace = false}));
   CHECK_RAISES(ValueError, "out of 0", choice(0, {1}, 1));
   CHECK_RAISES(ShapeError, "p has shape (5)", choice(4, {1}, 1, {.p = p}));
   CHECK_RAISES(ValueError, "add up to 1", choice(5, {1}, 1, {.p = p * 2}).item());
+  CHECK_RAISES(ValueError, "add up to 1", choice(1, {1}, 1, {.p = {0.25}}).item());
   CHECK_RAISES(ValueError, "too few", choice(5, {4}, 1, {.replace = false, .p = p}).to_vector());
 }
 

@@ -163,6 +163,31 @@ TEST_CASE("a log of single elements does not keep each step's array alive") {
   CHECK(peak.megabytes() < 600);
 }
 
+TEST_CASE("nor does it if the steps are pending, and none is computed twice") {
+  if (default_target() != Target::cpu) return;
+  constexpr int steps = 200;
+  const slice inner(1, -1);
+  for (const int kind : {0, 1, 2}) {
+    CAPTURE(kind);
+    const PeakMemory peak;
+    const Work work;
+    auto u = zeros({1 << 21}).copy();
+    auto log = zeros({steps});
+    auto total = zeros({});
+    for (int step = 0; step < steps; ++step) {
+      u.assign({inner}, (u(slice(0, -2)) + u(slice(2, {}))) / 2 + 1);
+      u.assign({0}, u(1));
+      u.assign({-1}, u(-2));
+      if (kind == 0) log.assign({step}, 2 * u(5) / 2);
+      if (kind == 1) log.assign({step}, max(u));
+      if (kind == 2) total += u(5);
+    }
+    CHECK((sum(log) + total).item() == steps * (steps + 1) / 2);
+    CHECK(peak.megabytes() < 400);
+    CHECK(work.launches() < steps * (kind == 1 ? 5 : 3) / 2);
+  }
+}
+
 TEST_CASE("item and printing compute only what they show of a large array") {
   const Doubles x = arange<double>(100'000).copy();
   const Doubles products = x(slice(), newaxis) * x;

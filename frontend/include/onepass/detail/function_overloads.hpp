@@ -38,6 +38,12 @@ Array<> ordered_operand(const X& x) {
 #define ONEPASS_FIELD_optional(T, p, value)
 #define ONEPASS_FIELD_named(T, p, value) T p = value;
 
+#define ONEPASS_OPERAND_array(x) , detail::Operand(x)
+#define ONEPASS_OPERAND_real(x) , detail::Operand(x)
+#define ONEPASS_OPERAND_required(T, p)
+#define ONEPASS_OPERAND_optional(T, p, value)
+#define ONEPASS_OPERAND_named(T, p, value)
+
 #define ONEPASS_TYPE_array(x) , decltype(x)
 #define ONEPASS_TYPE_real(x) , decltype(x)
 #define ONEPASS_TYPE_required(T, p)
@@ -64,6 +70,7 @@ Array<> ordered_operand(const X& x) {
   [[nodiscard]] auto name(ONEPASS_LIST(ONEPASS_NEEDED, __VA_ARGS__) ONEPASS_UNPACK more)       \
     requires detail::ArrayOperands<ONEPASS_LIST(ONEPASS_TYPE, __VA_ARGS__)>                    \
   {                                                                                            \
+    const detail::TargetOf target({ONEPASS_LIST(ONEPASS_OPERAND, __VA_ARGS__)}); \
     return detail::typed_result<detail::Gives::rule, ONEPASS_LIST(ONEPASS_TYPE, __VA_ARGS__)>( \
         detail::numpy::name(ONEPASS_LIST(ARGUMENT, __VA_ARGS__) ONEPASS_UNPACK last));         \
   }

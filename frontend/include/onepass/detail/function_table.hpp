@@ -166,26 +166,45 @@ constexpr DType result_of(Gives rule, std::initializer_list<DType> types) {
 class ONEPASS_API Operand {
  public:
   Operand() = default;
-  Operand(const ArrayBase& array);
-  Operand(Scalar number);
+  Operand(const ArrayBase& array) : Operand(array, Kind::array) {}
+  Operand(Scalar number) : kind_(Kind::number), number_(number) {}
   template <Number T>
   Operand(T number) : Operand(Scalar(number)) {}
   /// A list in braces, as in `quantile(a, {0.25, 0.75})`.
   Operand(std::initializer_list<double> numbers);
   template <std::integral T>
-  Operand(std::initializer_list<T> numbers) : Operand(Array<T>(numbers)) {}
+  Operand(std::initializer_list<T> numbers) : Operand(Array<T>(numbers), Kind::list) {}
 
-  explicit operator bool() const { return node_.get() != nullptr; }
-  /// A number gives an array with no axes.
+  explicit operator bool() const { return node_.get() != nullptr || kind_ == Kind::number; }
+  /// A number gives an array with no axes. Like a list, it is on the default target.
   Array<> operator*() const;
   /// Null for an array.
-  [[nodiscard]] const Scalar* number() const { return is_number_ ? &number_ : nullptr; }
+  [[nodiscard]] const Scalar* number() const { return kind_ == Kind::number ? &number_ : nullptr; }
 
  private:
+  friend class TargetOf;
+  enum class Kind : std::uint8_t { array, list, number };
+
+  Operand(const ArrayBase& array, Kind kind);
+
   NodePtr node_;
   Tag tag_ = Tag::none;
-  bool is_number_ = false;
+  Kind kind_ = Kind::array;
   Scalar number_;
+};
+
+/// While one lives, the thread's default target is that of these arrays. So the constants and ranges
+/// that a function makes for itself do not draw its work to another target or stream.
+class ONEPASS_API TargetOf {
+ public:
+  explicit TargetOf(std::initializer_list<Operand> operands);
+  TargetOf(const TargetOf&) = delete;
+  TargetOf& operator=(const TargetOf&) = delete;
+  ~TargetOf();
+
+ private:
+  Target target_;
+  const Target* outer_;
 };
 
 /// For the place that the options may take too. g++ would read those as a list of numbers.
@@ -198,7 +217,7 @@ struct Unbraced : Operand {
 
 /// The result of a row's function on operands of types `X`, with the type that C++ can know.
 template <Gives rule, class... X>
-auto typed_result(Array<> result) {
+auto typed_result(const Array<>& result) {
   constexpr bool has_own_type = rule == Gives::index || rule == Gives::truth;
   constexpr bool reads_all = rule == Gives::common || rule == Gives::precise;
   constexpr std::array is_inferred{InferredArray<X>...};
