@@ -15,15 +15,16 @@
 namespace onepass::detail::inline data::formula {
 namespace {
 
-/// The most trips through its arrays that one call may take, and the most arrays in a list. They keep
-/// a short formula from taking any amount of time or memory.
+/// The most trips through its arrays that one call may take, and the most arrays in a list. They
+/// keep a short formula from taking any amount of time or memory.
 constexpr std::int64_t most_trips = 4096;
 constexpr std::size_t most_listed = 16;
 
 std::size_t count_arrays(const Term& term) {
   const auto* list = term.as<List>();
   if (list == nullptr) return term.array() != nullptr && term.array()->size() > 1 ? 1 : 0;
-  return std::transform_reduce(list->items.begin(), list->items.end(), std::size_t{0}, std::plus(), count_arrays);
+  return std::transform_reduce(list->items.begin(), list->items.end(), std::size_t{0}, std::plus(),
+                               count_arrays);
 }
 
 /// Times keep their kind, and a list is an array with its items along the first axis.
@@ -31,7 +32,8 @@ Array<> operand_of(const Term& term) {
   const auto* list = term.as<List>();
   if (list == nullptr) return is_temporal(term) ? *term.array() : array_of(term);
   if (count_arrays(term) > most_listed)
-    raise<LimitError>("a list holds {} arrays, over the limit of {}", count_arrays(term), most_listed);
+    raise<LimitError>("a list holds {} arrays, over the limit of {}", count_arrays(term),
+                      most_listed);
   if (list->items.empty()) return zeros({0});
   std::vector<Array<>> items;
   items.reserve(list->items.size());
@@ -42,7 +44,7 @@ Array<> operand_of(const Term& term) {
 template <class T>
 T read_as(std::string_view parameter, const Term& term) {
   const bool is_none = term.as<None>() != nullptr;
-  if constexpr (std::derived_from<T, Operand>) {
+  if constexpr (std::is_same_v<T, Operand>) {
     if (term.is_constant()) return Operand(scalar_beside(term, number_type(term)));
     return is_none ? Operand() : Operand(operand_of(term));
   } else if constexpr (std::is_same_v<T, Axes>) {
@@ -116,14 +118,15 @@ Callable callable_of(std::vector<Parameter> parameters, Array<> (*call)(const Ar
   table[#name] = callable_of({ONEPASS_LIST(ONEPASS_NAME, __VA_ARGS__)}, [](const Arguments& in) { \
     return numpy::name(ONEPASS_LIST(ONEPASS_READ, __VA_ARGS__));                                  \
   });
-#define ONEPASS_ADD_REDUCTION(name, rule, ...)                                             \
-  table[#name] = callable_of({ONEPASS_LIST(ONEPASS_NAME, __VA_ARGS__),                     \
-                              {"axis", Parameter::Kind::optional},                         \
-                              {"keepdims", Parameter::Kind::optional}},                    \
-                             [](const Arguments& in) {                                     \
-                               return numpy::name(ONEPASS_LIST(ONEPASS_READ, __VA_ARGS__), \
-                                                  constant_axes("axis", in.named("axis")), in.keeps_dims());             \
-                             });
+#define ONEPASS_ADD_REDUCTION(name, rule, ...)                                                    \
+  table[#name] =                                                                                  \
+      callable_of({ONEPASS_LIST(ONEPASS_NAME, __VA_ARGS__),                                       \
+                   {"axis", Parameter::Kind::optional},                                           \
+                   {"keepdims", Parameter::Kind::optional}},                                      \
+                  [](const Arguments& in) {                                                       \
+                    return numpy::name(ONEPASS_LIST(ONEPASS_READ, __VA_ARGS__),                   \
+                                       constant_axes("axis", in.named("axis")), in.keeps_dims()); \
+                  });
 // NOLINTEND(readability-identifier-naming, bugprone-macro-parentheses)
 
 void add_rows(Callables& table) {
@@ -191,7 +194,9 @@ void add_array_functions(Callables& table) {
   limit("convolve", "the length of the shorter array", shorter_length);
   limit("correlate", "the length of the shorter array", shorter_length);
   limit("isin", "the length of the shorter array", [](const Arguments& in) {
-    return is_complex(operand_of(in[0]).dtype()) || is_complex(operand_of(in[1]).dtype()) ? shorter_length(in) : 1;
+    return is_complex(operand_of(in[0]).dtype()) || is_complex(operand_of(in[1]).dtype())
+               ? shorter_length(in)
+               : 1;
   });
   table["select"] = {{"condlist", "choicelist", "default"}, 2, selected, {}, false};
   // With a list it is `in`, which also takes texts and dates.

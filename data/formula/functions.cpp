@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <onepass/arrange.hpp>
 #include <onepass/math.hpp>
 #include <onepass/products.hpp>
 
@@ -143,6 +144,11 @@ Callables make_functions() {
   add_folds(table);
   add_products(table);
   add_array_functions(table);
+  table["roll"] = {
+      {"x", "shift", "axis"}, 2, [](const Arguments& in) {
+        return term_of(roll(is_temporal(in[0]) ? *in[0].array() : array_of(in[0]),
+                            constant_axes("shift", in[1]), constant_axes("axis", in[2])));
+      }};
   table["round"] = {{"x", "decimals"}, 1, rounded};
   table["square"] = of_one([](const Term& x) { return power(x, Whole{2}); });
   table["radians"] =

@@ -116,12 +116,13 @@ Array<> diff(const Array<>& x, const Int& n, const Int& axis, const Operand& pre
     }
   }
   Array<> result = parts.size() > 1 ? concatenate(parts, own) : x;
-  if (n >= result.shape()[own]) return in_type(steps_of(along(result, own, slice(0, 0)), own), x.dtype());
+  if (n >= result.shape()[own])
+    return in_type(steps_of(along(result, own, slice(0, 0)), own), x.dtype());
   for (Int order = 0; order < n; ++order) rebind(result, in_type(steps_of(result, own), x.dtype()));
   return result;
 }
 
-Array<> gradient(const Array<>& f, const Unbraced& spacing, const Axes& axis,
+Array<> gradient(const Array<>& f, const Operand& spacing, const Axes& axis,
                  const Int& edge_order) {
   require_rank("gradient", "f", f, 1);
   if (edge_order != 1 && edge_order != 2)
@@ -139,7 +140,7 @@ Array<> gradient(const Array<>& f, const Unbraced& spacing, const Axes& axis,
   return count == 1 ? derivatives[0] : stack(derivatives);
 }
 
-Array<> trapezoid(const Array<>& y, const Unbraced& x, const double& dx, const Int& axis) {
+Array<> trapezoid(const Array<>& y, const Operand& x, const double& dx, const Int& axis) {
   const Int own = axis_of("trapezoid", axis, y);
   const Array<> values = inexact(y);
   const Array<> pairs = along(values, own, slice(1, {})) + along(values, own, slice(0, -1));

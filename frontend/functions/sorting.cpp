@@ -77,7 +77,7 @@ Array<> partitioned(std::string_view function, Op op, const Rows& rows, const Sh
     ranks.push_back(rank < 0 ? rank + length : rank);
   }
   // A sort is a partition too, and in short rows the faster one.
-  const bool is_short = length <= (op == Op::sort ? 4096 : 32);
+  const bool is_short = length <= (op == Op::sort ? 4096 : 256);
   if (is_short || ranks.empty() || ranks.size() > most_pivots || rows.keys.size() == 0)
     return sorted(op, rows.keys);
   const Array<> pivots = order_statistics(rows.keys, Array(ranks));

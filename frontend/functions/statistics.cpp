@@ -166,12 +166,12 @@ Array<> nanargmax(const Array<>& x, const Axes& axis, KeepDims keep) {
   return nan_position(Fold::argmax, x, axis, keep);
 }
 
-Array<> cov(const Array<>& m, const Unbraced& y, const bool& rowvar, const bool& bias,
+Array<> cov(const Array<>& m, const Operand& y, const bool& rowvar, const bool& bias,
             const MaybeInt& ddof, const Operand& fweights, const Operand& aweights) {
   return squeeze(covariances("cov", m, y, rowvar, ddof.value_or(bias ? 0 : 1), fweights, aweights));
 }
 
-Array<> corrcoef(const Array<>& x, const Unbraced& y, const bool& rowvar) {
+Array<> corrcoef(const Array<>& x, const Operand& y, const bool& rowvar) {
   const Array<> products = covariances("corrcoef", x, y, rowvar, 1, {}, {});
   const Array<> spreads = sqrt(real(diagonal(products)));
   const Array<> r = squeeze(products / with_trailing_axes(spreads, 1) / spreads);

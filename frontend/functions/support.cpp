@@ -8,13 +8,12 @@
 
 namespace onepass::detail::inline frontend {
 
-Operand::Operand(const ArrayBase& array, Kind kind)
-    : node_(handle_of(array)), tag_(tag_of(array)), kind_(kind) {
-  node_of(node_);
+void Operand::hold(const ArrayBase& array, Kind kind) {
+  node_of(array);
+  node_ = handle_of(array);
+  tag_ = tag_of(array);
+  kind_ = kind;
 }
-
-Operand::Operand(std::initializer_list<double> numbers)
-    : Operand(Array<double>(numbers), Kind::list) {}
 
 Array<> Operand::operator*() const {
   if (kind_ == Kind::number) return Array<>(make_full("full", {}, number_));

@@ -181,23 +181,25 @@ class RowSelector {
       const std::span<const T> piece = elements.first(std::min(elements.size(), is_kept.size()));
       elements = elements.subspan(piece.size());
       if (piece.size() < is_kept.size()) is_kept.fill(0);
-      with_widest_vectors([&, low, high] {
-        const auto [from, to, least_kept, most_kept] = std::tuple(piece, is_kept.data(), low, high);
+      // Elements at the ends are only counted, since there may be any number of them.
+      with_widest_vectors([&] {
+        const auto [from, to, a, b] = std::tuple(piece, is_kept.data(), low, high);
         std::uint32_t below = 0;
+        std::uint32_t at_low = 0;
+        std::uint32_t at_high = 0;
         for (std::size_t i = 0; i < from.size(); ++i) {
-          below += from[i] < least_kept ? 1 : 0;
-          to[i] = (from[i] <= most_kept ? 1 : 0) - (from[i] < least_kept ? 1 : 0);
+          below += from[i] < a ? 1 : 0;
+          at_low += from[i] == a ? 1 : 0;
+          at_high += from[i] == b ? 1 : 0;
+          to[i] = (a < from[i] ? 1 : 0) & (from[i] < b ? 1 : 0);
         }
         census.below += below;
+        census.at_low += at_low;
+        census.at_high += a != b ? at_high : 0;
       });
       for (std::size_t first = 0; first < piece.size(); first += 64) {
-        for (std::uint64_t bits = pack_bits(&is_kept[first]); bits != 0; bits &= bits - 1) {
-          const T value = piece[first + std::countr_zero(bits)];
-          // Elements at the ends are only counted, since there may be any number of them.
-          if (low < value && value < high) census.inside.push_back(key_of(value));
-          census.at_low += value == low ? 1 : 0;
-          census.at_high += value == high && low != high ? 1 : 0;
-        }
+        for (std::uint64_t bits = pack_bits(&is_kept[first]); bits != 0; bits &= bits - 1)
+          census.inside.push_back(key_of(piece[first + std::countr_zero(bits)]));
       }
     }
   }
@@ -212,13 +214,13 @@ class RowSelector {
 template <class T>
 bool try_short_rows(const Sorting& rows, Coding<T> coding, const T* values,
                     const std::int64_t* ranks, T* result) {
-  if (!has_short_rows<T>(rows)) return false;
+  if (!has_short_rows<KeyFor<T>>(rows)) return false;
   for_each_sorted_group(
-      rows, coding, values, [=](std::int64_t first, std::int64_t count, auto lines, auto) {
+      rows, coding, values, [=](std::int64_t first, std::int64_t count, const KeyFor<T>* keys) {
         for (std::int64_t row = first; row < first + count; ++row) {
           const std::int64_t* own = ranks + (rows.shares_ranks ? 0 : row * rows.ranks);
           for (std::int64_t i = 0; i < rows.ranks; ++i)
-            result[row * rows.ranks + i] = coding.value(lines[own[i]][row - first]);
+            result[row * rows.ranks + i] = coding.value(keys[(row - first) * rows.length + own[i]]);
         }
       });
   return true;

@@ -7,38 +7,53 @@
 
 namespace onepass::detail::inline runtime {
 
-template <class T>
+template <class Key>
 bool has_short_rows(const Sorting& sorting) {
-  using Network = NetworkSorter<KeyFor<T>>;
+  using Network = NetworkSorter<Key>;
   return sorting.rows >= 4 * Network::lanes && sorting.length <= Network::longest();
 }
 
-/// Calls `visit(first, count, lines, spare)` for each group of rows. `lines[i][lane]` is the key of
-/// rank `i` in row `first + lane`, and `spare` has room for as many keys.
-template <class T, class Visit>
-void for_each_sorted_group(const Sorting& sorting, Coding<T> coding, const T* values,
-                           const Visit& visit) {
-  using Network = NetworkSorter<KeyFor<T>>;
+/// For each group of `count` rows from `first` on, has `fill(first, count, keys)` write their keys,
+/// and then calls `visit(first, count, keys)` with each row of those sorted.
+template <class Key, class Fill, class Visit>
+void for_each_sorted_group(const Sorting& sorting, const Fill& fill, const Visit& visit) {
+  using Network = NetworkSorter<Key>;
   constexpr double cycles = 12;
-  const std::int64_t length = sorting.length;
-  const int threads = threads_for(cycles * static_cast<double>(sorting.rows * length));
+  const int threads = threads_for(cycles * static_cast<double>(sorting.rows * sorting.length));
   std::vector<Network> networks(threads);
   const auto sort_groups = [&](std::int64_t begin, std::int64_t end, int worker) {
+    const std::int64_t length = sorting.length;
     const auto lines = networks[worker].lines(length);
-    std::vector<KeyFor<T>> keys(Network::lanes * length);
+    std::vector<Key> all_keys(Network::lanes * length);
+    Key* const keys = all_keys.data();
+    const auto for_each_key = [&](auto copy) {
+      for (std::int64_t i = 0; i < length; ++i) {
+        for (std::int64_t lane = 0; lane < Network::lanes; ++lane)
+          copy(keys[lane * length + i], lines[i][lane]);
+      }
+    };
     for (std::int64_t group = begin; group < end; ++group) {
       const std::int64_t first = group * Network::lanes;
       const std::int64_t count = std::min(Network::lanes, sorting.rows - first);
-      write_keys(coding, values + first * length, count * length, keys.data());
-      for (std::int64_t i = 0; i < length; ++i) {
-        for (std::int64_t lane = 0; lane < Network::lanes; ++lane)
-          lines[i][lane] = keys[lane * length + i];
-      }
+      fill(first, count, keys);
+      for_each_key([](Key in_row, Key& in_line) { in_line = in_row; });
       networks[worker].sort(length);
-      visit(first, count, lines, std::span(keys));
+      for_each_key([](Key& in_row, Key in_line) { in_row = in_line; });
+      visit(first, count, keys);
     }
   };
   parallel_for(ceil_divide(sorting.rows, Network::lanes), threads, sort_groups);
+}
+
+/// The same for the keys of the elements.
+template <class T, class Visit>
+void for_each_sorted_group(const Sorting& sorting, Coding<T> coding, const T* values,
+                           const Visit& visit) {
+  const auto fill = [=, length = sorting.length](std::int64_t first, std::int64_t count,
+                                                 KeyFor<T>* keys) {
+    write_keys(coding, values + first * length, count * length, keys);
+  };
+  for_each_sorted_group<KeyFor<T>>(sorting, fill, visit);
 }
 
 }  // namespace onepass::detail::inline runtime

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "runtime/sort/keys.hpp"
 #include "runtime/sort/radix_sort.hpp"
@@ -53,13 +54,9 @@ bool has_lost_bits(const T* values, std::int64_t count) {
 
 template <class T>
 void sort_short_rows(const Sorting& rows, Coding<T> coding, const T* values, T* result) {
-  const auto visit = [=, length = rows.length](std::int64_t first, std::int64_t count, auto lines,
-                                               auto keys) {
-    for (std::int64_t i = 0; i < length; ++i) {
-      for (std::size_t lane = 0; lane < lines[i].size(); ++lane)
-        keys[lane * length + i] = lines[i][lane];
-    }
-    write_values(coding, keys.data(), count * length, result + first * length);
+  const auto visit = [=, length = rows.length](std::int64_t first, std::int64_t count,
+                                               const KeyFor<T>* keys) {
+    write_values(coding, keys, count * length, result + first * length);
     if constexpr (std::is_floating_point_v<T>) {
       if (!has_lost_bits(values + first * length, count * length)) return;
       for (std::int64_t row = first; row < first + count; ++row)
@@ -69,14 +66,65 @@ void sort_short_rows(const Sorting& rows, Coding<T> coding, const T* values, T* 
   for_each_sorted_group(rows, coding, values, visit);
 }
 
+/// The network sorts words that hold a key and, in their lowest bits, its position. A key that
+/// needs those bits loses its own lowest, so runs that then look equal are sorted again.
+template <class T>
+void argsort_short_rows(const Sorting& rows, Coding<T> coding, const T* values,
+                        std::int64_t* result) {
+  using Word = std::uint64_t;
+  const std::int64_t length = rows.length;
+  const auto bits = static_cast<int>(std::bit_width<Word>(length - 1));
+  const Word mask = (Word{1} << bits) - 1;
+  const auto fill = [=](std::int64_t first, std::int64_t count, Word* words) {
+    with_widest_vectors([=] {
+      const auto [in, out, size, own] = std::tuple(values + first * length, words, length, coding);
+      Word least = UINT64_MAX;
+      Word greatest = 0;
+      for (std::int64_t i = 0; i < count * size; ++i) {
+        out[i] = own.key(in[i]);
+        least = std::min(least, out[i]);
+        greatest = std::max(greatest, out[i]);
+      }
+      const int shift = std::min(std::countl_zero(greatest - least), bits);
+      for (Word* row = out; row < out + count * size; row += size) {
+        for (std::int64_t i = 0; i < size; ++i) row[i] = ((row[i] - least) << shift & ~mask) | i;
+      }
+    });
+  };
+  const auto visit = [=](std::int64_t first, std::int64_t count, const Word* words) {
+    for (std::int64_t row = first; row < first + count; ++row, words += length) {
+      const auto key_at = [in = values + row * length, coding](std::int64_t i) {
+        return coding.key(in[i]);
+      };
+      std::int64_t* out = result + row * length;
+      std::transform(words, words + length, out, [=](Word word) { return word & mask; });
+      for (std::int64_t start = 0, end = 1; sizeof(T) == 8 && end < length; start = end++) {
+        while (end < length && (words[end] ^ words[start]) <= mask) ++end;
+        if (end - start > 1 && !std::ranges::is_sorted(out + start, out + end, {}, key_at))
+          std::ranges::sort(out + start, out + end, {},
+                            [&](std::int64_t i) { return std::pair(key_at(i), i); });
+      }
+    }
+  };
+  for_each_sorted_group<Word>(rows, fill, visit);
+}
+
+template <class T>
+bool is_in_order(Coding<T> coding, const T* values, std::int64_t length) {
+  return std::ranges::is_sorted(values, values + length, {},
+                                [=](T value) { return coding.key(value); });
+}
+
 template <class T>
 void sort_values(const Sorting& rows, Coding<T> coding, const T* values, T* result) {
-  if (has_short_rows<T>(rows)) return sort_short_rows(rows, coding, values, result);
+  if (has_short_rows<KeyFor<T>>(rows)) return sort_short_rows(rows, coding, values, result);
   using Item = Keyed<KeyFor<T>>;
   using Sorter = RadixSorter<Item>;
   for_each_row<Sorter>(rows, cycles_to_sort, [&](Sorter& sorter, std::int64_t row, int threads) {
     const T* in = values + row * rows.length;
     T* out = result + row * rows.length;
+    if (is_in_order(coding, in, rows.length))
+      return static_cast<void>(std::copy_n(in, rows.length, out));
     sorter.sort(
         rows.length,
         [&](std::int64_t first, std::int64_t count, Item* items) {
@@ -97,6 +145,8 @@ void sort_positions(const Sorting& rows, Coding<T> coding, const T* values, std:
   for_each_row<Sorter>(rows, cycles_to_sort, [&](Sorter& sorter, std::int64_t row, int threads) {
     const T* in = values + row * rows.length;
     std::int64_t* out = result + row * rows.length;
+    if (is_in_order(coding, in, rows.length))
+      return std::iota(out, out + rows.length, std::int64_t{0});
     sorter.sort(
         rows.length,
         [&](std::int64_t first, std::int64_t count, Item* __restrict items) {
@@ -122,6 +172,8 @@ void sort_rows(const Sorting& rows, const void* elements, void* result) {
     auto* positions = static_cast<std::int64_t*>(result);
     if (rows.op == Op::sort) {
       sort_values(rows, coding, values, static_cast<T*>(result));
+    } else if (has_short_rows<std::uint64_t>(rows)) {
+      argsort_short_rows(rows, coding, values, positions);
     } else if (rows.length > UINT32_MAX) {
       sort_positions<std::uint64_t>(rows, coding, values, positions);
     } else {

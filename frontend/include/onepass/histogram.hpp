@@ -28,24 +28,28 @@ struct Given {
   T value;
 };
 
+/// Keeps a list of edges from converting to options.
+struct ByNameOnly {};
+
 // Weights or a density make the result `double`, so the fields that are named choose an overload.
 struct CountOptions {
+  ByNameOnly by_name_only{};
   BinRange range{};
 };
 struct DensityOptions {
+  ByNameOnly by_name_only{};
   BinRange range{};
   Given<bool> density;
 };
 struct WeightOptions {
+  ByNameOnly by_name_only{};
   BinRange range{};
   Given<Operand> weights;
   bool density = false;
 };
 
 struct Histogram2dOptions {
-  /// Keeps a list of edges from converting to this type.
-  struct ByNameOnly {
-  } by_name_only{};
+  ByNameOnly by_name_only{};
   BinRange range[2]{};
   Operand weights{};
   bool density = false;
@@ -90,6 +94,19 @@ template <class T>
                                                 options.density);
 }
 
+template <class T>
+[[nodiscard]] auto histogram(const Array<T>& x, const detail::numpy::CountOptions& options) {
+  return histogram(x, {}, options);
+}
+template <class T>
+[[nodiscard]] auto histogram(const Array<T>& x, const detail::numpy::DensityOptions& options) {
+  return histogram(x, {}, options);
+}
+template <class T>
+[[nodiscard]] auto histogram(const Array<T>& x, const detail::numpy::WeightOptions& options) {
+  return histogram(x, {}, options);
+}
+
 /// The heights for points in a plane, with a row for each bin of `x`, and the edges along both.
 template <class X, class Y>
 [[nodiscard]] auto histogram2d(const Array<X>& x, const Array<Y>& y, const detail::Operand& x_bins,
@@ -104,6 +121,12 @@ template <class X, class Y>
                                const detail::Operand& bins = {},
                                const detail::numpy::Histogram2dOptions& options = {}) {
   return histogram2d(x, y, bins, bins, options);
+}
+
+template <class X, class Y>
+[[nodiscard]] auto histogram2d(const Array<X>& x, const Array<Y>& y,
+                               const detail::numpy::Histogram2dOptions& options) {
+  return histogram2d(x, y, {}, {}, options);
 }
 
 /// NumPy's `bins=[nx, ny]`, which would otherwise be taken for the edges of one bin.

@@ -73,6 +73,8 @@ TEST_CASE("many short rows sort side by side") {
       check_sorting(array_of(type, values, {67, length}), 1);
     }
   }
+  // Keys that differ only in their lowest bits, beside one that needs the highest.
+  check_sorting(where(arange(9) == 4, INT64_MIN, integers(0, 5, {40, 9}, 1)), 1);
   check_sorting(array_of(DType::int32, random_values(DType::int32, 65'000, 7), {65, 1000}), 1);
 }
 

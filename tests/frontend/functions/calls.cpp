@@ -9,6 +9,11 @@ constexpr bool is_array_of(const X& /*result*/) {
   return std::is_same_v<X, Array<T>>;
 }
 
+// This comes first, since g++ 12 can fail on a default argument only where it is first used.
+TEST_CASE("a reduction without options takes an axis") {
+  CHECK(holds(median(Array<int>{{1, 2}, {3, 5}}, 1), {1.5, 4}));
+}
+
 TEST_CASE("typed arrays give typed results") {
   const Array<std::uint8_t> bytes{1, 2, 3};
   const Array<float> floats{1, 2, 3};
@@ -35,7 +40,7 @@ TEST_CASE("axes, keepdims and options may each be left out") {
   CHECK(holds(nanvar(m, 0, {.ddof = 1}), {2, 18, 2}));
   CHECK(nanvar(m, {0}).shape() == Shape{3});
   CHECK(nanvar(m, keepdims, {.ddof = 1}).shape() == Shape{1, 1});
-  CHECK(quantile(m, {0.5}, 1, keepdims, {.method = "lower"}).shape() == Shape{1, 2, 1});
+  CHECK(quantile(m, {0.5, 1}, 1, keepdims, {.method = "lower"}).shape() == Shape{2, 2, 1});
   CHECK(holds(percentile(m, {0, 100}), {1, 8}));
   CHECK(holds(sort(m, std::nullopt), {1, 2, 3, 4, 6, 8}));
   CHECK(holds(diff(m, {.prepend = 0}), {1, 1, 4, 3, 5, -4}));
@@ -59,6 +64,25 @@ TEST_CASE("braces hold positions, counts and edges") {
   CHECK(broadcast_shapes({2, 1}, {3}) == Shape{2, 3});
   const auto [ints, reals] = broadcast_arrays(x, Array<float>{{1}, {2}});
   CHECK(holds(ints * reals, DType::float32, {1, 2, 3, 4, 2, 4, 6, 8}));
+}
+
+TEST_CASE("braces stand for an array beside another") {
+  const Array<int> x{1, 2, 4};
+  CHECK(holds(isin(x, {1, 4}), {1, 0, 1}));
+  CHECK(holds(interp(x, {0, 2.5}, {0, 10}), {4, 8, 10}));
+  CHECK(holds(polyval({1, 0, 2}, x), DType::float64, {3, 6, 18}));
+  CHECK(holds(take_along_axis(x, {2, 0}), DType::int32, {4, 1}));
+}
+
+TEST_CASE("options are never taken for an array or a list") {
+  const Array<double> x{1, 2, 4};
+  CHECK(histogram(x, {.range = {0, 5}}).first.size() == 10);
+  CHECK(histogram(x, {.density = true}).first.size() == 10);
+  CHECK(holds(sum(histogram(x, {.weights = x}).first), {7}));
+  CHECK(std::get<0>(histogram2d(x, x, {.density = true})).size() == 100);
+  CHECK(holds(sum(std::get<0>(histogram2d(x, x, 4, {.weights = x}))), {7}));
+  CHECK(cov(x, {.aweights = x}).size() == 1);
+  CHECK(holds(diff(x, {.append = x}), {1, 2, -3, 1, 2}));
 }
 
 TEST_CASE("what is added to an array must fit its type") {

@@ -21,6 +21,7 @@ TEST_CASE("formulas take the same parameters, by place or by name") {
   CHECK(holds(evaluate("convolve(x, [1, 1], 'same')", table), {4, 5, 4, 5}));
   CHECK(holds(evaluate("select([x > 3, x > 1], [0.5, x], -1)", table), {0.5, -1, 3, 2}));
   CHECK(holds(evaluate("isin(x, [1, 2], invert=True)", table), {1, 0, 1, 0}));
+  CHECK(holds(evaluate("roll(x, 1)", table), {2, 4, 1, 3}));
   CHECK(holds(evaluate("isin(x, x + 2)", table), {1, 0, 1, 0}));
   CHECK_RAISES(TypeError, "(x, q, axis, keepdims, method)", evaluate("quantile(x)", table));
   CHECK_RAISES(TypeError, "mode must be a string", evaluate("convolve(x, x, 1)", table));
@@ -29,12 +30,13 @@ TEST_CASE("formulas take the same parameters, by place or by name") {
 TEST_CASE("a short formula cannot take any amount of time or memory") {
   const Table table = readings();
   CHECK_RAISES(LimitError, "larger than", evaluate("tile(x, 10**9)", table));
-  for (const char* formula : {"diff(x, 5000)", "polyval(tile(1, 5000), 1)",
-                              "convolve(tile(x, 2000), tile(x, 2000))",
-                              "isin(tile(x, 2000), tile(x * 1j, 2000))"})
+  for (const char* formula :
+       {"diff(x, 5000)", "polyval(tile(1, 5000), 1)", "convolve(tile(x, 2000), tile(x, 2000))",
+        "isin(tile(x, 2000), tile(x * 1j, 2000))"})
     CHECK_RAISES(LimitError, "limit of 4096", evaluate(formula, table));
   CHECK(holds(evaluate("median([x, x, -x], 0)", table), {4, 1, 3, 2}));
-  CHECK_RAISES(LimitError, "17 arrays", evaluate(fmt::format("ptp([{}])", fmt::join(std::vector(17, 'x'), ", ")), table));
+  CHECK_RAISES(LimitError, "17 arrays",
+               evaluate(fmt::format("ptp([{}])", fmt::join(std::vector(17, 'x'), ", ")), table));
 }
 
 TEST_CASE("diff keeps its length in a formula") {

@@ -67,7 +67,7 @@ TEST_CASE("choice follows its chances, with and without replacement") {
   CHECK_RAISES(ValueError, "out of 0", choice(0, {1}, 1));
   CHECK_RAISES(ShapeError, "p has shape (5)", choice(4, {1}, 1, {.p = p}));
   CHECK_RAISES(ValueError, "add up to 1", choice(5, {1}, 1, {.p = p * 2}).item());
-  CHECK_RAISES(ValueError, "add up to 1", choice(1, {1}, 1, {.p = {0.25}}).item());
+  CHECK_RAISES(ValueError, "add up to 1", choice(1, {1}, 1, {.p = Array{0.25}}).item());
   CHECK_RAISES(ValueError, "too few", choice(5, {4}, 1, {.replace = false, .p = p}).to_vector());
 }
 

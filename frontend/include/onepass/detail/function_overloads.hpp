@@ -1,7 +1,7 @@
 // Turns a row of the function table into overloads. For `sort` those are:
 //
-//   auto sort(const auto& x, const MaybeInt& axis = -1, const sort_options& options = {});
-//   auto sort(const auto& x, const sort_options& options);
+//   auto sort(const x_type& x, const MaybeInt& axis = -1, const sort_options& options = {});
+//   auto sort(const x_type& x, const sort_options& options);
 #pragma once
 
 #include <onepass/detail/function_table.hpp>
@@ -10,7 +10,7 @@ namespace onepass::detail::inline frontend {
 
 template <class X>
 Array<> ordered_operand(const X& x) {
-  static_assert(!is_complex(static_dtype<X>()),
+  static_assert(!is_complex(static_dtype<TypeForRule<X>>()),
                 "onepass: complex numbers have no order; use real, imag or abs first");
   return *Operand(x);
 }
@@ -19,9 +19,16 @@ Array<> ordered_operand(const X& x) {
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses)
 
+// Braces give no type to deduce, so they get the default.
+#define ONEPASS_TEMPLATE_array(x) , class x##_type = detail::Operand
+#define ONEPASS_TEMPLATE_real ONEPASS_TEMPLATE_array
+#define ONEPASS_TEMPLATE_required(T, p)
+#define ONEPASS_TEMPLATE_optional(T, p, value)
+#define ONEPASS_TEMPLATE_named(T, p, value)
+
 // The parameters that every overload has.
-#define ONEPASS_NEEDED_array(x) , const auto& x
-#define ONEPASS_NEEDED_real(x) , const auto& x
+#define ONEPASS_NEEDED_array(x) , const x##_type& x
+#define ONEPASS_NEEDED_real(x) , const x##_type& x
 #define ONEPASS_NEEDED_required(T, p) , const detail::numpy::T& p
 #define ONEPASS_NEEDED_optional(T, p, value)
 #define ONEPASS_NEEDED_named(T, p, value)
@@ -44,8 +51,8 @@ Array<> ordered_operand(const X& x) {
 #define ONEPASS_OPERAND_optional(T, p, value)
 #define ONEPASS_OPERAND_named(T, p, value)
 
-#define ONEPASS_TYPE_array(x) , decltype(x)
-#define ONEPASS_TYPE_real(x) , decltype(x)
+#define ONEPASS_TYPE_array(x) , detail::TypeForRule<x##_type>
+#define ONEPASS_TYPE_real(x) , detail::TypeForRule<x##_type>
 #define ONEPASS_TYPE_required(T, p)
 #define ONEPASS_TYPE_optional(T, p, value)
 #define ONEPASS_TYPE_named(T, p, value)
@@ -67,10 +74,11 @@ Array<> ordered_operand(const X& x) {
 
 // `more` and `last` are further parameters and arguments, in parentheses.
 #define ONEPASS_OVERLOAD(name, rule, more, ARGUMENT, last, ...)                                \
+  template <ONEPASS_LIST(ONEPASS_TEMPLATE, __VA_ARGS__)>                                       \
   [[nodiscard]] auto name(ONEPASS_LIST(ONEPASS_NEEDED, __VA_ARGS__) ONEPASS_UNPACK more)       \
     requires detail::ArrayOperands<ONEPASS_LIST(ONEPASS_TYPE, __VA_ARGS__)>                    \
   {                                                                                            \
-    const detail::TargetOf target({ONEPASS_LIST(ONEPASS_OPERAND, __VA_ARGS__)}); \
+    const detail::TargetOf target({ONEPASS_LIST(ONEPASS_OPERAND, __VA_ARGS__)});               \
     return detail::typed_result<detail::Gives::rule, ONEPASS_LIST(ONEPASS_TYPE, __VA_ARGS__)>( \
         detail::numpy::name(ONEPASS_LIST(ARGUMENT, __VA_ARGS__) ONEPASS_UNPACK last));         \
   }
@@ -84,6 +92,11 @@ Array<> ordered_operand(const X& x) {
     ONEPASS_EACH(ONEPASS_FIELD, __VA_ARGS__) \
   };                                         \
   }
+#define ONEPASS_OPTIONS_OF(name) const detail::numpy::name##_options& options
+
+// The text in parentheses, if the row has a parameter for which `M` gives something.
+#define ONEPASS_IF(M, text, ...) ONEPASS_IF_ANY(text, ONEPASS_EACH(M, __VA_ARGS__))
+#define ONEPASS_IF_ANY(text, ...) __VA_OPT__(ONEPASS_UNPACK text)
 
 #define ONEPASS_PLAIN(name, rule, ...)                                                           \
   ONEPASS_OVERLOAD(name, rule, (ONEPASS_EACH(ONEPASS_OPTIONAL, __VA_ARGS__)), ONEPASS_GIVEN, (), \
@@ -92,30 +105,31 @@ Array<> ordered_operand(const X& x) {
 #define ONEPASS_WITH_OPTIONS(name, rule, ...)                                                    \
   ONEPASS_OPTIONS(name, __VA_ARGS__)                                                             \
   ONEPASS_OVERLOAD(name, rule,                                                                   \
-                   (ONEPASS_EACH(ONEPASS_OPTIONAL, __VA_ARGS__),                                 \
-                    [[maybe_unused]] const detail::numpy::name##_options& options = {}),         \
+                   (ONEPASS_EACH(ONEPASS_OPTIONAL, __VA_ARGS__), ONEPASS_OPTIONS_OF(name) = {}), \
                    ONEPASS_GIVEN, (), __VA_ARGS__)                                               \
-  ONEPASS_IF_ANY((ONEPASS_OVERLOAD(name, rule, (, const detail::numpy::name##_options& options), \
-                                   ONEPASS_DEFAULT, (), __VA_ARGS__)),                           \
-                 ONEPASS_EACH(ONEPASS_OPTIONAL, __VA_ARGS__))
-#define ONEPASS_IF_ANY(text, ...) __VA_OPT__(ONEPASS_UNPACK text)
+  ONEPASS_IF(ONEPASS_OPTIONAL,                                                                   \
+             (ONEPASS_OVERLOAD(name, rule, (, ONEPASS_OPTIONS_OF(name)), ONEPASS_DEFAULT, (),    \
+                               __VA_ARGS__)),                                                    \
+             __VA_ARGS__)
 
-#define ONEPASS_REDUCING(name, rule, ...)                                                         \
+#define ONEPASS_REDUCING(name, rule, ...)                                                     \
+  ONEPASS_IF(ONEPASS_FIELD, (ONEPASS_REDUCING_OPTIONS(name, rule, __VA_ARGS__)), __VA_ARGS__) \
+  ONEPASS_OVERLOAD(name, rule,                                                                \
+                   (                                                                          \
+                       , const detail::Axes& axis = std::nullopt,                             \
+                       detail::KeepDims keep = {} ONEPASS_IF(                                 \
+                           ONEPASS_FIELD, (, ONEPASS_OPTIONS_OF(name) = {}), __VA_ARGS__)),   \
+                   ONEPASS_GIVEN, (, axis, keep), __VA_ARGS__)                                \
+  ONEPASS_OVERLOAD(name, rule,                                                                \
+                   (, std::same_as<detail::KeepDims> auto keep ONEPASS_IF(                    \
+                          ONEPASS_FIELD, (, ONEPASS_OPTIONS_OF(name) = {}), __VA_ARGS__)),    \
+                   ONEPASS_GIVEN, (, std::nullopt, keep), __VA_ARGS__)
+
+#define ONEPASS_REDUCING_OPTIONS(name, rule, ...)                                                 \
   ONEPASS_OPTIONS(name, __VA_ARGS__)                                                              \
-  ONEPASS_OVERLOAD(name, rule,                                                                    \
-                   (, const detail::Axes& axis = std::nullopt, detail::KeepDims keep = {},        \
-                    [[maybe_unused]] const detail::numpy::name##_options& options = {}),          \
-                   ONEPASS_GIVEN, (, axis, keep), __VA_ARGS__)                                    \
-  ONEPASS_OVERLOAD(name, rule,                                                                    \
-                   (, std::same_as<detail::KeepDims> auto keep,                                   \
-                    [[maybe_unused]] const detail::numpy::name##_options& options = {}),          \
-                   ONEPASS_GIVEN, (, std::nullopt, keep), __VA_ARGS__)                            \
-  ONEPASS_IF_ANY(                                                                                 \
-      (ONEPASS_OVERLOAD(                                                                          \
-          name, rule, (, const detail::Axes& axis, const detail::numpy::name##_options& options), \
-          ONEPASS_GIVEN, (, axis, {}), __VA_ARGS__)                                               \
-           ONEPASS_OVERLOAD(name, rule, (, const detail::numpy::name##_options& options),         \
-                            ONEPASS_GIVEN, (, std::nullopt, {}), __VA_ARGS__)),                   \
-      ONEPASS_EACH(ONEPASS_FIELD, __VA_ARGS__))
+  ONEPASS_OVERLOAD(name, rule, (, const detail::Axes& axis, ONEPASS_OPTIONS_OF(name)),            \
+                   ONEPASS_GIVEN, (, axis, {}), __VA_ARGS__)                                      \
+  ONEPASS_OVERLOAD(name, rule, (, ONEPASS_OPTIONS_OF(name)), ONEPASS_GIVEN, (, std::nullopt, {}), \
+                   __VA_ARGS__)
 
 // NOLINTEND(readability-identifier-naming, bugprone-macro-parentheses)

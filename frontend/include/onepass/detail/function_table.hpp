@@ -3,7 +3,7 @@
 //
 // A row has the name, the `Gives` rule for the result's element type, and the parameters:
 //
-//   array(x)              an array or a number; at least one must be an array
+//   array(x)              an array, a number or numbers in braces; at least one must be an array
 //   real(x)               the same, but not complex
 //   required(T, p)
 //   optional(T, p, v)     v is the default
@@ -79,10 +79,10 @@
   REDUCTION(nanstd, magnitude, array(x), named(Int, ddof, 0))                                      \
   REDUCTION(nanargmin, index, real(x))                                                             \
   REDUCTION(nanargmax, index, real(x))                                                             \
-  WITH_OPTIONS(cov, precise, array(m), optional(Unbraced, y, {}),                                  \
+  WITH_OPTIONS(cov, precise, array(m), optional(Operand, y, {}),                                   \
                named(bool, rowvar, true), named(bool, bias, false), named(MaybeInt, ddof, {}),     \
                named(Operand, fweights, {}), named(Operand, aweights, {}))                         \
-  WITH_OPTIONS(corrcoef, precise, array(x), optional(Unbraced, y, {}), named(bool, rowvar, true))  \
+  WITH_OPTIONS(corrcoef, precise, array(x), optional(Operand, y, {}), named(bool, rowvar, true))   \
                                                                                                    \
   /* Scans. Without an axis, the array is flattened first. */                                      \
   PLAIN(cummin, same, real(x), optional(MaybeInt, axis, {}))                                       \
@@ -97,9 +97,9 @@
   /* Differences, integrals and polynomials. */                                                    \
   WITH_OPTIONS(diff, same, array(x), optional(Int, n, 1), optional(Int, axis, -1),                 \
                named(Operand, prepend, {}), named(Operand, append, {}))                            \
-  WITH_OPTIONS(gradient, inexact, array(f), optional(Unbraced, spacing, {}),                       \
+  WITH_OPTIONS(gradient, inexact, array(f), optional(Operand, spacing, {}),                        \
                named(Axes, axis, std::nullopt), named(Int, edge_order, 1))                         \
-  WITH_OPTIONS(trapezoid, inexact, array(y), optional(Unbraced, x, {}),                            \
+  WITH_OPTIONS(trapezoid, inexact, array(y), optional(Operand, x, {}),                             \
                named(double, dx, 1), named(Int, axis, -1))                                         \
   PLAIN(convolve, common, array(a), array(v), optional(Word, mode, "full"))                        \
   PLAIN(correlate, common, array(a), array(v), optional(Word, mode, "valid"))                      \
@@ -162,18 +162,22 @@ constexpr DType result_of(Gives rule, std::initializer_list<DType> types) {
   return DType::bool_;
 }
 
-/// An argument that may be an array or a number, and may be left out.
+/// An argument that may be an array, a number or several in braces, and may be left out. Its
+/// constructors are templates, and take no `initializer_list`, or g++ 12 would let options such as
+/// `{.density = true}` convert to it.
 class ONEPASS_API Operand {
  public:
   Operand() = default;
-  Operand(const ArrayBase& array) : Operand(array, Kind::array) {}
-  Operand(Scalar number) : kind_(Kind::number), number_(number) {}
-  template <Number T>
-  Operand(T number) : Operand(Scalar(number)) {}
-  /// A list in braces, as in `quantile(a, {0.25, 0.75})`.
-  Operand(std::initializer_list<double> numbers);
-  template <std::integral T>
-  Operand(std::initializer_list<T> numbers) : Operand(Array<T>(numbers), Kind::list) {}
+  Operand(const AnyArray auto& array) { hold(array, Kind::array); }
+  template <class T>
+    requires Number<T> || std::same_as<T, Scalar>
+  Operand(T number) : kind_(Kind::number), number_(number) {}
+  template <Real... T>
+    requires(sizeof...(T) > 1)
+  Operand(T... numbers) {
+    using Item = std::conditional_t<(std::is_integral_v<T> && ...), std::int64_t, double>;
+    hold(Array<Item>{exactly<Item>("a list", numbers)...}, Kind::list);
+  }
 
   explicit operator bool() const { return node_.get() != nullptr || kind_ == Kind::number; }
   /// A number gives an array with no axes. Like a list, it is on the default target.
@@ -185,7 +189,7 @@ class ONEPASS_API Operand {
   friend class TargetOf;
   enum class Kind : std::uint8_t { array, list, number };
 
-  Operand(const ArrayBase& array, Kind kind);
+  void hold(const ArrayBase& array, Kind kind);
 
   NodePtr node_;
   Tag tag_ = Tag::none;
@@ -193,8 +197,8 @@ class ONEPASS_API Operand {
   Scalar number_;
 };
 
-/// While one lives, the thread's default target is that of these arrays. So the constants and ranges
-/// that a function makes for itself do not draw its work to another target or stream.
+/// While one lives, the thread's default target is that of these arrays. So the constants and
+/// ranges that a function makes for itself do not draw its work to another target or stream.
 class ONEPASS_API TargetOf {
  public:
   explicit TargetOf(std::initializer_list<Operand> operands);
@@ -207,13 +211,9 @@ class ONEPASS_API TargetOf {
   const Target* outer_;
 };
 
-/// For the place that the options may take too. g++ would read those as a list of numbers.
-struct Unbraced : Operand {
-  Unbraced() = default;
-  template <class X>
-    requires AnyArray<X> || Number<X> || std::same_as<X, Operand>
-  Unbraced(const X& value) : Operand(value) {}
-};
+/// Numbers in braces are an `Operand`, and count as a `double` for the result's type.
+template <class X>
+using TypeForRule = std::conditional_t<std::is_same_v<X, Operand>, double, X>;
 
 /// The result of a row's function on operands of types `X`, with the type that C++ can know.
 template <Gives rule, class... X>
@@ -224,7 +224,7 @@ auto typed_result(const Array<>& result) {
   if constexpr (!has_own_type && (reads_all ? (InferredArray<X> || ...) : is_inferred[0])) {
     return result;
   } else {
-    return result.as<TypeOf<result_of(rule, {static_dtype<X>()...})>>();
+    return result.astype<TypeOf<result_of(rule, {static_dtype<X>()...})>>();
   }
 }
 
@@ -238,7 +238,6 @@ using Word = std::string_view;
 using frontend::Axes;
 using frontend::KeepDims;
 using frontend::Operand;
-using frontend::Unbraced;
 using onepass::Shape;
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses)
