@@ -208,7 +208,11 @@ NodePtr view_node(const NodePtr& operand, const Layout& layout) {
   node->is_view = true;
   node->strides = layout.strides;
   node->payload = payload::View{layout.offset};
-  node->operands.push_back(operand);
+  // A reshape that no strides can express is best stored as a copy in the operand's own shape,
+  // whose loop needs no division.
+  const bool reshapes_memory = base.is_materialised() && base.op == Op::buffer &&
+                               element_count(layout.shape) == element_count(base.shape);
+  node->operands.push_back(reshapes_memory ? cast_node(operand, base.type, base.target) : operand);
   return finish(std::move(node));
 }
 

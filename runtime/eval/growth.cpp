@@ -95,7 +95,7 @@ struct Kept {
   void add_sampled(const Snapshot& snapshot) {
     const Graph& graph = snapshot.graph();
     const Id root = graph.size() - 1;
-    std::vector<bool> is_reached(graph.size(), false);
+    std::vector<bool, Recycler<bool>> is_reached(graph.size(), false);
     is_reached[root] = true;
     for (Id id = graph.size(); id-- > 0;) {
       if (!is_reached[id] || !snapshot.is_pending(id)) continue;

@@ -5,7 +5,7 @@
 namespace onepass::test {
 namespace {
 
-using detail::Axes, detail::Operand, detail::Scalar, detail::Unbraced;
+using detail::Axes, detail::Operand, detail::Scalar;
 using detail::numpy::Int, detail::numpy::MaybeInt, detail::numpy::Word;
 using Integers = std::vector<Int>;
 
