@@ -77,7 +77,8 @@ struct Parameter {
 };
 
 /// Named parameters go last, also after the axes of a reduction.
-Callable callable_of(std::vector<Parameter> parameters, Array<> (*call)(const Arguments&)) {
+Callable callable_of(std::initializer_list<Parameter> parameters,
+                     Array<> (*call)(const Arguments&)) {
   const auto on_their_target = [call](const Arguments& in) {
     const auto array = [&](std::size_t place) {
       const bool is_array = place < in.all().size() && in[place].array() != nullptr;

@@ -30,7 +30,8 @@ Term folded(Fold fold, Fold for_reals, const Term& x,
 Term reduced(Fold fold, const Arguments& in) {
   const Fold for_reals = fold == Fold::min ? Fold::nanmin : fold == Fold::max ? Fold::nanmax : fold;
   return folded(fold, for_reals, in[0], [&](Fold each, const Array<>& values) {
-    return make_reduction(each, values, constant_axes("axis", in.named("axis")), in.keeps_dims(), spread_of(in));
+    return make_reduction(each, values, constant_axes("axis", in.named("axis")), in.keeps_dims(),
+                          spread_of(in));
   });
 }
 

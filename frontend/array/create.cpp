@@ -100,7 +100,8 @@ NodePtr make_linspace(DType type, double start, double stop, std::int64_t count,
   NodePtr values = generated(Op::where, DType::float64, shape,
                              {is_last, scalar_node(stop), progression(index, start, step)});
   // NumPy rounds down for integers.
-  if (is_integral(type) && type != DType::bool_) values = generated(Op::floor, DType::float64, shape, {values});
+  if (is_integral(type) && type != DType::bool_)
+    values = generated(Op::floor, DType::float64, shape, {values});
   return with_type(values, type);
 }
 

@@ -122,7 +122,9 @@ Histogram2d histogram2d_of(const Array<>& x, const Array<>& y, const Operand& x_
                       to_string(x.shape()));
   }
   // Unlike in one dimension, NumPy's edges are always doubles.
-  const auto widened = [](const Array<>& a) { return is_floating(a.dtype()) ? a.astype(DType::float64) : a; };
+  const auto widened = [](const Array<>& a) {
+    return is_floating(a.dtype()) ? a.astype(DType::float64) : a;
+  };
   const Binning rows = binning_of("histogram2d", widened(x), x_bins, options.range[0]);
   const Binning columns = binning_of("histogram2d", widened(y), y_bins, options.range[1]);
   const Shape shape{rows.count(), columns.count()};

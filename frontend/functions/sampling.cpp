@@ -43,7 +43,8 @@ Array<> shuffled(const Array<>& x, const Seed& seed, Int axis) {
 
 Array<> random_positions(Int count, const Shape& shape, const Seed& seed,
                          const ChoiceOptions& options) {
-  const TargetOf target({options.p, seed.array != nullptr ? Operand(Array<>(*seed.array)) : Operand()});
+  const TargetOf target(
+      {options.p, seed.array != nullptr ? Operand(Array<>(*seed.array)) : Operand()});
   check_shape("choice", shape, DType::int64);
   const Int size = element_count(shape);
   if (count < 0 || (size > 0 && count == 0) || (!options.replace && size > count)) {

@@ -38,7 +38,9 @@ Array<> provided(const Array<>& condition, const std::string& message, const Arr
 
 /// The type that both widen to, once missing values have become NaN.
 inline DType common_of(const Array<>& a, const Array<>& b) {
-  const auto own = [](const Array<>& x) { return tag_of(x) != Tag::none ? DType::float64 : x.dtype(); };
+  const auto own = [](const Array<>& x) {
+    return tag_of(x) != Tag::none ? DType::float64 : x.dtype();
+  };
   return result_of(Gives::common, {own(a), own(b)});
 }
 

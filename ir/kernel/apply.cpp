@@ -160,7 +160,8 @@ Value apply_to_parts(Op op, Value z) {
       // If just one part is infinite, the number points along that part's axis.
       const Value is_on_axis = of(Op::isinf, x) ^ of(Op::isinf, y);
       const auto scaled = [&](Value own) {
-        return select(is_on_axis, select(of(Op::isinf, own), sign_of(own), x.like(0)), own / divisor);
+        return select(is_on_axis, select(of(Op::isinf, own), sign_of(own), x.like(0)),
+                      own / divisor);
       };
       return joined(scaled(x), scaled(y));
     }

@@ -41,7 +41,10 @@ std::vector<Id> producers_first(std::span<const DraftGroup> groups) {
     for (const Id reader : group.readers) ++waits[reader];
   }
   std::priority_queue<std::tuple<bool, bool, Id>> ready;
-  const auto add = [&](Id group) { ready.emplace(!groups[group].written.are_enough(), groups[group].summarised.are_enough(), group); };
+  const auto add = [&](Id group) {
+    ready.emplace(!groups[group].written.are_enough(), groups[group].summarised.are_enough(),
+                  group);
+  };
   for (Id group = 0; group < groups.size(); ++group) {
     if (waits[group] == 0) add(group);
   }

@@ -48,7 +48,8 @@ void set_growth(Node& node, std::uint32_t nodes, std::uint32_t mebibytes_before)
 }
 
 bool is_loop_state(const Node& node) {
-  return is_write(node.op) || node.succession.load(std::memory_order_relaxed) != Node::Succession::none;
+  return is_write(node.op) ||
+         node.succession.load(std::memory_order_relaxed) != Node::Succession::none;
 }
 
 /// A log of a little from each step keeps all those steps pending, and they would be stored at once
@@ -58,10 +59,12 @@ bool is_loop_state(const Node& node) {
   std::uint8_t bits = 0;
   for (const NodePtr& operand : node.operands.view()) {
     if (operand->is_materialised()) continue;
-    const bool is_sampled = is_loop_state(*operand) && element_count(operand->shape) >= least_sampled &&
+    const bool is_sampled = is_loop_state(*operand) &&
+                            element_count(operand->shape) >= least_sampled &&
                             operand->bytes() / several > node.bytes();
     is_log |= !is_sampled && is_loop_state(*operand);
-    bits = std::max(bits, is_sampled ? static_cast<std::uint8_t>(std::bit_width<std::uint64_t>(operand->bytes()))
+    bits = std::max(bits, is_sampled ? static_cast<std::uint8_t>(
+                                           std::bit_width<std::uint64_t>(operand->bytes()))
                                      : operand->sampled_bits);
   }
   const std::int64_t bytes = (std::int64_t{1} << bits) / 2;
@@ -100,7 +103,8 @@ struct Kept {
     for (Id id = graph.size(); id-- > 0;) {
       if (!is_reached[id] || !snapshot.is_pending(id)) continue;
       const Node& node = snapshot.node(id);
-      if (node.bytes() / several <= snapshot.node(root).bytes() || !is_loop_state(node) || graph.count(id) < least_sampled) {
+      if (node.bytes() / several <= snapshot.node(root).bytes() || !is_loop_state(node) ||
+          graph.count(id) < least_sampled) {
         for (const Id operand : graph.operands(id)) is_reached[operand] = true;
       } else if (!snapshot.is_held_outside(id)) {
         bytes += node.bytes();

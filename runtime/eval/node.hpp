@@ -170,8 +170,8 @@ struct Node {
   /// How many evaluations in a row have copied all of this array for the sake of a small write. See
   /// `has_lasting_views`.
   std::atomic<std::uint8_t> forced_copies = 0;
-  /// If the node is small, and comes from a part or a reduction of a loop's large pending state: the
-  /// bit width of that array's bytes. Otherwise 0.
+  /// If the node is small, and comes from a part or a reduction of a loop's large pending state:
+  /// the bit width of that array's bytes. Otherwise 0.
   std::uint8_t sampled_bits = 0;
   /// See `note_assignment`.
   std::atomic<Succession> succession = Succession::none;
