@@ -271,7 +271,8 @@ void limit_growth(Node& node) {
   std::uint32_t sum = 0;
   std::uint32_t by_age = 0;
   std::uint32_t mebibytes = 0;
-  bool may_sample = node.op == Op::view || node.op == Op::reduce || node.op == Op::take;
+  const bool shrinks = node.op == Op::view || node.op == Op::reduce || node.op == Op::take;
+  bool may_sample = false;
   if (is_fold(node.op) || is_sort(node.op)) clock.bytes += node.bytes();
   for (const NodePtr& operand : node.operands.view()) {
     if (operand->is_materialised()) {
@@ -287,7 +288,8 @@ void limit_growth(Node& node) {
       }
       continue;
     }
-    may_sample |= operand->sampled_bits != 0;
+    may_sample |=
+        operand->sampled_bits != 0 || (shrinks && element_count(operand->shape) >= least_sampled);
     const Node::Growth& growth = operand->growth;
     const std::uint32_t nodes =
         std::min(growth.nodes.load(std::memory_order_relaxed), nodes_between_measures);
