@@ -326,6 +326,12 @@ TEST_CASE("NumPy's functions give the same on arrays as on plain numbers") {
   batch.check();
 }
 
+TEST_CASE("a function gives the same bits for an operand that the compiler can work out") {
+  const Array<int> x{5};
+  const Array<double> one{1};
+  CHECK(holds(tan(x >= x), values_of(tan(one))));
+}
+
 TEST_CASE("NumPy's functions give NumPy's values") {
   const Array<double> a{5.5, -5.5, 1, -1, 0, 1, not_a_number};
   const Array<double> b{-2, 2, 0.1, inf, -3, 0, 1};
