@@ -43,6 +43,7 @@ add_executable(onepass_bench
   workloads/router.cpp
   workloads/router_by_hand.cpp
   workloads/router_task.cpp
+  workloads/simulation_kernels.cpp
   workloads/tracks.cpp
   workloads/window_match.cpp
   workloads/window_match_by_hand.cpp
@@ -53,6 +54,11 @@ add_executable(onepass_bench
   programs/programs.cpp
   programs/simulations.cpp
 )
+set(simulations "${PROJECT_SOURCE_DIR}/examples/simulations")
+file(GLOB plain_loops "${simulations}/*_loops.cpp")
+target_sources(onepass_bench PRIVATE ${plain_loops}
+  "${simulations}/filters_rows.cpp" "${simulations}/particles_kernels.cpp" "${simulations}/tracer_kernel.cpp")
+set_property(SOURCE ${plain_loops} PROPERTY COMPILE_OPTIONS -ffast-math -ffp-contract=fast -funroll-loops)
 # The harness is compiled as one unit. Each benchmark keeps its own, so that its code does not depend
 # on the others.
 file(GLOB harness harness/*.cpp peers/*.cpp)

@@ -6,7 +6,9 @@ onepass_unit(onepass_codegen cuda
 if(ONEPASS_LLVM)
   target_link_libraries(onepass_codegen PRIVATE onepass_llvm)
   onepass_unit(onepass_codegen llvm
-    arithmetic.cpp body.cpp loops.cpp memory.cpp polynomials.cpp registers.cpp simd.cpp values.cpp)
+    arithmetic.cpp body.cpp loops.cpp memory.cpp polynomials.cpp registers.cpp simd.cpp transposes.cpp
+    values.cpp)
   onepass_unit(onepass_codegen llvm
-    compiler.cpp lane_count.cpp loader.cpp machine.cpp pass_choice.cpp row_address.cpp)
+    compiler.cpp lane_count.cpp loader.cpp machine.cpp pass_choice.cpp row_address.cpp
+    access_groups.cpp)
 endif()

@@ -14,7 +14,9 @@ onepass_unit(onepass_ir_passes passes
   bounds.cpp carried.cpp carry_values.cpp dead_code.cpp divergence.cpp guard_loads.cpp guards.cpp
   loop_counts.cpp narrow_integers.cpp passes.cpp phase_joins.cpp phases.cpp simplify.cpp
   split_complex.cpp)
-onepass_unit(onepass_ir_passes passes affine.cpp ownership.cpp reaches.cpp updates.cpp)
+onepass_unit(onepass_ir_passes passes
+  affine.cpp flush.cpp idle_stores.cpp index_sums.cpp ownership.cpp reaches.cpp row_loops.cpp
+  updates.cpp)
 
 onepass_layer(ir/graph USES ir/kernel)
 onepass_unit(onepass_ir_graph graph graph.cpp print.cpp verify.cpp)

@@ -47,16 +47,19 @@ function(onepass_add_suite name)
   endforeach()
 endfunction()
 
+set(refusal_compiler "${CMAKE_CXX_COMPILER}")
+
 # onepass_add_refusal(<suite>.<case> <source> <library> <text> [<compiler option>...])
 #
 # Passes if compiling the source with the library's include path gives one error, which has the text.
+# The variables refusal_compiler and refusal_lines say with what, and within how many lines.
 function(onepass_add_refusal name source library text)
   set(includes "$<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>")
   string(REGEX REPLACE ".*\\." "" case ${name})
   add_test(NAME ${name}
-    COMMAND "${CMAKE_COMMAND}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DCASE=${case}" "-DTEXT=${text}"
+    COMMAND "${CMAKE_COMMAND}" "-DCOMPILER=${refusal_compiler}" "-DCASE=${case}" "-DTEXT=${text}"
       "-DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${source}" "-DINCLUDES=$<JOIN:${includes},|>"
-      "-DOPTIONS=${ARGN}"
+      "-DOPTIONS=${ARGN}" "-DLINES=${refusal_lines}"
       -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/expect_error.cmake")
 endfunction()
 

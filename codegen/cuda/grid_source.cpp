@@ -6,6 +6,7 @@
 #include "ir/kernel/atomics.hpp"
 #include "ir/kernel/grid.hpp"
 #include "ir/passes/divergence.hpp"
+#include "ir/passes/passes.hpp"
 
 namespace onepass::detail::inline codegen {
 namespace {
@@ -126,7 +127,8 @@ CudaGrid cuda_source(const Function& thread, std::size_t parameter_limit,
                      std::int64_t block_bound) {
   const StrictFloats strict;
   Code code;
-  ThreadPrinter printer(thread, code);
+  const Function flushed = flush_in_software(thread);
+  ThreadPrinter printer(flushed, code);
   CudaGrid source;
   source.shared_bytes = printer.shared_bytes();
   source.table_words = std::max<std::size_t>(thread.slot_count(), grid_slot::first_argument);

@@ -204,6 +204,12 @@ void Printer::print_statement(Id id) {
     case Op::buffer:
       return code_.line("{0}{1}* {2} = ({0}{1}*)args[{3}];", is_read_only ? "const " : "",
                         cuda_element_type(instruction.type), name(id), instruction.immediate);
+    case Op::word: return;
+    case Op::table:
+      code_.line("static __device__ const __align__(16) u64 words_{}[] = {{{:#x}}};", id,
+                 fmt::join(words_of_table(function_, instruction), ", "));
+      return code_.line("const {0}* {1} = (const {0}*)words_{2};",
+                        cuda_element_type(instruction.type), name(id), id);
     case Op::load:
       return print_load(id, element(id),
                         function_[first].has_flag(flag::read_only)      ? "load_read_only(&{})"

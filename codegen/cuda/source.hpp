@@ -96,7 +96,7 @@ struct CudaStages : CudaSource {
   std::vector<Alignment> alignments;
 };
 
-CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit);
+CudaStages cuda_source(Kernel kernel, std::size_t parameter_limit);
 
 /// The head's first three words are added to `blockIdx`, so several launches can cover a grid that
 /// is too large for one. Threads beyond the grid's size do nothing.

@@ -5,6 +5,7 @@
 #include "codegen/cuda/elementwise_source.hpp"
 #include "codegen/cuda/subgroup_source.hpp"
 #include "ir/core/strict_floats.hpp"
+#include "ir/passes/passes.hpp"
 
 namespace onepass::detail::inline codegen {
 namespace {
@@ -47,7 +48,8 @@ std::string_view first_index(CudaStages::Tile tile) {
 
 }  // namespace
 
-CudaStages cuda_source(const Kernel& kernel, std::size_t parameter_limit) {
+CudaStages cuda_source(Kernel kernel, std::size_t parameter_limit) {
+  for (Function& body : kernel.bodies) body = flush_in_software(body);
   const StrictFloats strict;
   CudaStages source;
   source.may_contract = may_contract(kernel.bodies);

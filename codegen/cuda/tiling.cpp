@@ -8,8 +8,8 @@ namespace onepass::detail::inline codegen {
 Traffic::Traffic(const Function& body) {
   for (Id id = 0; id < body.size(); ++id) {
     const Instruction& access = body[id];
-    if (!is_access(access.op)) continue;
     const Id memory = access.operands[0];
+    if (!is_access(access.op) || body[memory].op == Op::table) continue;
     const Op index = body[access.operands[1]].op;
     if (index == Op::index) {
       if (!is_stream(memory)) streams.push_back({memory, access.op == Op::store});

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "codegen/llvm/access_groups.hpp"
 #include "codegen/llvm/entry.hpp"
 
 namespace onepass::detail::inline codegen {
@@ -25,6 +26,11 @@ class BodyEmitter {
           !is_hoisted(region))
         ++rare_assignments_[body[id].operands[0]];
     }
+    if (is_scalar()) return;
+    groups_ = find_access_groups(body, divergence, b.isa, frame_.has_passed_checks);
+    for (const AccessGroup& group : groups_) {
+      for (const Id member : group.members) group_of_[member] = &group;
+    }
   }
 
   void run(Level first) {
@@ -34,10 +40,10 @@ class BodyEmitter {
       const bool is_hoisted_check = is_hoisted(id);
       if (is_hoisted_check && body_[id].op == Op::if_) {
         id = regions_.end[id];
+      } else if (const auto group = group_of_.find(id); group != group_of_.end()) {
+        emit_grouped(id, *group->second);
       } else if (is_hoisted_check) {
-        Instruction unguarded = body_[id];
-        unguarded.operands[2] = no_id;
-        frame_.values[id] = emit_value(b_, body_, unguarded, variation(id), frame_, active());
+        frame_.values[id] = emit_value(b_, body_, access(id), variation(id), frame_, active());
       } else if (goes_by_register() && is_register_work(id)) {
         id = emit_straight_line(id) - 1;
       } else if (divergence_.level(id) >= first) {
@@ -68,6 +74,12 @@ class BodyEmitter {
 
   [[nodiscard]] bool is_hoisted(Id check) const {
     return frame_.has_passed_checks && divergence_.is_checked_per_segment(check);
+  }
+  /// The load or store, without a guard that is known to hold.
+  [[nodiscard]] Instruction access(Id id) const {
+    Instruction instruction = body_[id];
+    if (is_hoisted(id)) instruction.operands[2] = no_id;
+    return instruction;
   }
   [[nodiscard]] bool is_scalar() const { return b_.lanes == 1; }
   [[nodiscard]] bool diverges(Id region) const {
@@ -270,6 +282,21 @@ class BodyEmitter {
     }
   }
 
+  void emit_grouped(Id id, const AccessGroup& group) {
+    const bool is_load = body_[id].op == Op::load;
+    if (id != (is_load ? group.members.front() : group.members.back())) return;
+    std::vector<GroupedAccess> fields;
+    std::vector<Lanes> stored;
+    for (const auto [member, offset] : llvm::zip(group.members, group.offsets)) {
+      fields.push_back({body_[body_[member].operands[0]].type, offset});
+      if (!is_load) stored.push_back(frame_.values[body_[member].operands[2]]);
+    }
+    const Place place = place_of(b_, body_, access(id), frame_, active());
+    if (!is_load) return emit_stores(b_, place, fields, stored);
+    for (const auto [member, value] : llvm::zip(group.members, emit_loads(b_, place, fields)))
+      frame_.values[member] = {value};
+  }
+
   [[nodiscard]] bool goes_by_register() const {
     return b_.lanes * b_.lane_bits >= 4 * b_.isa.vector_bits &&
            std::ranges::any_of(scopes_, [](const Scope& scope) { return scope.head != nullptr; });
@@ -349,6 +376,8 @@ class BodyEmitter {
   Frame frame_;
   llvm::Type* mask_type_;
   std::vector<Scope> scopes_;
+  std::vector<AccessGroup> groups_;
+  std::map<Id, const AccessGroup*> group_of_;
   /// For each variable, how many assignments lie on the way to an error.
   std::map<Id, int> rare_assignments_;
 };

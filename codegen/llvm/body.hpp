@@ -43,7 +43,7 @@ struct Frame {
 Lanes emit_value(Simd& b, const Function& body, const Instruction& instruction, Variation variation,
                  const Frame& frame, llvm::Value* active = nullptr);
 
-/// Where a load, store or atomic goes.
+/// Where a load, store or atomic goes. A load's guard narrows the active lanes.
 Place place_of(Simd& b, const Function& body, const Instruction& access, const Frame& frame,
                llvm::Value* active);
 

@@ -4,6 +4,7 @@
 #include <llvm-c/Core.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -54,6 +55,7 @@ Isa isa_of(const llvm::MCSubtargetInfo& processor, bool has_vector_math) {
                                                         : Isa{128, 16, false, false, 'b'};
     // Only AMD has SSE4a. On Zen 4, prefetching costs a long reduction a fifth of its speed.
     isa.follows_streams = isa.is_avx512 && has("+sse4a");
+    isa.has_flush_mode = true;
   }
   if (!has_vector_math) isa.vector_abi = 0;
   return isa;
@@ -74,6 +76,23 @@ void tidy(llvm::Function& function) {
     for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::reverse(block))) {
       if (llvm::isInstructionTriviallyDead(&instruction)) instruction.eraseFromParent();
     }
+  }
+}
+
+/// Has the processor take subnormal operands and results for zero while the function runs.
+void run_in_flush_mode(llvm::Function& function) {
+  constexpr std::uint32_t flush_results_and_operands = 0x8040;
+  llvm::IRBuilder<> b(&function.getEntryBlock(), function.getEntryBlock().begin());
+  llvm::Value* before = b.CreateAlloca(b.getInt32Ty());
+  llvm::Value* during = b.CreateAlloca(b.getInt32Ty());
+  b.CreateIntrinsic(llvm::Intrinsic::x86_sse_stmxcsr, {}, {before});
+  b.CreateStore(b.CreateOr(b.CreateLoad(b.getInt32Ty(), before), flush_results_and_operands),
+                during);
+  b.CreateIntrinsic(llvm::Intrinsic::x86_sse_ldmxcsr, {}, {during});
+  for (llvm::BasicBlock& block : function) {
+    if (!llvm::isa<llvm::ReturnInst>(block.getTerminator())) continue;
+    b.SetInsertPoint(block.getTerminator());
+    b.CreateIntrinsic(llvm::Intrinsic::x86_sse_ldmxcsr, {}, {before});
   }
 }
 
@@ -98,8 +117,12 @@ class Generator {
     module.setTargetTriple(triple_argument(machine_.triple));
     module.setDataLayout(target_->createDataLayout());
     for (std::size_t i = 0; i < bodies.size(); ++i) {
-      emit_entry(module, entry_name(i), narrow_integers(bodies[i]), isa_, mapping);
-      tidy(*module.getFunction(entry_name(i)));
+      const Function body = narrow_integers(bodies[i]);
+      const bool has_mode = isa_.has_flush_mode && flushes_throughout(body);
+      emit_entry(module, entry_name(i), has_mode ? body : flush_in_software(body), isa_, mapping);
+      llvm::Function& entry = *module.getFunction(entry_name(i));
+      tidy(entry);
+      if (has_mode) run_in_flush_mode(entry);
     }
     choose_passes(module, bodies);
 

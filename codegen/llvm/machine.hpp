@@ -36,6 +36,8 @@ struct Isa {
   char vector_abi = 0;
   /// Whether the hardware prefetcher is best left alone on buffers with `flag::steady`.
   bool follows_streams = false;
+  /// Whether x86's control register can have subnormal numbers taken for zero.
+  bool has_flush_mode = false;
 };
 
 /// How a body's threads are put on lanes.

@@ -1,11 +1,13 @@
 // Loads, stores and atomics. Consecutive lanes use plain vector accesses. In a gather or scatter,
 // lanes that take no part are pointed at a spare place on the stack, which needs no branch and
 // suits every element type.
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
 #include "codegen/llvm/entry.hpp"
 #include "codegen/llvm/lane_count.hpp"
 #include "codegen/llvm/simd.hpp"
+#include "codegen/llvm/transposes.hpp"
 #include "ir/kernel/atomics.hpp"
 
 namespace onepass::detail::inline codegen {
@@ -73,6 +75,37 @@ class Accessor {
     }
   }
 
+  llvm::SmallVector<llvm::Value*> load_group(std::span<const GroupedAccess> fields) {
+    llvm::Type* bits = b_.vector_of(bits_type());
+    llvm::SmallVector<llvm::Value*> values;
+    while (values.size() < fields.size()) values.push_back(b_.new_local(bits));
+    with_interleaved(offsets_of(fields), fields.front().offset, zeros(),
+                     [&](const Interleaved& memory) {
+                       for (auto [value, local] : llvm::zip(load_interleaved(b_, memory), values))
+                         b_.CreateStore(value, local);
+                     });
+    for (auto [value, field] : llvm::zip(values, fields)) {
+      value = with_type(field.type, [&, local = value](Accessor typed) {
+        return typed.from_memory(
+            b_.CreateBitCast(b_.CreateLoad(bits, local), b_.vector_of(typed.part_type_)));
+      });
+    }
+    return values;
+  }
+
+  void store_group(std::span<const GroupedAccess> fields, std::span<const Lanes> values) {
+    llvm::SmallVector<llvm::Value*> vectors;
+    for (auto [value, field] : llvm::zip(values, fields)) {
+      llvm::Value* vector = b_.to_vector(value);
+      vectors.push_back(b_.CreateBitCast(
+          with_type(field.type, [&](Accessor typed) { return typed.to_memory(vector); }),
+          b_.vector_of(bits_type())));
+    }
+    with_interleaved(offsets_of(fields), fields.back().offset,
+                     b_.new_local(llvm::ArrayType::get(b_.getInt64Ty(), cache_line / 8)),
+                     [&](const Interleaved& memory) { store_interleaved(b_, memory, vectors); });
+  }
+
   /// Gives the old values, or null if they are not used.
   llvm::Value* atomic(const Instruction& instruction, std::span<const Lanes> operands) {
     const Op op = instruction.op;
@@ -124,6 +157,18 @@ class Accessor {
   }
 
  private:
+  static std::vector<int> offsets_of(std::span<const GroupedAccess> fields) {
+    std::vector<int> offsets;
+    for (const GroupedAccess& field : fields) offsets.push_back(field.offset);
+    return offsets;
+  }
+
+  /// Calls `use` with an accessor of this place, but for elements of another type.
+  llvm::Value* with_type(DType type, llvm::function_ref<llvm::Value*(Accessor)> use) {
+    const Instruction memory{.op = Op::buffer, .type = type};
+    return use(Accessor(b_, {memory, place_.base, place_.index}));
+  }
+
   static bool is_mask(const llvm::Value* active) {
     return active != nullptr && active->getType()->isVectorTy();
   }
@@ -141,10 +186,10 @@ class Accessor {
 
   llvm::Value* zeros() {
     llvm::Module& module = *b_.GetInsertBlock()->getModule();
-    llvm::Type* type = b_.getInt64Ty();
+    llvm::Type* type = llvm::ArrayType::get(b_.getInt64Ty(), cache_line / 8);
     return module.getOrInsertGlobal("zero", type, [&] {
       return new llvm::GlobalVariable(module, type, true, llvm::GlobalValue::PrivateLinkage,
-                                      b_.getInt64(0), "zero");
+                                      llvm::Constant::getNullValue(type), "zero");
     });
   }
 
@@ -177,7 +222,7 @@ class Accessor {
     return b_.either(is_mask(active) ? b_.all(active) : active, by_steps, by_addresses);
   }
 
-  /// The step from lane to lane, if `load_and_pick` suits it. Otherwise 0.
+  /// The step from lane to lane, if whole vectors and shuffles suit it. Otherwise 0.
   [[nodiscard]] int tiny_step() const {
     constexpr unsigned least_lanes = 8;
     const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(place_.index.step);
@@ -186,33 +231,77 @@ class Accessor {
                                                                         : 0;
   }
 
-  /// A strided load as whole vectors and shuffles. The last vector overlaps the one before, so that
-  /// no load reaches past the last element wanted.
-  llvm::Value* load_and_pick(int step) {
-    const int lanes = static_cast<int>(b_.lanes);
-    const int lowest = std::min(0, step * (lanes - 1));
-    const int length = std::abs(step) * (lanes - 1) + 1;
-    llvm::Type* type = b_.vector_of(part_type_);
-    llvm::Value* picked = llvm::PoisonValue::get(type);
-    for (int start = 0; start < length; start += lanes) {
-      const int first = lowest + std::min(start, length - lanes);
-      llvm::Value* address = part_at(b_.CreateAdd(place_.index.value, b_.getInt64(first)), 0);
-      llvm::SmallVector<int, 32> picks;
-      for (int lane = 0; lane < lanes; ++lane) {
-        const int at = lane * step - first;
-        picks.push_back(0 <= at && at < lanes ? lanes + at : lane);
-      }
-      picked =
-          b_.CreateShuffleVector(picked, b_.CreateAlignedLoad(type, address, alignment_), picks);
+  [[nodiscard]] llvm::Type* bits_type() const { return b_.getIntNTy(8 * size_of(type_)); }
+
+  /// Calls `move` with the memory of fields that lie around this place, which is `own` elements
+  /// after the lowest. Lanes that take no part go to `spare`.
+  void with_interleaved(std::span<const int> offsets, int own, llvm::Value* spare,
+                        llvm::function_ref<void(const Interleaved&)> move) {
+    const auto lowest = [&](llvm::Value* address) {
+      return b_.CreateGEP(part_type_, address, b_.getInt64(-own));
+    };
+    const auto by_steps = [&] {
+      const auto* step = llvm::dyn_cast<llvm::ConstantInt>(place_.index.step);
+      move({bits_type(), offsets, step != nullptr ? step->getSExtValue() : 0,
+            [&](unsigned lane) { return lowest(lane_address(lane, 0)); }});
+      return b_.getTrue();
+    };
+    by_steps_or(by_steps, [&] {
+      // Reading the addresses back from the stack is faster than extracting them.
+      llvm::Value* pointers = addresses(0, b_.CreateConstGEP1_64(part_type_, spare, own));
+      llvm::Value* list = b_.new_local(pointers->getType());
+      b_.CreateStore(pointers, list, /*isVolatile=*/true);
+      move({bits_type(), offsets, 0, [&](unsigned lane) {
+              llvm::Value* entry = b_.CreateConstGEP1_64(b_.getPtrTy(), list, lane);
+              return lowest(b_.CreateLoad(b_.getPtrTy(), entry, /*isVolatile=*/true));
+            }});
+      return b_.getTrue();
+    });
+  }
+
+  /// The memory of this access alone, whose lanes are `step` apart.
+  void with_steps(int step, llvm::function_ref<void(const Interleaved&)> move) {
+    move({bits_type(), std::array{0}, step, [&](unsigned lane) { return lane_address(lane, 0); }});
+  }
+
+  /// Whether the memory is a table that one permutation of two registers can index.
+  [[nodiscard]] bool is_small_table() const {
+    return place_.memory.op == Op::table && b_.isa.is_avx512 && parts_ == 1 &&
+           size_of(type_) >= 4 && vector_bytes() >= cache_line &&
+           place_.memory.immediate * size_of(type_) <= 2 * std::uint64_t{cache_line};
+  }
+
+  /// Tables are padded, so both registers can be loaded whole.
+  llvm::Value* permute_table() {
+    const unsigned length = cache_line / size_of(type_);
+    llvm::Type* type = llvm::FixedVectorType::get(bits_type(), length);
+    const auto half = [&](int which) {
+      return b_.CreateAlignedLoad(type, b_.CreateConstGEP1_64(type, place_.base, which), alignment_);
+    };
+    llvm::Value* indices = b_.CreateTrunc(b_.to_vector(place_.index), b_.vector_of(bits_type()));
+    llvm::SmallVector<llvm::Value*> parts;
+    for (unsigned first = 0; first < b_.lanes; first += length) {
+      parts.push_back(b_.CreateIntrinsic(type,
+                                         size_of(type_) == 4
+                                             ? llvm::Intrinsic::x86_avx512_vpermi2var_d_512
+                                             : llvm::Intrinsic::x86_avx512_vpermi2var_q_512,
+                                         {half(0), b_.slice(indices, first, length), half(1)}));
     }
-    return picked;
+    llvm::Value* values = b_.CreateBitCast(b_.concatenate(parts), b_.vector_of(part_type_));
+    if (place_.active == nullptr) return values;
+    return b_.CreateSelect(b_.to_bits(place_.active), values,
+                           llvm::Constant::getNullValue(values->getType()));
   }
 
   llvm::Value* gather(unsigned part) {
+    if (is_small_table()) return permute_table();
     llvm::Type* type = b_.vector_of(part_type_);
     const auto by_steps = [&] {
-      if (const int step = tiny_step(); step != 0) return load_and_pick(step);
       llvm::Value* vector = llvm::PoisonValue::get(type);
+      if (const int step = tiny_step(); step != 0) {
+        with_steps(step, [&](const Interleaved& memory) { vector = load_interleaved(b_, memory)[0]; });
+        return b_.CreateBitCast(vector, type);
+      }
       for (unsigned lane = 0; lane < b_.lanes; ++lane) {
         llvm::Value* value = b_.CreateAlignedLoad(part_type_, lane_address(lane, part), alignment_);
         vector = b_.CreateInsertElement(vector, value, lane);
@@ -224,30 +313,16 @@ class Accessor {
     });
   }
 
-  /// A strided store as shuffles and masked stores of whole vectors.
-  llvm::Value* spread_and_store(llvm::Value* vector, int step) {
-    const int lanes = static_cast<int>(b_.lanes);
-    llvm::Value* last = nullptr;
-    for (int first = 0; first < step * lanes; first += lanes) {
-      llvm::SmallVector<int, max_lanes> picks;
-      llvm::SmallVector<llvm::Constant*, max_lanes> mask;
-      for (int at = first; at < first + lanes; ++at) {
-        picks.push_back(at / step);
-        mask.push_back(b_.getInt1(at % step == 0));
-      }
-      last = b_.CreateMaskedStore(b_.CreateShuffleVector(vector, picks),
-                                  part_at(b_.CreateAdd(place_.index.value, b_.getInt64(first)), 0),
-                                  alignment_, llvm::ConstantVector::get(mask));
-    }
-    return last;
-  }
-
   void scatter(std::span<const Lanes> parts) {
     for (unsigned part = 0; part < parts_; ++part) {
       llvm::Value* vector = to_memory(b_.to_vector(parts[part]));
       const auto by_steps = [&]() -> llvm::Value* {
-        if (const int step = tiny_step(); step > 1 && b_.isa.is_avx512)
-          return spread_and_store(vector, step);
+        if (const int step = tiny_step(); step > 1 && b_.isa.is_avx512) {
+          with_steps(step, [&](const Interleaved& memory) {
+            store_interleaved(b_, memory, b_.CreateBitCast(vector, b_.vector_of(bits_type())));
+          });
+          return b_.CreateIntrinsic(llvm::Intrinsic::donothing, {}, {});
+        }
         llvm::Value* last = nullptr;
         for (unsigned lane = 0; lane < b_.lanes; ++lane) {
           last = b_.CreateAlignedStore(b_.CreateExtractElement(vector, lane),
@@ -490,6 +565,16 @@ llvm::Value* emit_load(Simd& b, const Place& place, unsigned part) {
 
 void emit_store(Simd& b, const Place& place, std::span<const Lanes> parts, llvm::Value* streaming) {
   Accessor(b, place).store(parts, streaming);
+}
+
+llvm::SmallVector<llvm::Value*> emit_loads(Simd& b, const Place& place,
+                                           std::span<const GroupedAccess> fields) {
+  return Accessor(b, place).load_group(fields);
+}
+
+void emit_stores(Simd& b, const Place& place, std::span<const GroupedAccess> fields,
+                 std::span<const Lanes> values) {
+  Accessor(b, place).store_group(fields, values);
 }
 
 llvm::Value* emit_atomic(Simd& b, const Place& place, const Instruction& instruction,

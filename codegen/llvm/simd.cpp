@@ -6,13 +6,6 @@
 #include <numeric>
 
 namespace onepass::detail::inline codegen {
-namespace {
-
-unsigned length_of(const llvm::Value* vector) {
-  return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
-}
-
-}  // namespace
 
 llvm::Type* Simd::scalar_type(DType type) {
   if (type == DType::bool_) return getInt1Ty();

@@ -21,6 +21,10 @@ struct Lanes {
   [[nodiscard]] bool is_uniform() const { return step == nullptr && !is_varying(); }
 };
 
+inline unsigned length_of(const llvm::Value* vector) {
+  return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
+}
+
 /// An IR builder that knows the lane count.
 ///
 /// A varying bool is a *mask*: all ones or all zeros in lanes as wide as the data. Without mask
@@ -110,6 +114,17 @@ struct Place {
 llvm::Value* emit_load(Simd& b, const Place& place, unsigned part);
 /// `streaming` is an i1 that asks for a non-temporal store, or null if the store never is one.
 void emit_store(Simd& b, const Place& place, std::span<const Lanes> parts, llvm::Value* streaming);
+/// One access of an `AccessGroup`.
+struct GroupedAccess {
+  DType type;
+  int offset;
+};
+/// Lanes that take no part get 0. The place is that of the first field.
+llvm::SmallVector<llvm::Value*> emit_loads(Simd& b, const Place& place,
+                                           std::span<const GroupedAccess> fields);
+/// The place is that of the last field.
+void emit_stores(Simd& b, const Place& place, std::span<const GroupedAccess> fields,
+                 std::span<const Lanes> values);
 /// Gives the old values, unless they are not used.
 llvm::Value* emit_atomic(Simd& b, const Place& place, const Instruction& instruction,
                          std::span<const Lanes> operands);

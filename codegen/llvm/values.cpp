@@ -1,4 +1,6 @@
 // Values, each in the cheapest form that its variation allows.
+#include <llvm/IR/Module.h>
+
 #include <cstddef>
 
 #include "codegen/llvm/body.hpp"
@@ -25,6 +27,16 @@ llvm::Value* scratch_base(Simd& b, const Frame& frame, const Instruction& scratc
                                                 b.getInt64(size_of(scratch.type))));
   llvm::Value* base = b.CreateLoad(b.getPtrTy(), frame.field(b, offsetof(Tile, scratch)));
   return b.CreateGEP(b.getInt8Ty(), base, offset);
+}
+
+llvm::Value* table(Simd& b, const Function& body, const Instruction& instruction) {
+  // A small table is loaded as two whole registers.
+  constexpr std::size_t least_words = 16;
+  std::vector<std::uint64_t> words = words_of_table(body, instruction);
+  words.resize(std::max(words.size(), least_words));
+  llvm::Constant* data = llvm::ConstantDataArray::get(b.getContext(), words);
+  return new llvm::GlobalVariable(*b.GetInsertBlock()->getModule(), data->getType(), true,
+                                  llvm::GlobalValue::PrivateLinkage, data, "table");
 }
 
 llvm::Value* step_of(Simd& b, const Instruction& instruction, Lanes x, Lanes y) {
@@ -67,14 +79,9 @@ Lanes arithmetic(Simd& b, const Function& body, const Instruction& instruction, 
 
 llvm::Value* load(Simd& b, const Function& body, const Instruction& instruction,
                   Variation variation, const Frame& frame, llvm::Value* active) {
-  const Id guard = instruction.operands[2];
   // A uniform load needs no mask: code runs only while some lane is active, and that lane needs the
   // element.
   if (variation == Variation::uniform) active = nullptr;
-  if (guard != no_id) {
-    const Lanes allowed = frame.values[guard];
-    active = active != nullptr ? b.CreateAnd(active, b.to_vector(allowed)) : allowed.value;
-  }
   return emit_load(b, place_of(b, body, instruction, frame, active), instruction.immediate);
 }
 
@@ -82,7 +89,11 @@ llvm::Value* load(Simd& b, const Function& body, const Instruction& instruction,
 
 Place place_of(Simd& b, const Function& body, const Instruction& access, const Frame& frame,
                llvm::Value* active) {
-  const auto [memory, index, c, d, e] = access.operands;
+  const auto [memory, index, guard, d, e] = access.operands;
+  if (access.op == Op::load && guard != no_id) {
+    const Lanes allowed = frame.values[guard];
+    active = active != nullptr ? b.CreateAnd(active, b.to_vector(allowed)) : allowed.value;
+  }
   const auto row = frame.rows->find({memory, index});
   if (row == frame.rows->end())
     return {body[memory], frame.values[memory].value, frame.values[index], active};
@@ -101,6 +112,8 @@ Lanes emit_value(Simd& b, const Function& body, const Instruction& instruction, 
       return {from_word(b, argument(b, frame, b.getInt64Ty(), immediate), instruction.type)};
     case Op::buffer: return {argument(b, frame, b.getPtrTy(), immediate)};
     case Op::scratch: return {scratch_base(b, frame, instruction)};
+    case Op::word: return {};
+    case Op::table: return {table(b, body, instruction)};
     case Op::index: return {immediate == 0 ? frame.x : frame.y, unit_step};
     case Op::lane: return {b.getInt64(0), unit_step};
     case Op::load: return {load(b, body, instruction, variation, frame, active)};

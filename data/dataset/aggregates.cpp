@@ -102,7 +102,7 @@ class Totals final : public Consumer {
   static std::string evaluate(const std::vector<PendingPartial>& pending) {
     std::vector<const detail::ArrayBase*> arrays;
     for (const PendingPartial& each : pending) each.list_arrays(arrays);
-    detail::evaluate_arrays(arrays, false);
+    detail::evaluate_arrays(arrays, {});
     std::string message;
     for (const PendingPartial& each : pending) put(message, each.read());
     return message;

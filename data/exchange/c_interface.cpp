@@ -173,7 +173,7 @@ onepass_status onepass_table_formula(const onepass_table* table, const char* for
 onepass_status onepass_eval(int64_t count, onepass_array* const* arrays) {
   return guarded(__func__, [&](CCall call) {
     const std::span given = list_of(call, arrays, count, "arrays");
-    evaluate_arrays(std::vector<const ArrayBase*>(given.begin(), given.end()), false);
+    evaluate_arrays(std::vector<const ArrayBase*>(given.begin(), given.end()), {});
   });
 }
 
@@ -257,7 +257,7 @@ onepass_status onepass_table_to(const onepass_table* table, const onepass_target
     std::erase_if(leaving, [&](const ArrayBase* column) {
       return column->target() == place || handle_of(*column)->runs_anywhere;
     });
-    evaluate_arrays(leaving, false);
+    evaluate_arrays(leaving, {});
     Table moved;
     const std::span names = TableAccess::names(from);
     for (std::size_t i = 0; i < names.size(); ++i) {

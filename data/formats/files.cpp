@@ -54,7 +54,7 @@ void write_sorted_npz(const std::string& path, const Pairs& pairs, const NpzWrit
     arrays.push_back(&array);
   }
   check_npz_names(path, names);
-  evaluate_arrays(arrays, /*fast_math=*/false);
+  evaluate_arrays(arrays, {});
   std::vector<NpyArray> stored;
   stored.reserve(pairs.size());
   for (const auto& [name, array] : pairs) stored.push_back(npy_of_array(array));

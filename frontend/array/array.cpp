@@ -65,6 +65,23 @@ RawSpan make_span(const void* data, DType type, const Shape& shape, const Shape*
   return span;
 }
 
+RawSpan with_inner_axes(const RawSpan& span, const Shape& axes) {
+  RawSpan wider = span;
+  const std::int64_t units = element_count(axes);
+  for (std::int64_t& stride : wider.strides) {
+    if (__builtin_mul_overflow(stride, units, &stride))
+      raise<LimitError>("Span: the strides {} overflow", to_string(span.strides));
+  }
+  const Shape inner_strides = row_major_strides(axes);
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    wider.shape.push_back(axes[axis]);
+    wider.strides.push_back(inner_strides[axis]);
+  }
+  check_shape("Span", wider.shape, wider.type);
+  check_span("Span", wider);
+  return wider;
+}
+
 void throw_ragged(std::size_t first, std::size_t other) {
   raise<ShapeError>("Array: one row has {} values and another {}; all must have the same number",
                     first, other);

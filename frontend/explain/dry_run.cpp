@@ -21,7 +21,7 @@ class DryRun {
     std::ranges::transform(request.arrays, roots.begin(),
                            [](const ArrayBase* array) { return &node_of(*array); });
     const DryRunHook hook = [&](const Snapshot& snapshot, Target target) { add(snapshot, target); };
-    evaluate(roots, request.fast_math, &hook);
+    evaluate(roots, request.mode, &hook);
   }
 
   std::deque<PlannedGraph> planned_graphs;

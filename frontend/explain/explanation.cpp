@@ -212,7 +212,7 @@ void Explanation::add_kernels(const PlannedGraph& planned, int depth,
 }
 
 Explanation::Explanation(const Request& request)
-    : fast_math(request.fast_math), planned_graphs(dry_run(request)) {
+    : fast_math(request.mode.fast_math), planned_graphs(dry_run(request)) {
   std::unordered_map<Id, std::int64_t> sizes;
   for (const PlannedGraph& planned : planned_graphs) add_kernels(planned, 0, sizes);
   give_reasons(*this);

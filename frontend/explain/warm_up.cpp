@@ -13,7 +13,7 @@ void compile_request(const Request& request) {
   const DryRunHook hook = [](const Snapshot& snapshot, Target target) {
     program_for(snapshot.graph(), target, device_for(target));
   };
-  evaluate(roots, request.fast_math, &hook);
+  evaluate(roots, request.mode, &hook);
 }
 
 }  // namespace onepass::detail::inline frontend

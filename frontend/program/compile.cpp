@@ -33,7 +33,7 @@ class RecordedFunction::State {
  public:
   explicit State(const Options& options)
       : name_(options.name.empty() ? "compiled function" : options.name),
-        roles_(options.fast_math ? role::fast_math : 0) {}
+        roles_(roles_for(float_mode_of(options))) {}
   State(const State&) = delete;
   State& operator=(const State&) = delete;
   ~State() {

@@ -99,12 +99,12 @@ class RegisterLoop {
         operands.push_back(values[operand]);
         key.push_back(operand);
       }
-      builder.set_fast_math(node.is(role::fast_math));
+      builder.set_float_mode(float_mode_of(node.roles));
       if (node.op == Op::call && !calls.contains(key))
         calls[key] = builder.inline_call(graph_.callee(id), operands);
       values[id] = node.op == Op::call ? calls[key][node.payload.call().result]
                                        : compute_arithmetic(node, operands);
-      builder.set_fast_math(false);
+      builder.set_float_mode({});
     }
   }
 

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <onepass/control.hpp>
+#include <onepass/traced.hpp>
+#include <utility>
 
 #include "frontend/trace/trace.hpp"
 #include "ir/kernel/apply.hpp"
@@ -26,16 +28,20 @@ void region(Trace& trace, Op op, std::initializer_list<Value> operands,
   finally([&] { contents(opener); }, [&] { trace.builder.statement(Op::end); });
 }
 
-void user_body(Trace& trace, std::string_view what, Body body) {
+void nested(Trace& trace, std::string_view what, Body body) {
   if (trace.depth == Trace::max_depth) {
     raise<LimitError>(
         "{} is nested over the limit of {} levels; a C++ recursion must end while it is traced, "
         "and a loop that ends at run time is while_",
         what, Trace::max_depth);
   }
-  const Id before = trace.builder.function().size();
   ++trace.depth;
   finally([&] { trace.scoped(body); }, [&] { --trace.depth; });
+}
+
+void user_body(Trace& trace, std::string_view what, Body body) {
+  const Id before = trace.builder.function().size();
+  nested(trace, what, body);
   if (!trace.did_something_since(before)) {
     raise<TraceError>(
         "the body of {} does nothing; a C++ return leaves only the lambda, so use return_(), "
@@ -101,7 +107,7 @@ void count_by(Trace& trace, Value begin, Value end, Value step, FunctionRef<void
     const Value counter = trace.builder.variable(begin);
     region(trace, Op::loop, {}, [&](Value loop) {
       const Value count = read(counter);
-      if (trace.kernel != nullptr)
+      if (trace.is_kernel)
         trace.builder.statement(Op::assume, {select(rises, count < end, end < count)});
       counted_iteration(trace, loop, count, body);
       const Value left = select(rises, end - count, count - end);
@@ -118,9 +124,35 @@ void leave_loop(std::string_view what, Value Trace::Loop::* target) {
   trace.builder.statement(Op::leave, {trace.loops.back().*target});
 }
 
+/// Takes the place of an instruction that turned out not to belong where it is.
+constexpr Instruction nothing{.op = Op::constant};
+
+/// Throws unless the code after the chain is still in the chain's own region.
+void check_follows(const Function& function, Id after_chain) {
+  int depth = 0;
+  for (Id id = after_chain; id < function.size() && depth >= 0; ++id) {
+    const Op op = function[id].op;
+    if (has(op, trait::opens)) ++depth;
+    if (op == Op::end || (op == Op::else_ && depth == 0)) --depth;
+  }
+  if (depth != 0 || function[after_chain - 1].op != Op::end)
+    throw TraceError("else_if and else_ must follow their if_ in the same statement");
+}
+
+Value returned_value(Trace& trace, const TracedOperand& operand, DType type) {
+  const DType given = trace.read(operand).type();
+  const bool drops_fraction = !is_integral(given) && is_integral(type) && !operand.is_plain();
+  if ((is_complex(given) && !is_complex(type)) || (drops_fraction && !trace.call->is_declared)) {
+    raise<TypeError>(
+        "return_ has a {}, but the function returns {}; give both the same type, as with cast",
+        name_of(given), name_of(type));
+  }
+  return trace.read_as(operand, type, "return_");
+}
+
 }  // namespace
 
-void trace_if(const TracedOperand& condition, Body then, const Body* otherwise) {
+ChainEnd trace_if(const TracedOperand& condition, Body then, const Body* otherwise) {
   Trace& trace = Trace::current("if_");
   region(trace, Op::if_, {trace.read(condition).to(DType::bool_)}, [&](Value) {
     user_body(trace, "if_", then);
@@ -128,6 +160,80 @@ void trace_if(const TracedOperand& condition, Body then, const Body* otherwise) 
     trace.builder.statement(Op::else_);
     user_body(trace, "if_", *otherwise);
   });
+  return {trace.handle({&trace.builder, trace.builder.function().size() - 1}), 1};
+}
+
+ChainEnd trace_else(ChainEnd chain, const TracedOperand* condition, Body body) {
+  Trace& trace = Trace::current("else_");
+  Builder& builder = trace.builder;
+  const Id first = trace.resolve(chain.last).id + 1 - chain.count;
+  check_follows(builder.function(), first + chain.count);
+  for (Id id = first; id < first + chain.count; ++id)
+    builder.replace(id, id == first ? Instruction{.op = Op::else_} : nothing);
+
+  Value last;
+  finally(
+      [&] {
+        if (condition == nullptr) return user_body(trace, "else_", body);
+        region(trace, Op::if_, {trace.read(*condition).to(DType::bool_)},
+               [&](Value) { user_body(trace, "else_if", body); });
+      },
+      [&] {
+        trace.end_scope(first);
+        for (Id i = 0; i < chain.count; ++i) last = builder.statement(Op::end);
+      });
+  return {trace.handle(last), chain.count + 1};
+}
+
+void trace_function(std::span<const DType> results, bool is_declared, Body body,
+                    Traced* variables) {
+  Trace& trace = Trace::current("a function made with traced");
+  Builder& builder = trace.builder;
+  Trace::Call call{.block = {}, .is_declared = is_declared};
+  for (const DType type : results)
+    call.results.push_back(builder.variable(builder.constant(0).to(type)));
+  call.block = builder.statement(Op::block);
+
+  Trace::Call* const caller = std::exchange(trace.call, &call);
+  std::vector<Trace::Loop> loops = std::exchange(trace.loops, {});
+  finally([&] { nested(trace, "traced", body); },
+          [&] {
+            trace.call = caller;
+            trace.loops = std::move(loops);
+            // Without an early return there is no need of a region, which would hide the results.
+            if (call.returns_early) {
+              builder.statement(Op::end);
+            } else {
+              builder.replace(call.block.id, nothing);
+            }
+          });
+  for (std::size_t i = 0; i < results.size(); ++i)
+    variables[i] = trace.declare(call.returns_early ? read(call.results[i]) : call.last_values[i]);
+}
+
+void trace_return(std::span<const TracedOperand> values, bool is_last) {
+  Trace& trace = Trace::current("return_");
+  Trace::Call* const call = trace.call;
+  if (call == nullptr && values.empty()) {
+    trace.builder.statement(Op::return_);
+    return;
+  }
+  if (call == nullptr) {
+    throw TraceError(
+        "return_ has a value, but a kernel returns nothing; to leave a helper function, make it "
+        "with traced");
+  }
+  if (values.size() != call->results.size()) {
+    raise<TraceError>("return_ has {} numbers, but the function returns {}; write return_(result)",
+                      values.size(), call->results.size());
+  }
+  call->returns_early |= !is_last;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Value value = returned_value(trace, values[i], call->results[i].type());
+    if (call->returns_early) trace.builder.assign(call->results[i], value);
+    if (is_last) call->last_values.push_back(value);
+  }
+  if (!is_last) trace.builder.statement(Op::leave, {call->block});
 }
 
 void trace_while(FunctionRef<Traced()> condition, Body body) {
@@ -155,7 +261,5 @@ void trace_for(const TracedOperand& begin, const TracedOperand& end, const Trace
 
 void break_() { detail::leave_loop("break_", &detail::Trace::Loop::whole); }
 void continue_() { detail::leave_loop("continue_", &detail::Trace::Loop::iteration); }
-
-void return_() { detail::Trace::current_kernel("return_").builder.statement(detail::Op::return_); }
 
 }  // namespace onepass

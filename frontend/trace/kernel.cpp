@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <onepass/kernel.hpp>
@@ -12,10 +13,9 @@
 #include "frontend/trace/kernel_notes.hpp"
 #include "frontend/trace/launch_shape.hpp"
 #include "frontend/trace/print_log.hpp"
+#include "frontend/trace/specialise.hpp"
 #include "frontend/trace/trace.hpp"
-#include "frontend/trace/update_planner.hpp"
 #include "ir/core/arithmetic.hpp"
-#include "ir/passes/passes.hpp"
 #include "runtime/device/capturing.hpp"
 #include "runtime/device/spans.hpp"
 #include "runtime/eval/evaluate.hpp"
@@ -26,25 +26,24 @@
 namespace onepass::detail::inline frontend {
 namespace {
 
-std::uint32_t slots_of(const KernelParameter& parameter) {
-  return parameter.rank > 0 ? 1 + 2 * parameter.rank : is_complex(parameter.type) ? 2 : 1;
-}
-
 void check_argument(const KernelParameter& parameter, const KernelArgument& argument,
                     std::size_t number) {
+  const ElementType& element = parameter.element;
   if (argument.array == nullptr && !argument.span) {
-    if (holds_number(parameter.type, argument.scalar)) return;
-    refuse_number(fmt::format("argument {}", number), argument.scalar, parameter.type);
+    if (argument.compound != nullptr || holds_number(element.unit, argument.scalar)) return;
+    refuse_number(fmt::format("argument {}", number), argument.scalar, element.unit);
   }
   const DType type = argument.span ? argument.span->type : node_of(*argument.array).type;
   const Shape& shape = argument.span ? argument.span->shape : node_of(*argument.array).shape;
-  if (parameter.rank == 0 ? !widens(type, parameter.type) : type != parameter.type) {
+  if (parameter.rank == 0 ? !widens(type, element.unit) : type != element.unit) {
     raise<TypeError>("argument {} is {}, but its parameter is {}; use astype to convert it", number,
-                     name_of(type), name_of(parameter.type));
+                     name_of(type), name_of(element.unit));
   }
-  if (std::ssize(shape) != parameter.rank) {
-    raise<ShapeError>("argument {} has shape {}, but its parameter has rank {}", number,
-                      to_string(shape), parameter.rank);
+  if (std::ssize(shape) != parameter.rank + std::ssize(element.axes) ||
+      !std::equal(element.axes.begin(), element.axes.end(), shape.begin() + parameter.rank)) {
+    raise<ShapeError>("argument {} has shape {}, but its parameter has rank {}{}", number,
+                      to_string(shape), parameter.rank,
+                      element.axes.empty() ? "" : " and elements of shape " + to_string(element.axes));
   }
   if (argument.span && parameter.is_writable && !is_row_major(shape, argument.span->strides))
     check_writable(fmt::format("argument {}", number), *argument.span);
@@ -65,6 +64,19 @@ void set_scalar(std::span<std::uint64_t> slots, Scalar scalar, DType type) {
   slots[0] = convert_bits(scalar.bits, part_of(scalar.type), part_of(type));
   if (is_complex(type))
     slots[1] = convert_bits(scalar.imaginary_bits, part_of(scalar.type), part_of(type));
+}
+
+std::uint32_t slots_of(DType type) { return is_complex(type) ? 2 : 1; }
+
+void set_fields(std::span<std::uint64_t> slots, const void* compound, const ElementType& element) {
+  std::size_t slot = 0;
+  for (const auto& [type, offset] : element.fields) {
+    const int size = size_of(part_of(type));
+    for (std::int64_t at = offset; at < offset + size_of(type); at += size) {
+      slots[slot] = 0;
+      std::memcpy(&slots[slot++], static_cast<const char*>(compound) + at, size);
+    }
+  }
 }
 
 /// The programs of a thread's recent launches, by all that their choice depends on. The first word
@@ -98,23 +110,23 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
         std::optional<Target> target, const Options& options)
       : name(options.name.empty() ? "kernel" : options.name),
         target_(target),
-        checks_bounds_(options.check_bounds),
         parameters_(parameters.begin(), parameters.end()) {
     const Timed timed(Activity::planning, "trace", name);
-    Trace trace(options, &notes_);
+    Trace trace(options, notes_, true);
     std::vector<Traced> handles;
-    std::uint32_t slot = grid_slot::first_argument;
-    for (const KernelParameter& parameter : parameters) {
-      const auto [type, rank, is_writable] = parameter;
-      handles.push_back(rank == 0
-                            ? trace.declare(trace.builder.add(Op::parameter, type, {}, slot))
-                            : trace.handle(notes_.add_argument(trace.builder, handles.size() + 1,
-                                                               type, rank, is_writable, slot)));
+    std::uint32_t& slot = notes_.slot_count = grid_slot::first_argument;
+    for (const auto& [element, rank, is_writable] : parameters) {
       first_slots_.push_back(slot);
-      slot += slots_of(parameter);
-      if (rank > 0) row_stride_slots_.push_back(slot - 1);
+      if (rank > 0) {
+        handles.push_back(trace.handle(
+            notes_.add_argument(trace.builder, first_slots_.size(), element, rank, is_writable)));
+        continue;
+      }
+      for (const ElementType::Field& field : element.fields) {
+        handles.push_back(trace.declare(trace.builder.add(Op::parameter, field.type, {}, slot)));
+        slot += slots_of(field.type);
+      }
     }
-    slot_count_ = slot;
     const Id before = trace.builder.function().size();
     body(handles.data());
 
@@ -123,8 +135,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     check_named_elements(traced, notes_);
     notes_.views.clear();
     cooperates_ = cooperates(traced);
-    numbered_ = remove_dead_code(number_values(traced));
-    updates_ = std::make_unique<UpdatePlanner>(numbered_, notes_);
+    code_ = std::make_unique<Specialiser>(traced, notes_, options.check_bounds);
   }
 
   State(const State&) = delete;
@@ -136,12 +147,16 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   }
 
   [[nodiscard]] std::string source(Target target) const {
-    return backend_for(target).grid_source(specialised(usual_variant(target), target));
+    return backend_for(target).grid_source(code_->specialised(usual_variant(target), target));
   }
 
   void warm_up(std::optional<Target> given) {
     const Target target = given ? *given : target_ ? *target_ : default_target();
     program(device_for(target), target, usual_variant(target));
+  }
+
+  [[nodiscard]] bool fills_row(std::size_t parameter) const {
+    return code_->fills_row(notes_.argument_of(first_slots_[parameter]));
   }
 
   /// One thread for each element of the first view, with x along its last axis.
@@ -151,8 +166,9 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
       if (parameters_[i].rank == 0) continue;
       const KernelArgument& view = arguments[i];
       const Shape& shape = view.span ? view.span->shape : node_of(*view.array).shape;
-      for (std::size_t axis = 0; axis < std::min(shape.size(), threads.counts.size()); ++axis)
-        threads.counts[axis] = shape[shape.size() - 1 - axis];
+      const std::size_t rank = std::min<std::size_t>(shape.size(), parameters_[i].rank);
+      for (std::size_t axis = 0; axis < std::min(rank, threads.counts.size()); ++axis)
+        threads.counts[axis] = shape[rank - 1 - axis];
       break;
     }
     return threads;
@@ -188,6 +204,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     Words slots = slots_for(grid);
     lay_out_views(views, pending_scalars(arguments), slots, is_dry_run);
     set_scalars(arguments, slots, is_dry_run);
+    code_->shared_sizes().compute(slots);
     const GridProgram& compiled = program_for_launch(device, target, grid, slots);
     if (is_dry_run) {
       compiled.prepare(grid);
@@ -197,6 +214,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     const std::shared_ptr<Memory> log =
         notes_.prints.empty() ? nullptr : new_print_log(space, target.stream());
     GridLaunch step(views, slots, log, target, device);
+    for (const ViewSlots& view : notes_.arguments) view.locate_fields(slots);
     const ElementNamer name_element = [&](std::uint64_t slot, std::int64_t offset) {
       return notes_.name_element(slot, offset, slots);
     };
@@ -217,29 +235,11 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   const std::string name;
 
  private:
-  /// What a launch's code is specialised for.
-  struct Variant {
-    /// The strides that are 1, so that the compiler sees neighbouring threads touch neighbouring
-    /// elements.
-    std::vector<std::uint32_t> unit_slots;
-    UpdateChoices updates;
-
-    auto operator<=>(const Variant&) const = default;
-  };
-
-  [[nodiscard]] Variant variant_for(const Grid& grid, std::span<const std::uint64_t> slots,
-                                    Target target) const {
-    Variant variant{row_stride_slots_,
-                    updates_->choose(grid, slots, backend_for(target).replica_bytes(cooperates_))};
-    std::erase_if(variant.unit_slots, [&](std::uint32_t slot) { return slots[slot] != 1; });
-    return variant;
-  }
-
   /// The variant of a made-up launch: rows are dense, and all sizes and integers are the same.
   [[nodiscard]] Variant usual_variant(Target target) const {
     constexpr std::int64_t size = 256;
     Grid grid{{size, 1, 1}, {2, 1, 1}};
-    for (const Instruction& each : numbered_.code) {
+    for (const Instruction& each : code_->function().code) {
       if (each.op != Op::index && each.op != Op::thread_index && each.op != Op::block_index)
         continue;
       grid.threads[each.immediate] = size;
@@ -247,19 +247,21 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     }
     Words slots = slots_for(grid);
     std::fill(slots.begin() + grid_slot::first_argument, slots.end(), size);
-    for (const std::uint32_t slot : row_stride_slots_) slots[slot] = 1;
-    return variant_for(grid, slots, target);
+    for (const auto& [slot, value, is_usual] : notes_.likely_values) {
+ if (is_usual) slots[slot] = value;
+ }
+    return code_->variant_for(grid, slots, target);
   }
 
   [[nodiscard]] Words slots_for(const Grid& grid) const {
-    Words slots(slot_count_);
+    Words slots(notes_.slot_count);
     std::ranges::copy(grid.threads, &slots[grid_slot::threads]);
     std::ranges::copy(grid.block, &slots[grid_slot::block]);
     return slots;
   }
 
   [[nodiscard]] bool decides_variant(std::size_t argument) const {
-    return std::ranges::count(updates_->deciding_slots(), first_slots_[argument]) > 0;
+    return code_->depends_on(first_slots_[argument]);
   }
 
   /// The arrays without axes that are yet to be evaluated. Those that decide the variant are
@@ -278,41 +280,29 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   void set_scalars(std::span<const KernelArgument> arguments, std::span<std::uint64_t> slots,
                    bool is_dry_run) const {
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-      if (parameters_[i].rank > 0 || (is_dry_run && !decides_variant(i))) continue;
       const KernelArgument& argument = arguments[i];
+      if (argument.compound != nullptr) {
+        set_fields(slots.subspan(first_slots_[i]), argument.compound, parameters_[i].element);
+        continue;
+      }
+      if (parameters_[i].rank > 0 || (is_dry_run && !decides_variant(i))) continue;
       set_scalar(slots.subspan(first_slots_[i]),
                  argument.array != nullptr ? read_element(**argument.array, 0) : argument.scalar,
-                 parameters_[i].type);
+                 parameters_[i].element.unit);
     }
   }
 
   /// If the thread has made such a launch before, this takes no lock and allocates nothing.
   const GridProgram& program_for_launch(Device& device, Target target, const Grid& grid,
                                         std::span<const std::uint64_t> slots) {
-    Words key;
-    key.reserve(2 + row_stride_slots_.size() + updates_->deciding_slots().size());
-    key.assign({serial_, reinterpret_cast<std::uintptr_t>(&device)});
-    for (const std::uint32_t slot : row_stride_slots_) key.push_back(slots[slot] == 1 ? 1 : 0);
-    for (const std::uint64_t slot : updates_->deciding_slots()) key.push_back(slots[slot]);
+    Words key = code_->key_for({serial_, reinterpret_cast<std::uintptr_t>(&device)}, slots);
     auto& recent = per_thread<RecentLaunches>().programs;
     if (const auto found = recent.find(key); found != recent.end()) return *found->second;
 
-    const GridProgram& compiled = *program(device, target, variant_for(grid, slots, target));
+    const GridProgram& compiled = *program(device, target, code_->variant_for(grid, slots, target));
     if (recent.size() >= RecentLaunches::most_kept) recent.clear();
     recent.emplace(std::move(key), &compiled);
     return compiled;
-  }
-
-  [[nodiscard]] Function specialised(const Variant& variant, Target target) const {
-    Function thread = check_bounds(lower_updates(numbered_, variant.updates), checks_bounds_,
-                                   backend_for(target).finds_races);
-    for (Instruction& instruction : thread.code) {
-      if (instruction.op == Op::parameter &&
-          std::ranges::binary_search(variant.unit_slots, instruction.immediate)) {
-        instruction = {.op = Op::constant, .type = DType::int64, .immediate = 1};
-      }
-    }
-    return lower(thread, backend_for(target).model().fuses);
   }
 
   /// The program lives as long as the kernel.
@@ -325,7 +315,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     }
     // Threads that get here together share the device's one compilation.
     const Timed timed(Activity::compiling, "compile", name);
-    const auto compiled = device.compile(specialised(key.second, target));
+    const auto compiled = device.compile(code_->specialised(key.second, target));
     const std::lock_guard lock(mutex_);
     return programs_.emplace(key, compiled).first->second.get();
   }
@@ -350,17 +340,12 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
 
   const std::uint64_t serial_ = ++kernels_made;
   std::optional<Target> target_;
-  bool checks_bounds_;
   std::vector<KernelParameter> parameters_;
   /// By parameter.
   std::vector<std::uint32_t> first_slots_;
-  std::uint32_t slot_count_ = 0;
   KernelNotes notes_;
-  /// For each view, the slot of its last stride.
-  std::vector<std::uint32_t> row_stride_slots_;
   bool cooperates_ = false;
-  Function numbered_;
-  std::unique_ptr<UpdatePlanner> updates_;
+  std::unique_ptr<Specialiser> code_;
 
   Mutex mutex_;
   std::map<std::pair<Device*, Variant>, std::shared_ptr<const GridProgram>> programs_;
@@ -372,12 +357,14 @@ GridFunction::GridFunction(std::span<const KernelParameter> parameters,
     : state_(std::make_shared<State>(parameters, body, target, options)) {}
 
 void GridFunction::launch(const std::optional<Dimensions>& blocks, const Dimensions& threads,
-                          std::span<const KernelArgument> arguments) const {
+                          std::span<const KernelArgument> arguments, std::int64_t row_length) const {
   const Timed timed(Activity::other, "launch");
   std::shared_ptr<LaunchStatus> due;
   with_name_in_errors<LaunchError, LimitError, ShapeError, TypeError, ValueError>(
       state_->name, [&] {
-        due = state_->launch(grid_for(blocks, threads), blocks.has_value(), arguments, false);
+        Grid grid = grid_for(blocks, threads);
+ grid.row_length = row_length;
+        due = state_->launch(grid, blocks.has_value(), arguments, false);
       });
   if (due != nullptr) due->deliver(true);
 }
@@ -397,6 +384,8 @@ void GridFunction::warm_up(const std::optional<Dimensions>& blocks,
                        blocks || !threads, arguments, true);
       });
 }
+
+bool GridFunction::fills_row(std::size_t parameter) const { return state_->fills_row(parameter); }
 
 std::string GridFunction::source(Target target) const { return state_->source(target); }
 

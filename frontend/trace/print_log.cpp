@@ -54,7 +54,7 @@ void trace_print(std::string_view format, std::initializer_list<TracedOperand> v
   Trace& trace = Trace::current_kernel("print_");
   Builder& builder = trace.builder;
   PrintFormat print{std::string(format), {}};
-  std::vector<Value> words{builder.constant(std::ssize(trace.kernel->prints) + std::int64_t{1})};
+  std::vector<Value> words{builder.constant(std::ssize(trace.notes.prints) + std::int64_t{1})};
   for (const TracedOperand& operand : values) {
     const Value value = trace.read(operand);
     print.types.push_back(value.type());
@@ -66,7 +66,7 @@ void trace_print(std::string_view format, std::initializer_list<TracedOperand> v
       words.push_back(builder.add(part, part_of(value.type()), {value}).to(DType::float64));
   }
   check_format(print);
-  trace.kernel->prints.push_back(std::move(print));
+  trace.notes.prints.push_back(std::move(print));
 
   const auto log = [&](DType type) { return builder.add(Op::buffer, type, {}, grid_slot::log); };
   const auto number = [&](std::int64_t n) { return builder.constant(n); };

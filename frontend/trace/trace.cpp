@@ -32,9 +32,9 @@ std::vector<TracedOperand> settled_operands(Trace& trace, Op op,
 
 }  // namespace
 
-Trace::Trace(const Options& options, KernelNotes* kernel)
-    : kernel(kernel), outer_(std::exchange(innermost, this)), number_(++traces_made) {
-  builder.set_fast_math(options.fast_math);
+Trace::Trace(const Options& options, KernelNotes& notes, bool is_kernel)
+    : notes(notes), is_kernel(is_kernel), outer_(std::exchange(innermost, this)), number_(++traces_made) {
+  builder.set_float_mode(float_mode_of(options));
 }
 
 Trace::~Trace() { innermost = outer_; }
@@ -53,7 +53,7 @@ Trace& Trace::current(std::string_view what) {
 
 Trace& Trace::current_kernel(std::string_view what) {
   Trace& trace = current(what);
-  if (trace.kernel == nullptr)
+  if (!trace.is_kernel)
     raise<TraceError>("{} has no meaning in vectorize; it belongs in a kernel made with jit", what);
   return trace;
 }
@@ -109,10 +109,10 @@ void Trace::scoped(FunctionRef<void()> body) {
   try {
     body();
   } catch (...) {
-    set_marks(first, Mark::out_of_scope);
+    end_scope(first);
     throw;
   }
-  set_marks(first, Mark::out_of_scope);
+  end_scope(first);
 }
 
 Traced trace_declare(DType type, const TracedOperand& value) {

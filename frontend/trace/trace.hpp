@@ -17,8 +17,8 @@ class Trace {
   static constexpr Id max_instructions = 1 << 21;
   static constexpr int max_depth = 1000;
 
-  /// The trace is the thread's current one while it lives. `kernel` is null for a scalar function.
-  Trace(const Options& options, KernelNotes* kernel);
+  /// The trace is the thread's current one while it lives.
+  Trace(const Options& options, KernelNotes& notes, bool is_kernel);
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
   ~Trace();
@@ -29,7 +29,8 @@ class Trace {
   static Trace& current_kernel(std::string_view what);
 
   Builder builder;
-  KernelNotes* const kernel;
+  KernelNotes& notes;
+  const bool is_kernel;
 
   /// Where `break_` and `continue_` go, innermost last.
   struct Loop {
@@ -37,6 +38,18 @@ class Trace {
     Value iteration;
   };
   std::vector<Loop> loops;
+  /// A function that `return_` leaves.
+  struct Call {
+    Value block;
+    /// A variable for each field of its result.
+    std::vector<Value> results{};
+    bool is_declared = false;
+    bool returns_early = false;
+    /// The values of its C++ `return`.
+    std::vector<Value> last_values{};
+  };
+  /// Null outside of `vectorize` and `traced`.
+  Call* call = nullptr;
   /// How many bodies of `if_` and loops are open.
   int depth = 0;
 
@@ -56,6 +69,8 @@ class Trace {
 
   /// Closes the scope of all that `body` declares, even if it throws.
   void scoped(FunctionRef<void()> body);
+  /// Closes the scope of all that was declared from `first` on.
+  void end_scope(Id first) { set_marks(first, Mark::out_of_scope); }
 
  private:
   enum class Mark : std::uint8_t { none, from_atomic, out_of_scope };

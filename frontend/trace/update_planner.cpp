@@ -26,18 +26,18 @@ UpdatePlanner::UpdatePlanner(const Function& function, const KernelNotes& notes)
     : function_(function),
       notes_(notes),
       finder_(function),
-      accumulators_(find_accumulators(function)) {
+      accumulators_(notes.has_private_rows ? std::set<Id>() : find_accumulators(function)) {
   for (const Instruction& instruction : function.code) {
-    if (instruction.op == Op::update && function[instruction.operands[0]].op != Op::local)
+    if (instruction.op == Op::update && !notes.has_private_rows && function[instruction.operands[0]].op != Op::local)
       updated_.insert(instruction.operands[0]);
   }
   if (updated_.empty() && accumulators_.empty()) return;
   deciding_slots_ = finder_.slots();
   for (std::uint64_t slot = 0; slot < grid_slot::log; ++slot) deciding_slots_.push_back(slot);
   for (const Id memory : accumulators_) {
-    const std::uint64_t address = function[memory].immediate;
-    for (std::size_t word = 1; word <= 2 * notes.first_site_of(address).rank; ++word)
-      deciding_slots_.push_back(address + word);
+    const ViewSlots& view = notes.argument_of(function[memory].immediate);
+    for (std::size_t axis = 0; axis < view.rank; ++axis)
+      deciding_slots_.insert(deciding_slots_.end(), {view.extent(axis), view.stride(axis)});
   }
 }
 

@@ -1,13 +1,62 @@
 #include <algorithm>
+#include <onepass/math.hpp>
 #include <onepass/vectorize.hpp>
 
 #include "frontend/array/nodes.hpp"
 #include "frontend/array/reduce.hpp"
 #include "frontend/array/tags.hpp"
+#include "frontend/trace/kernel_notes.hpp"
 #include "frontend/trace/trace.hpp"
+#include "ir/passes/passes.hpp"
 #include "runtime/profile/timed.hpp"
 
 namespace onepass::detail::inline frontend {
+namespace {
+
+/// The function with its subscripts checked. If one may be bad, a last result tells of it: 0 for
+/// none, and else an index that is outside the extent 1, from which a `take` can work it out.
+Function with_checks(const Function& traced, std::vector<DType> results, bool raises) {
+  if (!traced.contains(Op::subscript)) return traced;
+  Function checked = remove_dead_code(check_bounds(traced, raises));
+  if (!checked.contains(Op::fail)) return checked;
+
+  Builder builder;
+  results.push_back(DType::int64);
+  std::vector<Value> variables;
+  variables.reserve(results.size());
+  for (const DType type : results) variables.push_back(builder.variable(builder.constant(0).to(type)));
+  const Value block = builder.statement(Op::block);
+  std::vector<Value> copies;
+  for (Instruction instruction : checked.code) {
+    for (Id& operand : instruction.inputs()) operand = copies[operand].id;
+    const auto operand = [&](std::size_t i) { return Value{&builder, instruction.operands[i]}; };
+    if (instruction.op == Op::fail) {
+      const Value index = operand(1);
+      const Value one = index.like(1);
+      builder.assign(variables.back(), select(index < one, index - one, index));
+      instruction = {.op = Op::leave, .operands = {block.id, no_id, no_id, no_id, no_id}};
+    } else if (instruction.op == Op::result) {
+      instruction = {.op = Op::assign,
+                     .operands = {variables[instruction.immediate].id, operand(0).id, no_id, no_id, no_id}};
+    }
+    copies.push_back(builder.add(instruction));
+  }
+  builder.statement(Op::end);
+  for (std::size_t i = 0; i < variables.size(); ++i)
+    builder.statement(Op::result, {builder.read(variables[i])}, i);
+  return remove_dead_code(builder.finish());
+}
+
+/// The result of the same call that tells of a bad subscript.
+NodePtr status_node(Node& call, std::uint32_t result) {
+  NodePtr status = pending_node(Op::call, DType::int64, call.shape, call.target);
+  status->callee = call.callee;
+  status->payload = payload::Call{result};
+  for (const NodePtr& operand : call.operands.view()) status->operands.push_back(operand);
+  return finish(std::move(status));
+}
+
+}  // namespace
 
 struct ScalarFunction::State {
   std::string name;
@@ -16,10 +65,18 @@ struct ScalarFunction::State {
   std::vector<DType> results;
   std::shared_ptr<const Callee> callee;
   bool is_reorderable;
+  /// The function with its subscripts, and their sites, for inlining it into another trace.
+  Function traced;
+  std::vector<Site> sites;
+  /// Whether the callee has a last result that tells of a bad subscript.
+  bool may_fail = std::cmp_greater(std::ranges::count(callee->function.code, Op::result, &Instruction::op), results.size());
   DType widest_result = std::ranges::max(results, {}, size_of);
 
   /// The array in the function's type, and on its target.
   [[nodiscard]] NodePtr to_fold(std::string_view operation, const ArrayBase& array) const {
+    if (may_fail) {
+      raise<TraceError>("{}: a fold cannot report a bad index into a table or a Vec; guard it with if_", operation);
+    }
     require_widening(operation, array.dtype(), results[0]);
     const Target where = target.value_or(array.target());
     device_for(where);
@@ -45,30 +102,30 @@ struct ScalarFunction::State {
   }
 };
 
-ScalarFunction::ScalarFunction(std::span<const DType> parameters, std::size_t results,
-                               FunctionRef<void(const Traced*, Traced*)> body,
+ScalarFunction::ScalarFunction(std::span<const DType> parameters, std::span<const DType> results,
+                               FunctionRef<void(const Traced*)> body,
                                std::optional<Target> target, const Options& options) {
   const Timed timed(Activity::planning, "trace", options.name);
-  Trace trace(options, nullptr);
+  KernelNotes notes;
+  Trace trace(options, notes, false);
   std::vector<Traced> inputs;
   for (const DType type : parameters)
     inputs.push_back(trace.declare(trace.builder.add(Op::parameter, type, {}, inputs.size())));
-  std::vector<Traced> outputs(results);
-  body(inputs.data(), outputs.data());
+  std::vector<Traced> outputs(results.size());
+  trace_function(results, true, [&] { body(inputs.data()); }, outputs.data());
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    trace.builder.statement(Op::result, {trace.read({outputs[i]})}, i);
 
-  std::vector<DType> types;
-  for (const Traced output : outputs) {
-    const Value value = trace.read({output});
-    trace.builder.statement(Op::result, {value}, types.size());
-    types.push_back(value.type());
-  }
+  const std::vector types(results.begin(), results.end());
+  Function traced = trace.builder.finish();
   const std::string name = options.name.empty() ? "vectorized function" : options.name;
+  auto callee = std::make_shared<Callee>(with_checks(traced, types, options.check_bounds), name);
   state_ = std::make_shared<State>(State{name,
                                          target,
                                          {parameters.begin(), parameters.end()},
                                          types,
-                                         std::make_shared<Callee>(trace.builder.finish(), name),
-                                         options.reorderable});
+                                         std::move(callee),
+ options.reorderable, notes.sites.empty() ? Function() : std::move(traced), std::move(notes.sites)});
 }
 
 void ScalarFunction::call(std::span<const ArrayOperand> arguments,
@@ -97,7 +154,12 @@ void ScalarFunction::call(std::span<const ArrayOperand> arguments,
     for (const NodePtr& result : results.subspan(1)) result->operands.push_back(operand);
     results[0]->operands.push_back(std::move(operand));
   }
+  const NodePtr status = function.may_fail ? status_node(*results[0], results.size()) : NodePtr();
   for (NodePtr& result : results) result = finish(std::move(result));
+  if (status.get() == nullptr) return;
+  const auto zero = checked_positions(Array<>(status), 1, payload::Caller::vectorized);
+  for (NodePtr& result : results)
+    result = handle_of(where(zero == 0, Array<>(result), Array<>(result)));
 }
 
 void ScalarFunction::call(std::span<const TracedOperand> arguments,
@@ -109,7 +171,12 @@ void ScalarFunction::call(std::span<const TracedOperand> arguments,
     values.push_back(trace.read_as(argument, state_->parameters[values.size()], state_->name));
     runs_atomic |= trace.runs_atomic(argument);
   }
-  const std::vector<Value> returned = trace.builder.inline_call(state_->callee->function, values);
+  Function callee = state_->sites.empty() ? state_->callee->function : state_->traced;
+  for (Instruction& instruction : callee.code) {
+    if (instruction.op == Op::subscript) instruction.immediate += trace.notes.sites.size();
+  }
+  trace.notes.sites.insert(trace.notes.sites.end(), state_->sites.begin(), state_->sites.end());
+  const std::vector<Value> returned = trace.builder.inline_call(callee, values);
   for (std::size_t i = 0; i < results.size(); ++i)
     results[i] = trace.declare(returned[i], runs_atomic);
 }

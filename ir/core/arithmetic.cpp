@@ -113,6 +113,12 @@ Bits convert_bits(Bits bits, DType from, DType to) {
   return evaluator(Op::cast, from, to)(bits, 0, 0);
 }
 
+Bits flush_denormal(Bits bits, DType type) {
+  if (type != DType::float32 && type != DType::float64) return bits;
+  const Bits exponent = convert_bits(to_bits(infinity), DType::float64, type);
+  return (bits & exponent) != 0 ? bits : bits & Bits{1} << (bit_width(type) - 1);
+}
+
 double accurate_tgamma(double x) { return static_cast<double>(tgammal(x)); }
 
 double accurate_lgamma(double x) {

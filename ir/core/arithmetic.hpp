@@ -13,6 +13,9 @@ Evaluator evaluator(Op op, DType operand, DType result);
 
 Bits convert_bits(Bits bits, DType from, DType to);
 
+/// A zero of the same sign in place of a subnormal number.
+Bits flush_denormal(Bits bits, DType type);
+
 /// The gamma functions, computed in `long double`. The C library's double versions can be off by
 /// more than 4 ulp, and its `lgamma` writes to a global.
 double accurate_tgamma(double x);

@@ -48,7 +48,18 @@ inline constexpr std::uint8_t gathered = 1U << 4;
 inline constexpr std::uint8_t checking = 1U << 5;
 /// An expiring buffer that nothing needs even if the evaluation fails: a subgraph's argument.
 inline constexpr std::uint8_t disposable = 1U << 6;
+/// The node's arithmetic takes subnormal numbers for zero.
+inline constexpr std::uint8_t flush_denormals = 1U << 7;
+inline constexpr std::uint8_t float_mode = fast_math | flush_denormals;
 }  // namespace role
+
+constexpr std::uint8_t roles_for(FloatMode mode) {
+  return (mode.fast_math ? role::fast_math : 0) | (mode.flush_denormals ? role::flush_denormals : 0);
+}
+
+constexpr FloatMode float_mode_of(std::uint8_t roles) {
+  return {(roles & role::fast_math) != 0, (roles & role::flush_denormals) != 0};
+}
 
 constexpr bool has_strides(Op op) { return op == Op::buffer || op == Op::store || op == Op::view; }
 /// Whether the node has a second list of numbers beside its shape. A write has one of its own kind.

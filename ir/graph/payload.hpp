@@ -31,6 +31,8 @@ enum class Caller : std::uint16_t {
   put,
   add_at,
   take_along_axis,
+  /// A vectorized function, which reports its bad subscript to a table of one element.
+  vectorized,
   /// From here on, the `take` tests a function's requirement, and the runtime has its message.
   first_requirement,
 };

@@ -36,11 +36,12 @@ std::string payload_text(const Payload& payload) {
 }
 
 std::string roles_text(const GraphNode& node) {
-  constexpr std::array<std::pair<std::uint8_t, std::string_view>, 7> names{
+  constexpr std::array<std::pair<std::uint8_t, std::string_view>, 8> names{
       {{role::output, "output"},
        {role::expiring, "expiring"},
        {role::inferred, "inferred"},
        {role::fast_math, "fast_math"},
+       {role::flush_denormals, "flush_denormals"},
        {role::gathered, "gathered"},
        {role::checking, "checking"},
        {role::disposable, "disposable"}}};

@@ -1,6 +1,7 @@
 #include "ir/kernel/builder.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "ir/core/arithmetic.hpp"
 
@@ -24,7 +25,10 @@ Value Value::to(DType type) const {
 
 Value Builder::add(Instruction instruction) {
   const bool rounds = !is_integral(instruction.type) && info(instruction.op).typing < Typing::given;
-  if (fast_math_ && rounds) instruction.flags |= flag::fast_math;
+  const bool is_update = instruction.op == Op::update;
+  if (mode_.fast_math && (rounds || is_update)) instruction.flags |= flag::fast_math;
+  if (mode_.flush_denormals && (is_update || computes_with_floats(function_, instruction)))
+    instruction.flags |= flag::flush_denormals;
   function_.code.push_back(instruction);
   return {this, function_.size() - 1};
 }
@@ -42,6 +46,20 @@ Value Builder::constant(Scalar scalar) {
   if (!is_complex(scalar.type)) return real;
   return add(Op::make_complex, scalar.type,
              {real, add(Op::constant, part, {}, scalar.imaginary_bits)});
+}
+
+Value Builder::table(DType type, std::span<const std::byte> elements) {
+  Value last;
+  for (std::size_t at = 0; at < elements.size(); at += sizeof(Bits)) {
+    Bits word = 0;
+    std::memcpy(&word, &elements[at], std::min(sizeof word, elements.size() - at));
+    last = add(Op::word, DType::uint64, {last}, word);
+  }
+  return add({Op::table,
+              type,
+              flag::read_only,
+              {last.id, no_id, no_id, no_id, no_id},
+              elements.size() / size_of(type)});
 }
 
 std::vector<Value> Builder::inline_call(const Function& callee, std::span<const Value> arguments) {

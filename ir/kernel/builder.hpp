@@ -51,16 +51,22 @@ class Builder {
   /// Copies in the body of `callee` and gives its results.
   std::vector<Value> inline_call(const Function& callee, std::span<const Value> arguments);
 
-  /// Whether the arithmetic added from now on is `fast_math`.
-  void set_fast_math(bool fast) { fast_math_ = fast; }
-  [[nodiscard]] bool is_fast_math() const { return fast_math_; }
+  /// A read-only memory that holds these elements.
+  Value table(DType type, std::span<const std::byte> elements);
+
+  /// The mode of the arithmetic that is added from now on.
+  void set_float_mode(FloatMode mode) { mode_ = mode; }
+  [[nodiscard]] FloatMode float_mode() const { return mode_; }
+
+  /// For closing a region at a later place than was first written.
+  void replace(Id id, const Instruction& instruction) { function_.code[id] = instruction; }
 
   [[nodiscard]] const Function& function() const { return function_; }
   Function finish() { return std::move(function_); }
 
  private:
   Function function_;
-  bool fast_math_ = false;
+  FloatMode mode_;
 };
 
 /// A primitive op whose result has the type of its first operand.

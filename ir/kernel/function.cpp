@@ -54,9 +54,27 @@ std::int64_t Function::cost() const {
   for (const Instruction& instruction : code) {
     const Op op = instruction.op;
     if (op == Op::loop) total += loop_cost;
-    if (!instruction.inputs().empty()) total += cost_of(op);
+    if (!instruction.inputs().empty() && op != Op::word) total += cost_of(op);
   }
   return total;
+}
+
+bool computes_with_floats(const Function& function, const Instruction& instruction) {
+  const Op op = instruction.op;
+  if (has(op, trait::stateful) || instruction.inputs().empty()) return false;
+  const bool takes_floats = !is_integral(function[instruction.operands[0]].type);
+  if (op == Op::cast) return takes_floats;
+  return takes_floats && info(op).typing < Typing::given && op != Op::where && op != Op::negate &&
+         op != Op::copysign && op != Op::make_complex &&
+         (op != Op::abs || is_complex(function[instruction.operands[0]].type));
+}
+
+std::vector<std::uint64_t> words_of_table(const Function& function, const Instruction& table) {
+  std::vector<std::uint64_t> words;
+  for (Id id = table.operands[0]; id != no_id; id = function[id].operands[0])
+    words.push_back(function[id].immediate);
+  std::ranges::reverse(words);
+  return words;
 }
 
 Regions::Regions(const Function& function)
@@ -95,6 +113,7 @@ std::string to_string(const Function& function) {
     for (const Id operand : instruction.inputs()) text += fmt::format(" %{}", operand);
     text += immediate_text(instruction);
     if (instruction.has_flag(flag::fast_math)) text += " fast_math";
+    if (instruction.has_flag(flag::flush_denormals)) text += " flush_denormals";
     if (instruction.has_flag(flag::read_only)) text += " read_only";
     if (instruction.has_flag(flag::write_only)) text += " write_only";
     if (instruction.has_flag(flag::unshared)) text += " unshared";

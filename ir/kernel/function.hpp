@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <onepass/options.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -44,11 +45,13 @@ inline constexpr std::uint16_t implicit = 1U << 10;
 /// A buffer of `int32` through which GPU blocks signal each other. A thread that loads a stored
 /// value also sees all that the storing thread wrote before it.
 inline constexpr std::uint16_t synchronises = 1U << 11;
+/// Arithmetic that takes subnormal operands and results for zero.
+inline constexpr std::uint16_t flush_denormals = 1U << 15;
 }  // namespace flag
 
 constexpr bool is_memory(Op op) {
   return op == Op::buffer || op == Op::scratch || op == Op::shared || op == Op::local ||
-         op == Op::replica;
+         op == Op::replica || op == Op::table;
 }
 
 /// Whether the op's first two operands are a memory and an index into it.
@@ -76,6 +79,10 @@ struct Instruction {
   [[nodiscard]] std::span<Id> inputs() { return {operands.data(), input_count()}; }
   [[nodiscard]] bool has_flag(std::uint16_t flag) const { return (flags & flag) != 0; }
 
+  [[nodiscard]] FloatMode float_mode() const {
+    return {has_flag(flag::fast_math), has_flag(flag::flush_denormals)};
+  }
+
   bool operator==(const Instruction&) const = default;
 
  private:
@@ -98,6 +105,13 @@ struct Function {
   /// A rough count of the cycles that one thread takes.
   [[nodiscard]] std::int64_t cost() const;
 };
+
+/// Whether the instruction computes with floating-point numbers, and does not just move their bits.
+/// Its operands are in the function.
+bool computes_with_floats(const Function& function, const Instruction& instruction);
+
+/// The bytes of a `table`, eight to a word.
+std::vector<std::uint64_t> words_of_table(const Function& function, const Instruction& table);
 
 /// How a function's regions nest. A region is named by its opener; `no_id` is the function itself.
 struct Regions {

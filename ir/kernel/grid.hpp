@@ -23,6 +23,8 @@ struct Grid {
   /// Need not be a multiple of the block: the last blocks are then cut short.
   Triple threads;
   Triple block;
+  /// How many elements each thread goes through, if that is known.
+  std::int64_t row_length = 0;
 
   [[nodiscard]] Triple blocks() const {
     return {ceil_divide(threads[0], block[0]), ceil_divide(threads[1], block[1]),

@@ -33,6 +33,7 @@ class Interpreter::Execution {
       : function_(interpreter.function_),
         regions_(interpreter.regions_),
         evaluators_(interpreter.evaluators_),
+        tables_(interpreter.tables_),
         grid_(grid),
         arguments_(arguments),
         // Without barriers, no two threads are under way at once.
@@ -120,6 +121,8 @@ class Interpreter::Execution {
       case Op::constant: values[id] = immediate; break;
       case Op::parameter:
       case Op::buffer: values[id] = arguments_[immediate]; break;
+      case Op::word: break;
+      case Op::table: values[id] = reinterpret_cast<std::uintptr_t>(tables_.at(id).data()); break;
       case Op::index: values[id] = thread.index[immediate]; break;
       case Op::thread_index: values[id] = thread.index_in_block[immediate]; break;
       case Op::block_index: values[id] = block_[immediate]; break;
@@ -171,7 +174,7 @@ class Interpreter::Execution {
     const Instruction& memory = function_[id];
     const auto index = from_bits<std::int64_t>(thread.values[instruction.operands[1]]);
     const Origin origin{thread.index, grid_, time_};
-    if (memory.op != Op::buffer) {
+    if (memory.op == Op::shared || memory.op == Op::local) {
       WatchedMemory& watched = (memory.op == Op::shared ? shared_ : thread.locals).at(id);
       return static_cast<char*>(watched.touch(index, kind, origin));
     }
@@ -216,6 +219,7 @@ class Interpreter::Execution {
   const Function& function_;
   const Regions& regions_;
   const std::vector<Evaluator>& evaluators_;
+  const std::map<Id, std::vector<std::uint64_t>>& tables_;
   const Grid& grid_;
   std::span<const std::uint64_t> arguments_;
   std::vector<Thread> threads_;
@@ -230,7 +234,10 @@ Interpreter::Interpreter(Function function)
     : function_(std::move(function)), regions_(function_), evaluators_(function_.size()) {
   for (Id id = 0; id < function_.size(); ++id) {
     const Instruction& instruction = function_[id];
-    if (has(instruction.op, trait::stateful) || instruction.inputs().empty()) continue;
+    if (instruction.op == Op::table) tables_[id] = words_of_table(function_, instruction);
+    if (has(instruction.op, trait::stateful) || instruction.inputs().empty() ||
+        instruction.op == Op::word || instruction.op == Op::table)
+      continue;
     evaluators_[id] =
         evaluator(instruction.op, function_[instruction.operands[0]].type, instruction.type);
   }

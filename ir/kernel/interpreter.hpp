@@ -1,6 +1,7 @@
 // The reference for what a function means: one thread at a time, one instruction at a time.
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,7 @@ class Interpreter {
   Function function_;
   Regions regions_;
   std::vector<Evaluator> evaluators_;
+  std::map<Id, std::vector<std::uint64_t>> tables_;
 };
 
 }  // namespace onepass::detail::inline ir

@@ -86,6 +86,8 @@ class Verifier {
       case Op::where: expect(in.first(1), DType::bool_); return expect(in.subspan(1), type);
       case Op::ldexp: expect(in.first(1), type); return expect(in.subspan(1), DType::int32);
       case Op::fail: return expect(in, DType::int64);
+      case Op::word:
+      case Op::table: return require(in.empty() || function_[in[0]].op == Op::word, "not a word");
       case Op::replica: return require(function_[in[0]].op == Op::buffer, "not a buffer");
       case Op::assume:
       case Op::update:

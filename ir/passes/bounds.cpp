@@ -137,7 +137,9 @@ class BoundsChecker {
     const Value extent = copies_[source_[id].operands[1]];
     const Value site = builder_.constant(static_cast<std::int64_t>(source_[id].immediate));
     const auto [position, bound, c, d, e] = source_[id].operands;
-    if (!counts_.is_within(position, bound) && !guards_.is_within(position, bound)) {
+    const std::int64_t fixed = natural_constant(source_, position);
+    const bool is_inside = fixed >= 0 && fixed < natural_constant(source_, bound);
+    if (!is_inside && !counts_.is_within(position, bound) && !guards_.is_within(position, bound)) {
       poison.push_back({extent.to(DType::uint64) <= index.to(DType::uint64), site, index});
     }
     copies_[id] = index;
@@ -270,7 +272,7 @@ class BoundsChecker {
 
 Function check_bounds(const Function& function, bool raises, bool finds_races) {
   // Number the values first: every traced value starts as a variable, and each would need a shadow.
-  const Function numbered = remove_dead_code(number_values(split_complex(function)));
+  const Function numbered = remove_dead_code(number_values(function));
   return BoundsChecker(remove_dead_code(guard_loads(numbered, finds_races)), raises).run();
 }
 

@@ -95,7 +95,7 @@ class LoadGuard {
 
   /// A needless read of a buffer is harmless, and a mask would slow it down.
   [[nodiscard]] bool needs_guards(const Instruction& memory) const {
-    return memory.op != Op::buffer || (with_writable_ && !memory.has_flag(flag::read_only));
+    return !memory.has_flag(flag::read_only) && (memory.op != Op::buffer || with_writable_);
   }
 
   void copy(Id id, Value guard) {

@@ -27,7 +27,8 @@ bool is_at_most(const Function& function, Id bound, Id extent) {
 // Looks for this pattern:
 //
 //   loop { count = read counter; if (not count < end) leave; ...; counter = count + 1 }
-LoopCounts::LoopCounts(const Function& function) : function_(function) {
+std::vector<CountedLoop> find_counted_loops(const Function& function) {
+  std::vector<CountedLoop> loops;
   const Regions regions(function);
   std::vector<int> assignments(function.size(), 0);
   for (const Instruction& instruction : function.code) {
@@ -41,7 +42,6 @@ LoopCounts::LoopCounts(const Function& function) : function_(function) {
     const Id counter = function[count].operands[0];
     const Instruction& next = function[last.operands[1]];
     const bool counts_up = last.operands[0] == counter && assignments[counter] == 1 &&
-                           natural_constant(function, function[counter].operands[0]) >= 0 &&
                            next.op == Op::add && next.operands[0] == count &&
                            natural_constant(function, next.operands[1]) == 1;
 
@@ -51,7 +51,15 @@ LoopCounts::LoopCounts(const Function& function) : function_(function) {
     const Instruction& stops = function[function[test].operands[0]];
     if (stops.op != Op::bit_xor || natural_constant(function, stops.operands[1]) != 1) continue;
     const Instruction& goes_on = function[stops.operands[0]];
-    if (goes_on.op == Op::less && goes_on.operands[0] == count) ends_[count] = goes_on.operands[1];
+    if (goes_on.op == Op::less && goes_on.operands[0] == count)
+      loops.push_back({loop, count, function[counter].operands[0], goes_on.operands[1], test});
+  }
+  return loops;
+}
+
+LoopCounts::LoopCounts(const Function& function) : function_(function) {
+  for (const CountedLoop& loop : find_counted_loops(function)) {
+    if (natural_constant(function, loop.first) >= 0) ends_[loop.count] = loop.end;
   }
 }
 

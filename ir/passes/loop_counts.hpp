@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <vector>
 
 #include "ir/kernel/function.hpp"
 
@@ -14,6 +15,20 @@ Id unwidened(const Function& function, Id id);
 std::int64_t natural_constant(const Function& function, Id id);
 /// Whether `bound <= extent` is plain to see.
 bool is_at_most(const Function& function, Id bound, Id extent);
+
+/// A loop of the form `for (count = first; count < end; ++count)`.
+struct CountedLoop {
+  Id loop;
+  /// The read of the counter that starts each iteration.
+  Id count;
+  Id first;
+  Id end;
+  /// The `if` that leaves the loop once the count is at the end.
+  Id test;
+};
+
+/// The function must have been through `number_values`.
+std::vector<CountedLoop> find_counted_loops(const Function& function);
 
 class LoopCounts {
  public:

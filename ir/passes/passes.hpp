@@ -1,6 +1,8 @@
 // The passes over the kernel IR. Each makes a new function.
 #pragma once
 
+#include <set>
+
 #include "ir/kernel/function.hpp"
 
 namespace onepass::detail::inline ir {
@@ -52,6 +54,29 @@ Function check_bounds(const Function& function, bool raises, bool finds_races = 
 ///
 ///   uint8(int32(a) + int32(b))  ->  a + b, for a and b of type uint8
 Function narrow_integers(const Function& function);
+
+/// Spells out `flag::flush_denormals`, for a target that has no such mode, or a function in which
+/// only some of the arithmetic has it.
+///
+///   a * b flush_denormals  ->  flush(flush(a) * flush(b)), where flush(x) = |x| < min ? ±0 : x
+Function flush_in_software(const Function& function);
+/// Whether the function has `flag::flush_denormals` on all its floating-point arithmetic.
+bool flushes_throughout(const Function& function);
+
+/// Removes the stores that put back what was loaded from the same place, as the unchanged fields of
+/// a struct do. It looks only at the `memories`, in a function that has been through
+/// `number_values`.
+///
+///   x = load a[i]; store a[i], x  ->  x = load a[i]
+Function remove_idle_stores(const Function& function, const std::set<Id>& memories);
+
+/// Unrolls the loops in which each SIMD lane walks along a row of its own. The loads of several
+/// iterations then come together, and so do the stores, so that a back end can move whole pieces of
+/// the rows and transpose them. The function must have been through `simplify`.
+///
+///   for i: b[r, i] = f(a[r, i])
+///     ->  for i by 2: x = a[r, i]; y = a[r, i + 1]; b[r, i] = f(x); b[r, i + 1] = f(y)
+Function unroll_row_loops(const Function& function);
 
 /// For each instruction, whether it is live: whether an effect, such as a store, depends on it.
 std::vector<bool> find_live(const Function& function);

@@ -8,9 +8,7 @@
 #include "ir/core/arithmetic.hpp"
 
 namespace onepass::detail::inline ir {
-namespace {
 
-/// The `subscript`s that an offset is made of, by axis.
 std::vector<Id> subscripts_of(const Function& function, Id offset) {
   std::vector<Id> found;
   for (std::vector<Id> work{offset}; !work.empty();) {
@@ -25,6 +23,8 @@ std::vector<Id> subscripts_of(const Function& function, Id offset) {
   std::ranges::sort(found, {}, [&](Id id) { return function[id].immediate; });
   return found;
 }
+
+namespace {
 
 /// By instruction: whether it is computed from the thread's position or from a variable. Only
 /// conditions of that kind can tell threads apart.

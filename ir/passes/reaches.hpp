@@ -39,6 +39,9 @@ struct Reaches {
   std::vector<Split> splits;
 };
 
+/// The `subscript`s that an offset is made of, by axis.
+std::vector<Id> subscripts_of(const Function& function, Id offset);
+
 /// Whether the op's element may have to be changed in one step.
 constexpr bool is_update_or_atomic(Op op) { return op == Op::update || has(op, trait::atomic); }
 

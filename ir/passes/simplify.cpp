@@ -141,7 +141,9 @@ class Simplifier {
   }
 
   Id value(Op op, const Instruction& like, Id a, Id b = no_id, Id c = no_id) {
-    return value({op, like.type, like.flags, {a, b, c, no_id, no_id}});
+    Instruction made{op, like.type, like.flags, {a, b, c, no_id, no_id}};
+    if (!computes_with_floats(result_, made)) made.flags &= ~flag::flush_denormals;
+    return value(made);
   }
 
   Id constant(DType type, Bits bits) {
@@ -166,9 +168,15 @@ class Simplifier {
     if (in.empty() || !folds_) return no_id;
     if (!has(instruction.op, trait::approximate) &&
         std::ranges::all_of(in, [&](Id id) { return is_constant(id); })) {
-      const auto bits = [&](std::size_t i) { return i < in.size() ? result_[in[i]].immediate : 0; };
+      const auto flushed = [&](Bits bits, DType type) {
+        return instruction.has_flag(flag::flush_denormals) ? flush_denormal(bits, type) : bits;
+      };
+      const auto bits = [&](std::size_t i) {
+        return i < in.size() ? flushed(result_[in[i]].immediate, result_[in[i]].type) : 0;
+      };
       const Evaluator evaluate = evaluator(instruction.op, result_[in[0]].type, instruction.type);
-      return constant(instruction.type, evaluate(bits(0), bits(1), bits(2)));
+      return constant(instruction.type,
+ flushed(evaluate(bits(0), bits(1), bits(2)), instruction.type));
     }
     if (instruction.op == Op::where) return rewrite_selection(instruction);
     if (instruction.op == Op::cast) return rewrite_cast(instruction);
@@ -218,7 +226,7 @@ class Simplifier {
                       convert_bits(to_bits(real), DType::float64, instruction.type));
     };
     // Unlike `sqrt`, `pow` takes -0 and -infinity as positive.
-    const Id is_lowest = value(Op::equal, {.op = Op::equal}, x, number(-infinity));
+    const Id is_lowest = value(Op::equal, {.op = Op::equal, .flags = instruction.flags}, x, number(-infinity));
     const Id base = value(Op::abs, instruction, x);
     Id root = value(Op::sqrt, instruction, value(Op::where, instruction, is_lowest, base, x));
     root = value(Op::abs, instruction, root);

@@ -12,7 +12,7 @@ class Splitter {
 
   Function run() {
     for (Id id = 0; id < source_.size(); ++id) {
-      builder_.set_fast_math(source_[id].has_flag(flag::fast_math));
+      builder_.set_float_mode(source_[id].float_mode());
       copies_[id] = split(source_[id]);
     }
     return builder_.finish();

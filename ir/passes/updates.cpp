@@ -58,10 +58,11 @@ class UpdateLowering {
 
   /// What the element becomes.
   Value updated(const Instruction& update, Value old) {
-    builder_.set_fast_math(update.has_flag(flag::fast_math));
-    const Value result = apply(operator_of(update), {old, copies_[update.operands[2]]});
-    builder_.set_fast_math(false);
-    return result.to(update.type);
+    builder_.set_float_mode(update.float_mode());
+    const Value result =
+        apply(operator_of(update), {old, copies_[update.operands[2]]}).to(update.type);
+    builder_.set_float_mode({});
+    return result;
   }
 
   /// Gives the element's old value.

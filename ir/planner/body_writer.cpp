@@ -189,10 +189,10 @@ Value BodyWriter::compute(Id term, std::span<const Value> operands) {
     builder.when(operands[1] != zero, fail, flag::unlikely);
     return operands[0];
   }
-  builder.set_fast_math(node.is(role::fast_math));
+  builder.set_float_mode(float_mode_of(node.roles));
   const Value value = node.op == Op::call ? call(term, operands)[node.payload.call().result]
                                           : compute_arithmetic(node, operands);
-  builder.set_fast_math(false);
+  builder.set_float_mode({});
   return value;
 }
 

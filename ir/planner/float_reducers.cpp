@@ -137,9 +137,9 @@ class PairedFloatSum final : public Reducer {
 /// `a * b + c`, in one instruction where the processor has one. The product must be exact.
 Value multiply_add(Value a, Value b, Value c) {
   Builder& builder = *a.builder;
-  builder.set_fast_math(true);
+  builder.set_float_mode({.fast_math = true});
   const Value result = a * b + c;
-  builder.set_fast_math(false);
+  builder.set_float_mode({});
   return result;
 }
 

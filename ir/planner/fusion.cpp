@@ -375,7 +375,7 @@ class Fuser {
     const std::span<const Id> operands = graph_.operands(node);
     std::vector<Id> key(operands.begin(), operands.end());
     key.push_back(graph_[node].callee);
-    key.push_back(graph_[node].roles & role::fast_math);
+    key.push_back(graph_[node].roles & role::float_mode);
     const auto [entry, is_new] =
         invocations_.try_emplace(std::move(key), static_cast<Id>(groups_.size()));
     const auto is_same_result = [&](const DraftTerm& term) {

@@ -52,7 +52,7 @@ Subgraph with_arguments(const Subgraph& from, std::span<const Passing> passings,
 std::shared_ptr<const Subgraph> InvocationWriter::specialise(const FusionGroup& group, Id invoke) {
   const Callee& callee = *group.graph.callee_of(invoke);
   const Subgraph& recorded = *callee.subgraph;
-  const std::uint8_t roles = group.graph[invoke].roles & role::fast_math;
+  const std::uint8_t roles = group.graph[invoke].roles & role::float_mode;
   Hash key = callee.hash;
   key.add(std::array{roles});
   std::vector<Passing> passings;

@@ -65,11 +65,11 @@ class PlainSum final : public Reducer {
   }
   [[nodiscard]] State step(const State& state, std::span<const Value> operands) const override {
     Builder& builder = *state[0].builder;
-    builder.set_fast_math(is_fused_);
+    builder.set_float_mode({.fast_math = is_fused_});
     const bool has_parts = is_complex(type_) && operands.size() == 2;
     const State next = has_parts ? add_product(state[0], operands[0], operands[1])
                                  : merge(state, single(operands));
-    builder.set_fast_math(false);
+    builder.set_float_mode({});
     return next;
   }
   [[nodiscard]] Value finish(const State& state, Value /*divisor*/) const override {

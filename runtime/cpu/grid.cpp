@@ -140,7 +140,9 @@ std::string CpuGrid::source(const Function& thread) {
 
 std::unique_ptr<Outcome> CpuGrid::run(const Grid& grid, const Call& call) const {
   check_host_limits(grid, shared_bytes_);
-  const double work = static_cast<double>(volume(grid.threads)) * static_cast<double>(cost_);
+  constexpr std::int64_t cost_of_element = 8;
+  const std::int64_t cost = std::max(cost_, grid.row_length * cost_of_element);
+  const double work = static_cast<double>(volume(grid.threads)) * static_cast<double>(cost);
   // Each host thread but the first costs the clearing and applying of its replicas.
   double replica_work = 1;
   for (const Replica& replica : replicas_) replica_work += 16 * static_cast<double>(replica.cells);
@@ -154,9 +156,11 @@ std::unique_ptr<Outcome> CpuGrid::run(const Grid& grid, const Call& call) const 
   // threads' work.
   constexpr std::int64_t least_tile_work = 1 << 18;
   constexpr std::int64_t tiles_per_thread = 512;
+  // Threads that each have much to do are shared out a vector at a time.
   const Tiling tiling({grid.threads[0], grid.threads[1]},
-                      std::max(ceil_divide(least_tile_work, cost_),
-                               volume(grid.threads) / (threads * tiles_per_thread)));
+                      std::max(ceil_divide(least_tile_work, cost),
+                               volume(grid.threads) / (threads * tiles_per_thread)),
+ cost >= least_tile_work / max_lanes ? max_lanes / 2 : INT64_MAX);
   const Triple blocks = grid.blocks();
   const std::int64_t count =
       phases_.goes_by_block ? volume(blocks) : tiling.count() * grid.threads[2];

@@ -1,5 +1,6 @@
 #include "ir/core/strict_floats.hpp"
 #include "ir/kernel/interpreter.hpp"
+#include "ir/passes/passes.hpp"
 #include "runtime/device/host_device.hpp"
 #include "runtime/support/counters.hpp"
 
@@ -8,8 +9,8 @@ namespace {
 
 class InterpretedStages final : public StagesProgram {
  public:
-  explicit InterpretedStages(const Kernel& kernel)
-      : bodies_(kernel.bodies.begin(), kernel.bodies.end()) {
+  explicit InterpretedStages(const Kernel& kernel) {
+    for (const Function& body : kernel.bodies) bodies_.emplace_back(flush_in_software(body));
     ++counters.compilations;
   }
 
@@ -34,7 +35,7 @@ class InterpretedStages final : public StagesProgram {
 class InterpretedGrid final : public GridProgram {
  public:
   explicit InterpretedGrid(const Function& thread)
-      : thread_(thread), shared_bytes_(MemoryMap(thread, Op::shared).bytes) {
+      : thread_(flush_in_software(thread)), shared_bytes_(MemoryMap(thread, Op::shared).bytes) {
     ++counters.compilations;
   }
 

@@ -140,13 +140,13 @@ void count_forced_copies(const Snapshot& snapshot) {
 }
 
 /// Other expressions use what is stored unasked, so the work under that stays exact.
-void allow_fast_math(Snapshot& snapshot) {
+void set_float_mode(Snapshot& snapshot, std::uint8_t roles) {
   const Graph& graph = snapshot.graph();
   std::vector<bool> is_exact(graph.size(), false);
   for (Id id = graph.size(); id-- > 0;) {
     if (!is_exact[id] && (!graph[id].is(role::output) || snapshot.is_root(id) ||
                           snapshot.node(id).family != nullptr)) {
-      snapshot.add_role(id, role::fast_math);
+      snapshot.add_role(id, roles);
       continue;
     }
     for (const Id operand : graph.operands(id)) is_exact[operand] = true;
@@ -179,7 +179,7 @@ void evaluate(Snapshot& snapshot, Target target) {
   run_snapshot(snapshot, target);
 }
 
-void evaluate(std::span<Node* const> nodes, bool fast_math, const DryRunHook* dry_run) {
+void evaluate(std::span<Node* const> nodes, FloatMode mode, const DryRunHook* dry_run) {
   if (nodes.empty()) return;
   for (const Node* node : nodes) refuse_if_recorded(*node);
   const Target target = nodes[0]->target;
@@ -188,19 +188,20 @@ void evaluate(std::span<Node* const> nodes, bool fast_math, const DryRunHook* dr
     std::vector<Node*> here;
     std::vector<Node*> elsewhere;
     for (Node* node : nodes) (is_elsewhere(node) ? elsewhere : here).push_back(node);
-    evaluate(here, fast_math, dry_run);
-    return evaluate(elsewhere, fast_math, dry_run);
+    evaluate(here, mode, dry_run);
+    return evaluate(elsewhere, mode, dry_run);
   }
 
   const Timed timed(Activity::other, dry_run != nullptr ? "dry run"sv : "eval"sv);
   if (std::ranges::all_of(nodes, &Node::is_materialised)) return;
+  const std::uint8_t roles = roles_for(mode);
   Snapshot snapshot = dry_run != nullptr
                           ? Snapshot(nodes)
-                          : Snapshot(nodes, device_for(target), fast_math ? role::fast_math : 0);
+                          : Snapshot(nodes, device_for(target), roles);
   if (snapshot.graph().size() == 0) return;
   if (snapshot.program() == nullptr) {
     keep_what_pays(snapshot, dry_run != nullptr);
-    if (fast_math) allow_fast_math(snapshot);
+    if (roles != 0) set_float_mode(snapshot, roles);
     snapshot.close();
   }
   dry_run != nullptr ? (*dry_run)(snapshot, target) : void(run_snapshot(snapshot, target));

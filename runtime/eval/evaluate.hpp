@@ -15,7 +15,7 @@ using DryRunHook = std::function<void(const Snapshot&, Target)>;
 
 /// Materialises the nodes, with as few launches as their targets and shapes allow. If this throws,
 /// each node is either materialised or still pending.
-void evaluate(std::span<Node* const> nodes, bool fast_math = false,
+void evaluate(std::span<Node* const> nodes, FloatMode mode = {},
               const DryRunHook* dry_run = nullptr);
 /// The same for the outputs of an open snapshot.
 void evaluate(Snapshot& snapshot, Target target);

@@ -24,6 +24,11 @@ std::exception_ptr bad_index(const Sites& sites, const Fault& fault) {
   const payload::Take take = sites.at(fault.site).take;
   if (take.caller >= payload::Caller::first_requirement)
     return std::make_exception_ptr(error_of(take.caller));
+  if (take.caller == payload::Caller::vectorized) {
+    return std::make_exception_ptr(TakeError(fmt::format(
+        "a vectorized function: index {} is outside a constant table or a Vec; guard it with if_",
+        fault.index)));
+  }
   // Negative indices have had the extent added.
   const std::int64_t index = fault.index < 0 ? fault.index - shape[take.axis] : fault.index;
   std::string message =

@@ -85,7 +85,7 @@ void lay_out_views(std::span<const ViewArgument> views, PendingNodes pending,
         }
       }
     };
-    return evaluate(pending, false, &hook);
+    return evaluate(pending, {}, &hook);
   }
   for (std::size_t i = 0; i < views.size(); ++i) {
     if (copies[i].get() != nullptr) *views[i].array = std::move(copies[i]);

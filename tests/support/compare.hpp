@@ -21,6 +21,10 @@ struct [[nodiscard]] Verdict {
 /// The same bits, so 0 is not -0. Only NaNs are all alike, as hardware differs in their payloads.
 bool identical(Exact a, Exact b);
 Verdict identical(const Values& actual, const Values& expected);
+template <class A, class B>
+Verdict identical(const Array<A>& actual, const Array<B>& expected) {
+  return identical(values_of(actual), values_of(expected));
+}
 
 /// Identical values, in row-major order.
 Verdict holds(const Array<>& array, const Values& expected);

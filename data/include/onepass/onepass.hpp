@@ -19,6 +19,7 @@
 #include <onepass/format.hpp>
 #include <onepass/formula.hpp>
 #include <onepass/functions.hpp>
+#include <onepass/guvectorize.hpp>
 #include <onepass/hdf5.hpp>
 #include <onepass/histogram.hpp>
 #include <onepass/kernel.hpp>
@@ -34,10 +35,14 @@
 #include <onepass/settings.hpp>
 #include <onepass/span.hpp>
 #include <onepass/stats.hpp>
+#include <onepass/struct.hpp>
 #include <onepass/table.hpp>
 #include <onepass/target.hpp>
 #include <onepass/thread.hpp>
+#include <onepass/thread_random.hpp>
+#include <onepass/traced.hpp>
 #include <onepass/types.hpp>
+#include <onepass/vec.hpp>
 #include <onepass/vectorize.hpp>
 #include <onepass/version.hpp>
 #include <onepass/view.hpp>

@@ -174,6 +174,8 @@ class [[nodiscard]] Array : public detail::ArrayBase {
     take_over(other);
     return *this;
   }
+  template <class X>
+  void operator=(const X&) && = delete;  // This is a copy: write a.assign({slice(...)}, x).
   ~Array() = default;
 
   explicit operator bool() const = delete;  // Use where(condition, a, b), or read one item().
@@ -339,15 +341,16 @@ class [[nodiscard]] Array : public detail::ArrayBase {
 
   template <class Memory>
   void write_memory(Memory& memory, bool is_disposable) const {
-    using U = std::remove_pointer_t<decltype(Span(memory).data())>;
-    static_assert(!std::is_const_v<U>, "onepass: copy_to needs memory that it may write");
-    static_assert(!is_typed || detail::Widens<T, std::remove_const_t<U>>,
+    using Stored = std::remove_pointer_t<decltype(Span(memory).data())>;
+    using U = detail::NumberIn<Stored>;
+    static_assert(!std::is_const_v<Stored>, "onepass: copy_to needs memory that it may write");
+    static_assert(!is_typed || detail::Widens<T, U>,
                   "onepass: copy_to would narrow; use astype first");
     if constexpr (detail::HostRange<Memory>) {
       write_range("copy_to", std::data(memory), std::size(memory), detail::dtype_of<U>,
                   is_disposable);
     } else {
-      write("copy_to", raw_span(memory), is_disposable);
+      write("copy_to", detail::numbers_of(memory), is_disposable);
     }
   }
 };

@@ -104,7 +104,8 @@ template <class Memory>
   requires detail::LastingRange<Memory> || detail::is_span<std::remove_cvref_t<Memory>>
 [[nodiscard]] auto borrow(Memory&& memory) {
   const auto span = Span(memory);
-  return Array<std::remove_cvref_t<decltype(*span.data())>>(detail::make_borrowed(raw_span(span)));
+  return Array<detail::NumberIn<std::remove_pointer_t<decltype(span.data())>>>(
+ detail::make_borrowed(detail::numbers_of(span)));
 }
 
 template <detail::HostRange Memory>

@@ -14,7 +14,7 @@ namespace onepass {
 
 namespace detail::inline frontend {
 
-ONEPASS_API void evaluate_arrays(std::span<const ArrayBase* const> arrays, bool fast_math);
+ONEPASS_API void evaluate_arrays(std::span<const ArrayBase* const> arrays, FloatMode mode);
 
 /// Specialise it for a type that holds arrays under names, as a table does, and `eval` and
 /// `explain` take that type. Its `arrays(x)` and `names(x)` list them in the same order.
@@ -26,7 +26,7 @@ concept HasNamedArrays = requires(const X& x) { NamedArrays<X>::arrays(x); };
 
 /// The arguments of `eval`.
 struct Request {
-  bool fast_math = false;
+  FloatMode mode{};
   std::vector<const ArrayBase*, Recycler<const ArrayBase*>> arrays{};
   /// Lists of names, each with the position in `arrays` of the first array that it names.
   std::vector<std::pair<std::size_t, std::span<const std::string>>> names{};
@@ -59,18 +59,18 @@ void add_results(Request& request, const X& x) {
 }
 
 template <class... X>
-Request request_for(bool fast_math, const X&... results) {
-  Request request{fast_math};
+Request request_for(FloatMode mode, const X&... results) {
+  Request request{mode};
   (add_results(request, results), ...);
   return request;
 }
 
 template <class... X>
-void evaluate_all(bool fast_math, const X&... results) {
+void evaluate_all(FloatMode mode, const X&... results) {
   if constexpr ((AnyArray<X> && ...)) {
-    evaluate_arrays(std::array<const ArrayBase*, sizeof...(X)>{&results...}, fast_math);
+    evaluate_arrays(std::array<const ArrayBase*, sizeof...(X)>{&results...}, mode);
   } else {
-    evaluate_arrays(request_for(fast_math, results...).arrays, fast_math);
+    evaluate_arrays(request_for(mode, results...).arrays, mode);
   }
 }
 
@@ -80,12 +80,12 @@ void evaluate_all(bool fast_math, const X&... results) {
 /// launch. On a GPU it returns once the work is queued.
 template <class... X>
 void eval(const X&... results) {
-  detail::evaluate_all(false, results...);
+  detail::evaluate_all({}, results...);
 }
 
 template <class... X>
 void eval(const Options& options, const X&... results) {
-  detail::evaluate_all(options.fast_math, results...);
+  detail::evaluate_all(detail::float_mode_of(options), results...);
 }
 
 }  // namespace onepass

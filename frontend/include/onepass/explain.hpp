@@ -95,23 +95,23 @@ ONEPASS_API std::ostream& operator<<(std::ostream& out, const Plan& plan);
 /// What `eval` would do with the same arguments. It runs nothing and changes nothing.
 template <class... X>
 [[nodiscard]] Plan explain(const X&... results) {
-  return detail::explain_request(detail::request_for(false, results...));
+  return detail::explain_request(detail::request_for({}, results...));
 }
 
 template <class... X>
 [[nodiscard]] Plan explain(const Options& options, const X&... results) {
-  return detail::explain_request(detail::request_for(options.fast_math, results...));
+  return detail::explain_request(detail::request_for(detail::float_mode_of(options), results...));
 }
 
 /// Like `explain`, but as a drawing in Graphviz's language, with a cluster for each kernel.
 template <class... X>
 [[nodiscard]] std::string to_dot(const X&... results) {
-  return detail::draw_request(detail::request_for(false, results...));
+  return detail::draw_request(detail::request_for({}, results...));
 }
 
 template <class... X>
 [[nodiscard]] std::string to_dot(const Options& options, const X&... results) {
-  return detail::draw_request(detail::request_for(options.fast_math, results...));
+  return detail::draw_request(detail::request_for(detail::float_mode_of(options), results...));
 }
 
 }  // namespace onepass

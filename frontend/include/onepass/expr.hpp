@@ -1,6 +1,9 @@
 // The scalar variables of traced functions.
 #pragma once
 
+#include <cstddef>
+#include <onepass/detail/compound.hpp>
+#include <onepass/detail/mistake.hpp>
 #include <onepass/detail/trace.hpp>
 #include <type_traits>
 
@@ -11,7 +14,7 @@ class Expr;
 
 namespace detail::inline frontend {
 
-template <class T>
+template <Number T>
 T traced_element(const Expr<T>&);
 
 template <class X>
@@ -20,16 +23,19 @@ concept AnyExpr = requires(X& x) { detail::traced_element(x); };
 template <class X>
 concept AnyNumber = Number<std::remove_cvref_t<X>>;
 
+template <class X>
+concept AnyEnum = std::is_enum_v<std::remove_cvref_t<X>>;
+
 /// What traced code computes with.
 template <class X>
-concept Traceable = AnyExpr<X> || AnyNumber<X>;
+concept Traceable = AnyExpr<X> || AnyNumber<X> || AnyEnum<X>;
 
 template <Traceable X>
 constexpr DType traced_dtype() {
   if constexpr (AnyExpr<X>) {
     return dtype_of<decltype(detail::traced_element(std::declval<X&>()))>;
   } else {
-    return dtype_of<std::remove_cvref_t<X>>;
+    return dtype_of<WithoutEnum<std::remove_cvref_t<X>>>;
   }
 }
 
@@ -37,12 +43,17 @@ constexpr DType traced_dtype() {
 template <class X, class T>
 concept ConvertsTo = Traceable<X> && (Complex<T> || !is_complex(traced_dtype<X>()));
 
+/// Whether `U` is what C++ would convert an `Expr<T>` to, as the index of an array or a vector.
+template <class U, class T>
+concept IndexesWith =
+    std::is_integral_v<T> && (std::is_same_v<U, std::ptrdiff_t> || std::is_same_v<U, std::size_t>);
+
 template <Traceable X>
 TracedOperand traced_operand(X&& x) {
   if constexpr (AnyExpr<X>) {
     return {variable_of(x), !std::is_lvalue_reference_v<X>};
   } else {
-    return {.scalar = x};
+    return {.scalar = static_cast<WithoutEnum<std::remove_cvref_t<X>>>(x)};
   }
 }
 
@@ -52,15 +63,16 @@ TracedOperand traced_operand(X&& x) {
 template <class T>
 class Expr {
   static_assert(detail::Number<T>,
-                "onepass: an Expr holds bool, an integer, float, double or their complex numbers");
+                "onepass: an Expr holds a number, a Vec, a Mat, or a struct whose ONEPASS_STRUCT "
+                "comes before");
 
  public:
   /// Zero.
   Expr() : Expr(T{}) {}
 
-  template <detail::Number X>
-    requires detail::ConvertsTo<X, T>
-  Expr(X value) : variable_(detail::trace_declare(detail::dtype_of<T>, {.scalar = value})) {}
+  template <class X>
+    requires(!detail::AnyExpr<X> && detail::ConvertsTo<X, T>)
+  Expr(X value) : variable_(detail::trace_declare(detail::dtype_of<T>, detail::traced_operand(value))) {}
 
   template <detail::AnyExpr X>
     requires detail::ConvertsTo<X, T>
@@ -88,6 +100,23 @@ class Expr {
   ~Expr() = default;
 
   explicit operator bool() const = delete;  // C++ cannot branch on this: use where or if_.
+
+  // These say what to write. Only the conversions that std::sqrt and C arrays would use are
+  // implicit, since each makes `flag ? x : U{}` ambiguous.
+  template <std::same_as<long double> U>
+  ONEPASS_MISTAKE("std::sqrt and the like need plain numbers; write sqrt(x), without std::")
+  operator U() const;
+  template <detail::IndexesWith<T> U>
+  ONEPASS_MISTAKE("an Expr is no plain integer; to index with it, use constant<T>({...}), "
+                  "local<T>(n) or a View; to convert it, write cast<T>(x)")
+  operator U() const;
+  template <detail::Real U>
+    requires(!detail::IndexesWith<U, T> && !std::is_same_v<U, bool>)
+  ONEPASS_MISTAKE("an Expr has no value yet; write cast<T>(x), not (T)x")
+  explicit operator U() const;
+  /// Without this, g++ would not try a template for the index of a C array.
+  operator std::ptrdiff_t() const volatile
+    requires(sizeof(T) == 0);
 
   [[nodiscard]] auto real() const
     requires detail::Complex<T>

@@ -9,6 +9,7 @@
 
 #include <iosfwd>
 #include <onepass/array.hpp>
+#include <onepass/detail/compound.hpp>
 #include <string>
 #include <string_view>
 
@@ -65,6 +66,21 @@ struct fmt::formatter<onepass::DType>
 template <>
 struct fmt::formatter<onepass::Target>
     : onepass::detail::Formatter<onepass::Target, onepass::detail::to_text> {};
+
+template <onepass::detail::Tensor T>
+struct fmt::formatter<T> : fmt::formatter<typename onepass::detail::SequenceTraits<T>::Item> {
+  template <class Context>
+  auto format(const T& x, Context& context) const {
+    auto out = context.out();
+    for (int i = 0; i < x.size(); ++i) {
+      for (const char c : std::string_view(i == 0 ? "[" : ", ")) *out++ = c;
+      context.advance_to(out);
+      out = formatter<typename onepass::detail::SequenceTraits<T>::Item>::format(x[i], context);
+    }
+    *out++ = ']';
+    return out;
+  }
+};
 
 // It prints tables too, wherever the data library is on the include path. The compiler's layers
 // are built without it.

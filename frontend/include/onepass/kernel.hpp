@@ -5,9 +5,11 @@
 #include <memory>
 #include <onepass/detail/apply.hpp>
 #include <onepass/options.hpp>
+#include <onepass/traced.hpp>
 #include <onepass/view.hpp>
 #include <optional>
 #include <string>
+#include <tuple>
 
 namespace onepass {
 
@@ -32,35 +34,39 @@ struct LaunchShape {
 };
 
 struct KernelParameter {
-  DType type;
-  /// 0 for a scalar.
+  ElementType element;
+  /// 0 for an `Expr`.
   int rank;
   bool is_writable;
 };
 
-/// An array, a span or a plain number.
+/// An array, a span, a plain number or a compound.
 struct KernelArgument {
   /// Changed only if its view is writable.
   NodePtr* array = nullptr;
   std::optional<RawSpan> span{};
   Scalar scalar{};
+  const void* compound = nullptr;
 };
 
 /// A traced kernel without its C++ types.
 class ONEPASS_API GridFunction {
  public:
-  /// `body` gets a variable or a memory for each parameter.
+  /// `body` gets a memory for each view, and a variable for each field of the other parameters.
   GridFunction(std::span<const KernelParameter> parameters, FunctionRef<void(const Traced*)> body,
                std::optional<Target> target, const Options& options);
 
-  /// Without `blocks`, `threads` is the size of the whole grid.
+  /// Without `blocks`, `threads` is the size of the whole grid. `row_length` is how many elements
+  /// each thread goes through, if that is known.
   void launch(const std::optional<Dimensions>& blocks, const Dimensions& threads,
-              std::span<const KernelArgument> arguments) const;
+              std::span<const KernelArgument> arguments, std::int64_t row_length = 0) const;
   void warm_up(std::optional<Target> target) const;
   /// Without `threads`, the grid has the extents of the first view.
   void warm_up(const std::optional<Dimensions>& blocks, const std::optional<Dimensions>& threads,
                std::span<const KernelArgument> arguments) const;
   [[nodiscard]] std::string source(Target target) const;
+  /// Whether each thread writes its whole row of this view, and reads none of it.
+  [[nodiscard]] bool fills_row(std::size_t parameter) const;
 
  private:
   class State;
@@ -74,11 +80,15 @@ struct ParameterTraits {
 
 template <class T>
 struct ParameterTraits<Expr<T>> {
-  static constexpr KernelParameter description{dtype_of<T>, 0, false};
+  static KernelParameter description() { return {element_type_of<T>(), 0, false}; }
 
   template <class X>
   static KernelArgument bind(X&& x) {
-    if constexpr (AnyArray<X>) {
+    if constexpr (Compound<T>) {
+      static_assert(std::is_same_v<std::remove_cvref_t<X>, T>,
+                    "onepass: a parameter that is a Vec, a Mat or a struct takes a value of its very type");
+      return {.compound = &x};
+    } else if constexpr (AnyArray<X>) {
       static_assert(InferredArray<X> || Widens<ArrayElement<X>, T>,
                     "onepass: this array would narrow to the kernel's parameter; use astype");
       return {const_cast<NodePtr*>(&handle_of(x))};
@@ -92,37 +102,42 @@ struct ParameterTraits<Expr<T>> {
 
 template <class T, int Rank>
 struct ParameterTraits<View<T, Rank>> {
-  static constexpr KernelParameter description{dtype_of<std::remove_const_t<T>>, Rank,
-                                               !std::is_const_v<T>};
+  using Value = std::remove_const_t<T>;
 
+  static KernelParameter description() { return {element_type_of<Value>(), Rank, !std::is_const_v<T>}; }
+
+  /// Numbers also serve a view of compounds of their type, if they have its axes last.
   template <class U>
   static constexpr bool has_elements = [] {
-    if constexpr (std::is_void_v<U>)
-      return true;
-    else
-      return dtype_of<std::remove_const_t<U>> == description.type;
+    if constexpr (std::is_void_v<U>) {
+      return has_one_field_type<Value>;
+    } else if constexpr (Number<U>) {
+      return has_one_field_type<Value> && dtype_of<U> == unit_of<Value>;
+    } else {
+      return std::is_same_v<U, Value>;
+    }
   }();
 
   template <class X>
   static KernelArgument bind(X&& x) {
     if constexpr (AnyArray<X>) {
       static_assert(has_elements<ArrayElement<X>>,
-                    "onepass: the array's element type is not the View's; use astype");
+                    "onepass: the array's element type is not the View's; use astype, or for a struct of several types a vector");
       static_assert(
           std::is_const_v<T> || std::is_same_v<X, std::remove_cvref_t<X>&>,
           "onepass: the kernel writes this View, so it needs a named array that is not const");
       return {const_cast<NodePtr*>(&handle_of(x))};
-    } else if constexpr (UserMemory<X>) {
+    } else if constexpr (UserMemory<X> || StorableRange<X>) {
       using U = RangeElement<X>;
-      static_assert(has_elements<U>, "onepass: the memory's element type is not the View's");
+      static_assert(has_elements<std::remove_const_t<U>>, "onepass: the memory's element type is not the View's");
       static_assert(
-          std::is_const_v<T> || (!std::is_const_v<U> && (LastingRange<X> || !HostRange<X>)),
+          std::is_const_v<T> || (!std::is_const_v<U> && (LastingRange<X> || !StorableRange<X>)),
           "onepass: the kernel writes this View, so it needs memory that is not const or "
           "temporary");
       static_assert(
-          Rank == 1 || !HostRange<X>,
+          Rank == 1 || !StorableRange<X>,
           "onepass: a vector has one axis; give it a shape with Span(data, {rows, columns})");
-      return {.span = raw_span(Span(x))};
+      return {.span = numbers_of(Span(x))};
     } else {
       static_assert(AnyArray<X>,
                     "onepass: a View parameter takes an Array, a Span, a vector or a std::span");
@@ -171,31 +186,36 @@ class [[nodiscard]] Launcher {
   Dimensions threads_;
 };
 
+/// The result and the parameters of a function. `return if_(...)` counts as returning nothing.
 template <class R, class... P>
-struct KernelOf {
-  static_assert(std::is_void_v<R>,
-                "onepass: a kernel returns nothing; write its results to a View");
-  using Type = onepass::Kernel<void(std::remove_cvref_t<P>...)>;
-};
+using SignatureOf =
+    TypeList<std::conditional_t<std::is_same_v<R, IfChain>, void, R>, std::remove_cvref_t<P>...>;
 
 template <class R, class... P>
-KernelOf<R, P...> kernel_of(R (*)(P...));
+SignatureOf<R, P...> signature_of(R (*)(P...));
 template <class F, class R, class... P>
-KernelOf<R, P...> kernel_of(R (F::*)(P...));
+SignatureOf<R, P...> signature_of(R (F::*)(P...));
 template <class F, class R, class... P>
-KernelOf<R, P...> kernel_of(R (F::*)(P...) const);
+SignatureOf<R, P...> signature_of(R (F::*)(P...) const);
 template <class F>
-auto kernel_of(const F&) -> decltype(detail::kernel_of(&F::operator()));
+auto signature_of(const F&) -> decltype(detail::signature_of(&F::operator()));
+
+template <class R, class... P>
+auto kernel_type(TypeList<R, P...> /*signature*/) {
+  static_assert(std::is_void_v<R>,
+                "onepass: a kernel returns nothing; write its results to a View");
+  return std::type_identity<onepass::Kernel<void(P...)>>{};
+}
 
 struct KernelMaker {
   template <class F>
   static auto make(F& f, std::optional<Target> target, const Options& options) {
-    constexpr bool has_signature = requires { detail::kernel_of(f); };
+    constexpr bool has_signature = requires { detail::signature_of(f); };
     static_assert(has_signature,
                   "onepass: a kernel spells out its parameters as View<T, Rank> and Expr<T>; "
                   "`auto` cannot be used");
     if constexpr (has_signature)
-      return typename decltype(detail::kernel_of(f))::Type(f, target, options);
+      return typename decltype(kernel_type(detail::signature_of(f)))::type(f, target, options);
   }
 };
 
@@ -241,17 +261,14 @@ class Kernel<void(Parameters...)> {
   Kernel(F& f, std::optional<Target> target, const Options& options)
       : function_(
             std::array<detail::KernelParameter, sizeof...(Parameters)>{
-                detail::ParameterTraits<Parameters>::description...},
+                detail::ParameterTraits<Parameters>::description()...},
             [&](const detail::Traced* handles) {
-              trace(f, handles, std::index_sequence_for<Parameters...>{});
+              [[maybe_unused]] detail::FieldCursor<detail::Traced> next{handles};
+              // Braces make the parameters in order.
+              std::tuple<Parameters...> parameters{Parameters(next)...};
+              std::apply(f, parameters);
             },
             target, options) {}
-
-  template <class F, std::size_t... i>
-  static void trace(F& f, [[maybe_unused]] const detail::Traced* handles,
-                    std::index_sequence<i...> /*indices*/) {
-    [&](Parameters... parameters) { f(parameters...); }(Parameters(handles[i])...);
-  }
 
   detail::GridFunction function_;
 };

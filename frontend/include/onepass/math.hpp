@@ -5,6 +5,7 @@
 #include <cmath>
 #include <complex>
 #include <cstdlib>
+#include <onepass/detail/compound_expr.hpp>
 #include <onepass/detail/plain.hpp>
 #include <onepass/operators.hpp>
 
@@ -40,7 +41,7 @@ ONEPASS_OWN_FUNCTION(make_complex, "make_complex", 2)
 
 /// `static_cast`, except that floating point to integer saturates and turns NaN into 0.
 template <detail::Number T, class X>
-  requires(!detail::AnyArray<X>)
+  requires(!detail::AnyArray<X> && !detail::Tensor<detail::Plain<X>>)
 [[nodiscard]] constexpr auto cast(X x) {
   static_assert(detail::ConvertsTo<X, T>,
                 "onepass: cast takes a number, an Expr or an Array; use real or abs to make a "

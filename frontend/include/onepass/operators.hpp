@@ -46,6 +46,18 @@ concept Narrows = UpdatesArray<op, A, B> && !Updates<op, A, B>;
 
 struct WouldNarrowTheArray_UseAstype;
 
+// A result and an operand for two usual mistakes. An unavailable operator would be reported twice.
+struct UpdatedPlainVariable {
+  ONEPASS_MISTAKE("a plain variable cannot take a traced value; declare it as an Expr, as in "
+                  "Expr<float> s = 0;")
+  ~UpdatedPlainVariable();
+};
+struct ForTemporaryArray {
+  template <class X>
+  ONEPASS_MISTAKE("this would change only a copy; write a.assign({slice(...)}, a(slice(...)) + x)")
+  ForTemporaryArray(const X&);
+};
+
 /// Whether `a op= ...` is an update of a view's element that threads may make at the same time.
 template <Op op, class A>
 concept UpdatesAtomically =
@@ -111,7 +123,11 @@ auto step_after(A&& a) {
   }                                                                          \
   template <class A, class B>                                                \
     requires detail::Narrows<detail::Op::op, A, B>                           \
-  detail::WouldNarrowTheArray_UseAstype operator assignment(A&&, B) = delete;
+  detail::WouldNarrowTheArray_UseAstype operator assignment(A&&, B) = delete; \
+  template <detail::Number A, detail::AnyExpr B> \
+  detail::UpdatedPlainVariable operator assignment(A&, const B&); \
+  template <class T> \
+  void operator assignment(Array<T>&&, detail::ForTemporaryArray);
 
 #define ONEPASS_INTEGER(symbol, assignment, op)              \
   ONEPASS_ARITHMETIC(symbol, assignment, op)                 \

@@ -7,6 +7,7 @@
 #include <onepass/detail/apply.hpp>
 #include <onepass/eval.hpp>
 #include <onepass/options.hpp>
+#include <onepass/traced.hpp>
 #include <onepass/warm_up.hpp>
 #include <optional>
 #include <string>
@@ -19,9 +20,9 @@ namespace detail::inline frontend {
 /// A traced function without its C++ types.
 class ONEPASS_API ScalarFunction {
  public:
-  /// `body` gets the parameters, and fills in a variable for each result.
-  ScalarFunction(std::span<const DType> parameters, std::size_t results,
-                 FunctionRef<void(const Traced*, Traced*)> body, std::optional<Target> target,
+  /// `body` gets the parameters, and ends with `trace_return`.
+  ScalarFunction(std::span<const DType> parameters, std::span<const DType> results,
+                 FunctionRef<void(const Traced*)> body, std::optional<Target> target,
                  const Options& options);
 
   void call(std::span<const ArrayOperand> arguments, std::span<NodePtr> results) const;
@@ -42,13 +43,21 @@ struct Results {
   static_assert(Number<R>,
                 "onepass: a vectorized function returns a number, or a std::tuple of numbers");
   static constexpr std::size_t count = 1;
+  static constexpr std::array types{dtype_of<R>};
 
   template <class X>
-  static void declare(const X& returned, Traced* variables) {
+  static Expr<R> converted(const X& returned) {
     static_assert(
         ConvertsTo<X, R>,
         "onepass: the function returns something that the signature's result cannot hold");
-    if constexpr (ConvertsTo<X, R>) *variables = variable_of(Expr<R>(returned));
+    if constexpr (ConvertsTo<X, R>) return returned;
+  }
+
+  static Expr<R> converted(long double returned) { return static_cast<double>(returned); }
+
+  template <class X>
+  static void give(const X& returned) {
+    return_values(true, converted(returned));
   }
 
   template <template <class> class Typed, class Handle>
@@ -60,13 +69,14 @@ struct Results {
 template <class... R>
 struct Results<std::tuple<R...>> {
   static constexpr std::size_t count = sizeof...(R);
+  static constexpr std::array types{dtype_of<R>...};
 
   template <class X>
-  static void declare(const X& returned, Traced* variables) {
+  static void give(const X& returned) {
     constexpr bool matches = requires { requires std::tuple_size<X>::value == count; };
     static_assert(matches, "onepass: the function must return a tuple as long as the signature's");
     if constexpr (matches) {
-      std::apply([&](const auto&... items) { (Results<R>::declare(items, variables++), ...); },
+      std::apply([&](const auto&... items) { return_values(true, Results<R>::converted(items)...); },
                  returned);
     }
   }
@@ -78,12 +88,15 @@ struct Results<std::tuple<R...>> {
   }
 };
 
+template <class F, class R, class... P>
+auto traced_result(F& f, R (*)(P...)) -> decltype(f(std::declval<Expr<P>>()...));
+
 /// Whether an argument `X` suits a parameter `T`. A plain number is checked by its value, when it
 /// is passed. An array must not narrow.
 template <class X, class T>
 constexpr bool passes_as() {
-  if constexpr (UserMemory<X>) {
-    return Widens<std::remove_cvref_t<decltype(*std::data(std::declval<X&>()))>, T>;
+  if constexpr (UserMemory<X> || StorableRange<X>) {
+    return Widens<NumberIn<RangeElement<X>>, T>;
   } else if constexpr (AnyArray<X>) {
     return InferredArray<X> || Widens<ArrayElement<X>, T>;
   } else {
@@ -93,7 +106,7 @@ constexpr bool passes_as() {
 
 template <class T, class X>
 decltype(auto) as_argument(X&& x) {
-  if constexpr (UserMemory<X>) {
+  if constexpr (UserMemory<X> || StorableRange<X>) {
     return borrow(x);
   } else if constexpr (AnyNumber<X>) {
     return exactly<T>("an argument of a vectorized function", x);
@@ -127,7 +140,7 @@ class Vectorized<R(Parameters...)> {
     requires(!((detail::AnyArray<X> || detail::Traceable<X>) && ...))
   [[nodiscard]] auto operator()(X&&... arguments) const {
     auto results = call(std::forward<X>(arguments)...);
-    if constexpr ((detail::UserMemory<X> || ...)) eval(results);
+    if constexpr (((detail::UserMemory<X> || detail::StorableRange<X>) || ...)) eval(results);
     return results;
   }
 
@@ -181,9 +194,9 @@ class Vectorized<R(Parameters...)> {
   template <class F>
   Vectorized(F& f, std::optional<Target> target, const Options& options)
       : function_(
-            std::array{detail::dtype_of<Parameters>...}, Results::count,
-            [&](const detail::Traced* parameters, detail::Traced* results) {
-              trace(f, parameters, results, std::index_sequence_for<Parameters...>{});
+            std::array{detail::dtype_of<Parameters>...}, Results::types,
+            [&](const detail::Traced* parameters) {
+              trace(f, parameters, std::index_sequence_for<Parameters...>{});
             },
             target, options) {}
 
@@ -198,7 +211,7 @@ class Vectorized<R(Parameters...)> {
   }
 
   template <class F, std::size_t... i>
-  static void trace(F& f, const detail::Traced* parameters, detail::Traced* results,
+  static void trace(F& f, const detail::Traced* parameters,
                     std::index_sequence<i...> /*indices*/) {
     constexpr bool is_callable = requires { f(std::declval<Expr<Parameters>>()...); };
     static_assert(is_callable,
@@ -207,7 +220,7 @@ class Vectorized<R(Parameters...)> {
     if constexpr (is_callable) {
       constexpr bool returns = !std::is_void_v<std::invoke_result_t<F&, Expr<Parameters>...>>;
       static_assert(returns, "onepass: the function must return its result");
-      if constexpr (returns) Results::declare(f(Expr<Parameters>(parameters[i])...), results);
+      if constexpr (returns) Results::give(f(Expr<Parameters>(parameters[i])...));
     }
   }
 
@@ -244,16 +257,19 @@ class Vectorized<R(Parameters...)> {
 template <class Signature, class F>
 [[nodiscard]] Vectorized<Signature> vectorize(F&& f, std::optional<Target> target,
                                               const Options& options) {
+  ONEPASS_TRY_CALL(detail::traced_result(f, static_cast<Signature*>(nullptr)));
   return {f, target, options};
 }
 
 template <class Signature, class F>
 [[nodiscard]] Vectorized<Signature> vectorize(F&& f, Target target) {
+  ONEPASS_TRY_CALL(detail::traced_result(f, static_cast<Signature*>(nullptr)));
   return vectorize<Signature>(f, target, {});
 }
 
 template <class Signature, class F>
 [[nodiscard]] Vectorized<Signature> vectorize(F&& f, const Options& options = {}) {
+  ONEPASS_TRY_CALL(detail::traced_result(f, static_cast<Signature*>(nullptr)));
   return vectorize<Signature>(f, std::nullopt, options);
 }
 

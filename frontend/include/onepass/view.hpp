@@ -3,8 +3,10 @@
 
 #include <concepts>
 #include <onepass/control.hpp>
+#include <onepass/detail/chosen_item.hpp>
 #include <onepass/expr.hpp>
 #include <onepass/shape.hpp>
+#include <span>
 #include <utility>
 
 namespace onepass {
@@ -14,15 +16,20 @@ namespace detail::inline frontend {
 struct TracedPlace {
   Traced memory;
   Traced offset;
+  /// Which of a compound's fields.
+  std::uint32_t field = 0;
 };
 
-ONEPASS_API Traced trace_memory(Op kind, DType type, const Shape& shape);
+ONEPASS_API Traced trace_memory(Op kind, std::span<const DType> fields,
+                                std::initializer_list<TracedOperand> extents);
+ONEPASS_API Traced trace_table(const ElementType& element, const RawSpan& values);
+ONEPASS_API void check_table_rank(const Shape& shape, int rank);
 ONEPASS_API Traced trace_extent(Traced memory, int axis);
 ONEPASS_API Traced trace_size(Traced memory);
 ONEPASS_API TracedPlace trace_place(Traced memory, std::initializer_list<TracedOperand> indices);
 ONEPASS_API Traced trace_load(const TracedPlace& place);
 ONEPASS_API void trace_store(const TracedPlace& place, const TracedOperand& value);
-ONEPASS_API void trace_assign_named(Traced variable, const TracedOperand& value);
+ONEPASS_API void trace_assign_named(const TracedPlace& place, Traced variable, const TracedOperand& value);
 /// `element op= value`, in one step. It assigns the new value to `variable`, and gives the old one.
 ONEPASS_API Traced trace_update(Op op, const TracedPlace& place, Traced variable,
                                 const TracedOperand& value);
@@ -35,7 +42,7 @@ template <class T>
 class Element : public Expr<T> {
  public:
   explicit Element(const TracedPlace& place) : Expr<T>(trace_load(place)), place_(place) {}
-  Element(const Element& other) : Expr<T>(static_cast<const Expr<T>&>(other)) {}
+  Element(const Element& other) : Expr<T>(static_cast<const Expr<T>&>(other)), place_{{}, other.place_.offset} {}
   ~Element() = default;
 
   // NOLINTBEGIN(bugprone-unhandled-self-assignment): it is recorded like any other.
@@ -51,8 +58,8 @@ class Element : public Expr<T> {
 
   template <ConvertsTo<T> X>
   Element& operator=(X value) & {
-    place_ = {};
-    trace_assign_named(variable_of(*this), traced_operand(value));
+    place_.memory = {};
+    trace_assign_named(place_, variable_of(*this), traced_operand(value));
     return *this;
   }
   Element& operator=(const Element& value) & { return *this = static_cast<const Expr<T>&>(value); }
@@ -64,9 +71,55 @@ class Element : public Expr<T> {
     return Expr<T>(trace_update(op, element.place_, variable_of(element), value));
   }
 
-  /// Where the element is stored. Empty in a copy.
+  /// Where the element is stored. A copy has no `memory`.
   TracedPlace place_{};
 };
+
+template <class T>
+std::array<TracedPlace, field_count<T>> places_of_fields(TracedPlace place) {
+  std::array<TracedPlace, field_count<T>> places;
+  for (TracedPlace& each : places) {
+    each = place;
+    ++place.field;
+  }
+  return places;
+}
+
+/// An element that is a compound. Its members are elements too, so `a[i].x += 1` updates one field.
+template <Compound T>
+class Element<T> : public Members<T, Element, TracedPlace> {
+ public:
+  explicit Element(FieldCursor<TracedPlace>& fields) : Members<T, Element, TracedPlace>(fields) {}
+  Element(const Element&) = default;
+  ~Element() = default;
+
+  // NOLINTBEGIN(bugprone-unhandled-self-assignment): it is recorded like any other.
+  Element&& operator=(const Expr<T>& value) && { return assign(std::move(*this), value); }
+  Element&& operator=(const Element& value) && { return assign(std::move(*this), value); }
+  Element& operator=(const Expr<T>& value) & { return assign(*this, value); }
+  Element& operator=(const Element& value) & { return assign(*this, value); }
+  // NOLINTEND(bugprone-unhandled-self-assignment)
+
+  [[nodiscard]] auto transpose() const
+    requires(tensor_rank<T> == 2)
+  {
+    return transposed_matrix(*this);
+  }
+
+ private:
+  template <class Self>
+  static Self&& assign(Self&& self, const Expr<T>& value) {
+    for_each_field<T>([]<class F>(F&& field, const auto& x) { std::forward<F>(field) = x; },
+                      std::forward<Self>(self), value);
+    return static_cast<Self&&>(self);
+  }
+};
+
+template <class T, class... Extents>
+Traced new_memory(Op kind, const Extents&... extents) {
+  static_assert((TracedInteger<Extents> && ...), "onepass: an extent is an integer");
+  return trace_memory(kind, field_types<T>(), {traced_operand(extents)...});
+}
 
 template <class T, class... X>
 Expr<T> atomic(Op op, const Element<T>& element, const X&... operands) {
@@ -82,8 +135,9 @@ Expr<T> atomic(Op op, const Element<T>& element, const X&... operands) {
 template <class T, int Rank = 1>
 class View {
   using Value = std::remove_const_t<T>;
-  static_assert(detail::Number<Value> && Rank >= 1,
-                "onepass: a View has numbers along one or more axes");
+  static_assert(detail::Storable<Value>,
+                "onepass: a View holds numbers, Vec, Mat, or a struct whose ONEPASS_STRUCT comes before");
+  static_assert(Rank >= 1, "onepass: a View has one or more axes");
 
  public:
   explicit View(detail::Traced memory) : memory_(memory) {}
@@ -103,10 +157,14 @@ class View {
                   "onepass: an index is an integer; use cast<int> on other numbers");
     const detail::TracedPlace place =
         detail::trace_place(memory_, {detail::traced_operand(std::move(indices))...});
+    const auto places = detail::places_of_fields<Value>(place);
     if constexpr (std::is_const_v<T>) {
-      return Expr<Value>(detail::trace_load(place));
+      std::array<detail::Traced, places.size()> values;
+      for (std::size_t i = 0; i < places.size(); ++i) values[i] = detail::trace_load(places[i]);
+      return detail::expr_from<Value>(values.data());
     } else {
-      return detail::Element<Value>(place);
+      detail::FieldCursor<detail::TracedPlace> fields{places.data()};
+      return detail::Element<Value>(fields);
     }
   }
 
@@ -130,25 +188,46 @@ class View {
   detail::Traced memory_;
 };
 
-/// An array that the threads of a block share. It starts with no defined values.
-template <detail::Number T, std::integral... Extents>
+/// An array that the threads of a block share. It starts with no defined values. An extent may be an
+/// `Expr` that the launch decides: of the arguments, the views' shapes and `block_dim()`.
+template <class T, class... Extents>
 [[nodiscard]] View<T, sizeof...(Extents)> shared(Extents... extents) {
   return View<T, sizeof...(Extents)>(
-      detail::trace_memory(detail::Op::shared, detail::dtype_of<T>, {extents...}));
+      detail::new_memory<T>(detail::Op::shared, extents...));
 }
 
 /// An array that each thread has for itself. It starts with no defined values.
-template <detail::Number T, std::integral... Extents>
+template <class T, std::integral... Extents>
 [[nodiscard]] View<T, sizeof...(Extents)> local(Extents... extents) {
   return View<T, sizeof...(Extents)>(
-      detail::trace_memory(detail::Op::local, detail::dtype_of<T>, {extents...}));
+      detail::new_memory<T>(detail::Op::local, extents...));
+}
+
+/// A table that is compiled into the kernel or the vectorized function. The values are copied.
+template <class T>
+[[nodiscard]] View<const T> constant(std::initializer_list<T> values) {
+  return View<const T>(detail::trace_table(detail::element_type_of<T>(),
+                                           detail::numbers_of(Span(values.begin(), {values.size()}))));
+}
+
+/// The same from a vector, a C array, or a `Span` on the host with `Rank` axes.
+template <class T = void, int Rank = 1, class Memory>
+  requires detail::StorableRange<Memory> || detail::is_span<Memory>
+[[nodiscard]] auto constant(const Memory& values) {
+  using Value = std::remove_const_t<detail::RangeElement<const Memory>>;
+  static_assert(std::is_void_v<T> || std::is_same_v<T, Value>,
+                "onepass: the table's element type is not that of the values");
+  const Span span(values);
+  detail::check_table_rank(span.shape(), Rank);
+  return View<const Value, Rank>(
+      detail::trace_table(detail::element_type_of<Value>(), detail::numbers_of(span)));
 }
 
 /// Swaps elements and variables alike.
-template <detail::AnyExpr A, detail::AnyExpr B>
+template <detail::IsTraced A, detail::IsTraced B>
   requires std::is_assignable_v<A, B> && std::is_assignable_v<B, A>
 void swap(A&& a, B&& b) {
-  const Expr first = a;
+  const Expr<detail::Plain<A>> first = a;
   std::forward<A>(a) = b;
   std::forward<B>(b) = first;
 }

@@ -9,6 +9,31 @@ auto mistake(Array<float> floats, Array<double> doubles, Vectorized<float(float)
     if (x < 0) x = 0;
     return x;
   });
+#elif defined(CASE_plain_sum)
+  return jit([](View<float> a) {
+    float s = 0;
+    for_(0, a.size(), [&](auto k) { s += a[k]; });
+    a[0] = s;
+  });
+#elif defined(CASE_std_function)
+  return vectorize<float(float)>([](auto x) { return std::sqrt(x); });
+#elif defined(CASE_c_cast)
+  return jit([](View<float> a) { a[1] = (int)a[0]; });
+#elif defined(CASE_c_array)
+  return jit([](View<float> a) {
+    const float table[2] = {1, 2};
+    a[0] = table[grid<1>()];
+  });
+#elif defined(CASE_vector_index)
+  return vectorize<int(int)>([table = std::vector{1, 2}](auto i) { return table[i]; });
+#elif defined(CASE_slice_update)
+  floats(slice(0, 2)) += 1;
+#elif defined(CASE_slice_assignment)
+  floats(slice(0, 2)) = 1;
+#elif defined(CASE_plain_vec)
+  return jit([](View<Vec<float, 2>> a) { a[0] = Vec<float, 2>{grid<1>(), 0}; });
+#elif defined(CASE_matrix_times_vector)
+  return Mat<float, 2, 2>{} * Vec<float, 2>{};
 #elif defined(CASE_argument_count)
   return f(floats, floats);
 #elif defined(CASE_parameter_count)

@@ -10,6 +10,7 @@ using Complex = std::complex<float>;
   template <class A, class B = A> \
   concept Name = requires(A a, B b) { expression; }
 PROBE(Branches, a ? 1 : 0);
+PROBE(Mixes, true ? std::move(a) : b);
 PROBE(Adds, a + b);
 PROBE(Shifts, a << b);
 PROBE(Complements, ~a);
@@ -19,7 +20,6 @@ PROBE(Updates, a += b);
 PROBE(Borrows, borrow(std::forward<A>(a)));
 PROBE(HasSpan, std::forward<A>(a).span());
 PROBE(SetsSlice, a(slice(1, 2)) = b);
-PROBE(UpdatesSlice, a(slice(1, 2)) += b);
 PROBE(Assigns, std::forward<A>(a).assign({0}, b));
 PROBE(Indexes, a(b));
 PROBE(Slices, slice(a, b));
@@ -31,6 +31,9 @@ TEST_CASE("C++ cannot branch on a lazy value") {
   CHECK_FALSE(Branches<Expr<bool>>);
   CHECK_FALSE(Branches<Array<bool>>);
   CHECK_FALSE(std::is_convertible_v<Expr<int>, int>);
+  CHECK(Mixes<Expr<std::int64_t>, int>);
+  CHECK(Mixes<Expr<float>, float>);
+  CHECK(Mixes<Expr<double>, double>);
 }
 
 TEST_CASE("operators take only the types for which they have a meaning") {
@@ -79,7 +82,6 @@ TEST_CASE("a part of an array is written only by assign, on an array that can ke
   CHECK_FALSE(Assigns<const Array<int>&, int>);
   CHECK_FALSE(SetsSlice<Array<int>>);
   CHECK_FALSE(SetsSlice<Array<int>, int>);
-  CHECK_FALSE(UpdatesSlice<Array<int>, int>);
 }
 
 TEST_CASE("indices, bounds and axes are integers") {

@@ -8,3 +8,14 @@ onepass_add_suite(kernels SOURCES
   updates.cpp
   vectorize.cpp
 )
+onepass_add_suite(simulation SWEEPS SOURCES
+  denormals.cpp
+  interleaving.cpp
+  random.cpp
+  returns.cpp
+  rows.cpp
+  shared_sizes.cpp
+  structs.cpp
+  tables.cpp
+  vectors.cpp
+)

@@ -45,7 +45,7 @@ TEST_CASE("a body that records nothing is refused") {
 }
 
 TEST_CASE("statements are refused where they have no meaning") {
-  CHECK_RAISES(TraceError, "return_ has no meaning in vectorize", trace_scalar(return_));
+  CHECK_RAISES(TraceError, "write return_(result)", trace_scalar(return_));
   CHECK_RAISES(TraceError, "sync_threads has no meaning", trace_scalar(sync_threads));
   CHECK_RAISES(TraceError, "grid has no meaning",
                trace_scalar([] { static_cast<void>(grid<1>()); }));

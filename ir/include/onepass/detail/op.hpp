@@ -136,6 +136,8 @@
   X(index, "index", 0, given, plain)                    \
   X(buffer, "buffer", 0, given, plain)                  \
   X(scratch, "scratch", 0, given, plain)                \
+  X(word, "word", 0, given, plain)                      \
+  X(table, "table", 1, given, plain)                    \
   X(load, "load", 2, given, stateful)                   \
   X(store, "store", 3, none, effect)                    \
   X(variable, "variable", 1, given, stateful)           \
