@@ -71,9 +71,9 @@ void decaying_filter(benchmark::State& state) {
   const Array<float> clicks = broadcast_to(arange(20'000) == 0, {64, 20'000}).astype<float>().copy();
   const Array<float> steady = ones<float>(clicks.shape()).copy();
   require_correct("decay", flushing(clicks).item(-1) == 0 && strict(clicks).item(-1) > 0);
-  const std::vector<Timings> timings = race(state, {warm("flushed", [&] { flushing(clicks); }),
-                                                    warm("strict", [&] { strict(clicks); }),
-                                                    warm("no decay", [&] { strict(steady); })});
+  const std::vector<Timings> timings = race(state, {warm("flushed", [&] { eval(flushing(clicks)); }),
+                                                    warm("strict", [&] { eval(strict(clicks)); }),
+                                                    warm("no decay", [&] { eval(strict(steady)); })});
   report_times("decaying filter", timings[0], timings[2], at_most(1.1));
   report_times("decaying filter", timings[1], timings[2], std::nullopt);
 }

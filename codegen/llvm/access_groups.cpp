@@ -41,6 +41,10 @@ class GroupFinder {
       const Op op = body_[id].op;
       if (op == Op::if_ && is_left_out(id)) {
         id = divergence_.regions().end[id];
+      } else if (op == Op::if_ && only_reports(id)) {
+        // Later loads may rely on the check. Stores can wait, and are lost only in a launch that fails.
+        close_if([](const OpenGroup& group) { return group.op == Op::load; });
+        id = divergence_.regions().end[id];
       } else if (op == Op::load || op == Op::store) {
         visit(id);
       } else if (has(op, trait::stateful) && op != Op::variable && op != Op::read &&
@@ -55,6 +59,16 @@ class GroupFinder {
  private:
   [[nodiscard]] bool is_left_out(Id check) const {
     return has_passed_checks_ && divergence_.is_checked_per_segment(check);
+  }
+
+  /// Whether the `if` does nothing but note or raise an error.
+  [[nodiscard]] bool only_reports(Id opener) const {
+    return body_[opener].has_flag(flag::unlikely) &&
+           std::all_of(&body_[opener + 1], &body_[divergence_.regions().end[opener]],
+                       [](const Instruction& each) {
+                         return !has(each.op, trait::stateful) || each.op == Op::fail ||
+                                each.op == Op::assign || each.op == Op::read;
+                       });
   }
 
   template <class Predicate>

@@ -47,7 +47,10 @@ class Transposer {
     for (int field = 0; field < fields_; ++field) {
       for (int lane = 0; lane < lanes_; ++lane) position(field, lane) = {fields[field], lane};
     }
-    for (int lanes = lanes_ / 2; lanes > register_lanes_; lanes /= 2) regroup(lanes);
+    // With so few fields, fewer shuffles take them straight to their places.
+    const bool is_direct = step_ != 0 && fields_ <= 3;
+    for (int lanes = lanes_ / 2; !is_direct && lanes > register_lanes_; lanes /= 2) regroup(lanes);
+    if (step_ != 0) return store_in_a_row();
     for (int first = 0; first < lanes_; first += register_lanes_) store_register(first);
   }
 
@@ -168,8 +171,7 @@ class Transposer {
     }
   }
 
-  void store_window(llvm::Value* window, const std::vector<bool>& is_written, int first) {
-    const int start = lowest(window_lanes_);
+  void store_window(llvm::Value* window, const std::vector<bool>& is_written, int first, int start) {
     const auto begin = is_written.begin();
     if (b_.isa.is_avx512 && std::ranges::count(is_written, false) > 0) {
       b_.CreateMaskedStore(window, address(first, start), alignment_, mask_of(is_written));
@@ -183,22 +185,36 @@ class Transposer {
     }
   }
 
+  /// Stores a window for each lane.
   void store_register(int first) {
-    const int windows = register_lanes_ / window_lanes_;
-    std::vector<Position> wanted(static_cast<std::size_t>(windows) * window_);
+    std::vector<Position> wanted(static_cast<std::size_t>(register_lanes_) * window_);
     std::vector<bool> is_written(window_);
     for (int lane = 0; lane < register_lanes_; ++lane) {
       for (int field = 0; field < fields_; ++field) {
-        const int index =
-            lane % window_lanes_ * step_ - lowest(window_lanes_) + memory_.offsets[field];
-        wanted[lane / window_lanes_ * window_ + index] = position(field, first + lane);
-        is_written[index] = true;
+        wanted[lane * window_ + memory_.offsets[field]] = position(field, first + lane);
+        is_written[memory_.offsets[field]] = true;
       }
     }
     llvm::Value* vector = collect(wanted);
-    for (int window = 0; window < windows; ++window) {
-      store_window(b_.slice(vector, window * window_, window_), is_written,
-                   first + window * window_lanes_);
+    for (int lane = 0; lane < register_lanes_; ++lane)
+      store_window(b_.slice(vector, lane * window_, window_), is_written, first + lane, 0);
+  }
+
+  /// Stores whole registers end to end. Windows would overlap the next lanes' memory, whose loads
+  /// would then have to wait.
+  void store_in_a_row() {
+    const int length = std::min(per_register_, static_cast<int>(std::bit_ceil<unsigned>(reach(lanes_))));
+    std::vector<Position> row(round_up(reach(lanes_), length));
+    for (int lane = 0; lane < lanes_; ++lane) {
+      for (int field = 0; field < fields_; ++field)
+        row[lane * step_ - lowest(lanes_) + memory_.offsets[field]] = position(field, lane);
+    }
+    for (int start = 0; start < std::ssize(row); start += length) {
+      const std::vector wanted(row.begin() + start, row.begin() + start + length);
+      std::vector<bool> is_written(length);
+      for (int i = 0; i < length; ++i) is_written[i] = wanted[i].vector != nullptr;
+      if (std::ranges::count(is_written, true) > 0)
+        store_window(collect(wanted), is_written, 0, lowest(lanes_) + start);
     }
   }
 
