@@ -173,7 +173,6 @@ constexpr auto transposed_matrix(const M& m) {
     return detail::elementwise([](const auto& x) { return symbol x; }, a);     \
   }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ONEPASS_BINARY(symbol, assignment)                                                     \
   template <class A, class B>                                                                  \
     requires detail::TensorOperands<A, B>                                                      \
@@ -193,7 +192,6 @@ constexpr auto transposed_matrix(const M& m) {
     }                                                                                          \
     return static_cast<A&&>(a);                                                                \
   }
-// NOLINTEND(bugprone-macro-parentheses)
 
 ONEPASS_UNARY(+)
 ONEPASS_UNARY(-)

@@ -37,7 +37,6 @@ struct ItemStorage<Item, std::index_sequence<i...>, has_names> {
   Item items[sizeof...(i)]{};
 };
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ONEPASS_NAMED_ITEMS(count, parameters, from_values, from_fields, choice, ...) \
   template <class Item>                                                               \
   struct ItemStorage<Item, std::make_index_sequence<count>, true> {                   \
@@ -53,7 +52,6 @@ struct ItemStorage<Item, std::index_sequence<i...>, has_names> {
                                                                                       \
     Item __VA_ARGS__;                                                                 \
   };
-// NOLINTEND(bugprone-macro-parentheses)
 #define ONEPASS_ITEMS(...) __VA_ARGS__
 // clang-format off
 ONEPASS_NAMED_ITEMS(2, (Item a, Item b), (x(a), y(b)), (x(f), y(f)), i == 0 ? v.x : v.y, x{}, y{})
