@@ -6,7 +6,7 @@ onepass_unit(onepass_codegen cuda
 if(ONEPASS_LLVM)
   target_link_libraries(onepass_codegen PRIVATE onepass_llvm)
   onepass_unit(onepass_codegen llvm
-    arithmetic.cpp body.cpp loops.cpp memory.cpp polynomials.cpp registers.cpp simd.cpp values.cpp)
+    arithmetic.cpp body.cpp loops.cpp memory.cpp polynomials.cpp registers.cpp simd.cpp values.cpp warp.cpp)
   onepass_unit(onepass_codegen llvm
     compiler.cpp lane_count.cpp loader.cpp machine.cpp pass_choice.cpp row_address.cpp)
 endif()

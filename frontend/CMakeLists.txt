@@ -8,7 +8,7 @@ onepass_unit(onepass_frontend array contraction.cpp einsum.cpp joins.cpp product
 onepass_unit(onepass_frontend program compile.cpp iterate.cpp recording.cpp register_loop.cpp)
 onepass_unit(onepass_frontend trace
   control.cpp kernel.cpp launch_shape.cpp print_log.cpp thread.cpp trace.cpp update_planner.cpp
-  vectorize.cpp view.cpp)
+  vectorize.cpp view.cpp warp.cpp)
 onepass_unit(onepass_frontend algorithms bincount.cpp nonzero.cpp)
 onepass_unit(onepass_frontend functions
   calculus.cpp elements.cpp histograms.cpp lists.cpp matrices.cpp quantiles.cpp sampling.cpp

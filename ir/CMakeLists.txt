@@ -6,8 +6,8 @@ onepass_unit(onepass_ir_core core
 
 onepass_layer(ir/kernel USES ir/core)
 onepass_unit(onepass_ir_kernel kernel
-  access_log.cpp apply.cpp atomics.cpp builder.cpp complex_math.cpp function.cpp interpreter.cpp
-  kernel.cpp philox.cpp verify.cpp watched_memory.cpp)
+  access_log.cpp apply.cpp atomics.cpp builder.cpp complex_math.cpp function.cpp happens_before.cpp
+  interpreter.cpp kernel.cpp ordered_log.cpp philox.cpp verify.cpp watched_memory.cpp)
 
 onepass_layer(ir/passes USES ir/kernel)
 onepass_unit(onepass_ir_passes passes
@@ -15,6 +15,8 @@ onepass_unit(onepass_ir_passes passes
   loop_counts.cpp narrow_integers.cpp passes.cpp phase_joins.cpp phases.cpp simplify.cpp
   split_complex.cpp)
 onepass_unit(onepass_ir_passes passes affine.cpp ownership.cpp reaches.cpp updates.cpp)
+onepass_unit(onepass_ir_passes passes
+  collectives.cpp convergence.cpp fences.cpp warp_places.cpp warps.cpp)
 
 onepass_layer(ir/graph USES ir/kernel)
 onepass_unit(onepass_ir_graph graph graph.cpp print.cpp verify.cpp)

@@ -18,9 +18,13 @@ class ThreadPrinter : public Printer {
       : Printer(thread, code),
         replicas_(find_replicas(thread)),
         shared_(thread, replicas_.empty() ? Op::shared : Op::replica),
-        checks_barriers_(Divergence(thread, ThreadScope::block).diverges_at_a_barrier()) {}
+        checks_barriers_(thread.contains(Op::barrier) &&
+                         Divergence(thread, ThreadScope::block).diverges_at_a_barrier()),
+        checks_warps_(thread.contains(Op::reconverge)) {}
 
-  [[nodiscard]] bool may_fail() const { return checks_barriers_ || function_.contains(Op::fail); }
+  [[nodiscard]] bool may_fail() const {
+    return checks_barriers_ || checks_warps_ || function_.contains(Op::fail);
+  }
 
   /// The shared arrays, and then a word for the barrier checks if there are any.
   [[nodiscard]] std::int64_t shared_bytes() const {
@@ -44,8 +48,14 @@ class ThreadPrinter : public Printer {
       code_.line("const i64 {0} = block_{0} * blockDim.{0} + threadIdx.{0};", axis);
     code_.line("if (x >= (i64)args[{}] || y >= (i64)args[{}] || z >= (i64)args[{}]) return;",
                grid_slot::threads, grid_slot::threads + 1, grid_slot::threads + 2);
+    if (uses_warps(function_)) {
+      code_.line(
+          "const u32 in_block = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + "
+          "threadIdx.x;");
+    }
     print();
-    if (checks_barriers_) print_barrier(function_.size());
+    if (checks_barriers_) return print_barrier(function_.size());
+    if (checks_warps_) print_reconverge(no_id);
   }
 
   /// Runs many of the user's blocks on one set of replicas. A thread that returns leaves only the
@@ -85,7 +95,15 @@ class ThreadPrinter : public Printer {
     code_.line("__syncthreads();");
   }
 
+  /// Barriers and the kernel's end have one too, at `no_id`, or lanes that skip a check would leave
+  /// the others waiting there.
+  void print_reconverge(Id place) {
+    code_.line("if (!lanes_meet_at({}u)) return report(fault, {}, 0, x, y, z);", place,
+               Fault::divergent_warp);
+  }
+
   void print_barrier(Id id) {
+    if (checks_warps_) print_reconverge(no_id);
     if (!checks_barriers_) return code_.line("__syncthreads();");
     code_.line("if (!all_meet_at({}, (u32*)(shared + {}))) return report(fault, {}, 0, x, y, z);",
                id, shared_.bytes / 16, Fault::divergent_barrier);
@@ -108,6 +126,19 @@ class ThreadPrinter : public Printer {
         code_.line("{} {}[{}];", element_type, name(id), instruction.immediate);
         break;
       case Op::barrier: print_barrier(id); break;
+      case Op::warp: define(id, "in_block / 32"); break;
+      case Op::lane: define(id, "in_block % 32"); break;
+      case Op::shuffle:
+        define(id, fmt::format("from_lane({}{})", operands(id),
+                               instruction.inputs().size() > 2 ? ", in_block % 32" : ""));
+        break;
+      case Op::ballot: define(id, fmt::format("__ballot_sync(~0u, {})", operands(id))); break;
+      case Op::warp_barrier: code_.line("__syncwarp();"); break;
+      case Op::reconverge: print_reconverge(id); break;
+      case Op::fence:
+        code_.line("__threadfence{}();",
+                   instruction.immediate == fence_scope::block ? "_block" : "");
+        break;
       case Op::fail: code_.line("return report(fault, {});", operands(id)); break;
       default: return false;
     }
@@ -118,6 +149,7 @@ class ThreadPrinter : public Printer {
   /// A kernel has shared arrays or replicas, not both.
   MemoryMap shared_;
   bool checks_barriers_;
+  bool checks_warps_;
 };
 
 }  // namespace

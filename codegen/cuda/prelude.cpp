@@ -367,6 +367,26 @@ template <int threads, int rows> struct Patch {
   }
 };
 )"},
+    {"from_lane(", R"(
+// The mask may name lanes that have exited, but the source must not be one of them.
+template <class T> DEVICE T from_lane(T value, u32 source) {
+  return bit_cast<T>((Word<T>)__shfl_sync(~0u, +bit_cast<Word<T>>(value), source));
+}
+template <class T> DEVICE T from_lane(T value, u32 source, u32 members, u32 own) {
+  return from_lane(value, members >> source & 1 ? source : own);
+}
+)"},
+    {"lanes_meet_at(", R"(
+#if __CUDA_ARCH__ < 700
+#error "a warp operation under a branch that may part its lanes needs compute capability 7.0"
+#endif
+// Waits for the lanes that have not exited, wherever they call it, and tells if that is one place.
+DEVICE bool lanes_meet_at(u32 place) {
+  int are_equal;
+  __match_all_sync(~0u, place, &are_equal);
+  return are_equal != 0;
+}
+)"},
     {"all_meet_at(", R"(
 // A barrier that threads may enter from different places, and that tells them if they did.
 DEVICE bool all_meet_at(u32 place, volatile u32* last_place) {

@@ -310,7 +310,7 @@ class BodyEmitter {
 
   void emit(Id id) {
     const Instruction& instruction = body_[id];
-    const auto [first, second, c, d, e] = instruction.operands;
+    const auto [first, second, third, d, e] = instruction.operands;
     std::vector<Lanes>& values = frame_.values;
     switch (instruction.op) {
       case Op::if_: return open_if(id);
@@ -322,7 +322,18 @@ class BodyEmitter {
       case Op::return_: return leave(id);
       case Op::fail: return fail(instruction);
       // The lanes of a subgroup are always in step.
-      case Op::barrier: return;
+      case Op::barrier:
+      case Op::warp_barrier: return;
+      // A block runs on one host thread.
+      case Op::fence:
+        if (instruction.immediate == fence_scope::grid)
+          b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+        return;
+      case Op::shuffle:
+        values[id] = emit_shuffle(b_, instruction.type, values[first], values[second],
+                                  third != no_id ? values[third].value : nullptr);
+        return;
+      case Op::ballot: values[id] = {emit_ballot(b_, values[first], active())}; return;
       case Op::variable:
         values[id] = {b_.new_local(type_of_variable(id))};
         // LLVM keeps a variable in memory if a store to it is volatile.

@@ -114,6 +114,11 @@ void emit_store(Simd& b, const Place& place, std::span<const Lanes> parts, llvm:
 llvm::Value* emit_atomic(Simd& b, const Place& place, const Instruction& instruction,
                          std::span<const Lanes> operands);
 
+/// `members` is null if every source is known to take part. `type` is not bool.
+Lanes emit_shuffle(Simd& b, DType type, Lanes x, Lanes source, llvm::Value* members);
+/// `active` is a mask, or null for all lanes.
+llvm::Value* emit_ballot(Simd& b, Lanes condition, llvm::Value* active);
+
 /// Adds the body to the module as an `Entry`.
 void emit_entry(llvm::Module& module, const std::string& name, const Function& body, const Isa& isa,
                 LaneMapping mapping);

@@ -65,8 +65,9 @@ void check_update_number(Op op, Scalar value, DType type) {
     const double number = visit_number(value, [](auto x) { return static_cast<double>(x); });
     const double count = std::ldexp(1.0, bit_width(type));
     // A mask may be written with or without a sign, and `atomic_add` is also the way to subtract.
-    if (typing == Typing::bitwise && (size_of(type) == 8 || (-count <= number && number < count)))
-      return;
+    const bool is_mask = typing == Typing::bitwise || op == Op::atomic_and || op == Op::atomic_or ||
+                         op == Op::atomic_xor;
+    if (is_mask && (size_of(type) == 8 || (-count <= number && number < count))) return;
     if (op == Op::atomic_add && -count / 2 <= number && number < 0) return;
     if ((op == Op::divide || op == Op::modulo) && number > 0) return;
   }

@@ -16,6 +16,7 @@
 #include "frontend/trace/update_planner.hpp"
 #include "ir/core/arithmetic.hpp"
 #include "ir/passes/passes.hpp"
+#include "ir/passes/warps.hpp"
 #include "runtime/device/capturing.hpp"
 #include "runtime/device/spans.hpp"
 #include "runtime/eval/evaluate.hpp"
@@ -123,6 +124,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     check_named_elements(traced, notes_);
     notes_.views.clear();
     cooperates_ = cooperates(traced);
+    has_warps_ = uses_warps(traced);
     numbered_ = remove_dead_code(number_values(traced));
     updates_ = std::make_unique<UpdatePlanner>(numbered_, notes_);
   }
@@ -138,6 +140,8 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   [[nodiscard]] std::string source(Target target) const {
     return backend_for(target).grid_source(specialised(usual_variant(target), target));
   }
+
+  [[nodiscard]] bool has_warps() const { return has_warps_; }
 
   void warm_up(std::optional<Target> given) {
     const Target target = given ? *given : target_ ? *target_ : default_target();
@@ -164,8 +168,8 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
                                        std::span<const KernelArgument> arguments, bool is_dry_run) {
     if (cooperates_ && !has_blocks) {
       throw LaunchError(
-          "shared and sync_threads depend on the block's size, which over() leaves open; use "
-          "kernel[{blocks, threads}]");
+          "block_sum and the like, shared and sync_threads depend on the block's size, which "
+          "over() leaves open; use kernel[{blocks, threads}]");
     }
     std::vector<ViewArgument, Recycler<ViewArgument>> views;
     views.reserve(arguments.size());
@@ -223,14 +227,16 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     /// elements.
     std::vector<std::uint32_t> unit_slots;
     UpdateChoices updates;
+    WarpLayout warps;
 
     auto operator<=>(const Variant&) const = default;
   };
 
   [[nodiscard]] Variant variant_for(const Grid& grid, std::span<const std::uint64_t> slots,
                                     Target target) const {
-    Variant variant{row_stride_slots_,
-                    updates_->choose(grid, slots, backend_for(target).replica_bytes(cooperates_))};
+    const std::int64_t room = backend_for(target).replica_bytes(cooperates_ || has_warps_);
+    Variant variant{row_stride_slots_, updates_->choose(grid, slots, room),
+                    has_warps_ ? WarpLayout(grid) : WarpLayout()};
     std::erase_if(variant.unit_slots, [&](std::uint32_t slot) { return slots[slot] != 1; });
     return variant;
   }
@@ -245,6 +251,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
       grid.threads[each.immediate] = size;
       grid.block[each.immediate] = 2;
     }
+    if (has_warps_) grid.block[0] = warp_size;
     Words slots = slots_for(grid);
     std::fill(slots.begin() + grid_slot::first_argument, slots.end(), size);
     for (const std::uint32_t slot : row_stride_slots_) slots[slot] = 1;
@@ -290,10 +297,15 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   const GridProgram& program_for_launch(Device& device, Target target, const Grid& grid,
                                         std::span<const std::uint64_t> slots) {
     Words key;
-    key.reserve(2 + row_stride_slots_.size() + updates_->deciding_slots().size());
+    key.reserve(5 + row_stride_slots_.size() + updates_->deciding_slots().size());
     key.assign({serial_, reinterpret_cast<std::uintptr_t>(&device)});
     for (const std::uint32_t slot : row_stride_slots_) key.push_back(slots[slot] == 1 ? 1 : 0);
     for (const std::uint64_t slot : updates_->deciding_slots()) key.push_back(slots[slot]);
+    if (has_warps_) {
+      const WarpLayout warps(grid);
+      for (const bool holds : {warps.has_one_row, warps.has_whole_rows, warps.has_whole_blocks})
+        key.push_back(holds ? 1 : 0);
+    }
     auto& recent = per_thread<RecentLaunches>().programs;
     if (const auto found = recent.find(key); found != recent.end()) return *found->second;
 
@@ -312,6 +324,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
         instruction = {.op = Op::constant, .type = DType::int64, .immediate = 1};
       }
     }
+    thread = fence_atomics(lower_warps(thread, variant.warps));
     return lower(thread, backend_for(target).model().fuses);
   }
 
@@ -336,8 +349,15 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     if (fault.site == Fault::divergent_barrier) {
       return std::make_exception_ptr(
           LaunchError(fmt::format("{}: only some threads of the block of {} reach a barrier; each "
-                                  "must reach the same sync_threads(), or call return_()",
+                                  "must reach the same sync_threads(), or call return_(); so too "
+                                  "for block_sum and the like",
                                   name, thread)));
+    }
+    if (fault.site == Fault::divergent_warp) {
+      return std::make_exception_ptr(LaunchError(
+          fmt::format("{}: only some lanes of the warp of {} reach a shuffle, vote, sum or the "
+                      "like; each must reach the same call, or call return_()",
+                      name, thread)));
     }
     const Site& site = notes_.sites[fault.site - 1];
     return std::make_exception_ptr(IndexError(fmt::format(
@@ -359,6 +379,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   /// For each view, the slot of its last stride.
   std::vector<std::uint32_t> row_stride_slots_;
   bool cooperates_ = false;
+  bool has_warps_ = false;
   Function numbered_;
   std::unique_ptr<UpdatePlanner> updates_;
 
@@ -377,7 +398,8 @@ void GridFunction::launch(const std::optional<Dimensions>& blocks, const Dimensi
   std::shared_ptr<LaunchStatus> due;
   with_name_in_errors<LaunchError, LimitError, ShapeError, TypeError, ValueError>(
       state_->name, [&] {
-        due = state_->launch(grid_for(blocks, threads), blocks.has_value(), arguments, false);
+        due = state_->launch(grid_for(blocks, threads, state_->has_warps()), blocks.has_value(),
+                             arguments, false);
       });
   if (due != nullptr) due->deliver(true);
 }
@@ -393,7 +415,8 @@ void GridFunction::warm_up(const std::optional<Dimensions>& blocks,
   with_name_in_errors<LaunchError, LimitError, ShapeError, TypeError, ValueError>(
       state_->name, [&] {
         // Without a grid, a kernel that needs blocks gets those that `over` would choose.
-        state_->launch(grid_for(blocks, threads ? *threads : state_->extents_of(arguments)),
+        state_->launch(grid_for(blocks, threads ? *threads : state_->extents_of(arguments),
+                                state_->has_warps()),
                        blocks || !threads, arguments, true);
       });
 }

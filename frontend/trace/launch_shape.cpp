@@ -10,7 +10,9 @@ namespace onepass::detail::inline frontend {
 namespace {
 
 /// Enough threads to fill a GPU's multiprocessors, with a warp along x where rows are that long.
-Triple choose_block(const Triple& threads) {
+/// With `has_warps`, no warp spans two rows.
+Triple choose_block(Triple threads, bool has_warps) {
+  if (has_warps) threads[0] = std::max<std::int64_t>(threads[0], warp_size);
   constexpr std::int64_t block_threads = 256;
   const Triple most{threads[1] > 1 || threads[2] > 1 ? 32 : block_threads, block_threads, 64};
   Triple block{};
@@ -25,7 +27,7 @@ Triple choose_block(const Triple& threads) {
 
 }  // namespace
 
-Grid grid_for(const std::optional<Dimensions>& blocks, const Dimensions& threads) {
+Grid grid_for(const std::optional<Dimensions>& blocks, const Dimensions& threads, bool has_warps) {
   // Up to this many threads, every index is exact as a double.
   constexpr double max_threads = 0x1p53;
   const Triple repeats = blocks ? blocks->counts : Triple{1, 1, 1};
@@ -38,7 +40,7 @@ Grid grid_for(const std::optional<Dimensions>& blocks, const Dimensions& threads
       total *= static_cast<double>(std::max<std::int64_t>(count, 1));
   }
   if (total > max_threads) raise<LimitError>("{} threads are over the limit of 2^53", total);
-  if (!blocks) return {threads.counts, choose_block(threads.counts)};
+  if (!blocks) return {threads.counts, choose_block(threads.counts, has_warps)};
   return {{repeats[0] * threads.counts[0], repeats[1] * threads.counts[1],
            repeats[2] * threads.counts[2]},
           threads.counts};

@@ -25,4 +25,14 @@ void sync_threads() {
   detail::Trace::current_kernel("sync_threads").builder.statement(detail::Op::barrier);
 }
 
+void thread_fence() {
+  detail::Trace::current_kernel("thread_fence")
+      .builder.statement(detail::Op::fence, {}, detail::fence_scope::grid);
+}
+
+void block_fence() {
+  detail::Trace::current_kernel("block_fence")
+      .builder.statement(detail::Op::fence, {}, detail::fence_scope::block);
+}
+
 }  // namespace onepass

@@ -40,6 +40,7 @@ inline constexpr std::uint16_t transposed = 1U << 8;
 /// An atomic whose old value nothing uses, so that it may be combined with others.
 inline constexpr std::uint16_t result_unused = 1U << 9;
 /// An atomic that was written as `+=` or the like. Another thread's read of its element is a race.
+/// Also a fence or a shared array that a pass has added.
 inline constexpr std::uint16_t implicit = 1U << 10;
 /// A buffer of `int32` through which GPU blocks signal each other. A thread that loads a stored
 /// value also sees all that the storing thread wrote before it.

@@ -2,6 +2,7 @@
 // fault.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -43,6 +44,7 @@ inline constexpr std::uint32_t first_argument = 7;
 struct Fault {
   static constexpr std::int64_t none = 0;
   static constexpr std::int64_t divergent_barrier = -1;
+  static constexpr std::int64_t divergent_warp = -2;
 
   /// One of the above, or else the number of a subscript's site.
   std::int64_t site = none;
@@ -50,9 +52,34 @@ struct Fault {
   Triple thread{};
 };
 
+/// A warp is this many consecutive threads of a block, when x changes fastest.
+inline constexpr int warp_size = 32;
+
+/// The immediate of a `fence`: the threads for which it orders accesses.
+namespace fence_scope {
+inline constexpr std::uint64_t block = 0;
+inline constexpr std::uint64_t grid = 1;
+}  // namespace fence_scope
+
+/// Whether all lanes of a warp that have not returned must come to the op together.
+constexpr bool is_collective(Op op) {
+  return op == Op::shuffle || op == Op::ballot || op == Op::warp_barrier || op == Op::warp_reduce ||
+         op == Op::block_reduce || op == Op::block_scan;
+}
+
+inline bool uses_warps(const Function& function) {
+  return std::ranges::any_of(function.code, [](const Instruction& each) {
+    return each.op == Op::lane || each.op == Op::warp || is_collective(each.op);
+  });
+}
+
 /// Whether threads of a block work together, so that the caller must choose the block.
 inline bool cooperates(const Function& function) {
-  return function.contains(Op::shared) || function.contains(Op::barrier);
+  return std::ranges::any_of(function.code, [](const Instruction& each) {
+    return each.op == Op::shared || each.op == Op::barrier || each.op == Op::block_reduce ||
+           each.op == Op::block_scan ||
+           (each.op == Op::fence && each.immediate == fence_scope::block);
+  });
 }
 
 /// The byte offset of each `shared` array, or of each `local` array, when they are laid out one

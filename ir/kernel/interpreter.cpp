@@ -2,8 +2,10 @@
 
 #include <cstring>
 #include <map>
+#include <memory>
 
 #include "ir/kernel/atomics.hpp"
+#include "ir/kernel/happens_before.hpp"
 
 namespace onepass::detail::inline ir {
 namespace {
@@ -11,6 +13,8 @@ namespace {
 struct Thread {
   Triple index{};
   Triple index_in_block{};
+  /// Its number in the block.
+  std::int64_t position = 0;
   /// The next instruction. A thread that has run off the end stays there.
   Id next = 0;
   bool has_returned = false;
@@ -35,10 +39,13 @@ class Interpreter::Execution {
         evaluators_(interpreter.evaluators_),
         grid_(grid),
         arguments_(arguments),
-        // Without barriers, no two threads are under way at once.
-        threads_(function_.contains(Op::barrier) ? volume(grid.block) : 1) {
+        has_warps_(std::ranges::any_of(function_.code, is_collective, &Instruction::op)),
+        // Without barriers or warps, no two threads are under way at once.
+        threads_(has_warps_ || function_.contains(Op::barrier) ? volume(grid.block) : 1) {
     for (Thread& thread : threads_) thread.values.resize(function_.size());
     if (name_element != nullptr) watched_arguments_.emplace(*name_element);
+    if (function_.contains(Op::fence) || function_.contains(Op::warp_barrier))
+      order_ = std::make_unique<HappensBefore>();
   }
 
   Fault run() {
@@ -56,20 +63,71 @@ class Interpreter::Execution {
   void run_block() {
     shared_.clear();
     time_.block_start = ++time_.epoch;
+    if (order_) order_->begin_block(volume(grid_.block));
     for (std::int64_t position = 0; position < volume(grid_.block) && !failed(); ++position) {
       Thread& thread = threads_[position % std::ssize(threads_)];
-      if (start(thread, unflatten(position, grid_.block))) resume(thread);
+      if (start(thread, position)) resume(thread);
     }
+    run_warps();
     while (!failed() && all_wait_at_one_barrier()) {
       ++time_.epoch;
-      for (Thread& thread : threads_) {
-        if (!thread.has_returned && !failed()) resume(thread);
+      if (order_) order_->pass_barrier();
+      resume_all(threads_);
+      run_warps();
+    }
+  }
+
+  void resume_all(std::span<Thread> group) {
+    for (Thread& thread : group) {
+      if (!thread.has_returned && !failed()) resume(thread);
+    }
+  }
+
+  /// Takes each warp through its collective ops, until its lanes are at a barrier or done.
+  void run_warps() {
+    const auto waits_for_warp = [&](const Thread& lane) {
+      return !lane.has_returned && lane.next != no_id && is_collective(function_[lane.next - 1].op);
+    };
+    for (std::span rest(threads_); has_warps_ && !rest.empty();) {
+      const std::span lanes = rest.first(std::min<std::size_t>(rest.size(), warp_size));
+      rest = rest.subspan(lanes.size());
+      while (!failed() && std::ranges::any_of(lanes, waits_for_warp)) {
+        if (const Thread* first = first_if_together(lanes, Fault::divergent_warp)) {
+          run_collective(lanes, first->next - 1);
+          resume_all(lanes);
+        }
       }
     }
   }
 
-  bool start(Thread& thread, const Triple& index_in_block) const {
+  void run_collective(std::span<Thread> lanes, Id id) {
+    const Op op = function_[id].op;
+    const auto [value, source, members, d, e] = function_[id].operands;
+    if (op == Op::warp_barrier) {
+      order_->switch_to(lanes[0].position);
+      return order_->pass_warp_barrier();
+    }
+    Bits ayes = 0;
+    for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+      if (!lanes[lane].has_returned && lanes[lane].values[value] != 0) ayes |= Bits{1} << lane;
+    }
+    for (Thread& lane : lanes) {
+      if (lane.has_returned) continue;
+      if (op == Op::ballot) {
+        lane.values[id] = ayes;
+        continue;
+      }
+      const Bits from = lane.values[source];
+      const bool exists = from < lanes.size() && !lanes[from].has_returned;
+      if (!exists && members == no_id) internal_error("a shuffle reads a lane that is gone");
+      lane.values[id] = (exists ? lanes[from] : lane).values[value];
+    }
+  }
+
+  bool start(Thread& thread, std::int64_t position) const {
+    const Triple index_in_block = unflatten(position, grid_.block);
     thread.index_in_block = index_in_block;
+    thread.position = position;
     thread.next = 0;
     thread.has_returned = false;
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -79,22 +137,30 @@ class Interpreter::Execution {
     return !thread.has_returned;
   }
 
-  bool all_wait_at_one_barrier() {
+  /// The first thread that has not returned, if there is one. Those must all be at one place, or
+  /// else it is the fault at `site`.
+  const Thread* first_if_together(std::span<const Thread> group, std::int64_t site) {
     const Thread* first = nullptr;
-    for (const Thread& thread : threads_) {
+    for (const Thread& thread : group) {
       if (thread.has_returned) continue;
       if (first == nullptr) first = &thread;
       if (thread.next != first->next) {
-        fault_ = {.site = Fault::divergent_barrier, .thread = thread.index};
-        return false;
+        fault_ = {.site = site, .thread = thread.index};
+        return nullptr;
       }
     }
+    return first;
+  }
+
+  bool all_wait_at_one_barrier() {
+    const Thread* first = first_if_together(threads_, Fault::divergent_barrier);
     return first != nullptr && first->next <= function_.size();
   }
 
-  /// Runs the thread to its next barrier or to the end. At the end, `next` becomes `no_id`, so that
-  /// the thread does not seem to wait at a final barrier.
+  /// Runs the thread until it waits for others, or to the end. At the end, `next` becomes `no_id`,
+  /// so that the thread does not seem to wait at a final barrier.
   void resume(Thread& thread) {
+    if (order_) order_->switch_to(thread.position);
     Bits* values = thread.values.data();
     while (thread.next < function_.size()) {
       const Id id = thread.next++;
@@ -123,6 +189,8 @@ class Interpreter::Execution {
       case Op::index: values[id] = thread.index[immediate]; break;
       case Op::thread_index: values[id] = thread.index_in_block[immediate]; break;
       case Op::block_index: values[id] = block_[immediate]; break;
+      case Op::warp: values[id] = thread.position / warp_size; break;
+      case Op::lane: values[id] = thread.position % warp_size; break;
       case Op::shared: shared_.try_emplace(id, name_of_memory(id), immediate, true); break;
       case Op::local: thread.locals[id] = {name_of_memory(id), immediate, false}; break;
       case Op::variable:
@@ -140,7 +208,16 @@ class Interpreter::Execution {
         break;
       case Op::leave: thread.next = regions_.end[in[0]] + 1; break;
       case Op::return_: thread.has_returned = true; return false;
-      case Op::barrier: return false;
+      case Op::barrier:
+      case Op::warp_barrier:
+      case Op::shuffle:
+      case Op::ballot: return false;
+      // Every collective op is checked here, so this also tests the proof that others need none.
+      case Op::reconverge: break;
+      // Only the user's own fences count, so that a missing one is reported.
+      case Op::fence:
+        if (!instruction.has_flag(flag::implicit)) order_->pass_fence(immediate);
+        break;
       case Op::fail:
         fault_ = {integer(0), integer(1), {integer(2), integer(3), integer(4)}};
         return false;
@@ -152,7 +229,8 @@ class Interpreter::Execution {
   [[nodiscard]] std::string name_of_memory(Id id) const {
     const Op kind = function_[id].op;
     int ordinal = 0;
-    for (Id other = 0; other <= id; ++other) ordinal += function_[other].op == kind ? 1 : 0;
+    for (const Instruction& other : std::span(function_.code).first(id + 1))
+      ordinal += other.op == kind && !other.has_flag(flag::implicit) ? 1 : 0;
     return fmt::format("{} array {}", info(kind).name, ordinal);
   }
 
@@ -166,11 +244,15 @@ class Interpreter::Execution {
     return true;
   }
 
+  static bool observes(const Instruction& access) {
+    return has(access.op, trait::atomic) && !access.has_flag(flag::result_unused);
+  }
+
   char* address(Thread& thread, const Instruction& instruction, AccessLog::Kind kind) {
     const Id id = instruction.operands[0];
     const Instruction& memory = function_[id];
     const auto index = from_bits<std::int64_t>(thread.values[instruction.operands[1]]);
-    const Origin origin{thread.index, grid_, time_};
+    const Origin origin{thread.index, grid_, time_, order_.get(), observes(instruction)};
     if (memory.op != Op::buffer) {
       WatchedMemory& watched = (memory.op == Op::shared ? shared_ : thread.locals).at(id);
       return static_cast<char*>(watched.touch(index, kind, origin));
@@ -207,6 +289,7 @@ class Interpreter::Execution {
     char* cell =
         address(thread, instruction, instruction.has_flag(flag::implicit) ? update : atomic) +
         instruction.immediate * size;
+    if (order_) order_->pass_atomic(cell, function_[in[0]].op == Op::shared, observes(instruction));
     const Bits old = read_bits(cell, type);
     const Bits updated = after_atomic(op, type, old, values[in[2]], values[in.back()]);
     std::memcpy(cell, &updated, size);
@@ -218,11 +301,14 @@ class Interpreter::Execution {
   const std::vector<Evaluator>& evaluators_;
   const Grid& grid_;
   std::span<const std::uint64_t> arguments_;
+  bool has_warps_;
   std::vector<Thread> threads_;
   Triple block_{};
   std::map<Id, WatchedMemory> shared_;
   std::optional<WatchedArguments> watched_arguments_;
   AccessLog::Time time_{};
+  /// Null if only barriers order threads.
+  std::unique_ptr<HappensBefore> order_;
   Fault fault_;
 };
 

@@ -87,6 +87,16 @@ class Verifier {
       case Op::ldexp: expect(in.first(1), type); return expect(in.subspan(1), DType::int32);
       case Op::fail: return expect(in, DType::int64);
       case Op::replica: return require(function_[in[0]].op == Op::buffer, "not a buffer");
+      case Op::shuffle:
+        require(type != DType::bool_, "a bool is shuffled");
+        expect(in.first(1), type);
+        return expect(in.subspan(1), DType::uint32);
+      case Op::ballot:
+        require(type == DType::uint32, "wrong type");
+        return expect(in, DType::bool_);
+      case Op::warp_reduce:
+      case Op::block_reduce:
+      case Op::block_scan:
       case Op::assume:
       case Op::update:
       case Op::call:

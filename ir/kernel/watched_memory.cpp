@@ -35,6 +35,14 @@ std::int64_t thread_number(const Origin& origin) {
 
 }  // namespace
 
+std::optional<AccessLog::Conflict> RaceFinder::note(std::int64_t element, AccessKind kind,
+                                                    const Origin& origin, unsigned harmless) {
+  const std::int64_t thread = thread_number(origin);
+  if (origin.order == nullptr)
+    return by_barriers_.note(element, kind, thread, origin.time, harmless);
+  return by_order_.note(element, kind, thread, *origin.order, harmless, origin.observes);
+}
+
 void* WatchedMemory::touch(std::int64_t index, AccessKind kind, const Origin& origin) {
   const auto element_name = [&] { return fmt::format("element {} of {}", index, name_); };
   if (index < 0 || index >= std::ssize(elements_)) {
@@ -42,8 +50,7 @@ void* WatchedMemory::touch(std::int64_t index, AccessKind kind, const Origin& or
                        elements_.size());
   }
   if (is_shared_) {
-    if (const auto other =
-            log_.note(index, kind, thread_number(origin), origin.time, compatible_with(kind)))
+    if (const auto other = log_.note(index, kind, origin, compatible_with(kind)))
       raise_race(origin, kind, element_name(), *other, "put sync_threads() between them");
   }
   Element& element = elements_[index];
@@ -62,14 +69,16 @@ void WatchedArguments::touch(std::uint64_t slot, std::int64_t offset, AccessKind
   if (changes_nothing) harmless |= AccessLog::bit(AccessKind::write);
   if (kind == AccessKind::read) harmless |= AccessLog::bit(AccessKind::atomic);
   if (kind == AccessKind::atomic) harmless |= AccessLog::bit(AccessKind::read);
-  const auto other = logs_[slot].note(offset, kind, thread_number(origin), origin.time, harmless);
+  const auto other = logs_[slot].note(offset, kind, origin, harmless);
   if (!other) return;
   const bool one_reads = kind == AccessKind::read || other->kind == AccessKind::read;
   raise_race(origin, kind, name_element_(slot, offset), *other,
-             one_reads ? "read the old values through a View<const T>, and change an element that "
-                         "threads share only by += or an atomic, such as atomic_max"
-                       : "let one thread write it, or set it before the launch and change it only "
-                         "by += or an atomic");
+             one_reads
+                 ? "read the old values through a View<const T>, and change an element that "
+                   "threads share only by += or an atomic, such as atomic_max; to hand it "
+                   "to another block, write it, call thread_fence(), and then count with an atomic"
+                 : "let one thread write it, or set it before the launch and change it only "
+                   "by += or an atomic");
 }
 
 }  // namespace onepass::detail::inline ir

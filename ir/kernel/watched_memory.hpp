@@ -8,6 +8,7 @@
 
 #include "ir/kernel/access_log.hpp"
 #include "ir/kernel/grid.hpp"
+#include "ir/kernel/ordered_log.hpp"
 
 namespace onepass::detail::inline ir {
 
@@ -19,6 +20,22 @@ struct Origin {
   const Triple& thread;
   const Grid& grid;
   AccessLog::Time time;
+  /// Null unless the kernel has fences or warp barriers. The thread is then its current one.
+  const HappensBefore* order;
+  /// Whether the access is an atomic whose old value is used.
+  bool observes;
+};
+
+/// The accesses to one memory, in the log that suits the kernel.
+class RaceFinder {
+ public:
+  /// Notes an access, unless it races with an earlier one.
+  std::optional<AccessLog::Conflict> note(std::int64_t element, AccessLog::Kind kind,
+                                          const Origin& origin, unsigned harmless);
+
+ private:
+  AccessLog by_barriers_;
+  OrderedLog by_order_;
 };
 
 /// A shared or local array.
@@ -41,7 +58,7 @@ class WatchedMemory {
   std::string name_;
   bool is_shared_ = false;
   std::vector<Element> elements_;
-  AccessLog log_;
+  RaceFinder log_;
 };
 
 /// The writable arguments of one launch.
@@ -56,7 +73,7 @@ class WatchedArguments {
 
  private:
   const ElementNamer& name_element_;
-  std::map<std::uint64_t, AccessLog> logs_;
+  std::map<std::uint64_t, RaceFinder> logs_;
 };
 
 }  // namespace onepass::detail::inline ir

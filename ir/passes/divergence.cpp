@@ -29,7 +29,7 @@ void Divergence::update(Id id, Facts facts) {
 
 void Divergence::visit(Id id) {
   const Instruction& instruction = function_[id];
-  const auto [first, second, c, d, e] = instruction.operands;
+  const auto [first, second, third, d, e] = instruction.operands;
   const bool across_block = scope_ == ThreadScope::block;
   switch (instruction.op) {
     case Op::index:
@@ -41,7 +41,19 @@ void Divergence::visit(Id id) {
     case Op::lane: return update(id, {Variation::consecutive});
     case Op::exchange:
       return update(id, {is_uniform(first) ? Variation::uniform : Variation::varying});
-    case Op::first_lane: return;
+    case Op::first_lane:
+    case Op::block_reduce: return;
+    case Op::warp:
+    case Op::ballot:
+    case Op::warp_reduce:
+      return update(id, {across_block ? Variation::varying : Variation::uniform});
+    case Op::shuffle: {
+      // With a third operand, a lane may keep its own value.
+      const bool is_broadcast = !across_block && is_uniform(second) && third == no_id;
+      return update(id,
+                    {is_broadcast || is_uniform(first) ? Variation::uniform : Variation::varying});
+    }
+    case Op::block_scan:
     case Op::local: return update(id, {Variation::varying});
     case Op::load: return update(id, of_load(id));
     case Op::variable:
@@ -71,13 +83,17 @@ void Divergence::visit(Id id) {
 
 Divergence::Facts Divergence::of_load(Id id) const {
   const Instruction& load = function_[id];
+  const Instruction& memory = function_[load.operands[0]];
+  // Lanes that read at different times may see an atomic's work or not.
+  if (scope_ == ThreadScope::warp && memory.op == Op::buffer && !memory.has_flag(flag::read_only))
+    return {Variation::varying};
   Level outermost = Level::launch;
   for (const Id operand : load.inputs()) {
     if (!is_uniform(operand)) return {Variation::varying};
     outermost = std::max(outermost, level(operand));
   }
   const bool always_runs = regions_.parent[id] == no_id && id < first_jump_;
-  const bool can_move = always_runs && function_[load.operands[0]].has_flag(flag::read_only);
+  const bool can_move = always_runs && memory.has_flag(flag::read_only);
   return {Variation::uniform, can_move ? outermost : Level::element};
 }
 
@@ -139,7 +155,8 @@ Variation Divergence::of_linear(const Instruction& instruction) const {
 
 bool Divergence::diverges_at_a_barrier() const {
   for (Id id = 0; id < function_.size(); ++id) {
-    if (function_[id].op == Op::barrier && diverges_between(id, no_id)) return true;
+    const Op op = function_[id].op;
+    if (op == Op::reconverge || (op == Op::barrier && diverges_between(id, no_id))) return true;
   }
   return false;
 }

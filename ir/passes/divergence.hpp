@@ -24,6 +24,8 @@ enum class Level : std::uint8_t {
 enum class ThreadScope : std::uint8_t {
   /// The lanes of a vector: neighbouring threads within one segment.
   lanes,
+  /// The lanes of a warp, which need not run in step.
+  warp,
   /// All threads of a block.
   block,
 };
@@ -52,8 +54,10 @@ class Divergence {
   [[nodiscard]] bool diverges(Id region) const {
     return region == no_id ? returns_partly_ : facts_[region].is_partial;
   }
-  /// Whether some threads might skip a barrier without having returned.
+  /// Whether some threads might skip a barrier or a `reconverge` without having returned.
   [[nodiscard]] bool diverges_at_a_barrier() const;
+  /// Whether a region diverges that lies around `inner` and inside `outer`.
+  [[nodiscard]] bool diverges_between(Id inner, Id outer) const;
   /// For a `leave` or `return`: whether only some of its target's threads may take it. For an
   /// `assign`: whether threads that skip it may still read the variable.
   [[nodiscard]] bool is_partial(Id id) const { return facts_[id].is_partial; }
@@ -73,7 +77,6 @@ class Divergence {
   [[nodiscard]] Facts of_arithmetic(Id id) const;
   [[nodiscard]] Facts of_load(Id id) const;
   [[nodiscard]] Variation of_linear(const Instruction& instruction) const;
-  [[nodiscard]] bool diverges_between(Id inner, Id outer) const;
   [[nodiscard]] bool is_skipped_by_readers(Id assignment) const;
 
   const Function& function_;

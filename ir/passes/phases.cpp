@@ -17,14 +17,20 @@ struct PhaseLayout {
   PhaseLayout(const Function& thread, std::int64_t max_lanes)
       : thread(thread), carried(thread), max_lanes(max_lanes) {
     for (Id id = 0; id < thread.size(); ++id) {
-      if (thread[id].op == Op::barrier) barriers.push_back(id);
+      if (ends_phase(thread[id].op)) barriers.push_back(id);
     }
     if (barriers.size() >= Phases::returned) {
       raise<LimitError>("{} barriers are over the limit of {}; use for_, not a C++ loop",
                         barriers.size(), Phases::returned - 1);
     }
-    phases.goes_by_block =
-        cooperates(thread) || thread.contains(Op::thread_index) || thread.contains(Op::block_index);
+    if (thread.contains(Op::reconverge)) {
+      phases.is_for_one_warp.push_back(false);
+      for (const Id id : barriers)
+        phases.is_for_one_warp.push_back(thread[id].op == Op::reconverge);
+    }
+    phases.goes_by_warp = uses_warps(thread);
+    phases.goes_by_block = phases.goes_by_warp || cooperates(thread) ||
+                           thread.contains(Op::thread_index) || thread.contains(Op::block_index);
     phases.z_slot = std::max<std::uint32_t>(thread.slot_count(), grid_slot::first_argument);
     phases.block_slot = phases.z_slot + 1;
     phases.slot_count = phases.block_slot + 3;
@@ -122,7 +128,11 @@ class PhaseWriter {
     return axis < 2 ? builder_.add(Op::index, DType::int64, {}, axis) : parameter(phases_.z_slot);
   }
 
+  Value lane() { return builder_.add(Op::lane, DType::int64, {}); }
+
   Value thread_number() {
+    if (phases_.goes_by_warp)
+      return position(1) * builder_.constant(std::int64_t{warp_size}) + lane();
     return (position(2) * block_size(1) + position(1)) * block_size(0) + position(0);
   }
 
@@ -183,8 +193,7 @@ class PhaseWriter {
   bool copy_range(Id begin, Id end) {
     for (Id id = begin; id < end; ++id) {
       copy(id);
-      if (thread_[id].op == Op::barrier && regions_.parent[id] == regions_.parent[begin])
-        return false;
+      if (ends_phase(thread_[id].op) && regions_.parent[id] == regions_.parent[begin]) return false;
     }
     return true;
   }
@@ -194,7 +203,7 @@ class PhaseWriter {
   Value local_index(Value index) {
     if (has_barriers_)
       return index * (block_size(0) * block_size(1) * block_size(2)) + thread_number();
-    return index * builder_.constant(layout_.max_lanes) + builder_.add(Op::lane, DType::int64, {});
+    return index * builder_.constant(layout_.max_lanes) + lane();
   }
 
   void copy(Id id) {
@@ -202,7 +211,9 @@ class PhaseWriter {
     const std::uint64_t axis = instruction.immediate;
     Value& result = copies_[id];
     switch (instruction.op) {
-      case Op::barrier: return stop_at(id);
+      case Op::barrier:
+      case Op::reconverge: return stop_at(id);
+      case Op::warp: result = position(1); return;
       case Op::thread_index: result = position(axis); return;
       case Op::block_index: result = parameter(phases_.block_slot + axis); return;
       case Op::index:

@@ -1,6 +1,7 @@
 // A grid kernel as loops over threads. It is cut at its barriers into phases; a host thread runs
 // one phase for all threads of a block, then the next. What a thread carries across a barrier is
-// computed again, kept once for the block if it is uniform, or else kept in an array.
+// computed again, kept once for the block if it is uniform, or else kept in an array. A
+// `reconverge` cuts it too, but each warp goes on from there by itself.
 #pragma once
 
 #include <vector>
@@ -28,6 +29,11 @@ struct Phases {
   std::vector<Function> bodies;
   /// Whether the bodies' `index` counts within a block, and not within the grid.
   bool goes_by_block = false;
+  /// Whether the bodies take a warp at a time: `index` 1 is its number in the block, and each
+  /// thread is a `lane`. Workspaces then have room for whole warps.
+  bool goes_by_warp = false;
+  /// By phase: whether it starts at a `reconverge`. Empty if none does.
+  std::vector<bool> is_for_one_warp;
 
   // Slots after the kernel's own:
   /// Holds the z index.

@@ -64,6 +64,10 @@ class Splitter {
       case Op::assign:
       case Op::exchange:
       case Op::first_lane:
+      case Op::shuffle:
+      case Op::warp_reduce:
+      case Op::block_reduce:
+      case Op::block_scan:
       case Op::where:
         return {on_part(instruction, &Parts::real), on_part(instruction, &Parts::imag)};
       default: return complex_apply(instruction.op, operand(0), operand(1));

@@ -14,7 +14,8 @@ namespace onepass::detail::inline runtime {
 namespace {
 
 LaneMapping lane_mapping_of(const Phases& phases) {
-  return {.has_short_rows = phases.goes_by_block};
+  return {.has_short_rows = phases.goes_by_block,
+          .subgroup = phases.goes_by_warp ? unsigned{warp_size} : 0};
 }
 
 }  // namespace
@@ -35,11 +36,13 @@ class CpuGrid::Worker {
     for (const Replica& replica : replicas_)
       copies_.push_back(allocate_host(replica.bytes() + 1024));
     if (phases_.workspaces.empty()) return;
+    const std::int64_t threads =
+        round_up<std::int64_t>(volume(grid.block), phases_.goes_by_warp ? warp_size : 1);
     std::uint64_t bytes = 0;
     for (const Workspace& workspace : phases_.workspaces) {
       arguments_[workspace.slot] = bytes;
-      bytes += round_up<std::uint64_t>(
-          workspace.fixed_bytes + workspace.bytes_per_thread * volume(grid.block), cache_line);
+      bytes += round_up<std::uint64_t>(workspace.fixed_bytes + workspace.bytes_per_thread * threads,
+                                       cache_line);
     }
     memory_ = allocate_host(bytes);
     for (const Workspace& workspace : phases_.workspaces)
@@ -78,6 +81,8 @@ class CpuGrid::Worker {
       size[axis] =
           std::min(grid_.block[axis], grid_.threads[axis] - block[axis] * grid_.block[axis]);
     }
+    if (phases_.goes_by_warp)
+      size = {warp_size, ceil_divide<std::int64_t>(volume(grid_.block), warp_size), 1};
     tile_.x_end = size[0];
     tile_.y_end = size[1];
     Phases::Exit phase = 0;
@@ -87,27 +92,54 @@ class CpuGrid::Worker {
         code_.entry(phase)(arguments_.data(), &tile_);
       }
       if (failed() || phases_.bodies.size() == 1) return;
+      if (!phases_.is_for_one_warp.empty()) run_warps_alone(block);
+      if (failed()) return;
       std::swap(arguments_[phases_.carried_slot], arguments_[phases_.carried_slot + 1]);
-      phase = next_phase(block);
+      phase = next_phase(block, exits(), Fault::divergent_barrier);
     } while (phase != Phases::finished);
   }
 
  private:
-  /// All threads that have not returned must have left the last phase the same way.
-  Phases::Exit next_phase(const Triple& block) {
-    const std::span exits(reinterpret_cast<const Phases::Exit*>(arguments_[phases_.exits_slot]),
-                          volume(grid_.block));
+  using Exits = std::span<const Phases::Exit>;
+
+  [[nodiscard]] Exits exits() const {
+    return {reinterpret_cast<const Phases::Exit*>(arguments_[phases_.exits_slot]),
+            static_cast<std::size_t>(volume(grid_.block))};
+  }
+
+  /// Takes each warp that waits at a `reconverge` on to a barrier, or to the end.
+  void run_warps_alone(const Triple& block) {
+    const auto is_for_one_warp = [&](Phases::Exit exit) {
+      return exit != Phases::returned && phases_.is_for_one_warp[exit];
+    };
+    const std::int64_t warps = tile_.y_end;
+    for (std::int64_t warp = 0; warp < warps; ++warp) {
+      const Exits rest = exits().subspan(warp * warp_size);
+      const Exits lanes = rest.first(std::min<std::size_t>(rest.size(), warp_size));
+      tile_.y_begin = warp;
+      tile_.y_end = warp + 1;
+      while (!failed() && std::ranges::any_of(lanes, is_for_one_warp)) {
+        const Phases::Exit phase = next_phase(block, lanes, Fault::divergent_warp);
+        if (!failed()) code_.entry(phase)(arguments_.data(), &tile_);
+      }
+    }
+    tile_.y_begin = 0;
+    tile_.y_end = warps;
+  }
+
+  /// All threads of the group that have not returned must have left the last phase the same way.
+  /// Otherwise it is the fault at `site`.
+  Phases::Exit next_phase(const Triple& block, Exits group, std::int64_t site) {
     const auto first =
-        std::ranges::find_if(exits, [](Phases::Exit exit) { return exit != Phases::returned; });
-    if (first == exits.end()) return Phases::finished;
-    if (std::equal(first + 1, exits.end(), first)) return *first;
-    const auto stray = std::find_if(first, exits.end(), [&](Phases::Exit exit) {
+        std::ranges::find_if(group, [](Phases::Exit exit) { return exit != Phases::returned; });
+    if (first == group.end()) return Phases::finished;
+    if (std::equal(first + 1, group.end(), first)) return *first;
+    const auto stray = std::find_if(first, group.end(), [&](Phases::Exit exit) {
       return exit != Phases::returned && exit != *first;
     });
-    if (stray == exits.end()) return *first;
+    if (stray == group.end()) return *first;
 
-    tile_.fault = {.site = Fault::divergent_barrier,
-                   .thread = unflatten(stray - exits.begin(), grid_.block)};
+    tile_.fault = {.site = site, .thread = unflatten(&*stray - exits().data(), grid_.block)};
     for (std::size_t axis = 0; axis < 3; ++axis)
       tile_.fault.thread[axis] += block[axis] * grid_.block[axis];
     return Phases::finished;

@@ -42,3 +42,4 @@
 #include <onepass/version.hpp>
 #include <onepass/view.hpp>
 #include <onepass/warm_up.hpp>
+#include <onepass/warp.hpp>

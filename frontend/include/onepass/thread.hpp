@@ -58,6 +58,12 @@ template <int N>
 /// Waits for all threads of the block that have not called `return_`.
 ONEPASS_API void sync_threads();
 
+/// A thread that sees the result of a later atomic of this thread, through an atomic of its own,
+/// also sees all that this thread wrote before the fence. `block_fence` does so only within a
+/// block.
+ONEPASS_API void thread_fence();
+ONEPASS_API void block_fence();
+
 /// Writes a line to standard output by the time the launch returns. Braces are as in fmt.
 template <detail::Traceable... X>
 void print_(std::string_view format, X... values) {

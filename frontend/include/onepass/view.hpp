@@ -165,6 +165,17 @@ ONEPASS_ATOMIC(atomic_max)
 ONEPASS_ATOMIC(atomic_exchange)
 #undef ONEPASS_ATOMIC
 
+#define ONEPASS_BITWISE_ATOMIC(name)                                                   \
+  template <class T, detail::TracedInteger X>                                          \
+  Expr<T> name(detail::Element<T>&& element, X value) {                                \
+    static_assert(std::is_integral_v<T>, "onepass: bitwise atomics work on integers"); \
+    return detail::atomic(detail::Op::name, element, value);                           \
+  }
+ONEPASS_BITWISE_ATOMIC(atomic_and)
+ONEPASS_BITWISE_ATOMIC(atomic_or)
+ONEPASS_BITWISE_ATOMIC(atomic_xor)
+#undef ONEPASS_BITWISE_ATOMIC
+
 /// Atomically stores `desired` if the element has the bits of `expected`. Gives the old value.
 template <class T, detail::ConvertsTo<T> X, detail::ConvertsTo<T> Y>
 Expr<T> atomic_cas(detail::Element<T>&& element, X expected, Y desired) {

@@ -1,4 +1,4 @@
-// Barriers, shuffles and votes. The scheduler gathers the threads before these run.
+// Barriers, shuffles, votes and matches. The scheduler gathers the threads before these run.
 #include "fault.hpp"
 #include "instructions/decoder.hpp"
 
@@ -61,12 +61,13 @@ void report_active_lanes(Warp& warp, const Instruction& instruction, Lanes lanes
 }
 
 // The mask of members is always the last operand.
-void emit_collective(Decoder& d, Handler handler, std::initializer_list<Row> operands) {
+Instruction& emit_collective(Decoder& d, Handler handler, std::initializer_list<Row> operands) {
   if (!d.take("sync")) d.refuse();
   const Row members = d.row(d.operand_count() - 1);
   Instruction& instruction = d.emit(handler, operands);
   instruction.flow = Flow::warp_collective;
   instruction.members = members;
+  return instruction;
 }
 
 Handler take_shuffle(Decoder& d) {
@@ -87,7 +88,10 @@ Handler take_vote(Decoder& d) {
 }
 
 void decode_barrier(Decoder& d) {
-  if (d.take("warp")) return emit_collective(d, synchronize_warp, {});
+  if (d.take("warp")) {
+    emit_collective(d, synchronize_warp, {});
+    return;
+  }
   d.take("cta");
   const bool is_aligned = d.take("aligned") || d.opcode() == "bar";
   if (d.operand_count() == 1 && d.take("sync")) {
@@ -119,6 +123,12 @@ bool decode_collective(Decoder& d) {
   } else if (d.opcode() == "vote") {
     d.take_type();
     emit_collective(d, take_vote(d), {d.row(0), d.row(1)});
+  } else if (d.opcode() == "match" && d.take("all") && d.take("b32")) {
+    const auto& pair = d.operand(0).items;
+    emit_collective(d, nullptr,
+                    {pair.empty() ? d.row(0) : d.row(pair.front()),
+                     pair.empty() ? rows::discard : d.row(pair.back()), d.row(1)})
+        .flow = Flow::warp_match;
   } else if (d.opcode() == "activemask" && d.take("b32")) {
     d.emit(report_active_lanes, {d.row(0)});
   } else {

@@ -49,7 +49,7 @@ constexpr Word window_of(Space space) { return static_cast<Word>(space) << windo
 // Shared variables lie this far apart, so that an overrun never lands in a neighbour.
 inline constexpr Word shared_stride = Word{1} << 20;
 
-enum class Flow { next, branch, exit, warp_collective, barrier };
+enum class Flow { next, branch, exit, warp_collective, warp_match, barrier };
 enum class Reduction { none, count, all, any };
 
 struct Warp;

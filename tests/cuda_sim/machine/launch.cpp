@@ -219,6 +219,7 @@ class Scheduler {
     switch (instruction.flow) {
       case Flow::branch: return branch(warp, instruction.target, lanes);
       case Flow::warp_collective: return gather(warp, instruction, lanes);
+      case Flow::warp_match: return match(warp, instruction, lanes);
       case Flow::barrier: return {position_, lanes, Path::State::at_barrier};
       default:
         warp.live &= ~lanes;
@@ -255,6 +256,47 @@ class Scheduler {
     if (needed != lanes) return {position_, lanes, Path::State::awaiting_lanes};
     instruction.run(warp, instruction, lanes);
     return {position_ + 1, lanes, Path::State::ready};
+  }
+
+  // Lanes with one mask meet at any `match.all`, each with the operands of its own instruction:
+  // the mask of those that agree, whether all do, and the value.
+  Path match(ScheduledWarp& warp, const Instruction& instruction, Lanes lanes) const {
+    const auto operand = [&](Row row, Lanes of) {
+      return static_cast<Lanes>(warp.row(row)[std::countr_zero(of)]);
+    };
+    const Lanes members = operand(instruction.members, lanes);
+    for_each_lane(lanes, [&](int lane) {
+      warp.lane = lane;
+      if (!has_lane(members, lane) || operand(instruction.members, 1U << lane) != members)
+        fail(Status::illegal_instruction, "the thread does not share the mask {:#x}", members);
+    });
+    const auto waits_too = [&](const Path& path) {
+      const Instruction& other = code_[path.position];
+      return path.state == Path::State::awaiting_lanes && other.flow == Flow::warp_match &&
+             operand(other.members, path.lanes) == members;
+    };
+    std::vector<Path> arrived{{position_, lanes, Path::State::awaiting_lanes}};
+    std::ranges::copy_if(warp.paths, std::back_inserter(arrived), waits_too);
+    const Lanes value = operand(instruction.operands[2], lanes);
+    Lanes present = 0;
+    bool are_equal = true;
+    for (const Path& path : arrived) {
+      present |= path.lanes;
+      for_each_lane(path.lanes, [&](int lane) {
+        are_equal &= operand(code_[path.position].operands[2], 1U << lane) == value;
+      });
+    }
+    if (present != (members & warp.live)) return arrived[0];
+
+    std::erase_if(warp.paths, waits_too);
+    for (const Path& path : arrived) {
+      for_each_lane(path.lanes, [&](int lane) {
+        warp.row(code_[path.position].operands[0])[lane] = are_equal ? present : 0;
+        warp.row(code_[path.position].operands[1])[lane] = to_word(are_equal);
+      });
+      add_path(warp, {path.position + 1, path.lanes, Path::State::ready});
+    }
+    return {position_, 0, Path::State::ready};
   }
 
   // Called when no thread can go on. Returns false if that is because all have ended.

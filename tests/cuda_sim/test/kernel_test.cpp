@@ -99,6 +99,18 @@ TEST_CASE("votes and barriers count only threads that are still running") {
   });
 }
 
+TEST_CASE("lanes meet at a match from different places") {
+  in_both_dialects("right", [](const Gpu& gpu) {
+    const Address out = allocate(256);
+    REQUIRE(gpu.run("match", {1, 64}, out) == 0);
+    const std::vector<unsigned> results = download<unsigned>(out, 64);
+    CHECK(results[0] == 0xF'FFFF);
+    CHECK(results[1] == 0x10'0000);
+    CHECK(results[32] == 0);
+    CHECK(results[33] == 0);
+  });
+}
+
 TEST_CASE("__syncwarp orders shared memory within a warp") {
   in_both_dialects("right", [](const Gpu& gpu) {
     const Address out = allocate(128);

@@ -8,3 +8,4 @@ onepass_add_suite(kernels SOURCES
   updates.cpp
   vectorize.cpp
 )
+onepass_add_suite(warps SOURCES fences.cpp warps.cpp)

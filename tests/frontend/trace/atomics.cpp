@@ -85,5 +85,32 @@ TEST_CASE("min and max of a whole array") {
   CHECK_RAISES(ShapeError, "shape (0, 3) has no elements", max(zeros({0, 3})));
 }
 
+TEST_CASE_TEMPLATE("bitwise atomics give the old value", T, std::int32_t, std::uint64_t) {
+  constexpr int threads = 31;
+  for (const bool is_shared : {false, true}) {
+    const auto kernel = jit([&](View<T> cells, View<T, 2> olds) {
+      const auto t = thread_idx().x;
+      const View<T> memory = is_shared ? shared<T>(4) : cells;
+      const Expr<T> bit = Expr<T>(1) << t;
+      if_(t < 4, [&] { memory[t] = where(t == 0, 0x7FFFFFFF, 5); });
+      sync_threads();
+      olds(0, t) = (atomic_and(memory[0], ~bit) & bit) != 0;
+      olds(1, t) = (atomic_or(memory[1], bit) & bit) != 0;
+      olds(2, t) = (atomic_xor(memory[2], bit) & bit) != 0;
+      atomic_and(memory[3], ~1);
+      sync_threads();
+      if_(t < 4, [&] { cells[t] = memory[t]; });
+    });
+    auto cells = zeros<T>({4});
+    auto olds = zeros<T>({3, threads});
+    kernel[{1, threads}](cells, olds);
+    CHECK(holds(cells, {0, 0x7FFFFFFF, 0x7FFFFFFA, 4}));
+    Values expected = repeated({1}, threads);
+    expected.resize(3 * threads);
+    for (const int set : {threads, threads + 2, 2 * threads, 2 * threads + 2}) expected[set] = 1;
+    CHECK(holds(olds, expected));
+  }
+}
+
 }  // namespace
 }  // namespace onepass::test

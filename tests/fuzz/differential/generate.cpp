@@ -18,6 +18,7 @@ Program Generator::run(Theme theme) {
     case Theme::writes: versions(); break;
     case Theme::loops: loops(); break;
     case Theme::stencils: time_steps(); break;
+    case Theme::warps: launch(dice_.between(1, 7), true); break;
   }
   return draft_.finish();
 }
@@ -245,7 +246,7 @@ void Generator::call(const Named& given) {
   keep(draft_.add(step));
 }
 
-void Generator::launch(int size) {
+void Generator::launch(int size, bool has_warps) {
   Step step{.kind = K::launch, .is_column_major = dice_.one_in(8)};
   const int rows = dice_.one_of({1, 1, 1, 2, 3});
   step.list = {dice_.one_of({dice_.between(1, 20), dice_.between(21, 100), 32, 64}), rows};
@@ -253,6 +254,10 @@ void Generator::launch(int size) {
   if (step.list[0] <= 100 && dice_.one_in(2))
     step.list = {std::min(step.list[0], std::int64_t{70} / rows), rows, dice_.between(1, 3),
                  1 + dice_.one_in(5)};
+  if (has_warps && !dice_.one_in(4)) {
+    step.list = {dice_.one_of({32, 64, 96, 16, dice_.between(1, 100)}), rows, dice_.between(1, 2),
+                 1 + dice_.one_in(5)};
+  }
   const Threads threads(step);
   const int length = dice_.between(1, threads.all[0] + 8);
   const auto argument = [&](const Shape& shape) {
@@ -264,7 +269,7 @@ void Generator::launch(int size) {
   step.operands = {line, table, number(dice_.between(-3, 70))};
   step.code.line = line.type;
   step.code.table = table.type;
-  generate_kernel(dice_, step.code, size, threads.has_blocks);
+  generate_kernel(dice_, step.code, size, threads.has_blocks, has_warps);
   step.type = step.code.out;
   step.shape = {cell_count, threads.count() + 1};
   room_ = count_of(step.shape);
@@ -277,6 +282,7 @@ Theme theme_of(std::uint64_t seed) {
                              Theme::borrowed};
   if (seed % 32 == 3) return Theme::nests;
   if (seed % 16 == 5) return Theme::writes;
+  if (seed % 16 == 11) return Theme::warps;
   if (seed % 32 == 9) return Theme::loops;
   if (seed % 64 == 25) return Theme::stencils;
   return seed % 8 == 7 ? turns[seed / 8 % turns.size()] : Theme::general;

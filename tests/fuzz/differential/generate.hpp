@@ -15,17 +15,19 @@ enum class Theme : std::uint8_t {
   nests,
   writes,
   loops,
-  stencils
+  stencils,
+  warps
 };
-inline constexpr std::array<std::string_view, 9> theme_names{
-    "general", "extremes", "signs", "updates", "borrowed", "nests", "writes", "loops", "stencils"};
+inline constexpr std::array<std::string_view, 10> theme_names{
+    "general", "extremes", "signs", "updates",  "borrowed",
+    "nests",   "writes",   "loops", "stencils", "warps"};
 
 Theme theme_of(std::uint64_t seed);
 Program generate(std::uint64_t seed);
 
 /// These fill in the variables that `code` lacks, and a body of about `size` statements.
 void generate_function(Dice& dice, Code& code, int size);
-void generate_kernel(Dice& dice, Code& code, int size, bool has_blocks);
+void generate_kernel(Dice& dice, Code& code, int size, bool has_blocks, bool has_warps);
 /// One statement, for two arguments of 8 or 16 bits.
 void generate_narrow_function(Dice& dice, Code& code);
 

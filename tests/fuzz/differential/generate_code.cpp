@@ -28,15 +28,22 @@ Term is_in_line(const Term& index) {
 
 class CodeGenerator {
  public:
-  CodeGenerator(Dice& dice, Code& code, bool is_kernel, bool has_blocks)
-      : dice_(dice), code_(code), is_kernel_(is_kernel), has_blocks_(has_blocks) {}
+  CodeGenerator(Dice& dice, Code& code, bool is_kernel, bool has_blocks, bool has_warps)
+      : dice_(dice),
+        code_(code),
+        is_kernel_(is_kernel),
+        has_blocks_(has_blocks),
+        has_warps_(has_warps) {}
 
   void run(int size) {
     const bool cooperates = has_blocks_ && !dice_.one_in(4);
     is_careless_ = is_kernel_ && dice_.one_in(5);
     for (int i = is_kernel_ ? 0 : 2; i < free_variables; ++i)
       code_.body.push_back({S::assign, {is_kernel_ && i == 0 ? position() : term(1)}, i});
-    for (room_ = size; room_ > 0;) code_.body.push_back(statement({.is_together = cooperates}));
+    if (has_warps_ && dice_.one_in(4))
+      code_.body.push_back({.kind = S::branch, .terms{condition()}, .body{{S::return_}}});
+    for (room_ = size; room_ > 0;)
+      code_.body.push_back(statement({.is_together = cooperates, .warp_is_together = has_warps_}));
     if (cooperates && dice_.one_in(30)) {
       code_.body.push_back({.kind = S::branch, .terms{condition()}, .body{{S::barrier}}});
     }
@@ -47,6 +54,8 @@ class CodeGenerator {
     }
     for (int i = 0; i < free_variables && is_kernel_; ++i)
       code_.body.push_back({S::store, {constant(i), variable(i)}});
+    if (has_warps_ && code_.out == DType::int64 && !code_.has(S::atomic) && dice_.one_in(3))
+      code_.body.push_back({S::last_sum});
   }
 
  private:
@@ -57,6 +66,9 @@ class CodeGenerator {
     bool may_leave = false;
     /// Of the innermost loop's body.
     bool loop_is_together = false;
+    /// The same for the lanes of a warp, though some conditions are meant to break it.
+    bool warp_is_together = false;
+    bool loop_keeps_warps = false;
   };
 
   Term variable(int number) {
@@ -79,6 +91,8 @@ class CodeGenerator {
     }
     if (kind < 7) return variable(is_uniform ? free_variables : dice_.below(free_variables));
     if (kind == 7 && !is_uniform) return position();
+    if (has_warps_ && !is_uniform && dice_.one_in(2))
+      return dice_.one_in(3) ? Term{T::lane, DType::int64} : near_warp_edge();
     if (has_blocks_ && dice_.one_in(2))
       return geometry(
           dice_.one_of({Geometry::block_idx, Geometry::block_idx, Geometry::block_dim}));
@@ -105,6 +119,52 @@ class CodeGenerator {
       }
     }
     return x;
+  }
+
+  /// Something that the lanes of a warp may well share, or just do not.
+  Term near_warp_edge() {
+    Term x = geometry(has_blocks_ && !dice_.one_in(3) ? Geometry::thread_idx : Geometry::grid);
+    if (dice_.one_in(3)) x = cast(dice_.integer_type(), x);
+    const int edge = dice_.one_of({32, 32, 64}) - (dice_.one_in(8) ? dice_.between(-1, 2) : 0);
+    switch (dice_.below(9)) {
+      case 0: return apply(Op::less, {x, constant(edge)});
+      case 1: return apply(Op::greater_equal, {x, constant(edge)});
+      case 2: return apply(Op::greater, {x, constant(edge - 1)});
+      case 3: return apply(Op::less_equal, {x, constant(edge - 1)});
+      case 4: return apply(Op::shift_right, {x, constant(dice_.one_of({4, 5, 5, 5, 6}))});
+      case 5: {
+        const Term lane = dice_.one_in(2) ? apply(Op::modulo, {x, constant(edge)})
+                                          : apply(Op::bit_and, {x, constant(edge - 1)});
+        return apply(Op::subtract, {x, lane});
+      }
+      default: return apply(Op::divide, {x, constant(edge)});
+    }
+  }
+
+  Statement collective(const Context& context) {
+    const int target = dice_.below(free_variables);
+    if (dice_.one_in(10)) return {.kind = S::fence, .number = has_blocks_ && dice_.one_in(2)};
+    const Term lane = dice_.one_in(2)   ? constant(dice_.between(-1, 33))
+                      : dice_.one_in(2) ? position()
+                                        : as_integer(term(1));
+    if (has_blocks_ && dice_.one_in(8)) return {S::warp_exchange, {term(1), lane}, target};
+    const auto last = context.is_together ? Collective::exclusive_scan : Collective::warp_max;
+    const int number = dice_.below(static_cast<int>(last) + 1);
+    const auto what = static_cast<Collective>(number);
+    const Term value = dice_.one_in(3) ? variable(dice_.below(free_variables)) : term(2);
+    Statement result{S::collective, {value, lane}, target, number};
+    if (what >= Collective::block_sum && what <= Collective::block_max && dice_.one_in(2))
+      result.variable = free_variables;
+    if (what < Collective::ballot || what > Collective::warp_max || room_ <= 0 || dice_.one_in(2))
+      return result;
+    // The lanes agree on the result, so they stay together in a branch on it.
+    Context inner = context;
+    ++inner.depth;
+    inner.is_together = false;
+    inner.may_leave &= !context.loop_is_together;
+    const Statement branch{
+        .kind = S::branch, .terms{below(2, variable(target))}, .body = body(inner)};
+    return {S::scope, {term(0)}, target, 0, {result, branch}};
   }
 
   Term row(int depth) {
@@ -196,7 +256,10 @@ class CodeGenerator {
 
   Statement branch(Context context) {
     const bool is_uniform = is_kernel_ && dice_.one_in(context.is_together ? 2 : 5);
-    Statement result{S::branch, {condition(is_uniform)}};
+    const bool is_by_warp = context.warp_is_together && !is_uniform && !dice_.one_in(3);
+    Statement result{S::branch, {is_by_warp ? near_warp_edge() : condition(is_uniform)}};
+    context.warp_is_together &= is_uniform || is_by_warp;
+    context.may_leave &= context.warp_is_together || !context.loop_keeps_warps;
     ++context.depth;
     context.is_together &= is_uniform;
     context.may_leave &= context.is_together || !context.loop_is_together;
@@ -211,8 +274,11 @@ class CodeGenerator {
 
   Statement loop(const Context& context) {
     const bool is_uniform = is_kernel_ && dice_.one_in(2);
+    const bool is_by_warp = context.warp_is_together && !is_uniform && !dice_.one_in(3);
     Statement result{S::for_loop};
-    if (dice_.one_in(3)) {
+    if (is_by_warp) {
+      result = {S::for_loop, {constant(0), below(4, near_warp_edge())}, 0, 1};
+    } else if (dice_.one_in(3)) {
       result = {S::while_loop, {condition(is_uniform)}};
     } else {
       const Term bound = dice_.one_in(4)
@@ -227,7 +293,9 @@ class CodeGenerator {
                             ? loop_type(result.terms[0].type, result.terms[1].type)
                             : DType::int32);
     const bool is_together = context.is_together && is_uniform;
-    const Context inner{context.depth + 1, is_together, true, is_together};
+    const bool keeps_warps = context.warp_is_together && (is_uniform || is_by_warp);
+    const Context inner{context.depth + 1, is_together, true,
+                        is_together,       keeps_warps, keeps_warps};
     result.body = body(inner);
     if (dice_.one_in(2)) {
       const Statement exit = branch(inner);
@@ -239,6 +307,7 @@ class CodeGenerator {
 
   Statement statement(const Context& context) {
     --room_;
+    if (has_warps_ && dice_.one_in(context.warp_is_together ? 2 : 12)) return collective(context);
     const int target = dice_.below(free_variables);
     if (context.is_together && dice_.one_in(3)) {
       if (dice_.one_in(6)) return {S::barrier};
@@ -278,6 +347,7 @@ class CodeGenerator {
   Code& code_;
   bool is_kernel_;
   bool has_blocks_;
+  bool has_warps_;
   /// Some indices are then out of range.
   bool is_careless_ = false;
   int room_ = 0;
@@ -339,15 +409,17 @@ void generate_narrow_function(Dice& dice, Code& code) {
 
 void generate_function(Dice& dice, Code& code, int size) {
   while (std::ssize(code.variables) < free_variables) code.variables.push_back(dice.real_type());
-  CodeGenerator(dice, code, false, false).run(size);
+  CodeGenerator(dice, code, false, false, false).run(size);
 }
 
-void generate_kernel(Dice& dice, Code& code, int size, bool has_blocks) {
+void generate_kernel(Dice& dice, Code& code, int size, bool has_blocks, bool has_warps) {
   code.variables = {dice.integer_type(), dice.real_type(), dice.real_type(), DType::int32};
   code.out = dice.one_in(4) ? dice.real_type() : dice.one_of({DType::int64, DType::float64});
   code.cells = dice.real_type();
   code.atomic = dice.one_of({Op::atomic_add, Op::atomic_add, Op::atomic_min, Op::atomic_max});
-  CodeGenerator(dice, code, true, has_blocks).run(size);
+  if (has_warps)
+    code.atomic = dice.one_of({code.atomic, Op::atomic_or, Op::atomic_xor, Op::atomic_and});
+  CodeGenerator(dice, code, true, has_blocks, has_warps).run(size);
 }
 
 }  // namespace onepass::fuzz

@@ -38,7 +38,7 @@ class Generator {
   void many_columns();
   void step();
   void call(const Named& given);
-  void launch(int size);
+  void launch(int size, bool has_warps = false);
 
   // generate_views.cpp
   test::Picks any_picks(const Shape& shape);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "plain_signs.hpp"
+#include "plain_warps.hpp"
 
 namespace onepass::fuzz {
 namespace {
@@ -15,6 +16,9 @@ enum class Flow : std::uint8_t { onward, breaks, continues, returns };
 
 struct Thread {
   std::array<std::int64_t, 2> place{};
+  /// Its warp's number among those that run together, and its place there.
+  std::int64_t warp = 0;
+  std::int64_t lane = 0;
   std::vector<Number> variables{};
   std::vector<Number> counters{};
   /// Where each loop around it ends, and the variables that scopes hide.
@@ -84,6 +88,7 @@ class Block {
       case T::geometry:
         return integer(
             Threads(*launch).geometry(term.geometry, term.number, thread.place[term.number]));
+      case T::lane: return integer(thread.lane);
       case T::parameter: return {launch->operands[2].number};
       case T::length: return integer(line->shape[0]);
       case T::line: return element(code_.line, line->values.data(), in[0], line->shape[0]);
@@ -129,8 +134,54 @@ class Block {
     Exact& total = result->out[(i + 1) * columns() - 1];
     const Op op = code_.atomic == Op::atomic_add   ? Op::add
                   : code_.atomic == Op::atomic_min ? Op::minimum
-                                                   : Op::maximum;
+                  : code_.atomic == Op::atomic_max ? Op::maximum
+                  : code_.atomic == Op::atomic_and ? Op::bit_and
+                  : code_.atomic == Op::atomic_or  ? Op::bit_or
+                                                   : Op::bit_xor;
+    combine(op, total, x);
+  }
+
+  void combine(Op op, Exact& total, Exact x) const {
     total = compute(op, std::array<Number, 2>{{{{code_.out, total}}, {{code_.out, x}}}}).value;
+  }
+
+  void last_sum() {
+    const std::int64_t count = columns() - 1;
+    if (++result->out[count] < Exact(count)) return;
+    for (std::int64_t i = 0; i < count; ++i)
+      combine(Op::add, result->out[columns() + count], result->out[i]);
+  }
+
+  void meet_in_warps(const Group& group) {
+    std::vector<int> present(threads_.back().warp + 1), live(present);
+    for (const Thread* thread : group) ++present[thread->warp];
+    for (const Thread& thread : threads_) live[thread.warp] += thread.flow != Flow::returns ? 1 : 0;
+    if (std::ranges::equal(present, live,
+                           [](int here, int all) { return here == 0 || here == all; }))
+      return;
+    if (!group[0]->counters.empty() || code_.has(S::return_))
+      throw Invalid("a warp is not clearly divergent");
+    result->error = "LaunchError";
+  }
+
+  void collective(const Statement& statement, const Group& group) {
+    const auto what = static_cast<Collective>(statement.number);
+    what >= Collective::block_sum ? meet(statement, group) : meet_in_warps(group);
+    std::vector<WarpValues> values(threads_.back().warp + 1), lanes(values);
+    for (const Thread* thread : group) {
+      const Number x = value(statement.terms[0], *thread);
+      const DType type = operator_of(what) == Op::add ? detail::promoted(x.type) : x.type;
+      values[thread->warp][thread->lane] = Number{{type, written(x, type)}};
+      if (what > Collective::shuffle_xor) continue;
+      const Number lane = value(statement.terms[1], *thread);
+      if (!detail::is_integral(lane.type)) throw Invalid("a lane is no integer");
+      lanes[thread->warp][thread->lane] = Number{{lane.type, written(lane, lane.type)}};
+    }
+    const std::vector<WarpValues> results = plain_collective(what, values, lanes);
+    for (Thread* thread : group) {
+      if (const auto& x = results[thread->warp][thread->lane])
+        assign(*thread, statement.variable, *x);
+    }
   }
 
   void meet(const Statement& barrier, const Group& group) {
@@ -143,12 +194,16 @@ class Block {
   }
 
   void exchange(const Statement& statement, const Group& group) {
-    meet(statement, group);
+    const bool is_in_warp = statement.kind == S::warp_exchange;
+    is_in_warp ? meet_in_warps(group) : meet(statement, group);
     for (const Thread* thread : group)
       shared_[thread - threads_.data()] = written(value(statement.terms[0], *thread), code_.cells);
     for (Thread* thread : group) {
       Number source = value(statement.terms[1], *thread).to(DType::uint16);
-      source.value = std::fmod(source.value, Exact(shared_.size()));
+      source.value = is_in_warp
+                         ? std::min(Exact(32 * thread->warp) + std::fmod(source.value, Exact{32}),
+                                    Exact(shared_.size() - 1))
+                         : std::fmod(source.value, Exact(shared_.size()));
       assign(*thread, statement.variable,
              element(code_.cells, shared_.data(), source, std::ssize(shared_)));
     }
@@ -232,7 +287,9 @@ class Block {
       }
       case S::for_loop:
       case S::while_loop: return loop(statement, group);
-      case S::exchange: return exchange(statement, group);
+      case S::exchange:
+      case S::warp_exchange: return exchange(statement, group);
+      case S::collective: return collective(statement, group);
       case S::barrier: return meet(statement, group);
       default:
         for (Thread* thread : group) run_alone(statement, *thread);
@@ -250,6 +307,8 @@ class Block {
       case S::break_: thread.flow = Flow::breaks; return;
       case S::continue_: thread.flow = Flow::continues; return;
       case S::return_: thread.flow = Flow::returns; return;
+      case S::fence: return;
+      case S::last_sum: return last_sum();
       default: return write(statement, thread);
     }
   }
@@ -281,8 +340,14 @@ PlainLaunch plain_launch(const Step& step, const test::Twin& line, const test::T
       block.line = &line;
       block.table = &table;
       block.result = &result;
-      for (std::int64_t i = 0; i < threads.in_block(); ++i)
-        block.add_thread().place = {x + i % threads.block[0], y + i / threads.block[0]};
+      // Under `over`, each row starts a new warp.
+      const std::int64_t run = threads.has_blocks ? threads.in_block() : threads.block[0];
+      for (std::int64_t i = 0; i < threads.in_block(); ++i) {
+        Thread& thread = block.add_thread();
+        thread.place = {x + i % threads.block[0], y + i / threads.block[0]};
+        thread.warp = i / run * ((run + 31) / 32) + i % run / 32;
+        thread.lane = i % run % 32;
+      }
       try {
         block.run();
       } catch (const OutOfRange&) {

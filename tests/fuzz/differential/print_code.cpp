@@ -35,7 +35,7 @@ class CodePrinter {
           "}});\n",
           print_type(code_.cells), cell_count);
     }
-    if (code_.has(S::exchange)) {
+    if (code_.has(S::exchange) || code_.has(S::warp_exchange)) {
       text += format(
           "    auto ring = shared<{}>({});\n"
           "    const auto slot = thread_idx().y * block_dim().x + thread_idx().x;\n"
@@ -82,6 +82,7 @@ class CodePrinter {
       case T::cast: return format("cast<{}>({})", print_type(term.type), in[0]);
       case T::geometry:
         return format("{}().{}", geometries[static_cast<int>(term.geometry)], "xy"[term.number]);
+      case T::lane: return "lane_id()";
       case T::parameter: return "n";
       case T::length: return "line.shape(0)";
       case T::line: return format("line[{}]", in[0]);
@@ -107,6 +108,18 @@ class CodePrinter {
     if (in.size() > 1) return format("{} {}= {}", in[0], symbol, in[1]);
     return statement.number == 1 ? format("{0}{1}{1}", in[0], symbol)
                                  : format("{1}{1}{0}", in[0], symbol);
+  }
+
+  static std::string collective(const Statement& statement, const std::vector<std::string>& in) {
+    constexpr std::array names{"shuffle",   "shuffle_up", "shuffle_down", "shuffle_xor",
+                               "ballot",    "warp_any",   "warp_all",     "warp_sum",
+                               "warp_min",  "warp_max",   "block_sum",    "block_min",
+                               "block_max", "block_scan", "block_scan"};
+    const auto what = static_cast<Collective>(statement.number);
+    return format("v{} = {}({}{})", statement.variable, names[statement.number], in[0],
+                  what <= Collective::shuffle_xor      ? ", " + in[1]
+                  : what == Collective::exclusive_scan ? ", {.exclusive = true}"
+                                                       : "");
   }
 
   std::string line(const Statement& statement, int depth) {
@@ -153,6 +166,18 @@ class CodePrinter {
         return format(
             "ring[slot] = {}; sync_threads(); v{} = ring[Expr<uint16_t>({}) % {}]; sync_threads()",
             in[0], variable, in[1], Threads(step_).in_block());
+      case S::warp_exchange:
+        return format(
+            "ring[slot] = {}; sync_warp(); v{} = ring[minimum(slot / 32 * 32 + Expr<uint16_t>({}) "
+            "% 32, {})]; sync_warp()",
+            in[0], variable, in[1], Threads(step_).in_block() - 1);
+      case S::collective: return collective(statement, in);
+      case S::fence: return statement.number == 1 ? "block_fence()" : "thread_fence()";
+      case S::last_sum:
+        return format(
+            "thread_fence(); if_(atomic_add(out(0, {0}), 1) == {0} - 1, [&] {{ for_(0, {0}, "
+            "[&](auto i) {{ out(1, {0}) = out(1, {0}) + out(0, i); }}); }})",
+            Threads(step_).count());
       case S::update: return (statement.is_ticket ? "v0 = " : "") + update(statement, in);
       case S::barrier: break;
     }

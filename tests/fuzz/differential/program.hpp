@@ -32,7 +32,8 @@ struct Term {
     apply,
     cast,
     // Only in kernels:
-    geometry,   ///< Along the axis `number`.
+    geometry,  ///< Along the axis `number`.
+    lane,
     parameter,  ///< The scalar argument.
     length,     ///< Of `line`.
     line,       ///< An element of the argument with one axis.
@@ -55,6 +56,32 @@ struct Term {
   bool operator==(const Term&) const = default;
 };
 
+enum class Collective : std::uint8_t {
+  shuffle,
+  shuffle_up,
+  shuffle_down,
+  shuffle_xor,
+  ballot,
+  warp_any,
+  warp_all,
+  warp_sum,
+  warp_min,
+  warp_max,
+  block_sum,
+  block_min,
+  block_max,
+  block_scan,
+  exclusive_scan,
+};
+
+/// Of a reduction or a scan. For any other, `where`.
+constexpr Op operator_of(Collective what) {
+  using enum Collective;
+  if (what < warp_sum) return Op::where;
+  if (what == warp_min || what == block_min) return Op::minimum;
+  return what == warp_max || what == block_max ? Op::maximum : Op::add;
+}
+
 struct Statement {
   enum class Kind : std::uint8_t {
     assign,      ///< {value}
@@ -72,6 +99,11 @@ struct Statement {
     atomic,     ///< {row, value}, in the column after those of the threads.
     exchange,   ///< {value, thread}: each thread shares a value, and takes that of another.
     barrier,
+    warp_exchange,  ///< As `exchange`, within the warp and with `sync_warp`.
+    collective,     ///< {value, lane}. `number` is the `Collective`.
+    fence,          ///< Of the block if `number` is 1.
+    /// Only at the very end: the last thread to get there adds up the first row of the output.
+    last_sum,
     // Only in tallies:
     update,  ///< {element, value}. Without a value it is `++` or `--`, postfix if `number` is 1.
   };

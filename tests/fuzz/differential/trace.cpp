@@ -52,7 +52,7 @@ class Tracer {
         trace_store(trace_place(local_, {traced_operand(i)}), declare(code_.cells, {.scalar = 0}));
       });
     }
-    if (code_.has(S::exchange)) {
+    if (code_.has(S::exchange) || code_.has(S::warp_exchange)) {
       shared_ = trace_memory(Op::shared, code_.cells, {block_size_});
       slot_ = variable_of(thread_idx().y * block_dim().x + thread_idx().x);
       trace_store(trace_place(shared_, {{slot_}}), declare(code_.cells, {.scalar = 0}));
@@ -121,6 +121,7 @@ class Tracer {
       case T::apply: return apply(term);
       case T::cast: return declare(term.type, value(in[0]));
       case T::geometry: return {trace_geometry(term.geometry, term.number), DType::int64};
+      case T::lane: return {variable_of(lane_id()), DType::int64};
       case T::parameter: return {parameter_, DType::int32};
       case T::length: return {trace_extent(line_, 0), DType::int64};
       case T::line: return {trace_load(trace_place(line_, {integer(in[0])})), code_.line};
@@ -166,12 +167,39 @@ class Tracer {
   }
 
   void exchange(const Statement& statement) {
+    const bool is_in_warp = statement.kind == S::warp_exchange;
+    const auto wait = is_in_warp ? sync_warp : sync_threads;
     trace_store(trace_place(shared_, {{slot_}}), declare(code_.cells, value(statement.terms[0])));
-    sync_threads();
-    const Expr<std::uint16_t> source(declare(DType::uint16, value(statement.terms[1])).traced);
+    wait();
+    const Expr<std::uint16_t> number(declare(DType::uint16, value(statement.terms[1])).traced);
+    const Expr<int> source =
+        is_in_warp
+            ? Expr<int>(minimum(Expr<std::int64_t>(slot_) / 32 * 32 + number % 32, block_size_ - 1))
+            : number % block_size_;
     trace_assign(variables_[statement.variable].traced,
-                 {trace_load(trace_place(shared_, {traced_operand(source % block_size_)}))});
-    sync_threads();
+                 {trace_load(trace_place(shared_, {traced_operand(source)}))});
+    wait();
+  }
+
+  Traced collective(const Statement& statement) {
+    using enum Collective;
+    const auto what = static_cast<Collective>(statement.number);
+    const Variable x = value(statement.terms[0]);
+    if (what <= shuffle_xor)
+      return trace_shuffle(static_cast<Shuffle>(what), x, integer(statement.terms[1]));
+    if (what <= warp_all)
+      return trace_vote(static_cast<Vote>(statement.number - static_cast<int>(ballot)), x);
+    if (what >= block_scan) return trace_scan(x, {.exclusive = what == exclusive_scan});
+    return trace_reduce(what <= warp_max ? Op::warp_reduce : Op::block_reduce, operator_of(what),
+                        x);
+  }
+
+  void last_sum() {
+    const View<std::int64_t, 2> out(out_);
+    const Expr count = grid_size<2>().x * grid_size<2>().y;
+    thread_fence();
+    if_(atomic_add(out(0, count), 1) == count - 1,
+        [&] { for_(0, count, [&](auto i) { out(1, count) = out(1, count) + out(0, i); }); });
   }
 
   void update(const Statement& statement) {
@@ -222,7 +250,11 @@ class Tracer {
         trace_atomic(code_.atomic, place, {value(in[1])});
         return;
       }
-      case S::exchange: return exchange(statement);
+      case S::exchange:
+      case S::warp_exchange: return exchange(statement);
+      case S::collective: return trace_assign(variable.traced, {collective(statement)});
+      case S::fence: return statement.number == 1 ? block_fence() : thread_fence();
+      case S::last_sum: return last_sum();
       case S::barrier: return sync_threads();
       case S::update: return update(statement);
     }

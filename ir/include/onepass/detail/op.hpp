@@ -172,6 +172,19 @@
   X(atomic_exchange, "atomic_exchange", 3, given, atomic) \
   X(atomic_cas, "atomic_cas", 4, given, atomic)
 
+// What the threads of a warp or a block do together. `lower_warps` writes the last three with the
+// others.
+#define ONEPASS_WARP_OPS(X)                         \
+  X(warp, "warp", 0, given, plain)                  \
+  X(shuffle, "shuffle", 2, given, effect)           \
+  X(ballot, "ballot", 1, given, effect)             \
+  X(warp_barrier, "warp_barrier", 0, none, effect)  \
+  X(reconverge, "reconverge", 0, none, effect)      \
+  X(fence, "fence", 0, none, effect)                \
+  X(warp_reduce, "warp_reduce", 1, given, effect)   \
+  X(block_reduce, "block_reduce", 1, given, effect) \
+  X(block_scan, "block_scan", 1, given, effect)
+
 // Ops of array graphs, which `ir/graph/graph.hpp` explains, and of the subgroups that share a
 // reduction.
 #define ONEPASS_ARRAY_OPS(X)                             \
@@ -198,7 +211,8 @@
   ONEPASS_OPERATOR_OPS(X) \
   ONEPASS_NUMPY_OPS(X)    \
   ONEPASS_LAZY_OPS(X)     \
-  ONEPASS_STD_OPS(X) ONEPASS_STRUCTURE_OPS(X) ONEPASS_GRID_OPS(X) ONEPASS_ARRAY_OPS(X)
+  ONEPASS_STD_OPS(X)      \
+  ONEPASS_STRUCTURE_OPS(X) ONEPASS_GRID_OPS(X) ONEPASS_WARP_OPS(X) ONEPASS_ARRAY_OPS(X)
 
 namespace onepass::detail::inline ir {
 

@@ -59,6 +59,18 @@ extern "C" __global__ void vote(unsigned* out) {
   for (int i = 0; i < 3; ++i) out[6 + i] = block[i];
 }
 
+extern "C" __global__ void match(unsigned* out) {
+  const unsigned t = threadIdx.x;
+  if (t % 32 >= 20) return;
+  int are_equal;
+  if (t % 2 == 0) {
+    asm volatile("match.all.sync.b32 %0, %1, -1; // even" : "=r"(out[t]) : "r"(0));
+  } else {
+    out[t] = __match_all_sync(~0U, t / 50, &are_equal);
+    out[t] += are_equal;
+  }
+}
+
 extern "C" __global__ void pass_within_warp(int* out) {
   __shared__ int slots[32];
   slots[threadIdx.x] = threadIdx.x;
