@@ -15,6 +15,7 @@ if(NOT can_build)
 endif()
 
 add_executable(onepass_bench
+  cliffs/block_sums.cpp
   cliffs/cliffs.cpp
   cliffs/collisions.cpp
   cliffs/layouts.cpp

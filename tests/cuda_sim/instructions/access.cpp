@@ -260,6 +260,8 @@ void apply_atomically(Warp& warp, const Instruction& instruction, Lanes lanes, U
     const Word old = read_as<Bits>(reading.of_lane(lane));
     write_as(writing.of_lane(lane), static_cast<Bits>(update(old, at(1), at(2))));
     at(0) = old;
+    warp.shared.pass_atomic(warp.thread(),
+                            warp.row(instruction.address)[lane] + instruction.offset);
   });
 }
 
@@ -285,6 +287,7 @@ void apply_to_changed_bytes(Warp& warp, const Instruction& instruction, Lanes la
       *writing.at(address + i) = byte ^ change;
     }
     at(0) = old;
+    warp.shared.pass_atomic(warp.thread(), address);
   });
 }
 
@@ -389,6 +392,10 @@ void decode_atomic(Decoder& d, bool has_result) {
   instruction.atomic = instruction.is_update = true;
 }
 
+void fence(Warp& warp, const Instruction& /*instruction*/, Lanes lanes) {
+  for_each_lane(lanes, [&](int lane) { warp.shared.pass_fence(warp.index * warp_size + lane); });
+}
+
 template <class T>
 Word load_one(Warp& warp, Word address) {
   const Instruction generic;
@@ -405,6 +412,7 @@ bool decode_access(Decoder& d) {
     decode_atomic(d, op == "atom");
   } else if (op == "membar" || op == "fence") {
     take_ordering(d);
+    d.emit(fence);
   } else if (op == "cvta" && d.take("u64")) {
     d.take("to");
     take_space(d);

@@ -1,5 +1,7 @@
 #include "machine/shared_memory.hpp"
 
+#include <algorithm>
+
 #include "fault.hpp"
 
 namespace onepass::cuda_sim {
@@ -12,9 +14,40 @@ SharedMemory::SharedMemory(const Kernel& kernel, std::size_t dynamic_size, std::
   variables_[0] = {kernel.static_shared_size, dynamic_size};
 }
 
-void SharedMemory::begin_block() { block_start_ = last_barrier_ = ++now_; }
+void SharedMemory::begin_block() {
+  pass_barrier();
+  block_start_ = now_;
+}
 
-void SharedMemory::pass_barrier() { last_barrier_ = ++now_; }
+void SharedMemory::pass_barrier() {
+  last_barrier_ = ++now_;
+  fences_.clear();
+  released_.clear();
+}
+
+void SharedMemory::merge(Clock& into, const Clock& from) {
+  into.resize(std::max(into.size(), from.size()));
+  for (std::size_t i = 0; i < from.size(); ++i) into[i] = std::max(into[i], from[i]);
+}
+
+void SharedMemory::pass_fence(int thread) {
+  auto& [passed, observed] = fences_[thread];
+  passed.resize(last_met_.size());
+  merge(passed, observed);
+  for (int lane = 0; lane < warp_size; ++lane) {
+    Time& time = passed[thread - thread % warp_size + lane];
+    time = std::max(time, last_met_[thread][lane]);
+  }
+  passed[thread] = ++now_;
+}
+
+void SharedMemory::pass_atomic(int thread, Word address) {
+  if (fences_.empty()) return;
+  Fences& own = fences_[thread];
+  Clock& released = released_[address];
+  merge(own.observed, released);
+  merge(released, own.passed);
+}
 
 void SharedMemory::synchronize_lanes(int warp, int lane, Lanes others) {
   auto& met = last_met_[warp * warp_size + lane];
@@ -23,13 +56,17 @@ void SharedMemory::synchronize_lanes(int warp, int lane, Lanes others) {
 
 bool SharedMemory::is_ordered(int earlier_thread, Time time, int thread) const {
   if (time < last_barrier_ || earlier_thread == thread) return true;
+  if (const auto own = fences_.find(thread); own != fences_.end()) {
+    const Clock& passed = own->second.passed;
+    if (!passed.empty() && time < passed[earlier_thread]) return true;
+  }
   return earlier_thread / warp_size == thread / warp_size &&
          time < last_met_[thread][earlier_thread % warp_size];
 }
 
 Lanes SharedMemory::unordered_readers(const History& byte, int thread) const {
   if (byte.read < last_barrier_) return 0;
-  if (byte.reader_warp != thread / warp_size) return byte.reader_lanes;
+  if (byte.reader_warp == several_warps) return byte.reader_lanes;
   Lanes unordered = 0;
   for_each_lane(byte.reader_lanes, [&](int lane) {
     if (!is_ordered(byte.reader_warp * warp_size + lane, byte.read, thread))

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "machine/kernel.hpp"
@@ -16,6 +17,10 @@ class SharedMemory {
   void begin_block();
   void pass_barrier();
   void synchronize_lanes(int warp, int lane, Lanes others);
+  // Two threads are ordered by a fence and an atomic in one, and then an atomic on the same address
+  // and a fence in the other.
+  void pass_fence(int thread);
+  void pass_atomic(int thread, Word address);
 
   // Each checks and records an access by a thread, and returns the bytes.
   const std::uint8_t* peek(Word address, std::size_t size);
@@ -39,6 +44,14 @@ class SharedMemory {
     bool operator==(const History&) const = default;
   };
 
+  // By thread: the time up to which its accesses come first. Empty if there are none.
+  using Clock = std::vector<Time>;
+  struct Fences {
+    Clock passed;    // At its last fence.
+    Clock observed;  // Through atomics, and in force from its next fence on.
+  };
+
+  static void merge(Clock& into, const Clock& from);
   template <class Update>
   std::uint8_t* access(Word address, std::size_t size, Update update);
   bool is_ordered(int earlier_thread, Time time, int thread) const;
@@ -49,6 +62,8 @@ class SharedMemory {
   std::vector<std::uint8_t> bytes_;
   std::vector<History> histories_;
   std::vector<std::array<Time, warp_size>> last_met_;  // By thread, then by the other's lane.
+  std::map<int, Fences> fences_;                       // By thread.
+  std::map<Word, Clock> released_;                     // By address.
   Time now_ = 0;
   Time block_start_ = 0;
   Time last_barrier_ = 0;

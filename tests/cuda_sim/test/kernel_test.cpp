@@ -188,6 +188,7 @@ TEST_CASE("faulty kernels are caught, named, and ruin the context") {
       {"shared_unwritten", 719, "thread (63,0,0): read of unwritten shared memory"},
       {"local_unwritten", 719, "read of unwritten local memory"},
       {"read_after_write", 719, "wrote these bytes"},
+      {"reader_without_fence", 719, "wrote these bytes"},
       {"write_after_read", 719, "read these bytes"},
       {"divergent_barrier", 719, "divergent barrier"},
       {"divergent_aligned_barrier", 719, "divergent barrier"},

@@ -42,6 +42,8 @@ auto mistake(Array<float> floats, Array<double> doubles, Vectorized<float(float)
   return max(make_complex(floats, floats));
 #elif defined(CASE_maximum_of_two)
   return max(floats, floats);
+#elif defined(CASE_float_atomic_or)
+  return jit([](View<float> a) { atomic_or(a[0], 1); });
 #elif defined(CASE_unary_reduce)
   return f.reduce(floats);
 #endif

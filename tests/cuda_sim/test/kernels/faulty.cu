@@ -35,6 +35,15 @@ KERNEL(read_after_write) {
   data[threadIdx.x] = slots[threadIdx.x ^ one];
 }
 
+KERNEL(reader_without_fence) {
+  __shared__ int slots[64], count;
+  if (threadIdx.x == 0) count = 0;
+  __syncthreads();
+  slots[threadIdx.x] = one;
+  __threadfence_block();
+  if (atomicAdd(&count, 1) == 63) data[0] = slots[threadIdx.x ^ one];
+}
+
 KERNEL(write_after_read) {
   __shared__ int slots[64];
   slots[threadIdx.x] = one;
