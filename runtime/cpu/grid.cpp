@@ -95,7 +95,7 @@ class CpuGrid::Worker {
       if (!phases_.is_for_one_warp.empty()) run_warps_alone(block);
       if (failed()) return;
       std::swap(arguments_[phases_.carried_slot], arguments_[phases_.carried_slot + 1]);
-      phase = next_phase(block, exits(), Fault::divergent_barrier);
+      phase = next_phase(block);
     } while (phase != Phases::finished);
   }
 
@@ -118,31 +118,42 @@ class CpuGrid::Worker {
       const Exits lanes = rest.first(std::min<std::size_t>(rest.size(), warp_size));
       tile_.y_begin = warp;
       tile_.y_end = warp + 1;
-      while (!failed() && std::ranges::any_of(lanes, is_for_one_warp)) {
-        const Phases::Exit phase = next_phase(block, lanes, Fault::divergent_warp);
-        if (!failed()) code_.entry(phase)(arguments_.data(), &tile_);
+      while (!failed()) {
+        const auto [phase, stray] = common_exit(lanes);
+        if (stray != nullptr && std::ranges::any_of(lanes, is_for_one_warp))
+          fail(Fault::divergent_warp, block, stray);
+        if (stray != nullptr || !is_for_one_warp(phase)) break;
+        code_.entry(phase)(arguments_.data(), &tile_);
       }
     }
     tile_.y_begin = 0;
     tile_.y_end = warps;
   }
 
-  /// All threads of the group that have not returned must have left the last phase the same way.
-  /// Otherwise it is the fault at `site`.
-  Phases::Exit next_phase(const Triple& block, Exits group, std::int64_t site) {
+  /// How the threads that have not returned left the last phase, and the first that left it another
+  /// way, or null.
+  static std::pair<Phases::Exit, const Phases::Exit*> common_exit(Exits group) {
     const auto first =
         std::ranges::find_if(group, [](Phases::Exit exit) { return exit != Phases::returned; });
-    if (first == group.end()) return Phases::finished;
-    if (std::equal(first + 1, group.end(), first)) return *first;
+    if (first == group.end()) return {Phases::finished, nullptr};
+    if (std::equal(first + 1, group.end(), first)) return {*first, nullptr};
     const auto stray = std::find_if(first, group.end(), [&](Phases::Exit exit) {
       return exit != Phases::returned && exit != *first;
     });
-    if (stray == group.end()) return *first;
+    return {*first, stray == group.end() ? nullptr : &*stray};
+  }
 
-    tile_.fault = {.site = site, .thread = unflatten(&*stray - exits().data(), grid_.block)};
+  Phases::Exit next_phase(const Triple& block) {
+    const auto [phase, stray] = common_exit(exits());
+    if (stray == nullptr) return phase;
+    fail(Fault::divergent_barrier, block, stray);
+    return Phases::finished;
+  }
+
+  void fail(std::int64_t site, const Triple& block, const Phases::Exit* thread) {
+    tile_.fault = {.site = site, .thread = unflatten(thread - exits().data(), grid_.block)};
     for (std::size_t axis = 0; axis < 3; ++axis)
       tile_.fault.thread[axis] += block[axis] * grid_.block[axis];
-    return Phases::finished;
   }
 
   const Phases& phases_;
