@@ -7,10 +7,6 @@ namespace onepass {
 namespace detail::inline frontend {
 namespace {
 
-Value lanes_where(Value condition) {
-  return condition.builder->add(Op::ballot, DType::uint32, {condition});
-}
-
 /// The lane that a shuffle reads, or the thread's own if that one is outside the warp.
 Value source_lane(Shuffle kind, Value number) {
   const Value by = number.to(DType::uint64);
@@ -37,15 +33,15 @@ Traced trace_shuffle(Shuffle kind, const TracedOperand& value, const TracedOpera
   Trace& trace = Trace::current_kernel(names[static_cast<std::size_t>(kind)]);
   const Value x = trace.read(value);
   const Value source = source_lane(kind, trace.read(lane));
-  const Value members = lanes_where(trace.builder.constant(true));
-  return trace.declare(trace.builder.add(Op::shuffle, x.type(), {x, source, members}));
+  return trace.declare(trace.builder.add(Op::shuffle, x.type(), {x, source}));
 }
 
 Traced trace_vote(Vote kind, const TracedOperand& condition) {
   constexpr std::array names{"ballot", "warp_any", "warp_all"};
   Trace& trace = Trace::current_kernel(names[static_cast<std::size_t>(kind)]);
   const Value holds = trace.read(condition).to(DType::bool_);
-  const Value lanes = lanes_where(kind == Vote::all ? ~holds : holds);
+  const Value lanes =
+      trace.builder.add(Op::ballot, DType::uint32, {kind == Vote::all ? ~holds : holds});
   if (kind == Vote::ballot) return trace.declare(lanes);
   return trace.declare(kind == Vote::all ? lanes == lanes.like(0) : lanes != lanes.like(0));
 }

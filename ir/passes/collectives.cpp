@@ -5,7 +5,6 @@
 
 #include "ir/kernel/apply.hpp"
 #include "ir/kernel/atomics.hpp"
-#include "ir/passes/loop_counts.hpp"
 #include "ir/passes/warps.hpp"
 
 namespace onepass::detail::inline ir {
@@ -238,7 +237,7 @@ class CollectiveExpander {
 
   Value copy(Id id) {
     Instruction instruction = source_[id];
-    const auto [first, second, third, d, e] = instruction.operands;
+    const auto [first, second, c, d, e] = instruction.operands;
     const auto op = static_cast<Op>(instruction.immediate);
     switch (instruction.op) {
       case Op::warp_reduce: return over_warp(op, {copies_[first], {}, {}}).total;
@@ -251,11 +250,8 @@ class CollectiveExpander {
         return over_block(Op::add, sums.total, true) +
                (is_exclusive ? sums.exclusive : sums.inclusive);
       }
-      case Op::shuffle: return shuffle(copies_[first], copies_[second], copies_[third]);
-      case Op::ballot:
-        if (natural_constant(source_, first) == 1) return members();
-        break;
-      // Lanes may have returned by the end of these, or the ballot goes out of scope.
+      case Op::shuffle: return shuffle(copies_[first], copies_[second], members());
+      // Lanes may have returned or failed by the end of these, or the ballot goes out of scope.
       case Op::else_:
       case Op::end:
       case Op::loop:

@@ -48,8 +48,9 @@ void Divergence::visit(Id id) {
     case Op::warp_reduce:
       return update(id, {across_block ? Variation::varying : Variation::uniform});
     case Op::shuffle: {
-      // With a third operand, a lane may keep its own value.
-      const bool is_broadcast = !across_block && is_uniform(second) && third == no_id;
+      // A lane may keep its own value, unless `expand_collectives` has left out the third operand.
+      const bool is_broadcast =
+          scope_ == ThreadScope::lanes && is_uniform(second) && third == no_id;
       return update(id,
                     {is_broadcast || is_uniform(first) ? Variation::uniform : Variation::varying});
     }

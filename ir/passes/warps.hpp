@@ -30,8 +30,8 @@ Function place_in_warps(const Function& function, WarpLayout layout);
 /// The function must have been through `place_in_warps`.
 Function check_convergence(const Function& function);
 
-/// Writes reductions and scans with shuffles, ballots, shared memory and barriers. `has_returns`
-/// says whether a whole warp may be gone.
+/// Writes reductions and scans with shuffles, ballots, shared memory and barriers, and tells the
+/// other shuffles which lanes are left. `has_returns` says whether a whole warp may be gone.
 Function expand_collectives(const Function& function, bool has_returns);
 
 /// The three passes above. Does nothing to a function that does not use warps.

@@ -365,6 +365,10 @@ TEST_CASE("a value that is read out of range is an error once it is shared") {
   });
   auto out = zeros<int>({1});
   CHECK_RAISES(IndexError, "index 40", kernel[{1, 41}](arange<int>(40), out), synchronize());
+  const auto next =
+      jit([](View<const int> in, View<int> v) { v[grid<1>()] = shuffle_down(in[grid<1>()], 1); });
+  auto moved = zeros<int>({8});
+  CHECK_RAISES(IndexError, "index 7", next.over(8)(arange<int>(7), moved), synchronize());
   CHECK_RAISES(TraceError, "warp_sum has no meaning in vectorize",
                vectorize<int(int)>([](Expr<int> x) { return warp_sum(x); }));
 }

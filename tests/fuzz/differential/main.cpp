@@ -19,7 +19,7 @@ constexpr std::string_view usage =
     "                         [--findings N] [--patience SECONDS] [--pretend crash|hang|lie] "
     "[--print]\n"
     "                         [--only "
-    "general|extremes|signs|updates|borrowed|nests|writes|loops|stencils]";
+    "general|extremes|signs|updates|borrowed|nests|writes|loops|stencils|warps]";
 
 std::vector<Target> parse_targets(const std::string& list) {
   std::vector<Target> targets;
