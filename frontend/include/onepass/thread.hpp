@@ -59,8 +59,7 @@ template <int N>
 ONEPASS_API void sync_threads();
 
 /// A thread that sees the result of a later atomic of this thread, through an atomic of its own,
-/// also sees all that this thread wrote before the fence. `block_fence` does so only within a
-/// block.
+/// also sees all that this thread wrote before the fence. `block_fence` works within a block.
 ONEPASS_API void thread_fence();
 ONEPASS_API void block_fence();
 

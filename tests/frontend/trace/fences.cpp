@@ -3,11 +3,11 @@
 namespace onepass::test {
 namespace {
 
+using Action = const std::function<void()>&;
+using Publish = std::function<void(Action store, Action take_ticket)>;
+
 /// Each block adds up its part, and the last to finish adds up the parts. `publish` stores a part
 /// and takes a ticket.
-using Publish = std::function<void(const std::function<void()>& store,
-                                   const std::function<void()>& take_ticket)>;
-
 void check_last_block(const Publish& publish, int blocks = 9) {
   const auto kernel =
       jit([&](View<const int> values, View<int> parts, View<int> count, View<int> result) {
@@ -35,22 +35,22 @@ void check_last_block(const Publish& publish, int blocks = 9) {
 }
 
 TEST_CASE("the last block to take a ticket sees what the others wrote before their fences") {
-  check_last_block([](auto store, auto take_ticket) { store(), thread_fence(), take_ticket(); },
+  check_last_block([](Action store, Action take_ticket) { store(), thread_fence(), take_ticket(); },
                    default_target() == Target::cpu ? 20'000 : 70);
   // A barrier lets one thread's fence or atomic stand for the others.
-  const auto in_thread_0 = [](const std::function<void()>& f) { if_(thread_idx().x == 0, f); };
-  check_last_block([&](auto store, auto take_ticket) {
+  const auto in_thread_0 = [](Action f) { if_(thread_idx().x == 0, f); };
+  check_last_block([&](Action store, Action take_ticket) {
     store(), sync_threads(), in_thread_0(thread_fence), sync_threads(), take_ticket();
   });
 }
 
 TEST_CASE("the interpreter reports a fence that is missing or misplaced" * doctest::skip(fuses())) {
   const std::vector<Publish> mistakes{
-      [](auto store, auto take_ticket) { store(), take_ticket(); },
-      [](auto store, auto take_ticket) { store(), block_fence(), take_ticket(); },
-      [](auto store, auto take_ticket) { thread_fence(), store(), take_ticket(); },
-      [](auto store, auto take_ticket) { store(), take_ticket(), thread_fence(); },
-      [](auto store, auto take_ticket) {
+      [](Action store, Action take_ticket) { store(), take_ticket(); },
+      [](Action store, Action take_ticket) { store(), block_fence(), take_ticket(); },
+      [](Action store, Action take_ticket) { thread_fence(), store(), take_ticket(); },
+      [](Action store, Action take_ticket) { store(), take_ticket(), thread_fence(); },
+      [](Action store, Action take_ticket) {
         store(), if_(thread_idx().x == 38, thread_fence), sync_threads(), take_ticket();
       },
   };

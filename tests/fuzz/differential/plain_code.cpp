@@ -170,7 +170,8 @@ class Block {
     std::vector<WarpValues> values(threads_.back().warp + 1), lanes(values);
     for (const Thread* thread : group) {
       const Number x = value(statement.terms[0], *thread);
-      const DType type = operator_of(what) == Op::add ? detail::promoted(x.type) : x.type;
+      const DType type =
+          operator_of(what) == Op::add ? result_type(Op::add, std::array{x, x}) : x.type;
       values[thread->warp][thread->lane] = Number{{type, written(x, type)}};
       if (what > Collective::shuffle_xor) continue;
       const Number lane = value(statement.terms[1], *thread);
