@@ -6,8 +6,8 @@ onepass_unit(onepass_ir_core core
 
 onepass_layer(ir/kernel USES ir/core)
 onepass_unit(onepass_ir_kernel kernel
-  access_log.cpp apply.cpp atomics.cpp builder.cpp complex_math.cpp function.cpp interpreter.cpp
-  kernel.cpp philox.cpp verify.cpp watched_memory.cpp)
+  access_log.cpp apply.cpp atomics.cpp builder.cpp complex_math.cpp function.cpp happens_before.cpp
+  interpreter.cpp kernel.cpp ordered_log.cpp philox.cpp verify.cpp watched_memory.cpp)
 
 onepass_layer(ir/passes USES ir/kernel)
 onepass_unit(onepass_ir_passes passes
@@ -17,6 +17,8 @@ onepass_unit(onepass_ir_passes passes
 onepass_unit(onepass_ir_passes passes
   affine.cpp flush.cpp idle_stores.cpp index_sums.cpp ownership.cpp reaches.cpp row_loops.cpp
   updates.cpp)
+onepass_unit(onepass_ir_passes passes
+  collectives.cpp convergence.cpp fences.cpp warp_places.cpp warps.cpp)
 
 onepass_layer(ir/graph USES ir/kernel)
 onepass_unit(onepass_ir_graph graph graph.cpp print.cpp verify.cpp)

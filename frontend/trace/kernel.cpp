@@ -134,7 +134,6 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     const Function traced = trace.builder.finish();
     check_named_elements(traced, notes_);
     notes_.views.clear();
-    cooperates_ = cooperates(traced);
     code_ = std::make_unique<Specialiser>(traced, notes_, options.check_bounds);
   }
 
@@ -149,6 +148,8 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   [[nodiscard]] std::string source(Target target) const {
     return backend_for(target).grid_source(code_->specialised(usual_variant(target), target));
   }
+
+  [[nodiscard]] bool has_warps() const { return code_->has_warps(); }
 
   void warm_up(std::optional<Target> given) {
     const Target target = given ? *given : target_ ? *target_ : default_target();
@@ -178,10 +179,10 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   /// run ends once all is compiled.
   std::shared_ptr<LaunchStatus> launch(const Grid& grid, bool has_blocks,
                                        std::span<const KernelArgument> arguments, bool is_dry_run) {
-    if (cooperates_ && !has_blocks) {
+    if (code_->needs_blocks() && !has_blocks) {
       throw LaunchError(
-          "shared and sync_threads depend on the block's size, which over() leaves open; use "
-          "kernel[{blocks, threads}]");
+          "block_sum and the like, shared and sync_threads depend on the block's size, which "
+          "over() leaves open; use kernel[{blocks, threads}]");
     }
     std::vector<ViewArgument, Recycler<ViewArgument>> views;
     views.reserve(arguments.size());
@@ -245,6 +246,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
       grid.threads[each.immediate] = size;
       grid.block[each.immediate] = 2;
     }
+    if (has_warps()) grid.block[0] = warp_size;
     Words slots = slots_for(grid);
     std::fill(slots.begin() + grid_slot::first_argument, slots.end(), size);
     for (const auto& [slot, value, is_usual] : notes_.likely_values) {
@@ -295,7 +297,7 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   /// If the thread has made such a launch before, this takes no lock and allocates nothing.
   const GridProgram& program_for_launch(Device& device, Target target, const Grid& grid,
                                         std::span<const std::uint64_t> slots) {
-    Words key = code_->key_for({serial_, reinterpret_cast<std::uintptr_t>(&device)}, slots);
+    Words key = code_->key_for({serial_, reinterpret_cast<std::uintptr_t>(&device)}, grid, slots);
     auto& recent = per_thread<RecentLaunches>().programs;
     if (const auto found = recent.find(key); found != recent.end()) return *found->second;
 
@@ -326,8 +328,15 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     if (fault.site == Fault::divergent_barrier) {
       return std::make_exception_ptr(
           LaunchError(fmt::format("{}: only some threads of the block of {} reach a barrier; each "
-                                  "must reach the same sync_threads(), or call return_()",
+                                  "must reach the same sync_threads(), or call return_(); so too "
+                                  "for block_sum and the like",
                                   name, thread)));
+    }
+    if (fault.site == Fault::divergent_warp) {
+      return std::make_exception_ptr(LaunchError(
+          fmt::format("{}: only some lanes of the warp of {} reach a shuffle, vote, sum or the "
+                      "like; each must reach the same call, or call return_()",
+                      name, thread)));
     }
     const Site& site = notes_.sites[fault.site - 1];
     return std::make_exception_ptr(IndexError(fmt::format(
@@ -344,7 +353,6 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
   /// By parameter.
   std::vector<std::uint32_t> first_slots_;
   KernelNotes notes_;
-  bool cooperates_ = false;
   std::unique_ptr<Specialiser> code_;
 
   Mutex mutex_;
@@ -362,7 +370,7 @@ void GridFunction::launch(const std::optional<Dimensions>& blocks, const Dimensi
   std::shared_ptr<LaunchStatus> due;
   with_name_in_errors<LaunchError, LimitError, ShapeError, TypeError, ValueError>(
       state_->name, [&] {
-        Grid grid = grid_for(blocks, threads);
+        Grid grid = grid_for(blocks, threads, state_->has_warps());
  grid.row_length = row_length;
         due = state_->launch(grid, blocks.has_value(), arguments, false);
       });
@@ -380,7 +388,7 @@ void GridFunction::warm_up(const std::optional<Dimensions>& blocks,
   with_name_in_errors<LaunchError, LimitError, ShapeError, TypeError, ValueError>(
       state_->name, [&] {
         // Without a grid, a kernel that needs blocks gets those that `over` would choose.
-        state_->launch(grid_for(blocks, threads ? *threads : state_->extents_of(arguments)),
+        state_->launch(grid_for(blocks, threads ? *threads : state_->extents_of(arguments), state_->has_warps()),
                        blocks || !threads, arguments, true);
       });
 }

@@ -52,6 +52,8 @@ bool reaches_all(const Function& function, const Regions& regions,
 Specialiser::Specialiser(const Function& traced, const KernelNotes& notes, bool checks_bounds)
     : notes_(notes),
       checks_bounds_(checks_bounds),
+      needs_blocks_(cooperates(traced)),
+      has_warps_(uses_warps(traced)),
       function_(tidied(traced, notes)),
       shared_sizes_(function_, notes),
       updates_(function_, notes) {}
@@ -60,22 +62,27 @@ bool Specialiser::depends_on(std::uint64_t slot) const {
   return std::ranges::count(updates_.deciding_slots(), slot) > 0 || shared_sizes_.depends_on(slot);
 }
 
-Words Specialiser::key_for(std::initializer_list<std::uint64_t> start,
+Words Specialiser::key_for(std::initializer_list<std::uint64_t> start, const Grid& grid,
                            std::span<const std::uint64_t> slots) const {
   Words key;
-  key.reserve(start.size() + notes_.likely_values.size() + notes_.sized_at_launch.size() +
+  key.reserve(start.size() + 3 + notes_.likely_values.size() + notes_.sized_at_launch.size() +
               updates_.deciding_slots().size());
   key.assign(start);
   for (const LikelyValue& likely : notes_.likely_values) key.push_back(holds(likely, slots) ? 1 : 0);
   for (const SizedAtLaunch& array : notes_.sized_at_launch) key.push_back(slots[array.length_slot]);
   for (const std::uint64_t slot : updates_.deciding_slots()) key.push_back(slots[slot]);
+  if (has_warps_) {
+    const WarpLayout warps(grid);
+    for (const bool is_so : {warps.has_one_row, warps.has_whole_rows, warps.has_whole_blocks})
+      key.push_back(is_so ? 1 : 0);
+  }
   return key;
 }
 
 Variant Specialiser::variant_for(const Grid& grid, std::span<const std::uint64_t> slots,
                                  Target target) const {
-  Variant variant{
-      {}, updates_.choose(grid, slots, backend_for(target).replica_bytes(cooperates(function_)))};
+  const std::int64_t room = backend_for(target).replica_bytes(needs_blocks_ || has_warps_);
+  Variant variant{{}, updates_.choose(grid, slots, room), has_warps_ ? WarpLayout(grid) : WarpLayout()};
   for (const LikelyValue& likely : notes_.likely_values) {
     if (holds(likely, slots)) variant.constants[likely.slot] = likely.value;
   }
@@ -132,6 +139,7 @@ Function Specialiser::specialised(const Variant& variant, Target target) const {
     if (instruction.op == Op::shared && !instruction.inputs().empty())
       instruction.immediate = thread[std::exchange(instruction.operands[0], no_id)].immediate;
   }
+  thread = fence_atomics(lower_warps(thread, variant.warps));
   const CostModel& model = backend.model();
   if (!model.fuses) return lower(thread, false);
   thread = with_fields_together(thread, variant);

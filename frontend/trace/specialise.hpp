@@ -6,6 +6,7 @@
 #include "frontend/trace/kernel_notes.hpp"
 #include "frontend/trace/shared_sizes.hpp"
 #include "frontend/trace/update_planner.hpp"
+#include "ir/passes/warps.hpp"
 #include "runtime/eval/views.hpp"
 
 namespace onepass::detail::inline frontend {
@@ -15,6 +16,7 @@ struct Variant {
   /// By slot: the values that become constants.
   std::map<std::uint64_t, std::uint64_t> constants;
   UpdateChoices updates;
+  WarpLayout warps;
 
   auto operator<=>(const Variant&) const = default;
 };
@@ -27,11 +29,14 @@ class Specialiser {
   /// The kernel, with its subscripts and updates.
   [[nodiscard]] const Function& function() const { return function_; }
   [[nodiscard]] const SharedSizes& shared_sizes() const { return shared_sizes_; }
+  /// Whether its threads work together, so that a launch must choose the block.
+  [[nodiscard]] bool needs_blocks() const { return needs_blocks_; }
+  [[nodiscard]] bool has_warps() const { return has_warps_; }
 
   /// Whether the variant depends on the scalar argument in this slot.
   [[nodiscard]] bool depends_on(std::uint64_t slot) const;
   /// `start`, and then all that the variant depends on. It is much cheaper than the variant itself.
-  [[nodiscard]] Words key_for(std::initializer_list<std::uint64_t> start,
+  [[nodiscard]] Words key_for(std::initializer_list<std::uint64_t> start, const Grid& grid,
                               std::span<const std::uint64_t> slots) const;
   [[nodiscard]] Variant variant_for(const Grid& grid, std::span<const std::uint64_t> slots,
                                     Target target) const;
@@ -45,6 +50,8 @@ class Specialiser {
 
   const KernelNotes& notes_;
   const bool checks_bounds_;
+  const bool needs_blocks_;
+  const bool has_warps_;
   Function function_;
   const SharedSizes shared_sizes_;
   const UpdatePlanner updates_;

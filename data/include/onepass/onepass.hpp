@@ -47,3 +47,4 @@
 #include <onepass/version.hpp>
 #include <onepass/view.hpp>
 #include <onepass/warm_up.hpp>
+#include <onepass/warp.hpp>

@@ -33,6 +33,7 @@ add_mistake(fractional_assign "would drop part of the number")
 add_mistake(float_indices "take needs integer indices")
 add_mistake(complex_maximum "complex numbers have no order")
 add_mistake(maximum_of_two "use maximum(a, b)")
+add_mistake(float_atomic_or "bitwise atomics work on integers")
 add_mistake(unary_reduce "signature is T(T, T)")
 
 # The usual mistakes are told within the first ten lines, by both compilers.

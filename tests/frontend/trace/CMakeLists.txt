@@ -19,3 +19,4 @@ onepass_add_suite(simulation SWEEPS SOURCES
   tables.cpp
   vectors.cpp
 )
+onepass_add_suite(warps SOURCES fences.cpp warps.cpp)

@@ -8,7 +8,7 @@ TEST_CASE("a launch decides the extents of shared memory, and similar sizes shar
     const auto t = thread_idx().x;
     auto first = shared<int>(block_dim().x + extra);
     auto tile = shared<Vec<int, 2>>(all.shape(0), block_dim().x, 1);
-    first[t] = t;
+    first[t] = block_scan(1, {.exclusive = true});
     for_(0, tile.shape(0), [&](auto row) { tile(row, t, 0) = {all(row, t), 0}; });
     sync_threads();
     const auto other = first[block_dim().x - 1 - t];

@@ -138,6 +138,18 @@ TEST_CASE("structs may be shared, local, chosen between, and in strided spans an
   CHECK(holds(borrow(balls)(slice(0, 10), 6), {0, 1, 2, 3, 4, 9, 6, 7, 8, 5}));
 }
 
+TEST_CASE("warps shuffle structs, and add vectors") {
+  std::vector<Ball> balls(64);
+  for (int i = 0; i < 64; ++i) balls[i] = {Vec{1, i, -i}, {}, static_cast<float>(i)};
+  jit([](View<Ball> all) {
+    Expr<Ball> ball = shuffle_xor(all[grid<1>()], 1);
+    ball.velocity = block_sum(ball.position) + warp_max(ball.position) + block_scan(Vec{1, 0, 0});
+    all[grid<1>()] = ball;
+  })[{1, 64}](balls);
+  CHECK(balls[40].mass == 41);
+  CHECK(balls[40].velocity == Vec{64 + 1 + 41, 2016 + 63, -2016 - 32});
+}
+
 #pragma pack(push, 1)
 struct Packed {
   char tag;
