@@ -39,6 +39,7 @@ add_executable(onepass_bench
   workloads/fused_formulas.cpp
   workloads/grid_kernels.cpp
   workloads/grid_kernels_by_hand.cpp
+  workloads/halves.cpp
   workloads/multiply.cpp
   workloads/router.cpp
   workloads/router_by_hand.cpp

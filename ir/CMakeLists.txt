@@ -12,7 +12,7 @@ onepass_unit(onepass_ir_kernel kernel
 onepass_layer(ir/passes USES ir/kernel)
 onepass_unit(onepass_ir_passes passes
   bounds.cpp carried.cpp carry_values.cpp dead_code.cpp divergence.cpp guard_loads.cpp guards.cpp
-  loop_counts.cpp narrow_integers.cpp passes.cpp phase_joins.cpp phases.cpp simplify.cpp
+  halves.cpp loop_counts.cpp narrow_integers.cpp passes.cpp phase_joins.cpp phases.cpp simplify.cpp
   split_complex.cpp)
 onepass_unit(onepass_ir_passes passes affine.cpp ownership.cpp reaches.cpp updates.cpp)
 

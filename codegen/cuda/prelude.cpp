@@ -80,6 +80,30 @@ template <class To, class From> DEVICE To saturate(From x, To least, To most) {
   return x != x ? 0 : x <= (From)least ? least : x >= (From)most ? most : (To)x;
 }
 )"},
+    {"_float16(", R"(
+DEVICE float from_float16(u16 bits) {
+  float x;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+  return x;
+}
+DEVICE u16 to_float16(float x) {
+  u16 bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+  return bits;
+}
+)"},
+    {"popcount(", R"(
+DEVICE u32 popcount(u32 x) { return __popc(x); }
+DEVICE u64 popcount(u64 x) { return __popcll(x); }
+)"},
+    {"countl_zero(", R"(
+DEVICE u32 countl_zero(u32 x) { return __clz(x); }
+DEVICE u64 countl_zero(u64 x) { return __clzll(x); }
+)"},
+    {"countr_zero(", R"(
+DEVICE u32 countr_zero(u32 x) { return __clz(__brev(x)); }
+DEVICE u64 countr_zero(u64 x) { return __clzll(__brevll(x)); }
+)"},
     {"accurate_hypot(", R"(
 // CUDA's own may round the largest double up to infinity.
 DEVICE double accurate_hypot(double a, double b) {

@@ -43,10 +43,17 @@ std::string literal(T value) {
   }
 }
 
+template <AnyHalf T>
+std::string literal(T value) {
+  return fmt::format("(u16){:#x} /* {} */", to_bits(value), +value);
+}
+
 std::string cast(DType from, DType to, const std::string& x) {
+  if (from == DType::float16) return fmt::format("from_float16({})", x);
+  if (to == DType::float16) return fmt::format("to_float16({})", x);
   if (to == DType::bool_) return fmt::format("{} != 0", x);
   if (!is_floating(from) || is_floating(to)) return fmt::format("({}){}", cuda_type(to), x);
-  return visit_real(to, [&]<class T>(T) {
+  return visit_arithmetic(to, [&]<class T>(T) {
     return fmt::format("saturate<{}>({}, {}, {})", cuda_type(to), x,
                        literal(std::numeric_limits<T>::min()),
                        literal(std::numeric_limits<T>::max()));
@@ -59,6 +66,7 @@ std::string function_name(const Instruction& instruction, DType operand) {
   const OpInfo& about = info(op);
   const bool is_operator = about.spelling != about.name;
   if (about.typing == Typing::comparison || about.typing == Typing::bitwise) return "";
+  if (about.typing == Typing::bit_count) return std::string(about.name);
   if (is_integral(operand)) {
     const bool may_overflow = about.typing == Typing::arithmetic || op == Op::abs;
     if (may_overflow && is_operator && is_unsigned(operand)) return "";
@@ -94,7 +102,8 @@ std::string_view cuda_type(DType type) {
                                                    "double",
                                                    "Complex<float>",
                                                    "Complex<double>"};
-  return names[static_cast<std::size_t>(type)];
+  // A half is held as its bits.
+  return names[static_cast<std::size_t>(is_half(type) ? DType::uint16 : type)];
 }
 
 std::string_view cuda_element_type(DType type) {
@@ -241,6 +250,7 @@ std::string Printer::expression(Id id) const {
                          instruction.immediate);
     case Op::read: return name(a);
     case Op::cast: return cast(function_[a].type, instruction.type, name(a));
+    case Op::bit_cast: return fmt::format("bit_cast<{}>({})", cuda_type(instruction.type), name(a));
     case Op::where: return fmt::format("{} ? {} : {}", name(a), name(b), name(c));
     default: break;
   }

@@ -164,6 +164,11 @@ llvm::Value* integral(Simd& b, Op op, DType type, Operands in) {
     case Op::bit_and: return b.CreateAnd(in[0], in[1]);
     case Op::bit_or: return b.CreateOr(in[0], in[1]);
     case Op::bit_xor: return b.CreateXor(in[0], in[1]);
+    case Op::popcount: return b.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, in[0]);
+    case Op::countl_zero:
+      return b.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, in[0], b.getFalse());
+    case Op::countr_zero:
+      return b.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, in[0], b.getFalse());
     case Op::shift_left:
     case Op::shift_right: return shift(b, op, type, in[0], in[1]);
     default: internal_error(fmt::format("no CPU code for {} on {}", info(op).name, name_of(type)));
@@ -218,6 +223,12 @@ llvm::Value* int64_vector_to_double(Simd& b, llvm::Value* x, llvm::Type* type) {
 llvm::Value* cast(Simd& b, llvm::Value* x, DType from, DType to) {
   const bool is_vector = x->getType()->isVectorTy();
   llvm::Type* type = b.value_type(to, is_vector);
+  if (from == DType::float16 || to == DType::float16) {
+    // Everywhere else a half is an i16, which LLVM moves without converting it.
+    llvm::Type* half = is_vector ? b.vector_of(b.getHalfTy()) : b.getHalfTy();
+    return to == DType::float16 ? b.CreateBitCast(b.CreateFPTrunc(x, half), type)
+                                : b.CreateFPExt(b.CreateBitCast(x, half), type);
+  }
   if (from == DType::bool_) {
     return b.CreateSelect(
         b.to_bits(x),
@@ -244,6 +255,10 @@ llvm::Value* emit_arithmetic(Simd& b, const Instruction& instruction, DType from
   const Op op = instruction.op;
   if (op == Op::where) return b.CreateSelect(b.to_bits(operands[0]), operands[1], operands[2]);
   if (op == Op::cast) return cast(b, operands[0], from, instruction.type);
+  if (op == Op::bit_cast) {
+    const bool is_vector = operands[0]->getType()->isVectorTy();
+    return b.CreateBitCast(operands[0], b.value_type(instruction.type, is_vector));
+  }
   if (info(op).typing == Typing::comparison) return compare(b, op, from, operands);
   return is_integral(from) ? integral(b, op, from, operands) : floating(b, instruction, operands);
 }

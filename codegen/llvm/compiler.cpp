@@ -55,6 +55,8 @@ Isa isa_of(const llvm::MCSubtargetInfo& processor, bool has_vector_math) {
     // Only AMD has SSE4a. On Zen 4, prefetching costs a long reduction a fifth of its speed.
     isa.follows_streams = isa.is_avx512 && has("+sse4a");
   }
+  isa.converts_float16 = processor.getTargetTriple().isAArch64() ||
+                         (processor.getTargetTriple().isX86() && has("+f16c"));
   if (!has_vector_math) isa.vector_abi = 0;
   return isa;
 }
@@ -98,7 +100,9 @@ class Generator {
     module.setTargetTriple(triple_argument(machine_.triple));
     module.setDataLayout(target_->createDataLayout());
     for (std::size_t i = 0; i < bodies.size(); ++i) {
-      emit_entry(module, entry_name(i), narrow_integers(bodies[i]), isa_, mapping);
+      const Function body = narrow_integers(bodies[i]);
+      emit_entry(module, entry_name(i), isa_.converts_float16 ? body : emulate_float16(body), isa_,
+                 mapping);
       tidy(*module.getFunction(entry_name(i)));
     }
     choose_passes(module, bodies);

@@ -36,6 +36,8 @@ struct Isa {
   char vector_abi = 0;
   /// Whether the hardware prefetcher is best left alone on buffers with `flag::steady`.
   bool follows_streams = false;
+  /// Whether instructions convert between `float16` and `float32`.
+  bool converts_float16 = false;
 };
 
 /// How a body's threads are put on lanes.

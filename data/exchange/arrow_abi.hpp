@@ -48,9 +48,10 @@ namespace onepass::detail::inline data::arrow {
 
 inline constexpr std::int64_t nullable = 2;
 
-/// Arrow's format strings, indexed by `DType`. Arrow lacks the complex types, which come last.
-inline constexpr std::array number_formats{"b", "c", "s", "i", "l", "C", "S", "I", "L", "f", "g"};
-static_assert(number_formats.size() == static_cast<std::size_t>(DType::complex64));
+/// Arrow's format strings, indexed by `DType`. Empty for the types that Arrow lacks.
+inline constexpr std::array number_formats{"b", "c", "s", "i", "l", "C", "S", "I",
+                                           "L", "f", "g", "",  "",  "e", ""};
+static_assert(number_formats.size() == std::size(dtype_table));
 
 /// Owns one of the three structs, and releases it unless it has been moved out.
 template <class Struct>

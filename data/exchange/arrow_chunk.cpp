@@ -37,13 +37,12 @@ constexpr std::array other_formats = std::to_array<Format>({
 
 std::optional<DType> number_type(std::string_view format) {
   const auto* found = std::ranges::find(number_formats, format);
-  if (found == number_formats.end()) return std::nullopt;
+  if (format.empty() || found == number_formats.end()) return std::nullopt;
   return static_cast<DType>(found - number_formats.begin());
 }
 
 std::string_view describe_unreadable(std::string_view format) {
   constexpr std::array names = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"e", "float16"},
       {"d:", "decimals"},
       {"z", "binary data"},
       {"Z", "binary data"},
@@ -141,7 +140,7 @@ std::int64_t Chunk::find(std::int64_t row) const {
     return missing;
   }
   if (!field_->index) return first_ + row;
-  const std::int64_t index = visit_real(*field_->index, [&]<class T>(T) {
+  const std::int64_t index = visit_arithmetic(*field_->index, [&]<class T>(T) {
     return static_cast<std::int64_t>(load<T>(column_->buffers[1], first_ + row));
   });
   field_->require(index >= 0 && index < values_->length, "an index beyond its dictionary");

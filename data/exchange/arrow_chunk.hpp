@@ -20,7 +20,8 @@ T load(const void* buffer, std::int64_t position) {
     return (load<std::uint8_t>(buffer, position / 8) >> position % 8 & 1) != 0;
   } else {
     T value;
-    std::memcpy(&value, static_cast<const char*>(buffer) + position * sizeof(T), sizeof(T));
+    std::memcpy(static_cast<void*>(&value), static_cast<const char*>(buffer) + position * sizeof(T),
+                sizeof(T));
     return value;
   }
 }

@@ -69,7 +69,7 @@ Array<> read_numbers(const Field& field, Chunks chunks) {
     if (can_share(chunks)) return shared(chunks[0], dtype_of<T>);
     if (std::ranges::all_of(chunks, &Chunk::is_contiguous)) {
       return joined<T>(chunks, [](const Chunk& chunk, T* to) {
-        std::memcpy(to, start_of(chunk, dtype_of<T>), chunk.rows() * sizeof(T));
+        std::memcpy(static_cast<void*>(to), start_of(chunk, dtype_of<T>), chunk.rows() * sizeof(T));
       });
     }
   }

@@ -120,9 +120,11 @@ Held<ArrowArray> text_array(const Dictionary& texts) {
 }
 
 /// Bools and integers that are `float64` only because of their nulls get their own type back.
+/// Arrow has no `bfloat16`, and `float32` holds all its values.
 DType arrow_type(const Column& column) {
   if (column.number_tag == Tag::condition) return DType::bool_;
   const DType own = column.values.dtype();
+  if (own == DType::bfloat16) return DType::float32;
   return column.origin != nullptr ? column.origin->integers.value_or(own) : own;
 }
 

@@ -30,7 +30,8 @@ namespace {
 
 static_assert(ONEPASS_BOOL == static_cast<int>(DType::bool_) &&
               ONEPASS_COMPLEX128 == static_cast<int>(DType::complex128) &&
-              ONEPASS_COMPLEX128 + 1 == std::size(dtype_table));
+              ONEPASS_BFLOAT16 == static_cast<int>(DType::bfloat16) &&
+              ONEPASS_BFLOAT16 + 1 == std::size(dtype_table));
 
 /// Indexed by `onepass_target::kind`.
 constexpr std::array targets{Target::cpu, Target::cuda, Target::interpreter};
@@ -48,7 +49,7 @@ Target target_of(CCall call, const onepass_target* given) {
 RawSpan span_of(CCall call, const onepass_span* given) {
   const auto& [data, dtype, rank, shape, strides, target] = *call.required(given, "span");
   if (dtype < 0 || dtype >= std::ssize(dtype_table)) {
-    raise<ValueError>("{}: {} is no dtype; use one from ONEPASS_BOOL to ONEPASS_COMPLEX128",
+    raise<ValueError>("{}: {} is no dtype; use one from ONEPASS_BOOL to ONEPASS_BFLOAT16",
                       call.function, dtype);
   }
   RawSpan span{.data = data,

@@ -14,6 +14,7 @@ constexpr std::string_view importing = "from_dlpack";
 
 DLDataType tensor_type(DType type) {
   namespace code = dlpack::code;
+  if (type == DType::bfloat16) return {code::bfloat, 16, 1};
   constexpr std::array by_kind{code::boolean, code::signed_integer, code::unsigned_integer,
                                code::floating, code::complex};
   return {by_kind[static_cast<int>(kind_of(type))], static_cast<std::uint8_t>(bit_width(type)), 1};

@@ -20,6 +20,7 @@ namespace code {
 inline constexpr std::uint8_t signed_integer = 0;
 inline constexpr std::uint8_t unsigned_integer = 1;
 inline constexpr std::uint8_t floating = 2;
+inline constexpr std::uint8_t bfloat = 4;
 inline constexpr std::uint8_t complex = 5;
 inline constexpr std::uint8_t boolean = 6;
 }  // namespace code

@@ -34,6 +34,7 @@ Array<> array_of_npy(NpyArray stored) {
 }
 
 NpyArray npy_of_array(const Array<>& array) {
+  if (array.dtype() == DType::bfloat16) return npy_of_array(array.astype(DType::float32));
   // A transposed view of stored data is written in column-major order, without a copy.
   const Node& given = node_of(array);
   const bool is_column_major = given.is_materialised() && given.op == Op::buffer &&
@@ -63,20 +64,23 @@ void write_sorted_npz(const std::string& path, const Pairs& pairs, const NpzWrit
 
 }  // namespace
 
-Array<> read_npy(const std::string& path) { return array_of_npy(load_npy(path)); }
+Array<> read_npy(const std::string& path, const NpyOptions& options) {
+  return array_of_npy(load_npy(path, options));
+}
 
 void write_npy(const std::string& path, const Array<>& array) {
   save_npy(path, npy_of_array(array));
 }
 
-std::map<std::string, Array<>> read_npz(const std::string& path) {
+std::map<std::string, Array<>> read_npz(const std::string& path, const NpyOptions& options) {
   std::map<std::string, Array<>> arrays;
-  for (auto& [name, stored] : load_npz(path)) arrays.emplace(name, array_of_npy(std::move(stored)));
+  for (auto& [name, stored] : load_npz(path, options))
+    arrays.emplace(name, array_of_npy(std::move(stored)));
   return arrays;
 }
 
-Array<> read_npz(const std::string& path, const std::string& name) {
-  return array_of_npy(load_npz(path, name));
+Array<> read_npz(const std::string& path, const std::string& name, const NpyOptions& options) {
+  return array_of_npy(load_npz(path, name, options));
 }
 
 void write_npz(const std::string& path, const std::map<std::string, Array<>>& arrays,

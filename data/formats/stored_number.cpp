@@ -11,14 +11,6 @@ std::uint16_t swapped(std::uint16_t bits) { return __builtin_bswap16(bits); }
 std::uint32_t swapped(std::uint32_t bits) { return __builtin_bswap32(bits); }
 std::uint64_t swapped(std::uint64_t bits) { return __builtin_bswap64(bits); }
 
-std::uint32_t widened_half(std::uint16_t half) {
-  const std::uint32_t sign = (half & 0x8000U) << 16;
-  const std::uint32_t rest = half & 0x7FFFU;
-  if (rest < 0x400) return sign | std::bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-24F);
-  const bool is_finite = rest < 0x7C00;
-  return sign | ((rest << 13) + ((is_finite ? 127U - 15 : 255U - 31) << 23));
-}
-
 /// A copy of one real number of each element. Complex elements take two such copies.
 struct StridedCopy {
   const std::byte* from;
@@ -48,7 +40,8 @@ void StoredNumber::decode(const std::byte* from, std::int64_t stride, std::int64
   for (int offset = 0; offset < size_of(type); offset += part) {
     const StridedCopy copy{from + offset, stride, to + offset, size_of(type), count, is_swapped};
     if (is_half) {
-      convert<std::uint16_t>(copy, widened_half);
+      convert<std::uint16_t>(copy,
+                             [](std::uint16_t bits) { return +std::bit_cast<float16>(bits); });
     } else if (type == DType::bool_) {
       convert<std::uint8_t>(copy, [](std::uint8_t byte) { return byte != 0; });
     } else if (part == 1) {

@@ -17,6 +17,11 @@ struct StoredNumber {
 
   bool operator==(const StoredNumber&) const = default;
 
+  /// The same, but a float16 is read as one.
+  [[nodiscard]] StoredNumber keeping_float16() const {
+    return is_half ? StoredNumber{DType::float16, is_swapped} : *this;
+  }
+
   [[nodiscard]] int bytes() const { return is_half ? 2 : size_of(type); }
   /// Whether its bytes can be used as they are. A stored bool may be any byte.
   [[nodiscard]] bool is_native() const { return !is_swapped && !is_half && type != DType::bool_; }

@@ -29,7 +29,8 @@ bool is_on_bits(Op op) {
 DType peer_of(Op op, std::span<const Term> operands, std::size_t place) {
   const Typing typing = info(op).typing;
   const bool stands_alone = typing == Typing::shift || typing == Typing::scale ||
-                            typing == Typing::logical || (op == Op::where && place == 0);
+                            typing == Typing::bit_count || typing == Typing::logical ||
+                            (op == Op::where && place == 0);
   if (stands_alone) return DType::int64;
 
   std::vector<DType> of_arrays;
@@ -40,7 +41,10 @@ DType peer_of(Op op, std::span<const Term> operands, std::size_t place) {
     is_real |= !is_integral(type);
   }
   const DType peer = common_type(of_arrays);
-  return is_real && is_integral(peer) ? DType::float64 : peer;
+  if (is_real && is_integral(peer)) return DType::float64;
+  const bool only_picks =
+      typing == Typing::comparison || typing == Typing::choice || typing == Typing::common;
+  return only_picks ? peer : computed_type(peer);
 }
 
 /// The type to convert an operand to, so that C++'s rules do not turn a negative number into a

@@ -34,6 +34,19 @@ Whole raised(Whole base, Whole exponent) {
   return result;
 }
 
+/// A number that would overflow or underflow stays a float.
+Scalar scalar_beside_half(const Term& constant, DType half) {
+  const Scalar single = scalar_beside(constant, DType::float32);
+  const std::optional<double> real = real_of(constant);
+  if (!real) return single;
+  const auto narrowed = [&]<class T>(T rounded) -> Scalar {
+    const bool is_normal =
+        std::isfinite(+rounded) && std::abs(*real) >= std::numeric_limits<T>::min();
+    return is_normal || rounded == *real || std::isnan(*real) ? rounded : single;
+  };
+  return half == DType::float16 ? narrowed(float16(*real)) : narrowed(bfloat16(*real));
+}
+
 }  // namespace
 
 std::optional<Whole> whole_of(const Term& term) {
@@ -51,6 +64,7 @@ std::optional<double> real_of(const Term& term) {
 }
 
 Scalar scalar_beside(const Term& constant, DType peer) {
+  if (is_half(peer)) return scalar_beside_half(constant, peer);
   const bool is_single = part_of(peer) == DType::float32;
   if (const auto* scalar = constant.as<Scalar>()) {
     if (!is_single || scalar->type == DType::bool_) return *scalar;

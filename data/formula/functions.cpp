@@ -43,8 +43,8 @@ constexpr std::pair<std::string_view, std::string_view> aliases[] = {
 
 void add_ops(Callables& table) {
 #define ONEPASS_ROW(name, ...) Op::name,
-  for (const Op op : {ONEPASS_NUMPY_OPS(ONEPASS_ROW) ONEPASS_LAZY_OPS(ONEPASS_ROW)
-                          ONEPASS_STD_OPS(ONEPASS_ROW) Op::make_complex}) {
+  for (const Op op : {ONEPASS_NUMPY_OPS(ONEPASS_ROW) ONEPASS_LAZY_OPS(ONEPASS_ROW) ONEPASS_STD_OPS(
+           ONEPASS_ROW) ONEPASS_BIT_OPS(ONEPASS_ROW) Op::make_complex}) {
 #undef ONEPASS_ROW
     Callable& function = table[info(op).name];
     function.parameters = {"x", "y", "z"};
@@ -61,9 +61,9 @@ void add_ops(Callables& table) {
 }
 
 void add_casts(Callables& table) {
-  for (const DTypeInfo& about : dtype_table) {
-    const DType type = dtype_with(about.kind, about.size);
-    table[about.name] = {
+  for (std::size_t i = 0; i < std::size(dtype_table); ++i) {
+    const auto type = static_cast<DType>(i);
+    table[name_of(type)] = {
         {"x"}, 1, [type](const Arguments& in) -> Term {
           const Term& x = in[0];
           if (type == DType::int64 && x.array() != nullptr &&
@@ -75,6 +75,13 @@ void add_casts(Callables& table) {
           return array_of(becomes_real ? Term(scalar_beside(x, DType::float64)) : x).astype(type);
         }};
   }
+}
+
+Term with_same_bits(const Arguments& in) {
+  const auto* name = in[1].as<std::string>();
+  const std::optional<DType> type = name != nullptr ? dtype_named(*name) : std::nullopt;
+  if (!type) raise<TypeError>("dtype must be the name of a type in quotes, such as 'uint32'");
+  return Array<>(array_bit_cast(*type, array_of(in[0])));
 }
 
 void add_products(Callables& table) {
@@ -98,7 +105,7 @@ Term rounded(const Arguments& in) {
   const std::int64_t decimals = in.integer("decimals").value_or(0);
   if (is_integral(type) && decimals >= 0) return x;
   if (decimals == 0) return compute(Op::rint, {x});
-  const int most = type == DType::float32 ? 38 : 308;
+  const int most = computed_type(type) == DType::float32 ? 38 : 308;
   if (std::abs(decimals) > most)
     raise<ValueError>("decimals is {0}, and must be from -{1} to {1}", decimals, most);
 
@@ -149,6 +156,7 @@ Callables make_functions() {
         return term_of(roll(is_temporal(in[0]) ? *in[0].array() : array_of(in[0]),
                             constant_axes("shift", in[1]), constant_axes("axis", in[2])));
       }};
+  table["bit_cast"] = {{"x", "dtype"}, 2, with_same_bits};
   table["round"] = {{"x", "decimals"}, 1, rounded};
   table["square"] = of_one([](const Term& x) { return power(x, Whole{2}); });
   table["radians"] =

@@ -8,6 +8,7 @@
 #include "data/formula/times.hpp"
 #include "frontend/array/nodes.hpp"
 #include "frontend/array/tags.hpp"
+#include "ir/core/arithmetic.hpp"
 
 namespace onepass::detail::inline data::formula {
 namespace {
@@ -59,7 +60,8 @@ Array<> is_among_reals(const Array<>& numbers, std::span<const Term> items) {
   std::set<T> wanted;
   bool wants_nan = false;
   for (const Term& item : items) {
-    const auto real = static_cast<T>(real_item(item));
+    const Scalar own = scalar_beside(Scalar(real_item(item)), numbers.dtype());
+    const auto real = from_bits<T>(convert_bits(own.bits, own.type, dtype_of<T>));
     wants_nan |= std::isnan(real);
     if (!std::isnan(real)) wanted.insert(real);
   }

@@ -62,7 +62,7 @@ Array<> reduce(Columns columns, DType type) {
 
 Array<> row_sum(const Table& table) {
   const Columns columns = columns_for("row_sum", table);
-  const DType type = common_type(columns);
+  const DType type = detail::computed_type(common_type(columns));
   return reduce<Op::add>(columns, detail::is_unsigned(type)   ? DType::uint64
                                   : detail::is_integral(type) ? DType::int64
                                                               : type);
@@ -70,7 +70,7 @@ Array<> row_sum(const Table& table) {
 
 Array<> row_mean(const Table& table) {
   const Columns columns = columns_for("row_mean", table);
-  const DType type = common_type(columns);
+  const DType type = detail::computed_type(common_type(columns));
   Array<> sum = reduce<Op::add>(columns, detail::is_integral(type) ? DType::float64 : type);
   if (detail::part_of(type) == DType::float32)
     return std::move(sum) / static_cast<float>(columns.size());

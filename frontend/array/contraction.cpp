@@ -43,7 +43,7 @@ class Contraction {
         factor.long_labels.set(labels[axis]);
       }
     }
-    type_ = common_type(types);
+    type_ = computed_type(common_type(types));
     for (const Label label : result) wanted_.set(label);
   }
 

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
+#include <charconv>
 #include <onepass/format.hpp>
 
 #include "frontend/array/abridge.hpp"
 #include "frontend/array/nodes.hpp"
 #include "frontend/array/scalar_text.hpp"
+#include "ir/core/arithmetic.hpp"
 #include "runtime/eval/evaluate.hpp"
 #include "runtime/eval/keeping.hpp"
 
@@ -73,7 +75,26 @@ class ArrayPrinter {
   std::int64_t shown_ = 0;
 };
 
+/// The number with the fewest decimal digits that rounds to the half, which has this value.
+double shortest_decimal(const Scalar& half, double value) {
+  // Whole numbers below this are written in full, so zeros at their ends would save nothing.
+  if (!std::isfinite(value) || (value == std::trunc(value) && std::abs(value) < 1e16)) return value;
+  for (int decimals = 0;; ++decimals) {
+    const std::string text = fmt::format("{:.{}e}", value, decimals);
+    double number = 0;
+    std::from_chars(text.data(), text.data() + text.size(), number);
+    if (convert_bits(to_bits(number), DType::float64, half.type) == half.bits) return number;
+  }
+}
+
 }  // namespace
+
+std::string half_text(const Scalar& half, std::string_view specification) {
+  const StrictFloats strict;
+  const auto value = from_bits<double>(convert_bits(half.bits, half.type, DType::float64));
+  const bool asks_for_digits = specification.find_first_of(".aAeEfFgG") != std::string_view::npos;
+  return to_text(Scalar(asks_for_digits ? value : shortest_decimal(half, value)), specification);
+}
 
 std::string to_text(const ArrayBase& array, std::string_view specification) {
   return array.size() == 0 ? "[]" : ArrayPrinter(handle_of(array), specification).text;

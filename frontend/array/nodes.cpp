@@ -274,6 +274,17 @@ NodePtr typed_apply(Op op, DType type, std::initializer_list<ArrayOperand> opera
   return elementwise_node(op, type, operands, false);
 }
 
+NodePtr array_bit_cast(DType type, const ArrayBase& array) {
+  const Node& operand = node_of(array);
+  if (size_of(type) != size_of(operand.type)) {
+    raise<TypeError>("bit_cast: {} has {} bits, but {} has {}; use astype to convert the values",
+                     name_of(operand.type), bit_width(operand.type), name_of(type),
+                     bit_width(type));
+  }
+  if (type == operand.type) return handle_of(array);
+  return elementwise_node(Op::bit_cast, type, std::array{ArrayOperand{&handle_of(array)}}, false);
+}
+
 NodePtr fold_operands(Op op, std::span<const ArrayOperand> operands) {
   const DType type = type_of(operands[0]);
   const std::array pair{type, type};

@@ -30,6 +30,8 @@ Value float_fraction(Value word, int digits) {
 }
 
 Value uniform_from(const std::array<Value, 4>& words, DType type) {
+  // A half gets only the digits that it has, since more might round up to 1.
+  if (is_half(type)) return float_fraction(words[0], type == DType::float16 ? 11 : 8).to(type);
   return type == DType::float32 ? float_fraction(words[0], 24)
                                 : double_fraction(words[0], words[1]);
 }
@@ -37,6 +39,7 @@ Value uniform_from(const std::array<Value, 4>& words, DType type) {
 /// The Box-Muller transform. Adding half a step to `u` keeps the logarithm's argument above 0, and
 /// angles from -pi/2 to pi/2 give every sine once.
 Value normal_from(const std::array<Value, 4>& words, DType type) {
+  if (is_half(type)) return normal_from(words, DType::float32).to(type);
   const bool is_single = type == DType::float32;
   // A float near 0 can hold more than 24 bits of the word, and those lengthen the tails.
   const Value u = is_single ? float_fraction(words[0], 31) : double_fraction(words[0], words[1]);
@@ -80,6 +83,13 @@ std::shared_ptr<const Callee> write_generator(Distribution distribution, DType t
 }
 
 const std::shared_ptr<const Callee>& generator(Distribution distribution, DType type) {
+  if (is_half(type)) {
+    static const std::array halves{write_generator(Distribution::uniform, DType::float16),
+                                   write_generator(Distribution::uniform, DType::bfloat16),
+                                   write_generator(Distribution::normal, DType::float16),
+                                   write_generator(Distribution::normal, DType::bfloat16)};
+    return halves[2 * static_cast<int>(distribution) + (type == DType::bfloat16 ? 1 : 0)];
+  }
   static const std::array all{write_generator(Distribution::uniform, DType::float32),
                               write_generator(Distribution::uniform, DType::float64),
                               write_generator(Distribution::normal, DType::float32),

@@ -121,6 +121,13 @@ void check_type(std::string_view operation, Fold fold, DType type) {
 }
 
 NodePtr fold_node(const Folding& folding, const NodePtr& values, const NodePtr& factors) {
+  // The planner's own folds see no halves.
+  if (is_half(values->type) && !has_callee(folding.fold)) {
+    Folding in_floats = folding;
+    in_floats.type = computed_type(folding.type);
+    NodePtr node = fold_node(in_floats, cast_node(values, DType::float32, values->target));
+    return is_half(folding.type) ? cast_node(node, folding.type, node->target) : node;
+  }
   NodePtr node = pending_node(folding.op, folding.type, folding.shape, values->target);
   node->payload = payload::Reduction{folding.fold, folding.axes};
   node->callee = folding.callee;

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <limits>
+#include <onepass/format.hpp>
 #include <string>
 
 #include "ir/core/strict_floats.hpp"
@@ -25,9 +26,10 @@ std::string format_with(std::string_view specification, const T& value) {
 /// 8-bit integers print as numbers, and complex ones as `<<` prints them. A NaN's sign depends on
 /// the target, so it is left out.
 inline std::string to_text(const Scalar& scalar, std::string_view specification) {
+  if (is_half(scalar.type)) return half_text(scalar, specification);
   const StrictFloats strict;
   const auto part = [&](Bits bits) {
-    return visit_real(part_of(scalar.type), [&]<class T>(T) {
+    return visit_arithmetic(part_of(scalar.type), [&]<class T>(T) {
       const T value = from_bits<T>(bits);
       return format_with(specification,
                          std::isnan(value) ? std::numeric_limits<T>::quiet_NaN() : value);

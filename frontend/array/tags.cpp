@@ -172,7 +172,7 @@ class TaggedOperation {
 
   Array<> on_integers() {
     const Tag tag = tag_of_integers();
-    Array<> result = plain();
+    Array<> result = info(op_).typing == Typing::bit_count ? plain().astype(DType::int64) : plain();
     if (result.dtype() != DType::int64) return result;
     const Array<> is_lost = any_missing();
     const bool may_overflow =

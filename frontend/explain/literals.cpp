@@ -14,7 +14,7 @@ namespace onepass::detail::inline frontend {
 namespace {
 
 bool is_double(DType type) { return part_of(type) == DType::float64; }
-bool is_single(DType type) { return part_of(type) == DType::float32; }
+bool is_single(DType type) { return computed_type(part_of(type)) == DType::float32; }
 
 /// Whether a scalar of this type takes the op from float32 to float64. An integer does so only in
 /// the functions of <cmath>, and beside an `Array<>`.

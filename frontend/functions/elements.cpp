@@ -1,5 +1,6 @@
 // Elementwise functions that have options, or lists of operands.
 #include <onepass/select.hpp>
+#include <onepass/types.hpp>
 
 #include "frontend/functions/support.hpp"
 
@@ -45,8 +46,7 @@ Array<> nan_to_num(const Array<>& x, const double& nan, const Operand& posinf,
   const DType type = x.dtype();
   Array<> numbers = where(isnan(x), constant(nan, type), as_numbers(x));
   if (is_integral(type)) return numbers;
-  const double greatest = type == DType::float32 ? std::numeric_limits<float>::max()
-                                                 : std::numeric_limits<double>::max();
+  const double greatest = finfo(type).max;
   const auto replacement = [&](std::string_view name, const Operand& given, double otherwise) {
     return given ? beside(type, "nan_to_num", name, *given).astype(type)
                  : constant(otherwise, type);

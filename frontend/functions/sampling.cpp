@@ -1,6 +1,8 @@
 // Random orders and choices. An order is that of random keys.
+#include <cmath>
 #include <onepass/random.hpp>
 #include <onepass/select.hpp>
+#include <onepass/types.hpp>
 
 #include "frontend/functions/support.hpp"
 
@@ -63,7 +65,8 @@ Array<> random_positions(Int count, const Shape& shape, const Seed& seed,
   const Array<> chances = (*options.p).astype(DType::float64);
   const auto checked = [&](const Array<>& positions) {
     // The square root of the type's precision, as in NumPy.
-    const double tolerance = (*options.p).dtype() == DType::float32 ? 3.5e-4 : 1.5e-8;
+    const DType type = (*options.p).dtype();
+    const double tolerance = std::sqrt(finfo(is_floating(type) ? type : DType::float64).eps);
     return provided(all(chances >= 0) && abs(sum(chances) - 1) <= tolerance,
                     "choice: p must add up to 1, with no negative value or NaN", positions);
   };

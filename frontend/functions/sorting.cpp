@@ -29,9 +29,9 @@ Array<> sort_node(Op op, const Shape& shape, std::initializer_list<Array<>> oper
 class Rows {
  public:
   Rows(std::string_view function, const Array<>& x, const MaybeInt& axis, bool is_descending)
-      : tag_(tag_of(x)), is_descending_(is_descending) {
+      : type_(x.dtype()), tag_(tag_of(x)), is_descending_(is_descending) {
     require_real(function, "x", x);
-    const Array<> whole = untagged(axis ? x : x.flatten());
+    const Array<> whole = untagged(axis ? x : x.flatten()).astype(computed_type(type_));
     axis_ = axis_of(function, axis.value_or(0), whole);
     const Array<> directed = reversed(swapaxes(whole, axis_, -1));
     // Taking 1 away wraps a missing time around to the greatest key.
@@ -45,10 +45,11 @@ class Rows {
     return Array<>(whole_node(handle_of(result), result.target()));
   }
   [[nodiscard]] Array<> values(const Array<>& rows) const {
-    return with_tag(positions(reversed(may_hold_missing_time(tag_) ? rows + 1 : rows)), tag_);
+    const Array<> own = reversed(may_hold_missing_time(tag_) ? rows + 1 : rows);
+    return with_tag(positions(own.astype(type_)), tag_);
   }
 
-  /// They rise in the wanted order.
+  /// They rise in the wanted order. Those of halves are floats.
   Array<> keys;
 
  private:
@@ -58,6 +59,7 @@ class Rows {
     return x.dtype() == DType::bool_ ? Array<>(!x) : (~x).astype(x.dtype());
   }
 
+  DType type_;
   Tag tag_;
   bool is_descending_;
   Int axis_ = 0;
@@ -103,7 +105,7 @@ Array<> in_rows(const Array<>& rows, const Array<>& positions) {
 Array<> order_statistics(const Array<>& rows, const Array<>& ranks) {
   Shape shape = rows.shape();
   shape[shape.size() - 1] = ranks.shape()[rank_of(ranks) - 1];
-  return sort_node(Op::order_statistic, shape, {rows, ranks});
+  return sort_node(Op::order_statistic, shape, {rows.astype(computed_type(rows.dtype())), ranks});
 }
 
 Array<> sort(const Array<>& x, const MaybeInt& axis, const bool& descending) {

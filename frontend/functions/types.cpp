@@ -24,6 +24,8 @@ FloatInfo finfo(TypeOrArray type) {
     return {8 * sizeof(T),    Limits::epsilon(), Limits::max(),
             Limits::lowest(), Limits::min(),     dtype_of<T>};
   };
+  if (type.type == DType::float16) return describe(float16{});
+  if (type.type == DType::bfloat16) return describe(bfloat16{});
   return part_of(type.type) == DType::float32 ? describe(float{}) : describe(double{});
 }
 

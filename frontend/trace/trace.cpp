@@ -126,6 +126,11 @@ void trace_assign(Traced variable, const TracedOperand& value) {
   trace.builder.statement(Op::assign, {target, trace.read_as(value, target.type(), "operator=")});
 }
 
+Traced trace_bit_cast(DType type, const TracedOperand& value) {
+  Trace& trace = Trace::current("an Expr");
+  return trace.declare(trace.read(value).as(type), trace.runs_atomic(value));
+}
+
 Traced trace_apply(Op op, std::initializer_list<TracedOperand> operands) {
   Trace& trace = Trace::current("an Expr");
   const bool is_conditional = op == Op::where || op == Op::logical_and || op == Op::logical_or;

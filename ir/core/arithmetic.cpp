@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <functional>
 
@@ -81,6 +82,20 @@ Evaluator typed_evaluator(Op op) {
       default: break;
     }
   }
+  if constexpr (sizeof(T) >= sizeof(int) && std::is_unsigned_v<T>) {
+    switch (op) {
+      case Op::popcount: return lift<T, 1>([](T a) { return std::popcount(a); });
+      case Op::countl_zero: return lift<T, 1>([](T a) { return std::countl_zero(a); });
+      case Op::countr_zero: return lift<T, 1>([](T a) { return std::countr_zero(a); });
+      default: break;
+    }
+  }
+  return nullptr;
+}
+
+/// Halves are only converted and compared.
+template <AnyHalf T>
+Evaluator typed_evaluator(Op /*op*/) {
   return nullptr;
 }
 
@@ -88,6 +103,7 @@ Evaluator typed_evaluator(Op op) {
 
 Evaluator evaluator(Op op, DType operand, DType result) {
   if (op == Op::where) return [](Bits a, Bits b, Bits c) { return a != 0 ? b : c; };
+  if (op == Op::bit_cast) return [](Bits a, Bits, Bits) { return a; };
   const Evaluator found = visit_real(operand, [&]<class T>(T) {
     switch (op) {
       case Op::equal: return lift<T, 2>(std::equal_to{});

@@ -20,6 +20,12 @@ void internal_error(std::string_view what) {
   raise<Error>("internal error in onepass, please report it: {}", what);
 }
 
+std::optional<DType> dtype_named(std::string_view name) {
+  const DTypeInfo* found = std::ranges::find(dtype_table, name, &DTypeInfo::name);
+  if (found == std::end(dtype_table)) return std::nullopt;
+  return static_cast<DType>(found - dtype_table);
+}
+
 std::string to_string(const Shape& shape) { return fmt::format("({})", fmt::join(shape, ", ")); }
 
 void check_shape(std::string_view operation, const Shape& shape, DType type) {

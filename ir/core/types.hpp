@@ -29,9 +29,9 @@ template <class E, class... Args>
   throw E(fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// Calls `f` with a zero of the real C++ type that `type` names.
+/// Calls `f` with a zero of the built-in C++ type that `type` names.
 template <class F>
-decltype(auto) visit_real(DType type, F&& f) {
+decltype(auto) visit_arithmetic(DType type, F&& f) {
   switch (type) {
     case DType::bool_: return f(bool{});
     case DType::int8: return f(std::int8_t{});
@@ -44,11 +44,22 @@ decltype(auto) visit_real(DType type, F&& f) {
     case DType::uint64: return f(std::uint64_t{});
     case DType::float32: return f(float{});
     case DType::float64: return f(double{});
-    default: internal_error("a complex type where a real one is needed");
+    default: internal_error(fmt::format("{} where a built-in type is needed", name_of(type)));
   }
 }
 
+/// The same for any real type, and so also for halves.
+template <class F>
+decltype(auto) visit_real(DType type, F&& f) {
+  if (type == DType::float16) return f(float16{});
+  if (type == DType::bfloat16) return f(bfloat16{});
+  return visit_arithmetic(type, f);
+}
+
 constexpr int bit_width(DType type) { return 8 * size_of(type); }
+
+/// The inverse of `name_of`.
+std::optional<DType> dtype_named(std::string_view name);
 
 std::string to_string(const Shape& shape);
 

@@ -154,6 +154,7 @@ class NodeVerifier {
     expect_operands(arity, arity);
     const DType type = graph_[in_[0]].type;
     require(!is_complex(type), "the elements have no order");
+    require(!is_half(type), "halves were not widened");
     expect_type(node_.op == Op::argsort ? DType::int64 : type);
     Sizes shape = graph_.shape(in_[0]);
     require(!shape.empty(), "the operand has no rows");
@@ -191,6 +192,7 @@ class NodeVerifier {
     expect_operands(count, count);
     const Sizes values = fold == Fold::dot ? graph_.folded_shape(id_) : graph_.shape(in_[0]);
     expect_broadcast(in_, values);
+    require(has_callee(fold) || !is_half(graph_[in_[0]].type), "halves were not widened");
     if (fold == Fold::dot) {
       for (const Id factor : in_) expect_type(graph_[factor].type);
     }
@@ -236,6 +238,9 @@ class NodeVerifier {
     switch (node_.op) {
       case Op::cast:
       case Op::store: return expect_operands(1, 1);
+      case Op::bit_cast:
+        expect_operands(1, 1);
+        return require(size_of(graph_[in_[0]].type) == size_of(node_.type), "the sizes differ");
       case Op::check: expect_operands(3, 3); return expect_type(graph_[in_[0]].type);
       case Op::call: return verify_call();
       default: return verify_arithmetic();

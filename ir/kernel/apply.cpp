@@ -138,6 +138,17 @@ Value log_of_sum(Value a, Value b) {
   return select(a < b, b, a) + primitive(Op::log1p, {primitive(Op::exp, {-gap})});
 }
 
+/// Counts in 32 or 64 bits, and leaves out those that a narrow integer lacks.
+Value count_bits(Op op, Value x) {
+  const int width = bit_width(x.type());
+  Value word = x.to(dtype_with(Kind::unsigned_integer, size_of(x.type())));
+  if (width >= 32) return primitive(op, {word}).to(DType::int32);
+  word = word.to(DType::uint32);
+  if (op == Op::countr_zero) word = word | word.like(1 << width);
+  const Value count = primitive(op, {word}).to(DType::int32);
+  return op == Op::countl_zero ? count - count.like(32 - width) : count;
+}
+
 /// The functions of a complex number that <complex> lacks, from its parts. Empty for other ops.
 Value apply_to_parts(Op op, Value z) {
   Builder& builder = *z.builder;
@@ -189,6 +200,9 @@ Value apply_converted(Op op, Value a, Value b, Value c, DType result) {
     if (const Value found = apply_to_parts(op, a)) return found;
   }
   switch (op) {
+    case Op::popcount:
+    case Op::countl_zero:
+    case Op::countr_zero: return count_bits(op, a);
     case Op::sign: return sign_of(a);
     case Op::square: return a * a;
     case Op::reciprocal:

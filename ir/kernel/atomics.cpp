@@ -32,13 +32,13 @@ using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
 Bits after_atomic(Op atomic, DType type, Bits old, Bits value, Bits desired) {
   if (atomic == Op::atomic_exchange) return value;
   if (atomic == Op::atomic_cas) return old == value ? desired : old;
-  return visit_real(type, [&]<class T>(T) {
+  return visit_arithmetic(type, [&]<class T>(T) {
     return to_bits(combined(atomic, from_bits<T>(old), from_bits<T>(value)));
   });
 }
 
 Bits neutral_operand(Op atomic, DType type) {
-  return visit_real(type, [&]<class T>(T) {
+  return visit_arithmetic(type, [&]<class T>(T) {
     using Limits = std::numeric_limits<T>;
     if constexpr (std::is_floating_point_v<T>) {
       return to_bits(atomic == Op::atomic_min   ? Limits::infinity()
@@ -54,14 +54,14 @@ Bits neutral_operand(Op atomic, DType type) {
 }
 
 void Replica::clear(void* copy) const {
-  visit_real(type, [&]<class T>(T) {
+  visit_arithmetic(type, [&]<class T>(T) {
     std::fill_n(static_cast<T*>(copy), cells, from_bits<T>(neutral_operand(atomic, type)));
   });
 }
 
 void Replica::apply(const void* copy, void* buffer) const {
   const Bits neutral = neutral_operand(atomic, type);
-  visit_real(type, [&]<class T>(T) {
+  visit_arithmetic(type, [&]<class T>(T) {
     for (std::int64_t i = 0; i < cells; ++i) {
       const T value = static_cast<const T*>(copy)[i];
       if (to_bits(value) == neutral) continue;

@@ -22,6 +22,26 @@ Value Value::to(DType type) const {
   return type == this->type() ? *this : builder->add(Op::cast, type, {*this});
 }
 
+Value Value::as(DType type) const {
+  const DType own = this->type();
+  // The passes see through a cast between integers.
+  if (own == type || (is_integral(own) && is_integral(type))) return to(type);
+  if (is_complex(own)) {
+    const auto part = [&](Op which) {
+      return builder->add(which, DType::float32, {*this}).as(DType::uint32).to(DType::uint64);
+    };
+    const Value low = part(Op::real);
+    const Value high = part(Op::imag);
+    return (low | primitive(Op::shift_left, {high, high.like(32)})).as(type);
+  }
+  if (!is_complex(type)) return builder->add(Op::bit_cast, type, {*this});
+  const Value word = as(DType::uint64);
+  const Value high = primitive(Op::shift_right, {word, word.like(32)});
+  return builder->add(
+      Op::make_complex, type,
+      {word.to(DType::uint32).as(DType::float32), high.to(DType::uint32).as(DType::float32)});
+}
+
 Value Builder::add(Instruction instruction) {
   const bool rounds = !is_integral(instruction.type) && info(instruction.op).typing < Typing::given;
   if (fast_math_ && rounds) instruction.flags |= flag::fast_math;

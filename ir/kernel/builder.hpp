@@ -20,6 +20,8 @@ struct Value {
   /// A constant of this value's type.
   [[nodiscard]] Value like(double number) const;
   [[nodiscard]] Value to(DType type) const;
+  /// The same bits as a type of the same size. As in memory, any byte but 0 is a true bool.
+  [[nodiscard]] Value as(DType type) const;
   explicit operator bool() const { return id != no_id; }
 };
 

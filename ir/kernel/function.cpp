@@ -11,7 +11,8 @@ std::string immediate_text(const Instruction& instruction) {
   switch (instruction.op) {
     case Op::constant:
       return visit_real(instruction.type, [&]<class T>(T) {
-        return fmt::format(" {}", from_bits<T>(instruction.immediate));
+        using Shown = TypeOf<computed_type(dtype_of<T>)>;
+        return fmt::format(" {}", Shown{from_bits<T>(instruction.immediate)});
       });
     case Op::parameter:
     case Op::buffer:

@@ -81,6 +81,8 @@ class Verifier {
         return expect(in.subspan(1), function_[in[0]].type);
       case Op::leave: return require(has(function_[in[0]].op, trait::opens), "not a region");
       case Op::if_: return expect(in, DType::bool_);
+      case Op::bit_cast:
+        return require(size_of(value_type(in[0])) == size_of(type), "the sizes differ");
       case Op::cast:
       case Op::result: return expect(in, value_type(in[0]));
       case Op::where: expect(in.first(1), DType::bool_); return expect(in.subspan(1), type);

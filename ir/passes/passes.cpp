@@ -6,7 +6,7 @@ namespace onepass::detail::inline ir {
 
 Function lower(const Function& function, bool optimize) {
   const StrictFloats strict;
-  Function result = split_complex(function);
+  Function result = lower_halves(split_complex(function));
   if (optimize) {
     // Removing dead assignments and regions lets more reads be forwarded.
     result = remove_dead_code(simplify(result));

@@ -11,6 +11,16 @@ namespace onepass::detail::inline ir {
 ///   z = a + b  ->  z_re = a_re + b_re; z_im = a_im + b_im
 Function split_complex(const Function& function);
 
+/// Leaves halves only in moves, in `bit_cast`s, and in casts between `float16` and `float32`, so
+/// that an emitter can hold them as 16-bit integers. Needs `split_complex` first.
+///
+///   int32(x), for a bfloat16  ->  int32(bit_cast<float32>(uint32(bit_cast<uint16>(x)) << 16))
+Function lower_halves(const Function& function);
+
+/// Writes out the casts that `lower_halves` leaves, for a processor that has no instructions for
+/// them.
+Function emulate_float16(const Function& function);
+
 /// Value numbering: computes equal expressions once, replaces a read of a variable by the value
 /// that the variable is known to hold, and drops the code after a jump.
 ///
@@ -59,8 +69,9 @@ std::vector<bool> find_live(const Function& function);
 /// Removes the values, variables and whole regions that are not live.
 Function remove_dead_code(const Function& function);
 
-/// The pipeline from a recorded function to one that a back end takes: `split_complex`, then with
-/// `optimize` the passes `simplify`, `remove_dead_code` and `carry_values`, and last `verify`.
+/// The pipeline from a recorded function to one that a back end takes: `split_complex` and
+/// `lower_halves`, then with `optimize` the passes `simplify`, `remove_dead_code` and
+/// `carry_values`, and last `verify`.
 Function lower(const Function& function, bool optimize);
 
 }  // namespace onepass::detail::inline ir

@@ -172,6 +172,7 @@ class Simplifier {
     }
     if (instruction.op == Op::where) return rewrite_selection(instruction);
     if (instruction.op == Op::cast) return rewrite_cast(instruction);
+    if (instruction.op == Op::bit_cast) return rewrite_bit_cast(instruction);
     if (instruction.op == Op::pow) return rewrite_power(instruction);
     if (is_integral(instruction.type)) return rewrite_integer(instruction);
     return instruction.has_flag(flag::fast_math) ? contract(instruction) : no_id;
@@ -194,6 +195,13 @@ class Simplifier {
     if (inner.op != Op::cast || !is_integral(inner.type)) return no_id;
     if (!widens(result_[inner.operands[0]].type, inner.type)) return no_id;
     return value(Op::cast, instruction, inner.operands[0]);
+  }
+
+  /// Removes a `bit_cast` that undoes another.
+  [[nodiscard]] Id rewrite_bit_cast(const Instruction& instruction) const {
+    const Instruction& inner = result_[instruction.operands[0]];
+    if (inner.op != Op::bit_cast) return no_id;
+    return result_[inner.operands[0]].type == instruction.type ? inner.operands[0] : no_id;
   }
 
   Id rewrite_power(const Instruction& instruction) {

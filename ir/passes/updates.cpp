@@ -11,12 +11,13 @@ namespace {
 /// The operator of an `update`.
 Op operator_of(const Instruction& update) { return static_cast<Op>(update.immediate); }
 
-/// The atomic that does an `update`. Only a loop of `atomic_cas` can round a sum to an integer, or
-/// to a bool.
+/// The atomic that does an `update`. Only a loop of `atomic_cas` can round a sum to an integer, a
+/// bool or a half.
 Op atomic_for(const Function& function, const Instruction& update) {
   const DType operand = function[update.operands[2]].type;
   const Op op = operator_of(update);
   const bool is_bitwise = info(op).typing == Typing::bitwise;
+  if (is_half(update.type)) return Op::atomic_cas;
   if (update.type == DType::bool_ ? !is_bitwise || operand != DType::bool_
                                   : is_integral(update.type) && !is_integral(operand))
     return Op::atomic_cas;
@@ -104,7 +105,9 @@ class UpdateLowering {
                       flag::implicit,
                       {copies_[update.operands[0]].id, copies_[update.operands[1]].id, expected.id,
                        updated(update, expected).id, no_id}});
-    builder_.when(apply(Op::equal, {seen, expected}),
+    // The exchange goes by the bits: -0 is not 0, and a NaN is itself.
+    const DType bits = is_half(update.type) ? DType::uint16 : update.type;
+    builder_.when(apply(Op::equal, {seen.as(bits), expected.as(bits)}),
                   [&] { builder_.statement(Op::leave, {loop}); });
     builder_.assign(guess, seen);
     builder_.statement(Op::end);

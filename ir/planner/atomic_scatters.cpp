@@ -339,6 +339,8 @@ class AtomicScatterWriter {
 bool needs_atomics(const FusionGroup& group, const CostModel& model) {
   if (model.parallelism != Parallelism::simt) return false;
   const GraphNode& scatter = group.graph[group.graph.size() - 1];
+  // Halves round so much after each addition that no other order comes close.
+  if (scatter.op == Op::add_at && is_half(scatter.type)) return false;
   const bool has_tables = scatter.op == Op::put || !is_integral(scatter.type);
   // These give the same bits either way, so tests may have them on any size.
   if (model.schedule_seed % 2 == 1 && (scatter.op == Op::put || is_integral(scatter.type)))

@@ -23,6 +23,7 @@ bool has_left_region(const Function& function, Id position) {
 
 Value compute_arithmetic(const GraphNode& node, std::span<const Value> operands) {
   if (node.op == Op::cast || node.op == Op::store) return operands[0].to(node.type);
+  if (node.op == Op::bit_cast) return operands[0].as(node.type);
   std::array<Value, 2> with_constant;
   if (node.op == Op::pow && node.payload.power().exponent != 0) {
     with_constant = {operands[0],

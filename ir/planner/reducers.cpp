@@ -13,7 +13,7 @@ Value is_less(Value a, Value b) { return a.type() == DType::bool_ ? ~a & b : a <
 
 /// The value that all others beat in a search for the greatest, or for the least.
 Value worst(Builder& builder, DType type, bool seeks_greatest) {
-  return builder.constant(visit_real(type, [&]<class T>(T) {
+  return builder.constant(visit_arithmetic(type, [&]<class T>(T) {
     using Limits = std::numeric_limits<T>;
     if constexpr (std::is_floating_point_v<T>) {
       return Scalar(static_cast<T>(seeks_greatest ? -infinity : infinity));

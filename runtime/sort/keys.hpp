@@ -69,7 +69,7 @@ void write_values(Coding<T> coding, const Item* items, std::int64_t count, T* va
 /// Calls `f` with the type's `Coding`.
 template <class F>
 void with_coding(DType type, const F& f) {
-  visit_real(type, [&]<class T>(T) {
+  visit_arithmetic(type, [&]<class T>(T) {
     if constexpr (std::is_floating_point_v<T>) {
       f(Coding<T>());
     } else {

@@ -237,7 +237,7 @@ void select_in_rows(const Sorting& rows, const void* elements, const std::int64_
                              static_cast<T*>(result));
   });
   if (is_done) return;
-  visit_real(rows.type == DType::bool_ ? DType::uint8 : rows.type, [&]<class T>(T) {
+  visit_arithmetic(rows.type == DType::bool_ ? DType::uint8 : rows.type, [&]<class T>(T) {
     if constexpr (!std::is_same_v<T, bool>) {
       using Selector = RowSelector<T>;
       for_each_row<Selector>(rows, cycles, [&](Selector& selector, std::int64_t row, int threads) {

@@ -48,6 +48,12 @@ Function elementwise(DType type, std::span<const Op> ops, std::span<const DType>
   return lower(builder.finish(), true);
 }
 
+std::vector<DType> with_halves() {
+  std::vector types(test::real_types.begin(), test::real_types.end());
+  types.insert(types.end(), test::half_types.begin(), test::half_types.end());
+  return types;
+}
+
 /// Every kind of primitive that the type has.
 Function every_op(DType type) {
   std::vector ops{Op::negate, Op::abs, Op::minimum, Op::floor_divide};
@@ -57,7 +63,9 @@ Function every_op(DType type) {
     ops.insert(ops.end(), {Op::sqrt, Op::floor, Op::ceil, Op::trunc, Op::round, Op::rint,
                            Op::copysign, Op::fma, Op::exp, Op::atan2, Op::lgamma});
   }
-  return elementwise(type, ops, test::real_types);
+  if (is_integral(type) && type != DType::bool_)
+    ops.insert(ops.end(), test::bit_counts.begin(), test::bit_counts.end());
+  return elementwise(type, ops, with_halves());
 }
 
 std::string assembly(const Function& body, const Machine& machine) {
@@ -91,6 +99,20 @@ TEST_CASE("a row ends in a masked step where the processor has masks") {
   for (const Machine& machine : {avx2, avx512})
     CHECK_FALSE(has_line(assembly(body, machine), "mulss", "%xmm"));
   CHECK(has_line(assembly(body, sse2), "mulss", "%xmm"));
+}
+
+TEST_CASE("float16 is converted in whole vectors, and never by a call") {
+  const Function widen = elementwise(DType::float16, {}, std::array{DType::float32});
+  const Function narrow = elementwise(DType::float64, {}, std::array{DType::float16});
+  CHECK(has_line(assembly(widen, avx512), "vcvtph2ps", "%zmm"));
+  CHECK(has_line(assembly(widen, avx2), "vcvtph2ps", "%ymm"));
+  CHECK(has_line(assembly(widen, neon), "fcvtl", ".4h"));
+  CHECK(has_line(assembly(narrow, avx512), "vcvtps2ph", "%zmm"));
+  CHECK(has_line(assembly(narrow, avx2), "vcvtps2ph", "%ymm"));
+  for (const Machine& machine : {sse2, avx2, avx512}) {
+    for (const Function& body : {widen, narrow})
+      CHECK_FALSE(has_line(assembly(body, machine), "\tcall", ""));
+  }
 }
 
 /// Stores `f` of an `int` sum of four bytes, and of a parameter.
@@ -219,7 +241,7 @@ class Buffers {
 };
 
 void check_against_interpreter(const Machine& machine) {
-  for (const DType type : test::real_types) {
+  for (const DType type : with_halves()) {
     const Function body = every_op(type);
     const Buffers compiled(body, type);
     const LoadedCode code(compile_for_cpu(std::span(&body, 1), machine, CpuOutput::object));

@@ -1,6 +1,7 @@
 #include "support/oracle.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <stdexcept>
 
@@ -72,11 +73,17 @@ std::optional<Typed> oracle(Op op, Typed a) {
     const auto x = static_cast<T>(a.value);
     if (op == Op::promote) return typed(+x);
     if (op == Op::logical_not) return typed(!x);
-    if constexpr (std::is_floating_point_v<T>) {
+    if constexpr (detail::Floating<T>) {
       if (op == Op::negate) return typed(-x);
     } else {
       if (op == Op::negate) return on_integers(Op::subtract, T{0}, x);
-      if constexpr (!std::is_same_v<T, bool>) return typed(~x);
+      if constexpr (!std::is_same_v<T, bool>) {
+        const auto bits = static_cast<std::make_unsigned_t<T>>(x);
+        if (op == Op::popcount) return typed(std::popcount(bits));
+        if (op == Op::countl_zero) return typed(std::countl_zero(bits));
+        if (op == Op::countr_zero) return typed(std::countr_zero(bits));
+        return typed(~x);
+      }
     }
     return std::nullopt;
   });
@@ -103,7 +110,7 @@ Exact oracle_value(Op op, Typed a, Typed b) { return required(oracle(op, a, b)).
 Exact oracle_cast(Exact value, DType from, DType to) {
   return with_type(to, [&]<class T>(T) -> Exact {
     using Limits = std::numeric_limits<T>;
-    if (std::is_same_v<T, bool> || std::is_floating_point_v<T>) return static_cast<T>(value);
+    if (std::is_same_v<T, bool> || detail::Floating<T>) return static_cast<T>(value);
     if (detail::is_floating(from)) {
       if (std::isnan(value)) return 0;
       return static_cast<T>(std::clamp<Exact>(value, Limits::min(), Limits::max()));
@@ -111,6 +118,13 @@ Exact oracle_cast(Exact value, DType from, DType to) {
     return value < 0 ? static_cast<T>(static_cast<std::int64_t>(value))
                      : static_cast<T>(static_cast<std::uint64_t>(value));
   });
+}
+
+Exact oracle_bit_cast(Exact value, DType from, DType to) {
+  const detail::Bits bits =
+      with_type(from, [&]<class T>(T) { return detail::to_bits(static_cast<T>(value)); });
+  if (to == DType::bool_) return bits != 0 ? 1 : 0;
+  return with_type(to, [&]<class T>(T) -> Exact { return detail::from_bits<T>(bits); });
 }
 
 }  // namespace onepass::test

@@ -33,12 +33,13 @@ Values edges_of(T /*zero*/) {
   return values;
 }
 
-template <std::floating_point T>
+template <detail::Floating T>
 Values edges_of(T /*zero*/) {
   using Limits = std::numeric_limits<T>;
   Values values{0, -0.0, 1, -1, 0.5, -2.5, 7, 255.5, -129, 0x1p31, 0x1p32, 0x1p63, -0x1p63, 0x1p64};
   values.insert(values.end(), {static_cast<T>(0.1), 1 + Limits::epsilon(), Limits::denorm_min(),
                                -Limits::min(), Limits::max(), inf, -inf, not_a_number});
+  for (Exact& value : values) value = static_cast<T>(value);
   return values;
 }
 
@@ -76,8 +77,8 @@ Values random_values(DType type, std::int64_t count, unsigned seed) {
   with_type(type, [&]<class T>(T) {
     for (Exact& value : values) {
       const auto bits = static_cast<std::int64_t>(engine());
-      if constexpr (std::is_floating_point_v<T>) {
-        value = std::ldexp(static_cast<T>(bits), static_cast<int>(engine() % 16) - 70);
+      if constexpr (detail::Floating<T>) {
+        value = static_cast<T>(std::ldexp(Exact(bits), static_cast<int>(engine() % 16) - 70));
       } else {
         value = static_cast<T>(std::is_same_v<T, bool> ? bits & 1 : bits);
       }

@@ -22,9 +22,11 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 /// Odd, so it has a tail, and long enough for many tiles and threads.
 inline constexpr std::int64_t large_length = 200'003;
 
+/// Those that C++ has, and the others.
 inline constexpr std::array real_types{DType::bool_,  DType::int8,    DType::int16,  DType::int32,
                                        DType::int64,  DType::uint8,   DType::uint16, DType::uint32,
                                        DType::uint64, DType::float32, DType::float64};
+inline constexpr std::array half_types{DType::float16, DType::bfloat16};
 
 /// Calls `f` with a zero of the real type.
 template <class F>
@@ -40,6 +42,8 @@ auto with_type(DType type, const F& f) {
     case DType::uint32: return f(std::uint32_t{});
     case DType::uint64: return f(std::uint64_t{});
     case DType::float32: return f(float{});
+    case DType::float16: return f(float16{});
+    case DType::bfloat16: return f(bfloat16{});
     default: return f(double{});
   }
 }

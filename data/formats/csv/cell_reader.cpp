@@ -112,9 +112,10 @@ std::optional<CellValue> CellReader::as_fixed(ColumnType type, std::string_view 
   const std::optional<Number> found = number(text, Reading::as_told);
   if (!found) return std::nullopt;
   if (!is_real) return as_integer(*found, type.type);
-  if (type.type == DType::float32 && std::isinf(static_cast<float>(found->real)) &&
-      !std::isinf(found->real))
-    return std::nullopt;
+  const auto is_infinite = [&]<class T>(T) {
+    return Floating<T> && std::isinf(convert<double>(convert<T>(found->real)));
+  };
+  if (!std::isinf(found->real) && visit_real(type.type, is_infinite)) return std::nullopt;
   return CellValue{Contents(Contents::real), 0, found->real};
 }
 

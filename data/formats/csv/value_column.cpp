@@ -178,7 +178,7 @@ void copy_values(const ParsedValues& parsed, ColumnType type, void* to) {
   }
   visit_real(type.type, [&]<class T>(T) {
     std::ranges::transform(parsed.values, static_cast<T*>(to), [](std::uint64_t bits) {
-      if constexpr (std::is_floating_point_v<T>) {
+      if constexpr (Floating<T>) {
         return static_cast<T>(std::bit_cast<double>(bits));
       } else {
         return static_cast<T>(bits);

@@ -243,7 +243,7 @@ class CsvWriter final : public TableWriter {
       const T value = static_cast<const T*>(data)[row];
       if constexpr (std::is_same_v<T, bool>) {
         out += value ? "true" : "false";
-      } else if constexpr (std::is_floating_point_v<T>) {
+      } else if constexpr (Floating<T>) {
         if (column.number_tag != Tag::condition || std::isnan(value))
           return append_real(out, value);
         out += value != 0 ? "true" : "false";

@@ -29,6 +29,8 @@ inline constexpr const char* name_attribute = "name";
 inline constexpr const char* units_attribute = "units";
 inline constexpr const char* time_units = "nanoseconds since 1970-01-01";
 inline constexpr const char* duration_units = "nanoseconds";
+/// Marks the float16 that we wrote, which is not widened when it is read.
+inline constexpr const char* dtype_attribute = "dtype";
 inline constexpr const char* nullable_attribute = "nullable";
 inline constexpr const char* nullable_bool = "bool";
 inline constexpr const char* nullable_integer = "int64";

@@ -105,6 +105,8 @@ void interpret_ours(StoredColumn& column, const Object& dataset, int version) {
     if (nullable == nullable_integer && column.number.type == DType::int64)
       column.number_tag = Tag::integer;
   }
+  if (dataset.text(dtype_attribute) == name_of(DType::float16))
+    column.number = column.number.keeping_float16();
   column.encoding.is_escaped = column.encoding.is_stated;
 }
 

@@ -33,7 +33,7 @@ namespace onepass::detail::inline data::hdf5 {
   X(H5Screate_simple) X(H5Sget_simple_extent_dims) X(H5Sget_simple_extent_npoints) \
   X(H5Sselect_hyperslab) \
   X(H5Tcopy) X(H5Tcreate) X(H5Tenum_create) X(H5Tenum_insert) X(H5Tget_class) X(H5Tget_cset) \
-  X(H5Tget_ebias) \
+  X(H5Tget_ebias) X(H5Tget_fields) X(H5Tset_ebias) X(H5Tset_fields) \
   X(H5Tget_member_index) X(H5Tget_member_name) X(H5Tget_member_offset) X(H5Tget_member_type) \
   X(H5Tget_nmembers) X(H5Tget_order) X(H5Tget_precision) X(H5Tget_sign) X(H5Tget_size) \
   X(H5Tget_strpad) X(H5Tget_super) X(H5Tget_tag) X(H5Tinsert) X(H5Tis_variable_str) \

@@ -245,7 +245,7 @@ class Frame {
   }
 
   /// pandas stores most empty arrays as one element, with the real shape and type in attributes.
-  static Field empty_array(const Object& dataset) {
+  [[nodiscard]] Field empty_array(const Object& dataset) const {
     Field field{without_rows({.cell = Cell::null_padded_text}, dataset)};
     const Pickle shape = attribute_of(dataset, "shape");
     if (shape.value().items.size() == 2) {
@@ -253,14 +253,13 @@ class Frame {
       std::from_chars(count.data(), count.data() + count.size(), field.count);
     }
     std::string type = dataset.text("value_type");
-    if (type == "float16") type = "float32";
+    if (type == "float16" && !options_.keep_float16) type = "float32";
     if (type.starts_with("datetime64") || type.starts_with("timedelta64") ||
         type.starts_with("period"))
       type = "int64";
-    for (const DTypeInfo& info : dtype_table) {
-      if (info.name != type) continue;
+    if (const std::optional<DType> known = dtype_named(type)) {
       field.first.cell = Cell::number;
-      field.first.number = {dtype_with(info.kind, info.size)};
+      field.first.number = {*known};
     }
     return field;
   }

@@ -19,6 +19,14 @@ std::string taken(char* text) {
   return text;
 }
 
+/// Other types of 16 bits may have the same bias.
+bool has_bfloat16_fields(hid_t type) {
+  std::array<std::size_t, 5> fields{};
+  auto& [sign, exponent, exponent_bits, fraction, fraction_bits] = fields;
+  checked(h5().H5Tget_fields(type, &sign, &exponent, &exponent_bits, &fraction, &fraction_bits));
+  return fields == std::array<std::size_t, 5>{15, 7, 8, 0, 7};
+}
+
 std::optional<StoredNumber> real_number(hid_t type) {
   const H5T_class_t kind = h5().H5Tget_class(type);
   if (kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_BITFIELD) return std::nullopt;
@@ -32,6 +40,8 @@ std::optional<StoredNumber> real_number(hid_t type) {
   if (kind == H5T_FLOAT) {
     const std::size_t bias = h5().H5Tget_ebias(type);
     if (size == 2 && bias == 15) return StoredNumber{DType::float32, is_swapped, true};
+    if (size == 2 && bias == 127 && has_bfloat16_fields(type))
+      return StoredNumber{DType::bfloat16, is_swapped};
     if (size == 4 && bias == 127) return StoredNumber{DType::float32, is_swapped};
     if (size == 8 && bias == 1023) return StoredNumber{DType::float64, is_swapped};
     return std::nullopt;
@@ -58,7 +68,7 @@ std::optional<StoredNumber> number_of(hid_t type) {
   if (!has_members(type, "r", "i") && !has_members(type, "real", "imag")) return std::nullopt;
   const auto real = real_number(Id(h5().H5Tget_member_type(type, 0)));
   const auto imag = real_number(Id(h5().H5Tget_member_type(type, 1)));
-  if (!real || !imag || *real != *imag || !is_floating(real->type) || real->is_half ||
+  if (!real || !imag || *real != *imag || !is_floating(real->type) || real->bytes() == 2 ||
       size_of_type(type) != std::int64_t{2} * real->bytes() ||
       h5().H5Tget_member_offset(type, 0) != 0)
     return std::nullopt;
@@ -227,6 +237,9 @@ DatasetFields fields_of(const Object& dataset, const Hdf5Options& options) {
   whole.first.rows = rows;
   whole.first.encoding.name = options.encoding;
   const bool is_plain = add_fields(dataset, type, whole, result.fields) && !is_empty;
+  if (options.keep_float16) {
+    for (Field& field : result.fields) field.first.number = field.first.number.keeping_float16();
+  }
   if (layout == H5D_CHUNKED) {
     checked(h5().H5Pget_chunk(creation, rank, shape.data()));
     rows->chunk_rows = static_cast<std::int64_t>(shape[0]);

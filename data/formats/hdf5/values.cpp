@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <onepass/format.hpp>
 
 #include "data/formats/hdf5/library.hpp"
 #include "data/table/time_text.hpp"

@@ -38,6 +38,16 @@ Id number_type(DType type) {
     checked(h5().H5Tinsert(pair, "i", size_of(type) / 2, part));
     return pair;
   }
+  if (is_half(type)) {
+    // Older releases of libhdf5 have no name for either, but any release can describe them.
+    const std::size_t exponent_bits = type == DType::float16 ? 5 : 8;
+    const std::size_t fraction_bits = 15 - exponent_bits;
+    Id half = number_type(DType::float32);
+    checked(h5().H5Tset_fields(half, 15, fraction_bits, exponent_bits, 0, fraction_bits));
+    checked(h5().H5Tset_size(half, 2));
+    checked(h5().H5Tset_ebias(half, (std::size_t{1} << (exponent_bits - 1)) - 1));
+    return half;
+  }
   std::string name = fmt::format("{}INT{}", is_signed(type) ? "" : "U", bit_width(type));
   if (is_floating(type)) name = type == DType::float32 ? "FLOAT" : "DOUBLE";
   return Id(h5().H5Tcopy(h5().constant(fmt::format("H5T_NATIVE_{}_g", name).c_str())));
@@ -316,6 +326,7 @@ class Writer final : public TableWriter {
           group, name.c_str(), is_text ? text_type() : number_type(column.type.type),
           space_of(first.rows, is_chunked), links, creation, H5P_DEFAULT));
       if (name != column.name) set_text(dataset, name_attribute, escaped(column.name).c_str());
+      if (column.type.type == DType::float16) set_text(dataset, dtype_attribute, "float16");
       if (column.type.kind == ColumnKind::time) set_text(dataset, units_attribute, time_units);
       if (column.type.kind == ColumnKind::duration)
         set_text(dataset, units_attribute, duration_units);

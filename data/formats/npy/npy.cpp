@@ -182,8 +182,9 @@ void NpySource::fail(std::string_view reason) const {
   raise<IoError>("cannot read {}: {}", name_, reason);
 }
 
-NpyHeader read_npy_header(NpySource& source) {
+NpyHeader read_npy_header(NpySource& source, const NpyOptions& options) {
   NpyHeader header = parse_header(source);
+  if (options.keep_float16) header.number = header.number.keeping_float16();
   check_size(source, header);
   require_memory(static_cast<double>(header.bytes_in_memory()),
                  fmt::format("cannot read {}: its array", source.name()), "save it in parts");
@@ -230,11 +231,11 @@ std::string npy_header_for(const NpyArray& array) {
          static_cast<char>(header.size() >> 8) + header;
 }
 
-NpyArray load_npy(const std::filesystem::path& path) {
+NpyArray load_npy(const std::filesystem::path& path, const NpyOptions& options) {
   const BinaryFile file(path);
   const Timed timed(Activity::parsing, "read NPY", {}, file.size());
   NpyFile source(file);
-  return read_npy_elements(source, read_npy_header(source));
+  return read_npy_elements(source, read_npy_header(source, options));
 }
 
 void save_npy(const std::filesystem::path& path, const NpyArray& array) {

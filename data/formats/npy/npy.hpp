@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <onepass/npy.hpp>
 
 #include "data/formats/stored_number.hpp"
 #include "runtime/device/device.hpp"
@@ -59,13 +60,13 @@ struct NpyHeader {
 };
 
 /// Also checks that the source holds all the elements, and that they fit in memory.
-NpyHeader read_npy_header(NpySource& source);
+NpyHeader read_npy_header(NpySource& source, const NpyOptions& options);
 NpyArray read_npy_elements(NpySource& source, const NpyHeader& header);
 
 /// All that comes before the elements.
 std::string npy_header_for(const NpyArray& array);
 
-NpyArray load_npy(const std::filesystem::path& path);
+NpyArray load_npy(const std::filesystem::path& path, const NpyOptions& options);
 void save_npy(const std::filesystem::path& path, const NpyArray& array);
 
 }  // namespace onepass::detail::inline data

@@ -13,11 +13,13 @@ namespace {
 
 }  // namespace
 
-std::map<std::string, NpyArray> load_npz(const std::filesystem::path& path) {
+std::map<std::string, NpyArray> load_npz(const std::filesystem::path& path,
+                                         const NpyOptions& /*options*/) {
   refuse_npz("read", path);
 }
 
-NpyArray load_npz(const std::filesystem::path& path, const std::string& /*name*/) {
+NpyArray load_npz(const std::filesystem::path& path, const std::string& /*name*/,
+                  const NpyOptions& /*options*/) {
   refuse_npz("read", path);
 }
 

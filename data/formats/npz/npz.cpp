@@ -55,8 +55,8 @@ ArrayEntries array_entries(const ZipReader& reader) {
 
 /// The array must fill its member. The checksum covers all of that, and bytes that go nowhere
 /// could take any time to decompress.
-NpyHeader member_header(ZipMember& member) {
-  NpyHeader header = read_npy_header(member);
+NpyHeader member_header(ZipMember& member, const NpyOptions& options) {
+  NpyHeader header = read_npy_header(member, options);
   if (header.end > longest_npy_header) member.fail("its header is damaged; copy or write it again");
   if (const std::int64_t rest = member.size() - header.end - header.bytes_stored(); rest > 0) {
     member.fail(fmt::format(
@@ -66,21 +66,22 @@ NpyHeader member_header(ZipMember& member) {
   return header;
 }
 
-NpyArray load_member(const ZipReader& reader, const ZipEntry& entry) {
+NpyArray load_member(const ZipReader& reader, const ZipEntry& entry, const NpyOptions& options) {
   ZipMember member(reader, entry);
   const Timed timed(Activity::parsing, "read NPZ", {}, member.size());
-  NpyArray array = read_npy_elements(member, member_header(member));
+  NpyArray array = read_npy_elements(member, member_header(member, options));
   member.finish();
   return array;
 }
 
 /// Goes through all the headers, so that nothing is allocated for a file that will be refused.
-void check_members(const ZipReader& reader, const ArrayEntries& entries) {
+void check_members(const ZipReader& reader, const ArrayEntries& entries,
+                   const NpyOptions& options) {
   double memory = 0;
   std::int64_t room = reader.file().size();
   for (const auto& [name, entry] : entries) {
     ZipMember member(reader, entry);
-    memory += static_cast<double>(member_header(member).bytes_in_memory());
+    memory += static_cast<double>(member_header(member, options).bytes_in_memory());
     room -= static_cast<std::int64_t>(entry.stated.comp_size);
     if (room < 0)
       member.fail("it overlaps other members, so the file is damaged; copy or write it again");
@@ -139,21 +140,24 @@ std::string printable_name(std::string_view name) {
 
 }  // namespace
 
-std::map<std::string, NpyArray> load_npz(const std::filesystem::path& path) {
+std::map<std::string, NpyArray> load_npz(const std::filesystem::path& path,
+                                         const NpyOptions& options) {
   const ZipReader reader(path);
   const ArrayEntries entries = array_entries(reader);
-  check_members(reader, entries);
+  check_members(reader, entries, options);
   std::map<std::string, NpyArray> arrays;
-  for (const auto& [name, entry] : entries) arrays.emplace(name, load_member(reader, entry));
+  for (const auto& [name, entry] : entries)
+    arrays.emplace(name, load_member(reader, entry, options));
   return arrays;
 }
 
-NpyArray load_npz(const std::filesystem::path& path, const std::string& name) {
+NpyArray load_npz(const std::filesystem::path& path, const std::string& name,
+                  const NpyOptions& options) {
   const ZipReader reader(path);
   const ArrayEntries entries = array_entries(reader);
   const auto found = entries.find(name);
   if (found == entries.end()) throw_no_array(path, name, entries);
-  return load_member(reader, found->second);
+  return load_member(reader, found->second, options);
 }
 
 void check_npz_names(const std::filesystem::path& path, std::span<const std::string> names) {

@@ -9,8 +9,10 @@
 
 namespace onepass::detail::inline data {
 
-std::map<std::string, NpyArray> load_npz(const std::filesystem::path& path);
-NpyArray load_npz(const std::filesystem::path& path, const std::string& name);
+std::map<std::string, NpyArray> load_npz(const std::filesystem::path& path,
+                                         const NpyOptions& options);
+NpyArray load_npz(const std::filesystem::path& path, const std::string& name,
+                  const NpyOptions& options);
 
 /// Throws `ValueError` if we or NumPy would not find each array under its name. They are sorted.
 void check_npz_names(const std::filesystem::path& path, std::span<const std::string> names);

@@ -17,6 +17,8 @@ struct Hdf5Options {
   /// The encoding of text and names for which the file states none, as `iconv --list` names it.
   /// Empty for UTF-8.
   std::string encoding{};
+  /// Reads another program's float16 as `float16`. Otherwise it becomes `float`.
+  bool keep_float16 = false;
 };
 
 struct Hdf5WriteOptions {

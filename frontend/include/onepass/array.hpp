@@ -112,7 +112,7 @@ template <class T>
 class [[nodiscard]] Array : public detail::ArrayBase {
   static constexpr bool is_typed = !std::is_void_v<T>;
   static_assert(!is_typed || detail::Number<T>,
-                "onepass: an Array holds bool, integers, float, double or their complex numbers");
+                "onepass: an Array holds bool, integers, floating-point or complex numbers");
 
   /// `Value` is what the constructors take. `Array<>` has no constructors from values.
   struct Nothing {};

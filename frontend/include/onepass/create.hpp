@@ -71,7 +71,7 @@ template <detail::Number T = double>
 /// and other numbers their common type.
 template <class T = void, detail::Real Start, detail::Real Stop, detail::Real Step = int>
 [[nodiscard]] auto arange(Start start, Stop stop, Step step = 1) {
-  using Common = std::common_type_t<Start, Stop, Step>;
+  using Common = decltype(start + stop + step);
   using Element =
       detail::OrElse<T, std::conditional_t<std::is_integral_v<Common>, std::int64_t, Common>>;
   constexpr DType type = detail::dtype_of<Element>;

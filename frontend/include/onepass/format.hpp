@@ -20,6 +20,7 @@ ONEPASS_API std::string to_text(const ArrayBase& array, std::string_view specifi
 ONEPASS_API std::string to_text(const Shape& shape, std::string_view specification);
 ONEPASS_API std::string to_text(const DType& type, std::string_view specification);
 ONEPASS_API std::string to_text(const Target& target, std::string_view specification);
+ONEPASS_API std::string half_text(const Scalar& half, std::string_view specification);
 
 /// The fmt formatter for a type that `text_of` turns into text.
 template <class T, std::string (*text_of)(const T&, std::string_view)>
@@ -56,6 +57,9 @@ std::ostream& operator<<(std::ostream& out, const Array<T>& array) {
 template <class T>
 struct fmt::formatter<onepass::Array<T>>
     : onepass::detail::Formatter<onepass::detail::ArrayBase, onepass::detail::to_text> {};
+template <int exponent_bits>
+struct fmt::formatter<onepass::detail::Half<exponent_bits>>
+    : onepass::detail::Formatter<onepass::detail::Scalar, onepass::detail::half_text> {};
 template <>
 struct fmt::formatter<onepass::Shape>
     : onepass::detail::Formatter<onepass::Shape, onepass::detail::to_text> {};

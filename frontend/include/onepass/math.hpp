@@ -1,7 +1,8 @@
-// Elementwise functions for `Expr`, `Array` and plain numbers: those of <cmath> and <complex>, and
-// NumPy's where C++ has none.
+// Elementwise functions for `Expr`, `Array` and plain numbers: those of <cmath>, <complex> and
+// <bit>, and NumPy's where C++ has none.
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <complex>
 #include <cstdlib>
@@ -32,6 +33,7 @@ namespace onepass {
 ONEPASS_STD_OPS(ONEPASS_STD_FUNCTION)
 ONEPASS_NUMPY_OPS(ONEPASS_OWN_FUNCTION)
 ONEPASS_LAZY_OPS(ONEPASS_FUNCTION)
+ONEPASS_BIT_OPS(ONEPASS_FUNCTION)
 ONEPASS_OWN_FUNCTION(make_complex, "make_complex", 2)
 
 #undef ONEPASS_FUNCTION
@@ -55,6 +57,22 @@ template <detail::Number T, class X>
 template <detail::Number T, class U>
 [[nodiscard]] Array<T> cast(const Array<U>& x) {
   return x.template astype<T>();
+}
+
+using std::bit_cast;
+
+/// The bits of an `Expr`, or of each element of an array, as a type of the same size.
+template <detail::Number T, class X>
+  requires detail::LazyOperands<X>
+[[nodiscard]] auto bit_cast(X x) {
+  static_assert(detail::InferredArray<X> || detail::size_of(detail::static_dtype<X>()) == sizeof(T),
+                "onepass: bit_cast needs types of the same size; cast converts the value");
+  if constexpr (detail::AnyExpr<X>) {
+    return Expr<T>(
+        detail::trace_bit_cast(detail::dtype_of<T>, detail::traced_operand(std::move(x))));
+  } else {
+    return Array<T>(detail::array_bit_cast(detail::dtype_of<T>, x));
+  }
 }
 
 /// `std::abs` is ambiguous for these unsigned types.

@@ -21,7 +21,7 @@ ONEPASS_API NodePtr make_tensordot(const ArrayBase& a, const ArrayBase& b, const
 ONEPASS_API NodePtr make_einsum(std::string_view subscripts,
                                 std::span<const ArrayBase* const> operands);
 
-/// The element type of a product: the smallest that all the factors' types widen to.
+/// The element type of a product: the smallest that all the factors' types widen to, but no half.
 template <class... T>
 struct ProductOf {
   using Type = void;
@@ -29,7 +29,7 @@ struct ProductOf {
 template <class... T>
   requires(!std::is_void_v<T> && ...)
 struct ProductOf<T...> {
-  using Type = TypeOf<common_type(std::array{dtype_of<T>...})>;
+  using Type = TypeOf<computed_type(common_type(std::array{dtype_of<T>...}))>;
 };
 
 template <class... T>

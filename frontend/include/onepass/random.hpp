@@ -53,8 +53,8 @@ struct IntegersOptions {
 
 template <class T>
 Array<T> random_array(Distribution distribution, const Shape& shape, const Seed& seed) {
-  static_assert(std::is_floating_point_v<T>,
-                "onepass: random numbers are float or double; for others use integers, or scale "
+  static_assert(Floating<T>,
+                "onepass: random numbers are floating point; for others use integers, or scale "
                 "them and use astype");
   return Array<T>(make_random(distribution, dtype_of<T>, shape, seed));
 }

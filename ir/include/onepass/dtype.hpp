@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <iosfwd>
 #include <onepass/detail/export.hpp>
+#include <onepass/half.hpp>
 #include <string_view>
 #include <type_traits>
 
@@ -24,6 +25,8 @@ enum class DType : std::uint8_t {
   float64,
   complex64,
   complex128,
+  float16,
+  bfloat16,
 };
 
 ONEPASS_API std::ostream& operator<<(std::ostream& out, DType type);
@@ -52,6 +55,8 @@ inline constexpr DTypeInfo dtype_table[] = {
     {"float64", Kind::floating, 8},
     {"complex64", Kind::complex, 8},
     {"complex128", Kind::complex, 16},
+    {"float16", Kind::floating, 2},
+    {"bfloat16", Kind::floating, 2},
 };
 
 constexpr std::string_view name_of(DType type) { return dtype_table[static_cast<int>(type)].name; }
@@ -64,7 +69,12 @@ constexpr bool is_floating(DType type) { return kind_of(type) == Kind::floating;
 constexpr bool is_complex(DType type) { return kind_of(type) == Kind::complex; }
 /// As `std::is_integral`, this includes bool.
 constexpr bool is_integral(DType type) { return kind_of(type) < Kind::floating; }
+constexpr bool is_half(DType type) { return type == DType::float16 || type == DType::bfloat16; }
 
+/// What is computed from halves is `float32`.
+constexpr DType computed_type(DType type) { return is_half(type) ? DType::float32 : type; }
+
+/// Of the two halves, this finds `float16`.
 constexpr DType dtype_with(Kind kind, int size) {
   int index = 0;
   while (dtype_table[index].kind != kind || dtype_table[index].size != size) ++index;
@@ -93,8 +103,8 @@ constexpr bool widens(DType from, DType to) {
 template <class Types>
 constexpr DType common_type(const Types& types) {
   for (const DType wide : {DType::bool_, DType::uint8, DType::int8, DType::uint16, DType::int16,
-                           DType::uint32, DType::int32, DType::uint64, DType::int64, DType::float32,
-                           DType::float64, DType::complex64}) {
+                           DType::uint32, DType::int32, DType::uint64, DType::int64, DType::float16,
+                           DType::bfloat16, DType::float32, DType::float64, DType::complex64}) {
     bool holds_all = true;
     for (const DType type : types) holds_all = holds_all && widens(type, wide);
     if (holds_all) return wide;
@@ -103,8 +113,13 @@ constexpr DType common_type(const Types& types) {
 }
 
 template <class T>
-concept Real = (std::is_integral_v<T> && sizeof(T) <= 8) || std::is_same_v<T, float> ||
-               std::is_same_v<T, double>;
+concept AnyHalf = std::is_same_v<T, float16> || std::is_same_v<T, bfloat16>;
+
+template <class T>
+concept Floating = std::is_same_v<T, float> || std::is_same_v<T, double> || AnyHalf<T>;
+
+template <class T>
+concept Real = (std::is_integral_v<T> && sizeof(T) <= 8) || Floating<T>;
 
 template <class T>
 concept Complex = std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
@@ -113,12 +128,14 @@ template <class T>
 concept Number = Real<T> || Complex<T>;
 
 template <Number T>
-inline constexpr DType dtype_of = dtype_with(std::is_same_v<T, bool>       ? Kind::boolean
-                                             : Complex<T>                  ? Kind::complex
-                                             : std::is_floating_point_v<T> ? Kind::floating
-                                             : std::is_signed_v<T>         ? Kind::signed_integer
-                                                                           : Kind::unsigned_integer,
+inline constexpr DType dtype_of = dtype_with(std::is_same_v<T, bool> ? Kind::boolean
+                                             : Complex<T>            ? Kind::complex
+                                             : Floating<T>           ? Kind::floating
+                                             : std::is_signed_v<T>   ? Kind::signed_integer
+                                                                     : Kind::unsigned_integer,
                                              sizeof(T));
+template <>
+inline constexpr DType dtype_of<bfloat16> = DType::bfloat16;
 
 template <DType type>
 constexpr auto zero_of() {
@@ -135,6 +152,8 @@ constexpr auto zero_of() {
   if constexpr (type == DType::float64) return double{};
   if constexpr (type == DType::complex64) return std::complex<float>{};
   if constexpr (type == DType::complex128) return std::complex<double>{};
+  if constexpr (type == DType::float16) return float16{};
+  if constexpr (type == DType::bfloat16) return bfloat16{};
 }
 
 template <DType type>

@@ -31,7 +31,7 @@ std::string_view Decoder::take_any(std::initializer_list<std::string_view> modif
 }
 
 Type Decoder::take_type() {
-  static constexpr std::array<std::pair<std::string_view, int>, 15> types{{{"pred", 1},
+  static constexpr std::array<std::pair<std::string_view, int>, 16> types{{{"pred", 1},
                                                                            {"b8", 8},
                                                                            {"b16", 16},
                                                                            {"b32", 32},
@@ -44,10 +44,13 @@ Type Decoder::take_type() {
                                                                            {"u16", 16},
                                                                            {"u32", 32},
                                                                            {"u64", 64},
+                                                                           {"f16", 16},
                                                                            {"f32", 32},
                                                                            {"f64", 64}}};
   for (const std::string_view modifier : modifiers_) {
     for (const auto& [name, bits] : types) {
+      // Only a conversion may name half precision.
+      if (name == "f16" && opcode_ != "cvt") continue;
       if (modifier == name && take(name)) return {name[0], bits};
     }
   }

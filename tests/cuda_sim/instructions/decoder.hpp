@@ -17,6 +17,8 @@ namespace onepass::cuda_sim {
 struct Type {
   char kind;  // 'b', 's', 'u', 'f', or 'p' for a predicate.
   int bits;
+
+  bool is_real(int width) const { return kind == 'f' && bits == width; }
 };
 
 // What the names in an instruction mean where it stands.
@@ -108,7 +110,7 @@ class Decoder {
 
   template <class Visit>
   void with_real(Type type, Visit visit) const {
-    if (type.kind != 'f') refuse();
+    if (!type.is_real(32) && !type.is_real(64)) refuse();
     return type.bits == 32 ? visit(float{}) : visit(double{});
   }
 

@@ -35,6 +35,26 @@ Integer saturate(T x) {
   return x >= static_cast<T>(Limits::max()) ? Limits::max() : static_cast<Integer>(x);
 }
 
+// A float16 is a count of steps, whose size doubles after each 1,024 from the second on.
+float from_float16(std::uint16_t bits) {
+  const int exponent = bits >> 10 & 31;
+  const int fraction = bits & 1023;
+  if (exponent == 31 && fraction != 0) return canonical(NAN);
+  const int steps = exponent == 0 ? fraction : 1024 + fraction;
+  const float size =
+      exponent == 31 ? INFINITY : std::ldexp(static_cast<float>(steps), std::max(exponent, 1) - 25);
+  return bits >> 15 != 0 ? -size : size;
+}
+
+std::uint16_t to_float16(float x) {
+  if (std::isnan(x)) return 0x7FFF;
+  const float size = std::min(std::abs(x), 0x1p16F);
+  const int exponent = size < 0x1p-14F ? -14 : std::ilogb(size);
+  const auto steps = static_cast<int>(std::rint(std::ldexp(size, 10 - exponent)));
+  return static_cast<std::uint16_t>((std::signbit(x) ? 0x8000 : 0) + (exponent + 14) * 1024 +
+                                    steps);
+}
+
 // The modifiers that real instructions have in common.
 class RealDecoder {
  public:
@@ -197,8 +217,18 @@ class RealDecoder {
     });
   }
 
+  // Only from and to single precision, and only to the nearest.
+  void convert_float16(Type to, Type from) {
+    if (flush_) d_.refuse();
+    if (to.is_real(32) && rounding_.empty())
+      return compute([](std::uint16_t bits) { return from_float16(bits); });
+    if (!from.is_real(32) || rounding_ != "rn") d_.refuse();
+    compute([](float x) { return to_float16(x); });
+  }
+
   void convert(Type to, Type from) {
     sources_[0] = d_.row(1);
+    if (to.is_real(16) || from.is_real(16)) return convert_float16(to, from);
     if (from.kind != 'f') {
       return d_.with_integer_or_byte(from, [&]<class From>(From) { convert_to_real<From>(to); });
     }

@@ -7,7 +7,7 @@ namespace {
 
 TEST_CASE("every type goes out and comes back in the same memory") {
   std::vector<DType> types(real_types.begin(), real_types.end());
-  types.insert(types.end(), {DType::complex64, DType::complex128});
+  types.insert(types.end(), {DType::complex64, DType::complex128, DType::float16, DType::bfloat16});
   for (const DType type : types) {
     CAPTURE(type);
     const Array<> array = array_of(type, {1, 0, 0, 1});
@@ -20,6 +20,14 @@ TEST_CASE("every type goes out and comes back in the same memory") {
     CHECK(stats().bytes_to_device == before.bytes_to_device);
     CHECK(stats().bytes_to_host == before.bytes_to_host);
     CHECK(holds(legacy, type, {1, 0, 0, 1}));
+  }
+}
+
+TEST_CASE("the halves have DLPack's codes") {
+  for (const auto& [type, code] : {std::pair{DType::float16, 2}, {DType::bfloat16, 4}}) {
+    const DLDataType given = to_dlpack(array_of(type, {1}))->dl_tensor.dtype;
+    CHECK(given.code == code);
+    CHECK(given.bits == 16);
   }
 }
 
@@ -170,8 +178,8 @@ TEST_CASE("a tensor that is refused is given back, once") {
   const auto import_as = [&](DLDataType type) {
     import_with([&](Producer& p) { p->dtype = type; });
   };
-  CHECK_RAISES(TypeError, "no float16", import_as({dlpack::code::floating, 16, 1}));
-  CHECK_RAISES(TypeError, "no bfloat16", import_as({4, 16, 1}));
+  CHECK_RAISES(TypeError, "no float8", import_as({dlpack::code::floating, 8, 1}));
+  CHECK_RAISES(TypeError, "no bfloat32", import_as({4, 32, 1}));
   CHECK_RAISES(TypeError, "8-bit type of code 10", import_as({10, 8, 1}));
   CHECK_RAISES(TypeError, "4 lanes", import_as({dlpack::code::floating, 32, 4}));
   CHECK_RAISES(ValueError, "DLPack 2.1",

@@ -108,7 +108,7 @@ int c_errors(void) {
   FAILS(ONEPASS_VALUE_ERROR, "no kind", onepass_array_to(x[0], &unknown, &result));
   span.dtype = ONEPASS_FLOAT32;
   FAILS(ONEPASS_TYPE_ERROR, "float32", onepass_array_copy_to(x[0], &span));
-  span.dtype = 13;
+  span.dtype = ONEPASS_BFLOAT16 + 1;
   FAILS(ONEPASS_VALUE_ERROR, "no dtype", onepass_array_borrow(&span, &result));
   span.dtype = ONEPASS_FLOAT64;
   span.rank = 0;

@@ -99,13 +99,15 @@ class DLPack(unittest.TestCase):
         del back
         self.assertIsNone(alive())
 
-    def test_float16_is_named_and_given_back(self) -> None:
-        array = np.ones(2, np.float16)
-        alive = weakref.ref(array)
-        with self.assertRaisesRegex(onepass.Error, "float16"):
-            onepass.Array.from_dlpack(array)
-        del array
-        self.assertIsNone(alive())
+    def test_float16_is_shared_and_rounds_as_in_numpy(self) -> None:
+        halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
+        self.assert_shared(np.from_dlpack(onepass.Array.from_dlpack(halves)), halves)
+        doubles = np.random.default_rng(1).normal(size=5000) * np.logspace(-9, 4, 5000)
+        np.testing.assert_array_equal(
+            to_numpy(onepass.formula("float16(x)", x=doubles)),
+            doubles.astype(np.float16),
+            strict=True,
+        )
 
 
 class Arrow(unittest.TestCase):
@@ -232,13 +234,23 @@ class Arrow(unittest.TestCase):
             through(pa.RecordBatchReader.from_batches(schema, [])).schema, schema
         )
 
+    def test_float16_stays_and_bfloat16_becomes_float32(self) -> None:
+        values = np.array([1.5, 257, -65504], np.float16)
+        for mask in [None, np.array([False, True, False])]:
+            column = pa.array(values, mask=mask)
+            self.assertEqual(column_through(column).chunk(0), column)
+        table = onepass.Table.from_arrow(pa.table({"x": values}))
+        table["y"] = table.formula("bfloat16(x)")
+        self.assertEqual(
+            pa.table(table)["y"].chunk(0), pa.array([1.5, 256, -65536], pa.float32())
+        )
+
     def test_unreadable_columns_are_named(self) -> None:
         for column, what in [
             (pa.array([[1]]), "nested"),
             (pa.array([b"1"]), "binary"),
             (pa.array([1], pa.time32("s")), "times of day"),
             (pa.array([1], pa.decimal128(5)), "decimals"),
-            (pa.array(np.ones(1, np.float16)), "float16"),
         ]:
             with self.assertRaisesRegex(onepass.Error, f'"bad" has {what}'):
                 through(pa.table({"good": [1], "bad": column}))

@@ -133,7 +133,8 @@ struct Lines {
 DType result_type(std::string_view name, DType type) {
   if (name == "any" || name == "all") return DType::bool_;
   if (name.starts_with("arg") || name == "count_nonzero") return DType::int64;
-  if (name.ends_with("min") || name.ends_with("max") || detail::is_floating(type)) return type;
+  if (name.ends_with("min") || name.ends_with("max")) return type;
+  if (detail::is_floating(type)) return type == DType::float64 ? type : DType::float32;
   if (name.ends_with("sum") || name == "prod") {
     return detail::is_unsigned(type) ? DType::uint64 : DType::int64;
   }

@@ -23,6 +23,8 @@ auto mistake(Array<float> floats, Array<double> doubles, Vectorized<float(float)
   floats += doubles;
 #elif defined(CASE_compiled_reference)
   return compile([](Array<float>& a) { return a += 1; })(floats);
+#elif defined(CASE_bit_cast_size)
+  return bit_cast<int>(doubles);
 #elif defined(CASE_float_modulo)
   return floats % 2;
 #elif defined(CASE_untyped_item)

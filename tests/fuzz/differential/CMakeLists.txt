@@ -46,7 +46,7 @@ add_nest_test(device_nests cuda 12 0 cuda)
 add_nest_test(device_schedules cuda 100 1 slow)
 
 # Few seeds have these themes, so each also runs alone.
-foreach(theme writes loops stencils)
+foreach(theme writes loops stencils halves)
   add_test(NAME fuzz.${theme}
     COMMAND fuzz_differential --targets ${host} --only ${theme} --programs 1600 --seconds 8)
   set_tests_properties(fuzz.${theme} PROPERTIES LABELS ${host} TIMEOUT 600)

@@ -15,6 +15,10 @@ class Dice {
  public:
   explicit Dice(std::uint64_t seed) : engine_(seed) {}
 
+  /// From now on, half of the real types are halves, and programs also count and cast bits.
+  void add_halves() { has_halves_ = true; }
+  [[nodiscard]] bool has_halves() const { return has_halves_; }
+
   int below(std::int64_t limit) { return static_cast<int>(engine_() % limit); }
   int between(std::int64_t least, std::int64_t most) {
     return static_cast<int>(least + below(most - least + 1));
@@ -42,8 +46,14 @@ class Dice {
     return one_of({DType::uint8, DType::uint8, DType::int8, DType::int16, DType::uint16});
   }
   DType real_type() {
+    if (has_halves_ && one_in(2)) return one_of(test::half_types);
     return one_in(2) ? one_of({DType::int32, DType::int64, DType::float32, DType::float64})
                      : one_of(test::real_types);
+  }
+  DType type_as_large_as(DType other) {
+    DType type = real_type();
+    while (detail::size_of(type) != detail::size_of(other)) type = real_type();
+    return type;
   }
 
   /// Mostly a small one, so that not everything overflows.
@@ -56,6 +66,7 @@ class Dice {
 
  private:
   std::mt19937_64 engine_;
+  bool has_halves_ = false;
 };
 
 }  // namespace onepass::fuzz

@@ -109,6 +109,10 @@ Named Draft::cast(const Named& x, DType type) {
   return add({K::cast, {x}, type, x.shape}, x.is_whole);
 }
 
+Named Draft::bit_cast(const Named& x, DType type) {
+  return add({.kind = K::cast, .operands{x}, .type = type, .shape = x.shape, .op = Op::bit_cast});
+}
+
 Shape Draft::shape_of(const Shape& shape, const test::Picks& picks) {
   Shape result;
   const std::int64_t* extent = shape.begin();

@@ -36,6 +36,7 @@ class Draft {
   /// Real operands that the op does not take become integers.
   Named apply(Op op, std::vector<Operand> operands);
   Named cast(const Named& x, DType type);
+  Named bit_cast(const Named& x, DType type);
   Named index(const Named& x, const test::Picks& picks);
   Named reshape(const Named& x, const Shape& shape);
   Named broadcast(const Named& x, const Shape& shape);

@@ -172,7 +172,9 @@ Array<> Executor::perform(const Step& step, std::vector<Array<>> arrays) {
     case K::full:
       return Array<>(make_full("full", step.shape, scalar_of(step.operands[0].number))).to(target_);
     case K::apply: return apply(step, arrays);
-    case K::cast: return arrays[0].astype(step.type);
+    case K::cast:
+      if (step.op != Op::bit_cast) return arrays[0].astype(step.type);
+      return Array<>(detail::array_bit_cast(step.type, arrays[0]));
     case K::index: return arrays[0](indices_of(step, arrays));
     case K::reshape: return arrays[0].reshape(step.list);
     case K::transpose: return arrays[0].transpose(list);

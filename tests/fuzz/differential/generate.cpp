@@ -18,6 +18,10 @@ Program Generator::run(Theme theme) {
     case Theme::writes: versions(); break;
     case Theme::loops: loops(); break;
     case Theme::stencils: time_steps(); break;
+    case Theme::halves:
+      dice_.add_halves();
+      if (!dice_.one_in(3)) return run(Theme::general);
+      return run(dice_.one_of({Theme::updates, Theme::nests, Theme::writes, Theme::loops}));
   }
   return draft_.finish();
 }
@@ -111,7 +115,14 @@ Operand Generator::partner(const Named& x) {
   return fitting(x.shape);
 }
 
+void Generator::on_bits(const Named& x) {
+  const Named y = draft_.bit_cast(x, dice_.type_as_large_as(x.type));
+  keep(dice_.one_in(2) ? y : draft_.apply(dice_.one_of(test::bit_counts), {y}));
+}
+
 void Generator::elementwise(const Named& x) {
+  if (dice_.has_halves() && dice_.one_in(3))
+    return dice_.one_in(2) ? on_bits(real(x)) : keep(draft_.cast(x, dice_.real_type()));
   const int kind = dice_.below(10);
   if (kind == 0) {
     const DType type =
@@ -277,6 +288,7 @@ Theme theme_of(std::uint64_t seed) {
                              Theme::borrowed};
   if (seed % 32 == 3) return Theme::nests;
   if (seed % 16 == 5) return Theme::writes;
+  if (seed % 16 == 11) return Theme::halves;
   if (seed % 32 == 9) return Theme::loops;
   if (seed % 64 == 25) return Theme::stencils;
   return seed % 8 == 7 ? turns[seed / 8 % turns.size()] : Theme::general;

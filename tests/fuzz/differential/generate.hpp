@@ -15,10 +15,12 @@ enum class Theme : std::uint8_t {
   nests,
   writes,
   loops,
-  stencils
+  stencils,
+  halves
 };
-inline constexpr std::array<std::string_view, 9> theme_names{
-    "general", "extremes", "signs", "updates", "borrowed", "nests", "writes", "loops", "stencils"};
+inline constexpr std::array<std::string_view, 10> theme_names{
+    "general", "extremes", "signs", "updates",  "borrowed",
+    "nests",   "writes",   "loops", "stencils", "halves"};
 
 Theme theme_of(std::uint64_t seed);
 Program generate(std::uint64_t seed);

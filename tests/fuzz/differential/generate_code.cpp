@@ -147,6 +147,11 @@ class CodeGenerator {
   Term term(int depth, bool is_uniform = false) {
     if (depth == 0 || dice_.one_in(5)) return leaf(is_uniform);
     const auto operand = [&] { return term(depth - 1, is_uniform); };
+    if (dice_.has_halves() && dice_.one_in(8)) {
+      const Term x = operand();
+      if (dice_.one_in(2)) return apply(dice_.one_of(test::bit_counts), {x});
+      return {T::cast, dice_.type_as_large_as(x.type), {x}, Op::bit_cast};
+    }
     switch (dice_.below(is_kernel_ ? 12 : 10)) {
       case 0: return {T::cast, dice_.real_type(), {operand()}};
       case 1: return apply(Op::where, {condition(is_uniform), operand(), operand()});

@@ -24,7 +24,7 @@ Named Generator::product(DType type, const Shape& extents) {
     const Named x = small_numbers(type, shape);
     return dice_.one_in(3) ? draft_.cast(draft_.apply(Op::subtract, {x, number(1)}), type) : x;
   };
-  Step step{.kind = K::matmul, .type = type, .shape{rows, columns}};
+  Step step{.kind = K::matmul, .type = detail::computed_type(type), .shape{rows, columns}};
   if (extents.size() > 3) step.shape = {extents[3], rows, columns};
   const Named a = factor(extents.size() > 3 ? Shape{extents[3], rows, depth} : Shape{rows, depth});
   const bool is_batched = extents.size() > 3 && dice_.one_in(2);
@@ -45,7 +45,9 @@ void Generator::nest() {
   }
   dice_.shuffle(extents);
   const DType type =
-      dice_.one_of({DType::float32, DType::float32, DType::float64, dice_.real_type()});
+      dice_.has_halves()
+          ? dice_.one_of(test::half_types)
+          : dice_.one_of({DType::float32, DType::float32, DType::float64, dice_.real_type()});
   // An input that is broadcast along some axes.
   const auto spread = [&](const Shape& shape) {
     Shape own = shape;

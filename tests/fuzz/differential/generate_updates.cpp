@@ -472,7 +472,9 @@ void Generator::colliding_updates() {
   // The bins may be a view in which all elements lie in one place.
   const bool is_broadcast = dice_.one_in(10);
   Named bins = draft_.noise(detail::part_of(type), is_broadcast ? Shape{} : step.shape,
-                            type == DType::bool_ ? 1 : 100);
+                            type == DType::bool_    ? 1
+                            : detail::is_half(type) ? 10
+                                                    : 100);
   bins = draft_.broadcast(draft_.cast(bins, type), step.shape);
   if (dice_.one_in(8)) bins = draft_.index(bins, {slice({}, {}, -1)});
   step.operands[1] = bins;

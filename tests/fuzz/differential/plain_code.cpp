@@ -80,7 +80,7 @@ class Block {
           throw Invalid("a counter is outside its loop");
         return thread.counters.rbegin()[term.number];
       case T::apply: return compute(term.op, std::span(in).first(term.operands.size()));
-      case T::cast: return in[0].to(term.type);
+      case T::cast: return term.op == Op::bit_cast ? in[0].as(term.type) : in[0].to(term.type);
       case T::geometry:
         return integer(
             Threads(*launch).geometry(term.geometry, term.number, thread.place[term.number]));

@@ -21,7 +21,7 @@ class Accumulator {
       : fold_(step.fold),
         ddof_(step.ddof),
         run_(run),
-        is_single_(type == DType::float32),
+        is_single_(type != DType::float64),
         ulp_(ulps(type, 2)),
         largest_(is_single_ ? Floats::max() : Doubles::max()) {}
 

@@ -6,6 +6,12 @@
 
 namespace onepass::fuzz {
 
+Number Number::as(DType other) const {
+  if (std::isnan(value)) throw Invalid("the bits of a NaN are left open");
+  if (detail::size_of(type) != detail::size_of(other)) throw Invalid("the sizes differ");
+  return {{other, test::oracle_bit_cast(value, type, other)}, is_poisoned};
+}
+
 Number compute(Op op, std::span<const Number> in) {
   const Number& a = in.front();
   const Number& b = in.back();
@@ -29,7 +35,7 @@ Number compute(Op op, std::span<const Number> in) {
     case Op::abs: result = test::oracle(std::signbit(a.value) ? Op::negate : Op::promote, a); break;
     case Op::floor: result = {type(), std::floor(a.to(type()).value)}; break;
     case Op::sqrt:
-      result = {type(), a.type == DType::float32 ? std::sqrt(static_cast<float>(a.value))
+      result = {type(), type() == DType::float32 ? std::sqrt(static_cast<float>(a.value))
                                                  : std::sqrt(static_cast<double>(a.value))};
       break;
     default: result = in.size() == 1 ? test::oracle(op, a) : test::oracle(op, a, b);

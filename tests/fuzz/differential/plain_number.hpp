@@ -14,6 +14,8 @@ struct Number : Typed {
   [[nodiscard]] Number to(DType other) const {
     return {{other, test::oracle_cast(value, type, other)}, is_poisoned};
   }
+  /// The same bits.
+  [[nodiscard]] Number as(DType other) const;
 };
 
 inline Number integer(std::int64_t value, DType type = DType::int64) {

@@ -49,11 +49,18 @@ std::optional<Twin> apply(Op op, std::vector<Twin>& in) {
     const DType type = detail::common(std::array{in[1].type, in[2].type}, false);
     return in[0].choose(in[1].astype(type), in[2].astype(type));
   }
-  if (std::ranges::count(test::unary_operators, op) == 0) return std::nullopt;
+  if (std::ranges::count(test::unary_operators, op) + std::ranges::count(test::bit_counts, op) == 0)
+    return std::nullopt;
   Twin result = in[0];
   result.type = test::oracle(op, {in[0].type}).value_or(Typed{}).type;
   for (Exact& x : result.values) x = test::oracle_value(op, {in[0].type, x});
   return result;
+}
+
+Twin with_same_bits(Twin x, DType type) {
+  for (Exact& value : x.values) value = test::oracle_bit_cast(value, x.type, type);
+  x.type = type;
+  return x;
 }
 
 Twin call(const Code& code, const std::vector<Twin>& in) {
@@ -90,7 +97,7 @@ std::optional<Twin> twin_after(const Step& step, std::vector<Twin>& in) {
     case K::apply: return apply(step.op, in);
     case K::cast:
       if (detail::is_complex(step.type)) return std::nullopt;
-      return in[0].astype(step.type);
+      return step.op == Op::bit_cast ? with_same_bits(in[0], step.type) : in[0].astype(step.type);
     case K::index: return in[0][plain_picks(step, in)];
     case K::reshape: return in[0].reshape(step.list);
     case K::transpose: return in[0].transpose(axes);

@@ -21,11 +21,16 @@ struct Whole {
   std::int64_t imag = 0;
 };
 
+/// Up to here, the floating-point type holds all whole numbers. A double counts as a float.
+std::int64_t most_whole(DType type) {
+  return type == DType::bfloat16 ? 1 << 8 : type == DType::float16 ? 1 << 11 : 1 << 24;
+}
+
 Whole converted_to(DType type, Whole x) {
   if (type == x.type) return x;
   const bool may_round = !detail::is_integral(type) || !detail::is_integral(x.type);
   if (may_round && (detail::is_integral(type) || x.imag != 0 || x.type == DType::uint64 ||
-                    x.real > 1 << 24 || x.real < -(1 << 24)))
+                    x.real > most_whole(type) || x.real < -most_whole(type)))
     throw Invalid("a cast may round");
   switch (type) {
     case DType::bool_: return {type, x.real != 0};
@@ -113,7 +118,7 @@ struct Cell {
     }
     const Whole term = converted_to(type, x);
     magnitude += std::abs(term.real) + std::abs(term.imag);
-    if (magnitude > 1 << 24 || how > Op::subtract) throw Invalid("an update may round");
+    if (magnitude > most_whole(type) || how > Op::subtract) throw Invalid("an update may round");
     value = {type, arithmetic(how, value.real, term.real), arithmetic(how, value.imag, term.imag)};
   }
 };

@@ -269,7 +269,9 @@ std::string print_expression(const Step& step, const std::vector<std::string>& i
       return format("arange<{}>({}).to(target).reshape({})", type, count_of(step.shape), shape);
     case K::full: return format("full({}, {}).to(target)", shape, in[0]);
     case K::apply: return print_apply(step, in);
-    case K::cast: return format("{}.astype<{}>()", in[0], type);
+    case K::cast:
+      if (step.op == Op::bit_cast) return format("bit_cast<{}>({})", type, in[0]);
+      return format("{}.astype<{}>()", in[0], type);
     case K::index: return format("{}({})", in[0], print_picks(step, in));
     case K::reshape: return format("{}.reshape({})", in[0], list);
     case K::transpose: return format("{}.transpose({})", in[0], list);
@@ -350,6 +352,7 @@ std::string print_checks(const std::string& array, const Check& check) {
 std::string print_type(DType type) {
   if (detail::is_complex(type))
     return fmt::format("std::complex<{}>", print_type(detail::part_of(type)));
+  if (detail::is_half(type)) return std::string(detail::name_of(type));
   if (detail::is_floating(type)) return type == DType::float32 ? "float" : "double";
   return fmt::format("{}{}", detail::name_of(type), type == DType::bool_ ? "" : "_t");
 }

@@ -79,7 +79,9 @@ class CodePrinter {
             term.op <= Op::logical_or && in.size() == 2 && last.kind == T::constant)
           in[1] = print_number({last.type, last.value});
         return print_op(term.op, in);
-      case T::cast: return format("cast<{}>({})", print_type(term.type), in[0]);
+      case T::cast:
+        return format("{}<{}>({})", term.op == Op::bit_cast ? "bit_cast" : "cast",
+                      print_type(term.type), in[0]);
       case T::geometry:
         return format("{}().{}", geometries[static_cast<int>(term.geometry)], "xy"[term.number]);
       case T::parameter: return "n";

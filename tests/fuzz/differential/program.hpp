@@ -30,7 +30,7 @@ struct Term {
     variable,  ///< `number` says which.
     counter,   ///< Of the loop that lies `number` levels out from the innermost.
     apply,
-    cast,
+    cast,  ///< Of the value, unless `op` is `bit_cast`.
     // Only in kernels:
     geometry,   ///< Along the axis `number`.
     parameter,  ///< The scalar argument.
@@ -127,7 +127,7 @@ struct Step {
     arange,  ///< Reshaped.
     full,    ///< {number}
     apply,
-    cast,
+    cast,       ///< Of the values, unless `op` is `bit_cast`.
     index,      ///< {array, positions...}, which have no axes and replace the first integer picks.
     reshape,    ///< To `list`.
     transpose,  ///< By `list`.

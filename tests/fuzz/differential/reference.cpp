@@ -39,9 +39,9 @@ bool is_fold(const Step& step) {
   return step.kind == K::reduce || step.kind == K::scan || step.kind == K::rolling;
 }
 
-/// Hardware differs in the sign that it gives to a NaN.
-bool shows_sign_of_nan(const Step& step, const std::vector<Array<>>& arrays) {
-  if (step.kind != K::apply || (step.op != Op::signbit && step.op != Op::copysign)) return false;
+/// Hardware differs in the sign and the payload that it gives to a NaN.
+bool shows_bits_of_nan(const Step& step, const std::vector<Array<>>& arrays) {
+  if (step.op != Op::signbit && step.op != Op::copysign && step.op != Op::bit_cast) return false;
   return std::ranges::any_of(test::values_of(arrays.back()), [](Exact x) { return std::isnan(x); });
 }
 
@@ -194,7 +194,7 @@ class Reference {
       result.poison.reset();
     }
 
-    if (!is_known || shows_sign_of_nan(step, arrays)) {
+    if (!is_known || shows_bits_of_nan(step, arrays)) {
       result.tolerance = {unknown};
       return true;
     }

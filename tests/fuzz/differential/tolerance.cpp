@@ -135,7 +135,8 @@ Tolerance ulps(DType type, Exact count) {
     using Limits = std::numeric_limits<T>;
     return Tolerance{bounded, count * Limits::denorm_min(), count * Limits::epsilon()};
   };
-  return detail::part_of(type) == DType::float32 ? of(float{}) : of(double{});
+  return detail::computed_type(detail::part_of(type)) == DType::float32 ? of(float{})
+                                                                        : of(double{});
 }
 
 Tolerance tolerance_of_fold(const Step& step, const Reading& input, std::int64_t source_size) {

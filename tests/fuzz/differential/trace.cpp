@@ -109,6 +109,12 @@ class Tracer {
     return {result, result_type(term.op, numbers)};
   }
 
+  Variable with_same_bits(const Term& term) {
+    const Variable x = value(term.operands[0]);
+    if (size_of(x.type) != size_of(term.type)) throw Invalid("the sizes differ");
+    return {trace_bit_cast(term.type, x), term.type};
+  }
+
   Variable value(const Term& term) {
     const std::vector<Term>& in = term.operands;
     switch (term.kind) {
@@ -119,7 +125,8 @@ class Tracer {
         if (term.number >= std::ssize(counters_)) throw Invalid("a counter is outside its loop");
         return counters_.rbegin()[term.number];
       case T::apply: return apply(term);
-      case T::cast: return declare(term.type, value(in[0]));
+      case T::cast:
+        return term.op == Op::bit_cast ? with_same_bits(term) : declare(term.type, value(in[0]));
       case T::geometry: return {trace_geometry(term.geometry, term.number), DType::int64};
       case T::parameter: return {parameter_, DType::int32};
       case T::length: return {trace_extent(line_, 0), DType::int64};

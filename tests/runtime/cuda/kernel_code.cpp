@@ -105,6 +105,22 @@ void check_counters(Target target) {
   check_channel_sums(sums);
 }
 
+TEST_CASE("halves move in packs of 16 bytes") {
+  on_stand_in({as_h100}, [] {
+    constexpr std::uint64_t count = 10'000;
+    for (const DType type : half_types) {
+      const Array<> a = array_of(type, Values(count, 3)).to(Target::cuda);
+      const Array<> b = array_of(type, Values(count, 5)).to(Target::cuda);
+      const Array<> product = (a * b).astype(type);
+      check_traffic([&] { eval(product); }, 4 * count, 2 * count);
+      check_no_stack();
+      CHECK(wide_loads_in_flight() >= 4);
+      CHECK(last_ptx_has("st.global.v4"));
+      CHECK(holds(product, Values(count, 15)));
+    }
+  });
+}
+
 TEST_CASE("multiply and the 240 sums move each byte once, as cubin without spills") {
   on_stand_in({as_h100}, [] {
     check_multiply(Target::cuda);

@@ -22,6 +22,8 @@ ONEPASS_API NodePtr array_apply(Op op, std::initializer_list<ArrayOperand> opera
 ONEPASS_API NodePtr typed_apply(Op op, DType type, std::initializer_list<ArrayOperand> operands);
 /// For operands of which some have a tag. A missing value acts like NaN.
 ONEPASS_API Array<> tagged_apply(Op op, std::initializer_list<ArrayOperand> operands);
+/// Throws `TypeError` unless the elements have the size of `type`.
+ONEPASS_API NodePtr array_bit_cast(DType type, const ArrayBase& array);
 
 template <class X>
 bool has_tag(const X& x) {

@@ -51,7 +51,7 @@ struct Passing {
   // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the task owns it.
   static const X& pass(const X& x, const TaskResult*& /*next*/) { return x; }
   static void show(const X& x, std::string& list) {
-    if constexpr (std::is_floating_point_v<X>) {
+    if constexpr (std::is_floating_point_v<X> || AnyHalf<X>) {
       show_argument(list, static_cast<double>(x));
     } else if constexpr (std::is_integral_v<X>) {
       using Wide = std::conditional_t<std::is_signed_v<X>, std::int64_t, std::uint64_t>;

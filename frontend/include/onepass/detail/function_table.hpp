@@ -133,11 +133,11 @@ namespace onepass::detail::inline frontend {
 enum class Gives : std::uint8_t {
   /// That of the first array.
   same,
-  /// The smallest that all the arrays widen to.
+  /// The smallest that all the arrays widen to, but no half.
   common,
   /// That of the first array's `sum`.
   sum,
-  /// That of the first array, but `double` for integers.
+  /// That of the first array, but `double` for integers and `float` for halves.
   inexact,
   /// The same, but real.
   magnitude,
@@ -151,7 +151,7 @@ constexpr DType result_of(Gives rule, std::initializer_list<DType> types) {
   const DType first = *types.begin();
   switch (rule) {
     case Gives::same: return first;
-    case Gives::common: return common_type(types);
+    case Gives::common: return computed_type(common_type(types));
     case Gives::sum: return result_of(Fold::sum, first);
     case Gives::inexact: return result_of(Fold::mean, first);
     case Gives::magnitude: return result_of(Fold::var, first);

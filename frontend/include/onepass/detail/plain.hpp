@@ -12,7 +12,7 @@ constexpr bool less_by_value(A a, B b) {
   if constexpr (std::is_integral_v<A> && std::is_integral_v<B>) {
     return std::cmp_less(+a, +b);
   } else {
-    using Common = std::common_type_t<A, B>;
+    using Common = decltype(a + b);
     return static_cast<Common>(a) < static_cast<Common>(b);
   }
 }

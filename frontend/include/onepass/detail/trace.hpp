@@ -28,5 +28,6 @@ struct TracedOperand {
 ONEPASS_API Traced trace_declare(DType type, const TracedOperand& value);
 ONEPASS_API void trace_assign(Traced variable, const TracedOperand& value);
 ONEPASS_API Traced trace_apply(Op op, std::initializer_list<TracedOperand> operands);
+ONEPASS_API Traced trace_bit_cast(DType type, const TracedOperand& value);
 
 }  // namespace onepass::detail::inline frontend

@@ -37,22 +37,24 @@ constexpr bool needs_order(Fold fold) {
          fold == Fold::argmin || fold == Fold::argmax;
 }
 
-/// NumPy's result type.
+/// NumPy's result type, but `float32` for what is computed from halves.
 constexpr DType result_of(Fold fold, DType type) {
   switch (fold) {
     case Fold::sum:
     case Fold::nansum:
     case Fold::prod:
-      return is_unsigned(type) ? DType::uint64 : is_integral(type) ? DType::int64 : type;
+      return is_unsigned(type)   ? DType::uint64
+             : is_integral(type) ? DType::int64
+                                 : computed_type(type);
     case Fold::any:
     case Fold::all: return DType::bool_;
     case Fold::argmin:
     case Fold::argmax:
     case Fold::count_nonzero: return DType::int64;
     case Fold::mean:
-    case Fold::nanmean: return is_integral(type) ? DType::float64 : type;
+    case Fold::nanmean: return is_integral(type) ? DType::float64 : computed_type(type);
     case Fold::var:
-    case Fold::stddev: return is_integral(type) ? DType::float64 : part_of(type);
+    case Fold::stddev: return is_integral(type) ? DType::float64 : computed_type(part_of(type));
     default: return type;
   }
 }

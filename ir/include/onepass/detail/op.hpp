@@ -47,6 +47,13 @@
   X(logaddexp, "logaddexp", 2, real, composite | approximate)                  \
   X(logical_xor, "logical_xor", 2, logical, composite)
 
+// Functions of <bit>, which has them for plain numbers. In kernels they take and give `uint32` or
+// `uint64`.
+#define ONEPASS_BIT_OPS(X)                           \
+  X(popcount, "popcount", 1, bit_count, plain)       \
+  X(countl_zero, "countl_zero", 1, bit_count, plain) \
+  X(countr_zero, "countr_zero", 1, bit_count, plain)
+
 // The functions of <cmath> that the C library computes for the interpreter.
 #define ONEPASS_LIBM_OPS(X)                               \
   X(sqrt, "sqrt", 1, real, takes_complex | costly)        \
@@ -130,6 +137,7 @@
 // What kernels are made of besides arithmetic. docs/architecture.md gives their operands.
 #define ONEPASS_STRUCTURE_OPS(X)                        \
   X(cast, "cast", 1, given, takes_complex)              \
+  X(bit_cast, "bit_cast", 1, given, plain)              \
   X(make_complex, "make_complex", 2, from_parts, plain) \
   X(constant, "constant", 0, given, plain)              \
   X(parameter, "parameter", 0, given, plain)            \
@@ -198,7 +206,8 @@
   ONEPASS_OPERATOR_OPS(X) \
   ONEPASS_NUMPY_OPS(X)    \
   ONEPASS_LAZY_OPS(X)     \
-  ONEPASS_STD_OPS(X) ONEPASS_STRUCTURE_OPS(X) ONEPASS_GRID_OPS(X) ONEPASS_ARRAY_OPS(X)
+  ONEPASS_STD_OPS(X)      \
+  ONEPASS_BIT_OPS(X) ONEPASS_STRUCTURE_OPS(X) ONEPASS_GRID_OPS(X) ONEPASS_ARRAY_OPS(X)
 
 namespace onepass::detail::inline ir {
 
@@ -211,6 +220,7 @@ enum class Typing : std::uint8_t {
   bitwise,
   complement,
   shift,
+  bit_count,
   comparison,
   logical,
   choice,

@@ -23,7 +23,7 @@ Bits to_bits(T value) {
 template <Real T>
 T from_bits(Bits bits) {
   T value;
-  std::memcpy(&value, &bits, sizeof value);
+  std::memcpy(static_cast<void*>(&value), &bits, sizeof value);
   return value;
 }
 
@@ -43,7 +43,9 @@ struct Scalar {
 /// `static_cast`, except that floating point to integer saturates and turns NaN into 0.
 template <Number To, Number From>
 constexpr To convert(From value) {
-  if constexpr (Complex<To> && Complex<From>) {
+  if constexpr (AnyHalf<From> && !std::is_same_v<To, From>) {
+    return convert<To>(+value);
+  } else if constexpr (Complex<To> && Complex<From>) {
     return To(value);
   } else if constexpr (Complex<To>) {
     return To(static_cast<typename To::value_type>(value));
@@ -63,7 +65,9 @@ constexpr To convert(From value) {
 template <std::integral To, Real From>
 constexpr bool holds(From value) {
   using Limits = std::numeric_limits<To>;
-  if constexpr (std::is_integral_v<From>) {
+  if constexpr (AnyHalf<From>) {
+    return holds<To>(+value);
+  } else if constexpr (std::is_integral_v<From>) {
     return std::cmp_less_equal(+Limits::min(), +value) &&
            std::cmp_less_equal(+value, +Limits::max());
   } else {

@@ -25,8 +25,10 @@ struct Signature {
   Refusal refusal = Refusal::none;
 };
 
-/// C++'s integral promotion.
-constexpr DType promoted(DType type) { return size_of(type) < 4 ? DType::int32 : type; }
+/// C++'s integral promotion, and the like for halves.
+constexpr DType promoted(DType type) {
+  return is_integral(type) && size_of(type) < 4 ? DType::int32 : computed_type(type);
+}
 
 /// C++'s usual arithmetic conversions. An `inferred` type came from data, and float32 must not
 /// swallow the digits of a wide integer.
@@ -60,7 +62,7 @@ constexpr DType floating(std::span<const DType> types, bool inferred) {
   const DType result = common(types, inferred);
   if (is_complex(result)) return result;
   for (const DType type : types) {
-    if (type != DType::float32) return DType::float64;
+    if (computed_type(type) != DType::float32) return DType::float64;
   }
   return DType::float32;
 }
@@ -144,6 +146,9 @@ constexpr Signature signature(Op op, std::span<const DType> types, bool inferred
     case Typing::complement:
       return same(usual, shared == DType::bool_ ? Refusal::bool_complement : unless_integers);
     case Typing::shift: return same(promoted(types[0]), unless_integers);
+    case Typing::bit_count:
+      return {shared, DType::int32,
+              shared == DType::bool_ ? Refusal::needs_integers : unless_integers};
     case Typing::comparison: return {usual, DType::bool_};
     case Typing::logical: return same(DType::bool_);
     case Typing::choice:

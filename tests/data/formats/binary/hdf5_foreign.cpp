@@ -81,6 +81,22 @@ TEST_CASE("a group of datasets, in the order in which they were made") {
   CHECK(same(read_hdf5(h5py, {.key = "/types/", .columns = {"when", "half"}}),
              expected.select({"when", "half"})));
   CHECK(same(read_hdf5(h5py, {.key = "types/half"}), expected.select({"half"})));
+  CHECK(holds(read_hdf5(h5py, {.key = "types", .keep_float16 = true})["half"], DType::float16,
+              {0.5, -65504, 0x1p-24}));
+}
+
+TEST_CASE_FIXTURE(EmptyFolder, "libhdf5 converts the halves that we write") {
+  const std::array expected{1.5F, -0x1p-20F, 57344.0F};
+  for (const DType type : half_types) {
+    write_hdf5("a.h5", Table{{"x", array_of(type, {expected.begin(), expected.end()})}});
+    const hid_t file = H5Fopen("a.h5", H5F_ACC_RDONLY, H5P_DEFAULT);
+    const hid_t dataset = H5Dopen2(file, "table/x", H5P_DEFAULT);
+    std::array<float, 3> read{};
+    H5Dread(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, read.data());
+    CHECK(H5Dget_storage_size(dataset) == 6);
+    CHECK(read == expected);
+    for (const hid_t id : {dataset, file}) H5Idec_ref(id);
+  }
 }
 
 TEST_CASE("a compound dataset") {

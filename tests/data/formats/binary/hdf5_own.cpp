@@ -55,6 +55,21 @@ Table counting(std::int64_t rows) {
 
 std::ptrdiff_t files_here() { return std::distance(std::filesystem::directory_iterator("."), {}); }
 
+TEST_CASE_FIXTURE(EmptyFolder, "halves keep their types, also beside files with wider ones") {
+  Table table;
+  for (const DType type : half_types) table.set(detail::name_of(type), edges(type, {50}));
+  for (const int compression : {0, 3}) {
+    write_hdf5("a.h5", table, {.compression = compression});
+    CHECK(same(read_hdf5("a.h5"), table));
+  }
+  write_hdf5("a.h5", Table{{"x", Array<float16>{2048, -0.5}}, {"y", Array<bfloat16>{256, 1}}});
+  write_hdf5("b.h5", Table{{"x", Array<bfloat16>{1, 0x1p20}}, {"y", Array<bfloat16>{1, 1}}});
+  const Dataset both = scan_hdf5({"a.h5", "b.h5"});
+  CHECK(holds(both.collect()["x"], DType::float32, {2048, -0.5, 1, 0x1p20}));
+  CHECK(holds(both.sum("y").compute(), DType::float32, {259}));
+  CHECK(holds(both.max("y").compute(), DType::bfloat16, {256}));
+}
+
 }  // namespace
 
 TEST_CASE("a file of format 1 still opens") {

@@ -49,6 +49,18 @@ TEST_CASE_FIXTURE(EmptyFolder, "float16 is widened exactly") {
   CHECK(holds(halves, DType::float32, {1, -0.0, 0x1p-24, 0x1p-14, -65504, inf, not_a_number}));
 }
 
+TEST_CASE_FIXTURE(EmptyFolder, "NPY keeps float16 if asked, and holds bfloat16 as float32") {
+  write_npy("a.npy", Array<float16>{1, -2});
+  CHECK(bytes_of("a.npy").find("'<f2'") != std::string::npos);
+  CHECK(bytes_of("a.npy").ends_with("\0\x3C\0\xC0"s));
+  CHECK(holds(read_npy("a.npy"), DType::float32, {1, -2}));
+  CHECK(holds(read_npy("a.npy", {.keep_float16 = true}), DType::float16, {1, -2}));
+
+  const Array<> brain = edges(DType::bfloat16, {5, 7}).transpose();
+  write_npy("a.npy", brain);
+  CHECK(holds(read_npy("a.npy", {.keep_float16 = true}), DType::float32, values_of(brain)));
+}
+
 TEST_CASE_FIXTURE(EmptyFolder, "a long swapped array is read whole") {
   std::string data;
   Values expected;

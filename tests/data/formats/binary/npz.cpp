@@ -44,6 +44,17 @@ std::string as_file(const std::string& archive) {
   return "given.npz";
 }
 
+TEST_CASE_FIXTURE(EmptyFolder, "NPZ keeps float16 if asked") {
+  const Array<> halves = edges(DType::float16, {30});
+  const Values values = values_of(halves);
+  write_npz("a.npz", {{"h", halves}, {"b", Array<bfloat16>{1e30}}});
+  CHECK(holds(read_npz("a.npz", "h"), DType::float32, values));
+  CHECK(holds(read_npz("a.npz", {"h"}), DType::float32, values));
+  CHECK(holds(read_npz("a.npz", "h", {.keep_float16 = true}), DType::float16, values));
+  CHECK(holds(read_npz("a.npz", {.keep_float16 = true}).at("h"), DType::float16, values));
+  CHECK(holds(read_npz("a.npz", "b"), DType::float32, {bfloat16(1e30)}));
+}
+
 }  // namespace
 
 TEST_CASE_FIXTURE(EmptyFolder, "NPZ round-trips every type and shape, stored and compressed") {
