@@ -59,7 +59,12 @@ template <detail::Number T, class U>
   return x.template astype<T>();
 }
 
-using std::bit_cast;
+/// The pack makes this the worse match beside `std::bit_cast`, or beside a program's own.
+template <detail::Number T, detail::Number... X>
+  requires(sizeof...(X) == 1 && ((sizeof(X) == sizeof(T)) && ...))
+[[nodiscard]] constexpr T bit_cast(X... x) {
+  return std::bit_cast<T>(x...);
+}
 
 /// The bits of an `Expr`, or of each element of an array, as a type of the same size.
 template <detail::Number T, class X>

@@ -72,20 +72,6 @@ TEST_CASE("bits are counted in the width of each integer type" * sweep) {
   }
 }
 
-TEST_CASE("the names do not clash with those of std") {
-  using namespace std;
-  const Array<int8_t> x{-1, 0, 12};
-  static_assert(is_same_v<decltype(popcount(x)), Array<int>>);
-  CHECK(holds(popcount(x), {8, 0, 2}));
-  const auto zeros = vectorize<int(int8_t)>(
-      [](auto n) { return 100 * countl_zero(n) + countr_zero(bit_cast<uint8_t>(n)); });
-  CHECK(holds(zeros(x), {0, 808, 402}));
-  static_assert(popcount(7U) == 3 && countl_zero(uint8_t{1}) == 7 && bit_cast<int>(0.0F) == 0);
-  // Here the arguments alone bring in std.
-  CHECK(onepass::bit_cast<uint64_t>(complex<float>()) == bit_cast<uint64_t>(complex<float>()));
-  CHECK(holds(bit_cast<int64_t>(Array<complex<float>>{0}), {0}));
-}
-
 TEST_CASE("only integers have their bits counted") {
   static_assert(!detail::Takes<Op::popcount, Array<float>> &&
                 !detail::Takes<Op::popcount, Expr<bool>>);
@@ -109,3 +95,28 @@ TEST_CASE("formulas count and cast bits") {
 
 }  // namespace
 }  // namespace onepass::test
+
+// Outside the library's namespace, as a program is.
+namespace application {
+namespace {
+
+using namespace onepass;
+
+TEST_CASE("the names of bits do not clash with those of std") {
+  using namespace std;
+  const Array<int8_t> x{-1, 0, 12};
+  static_assert(is_same_v<decltype(popcount(x)), Array<int>>);
+  CHECK(test::holds(popcount(x), {8, 0, 2}));
+  const auto zeros = vectorize<int(int8_t)>(
+      [](auto n) { return 100 * countl_zero(n) + countr_zero(bit_cast<uint8_t>(n)); });
+  CHECK(test::holds(zeros(x), {0, 808, 402}));
+  static_assert(popcount(7U) == 3 && countl_zero(uint8_t{1}) == 7 && bit_cast<int>(0.0F) == 0);
+}
+
+TEST_CASE("nor where an argument brings in std") {
+  CHECK(bit_cast<std::uint64_t>(std::complex<float>(1)) == 0x3F80'0000);
+  CHECK(test::holds(bit_cast<std::int64_t>(Array<std::complex<float>>{1}), {0x3F80'0000}));
+}
+
+}  // namespace
+}  // namespace application

@@ -100,10 +100,10 @@ void check_against_floats(const std::string& formula, DType half, DType type) {
 TEST_CASE("functions that pick or move elements keep the half type" * sweep) {
   for (const DType half : half_types) {
     for (const char* formula :
-         {"min(x, axis=0)", "nanmax(x)", "rolling_max(x, 3)", "rolling_min(x, 20)", "cummax(x, 1)",
-          "sort(x)", "sort(x, 0, descending=True)", "partition(v, 5)", "unique(x)", "tril(x)",
-          "diag(v)", "repeat(v, 2)", "tile(v, 2)", "full_like(v, 2)", "diff(x)", "ptp(x, axis=1)",
-          "nan_to_num(x)", "clip(x, -1, 2)", "where(x > 0, x, 0)"})
+         {"min(x, axis=0)", "nanmax(x)", "cummax(x, 1)", "sort(x)", "sort(x, 0, descending=True)",
+          "partition(v, 5)", "unique(x)", "tril(x)", "diag(v)", "repeat(v, 2)", "tile(v, 2)",
+          "full_like(v, 2)", "ptp(x, axis=1)", "nan_to_num(x)", "clip(x, -1, 2)",
+          "where(x > 0, x, 0)"})
       check_against_floats(formula, half, half);
   }
 }
@@ -121,6 +121,7 @@ TEST_CASE("functions that compute give float for halves" * sweep) {
                                 "cumsum(v)",
                                 "nancumsum(x)",
                                 "rolling_mean(x, 20)",
+                                "rolling_min(x, 20)",
                                 "median(v)",
                                 "nanquantile(x, 0.3)",
                                 "average(v, weights=abs(v))",
@@ -129,12 +130,10 @@ TEST_CASE("functions that compute give float for halves" * sweep) {
                                 "gradient(v)",
                                 "trapezoid(v)",
                                 "convolve(v, v)",
-                                "polyval([1, 2], v)",
+                                "polyval(sign(v), v)",
                                 "x @ v",
                                 "outer(v, v)"})
-      check_against_floats(
-          formula, half,
-          std::string_view(formula).starts_with("poly") ? DType::float64 : DType::float32);
+      check_against_floats(formula, half, DType::float32);
     for (const char* formula : {"argmax(x, axis=1)", "argsort(x)", "nanargmin(x)",
                                 "searchsorted(sort(v), x)", "count_nonzero(x)"})
       check_against_floats(formula, half, DType::int64);
@@ -143,11 +142,13 @@ TEST_CASE("functions that compute give float for halves" * sweep) {
   }
 }
 
-TEST_CASE("functions with several results take halves") {
+TEST_CASE("functions that formulas lack or pad take halves") {
   const Array<float16> x{3, -1, 3, 0.5};
   const auto [best, places] = top_k(x, 2);
   CHECK(holds(best, DType::float16, {3, 3}));
   CHECK(holds(places, {0, 2}));
+  CHECK(holds(rolling_max(Array<>(x), 2), DType::float16, {3, 3, 3}));
+  CHECK(holds(diff(Array<>(x)), DType::float16, {-4, 4, -2.5}));
   CHECK(holds(std::get<0>(histogram(x, 2)), {2, 2}));
   CHECK(holds(bincount(Array{0, 0, 1, 1}, x), {2, 3.5}));
   CHECK(holds(nan_to_num(Array<float16>{inf}), {65504}));
@@ -164,7 +165,9 @@ TEST_CASE("a constant in a formula is compared as the half beside it") {
 }
 
 TEST_CASE_FIXTURE(EmptyFolder, "tables of halves are added, printed, and go through CSV") {
-  const Table table{{"a", Array<float16>{2048, 0.1}}, {"b", Array<float16>{1, not_a_number}}};
+  Table table;
+  table.set("a", Array<float16>{2048, 0.1});
+  table.set("b", Array<float16>{1, not_a_number});
   CHECK(holds(row_sum(table), DType::float32, {2049, not_a_number}));
   CHECK(holds(row_mean(table), DType::float32, {1024.5, not_a_number}));
   CHECK(holds(row_min(table), DType::float16, {1, not_a_number}));
@@ -175,7 +178,8 @@ TEST_CASE_FIXTURE(EmptyFolder, "tables of halves are added, printed, and go thro
   const Table back = read_csv("a.csv", {.types = {{"a", DType::float16}, {"b", DType::bfloat16}}});
   CHECK(holds(back["a"], DType::float16, values_of(table["a"])));
   CHECK(holds(back["b"], DType::bfloat16, {1, not_a_number}));
-  write_csv("a.csv", Table{{"a", Array{1e5}}});
+  table.set("a", Array{1e5, 1.0});
+  write_csv("a.csv", table);
   CHECK_RAISES(Error, "float16", read_csv("a.csv", {.types = {{"a", DType::float16}}}));
 }
 

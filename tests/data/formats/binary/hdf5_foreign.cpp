@@ -88,7 +88,9 @@ TEST_CASE("a group of datasets, in the order in which they were made") {
 TEST_CASE_FIXTURE(EmptyFolder, "libhdf5 converts the halves that we write") {
   const std::array expected{1.5F, -0x1p-20F, 57344.0F};
   for (const DType type : half_types) {
-    write_hdf5("a.h5", Table{{"x", array_of(type, {expected.begin(), expected.end()})}});
+    Table table;
+    table.set("x", array_of(type, {expected.begin(), expected.end()}));
+    write_hdf5("a.h5", table);
     const hid_t file = H5Fopen("a.h5", H5F_ACC_RDONLY, H5P_DEFAULT);
     const hid_t dataset = H5Dopen2(file, "table/x", H5P_DEFAULT);
     std::array<float, 3> read{};

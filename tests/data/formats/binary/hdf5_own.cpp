@@ -62,8 +62,13 @@ TEST_CASE_FIXTURE(EmptyFolder, "halves keep their types, also beside files with 
     write_hdf5("a.h5", table, {.compression = compression});
     CHECK(same(read_hdf5("a.h5"), table));
   }
-  write_hdf5("a.h5", Table{{"x", Array<float16>{2048, -0.5}}, {"y", Array<bfloat16>{256, 1}}});
-  write_hdf5("b.h5", Table{{"x", Array<bfloat16>{1, 0x1p20}}, {"y", Array<bfloat16>{1, 1}}});
+  Table other;
+  other.set("x", Array<float16>{2048, -0.5});
+  other.set("y", Array<bfloat16>{256, 1});
+  write_hdf5("a.h5", other);
+  other.set("x", Array<bfloat16>{1, 0x1p20});
+  other.set("y", Array<bfloat16>{1, 1});
+  write_hdf5("b.h5", other);
   const Dataset both = scan_hdf5({"a.h5", "b.h5"});
   CHECK(holds(both.collect()["x"], DType::float32, {2048, -0.5, 1, 0x1p20}));
   CHECK(holds(both.sum("y").compute(), DType::float32, {259}));
