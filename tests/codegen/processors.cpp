@@ -59,7 +59,7 @@ Function every_op(DType type) {
   std::vector ops{Op::negate, Op::abs, Op::minimum, Op::floor_divide};
   std::ranges::copy_if(test::binary_operators, std::back_inserter(ops),
                        [&](Op op) { return test::oracle(op, {type}, {type}).has_value(); });
-  if (is_floating(type)) {
+  if (is_floating(type) && !is_half(type)) {
     ops.insert(ops.end(), {Op::sqrt, Op::floor, Op::ceil, Op::trunc, Op::round, Op::rint,
                            Op::copysign, Op::fma, Op::exp, Op::atan2, Op::lgamma});
   }

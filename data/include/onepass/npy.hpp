@@ -9,25 +9,33 @@
 
 namespace onepass {
 
+namespace detail::inline data {
+
 struct NpyOptions {
+  /// Keeps a name in braces from converting to this type too.
+  struct ByNameOnly {
+  } by_name_only{};
   /// Reads float16 as `float16`. Otherwise it becomes `float`.
   bool keep_float16 = false;
 };
 
+}  // namespace detail::inline data
+
 /// The array has the file's shape and element type, except that float16 is widened unless asked.
-[[nodiscard]] ONEPASS_API Array<> read_npy(const std::string& path, const NpyOptions& options = {});
+[[nodiscard]] ONEPASS_API Array<> read_npy(const std::string& path,
+                                           const detail::NpyOptions& options = {});
 
 /// An existing file is replaced only once the new one is complete. NumPy has no `bfloat16`, so that
 /// is written as float32.
 ONEPASS_API void write_npy(const std::string& path, const Array<>& array);
 
 /// All the arrays, each as `read_npy` would give it, under the names that `numpy.load` gives them.
-[[nodiscard]] ONEPASS_API std::map<std::string, Array<>> read_npz(const std::string& path,
-                                                                  const NpyOptions& options = {});
+[[nodiscard]] ONEPASS_API std::map<std::string, Array<>> read_npz(
+    const std::string& path, const detail::NpyOptions& options = {});
 
 /// Decodes only this array. If there is none, the `KeyError` lists those that there are.
 [[nodiscard]] ONEPASS_API Array<> read_npz(const std::string& path, const std::string& name,
-                                           const NpyOptions& options = {});
+                                           const detail::NpyOptions& options = {});
 
 struct NpzWriteOptions {
   /// Deflates the arrays, as `numpy.savez_compressed` does.
