@@ -57,6 +57,8 @@ Isa isa_of(const llvm::MCSubtargetInfo& processor, bool has_vector_math) {
     isa.follows_streams = isa.is_avx512 && has("+sse4a");
     isa.has_flush_mode = true;
   }
+  isa.converts_float16 = processor.getTargetTriple().isAArch64() ||
+                         (processor.getTargetTriple().isX86() && has("+f16c"));
   if (!has_vector_math) isa.vector_abi = 0;
   return isa;
 }
@@ -117,9 +119,11 @@ class Generator {
     module.setTargetTriple(triple_argument(machine_.triple));
     module.setDataLayout(target_->createDataLayout());
     for (std::size_t i = 0; i < bodies.size(); ++i) {
-      const Function body = narrow_integers(bodies[i]);
+      Function body = narrow_integers(bodies[i]);
+      if (!isa_.converts_float16) body = emulate_float16(body);
       const bool has_mode = isa_.has_flush_mode && flushes_throughout(body);
-      emit_entry(module, entry_name(i), has_mode ? body : flush_in_software(body), isa_, mapping);
+      if (!has_mode) body = flush_in_software(body);
+      emit_entry(module, entry_name(i), body, isa_, mapping);
       llvm::Function& entry = *module.getFunction(entry_name(i));
       tidy(entry);
       if (has_mode) run_in_flush_mode(entry);

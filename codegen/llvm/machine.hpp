@@ -38,6 +38,8 @@ struct Isa {
   bool follows_streams = false;
   /// Whether x86's control register can have subnormal numbers taken for zero.
   bool has_flush_mode = false;
+  /// Whether instructions convert between `float16` and `float32`.
+  bool converts_float16 = false;
 };
 
 /// How a body's threads are put on lanes.

@@ -30,6 +30,13 @@ std::shared_ptr<const Callee> write_generator(Distribution distribution, DType t
 }
 
 const std::shared_ptr<const Callee>& generator(Distribution distribution, DType type) {
+  if (is_half(type)) {
+    static const std::array halves{write_generator(Distribution::uniform, DType::float16),
+                                   write_generator(Distribution::uniform, DType::bfloat16),
+                                   write_generator(Distribution::normal, DType::float16),
+                                   write_generator(Distribution::normal, DType::bfloat16)};
+    return halves[2 * static_cast<int>(distribution) + (type == DType::bfloat16 ? 1 : 0)];
+  }
   static const std::array all{write_generator(Distribution::uniform, DType::float32),
                               write_generator(Distribution::uniform, DType::float64),
                               write_generator(Distribution::normal, DType::float32),

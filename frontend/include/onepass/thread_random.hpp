@@ -57,8 +57,8 @@ class Random {
       return detail::tabulate<detail::item_count<T>>(
           [&](int) { return draw<typename detail::SequenceTraits<T>::Item>(distribution); });
     } else {
-      static_assert(std::is_floating_point_v<T>,
-                    "onepass: random numbers are float or double; for others use integers");
+      static_assert(detail::Floating<T>,
+                    "onepass: random numbers are floating point; for others use integers");
       return Expr<T>(detail::trace_random(counter_, distribution, detail::dtype_of<T>));
     }
   }

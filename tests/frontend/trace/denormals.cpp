@@ -33,6 +33,11 @@ TEST_CASE("flush_denormals takes subnormal operands and results for zero, and on
   check_flushing<double>();
 }
 
+TEST_CASE("flush_denormals keeps the subnormal numbers of float16, which are normal as floats") {
+  const auto doubled = vectorize<float16(float16)>([](auto x) { return x + x; }, flushing);
+  CHECK(holds(doubled(Array<float16>{0x1p-24F, 1}), {0x1p-23F, 2}));
+}
+
 TEST_CASE("flush_denormals reaches constants, comparisons, updates and complex numbers") {
   std::vector<float> out{1e-40F, 1e-40F, 1, 1};
   std::vector<std::complex<float>> z{{1e-30F, 1}};

@@ -55,6 +55,7 @@ TEST_CASE("fields of records are read and written in the order of the code" * sw
     check_records<std::int64_t, 9>(dice);
     check_records<std::uint8_t, 3>(dice);
     check_records<std::int16_t, 5>(dice);
+    check_records<float16, 4>(dice);
     check_records<bool, 4>(dice);
   }
 }

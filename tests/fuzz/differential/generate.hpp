@@ -16,11 +16,12 @@ enum class Theme : std::uint8_t {
   writes,
   loops,
   stencils,
-  warps
+  warps,
+  halves
 };
-inline constexpr std::array<std::string_view, 10> theme_names{
+inline constexpr std::array<std::string_view, 11> theme_names{
     "general", "extremes", "signs", "updates",  "borrowed",
-    "nests",   "writes",   "loops", "stencils", "warps"};
+    "nests",   "writes",   "loops", "stencils", "warps", "halves"};
 
 Theme theme_of(std::uint64_t seed);
 Program generate(std::uint64_t seed);
