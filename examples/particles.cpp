@@ -26,10 +26,13 @@ void draw(const std::string& path, std::vector<Particle> all, Cell box) {
   for (const Particle& p : all) {
     const Vec3 colour = lerp(Vec3{0.1F, 0.4F, 1}, Vec3{1, 1, 0.3F}, length(p.velocity) / 20);
     for (int i = 0; i < pixels_per_cell * pixels_per_cell; ++i) {
-      const Vec3 offset = (Cell{i % pixels_per_cell, i / pixels_per_cell, 0} + Vec3{0.5F, 0.5F, 0}) /
-                              pixels_per_cell - Vec3{0.5F, 0.5F, 0};
+      const Vec3 offset =
+          (Cell{i % pixels_per_cell, i / pixels_per_cell, 0} + Vec3{0.5F, 0.5F, 0}) /
+              pixels_per_cell -
+          Vec3{0.5F, 0.5F, 0};
       const Cell pixel = cast<int>((p.position + offset) * pixels_per_cell);
-      if (length(offset) > 0.5F || min(pixel) < 0 || pixel.x >= width || pixel.y >= height) continue;
+      if (length(offset) > 0.5F || min(pixel) < 0 || pixel.x >= width || pixel.y >= height)
+        continue;
       image[(height - 1 - pixel.y) * width + pixel.x] = colour * (1 - length(offset));
     }
   }

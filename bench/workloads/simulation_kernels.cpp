@@ -68,12 +68,14 @@ void decaying_filter(benchmark::State& state) {
   };
   const auto strict = guvectorize("(n)->(n)", decay);
   const auto flushing = guvectorize("(n)->(n)", decay, {.flush_denormals = true});
-  const Array<float> clicks = broadcast_to(arange(20'000) == 0, {64, 20'000}).astype<float>().copy();
+  const Array<float> clicks =
+      broadcast_to(arange(20'000) == 0, {64, 20'000}).astype<float>().copy();
   const Array<float> steady = ones<float>(clicks.shape()).copy();
   require_correct("decay", flushing(clicks).item(-1) == 0 && strict(clicks).item(-1) > 0);
-  const std::vector<Timings> timings = race(state, {warm("flushed", [&] { eval(flushing(clicks)); }),
-                                                    warm("strict", [&] { eval(strict(clicks)); }),
-                                                    warm("no decay", [&] { eval(strict(steady)); })});
+  const std::vector<Timings> timings =
+      race(state, {warm("flushed", [&] { eval(flushing(clicks)); }),
+                   warm("strict", [&] { eval(strict(clicks)); }),
+                   warm("no decay", [&] { eval(strict(steady)); })});
   report_times("decaying filter", timings[0], timings[2], at_most(1.1));
   report_times("decaying filter", timings[1], timings[2], std::nullopt);
 }
@@ -129,7 +131,12 @@ BENCHMARK(path_tracer)->Name("simulation/path_tracer")->Apply(rounds<7>);
 BENCHMARK(cell_lists)->Name("simulation/particles")->Apply(rounds<7>);
 BENCHMARK(filter_bank)->Name("simulation/filter_bank")->Apply(rounds<7>);
 BENCHMARK(decaying_filter)->Name("simulation/decaying_filter")->Apply(rounds<7>);
-BENCHMARK(structs)->Name("simulation/structs")->Arg(20'000)->Arg(500'000)->Arg(10'000'000)->Apply(rounds<7>);
+BENCHMARK(structs)
+    ->Name("simulation/structs")
+    ->Arg(20'000)
+    ->Arg(500'000)
+    ->Arg(10'000'000)
+    ->Apply(rounds<7>);
 
 }  // namespace
 }  // namespace onepass::bench

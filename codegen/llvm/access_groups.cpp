@@ -42,7 +42,8 @@ class GroupFinder {
       if (op == Op::if_ && is_left_out(id)) {
         id = divergence_.regions().end[id];
       } else if (op == Op::if_ && only_reports(id)) {
-        // Later loads may rely on the check. Stores can wait, and are lost only in a launch that fails.
+        // Later loads may rely on the check. Stores can wait, and are lost only in a launch that
+        // fails.
         close_if([](const OpenGroup& group) { return group.op == Op::load; });
         id = divergence_.regions().end[id];
       } else if (op == Op::load || op == Op::store) {
@@ -112,8 +113,8 @@ class GroupFinder {
     const auto [memory_id, index, third, d, e] = body_[id].operands;
     const Instruction& memory = body_[memory_id];
     const bool is_buffer = memory.op == Op::buffer;
-    const bool may_join =
-        is_buffer && !is_complex(memory.type) && divergence_.variation(index) > Variation::consecutive;
+    const bool may_join = is_buffer && !is_complex(memory.type) &&
+                          divergence_.variation(index) > Variation::consecutive;
     if (open_.empty() && !may_join) return;
 
     IndexSum sum(body_, index);

@@ -276,7 +276,8 @@ class Accessor {
     const unsigned length = cache_line / size_of(type_);
     llvm::Type* type = llvm::FixedVectorType::get(bits_type(), length);
     const auto half = [&](int which) {
-      return b_.CreateAlignedLoad(type, b_.CreateConstGEP1_64(type, place_.base, which), alignment_);
+      return b_.CreateAlignedLoad(type, b_.CreateConstGEP1_64(type, place_.base, which),
+                                  alignment_);
     };
     llvm::Value* indices = b_.CreateTrunc(b_.to_vector(place_.index), b_.vector_of(bits_type()));
     llvm::SmallVector<llvm::Value*> parts;
@@ -299,7 +300,8 @@ class Accessor {
     const auto by_steps = [&] {
       llvm::Value* vector = llvm::PoisonValue::get(type);
       if (const int step = tiny_step(); step != 0) {
-        with_steps(step, [&](const Interleaved& memory) { vector = load_interleaved(b_, memory)[0]; });
+        with_steps(step,
+                   [&](const Interleaved& memory) { vector = load_interleaved(b_, memory)[0]; });
         return b_.CreateBitCast(vector, type);
       }
       for (unsigned lane = 0; lane < b_.lanes; ++lane) {

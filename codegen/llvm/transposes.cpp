@@ -148,10 +148,10 @@ class Transposer {
     }
     std::vector<bool> is_read(length, true);
     is_read.resize(window_);
-    return {b_.CreateMaskedLoad(vector_type(window_), address(first, start), alignment_,
-                                mask_of(is_read),
-                                llvm::Constant::getNullValue(vector_type(window_))),
-            start};
+    return {
+        b_.CreateMaskedLoad(vector_type(window_), address(first, start), alignment_,
+                            mask_of(is_read), llvm::Constant::getNullValue(vector_type(window_))),
+        start};
   }
 
   void load_register(int first) {
@@ -171,7 +171,8 @@ class Transposer {
     }
   }
 
-  void store_window(llvm::Value* window, const std::vector<bool>& is_written, int first, int start) {
+  void store_window(llvm::Value* window, const std::vector<bool>& is_written, int first,
+                    int start) {
     const auto begin = is_written.begin();
     if (b_.isa.is_avx512 && std::ranges::count(is_written, false) > 0) {
       b_.CreateMaskedStore(window, address(first, start), alignment_, mask_of(is_written));
@@ -180,7 +181,8 @@ class Transposer {
     for (auto run = std::ranges::find(is_written, true); run != is_written.end();) {
       const auto end = std::find(run, is_written.end(), false);
       const auto at = static_cast<int>(run - begin);
-      b_.CreateAlignedStore(b_.slice(window, at, end - run), address(first, start + at), alignment_);
+      b_.CreateAlignedStore(b_.slice(window, at, end - run), address(first, start + at),
+                            alignment_);
       run = std::find(end, is_written.end(), true);
     }
   }
@@ -203,7 +205,8 @@ class Transposer {
   /// Stores whole registers end to end. Windows would overlap the next lanes' memory, whose loads
   /// would then have to wait.
   void store_in_a_row() {
-    const int length = std::min(per_register_, static_cast<int>(std::bit_ceil<unsigned>(reach(lanes_))));
+    const int length =
+        std::min(per_register_, static_cast<int>(std::bit_ceil<unsigned>(reach(lanes_))));
     std::vector<Position> row(round_up(reach(lanes_), length));
     for (int lane = 0; lane < lanes_; ++lane) {
       for (int field = 0; field < fields_; ++field)

@@ -16,18 +16,20 @@ Expr<float> distance_to(Expr<Sphere> sphere, Expr<Vec3> origin, Expr<Vec3> direc
 }
 
 /// Where a ray goes on from a surface.
-const auto scatter = traced([](Expr<int> material, Expr<Vec3> ray, Expr<Vec3> normal, Random& random) {
-  const auto cosine = dot(ray, normal);
-  const auto mirrored = ray - 2 * cosine * normal;
-  if_(material == matte, [&] { return_(normalize(normal + normalize(random.normal<Vec3>()))); })
-      .else_if(material == metal, [&] { return_(mirrored); });
-  const auto ratio = where(cosine < 0, 1 / refraction, refraction);
-  const auto rest = 1 - ratio * ratio * (1 - cosine * cosine);
-  const auto grazing = 1 - abs(cosine);
-  const auto reflects = random.uniform<float>() < 0.04F + 0.96F * pow(grazing, 4.0F) * grazing;
-  if_(rest < 0 || reflects, [&] { return_(mirrored); });
-  return ratio * (ray - cosine * normal) + copysign(sqrt(rest), cosine) * normal;
-});
+const auto scatter =
+    traced([](Expr<int> material, Expr<Vec3> ray, Expr<Vec3> normal, Random& random) {
+      const auto cosine = dot(ray, normal);
+      const auto mirrored = ray - 2 * cosine * normal;
+      if_(material == matte, [&] {
+        return_(normalize(normal + normalize(random.normal<Vec3>())));
+      }).else_if(material == metal, [&] { return_(mirrored); });
+      const auto ratio = where(cosine < 0, 1 / refraction, refraction);
+      const auto rest = 1 - ratio * ratio * (1 - cosine * cosine);
+      const auto grazing = 1 - abs(cosine);
+      const auto reflects = random.uniform<float>() < 0.04F + 0.96F * pow(grazing, 4.0F) * grazing;
+      if_(rest < 0 || reflects, [&] { return_(mirrored); });
+      return ratio * (ray - cosine * normal) + copysign(sqrt(rest), cosine) * normal;
+    });
 
 /// The light that comes back along a ray from the eye.
 const auto light = traced([](View<const Sphere> scene, Expr<Vec3> ray, Random& random) {

@@ -10,7 +10,8 @@ float distance_to(const Sphere& sphere, Vec3 origin, Vec3 direction) {
   const float along = dot(offset, direction);
   const float inside = sphere.radius * sphere.radius - dot(offset, offset) + along * along;
   if (inside <= 0) return nothing_hit;
-  const float distance = along + std::copysign(std::sqrt(inside), std::sqrt(inside) + 1e-2F - along);
+  const float distance =
+      along + std::copysign(std::sqrt(inside), std::sqrt(inside) + 1e-2F - along);
   return distance > 1e-2F ? distance : nothing_hit;
 }
 

@@ -41,9 +41,10 @@ void check_argument(const KernelParameter& parameter, const KernelArgument& argu
   }
   if (std::ssize(shape) != parameter.rank + std::ssize(element.axes) ||
       !std::equal(element.axes.begin(), element.axes.end(), shape.begin() + parameter.rank)) {
-    raise<ShapeError>("argument {} has shape {}, but its parameter has rank {}{}", number,
-                      to_string(shape), parameter.rank,
-                      element.axes.empty() ? "" : " and elements of shape " + to_string(element.axes));
+    raise<ShapeError>(
+        "argument {} has shape {}, but its parameter has rank {}{}", number, to_string(shape),
+        parameter.rank,
+        element.axes.empty() ? "" : " and elements of shape " + to_string(element.axes));
   }
   if (argument.span && parameter.is_writable && !is_row_major(shape, argument.span->strides))
     check_writable(fmt::format("argument {}", number), *argument.span);
@@ -250,8 +251,8 @@ class GridFunction::State : public std::enable_shared_from_this<State> {
     Words slots = slots_for(grid);
     std::fill(slots.begin() + grid_slot::first_argument, slots.end(), size);
     for (const auto& [slot, value, is_usual] : notes_.likely_values) {
- if (is_usual) slots[slot] = value;
- }
+      if (is_usual) slots[slot] = value;
+    }
     return code_->variant_for(grid, slots, target);
   }
 
@@ -365,13 +366,14 @@ GridFunction::GridFunction(std::span<const KernelParameter> parameters,
     : state_(std::make_shared<State>(parameters, body, target, options)) {}
 
 void GridFunction::launch(const std::optional<Dimensions>& blocks, const Dimensions& threads,
-                          std::span<const KernelArgument> arguments, std::int64_t row_length) const {
+                          std::span<const KernelArgument> arguments,
+                          std::int64_t row_length) const {
   const Timed timed(Activity::other, "launch");
   std::shared_ptr<LaunchStatus> due;
   with_name_in_errors<LaunchError, LimitError, ShapeError, TypeError, ValueError>(
       state_->name, [&] {
         Grid grid = grid_for(blocks, threads, state_->has_warps());
- grid.row_length = row_length;
+        grid.row_length = row_length;
         due = state_->launch(grid, blocks.has_value(), arguments, false);
       });
   if (due != nullptr) due->deliver(true);
@@ -388,7 +390,8 @@ void GridFunction::warm_up(const std::optional<Dimensions>& blocks,
   with_name_in_errors<LaunchError, LimitError, ShapeError, TypeError, ValueError>(
       state_->name, [&] {
         // Without a grid, a kernel that needs blocks gets those that `over` would choose.
-        state_->launch(grid_for(blocks, threads ? *threads : state_->extents_of(arguments), state_->has_warps()),
+        state_->launch(grid_for(blocks, threads ? *threads : state_->extents_of(arguments),
+                                state_->has_warps()),
                        blocks || !threads, arguments, true);
       });
 }

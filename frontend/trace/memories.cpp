@@ -19,8 +19,9 @@ std::string next_name(const Trace& trace, Op kind) {
   const auto is_alike = [&](const KernelNotes::View& view) {
     return trace.builder.function()[view.fields[0].memory.id].op == kind;
   };
-  return fmt::format("{} {}", kind == Op::table ? "constant table" : fmt::format("{} array", info(kind).name),
-                     std::ranges::count_if(trace.notes.views, is_alike) + 1);
+  return fmt::format(
+      "{} {}", kind == Op::table ? "constant table" : fmt::format("{} array", info(kind).name),
+      std::ranges::count_if(trace.notes.views, is_alike) + 1);
 }
 
 /// Adds a row-major view. An extent is fixed, or else a parameter.
@@ -67,7 +68,8 @@ Traced fixed_memory(Trace& trace, Op kind, std::span<const DType> types, const S
     }
     fields.push_back({trace.builder.add(kind, type, {}, count)});
   }
-  return add_view(trace, next_name(trace, kind), std::move(fields), constants(trace.builder, shape));
+  return add_view(trace, next_name(trace, kind), std::move(fields),
+                  constants(trace.builder, shape));
 }
 
 /// A `result` marks each extent for `SharedSizes`, and the kernel reads it from its slot. The

@@ -71,7 +71,8 @@ Traced trace_random_integer(Traced counter, DType type, const TracedOperand& low
   const Value first = trace.read(low);
   const Value end = trace.read(high);
   const Value start = first.to(DType::uint64);
-  const Value range = select(apply(Op::less, {first, end}), end.to(DType::uint64) - start, start.like(1));
+  const Value range =
+      select(apply(Op::less, {first, end}), end.to(DType::uint64) - start, start.like(1));
   const std::array words = draw_words(trace, counter, size_of(type) == 8 ? 2 : 1);
   return trace.declare((start + integer_from(words, range)).to(type));
 }

@@ -37,7 +37,8 @@ struct Loops {
         shape[shape.size() - 1] *= extent;
       };
       extend(grid, match.loop[axis]);
-      for (std::size_t i = 0; i < own.size(); ++i) extend(own[i], has_axis[i] ? match.loop[axis] : 1);
+      for (std::size_t i = 0; i < own.size(); ++i)
+        extend(own[i], has_axis[i] ? match.loop[axis] : 1);
       last = has_axis;
     }
     while (grid.size() < loop_rank) {
@@ -86,7 +87,8 @@ class RowFunction::State {
     }
     const Target target = found ? *found : default_target();
     std::vector<Array<>> arrays;
-    for (const ArrayOperand& input : inputs) arrays.push_back(converted(input, arrays.size(), target));
+    for (const ArrayOperand& input : inputs)
+      arrays.push_back(converted(input, arrays.size(), target));
     for (const NodePtr& output : outputs) {
       if (output.get() != nullptr) arrays.emplace_back(output);
     }
@@ -133,7 +135,8 @@ class RowFunction::State {
   [[nodiscard]] std::vector<KernelParameter> checked(std::span<const KernelParameter> given) const {
     const std::size_t outputs = signature_.operands.size() - signature_.inputs;
     const auto is_misplaced = [&](const KernelParameter& parameter) {
-      return parameter.is_writable != std::cmp_greater_equal(&parameter - given.data(), signature_.inputs);
+      return parameter.is_writable !=
+             std::cmp_greater_equal(&parameter - given.data(), signature_.inputs);
     };
     if (given.size() != signature_.operands.size() || std::ranges::any_of(given, is_misplaced)) {
       raise<TraceError>(
@@ -236,7 +239,8 @@ class RowFunction::State {
   [[nodiscard]] NodePtr new_output(std::size_t i, const Shape& shape, Target target) const {
     const DType type = parameters_[i].element.unit;
     check_shape(name, shape, type);
-    if (!is_filled_[i] || element_count(shape) == 0) return constant_node(type, shape, target, false);
+    if (!is_filled_[i] || element_count(shape) == 0)
+      return constant_node(type, shape, target, false);
     return array_from(allocate(device_for(target).memory_space(),
                                element_count(shape) * size_of(type), target.stream()),
                       type, shape, target);

@@ -33,7 +33,9 @@ class SignatureParser {
         printable(text_), wanted, text_.size() - rest_.size() + 1);
   }
 
-  void skip_spaces() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\n"), rest_.size())); }
+  void skip_spaces() {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\n"), rest_.size()));
+  }
 
   bool take(std::string_view token) {
     skip_spaces();
@@ -64,7 +66,8 @@ class SignatureParser {
     axis.is_optional = take("?");
 
     std::vector<RowSignature::Axis>& axes = signature_.axes;
-    const std::size_t position = std::ranges::find(axes, name, &RowSignature::Axis::name) - axes.begin();
+    const std::size_t position =
+        std::ranges::find(axes, name, &RowSignature::Axis::name) - axes.begin();
     if (position == axes.size()) axes.push_back(axis);
     if (axes[position].is_optional != axis.is_optional)
       fail(fmt::format("\"?\" after each {} or after none", name));
@@ -135,7 +138,8 @@ RowSignature::Match RowSignature::match(std::span<const Shape> shapes) const {
     const std::optional<Shape> both = broadcast(match.loop, loop);
     if (!both) {
       raise<ShapeError>("argument {} has shape {}, whose leading axes {} do not broadcast with {}",
-                        i + 1, ir::to_string(shape), ir::to_string(loop), ir::to_string(match.loop));
+                        i + 1, ir::to_string(shape), ir::to_string(loop),
+                        ir::to_string(match.loop));
     }
     match.loop = *both;
   }

@@ -68,7 +68,8 @@ Words Specialiser::key_for(std::initializer_list<std::uint64_t> start, const Gri
   key.reserve(start.size() + 3 + notes_.likely_values.size() + notes_.sized_at_launch.size() +
               updates_.deciding_slots().size());
   key.assign(start);
-  for (const LikelyValue& likely : notes_.likely_values) key.push_back(holds(likely, slots) ? 1 : 0);
+  for (const LikelyValue& likely : notes_.likely_values)
+    key.push_back(holds(likely, slots) ? 1 : 0);
   for (const SizedAtLaunch& array : notes_.sized_at_launch) key.push_back(slots[array.length_slot]);
   for (const std::uint64_t slot : updates_.deciding_slots()) key.push_back(slots[slot]);
   if (has_warps_) {
@@ -82,7 +83,8 @@ Words Specialiser::key_for(std::initializer_list<std::uint64_t> start, const Gri
 Variant Specialiser::variant_for(const Grid& grid, std::span<const std::uint64_t> slots,
                                  Target target) const {
   const std::int64_t room = backend_for(target).replica_bytes(needs_blocks_ || has_warps_);
-  Variant variant{{}, updates_.choose(grid, slots, room), has_warps_ ? WarpLayout(grid) : WarpLayout()};
+  Variant variant{
+      {}, updates_.choose(grid, slots, room), has_warps_ ? WarpLayout(grid) : WarpLayout()};
   for (const LikelyValue& likely : notes_.likely_values) {
     if (holds(likely, slots)) variant.constants[likely.slot] = likely.value;
   }
@@ -130,8 +132,8 @@ Function Specialiser::with_fields_together(const Function& thread, const Variant
 
 Function Specialiser::specialised(const Variant& variant, Target target) const {
   const Backend& backend = backend_for(target);
-  Function thread =
-      check_bounds(split_complex(lower_updates(function_, variant.updates)), checks_bounds_, backend.finds_races);
+  Function thread = check_bounds(split_complex(lower_updates(function_, variant.updates)),
+                                 checks_bounds_, backend.finds_races);
   for (Instruction& instruction : thread.code) {
     const auto constant = variant.constants.find(instruction.immediate);
     if (instruction.op == Op::parameter && constant != variant.constants.end())
@@ -157,7 +159,8 @@ bool Specialiser::fills_row(const ViewSlots& view) const {
     const Op op = function_[id].op;
     if (!is_access(op) && op != Op::update) continue;
     const Instruction& memory = function_[function_[id].operands[0]];
-    if (memory.op != Op::buffer || memory.immediate < view.address || memory.immediate >= view.end())
+    if (memory.op != Op::buffer || memory.immediate < view.address ||
+        memory.immediate >= view.end())
       continue;
     if (op != Op::store) return false;
     if (reaches_all(function_, regions, loops, id)) filled.insert(memory.immediate);

@@ -33,7 +33,10 @@ std::vector<TracedOperand> settled_operands(Trace& trace, Op op,
 }  // namespace
 
 Trace::Trace(const Options& options, KernelNotes& notes, bool is_kernel)
-    : notes(notes), is_kernel(is_kernel), outer_(std::exchange(innermost, this)), number_(++traces_made) {
+    : notes(notes),
+      is_kernel(is_kernel),
+      outer_(std::exchange(innermost, this)),
+      number_(++traces_made) {
   builder.set_float_mode(float_mode_of(options));
 }
 

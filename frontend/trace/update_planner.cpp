@@ -28,7 +28,8 @@ UpdatePlanner::UpdatePlanner(const Function& function, const KernelNotes& notes)
       finder_(function),
       accumulators_(notes.has_private_rows ? std::set<Id>() : find_accumulators(function)) {
   for (const Instruction& instruction : function.code) {
-    if (instruction.op == Op::update && !notes.has_private_rows && function[instruction.operands[0]].op != Op::local)
+    if (instruction.op == Op::update && !notes.has_private_rows &&
+        function[instruction.operands[0]].op != Op::local)
       updated_.insert(instruction.operands[0]);
   }
   if (updated_.empty() && accumulators_.empty()) return;

@@ -24,7 +24,8 @@ Function with_checks(const Function& traced, std::vector<DType> results, bool ra
   results.push_back(DType::int64);
   std::vector<Value> variables;
   variables.reserve(results.size());
-  for (const DType type : results) variables.push_back(builder.variable(builder.constant(0).to(type)));
+  for (const DType type : results)
+    variables.push_back(builder.variable(builder.constant(0).to(type)));
   const Value block = builder.statement(Op::block);
   std::vector<Value> copies;
   for (Instruction instruction : checked.code) {
@@ -36,8 +37,9 @@ Function with_checks(const Function& traced, std::vector<DType> results, bool ra
       builder.assign(variables.back(), select(index < one, index - one, index));
       instruction = {.op = Op::leave, .operands = {block.id, no_id, no_id, no_id, no_id}};
     } else if (instruction.op == Op::result) {
-      instruction = {.op = Op::assign,
-                     .operands = {variables[instruction.immediate].id, operand(0).id, no_id, no_id, no_id}};
+      instruction = {
+          .op = Op::assign,
+          .operands = {variables[instruction.immediate].id, operand(0).id, no_id, no_id, no_id}};
     }
     copies.push_back(builder.add(instruction));
   }
@@ -69,13 +71,16 @@ struct ScalarFunction::State {
   Function traced;
   std::vector<Site> sites;
   /// Whether the callee has a last result that tells of a bad subscript.
-  bool may_fail = std::cmp_greater(std::ranges::count(callee->function.code, Op::result, &Instruction::op), results.size());
+  bool may_fail = std::cmp_greater(
+      std::ranges::count(callee->function.code, Op::result, &Instruction::op), results.size());
   DType widest_result = std::ranges::max(results, {}, size_of);
 
   /// The array in the function's type, and on its target.
   [[nodiscard]] NodePtr to_fold(std::string_view operation, const ArrayBase& array) const {
     if (may_fail) {
-      raise<TraceError>("{}: a fold cannot report a bad index into a table or a Vec; guard it with if_", operation);
+      raise<TraceError>(
+          "{}: a fold cannot report a bad index into a table or a Vec; guard it with if_",
+          operation);
     }
     require_widening(operation, array.dtype(), results[0]);
     const Target where = target.value_or(array.target());
@@ -103,8 +108,8 @@ struct ScalarFunction::State {
 };
 
 ScalarFunction::ScalarFunction(std::span<const DType> parameters, std::span<const DType> results,
-                               FunctionRef<void(const Traced*)> body,
-                               std::optional<Target> target, const Options& options) {
+                               FunctionRef<void(const Traced*)> body, std::optional<Target> target,
+                               const Options& options) {
   const Timed timed(Activity::planning, "trace", options.name);
   KernelNotes notes;
   Trace trace(options, notes, false);
@@ -125,7 +130,9 @@ ScalarFunction::ScalarFunction(std::span<const DType> parameters, std::span<cons
                                          {parameters.begin(), parameters.end()},
                                          types,
                                          std::move(callee),
- options.reorderable, notes.sites.empty() ? Function() : std::move(traced), std::move(notes.sites)});
+                                         options.reorderable,
+                                         notes.sites.empty() ? Function() : std::move(traced),
+                                         std::move(notes.sites)});
 }
 
 void ScalarFunction::call(std::span<const ArrayOperand> arguments,

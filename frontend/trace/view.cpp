@@ -66,10 +66,10 @@ Traced trace_item_index(const TracedOperand& index, std::size_t count) {
   Trace& trace = Trace::current("an Expr");
   const auto extent = static_cast<std::int64_t>(count);
   trace.notes.sites.push_back({"a Vec, Mat or array member", 0, 1, 0, extent});
-  return trace.declare(trace.builder.add(
-      Op::subscript, DType::int64,
-      {trace.read(index).to(DType::int64), trace.builder.constant(extent)},
-      trace.notes.sites.size()));
+  return trace.declare(
+      trace.builder.add(Op::subscript, DType::int64,
+                        {trace.read(index).to(DType::int64), trace.builder.constant(extent)},
+                        trace.notes.sites.size()));
 }
 
 Traced trace_load(const TracedPlace& place) {
@@ -119,8 +119,7 @@ Traced trace_atomic(Op op, const TracedPlace& place,
   Instruction instruction{op, type, 0, {memory.id, index.id, no_id, no_id, no_id}};
   std::ranges::transform(operands, instruction.operands.begin() + 2,
                          [&](const TracedOperand& operand) {
-                           if (operand.is_plain())
-                             check_update_number(op, operand.scalar, type);
+                           if (operand.is_plain()) check_update_number(op, operand.scalar, type);
                            return trace.read(operand).to(type).id;
                          });
   return trace.declare(trace.builder.add(instruction), true);

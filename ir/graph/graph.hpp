@@ -54,7 +54,8 @@ inline constexpr std::uint8_t float_mode = fast_math | flush_denormals;
 }  // namespace role
 
 constexpr std::uint8_t roles_for(FloatMode mode) {
-  return (mode.fast_math ? role::fast_math : 0) | (mode.flush_denormals ? role::flush_denormals : 0);
+  return (mode.fast_math ? role::fast_math : 0) |
+         (mode.flush_denormals ? role::flush_denormals : 0);
 }
 
 constexpr FloatMode float_mode_of(std::uint8_t roles) {

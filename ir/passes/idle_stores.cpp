@@ -34,9 +34,10 @@ Function remove_idle_stores(const Function& function, const std::set<Id>& memori
          region = regions.parent[region]) {
       if (function[region].op == Op::loop) last = regions.end[region];
     }
-    return std::ranges::none_of(std::array{&writes[memory], &meetings}, [&, first = load](auto* ids) {
-      return std::ranges::upper_bound(*ids, first) != std::ranges::upper_bound(*ids, last);
-    });
+    return std::ranges::none_of(
+        std::array{&writes[memory], &meetings}, [&, first = load](auto* ids) {
+          return std::ranges::upper_bound(*ids, first) != std::ranges::upper_bound(*ids, last);
+        });
   };
 
   std::set<Id> idle;

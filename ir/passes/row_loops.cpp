@@ -35,7 +35,8 @@ class RowLoopFinder {
 
   std::optional<RowLoop> find() {
     if (!divergence_.is_uniform(loop_.count) || divergence_.diverges(loop_.loop) ||
-        function_[loop_.test + 2].op != Op::end || !classify_values() || dependence(loop_.end) != Dependence::nothing)
+        function_[loop_.test + 2].op != Op::end || !classify_values() ||
+        dependence(loop_.end) != Dependence::nothing)
       return std::nullopt;
     int narrowest = 0;
     for (Id id = loop_.loop; id < loop_.last; ++id) {
@@ -48,8 +49,8 @@ class RowLoopFinder {
     constexpr Id cache_line = 64;
     constexpr Id most_iterations = 16;
     constexpr Id most_instructions = 2048;
-    loop_.iterations = std::bit_floor(std::min({most_iterations, cache_line / narrowest,
-                                                most_instructions / (loop_.last - loop_.loop)}));
+    loop_.iterations = std::bit_floor(std::min(
+        {most_iterations, cache_line / narrowest, most_instructions / (loop_.last - loop_.loop)}));
     return loop_.iterations >= 4 ? std::optional(loop_) : std::nullopt;
   }
 

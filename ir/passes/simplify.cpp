@@ -176,7 +176,7 @@ class Simplifier {
       };
       const Evaluator evaluate = evaluator(instruction.op, result_[in[0]].type, instruction.type);
       return constant(instruction.type,
- flushed(evaluate(bits(0), bits(1), bits(2)), instruction.type));
+                      flushed(evaluate(bits(0), bits(1), bits(2)), instruction.type));
     }
     if (instruction.op == Op::where) return rewrite_selection(instruction);
     if (instruction.op == Op::cast) return rewrite_cast(instruction);
@@ -234,7 +234,8 @@ class Simplifier {
                       convert_bits(to_bits(real), DType::float64, instruction.type));
     };
     // Unlike `sqrt`, `pow` takes -0 and -infinity as positive.
-    const Id is_lowest = value(Op::equal, {.op = Op::equal, .flags = instruction.flags}, x, number(-infinity));
+    const Id is_lowest =
+        value(Op::equal, {.op = Op::equal, .flags = instruction.flags}, x, number(-infinity));
     const Id base = value(Op::abs, instruction, x);
     Id root = value(Op::sqrt, instruction, value(Op::where, instruction, is_lowest, base, x));
     root = value(Op::abs, instruction, root);

@@ -203,7 +203,7 @@ std::unique_ptr<Outcome> CpuGrid::run(const Grid& grid, const Call& call) const 
   const Tiling tiling({grid.threads[0], grid.threads[1]},
                       std::max(ceil_divide(least_tile_work, cost),
                                volume(grid.threads) / (threads * tiles_per_thread)),
- cost >= least_tile_work / max_lanes ? max_lanes / 2 : INT64_MAX);
+                      cost >= least_tile_work / max_lanes ? max_lanes / 2 : INT64_MAX);
   const Triple blocks = grid.blocks();
   const std::int64_t count =
       phases_.goes_by_block ? volume(blocks) : tiling.count() * grid.threads[2];

@@ -195,9 +195,8 @@ void evaluate(std::span<Node* const> nodes, FloatMode mode, const DryRunHook* dr
   const Timed timed(Activity::other, dry_run != nullptr ? "dry run"sv : "eval"sv);
   if (std::ranges::all_of(nodes, &Node::is_materialised)) return;
   const std::uint8_t roles = roles_for(mode);
-  Snapshot snapshot = dry_run != nullptr
-                          ? Snapshot(nodes)
-                          : Snapshot(nodes, device_for(target), roles);
+  Snapshot snapshot =
+      dry_run != nullptr ? Snapshot(nodes) : Snapshot(nodes, device_for(target), roles);
   if (snapshot.graph().size() == 0) return;
   if (snapshot.program() == nullptr) {
     keep_what_pays(snapshot, dry_run != nullptr);

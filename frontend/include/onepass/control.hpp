@@ -46,8 +46,10 @@ void run_body(F& body, Args&&... args) {
   static_assert(std::is_invocable_v<F&, Args...>,
                 "onepass: a body is a lambda with no parameters, or with the counter for for_");
   if constexpr (std::is_invocable_v<F&, Args...>) {
-    static_assert(std::is_void_v<std::invoke_result_t<F&, Args...>> || std::is_same_v<std::invoke_result_t<F&, Args...>, IfChain>,
-                  "onepass: a C++ return leaves only this body; write return_(value), or assign the value to an Expr "
+    static_assert(std::is_void_v<std::invoke_result_t<F&, Args...>> ||
+                      std::is_same_v<std::invoke_result_t<F&, Args...>, IfChain>,
+                  "onepass: a C++ return leaves only this body; write return_(value), or assign "
+                  "the value to an Expr "
                   "declared before it");
     body(std::forward<Args>(args)...);
   }
@@ -91,7 +93,8 @@ class IfChain {
 /// `.else_if(condition, body)` and `.else_(body)` may follow.
 template <detail::ConvertsTo<bool> Condition, class Then>
 detail::IfChain if_(Condition condition, Then&& then) {
-  return detail::IfChain(detail::trace_if(detail::traced_operand(condition), [&] { detail::run_body(then); }, nullptr));
+  return detail::IfChain(detail::trace_if(
+      detail::traced_operand(condition), [&] { detail::run_body(then); }, nullptr));
 }
 
 template <detail::ConvertsTo<bool> Condition, class Then, class Else>

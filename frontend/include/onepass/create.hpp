@@ -105,7 +105,7 @@ template <class Memory>
 [[nodiscard]] auto borrow(Memory&& memory) {
   const auto span = Span(memory);
   return Array<detail::NumberIn<std::remove_pointer_t<decltype(span.data())>>>(
- detail::make_borrowed(detail::numbers_of(span)));
+      detail::make_borrowed(detail::numbers_of(span)));
 }
 
 template <detail::HostRange Memory>

@@ -72,7 +72,8 @@ class Expr {
 
   template <class X>
     requires(!detail::AnyExpr<X> && detail::ConvertsTo<X, T>)
-  Expr(X value) : variable_(detail::trace_declare(detail::dtype_of<T>, detail::traced_operand(value))) {}
+  Expr(X value)
+      : variable_(detail::trace_declare(detail::dtype_of<T>, detail::traced_operand(value))) {}
 
   template <detail::AnyExpr X>
     requires detail::ConvertsTo<X, T>
@@ -107,16 +108,16 @@ class Expr {
   ONEPASS_MISTAKE("std::sqrt and the like need plain numbers; write sqrt(x), without std::")
   operator U() const;
   template <detail::IndexesWith<T> U>
-  ONEPASS_MISTAKE("an Expr is no plain integer; to index with it, use constant<T>({...}), "
-                  "local<T>(n) or a View; to convert it, write cast<T>(x)")
+  ONEPASS_MISTAKE(
+      "an Expr is no plain integer; to index with it, use constant<T>({...}), "
+      "local<T>(n) or a View; to convert it, write cast<T>(x)")
   operator U() const;
   template <detail::Real U>
     requires(!detail::IndexesWith<U, T> && !std::is_same_v<U, bool>)
   ONEPASS_MISTAKE("an Expr has no value yet; write cast<T>(x), not (T)x")
   explicit operator U() const;
   /// Without this, g++ would not try a template for the index of a C array.
-  operator std::ptrdiff_t() const volatile
-    requires(sizeof(T) == 0);
+  operator std::ptrdiff_t() const volatile requires(sizeof(T) == 0);
 
   [[nodiscard]] auto real() const
     requires detail::Complex<T>

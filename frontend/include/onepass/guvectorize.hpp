@@ -16,7 +16,8 @@ namespace detail::inline frontend {
 /// A traced function of rows without its C++ types.
 class ONEPASS_API RowFunction {
  public:
-  /// A parameter of rank 0 has one element. `body` gets a view for each, with one axis in that case.
+  /// A parameter of rank 0 has one element. `body` gets a view for each, with one axis in that
+  /// case.
   RowFunction(std::string_view signature, std::span<const KernelParameter> parameters,
               FunctionRef<void(const Traced*)> body, std::optional<Target> target,
               const Options& options);
@@ -100,7 +101,8 @@ class Guvectorized<std::tuple<R...>(Parameters...)> {
       []<class... T>(std::tuple<T...>*) {
         return (detail::has_one_field_type<T> && ...);
       }(static_cast<Values*>(nullptr)),
-      "onepass: guvectorize works on arrays, which have one type; for a struct of several, use jit");
+      "onepass: guvectorize works on arrays, which have one type; for a struct of several, use "
+      "jit");
 
  public:
   /// Takes an array, vector, span or number for each input, and runs at once. Gives an array, or a
@@ -158,10 +160,10 @@ class Guvectorized<std::tuple<R...>(Parameters...)> {
                      nodes);
     };
     if constexpr (std::tuple_size_v<Arguments> > inputs) {
-      static_assert(
-          (std::is_same_v<std::tuple_element_t<inputs + o, Arguments>, Array<Number<inputs + o>>&> &&
-           ...),
-          "onepass: an output is a named array of the View's type that is not const");
+      static_assert((std::is_same_v<std::tuple_element_t<inputs + o, Arguments>,
+                                    Array<Number<inputs + o>>&> &&
+                     ...),
+                    "onepass: an output is a named array of the View's type that is not const");
       nodes = {handle_of(std::get<inputs + o>(arguments))...};
       run();
       ((handle_of(std::get<inputs + o>(arguments)) = std::move(nodes[o])), ...);

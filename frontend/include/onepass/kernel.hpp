@@ -85,8 +85,9 @@ struct ParameterTraits<Expr<T>> {
   template <class X>
   static KernelArgument bind(X&& x) {
     if constexpr (Compound<T>) {
-      static_assert(std::is_same_v<std::remove_cvref_t<X>, T>,
-                    "onepass: a parameter that is a Vec, a Mat or a struct takes a value of its very type");
+      static_assert(
+          std::is_same_v<std::remove_cvref_t<X>, T>,
+          "onepass: a parameter that is a Vec, a Mat or a struct takes a value of its very type");
       return {.compound = &x};
     } else if constexpr (AnyArray<X>) {
       static_assert(InferredArray<X> || Widens<ArrayElement<X>, T>,
@@ -104,7 +105,9 @@ template <class T, int Rank>
 struct ParameterTraits<View<T, Rank>> {
   using Value = std::remove_const_t<T>;
 
-  static KernelParameter description() { return {element_type_of<Value>(), Rank, !std::is_const_v<T>}; }
+  static KernelParameter description() {
+    return {element_type_of<Value>(), Rank, !std::is_const_v<T>};
+  }
 
   /// Numbers also serve a view of compounds of their type, if they have its axes last.
   template <class U>
@@ -122,14 +125,16 @@ struct ParameterTraits<View<T, Rank>> {
   static KernelArgument bind(X&& x) {
     if constexpr (AnyArray<X>) {
       static_assert(has_elements<ArrayElement<X>>,
-                    "onepass: the array's element type is not the View's; use astype, or for a struct of several types a vector");
+                    "onepass: the array's element type is not the View's; use astype, or for a "
+                    "struct of several types a vector");
       static_assert(
           std::is_const_v<T> || std::is_same_v<X, std::remove_cvref_t<X>&>,
           "onepass: the kernel writes this View, so it needs a named array that is not const");
       return {const_cast<NodePtr*>(&handle_of(x))};
     } else if constexpr (UserMemory<X> || StorableRange<X>) {
       using U = RangeElement<X>;
-      static_assert(has_elements<std::remove_const_t<U>>, "onepass: the memory's element type is not the View's");
+      static_assert(has_elements<std::remove_const_t<U>>,
+                    "onepass: the memory's element type is not the View's");
       static_assert(
           std::is_const_v<T> || (!std::is_const_v<U> && (LastingRange<X> || !StorableRange<X>)),
           "onepass: the kernel writes this View, so it needs memory that is not const or "

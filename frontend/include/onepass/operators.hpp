@@ -48,8 +48,9 @@ struct WouldNarrowTheArray_UseAstype;
 
 // A result and an operand for two usual mistakes. An unavailable operator would be reported twice.
 struct UpdatedPlainVariable {
-  ONEPASS_MISTAKE("a plain variable cannot take a traced value; declare it as an Expr, as in "
-                  "Expr<float> s = 0;")
+  ONEPASS_MISTAKE(
+      "a plain variable cannot take a traced value; declare it as an Expr, as in "
+      "Expr<float> s = 0;")
   ~UpdatedPlainVariable();
 };
 struct ForTemporaryArray {
@@ -114,19 +115,19 @@ auto step_after(A&& a) {
     return detail::apply_op<detail::Op::op>(std::move(a), std::move(b)); \
   }
 
-#define ONEPASS_ARITHMETIC(symbol, assignment, op)                           \
-  ONEPASS_BINARY(symbol, op)                                                 \
-  template <class A, class B>                                                \
-    requires detail::Updates<detail::Op::op, A, B>                           \
-  A&& operator assignment(A && a, B b) {                                     \
-    return detail::update<detail::Op::op>(std::forward<A>(a), std::move(b)); \
-  }                                                                          \
-  template <class A, class B>                                                \
-    requires detail::Narrows<detail::Op::op, A, B>                           \
+#define ONEPASS_ARITHMETIC(symbol, assignment, op)                            \
+  ONEPASS_BINARY(symbol, op)                                                  \
+  template <class A, class B>                                                 \
+    requires detail::Updates<detail::Op::op, A, B>                            \
+  A&& operator assignment(A && a, B b) {                                      \
+    return detail::update<detail::Op::op>(std::forward<A>(a), std::move(b));  \
+  }                                                                           \
+  template <class A, class B>                                                 \
+    requires detail::Narrows<detail::Op::op, A, B>                            \
   detail::WouldNarrowTheArray_UseAstype operator assignment(A&&, B) = delete; \
-  template <detail::Number A, detail::AnyExpr B> \
-  detail::UpdatedPlainVariable operator assignment(A&, const B&); \
-  template <class T> \
+  template <detail::Number A, detail::AnyExpr B>                              \
+  detail::UpdatedPlainVariable operator assignment(A&, const B&);             \
+  template <class T>                                                          \
   void operator assignment(Array<T>&&, detail::ForTemporaryArray);
 
 #define ONEPASS_INTEGER(symbol, assignment, op)              \

@@ -26,8 +26,8 @@ concept HostRange = StorableRange<R> && Number<std::remove_const_t<RangeElement<
 
 /// A range whose elements outlive the expression that it appears in.
 template <class R>
-concept LastingRange =
-    StorableRange<R> && (std::is_lvalue_reference_v<R> || requires { std::remove_cvref_t<R>::extent; });
+concept LastingRange = StorableRange<R> && (std::is_lvalue_reference_v<R> ||
+                                            requires { std::remove_cvref_t<R>::extent; });
 
 template <class T>
 inline constexpr bool is_span = false;
@@ -68,8 +68,9 @@ using NumberIn = typename NumberInTraits<std::remove_const_t<T>>::Type;
 /// A view of the user's own memory, on the host or on a device. It owns nothing.
 template <class T>
 class Span {
-  static_assert(detail::Storable<std::remove_const_t<T>>,
-                "onepass: a Span holds numbers, Vec, Mat, or a struct whose ONEPASS_STRUCT comes before");
+  static_assert(
+      detail::Storable<std::remove_const_t<T>>,
+      "onepass: a Span holds numbers, Vec, Mat, or a struct whose ONEPASS_STRUCT comes before");
   static constexpr DType type = detail::unit_of<std::remove_const_t<T>>;
 
  public:

@@ -45,9 +45,8 @@ class Random {
   /// From `low` up to but excluding `high`, with the same bits on every target.
   template <std::integral T = std::int64_t>
   [[nodiscard]] Expr<T> integers(detail::TracedInteger auto low, detail::TracedInteger auto high) {
-    return Expr<T>(detail::trace_random_integer(counter_, detail::dtype_of<T>,
-                                                detail::traced_operand(low),
-                                                detail::traced_operand(high)));
+    return Expr<T>(detail::trace_random_integer(
+        counter_, detail::dtype_of<T>, detail::traced_operand(low), detail::traced_operand(high)));
   }
 
  private:

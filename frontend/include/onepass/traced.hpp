@@ -96,8 +96,8 @@ struct Return {
 }  // namespace detail::inline frontend
 
 /// `return_(value)` ends the innermost `vectorize` or `traced` function. Several values make a
-/// tuple. Outside of those, `return_()` ends this thread of a kernel, which barriers then do not wait
-/// for. It is an object so that it can be a body, as in `if_(i >= n, return_)`.
+/// tuple. Outside of those, `return_()` ends this thread of a kernel, which barriers then do not
+/// wait for. It is an object so that it can be a body, as in `if_(i >= n, return_)`.
 inline constexpr detail::Return return_;
 
 /// A helper that `return_` leaves, in place of the kernel that calls it. Like any C++ function that

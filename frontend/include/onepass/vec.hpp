@@ -160,17 +160,16 @@ constexpr A&& update_elements(const F& update, A&& a, const B& b) {
 
 template <AnyMat M>
 constexpr auto transposed_matrix(const M& m) {
-  return tabulate<column_count<M>>([&](int column) {
-    return tabulate<item_count<M>>([&](int row) { return m[row][column]; });
-  });
+  return tabulate<column_count<M>>(
+      [&](int column) { return tabulate<item_count<M>>([&](int row) { return m[row][column]; }); });
 }
 
 }  // namespace detail::inline frontend
 
-#define ONEPASS_UNARY(symbol)                                                  \
-  template <detail::AnyTensor A>                                               \
-  [[nodiscard]] constexpr auto operator symbol(const A& a) {                   \
-    return detail::elementwise([](const auto& x) { return symbol x; }, a);     \
+#define ONEPASS_UNARY(symbol)                                              \
+  template <detail::AnyTensor A>                                           \
+  [[nodiscard]] constexpr auto operator symbol(const A& a) {               \
+    return detail::elementwise([](const auto& x) { return symbol x; }, a); \
   }
 
 #define ONEPASS_BINARY(symbol, assignment)                                                     \
@@ -220,10 +219,10 @@ template <detail::AnyTensor A, detail::AnyTensor B>
   return !(a == b);
 }
 
-#define ONEPASS_FUNCTION(name, spelling, arity, ...)                                  \
-  template <class... X>                                                               \
-    requires(sizeof...(X) == arity) && detail::TensorOperands<X...>                   \
-  [[nodiscard]] constexpr auto name(X... operands) {                                  \
+#define ONEPASS_FUNCTION(name, spelling, arity, ...)                                      \
+  template <class... X>                                                                   \
+    requires(sizeof...(X) == arity) && detail::TensorOperands<X...>                       \
+  [[nodiscard]] constexpr auto name(X... operands) {                                      \
     return detail::elementwise([](const auto&... x) { return name(x...); }, operands...); \
   }
 ONEPASS_LIBM_OPS(ONEPASS_FUNCTION)

@@ -76,8 +76,9 @@ struct Results<std::tuple<R...>> {
     constexpr bool matches = requires { requires std::tuple_size<X>::value == count; };
     static_assert(matches, "onepass: the function must return a tuple as long as the signature's");
     if constexpr (matches) {
-      std::apply([&](const auto&... items) { return_values(true, Results<R>::converted(items)...); },
-                 returned);
+      std::apply(
+          [&](const auto&... items) { return_values(true, Results<R>::converted(items)...); },
+          returned);
     }
   }
 
@@ -211,8 +212,7 @@ class Vectorized<R(Parameters...)> {
   }
 
   template <class F, std::size_t... i>
-  static void trace(F& f, const detail::Traced* parameters,
-                    std::index_sequence<i...> /*indices*/) {
+  static void trace(F& f, const detail::Traced* parameters, std::index_sequence<i...> /*indices*/) {
     constexpr bool is_callable = requires { f(std::declval<Expr<Parameters>>()...); };
     static_assert(is_callable,
                   "onepass: the function must take one `auto` or `Expr<T>` for each parameter of "

@@ -29,7 +29,8 @@ ONEPASS_API Traced trace_size(Traced memory);
 ONEPASS_API TracedPlace trace_place(Traced memory, std::initializer_list<TracedOperand> indices);
 ONEPASS_API Traced trace_load(const TracedPlace& place);
 ONEPASS_API void trace_store(const TracedPlace& place, const TracedOperand& value);
-ONEPASS_API void trace_assign_named(const TracedPlace& place, Traced variable, const TracedOperand& value);
+ONEPASS_API void trace_assign_named(const TracedPlace& place, Traced variable,
+                                    const TracedOperand& value);
 /// `element op= value`, in one step. It assigns the new value to `variable`, and gives the old one.
 ONEPASS_API Traced trace_update(Op op, const TracedPlace& place, Traced variable,
                                 const TracedOperand& value);
@@ -42,7 +43,8 @@ template <class T>
 class Element : public Expr<T> {
  public:
   explicit Element(const TracedPlace& place) : Expr<T>(trace_load(place)), place_(place) {}
-  Element(const Element& other) : Expr<T>(static_cast<const Expr<T>&>(other)), place_{{}, other.place_.offset} {}
+  Element(const Element& other)
+      : Expr<T>(static_cast<const Expr<T>&>(other)), place_{{}, other.place_.offset} {}
   ~Element() = default;
 
   // NOLINTBEGIN(bugprone-unhandled-self-assignment): it is recorded like any other.
@@ -135,8 +137,9 @@ Expr<T> atomic(Op op, const Element<T>& element, const X&... operands) {
 template <class T, int Rank = 1>
 class View {
   using Value = std::remove_const_t<T>;
-  static_assert(detail::Storable<Value>,
-                "onepass: a View holds numbers, Vec, Mat, or a struct whose ONEPASS_STRUCT comes before");
+  static_assert(
+      detail::Storable<Value>,
+      "onepass: a View holds numbers, Vec, Mat, or a struct whose ONEPASS_STRUCT comes before");
   static_assert(Rank >= 1, "onepass: a View has one or more axes");
 
  public:
@@ -188,26 +191,24 @@ class View {
   detail::Traced memory_;
 };
 
-/// An array that the threads of a block share. It starts with no defined values. An extent may be an
-/// `Expr` that the launch decides: of the arguments, the views' shapes and `block_dim()`.
+/// An array that the threads of a block share. It starts with no defined values. An extent may be
+/// an `Expr` that the launch decides: of the arguments, the views' shapes and `block_dim()`.
 template <class T, class... Extents>
 [[nodiscard]] View<T, sizeof...(Extents)> shared(Extents... extents) {
-  return View<T, sizeof...(Extents)>(
-      detail::new_memory<T>(detail::Op::shared, extents...));
+  return View<T, sizeof...(Extents)>(detail::new_memory<T>(detail::Op::shared, extents...));
 }
 
 /// An array that each thread has for itself. It starts with no defined values.
 template <class T, std::integral... Extents>
 [[nodiscard]] View<T, sizeof...(Extents)> local(Extents... extents) {
-  return View<T, sizeof...(Extents)>(
-      detail::new_memory<T>(detail::Op::local, extents...));
+  return View<T, sizeof...(Extents)>(detail::new_memory<T>(detail::Op::local, extents...));
 }
 
 /// A table that is compiled into the kernel or the vectorized function. The values are copied.
 template <class T>
 [[nodiscard]] View<const T> constant(std::initializer_list<T> values) {
-  return View<const T>(detail::trace_table(detail::element_type_of<T>(),
-                                           detail::numbers_of(Span(values.begin(), {values.size()}))));
+  return View<const T>(detail::trace_table(
+      detail::element_type_of<T>(), detail::numbers_of(Span(values.begin(), {values.size()}))));
 }
 
 /// The same from a vector, a C array, or a `Span` on the host with `Rank` axes.

@@ -57,14 +57,14 @@ Expr<Plain<X>> with_each_field(const X& x, const Change& change) {
 
 // Each gives the `x` of another lane: of `lane` modulo 32, or of the thread's own lane minus, plus
 // or xor `lane`. If that lane does not exist or has returned, it gives the thread's own `x`.
-#define ONEPASS_SHUFFLE(name, kind)                                                       \
-  template <detail::Traceable X, detail::TracedInteger Lane>                              \
-  [[nodiscard]] detail::ExprOf<X> name(X x, Lane lane) {                                  \
-    return detail::ExprOf<X>(detail::trace_shuffle(                                       \
-        detail::Shuffle::kind, detail::traced_operand(x), detail::traced_operand(lane))); \
-  } \
-  template <detail::TracedCompound X, detail::TracedInteger Lane> \
-  [[nodiscard]] auto name(const X& x, Lane lane) { \
+#define ONEPASS_SHUFFLE(name, kind)                                                          \
+  template <detail::Traceable X, detail::TracedInteger Lane>                                 \
+  [[nodiscard]] detail::ExprOf<X> name(X x, Lane lane) {                                     \
+    return detail::ExprOf<X>(detail::trace_shuffle(                                          \
+        detail::Shuffle::kind, detail::traced_operand(x), detail::traced_operand(lane)));    \
+  }                                                                                          \
+  template <detail::TracedCompound X, detail::TracedInteger Lane>                            \
+  [[nodiscard]] auto name(const X& x, Lane lane) {                                           \
     return detail::with_each_field(x, [&](const auto& field) { return name(field, lane); }); \
   }
 ONEPASS_SHUFFLE(shuffle, index)
@@ -92,10 +92,10 @@ ONEPASS_VOTE(warp_all, all, bool)
   [[nodiscard]] detail::Result<X> name(X x) {                                                \
     return detail::Result<X>(                                                                \
         detail::trace_reduce(detail::Op::scope, detail::Op::op, detail::traced_operand(x))); \
-  } \
-  template <detail::AnyTensor X> \
-  [[nodiscard]] auto name(const X& x) { \
-    return detail::elementwise([](const auto& element) { return name(element); }, x); \
+  }                                                                                          \
+  template <detail::AnyTensor X>                                                             \
+  [[nodiscard]] auto name(const X& x) {                                                      \
+    return detail::elementwise([](const auto& element) { return name(element); }, x);        \
   }
 ONEPASS_REDUCE(warp_sum, warp_reduce, add, Traceable, SumOf)
 ONEPASS_REDUCE(warp_min, warp_reduce, minimum, TracedReal, ExprOf)

@@ -17,9 +17,12 @@ void check_records(std::mt19937& dice) {
     bool reads_input;
   };
   std::vector<Step> steps(1 + dice() % (2 * fields));
-  for (Step& step : steps) step = {unsigned(dice() % fields), unsigned(dice() % fields), dice() % 2 == 0};
+  for (Step& step : steps)
+    step = {unsigned(dice() % fields), unsigned(dice() % fields), dice() % 2 == 0};
   const int count = 150, way = static_cast<int>(dice() % 4), skipped = dice() % 2 == 0 ? 7 : 1000;
-  const auto place = [&](auto i) { return way == 0 ? i : way == 1 ? count - 1 - i : i * 7 % count; };
+  const auto place = [&](auto i) {
+    return way == 0 ? i : way == 1 ? count - 1 - i : i * 7 % count;
+  };
   const auto run = [&](auto i, const auto& in, auto& out) {
     for (const auto [to, from, reads_input] : steps) {
       if (reads_input) out[place(i)][to] = in[place(i)][from];

@@ -20,7 +20,9 @@ TEST_CASE("a thread's draws are those of SplitMix64, also where lanes draw at di
     out[grid<1>()] = {random.uniform(), random.uniform<float>(), random.integers<int>(-3, 1000)};
   }).over(threads)(drawn, 42);
   for (int i = 0; i < threads; ++i) {
-    const auto bits = [&](int draw) { return splitmix(splitmix(splitmix(42, 0), i), i % 5 + draw); };
+    const auto bits = [&](int draw) {
+      return splitmix(splitmix(splitmix(42, 0), i), i % 5 + draw);
+    };
     CHECK(drawn[i][0] == static_cast<double>(bits(0) >> 11) * 0x1p-53);
     CHECK(drawn[i][1] == static_cast<double>(bits(1) >> 40) * 0x1p-24);
     CHECK(drawn[i][2] == std::floor(static_cast<double>(bits(2)) * 0x1p-64 * 1003) - 3);
@@ -30,7 +32,8 @@ TEST_CASE("a thread's draws are those of SplitMix64, also where lanes draw at di
 TEST_CASE("draws have their distribution, and neighbouring streams and seeds are unrelated") {
   const auto draw = vectorize<std::tuple<double, float, int>(int, int)>([](auto seed, auto stream) {
     Random random(seed, stream);
-    return std::tuple{random.normal(), random.normal<Vec<float, 2>>().y, random.integers<int>(0, 6)};
+    return std::tuple{random.normal(), random.normal<Vec<float, 2>>().y,
+                      random.integers<int>(0, 6)};
   });
   const auto [wide, narrow, die] = draw(arange<int>(100)(slice(), newaxis), arange<int>(200));
   eval(wide, narrow, die);
@@ -47,8 +50,8 @@ TEST_CASE("draws have their distribution, and neighbouring streams and seeds are
 TEST_CASE("integers reach the ends of their type, and an empty range is refused or gives low") {
   const auto draw = vectorize<std::tuple<std::uint8_t, std::int64_t, int>(int)>([](auto stream) {
     Random random(0, stream);
-    return std::tuple{random.integers<std::uint8_t>(254, 256), random.integers(INT64_MIN, INT64_MAX),
-                      random.integers<int>(stream, 0)};
+    return std::tuple{random.integers<std::uint8_t>(254, 256),
+                      random.integers(INT64_MIN, INT64_MAX), random.integers<int>(stream, 0)};
   });
   const auto [bytes, any, low] = draw(arange<int>(64));
   CHECK(holds(unique(bytes), {254, 255}));

@@ -6,7 +6,8 @@ namespace {
 TEST_CASE("return_ ends a vectorized function from inside loops, and converts its value") {
   const auto factors = vectorize<std::tuple<int, float>(int)>([](auto n) {
     if_(n < 2, [&] { return_(std::tuple{0, 0}); });
-    for_(2, n, [&](auto a) { for_(a, n, [&](auto b) { if_(a * b == n, [&] { return_(a, b); }); }); });
+    for_(2, n,
+         [&](auto a) { for_(a, n, [&](auto b) { if_(a * b == n, [&] { return_(a, b); }); }); });
     return std::tuple{1, n};
   });
   const auto [small, large] = factors(arange<int>(40)(slice({}, {}, 7)));
@@ -14,7 +15,9 @@ TEST_CASE("return_ ends a vectorized function from inside loops, and converts it
   CHECK(holds(large, DType::float32, {0, 7, 7, 7, 14, 7}));
 
   auto out = zeros<int>({2});
-  jit([&](View<int> all) { all[grid<1>()] = std::get<0>(factors(grid<1>() + 8)) + 10; }).over(2)(out);
+  jit([&](View<int> all) {
+    all[grid<1>()] = std::get<0>(factors(grid<1>() + 8)) + 10;
+  }).over(2)(out);
   CHECK(holds(out, {12, 13}));
 }
 
@@ -69,9 +72,11 @@ TEST_CASE("the condition of else_if is evaluated only where it is reached") {
   auto tickets = zeros<int>({1});
   jit([](View<const int> few, View<int> out, View<int> counter) {
     const auto i = grid<1>();
-    if_(i >= few.size(), [&] { out[i] = 1; })
-        .else_if(few[i] > 0, [&] { out[i] = 2; })
-        .else_if(counter[0]++ >= 0, [&] { out[i] = 3; });
+    if_(i >= few.size(), [&] {
+      out[i] = 1;
+    }).else_if(few[i] > 0, [&] {
+        out[i] = 2;
+      }).else_if(counter[0]++ >= 0, [&] { out[i] = 3; });
   }).over(40)(Array{1, 0, 0}, marks, tickets);
   CHECK(holds(marks(slice(0, 4)), {2, 3, 3, 1}));
   CHECK(tickets.item() == 2);

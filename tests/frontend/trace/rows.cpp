@@ -17,8 +17,9 @@ auto product_of_rows() {
 TEST_CASE("a function of rows broadcasts and leaves out axes as matmul does" * sweep) {
   const auto product = product_of_rows();
   const std::vector<std::pair<Shape, Shape>> cases{
-      {{2, 3}, {3, 4}},         {{3}, {5, 3, 2}},       {{40, 2, 3}, {3}},
-      {{3}, {3}},               {{0, 2, 3}, {3, 2}},    {{4, 2, 0}, {0, 3}},
+      {{2, 3}, {3, 4}},          {{3}, {5, 3, 2}},
+      {{40, 2, 3}, {3}},         {{3}, {3}},
+      {{0, 2, 3}, {3, 2}},       {{4, 2, 0}, {0, 3}},
       {{5, 1, 2, 3}, {7, 3, 2}}, {{2, 1, 3, 1, 2, 2, 3}, {3, 1, 2, 1, 3, 1}}};
   for (const auto& [left, right] : cases) {
     const auto a = integers<int>(-9, 9, left, 1), b = integers<int>(-9, 9, right, 2);
@@ -29,9 +30,10 @@ TEST_CASE("a function of rows broadcasts and leaves out axes as matmul does" * s
 }
 
 TEST_CASE("rows may be long, strided, pending, borrowed or narrower, with one launch for all") {
-  const auto running = guvectorize("(n),()->(n)", [](View<const double> x, Expr<double> start, View<double> y) {
-    for_(0, x.size(), [&](auto i) { y[i] = start += x[i]; });
-  });
+  const auto running =
+      guvectorize("(n),()->(n)", [](View<const double> x, Expr<double> start, View<double> y) {
+        for_(0, x.size(), [&](auto i) { y[i] = start += x[i]; });
+      });
   const Array<double> x = integers(0, 9, {45, 70}, 1).astype<double>().copy();
   const Array<double> starts = arange<double>(45).copy();
   const Work work;
@@ -61,7 +63,8 @@ TEST_CASE("outputs may be single elements, returned values or vectors") {
   CHECK(holds(position, DType::int32, {1, -1}));
   CHECK(holds(value, {5, 0}));
 
-  const auto crossed = guvectorize("(3),(3)->(3)", [](Expr<Vec3> a, Expr<Vec3> b) { return cross(a, b); });
+  const auto crossed =
+      guvectorize("(3),(3)->(3)", [](Expr<Vec3> a, Expr<Vec3> b) { return cross(a, b); });
   const auto points = integers(0, 9, {50, 3}, 1).astype<float>();
   CHECK(crossed(points, Array<float>{1, 2, 3}).to_vector() ==
         cross(points, Array<float>{1, 2, 3}).to_vector());
@@ -88,7 +91,8 @@ TEST_CASE("what the function does not write is zero, or what the given output he
   CHECK(sum(before).item() == 80);
   CHECK_RAISES(ShapeError, "no input gives the axis m", tally(x));
   Array<int> few = zeros<int>({2, 2});
-  CHECK_RAISES(IndexError, "index 2 is outside the extent 2 of argument 2", (tally(x, few), few.to_vector()));
+  CHECK_RAISES(IndexError, "index 2 is outside the extent 2 of argument 2",
+               (tally(x, few), few.to_vector()));
   CHECK_RAISES(ShapeError, "but the result has (2, 4)", [&] {
     Array<int> one = zeros<int>({4});
     tally(x, one);
@@ -98,13 +102,15 @@ TEST_CASE("what the function does not write is zero, or what the given output he
 TEST_CASE("shapes and functions that do not suit the signature are refused") {
   const auto product = product_of_rows();
   const auto of = [](const Shape& shape) { return zeros<int>(shape); };
-  CHECK_RAISES(ShapeError, "its axis n of the signature must be 3", product(of({2, 3}), of({4, 2})));
+  CHECK_RAISES(ShapeError, "its axis n of the signature must be 3",
+               product(of({2, 3}), of({4, 2})));
   CHECK_RAISES(ShapeError, "do not broadcast", product(of({2, 2, 3}), of({3, 3, 2})));
   CHECK_RAISES(ShapeError, "gives it 1 axes", product(1, of({3})));
   CHECK_RAISES(TypeError, "use astype", product(Array<>(zeros({3})), of({3})));
 
   const auto copy = [](View<const int> x, View<int> y) { y[0] = x[0]; };
-  for (const char* text : {"", "(n)", "n->n", "(n,)->(n)", "(n)->(n)x", "(0)->(n)", "(2n)->(n)", "(n?)->(n)"})
+  for (const char* text :
+       {"", "(n)", "n->n", "(n,)->(n)", "(n)->(n)x", "(0)->(n)", "(2n)->(n)", "(n?)->(n)"})
     CHECK_RAISES(ValueError, "write it like", guvectorize(text, copy));
   CHECK_RAISES(TraceError, "2 inputs and 1 outputs", guvectorize("(n),(n)->(n)", copy));
   CHECK_RAISES(TraceError, "its parameter has rank 1", guvectorize("(m,n)->(n)", copy));

@@ -44,11 +44,14 @@ TEST_CASE("an index outside a table is an error, unless it is discarded") {
   CHECK(turn(z, Array{2, 99}).to_vector() == std::vector{3.0F * z, 0.0F * z});
   CHECK_RAISES(IndexError, "index 3 is outside a constant table", turn(z, Array{0, 3}).to_vector());
   CHECK_RAISES(IndexError, "index -1 is outside", sum(turn(z, Array{-1, 0})).item());
-  const auto kernel = jit([&](View<std::complex<float>> all) { all[0] = turn(all[0], 4 + grid<1>()); });
+  const auto kernel =
+      jit([&](View<std::complex<float>> all) { all[0] = turn(all[0], 4 + grid<1>()); });
   std::vector one{z};
-  CHECK_RAISES(IndexError, "index 4 is outside the extent 3 of constant table 1", kernel.over(1)(one));
+  CHECK_RAISES(IndexError, "index 4 is outside the extent 3 of constant table 1",
+               kernel.over(1)(one));
 
-  const auto step = vectorize<int(int, int)>([](auto a, auto b) { return a + constant({1, 2})[b]; });
+  const auto step =
+      vectorize<int(int, int)>([](auto a, auto b) { return a + constant({1, 2})[b]; });
   CHECK_RAISES(TraceError, "guard it with if_", step.reduce(Array{0, 1}));
 }
 

@@ -10,16 +10,17 @@ using Mat2 = Mat<double, 2, 2>;
 template <class F, class... X>
 auto in_kernel(F f, X... arguments) {
   std::vector<decltype(f(arguments...))> result(1);
-  jit([&](View<decltype(f(arguments...))> out, Expr<X>... x) { out[0] = f(x...); })
-      .over(1)(result, arguments...);
+  jit([&](View<decltype(f(arguments...))> out, Expr<X>... x) {
+    out[0] = f(x...);
+  }).over(1)(result, arguments...);
   return result[0];
 }
 
-#define CHECK_BOTH(expected, expression, ...)                                         \
-  do {                                                                                \
+#define CHECK_BOTH(expected, expression, ...)                                                   \
+  do {                                                                                          \
     const auto f = []([[maybe_unused]] auto a, [[maybe_unused]] auto b) { return expression; }; \
-    CHECK(f(__VA_ARGS__) == (expected));                                              \
-    CHECK(in_kernel(f, __VA_ARGS__) == (expected));                                   \
+    CHECK(f(__VA_ARGS__) == (expected));                                                        \
+    CHECK(in_kernel(f, __VA_ARGS__) == (expected));                                             \
   } while (false)
 
 TEST_CASE("vectors compute alike on the host and in kernels") {
@@ -42,7 +43,8 @@ TEST_CASE("matrices multiply, transpose and convert") {
   CHECK_BOTH((Mat<double, 2, 3>{{1, 2, 8}, {3, 4, 18}}), matmul(a, b), m, wide);
   CHECK_BOTH((Vec{5.0, 11.0}), matmul(a, b), m, Vec{1, 2});
   CHECK_BOTH((Vec{7.0, 10.0}), matmul(b, a), m, Vec{1, 2});
-  CHECK_BOTH((Mat2{{2, 3}, {2, 17}}), a.transpose() * Mat2({1, 1}, {1, 4}) + b, m, Mat2::identity());
+  CHECK_BOTH((Mat2{{2, 3}, {2, 17}}), a.transpose() * Mat2({1, 1}, {1, 4}) + b, m,
+             Mat2::identity());
   CHECK_BOTH((Mat<int, 2, 3>{{0, 1, 3}, {0, 2, 6}}), outer(a, b[1]), Vec{1, 2}, wide);
   CHECK_BOTH(3, a(1, 0), m, 0);
   static_assert(matmul(Mat2::identity(), Vec{1.0, 2.0}) == Vec{1.0, 2.0});

@@ -20,8 +20,8 @@ enum class Theme : std::uint8_t {
   halves
 };
 inline constexpr std::array<std::string_view, 11> theme_names{
-    "general", "extremes", "signs", "updates",  "borrowed",
-    "nests",   "writes",   "loops", "stencils", "warps", "halves"};
+    "general", "extremes", "signs",    "updates", "borrowed", "nests",
+    "writes",  "loops",    "stencils", "warps",   "halves"};
 
 Theme theme_of(std::uint64_t seed);
 Program generate(std::uint64_t seed);

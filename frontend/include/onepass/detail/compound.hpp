@@ -74,8 +74,8 @@ concept Tensor = tensor_rank<T> > 0;
 
 /// An enumeration is traced as its integer.
 template <class T>
-using WithoutEnum =
-    typename std::conditional_t<std::is_enum_v<T>, std::underlying_type<T>, std::remove_cv<T>>::type;
+using WithoutEnum = typename std::conditional_t<std::is_enum_v<T>, std::underlying_type<T>,
+                                                std::remove_cv<T>>::type;
 
 template <class T>
 constexpr auto field_types();
@@ -113,8 +113,8 @@ constexpr auto field_types() {
 template <class T>
 inline constexpr std::size_t field_count = field_types<T>().size();
 
-/// Calls `visit` with the first field of each `x`, then with the second, and so on. Each `x` has the
-/// members of `T`, and its fields are temporaries if it is one.
+/// Calls `visit` with the first field of each `x`, then with the second, and so on. Each `x` has
+/// the members of `T`, and its fields are temporaries if it is one.
 template <class T, class Visit, class... X>
 constexpr void for_each_field(const Visit& visit, X&&... x) {
   // NOLINTBEGIN(bugprone-use-after-move): each use reaches another member.
@@ -134,12 +134,13 @@ constexpr void for_each_field(const Visit& visit, X&&... x) {
   // NOLINTEND(bugprone-use-after-move)
 }
 
-/// An array of `T`s is, to the runtime, an array of these with `axes_of<T>()` as further axes. For a
-/// struct it is the type of the largest field.
+/// An array of `T`s is, to the runtime, an array of these with `axes_of<T>()` as further axes. For
+/// a struct it is the type of the largest field.
 template <class T>
 inline constexpr DType unit_of = [] {
   DType largest = field_types<T>()[0];
-  for (const DType type : field_types<T>()) largest = size_of(type) > size_of(largest) ? type : largest;
+  for (const DType type : field_types<T>())
+    largest = size_of(type) > size_of(largest) ? type : largest;
   return largest;
 }();
 

@@ -47,8 +47,8 @@ template <class X>
 std::array<TracedOperand, field_count<Plain<X>>> operands_of(const X& x) {
   std::array<TracedOperand, field_count<Plain<X>>> operands;
   std::size_t count = 0;
-  for_each_field<Plain<X>>(
-[&](const auto& field) { operands[count++] = traced_operand(field); },      x);
+  for_each_field<Plain<X>>([&](const auto& field) { operands[count++] = traced_operand(field); },
+                           x);
   return operands;
 }
 
@@ -75,7 +75,8 @@ class Expr<T> : public detail::Members<T, Expr, detail::Traced> {
 
   template <class X>
     requires detail::has_same_shape<detail::Plain<X>, T>
-  Expr(const X& value) : Expr(detail::FieldCursor<detail::Traced>{declared(detail::operands_of(value)).data()}) {}
+  Expr(const X& value)
+      : Expr(detail::FieldCursor<detail::Traced>{declared(detail::operands_of(value)).data()}) {}
 
   Expr(const Expr&) = default;
   Expr& operator=(const Expr&) & = default;
@@ -90,7 +91,8 @@ class Expr<T> : public detail::Members<T, Expr, detail::Traced> {
  private:
   explicit Expr(detail::FieldCursor<detail::Traced>&& fields) : Members(fields) {}
 
-  static Variables declared(const std::array<detail::TracedOperand, detail::field_count<T>>& operands) {
+  static Variables declared(
+      const std::array<detail::TracedOperand, detail::field_count<T>>& operands) {
     Variables variables;
     for (std::size_t i = 0; i < variables.size(); ++i)
       variables[i] = detail::trace_declare(detail::field_types<T>()[i], operands[i]);

@@ -5,10 +5,11 @@
 #define ONEPASS_MEMBER_HOLDER(Type, name) \
   OnepassHolder<::onepass::detail::WithoutEnum<decltype(Type::name)>>
 #define ONEPASS_MEMBER(Type, name) ONEPASS_MEMBER_HOLDER(Type, name) name;
-#define ONEPASS_MEMBER_PARAMETER(Type, name) ONEPASS_MEMBER_HOLDER(Type, name) onepass_##name##_value
+#define ONEPASS_MEMBER_PARAMETER(Type, name) \
+  ONEPASS_MEMBER_HOLDER(Type, name) onepass_##name##_value
 #define ONEPASS_MEMBER_FROM_VALUE(Type, name) name(onepass_##name##_value)
 #define ONEPASS_MEMBER_FROM_FIELDS(Type, name) name(onepass_fields)
-#define ONEPASS_MEMBER_VISIT(Type, name)                                    \
+#define ONEPASS_MEMBER_VISIT(Type, name)                                        \
   onepass_visit(::onepass::detail::TypeList<ONEPASS_MEMBER_TYPE(Type, name)>{}, \
                 std::forward<OnepassValue>(onepass_values).name...)
 
