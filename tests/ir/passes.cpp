@@ -98,7 +98,7 @@ TEST_CASE_FIXTURE(Writing, "only fast_math contracts") {
   const Value y = parameter(DType::float32);
   const Value strict_product = x * y;
   give(strict_product + y);
-  builder.set_fast_math(true);
+  builder.set_float_mode({.fast_math = true});
   give(strict_product + x);
   CHECK(count_after_lowering(Op::fma) == 0);
   give(y - x * x);

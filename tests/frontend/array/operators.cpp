@@ -41,7 +41,8 @@ TEST_CASE("binary operators have C++'s type and bits, for Array<T>, Expr and Arr
           expect_oracle(batch, form, apply(op, x, y), op, left, right, pairs);
       };
       expect_all("Expr", a, b, [](Op op, const Array<>& x, const Array<>& y) {
-        return on_exprs({x, y}, 1, [&](const Traced* in, Traced* out) {
+        const DType type = detail::signature(op, std::array{x.dtype(), y.dtype()}, false).result;
+        return on_exprs({x, y}, {type}, [&](const Traced* in, Traced* out) {
           *out = detail::trace_apply(op, {{in[0]}, {in[1]}});
         })[0];
       });
@@ -140,7 +141,8 @@ TEST_CASE("a constant operand gives what a value at run time gives" * sweep) {
       const detail::TracedOperand literal{.scalar = scalar_of(type, constant)};
       for (const Op op : ops) {
         if (!oracle(op, {type}, {type})) continue;
-        const auto results = on_exprs({x}, 2, [&](const Traced* in, Traced* out) {
+        const DType result = detail::signature(op, std::array{type, type}, false).result;
+        const auto results = on_exprs({x}, {result, result}, [&](const Traced* in, Traced* out) {
           out[0] = detail::trace_apply(op, {{in[0]}, literal});
           out[1] = detail::trace_apply(op, {literal, {in[0]}});
         });

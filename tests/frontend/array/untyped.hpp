@@ -13,9 +13,9 @@ Array<> on_arrays(Op op, bool inferred, const Arrays&... operands) {
   return Array<>(detail::array_apply(op, {{&handle_of(operands)}...}, inferred));
 }
 
-/// Vectorizes `body`, which sets `count` results from its parameters, and calls it.
+/// Vectorizes `body`, which sets results of these types from its parameters, and calls it.
 inline std::vector<Array<>> on_exprs(
-    const std::vector<Array<>>& arguments, std::size_t count,
+    const std::vector<Array<>>& arguments, const std::vector<DType>& result_types,
     detail::FunctionRef<void(const detail::Traced*, detail::Traced*)> body) {
   std::vector<DType> types;
   std::vector<detail::ArrayOperand> operands;
@@ -23,8 +23,16 @@ inline std::vector<Array<>> on_exprs(
     types.push_back(argument.dtype());
     operands.push_back({&handle_of(argument)});
   }
-  std::vector<detail::NodePtr> results(count);
-  detail::ScalarFunction(types, count, body, std::nullopt, {}).call(operands, results);
+  const auto trace = [&](const detail::Traced* parameters) {
+    std::vector<detail::Traced> variables(result_types.size());
+    body(parameters, variables.data());
+    std::vector<detail::TracedOperand> values;
+    values.reserve(variables.size());
+    for (const detail::Traced variable : variables) values.push_back({variable});
+    detail::trace_return(values, true);
+  };
+  std::vector<detail::NodePtr> results(result_types.size());
+  detail::ScalarFunction(types, result_types, trace, std::nullopt, {}).call(operands, results);
   return {results.begin(), results.end()};
 }
 

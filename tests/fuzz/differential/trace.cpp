@@ -47,13 +47,13 @@ class Tracer {
     block_size_ = static_cast<int>(threads.in_block());
     me_ = variable_of(grid<2>().y * grid_size<1>() + grid<1>());
     if (code_.has_locals()) {
-      local_ = trace_memory(Op::local, code_.cells, {cell_count});
+      local_ = trace_memory(Op::local, {&code_.cells, 1}, {{.scalar = cell_count}});
       for_(0, cell_count, [&](const Expr<int>& i) {
         trace_store(trace_place(local_, {traced_operand(i)}), declare(code_.cells, {.scalar = 0}));
       });
     }
     if (code_.has(S::exchange) || code_.has(S::warp_exchange)) {
-      shared_ = trace_memory(Op::shared, code_.cells, {block_size_});
+      shared_ = trace_memory(Op::shared, {&code_.cells, 1}, {{.scalar = block_size_}});
       slot_ = variable_of(thread_idx().y * block_dim().x + thread_idx().x);
       trace_store(trace_place(shared_, {{slot_}}), declare(code_.cells, {.scalar = 0}));
     }
@@ -64,7 +64,7 @@ class Tracer {
     line_ = parameters[0];
     out_ = parameters[1];
     parameter_ = parameters[2];
-    if (shared_count > 0) shared_ = trace_memory(Op::shared, code_.out, {shared_count});
+    if (shared_count > 0) shared_ = trace_memory(Op::shared, {&code_.out, 1}, {{.scalar = shared_count}});
     finish();
   }
 
@@ -276,6 +276,8 @@ class Tracer {
   int block_size_ = 0;
 };
 
+ElementType number(DType type) { return {{{type, 0}}, size_of(type), type}; }
+
 void launch_on_grid(const GridFunction& kernel, const Step& step,
                     std::span<const KernelArgument> arguments, Target target) {
   std::optional<Dimensions> blocks;
@@ -287,9 +289,9 @@ void launch_on_grid(const GridFunction& kernel, const Step& step,
 }  // namespace
 
 Array<> call_function(const Step& step, const std::vector<Array<>>& arrays) {
-  const ScalarFunction function(std::span(step.code.variables).first(2), 1,
-                                [&](const Traced* parameters, Traced* result) {
-                                  *result = Tracer(step.code).function(parameters);
+  const ScalarFunction function(std::span(step.code.variables).first(2), std::span(step.code.variables).last(1),
+                                [&](const Traced* parameters) {
+                                  trace_return(std::array{TracedOperand{Tracer(step.code).function(parameters)}}, true);
                                 },
                                 std::nullopt, {});
   if (step.kind == Step::Kind::fold)
@@ -303,10 +305,10 @@ Array<> call_function(const Step& step, const std::vector<Array<>>& arrays) {
 Array<> launch_kernel(const Step& step, std::vector<Array<>>& arrays, Target target) {
   const Code& code = step.code;
   const Threads threads(step);
-  const std::array<KernelParameter, 4> parameters{{{code.line, 1, false},
-                                                   {code.table, 2, false},
-                                                   {code.out, 2, true},
-                                                   {DType::int32, 0, false}}};
+  const std::array<KernelParameter, 4> parameters{{{number(code.line), 1, false},
+                                                   {number(code.table), 2, false},
+                                                   {number(code.out), 2, true},
+                                                   {number(DType::int32), 0, false}}};
   const GridFunction kernel(parameters,
                             [&](const Traced* handles) { Tracer(code).kernel(handles, threads); },
                             std::nullopt, {});
@@ -329,9 +331,9 @@ Array<> launch_kernel(const Step& step, std::vector<Array<>>& arrays, Target tar
 Array<> Executor::launch_tally(const Step& step, std::vector<Array<>>& arrays) {
   const Code& code = step.code;
   const std::array<KernelParameter, 3> parameters{
-      {{code.line, 1, false},
-       {code.out, static_cast<int>(step.shape.size()), true},
-       {DType::int32, 0, false}}};
+      {{number(code.line), 1, false},
+       {number(code.out), static_cast<int>(step.shape.size()), true},
+       {number(DType::int32), 0, false}}};
   const auto trace = [&](const Traced* handles) { Tracer(code).tally(handles, step.amount); };
   if (!last_tally_ || !step.has_kernel_of(last_tally_->first))
     last_tally_.emplace(step, GridFunction(parameters, trace, std::nullopt, {}));
