@@ -59,25 +59,26 @@ template <detail::Number T, class U>
   return x.template astype<T>();
 }
 
-/// The pack makes this the worse match beside `std::bit_cast`, or beside a program's own.
-template <detail::Number T, detail::Number... X>
-  requires(sizeof...(X) == 1 && ((sizeof(X) == sizeof(T)) && ...))
-[[nodiscard]] constexpr T bit_cast(X... x) {
-  return std::bit_cast<T>(x...);
+/// The same bits as a type of the same size. The pack makes this the worse match beside
+/// `std::bit_cast`, or beside a program's own.
+template <detail::Number T, detail::Traceable... X>
+  requires(sizeof...(X) == 1)
+[[nodiscard]] constexpr auto bit_cast(X... x) {
+  static_assert(((detail::size_of(detail::traced_dtype<X>()) == sizeof(T)) && ...),
+                "onepass: bit_cast needs types of the same size; cast converts the value");
+  if constexpr ((detail::AnyExpr<X> && ...)) {
+    return Expr<T>(
+        detail::trace_bit_cast(detail::dtype_of<T>, detail::traced_operand(std::move(x))...));
+  } else {
+    return std::bit_cast<T>(x...);
+  }
 }
 
-/// The bits of an `Expr`, or of each element of an array, as a type of the same size.
-template <detail::Number T, class X>
-  requires detail::LazyOperands<X>
-[[nodiscard]] auto bit_cast(X x) {
-  static_assert(detail::InferredArray<X> || detail::size_of(detail::static_dtype<X>()) == sizeof(T),
-                "onepass: bit_cast needs types of the same size; cast converts the value");
-  if constexpr (detail::AnyExpr<X>) {
-    return Expr<T>(
-        detail::trace_bit_cast(detail::dtype_of<T>, detail::traced_operand(std::move(x))));
-  } else {
-    return Array<T>(detail::array_bit_cast(detail::dtype_of<T>, x));
-  }
+template <detail::Number T, class U>
+[[nodiscard]] Array<T> bit_cast(const Array<U>& x) {
+  static_assert(sizeof(std::conditional_t<std::is_void_v<U>, T, U>) == sizeof(T),
+                "onepass: bit_cast needs types of the same size; cast converts the values");
+  return Array<T>(detail::array_bit_cast(detail::dtype_of<T>, x));
 }
 
 /// `std::abs` is ambiguous for these unsigned types.

@@ -101,7 +101,7 @@ class DLPack(unittest.TestCase):
 
     def test_float16_is_shared_and_rounds_as_in_numpy(self) -> None:
         halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
-        self.assert_shared(np.from_dlpack(onepass.Array.from_dlpack(halves)), halves)
+        self.assert_shared(to_numpy(onepass.Array.from_dlpack(halves)), halves)
         doubles = np.random.default_rng(1).normal(size=5000) * np.logspace(-9, 4, 5000)
         np.testing.assert_array_equal(
             to_numpy(onepass.formula("float16(x)", x=doubles)),

@@ -162,7 +162,7 @@ TEST_CASE("the limits of halves, and the types that they widen to") {
   using Ieee = Limits<float16>;
   static_assert(Ieee::max() == 65504 && Ieee::lowest() == -65504 && Ieee::min() == 0x1p-14);
   static_assert(Ieee::epsilon() == 0x1p-10 && Ieee::denorm_min() == 0x1p-24);
-  static_assert(Ieee::digits10 == 3 && Ieee::max_digits10 == 5 && Ieee::infinity() == inf);
+  static_assert(Ieee::digits10 == 3 && Ieee::max_digits10 == 5 && Ieee::infinity() > 1e38F);
   static_assert(Ieee::min_exponent == -13 && Ieee::max_exponent == 16);
   static_assert(Ieee::min_exponent10 == -4 && Ieee::max_exponent10 == 4);
   using Brain = Limits<bfloat16>;

@@ -1,5 +1,7 @@
 #include "generate.hpp"
 
+#include <cmath>
+
 #include "generator.hpp"
 
 namespace onepass::fuzz {
@@ -20,6 +22,10 @@ Program Generator::run(Theme theme) {
     case Theme::stencils: time_steps(); break;
     case Theme::halves:
       dice_.add_halves();
+      if (dice_.one_in(10)) {
+        near_ties();
+        break;
+      }
       if (!dice_.one_in(3)) return run(Theme::general);
       return run(dice_.one_of({Theme::updates, Theme::nests, Theme::writes, Theme::loops}));
   }
@@ -113,6 +119,24 @@ Named Generator::fitting(const Shape& shape) {
 Operand Generator::partner(const Named& x) {
   if (dice_.one_in(4)) return {.number = dice_.number(dice_.real_type())};
   return fitting(x.shape);
+}
+
+void Generator::near_ties() {
+  const DType half = dice_.one_of(test::half_types);
+  const DType type = dice_.one_of({DType::float32, DType::float64, DType::int32, DType::int64});
+  const int digits = half == DType::float16 ? 11 : 8;
+  const int top = half == DType::float16 ? 5 : detail::is_integral(type) ? 53 : 120;
+  room_ = 70;
+  Step input{.kind = K::input, .type = type, .shape{room_}};
+  for (int i = 0; i < 20; ++i) {
+    const Exact tie = dice_.between(1 << (digits - 1), 1 << digits) + Exact{0.5};
+    const Exact nudge = std::ldexp(Exact(dice_.between(-1, 1)), -dice_.between(2, 50));
+    const int exponent = dice_.between(detail::is_integral(type) ? 1 : -25 - top, top);
+    const Exact size = std::ldexp(tie + nudge, exponent);
+    input.palette.push_back(test::oracle_cast(i % 2 == 0 ? size : -size, DType::float64, type));
+  }
+  keep(draft_.cast(draft_.add(input), half));
+  if (dice_.one_in(2)) step();
 }
 
 void Generator::on_bits(const Named& x) {

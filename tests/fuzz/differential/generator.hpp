@@ -27,6 +27,8 @@ class Generator {
   /// Something that broadcasts to the shape, if possible from an earlier result.
   Named fitting(const Shape& shape);
   Operand partner(const Named& x);
+  /// Numbers at or just beside the middle between two halves, which are then rounded.
+  void near_ties();
   void on_bits(const Named& x);
   void elementwise(const Named& x);
   /// Enough of them that their width or stride becomes part of the code.
