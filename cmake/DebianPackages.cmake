@@ -23,8 +23,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS "${PROJECT_BINARY_DIR}")
 set(CPACK_DEBIAN_ONEPASS_RUNTIME_PACKAGE_NAME libonepass${onepass_abi})
 set(CPACK_DEBIAN_ONEPASS_RUNTIME_DESCRIPTION "This package holds the shared library.")
 if(ONEPASS_HDF5)
-  # It is opened when a program first needs it.
-  set(CPACK_DEBIAN_ONEPASS_RUNTIME_PACKAGE_SUGGESTS libhdf5-dev)
+  # They are opened when a program first needs them.
+  set(CPACK_DEBIAN_ONEPASS_RUNTIME_PACKAGE_SUGGESTS "libhdf5-dev, libblosc1")
 endif()
 if(ONEPASS_NPZ)
   # So is this one, which is small. Its package is named after its soname, as libzip4.

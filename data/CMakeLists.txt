@@ -34,7 +34,7 @@ else()
 endif()
 
 # These need no HDF5, so they can be fuzzed without it.
-onepass_unit(onepass_data formats/hdf5 encoding.cpp labels.cpp pickle.cpp)
+onepass_unit(onepass_data formats/hdf5 encoding.cpp labels.cpp pickle.cpp pickled_texts.cpp)
 if(NOT ONEPASS_HDF5)
   onepass_unit(onepass_data formats/hdf5 absent.cpp)
   return()
@@ -44,7 +44,7 @@ add_library(onepass_without_hdf5 OBJECT EXCLUDE_FROM_ALL formats/hdf5/absent.cpp
 target_link_libraries(onepass_without_hdf5 PRIVATE onepass_data)
 
 onepass_unit(onepass_data formats/hdf5
-  layouts.cpp library.cpp object.cpp output_driver.cpp pandas.cpp row_reader.cpp stored_column.cpp
+  blosc.cpp layouts.cpp library.cpp object.cpp output_driver.cpp pandas.cpp row_reader.cpp stored_column.cpp
   table_file.cpp values.cpp write_lock.cpp writer.cpp)
 
 # Only HDF5's headers are used now. Its library is opened at run time, under the name that a linker

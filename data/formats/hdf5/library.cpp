@@ -78,6 +78,8 @@ void throw_failure() {
   };
   h5().H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note, cause.data());
   std::string_view text = cause.data();
+  if (text.starts_with(own_error_mark))
+    throw Failure(std::string(text.substr(std::strlen(own_error_mark))));
   // Keep only the system's message, which comes amid times, addresses and a temporary file's name.
   constexpr std::string_view system = "error message = '";
   if (text.starts_with("unable to lock")) {

@@ -14,13 +14,13 @@ namespace onepass::detail::inline data::hdf5 {
 
 // clang-format off
 #define ONEPASS_HDF5_FUNCTIONS(X) \
-  X(H5open) X(H5free_memory) \
+  X(H5open) X(H5allocate_memory) X(H5free_memory) \
   X(H5Acreate2) X(H5Aexists) X(H5Aget_space) X(H5Aget_type) X(H5Aiterate2) X(H5Aopen) X(H5Aread) \
   X(H5Awrite) \
   X(H5Dcreate2) X(H5Dget_chunk_info_by_coord) X(H5Dget_create_plist) X(H5Dget_offset) \
   X(H5Dget_space) X(H5Dget_storage_size) X(H5Dget_type) X(H5Dopen2) X(H5Dread) \
   X(H5Dset_extent) X(H5Dwrite) \
-  X(H5Eauto_is_v2) X(H5Eclear2) X(H5Eget_auto2) X(H5Eset_auto2) X(H5Ewalk2) \
+  X(H5Eauto_is_v2) X(H5Eclear2) X(H5Eget_auto2) X(H5Epush2) X(H5Eset_auto2) X(H5Ewalk2) \
   X(H5Fclose) X(H5Fcreate) X(H5Fflush) X(H5Fget_create_plist) X(H5Fget_intent) X(H5Fis_hdf5) \
   X(H5Fopen) X(H5FDregister) X(H5Gcreate2) X(H5Idec_ref) X(H5Iget_type) \
   X(H5Ldelete) X(H5Lexists) X(H5Lget_info) X(H5Literate) X(H5Lvisit) X(H5Oopen) \
@@ -37,7 +37,8 @@ namespace onepass::detail::inline data::hdf5 {
   X(H5Tget_member_index) X(H5Tget_member_name) X(H5Tget_member_offset) X(H5Tget_member_type) \
   X(H5Tget_nmembers) X(H5Tget_order) X(H5Tget_precision) X(H5Tget_sign) X(H5Tget_size) \
   X(H5Tget_strpad) X(H5Tget_super) X(H5Tget_tag) X(H5Tinsert) X(H5Tis_variable_str) \
-  X(H5Tset_cset) X(H5Tset_size) X(H5Zfilter_avail) X(H5Zget_filter_info)
+  X(H5Tset_cset) X(H5Tset_size) X(H5Zfilter_avail) X(H5Zget_filter_info) X(H5Zregister) \
+  X(H5Zunregister)
 // clang-format on
 
 /// Some names are macros for the version that fits the header, so they are expanded first.
@@ -92,6 +93,9 @@ struct InUse : Failure {
 
 inline constexpr const char* open_for_writing =
     "this or another program has it open for writing; close it there first";
+
+/// Starts an error that a callback of ours gives to libhdf5. The rest is the cause, for the user.
+inline constexpr const char* own_error_mark = "onepass: ";
 
 /// Throws a `Failure` with libhdf5's error for the last call.
 [[noreturn]] void throw_failure();

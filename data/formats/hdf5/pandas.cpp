@@ -7,6 +7,7 @@
 
 #include "data/formats/hdf5/labels.hpp"
 #include "data/formats/hdf5/layouts.hpp"
+#include "data/formats/hdf5/pickled_texts.hpp"
 #include "data/formats/hdf5/values.hpp"
 #include "data/formats/limits.hpp"
 
@@ -264,6 +265,25 @@ class Frame {
     return field;
   }
 
+  /// The columns of a pickled array. Its cells are not looked at until they are read.
+  static Field pickled_field(const Object& dataset, std::int64_t rows, std::int64_t count) {
+    return {{.rows = std::make_shared<StoredRows>(StoredRows{dataset.key(), rows, count}),
+             .bytes = 1,
+             .cell = Cell::pickled_text},
+            count};
+  }
+
+  /// A pickled array whose shape only the pickle can tell.
+  [[nodiscard]] Field pickled_array(const Object& dataset) const {
+    if (std::string problem = list_problem(dataset, options_); !problem.empty())
+      return {{.problem = std::move(problem)}};
+    const PickledTexts texts(reader_.read_list(dataset.key()));
+    if (!texts.problem().empty()) return {{.problem = texts.problem()}};
+    if (texts.columns() != 1 && !is_set(dataset, "transposed"))
+      return {{.problem = "its rows are not along the first axis"}};
+    return pickled_field(dataset, texts.rows(), texts.columns());
+  }
+
   /// An array of the fixed layout.
   [[nodiscard]] Field array(const std::string& name) const {
     const Object dataset = member(name);
@@ -274,9 +294,7 @@ class Frame {
     if (dataset.has("shape")) {
       field = empty_array(dataset);
     } else if (is_pickled(dataset)) {
-      first.problem =
-          "pandas pickled it, and pickles are never loaded; it writes text as such with "
-          "format=\"table\"";
+      return pickled_array(dataset);
     } else if (stored.rank > 1 && !is_set(dataset, "transposed")) {
       // pandas leaves an empty block of times as it holds it, with a line for each column.
       if (field.count == 0) {
@@ -293,14 +311,17 @@ class Frame {
     return field;
   }
 
-  /// A block of the fixed layout with `count` columns. If the index shows that there are no rows, a
-  /// pickled block needs no reading.
+  /// A block of the fixed layout with `count` columns. The index shows the number of rows, so a
+  /// pickled block needs no parsing yet.
   [[nodiscard]] Field values(const std::string& name, const Columns& index,
                              std::int64_t count) const {
-    const bool is_empty = !index.empty() && index[0].problem.empty() && index[0].rows->count == 0;
-    if (is_empty && is_pickled(member(name)))
-      return {without_rows({.cell = Cell::null_padded_text}, group_), count};
-    return array(name);
+    const Object dataset = member(name);
+    if (index.empty() || !index[0].problem.empty() || !is_pickled(dataset)) return array(name);
+    const std::int64_t rows = index[0].rows->count;
+    if (rows == 0) return {without_rows({.cell = Cell::null_padded_text}, group_), count};
+    const bool is_usual =
+        count > 0 && is_set(dataset, "transposed") && list_problem(dataset, options_).empty();
+    return is_usual ? pickled_field(dataset, rows, count) : array(name);
   }
 
   /// The arrays that hold one level of an index of the fixed layout.
@@ -350,8 +371,10 @@ class Frame {
   /// The values of an array of the fixed layout as labels. Empty if it cannot be read.
   Labels array_labels(const std::string& name) {
     // Labels of mixed types are a pickled NumPy array, whose state ends with a list of them.
-    if (const Object dataset = member(name); is_pickled(dataset))
-      return labels_in(Pickle(only_list_of(dataset, options_).value_or("")).value()[1][4]);
+    if (const Object dataset = member(name); is_pickled(dataset)) {
+      if (!list_problem(dataset, options_).empty()) return {};
+      return labels_in(Pickle(reader_.read_list(dataset.key())).value()[1][4]);
+    }
     StoredColumn column = array(name).only();
     if (!column.problem.empty()) return {};
     column.name = name;

@@ -4,9 +4,9 @@
 
 #include <bit>
 #include <charconv>
-#include <map>
 #include <optional>
 
+#include "data/formats/limits.hpp"
 #include "runtime/support/utf8.hpp"
 
 namespace onepass::detail::inline data::hdf5 {
@@ -65,7 +65,8 @@ std::string byte_string(std::string_view line) {
 
 class Parser {
  public:
-  Parser(std::string_view bytes, std::deque<PythonValue>& values) : rest_(bytes), values_(values) {}
+  Parser(std::string_view bytes, std::deque<PythonValue>& values)
+      : size_(bytes.size()), rest_(bytes), values_(values) {}
 
   /// Gives null if the bytes are not a pickle.
   const PythonValue* parse() {
@@ -81,7 +82,7 @@ class Parser {
   void step(char code) {
     switch (code) {
       case 'N': push({}); break;
-      case 'V': push({Type::scalar, unicode_string(line())}); break;
+      case 'V': push_string(unicode_string(line())); break;
       case 'S': push({Type::bytes, byte_string(line())}); break;
       case 'I':
       case 'L':
@@ -92,8 +93,8 @@ class Parser {
       case 'd': push({Type::dictionary, "", marked()}); break;
       case 'a': add_to_container(last(1)); break;
       case 's': add_to_container(last(2)); break;
-      case 'p': remember(std::string(line())); break;
-      case 'g': recall(std::string(line())); break;
+      case 'p': remember(key_in(line())); break;
+      case 'g': recall(key_in(line())); break;
       case 'c': {
         const std::string_view module = line();
         push_global(module, line());
@@ -110,32 +111,39 @@ class Parser {
     switch (code) {
       case '\x80': take(1); break;  // The protocol.
       case '\x95': take(8); break;  // The size of a frame.
-      case '\x8C': push({Type::scalar, std::string(take(natural(1)))}); break;
-      case 'X': push({Type::scalar, std::string(take(natural(4)))}); break;
+      case '\x8C': push_string(std::string(take(natural(1)))); break;
+      case 'X': push_string(std::string(take(natural(4)))); break;
+      case '\x8D': push_string(std::string(take(natural(8)))); break;
       case 'C':
       case 'U': push({Type::bytes, std::string(take(natural(1)))}); break;
       case 'B':
       case 'T': push({Type::bytes, std::string(take(natural(4)))}); break;
+      case '\x8E':
+      case '\x96': push({Type::bytes, std::string(take(natural(8)))}); break;
       case '\x88': push({Type::scalar, "true"}); break;
       case '\x89': push({Type::scalar, "false"}); break;
       case 'K': push_number(natural(1)); break;
       case 'M': push_number(natural(2)); break;
       case 'J': push_integer(4); break;
       case '\x8A': push_integer(natural(1)); break;
+      case '\x8B': push_integer(natural(4)); break;
       case 'G': push_number(std::bit_cast<double>(__builtin_bswap64(natural(8)))); break;
+      case '\x91': push({Type::sequence, "", marked()}); break;  // A frozen set.
+      case '\x8F':                                               // A set.
       case ')':
       case ']': push({Type::sequence}); break;
       case '}': push({Type::dictionary}); break;
       case '\x85':
       case '\x86':
       case '\x87': push({Type::sequence, "", last(code - '\x84')}); break;
+      case '\x90':
       case 'e':
       case 'u': add_to_container(marked()); break;
-      case '\x94': remember(std::to_string(memo_.size())); break;
+      case '\x94': remember(memo_.size()); break;
       case 'q':
-      case 'r': remember(std::to_string(natural(code == 'q' ? 1 : 4))); break;
+      case 'r': remember(natural(code == 'q' ? 1 : 4)); break;
       case 'h':
-      case 'j': recall(std::to_string(natural(code == 'h' ? 1 : 4))); break;
+      case 'j': recall(natural(code == 'h' ? 1 : 4)); break;
       case '\x93': {
         const std::vector<const PythonValue*> names = last(2);
         push_global(names[0]->text, names[1]->text);
@@ -177,7 +185,16 @@ class Parser {
     return value;
   }
 
-  void push(PythonValue value) { stack_.push_back(&values_.emplace_back(std::move(value))); }
+  void push(PythonValue value) {
+    stack_.push_back(&values_.emplace_back(std::move(value)));
+    if (values_.size() % (1 << 16) != 0) return;
+    // A value also has a place in its list and in the memo, and one byte may make one.
+    constexpr std::size_t value_bytes = sizeof(PythonValue) + 4 * sizeof(void*);
+    require_memory(static_cast<double>(2 * size_ + values_.size() * value_bytes), "its pickle",
+                   "save the frame with format=\"table\"");
+  }
+
+  void push_string(std::string text) { push({Type::scalar, std::move(text), {}, true}); }
   void push_number(auto value) { push({Type::scalar, fmt::format("{}", value)}); }
 
   /// Takes a number in two's complement. One of over 64 bits is left as an unknown object.
@@ -204,8 +221,21 @@ class Parser {
     push({Type::object, call[0]->type == Type::global ? call[0]->text : "", {call[1]}});
   }
 
-  void remember(const std::string& key) { stack_.push_back(memo_[key] = pop()); }
-  void recall(const std::string& key) { stack_.push_back(memo_[key]); }
+  static std::size_t key_in(std::string_view line) {
+    std::size_t key = SIZE_MAX;
+    std::from_chars(line.data(), line.data() + line.size(), key);
+    return key;
+  }
+
+  /// Python numbers the memo in order, so no key is beyond the size of the pickle.
+  void remember(std::size_t key) {
+    is_valid_ = is_valid_ && key < size_;
+    if (!is_valid_) return;
+    if (key >= memo_.size()) memo_.resize(key + 1);
+    stack_.push_back(memo_[key] = pop());
+  }
+
+  void recall(std::size_t key) { stack_.push_back(key < memo_.size() ? memo_[key] : nullptr); }
 
   PythonValue* pop() {
     if (stack_.empty()) {
@@ -237,11 +267,12 @@ class Parser {
     stack_.push_back(container);
   }
 
+  std::size_t size_;
   std::string_view rest_;
   std::deque<PythonValue>& values_;
   std::vector<PythonValue*> stack_;
   std::vector<std::size_t> marks_;
-  std::map<std::string, PythonValue*> memo_;
+  std::vector<PythonValue*> memo_;
   bool is_binary_ = false;
   bool is_valid_ = true;
 };

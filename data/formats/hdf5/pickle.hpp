@@ -21,6 +21,8 @@ struct PythonValue {
   std::string text{};
   /// A dictionary has each key before its value. An object has its arguments, and then its state.
   std::vector<const PythonValue*> items{};
+  /// Tells a scalar that is a `str` from a number or a bool.
+  bool is_string = false;
 
   /// These give None if there is no such item.
   const PythonValue& operator[](std::size_t position) const;

@@ -1,10 +1,12 @@
 #include "data/formats/hdf5/row_reader.hpp"
 
 #include <algorithm>
+#include <map>
 #include <memory_resource>
 #include <unordered_map>
 
 #include "data/formats/hdf5/object.hpp"
+#include "data/formats/hdf5/pickled_texts.hpp"
 #include "data/formats/hdf5/values.hpp"
 #include "data/formats/limits.hpp"
 #include "runtime/support/fork.hpp"
@@ -80,7 +82,51 @@ hid_t RowReader::id() {
   return id_;
 }
 
+Object RowReader::open_to_decode(const std::string& key) {
+  Object dataset(id(), key);
+  if (!blosc_ && std::ranges::count(filters_of(dataset), blosc_filter) > 0) blosc_.emplace();
+  return dataset;
+}
+
+std::string RowReader::read_list(const std::string& key) {
+  const Session session;
+  const Object dataset = open_to_decode(key);
+  const Id type(h5().H5Dget_type(dataset.id()));
+  hvl_t list{};
+  checked(h5().H5Dread(dataset.id(), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, &list));
+  const std::unique_ptr<void, herr_t (*)(void*)> owner(list.p, h5().H5free_memory);
+  return {static_cast<const char*>(list.p), list.len};
+}
+
+void RowReader::read_pickled(std::span<const StoredColumn* const> columns, std::int64_t begin,
+                             std::int64_t end, std::span<HostColumn> results) {
+  // One block at a time, since a parsed pickle is several times as large as its text.
+  std::map<std::string_view, std::vector<std::size_t>> blocks;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i]->cell == Cell::pickled_text) blocks[columns[i]->rows->key].push_back(i);
+  }
+  for (const auto& [key, places] : blocks) {
+    const StoredRows& rows = *columns[places[0]]->rows;
+    PickledTexts block(read_list(rows.key));
+    std::string problem = block.problem();
+    if (problem.empty() && (block.rows() != rows.count || block.columns() != rows.row_bytes))
+      problem = "its pickled array does not have the shape of the frame, so that is damaged";
+    for (const std::size_t i : places) {
+      PickledTexts::Cells cells = problem.empty() ? block.read(columns[i]->offset, begin, end)
+                                                  : PickledTexts::Cells{problem};
+      if (!cells.problem.empty()) {
+        raise<Failure>(
+            R"(column "{0}" cannot be read ({1}); leave it out with .exclude = {{"{0}"}})",
+            columns[i]->name, cells.problem);
+      }
+      results[i] = std::move(cells.column);
+      results[i].name = columns[i]->name;
+    }
+  }
+}
+
 std::int64_t RowReader::scratch_bytes(const StoredColumn& column) {
+  if (column.cell == Cell::pickled_text) return 0;
   const StoredRows& rows = *column.rows;
   const std::int64_t batch = column.is_whole_row() ? 0 : std::min(batch_rows(rows), rows.count);
   // A compressed chunk is held in memory both before and after each filter.
@@ -139,7 +185,7 @@ void RowReader::read_with_library(const Source& source, std::int64_t begin, std:
   // Holds the variable-length strings of one batch.
   std::pmr::monotonic_buffer_resource arena;
   std::optional<Session> session(std::in_place);
-  const Object dataset(id(), source.rows->key);
+  const Object dataset = open_to_decode(source.rows->key);
   const Id type(h5().H5Dget_type(dataset.id()));
   const Id space(h5().H5Dget_space(dataset.id()));
   const Id transfer = properties("DATASET_XFER");
@@ -183,7 +229,12 @@ HostColumns RowReader::read(std::span<const StoredColumn* const> columns, std::i
   decoders.reserve(columns.size());
   std::vector<Source> sources;
   std::unordered_map<const StoredRows*, std::size_t> source_of;
+  // Without rows, a pickle need not be parsed.
+  const auto is_unpickled = [&](const StoredColumn* column) {
+    return column->cell == Cell::pickled_text && begin < end;
+  };
   for (const StoredColumn* column : columns) {
+    if (is_unpickled(column)) continue;
     const StoredRows& rows = *column->rows;
     const auto [entry, is_new] = source_of.try_emplace(&rows, sources.size());
     if (is_new) sources.push_back({&rows, begin});
@@ -222,12 +273,14 @@ HostColumns RowReader::read(std::span<const StoredColumn* const> columns, std::i
   if (scratch * threads > bytes / 16) threads = std::min(threads, most_scratch_users);
   parallel_for(std::ssize(tasks), threads, run);
 
-  HostColumns result{end - begin};
+  HostColumns result{end - begin, std::vector<HostColumn>(columns.size())};
+  if (begin < end) read_pickled(columns, begin, end, result.columns);
+  auto decoder = decoders.begin();
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    HostColumn column = decoders[i].finish(begin);
+    HostColumn& column = result.columns[i];
+    if (!is_unpickled(columns[i])) column = decoder++->finish(begin);
     if (const StoredColumn* levels = columns[i]->levels.get())
       column = looked_up(column, read(*levels, 0, levels->rows->count));
-    result.columns.push_back(std::move(column));
   }
   return result;
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "data/formats/binary_file.hpp"
+#include "data/formats/hdf5/blosc.hpp"
 #include "data/formats/hdf5/library.hpp"
 #include "data/formats/hdf5/stored_column.hpp"
 #include "data/table/host_columns.hpp"
@@ -27,6 +29,9 @@ class RowReader {
   /// Uses only this thread, so the caller may be in a session.
   HostColumn read(const StoredColumn& column, std::int64_t begin, std::int64_t end);
 
+  /// The bytes of a dataset that has no `list_problem`.
+  std::string read_list(const std::string& key);
+
   /// The memory that a thread needs to read the column, besides the result.
   static std::int64_t scratch_bytes(const StoredColumn& column);
   /// The most threads that use much scratch memory at once. It is fixed, so that a file has the
@@ -39,10 +44,16 @@ class RowReader {
                    std::int64_t end, bool uses_threads);
   std::shared_ptr<const std::vector<std::int64_t>> chunk_addresses(const StoredRows& rows,
                                                                    bool is_last_use);
+  /// Opens a dataset, and registers the filter that it needs. Needs a session.
+  Object open_to_decode(const std::string& key);
+  void read_pickled(std::span<const StoredColumn* const> columns, std::int64_t begin,
+                    std::int64_t end, std::span<HostColumn> results);
   void read_directly(const Source& source, std::int64_t begin, std::int64_t end) const;
   void read_with_library(const Source& source, std::int64_t begin, std::int64_t end);
 
   BinaryFile file_;
+  /// Before `id_`, so that the file is closed first.
+  std::optional<BloscRegistration> blosc_;
   Id id_;
   FileStamp stamp_{};
 };

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "data/formats/hdf5/blosc.hpp"
 #include "data/formats/hdf5/object.hpp"
 #include "data/formats/hdf5/time_units.hpp"
 #include "ir/core/types.hpp"
@@ -163,10 +164,11 @@ std::string filter_problem(hid_t creation, bool allows_plugins) {
     std::array<char, 32> name{};
     const H5Z_filter_t filter = checked(h5().H5Pget_filter2(creation, i, nullptr, nullptr, nullptr,
                                                             name.size(), name.data(), nullptr));
-    unsigned abilities = 0;
-    if (allows_plugins ? h5().H5Zfilter_avail(filter) > 0
-                       : h5().H5Zget_filter_info(filter, &abilities) >= 0 && abilities != 0)
-      continue;
+    if (allows_plugins ? h5().H5Zfilter_avail(filter) > 0 : is_registered(filter)) continue;
+    if (filter == blosc_filter) {
+      if (blosc_problem().empty()) continue;
+      return blosc_problem();
+    }
     return fmt::format("it is compressed with {} (filter {}), whose plug-in {}", name.data(),
                        filter,
                        allows_plugins ? "is not installed or not in HDF5_PLUGIN_PATH"
@@ -253,18 +255,21 @@ DatasetFields fields_of(const Object& dataset, const Hdf5Options& options) {
   return result;
 }
 
-std::optional<std::string> only_list_of(const Object& dataset, const Hdf5Options& options) {
+std::string list_problem(const Object& dataset, const Hdf5Options& options) {
   const DatasetFields stored = fields_of(dataset, options);
-  if (stored.rank != 1 || stored.has_records || stored.fields[0].first.rows->count != 1)
-    return std::nullopt;
   const Id type(h5().H5Dget_type(dataset.id()));
-  if (h5().H5Tget_class(type) != H5T_VLEN || size_of_type(Id(h5().H5Tget_super(type))) != 1 ||
-      !filter_problem(Id(h5().H5Dget_create_plist(dataset.id())), options.plugins).empty())
-    return std::nullopt;
-  hvl_t list{};
-  checked(h5().H5Dread(dataset.id(), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, &list));
-  const std::unique_ptr<void, herr_t (*)(void*)> owner(list.p, h5().H5free_memory);
-  return std::string(static_cast<const char*>(list.p), list.len);
+  if (stored.rank != 1 || stored.has_records || stored.fields[0].first.rows->count != 1 ||
+      h5().H5Tget_class(type) != H5T_VLEN || size_of_type(Id(h5().H5Tget_super(type))) != 1)
+    return "it is not the one pickle that pandas writes";
+  return filter_problem(Id(h5().H5Dget_create_plist(dataset.id())), options.plugins);
+}
+
+std::vector<int> filters_of(const Object& dataset) {
+  const Id creation(h5().H5Dget_create_plist(dataset.id()));
+  std::vector<int> filters(checked(h5().H5Pget_nfilters(creation)));
+  for (unsigned i = 0; i < filters.size(); ++i)
+    filters[i] = h5().H5Pget_filter2(creation, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
+  return filters;
 }
 
 }  // namespace onepass::detail::inline data::hdf5

@@ -44,6 +44,9 @@ enum class Cell : std::uint8_t {
   space_padded_text,
   /// A pointer to a C string.
   variable_text,
+  /// An element of a pickled array, which is the whole dataset. A cell counts as one byte, so that
+  /// its offset is its column.
+  pickled_text,
 };
 
 struct StoredColumn {
@@ -101,8 +104,11 @@ struct DatasetFields {
 /// Needs a session.
 DatasetFields fields_of(const Object& dataset, const Hdf5Options& options);
 
-/// The bytes of a dataset that is one list of bytes, as PyTables stores a pickle. Nothing for any
-/// other dataset, or if it cannot be read. Needs a session.
-std::optional<std::string> only_list_of(const Object& dataset, const Hdf5Options& options);
+/// Why the dataset cannot be read as one list of bytes, which is how PyTables stores a pickle, or
+/// "". Needs a session.
+std::string list_problem(const Object& dataset, const Hdf5Options& options);
+
+/// The dataset's filters. Needs a session.
+std::vector<int> filters_of(const Object& dataset);
 
 }  // namespace onepass::detail::inline data::hdf5

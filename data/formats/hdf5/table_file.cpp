@@ -116,6 +116,7 @@ class Hdf5File final : public TableFile {
     std::int64_t levels = 0;
     std::int64_t scratch = 0;
     std::int64_t chunk_rows = 1;
+    double pickle = 0;
     naming_the_file([&] {
       RowReader reader(path_);
       require_unchanged(reader);
@@ -131,6 +132,11 @@ class Hdf5File final : public TableFile {
           row_memory += 16;
           levels += column.levels->rows->count * value_bytes(reader, *column.levels);
         }
+        if (column.cell == Cell::pickled_text) {
+          pickle = std::max(pickle, static_cast<double>(column.rows->count) *
+                                        static_cast<double>(column.rows->row_bytes) *
+                                        static_cast<double>(value_bytes(reader, column)));
+        }
         row_bytes += column.bytes;
         scratch = std::max(scratch, RowReader::scratch_bytes(column));
         if (!column.rows->has_plain_chunks)
@@ -140,7 +146,9 @@ class Hdf5File final : public TableFile {
     // Smaller parts do not reduce the fixed costs, so keep at least a quarter of the memory for
     // rows.
     const std::int64_t fixed = levels + scratch * RowReader::most_scratch_users;
-    const std::int64_t room = std::max(memory - fixed, memory / 4);
+    // Each part parses a pickle whole, so parts that are smaller than that would only cost time.
+    const std::int64_t room =
+        std::max({memory - fixed, memory / 4, static_cast<std::int64_t>(std::min(pickle, 1e18))});
     std::int64_t step = std::max<std::int64_t>(1, room / std::max<std::int64_t>(1, row_memory));
     if (columns.empty()) step = std::max<std::int64_t>(1, rows_);
     if (step > chunk_rows && step < rows_) step -= step % chunk_rows;

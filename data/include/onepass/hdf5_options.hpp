@@ -12,7 +12,7 @@ struct Hdf5Options {
   std::vector<std::string> columns{};
   /// Columns to leave out, if the table has them.
   std::vector<std::string> exclude{};
-  /// Lets libhdf5 load the plug-ins that are installed for it, as Blosc or LZF compression needs.
+  /// Lets libhdf5 load the plug-ins that are installed for it, as bzip2 or LZF compression needs.
   bool plugins = false;
   /// The encoding of text and names for which the file states none, as `iconv --list` names it.
   /// Empty for UTF-8.

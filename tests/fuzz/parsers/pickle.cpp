@@ -1,4 +1,4 @@
-// An input is an attribute or a list of labels that PyTables wrote.
+// An input is an attribute, a list of labels or a block of text that PyTables wrote.
 #include "data/formats/hdf5/pickle.hpp"
 
 #include <fmt/format.h>
@@ -7,6 +7,7 @@
 
 #include "data/formats/hdf5/encoding.hpp"
 #include "data/formats/hdf5/labels.hpp"
+#include "data/formats/hdf5/pickled_texts.hpp"
 #include "harness.hpp"
 #include "runtime/support/utf8.hpp"
 
@@ -23,10 +24,25 @@ std::string pickled(std::string_view text) {
   return bytes + "'\np0\n.";
 }
 
+void check_texts(std::string_view input) {
+  detail::hdf5::PickledTexts block(input);
+  require(block.problem().empty() || block.rows() == 0);
+  for (std::int64_t column = 0; block.rows() > 0 && column < block.columns(); ++column) {
+    const auto [problem, cells] = block.read(column, 0, block.rows());
+    require(detail::is_utf8(problem) && problem.size() < 1000, problem);
+    for (std::int64_t row = 0; problem.empty() && row < block.rows(); ++row) {
+      const std::string& text = cells.texts->at(static_cast<int*>(cells.memory->data)[row]);
+      require(detail::is_utf8(text));
+      require(block.read(column, row, row + 1).column.texts->at(0) == text);
+    }
+  }
+}
+
 }  // namespace
 
 void check(std::string_view input) {
   const Budget budget(input.size());
+  check_texts(input);
   const Pickle pickle(input);
   // A list may hold itself.
   std::unordered_set<const PythonValue*> seen{&pickle.value()};

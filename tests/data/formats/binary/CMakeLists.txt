@@ -23,6 +23,12 @@ if(NOT ONEPASS_HDF5)
 endif()
 
 target_sources(binary_files_test PRIVATE hdf5_foreign.cpp hdf5_own.cpp hdf5_sharing.cpp)
+find_library(ONEPASS_BLOSC_LIBRARY libblosc.so.1)
+set(blosc_FOUND ${ONEPASS_BLOSC_LIBRARY})
+onepass_can_build(has_blosc "the tests of Blosc" blosc libblosc1)
+if(has_blosc)
+  target_sources(binary_files_test PRIVATE hdf5_blosc.cpp)
+endif()
 # Some tests play an application that uses libhdf5 itself.
 target_link_libraries(binary_files_test PRIVATE HDF5::HDF5)
 target_compile_definitions(binary_files_test PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/")

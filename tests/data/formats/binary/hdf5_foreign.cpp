@@ -14,6 +14,7 @@ using Names = std::vector<std::string>;
 constexpr const char* h5py = FIXTURES "h5py.h5";
 constexpr const char* pandas = FIXTURES "pandas.h5";
 constexpr const char* details = FIXTURES "pandas_details.h5";
+constexpr const char* pickled = FIXTURES "pandas_texts.h5";
 constexpr const char* encodings = FIXTURES "encodings.h5";
 constexpr std::int64_t second = 1'000'000'000;
 
@@ -131,12 +132,74 @@ TEST_CASE("both layouts of pandas") {
       same(read_hdf5(pandas, {.key = "fixed/empty"}), frame().select({"when", "a", "b"}).head(0)));
 }
 
-TEST_CASE("pandas' text is read unless it is pickled") {
-  CHECK(read_hdf5(pandas, {.key = "table/frame"}).text("text").to_vector() == Names{"x", "", "zz"});
+TEST_CASE("pandas' text, in both layouts") {
+  for (const char* key : {"table/frame", "fixed/frame"})
+    CHECK(read_hdf5(pandas, {.key = key}).text("text").to_vector() == Names{"x", "", "zz"});
   CHECK(read_hdf5(FIXTURES "pandas_one.h5").text("kind").to_vector() == Names{"v", "", "u"});
-  CHECK_RAISES(IoError, "column \"text\" cannot be read (pandas pickled it",
-               read_hdf5(pandas, {.key = "fixed/frame"}));
-  CHECK_RAISES(IoError, ".exclude = {\"text\"}", read_hdf5(pandas, {.key = "fixed/frame"}));
+}
+
+TEST_CASE("pickled text of each dtype, and each way to miss it") {
+  Table expected;
+  expected.set("key", Text{"w", "x", "y", "z"});
+  for (const char* name : {"str", "string"}) expected.set(name, Text{"é", "", "nan", "é"});
+  expected.set("n", Integers{1, 2, 3, 4});
+  expected.set("first", Text(Names{std::string("a\0b", 3), "", "", std::string(300, 'x')}));
+  expected.set("second", Text{"é", "", "", "z"});
+  const Table table = read_hdf5(pickled, {.key = "frame"});
+  CHECK(same(table, expected));
+  CHECK(table.text("second").dictionary() == Names{"é", "", "z"});
+  CHECK(same(read_hdf5(pickled, {.key = "frame", .columns = {"second", "n"}}),
+             expected.select({"second", "n"})));
+
+  const Table gaps = read_hdf5(pickled, {.key = "gaps"});
+  CHECK(gaps.text("index").to_vector() == Names{"x", ""});
+  CHECK(gaps.text("values").to_vector() == Names{"a", "b"});
+}
+
+TEST_CASE("pickled text is scanned in parts, but in none far smaller than a pickle") {
+  Names many;
+  for (int i = 0; i < 1200; ++i) many.push_back(fmt::format("t{}", i % 300));
+  std::int64_t parts = 0;
+  const Table table = scan_hdf5(pickled, {.key = "many"})
+                          .with_memory_budget(16 << 10)
+                          .with_progress([&](const Progress& now) { parts = now.partitions; })
+                          .collect();
+  CHECK(table.text("a").to_vector() == many);
+  CHECK(table.text("b").to_vector() == Names(many.rbegin(), many.rend()));
+  CHECK(parts == 2);
+}
+
+TEST_CASE("a pickled object that is not text is named, and spares the other columns") {
+  const auto odd = [](const char* name) {
+    return read_hdf5(pickled, {.key = "odd", .columns = {name}});
+  };
+  CHECK(odd("good").text("good").to_vector() == Names{"a", "b"});
+  CHECK_RAISES(IoError, "row 1 has the value 1;", odd("number"));
+  CHECK_RAISES(IoError, "row 1 has bytes", odd("bytes"));
+  CHECK_RAISES(IoError, "row 1 has a list, a tuple or a set", odd("set"));
+  CHECK_RAISES(IoError, "row 0 has an object of decimal.Decimal", odd("decimal"));
+  CHECK_RAISES(IoError, "not valid Unicode", odd("surrogate"));
+  CHECK_RAISES(IoError, R"(.exclude = {"number"})", read_hdf5(pickled, {.key = "odd"}));
+}
+
+TEST_CASE_FIXTURE(EmptyFolder, "a pickle of another form is refused") {
+  const auto read_with = [](const std::string& from, const std::string& to) {
+    std::string bytes = bytes_of(pickled);
+    REQUIRE(bytes.find(from) != std::string::npos);
+    for (std::size_t at = 0; (at = bytes.find(from, at)) != std::string::npos;)
+      bytes.replace(at, from.size(), to);
+    std::ofstream("a.h5") << bytes;
+    return read_hdf5("a.h5", {.key = "frame"});
+  };
+  CHECK_RAISES(IoError, "pickles are never run", read_with("_reconstruct", "_reconstrict"));
+  CHECK_RAISES(IoError, "pickle is damaged",
+               read_with("t\x94"
+                         "b.",
+                         "t\x94"
+                         "bb"));
+  // The shape (4, 2).
+  CHECK_RAISES(IoError, "shape of its pickled array", read_with("K\4K\2\x86", "K\5K\2\x86"));
+  CHECK_RAISES(IoError, "shape of the frame", read_with("K\4K\2\x86", "K\2K\4\x86"));
 }
 
 TEST_CASE("the text nan is missing only where pandas says so") {
