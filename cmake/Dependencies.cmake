@@ -31,6 +31,17 @@ add_library(onepass_utf8proc INTERFACE)
 target_include_directories(onepass_utf8proc SYSTEM INTERFACE "${ONEPASS_UTF8PROC_INCLUDE_DIR}")
 target_link_libraries(onepass_utf8proc INTERFACE "${ONEPASS_UTF8PROC_LIBRARY}")
 
+find_path(ONEPASS_ZLIB_INCLUDE_DIR zlib.h REQUIRED)
+find_library(ONEPASS_ZLIB_LIBRARY z REQUIRED)
+add_library(onepass_zlib INTERFACE)
+target_include_directories(onepass_zlib SYSTEM INTERFACE "${ONEPASS_ZLIB_INCLUDE_DIR}")
+target_link_libraries(onepass_zlib INTERFACE "${ONEPASS_ZLIB_LIBRARY}")
+find_path(ONEPASS_ZSTD_INCLUDE_DIR zstd.h REQUIRED)
+find_library(ONEPASS_ZSTD_LIBRARY zstd REQUIRED)
+add_library(onepass_zstd INTERFACE)
+target_include_directories(onepass_zstd SYSTEM INTERFACE "${ONEPASS_ZSTD_INCLUDE_DIR}")
+target_link_libraries(onepass_zstd INTERFACE "${ONEPASS_ZSTD_LIBRARY}")
+
 # Not by libzip's own package, which on Debian fails unless its programs are installed too.
 set(libzip_FOUND FALSE)
 if(ONEPASS_NPZ)

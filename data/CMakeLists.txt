@@ -1,4 +1,5 @@
-onepass_layer(data USES frontend LINKS onepass_fast_float onepass_libzip onepass_xxhash)
+onepass_layer(data USES frontend LINKS onepass_fast_float onepass_libzip onepass_xxhash
+  onepass_zlib onepass_zstd)
 onepass_public_headers(onepass_data)
 
 onepass_unit(onepass_data table
@@ -14,15 +15,15 @@ onepass_unit(onepass_data dataset
 onepass_unit(onepass_data exchange
   arrow_chunk.cpp arrow_columns.cpp arrow_export.cpp arrow_import.cpp c_interface.cpp c_settings.cpp
   c_status.cpp dlpack.cpp external_memory.cpp)
-onepass_unit(onepass_data formats binary_file.cpp files.cpp late_library.cpp limits.cpp
-  stored_number.cpp transcode.cpp)
+onepass_unit(onepass_data formats binary_file.cpp compression.cpp files.cpp late_library.cpp
+  limits.cpp stored_number.cpp transcode.cpp)
 onepass_unit(onepass_data formats/npy npy.cpp)
 onepass_unit(onepass_data formats/csv
   boundaries.cpp cell_reader.cpp cells.cpp chunk.cpp conventions.cpp encoding.cpp numbers.cpp
-  source.cpp spool.cpp text_column.cpp times.cpp value_column.cpp)
+  source.cpp spool.cpp text_column.cpp text_stream.cpp times.cpp value_column.cpp)
 onepass_unit(onepass_data formats/csv
-  clock_format.cpp document.cpp footer.cpp header.cpp layout.cpp partition_reader.cpp sample.cpp
-  table_file.cpp title.cpp tokenizer.cpp writer.cpp)
+  clock_format.cpp document.cpp footer.cpp header.cpp layout.cpp output_file.cpp
+  partition_reader.cpp sample.cpp table_file.cpp title.cpp tokenizer.cpp writer.cpp)
 
 if(ONEPASS_NPZ)
   onepass_unit(onepass_data formats/npz libzip.cpp npz.cpp zip_reader.cpp zip_writer.cpp)
@@ -44,8 +45,8 @@ add_library(onepass_without_hdf5 OBJECT EXCLUDE_FROM_ALL formats/hdf5/absent.cpp
 target_link_libraries(onepass_without_hdf5 PRIVATE onepass_data)
 
 onepass_unit(onepass_data formats/hdf5
-  blosc.cpp layouts.cpp library.cpp object.cpp output_driver.cpp pandas.cpp row_reader.cpp stored_column.cpp
-  table_file.cpp values.cpp write_lock.cpp writer.cpp)
+  blosc.cpp layouts.cpp library.cpp object.cpp output_driver.cpp pandas.cpp row_reader.cpp
+  stored_column.cpp table_file.cpp values.cpp write_lock.cpp writer.cpp)
 
 # Only HDF5's headers are used now. Its library is opened at run time, under the name that a linker
 # would have noted.

@@ -16,6 +16,15 @@ inline constexpr std::int64_t max_csv_row_bytes = 256 << 20;
 /// damaged.
 inline constexpr std::uint64_t max_deflate_expansion = 1032;
 
+// A compressed CSV file is refused once it has given more than `max_stream_bytes` and more than
+// `max_stream_expansion` times its own size. Only zstd can do that.
+inline constexpr std::int64_t max_stream_bytes = 256 << 20;
+inline constexpr std::int64_t max_stream_expansion = 4096;
+
+/// The decoder keeps a window of the size that a frame asks for. The zstd program has this limit
+/// too.
+inline constexpr int max_zstd_window_bits = 27;
+
 // HDF5 reads chunks that were never written as zeros, so a tiny file may declare any size. A file
 // is refused only if it declares more than `max_declared_bytes` and more than `max_expansion` times
 // its own size. Deflate gains at most a factor of 1,032.

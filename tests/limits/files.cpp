@@ -38,6 +38,36 @@ TEST_CASE("a quote that is left open in the first row is refused") {
   });
 }
 
+/// A zstd frame of blocks that each repeat a line end 128 Ki times.
+std::string frame_of_line_ends(std::size_t blocks, int window_bits) {
+  using namespace std::literals;
+  return "\x28\xB5\x2F\xFD\0"s + static_cast<char>((window_bits - 10) << 3) +
+         times(blocks, "\2\0\x10\n"sv) + "\x21\0\0a\n1\n"s;
+}
+
+TEST_CASE("a compressed file that expands too far is refused") {
+  capped({}, [] {
+    using namespace std::literals;
+    const std::string rows = "\x28\xB5\x2F\xFD\0\0\x41\0\0a\nb\nc\nd\n"s;
+    std::ofstream("a.zst") << times(4, rows) << frame_of_line_ends(10'000, 17);
+    CHECK_RAISES(LimitError, "limit of 256 MiB and 4096 times", read_csv("a.zst"));
+    CHECK_RAISES(LimitError, "limit of 256 MiB and 4096 times", scan_csv("a.zst").collect());
+    std::ofstream("a.zst") << frame_of_line_ends(0, 28);
+    CHECK_RAISES(LimitError, "window is over the limit of 128 MiB", read_csv("a.zst"));
+    std::ofstream("a.zst") << frame_of_line_ends(0, 27);
+    CHECK(read_csv("a.zst").rows() == 1);
+  });
+}
+
+TEST_CASE("rows that are all alike are written within the limit of expansion") {
+  capped({}, [] {
+    Table table;
+    table.set("a", Text(std::vector<std::string>(30'000, std::string(10'000, 'x'))));
+    write_csv("a.zst", table);
+    CHECK(std::filesystem::file_size("a.zst") > 30'000 * 10'001 / 4096);
+  });
+}
+
 TEST_CASE("millions of columns are refused") {
   capped({}, [] {
     std::ofstream("a.csv") << times(4'194'304, "1,") << "1\n";

@@ -67,11 +67,12 @@ std::int64_t Conventions::advance(Question question, std::int64_t bytes) {
   Search& search = searches_[question];
   const Document& document = *documents_[search.place];
   const Layout& layout = document.layout;
+  const std::int64_t end = document.end();
   const OpenSource file(document.source);
   const std::int64_t begin = layout.begin + search.offset;
   Tokenizer tokenizer;
   try {
-    bytes = load_rows({file, layout.delimiter, begin, layout.end}, bytes, tokenizer) - begin;
+    bytes = load_rows({file, layout.delimiter, begin, end}, bytes, tokenizer) - begin;
   } catch (const ParseError& error) {
     document.report(file, error);
   }
@@ -92,7 +93,7 @@ std::int64_t Conventions::advance(Question question, std::int64_t bytes) {
       column = {column.answer ? column.answer : own.answer, own.is_text};
     }
   }
-  const bool is_through = begin + bytes == layout.end;
+  const bool is_through = begin + bytes == end;
   search.place += is_through ? 1 : 0;
   search.offset = is_through ? 0 : search.offset + bytes;
   return bytes;

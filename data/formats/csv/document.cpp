@@ -5,12 +5,25 @@
 
 namespace onepass::detail::inline data::csv {
 
-Document::Document(const std::filesystem::path& path, const CsvOptions& options, Storage storage)
-    : source(path, options.encoding, storage) {
+Document::Document(const std::filesystem::path& path, const CsvOptions& options,
+                   const Keeping& keeping)
+    : source(path, options.encoding, keeping), options_(options) {
+  layout = find(!source.is_streamed());
+  if (!source.is_streamed()) end_ = layout.end;
+}
+
+std::int64_t Document::end() const {
+  if (end_ < 0) end_ = find(true).end;
+  return end_;
+}
+
+Layout Document::find(bool finds_end) const {
   const OpenSource file(source);
   try {
-    layout = find_layout(file, options);
+    return find_layout(file, options_, finds_end);
   } catch (const ParseError& error) {
+    // Damage may have garbled the first rows, and only a checksum further on would show that.
+    static_cast<void>(file.clamped(64 << 20));
     report(file, error);
   }
 }

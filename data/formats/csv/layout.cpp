@@ -92,21 +92,20 @@ void measure(SampleRows data, Layout& layout) {
 
 }  // namespace
 
-Layout find_layout(const OpenSource& file, const CsvOptions& options) {
+Layout find_layout(const OpenSource& file, const CsvOptions& options, bool finds_end) {
   Layout layout;
   layout.begin = options.skip_lines ? file.after_lines(*options.skip_lines) : file.source().begin();
-  layout.end = file.source().end();
 
   // Excel's way to name the delimiter.
   std::optional<char> delimiter = options.delimiter;
-  const std::string start = file.text(layout.begin, std::min(layout.end, layout.begin + 6));
+  const std::string start = file.text(layout.begin, file.clamped(layout.begin + 6));
   if (start.size() == 6 && start.starts_with("sep=") && (start[5] == '\r' || start[5] == '\n')) {
     delimiter = delimiter.value_or(start[4]);
     layout.begin += 6;
   }
 
   Tokenizer tokenizer;
-  const Sample sample = take_sample(file, layout.begin, layout.end, delimiter, tokenizer);
+  const Sample sample = take_sample(file, layout.begin, delimiter, tokenizer);
   if (sample.rows.empty())
     raise<IoError>("cannot read {}: it is empty{}", file.source().name(),
                    options.skip_lines ? " after `skip_lines`" : "");
@@ -139,7 +138,10 @@ Layout find_layout(const OpenSource& file, const CsvOptions& options) {
   layout.names = names_in(has_header ? &first : nullptr, layout, width, options);
 
   if (has_header && !options.unit_rows) refuse_units(data, layout, options);
-  leave_out_footer(file, options, data, layout);
+  if (finds_end) {
+    layout.end = file.clamped(INT64_MAX);
+    leave_out_footer(file, options, data, layout);
+  }
   measure(data, layout);
   return layout;
 }

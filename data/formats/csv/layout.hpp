@@ -14,7 +14,7 @@ struct Layout {
   bool has_header = false;
   /// The cells at `top`, each with a line break after it.
   std::string top_cells;
-  /// The rows of data.
+  /// The rows of data. See `Document::end` for their end.
   std::int64_t begin = 0;
   std::int64_t end = 0;
   std::vector<std::string> names;
@@ -27,7 +27,7 @@ struct Layout {
   std::vector<float> text_bytes;
 };
 
-/// Looks at the first and the last rows.
-Layout find_layout(const OpenSource& file, const CsvOptions& options);
+/// Looks at the first rows, and with `finds_end` at the last.
+Layout find_layout(const OpenSource& file, const CsvOptions& options, bool finds_end);
 
 }  // namespace onepass::detail::inline data::csv

@@ -142,9 +142,10 @@ Choice best_split(Tokenizer& tokenizer) {
 
 }  // namespace
 
-Sample take_sample(const OpenSource& file, std::int64_t begin, std::int64_t end,
-                   std::optional<char> delimiter, Tokenizer& tokenizer) {
+Sample take_sample(const OpenSource& file, std::int64_t begin, std::optional<char> delimiter,
+                   Tokenizer& tokenizer) {
   for (std::int64_t bytes = 16 << 10;; bytes *= 4) {
+    const std::int64_t end = file.clamped(begin + bytes + 1);
     const bool is_all = begin + bytes >= end;
     tokenizer.load(file, begin, is_all ? end : begin + bytes, is_all);
     Choice choice = delimiter ? Choice{split_by(*delimiter, tokenizer)} : best_split(tokenizer);

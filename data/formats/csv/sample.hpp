@@ -43,7 +43,7 @@ struct Sample {
 };
 
 /// The cells point into `tokenizer`.
-Sample take_sample(const OpenSource& file, std::int64_t begin, std::int64_t end,
-                   std::optional<char> delimiter, Tokenizer& tokenizer);
+Sample take_sample(const OpenSource& file, std::int64_t begin, std::optional<char> delimiter,
+                   Tokenizer& tokenizer);
 
 }  // namespace onepass::detail::inline data::csv

@@ -9,6 +9,7 @@
 #include <system_error>
 #include <utility>
 
+#include "data/formats/limits.hpp"
 #include "ir/core/types.hpp"
 #include "runtime/support/new_file.hpp"
 
@@ -33,6 +34,9 @@ Spool::~Spool() {
 }
 
 void Spool::append(std::string_view bytes) {
+  if (folder_.empty())
+    require_memory(static_cast<double>(size_ + std::ssize(bytes)), "the text of " + subject_,
+                   "use scan_csv on a file");
   if (const int error = write_all(descriptor_, bytes); error != 0) fail(error);
   size_ += std::ssize(bytes);
 }

@@ -44,6 +44,10 @@ struct Scan {
     check(options);
   }
 
+  [[nodiscard]] Keeping keeping(std::size_t place) {
+    return {storage, storage == Storage::memory ? nullptr : &streams, place};
+  }
+
   void add(std::size_t place, const std::shared_ptr<const Document>& document) {
     conventions.add(place, document);
     const std::lock_guard lock(mutex);
@@ -62,6 +66,7 @@ struct Scan {
 
   CsvOptions options;
   Storage storage;
+  StreamCache streams;
   Conventions conventions{options};
   std::mutex mutex;
   /// A file for each distinct first row, which must mean the same in all files that have it.
@@ -72,7 +77,7 @@ class CsvFile final : public TableFile {
  public:
   CsvFile(const std::filesystem::path& path, std::shared_ptr<Scan> scan, std::size_t place)
       : scan_(std::move(scan)),
-        document_(std::make_shared<Document>(path, options_, scan_->storage)) {
+        document_(std::make_shared<Document>(path, options_, scan_->keeping(place))) {
     scan_->add(place, document_);
     by_name_.resize(layout_.names.size());
     std::iota(by_name_.begin(), by_name_.end(), 0);
@@ -88,11 +93,14 @@ class CsvFile final : public TableFile {
   [[nodiscard]] std::vector<FilePartition> partitions(std::span<const WantedColumn> columns,
                                                       std::int64_t memory) const override {
     const Timed timed(Activity::parsing, "cut CSV");
+    const std::int64_t step = partition_bytes(plan(columns), static_cast<double>(memory));
+    const std::int64_t end = document_->end();
     const OpenSource file(document_->source);
     try {
-      const std::vector<std::int64_t> starts =
-          row_starts({file, layout_.delimiter, layout_.begin, layout_.end},
-                     partition_bytes(plan(columns), static_cast<double>(memory)), Certainty::high);
+      const RowRange rows{file, layout_.delimiter, layout_.begin, end};
+      const std::vector<std::int64_t> starts = document_->source.is_streamed()
+                                                   ? streamed_row_starts(rows, step)
+                                                   : row_starts(rows, step, Certainty::high);
       std::vector<FilePartition> partitions(starts.size() - 1);
       for (std::size_t i = 0; i < partitions.size(); ++i)
         partitions[i] = {starts[i], starts[i + 1], starts[i + 1] - starts[i]};
@@ -107,7 +115,9 @@ class CsvFile final : public TableFile {
     const StrictFloats strict;
     const Timed timed(Activity::parsing, "parse CSV", {}, partition.bytes);
     const std::vector<ColumnPlan> plans = plan(columns);
-    const OpenSource file(document_->source);
+    OpenSource file(document_->source);
+    // The byte before a row tells whether a line feed is the rest of CRLF.
+    file.hold(std::max<std::int64_t>(partition.begin - 1, 0), partition.end);
     try {
       return read_partition({file, layout_, options_, scan_->conventions}, partition, plans);
     } catch (const ParseError& error) {
@@ -141,6 +151,22 @@ class CsvFile final : public TableFile {
     return plans;
   }
 
+  /// Cutting a streamed file means decoding it, so the row starts of one cut serve all later ones.
+  [[nodiscard]] std::vector<std::int64_t> streamed_row_starts(const RowRange& rows,
+                                                              std::int64_t step) const {
+    constexpr std::int64_t spacing = 256 << 10;
+    if (step < 4 * spacing || rows.end - rows.begin <= step + step / 8)
+      return row_starts(rows, step, Certainty::full);
+    const std::lock_guard lock(mutex_);
+    if (known_starts_.empty()) known_starts_ = row_starts(rows, spacing, Certainty::full);
+    std::vector<std::int64_t> starts{rows.begin};
+    for (std::size_t i = 1; i + 1 < known_starts_.size(); ++i) {
+      if (known_starts_[i + 1] - starts.back() > step) starts.push_back(known_starts_[i]);
+    }
+    starts.push_back(rows.end);
+    return starts;
+  }
+
   /// How many bytes of the file can be read within `memory`, if all rows are like the first ones.
   [[nodiscard]] std::int64_t partition_bytes(std::span<const ColumnPlan> plans,
                                              double memory) const {
@@ -152,7 +178,8 @@ class CsvFile final : public TableFile {
       const bool is_text = text > 0 || plan.fixed == text_type || plan.preferred == text_type;
       per_row += is_text ? 144 + 2 * std::max(text, 8.0) : 17;
     }
-    const double kept = per_row / layout_.row_bytes;
+    // A streamed file also holds the partition's text.
+    const double kept = per_row / layout_.row_bytes + (document_->source.is_streamed() ? 1 : 0);
     const double working =
         1.25 + (8.0 * static_cast<double>(layout_.names.size()) + 16) / layout_.row_bytes;
     const double bytes = memory / (kept + working / least_chunks_per_thread);
@@ -166,6 +193,8 @@ class CsvFile final : public TableFile {
   const Layout& layout_ = document_->layout;
   /// The positions of the columns, sorted by name.
   std::vector<std::size_t> by_name_;
+  mutable Mutex mutex_;
+  mutable std::vector<std::int64_t> known_starts_;
 };
 
 TableOpener opener(const CsvOptions& options, Storage storage) {

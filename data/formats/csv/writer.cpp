@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <fstream>
 #include <map>
 #include <utility>
 
@@ -9,9 +8,9 @@
 #include "data/formats/csv/clock_format.hpp"
 #include "data/formats/csv/csv.hpp"
 #include "data/formats/csv/encoding.hpp"
+#include "data/formats/csv/output_file.hpp"
 #include "ir/core/strict_floats.hpp"
 #include "runtime/profile/timed.hpp"
-#include "runtime/support/new_file.hpp"
 #include "runtime/support/threads.hpp"
 
 namespace onepass::detail::inline data {
@@ -115,8 +114,7 @@ class CsvWriter final : public TableWriter {
 
   /// Copies the file, and lengthens the times that were written before a finer one came.
   void commit_with_finest_clocks() {
-    NewFile copy(name_);
-    std::ifstream written(file_.temporary_path(), std::ios::binary);
+    OutputFile copy(name_);
     const Clocks& finest = clocks_.rbegin()->second;
     const Clocks* clocks = &finest;
     auto next = clocks_.begin();
@@ -124,21 +122,24 @@ class CsvWriter final : public TableWriter {
     std::size_t column = 0;
     bool is_in_quotes = false;
     std::int64_t offset = 0;
-    for (char c = 0, before = 0; written.get(c); before = c, ++offset) {
-      if (next != clocks_.end() && next->first == offset) clocks = &next++->second;
-      is_in_quotes = is_in_quotes != (c == '"');
-      if (!is_in_quotes && (c == options_.delimiter || c == '\n')) {
-        const std::size_t length = (*clocks)[column];
-        if (is_digit(before)) out += zero_clock.substr(length, finest[column] - length);
-        column = c == '\n' ? 0 : column + 1;
+    char before = 0;
+    file_.read_back([&](std::string_view piece) {
+      for (const char c : piece) {
+        if (next != clocks_.end() && next->first == offset) clocks = &next++->second;
+        is_in_quotes = is_in_quotes != (c == '"');
+        if (!is_in_quotes && (c == options_.delimiter || c == '\n')) {
+          const std::size_t length = (*clocks)[column];
+          if (is_digit(before)) out += zero_clock.substr(length, finest[column] - length);
+          column = c == '\n' ? 0 : column + 1;
+        }
+        out += c;
+        before = c;
+        ++offset;
       }
-      out += c;
-      if (out.size() < 1 << 16) continue;
       copy.write(out);
       out.clear();
-    }
+    });
     if (offset != size_) raise<IoError>("cannot write {}: its rows cannot be read back", name_);
-    copy.write(out);
     copy.commit();
   }
 
@@ -191,7 +192,7 @@ class CsvWriter final : public TableWriter {
     if (is_temporal(column.type.kind)) {
       const std::span values(static_cast<const std::int64_t*>(column.memory->data), rows);
       // A stream cannot be mended if later rows need a finer clock.
-      const bool is_blind = !is_whole_ && file_.temporary_path().empty();
+      const bool is_blind = !is_whole_ && file_.is_stream();
       style.clock = std::max(style.clock,
                              is_blind ? zero_clock.size() : clock_length(column.type.kind, values));
     }
@@ -272,9 +273,9 @@ class CsvWriter final : public TableWriter {
   std::string name_;
   CsvWriteOptions options_;
   bool is_whole_;
-  NewFile file_;
+  OutputFile file_;
   std::int64_t size_ = 0;
-  /// The clocks that hold from each offset of the file on.
+  /// The clocks that hold from each offset of the text on.
   std::map<std::int64_t, Clocks> clocks_;
   std::vector<std::string> names_;
   std::vector<ColumnStyle> columns_;

@@ -149,6 +149,16 @@ TEST_CASE("the ranks write the file that one would, and all can read it at once"
   CHECK(contents(together) == contents(alone));
 }
 
+TEST_CASE("the ranks write a compressed file, and share its partitions") {
+  for (const char* name : {"packed.csv.gz", "packed.csv.zst"}) {
+    write_csv(world().path(name), mpi::spread(world().scan()));
+    const Dataset alone = scan_csv(world().path(name)).with_memory_budget(100'000);
+    CHECK(bits_of_results(mpi::spread(alone)) == bits_of_results(alone));
+    CHECK(mpi::spread(alone).collect()["value"].to_vector<double>() ==
+          world().scan().collect()["value"].to_vector<double>());
+  }
+}
+
 TEST_CASE("a failure on one rank is an exception on all, after which they can go on") {
   const Dataset spread = mpi::spread(world().scan());
   for (int culprit = 0; culprit < world().size; ++culprit) {

@@ -1,6 +1,6 @@
 # They reach behind the public names, so they take the layers and not the shared library.
 get_property(layers GLOBAL PROPERTY ONEPASS_LAYERS)
-set(parsers csv formula npy pickle)
+set(parsers compressed_csv csv formula npy pickle)
 # See harness.cpp. The linker wraps only calls between object files, so the preset has no unity build.
 set(allocate_host _ZN7onepass6detail7runtime13allocate_hostEm)
 set_property(SOURCE harness.cpp PROPERTY COMPILE_DEFINITIONS ALLOCATE_HOST="${allocate_host}")

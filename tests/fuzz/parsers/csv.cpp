@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/formats/compression.hpp"
 #include "data/formats/csv/cells.hpp"
 #include "harness.hpp"
 #include "runtime/support/utf8.hpp"
@@ -189,6 +190,8 @@ void check_writing(const HostColumns& whole, const CsvWriteOptions& options) {
 
 void check(std::string_view input) {
   const Case given = case_of(input);
+  // These have a fuzzer of their own, since their text is not in proportion to the input.
+  if (compression_of(given.text, "") != Compression::none) return;
   const File file(given.text);
   const auto whole = attempt(given.text.size(), [&] { return read_whole(*open(file, given)); });
   if (!whole) return;

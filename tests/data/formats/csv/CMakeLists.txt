@@ -1,4 +1,5 @@
-onepass_add_suite(csv SOURCES first_rows.cpp large_files.cpp reading.cpp writing.cpp)
+onepass_add_suite(csv SOURCES compressed.cpp first_rows.cpp large_files.cpp reading.cpp writing.cpp
+  LINKS onepass_zlib onepass_zstd)
 
 # Suites for cuda go into the GPU bundle, which has no fixtures.
 onepass_add_suite(released_csv TARGETS cpu interpreter SOURCES released.cpp)

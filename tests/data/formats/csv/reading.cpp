@@ -313,7 +313,7 @@ TEST_CASE("errors give the file, the line and the column") {
   CHECK_RAISES(IoError, "line 2, column 2 (\"b\"): the quote",
                parse("a,b\n1,\"x\n2,\"y\"\n", {.columns = {"a"}}));
   CHECK_RAISES(IoError, "it is empty", parse(" \n\n"));
-  CHECK_RAISES(IoError, "gzip", parse("\x1F\x8B\x08"));
+  CHECK_RAISES(IoError, "xz", parse("\xFD\x37zXZ"));
   CHECK_RAISES(IoError, "absent.csv: No such file", read_csv("absent.csv"));
   CHECK_RAISES(IoError, "use scan_csv(pattern)", read_csv("day*.csv"));
   CHECK_RAISES(IoError, "directory", read_csv("."));
