@@ -157,8 +157,8 @@ TEST_CASE("pickled text of each dtype, and each way to miss it") {
 }
 
 TEST_CASE("pickled text is scanned in parts, but in none far smaller than a pickle") {
-  Names many;
-  for (int i = 0; i < 1200; ++i) many.push_back(fmt::format("t{}", i % 300));
+  Names many(1200);
+  for (int i = 0; i < 1200; ++i) many[i] = fmt::format("t{}", i % 300);
   std::int64_t parts = 0;
   const Table table = scan_hdf5(pickled, {.key = "many"})
                           .with_memory_budget(16 << 10)
