@@ -50,10 +50,32 @@ std::string describe(const std::exception_ptr& failure) {
   }
 }
 
+void put_origin(std::string& message, const ColumnOrigin& origin) {
+  put(message, origin.integers);
+  put(message, origin.zone.has_value());
+  if (origin.zone) put_text(message, *origin.zone);
+  put(message, origin.nulls.has_value());
+  if (!origin.nulls) return;
+  const std::vector<bool> nulls = origin.nulls->to_vector<bool>();
+  put_text(message, std::string(nulls.begin(), nulls.end()));
+}
+
+std::shared_ptr<const ColumnOrigin> take_origin(MessageReader& reader) {
+  ColumnOrigin origin{.integers = reader.take<std::optional<DType>>()};
+  if (reader.take<bool>()) origin.zone = reader.take_text();
+  if (reader.take<bool>()) {
+    const std::string_view nulls = reader.take_text();
+    origin.nulls = Array(std::vector<bool>(nulls.begin(), nulls.end()));
+  }
+  return std::make_shared<ColumnOrigin>(std::move(origin));
+}
+
 void put_column(std::string& message, const HostColumn& column) {
   put_text(message, column.name);
   put(message, column.type);
   put(message, column.number_tag);
+  put(message, column.origin != nullptr);
+  if (column.origin != nullptr) put_origin(message, *column.origin);
   put_text(message, {static_cast<const char*>(column.memory->data), column.memory->bytes});
   if (column.type.kind != ColumnKind::text) return;
   put(message, column.texts->size());
@@ -63,6 +85,7 @@ void put_column(std::string& message, const HostColumn& column) {
 HostColumn take_column(MessageReader& reader) {
   HostColumn column{std::string(reader.take_text()), reader.take<ColumnType>(), nullptr};
   column.number_tag = reader.take<Tag>();
+  if (reader.take<bool>()) column.origin = take_origin(reader);
   const std::string_view bytes = reader.take_text();
   column.memory = allocate_host(bytes.size());
   bytes.copy(static_cast<char*>(column.memory->data), bytes.size());

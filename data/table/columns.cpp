@@ -69,9 +69,10 @@ Table table_of(HostColumns columns, Target target) {
   for (HostColumn& column : columns.columns) {
     const Array<> values(
         array_from(std::move(column.memory), column.type.type, {columns.rows}, target));
-    TableAccess::set(
-        table, column.name,
-        {values, column.type.kind, std::move(column.texts), nullptr, column.number_tag});
+    Column made{values, column.type.kind, std::move(column.texts), column.origin,
+                column.number_tag};
+    if (made.origin != nullptr) made = made.moved([&](const Array<>& a) { return a.to(target); });
+    TableAccess::set(table, column.name, std::move(made));
   }
   return table;
 }
@@ -83,7 +84,7 @@ HostColumns host_columns(const Table& table) {
     const NodePtr rows = dense(handle_of(column.values));
     result.columns.push_back({TableAccess::names(table)[result.columns.size()], column.type(),
                               rows->buffer->in(nullptr, rows->target.stream()), column.texts, false,
-                              column.number_tag});
+                              column.number_tag, column.origin});
   }
   return result;
 }

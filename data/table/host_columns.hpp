@@ -26,6 +26,8 @@ struct ColumnType {
   bool operator==(const ColumnType&) const = default;
 };
 
+struct ColumnOrigin;
+
 struct HostColumn {
   std::string name;
   ColumnType type;
@@ -35,8 +37,9 @@ struct HostColumn {
   /// The column is text only because all its cells are empty. Joined with other rows, those cells
   /// may turn out to be missing numbers.
   bool is_blank = false;
-  /// As in `Column`.
+  /// These two are as in `Column`.
   Tag number_tag = Tag::none;
+  std::shared_ptr<const ColumnOrigin> origin{};
 };
 
 struct HostColumns {
