@@ -15,7 +15,9 @@ onepass_unit(onepass_data exchange
   arrow_chunk.cpp arrow_columns.cpp arrow_export.cpp arrow_import.cpp c_interface.cpp c_settings.cpp
   c_status.cpp dlpack.cpp external_memory.cpp)
 onepass_unit(onepass_data formats binary_file.cpp files.cpp late_library.cpp limits.cpp
-  stored_number.cpp transcode.cpp)
+  row_filter.cpp stored_number.cpp transcode.cpp)
+onepass_unit(onepass_data formats/columnar
+  column_types.cpp format.cpp pruning.cpp selection.cpp table_file.cpp table_writer.cpp)
 onepass_unit(onepass_data formats/npy npy.cpp)
 onepass_unit(onepass_data formats/csv
   boundaries.cpp cell_reader.cpp cells.cpp chunk.cpp conventions.cpp encoding.cpp numbers.cpp

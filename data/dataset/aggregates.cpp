@@ -31,7 +31,7 @@ bool can_share_traversal(const Pipeline& a, const Pipeline& b) {
 std::string any_column(const Pipeline& pipeline) {
   for (const std::string& name : *pipeline.inputs) {
     const auto has = [&](const SourceFile& file) {
-      return std::ranges::binary_search(*file.names, name);
+      return std::ranges::binary_search(*file.names, name) && file.table->can_read(name);
     };
     if (std::ranges::all_of(pipeline.source->files, has)) return name;
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "data/dataset/any_format.hpp"
 #include "data/dataset/pipeline.hpp"
 #include "data/formats/csv/csv.hpp"
 #include "data/formats/hdf5/hdf5.hpp"
@@ -43,6 +44,10 @@ void Pipeline::require(std::string_view operation, std::string_view name) const 
                     nearest(name, *names));
   }
   if (last == nullptr) source->require(std::array{std::string(name)});
+}
+
+Dataset detail::scan_files(const Format& format, const std::vector<std::string>& paths) {
+  return scan(format, paths);
 }
 
 Dataset scan_csv(const std::vector<std::string>& paths, const CsvOptions& options) {

@@ -1,6 +1,7 @@
 // A dataset's rows: collected or written.
 #include <onepass/eval.hpp>
 
+#include "data/dataset/any_format.hpp"
 #include "data/dataset/same_columns.hpp"
 #include "data/dataset/traversal.hpp"
 #include "data/formats/csv/csv.hpp"
@@ -124,6 +125,11 @@ std::vector<std::string> Dataset::names() const {
     return std::move(found.names);
   }
   detail::internal_error("a traversal delivered no table");
+}
+
+void detail::write_file(const std::string& path, const Dataset& dataset, std::string_view title,
+                        const std::function<std::unique_ptr<TableWriter>()>& open) {
+  write(path, dataset, title, open);
 }
 
 void write_csv(const std::string& path, const Dataset& dataset, const CsvWriteOptions& options) {

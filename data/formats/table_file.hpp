@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <onepass/detail/op.hpp>
 #include <optional>
 #include <span>
 
@@ -25,6 +26,16 @@ struct WantedColumn {
   std::optional<ColumnType> type{};
 };
 
+/// A comparison of a column with a constant, which holds for every row that a filter keeps.
+struct Conjunct {
+  /// Its type is the one in which the filter sees it.
+  WantedColumn column;
+  /// The column is on the left.
+  Op op = Op::equal;
+  /// Formulas without columns. There is one, except that `equal` has all the items of an `in`.
+  std::vector<std::string> constants{};
+};
+
 /// A file that holds a table. It keeps little memory and no open descriptor, so a scan may have
 /// very many. Any number of threads may use it at once.
 class TableFile {
@@ -34,6 +45,14 @@ class TableFile {
   [[nodiscard]] virtual std::vector<std::string> names() const = 0;
   /// Whether the file has this index, but leaves it out because it only counts the rows.
   [[nodiscard]] virtual bool leaves_out_index(const std::string& /*name*/) const { return false; }
+  /// False for a column that is listed, but throws when it is read.
+  [[nodiscard]] virtual bool can_read(const std::string& /*name*/) const { return true; }
+  /// The same file, less the rows for which its statistics rule out a conjunct, or null if it can
+  /// skip none. The columns keep their types, and the rows that are left must still be filtered.
+  [[nodiscard]] virtual std::shared_ptr<const TableFile> pruned(
+      std::span<const Conjunct> /*conjuncts*/) const {
+    return nullptr;
+  }
   /// All rows in order, in at least one part. Reading these columns of one part takes at most
   /// about `memory` bytes, the result included.
   [[nodiscard]] virtual std::vector<FilePartition> partitions(std::span<const WantedColumn> columns,
