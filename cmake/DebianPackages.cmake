@@ -54,4 +54,8 @@ foreach(library ONEPASS ONEPASS_MPI)
   set(CPACK_DEBIAN_${library}_DEVELOPMENT_PACKAGE_SECTION libdevel)
 endforeach()
 
+# Debian has no Arrow that a package of onepass::parquet could depend on.
+get_cmake_property(CPACK_COMPONENTS_ALL COMPONENTS)
+list(FILTER CPACK_COMPONENTS_ALL EXCLUDE REGEX "^onepass_parquet_")
+
 include(CPack)

@@ -7,7 +7,7 @@ set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/onepass")
 
 # Installs the components <target>_runtime and <target>_development.
 function(onepass_install target export)
-  # LLVM and MPI may lie outside the loader's path.
+  # LLVM, MPI and Arrow may lie outside the loader's path.
   set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ${target} EXPORT ${export}
     LIBRARY COMPONENT ${target}_runtime NAMELINK_COMPONENT ${target}_development
@@ -23,6 +23,11 @@ endfunction()
 onepass_install(onepass onepassTargets)
 if(ONEPASS_MPI)
   onepass_install(onepass_mpi onepassMpiTargets)
+endif()
+if(ONEPASS_PARQUET)
+  onepass_install(onepass_parquet onepassParquetTargets)
+  # CMake leaves a folder in the project's own tree out of that path, and ./dev has its wheel there.
+  set_property(TARGET onepass_parquet APPEND PROPERTY INSTALL_RPATH ${onepass_arrow_wheel})
 endif()
 
 # A program that builds with one release builds with every later one.

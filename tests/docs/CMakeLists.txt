@@ -2,6 +2,9 @@
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
 # That one needs mpirun, and has a test of its own.
 list(FILTER pages EXCLUDE REGEX "/mpi\\.md$")
+if(NOT ONEPASS_PARQUET)
+  list(FILTER pages EXCLUDE REGEX "/parquet\\.md$")
+endif()
 if(NOT pages)
   return()
 endif()
@@ -13,7 +16,7 @@ add_custom_command(OUTPUT "${source}"
   DEPENDS ${pages} extract.cmake
   VERBATIM)
 
-onepass_add_suite(docs SOURCES "${source}")
+onepass_add_suite(docs SOURCES "${source}" LINKS $<TARGET_NAME_IF_EXISTS:onepass_parquet>)
 # An example may name a result only to show its type.
 target_compile_options(docs_test PRIVATE -Wno-unused-variable -Wno-unused-but-set-variable)
 # The file exists only after a build, so tools that read the compile commands must not look for it.

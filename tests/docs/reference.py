@@ -166,6 +166,7 @@ def main(arguments: list[str]) -> int:
         return 1 if os.environ.get("CI") == "true" else SKIPPED
 
     headers = sorted(ROOT.glob("*/include/onepass/*.h*"))
+    headers += ROOT.glob("data/formats/*/include/onepass/*.hpp")
     if "--without-mpi" in arguments:
         arguments.remove("--without-mpi")
         headers = [header for header in headers if header.name != "mpi.hpp"]

@@ -7,6 +7,9 @@ add_symbols_test(onepass)
 if(ONEPASS_MPI)
   add_symbols_test(onepass_mpi)
 endif()
+if(ONEPASS_PARQUET)
+  add_symbols_test(onepass_parquet)
+endif()
 
 set(environment
   "CMAKE=${CMAKE_COMMAND}"
@@ -24,6 +27,7 @@ if(can_build AND ONEPASS_INSTALL)
     "CXXFLAGS=${CMAKE_CXX_FLAGS}"
     "PKG_CONFIG=${PKG_CONFIG_EXECUTABLE}"
     "HAS_MPI=$<BOOL:${ONEPASS_MPI}>"
+    "HAS_PARQUET=$<BOOL:${ONEPASS_PARQUET}>"
     "LIBDIR=${CMAKE_INSTALL_LIBDIR}")
 endif()
 
@@ -39,4 +43,8 @@ target_link_libraries(install_consumer PRIVATE onepass::onepass)
 if(ONEPASS_MPI)
   target_sources(install_consumer PRIVATE consumer/with_mpi.cpp)
   target_link_libraries(install_consumer PRIVATE onepass::mpi)
+endif()
+if(ONEPASS_PARQUET)
+  target_sources(install_consumer PRIVATE consumer/with_parquet.cpp)
+  target_link_libraries(install_consumer PRIVATE onepass::parquet)
 endif()
