@@ -323,6 +323,7 @@ class Accessor {
           with_steps(step, [&](const Interleaved& memory) {
             store_interleaved(b_, memory, b_.CreateBitCast(vector, b_.vector_of(bits_type())));
           });
+          // Each way of storing gives an instruction, and this one has no last store to give.
           return b_.CreateIntrinsic(llvm::Intrinsic::donothing, {}, {});
         }
         llvm::Value* last = nullptr;

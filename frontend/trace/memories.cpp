@@ -97,7 +97,8 @@ Traced memory_sized_at_launch(Trace& trace, std::span<const DType> types,
 
 Traced trace_memory(Op kind, std::span<const DType> fields,
                     std::initializer_list<TracedOperand> extents) {
-  Trace& trace = Trace::current_kernel(info(kind).name);
+  const std::string_view what = info(kind).name;
+  Trace& trace = kind == Op::shared ? Trace::current_grid(what) : Trace::current_kernel(what);
   if (!std::ranges::all_of(extents, &TracedOperand::is_plain))
     return memory_sized_at_launch(trace, fields, extents);
   Shape shape;
@@ -136,8 +137,8 @@ Traced trace_table(const ElementType& element, const RawSpan& values) {
       std::int64_t rest = i;
       for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis])
         units += rest % shape[axis] * values.strides[axis];
-      const std::byte* field =
-          static_cast<const std::byte*>(values.data) + units * size_of(values.type) + offset;
+      const std::byte* field = static_cast<const std::byte*>(values.data) +
+                               units / element_count(element.axes) * element.bytes + offset;
       bytes.insert(bytes.end(), field, field + size_of(type));
     }
     fields.push_back({trace.builder.table(type, bytes)});

@@ -197,7 +197,7 @@ class RowFunction::State {
         Value& extent = extents[named_axis];
         if (!extent) extent = fixed && !is_optional ? builder.constant(*fixed) : view.extents[axis];
         view.extents[axis] = extent;
-        // Only short rows share their vectors.
+        // A kernel is specialised for the distance between rows only if that is fixed and small.
         fixed_units *= fixed && fixed_units <= INT16_MAX ? *fixed : 0;
       }
 

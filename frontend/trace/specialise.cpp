@@ -40,6 +40,9 @@ bool reaches_all(const Function& function, const Regions& regions,
         !is_at_most(function, extent, unwidened(function, loop->end)) ||
         around.erase(loop->loop) == 0)
       return false;
+    // A counter that is declared further out starts at 0 only the first time.
+    if (regions.parent[function[loop->count].operands[0]] != regions.parent[loop->loop])
+      return false;
     for (Id id = loop->test + 2; id < regions.end[loop->loop]; ++id) {
       if (function[id].op == Op::leave && function[id].operands[0] <= loop->loop) return false;
     }

@@ -17,12 +17,12 @@ detail::Traced detail::trace_geometry(Geometry what, int axis) {
                                            {"block_idx", Op::block_index, 0},
                                            {"block_dim", Op::parameter, grid_slot::block}}};
   const Source& source = sources[static_cast<std::size_t>(what)];
-  Trace& trace = Trace::current_kernel(source.name);
+  Trace& trace = Trace::current_grid(source.name);
   return trace.declare(trace.builder.add(source.op, DType::int64, {}, source.first + axis));
 }
 
 void sync_threads() {
-  detail::Trace::current_kernel("sync_threads").builder.statement(detail::Op::barrier);
+  detail::Trace::current_grid("sync_threads").builder.statement(detail::Op::barrier);
 }
 
 void thread_fence() {

@@ -61,6 +61,15 @@ Trace& Trace::current_kernel(std::string_view what) {
   return trace;
 }
 
+Trace& Trace::current_grid(std::string_view what) {
+  Trace& trace = current_kernel(what);
+  if (trace.notes.has_private_rows) {
+    raise<TraceError>("{} has no meaning in guvectorize; it belongs in a kernel made with jit",
+                      what);
+  }
+  return trace;
+}
+
 Value Trace::resolve(Traced handle) {
   if (handle.trace != number_) {
     throw TraceError(

@@ -27,6 +27,8 @@ class Trace {
   static Trace& current(std::string_view what);
   /// Also throws inside `vectorize`.
   static Trace& current_kernel(std::string_view what);
+  /// The same, for what depends on the layout of threads, which a function of rows does not choose.
+  static Trace& current_grid(std::string_view what);
 
   Builder builder;
   KernelNotes& notes;

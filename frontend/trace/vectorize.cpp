@@ -13,8 +13,9 @@
 namespace onepass::detail::inline frontend {
 namespace {
 
-/// The function with its subscripts checked. If one may be bad, a last result tells of it: 0 for
-/// none, and else an index that is outside the extent 1, from which a `take` can work it out.
+/// The function with its subscripts checked. If one may be bad, it gains a last result: 0 if all
+/// were good, and else a number that encodes the bad index. The caller checks that number as an
+/// index into one element, so that it is reported as those of `take` are.
 Function with_checks(const Function& traced, std::vector<DType> results, bool raises) {
   if (!traced.contains(Op::subscript)) return traced;
   Function checked = remove_dead_code(check_bounds(traced, raises));
@@ -164,6 +165,7 @@ void ScalarFunction::call(std::span<const ArrayOperand> arguments,
   const NodePtr status = function.may_fail ? status_node(*results[0], results.size()) : NodePtr();
   for (NodePtr& result : results) result = finish(std::move(result));
   if (status.get() == nullptr) return;
+  // The `where` changes no value. It makes each result wait for the check.
   const auto zero = checked_positions(Array<>(status), 1, payload::Caller::vectorized);
   for (NodePtr& result : results)
     result = handle_of(where(zero == 0, Array<>(result), Array<>(result)));

@@ -24,13 +24,13 @@ Value summand(Trace& trace, const TracedOperand& operand) {
 }  // namespace
 
 Traced trace_lane() {
-  Trace& trace = Trace::current_kernel("lane_id");
+  Trace& trace = Trace::current_grid("lane_id");
   return trace.declare(trace.builder.add(Op::lane, DType::int64, {}));
 }
 
 Traced trace_shuffle(Shuffle kind, const TracedOperand& value, const TracedOperand& lane) {
   constexpr std::array names{"shuffle", "shuffle_up", "shuffle_down", "shuffle_xor"};
-  Trace& trace = Trace::current_kernel(names[static_cast<std::size_t>(kind)]);
+  Trace& trace = Trace::current_grid(names[static_cast<std::size_t>(kind)]);
   const Value x = trace.read(value);
   const Value source = source_lane(kind, trace.read(lane));
   return trace.declare(trace.builder.add(Op::shuffle, x.type(), {x, source}));
@@ -38,7 +38,7 @@ Traced trace_shuffle(Shuffle kind, const TracedOperand& value, const TracedOpera
 
 Traced trace_vote(Vote kind, const TracedOperand& condition) {
   constexpr std::array names{"ballot", "warp_any", "warp_all"};
-  Trace& trace = Trace::current_kernel(names[static_cast<std::size_t>(kind)]);
+  Trace& trace = Trace::current_grid(names[static_cast<std::size_t>(kind)]);
   const Value holds = trace.read(condition).to(DType::bool_);
   const Value lanes =
       trace.builder.add(Op::ballot, DType::uint32, {kind == Vote::all ? ~holds : holds});
@@ -48,14 +48,16 @@ Traced trace_vote(Vote kind, const TracedOperand& condition) {
 
 Traced trace_reduce(Op scope, Op op, const TracedOperand& value) {
   const std::string_view what = op == Op::add ? "sum" : op == Op::minimum ? "min" : "max";
-  Trace& trace = Trace::current_kernel(
+  Trace& trace = Trace::current_grid(
       fmt::format("{}_{}", scope == Op::warp_reduce ? "warp" : "block", what));
   const Value x = op == Op::add ? summand(trace, value) : trace.read(value);
-  return trace.declare(trace.builder.add(scope, x.type(), {x}, static_cast<std::uint64_t>(op)));
+  const Value wide = is_half(x.type()) ? x.to(DType::float32) : x;
+  return trace.declare(
+      trace.builder.add(scope, wide.type(), {wide}, static_cast<std::uint64_t>(op)).to(x.type()));
 }
 
 Traced trace_scan(const TracedOperand& value, ScanOptions options) {
-  Trace& trace = Trace::current_kernel("block_scan");
+  Trace& trace = Trace::current_grid("block_scan");
   const Value x = summand(trace, value);
   return trace.declare(trace.builder.add(Op::block_scan, x.type(), {x}, options.exclusive ? 1 : 0));
 }
@@ -63,7 +65,7 @@ Traced trace_scan(const TracedOperand& value, ScanOptions options) {
 }  // namespace detail::inline frontend
 
 void sync_warp() {
-  detail::Trace::current_kernel("sync_warp").builder.statement(detail::Op::warp_barrier);
+  detail::Trace::current_grid("sync_warp").builder.statement(detail::Op::warp_barrier);
 }
 
 }  // namespace onepass

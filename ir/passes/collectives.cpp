@@ -12,18 +12,7 @@ namespace {
 
 constexpr std::int64_t most_warps = 32;
 
-/// The number of the lowest bit that is set.
-Value lowest_lane(Value lanes) {
-  const Value bit = lanes & -lanes;
-  Value number = lanes.like(0);
-  int weight = 1;
-  for (const std::uint32_t digit : {0xAAAAAAAA, 0xCCCCCCCC, 0xF0F0F0F0, 0xFF00FF00, 0xFFFF0000}) {
-    number = number |
-             select((bit & lanes.like(digit)) != lanes.like(0), lanes.like(weight), lanes.like(0));
-    weight *= 2;
-  }
-  return number;
-}
+Value lowest_lane(Value lanes) { return apply(Op::countr_zero, {lanes}).to(lanes.type()); }
 
 class CollectiveExpander {
  public:

@@ -102,7 +102,8 @@ class RowLoopFinder {
           op == Op::leave && instruction.operands[0] <= loop_.loop && id != loop_.test + 1;
       if (op == Op::fail) first_fail_ = std::min(first_fail_, id);
       const bool is_seen = has(op, trait::effect) && op != Op::store && op != Op::fail;
-      if (ends_early || is_seen || (op == Op::loop && id != loop_.loop)) return false;
+      const bool is_memory = op == Op::shared || op == Op::local;
+      if (ends_early || is_seen || is_memory || (op == Op::loop && id != loop_.loop)) return false;
     }
     return true;
   }
@@ -112,14 +113,15 @@ class RowLoopFinder {
     const std::optional<std::uint64_t> step = step_of(index);
     constexpr std::uint64_t longest_step = 4;
     return divergence_.regions().parent[id] == loop_.loop && function_[memory].op == Op::buffer &&
-           !is_complex(function_[memory].type) &&
+           !is_complex(function_[memory].type) && dependence(index) == Dependence::count &&
            divergence_.variation(index) > Variation::consecutive && step && *step >= 1 &&
            *step <= longest_step &&
            (function_[id].op != Op::load || third == no_id ||
             dependence(third) == Dependence::nothing);
   }
 
-  /// Whether no iteration reads an element that an earlier one wrote, or writes it again.
+  /// Whether no check comes before a load, and no iteration reads an element that an earlier one
+  /// wrote, or writes it again.
   [[nodiscard]] bool can_move(Id id) const {
     const Instruction& memory = function_[function_[id].operands[0]];
     // A load after a check relies on it, and has no guard of its own.

@@ -11,7 +11,8 @@ void nest(int levels, Expr<int>& x, bool has_loops) {
     x += 1;
     nest(levels - 1, x, has_loops);
   };
-  has_loops ? for_(0, 1, [&](auto) { body(); }) : if_(x != 0, body);
+  if (has_loops) return for_(0, 1, [&](auto) { body(); });
+  if_(x != 0, body);
 }
 
 Vectorized<int(int)> nested(int levels, bool has_loops) {

@@ -102,8 +102,8 @@ class Expr {
 
   explicit operator bool() const = delete;  // C++ cannot branch on this: use where or if_.
 
-  // These say what to write. Only the conversions that std::sqrt and C arrays would use are
-  // implicit, since each makes `flag ? x : U{}` ambiguous.
+  // Using one of these is a mistake, and they say what to write. An implicit conversion makes
+  // `flag ? x : U{}` ambiguous, so only the two that std::sqrt and C arrays need are implicit.
   template <std::same_as<long double> U>
   ONEPASS_MISTAKE("std::sqrt and the like need plain numbers; write sqrt(x), without std::")
   operator U() const;

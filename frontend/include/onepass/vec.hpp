@@ -126,7 +126,7 @@ constexpr auto first_tensor() {
 
 /// `f` of the operands' elements, for each position.
 template <class F, class... X>
-constexpr auto elementwise(const F& f, const X&... operands) {
+constexpr auto map_items(const F& f, const X&... operands) {
   if constexpr ((AnyTensor<X> || ...)) {
     using Model = typename decltype(first_tensor<X...>())::type;
     constexpr bool are_alike = ((!AnyTensor<X> || has_same_shape<Plain<X>, Model>) && ...);
@@ -135,7 +135,7 @@ constexpr auto elementwise(const F& f, const X&... operands) {
                   "matrix product, use matmul");
     if constexpr (are_alike) {
       return tabulate<item_count<Model>>(
-          [&](int i) { return detail::elementwise(f, item_or_itself(operands, i)...); });
+          [&](int i) { return detail::map_items(f, item_or_itself(operands, i)...); });
     }
   } else {
     return f(operands...);
@@ -169,14 +169,14 @@ constexpr auto transposed_matrix(const M& m) {
 #define ONEPASS_UNARY(symbol)                                              \
   template <detail::AnyTensor A>                                           \
   [[nodiscard]] constexpr auto operator symbol(const A& a) {               \
-    return detail::elementwise([](const auto& x) { return symbol x; }, a); \
+    return detail::map_items([](const auto& x) { return symbol x; }, a); \
   }
 
 #define ONEPASS_BINARY(symbol, assignment)                                                     \
   template <class A, class B>                                                                  \
     requires detail::TensorOperands<A, B>                                                      \
   [[nodiscard]] constexpr auto operator symbol(A a, B b) {                                     \
-    return detail::elementwise([](const auto& x, const auto& y) { return x symbol y; }, a, b); \
+    return detail::map_items([](const auto& x, const auto& y) { return x symbol y; }, a, b); \
   }                                                                                            \
   template <detail::AnyTensor A, class B>                                                      \
     requires detail::TensorOperands<A, B>                                                      \
@@ -223,7 +223,7 @@ template <detail::AnyTensor A, detail::AnyTensor B>
   template <class... X>                                                                   \
     requires(sizeof...(X) == arity) && detail::TensorOperands<X...>                       \
   [[nodiscard]] constexpr auto name(X... operands) {                                      \
-    return detail::elementwise([](const auto&... x) { return name(x...); }, operands...); \
+    return detail::map_items([](const auto&... x) { return name(x...); }, operands...); \
   }
 ONEPASS_LIBM_OPS(ONEPASS_FUNCTION)
 ONEPASS_NUMPY_OPS(ONEPASS_FUNCTION)
@@ -249,7 +249,7 @@ template <detail::ConvertsTo<bool> Condition, class A, class B>
 /// Converts each element.
 template <detail::Number T, detail::AnyTensor X>
 [[nodiscard]] constexpr auto cast(const X& x) {
-  return detail::elementwise([](const auto& element) { return cast<T>(element); }, x);
+  return detail::map_items([](const auto& element) { return cast<T>(element); }, x);
 }
 
 // Sums go from the first element to the last, on the host and in kernels alike.

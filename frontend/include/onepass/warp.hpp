@@ -95,7 +95,7 @@ ONEPASS_VOTE(warp_all, all, bool)
   }                                                                                          \
   template <detail::AnyTensor X>                                                             \
   [[nodiscard]] auto name(const X& x) {                                                      \
-    return detail::elementwise([](const auto& element) { return name(element); }, x);        \
+    return detail::map_items([](const auto& element) { return name(element); }, x);        \
   }
 ONEPASS_REDUCE(warp_sum, warp_reduce, add, Traceable, SumOf)
 ONEPASS_REDUCE(warp_min, warp_reduce, minimum, TracedReal, ExprOf)
@@ -114,7 +114,7 @@ template <detail::Traceable X>
 
 template <detail::AnyTensor X>
 [[nodiscard]] auto block_scan(const X& x, detail::ScanOptions options = {}) {
-  return detail::elementwise([&](const auto& element) { return block_scan(element, options); }, x);
+  return detail::map_items([&](const auto& element) { return block_scan(element, options); }, x);
 }
 
 /// Waits for the other lanes of the warp, and lets each see what the others have written.

@@ -235,8 +235,10 @@ class Tracer {
       case S::branch: {
         const Expr<bool> holds(declare(DType::bool_, value(in[0])).traced);
         const auto body = [&] { run(statement.body); };
-        if (statement.otherwise.empty()) return if_(holds, body);
-        return if_(holds, body, [&] { run(statement.otherwise); });
+        if (!statement.otherwise.empty())
+          return if_(holds, body, [&] { run(statement.otherwise); });
+        if_(holds, body);
+        return;
       }
       case S::for_loop: return for_loop(statement);
       case S::while_loop: return while_loop(statement);

@@ -89,8 +89,18 @@ struct Items : ItemStorage<Item, std::make_index_sequence<N>, has_names> {
   }
 
   // An element of a matrix.
-  constexpr decltype(auto) operator()(auto row, auto column) & { return (*this)[row][column]; }
-  constexpr decltype(auto) operator()(auto row, auto column) const& { return (*this)[row][column]; }
+  constexpr decltype(auto) operator()(std::integral auto row, auto column) & {
+    return (*this)[row][column];
+  }
+  constexpr decltype(auto) operator()(std::integral auto row, auto column) const& {
+    return (*this)[row][column];
+  }
+  /// A row that an `Expr` chooses is a temporary, so its element is copied out.
+  template <class Index>
+    requires std::is_class_v<Index>
+  auto operator()(Index row, auto column) const& {
+    return (*this)[row][column];
+  }
   constexpr decltype(auto) operator()(std::integral auto row, std::integral auto column) && {
     return std::move(*this)[row][column];
   }
