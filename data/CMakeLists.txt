@@ -2,12 +2,16 @@ onepass_layer(data USES frontend LINKS onepass_fast_float onepass_libzip onepass
 onepass_public_headers(onepass_data)
 
 onepass_unit(onepass_data table
-  columns.cpp compare.cpp format.cpp row_reductions.cpp table.cpp table_rows.cpp
-  text.cpp time_text.cpp)
+  columns.cpp compare.cpp format.cpp missing.cpp row_reductions.cpp table.cpp table_columns.cpp
+  table_rows.cpp text.cpp time_text.cpp)
+onepass_unit(onepass_data groups
+  accumulators.cpp codes.cpp groups.cpp join.cpp matches.cpp ordered.cpp reductions.cpp rules.cpp)
 onepass_unit(onepass_data formula
   arguments.cpp arithmetic.cpp array_functions.cpp comparisons.cpp constants.cpp evaluate.cpp
   folds.cpp functions.cpp
   lexer.cpp membership.cpp parser.cpp power.cpp source.cpp term.cpp times.cpp)
+onepass_unit(onepass_data formula
+  aggregation.cpp calendar.cpp durations.cpp row_functions.cpp rows.cpp table_queries.cpp)
 onepass_unit(onepass_data dataset
   aggregates.cpp dataset.cpp partial.cpp partitions.cpp traversal.cpp partitioning.cpp progress_bar.cpp ranks.cpp
   reader.cpp rows.cpp schema.cpp source.cpp steps.cpp)

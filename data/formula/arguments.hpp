@@ -6,12 +6,17 @@
 
 namespace onepass::detail::inline data::formula {
 
+class Rows;
+
 /// A call's arguments, matched with the function's parameters as in Python.
 class Arguments {
  public:
   /// The keywords name the last terms. The first `required` parameters must be given.
   Arguments(std::span<const std::string_view> parameters, std::size_t required,
-            std::span<const Term> terms, std::span<const std::string_view> keywords);
+            std::span<const Term> terms, std::span<const std::string_view> keywords, Rows& rows);
+
+  /// The rows that the call works across.
+  [[nodiscard]] Rows& rows() const { return rows_; }
 
   /// A term for each parameter. An omitted argument is `None`.
   [[nodiscard]] std::span<const Term> all() const { return terms_; }
@@ -31,6 +36,7 @@ class Arguments {
   std::span<const std::string_view> parameters_;
   std::vector<Term> terms_;
   std::vector<bool> is_given_;
+  Rows& rows_;
 };
 
 std::int64_t constant_integer(std::string_view parameter, const Term& term);

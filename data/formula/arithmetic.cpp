@@ -83,6 +83,7 @@ void check_mask(Op op, const Term& a, const Term& b) {
 
 Term compute(Op op, std::span<const Term> operands) {
   if (std::optional<Term> result = on_times(op, operands)) return *result;
+  if (std::optional<Term> result = choose_text(op, operands)) return *result;
   std::vector<DType> types;
   for (const Term& operand : operands) {
     const bool is_truth = is_condition_of(op, types.size()) && operand.is_bool();

@@ -1,8 +1,10 @@
 // Comparisons, and what they need of texts.
 #include <algorithm>
+#include <onepass/create.hpp>
 
 #include "data/formula/operations.hpp"
 #include "data/formula/times.hpp"
+#include "data/table/text_coder.hpp"
 #include "frontend/array/nodes.hpp"
 
 namespace onepass::detail::inline data::formula {
@@ -65,6 +67,18 @@ Array<> test_texts(const Text& column, FunctionRef<bool(const std::string&)> tes
   by_code.reserve(column.dictionary().size());
   for (const std::string& text : column.dictionary()) by_code.push_back(test(text));
   return for_each_row(column, Array(by_code));
+}
+
+std::optional<Term> choose_text(Op op, std::span<const Term> operands) {
+  if (op != Op::where || !is_text(operands[1]) || !is_text(operands[2])) return std::nullopt;
+  TextCoder coder;
+  const auto codes_of = [&](const Term& term) -> Term {
+    const auto* string = term.as<std::string>();
+    return string != nullptr ? Array<>(full({}, coder.code_of(*string))) : recoded(column_of(term), coder);
+  };
+  const Array<> codes = array_of(compute(op, {operands[0], codes_of(operands[1]), codes_of(operands[2])}));
+  const Column chosen{codes, ColumnKind::text, coder.finish()};
+  return codes.shape().empty() ? Term((*chosen.texts)[codes.item<int>()]) : term_of(chosen);
 }
 
 Term compare(Op op, const Term& a, const Term& b) {

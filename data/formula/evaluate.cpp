@@ -1,6 +1,10 @@
 // Runs a formula's steps on a stack, and builds the same graph as the C++ expression would. None of
 // the formula's text enters that graph: names only choose arrays, and constants become the kernel's
 // arguments.
+#include "data/formula/evaluate.hpp"
+
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numbers>
 #include <numeric>
@@ -9,7 +13,7 @@
 
 #include "data/formula/functions.hpp"
 #include "data/formula/operations.hpp"
-#include "data/formula/parser.hpp"
+#include "data/formula/rows.hpp"
 #include "data/formula/source.hpp"
 #include "data/formula/times.hpp"
 #include "ir/core/strict_floats.hpp"
@@ -19,16 +23,6 @@
 
 namespace onepass::detail::inline data::formula {
 namespace {
-
-/// Where names are looked up.
-struct Scope {
-  /// "column" or "variable".
-  std::string_view noun;
-  std::function<std::optional<Term>(const std::string&)> find;
-  std::function<std::vector<std::string>()> names;
-  /// The result's shape for a formula that uses no name.
-  Shape shape_of_constant;
-};
 
 std::optional<Scalar> named_constant(std::string_view name) {
   if (name == "pi") return std::numbers::pi;
@@ -51,21 +45,17 @@ Term literal_term(const Literal& literal) {
       literal);
 }
 
-std::string callee(const Step& call) {
-  return call.token.is("@") ? "matmul" : std::get<std::string>(call.token.value);
-}
-
 class Evaluation {
  public:
   Evaluation(std::string_view text, const Scope& scope) : text_(text), scope_(scope) {}
 
-  Array<> run(std::span<const Step> steps) {
+  Part run(std::span<const Step> steps, Wanted wanted) {
     for (const Step& step : steps) at(step, [&] { perform(step); });
-    Array<> result = at(steps.back(), [&] {
-      const Term& last = stack_.back();
-      return is_temporal(last) ? tagged_array_of(last) : array_of(last);
+    Part result = std::move(stack_.back());
+    result.term = at(steps.back(), [&] {
+      return wanted == Wanted::array ? as_array(result.term) : as_column(result, wanted);
     });
-    return uses_names_ ? result : broadcast_to(result.reshape({}), scope_.shape_of_constant);
+    return result;
   }
 
  private:
@@ -100,28 +90,112 @@ class Evaluation {
     }
   }
 
+  [[nodiscard]] Term as_array(const Term& last) const {
+    const Array<> result = is_temporal(last) ? tagged_array_of(last) : array_of(last);
+    return uses_names_ ? result : broadcast_to(result.reshape({}), scope_.shape_of_constant);
+  }
+
+  [[nodiscard]] Term as_column(Part last, Wanted wanted) const {
+    if (wanted == Wanted::group && last.level == Level::row)
+      throw TypeError("this has a value for each row, but a group needs one; reduce it, as in sum(x) or first(x)");
+    if (wanted == Wanted::row) spread_to_rows(last);
+    return repeated_for(last.term, wanted == Wanted::row ? scope_.shape_of_constant[0]
+                                                         : scope_.grouping->groups.count());
+  }
+
+  /// The term with so many elements, of which it has either that many or one.
+  [[nodiscard]] Term repeated_for(const Term& term, std::int64_t count) const {
+    const auto* string = term.as<std::string>();
+    Column column = string != nullptr ? TableAccess::column_of(Text{*string}) : column_of(term);
+    const Shape shape = column.values.shape();
+    if (shape == Shape{count} && term.array() != nullptr) return term;
+    if (shape != Shape{count} && column.values.size() != 1) {
+      raise<ShapeError>("the result has shape {}, but a column needs {} values", to_string(shape), count);
+    }
+    const Target target = scope_.target.value_or(column.values.target());
+    return term_of(column.moved([&](const Array<>& values) {
+      return broadcast_to(values.flatten().to(target), {count});
+    }));
+  }
+
+  /// Gives each row the value of its group.
+  void spread_to_rows(Part& part) const {
+    if (scope_.grouping == nullptr || part.level != Level::group) return;
+    part.level = Level::row;
+    part.term = term_at(part.term, scope_.grouping->groups.ids());
+  }
+
+  [[nodiscard]] static Term term_at(const Term& term, const Positions& rows) {
+    if (const auto* list = term.as<List>()) {
+      List found;
+      for (const Term& item : list->items) found.items.push_back(term_at(item, rows));
+      return found;
+    }
+    if (term.as<Text>() != nullptr) return term_of(rows_at(column_of(term), rows));
+    if (term.array() == nullptr || term.array()->shape().empty()) return term;
+    if (const auto* durations = term.as<Durations>())
+      return Durations{looked_up(durations->values, rows), looked_up(durations->reals, rows)};
+    return term_of(looked_up(*term.array(), rows));
+  }
+
+  /// Within groups: brings the operands to one level, and describes the step's result.
+  Part align(const Step& step, std::span<Part> operands) const {
+    Part result{None{}, Level::constant, false, std::string(step.token.spelling)};
+    for (const Part& operand : operands) {
+      result.level = std::max(result.level, operand.level);
+      result.is_pending |= operand.is_pending;
+      result.key += fmt::format(" {}:{}", operand.key.size(), operand.key);
+    }
+    result.key += fmt::format(" {} {} {}", static_cast<int>(step.kind), static_cast<int>(step.op),
+                              fmt::join(step.keywords, ","));
+    const Reach reach = reach_of(step);
+    const auto is_constant = [](const Part& part) { return part.level == Level::constant; };
+    if (reach == Reach::array ? result.level != Level::constant
+                              : reach == Reach::element_of_first && !operands.empty() &&
+                                    (step.keywords.size() == operands.size() ||
+                                     !std::ranges::all_of(operands.subspan(1), is_constant))) {
+      throw TypeError("this does not work within groups; apply it to the table first, with with_column");
+    }
+    const bool takes_rows = reach >= Reach::mergeable && reach != Reach::array;
+    for (Part& operand : operands) {
+      if (takes_rows || result.level == Level::row) spread_to_rows(operand);
+    }
+    if (!takes_rows) return result;
+    if (!operands.empty() && is_constant(operands[0]))
+      operands[0].term = repeated_for(operands[0].term, scope_.shape_of_constant[0]);
+    result.level = reach <= Reach::reduction ? Level::group : Level::row;
+    return result;
+  }
+
   void perform(const Step& step) {
     const auto first = stack_.end() - static_cast<std::ptrdiff_t>(step.operands);
-    std::vector<Term> operands(std::move_iterator{first}, std::move_iterator{stack_.end()});
+    std::vector<Part> parts(std::move_iterator{first}, std::move_iterator{stack_.end()});
     stack_.erase(first, stack_.end());
-    if (step.kind == Step::Kind::list) {
-      stack_.emplace_back(List{std::move(operands)});
-      return;
-    }
+    const std::optional<Part> chained = step.is_chained ? std::optional(parts.back()) : std::nullopt;
+    Part result = scope_.grouping != nullptr ? align(step, parts) : Part{};
+    std::vector<Term> operands;
+    operands.reserve(parts.size());
+    for (Part& part : parts) operands.push_back(std::move(part.term));
+
     const auto function =
         step.kind == Step::Kind::call ? functions().find(callee(step)) : functions().end();
     const bool broadcasts = function == functions().end() || function->second.broadcasts;
-    if (broadcasts) check_shapes(operands);
-    stack_.push_back(result_of(step, operands));
-    if (!broadcasts) check_shapes({&stack_.back(), 1});
-    if (step.is_chained) stack_.push_back(std::move(operands.back()));
+    if (step.kind == Step::Kind::list) {
+      result.term = List{std::move(operands)};
+    } else {
+      if (broadcasts) check_shapes(operands);
+      result.term = result_of(step, operands, result);
+      if (!broadcasts) check_shapes({&result.term, 1});
+    }
+    stack_.push_back(std::move(result));
+    if (chained) stack_.push_back(*chained);
   }
 
-  Term result_of(const Step& step, std::span<const Term> operands) {
+  Term result_of(const Step& step, std::span<const Term> operands, Part& result) {
     switch (step.kind) {
       case Step::Kind::literal: return literal_term(step.token.value);
-      case Step::Kind::name: return look_up(step.token);
-      case Step::Kind::call: return call(step, operands);
+      case Step::Kind::name: return look_up(step.token, result.level);
+      case Step::Kind::call: return call(step, operands, result);
       case Step::Kind::comparison:
         if (step.is_ambiguous && std::ranges::any_of(operands, &Term::is_bool)) {
           throw TypeError(
@@ -137,11 +211,15 @@ class Evaluation {
     }
   }
 
-  Term look_up(const Token& token) {
+  Term look_up(const Token& token, Level& level) {
     const auto& name = std::get<std::string>(token.value);
     if (std::optional<Term> found = scope_.find(name)) {
       uses_names_ = true;
-      if (const Array<>* array = found->array()) note_extents(array->shape());
+      note_extents(column_of(*found).values.shape());
+      // A key has one value for each group.
+      const bool is_key = scope_.grouping != nullptr && scope_.grouping->keys.contains(name);
+      level = is_key ? Level::group : Level::row;
+      if (is_key) return term_of(TableAccess::find(scope_.grouping->keys, name));
       return std::move(*found);
     }
     const bool is_plain = token.kind == Token::Kind::name;
@@ -155,7 +233,7 @@ class Evaluation {
     raise<KeyError>("there is no {} {}; {}", scope_.noun, in_quotes(name), hint);
   }
 
-  [[nodiscard]] Term call(const Step& step, std::span<const Term> operands) const {
+  Term call(const Step& step, std::span<const Term> operands, Part& result) {
     const std::string name = callee(step);
     const auto found = functions().find(name);
     if (found == functions().end()) {
@@ -172,7 +250,20 @@ class Evaluation {
       raise<TypeError>("write {}(a, b) to choose between two, or {}(a, axis=0) to reduce an axis",
                        function.pairwise, name);
     }
-    return function.call({function.parameters, function.required, operands, step.keywords});
+    Rows rows(scope_, operands, result.key, result.is_pending);
+    const Arguments in(function.parameters, function.required, operands, step.keywords, rows);
+    // `count()` stands for the table's rows, though it names none.
+    uses_names_ |= operands.empty();
+    if (scope_.grouping == nullptr || result.level == Level::constant || function.reach < Reach::mergeable)
+      return function.call(in);
+
+    if (in.has("axis") || in.has("keepdims")) throw TypeError("within groups there is no axis to name");
+    if (const auto done = scope_.grouping->calls.find(result.key); done != scope_.grouping->calls.end())
+      return done->second;
+    const Term term = function.call(in);
+    result.is_pending |= rows.is_pending();
+    if (!result.is_pending) scope_.grouping->calls.emplace(result.key, term);
+    return term;
   }
 
   void note_extents(const Shape& shape) {
@@ -211,40 +302,61 @@ class Evaluation {
 
   std::string_view text_;
   const Scope& scope_;
-  std::vector<Term> stack_;
+  std::vector<Part> stack_;
   bool uses_names_ = false;
   /// The greatest extents among the arrays that were named, from the last axis backwards.
   std::vector<double> longest_;
 };
 
-Array<> evaluate_in(const Scope& scope, std::string_view text) {
-  const StrictFloats strict;
-  const Timed timed(Activity::parsing, "parse formula");
-  return Evaluation(text, scope).run(parse(text));
+}  // namespace
+
+std::string callee(const Step& call) {
+  return call.token.is("@") ? "matmul" : std::get<std::string>(call.token.value);
 }
 
-}  // namespace
+Formula::Formula(std::string_view given) {
+  const StrictFloats strict;
+  const Timed timed(Activity::parsing, "parse formula");
+  text_ = std::make_shared<std::string>(given);
+  steps_ = parse(*text_);
+}
+
+std::set<std::string> Formula::names() const {
+  std::set<std::string> found;
+  for (const Step& step : steps_) {
+    if (step.kind == Step::Kind::name) found.insert(std::get<std::string>(step.token.value));
+  }
+  return found;
+}
+
+Scope scope_of(const Table& table, Grouping* grouping) {
+  const auto find = [&table](const std::string& name) -> std::optional<Term> {
+    if (!table.contains(name)) return std::nullopt;
+    return term_of(TableAccess::find(table, name));
+  };
+  return {"column", find, [&table] { return table.names(); }, Shape{table.rows()}, target_of(table), grouping};
+}
+
+Part evaluate_in(const Scope& scope, const Formula& formula, Wanted wanted) {
+  const StrictFloats strict;
+  return Evaluation(formula.text(), scope).run(formula.steps(), wanted);
+}
+
 }  // namespace onepass::detail::inline data::formula
 
 namespace onepass {
 
-using detail::formula::Term;
+using namespace detail::formula;
 
 Array<> evaluate(std::string_view formula, const Table& table) {
-  const auto find = [&](const std::string& name) -> std::optional<Term> {
-    if (!table.contains(name)) return std::nullopt;
-    if (table.kind(name) == ColumnKind::text) return table.text(name);
-    return detail::formula::term_of(table[name]);
-  };
-  return detail::formula::evaluate_in(
-      {"column", find, [&] { return table.names(); }, Shape{table.rows()}}, formula);
+  return *evaluate_in(scope_of(table), Formula(formula), Wanted::array).term.array();
 }
 
 Array<> evaluate(std::string_view formula, const std::map<std::string, Array<>>& variables) {
   const auto find = [&](const std::string& name) -> std::optional<Term> {
     const auto found = variables.find(name);
     if (found == variables.end()) return std::nullopt;
-    return detail::formula::term_of(found->second);
+    return term_of(found->second);
   };
   const auto names = [&] {
     std::vector<std::string> all;
@@ -252,7 +364,7 @@ Array<> evaluate(std::string_view formula, const std::map<std::string, Array<>>&
     for (const auto& variable : variables) all.push_back(variable.first);
     return all;
   };
-  return detail::formula::evaluate_in({"variable", find, names, Shape{}}, formula);
+  return *evaluate_in({"variable", find, names, Shape{}}, Formula(formula), Wanted::array).term.array();
 }
 
 }  // namespace onepass

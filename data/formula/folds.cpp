@@ -5,7 +5,9 @@
 #include <onepass/reduce.hpp>
 
 #include "data/formula/functions.hpp"
+#include "data/formula/rows.hpp"
 #include "data/formula/times.hpp"
+#include "data/groups/ordered.hpp"
 #include "frontend/array/nodes.hpp"
 #include "frontend/array/reduce.hpp"
 #include "frontend/array/tags.hpp"
@@ -27,9 +29,27 @@ Term folded(Fold fold, Fold for_reals, const Term& x,
   return Durations{result, of(for_reals, array_of(x))};
 }
 
+/// The place within its group of each group's first extreme value, or of its first NaN.
+Array<> extreme_places(Fold fold, const Array<>& values, Rows& rows) {
+  Groups& groups = rows.groups();
+  const Array<> extreme = looked_up(rows.fold(fold == Fold::argmin ? Fold::min : Fold::max, values), groups.ids());
+  const Array<> is_extreme = values == extreme || (values != values && extreme != extreme);
+  const Accumulation first{Accumulator::integer_min, {where(is_extreme, places_within(groups), INT64_MAX)}};
+  return groups.accumulate({&first, 1})[0][0];
+}
+
 Term reduced(Fold fold, const Arguments& in) {
+  Rows& rows = in.rows();
+  if (in[0].as<Text>() != nullptr && (fold == Fold::min || fold == Fold::max)) {
+    rows.require_rows();
+    const Accumulator end = fold == Fold::min ? Accumulator::min : Accumulator::max;
+    return rows.reduced(rows.states_of({end, column_of(in[0])})[0]);
+  }
   const Fold for_reals = fold == Fold::min ? Fold::nanmin : fold == Fold::max ? Fold::nanmax : fold;
   return folded(fold, for_reals, in[0], [&](Fold each, const Array<>& values) {
+    if (rows.are_grouped()) {
+      return finds_position(each) ? extreme_places(each, values, rows) : rows.fold(each, values, spread_of(in).ddof);
+    }
     return make_reduction(each, values, constant_axes("axis", in.named("axis")), in.keeps_dims(),
                           spread_of(in));
   });
@@ -37,6 +57,7 @@ Term reduced(Fold fold, const Arguments& in) {
 
 Term scanned(Fold fold, const Arguments& in) {
   return folded(fold, fold, in[0], [&](Fold each, const Array<>& values) {
+    if (in.rows().are_grouped()) return scan_groups(each, values, in.rows().groups());
     return make_scan(each, values, in.integer("axis"));
   });
 }
@@ -68,8 +89,14 @@ Array<> padded_rolling(Fold fold, const Array<>& given, const Arguments& in) {
 }
 
 Term rolled(Fold fold, const Arguments& in) {
-  return folded(fold, fold, in[0],
-                [&](Fold each, const Array<>& values) { return padded_rolling(each, values, in); });
+  return folded(fold, fold, in[0], [&](Fold each, const Array<>& values) {
+    if (!in.rows().are_grouped()) return padded_rolling(each, values, in);
+    // The windows that reach back into another group are the ones that are not yet full.
+    Groups& groups = in.rows().groups();
+    const Array<> all = groups.unsorted(padded_rolling(each, groups.sorted(values), in));
+    const Array<bool> is_early = places_within(groups) < constant_integer("window", in[1]) - 1;
+    return missing_where(is_early, Column::of(all), "the window").tagged();
+  });
 }
 
 }  // namespace
@@ -78,6 +105,7 @@ void add_folds(Callables& table) {
   for (int i = 0; i <= static_cast<int>(Fold::nanmean); ++i) {
     const auto fold = static_cast<Fold>(i);
     table[name_of(fold)] = {{"x", "axis", "keepdims"}, 1, std::bind_front(reduced, fold)};
+    table[name_of(fold)].reach = finds_position(fold) ? Reach::reduction : Reach::mergeable;
   }
   table["var"].parameters = table["stddev"].parameters = {"x", "axis", "ddof", "keepdims"};
   table["min"].pairwise = "minimum";
@@ -85,6 +113,7 @@ void add_folds(Callables& table) {
 
   for (const auto& [name, fold] : {std::pair{"cumsum", Fold::sum}, {"cumprod", Fold::prod}}) {
     table[name] = {{"x", "axis"}, 1, std::bind_front(scanned, fold)};
+    table[name].reach = Reach::scan;
   }
 
   for (const auto& [name, fold] : {std::pair{"rolling_min", Fold::min},
@@ -93,6 +122,7 @@ void add_folds(Callables& table) {
                                    {"rolling_mean", Fold::mean},
                                    {"rolling_stddev", Fold::stddev}}) {
     table[name] = {{"x", "window", "axis"}, 2, std::bind_front(rolled, fold)};
+    table[name].reach = Reach::window;
   }
   table["rolling_stddev"].parameters.emplace_back("ddof");
 }

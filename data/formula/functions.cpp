@@ -7,6 +7,7 @@
 #include <onepass/products.hpp>
 
 #include "data/formula/constants.hpp"
+#include "data/formula/evaluate.hpp"
 #include "data/formula/operations.hpp"
 #include "data/formula/times.hpp"
 #include "frontend/array/tags.hpp"
@@ -32,6 +33,7 @@ constexpr std::pair<std::string_view, std::string_view> aliases[] = {
     {"angle", "arg"},
     {"std", "stddev"},
     {"rolling_std", "rolling_stddev"},
+    {"dayofweek", "weekday"},
     {"isnull", "isna"},
     {"notnull", "notna"},
     {"int", "int64"},
@@ -95,7 +97,10 @@ void add_products(Callables& table) {
                        return vecdot(array_of(in[0]), array_of(in[1]),
                                      in.integer("axis").value_or(-1));
                      }};
-  for (const std::string_view name : {"matmul", "outer", "vecdot"}) table[name].broadcasts = false;
+  for (const std::string_view name : {"matmul", "outer", "vecdot"}) {
+ table[name].broadcasts = false;
+ table[name].reach = Reach::array;
+}
 }
 
 /// Halves go to the even neighbour, as in Python and NumPy.
@@ -151,11 +156,14 @@ Callables make_functions() {
   add_folds(table);
   add_products(table);
   add_array_functions(table);
+  add_row_functions(table);
+  add_calendar(table);
   table["roll"] = {
       {"x", "shift", "axis"}, 2, [](const Arguments& in) {
         return term_of(roll(is_temporal(in[0]) ? *in[0].array() : array_of(in[0]),
                             constant_axes("shift", in[1]), constant_axes("axis", in[2])));
       }};
+  table["roll"].reach = Reach::array;
   table["bit_cast"] = {{"x", "dtype"}, 2, with_same_bits};
   table["round"] = {{"x", "decimals"}, 1, rounded};
   table["square"] = of_one([](const Term& x) { return power(x, Whole{2}); });
@@ -173,6 +181,11 @@ Callables make_functions() {
 }
 
 }  // namespace
+
+Reach reach_of(const Step& step) {
+  const auto found = step.kind == Step::Kind::call ? functions().find(callee(step)) : functions().end();
+  return found != functions().end() ? found->second.reach : Reach::element;
+}
 
 const Callables& functions() {
   static const Callables table = make_functions();

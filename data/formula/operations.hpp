@@ -23,6 +23,9 @@ Term power(const Term& base, const Term& exponent);
 /// Compares numbers, texts or times.
 Term compare(Op op, const Term& a, const Term& b);
 
+/// `where` with texts or strings to choose between. Nothing for other operands.
+std::optional<Term> choose_text(Op op, std::span<const Term> operands);
+
 /// `item in list`.
 Term is_member(const Term& item, const Term& list);
 

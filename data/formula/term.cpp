@@ -60,6 +60,15 @@ Term term_of(const Array<>& array) {
   return array;
 }
 
+Term term_of(const Column& column) {
+  return column.kind == ColumnKind::text ? Term(TableAccess::text_of(column)) : term_of(column.tagged());
+}
+
+Column column_of(const Term& term) {
+  if (const auto* text = term.as<Text>()) return TableAccess::column_of(*text);
+  return Column::of(term.array() != nullptr ? *term.array() : array_of(term));
+}
+
 Array<> missing_with(const Term& source, const Array<>& result) {
   const Array<>* array = source.array();
   if (array == nullptr || !may_hold_missing_time(tag_of(*array)) || result.dtype() != DType::int64)

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "data/formula/lexer.hpp"
+#include "data/table/columns.hpp"
 
 namespace onepass::detail::inline data::formula {
 
@@ -56,6 +57,10 @@ std::string describe(const Term& term);
 
 /// Sorts an array by its tag.
 Term term_of(const Array<>& array);
+
+Term term_of(const Column& column);
+/// Throws unless the term is text or has numbers, times or durations.
+Column column_of(const Term& term);
 
 /// `result`, made missing where `source` is. Changes nothing unless both are `int64`.
 Array<> missing_with(const Term& source, const Array<>& result);

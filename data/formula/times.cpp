@@ -63,11 +63,14 @@ std::optional<Term> on_times(Op op, std::span<const Term> operands) {
   const bool is_on_times = std::ranges::any_of(values, has_times);
   const auto string = std::ranges::find_if(
       values, [](const Term& term) { return term.as<std::string>() != nullptr; });
-  if (!is_on_times && string != values.end() && std::ranges::any_of(values, is_temporal)) {
-    raise<TypeError>(
-        "durations go with durations or numbers of nanoseconds, not with {}; write 600e9 for ten "
-        "minutes",
-        describe(*string));
+  if (string != values.end() && std::ranges::any_of(values, is_temporal)) {
+    // Beside a time, a string is a date, unless only a duration would do.
+    const std::string& text = std::get<std::string>(*string);
+    if (!is_on_times || op == Op::add || (op == Op::subtract && duration_if_any(text))) {
+      std::vector<Term> read(operands.begin(), operands.end());
+      read[&*string - operands.data()] = term_of(with_tag(full({}, duration_in(text)), Tag::duration));
+      return compute(op, read);
+    }
   }
   const bool keeps_kind = op == Op::add || op == Op::subtract || op == Op::where ||
                           typing == Typing::common ||

@@ -12,18 +12,17 @@
 namespace onepass::detail::inline data {
 namespace {
 
-std::shared_ptr<const ColumnOrigin> joined_origin(std::span<const Table> tables, std::size_t i) {
+std::shared_ptr<const ColumnOrigin> joined_origin(std::span<const Column> columns) {
   ColumnOrigin joined;
   bool has_nulls = false;
   std::vector<Array<>> nulls;
-  for (const Table& table : tables) {
-    const Column& column = TableAccess::columns(table)[i];
+  for (const Column& column : columns) {
     const ColumnOrigin own = column.origin != nullptr ? *column.origin : ColumnOrigin{};
     if (!joined.zone) joined.zone = own.zone;
-    if (&table == tables.data()) joined.integers = own.integers;
+    if (&column == columns.data()) joined.integers = own.integers;
     if (own.integers != joined.integers) joined.integers.reset();
     has_nulls |= own.nulls.has_value();
-    nulls.push_back(own.nulls.value_or(zeros<bool>({table.rows()}).to(column.values.target())));
+    nulls.push_back(own.nulls.value_or(zeros<bool>({column.values.size()}).to(column.values.target())));
   }
   if (has_nulls) joined.nulls = concatenate(nulls);
   if (!has_nulls && !joined.zone) return nullptr;
@@ -88,29 +87,63 @@ HostColumns host_columns(const Table& table) {
   return result;
 }
 
+Array<> recoded(const Column& column, TextCoder& coder) {
+  const Array<std::int32_t> codes(coder.codes_of(*column.texts));
+  if (column.values.size() == 0) return column.values;
+  return looked_up(codes.to(column.values.target()), column.values);
+}
+
+Column concatenate_columns(std::span<const Column> columns, std::string_view subject) {
+  std::vector<DType> types;
+  for (const Column& column : columns) {
+    if (column.kind != columns[0].kind) {
+      raise<TypeError>("{} is {} in one table, and {} in another", subject,
+                       name_of(columns[0].type()), name_of(column.type()));
+    }
+    types.push_back(column.values.dtype());
+  }
+  const DType type = common_type(types);
+  TextCoder coder;
+  std::vector<Array<>> parts;
+  for (const Column& column : columns) {
+    // A bool is left to `concatenate`, which makes a condition of it beside one.
+    const bool stays = column.values.dtype() == DType::bool_;
+    parts.push_back(column.texts != nullptr ? recoded(column, coder)
+                    : stays                 ? column.values
+                                            : exactly_as(column.tagged(), type, subject));
+  }
+  Column joined = Column::of(concatenate(parts));
+  eval(joined.values);
+  joined.kind = columns[0].kind;
+  if (joined.kind == ColumnKind::text) joined.texts = coder.finish();
+  joined.origin = joined_origin(columns);
+  return joined;
+}
+
 Table concatenate_rows(std::span<const Table> tables) {
   if (tables.size() == 1) return tables[0];
   const std::span<const std::string> names = TableAccess::names(tables[0]);
   Table all;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    TextCoder coder;
-    std::vector<Array<>> parts;
-    for (const Table& table : tables) {
-      const Column& column = TableAccess::columns(table)[i];
-      parts.push_back(
-          column.texts != nullptr
-              ? Array<>(make_lookup(Array(coder.codes_of(*column.texts)).to(column.values.target()),
-                                    column.values))
-              : column.tagged());
-    }
-    Column joined = Column::of(concatenate(parts));
-    eval(joined.values);
-    joined.kind = TableAccess::columns(tables[0])[i].kind;
-    if (joined.kind == ColumnKind::text) joined.texts = coder.finish();
-    joined.origin = joined_origin(tables, i);
-    TableAccess::set(all, names[i], std::move(joined));
+    std::vector<Column> parts;
+    for (const Table& table : tables) parts.push_back(TableAccess::columns(table)[i]);
+    TableAccess::set(all, names[i],
+                     concatenate_columns(parts, fmt::format("concatenate: column \"{}\"", names[i])));
   }
   return all;
+}
+
+Target target_of(const Table& table) {
+  const std::span<const Column> columns = TableAccess::columns(table);
+  return columns.empty() ? default_target() : columns[0].values.target();
+}
+
+Positions first_positions(std::int64_t count, Target target) {
+  return Positions(count > 0 ? index_node(count, target) : empty_node(DType::int64, {0}, target));
+}
+
+Positions repeated(std::int64_t value, std::int64_t count, Target target) {
+  return Positions(constant_node(DType::int64, {count}, target, value));
 }
 
 }  // namespace onepass::detail::inline data

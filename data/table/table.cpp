@@ -111,7 +111,7 @@ void Table::set(std::string_view name, Array<> column) {
 }
 
 void Table::set(std::string_view name, const Text& column) {
-  set_column(name, {column.codes_, ColumnKind::text, column.dictionary_});
+  set_column(name, detail::TableAccess::column_of(column));
 }
 
 void Table::set_time(std::string_view name, Array<std::int64_t> column) {
@@ -168,7 +168,7 @@ Text Table::text(std::string_view name) const {
     raise<TypeError>(R"(Table::text: column "{0}" is {1}, not text; use ["{0}"])", name,
                      name_of(column.type()));
   }
-  return {column.values.as<std::int32_t>(), column.texts};
+  return detail::TableAccess::text_of(column);
 }
 
 ColumnKind Table::kind(std::string_view name) const { return find(name).kind; }

@@ -48,4 +48,7 @@ class DeviceElements {
 /// any device.
 NodePtr array_from(std::shared_ptr<Memory> memory, DType type, const Shape& shape, Target target);
 
+/// A stored array with no defined values, for a kernel that writes them all.
+Array<> uninitialised(DType type, const Shape& shape, Target target);
+
 }  // namespace onepass::detail::inline frontend

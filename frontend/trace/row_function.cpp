@@ -239,11 +239,7 @@ class RowFunction::State {
   [[nodiscard]] NodePtr new_output(std::size_t i, const Shape& shape, Target target) const {
     const DType type = parameters_[i].element.unit;
     check_shape(name, shape, type);
-    if (!is_filled_[i] || element_count(shape) == 0)
-      return constant_node(type, shape, target, false);
-    return array_from(allocate(device_for(target).memory_space(),
-                               element_count(shape) * size_of(type), target.stream()),
-                      type, shape, target);
+    return is_filled_[i] ? handle_of(uninitialised(type, shape, target)) : constant_node(type, shape, target, false);
   }
 
   const RowSignature signature_;

@@ -9,6 +9,10 @@
 
 namespace onepass {
 
+namespace detail::inline data {
+struct TableAccess;
+}  // namespace detail::inline data
+
 /// A column of UTF-8 text. Each distinct text is kept once, and each row has its number, so work on
 /// it fuses like any other. Like an array, it is a value that is cheap to copy.
 class ONEPASS_API Text {
@@ -56,7 +60,7 @@ class ONEPASS_API Text {
   [[nodiscard]] friend Array<bool> operator!=(std::string_view a, const Text& b) { return b != a; }
 
  private:
-  friend class Table;
+  friend struct detail::TableAccess;
   using Dictionary = std::shared_ptr<const std::vector<std::string>>;
 
   Text(Array<std::int32_t> codes, Dictionary dictionary)
