@@ -65,7 +65,7 @@ void add_ops(Callables& table) {
 void add_casts(Callables& table) {
   for (std::size_t i = 0; i < std::size(dtype_table); ++i) {
     const auto type = static_cast<DType>(i);
-    table[name_of(type)] = {
+    table[ir::name_of(type)] = {
         {"x"}, 1, [type](const Arguments& in) -> Term {
           const Term& x = in[0];
           if (type == DType::int64 && x.array() != nullptr &&

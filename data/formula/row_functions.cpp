@@ -23,7 +23,7 @@ Term counted(const Arguments& in) {
   Rows& rows = in.rows();
   if (!in.has("x")) return rows.reduced(rows.states_of({Accumulator::count})[0]);
   const Array<bool> is_present = !missing_in(column_of(in[0]));
-  return rows.are_grouped() ? rows.fold(Fold::count_nonzero, is_present) : count_nonzero(is_present);
+  return rows.are_grouped() ? rows.fold(Fold::count_nonzero, is_present) : Array<>(count_nonzero(is_present));
 }
 
 Term at_end(Accumulator end, const Arguments& in) {

@@ -157,7 +157,7 @@ std::vector<States> states_in(const Positions& table, std::span<const Accumulati
     States& states = found.emplace_back();
     for (const Scalar word : rules::empty_state(each.accumulator)) {
       const Positions bits = table(slice(), column++);
-      states.push_back(word.type == DType::int64 ? Array<>(bits) : bit_cast<double>(bits));
+      states.push_back(word.type == DType::int64 ? Array<>(bits) : Array<>(bit_cast<double>(bits)));
     }
   }
   return found;
@@ -218,7 +218,7 @@ Array<> accumulate_running(const Walk& walk, const Accumulation& one) {
   const Positions bits = launch(Work::running, walk.rows, walk.starts.value_or(Positions()),
                                 {&one, 1}, {walk.rows.size(), 1})
                              .flatten();
-  return rules::has_integers(one.accumulator) ? Array<>(bits) : bit_cast<double>(bits);
+  return rules::has_integers(one.accumulator) ? Array<>(bits) : Array<>(bit_cast<double>(bits));
 }
 
 }  // namespace onepass::detail::inline data

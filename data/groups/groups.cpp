@@ -25,7 +25,7 @@ Groups::Groups(std::span<const Column> keys, std::int64_t rows, Target target)
   } else if (suits_chunks(rows, codes.range, target)) {
     find_by_counting(codes.values, codes.range);
   } else {
-    find_by_sorting(codes.range <= INT32_MAX ? Array<>(codes.values.astype<int>()) : codes.values);
+    find_by_sorting(codes.values.astype(codes.range <= INT32_MAX ? DType::int32 : DType::int64));
   }
 }
 

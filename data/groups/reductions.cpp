@@ -42,7 +42,7 @@ Array<> fold_once(Fold fold, const Array<>& values,
   // Flipping the highest bit puts unsigned numbers in the order of signed ones.
   const bool is_flipped = type == DType::uint64 && needs_order(fold);
   const Array<> result = run(accumulator_for(fold, type),
-                             is_flipped ? values.astype<std::int64_t>() ^ INT64_MIN : values);
+                             is_flipped ? values.astype(DType::int64) ^ INT64_MIN : values);
   return is_flipped ? result ^ INT64_MIN : result;
 }
 
