@@ -46,6 +46,7 @@ add_executable(onepass_bench
   workloads/router_by_hand.cpp
   workloads/router_task.cpp
   workloads/simulation_kernels.cpp
+  workloads/table_queries.cpp
   workloads/tracks.cpp
   workloads/window_match.cpp
   workloads/window_match_by_hand.cpp

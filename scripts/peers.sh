@@ -1,13 +1,14 @@
 # shellcheck shell=bash
 # Provides the libraries that the benchmarks compare onepass with. Nothing else depends on them.
 
-readonly usual_peers=openmp,eigen,halide,numpy,numba,jax,polars
+readonly usual_peers=openmp,eigen,halide,numpy,numba,jax,polars,duckdb
 readonly peer_tools=$PWD/build/peers
 declare -rA peer_requirements=(
   [numpy]=""
   [numba]="numba==0.68.1 llvmlite==0.50.0 scipy==1.17.1"
   [jax]="jax==0.10.2 jaxlib==0.10.2"
   [polars]="polars==2.2.0"
+  [duckdb]="duckdb==2.0.1 polars==2.2.0 pyarrow==27.0.0"
   [drjit]="drjit==1.5.0"
   [torch]="torch==2.10.0"
 )
@@ -26,7 +27,7 @@ read_peers() {
   for name in "${names[@]}"; do
     case $name in
       none) ;;
-      openmp | eigen | halide | numpy | numba | jax | polars | drjit | torch) peers+=("$name") ;;
+      openmp | eigen | halide | numpy | numba | jax | polars | duckdb | drjit | torch) peers+=("$name") ;;
       *) fail "there is no peer '$name'; choose from none, usual ($usual_peers), drjit and torch" ;;
     esac
   done

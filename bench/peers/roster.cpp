@@ -59,15 +59,16 @@ struct Member {
   }
 };
 
-std::array<Member, 9> members{{{"openmp", "OpenMP", false},
-                               {"eigen", "Eigen", false},
-                               {"halide", "Halide", false},
-                               {"numpy", "NumPy", true},
-                               {"numba", "Numba", true},
-                               {"jax", "JAX", true},
-                               {"polars", "Polars", true},
-                               {"drjit", "Dr.Jit", true},
-                               {"torch", "torch.compile", true}}};
+std::array<Member, 10> members{{{"openmp", "OpenMP", false},
+                                {"eigen", "Eigen", false},
+                                {"halide", "Halide", false},
+                                {"numpy", "NumPy", true},
+                                {"numba", "Numba", true},
+                                {"jax", "JAX", true},
+                                {"polars", "Polars", true},
+                                {"duckdb", "DuckDB", true},
+                                {"drjit", "Dr.Jit", true},
+                                {"torch", "torch.compile", true}}};
 
 /// Keeps a peer on one task.
 class Engagement {

@@ -138,6 +138,19 @@ llvm::Value* divide(Simd& b, Op op, DType type, llvm::Value* x, llvm::Value* div
   return b.CreateSelect(is_zero, zero, b.CreateSelect(negates, b.CreateNeg(x), quotient));
 }
 
+/// Most remainders wrap an index that is less than one period out of range, which needs no
+/// division.
+llvm::Value* modulo(Simd& b, DType type, llvm::Value* x, llvm::Value* divisor) {
+  const auto by_division = [&] { return divide(b, Op::modulo, type, x, divisor); };
+  if (!x->getType()->isVectorTy() || llvm::isa<llvm::Constant>(divisor) || !is_signed(type))
+    return by_division();
+  llvm::Value* near = b.CreateSelect(b.CreateICmpSGE(x, divisor), b.CreateSub(x, divisor), x);
+  llvm::Value* is_right =
+      b.CreateAnd({b.CreateICmpSGT(divisor, integer_like(x, 0)), b.CreateICmpSLT(near, divisor),
+                   b.CreateICmpSGT(near, b.CreateNeg(divisor))});
+  return b.either(b.all(b.to_mask(is_right)), [&] { return near; }, by_division);
+}
+
 llvm::Value* shift(Simd& b, Op op, DType type, llvm::Value* x, llvm::Value* count) {
   llvm::Value* most = integer_like(x, bit_width(type) - 1);
   llvm::Value* in_range = b.CreateICmpULE(count, most);
@@ -156,7 +169,7 @@ llvm::Value* integral(Simd& b, Op op, DType type, Operands in) {
     case Op::subtract: return b.CreateSub(in[0], in[1]);
     case Op::multiply: return b.CreateMul(in[0], in[1]);
     case Op::divide:
-    case Op::modulo: return divide(b, op, type, in[0], in[1]);
+    case Op::modulo: return modulo(b, type, in[0], in[1]);
     case Op::negate: return b.CreateNeg(in[0]);
     case Op::abs:
       return is_signed(type) ? b.CreateBinaryIntrinsic(llvm::Intrinsic::abs, in[0], b.getFalse())

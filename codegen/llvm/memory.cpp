@@ -310,9 +310,26 @@ class Accessor {
       }
       return vector;
     };
-    return by_steps_or(by_steps, [&] {
+    const auto by_addresses = [&]() -> llvm::Value* {
       return b_.CreateMaskedGather(type, addresses(part, zeros()), alignment_);
-    });
+    };
+    if (place_.index.step != nullptr) return by_steps_or(by_steps, by_addresses);
+    if (place_.memory.op != Op::buffer || parts_ != 1) return by_addresses();
+    // An index that is wrapped or clamped is consecutive everywhere but at the edges.
+    return b_.either(
+        happens_to_be_consecutive(),
+        [&] { return b_.CreateAlignedLoad(type, lane_address(0, 0), alignment_); }, by_addresses);
+  }
+
+  /// Whether, at run time, all lanes are active and each index is one more than the one before.
+  llvm::Value* happens_to_be_consecutive() {
+    llvm::Value* indices = b_.to_vector(place_.index);
+    llvm::Value* first = b_.CreateExtractElement(indices, std::uint64_t{0});
+    llvm::Value* follows =
+        b_.CreateICmpEQ(indices, b_.CreateAdd(b_.splat(first), b_.lane_numbers(first->getType())));
+    llvm::Value* all = b_.all(b_.to_mask(follows));
+    llvm::Value* active = place_.active;
+    return active == nullptr ? all : b_.CreateAnd(all, is_mask(active) ? b_.all(active) : active);
   }
 
   void scatter(std::span<const Lanes> parts) {

@@ -75,7 +75,8 @@ Table Aggregation::results(const Table& rows, Grouping& grouping) const {
   for (const auto& [name, formula] : formulas_) formulas.push_back(&formula);
   const std::vector<Column> columns = evaluate_all(rows, grouping, formulas, Wanted::group);
   Table table = grouping.keys;
-  for (std::size_t i = 0; i < columns.size(); ++i) TableAccess::set(table, formulas_[i].first, columns[i]);
+  for (std::size_t i = 0; i < columns.size(); ++i)
+    TableAccess::set(table, formulas_[i].first, columns[i]);
   // A pending key would keep all the rows alive.
   eval(table);
   return table;

@@ -14,7 +14,10 @@ namespace onepass::detail::inline data::formula {
 Arguments::Arguments(std::span<const std::string_view> parameters, std::size_t required,
                      std::span<const Term> terms, std::span<const std::string_view> keywords,
                      Rows& rows)
-    : parameters_(parameters), terms_(parameters.size()), is_given_(parameters.size()), rows_(rows) {
+    : parameters_(parameters),
+      terms_(parameters.size()),
+      is_given_(parameters.size()),
+      rows_(rows) {
   const auto refuse = [&](const std::string& problem) {
     raise<TypeError>("{}; the parameters are ({})", problem, fmt::join(parameters, ", "));
   };

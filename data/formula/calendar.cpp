@@ -34,8 +34,8 @@ struct Date {
   /// The days since 1970 at which the month starts.
   static Expr<int> start_of(const Expr<int>& year, const Expr<int>& month) {
     const auto years = year - (month <= 2);
-    return 365 * years + years / 4 - years / 100 + years / 400 + (153 * ((month + 9) % 12) + 2) / 5 -
-           days_to_1970;
+    return 365 * years + years / 4 - years / 100 + years / 400 +
+           (153 * ((month + 9) % 12) + 2) / 5 - days_to_1970;
   }
 
   Expr<int> days, year, month, day;
@@ -43,16 +43,19 @@ struct Date {
 
 const Array<>& times_in(const Term& term) {
   if (const auto* times = term.as<Times>()) return times->values;
-  raise<TypeError>("times are needed, not {}{}", describe(term),
-                   term.as<Array<>>() != nullptr ? "; for seconds since 1970, use to_datetime(x, 's')" : "");
+  raise<TypeError>(
+      "times are needed, not {}{}", describe(term),
+      term.as<Array<>>() != nullptr ? "; for seconds since 1970, use to_datetime(x, 's')" : "");
 }
 
 /// Tracing it makes its divisors constants, which need no division.
 template <class F>
 Callable part_of_time(F part) {
-  const auto traced_part = vectorize<std::int64_t(std::int64_t)>([&](const Nanoseconds& time) {
-    return where(time == missing_time, missing_time, part(time));
-  }, {.name = "calendar"});
+  const auto traced_part = vectorize<std::int64_t(std::int64_t)>(
+      [&](const Nanoseconds& time) {
+        return where(time == missing_time, missing_time, part(time));
+      },
+      {.name = "calendar"});
   return {{"t"}, 1, [traced_part](const Arguments& in) -> Term {
             return with_tag(traced_part(untagged(times_in(in[0]))), Tag::integer);
           }};
@@ -61,14 +64,15 @@ Callable part_of_time(F part) {
 /// The months in a step such as '3 months', 'quarter' or '1y', or 0 for a step of fixed length.
 std::int64_t months_in(const std::vector<Amount>& step) {
   const auto [count, unit] = step.front();
-  const std::int64_t each = unit == "month" || unit == "mo" ? 1
+  const std::int64_t each = unit == "month" || unit == "mo"    ? 1
                             : unit == "quarter" || unit == "q" ? 3
-                            : unit == "year" || unit == "y"  ? 12
-                                                             : 0;
+                            : unit == "year" || unit == "y"    ? 12
+                                                               : 0;
   if (each == 0) return 0;
   const std::optional<std::int64_t> months = times_whole(count, each);
   if (step.size() > 1 || !months || *months < 1 || *months > 12'000)
-    throw ValueError("a step of months or years is a whole number of them, from 1 month to 1000 years");
+    throw ValueError(
+        "a step of months or years is a whole number of them, from 1 month to 1000 years");
   return *months;
 }
 
@@ -78,11 +82,13 @@ Term floored(const Arguments& in) {
         const Date date(time);
         const auto months = (12 * date.year + date.month - 1) / step * step;
         const auto days = Date::start_of(months / 12, months % 12 + 1);
-        return where(time == missing_time || days < INT64_MIN / one_day, missing_time, days * one_day);
+        return where(time == missing_time || days < INT64_MIN / one_day, missing_time,
+                     days * one_day);
       },
       {.name = "floor_time"});
   const auto* text = in[1].as<std::string>();
-  if (text == nullptr) raise<TypeError>("step must be a string such as '5min', not {}", describe(in[1]));
+  if (text == nullptr)
+    raise<TypeError>("step must be a string such as '5min', not {}", describe(in[1]));
   const bool is_duration = in[0].as<Durations>() != nullptr;
   const Array<>& times = is_duration ? *in[0].array() : times_in(in[0]);
   const Array<std::int64_t> x = untagged(times).as<std::int64_t>();
@@ -137,7 +143,8 @@ void add_calendar(Callables& table) {
     return (thursday - Date::start_of(year, 1)) / 7 + 1;
   });
   table["hour"] = part_of_time([](Time t) { return mod(t, one_day) / (3600 * one_second); });
-  table["minute"] = part_of_time([](Time t) { return mod(t, 3600 * one_second) / (60 * one_second); });
+  table["minute"] =
+      part_of_time([](Time t) { return mod(t, 3600 * one_second) / (60 * one_second); });
   table["second"] = part_of_time([](Time t) { return mod(t, 60 * one_second) / one_second; });
   table["floor_time"] = {{"t", "step"}, 2, floored};
   table["to_datetime"] = {{"x", "unit"}, 2, std::bind_front(converted, Tag::time)};

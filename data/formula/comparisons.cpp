@@ -74,9 +74,11 @@ std::optional<Term> choose_text(Op op, std::span<const Term> operands) {
   TextCoder coder;
   const auto codes_of = [&](const Term& term) -> Term {
     const auto* string = term.as<std::string>();
-    return string != nullptr ? Array<>(full({}, coder.code_of(*string))) : recoded(column_of(term), coder);
+    return string != nullptr ? Array<>(full({}, coder.code_of(*string)))
+                             : recoded(column_of(term), coder);
   };
-  const Array<> codes = array_of(compute(op, {operands[0], codes_of(operands[1]), codes_of(operands[2])}));
+  const Array<> codes =
+      array_of(compute(op, {operands[0], codes_of(operands[1]), codes_of(operands[2])}));
   const Column chosen{codes, ColumnKind::text, coder.finish()};
   return codes.shape().empty() ? Term((*chosen.texts)[codes.item<int>()]) : term_of(chosen);
 }

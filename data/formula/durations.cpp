@@ -52,7 +52,8 @@ std::vector<Amount> amounts_in(std::string_view text) {
 
 std::optional<std::int64_t> times_whole(std::string_view count, std::int64_t each) {
   constexpr std::size_t most_digits = 20;
-  if (count.size() > most_digits || count == "." || std::ranges::count(count, '.') > 1) return std::nullopt;
+  if (count.size() > most_digits || count == "." || std::ranges::count(count, '.') > 1)
+    return std::nullopt;
   Whole product = 0;
   Whole divisor = 0;
   for (const char digit : count) {
@@ -66,8 +67,10 @@ std::optional<std::int64_t> times_whole(std::string_view count, std::int64_t eac
 
 std::optional<std::int64_t> duration_if_any(std::string_view text) {
   const bool is_negative = text.starts_with('-');
-  const std::vector<Amount> amounts = amounts_in(text.substr(is_negative || text.starts_with('+') ? 1 : 0));
-  std::optional<std::int64_t> total = amounts.empty() ? std::nullopt : std::optional<std::int64_t>(0);
+  const std::vector<Amount> amounts =
+      amounts_in(text.substr(is_negative || text.starts_with('+') ? 1 : 0));
+  std::optional<std::int64_t> total =
+      amounts.empty() ? std::nullopt : std::optional<std::int64_t>(0);
   for (const auto& [count, unit] : amounts) {
     const std::optional<std::int64_t> each = length_of(unit);
     const std::optional<std::int64_t> part = each ? times_whole(count, *each) : std::nullopt;

@@ -97,7 +97,9 @@ class Evaluation {
 
   [[nodiscard]] Term as_column(Part last, Wanted wanted) const {
     if (wanted == Wanted::group && last.level == Level::row)
-      throw TypeError("this has a value for each row, but a group needs one; reduce it, as in sum(x) or first(x)");
+      throw TypeError(
+          "this has a value for each row, but a group needs one; reduce it, as in sum(x) or "
+          "first(x)");
     if (wanted == Wanted::row) spread_to_rows(last);
     return repeated_for(last.term, wanted == Wanted::row ? scope_.shape_of_constant[0]
                                                          : scope_.grouping->groups.count());
@@ -110,12 +112,12 @@ class Evaluation {
     const Shape shape = column.values.shape();
     if (shape == Shape{count} && term.array() != nullptr) return term;
     if (shape != Shape{count} && column.values.size() != 1) {
-      raise<ShapeError>("the result has shape {}, but a column needs {} values", to_string(shape), count);
+      raise<ShapeError>("the result has shape {}, but a column needs {} values", to_string(shape),
+                        count);
     }
     const Target target = scope_.target.value_or(column.values.target());
-    return term_of(column.moved([&](const Array<>& values) {
-      return broadcast_to(values.flatten().to(target), {count});
-    }));
+    return term_of(column.moved(
+        [&](const Array<>& values) { return broadcast_to(values.flatten().to(target), {count}); }));
   }
 
   /// Gives each row the value of its group.
@@ -154,7 +156,8 @@ class Evaluation {
                               : reach == Reach::element_of_first && !operands.empty() &&
                                     (step.keywords.size() == operands.size() ||
                                      !std::ranges::all_of(operands.subspan(1), is_constant))) {
-      throw TypeError("this does not work within groups; apply it to the table first, with with_column");
+      throw TypeError(
+          "this does not work within groups; apply it to the table first, with with_column");
     }
     const bool takes_rows = reach >= Reach::mergeable && reach != Reach::array;
     for (Part& operand : operands) {
@@ -171,7 +174,8 @@ class Evaluation {
     const auto first = stack_.end() - static_cast<std::ptrdiff_t>(step.operands);
     std::vector<Part> parts(std::move_iterator{first}, std::move_iterator{stack_.end()});
     stack_.erase(first, stack_.end());
-    const std::optional<Part> chained = step.is_chained ? std::optional(parts.back()) : std::nullopt;
+    const std::optional<Part> chained =
+        step.is_chained ? std::optional(parts.back()) : std::nullopt;
     Part result = scope_.grouping != nullptr ? align(step, parts) : Part{};
     std::vector<Term> operands;
     operands.reserve(parts.size());
@@ -254,11 +258,14 @@ class Evaluation {
     const Arguments in(function.parameters, function.required, operands, step.keywords, rows);
     // `count()` stands for the table's rows, though it names none.
     uses_names_ |= operands.empty();
-    if (scope_.grouping == nullptr || result.level == Level::constant || function.reach < Reach::mergeable)
+    if (scope_.grouping == nullptr || result.level == Level::constant ||
+        function.reach < Reach::mergeable)
       return function.call(in);
 
-    if (in.has("axis") || in.has("keepdims")) throw TypeError("within groups there is no axis to name");
-    if (const auto done = scope_.grouping->calls.find(result.key); done != scope_.grouping->calls.end())
+    if (in.has("axis") || in.has("keepdims"))
+      throw TypeError("within groups there is no axis to name");
+    if (const auto done = scope_.grouping->calls.find(result.key);
+        done != scope_.grouping->calls.end())
       return done->second;
     const Term term = function.call(in);
     result.is_pending |= rows.is_pending();
@@ -334,7 +341,8 @@ Scope scope_of(const Table& table, Grouping* grouping) {
     if (!table.contains(name)) return std::nullopt;
     return term_of(TableAccess::find(table, name));
   };
-  return {"column", find, [&table] { return table.names(); }, Shape{table.rows()}, target_of(table), grouping};
+  return {"column",         find,    [&table] { return table.names(); }, Shape{table.rows()},
+          target_of(table), grouping};
 }
 
 Part evaluate_in(const Scope& scope, const Formula& formula, Wanted wanted) {
@@ -364,7 +372,8 @@ Array<> evaluate(std::string_view formula, const std::map<std::string, Array<>>&
     for (const auto& variable : variables) all.push_back(variable.first);
     return all;
   };
-  return *evaluate_in({"variable", find, names, Shape{}}, Formula(formula), Wanted::array).term.array();
+  return *evaluate_in({"variable", find, names, Shape{}}, Formula(formula), Wanted::array)
+              .term.array();
 }
 
 }  // namespace onepass

@@ -32,9 +32,11 @@ Term folded(Fold fold, Fold for_reals, const Term& x,
 /// The place within its group of each group's first extreme value, or of its first NaN.
 Array<> extreme_places(Fold fold, const Array<>& values, Rows& rows) {
   Groups& groups = rows.groups();
-  const Array<> extreme = looked_up(rows.fold(fold == Fold::argmin ? Fold::min : Fold::max, values), groups.ids());
+  const Array<> extreme =
+      looked_up(rows.fold(fold == Fold::argmin ? Fold::min : Fold::max, values), groups.ids());
   const Array<> is_extreme = values == extreme || (values != values && extreme != extreme);
-  const Accumulation first{Accumulator::integer_min, {where(is_extreme, places_within(groups), INT64_MAX)}};
+  const Accumulation first{Accumulator::integer_min,
+                           {where(is_extreme, places_within(groups), INT64_MAX)}};
   return groups.accumulate({&first, 1})[0][0];
 }
 
@@ -48,7 +50,8 @@ Term reduced(Fold fold, const Arguments& in) {
   const Fold for_reals = fold == Fold::min ? Fold::nanmin : fold == Fold::max ? Fold::nanmax : fold;
   return folded(fold, for_reals, in[0], [&](Fold each, const Array<>& values) {
     if (rows.are_grouped()) {
-      return finds_position(each) ? extreme_places(each, values, rows) : rows.fold(each, values, spread_of(in).ddof);
+      return finds_position(each) ? extreme_places(each, values, rows)
+                                  : rows.fold(each, values, spread_of(in).ddof);
     }
     return make_reduction(each, values, constant_axes("axis", in.named("axis")), in.keeps_dims(),
                           spread_of(in));

@@ -19,28 +19,17 @@ namespace {
 /// Aliases from NumPy, pandas and Python, each with onepass's name. `remainder` has NumPy's
 /// meaning.
 constexpr std::pair<std::string_view, std::string_view> aliases[] = {
-    {"arcsin", "asin"},
-    {"arccos", "acos"},
-    {"arctan", "atan"},
-    {"arctan2", "atan2"},
-    {"arcsinh", "asinh"},
-    {"arccosh", "acosh"},
-    {"arctanh", "atanh"},
-    {"absolute", "abs"},
-    {"power", "pow"},
-    {"remainder", "mod"},
-    {"conjugate", "conj"},
-    {"angle", "arg"},
-    {"std", "stddev"},
-    {"rolling_std", "rolling_stddev"},
-    {"dayofweek", "weekday"},
-    {"isnull", "isna"},
-    {"notnull", "notna"},
-    {"int", "int64"},
-    {"float", "float64"},
-    {"deg2rad", "radians"},
-    {"rad2deg", "degrees"},
-    {"complex", "make_complex"},
+    {"arcsin", "asin"},       {"arccos", "acos"},
+    {"arctan", "atan"},       {"arctan2", "atan2"},
+    {"arcsinh", "asinh"},     {"arccosh", "acosh"},
+    {"arctanh", "atanh"},     {"absolute", "abs"},
+    {"power", "pow"},         {"remainder", "mod"},
+    {"conjugate", "conj"},    {"angle", "arg"},
+    {"std", "stddev"},        {"rolling_std", "rolling_stddev"},
+    {"dayofweek", "weekday"}, {"isnull", "isna"},
+    {"notnull", "notna"},     {"int", "int64"},
+    {"float", "float64"},     {"deg2rad", "radians"},
+    {"rad2deg", "degrees"},   {"complex", "make_complex"},
 };
 
 void add_ops(Callables& table) {
@@ -98,9 +87,9 @@ void add_products(Callables& table) {
                                      in.integer("axis").value_or(-1));
                      }};
   for (const std::string_view name : {"matmul", "outer", "vecdot"}) {
- table[name].broadcasts = false;
- table[name].reach = Reach::array;
-}
+    table[name].broadcasts = false;
+    table[name].reach = Reach::array;
+  }
 }
 
 /// Halves go to the even neighbour, as in Python and NumPy.
@@ -183,7 +172,8 @@ Callables make_functions() {
 }  // namespace
 
 Reach reach_of(const Step& step) {
-  const auto found = step.kind == Step::Kind::call ? functions().find(callee(step)) : functions().end();
+  const auto found =
+      step.kind == Step::Kind::call ? functions().find(callee(step)) : functions().end();
   return found != functions().end() ? found->second.reach : Reach::element;
 }
 

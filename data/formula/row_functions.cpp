@@ -23,7 +23,8 @@ Term counted(const Arguments& in) {
   Rows& rows = in.rows();
   if (!in.has("x")) return rows.reduced(rows.states_of({Accumulator::count})[0]);
   const Array<bool> is_present = !missing_in(column_of(in[0]));
-  return rows.are_grouped() ? rows.fold(Fold::count_nonzero, is_present) : Array<>(count_nonzero(is_present));
+  return rows.are_grouped() ? rows.fold(Fold::count_nonzero, is_present)
+                            : Array<>(count_nonzero(is_present));
 }
 
 Term at_end(Accumulator end, const Arguments& in) {
@@ -57,15 +58,17 @@ Term with_default(const Arguments& in) {
   return is_settled ? Term(array_of(result).astype(DType::bool_)) : result;
 }
 
-std::string_view word_of(const Arguments& in, std::string_view parameter, std::string_view otherwise) {
+std::string_view word_of(const Arguments& in, std::string_view parameter,
+                         std::string_view otherwise) {
   if (!in.has(parameter)) return otherwise;
   if (const auto* word = in.named(parameter).as<std::string>()) return *word;
   raise<TypeError>("{} must be a string, not {}", parameter, describe(in.named(parameter)));
 }
 
 Term ranked(const Arguments& in) {
-  const auto ties = static_cast<Ties>(numpy::choice_of("rank", "method", word_of(in, "method", "average"),
-                                                       {"average", "min", "max", "first", "dense"}));
+  const auto ties =
+      static_cast<Ties>(numpy::choice_of("rank", "method", word_of(in, "method", "average"),
+                                         {"average", "min", "max", "first", "dense"}));
   return ranks_within(in.rows().groups(), column_of(in[0]), ties,
                       in.integer("ascending").value_or(1) == 0);
 }
@@ -98,8 +101,8 @@ Term quantiles(std::string_view name, const Arguments& in) {
 Term spread_of_present(bool takes_root, const Arguments& in) {
   const Array<> x = numpy::inexact(values_of(in[0]));
   const std::int64_t ddof = in.integer("ddof").value_or(0);
-  const auto [variance, count] =
-      variance_of_present(x, ddof, [&](const Reduction& each) { return in.rows().states_of(each); });
+  const auto [variance, count] = variance_of_present(
+      x, ddof, [&](const Reduction& each) { return in.rows().states_of(each); });
   return where(count <= ddof, not_a_number, takes_root ? sqrt(variance) : variance)
       .astype(ir::result_of(Fold::var, x.dtype()));
 }
@@ -124,7 +127,8 @@ Term differences(const Arguments& in) {
     throw TypeError("within groups, diff takes no prepend or append; use shift");
   const std::int64_t order = in.integer("n").value_or(1);
   constexpr std::int64_t most = 64;
-  if (order < 0 || order > most) raise<ValueError>("n is {}, and must be from 0 to {}", order, most);
+  if (order < 0 || order > most)
+    raise<ValueError>("n is {}, and must be from 0 to {}", order, most);
   Array<> x = values_of(in[0]);
   const bool is_plain_integer = is_integral(x.dtype()) && tag_of(x) == Tag::none;
   if (is_plain_integer) x = x.astype(DType::int64);
@@ -138,13 +142,15 @@ Term differences(const Arguments& in) {
 
 /// NumPy's functions that take no other rows if only their first argument is a column.
 void mark_elementwise(Callables& table) {
-  for (const std::string_view name : {"zeros_like", "ones_like", "full_like", "nan_to_num", "digitize", "isin", "interp"})
+  for (const std::string_view name :
+       {"zeros_like", "ones_like", "full_like", "nan_to_num", "digitize", "isin", "interp"})
     table.at(name).reach = Reach::element_of_first;
   for (const std::string_view name : {"isclose", "select"}) table.at(name).reach = Reach::element;
 }
 
 void add_grouped(Callables& table) {
-  const auto add = [&](std::string_view name, Reach reach, std::function<Term(const Arguments&)> call) {
+  const auto add = [&](std::string_view name, Reach reach,
+                       std::function<Term(const Arguments&)> call) {
     Callable& function = table.at(name);
     function.reach = reach;
     function.call = [=, alone = function.call](const Arguments& in) {
@@ -186,9 +192,10 @@ void add_row_functions(Callables& table) {
   add("count", Reach::mergeable, {{"x"}, 0, counted});
   add("first", Reach::mergeable, {{"x"}, 1, std::bind_front(at_end, Accumulator::first_row)});
   add("last", Reach::mergeable, {{"x"}, 1, std::bind_front(at_end, Accumulator::last_row)});
-  add("nunique", Reach::reduction, {{"x"}, 1, [](const Arguments& in) {
-                                      return in.rows().reduced({count_distinct(in.rows().groups(), column_of(in[0]))});
-                                    }});
+  add("nunique", Reach::reduction,
+      {{"x"}, 1, [](const Arguments& in) {
+         return in.rows().reduced({count_distinct(in.rows().groups(), column_of(in[0]))});
+       }});
   add("shift", Reach::window, {{"x", "periods", "fill_value"}, 1, shifted});
   add("ffill", Reach::scan, {{"x"}, 1, std::bind_front(filled, false)});
   add("bfill", Reach::ranking, {{"x"}, 1, std::bind_front(filled, true)});

@@ -6,12 +6,14 @@ Groups& Rows::groups() {
   if (scope_.grouping != nullptr) return scope_.grouping->groups;
   if (whole_) return *whole_;
   if (operands_.empty() || operands_[0].as<None>() != nullptr) {
-    if (!scope_.target) throw TypeError("there is no table whose rows could be counted; name an array");
+    if (!scope_.target)
+      throw TypeError("there is no table whose rows could be counted; name an array");
     return whole_.emplace(std::span<const Column>(), scope_.shape_of_constant[0], *scope_.target);
   }
   const Array<> values = column_of(operands_[0]).values;
   if (values.shape().size() != 1)
-    raise<ShapeError>("a column is needed, not an array of shape {}", ir::to_string(values.shape()));
+    raise<ShapeError>("a column is needed, not an array of shape {}",
+                      ir::to_string(values.shape()));
   return whole_.emplace(std::span<const Column>(), values.size(), values.target());
 }
 
@@ -42,7 +44,8 @@ Term Rows::reduced(const Column& column) const {
 }
 
 void Rows::require_rows() {
-  if (groups().is_whole() && groups().rows() == 0) throw ShapeError("there are no rows to choose from");
+  if (groups().is_whole() && groups().rows() == 0)
+    throw ShapeError("there are no rows to choose from");
 }
 
 }  // namespace onepass::detail::inline data::formula

@@ -49,8 +49,9 @@ Table Table::drop_duplicates(const std::vector<std::string>& keys,
   }
   detail::Groups groups(columns, rows(), detail::target_of(*this));
   const detail::Accumulation last{detail::Accumulator::last_row};
-  const detail::Positions kept = sort(options.keep_last ? groups.accumulate({&last, 1})[0][0].as<std::int64_t>()
-                                                        : groups.first_rows());
+  const detail::Positions kept =
+      sort(options.keep_last ? groups.accumulate({&last, 1})[0][0].as<std::int64_t>()
+                             : groups.first_rows());
   eval(kept);
   return rows_at(*this, kept);
 }

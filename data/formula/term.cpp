@@ -46,7 +46,8 @@ DType number_type(const Term& term) {
 std::string describe(const Term& term) {
   if (const auto* whole = term.as<Whole>()) return fmt::format("the integer {}", *whole);
   if (term.as<Durations>() != nullptr) return "durations";
-  if (const std::optional<DType> type = type_if_number(term)) return std::string(ir::name_of(*type));
+  if (const std::optional<DType> type = type_if_number(term))
+    return std::string(ir::name_of(*type));
   if (const auto* string = term.as<std::string>())
     return fmt::format("the string {}", in_quotes(*string));
   if (term.as<Text>() != nullptr) return "text";
@@ -61,7 +62,8 @@ Term term_of(const Array<>& array) {
 }
 
 Term term_of(const Column& column) {
-  return column.kind == ColumnKind::text ? Term(TableAccess::text_of(column)) : term_of(column.tagged());
+  return column.kind == ColumnKind::text ? Term(TableAccess::text_of(column))
+                                         : term_of(column.tagged());
 }
 
 Column column_of(const Term& term) {

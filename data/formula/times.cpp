@@ -68,7 +68,8 @@ std::optional<Term> on_times(Op op, std::span<const Term> operands) {
     const std::string& text = std::get<std::string>(*string);
     if (!is_on_times || op == Op::add || (op == Op::subtract && duration_if_any(text))) {
       std::vector<Term> read(operands.begin(), operands.end());
-      read[&*string - operands.data()] = term_of(with_tag(full({}, duration_in(text)), Tag::duration));
+      read[&*string - operands.data()] =
+          term_of(with_tag(full({}, duration_in(text)), Tag::duration));
       return compute(op, read);
     }
   }

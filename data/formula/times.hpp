@@ -23,7 +23,8 @@ struct Amount {
   std::string_view count;
   std::string unit;
 };
-/// Those of a text such as '1h 30min'. A unit alone counts once. Empty if the text has another form.
+/// Those of a text such as '1h 30min'. A unit alone counts once. Empty if the text has another
+/// form.
 std::vector<Amount> amounts_in(std::string_view text);
 /// `count * each`, unless that has a fraction or is out of range.
 std::optional<std::int64_t> times_whole(std::string_view count, std::int64_t each);

@@ -67,7 +67,8 @@ class KernelWriter {
         each_word([&](std::int64_t word) { table(thread, found * width + word) = words[word]; });
       if (work_ == Work::running) table(found, 0) = result_bits(words);
     });
-    if (work_ == Work::group) each_word([&](std::int64_t word) { table(thread, word) = words[word]; });
+    if (work_ == Work::group)
+      each_word([&](std::int64_t word) { table(thread, word) = words[word]; });
   }
 
  private:
@@ -96,8 +97,9 @@ class KernelWriter {
         rules::RealState own;
         for (std::size_t i = 0; i < arrays.size(); ++i)
           own.push_back(element_of<double>(inputs[i], row));
-        const rules::RealState next = rules::merged(accumulator, as_reals(words.first(width)),
-                                                    merges ? own : rules::state_of(accumulator, own[0]));
+        const rules::RealState next =
+            rules::merged(accumulator, as_reals(words.first(width)),
+                          merges ? own : rules::state_of(accumulator, own[0]));
         for (std::size_t i = 0; i < width; ++i) words[i] = bit_cast<std::int64_t>(next[i]);
       }
       inputs += arrays.size();
@@ -132,9 +134,9 @@ Positions launch(Work work, const Array<>& rows, const Positions& bounds,
       const DType type = array.dtype();
       parameters.push_back({{{{type, 0}}, size_of(type), type}, is_table ? 2 : 1, is_table});
     }
-    return GridFunction(
-        parameters, [&](const Traced* views) { KernelWriter(work, all, views).write(); },
-        std::nullopt, {.check_bounds = false, .name = "aggregate"});
+    return GridFunction(parameters,
+                        [&](const Traced* views) { KernelWriter(work, all, views).write(); },
+                        std::nullopt, {.check_bounds = false, .name = "aggregate"});
   });
 
   std::vector<KernelArgument> arguments;
@@ -144,8 +146,8 @@ Positions launch(Work work, const Array<>& rows, const Positions& bounds,
   const std::int64_t length = rows.size() / std::max<std::int64_t>(threads, 1);
   // Few threads with much to do are shared among the cores one by one.
   const bool goes_along_y = uses_host_memory(target) && (work == Work::chunk || length > 4096);
-  kernel->launch(std::nullopt, goes_along_y ? Dimensions(1, threads) : Dimensions(threads), arguments,
-                 length);
+  kernel->launch(std::nullopt, goes_along_y ? Dimensions(1, threads) : Dimensions(threads),
+                 arguments, length);
   return arrays[2].as<std::int64_t>();
 }
 
@@ -188,7 +190,8 @@ std::vector<States> accumulate_together(const Walk& walk, std::span<const Accumu
   if (chunks == 1) return states;
 
   std::vector<Accumulation> merges;
-  for (std::size_t i = 0; i < all.size(); ++i) merges.push_back({all[i].accumulator, states[i], true});
+  for (std::size_t i = 0; i < all.size(); ++i)
+    merges.push_back({all[i].accumulator, states[i], true});
   const Positions places = arange(walk.groups)(slice(), newaxis) + arange(chunks) * pitch;
   return accumulate_together(
       {walk.groups, places.flatten().to(target), arange(walk.groups + 1) * chunks}, merges);
@@ -207,8 +210,8 @@ std::vector<States> accumulate(const Walk& walk, std::span<const Accumulation> a
   constexpr std::size_t most_together = 12;
   std::vector<States> states;
   for (std::size_t first = 0; first < all.size(); first += most_together) {
-    for (States& each : accumulate_together(
-             walk, all.subspan(first, std::min(most_together, all.size() - first))))
+    for (States& each :
+         accumulate_together(walk, all.subspan(first, std::min(most_together, all.size() - first))))
       states.push_back(std::move(each));
   }
   return states;

@@ -46,7 +46,8 @@ struct Accumulation {
 struct Walk {
   std::int64_t groups = 0;
   /// Each row's group. A thread takes a chunk of rows into a table of its own, and the tables are
-  /// merged. With `starts`, it is the rows in the order of their groups, and a thread takes a group.
+  /// merged. With `starts`, it is the rows in the order of their groups, and a thread takes a
+  /// group.
   Array<> rows;
   /// Where each group starts in `rows`, and where the last ends.
   std::optional<Positions> starts{};

@@ -85,7 +85,9 @@ struct NumberKey {
 
 Codes combined(Codes first, Codes second) {
   const auto fits = [&] { return first.range <= widest_range / second.range; };
-  if (!fits()) (first.range > second.range ? first : second) = compacted(first.range > second.range ? first : second);
+  if (!fits())
+    (first.range > second.range ? first : second) =
+        compacted(first.range > second.range ? first : second);
   if (!fits()) first = compacted(first);
   if (!fits()) second = compacted(second);
   if (!fits()) throw LimitError("the keys have over 2^62 combinations; work on fewer rows");

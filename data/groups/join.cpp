@@ -25,7 +25,8 @@ class Joiner {
         expects_gaps_(expects_gaps) {
     if (keys.empty()) throw ValueError("join: no key is named; name at least one");
     if (keys.size() != right_keys_.size()) {
-      raise<ValueError>("join: there are {} keys, but {} right_keys", keys.size(), right_keys_.size());
+      raise<ValueError>("join: there are {} keys, but {} right_keys", keys.size(),
+                        right_keys_.size());
     }
     for (std::size_t i = 0; i < keys.size(); ++i) keys_.push_back(pair_at(i));
   }
@@ -105,7 +106,8 @@ class Joiner {
       if (others && pairs.left && key < keys_.size()) {
         const Positions own = (*pairs.left)(slice(0, pairs.right.size() - others->size()));
         const std::array parts{rows_at(column, own), rows_at(keys_[key].right, *others)};
-        TableAccess::set(result, name, concatenate_columns(parts, fmt::format("join: the key \"{}\"", name)));
+        TableAccess::set(result, name,
+                         concatenate_columns(parts, fmt::format("join: the key \"{}\"", name)));
       } else {
         TableAccess::set(result, name, from_left(name, column));
       }
@@ -118,7 +120,8 @@ class Joiner {
       if (std::ranges::count(equal_keys, name) > 0) continue;
       const std::string own = left_.contains(name) ? name + options_.suffix : name;
       if (result.contains(own) || (own != name && right_.contains(own))) {
-        raise<KeyError>(R"(join: there would be two columns "{}"; rename one, or give another suffix)", own);
+        raise<KeyError>(
+            R"(join: there would be two columns "{}"; rename one, or give another suffix)", own);
       }
       TableAccess::set(result, own, from_right(name, TableAccess::find(right_, name)));
     }

@@ -30,8 +30,7 @@ void add_joint_keys(const KeyPair& pair, std::vector<Column>& keys) {
   if (left.kind == ColumnKind::text) {
     TextCoder coder;
     std::vector<Array<>> codes;
-    for (const Column* side : {&left, &right})
-      codes.push_back(recoded(*side, coder));
+    for (const Column* side : {&left, &right}) codes.push_back(recoded(*side, coder));
     keys.push_back({concatenate(codes)});
     return;
   }
@@ -43,7 +42,8 @@ void add_joint_keys(const KeyPair& pair, std::vector<Column>& keys) {
     const Array<> joint = concatenate({left.values.astype(both), right.values.astype(both)});
     // A missing value is the least `int64`, which would make the range of codes vast.
     const bool has_tag = may_hold_missing_time(left.tag()) || may_hold_missing_time(right.tag());
-    const bool is_plain = left.tag() != right.tag() && (left.tag() == Tag::none ? a : b) == DType::int64;
+    const bool is_plain =
+        left.tag() != right.tag() && (left.tag() == Tag::none ? a : b) == DType::int64;
     keys.push_back(Column::of(with_tag(joint, has_tag && !is_plain ? Tag::integer : Tag::none)));
     return;
   }
@@ -126,9 +126,9 @@ Positions nearest_rows(std::span<const KeyPair> keys, bool looks_ahead) {
   const Positions codes = joint_codes(keys).values;
   const Positions by_code = argsort(looked_up(codes, present + rows));
   const Positions order = looked_up(present, by_code);
-  const Positions places =
-      searchsorted(looked_up(codes, order + rows), codes(slice(0, rows)), looks_ahead ? "left" : "right") -
-      (looks_ahead ? 0 : 1);
+  const Positions places = searchsorted(looked_up(codes, order + rows), codes(slice(0, rows)),
+                                        looks_ahead ? "left" : "right") -
+                           (looks_ahead ? 0 : 1);
   const Positions found = looked_up(order, clip(places, 0, order.size() - 1));
   eval(places, found);
   Array<bool> is_found = 0 <= places && places < order.size() && !any_missing(keys, &KeyPair::left);

@@ -43,9 +43,9 @@ class Matches {
   std::int64_t range_ = 0;
 };
 
-/// For each left row, the right row whose last key is nearest below or equal to its own, among those
-/// whose other keys are equal; or -1. Of several such rows it is the last. `looks_ahead` takes the
-/// first of those that are nearest above or equal.
+/// For each left row, the right row whose last key is nearest below or equal to its own, among
+/// those whose other keys are equal; or -1. Of several such rows it is the last. `looks_ahead`
+/// takes the first of those that are nearest above or equal.
 Positions nearest_rows(std::span<const KeyPair> keys, bool looks_ahead);
 
 }  // namespace onepass::detail::inline data

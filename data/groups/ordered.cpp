@@ -14,7 +14,8 @@ constexpr float no_number = std::numeric_limits<float>::quiet_NaN();
 /// The row at each of these places of the order, or -1 where that is outside the row's own group.
 Positions rows_at_places(Groups& groups, const Positions& places) {
   const Positions begin = looked_up(groups.starts(), groups.ids());
-  const Array<bool> is_inside = begin <= places && places < begin + looked_up(groups.sizes(), groups.ids());
+  const Array<bool> is_inside =
+      begin <= places && places < begin + looked_up(groups.sizes(), groups.ids());
   const Positions inside = where(is_inside, places, 0);
   return where(is_inside, groups.is_whole() ? inside : looked_up(groups.order(), inside), -1);
 }
@@ -33,7 +34,8 @@ Positions total_by_group(Groups& groups, const Array<>& values) {
 
 /// For each row, whether it is the first of its group.
 Array<bool> is_first(Groups& groups) {
-  return looked_up(groups.first_rows(), groups.ids()) == first_positions(groups.rows(), groups.target());
+  return looked_up(groups.first_rows(), groups.ids()) ==
+         first_positions(groups.rows(), groups.target());
 }
 
 }  // namespace

@@ -68,12 +68,14 @@ const StateColumns* Reductions::find(const std::string& name) const {
 void Reductions::want(const std::string& name, Reduction reduction) {
   Wanted wanted{{reduction.accumulator}, std::nullopt, reduction.accumulator};
   if (reduction.values && gives_values(reduction)) wanted.source = reduction.values;
-  if (reduction.values && reduction.values->kind == ColumnKind::text && !picks_row(wanted.accumulator)) {
+  if (reduction.values && reduction.values->kind == ColumnKind::text &&
+      !picks_row(wanted.accumulator)) {
     // The empty text is missing, so it loses to any other.
     const bool is_least = wanted.accumulator == Accumulator::min;
     const auto loser = static_cast<std::int32_t>(is_least ? reduction.values->texts->size() : -1);
-    wanted.accumulation = {is_least ? Accumulator::integer_min : Accumulator::integer_max,
-                           {where(missing_in(*reduction.values), loser, sort_keys(*reduction.values))}};
+    wanted.accumulation = {
+        is_least ? Accumulator::integer_min : Accumulator::integer_max,
+        {where(missing_in(*reduction.values), loser, sort_keys(*reduction.values))}};
   } else if (reduction.values && !wanted.source) {
     wanted.accumulation.inputs = {reduction.values->values};
   }
@@ -111,7 +113,8 @@ void Reductions::merge(const std::map<std::string, Known>& partial) {
     if (const Reduction again{each.accumulator, each.states[0]}; gives_values(again)) {
       want(name, again);
     } else {
-      wanted_.emplace(name, Wanted{{each.accumulator, arrays_in(each.states), true}, {}, each.accumulator});
+      wanted_.emplace(
+          name, Wanted{{each.accumulator, arrays_in(each.states), true}, {}, each.accumulator});
     }
   }
   run();
@@ -144,7 +147,9 @@ Array<> fold_groups(Fold fold, const Array<>& values, std::int64_t ddof, StatesO
   };
   const auto size = [&] { return states_of({Accumulator::count})[0].values; };
   const DType type = values.dtype();
-  const auto nonzero = [&] { return is_complex(type) ? values != false : values.astype(DType::bool_); };
+  const auto nonzero = [&] {
+    return is_complex(type) ? values != false : values.astype(DType::bool_);
+  };
   const Array<> present = is_integral(type) ? values : where(values == values, values, false);
   // A sum of 64-bit integers could wrap.
   const auto for_mean = [&](const Array<>& x) {
@@ -182,9 +187,11 @@ Array<> scan_groups(Fold fold, const Array<>& values, Groups& groups) {
       return scan_groups(each, plain, groups);
     });
   }
-  return fold_once(fold, values, [&](Accumulator accumulator, const Array<>& reals) {
-           return groups.accumulate_running({accumulator, {reals}});
-         }).astype(ir::result_of(fold, values.dtype()));
+  return fold_once(fold, values,
+                   [&](Accumulator accumulator, const Array<>& reals) {
+                     return groups.accumulate_running({accumulator, {reals}});
+                   })
+      .astype(ir::result_of(fold, values.dtype()));
 }
 
 }  // namespace onepass::detail::inline data

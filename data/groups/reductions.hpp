@@ -40,7 +40,8 @@ class Reductions {
   };
   std::map<std::string, Known> known;
 
-  /// `partial` has states for each row, which are those of earlier groups. Merges them into `known`.
+  /// `partial` has states for each row, which are those of earlier groups. Merges them into
+  /// `known`.
   void merge(const std::map<std::string, Known>& partial);
 
  private:

@@ -42,7 +42,8 @@ rules::RealState rules::state_of(Accumulator accumulator, const Expr<double>& va
   }
   if (accumulator != Accumulator::moments) return {value};
   // An infinity has no finite deviation from anything.
-  return {value == value, where(value == value, value, 0.0), where(isinf(value), value - value, 0.0)};
+  return {value == value, where(value == value, value, 0.0),
+          where(isinf(value), value - value, 0.0)};
 }
 
 rules::RealState rules::merged(Accumulator accumulator, const RealState& earlier,
@@ -102,7 +103,9 @@ Array<> result_of(Accumulator accumulator, const States& states) {
 States accumulate_whole(const Accumulation& one, std::int64_t rows, Target target) {
   const Accumulator accumulator = one.accumulator;
   if (rows == 0) return empty_states(accumulator, 1, target);
-  const auto number = [&](std::int64_t n) { return Array<>(constant_node(DType::int64, {1}, target, n)); };
+  const auto number = [&](std::int64_t n) {
+    return Array<>(constant_node(DType::int64, {1}, target, n));
+  };
   if (one.merges || accumulator == Accumulator::product)
     return accumulate({1, Array<>(constant_node(DType::int32, {rows}, target, 0))}, {&one, 1})[0];
   if (!rules::takes_values(accumulator)) {

@@ -22,7 +22,8 @@ std::shared_ptr<const ColumnOrigin> joined_origin(std::span<const Column> column
     if (&column == columns.data()) joined.integers = own.integers;
     if (own.integers != joined.integers) joined.integers.reset();
     has_nulls |= own.nulls.has_value();
-    nulls.push_back(own.nulls.value_or(zeros<bool>({column.values.size()}).to(column.values.target())));
+    nulls.push_back(
+        own.nulls.value_or(zeros<bool>({column.values.size()}).to(column.values.target())));
   }
   if (has_nulls) joined.nulls = concatenate(nulls);
   if (!has_nulls && !joined.zone) return nullptr;
@@ -128,8 +129,9 @@ Table concatenate_rows(std::span<const Table> tables) {
   for (std::size_t i = 0; i < names.size(); ++i) {
     std::vector<Column> parts;
     for (const Table& table : tables) parts.push_back(TableAccess::columns(table)[i]);
-    TableAccess::set(all, names[i],
-                     concatenate_columns(parts, fmt::format("concatenate: column \"{}\"", names[i])));
+    TableAccess::set(
+        all, names[i],
+        concatenate_columns(parts, fmt::format("concatenate: column \"{}\"", names[i])));
   }
   return all;
 }

@@ -49,8 +49,12 @@ class TextCoder;
 
 struct TableAccess {
   static const Column& find(const Table& table, std::string_view name) { return table.find(name); }
-  static Column column_of(const Text& text) { return {text.codes_, ColumnKind::text, text.dictionary_}; }
-  static Text text_of(const Column& column) { return {column.values.as<std::int32_t>(), column.texts}; }
+  static Column column_of(const Text& text) {
+    return {text.codes_, ColumnKind::text, text.dictionary_};
+  }
+  static Text text_of(const Column& column) {
+    return {column.values.as<std::int32_t>(), column.texts};
+  }
   static std::span<const Column> columns(const Table& table);
   static std::span<const std::string> names(const Table& table);
   static void set(Table& table, std::string_view name, Column column) {

@@ -23,7 +23,8 @@ std::int32_t code_of_empty(Column& column) {
 
 /// The rows where they exist, and any value elsewhere.
 Column rows_or_any(const Column& column, const Positions& rows) {
-  return column.values.size() > 0 ? rows_at(column, maximum(rows, 0)) : blank_like(column, rows.size());
+  return column.values.size() > 0 ? rows_at(column, maximum(rows, 0))
+                                  : blank_like(column, rows.size());
 }
 
 }  // namespace
@@ -31,11 +32,13 @@ Column rows_or_any(const Column& column, const Positions& rows) {
 Array<bool> missing_in(const Column& column) {
   if (column.kind == ColumnKind::text) {
     const auto code = std::ranges::find(*column.texts, "") - column.texts->begin();
-    if (code < std::ssize(*column.texts)) return (column.values == static_cast<int>(code)).as<bool>();
+    if (code < std::ssize(*column.texts))
+      return (column.values == static_cast<int>(code)).as<bool>();
   } else if (column.tag() != Tag::none || !is_integral(column.values.dtype())) {
     return isnan(column.tagged()).as<bool>();
   }
-  return Array<bool>(constant_node(DType::bool_, column.values.shape(), column.values.target(), false));
+  return Array<bool>(
+      constant_node(DType::bool_, column.values.shape(), column.values.target(), false));
 }
 
 Column blank_like(const Column& column, std::int64_t rows) {

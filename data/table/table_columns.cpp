@@ -37,7 +37,8 @@ Table Table::rename(const detail::Renaming& changes) const {
   for (const auto& change : changes) static_cast<void>(find(change.first));
   Table result;
   const detail::Column* column = TableAccess::columns(*this).data();
-  for (const std::string& name : detail::renamed(names(), changes)) result.set_column(name, *column++);
+  for (const std::string& name : detail::renamed(names(), changes))
+    result.set_column(name, *column++);
   return result;
 }
 
@@ -50,8 +51,9 @@ Table concatenate(const std::vector<Table>& tables) {
     for (const auto& [one, other] : {std::pair(&first, &table), std::pair(&table, &first)}) {
       for (const std::string& name : TableAccess::names(*one)) {
         if (other->contains(name)) continue;
-        raise<KeyError>("concatenate: only some of the tables have a column \"{}\"; select the same ones",
-                        name);
+        raise<KeyError>(
+            "concatenate: only some of the tables have a column \"{}\"; select the same ones",
+            name);
       }
     }
     Table ordered = table.select(first.names());

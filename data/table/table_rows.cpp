@@ -67,7 +67,8 @@ std::vector<bool> detail::Directions::for_keys(std::size_t count) const {
 }
 
 Table Table::tail(std::int64_t count) const {
-  const std::int64_t first = count >= 0 ? rows() - std::min(count, rows()) : -std::max(count, -rows());
+  const std::int64_t first =
+      count >= 0 ? rows() - std::min(count, rows()) : -std::max(count, -rows());
   return with_each_column(*this, [&](const Array<>& values) { return values(slice(first, {})); });
 }
 
@@ -89,7 +90,8 @@ Table Table::filter(const Array<>& condition) const {
   return detail::rows_at(*this, flatnonzero(condition));
 }
 
-Table Table::sort_by(const std::vector<std::string>& names, const detail::SortOptions& options) const {
+Table Table::sort_by(const std::vector<std::string>& names,
+                     const detail::SortOptions& options) const {
   if (names.empty()) throw ValueError("Table::sort_by: no column is named; name at least one");
   const std::vector<bool> descends = options.descending.for_keys(names.size());
   Array<std::int64_t> order;

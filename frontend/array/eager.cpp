@@ -34,7 +34,8 @@ NodePtr array_from(std::shared_ptr<Memory> memory, DType type, const Shape& shap
 Array<> uninitialised(DType type, const Shape& shape, Target target) {
   const std::int64_t bytes = element_count(shape) * size_of(type);
   if (bytes == 0) return Array<>(empty_node(type, shape, target));
-  return Array<>(array_from(allocate(device_for(target).memory_space(), bytes, target.stream()), type, shape, target));
+  return Array<>(array_from(allocate(device_for(target).memory_space(), bytes, target.stream()),
+                            type, shape, target));
 }
 
 }  // namespace onepass::detail::inline frontend

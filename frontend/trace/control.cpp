@@ -224,8 +224,10 @@ void trace_return(std::span<const TracedOperand> values, bool is_last) {
         "with traced");
   }
   if (values.size() != call->results.size()) {
-    raise<TraceError>("return_ has {} numbers, but the function returns {}; write return_(result)",
-                      values.size(), call->results.size());
+    raise<TraceError>(
+        "return_ and the function differ in their count of numbers, {} and {}; write "
+        "return_(result)",
+        values.size(), call->results.size());
   }
   call->returns_early |= !is_last;
   for (std::size_t i = 0; i < values.size(); ++i) {

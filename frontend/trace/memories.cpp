@@ -49,6 +49,12 @@ std::vector<Value> constants(Builder& builder, const Shape& shape) {
   return values;
 }
 
+void add_field(Builder& builder, std::vector<KernelNotes::View::Field>& fields,
+               Instruction memory) {
+  if (!fields.empty()) memory.flags |= flag::further_field;
+  fields.push_back({builder.add(memory)});
+}
+
 Traced fixed_memory(Trace& trace, Op kind, std::span<const DType> types, const Shape& shape) {
   // What a GPU allows a thread. Shared memory depends on the card, so the launch checks it.
   constexpr std::int64_t max_local_bytes = std::int64_t{511} << 10;
@@ -66,7 +72,8 @@ Traced fixed_memory(Trace& trace, Op kind, std::span<const DType> types, const S
       raise<LimitError>("{}: {} bytes of {} memory are over the limit of {}", name, bytes, name,
                         limit);
     }
-    fields.push_back({trace.builder.add(kind, type, {}, count)});
+    add_field(trace.builder, fields,
+              {.op = kind, .type = type, .immediate = static_cast<std::uint64_t>(count)});
   }
   return add_view(trace, next_name(trace, kind), std::move(fields),
                   constants(trace.builder, shape));
@@ -88,7 +95,8 @@ Traced memory_sized_at_launch(Trace& trace, std::span<const DType> types,
   }
   const Value length = builder.add(Op::parameter, DType::int64, {}, sized.length_slot);
   std::vector<KernelNotes::View::Field> fields;
-  for (const DType type : types) fields.push_back({builder.add(Op::shared, type, {length})});
+  for (const DType type : types)
+    add_field(builder, fields, {Op::shared, type, 0, {length.id, no_id, no_id, no_id, no_id}});
   return add_view(trace, trace.notes.sized_at_launch.emplace_back(sized).name, std::move(fields),
                   extents);
 }

@@ -154,7 +154,7 @@ class RowFunction::State {
         fits = signature_.axes[core[rank + axis]].extent == inner[axis];
       if (!fits) {
         raise<TraceError>(
-            "{}: the signature gives argument {} {} axes, but its parameter has rank {}{}", name,
+            "{}: argument {} has rank {} in the signature, but its parameter has rank {}{}", name,
             i + 1, core.size(), given[i].rank,
             inner.empty() ? "" : ", and then needs the fixed axes " + ir::to_string(inner));
       }
@@ -239,7 +239,8 @@ class RowFunction::State {
   [[nodiscard]] NodePtr new_output(std::size_t i, const Shape& shape, Target target) const {
     const DType type = parameters_[i].element.unit;
     check_shape(name, shape, type);
-    return is_filled_[i] ? handle_of(uninitialised(type, shape, target)) : constant_node(type, shape, target, false);
+    return is_filled_[i] ? handle_of(uninitialised(type, shape, target))
+                         : constant_node(type, shape, target, false);
   }
 
   const RowSignature signature_;

@@ -64,8 +64,8 @@ Trace& Trace::current_kernel(std::string_view what) {
 Trace& Trace::current_grid(std::string_view what) {
   Trace& trace = current_kernel(what);
   if (trace.notes.has_private_rows) {
-    raise<TraceError>("{} has no meaning in guvectorize; it belongs in a kernel made with jit",
-                      what);
+    raise<TraceError>(
+        "{} has no meaning in guvectorize; use jit, or pass an arange to number the rows", what);
   }
   return trace;
 }

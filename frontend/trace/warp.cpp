@@ -48,8 +48,8 @@ Traced trace_vote(Vote kind, const TracedOperand& condition) {
 
 Traced trace_reduce(Op scope, Op op, const TracedOperand& value) {
   const std::string_view what = op == Op::add ? "sum" : op == Op::minimum ? "min" : "max";
-  Trace& trace = Trace::current_grid(
-      fmt::format("{}_{}", scope == Op::warp_reduce ? "warp" : "block", what));
+  Trace& trace =
+      Trace::current_grid(fmt::format("{}_{}", scope == Op::warp_reduce ? "warp" : "block", what));
   const Value x = op == Op::add ? summand(trace, value) : trace.read(value);
   const Value wide = is_half(x.type()) ? x.to(DType::float32) : x;
   return trace.declare(

@@ -47,7 +47,9 @@ inline constexpr std::uint16_t implicit = 1U << 10;
 /// value also sees all that the storing thread wrote before it.
 inline constexpr std::uint16_t synchronises = 1U << 11;
 /// Arithmetic that takes subnormal operands and results for zero.
-inline constexpr std::uint16_t flush_denormals = 1U << 15;
+inline constexpr std::uint16_t flush_denormals = 1U << 12;
+/// A shared or local array that holds another field of the same structs as the one before it.
+inline constexpr std::uint16_t further_field = 1U << 13;
 }  // namespace flag
 
 constexpr bool is_memory(Op op) {

@@ -233,8 +233,8 @@ class Interpreter::Execution {
     const Op kind = function_[id].op;
     int ordinal = 0;
     for (const Instruction& other : std::span(function_.code).first(id + 1))
-      ordinal += other.op == kind && !other.has_flag(flag::implicit) ? 1 : 0;
-    return fmt::format("{} array {}", info(kind).name, ordinal);
+      ordinal += other.op == kind && !other.has_flag(flag::implicit | flag::further_field) ? 1 : 0;
+    return fmt::format("{} array {}", info(kind).name, std::max(ordinal, 1));
   }
 
   /// Whether the element already holds what the store would write.

@@ -153,7 +153,8 @@ class ONEPASS_API Table {
 
   /// Rows with equal keys keep their order. Text goes by code point. NaN and missing times come
   /// last, also with `{.descending = true}`.
-  [[nodiscard]] Table sort_by(std::string_view name, const detail::SortOptions& options = {}) const {
+  [[nodiscard]] Table sort_by(std::string_view name,
+                              const detail::SortOptions& options = {}) const {
     return sort_by(std::vector{std::string(name)}, options);
   }
   /// Later columns break the ties of earlier ones.

@@ -166,30 +166,30 @@ constexpr auto transposed_matrix(const M& m) {
 
 }  // namespace detail::inline frontend
 
-#define ONEPASS_UNARY(symbol)                                              \
-  template <detail::AnyTensor A>                                           \
-  [[nodiscard]] constexpr auto operator symbol(const A& a) {               \
+#define ONEPASS_UNARY(symbol)                                            \
+  template <detail::AnyTensor A>                                         \
+  [[nodiscard]] constexpr auto operator symbol(const A& a) {             \
     return detail::map_items([](const auto& x) { return symbol x; }, a); \
   }
 
-#define ONEPASS_BINARY(symbol, assignment)                                                     \
-  template <class A, class B>                                                                  \
-    requires detail::TensorOperands<A, B>                                                      \
-  [[nodiscard]] constexpr auto operator symbol(A a, B b) {                                     \
+#define ONEPASS_BINARY(symbol, assignment)                                                   \
+  template <class A, class B>                                                                \
+    requires detail::TensorOperands<A, B>                                                    \
+  [[nodiscard]] constexpr auto operator symbol(A a, B b) {                                   \
     return detail::map_items([](const auto& x, const auto& y) { return x symbol y; }, a, b); \
-  }                                                                                            \
-  template <detail::AnyTensor A, class B>                                                      \
-    requires detail::TensorOperands<A, B>                                                      \
-  constexpr A&& operator assignment(A && a, B b) {                                             \
-    static_assert(detail::IsTraced<A> || !detail::IsTraced<B>,                                 \
-                  "onepass: a plain Vec or Mat cannot take traced values; declare it as an "   \
-                  "Expr, as in Expr<Vec<float, 3>> sum;");                                     \
-    if constexpr (detail::IsTraced<A> || !detail::IsTraced<B>) {                               \
-      detail::update_elements(                                                                 \
-          []<class X>(X&& x, const auto& y) { std::forward<X>(x) assignment y; },              \
-          std::forward<A>(a), b);                                                              \
-    }                                                                                          \
-    return static_cast<A&&>(a);                                                                \
+  }                                                                                          \
+  template <detail::AnyTensor A, class B>                                                    \
+    requires detail::TensorOperands<A, B>                                                    \
+  constexpr A&& operator assignment(A && a, B b) {                                           \
+    static_assert(detail::IsTraced<A> || !detail::IsTraced<B>,                               \
+                  "onepass: a plain Vec or Mat cannot take traced values; declare it as an " \
+                  "Expr, as in Expr<Vec<float, 3>> sum;");                                   \
+    if constexpr (detail::IsTraced<A> || !detail::IsTraced<B>) {                             \
+      detail::update_elements(                                                               \
+          []<class X>(X&& x, const auto& y) { std::forward<X>(x) assignment y; },            \
+          std::forward<A>(a), b);                                                            \
+    }                                                                                        \
+    return static_cast<A&&>(a);                                                              \
   }
 
 ONEPASS_UNARY(+)
@@ -219,10 +219,10 @@ template <detail::AnyTensor A, detail::AnyTensor B>
   return !(a == b);
 }
 
-#define ONEPASS_FUNCTION(name, spelling, arity, ...)                                      \
-  template <class... X>                                                                   \
-    requires(sizeof...(X) == arity) && detail::TensorOperands<X...>                       \
-  [[nodiscard]] constexpr auto name(X... operands) {                                      \
+#define ONEPASS_FUNCTION(name, spelling, arity, ...)                                    \
+  template <class... X>                                                                 \
+    requires(sizeof...(X) == arity) && detail::TensorOperands<X...>                     \
+  [[nodiscard]] constexpr auto name(X... operands) {                                    \
     return detail::map_items([](const auto&... x) { return name(x...); }, operands...); \
   }
 ONEPASS_LIBM_OPS(ONEPASS_FUNCTION)

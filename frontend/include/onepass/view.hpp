@@ -199,8 +199,10 @@ template <class T, class... Extents>
 }
 
 /// An array that each thread has for itself. It starts with no defined values.
-template <class T, std::integral... Extents>
+template <class T, class... Extents>
 [[nodiscard]] View<T, sizeof...(Extents)> local(Extents... extents) {
+  static_assert((std::integral<Extents> && ...),
+                "onepass: a local array has plain extents; for more room, pass a scratch array");
   return View<T, sizeof...(Extents)>(detail::new_memory<T>(detail::Op::local, extents...));
 }
 

@@ -95,7 +95,7 @@ ONEPASS_VOTE(warp_all, all, bool)
   }                                                                                          \
   template <detail::AnyTensor X>                                                             \
   [[nodiscard]] auto name(const X& x) {                                                      \
-    return detail::map_items([](const auto& element) { return name(element); }, x);        \
+    return detail::map_items([](const auto& element) { return name(element); }, x);          \
   }
 ONEPASS_REDUCE(warp_sum, warp_reduce, add, Traceable, SumOf)
 ONEPASS_REDUCE(warp_min, warp_reduce, minimum, TracedReal, ExprOf)

@@ -118,5 +118,26 @@ TEST_CASE("a loop along a row fails at the first index outside it") {
   CHECK_RAISES(IndexError, "outside the extent 20 of axis 0", fails({20, 64}, 0));
 }
 
+TEST_CASE("an index that is wrapped or clamped reads the right elements") {
+  const auto neighbours = jit([](View<const int> x, Expr<int> by, View<int, 2> out) {
+    const auto i = grid<1>();
+    out(0, i) = x[mod(i + by, x.size())];
+    out(1, i) = x[clip(i + by, 0, x.size() - 1)];
+    out(2, i) = (i + by) % x.size();
+  });
+  constexpr int count = 101;
+  for (const int by : {-202, -101, -1, 0, 7, 101, 150}) {
+    auto out = zeros<int>({3, count});
+    neighbours.over(count)(arange<int>(count), by, out);
+    std::vector<int> expected(3 * count);
+    for (int i = 0; i < count; ++i) {
+      expected[i] = (i + by + 2 * count) % count;
+      expected[count + i] = std::clamp(i + by, 0, count - 1);
+      expected[2 * count + i] = (i + by) % count;
+    }
+    CHECK(out.to_vector() == expected);
+  }
+}
+
 }  // namespace
 }  // namespace onepass::test

@@ -116,5 +116,41 @@ TEST_CASE("shapes and functions that do not suit the signature are refused") {
   CHECK_RAISES(TraceError, "its parameter has rank 1", guvectorize("(m,n)->(n)", copy));
 }
 
+TEST_CASE("an output starts as zeros where a counter from further out skips it") {
+  const auto first_row_only = guvectorize("(m,n)->(m,n)", [](View<const int, 2> x, View<int, 2> y) {
+    Expr<std::int64_t> j = 0;
+    for_(0, x.shape(0),
+         [&](auto i) { while_([&] { return j < x.shape(1); }, [&] { y(i, j) = 1, ++j; }); });
+  });
+  eval(full({40, 30}, 7) + 1);
+  CHECK(sum(first_row_only(zeros<int>({40, 30}))).item() == 30);
+}
+
+TEST_CASE("a function of rows cannot tell how its threads lie") {
+  CHECK_RAISES(TraceError, "no meaning in guvectorize",
+               guvectorize("(n)->()", [](View<const int> x) { return warp_sum(x[0]); }));
+  CHECK_RAISES(TraceError, "pass an arange",
+               guvectorize("(n)->()", [](View<const int> x) { return x[0] + grid<1>(); }));
+}
+
+TEST_CASE("a loop along a row may declare memory, and index by a sum that cancels") {
+  const auto totals = jit(
+      [](View<const int, 2> x, View<int> sums) {
+        Expr<int> s = 0;
+        for_(0, x.shape(1), [&](auto i) { s += x(grid<1>(), (i + s) - s); });
+        for_(0, x.shape(1), [&](auto i) {
+          const auto scratch = shared<int>(8000);
+          scratch[thread_idx().x] = x(grid<1>(), i);
+          s += scratch[thread_idx().x];
+        });
+        sums[grid<1>()] = s;
+      },
+      {.check_bounds = false});
+  const Array<int> x = arange<int>(32 * 50).reshape({32, 50});
+  auto sums = zeros<int>({32});
+  totals[{1, 32}](x, sums);
+  CHECK(all(sums == 2 * sum(x, 1)).item());
+}
+
 }  // namespace
 }  // namespace onepass::test

@@ -179,5 +179,37 @@ TEST_CASE("mistakes with structs are named") {
   CHECK_RAISES(LaunchError, "element 1 of argument 1", racy.over(2)(balls));
 }
 
+struct Tap {
+  std::complex<float> gain;
+  float weight;
+};
+ONEPASS_STRUCT(Tap, gain, weight);
+
+TEST_CASE("a table holds structs whose size is no multiple of their largest field") {
+  const std::vector<Tap> taps{{{1, 2}, 3}, {{4, 5}, 6}, {{7, 8}, 9}};
+  const auto weight = vectorize<float(int)>([&](auto i) { return constant(taps)[i].weight; });
+  CHECK(holds(weight(arange<int>(3)), {3, 6, 9}));
+}
+
+TEST_CASE("an element of a matrix is read at a traced row") {
+  const auto pick = vectorize<int(int)>([](auto i) {
+    Expr<Mat<int, 2, 2>> m = Mat<int, 2, 2>{{1, 2}, {3, 4}};
+    static_assert(!std::is_reference_v<decltype(m(i, 0))>);
+    return 10 * m(i, 0) + m(i, 1 - i);
+  });
+  CHECK(holds(pick(arange<int>(2)), {12, 33}));
+}
+
+TEST_CASE("an array of vectors counts as one in a message") {
+  const auto second = jit(
+      [](View<float> out) {
+        shared<Vec<float, 3>>(4)[0] = Vec<float, 3>{};
+        out[0] = shared<float>(1)[0];
+      },
+      Target::interpreter);
+  auto out = zeros<float>({1}).to(Target::interpreter);
+  CHECK_RAISES(LaunchError, "of shared array 2 before", second[{1, 1}](out));
+}
+
 }  // namespace
 }  // namespace onepass::test

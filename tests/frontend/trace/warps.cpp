@@ -399,5 +399,14 @@ TEST_CASE("sync_warp orders shared memory within a warp, and no further") {
   CHECK_RAISES(LaunchError, "a race", rotation(true, 64)[{1, 64}](out));
 }
 
+TEST_CASE("a block has a least and a greatest half") {
+  const auto range = jit([](View<const float16> x, View<float16> out) {
+    out[grid<1>()] = block_max(x[grid<1>()]) - block_min(x[grid<1>()]);
+  });
+  auto out = zeros<float16>({70});
+  range[{1, 70}]((arange<int>(70) - 9).astype<float16>(), out);
+  CHECK(all(out == 69).item());
+}
+
 }  // namespace
 }  // namespace onepass::test

@@ -64,7 +64,8 @@ class Tracer {
     line_ = parameters[0];
     out_ = parameters[1];
     parameter_ = parameters[2];
-    if (shared_count > 0) shared_ = trace_memory(Op::shared, {&code_.out, 1}, {{.scalar = shared_count}});
+    if (shared_count > 0)
+      shared_ = trace_memory(Op::shared, {&code_.out, 1}, {{.scalar = shared_count}});
     finish();
   }
 
@@ -291,11 +292,12 @@ void launch_on_grid(const GridFunction& kernel, const Step& step,
 }  // namespace
 
 Array<> call_function(const Step& step, const std::vector<Array<>>& arrays) {
-  const ScalarFunction function(std::span(step.code.variables).first(2), std::span(step.code.variables).last(1),
-                                [&](const Traced* parameters) {
-                                  trace_return(std::array{TracedOperand{Tracer(step.code).function(parameters)}}, true);
-                                },
-                                std::nullopt, {});
+  const ScalarFunction function(
+      std::span(step.code.variables).first(2), std::span(step.code.variables).last(1),
+      [&](const Traced* parameters) {
+        trace_return(std::array{TracedOperand{Tracer(step.code).function(parameters)}}, true);
+      },
+      std::nullopt, {});
   if (step.kind == Step::Kind::fold)
     return Array<>(function.reduce(arrays[0], step.axis, keepdims));
   NodePtr result;
