@@ -168,7 +168,7 @@ llvm::Value* integral(Simd& b, Op op, DType type, Operands in) {
     case Op::add: return b.CreateAdd(in[0], in[1]);
     case Op::subtract: return b.CreateSub(in[0], in[1]);
     case Op::multiply: return b.CreateMul(in[0], in[1]);
-    case Op::divide:
+    case Op::divide: return divide(b, op, type, in[0], in[1]);
     case Op::modulo: return modulo(b, type, in[0], in[1]);
     case Op::negate: return b.CreateNeg(in[0]);
     case Op::abs:

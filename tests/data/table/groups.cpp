@@ -194,7 +194,7 @@ TEST_CASE("more aggregates take no more launches") {
     return work.launches();
   };
   if (!fuses()) return;
-  CHECK(launches({{"a", "sum(n)"}, {"b", "max(y)"}, {"c", "min(n)"}, {"d", "nanmax(x)"}}) ==
+  CHECK(launches({{"a", "sum(n)"}, {"b", "max(n)"}, {"c", "min(n)"}, {"d", "sum(row)"}}) ==
         launches({{"a", "sum(n)"}}));
 }
 

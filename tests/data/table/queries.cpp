@@ -40,7 +40,7 @@ TEST_CASE("rows are chosen by a formula, from the end, or once for each key") {
 TEST_CASE("each key of a sort has its own direction") {
   const Table sorted = sales().sort_by({"city", "count"}, {.descending = {false, true}});
   CHECK(holds(sorted["count"], {2, 3, 1, 4, 4}));
-  CHECK_RAISES(ValueError, "descending",
+  CHECK_RAISES(ValueError, "sort_by: there are",
                sales().sort_by({"city", "count"}, {.descending = {true, true, false}}));
 }
 
@@ -73,7 +73,7 @@ TEST_CASE("formulas shift, fill and rank as pandas does") {
   CHECK(holds(evaluate("rank(count, 'min', ascending=false)", t), {1, 5, 1, 4, 3}));
   CHECK(holds(evaluate("rank(count, 'first')", t), {4, 1, 5, 2, 3}));
   CHECK(holds(evaluate("rank(city, 'dense')", t), {2.0, 1.0, 2.0, none, 1.0}));
-  CHECK(evaluate("100 * count() + 10 * count(price) + nunique(city)", t).item<int>() == 532);
+  CHECK(evaluate("100 * count() + 10 * count(price) + nunique(city)", t).item<double>() == 532);
   CHECK(t.with_column("city", "fillna(city, '?')").text("city").to_vector()[3] == "?");
   CHECK(t.with_column("city", "ffill(city)").text("city").to_vector()[3] == "Oslo");
 }

@@ -110,7 +110,7 @@ TEST_CASE("sums and windows of durations are durations in formulas too") {
     CHECK(holds(t["result"].as<std::int64_t>(), expected));
   }
   CHECK(evaluate("nansum(d) / 10", t).item<double>() == 2.5);
-  CHECK_RAISES(TypeError, "write 600e9 for ten minutes", evaluate("d > '00:10:00'", t));
+  CHECK(identical(evaluate("d > '00:10:00'", t), evaluate("d > 600e9", t)));
 }
 
 TEST_CASE("times stay times through views, picks, joins and sorts") {
