@@ -10,8 +10,8 @@ from serve import Array
 Frame = Any
 
 GROUP_KEYS = {
-    "sum_by_text": ["id1"],
-    "sum_by_two_texts": ["id1", "id2"],
+    "one_text": ["id1"],
+    "two_texts": ["id1", "id2"],
     "means": ["id4"],
     "median": ["id4", "id5"],
     "many_texts": ["id3"],

@@ -8,8 +8,8 @@ from queries import GROUP_KEYS, JOINS, Frame, Summary, group_table, join_tables
 from serve import Array, Work, serve
 
 AGGREGATES = {
-    "sum_by_text": "sum(v1)",
-    "sum_by_two_texts": "sum(v1)",
+    "one_text": "sum(v1)",
+    "two_texts": "sum(v1)",
     "means": "avg(v1), avg(v2), avg(v3)",
     "median": "quantile_cont(v3, 0.5), stddev(v3)",
     "many_texts": "sum(v1), avg(v3)",

@@ -59,8 +59,8 @@ def tracks_read(pattern: Array) -> Work:
 def group_query(name: str, *columns: Array) -> Work:
     v1, v2, v3 = pl.col("v1"), pl.col("v2"), pl.col("v3")
     aggregates = {
-        "sum_by_text": [v1.sum()],
-        "sum_by_two_texts": [v1.sum()],
+        "one_text": [v1.sum()],
+        "two_texts": [v1.sum()],
         "means": [v1.mean(), v2.mean(), v3.mean()],
         "median": [v3.median(), v3.std().alias("std")],
         "many_texts": [v1.sum(), v3.mean()],

@@ -118,8 +118,8 @@ void geometric_mean(benchmark::State& state) {
     benchmark::RegisterBenchmark(("query/" + name).c_str(), group_query, name, keys, formulas)
         ->Apply(rounds<3>);
   };
-  groups("sum_by_text", {"id1"}, {{"v1", "sum(v1)"}});
-  groups("sum_by_two_texts", {"id1", "id2"}, {{"v1", "sum(v1)"}});
+  groups("one_text", {"id1"}, {{"v1", "sum(v1)"}});
+  groups("two_texts", {"id1", "id2"}, {{"v1", "sum(v1)"}});
   groups("means", {"id4"}, {{"v1", "mean(v1)"}, {"v2", "mean(v2)"}, {"v3", "mean(v3)"}});
   groups("median", {"id4", "id5"}, {{"median", "median(v3)"}, {"std", "std(v3, ddof=1)"}});
   groups("many_texts", {"id3"}, {{"v1", "sum(v1)"}, {"v3", "mean(v3)"}});
