@@ -24,6 +24,8 @@ std::string column_name(int kind, int tile, std::string_view end) {
 // All of a row follows from its time, so the check needs no copy of the sample.
 int slot_at(std::int64_t time) { return static_cast<int>(time % 16); }
 
+std::string router_at(std::int64_t time) { return fmt::format("c7-1c1s{}a0", slot_at(time)); }
+
 std::int64_t counter_at(std::int64_t time, int kind, int tile, int channel) {
   const std::uint64_t cell = time * 640 + ((kind * 40 + tile) * 8 + channel);
   return static_cast<std::int64_t>((cell * 0x9E3779B97F4A7C15 >> 32) % 1'000'000);
@@ -32,8 +34,7 @@ std::int64_t counter_at(std::int64_t time, int kind, int tile, int channel) {
 Table rows_at(const Column& times) {
   std::vector<std::string> routers;
   routers.reserve(times.size());
-  for (const std::int64_t time : times)
-    routers.push_back(fmt::format("c7-1c1s{}a0", slot_at(time)));
+  for (const std::int64_t time : times) routers.push_back(router_at(time));
   Table table;
   table.set("time", Array(times));
   table.set("router", Text(routers));
@@ -109,4 +110,27 @@ bool matches_sample(const Dataset& result, int rows, bool must_be_sorted) {
   if (!must_be_sorted) std::ranges::sort(seen);
   std::iota(expected.begin(), expected.end(), 0);
   return seen == expected;
+}
+
+bool matches_sample_totals(const Table& totals, int rows) {
+  std::map<std::pair<std::string, std::int64_t>, Column> times_by_group;
+  for (std::int64_t time = 0; time < rows; ++time)
+    times_by_group[{router_at(time), time / 60}].push_back(time);
+
+  for (int i = 0; i < 80; ++i) {
+    for (const auto& [name, first, end] :
+         {std::tuple{"req", 0, 4}, {"resp", 4, 8}, {"all", 0, 8}}) {
+      Column expected;
+      for (const auto& [group, times] : times_by_group) {
+        std::int64_t& total = expected.emplace_back();
+        for (const std::int64_t time : times) {
+          for (int channel = first; channel < end; ++channel)
+            total += counter_at(time, i / 40, i % 40, channel);
+        }
+      }
+      if (totals[column_name(i / 40, i % 40, name)].to_vector<std::int64_t>() != expected)
+        return false;
+    }
+  }
+  return true;
 }

@@ -1,4 +1,4 @@
-// Made-up files for the counters example, and the check of its result.
+// Made-up files for the examples with routers' counters, and the checks of their results.
 #pragma once
 
 #include <onepass/dataset.hpp>
@@ -13,3 +13,6 @@ void write_sample(const std::vector<std::string>& paths, int rows);
 
 /// Whether each row of the sample is there once, with the sums that plain loops give.
 bool matches_sample(const onepass::Dataset& result, int rows, bool must_be_sorted);
+
+/// Whether the table has the sample's sums by router and minute, as plain loops give them.
+bool matches_sample_totals(const onepass::Table& totals, int rows);

@@ -42,6 +42,8 @@ void emit_by_register(Simd& b, const Function& body, std::span<const Id> values,
                                          : b.in_lane(whole, body[operand].type, b.getInt32(first));
       }
       part.values[values[i]] = emit_value(narrow, body, body[values[i]], Variation::varying, part);
+      // The value may have taken a branch.
+      b.SetInsertPoint(narrow.GetInsertBlock());
       parts[i].push_back(part.values[values[i]].value);
       const DType type = body[values[i]].type;
       if (is_floating(type) && std::cmp_equal(bit_width(type), b.lane_bits) &&

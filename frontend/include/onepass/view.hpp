@@ -220,7 +220,7 @@ template <class T = void, int Rank = 1, class Memory>
   using Value = std::remove_const_t<detail::RangeElement<const Memory>>;
   static_assert(std::is_void_v<T> || std::is_same_v<T, Value>,
                 "onepass: the table's element type is not that of the values");
-  const Span span(values);
+  const Span span(values);  // NOLINT(performance-unnecessary-copy-initialization): or a range.
   detail::check_table_rank(span.shape(), Rank);
   return View<const Value, Rank>(
       detail::trace_table(detail::element_type_of<Value>(), detail::numbers_of(span)));
