@@ -1,10 +1,10 @@
 add_executable(fuzz_differential
   campaign.cpp draft.cpp execute.cpp execute_loops.cpp execute_memory.cpp generate.cpp generate_borrowed.cpp
   generate_code.cpp generate_extremes.cpp generate_folds.cpp generate_loops.cpp generate_nests.cpp
-  generate_signs.cpp generate_stencils.cpp generate_updates.cpp generate_views.cpp generate_writes.cpp
-  main.cpp plain_code.cpp plain_folds.cpp plain_number.cpp plain_signs.cpp plain_steps.cpp
-  plain_updates.cpp plain_warps.cpp plain_writes.cpp print.cpp print_code.cpp program.cpp reference.cpp
-  shrink.cpp terms.cpp tolerance.cpp trace.cpp trace_updates.cpp worker.cpp)
+  generate_routines.cpp generate_signs.cpp generate_stencils.cpp generate_updates.cpp generate_views.cpp
+  generate_writes.cpp main.cpp plain_code.cpp plain_folds.cpp plain_number.cpp plain_signs.cpp
+  plain_steps.cpp plain_updates.cpp plain_warps.cpp plain_writes.cpp print.cpp print_code.cpp program.cpp
+  records.cpp reference.cpp shrink.cpp terms.cpp tolerance.cpp trace.cpp trace_updates.cpp worker.cpp)
 target_link_libraries(fuzz_differential PRIVATE test_twin)
 target_precompile_headers(fuzz_differential REUSE_FROM test_support)
 set_target_properties(fuzz_differential PROPERTIES
@@ -46,7 +46,7 @@ add_nest_test(device_nests cuda 12 0 cuda)
 add_nest_test(device_schedules cuda 100 1 slow)
 
 # Few seeds have these themes, so each also runs alone.
-foreach(theme writes loops stencils warps halves)
+foreach(theme writes loops stencils warps halves routines records rows)
   add_test(NAME fuzz.${theme}
     COMMAND fuzz_differential --targets ${host} --only ${theme} --programs 1600 --seconds 8)
   set_tests_properties(fuzz.${theme} PROPERTIES LABELS ${host} TIMEOUT 600)

@@ -205,6 +205,7 @@ Array<> Executor::perform(const Step& step, std::vector<Array<>> arrays) {
     case K::call:
     case K::fold: return call_function(step, arrays);
     case K::launch: return launch_kernel(step, arrays, target_);
+    case K::rows: return call_on_rows(step, arrays, target_);
     case K::tally: return launch_tally(step, arrays);
     case K::update:
     case K::replace: return updated(step, arrays);

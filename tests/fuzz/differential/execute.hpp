@@ -75,6 +75,7 @@ detail::Scalar scalar_of(Typed number);
 
 Array<> call_function(const Step& step, const std::vector<Array<>>& arrays);
 Array<> launch_kernel(const Step& step, std::vector<Array<>>& arrays, Target target);
+Array<> call_on_rows(const Step& step, const std::vector<Array<>>& arrays, Target target);
 Array<> updated(const Step& step, std::vector<Array<>>& arrays);
 
 }  // namespace onepass::fuzz

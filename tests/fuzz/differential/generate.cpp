@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "generator.hpp"
+#include "records.hpp"
 
 namespace onepass::fuzz {
 
@@ -21,6 +22,9 @@ Program Generator::run(Theme theme) {
     case Theme::loops: loops(); break;
     case Theme::stencils: time_steps(); break;
     case Theme::warps: launch(dice_.between(1, 7), true); break;
+    case Theme::routines: routine(); break;
+    case Theme::records: records(); break;
+    case Theme::rows: rows(); break;
     case Theme::halves:
       dice_.add_halves();
       if (dice_.one_in(10)) {
@@ -281,8 +285,8 @@ void Generator::call(const Named& given) {
   keep(draft_.add(step));
 }
 
-void Generator::launch(int size, bool has_warps) {
-  Step step{.kind = K::launch, .is_column_major = dice_.one_in(8)};
+void Generator::launch(int size, bool has_warps, Code code) {
+  Step step{.kind = K::launch, .is_column_major = dice_.one_in(8), .code = std::move(code)};
   const int rows = dice_.one_of({1, 1, 1, 2, 3});
   step.list = {dice_.one_of({dice_.between(1, 20), dice_.between(21, 100), 32, 64}), rows};
   if (dice_.one_in(100)) step.list = {dice_.between(300, 3000), 7};
@@ -304,9 +308,16 @@ void Generator::launch(int size, bool has_warps) {
   step.operands = {line, table, number(dice_.between(-3, 70))};
   step.code.line = line.type;
   step.code.table = table.type;
+  step.code.is_sized_at_launch &= threads.has_blocks;
+  // A constant table has at most 64 KiB.
+  step.code.record.from_is_constant &= length <= 500;
   generate_kernel(dice_, step.code, size, threads.has_blocks, has_warps);
   step.type = step.code.out;
   step.shape = {cell_count, threads.count() + 1};
+  if (step.code.has_records()) {
+    step.type = DType::uint8;
+    step.shape = {std::ssize(Records(step, length).to.bytes())};
+  }
   room_ = count_of(step.shape);
   keep(draft_.add(step));
 }
@@ -319,6 +330,9 @@ Theme theme_of(std::uint64_t seed) {
   if (seed % 16 == 5) return Theme::writes;
   if (seed % 16 == 11) return Theme::warps;
   if (seed % 16 == 13) return Theme::halves;
+  if (seed % 16 == 1) return Theme::routines;
+  if (seed % 32 == 10) return Theme::rows;
+  if (seed % 32 == 26) return Theme::records;
   if (seed % 32 == 9) return Theme::loops;
   if (seed % 64 == 25) return Theme::stencils;
   return seed % 8 == 7 ? turns[seed / 8 % turns.size()] : Theme::general;

@@ -37,7 +37,7 @@ class CodeGenerator {
 
   void run(int size) {
     const bool cooperates = has_blocks_ && !dice_.one_in(4);
-    is_careless_ = is_kernel_ && dice_.one_in(5);
+    is_careless_ = (is_kernel_ || dice_.has_routines()) && dice_.one_in(5);
     for (int i = is_kernel_ ? 0 : 2; i < free_variables; ++i)
       code_.body.push_back({S::assign, {is_kernel_ && i == 0 ? position() : term(1)}, i});
     if (has_warps_ && dice_.one_in(4))
@@ -53,9 +53,28 @@ class CodeGenerator {
           {S::assign, {apply(op, {apply(Op::add, {variable(2), variable(1)}), variable(0)})}, 2});
     }
     for (int i = 0; i < free_variables && is_kernel_; ++i)
-      code_.body.push_back({S::store, {constant(i), variable(i)}});
+      code_.body.push_back(
+          code_.has_records()
+              ? Statement{S::set_field, {variable(i)}, 0, dice_.one_in(2) ? any_field() : 0}
+              : Statement{S::store, {constant(i), variable(i)}});
     if (has_warps_ && code_.out == DType::int64 && !code_.has(S::atomic) && dice_.one_in(3))
       code_.body.push_back({S::last_sum});
+  }
+
+  /// Nothing is stored at the end of most, so the loops decide what part of a row is written.
+  void run_on_rows(int size) {
+    is_on_rows_ = true;
+    is_careless_ = dice_.one_in(6);
+    for (int i = 0; i < free_variables; ++i) code_.body.push_back({S::assign, {term(1)}, i});
+    for (int i = 0; i < size; ++i) {
+      room_ = 2;
+      if (dice_.one_in(5)) code_.body.push_back(statement({}));
+      code_.body.push_back(row_loop());
+      if (dice_.one_in(8))
+        code_.body.back() = {.kind = S::branch, .terms{condition()}, .body{code_.body.back()}};
+    }
+    if (dice_.one_in(3))
+      code_.body.push_back({S::store, {constant(0), variable(dice_.below(free_variables))}});
   }
 
  private:
@@ -71,15 +90,27 @@ class CodeGenerator {
     bool loop_keeps_warps = false;
   };
 
+  /// In the outermost loop, `step * counter + offset` lies in a row for each offset in this range.
+  struct Walk {
+    int step;
+    int least;
+    int most;
+  };
+
   Term variable(int number) {
     return {.kind = T::variable, .type = code_.variables[number], .number = number};
   }
 
   Term geometry(Geometry what) {
+    // A row has no number, but the scalar argument differs between rows too.
+    if (is_on_rows_) return cast(DType::int64, {T::parameter});
     return {.kind = T::geometry, .type = DType::int64, .geometry = what, .number = dice_.one_in(5)};
   }
 
   Term leaf(bool is_uniform) {
+    if (walk_ && dice_.one_in(2)) return row_element(*walk_);
+    if (code_.has_records() && !is_uniform && dice_.one_in(3)) return field();
+    if (dice_.has_routines() && dice_.one_in(8)) return lookup(is_uniform);
     const int kind = dice_.below(is_kernel_ ? 10 : 7);
     if (kind < 2 || (is_uniform && !is_kernel_)) {
       const Typed number = dice_.number(dice_.one_in(2) ? DType::int32 : dice_.real_type());
@@ -167,8 +198,131 @@ class CodeGenerator {
     return {S::scope, {term(0)}, target, 0, {result, branch}};
   }
 
+  Term lookup(bool is_uniform) {
+    const int size = static_cast<int>(code_.constants.size());
+    const Term index = as_integer(term(1, is_uniform));
+    if (!dice_.one_in(3)) {
+      const int limit = is_careless_ && dice_.one_in(3) ? size + 1 : size;
+      return {T::lookup, code_.constant_type, {below(limit, index)}};
+    }
+    const Term is_inside = apply(Op::logical_and, {apply(Op::greater_equal, {index, constant(0)}),
+                                                   apply(Op::less, {index, constant(size)})});
+    return apply(Op::where, {is_careless_ ? condition(is_uniform) : is_inside,
+                             {T::lookup, code_.constant_type, {index}},
+                             constant(1)});
+  }
+
+  Statement draw() {
+    const int target = dice_.below(free_variables);
+    if (dice_.one_in(2))
+      return {
+          S::draw, {}, target, static_cast<int>(dice_.one_of({DType::float32, DType::float64}))};
+    return {S::draw, {term(0), term(1)}, target, static_cast<int>(dice_.integer_type())};
+  }
+
+  /// Threads may part in it, and no `break_` reaches out of it.
+  Statement call(const Context& context) {
+    const Context inner{context.depth + 1};
+    ++open_calls_;
+    Statement result{S::call, {term(1)}, dice_.below(free_variables), 0, body(inner)};
+    result.body.push_back(branch(inner));
+    --open_calls_;
+    return result;
+  }
+
+  int any_field() { return dice_.below(std::ssize(code_.record.fields)); }
+
+  /// Into `from`, which is as long as the line.
+  Term record_index() {
+    const Term length{T::length, DType::int64};
+    const Term index = dice_.one_in(2) ? geometry(Geometry::grid) : position();
+    if (is_careless_ && dice_.one_in(2)) return index;
+    return apply(Op::modulo, {cast(DType::uint32, index), length});
+  }
+
+  Term field() {
+    const int number = any_field();
+    Term result{.kind = T::field, .type = code_.record.fields[number], .number = number};
+    if (dice_.one_in(2)) return result;
+    if (dice_.one_in(2)) {
+      result.operands = {record_index()};
+      return result;
+    }
+    result.operands = {position()};
+    return apply(Op::where, {is_in_line(result.operands[0]), result, constant(1)});
+  }
+
+  Statement record_statement(Context context) {
+    if (dice_.one_in(3)) return {S::set_field, {term(1)}, 0, any_field()};
+    Statement result{S::set_record, {term(1)}, 0, any_field()};
+    ++context.depth;
+    if (room_ > 0 && dice_.one_in(2)) result.body = body(context);
+    if (dice_.one_in(2)) return result;
+    if (dice_.one_in(2)) {
+      result.terms.push_back(record_index());
+      return result;
+    }
+    // Neighbours read neighbouring records, which a CPU loads as whole vectors.
+    result.terms.push_back(geometry(Geometry::grid));
+    const Term is_inside = is_in_line(result.terms[1]);
+    return context.is_together && !result.body.empty()
+               ? Statement{S::set_record, {result.terms[0]}, 0, result.number, result.body}
+               : Statement{.kind = S::branch, .terms{is_inside}, .body{result}};
+  }
+
+  Term row_index(const Walk& walk) {
+    Term index{
+        .kind = T::counter, .type = counters_[0], .number = static_cast<int>(counters_.size()) - 1};
+    if (walk.step > 1) index = apply(Op::multiply, {index, constant(walk.step)});
+    const int slip = is_careless_ && dice_.one_in(4) ? 1 : 0;
+    const int offset = dice_.between(walk.least - slip, walk.most + slip);
+    return offset == 0 ? index : apply(Op::add, {index, constant(offset)});
+  }
+
+  Term row_element(const Walk& walk) {
+    const Term index = row_index(walk);
+    if (dice_.one_in(5)) return {T::own, code_.out, {index}};
+    if (dice_.one_in(3)) return {T::table, code_.table, {constant(dice_.below(2)), index}};
+    return {T::line, code_.line, {index}};
+  }
+
+  /// A loop along the rows, which most often may be unrolled with its loads and stores moved.
+  Statement row_loop() {
+    const int step = dice_.one_of({1, 1, 1, 1, 2, 3});
+    const int begin = dice_.one_of({0, 0, 0, 1, 2});
+    const int margin = dice_.one_of({0, 0, 0, 1, 2});
+    Term end{T::length, DType::int64};
+    if (margin > 0) end = apply(Op::subtract, {end, constant(margin)});
+    if (step > 1) end = apply(Op::divide, {end, constant(step)});
+    if (dice_.one_in(10)) end = apply(Op::minimum, {end, {T::parameter}});
+    if (dice_.one_in(5)) end = cast(DType::int32, end);
+    Statement result{S::for_loop, {constant(begin), end}, 0, dice_.one_in(12) ? 2 : 1};
+
+    const Walk walk{step, -begin * step, margin + step - 1};
+    walk_ = walk;
+    counters_.push_back(loop_type(DType::int32, end.type));
+    const auto store = [&] { return Statement{S::store, {row_index(walk), term(2)}}; };
+    for (int i = dice_.below(3); i > 0; --i) {
+      const int target = dice_.below(free_variables);
+      if (dice_.one_in(4)) {
+        result.body.push_back(statement({.depth = 1, .may_leave = true}));
+      } else if (dice_.one_in(3)) {
+        result.body.push_back(store());
+      } else {
+        result.body.push_back({S::assign, {apply(Op::add, {variable(target), term(1)})}, target});
+      }
+    }
+    result.body.push_back(store());
+    if (dice_.one_in(8))
+      result.body.back() = {.kind = S::branch, .terms{condition()}, .body{result.body.back()}};
+    dice_.shuffle(result.body);
+    counters_.pop_back();
+    walk_.reset();
+    return result;
+  }
+
   Term row(int depth) {
-    if (!counters_.empty() && dice_.one_in(3)) return {T::counter, counters_.back()};
+    if (!counters_.empty() && !walk_ && dice_.one_in(3)) return {T::counter, counters_.back()};
     if (dice_.one_in(2)) return constant(dice_.below(cell_count));
     return below(is_careless_ && dice_.one_in(4) ? cell_count + 1 : cell_count, term(depth));
   }
@@ -268,12 +422,20 @@ class CodeGenerator {
     ++context.depth;
     context.is_together &= is_uniform;
     context.may_leave &= context.is_together || !context.loop_is_together;
-    const bool returns = is_kernel_ && dice_.one_in(8);
+    const bool has_result = open_calls_ > 0 || (dice_.has_routines() && !is_kernel_);
+    const bool returns = has_result ? dice_.one_in(2) : is_kernel_ && dice_.one_in(8);
     const bool leaves = !returns && context.may_leave && !dice_.one_in(3);
     if ((!returns && !leaves) || dice_.one_in(2)) result.body = body(context);
-    if (returns) result.body.push_back({S::return_});
+    if (returns)
+      result.body.push_back(has_result ? Statement{S::return_value, {term(1)}}
+                                       : Statement{S::return_});
     if (leaves) result.body.push_back({dice_.one_of({S::break_, S::continue_})});
-    if (dice_.one_in(3)) result.otherwise = body(context);
+    if (dice_.has_routines() && dice_.one_in(3)) {
+      result.number = 1;
+      result.otherwise = {branch(context)};
+    } else if (dice_.one_in(3)) {
+      result.otherwise = body(context);
+    }
     return result;
   }
 
@@ -313,6 +475,9 @@ class CodeGenerator {
   Statement statement(const Context& context) {
     --room_;
     if (has_warps_ && dice_.one_in(context.warp_is_together ? 2 : 12)) return collective(context);
+    if (code_.has_records() && dice_.one_in(2)) return record_statement(context);
+    if (dice_.has_routines() && dice_.one_in(4))
+      return context.depth < 3 && dice_.one_in(2) ? call(context) : draw();
     const int target = dice_.below(free_variables);
     if (context.is_together && dice_.one_in(3)) {
       if (dice_.one_in(6)) return {S::barrier};
@@ -341,7 +506,7 @@ class CodeGenerator {
       case 7: return {S::set_local, {row(1), term(1)}};
       case 8: return {S::store, {row(1), term(1)}};
       case 9:
-        if (is_integral(code_.out) && detail::size_of(code_.out) >= 4)
+        if (!is_on_rows_ && is_integral(code_.out) && detail::size_of(code_.out) >= 4)
           return {S::atomic, {row(1), term(1)}};
         [[fallthrough]];
       default: return {S::assign, {apply(Op::add, {variable(target), term(1)})}, target};
@@ -357,6 +522,9 @@ class CodeGenerator {
   bool is_careless_ = false;
   int room_ = 0;
   std::vector<DType> counters_;
+  int open_calls_ = 0;
+  bool is_on_rows_ = false;
+  std::optional<Walk> walk_;
 };
 
 /// Arithmetic on the two arguments with constants, from which the compiler can tell its range.
@@ -415,6 +583,13 @@ void generate_narrow_function(Dice& dice, Code& code) {
 void generate_function(Dice& dice, Code& code, int size) {
   while (std::ssize(code.variables) < free_variables) code.variables.push_back(dice.real_type());
   CodeGenerator(dice, code, false, false, false).run(size);
+}
+
+void generate_rows(Dice& dice, Code& code, int size) {
+  code.variables = {dice.integer_type(), dice.real_type(), dice.real_type(), DType::int32};
+  code.out = dice.real_type();
+  code.cells = dice.real_type();
+  CodeGenerator(dice, code, true, false, false).run_on_rows(size);
 }
 
 void generate_kernel(Dice& dice, Code& code, int size, bool has_blocks, bool has_warps) {

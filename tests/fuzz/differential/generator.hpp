@@ -41,7 +41,7 @@ class Generator {
   void many_columns();
   void step();
   void call(const Named& given);
-  void launch(int size, bool has_warps = false);
+  void launch(int size, bool has_warps = false, Code code = {});
 
   // generate_views.cpp
   test::Picks any_picks(const Shape& shape);
@@ -74,6 +74,13 @@ class Generator {
   void mixed_signs();
   void mixed_function();
   void mixed_loop();
+
+  // generate_routines.cpp
+  /// With a table and options, but no body yet.
+  Code routine_code();
+  void routine();
+  void records();
+  void rows();
 
   // generate_updates.cpp
   void colliding_updates();

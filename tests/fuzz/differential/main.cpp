@@ -19,7 +19,8 @@ constexpr std::string_view usage =
     "                         [--findings N] [--patience SECONDS] [--pretend crash|hang|lie] "
     "[--print]\n"
     "                         [--only "
-    "general|extremes|signs|updates|borrowed|nests|writes|loops|stencils|warps]";
+    "general|extremes|signs|updates|borrowed|nests|writes|loops|stencils|warps|\n"
+    "                                 halves|routines|records|rows]";
 
 std::vector<Target> parse_targets(const std::string& list) {
   std::vector<Target> targets;

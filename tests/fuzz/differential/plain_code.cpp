@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "draft.hpp"
+#include "plain_random.hpp"
 #include "plain_signs.hpp"
 #include "plain_warps.hpp"
+#include "records.hpp"
 
 namespace onepass::fuzz {
 namespace {
@@ -12,7 +15,7 @@ namespace {
 using T = Term::Kind;
 using S = Statement::Kind;
 
-enum class Flow : std::uint8_t { onward, breaks, continues, returns };
+enum class Flow : std::uint8_t { onward, breaks, continues, returns, returns_value };
 
 struct Thread {
   std::array<std::int64_t, 2> place{};
@@ -21,13 +24,13 @@ struct Thread {
   std::int64_t lane = 0;
   std::vector<Number> variables{};
   std::vector<Number> counters{};
-  /// Where each loop around it ends, and the variables that scopes hide.
+  /// Where each loop around it ends, the variables that scopes hide, and the records it holds.
   std::vector<Number> saved{};
   std::array<Exact, cell_count> locals{};
   Flow flow = Flow::onward;
+  Number returned{};
+  PlainRandom random{0, 0};
 };
-
-struct OutOfRange : std::exception {};
 
 /// Takes the threads of a block through each statement together, which is one of the orders
 /// allowed.
@@ -50,11 +53,16 @@ class Block {
     run(code_.body, all);
   }
 
+  [[nodiscard]] Number converted(const Number& x, DType type) const {
+    return code_.flushes ? converted_flushing(x, type) : x.to(type);
+  }
+
   // Only for kernels:
   const Step* launch = nullptr;
   const test::Twin* line = nullptr;
   const test::Twin* table = nullptr;
   PlainLaunch* result = nullptr;
+  Records* records = nullptr;
 
  private:
   static bool is_inside(const Number& index, std::int64_t extent) {
@@ -68,8 +76,20 @@ class Block {
   }
 
   [[nodiscard]] std::int64_t columns() const { return Threads(*launch).count() + 1; }
+  [[nodiscard]] std::int64_t height() const { return result->shape[0]; }
+  [[nodiscard]] std::int64_t number_of(const Thread& thread) const {
+    return thread.place[1] * Threads(*launch).all[0] + thread.place[0];
+  }
   [[nodiscard]] Exact* column_of(const Thread& thread) const {
-    return &result->out[thread.place[1] * Threads(*launch).all[0] + thread.place[0]];
+    return &result->out[number_of(thread)];
+  }
+
+  /// Of `from[index]`, or without an index of the thread's own record.
+  [[nodiscard]] Number field(int number, const Number* index, const Thread& thread) const {
+    const DType type = code_.record.fields[number];
+    if (index == nullptr) return {{type, records->to.get(number_of(thread), number)}};
+    if (!is_inside(*index, line->shape[0])) return {{type, 0}, true};
+    return {{type, records->from.get(static_cast<std::int64_t>(index->value), number)}};
   }
 
   Number value(const Term& term, const Thread& thread) {
@@ -83,8 +103,15 @@ class Block {
         if (term.number >= std::ssize(thread.counters))
           throw Invalid("a counter is outside its loop");
         return thread.counters.rbegin()[term.number];
-      case T::apply: return compute(term.op, std::span(in).first(term.operands.size()));
-      case T::cast: return term.op == Op::bit_cast ? in[0].as(term.type) : in[0].to(term.type);
+      case T::apply:
+        return (code_.flushes ? compute_flushing : compute)(
+            term.op, std::span(in).first(term.operands.size()));
+      case T::cast:
+        return term.op == Op::bit_cast ? in[0].as(term.type) : converted(in[0], term.type);
+      case T::lookup:
+        return element(code_.constant_type, code_.constants.data(), in[0],
+                       std::ssize(code_.constants));
+      case T::field: return field(term.number, term.operands.empty() ? nullptr : in.data(), thread);
       case T::geometry:
         return integer(
             Threads(*launch).geometry(term.geometry, term.number, thread.place[term.number]));
@@ -103,29 +130,32 @@ class Block {
       case T::extent: throw Invalid("only a tally has bins");
       case T::own: break;
     }
-    return element(code_.out, column_of(thread), in[0], cell_count, columns());
+    return element(code_.out, column_of(thread), in[0], height(), columns());
   }
 
   /// A value on which the way through `statement` depends.
   Number decisive(const Statement& statement, std::size_t term, const Thread& thread) {
-    const Number x = value(statement.terms[term], thread);
+    Number x = value(statement.terms[term], thread);
+    if (statement.kind != S::for_loop) x = converted(x, DType::bool_);
     if (!x.is_poisoned) return x;
+    if (result == nullptr) throw Invalid("a branch on poison may have been removed");
     const S first = statement.body.empty() ? S::assign : statement.body[0].kind;
-    if (first >= S::return_) throw OutOfRange{};
+    // Only a plain kernel is sure to store something after a `return_`.
+    if (first > S::return_ || (first == S::return_ && code_.constants.empty())) throw OutOfRange{};
     result->may_fail = true;
     return {x, false};
   }
 
-  static Exact written(const Number& x, DType type) {
+  [[nodiscard]] Exact written(const Number& x, DType type) const {
     if (x.is_poisoned) throw OutOfRange{};
-    return x.to(type).value;
+    return converted(x, type).value;
   }
 
   void write(const Statement& statement, Thread& thread) {
     const Number row = value(statement.terms[0], thread);
     const bool is_local = statement.kind == S::set_local;
     const Exact x = written(value(statement.terms[1], thread), is_local ? code_.cells : code_.out);
-    if (!is_inside(row, cell_count)) throw OutOfRange{};
+    if (!is_inside(row, is_local ? cell_count : height())) throw OutOfRange{};
     const auto i = static_cast<std::int64_t>(row.value);
     if (statement.kind != S::atomic) {
       (is_local ? thread.locals[i] : column_of(thread)[i * columns()]) = x;
@@ -210,8 +240,51 @@ class Block {
     }
   }
 
-  static void assign(Thread& thread, int variable, const Number& x) {
-    thread.variables[variable] = x.to(thread.variables[variable].type);
+  void assign(Thread& thread, int variable, const Number& x) const {
+    thread.variables[variable] = converted(x, thread.variables[variable].type);
+  }
+
+  void draw(const Statement& statement, Thread& thread) {
+    const auto type = static_cast<DType>(statement.number);
+    if (statement.terms.empty())
+      return assign(thread, statement.variable, {{type, thread.random.uniform(type)}});
+    const Number low = value(statement.terms[0], thread).to(type);
+    const Number high = value(statement.terms[1], thread).to(type);
+    assign(thread, statement.variable,
+           {{type, thread.random.integers(type, low.value, high.value)},
+            low.is_poisoned || high.is_poisoned});
+  }
+
+  void call(const Statement& statement, const Group& group) {
+    run(statement.body, group);
+    for (Thread* thread : group) {
+      const bool is_early = std::exchange(thread->flow, Flow::onward) == Flow::returns_value;
+      assign(*thread, statement.variable,
+             is_early ? thread->returned : value(statement.terms[0], *thread));
+    }
+  }
+
+  void set_field(int number, const Number& x, const Thread& thread) {
+    records->to.set(number_of(thread), number, written(x, code_.record.fields[number]));
+  }
+
+  void set_record(const Statement& statement, const Group& group) {
+    const int count = static_cast<int>(code_.record.fields.size());
+    for (Thread* thread : group) {
+      const bool is_own = statement.terms.size() == 1;
+      const Number index = is_own ? Number{} : value(statement.terms[1], *thread);
+      for (int i = 0; i < count; ++i)
+        thread->saved.push_back(field(i, is_own ? nullptr : &index, *thread));
+    }
+    run(statement.body, group);
+    for (Thread* thread : group) {
+      if (thread->flow == Flow::onward) {
+        const std::span fields = std::span(thread->saved).last(count);
+        fields[statement.number] = value(statement.terms[0], *thread);
+        for (int i = 0; i < count; ++i) set_field(i, fields[i], *thread);
+      }
+      thread->saved.resize(thread->saved.size() - count);
+    }
   }
 
   void start_loop(const Statement& loop, Thread& thread) {
@@ -279,6 +352,8 @@ class Block {
   void run(const Statement& statement, const Group& group) {
     switch (statement.kind) {
       case S::scope: return scope(statement, group);
+      case S::call: return call(statement, group);
+      case S::set_record: return set_record(statement, group);
       case S::branch: {
         std::array<Group, 2> sides;
         for (Thread* thread : group)
@@ -308,6 +383,13 @@ class Block {
       case S::break_: thread.flow = Flow::breaks; return;
       case S::continue_: thread.flow = Flow::continues; return;
       case S::return_: thread.flow = Flow::returns; return;
+      case S::return_value:
+        thread.returned = value(statement.terms[0], thread);
+        thread.flow = Flow::returns_value;
+        return;
+      case S::draw: return draw(statement, thread);
+      case S::set_field:
+        return set_field(statement.number, value(statement.terms[0], thread), thread);
       case S::fence: return;
       case S::last_sum: return last_sum();
       default: return write(statement, thread);
@@ -319,6 +401,10 @@ class Block {
   Values shared_;
 };
 
+std::int64_t as_int64(const Number& x) {
+  return static_cast<std::int64_t>(x.to(DType::int64).value);
+}
+
 }  // namespace
 
 Exact plain_call(const Code& code, Typed first, Typed second) {
@@ -326,13 +412,23 @@ Exact plain_call(const Code& code, Typed first, Typed second) {
   Thread& thread = block.add_thread();
   thread.variables[0] = Number{first}.to(code.variables[0]);
   thread.variables[1] = Number{second}.to(code.variables[1]);
+  thread.random = {as_int64(thread.variables[0]), as_int64(thread.variables[1])};
   block.run();
-  return thread.variables.back().value;
+  const Number result = thread.flow == Flow::returns_value
+                            ? block.converted(thread.returned, code.variables.back())
+                            : thread.variables.back();
+  if (result.is_poisoned) throw OutOfRange{};
+  return result.value;
 }
 
 PlainLaunch plain_launch(const Step& step, const test::Twin& line, const test::Twin& table) {
   const Threads threads(step);
-  PlainLaunch result{.error{}, .out = Values(cell_count * (threads.count() + 1))};
+  PlainLaunch result{.error{},
+                     .out = Values(cell_count * (threads.count() + 1)),
+                     .type = step.code.out,
+                     .shape{cell_count, threads.count() + 1}};
+  std::optional<Records> records;
+  if (step.code.has_records()) records.emplace(step, line.shape[0]);
   bool is_out_of_range = false;
   for (std::int64_t y = 0; y < threads.all[1]; y += threads.block[1]) {
     for (std::int64_t x = 0; x < threads.all[0]; x += threads.block[0]) {
@@ -341,6 +437,7 @@ PlainLaunch plain_launch(const Step& step, const test::Twin& line, const test::T
       block.line = &line;
       block.table = &table;
       block.result = &result;
+      block.records = records ? &*records : nullptr;
       // Under `over`, each row starts a new warp.
       const std::int64_t run = threads.has_blocks ? threads.in_block() : threads.block[0];
       for (std::int64_t i = 0; i < threads.in_block(); ++i) {
@@ -348,6 +445,8 @@ PlainLaunch plain_launch(const Step& step, const test::Twin& line, const test::T
         thread.place = {x + i % threads.block[0], y + i / threads.block[0]};
         thread.warp = i / run * ((run + 31) / 32) + i % run / 32;
         thread.lane = i % run % 32;
+        thread.random = {as_int64({step.operands[2].number}),
+                         thread.place[1] * threads.all[0] + thread.place[0]};
       }
       try {
         block.run();
@@ -359,6 +458,63 @@ PlainLaunch plain_launch(const Step& step, const test::Twin& line, const test::T
   if (!result.error.empty() && (is_out_of_range || result.may_fail))
     throw Invalid("either of two errors may come first");
   if (is_out_of_range) result.error = "IndexError";
+  if (records) {
+    result.out = records->to.bytes();
+    result.type = DType::uint8;
+    result.shape = {std::ssize(result.out)};
+  }
+  return result;
+}
+
+PlainLaunch plain_rows(const Step& step, std::vector<test::Twin> in) {
+  const std::int64_t length = in[0].shape[in[0].rank() - 1];
+  const std::array<Shape, 4> cores{{{length}, {2, length}, {}, {length}}};
+  Shape batch;
+  for (std::size_t i = 0; i < in.size(); ++i) {
+    const Shape& shape = in[i].shape;
+    const auto rank = std::ssize(shape) - std::ssize(cores[i]);
+    if (rank < 0 || !std::equal(shape.begin() + rank, shape.end(), cores[i].begin()))
+      throw Invalid("an argument does not fit");
+    Shape own;
+    for (std::int64_t axis = 0; axis < rank; ++axis) own.push_back(shape[axis]);
+    batch = test::common_shape(batch, own);
+  }
+  const auto whole = [&](const Shape& core) {
+    Shape shape = batch;
+    for (const std::int64_t extent : core) shape.push_back(extent);
+    return shape;
+  };
+  for (std::size_t i = 0; i < in.size(); ++i) in[i] = in[i].broadcast_to(whole(cores[i]));
+
+  PlainLaunch result{.error{}, .out{}, .type = step.code.out, .shape = whole({length})};
+  for (std::int64_t row = 0; row < count_of(batch); ++row) {
+    const auto part = [&](std::size_t i) {
+      const auto first = in[i].values.begin() + row * count_of(cores[i]);
+      return test::Twin{in[i].array, "", in[i].type, cores[i], {first, first + count_of(cores[i])}};
+    };
+    // Each row is a launch of one thread, whose column of the output is as long as the row.
+    const Typed number{DType::int32, in[2].values[row]};
+    const Step launch{
+        .kind = Step::Kind::launch, .operands{{}, {}, {.number = number}}, .list{1, 1}};
+    const test::Twin line = part(0);
+    const test::Twin table = part(1);
+    PlainLaunch own{.error{}, .out = Values(2 * length), .type = result.type, .shape{length, 2}};
+    for (std::int64_t i = 0; i < length && in.size() > 3; ++i)
+      own.out[2 * i] = in[3].values[row * length + i];
+    Block block(step.code);
+    block.launch = &launch;
+    block.line = &line;
+    block.table = &table;
+    block.result = &own;
+    block.add_thread().random = {as_int64({number}), 0};
+    try {
+      block.run();
+    } catch (const OutOfRange&) {
+      result.error = "IndexError";
+    }
+    result.may_fail |= own.may_fail;
+    for (std::int64_t i = 0; i < length; ++i) result.out.push_back(own.out[2 * i]);
+  }
   return result;
 }
 

@@ -1,10 +1,20 @@
 #include "plain_number.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "plain_signs.hpp"
 
 namespace onepass::fuzz {
+namespace {
+
+Number flushed(Number x) {
+  const Exact least = x.type == DType::float32 ? 0x1p-126 : 0x1p-1022;
+  if (std::abs(x.value) < least) x.value *= 0;
+  return x;
+}
+
+}  // namespace
 
 Number Number::as(DType other) const {
   if (std::isnan(value)) throw Invalid("the bits of a NaN are left open");
@@ -42,6 +52,20 @@ Number compute(Op op, std::span<const Number> in) {
   }
   if (!result) throw Invalid("an op does not take its operands");
   return {*result, a.is_poisoned || b.is_poisoned};
+}
+
+Number converted_flushing(const Number& x, DType type) {
+  return x.type == type ? x.to(type) : flushed(flushed(x).to(type));
+}
+
+Number compute_flushing(Op op, std::span<const Number> in) {
+  if (op == Op::negate || op == Op::abs) return compute(op, in);
+  std::vector<Number> operands(in.size());
+  std::ranges::transform(in, operands.begin(), flushed);
+  if (op != Op::where) return flushed(compute(op, operands));
+  const DType type = result_type(op, in);
+  return compute(op, std::array{operands[0], converted_flushing(in[1], type),
+                                converted_flushing(in[2], type)});
 }
 
 }  // namespace onepass::fuzz

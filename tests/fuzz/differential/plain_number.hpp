@@ -25,4 +25,9 @@ inline Number integer(std::int64_t value, DType type = DType::int64) {
 /// `where`, `&&` and `||` drop the poison of what they do not choose.
 Number compute(Op op, std::span<const Number> in);
 
+/// Under `flush_denormals`, arithmetic and conversions take subnormal numbers for zero, and copies
+/// keep them.
+Number converted_flushing(const Number& x, DType type);
+Number compute_flushing(Op op, std::span<const Number> in);
+
 }  // namespace onepass::fuzz

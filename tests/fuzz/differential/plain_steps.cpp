@@ -152,7 +152,9 @@ std::optional<Reading> plain_result(const Step& step, const std::vector<Array<>>
 
 std::string_view plain_refusal(const Step& step, const std::vector<Array<>>& arrays) {
   try {
-    if (step.kind == K::call) plain_call(step.code, {DType::int32}, {DType::int32});
+    // Code with a table has no plain numbers to refuse, and these zeros might be bad indices.
+    if (step.kind == K::call && step.code.constants.empty())
+      plain_call(step.code, {DType::int32}, {DType::int32});
     if (step.kind != K::apply) return "";
     const std::optional<Typed> result =
         by_value(step.op, numbers_of(step, arrays), step.is_untyped);

@@ -17,7 +17,7 @@ namespace {
 using K = Step::Kind;
 
 /// Each is printed only if its name occurs in what follows it.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 15> helpers{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 18> helpers{{
     {"column_major(", R"(template <class T>
 Span<T> column_major(T* data, const Shape& shape) {
   Shape strides = shape;
@@ -131,6 +131,36 @@ Array<T> tallied(Launch launch, const Array<K>& line, Array<T> bins, int n, Targ
   return bins;
 }
 )"},
+    {"on_rows(", R"(template <class F, class A, class B, class... Out>
+auto on_rows(F f, Target target, A line, B table, Array<int> n, Out... out) {
+  const auto result = [&] {
+    if constexpr (sizeof...(out) == 0) return f(line, table, n);
+    else return f(line, table, n, out...), (out, ...);
+  }();
+  synchronize(target);
+  return result;
+}
+)"},
+    {"records<", R"(// The memory is never freed.
+template <class R>
+Span<R> records(long count, long stride, int salt) {
+  const size_t size = (count * std::abs(stride) + 1) * sizeof(R);
+  auto* bytes = new uint8_t[size];
+  for (size_t i = 0; i < size; ++i) {
+    const uint64_t chance = (i + salt) * (i + 7) * 0x9E3779B97F4A7C15 >> 40;
+    bytes[i] = chance % 67 | (chance & 128);
+  }
+  return {reinterpret_cast<R*>(bytes) + (stride < 0 ? (1 - count) * stride : 0), {count}, {stride}};
+}
+)"},
+    {"bytes_of(", R"(// With those between and after the records.
+template <class R>
+Array<uint8_t> bytes_of(Span<R> span) {
+  const long count = span.shape()[0], stride = span.strides()[0];
+  auto* bytes = reinterpret_cast<uint8_t*>(span.data() - (stride < 0 ? (1 - count) * stride : 0));
+  return borrow(Span(bytes, {(count * std::abs(stride) + 1) * sizeof(R)})).copy();
+}
+)"},
     {"launched<", R"(// Each thread has a column of the result. The last column is for atomics.
 template <class T, class Launch, class... Arguments>
 Array<T> launched(Launch launch, long columns, bool is_transposed, Target target, int n, Arguments... arguments) {
@@ -189,9 +219,16 @@ std::string print_launch(const Step& step, const std::vector<std::string>& in,
                     : fmt::format("[{{{{{}, {}}}, {{{}, {}}}}}]", n[2], n[3], n[0], n[1]);
   if (step.kind == K::tally)
     return fmt::format("tallied({}{}, {}, target)", kernel, grid, fmt::join(in, ", "));
-  return fmt::format("launched<{}>({}{}, {}, {}, target, {}, {}, {})", print_type(step.code.out),
-                     print_code(step), grid, Threads(step).count() + 1, step.is_column_major, in[2],
-                     in[0], in[1]);
+  const std::int64_t threads = Threads(step).count();
+  const std::string call =
+      fmt::format("launched<{}>({}{}, {}, {}, target, {}, {}, {}", print_type(step.code.out),
+                  print_code(step), grid, threads + 1, step.is_column_major, in[2], in[0], in[1]);
+  if (!step.code.has_records()) return call + ")";
+  return fmt::format(
+      "[&] {{\n  const auto source = records<Record>({}.size(), {}, 1), own = records<Record>({}, "
+      "{}, 2);\n"
+      "  {}, source, own);\n  return bytes_of(own).to(target);\n  }}()",
+      in[0], step.code.record.from_stride, threads, step.code.record.to_stride, call);
 }
 
 std::string print_apply(const Step& step, std::vector<std::string> in) {
@@ -295,6 +332,7 @@ std::string print_expression(const Step& step, const std::vector<std::string>& i
     case K::fold: return format("{}.reduce({}, {}, keepdims)", print_code(step), in[0], step.axis);
     case K::launch:
     case K::tally: return print_launch(step, in, kernel);
+    case K::rows: return format("on_rows({}, target, {})", print_code(step), fmt::join(in, ", "));
     case K::update: return format("{};\n  a{} {}= {}", in[0], step.name, symbol, in[1]);
     case K::replace: return format("{0};\n  a{1} = a{1} {2} {3}", in[0], step.name, symbol, in[1]);
     case K::memory: return filled(format("new {}[{}]", type, step.shape[0]));
@@ -373,6 +411,11 @@ std::string print_op(Op op, const std::vector<std::string>& operands) {
 std::string print_function(std::string_view name, const Program& program,
                            const std::vector<Check>& checks) {
   std::string text = fmt::format("void {}(Target target) {{\n", name);
+  for (const Step& step : program) {
+    if (!step.code.has_records()) continue;
+    text = fmt::format("{0}{1}  using Record = {2}_record;\n",
+                       print_record(fmt::format("{}_record", name), step.code.record), text, name);
+  }
   const Step* tally = nullptr;
   std::string kernel;
   std::vector<const Step*> open;

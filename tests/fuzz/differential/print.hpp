@@ -22,7 +22,9 @@ std::string print_type(DType type);
 std::string print_number(Typed number);
 std::string print_op(Op op, const std::vector<std::string>& operands);
 
-/// A call of `vectorize` or `jit`.
+/// A call of `vectorize`, `guvectorize` or `jit`.
 std::string print_code(const Step& step);
+/// The definition of a type with this name.
+std::string print_record(std::string_view name, const Record& record);
 
 }  // namespace onepass::fuzz

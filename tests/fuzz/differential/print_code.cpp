@@ -12,39 +12,56 @@ using fmt::format;
 using T = Term::Kind;
 using S = Statement::Kind;
 
+bool is_vec(const Record& record) {
+  return !record.has_unlisted_member &&
+         std::ranges::count(record.fields, record.fields[0]) == std::ssize(record.fields);
+}
+
 class CodePrinter {
  public:
   explicit CodePrinter(const Step& step) : step_(step), code_(step.code) {}
 
   std::string function() {
     const std::vector<DType>& types = code_.variables;
+    result_type_ = types[2];
     return format(
-        "vectorize<{0}({1}, {2})>([](Expr<{1}> v0, Expr<{2}> v1) {{\n    Expr<{0}> v2;\n{3}    "
-        "return v2;\n  }})",
-        print_type(types[2]), print_type(types[0]), print_type(types[1]), lines(code_.body, 2));
+        "vectorize<{0}({1}, {2})>([](Expr<{1}> v0, Expr<{2}> v1) {{\n    Expr<{0}> v2;\n{3}{4}    "
+        "return v2;\n  }}{5})",
+        print_type(types[2]), print_type(types[0]), print_type(types[1]),
+        tools("cast<int64_t>(v0), cast<int64_t>(v1)"), lines(code_.body, 2), options());
   }
 
   std::string kernel() {
+    const bool has_records = code_.has_records();
     std::string text = format(
-        "jit([](View<const {}> line, View<const {}, 2> table, View<{}, 2> out, Expr<int> n) {{\n"
+        "jit([{}](View<const {}> line, View<const {}, 2> table, {}View<{}, 2> out, Expr<int> n) "
+        "{{\n"
         "    const auto me = grid<2>().y * grid_size<1>() + grid<1>();\n",
-        print_type(code_.line), print_type(code_.table), print_type(code_.out));
-    if (code_.has_locals()) {
-      text += format(
-          "    auto cells = local<{0}>({1});\n    for_(0, {1}, [&](Expr<int> i) {{ cells[i] = 0; "
-          "}});\n",
-          print_type(code_.cells), cell_count);
+        has_records ? "&" : "", print_type(code_.line), print_type(code_.table),
+        has_records ? "View<const Record> given, View<Record> to, " : "", print_type(code_.out));
+    if (has_records)
+      text += format("    const auto from = {};\n",
+                     code_.record.from_is_constant ? "constant(source)" : "given");
+    const bool exchanges = code_.has(S::exchange) || code_.has(S::warp_exchange);
+    if (exchanges || code_.is_sized_at_launch)
+      text += "    const auto slot = thread_idx().y * block_dim().x + thread_idx().x;\n";
+    text += cells();
+    if (exchanges) {
+      text +=
+          format("    auto ring = shared<{}>({});\n    ring[slot] = 0;\n", print_type(code_.cells),
+                 code_.is_sized_at_launch ? "block_dim().x * block_dim().y"
+                                          : std::to_string(Threads(step_).in_block()));
     }
-    if (code_.has(S::exchange) || code_.has(S::warp_exchange)) {
-      text += format(
-          "    auto ring = shared<{}>({});\n"
-          "    const auto slot = thread_idx().y * block_dim().x + thread_idx().x;\n"
-          "    ring[slot] = 0;\n",
-          print_type(code_.cells), Threads(step_).in_block());
-    }
-    for (std::size_t i = 0; i < code_.variables.size(); ++i)
-      text += format("    Expr<{}> v{};\n", print_type(code_.variables[i]), i);
-    return text + lines(code_.body, 2) + "  })";
+    return format("{}{}{}{}  }}{}{})", text, tools("n, me"), variables(), lines(code_.body, 2),
+                  has_records ? ", target" : "", options());
+  }
+
+  std::string rows() {
+    return format(
+        "guvectorize(\"{}\", [](View<const {}> line, View<const {}, 2> table, Expr<int> n, "
+        "View<{}> out) {{\n{}{}{}{}  }}{})",
+        signature_of(step_), print_type(code_.line), print_type(code_.table), print_type(code_.out),
+        cells(), tools("n, 0"), variables(), lines(code_.body, 2), options());
   }
 
   std::string tally() {
@@ -58,6 +75,68 @@ class CodePrinter {
   }
 
  private:
+  [[nodiscard]] std::string options() const {
+    return code_.flushes ? ", {.flush_denormals = true}" : "";
+  }
+
+  [[nodiscard]] std::string variables() const {
+    std::string text;
+    for (std::size_t i = 0; i < code_.variables.size(); ++i)
+      text += format("    Expr<{}> v{};\n", print_type(code_.variables[i]), i);
+    return text;
+  }
+
+  /// The table, and a generator with these arguments.
+  [[nodiscard]] std::string tools(std::string_view seed_and_stream) const {
+    if (code_.constants.empty()) return "";
+    std::vector<std::string> numbers(code_.constants.size());
+    std::ranges::transform(code_.constants, numbers.begin(),
+                           [&](Exact x) { return print_number({code_.constant_type, x}); });
+    return format("    [[maybe_unused]] const auto constants = constant<{}>({{{}}});\n{}",
+                  print_type(code_.constant_type), fmt::join(numbers, ", "),
+                  code_.has(S::draw) ? format("    Random random({});\n", seed_and_stream) : "");
+  }
+
+  [[nodiscard]] std::string cells() const {
+    if (!code_.has_locals()) return "";
+    return format(
+        "    auto cells = {0}<{1}>({2}{3});\n    for_(0, {2}, [&](Expr<int> i) {{ {4} = 0; }});\n",
+        code_.is_sized_at_launch ? "shared" : "local", print_type(code_.cells), cell_count,
+        code_.is_sized_at_launch ? ", block_dim().x * block_dim().y + (n & 3)" : "", cell("i"));
+  }
+
+  [[nodiscard]] std::string cell(std::string_view index) const {
+    return code_.is_sized_at_launch ? format("cells({}, slot)", index) : format("cells[{}]", index);
+  }
+
+  [[nodiscard]] std::string own(std::string_view index) const {
+    return format("out({}{})", index, step_.kind == Step::Kind::rows ? "" : ", me");
+  }
+
+  [[nodiscard]] std::string member(int field) const {
+    return is_vec(code_.record) ? format("[{}]", field) : format(".f{}", field);
+  }
+
+  static std::string record(std::span<const std::string> index) {
+    return index.empty() ? "to[me]" : format("from[{}]", index[0]);
+  }
+
+  static std::string draw(const Statement& statement, const std::vector<std::string>& in) {
+    const std::string type = print_type(static_cast<DType>(statement.number));
+    return in.empty()
+               ? format("random.uniform<{}>()", type)
+               : format("random.integers<{0}>(cast<{0}>({1}), cast<{0}>({2}))", type, in[0], in[1]);
+  }
+
+  std::string call(const Statement& statement, const std::string& result, int depth) {
+    const DType outer = std::exchange(result_type_, code_.variables[statement.variable]);
+    std::string text = format("v{} = traced([&] {{\n{}{:{}}return cast<{}>({}); }})()",
+                              statement.variable, lines(statement.body, depth + 1), "",
+                              2 * depth + 2, print_type(result_type_), result);
+    result_type_ = outer;
+    return text;
+  }
+
   std::vector<std::string> values(const std::vector<Term>& terms) {
     std::vector<std::string> texts(terms.size());
     std::ranges::transform(terms, texts.begin(), [&](const Term& term) { return value(term); });
@@ -82,6 +161,8 @@ class CodePrinter {
       case T::cast:
         return format("{}<{}>({})", term.op == Op::bit_cast ? "bit_cast" : "cast",
                       print_type(term.type), in[0]);
+      case T::lookup: return format("constants[{}]", in[0]);
+      case T::field: return record(in) + member(term.number);
       case T::geometry:
         return format("{}().{}", geometries[static_cast<int>(term.geometry)], "xy"[term.number]);
       case T::lane: return "lane_id()";
@@ -89,13 +170,13 @@ class CodePrinter {
       case T::length: return "line.shape(0)";
       case T::line: return format("line[{}]", in[0]);
       case T::table: return format("table({}, {})", in[0], in[1]);
-      case T::local: return format("cells[{}]", in[0]);
+      case T::local: return cell(in[0]);
       case T::element:
         return format("{}({})", term.number == 1 ? "own" : "bins", fmt::join(in, ", "));
       case T::extent: return "bins.shape(0)";
       case T::own: break;
     }
-    return format("out({}, me)", in[0]);
+    return own(in[0]);
   }
 
   std::string lines(const std::vector<Statement>& body, int depth) {
@@ -143,7 +224,25 @@ class CodePrinter {
       case S::scope:
         return format("[&](Expr<{}> v{}) {}({})", print_type(code_.variables[variable]), variable,
                       block(statement.body), in[0]);
+      case S::draw: return format("v{} = {}", variable, draw(statement, in));
+      case S::call: return call(statement, in[0], depth);
+      case S::return_value: return format("return_(cast<{}>({}))", print_type(result_type_), in[0]);
+      case S::set_field: return format("to[me]{} = {}", member(statement.number), in[0]);
+      case S::set_record:
+        return format("[&](Expr<Record> r) {{ {} r{} = {}; to[me] = r; }}({})",
+                      block(statement.body), member(statement.number), in[0],
+                      record(std::span(in).subspan(1)));
       case S::branch:
+        if (statement.has_else_if()) {
+          std::string text = format("if_({}, [&] {})", in[0], block(statement.body));
+          const Statement* link = &statement;
+          while (link->has_else_if()) {
+            link = link->otherwise.data();
+            text += format(".else_if({}, [&] {})", value(link->terms[0]), block(link->body));
+          }
+          return link->otherwise.empty() ? text
+                                         : format("{}.else_([&] {})", text, block(link->otherwise));
+        }
         return format("if_({}, [&] {}{})", in[0], block(statement.body),
                       statement.otherwise.empty() ? "" : ", [&] " + block(statement.otherwise));
       case S::for_loop:
@@ -159,15 +258,16 @@ class CodePrinter {
       case S::break_: return "break_()";
       case S::continue_: return "continue_()";
       case S::return_: return "return_()";
-      case S::set_local: return format("cells[{}] = {}", in[0], in[1]);
-      case S::store: return format("out({}, me) = {}", in[0], in[1]);
+      case S::set_local: return format("{} = {}", cell(in[0]), in[1]);
+      case S::store: return format("{} = {}", own(in[0]), in[1]);
       case S::atomic:
         return format("{}(out({}, grid_size<2>().x * grid_size<2>().y), {})",
                       info(code_.atomic).name, in[0], in[1]);
       case S::exchange:
         return format(
             "ring[slot] = {}; sync_threads(); v{} = ring[Expr<uint16_t>({}) % {}]; sync_threads()",
-            in[0], variable, in[1], Threads(step_).in_block());
+            in[0], variable, in[1],
+            code_.is_sized_at_launch ? "ring.size()" : std::to_string(Threads(step_).in_block()));
       case S::warp_exchange:
         return format(
             "ring[slot] = {}; sync_warp(); v{} = ring[minimum(slot / 32 * 32 + Expr<uint16_t>({}) "
@@ -189,13 +289,30 @@ class CodePrinter {
   const Step& step_;
   const Code& code_;
   int loops_ = 0;
+  /// Of the innermost `call`, or else of the function.
+  DType result_type_ = DType::int32;
 };
 
 }  // namespace
 
+std::string print_record(std::string_view name, const Record& record) {
+  const std::string first = print_type(record.fields[0]);
+  if (is_vec(record))
+    return format("using {} = Vec<{}, {}>;\n\n", name, first, record.fields.size());
+  std::string members;
+  std::string names;
+  for (std::size_t i = 0; i < record.fields.size(); ++i) {
+    members += format("  {} f{};\n", print_type(record.fields[i]), i);
+    names += format(", f{}", i);
+  }
+  if (record.has_unlisted_member) members += format("  {} unlisted;\n", first);
+  return format("struct {0} {{\n{1}}};\nONEPASS_STRUCT({0}{2});\n\n", name, members, names);
+}
+
 std::string print_code(const Step& step) {
   CodePrinter printer(step);
   if (step.kind == Step::Kind::tally) return printer.tally();
+  if (step.kind == Step::Kind::rows) return printer.rows();
   return step.kind == Step::Kind::launch ? printer.kernel() : printer.function();
 }
 

@@ -49,6 +49,11 @@ bool is_last_use(const Program& program, std::size_t step, int name) {
   });
 }
 
+std::string signature_of(const Step& rows) {
+  const std::string n = rows.code.has_fixed_length ? std::to_string(rows.shape[rows.shape.size() - 1]) : "n";
+  return "(" + n + "),(2," + n + "),()->(" + n + ")";
+}
+
 std::size_t end_of(const Program& program, std::size_t begin) {
   const auto ends_it = [&](const Step& step) {
     return step.kind == Step::Kind::end && step.operands[0].name == program[begin].name;

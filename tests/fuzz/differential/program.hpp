@@ -30,7 +30,8 @@ struct Term {
     variable,  ///< `number` says which.
     counter,   ///< Of the loop that lies `number` levels out from the innermost.
     apply,
-    cast,  ///< Of the value, unless `op` is `bit_cast`.
+    cast,    ///< Of the value, unless `op` is `bit_cast`.
+    lookup,  ///< An element of the constant table.
     // Only in kernels:
     geometry,  ///< Along the axis `number`.
     lane,
@@ -39,7 +40,8 @@ struct Term {
     line,       ///< An element of the argument with one axis.
     table,      ///< An element of the argument with two.
     local,
-    own,  ///< An element of the thread's column of the output.
+    own,    ///< An element of the thread's column of the output.
+    field,  ///< `number` of the record `from[index]`, or without an operand of the thread's own.
     // Only in tallies:
     element,  ///< Of the bins, or of shared memory if `number` is 1.
     extent,   ///< Of the first axis of the bins.
@@ -84,15 +86,22 @@ constexpr Op operator_of(Collective what) {
 
 struct Statement {
   enum class Kind : std::uint8_t {
-    assign,      ///< {value}
-    swap,        ///< With the variable `number`.
-    scope,       ///< {value}, with which a new variable hides the old one in the body.
-    branch,      ///< {condition}
-    for_loop,    ///< {begin, end}, in steps of `number`, or in a tally of a third term.
+    assign,    ///< {value}
+    swap,      ///< With the variable `number`.
+    scope,     ///< {value}, with which a new variable hides the old one in the body.
+    branch,    ///< {condition}. With a `number` of 1, a lone branch in `otherwise` is an `else_if`.
+    for_loop,  ///< {begin, end}, in steps of `number`, or in a tally of a third term.
     while_loop,  ///< {condition}
     break_,
     continue_,
+    draw,          ///< {} for `uniform`, or {low, high} for `integers`. `number` is the `DType`.
+    call,          ///< {result} of the body, which is made with `traced`.
+    return_value,  ///< {value}, from the innermost `call`, or else from the function.
     // Only in kernels:
+    set_field,  ///< {value}, in the field `number` of the thread's own record.
+    /// {value} or {value, index}. Reads the thread's own record or `from[index]`, runs the body,
+    /// and stores all that it read as the thread's own, but with the value in the field `number`.
+    set_record,
     return_,
     set_local,  ///< {index, value}
     store,      ///< {row, value}, in the thread's column of the output.
@@ -119,7 +128,23 @@ struct Statement {
   /// The value of the `++` or `--` goes to the first variable.
   bool is_ticket = false;
 
+  [[nodiscard]] bool has_else_if() const {
+    return number == 1 && otherwise.size() == 1 && otherwise[0].kind == Kind::branch;
+  }
   bool operator==(const Statement&) const = default;
+};
+
+/// A struct, and how the two views of it lie in memory.
+struct Record {
+  std::vector<DType> fields{};
+  /// It comes last, and has the type of the first field.
+  bool has_unlisted_member = false;
+  int from_stride = 1;
+  int to_stride = 1;
+  /// The kernel has `from` as a constant table.
+  bool from_is_constant = false;
+
+  bool operator==(const Record&) const = default;
 };
 
 /// A kernel, or a function whose parameters are its first two variables and whose result is its
@@ -135,7 +160,19 @@ struct Code {
   DType cells = DType::int32;
   /// A kernel has one kind, so that the order of its threads does not matter.
   Op atomic = Op::atomic_add;
+  // Only in the themes `routines`, `records` and `rows`, which always have a table:
+  DType constant_type = DType::int32;
+  Values constants{};
+  /// The option `flush_denormals`.
+  bool flushes = false;
+  /// The launch decides the extents of shared memory, and the local array lies there too.
+  bool is_sized_at_launch = false;
+  /// If it has fields, the launch gives the bytes of the records that it writes.
+  Record record{};
+  /// The signature of a function of rows has their length as a number.
+  bool has_fixed_length = false;
 
+  [[nodiscard]] bool has_records() const { return !record.fields.empty(); }
   [[nodiscard]] bool has(Statement::Kind kind) const;
   [[nodiscard]] bool has_locals() const;
   bool operator==(const Code&) const = default;
@@ -180,6 +217,7 @@ struct Step {
     call,     ///< `code` as a vectorized function.
     fold,     ///< Its `reduce`.
     launch,   ///< {line, table, number}. `list` is the threads, x and y, and perhaps the blocks.
+    rows,     ///< {line, table, numbers}, and perhaps the output. `code` as a function of rows.
     tally,    ///< {line, bins, number}. A launch that updates the bins, and `amount` shared ones.
     update,   ///< {a, b}: `a += b` or `a -= b`.
     replace,  ///< {a, b}: `a = a + b` or `a = a - b`.
@@ -235,7 +273,7 @@ struct Step {
   }
   /// The operand that replaces the first integer pick.
   [[nodiscard]] std::size_t first_position() const { return kind == Kind::assign ? 2 : 1; }
-  [[nodiscard]] bool is_launch() const { return kind == Kind::launch || kind == Kind::tally; }
+  [[nodiscard]] bool is_launch() const { return kind >= Kind::launch && kind <= Kind::tally; }
   [[nodiscard]] bool has_kernel_of(const Step& other) const {
     return kind == other.kind && code == other.code && amount == other.amount &&
            shape.size() == other.shape.size();
@@ -272,6 +310,9 @@ struct Threads {
 
 /// Whether no later step uses the name.
 bool is_last_use(const Program& program, std::size_t step, int name);
+
+/// What `guvectorize` is told for a step of `rows`.
+std::string signature_of(const Step& rows);
 
 /// The place of the step that ends the loop which begins here.
 std::size_t end_of(const Program& program, std::size_t begin);

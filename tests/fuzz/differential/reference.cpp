@@ -45,6 +45,15 @@ bool shows_bits_of_nan(const Step& step, const std::vector<Array<>>& arrays) {
   return std::ranges::any_of(test::values_of(arrays.back()), [](Exact x) { return std::isnan(x); });
 }
 
+bool has_bad_lookup(const Step& step, const std::vector<Array<>>& arrays) {
+  try {
+    if (step.kind == K::call && !step.code.constants.empty()) plain_result(step, arrays);
+    return false;
+  } catch (const OutOfRange&) {
+    return true;
+  }
+}
+
 class Reference {
  public:
   explicit Reference(Target target) : target_(target) {}
@@ -180,7 +189,13 @@ class Reference {
       if (!has_good_indices(step, arrays)) return bad_indices(step, arrays, result);
     }
     if (is_poisoned) result.poison = poison_after(step, arrays);
-    if (step.kind == K::launch) return launch(step, arrays, result);
+    if (has_bad_lookup(step, arrays)) {
+      const Shape shape = test::common_shape(arrays[0].shape(), arrays[1].shape());
+      result.array = test::array_of(step.type, Values(count_of(shape)), shape);
+      result.poison = full(shape, true);
+      return true;
+    }
+    if (step.kind == K::launch || step.kind == K::rows) return launch(step, arrays, result);
     if (step.kind == K::tally) return tally(step, arrays, result);
     follow_memory(step, is_known, result);
     if (step.kind == K::memory || (step.takes_memory() && !step.has_result())) {
@@ -286,16 +301,14 @@ class Reference {
   }
 
   bool launch(const Step& step, const std::vector<Array<>>& arrays, Known& result) {
-    if (arrays[0].shape().size() != 1 || arrays[1].shape().size() != 2 ||
-        arrays[0].dtype() != step.code.line || arrays[1].dtype() != step.code.table)
+    const bool has_rows = step.kind == K::rows;
+    std::vector<test::Twin> in(has_rows ? arrays.size() : 2);
+    for (std::size_t i = 0; i < in.size(); ++i) in[i] = twin_of(arrays[i]);
+    if ((has_rows ? in[0].rank() == 0 : in[0].rank() != 1 || in[1].rank() != 2) ||
+        in[0].type != step.code.line || in[1].type != step.code.table)
       throw Invalid("an argument does not fit");
-    const PlainLaunch plain = plain_launch(step, twin_of(arrays[0]), twin_of(arrays[1]));
-    Expected expected{{step.name,
-                       plain.error,
-                       "",
-                       step.code.out,
-                       {cell_count, plain.out.size() / cell_count},
-                       plain.out}};
+    const PlainLaunch plain = has_rows ? plain_rows(step, in) : plain_launch(step, in[0], in[1]);
+    Expected expected{{step.name, plain.error, "", plain.type, plain.shape, plain.out}};
     Reading actual;
     try {
       result.array = executor_.perform(step, arrays).copy();
