@@ -110,6 +110,8 @@ class CodeGenerator {
   Term leaf(bool is_uniform) {
     if (walk_ && dice_.one_in(2)) return row_element(*walk_);
     if (code_.has_records() && !is_uniform && dice_.one_in(3)) return field();
+    if (code_.is_sized_at_launch && !is_uniform && dice_.one_in(6))
+      return {T::local, code_.cells, {row(0)}};
     if (dice_.has_routines() && dice_.one_in(8)) return lookup(is_uniform);
     const int kind = dice_.below(is_kernel_ ? 10 : 7);
     if (kind < 2 || (is_uniform && !is_kernel_)) {
@@ -258,16 +260,14 @@ class CodeGenerator {
     ++context.depth;
     if (room_ > 0 && dice_.one_in(2)) result.body = body(context);
     if (dice_.one_in(2)) return result;
-    if (dice_.one_in(2)) {
+    // A branch around the body would part threads that may meet at a barrier in it.
+    if (dice_.one_in(2) || (context.is_together && !result.body.empty())) {
       result.terms.push_back(record_index());
       return result;
     }
     // Neighbours read neighbouring records, which a CPU loads as whole vectors.
     result.terms.push_back(geometry(Geometry::grid));
-    const Term is_inside = is_in_line(result.terms[1]);
-    return context.is_together && !result.body.empty()
-               ? Statement{S::set_record, {result.terms[0]}, 0, result.number, result.body}
-               : Statement{.kind = S::branch, .terms{is_inside}, .body{result}};
+    return {.kind = S::branch, .terms{is_in_line(result.terms[1])}, .body{result}};
   }
 
   Term row_index(const Walk& walk) {
@@ -476,6 +476,7 @@ class CodeGenerator {
     --room_;
     if (has_warps_ && dice_.one_in(context.warp_is_together ? 2 : 12)) return collective(context);
     if (code_.has_records() && dice_.one_in(2)) return record_statement(context);
+    if (code_.is_sized_at_launch && dice_.one_in(5)) return {S::set_local, {row(1), term(1)}};
     if (dice_.has_routines() && dice_.one_in(4))
       return context.depth < 3 && dice_.one_in(2) ? call(context) : draw();
     const int target = dice_.below(free_variables);
