@@ -237,7 +237,7 @@ class CodeGenerator {
   /// Into `from`, which is as long as the line.
   Term record_index() {
     const Term length{T::length, DType::int64};
-    const Term index = dice_.one_in(2) ? geometry(Geometry::grid) : position();
+    Term index = dice_.one_in(2) ? geometry(Geometry::grid) : position();
     if (is_careless_ && dice_.one_in(2)) return index;
     return apply(Op::modulo, {cast(DType::uint32, index), length});
   }

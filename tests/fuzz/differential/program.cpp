@@ -50,7 +50,8 @@ bool is_last_use(const Program& program, std::size_t step, int name) {
 }
 
 std::string signature_of(const Step& rows) {
-  const std::string n = rows.code.has_fixed_length ? std::to_string(rows.shape[rows.shape.size() - 1]) : "n";
+  const std::string n =
+      rows.code.has_fixed_length ? std::to_string(rows.shape[rows.shape.size() - 1]) : "n";
   return "(" + n + "),(2," + n + "),()->(" + n + ")";
 }
 

@@ -116,7 +116,7 @@ class Tracer {
     test::with_type(code_.constant_type, [&]<class U>(U) {
       U* const first = reinterpret_cast<U*>(memory.data());
       std::ranges::transform(code_.constants, first, [](Exact x) { return static_cast<U>(x); });
-      constants_ = memory_of(onepass::constant(Span(first, {memory.size()})));
+      constants_ = trace_table(number(code_.constant_type), raw_span(Span(first, {memory.size()})));
     });
   }
 
