@@ -122,6 +122,7 @@ Table Aggregation::states_of(const Table& rows) const {
 std::map<std::string, Reductions::Known> Aggregation::states_in(const Table& states) const {
   std::map<std::string, Reductions::Known> known;
   for (const std::string& name : TableAccess::names(states).subspan(keys_.size())) {
+    // `with_states` puts three characters before the name: the mark, the accumulator and the word.
     Reductions::Known& each = known[name.substr(3)];
     each.accumulator = static_cast<Accumulator>(name[1] - 'a');
     each.states.push_back(TableAccess::find(states, name));

@@ -45,11 +45,23 @@ Term literal_term(const Literal& literal) {
       literal);
 }
 
+bool takes_rows(const Step& step) {
+  return reach_of(step) >= Reach::mergeable && reach_of(step) != Reach::array;
+}
+
+/// The place among a call's operands of the one for its first parameter, or else their number.
+std::size_t subject_of(const Step& call) {
+  const std::vector<std::string_view>& parameters = functions().at(callee(call)).parameters;
+  if (call.keywords.size() < call.operands || parameters.empty()) return 0;
+  return std::ranges::find(call.keywords, parameters[0]) - call.keywords.begin();
+}
+
 class Evaluation {
  public:
   Evaluation(std::string_view text, const Scope& scope) : text_(text), scope_(scope) {}
 
   Part run(std::span<const Step> steps, Wanted wanted) {
+    gives_column_ = wanted != Wanted::array;
     for (const Step& step : steps) at(step, [&] { perform(step); });
     Part result = std::move(stack_.back());
     result.term = at(steps.back(), [&] {
@@ -159,13 +171,10 @@ class Evaluation {
       throw TypeError(
           "this does not work within groups; apply it to the table first, with with_column");
     }
-    const bool takes_rows = reach >= Reach::mergeable && reach != Reach::array;
     for (Part& operand : operands) {
-      if (takes_rows || result.level == Level::row) spread_to_rows(operand);
+      if (takes_rows(step) || result.level == Level::row) spread_to_rows(operand);
     }
-    if (!takes_rows) return result;
-    if (!operands.empty() && is_constant(operands[0]))
-      operands[0].term = repeated_for(operands[0].term, scope_.shape_of_constant[0]);
+    if (!takes_rows(step)) return result;
     result.level = reach <= Reach::reduction ? Level::group : Level::row;
     return result;
   }
@@ -180,6 +189,13 @@ class Evaluation {
     std::vector<Term> operands;
     operands.reserve(parts.size());
     for (Part& part : parts) operands.push_back(std::move(part.term));
+    // For a column, as in SQL, sum(1) counts the rows.
+    if (gives_column_ && takes_rows(step) && subject_of(step) < operands.size()) {
+      Term& subject = operands[subject_of(step)];
+      if (subject.is_constant() || subject.as<std::string>() != nullptr ||
+          (scope_.grouping != nullptr && parts[subject_of(step)].level == Level::constant))
+        subject = repeated_for(subject, scope_.shape_of_constant[0]);
+    }
 
     const auto function =
         step.kind == Step::Kind::call ? functions().find(callee(step)) : functions().end();
@@ -254,7 +270,7 @@ class Evaluation {
       raise<TypeError>("write {}(a, b) to choose between two, or {}(a, axis=0) to reduce an axis",
                        function.pairwise, name);
     }
-    Rows rows(scope_, operands, result.key, result.is_pending);
+    Rows rows(scope_, operands.subspan(subject_of(step)), result.key, result.is_pending);
     const Arguments in(function.parameters, function.required, operands, step.keywords, rows);
     // `count()` stands for the table's rows, though it names none.
     uses_names_ |= operands.empty();
@@ -310,6 +326,7 @@ class Evaluation {
   std::string_view text_;
   const Scope& scope_;
   std::vector<Part> stack_;
+  bool gives_column_ = false;
   bool uses_names_ = false;
   /// The greatest extents among the arrays that were named, from the last axis backwards.
   std::vector<double> longest_;

@@ -34,7 +34,7 @@ Array<> extreme_places(Fold fold, const Array<>& values, Rows& rows) {
   Groups& groups = rows.groups();
   const Array<> extreme =
       looked_up(rows.fold(fold == Fold::argmin ? Fold::min : Fold::max, values), groups.ids());
-  const Array<> is_extreme = values == extreme || (values != values && extreme != extreme);
+  const Array<> is_extreme = values == extreme || (isnan(values) && isnan(extreme));
   const Accumulation first{Accumulator::integer_min,
                            {where(is_extreme, places_within(groups), INT64_MAX)}};
   return groups.accumulate({&first, 1})[0][0];

@@ -132,6 +132,7 @@ Term differences(const Arguments& in) {
   Array<> x = values_of(in[0]);
   const bool is_plain_integer = is_integral(x.dtype()) && tag_of(x) == Tag::none;
   if (is_plain_integer) x = x.astype(DType::int64);
+  if (is_half(x.dtype())) x = x.astype(DType::float32);
   if (order == 0) return term_of(x);
   Groups& groups = in.rows().groups();
   const Positions before = maximum(rows_before(groups, 1), 0);

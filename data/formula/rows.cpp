@@ -38,8 +38,7 @@ Array<> Rows::fold(Fold fold, const Array<>& values, std::int64_t ddof) {
 }
 
 Term Rows::reduced(const Column& column) const {
-  if (are_grouped()) return term_of(column);
-  if (column.kind == ColumnKind::text) return (*column.texts)[column.values.item<int>()];
+  if (are_grouped() || column.kind == ColumnKind::text) return term_of(column);
   return term_of(column.tagged().reshape({}));
 }
 

@@ -81,7 +81,7 @@ const Positions& Groups::ids() {
 
 const Positions& Groups::order() {
   if (order_) return *order_;
-  // A sort of 16 bits only counts.
+  // Codes of 16 bits get a counting sort, which is faster.
   const Array<> codes = by_code_.value_or(Walk{}).rows;
   const bool is_narrow = by_code_ && by_code_->groups <= UINT16_MAX;
   eval(order_.emplace(argsort(is_narrow ? codes.astype(DType::uint16) : codes)));

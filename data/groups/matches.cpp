@@ -42,6 +42,7 @@ void add_joint_keys(const KeyPair& pair, std::vector<Column>& keys) {
     const Array<> joint = concatenate({left.values.astype(both), right.values.astype(both)});
     // A missing value is the least `int64`, which would make the range of codes vast.
     const bool has_tag = may_hold_missing_time(left.tag()) || may_hold_missing_time(right.tag());
+    // Beside a plain `int64`, for which that is a value, it has to stay one.
     const bool is_plain =
         left.tag() != right.tag() && (left.tag() == Tag::none ? a : b) == DType::int64;
     keys.push_back(Column::of(with_tag(joint, has_tag && !is_plain ? Tag::integer : Tag::none)));
@@ -95,6 +96,7 @@ Array<bool> Matches::right_is_matched() const {
 
 Matches::Pairs Matches::pairs(bool keeps_unmatched, FunctionRef<void(double)> check) const {
   const Array<> last = last_rows(right_, range_ + 1);
+  // If no right key repeats, each left row has at most one match.
   if ((count_nonzero(last >= 0) == count_nonzero(right_ < range_)).item<bool>()) {
     const Array<> found = looked_up(last, left_);
     eval(found);

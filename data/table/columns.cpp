@@ -16,16 +16,21 @@ std::shared_ptr<const ColumnOrigin> joined_origin(std::span<const Column> column
   ColumnOrigin joined;
   bool has_nulls = false;
   std::vector<Array<>> nulls;
+  std::vector<DType> types;
   for (const Column& column : columns) {
     const ColumnOrigin own = column.origin != nullptr ? *column.origin : ColumnOrigin{};
     if (!joined.zone) joined.zone = own.zone;
-    if (&column == columns.data()) joined.integers = own.integers;
-    if (own.integers != joined.integers) joined.integers.reset();
+    types.push_back(own.integers.value_or(column.values.dtype()));
     has_nulls |= own.nulls.has_value();
     nulls.push_back(
         own.nulls.value_or(zeros<bool>({column.values.size()}).to(column.values.target())));
   }
   if (has_nulls) joined.nulls = concatenate(nulls);
+  const auto stands_for_integers = [](const Column& column) {
+    return column.origin != nullptr && column.origin->integers;
+  };
+  if (std::ranges::any_of(columns, stands_for_integers) && is_integral(common_type(types)))
+    joined.integers = common_type(types);
   if (!has_nulls && !joined.zone) return nullptr;
   return std::make_shared<ColumnOrigin>(std::move(joined));
 }

@@ -63,8 +63,7 @@ std::size_t decode_chunk(unsigned flags, std::size_t count, const unsigned* sett
   // The fourth setting is the size of a chunk, and libhdf5 would read beyond a shorter one. A
   // checksum, or the stored form of a string's pointer, makes it longer.
   const std::size_t stated = count >= 4 ? settings[3] : 0;
-  if (bytes == 0 || (stated > 0 && (bytes < stated || bytes > 2 * stated + 64)))
-    return refuse_chunk(damaged);
+  if (stated == 0 || bytes < stated || bytes > 2 * stated + 64) return refuse_chunk(damaged);
 
   std::unique_ptr<void, herr_t (*)(void*)> chunk(h5().H5allocate_memory(bytes, false),
                                                  h5().H5free_memory);

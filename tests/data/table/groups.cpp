@@ -224,5 +224,19 @@ TEST_CASE("what groups cannot do is named") {
   CHECK_RAISES(TypeError, "does not work within groups", groups.with_column("a", "sort(n)"));
 }
 
+TEST_CASE("the subject of a reduction may be a constant or named last, and its result text") {
+  Table table;
+  table.set("key", Array<int>{0, 0, 0});
+  table.set("name", Text{"fig", "pear", "fig"});
+  table.set("n", Array<int>{4, 2, 9});
+  for (const auto& groups : {table.group_by({}), table.group_by({"key"})}) {
+    const auto column = [&](const char* formula) { return groups.with_column("x", formula)["x"]; };
+    CHECK(holds(column("10 * count(1) + cumsum(1)"), {31, 32, 33}));
+    CHECK(holds(column("rank(method='min', x=n) + quantile(q=0.5, x=n)"), {6, 5, 7}));
+    CHECK(holds(column("name == first(name) and contains(max(name), 'ea')"), {1, 0, 1}));
+    CHECK(holds(column("argmax(shift(n > 3, -1))"), {2, 2, 2}));
+  }
+}
+
 }  // namespace
 }  // namespace onepass::test
