@@ -5,8 +5,8 @@
 #include <onepass/formula.hpp>
 #include <onepass/math.hpp>
 
+#include "data/formula/evaluate.hpp"
 #include "data/formula/functions.hpp"
-#include "data/formula/parser.hpp"
 #include "data/table/columns.hpp"
 
 namespace onepass::detail::inline data {
@@ -27,6 +27,7 @@ struct Subformula {
   std::optional<std::vector<std::string>> literals{};
   /// These hold wherever it is true.
   std::vector<Conjunct> conjuncts{};
+  bool uses_column = false;
 };
 
 Op mirrored(Op op) {
@@ -69,15 +70,14 @@ Subformula operation_on(const formula::Step& step, std::span<const Subformula> o
 }
 
 bool is_elementwise_call(const formula::Step& call, std::span<const Subformula> operands) {
-  if (call.token.is("@")) return false;
-  const auto& name = std::get<std::string>(call.token.value);
-  if (name == "select") return true;
-  if (name == "isin") return operands.size() > 1 && !operands[0].is_list && operands[1].is_list;
-  // Elsewhere a list is an array, whose elements go with certain rows.
-  if (std::ranges::any_of(operands, &Subformula::is_list)) return false;
-  const auto found = formula::functions().find(name);
-  if (found == formula::functions().end() || name == "isclose" || name == "nan_to_num") return true;
-  return found->second.broadcasts && std::ranges::count(found->second.parameters, "axis") == 0;
+  const formula::Reach reach = formula::reach_of(call);
+  if (reach == formula::Reach::element_of_first) {
+    return operands.size() > call.keywords.size() && !operands[0].is_list &&
+           std::ranges::none_of(operands.subspan(1), &Subformula::uses_column);
+  }
+  // Outside `select` a list is an array, whose elements go with certain rows.
+  return reach == formula::Reach::element && (formula::callee(call) == "select" ||
+                                              std::ranges::none_of(operands, &Subformula::is_list));
 }
 
 /// The formula for whether the comparison may hold between the bounds.
@@ -121,6 +121,7 @@ RowFilter::RowFilter(std::string text, std::span<const std::string> names)
         result.conjuncts = conjuncts_of(step.op, operands[0], operands[1]);
         break;
     }
+    result.uses_column = result.column || std::ranges::any_of(operands, &Subformula::uses_column);
     if (step.is_chained) stack.push_back(std::move(operands.back()));
   }
   if (is_elementwise) conjuncts = std::move(stack.back().conjuncts);
