@@ -14,8 +14,12 @@ onepass_unit(onepass_data formula
 onepass_unit(onepass_data formula
   aggregation.cpp calendar.cpp durations.cpp row_functions.cpp rows.cpp table_queries.cpp)
 onepass_unit(onepass_data dataset
-  aggregates.cpp dataset.cpp partial.cpp partitions.cpp traversal.cpp partitioning.cpp progress_bar.cpp ranks.cpp
-  reader.cpp rows.cpp schema.cpp source.cpp steps.cpp)
+  aggregates.cpp cut_check.cpp dataset.cpp message.cpp partitioning.cpp partitions.cpp pieces.cpp
+  pipeline.cpp progress_bar.cpp ranks.cpp reader.cpp rows.cpp run.cpp schema.cpp source.cpp spill.cpp
+  steps.cpp traversal.cpp)
+onepass_unit(onepass_data dataset/queries
+  calls.cpp carried.cpp columns.cpp concatenate.cpp describe.cpp duplicates.cpp formulas.cpp
+  grouped.cpp join.cpp sort.cpp summary.cpp)
 onepass_unit(onepass_data exchange
   arrow_chunk.cpp arrow_columns.cpp arrow_export.cpp arrow_import.cpp c_interface.cpp c_settings.cpp
   c_status.cpp dlpack.cpp external_memory.cpp)

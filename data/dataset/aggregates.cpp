@@ -1,168 +1,294 @@
-// Computes many aggregates in one traversal. Every rank merges the partial results in partition
-// order, which gives the same bits for any number of ranks.
+// `Aggregate`s, as formulas of reductions. Many share one traversal, and every rank merges their
+// states in partition order, which gives the same bits for any number of ranks.
 #include <algorithm>
-#include <onepass/eval.hpp>
+#include <onepass/math.hpp>
 
-#include "data/dataset/message.hpp"
-#include "data/dataset/partial.hpp"
+#include "data/dataset/queries/summary.hpp"
+#include "data/dataset/same_columns.hpp"
+#include "data/dataset/steps.hpp"
 #include "data/dataset/traversal.hpp"
 
 namespace onepass {
+
+/// What an `Aggregate` computes: one statistic of one column of a pipeline's result.
+struct detail::AggregateSpec {
+  Pipeline pipeline;
+  /// "sum", "min", "max", "mean" or "count".
+  std::string_view function;
+  /// Nothing for the number of rows.
+  std::optional<std::string> column;
+  bool skips_missing = false;
+
+  [[nodiscard]] bool picks() const { return function == "min" || function == "max"; }
+};
+
 namespace {
 
 using detail::AggregateSpec;
+using detail::Column;
 using detail::DatasetAccess;
 using detail::Pipeline;
+using detail::raise;
+using detail::TableAccess;
 using namespace detail::datasets;
 
-Aggregate make_aggregate(const Dataset& dataset, AggregateSpec::Kind kind, std::string_view column,
-                         detail::AggregateOptions options) {
-  AggregateSpec spec{DatasetAccess::pipeline(dataset), kind, std::string(column),
+Aggregate make_aggregate(const Dataset& dataset, std::string_view function,
+                         std::optional<std::string> column, detail::AggregateOptions options = {}) {
+  AggregateSpec spec{DatasetAccess::pipeline(dataset), function, std::move(column),
                      options.skip_missing};
-  if (kind != AggregateSpec::Kind::rows) spec.pipeline.require(spec.name(), column);
+  if (spec.column) spec.pipeline.require(function, *spec.column);
   return DatasetAccess::aggregate(std::make_shared<const AggregateSpec>(std::move(spec)));
 }
 
 bool can_share_traversal(const Pipeline& a, const Pipeline& b) {
-  return a.source == b.source && a.cluster == b.cluster && a.target == b.target;
+  return a.source == b.source && a.cluster == b.cluster && a.target == b.target &&
+         a.stage == b.stage && (a.stage == nullptr || a.last == b.last);
 }
 
-/// A column to read only for counting rows: the first that all files have, if there is one.
-std::string any_column(const Pipeline& pipeline) {
-  for (const std::string& name : *pipeline.inputs) {
-    const auto has = [&](const SourceFile& file) {
-      return std::ranges::binary_search(*file.names, name) && file.table->can_read(name);
-    };
-    if (std::ranges::all_of(pipeline.source->files, has)) return name;
+/// The aggregates of one pipeline's result.
+class Statistics {
+ public:
+  explicit Statistics(std::vector<const AggregateSpec*> specs) : specs_(std::move(specs)) {
+    for (const AggregateSpec* spec : specs_) {
+      if (spec->column) names_.insert(*spec->column);
+    }
   }
-  return pipeline.inputs->front();
-}
 
+  [[nodiscard]] const Names& names() const { return names_; }
+
+  /// The columns that the aggregates use.
+  [[nodiscard]] Table operands(const Table& rows) const {
+    for (const AggregateSpec* spec : specs_) {
+      if (spec->column && spec->function != "count") check(*spec, *spec->column, rows);
+    }
+    return names_.empty() ? only(rows, {}) : rows.select(std::vector(names_.begin(), names_.end()));
+  }
+
+  /// The result of spec `i` is the column of that number.
+  [[nodiscard]] detail::formula::Aggregation aggregation(const Table& operands) const {
+    detail::NamedFormulas formulas{{"rows", "count()"}};
+    for (std::size_t i = 0; i < specs_.size(); ++i) {
+      const AggregateSpec& spec = *specs_[i];
+      const std::string column = spec.column ? in_backquotes(*spec.column) : "";
+      formulas.emplace_back(
+          std::to_string(i),
+          fmt::format("{}{}({})", spec.skips_missing ? "nan" : "", spec.function, column));
+      // A formula's minimum always skips missing times, so they are counted.
+      if (spec.column && spec.picks() && !spec.skips_missing &&
+          may_hold_missing_time(TableAccess::find(operands, *spec.column).tag()))
+        formulas.emplace_back(fmt::format("present {}", i), fmt::format("count({})", column));
+    }
+    return {{}, formulas};
+  }
+
+  /// `model` has the operands' columns.
+  [[nodiscard]] std::vector<Array<>> results(MergedStates& states, const Table& model) const {
+    for (const AggregateSpec* spec : specs_) {
+      if (!states.is_empty() || !spec->picks()) continue;
+      raise<ShapeError>(R"(Dataset::{}: column "{}" has no rows; check count() first)",
+                        spec->function, spec->column.value_or(""));
+    }
+    const Table totals = states.finish(model);
+    std::vector<Array<>> all;
+    for (std::size_t i = 0; i < specs_.size(); ++i) {
+      Column total = TableAccess::find(totals, std::to_string(i));
+      if (const std::string present = fmt::format("present {}", i); totals.contains(present))
+        total = missing_where((totals[present] < totals["rows"]).as<bool>(), total, "the result");
+      all.push_back(total.tagged().reshape({}));
+    }
+    eval(all);
+    return all;
+  }
+
+ private:
+  static void check(const AggregateSpec& spec, const std::string& name, const Table& rows) {
+    const detail::ColumnType type = TableAccess::find(rows, name).type();
+    if (type.kind != ColumnKind::text && (type.kind != ColumnKind::time || spec.picks())) return;
+    const bool may_be_stray = type.kind == ColumnKind::text && !spec.pipeline.source->states_types;
+    raise<TypeError>(
+        R"(Dataset::{}: column "{}" is {}; make numbers of it in map_partitions{})", spec.function,
+        name, name_of(type),
+        may_be_stray ? ", or give it a type in CsvOptions::types to find the cell that is no number"
+                     : "");
+  }
+
+  std::vector<const AggregateSpec*> specs_;
+  Names names_;
+};
+
+/// Computes the statistics of pipelines without stages in one traversal.
 class Totals final : public Consumer {
  public:
-  explicit Totals(std::vector<const AggregateSpec*> specs)
-      : specs_(std::move(specs)),
-        traversal_(pipelines(), Traversal::Purpose::aggregates, title()) {}
+  Totals(std::vector<Pipeline> pipelines, std::span<const Statistics> statistics,
+         std::string_view title)
+      : statistics_(statistics),
+        target_(pipelines[0].target),
+        traversal_(narrowed(std::move(pipelines)), Traversal::Purpose::aggregates, title) {}
 
-  std::vector<Array<>> compute() {
+  std::vector<std::vector<Array<>>> compute() {
     traversal_.run(*this);
-    // Even a sum of no rows has a type, which the first partition's result gives.
-    std::map<std::size_t, Table> without_rows;
-    for (std::size_t i = 0; i < specs_.size(); ++i) {
-      if (totals_[i].rows > 0) continue;
-      const std::string message = traversal_.ranks().broadcast(0, [&] {
-        const auto [entry, is_new] = without_rows.try_emplace(pipeline_of_[i]);
-        if (is_new) entry->second = traversal_.compute_first_partition(pipeline_of_[i]);
-        return evaluate({PendingPartial(*specs_[i], entry->second)});
+    std::vector<std::vector<Array<>>> results;
+    for (std::size_t i = 0; i < totals_.size(); ++i) {
+      Total& total = totals_[i];
+      // Even a sum of no rows has a type, which the first partition's result gives.
+      traversal_.ranks().attempt([&] {
+        if (!total.states) note(i, statistics_[i].operands(traversal_.compute_first_partition(i)));
       });
-      totals_[i] = MessageReader(message).take<Partial>();
+      traversal_.ranks().barrier();
+      results.push_back(statistics_[i].results(*total.states, total.model));
     }
-    std::vector<Array<>> results;
-    results.reserve(specs_.size());
-    for (std::size_t i = 0; i < specs_.size(); ++i)
-      results.push_back(final_value(*specs_[i], totals_[i]));
     return results;
   }
 
  private:
-  /// The pipelines to run: one for each distinct last step, and one for all aggregates of the
-  /// files' own columns. Fills in `pipeline_of_`.
-  std::vector<Pipeline> pipelines() {
-    std::vector<Pipeline> all;
-    std::vector<std::string> plain_columns;
-    for (const AggregateSpec* spec : specs_) {
-      const Pipeline& pipeline = spec->pipeline;
-      const auto same = std::ranges::find(all, pipeline.last, &Pipeline::last);
-      pipeline_of_.push_back(same - all.begin());
-      if (same == all.end()) all.push_back(pipeline);
-      all[0].memory_budget = std::min(all[0].memory_budget, pipeline.memory_budget);
-      if (!all[0].report) all[0].report = pipeline.report;
-      if (pipeline.last == nullptr && spec->kind != AggregateSpec::Kind::rows &&
-          std::ranges::count(plain_columns, spec->column) == 0) {
-        plain_columns.push_back(spec->column);
-      }
+  /// The operands without rows, and the states of those of one partition.
+  using Partial = std::pair<Table, Table>;
+  struct Total {
+    SameColumns columns;
+    Table model;
+    std::unique_ptr<MergedStates> states;
+  };
+
+  /// Pipelines that begin with the same step run it once, on the columns that any of them needs.
+  [[nodiscard]] std::vector<Pipeline> narrowed(std::vector<Pipeline> all) const {
+    const auto first_step = [](const Pipeline& each) {
+      return each.last != nullptr ? steps_of(each)[0] : nullptr;
+    };
+    std::map<const Step*, Names> read;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      const Pipeline own = all[i].narrowed(statistics_[i].names());
+      read[first_step(own)].insert(own.inputs->begin(), own.inputs->end());
     }
     for (Pipeline& pipeline : all) {
-      if (pipeline.last != nullptr) continue;
-      if (plain_columns.empty()) plain_columns.push_back(any_column(pipeline));
-      pipeline.inputs = std::make_shared<const std::vector<std::string>>(plain_columns);
+      std::vector<std::string> inputs =
+          pipeline.is_plain() ? pipeline.source->names : *pipeline.inputs;
+      const Names& names = read[first_step(pipeline)];
+      std::erase_if(inputs, [&](const std::string& name) { return !names.contains(name); });
+      pipeline.inputs = std::make_shared<const std::vector<std::string>>(std::move(inputs));
     }
     return all;
   }
 
-  [[nodiscard]] std::string title() const {
-    std::string text = "aggregates";
-    for (const AggregateSpec* spec : specs_) {
-      text += fmt::format(" {}({}, {}, {})", spec->name(), spec->column, spec->skips_missing,
-                          spec->pipeline.last != nullptr);
-    }
-    return text;
-  }
-
-  static std::string evaluate(const std::vector<PendingPartial>& pending) {
-    std::vector<const detail::ArrayBase*> arrays;
-    for (const PendingPartial& each : pending) each.list_arrays(arrays);
-    detail::evaluate_arrays(arrays, {});
-    std::string message;
-    for (const PendingPartial& each : pending) put(message, each.read());
-    return message;
+  void note(std::size_t pipeline, const Table& operands) {
+    Total& total = totals_[pipeline];
+    if (!statistics_[pipeline].names().empty()) total.columns.conform(operands);
+    if (total.states) return;
+    total.model = without_rows(operands);
+    total.states = std::make_unique<MergedStates>(statistics_[pipeline].aggregation(operands));
   }
 
   void start() override {
-    totals_.assign(specs_.size(), {});
+    totals_ = std::vector<Total>(statistics_.size());
     waiting_.clear();
   }
 
   void take(std::size_t partition, std::span<const Table> results) override {
-    std::vector<PendingPartial> pending(specs_.size());
-    for (std::size_t i = 0; i < specs_.size(); ++i) {
-      const Table& table = results[pipeline_of_[i]];
-      if (table.rows() > 0) pending[i] = PendingPartial(*specs_[i], table);
+    std::vector<Partial>& partials = waiting_[partition];
+    partials.resize(results.size());
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (results[i].rows() == 0) continue;
+      const Table operands = statistics_[i].operands(results[i]);
+      partials[i] = {without_rows(operands),
+                     statistics_[i].aggregation(operands).states_of(operands)};
     }
-    waiting_[partition] = evaluate(pending);
   }
 
   void merge(std::size_t partition, int owner) override {
-    const std::string message = traversal_.ranks().broadcast(
-        owner, [&] { return std::move(waiting_.extract(partition).mapped()); });
-    MessageReader reader(message);
-    for (std::size_t i = 0; i < specs_.size(); ++i)
-      detail::datasets::merge(*specs_[i], totals_[i], reader.take<Partial>());
+    Ranks& ranks = traversal_.ranks();
+    std::vector<Partial> partials = std::move(waiting_[partition]);
+    waiting_.erase(partition);
+    partials.resize(totals_.size());
+    for (std::size_t i = 0; i < totals_.size(); ++i) {
+      const Table model = ranks.send_table(owner, partials[i].first, true, target_);
+      const Table states = ranks.send_table(owner, partials[i].second, true, target_);
+      if (states.rows() == 0) continue;
+      ranks.attempt([&] {
+        note(i, model);
+        totals_[i].states->add(states);
+      });
+    }
   }
 
-  std::vector<const AggregateSpec*> specs_;
-  /// For each spec, the index of its pipeline in the traversal.
-  std::vector<std::size_t> pipeline_of_;
+  std::span<const Statistics> statistics_;
+  Target target_;
   Traversal traversal_;
-  std::vector<Partial> totals_;
-  /// By partition, this rank's serialised `Partial`s that are yet to be merged.
-  std::map<std::size_t, std::string> waiting_;
+  std::vector<Total> totals_;
+  /// By partition, this rank's partial results that are yet to be merged.
+  std::map<std::size_t, std::vector<Partial>> waiting_;
 };
+
+std::vector<Array<>> compute_staged(const Pipeline& pipeline, const Statistics& statistics) {
+  std::vector<Array<>> results;
+  perform(pipeline, false, [&](Run& run) {
+    Stream rows = run.rows(pipeline, statistics.names());
+    const Table first = statistics.operands(rows.first());
+    const Table model = without_rows(first);
+    const detail::formula::Aggregation aggregation = statistics.aggregation(model);
+    MergedStates states(aggregation);
+    if (first.rows() > 0) states.add(aggregation.states_of(first));
+    while (const std::optional<Table> part = rows.next())
+      states.add(aggregation.states_of(statistics.operands(*part)));
+    results = statistics.results(states, model);
+  });
+  return results;
+}
+
+/// The specs can share a traversal.
+std::vector<Array<>> compute_together(std::span<const AggregateSpec* const> specs) {
+  // There is a pipeline for each distinct last step.
+  std::vector<Pipeline> pipelines;
+  std::vector<std::vector<const AggregateSpec*>> of_pipeline;
+  std::vector<std::pair<std::size_t, std::size_t>> places;
+  std::string title = "aggregates";
+  for (const AggregateSpec* spec : specs) {
+    const Pipeline& pipeline = spec->pipeline;
+    const std::size_t same =
+        std::ranges::find(pipelines, pipeline.last, &Pipeline::last) - pipelines.begin();
+    if (same == pipelines.size()) pipelines.push_back(pipeline);
+    // Plain pipelines may have selected different columns.
+    if (pipeline.is_plain() && spec->column && !pipelines[same].has(*spec->column)) {
+      pipelines[same].add_name(*spec->column);
+      pipelines[same].inputs = pipelines[same].names;
+    }
+    of_pipeline.resize(pipelines.size());
+    places.emplace_back(same, of_pipeline[same].size());
+    of_pipeline[same].push_back(spec);
+    pipelines[0].memory_budget = std::min(pipelines[0].memory_budget, pipeline.memory_budget);
+    if (!pipelines[0].report) pipelines[0].report = pipeline.report;
+    title += fmt::format(" {}({}, {}, {})", spec->function, spec->column.value_or(""),
+                         spec->skips_missing, pipeline.last != nullptr);
+  }
+  const std::vector<Statistics> statistics(of_pipeline.begin(), of_pipeline.end());
+  if (pipelines[0].stage != nullptr) return compute_staged(pipelines[0], statistics[0]);
+  const std::vector<std::vector<Array<>>> totals = Totals(pipelines, statistics, title).compute();
+  std::vector<Array<>> results;
+  results.reserve(places.size());
+  for (const auto& [pipeline, place] : places) results.push_back(totals[pipeline][place]);
+  return results;
+}
 
 }  // namespace
 
 Aggregate Dataset::sum(std::string_view column, detail::AggregateOptions options) const {
-  return make_aggregate(*this, AggregateSpec::Kind::sum, column, options);
+  return make_aggregate(*this, "sum", std::string(column), options);
 }
 
 Aggregate Dataset::min(std::string_view column, detail::AggregateOptions options) const {
-  return make_aggregate(*this, AggregateSpec::Kind::min, column, options);
+  return make_aggregate(*this, "min", std::string(column), options);
 }
 
 Aggregate Dataset::max(std::string_view column, detail::AggregateOptions options) const {
-  return make_aggregate(*this, AggregateSpec::Kind::max, column, options);
+  return make_aggregate(*this, "max", std::string(column), options);
 }
 
 Aggregate Dataset::mean(std::string_view column, detail::AggregateOptions options) const {
-  return make_aggregate(*this, AggregateSpec::Kind::mean, column, options);
+  return make_aggregate(*this, "mean", std::string(column), options);
 }
 
-Aggregate Dataset::count() const {
-  return make_aggregate(*this, AggregateSpec::Kind::rows, "", {});
-}
+Aggregate Dataset::count() const { return make_aggregate(*this, "count", std::nullopt); }
 
 Aggregate Dataset::count(std::string_view column) const {
-  return make_aggregate(*this, AggregateSpec::Kind::count, column, {});
+  return make_aggregate(*this, "count", std::string(column));
 }
 
 Array<> Aggregate::compute() const { return onepass::compute(std::vector{*this})[0]; }
@@ -182,7 +308,7 @@ std::vector<Array<>> compute(const std::vector<Aggregate>& aggregates) {
       is_done[i] = true;
     }
     auto place = places.begin();
-    for (Array<>& each : Totals(std::move(specs)).compute()) results[*place++] = std::move(each);
+    for (Array<>& each : compute_together(specs)) results[*place++] = std::move(each);
   }
   return results;
 }

@@ -1,13 +1,11 @@
 // Making datasets. Nothing here reads a row.
 #include <algorithm>
-#include <set>
 
 #include "data/dataset/any_format.hpp"
 #include "data/dataset/pipeline.hpp"
 #include "data/formats/csv/csv.hpp"
 #include "data/formats/hdf5/hdf5.hpp"
 #include "runtime/support/allowance.hpp"
-#include "runtime/support/nearest.hpp"
 
 namespace onepass {
 
@@ -32,19 +30,7 @@ Dataset scan(const Format& format, const std::vector<std::string>& paths) {
   return DatasetAccess::dataset({.source = source, .inputs = names, .names = names});
 }
 
-void add_step(Pipeline& pipeline, std::function<Table(Table)> function) {
-  pipeline.last = std::make_shared<const Step>(Step{pipeline.last, std::move(function)});
-}
-
 }  // namespace
-
-void Pipeline::require(std::string_view operation, std::string_view name) const {
-  if (names != nullptr && std::ranges::find(*names, name) == names->end()) {
-    raise<KeyError>(R"(Dataset::{}: there is no column "{}"; the nearest is "{}")", operation, name,
-                    nearest(name, *names));
-  }
-  if (last == nullptr) source->require(std::array{std::string(name)});
-}
 
 Dataset detail::scan_files(const Format& format, const std::vector<std::string>& paths) {
   return scan(format, paths);
@@ -62,27 +48,9 @@ Dataset scan_hdf5(const std::vector<std::string>& paths, const Hdf5Options& opti
 Dataset Dataset::map_partitions(std::function<Table(Table)> f) const {
   if (!f) throw ValueError("Dataset::map_partitions: the function is empty");
   Pipeline pipeline = DatasetAccess::pipeline(*this);
-  if (pipeline.last == nullptr) pipeline.source->require(*pipeline.inputs);
-  add_step(pipeline, std::move(f));
+  if (pipeline.is_plain()) pipeline.source->require(*pipeline.inputs);
+  pipeline = pipeline.then({.before = nullptr, .function = std::move(f), .is_opaque = true});
   pipeline.names = nullptr;
-  return DatasetAccess::dataset(std::move(pipeline));
-}
-
-Dataset Dataset::select(const std::vector<std::string>& names) const {
-  if (names.empty()) throw ValueError("Dataset::select: no column is named; name at least one");
-  Pipeline pipeline = DatasetAccess::pipeline(*this);
-  std::set<std::string_view> seen;
-  for (const std::string& name : names) {
-    pipeline.require("select", name);
-    if (!seen.insert(name).second)
-      raise<KeyError>("Dataset::select: column \"{}\" is named twice; name each once", name);
-  }
-  pipeline.names = std::make_shared<const std::vector<std::string>>(names);
-  if (pipeline.last == nullptr) {
-    pipeline.inputs = pipeline.names;
-  } else {
-    add_step(pipeline, [kept = pipeline.names](const Table& table) { return table.select(*kept); });
-  }
   return DatasetAccess::dataset(std::move(pipeline));
 }
 

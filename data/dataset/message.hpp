@@ -1,10 +1,11 @@
-// Serialises the messages between ranks. Values go as raw bytes, since all ranks run the same
-// program on the same kind of machine.
+// Serialises the messages between ranks, and spilled rows. Values go as raw bytes, since all
+// ranks run the same program on the same kind of machine.
 #pragma once
 
 #include <string>
 #include <string_view>
 
+#include "data/table/host_columns.hpp"
 #include "ir/core/types.hpp"
 
 namespace onepass::detail::inline data::datasets {
@@ -46,5 +47,8 @@ class MessageReader {
 
   std::string_view rest_;
 };
+
+void put_column(std::string& message, const HostColumn& column);
+HostColumn take_column(MessageReader& reader);
 
 }  // namespace onepass::detail::inline data::datasets

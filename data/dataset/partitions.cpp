@@ -1,23 +1,34 @@
 // `Dataset::partitions`: iterating over a dataset one partition at a time.
 #include <onepass/eval.hpp>
 
+#include "data/dataset/run.hpp"
 #include "data/dataset/same_columns.hpp"
 #include "data/dataset/traversal.hpp"
 
 namespace onepass {
 
-/// Each rank iterates at its own pace. The ranks synchronise once at the end, however their loops
-/// end.
+/// Gives a table without rows at the end.
 class detail::Partitions::State {
  public:
-  explicit State(const Pipeline& pipeline)
-      : traversal_({pipeline}, datasets::Traversal::Purpose::rows, "partitions") {
+  virtual ~State() = default;
+  virtual Table next() = 0;
+
+  class OfFiles;
+  class OfStage;
+};
+
+/// Each rank iterates at its own pace. The ranks synchronise once at the end, however their loops
+/// end.
+class detail::Partitions::State::OfFiles final : public State {
+ public:
+  explicit OfFiles(const Pipeline& pipeline)
+      : traversal_({pipeline.narrowed({})}, datasets::Traversal::Purpose::rows, "partitions") {
     traversal_.resolve_types();
   }
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
+  OfFiles(const OfFiles&) = delete;
+  OfFiles& operator=(const OfFiles&) = delete;
 
-  ~State() {
+  ~OfFiles() override {
     try {
       if (std::uncaught_exceptions() > exceptions_) {
         traversal_.ranks().attempt(
@@ -28,8 +39,7 @@ class detail::Partitions::State {
     }
   }
 
-  /// The next partition that has rows, or a table without rows at the end.
-  Table next() {
+  Table next() override {
     Table table;
     if (has_ended_) return table;
     traversal_.ranks().attempt([&] {
@@ -60,8 +70,37 @@ class detail::Partitions::State {
   const int exceptions_ = std::uncaught_exceptions();
 };
 
-detail::Partitions::Partitions(const Pipeline& pipeline)
-    : state_(std::make_unique<State>(pipeline)) {}
+/// Ranks compute a stage in step. To iterate at its own pace, each first sets its partitions aside.
+class detail::Partitions::State::OfStage final : public State {
+ public:
+  explicit OfStage(const Pipeline& pipeline) : run_(pipeline, true), rows_(own_rows(pipeline)) {}
+
+  Table next() override { return rows_.next().value_or(Table()); }
+
+ private:
+  datasets::Stream own_rows(const Pipeline& pipeline) {
+    if (run_.ranks().size == 1) return run_.rows(pipeline, {});
+    const auto own = std::make_shared<datasets::Spill>(pipeline.target, run_.piece_bytes());
+    datasets::perform(pipeline, true, [&](datasets::Run& run) {
+      datasets::Stream all = run.rows(pipeline, {});
+      for (int turn = 0; const std::optional<Table> part = all.next();
+           turn = (turn + 1) % run.ranks().size)
+        own->add(turn == run.ranks().rank ? *part : datasets::without_rows(*part));
+    });
+    return datasets::rows_in(own);
+  }
+
+  datasets::Run run_;
+  datasets::Stream rows_;
+};
+
+detail::Partitions::Partitions(const Pipeline& pipeline) {
+  if (pipeline.stage == nullptr) {
+    state_ = std::make_unique<State::OfFiles>(pipeline);
+  } else {
+    state_ = std::make_unique<State::OfStage>(pipeline);
+  }
+}
 detail::Partitions::Partitions(Partitions&&) noexcept = default;
 detail::Partitions& detail::Partitions::operator=(Partitions&&) noexcept = default;
 detail::Partitions::~Partitions() = default;

@@ -24,6 +24,8 @@ class Ranks {
   /// Runs `work` on `owner` alone, and gives its result to every rank.
   std::string broadcast(int owner, const std::function<std::string()>& work);
   void barrier();
+  /// For a message that a `Ranks` has handed to its cluster.
+  static bool tells_of_failure(const std::string& message);
 
   /// Sends the owner's table to all ranks, or only to rank 0. Other ranks get a table without rows.
   Table send_table(int owner, const Table& table, bool is_for_all, Target target);

@@ -2,6 +2,7 @@
 #include <onepass/eval.hpp>
 
 #include "data/dataset/any_format.hpp"
+#include "data/dataset/run.hpp"
 #include "data/dataset/same_columns.hpp"
 #include "data/dataset/traversal.hpp"
 #include "data/formats/csv/csv.hpp"
@@ -16,19 +17,21 @@ using detail::DatasetAccess;
 using detail::Pipeline;
 using namespace detail::datasets;
 
+struct Receiver {
+  bool is_on_all_ranks;
+  std::function<void()> start;
+  /// Called at least once, and without rows only if there are none at all.
+  std::function<void(const Table&)> append;
+  std::function<void()> finish;
+  /// Whether this rank's rows cannot be taken back, so that there must be no second `start`.
+  bool starts_once = false;
+};
+
 /// Delivers all rows, in order, to a receiver on every rank or only on rank 0.
 class Delivery final : public Consumer {
  public:
-  struct Receiver {
-    bool is_on_all_ranks;
-    std::function<void()> start;
-    /// Called at least once, and without rows only if there are none at all.
-    std::function<void(const Table&)> append;
-    std::function<void()> finish;
-  };
-
   Delivery(const Pipeline& pipeline, std::string_view title, Receiver receiver)
-      : traversal({pipeline}, Traversal::Purpose::rows, title),
+      : traversal({pipeline.narrowed({})}, Traversal::Purpose::rows, title),
         ranks_(traversal.ranks()),
         target_(pipeline.target),
         receiver_(std::move(receiver)) {}
@@ -75,24 +78,41 @@ class Delivery final : public Consumer {
   std::map<std::size_t, Table> waiting_;
 };
 
+void deliver(const Pipeline& pipeline, std::string_view title, const Receiver& receiver) {
+  const auto starts_once = [&](Ranks& ranks) {
+    return !ranks.broadcast(0, [&] { return receiver.starts_once ? "yes" : ""; }).empty();
+  };
+  if (pipeline.stage == nullptr) {
+    Delivery delivery(pipeline, title, receiver);
+    if (starts_once(delivery.traversal.ranks())) delivery.traversal.resolve_types();
+    return delivery.run();
+  }
+  Ranks ranks(pipeline.cluster);
+  perform(pipeline, starts_once(ranks), [&](Run& run) {
+    const bool receives = receiver.is_on_all_ranks || run.ranks().rank == 0;
+    if (receives) receiver.start();
+    Stream rows = run.rows(pipeline, {});
+    while (const std::optional<Table> part = rows.next()) {
+      if (receives) receiver.append(*part);
+    }
+    run.ranks().barrier();
+    if (receives) receiver.finish();
+  });
+}
+
 void write(const std::string& path, const Dataset& dataset, std::string_view title,
            const std::function<std::unique_ptr<detail::TableWriter>()>& open) {
   std::unique_ptr<detail::TableWriter> writer;
-  Delivery delivery(
-      DatasetAccess::pipeline(dataset), title,
-      {.is_on_all_ranks = false,
-       .start =
-           [&] {
-             writer.reset();
-             writer = open();
-           },
-       .append = [&](const Table& rows) { writer->append(detail::host_columns(rows)); },
-       .finish = [&] { writer->commit(); }});
-  // Rows written to a pipe cannot be taken back, so the traversal must not restart.
-  const std::string is_pipe = delivery.traversal.ranks().broadcast(
-      0, [&] { return detail::NewFile::is_stream(path) ? "yes" : ""; });
-  if (!is_pipe.empty()) delivery.traversal.resolve_types();
-  delivery.run();
+  deliver(DatasetAccess::pipeline(dataset), title,
+          {.is_on_all_ranks = false,
+           .start =
+               [&] {
+                 writer.reset();
+                 writer = open();
+               },
+           .append = [&](const Table& rows) { writer->append(detail::host_columns(rows)); },
+           .finish = [&] { writer->commit(); },
+           .starts_once = detail::NewFile::is_stream(path)});
 }
 
 }  // namespace
@@ -100,12 +120,11 @@ void write(const std::string& path, const Dataset& dataset, std::string_view tit
 Table Dataset::collect() const {
   std::vector<Table> parts;
   Table all;
-  Delivery(DatasetAccess::pipeline(*this), "collect",
-           {.is_on_all_ranks = true,
-            .start = [&] { parts.clear(); },
-            .append = [&](const Table& rows) { parts.push_back(rows); },
-            .finish = [&] { all = detail::concatenate_rows(parts); }})
-      .run();
+  deliver(DatasetAccess::pipeline(*this), "collect",
+          {.is_on_all_ranks = true,
+           .start = [&] { parts.clear(); },
+           .append = [&](const Table& rows) { parts.push_back(rows); },
+           .finish = [&] { all = detail::concatenate_rows(parts); }});
   return all;
 }
 
@@ -118,9 +137,8 @@ std::vector<std::string> Dataset::names() const {
     std::vector<std::string> names;
   };
   try {
-    Delivery(alone, "names",
-             {true, [] {}, [](const Table& rows) { throw Found{rows.names()}; }, [] {}})
-        .run();
+    deliver(alone, "names",
+            {true, [] {}, [](const Table& rows) { throw Found{rows.names()}; }, [] {}});
   } catch (Found& found) {
     return std::move(found.names);
   }

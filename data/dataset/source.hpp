@@ -30,6 +30,12 @@ struct SourceFile {
 class Source {
  public:
   Source(const Format& format, const std::vector<std::string>& patterns);
+  /// The columns of `whole`, with other rows.
+  Source(const Source& whole, std::vector<SourceFile> fewer)
+      : operation(whole.operation),
+        states_types(whole.states_types),
+        files(std::move(fewer)),
+        names(whole.names) {}
 
   /// Throws `KeyError` if some file lacks one of the columns.
   void require(std::span<const std::string> columns) const;

@@ -1,5 +1,6 @@
 #include "data/dataset/steps.hpp"
 
+#include <algorithm>
 #include <ranges>
 #include <set>
 
@@ -41,6 +42,14 @@ std::vector<Table> apply_steps(std::span<const Pipeline> pipelines, const Table&
   for (const Pipeline& pipeline : pipelines)
     tables.push_back(apply(pipeline, rows, stops_when_empty, results));
   return tables;
+}
+
+std::vector<const Step*> steps_of(const Pipeline& pipeline) {
+  std::vector<const Step*> steps;
+  for (const Step* step = pipeline.last.get(); step != nullptr; step = step->before.get())
+    steps.push_back(step);
+  std::ranges::reverse(steps);
+  return steps;
 }
 
 double growth_of(std::span<const Pipeline> pipelines, const Table& rows) {

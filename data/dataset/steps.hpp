@@ -9,6 +9,9 @@ namespace onepass::detail::inline data::datasets {
 std::vector<Table> apply_steps(std::span<const Pipeline> pipelines, const Table& rows,
                                bool stops_when_empty);
 
+/// The pipeline's steps, from first to last.
+std::vector<const Step*> steps_of(const Pipeline& pipeline);
+
 /// The bytes of new columns that the steps make for each byte of `rows`, measured on the first
 /// rows.
 double growth_of(std::span<const Pipeline> pipelines, const Table& rows);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "data/dataset/cut_check.hpp"
 #include "data/dataset/message.hpp"
 #include "data/dataset/steps.hpp"
 #include "runtime/profile/timed.hpp"
@@ -89,6 +90,10 @@ void Traversal::plan(Purpose purpose) {
       return growth;
     });
     if (const auto growth = MessageReader(message).take<double>(); growth > 1) cut(growth);
+    ranks_.broadcast(0, [&] {
+      check_functions();
+      return std::string();
+    });
   }
 
   // Rows wait in memory for the end of their batch. Aggregates are small, so their batches can be
@@ -114,6 +119,16 @@ double Traversal::measure_growth() {
     return std::ceil(growth_of(pipelines_, *rows));
   }
   return 1;
+}
+
+void Traversal::check_functions() {
+  if (std::ranges::none_of(pipelines_, has_opaque_step)) return;
+  const auto cut = std::ranges::adjacent_find(partitions_, {}, &Partition::file);
+  if (cut == partitions_.end()) return;
+  std::optional<Table> rows;
+  while (!rows) rows = reader_.read(*cut, nullptr);
+  reader_.put_back(*cut, *rows);
+  for (const Pipeline& pipeline : pipelines_) check_cuts(pipeline, rows->select(*pipeline.inputs));
 }
 
 std::optional<Table> Traversal::read(std::size_t own_index) {
@@ -184,6 +199,43 @@ std::optional<std::size_t> Traversal::try_once(Consumer& consumer) {
   ranks_.barrier();
   schema_.finalise();
   return std::nullopt;
+}
+
+Stream Traversal::stream() {
+  ranks_.attempt([&] { report(0, false); });
+  bool has_rows = false;
+  std::size_t own_index = 0;
+  for (std::size_t sent = 0; sent < partitions_.size();) {
+    std::size_t end = sent + 1;
+    while (!partitions_[end - 1].ends_batch) ++end;
+    std::map<std::size_t, Table> waiting;
+    ranks_.attempt([&] {
+      for (; own_index < own_.size() && own_[own_index] < end; ++own_index) {
+        const std::optional<std::vector<Table>> results = compute(own_index);
+        if (!results) return;
+        if (results->front().rows() > 0) eval(waiting[own_[own_index]] = results->front());
+      }
+    });
+    if (!schema_.agree(ranks_)) {
+      resolve_types();
+      throw TypesWidened{};
+    }
+    for (; sent < end; ++sent) {
+      Table rows =
+          ranks_.send_table(partitions_[sent].owner, waiting[sent], true, settings_.target);
+      waiting.erase(sent);
+      ranks_.barrier();
+      if (rows.rows() == 0) continue;
+      has_rows = true;
+      co_yield rows;
+    }
+    ranks_.attempt([&] { report(sent, false); });
+  }
+  ranks_.barrier();
+  schema_.finalise();
+  if (has_rows) co_return;
+  Table none = compute_first_partition(0);
+  co_yield none;
 }
 
 void Traversal::run(Consumer& consumer) {

@@ -20,6 +20,9 @@ class Consumer {
   virtual void merge(std::size_t partition, int owner) = 0;
 };
 
+/// The rows so far have had types that are too narrow, so the work on them must start again.
+struct TypesWidened {};
+
 /// All ranks construct a traversal and call its functions together, except those marked as local.
 class Traversal {
  public:
@@ -33,6 +36,9 @@ class Traversal {
 
   /// Feeds all partitions to `consumer`, and restarts whenever a column's type widens.
   void run(Consumer& consumer);
+  /// Gives every rank all rows of the one pipeline. If a type widens, it finds the final types and
+  /// throws `TypesWidened`.
+  Stream stream();
   /// Finds the columns' final types, so that no restart is needed. This may read all the files.
   void resolve_types();
 
@@ -55,6 +61,8 @@ class Traversal {
   /// `growth_of` the first partition that has rows, or 1 if all partitions are tiny beside the
   /// budget.
   double measure_growth();
+  /// Throws if a function of the user gives other values because a file is cut.
+  void check_functions();
   /// One attempt at `run`. If the types widen, it stops and gives the number of partitions done.
   std::optional<std::size_t> try_once(Consumer& consumer);
   std::optional<Table> read(std::size_t own_index);

@@ -35,6 +35,7 @@ namespace detail::inline data {
 struct DatasetAccess;
 struct AggregateSpec;
 struct Pipeline;
+class GroupedDataset;
 
 struct AggregateOptions {
   /// Leaves out NaN and missing times, which otherwise make the result NaN or missing.
@@ -99,7 +100,8 @@ class ONEPASS_API Aggregate {
 class ONEPASS_API Dataset {
  public:
   /// `f` gets some of the rows, and may give any columns and any number of rows. It runs on the
-  /// calling thread, and may see a row more than once.
+  /// calling thread, and may see a row more than once. Scans, windows and totals for each row
+  /// belong in `with_column`: here they are a `ValueError` once the budget cuts a file.
   [[nodiscard]] Dataset map_partitions(std::function<Table(Table)> f) const;
 
   /// These columns, in this order. Before any `map_partitions`, the others are not even read.
@@ -107,6 +109,43 @@ class ONEPASS_API Dataset {
   [[nodiscard]] Dataset select(std::initializer_list<std::string> names) const {
     return select(std::vector(names));
   }
+
+  // These give the rows that the calls of `Table` give, wherever the partitions end.
+  [[nodiscard]] Dataset drop(const std::vector<std::string>& names) const;
+  [[nodiscard]] Dataset drop(std::initializer_list<std::string> names) const {
+    return drop(std::vector(names));
+  }
+  [[nodiscard]] Dataset rename(const detail::Renaming& changes) const;
+  [[nodiscard]] Dataset with_column(std::string_view name, std::string_view formula) const;
+  [[nodiscard]] Dataset filter(std::string_view formula) const;
+  [[nodiscard]] Dataset tail(std::int64_t count = 5) const;
+  [[nodiscard]] Dataset drop_duplicates(const std::vector<std::string>& keys = {},
+                                        detail::DuplicatesOptions options = {}) const;
+  [[nodiscard]] Dataset drop_duplicates(std::initializer_list<std::string> keys,
+                                        detail::DuplicatesOptions options = {}) const {
+    return drop_duplicates(std::vector(keys), options);
+  }
+  [[nodiscard]] Dataset sort_by(std::string_view name,
+                                const detail::SortOptions& options = {}) const {
+    return sort_by(std::vector{std::string(name)}, options);
+  }
+  [[nodiscard]] Dataset sort_by(const std::vector<std::string>& names,
+                                const detail::SortOptions& options = {}) const;
+  [[nodiscard]] Dataset sort_by(std::initializer_list<std::string> names,
+                                const detail::SortOptions& options = {}) const {
+    return sort_by(std::vector(names), options);
+  }
+  [[nodiscard]] Dataset join(const Table& right, const std::vector<std::string>& keys,
+                             const detail::JoinOptions& options = {}) const;
+  [[nodiscard]] Dataset join(const Table& right, std::initializer_list<std::string> keys,
+                             const detail::JoinOptions& options = {}) const {
+    return join(right, std::vector(keys), options);
+  }
+  [[nodiscard]] detail::GroupedDataset group_by(const std::vector<std::string>& keys) const;
+  [[nodiscard]] detail::GroupedDataset group_by(std::initializer_list<std::string> keys) const;
+  // These two read the files at once.
+  [[nodiscard]] Table aggregate(const detail::NamedFormulas& formulas) const;
+  [[nodiscard]] Table describe() const;
 
   /// The memory that a traversal may hold at once, in each process. Unless set, it is 1 GiB or half
   /// the process's memory, whichever is less.
@@ -142,6 +181,29 @@ class ONEPASS_API Dataset {
 
   std::shared_ptr<const detail::Pipeline> pipeline_;
 };
+
+namespace detail::inline data {
+
+/// A dataset and the keys of its groups. The calls are those of a table's groups.
+class ONEPASS_API GroupedDataset {
+ public:
+  GroupedDataset(Dataset dataset, std::vector<std::string> keys)
+      : dataset_(std::move(dataset)), keys_(std::move(keys)) {}
+
+  /// Reads the files at once. The result comes on top of the memory budget.
+  [[nodiscard]] Table aggregate(const NamedFormulas& formulas) const;
+  [[nodiscard]] Dataset with_column(std::string_view name, std::string_view formula) const;
+  [[nodiscard]] Dataset filter(std::string_view formula) const;
+
+ private:
+  Dataset dataset_;
+  std::vector<std::string> keys_;
+};
+
+}  // namespace detail::inline data
+
+/// The rows of each dataset in turn, as for tables. The result has the settings of the first.
+[[nodiscard]] ONEPASS_API Dataset concatenate(const std::vector<Dataset>& datasets);
 
 // Each takes a path, a pattern such as "logs/*.csv", or a list of those, and reads only the files'
 // column names. A pattern's files come in natural order: 2.csv before 10.csv.

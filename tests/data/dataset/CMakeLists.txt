@@ -1,4 +1,4 @@
-onepass_add_suite(datasets SOURCES aggregates.cpp cluster.cpp rows.cpp scanning.cpp
+onepass_add_suite(datasets SOURCES aggregates.cpp budget.cpp cluster.cpp queries.cpp rows.cpp scanning.cpp
   LINKS Threads::Threads)
 target_compile_definitions(datasets_test PRIVATE HAS_HDF5=$<IF:$<BOOL:${ONEPASS_HDF5}>,true,false>)
 if(ONEPASS_LLVM)

@@ -104,6 +104,22 @@ TEST_CASE("a dataset of another format streams to Parquet, also if its types wid
   CHECK(same(read_parquet("none.parquet"), read_csv("t.csv").head(0)));
 }
 
+TEST_CASE("a dataset's first filter skips row groups") {
+  const EmptyFolder folder;
+  Table table;
+  table.set("x", arange(1000));
+  write_parquet("t.parquet", table, {.row_group_rows = 100});
+  std::int64_t bytes = 0;
+  const Dataset rows =
+      scan_parquet("t.parquet").with_progress([&](const Progress& now) { bytes = now.bytes; });
+  CHECK(rows.collect().rows() == 1000);
+  const std::int64_t all_bytes = bytes;
+  for (const char* formula : {"x >= 950 and shift(x) > 0", "x < 0", "x >= 950"})
+    CHECK(same(rows.filter(formula).collect(), table.filter(formula)));
+  CHECK(bytes < all_bytes / 5);
+  CHECK_RAISES(ValueError, "other rows", scan_parquet("t.parquet", {.filter = "shift(x) > 0"}));
+}
+
 TEST_CASE("a dataset holds no file open, and refuses one that has changed") {
   const EmptyFolder folder;
   Table table;
