@@ -30,6 +30,10 @@ detail::GroupedTable Table::group_by(const std::vector<std::string>& keys) const
   return {*this, keys};
 }
 
+detail::GroupedTable Table::group_by(std::initializer_list<std::string> keys) const {
+  return group_by(std::vector(keys));
+}
+
 Table Table::join(const Table& right, const std::vector<std::string>& keys,
                   const detail::JoinOptions& options) const {
   return detail::join_tables(*this, right, keys, options);

@@ -105,6 +105,8 @@ Array<> Groups::unsorted(const Array<>& values) {
 
 std::vector<States> Groups::accumulate(std::span<const Accumulation> all) {
   std::vector<States> states;
+  if (is_whole_ && rows_ > 0 && std::ranges::all_of(all, &Accumulation::merges))
+    return data::accumulate({1, repeated(0, rows_, target_)}, all);
   if (rows_ == 0 || is_whole_) {
     for (const Accumulation& each : all) {
       states.push_back(is_whole_ ? accumulate_whole(each, rows_, target_)

@@ -103,10 +103,9 @@ Array<> result_of(Accumulator accumulator, const States& states) {
 States accumulate_whole(const Accumulation& one, std::int64_t rows, Target target) {
   const Accumulator accumulator = one.accumulator;
   if (rows == 0) return empty_states(accumulator, 1, target);
-  const auto number = [&](std::int64_t n) {
-    return Array<>(constant_node(DType::int64, {1}, target, n));
-  };
-  if (one.merges || accumulator == Accumulator::product)
+  // Stored, since a constant would take a launch of its own.
+  const auto number = [&](auto n) { return Array<>(Array(std::vector{n}).to(target)); };
+  if (accumulator == Accumulator::product)
     return accumulate({1, Array<>(constant_node(DType::int32, {rows}, target, 0))}, {&one, 1})[0];
   if (!rules::takes_values(accumulator)) {
     return {number(accumulator == Accumulator::count       ? rows
@@ -125,7 +124,7 @@ States accumulate_whole(const Accumulation& one, std::int64_t rows, Target targe
     case Accumulator::nanmin: return {nanmin(x, keepdims)};
     case Accumulator::nanmax: return {nanmax(x, keepdims)};
     case Accumulator::sum:
-      return {sum(where(rules::is_huge(x), 0.0, x), keepdims), number(0).astype<double>(),
+      return {sum(where(rules::is_huge(x), 0.0, x), keepdims), number(0.0),
               sum(where(rules::is_huge(x), x * 0x1p-64, 0.0), keepdims)};
     default: {
       const Array<> present = count_nonzero(x == x, keepdims).astype<double>();

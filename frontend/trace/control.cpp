@@ -196,7 +196,9 @@ void trace_function(std::span<const DType> results, bool is_declared, Body body,
 
   Trace::Call* const caller = std::exchange(trace.call, &call);
   std::vector<Trace::Loop> loops = std::exchange(trace.loops, {});
-  finally([&] { nested(trace, "traced", body); },
+  // A vectorized function's own body is no level of nesting.
+  const bool is_outermost = caller == nullptr && !trace.is_kernel;
+  finally([&] { is_outermost ? trace.scoped(body) : nested(trace, "traced", body); },
           [&] {
             trace.call = caller;
             trace.loops = std::move(loops);

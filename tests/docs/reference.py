@@ -34,11 +34,13 @@ TEMPLATES = {"ClassTemplateDecl", "FunctionTemplateDecl"}
 # These have no name of their own, or none for users.
 UNLISTED = {
     "CXXConstructorDecl",
+    "CXXConversionDecl",
     "CXXDestructorDecl",
     "CXXDeductionGuideDecl",
     "ClassTemplateSpecializationDecl",
     "TemplateTypeParmDecl",
     "NonTypeTemplateParmDecl",
+    "UnresolvedUsingValueDecl",
     "UsingShadowDecl",
 }
 NAME = re.compile(r"(?:\w+::)*(?:operator(?:\(\)|\[\]|[^\w\s(]+)|\w+)")

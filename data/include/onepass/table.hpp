@@ -199,8 +199,10 @@ class ONEPASS_API Table {
   std::shared_ptr<Columns> columns_;
 };
 
+namespace detail::inline data {
+
 /// A table and the keys of its groups.
-class ONEPASS_API detail::GroupedTable {
+class ONEPASS_API GroupedTable {
  public:
   GroupedTable(Table table, std::vector<std::string> keys)
       : table_(std::move(table)), keys_(std::move(keys)) {}
@@ -216,9 +218,7 @@ class ONEPASS_API detail::GroupedTable {
   std::vector<std::string> keys_;
 };
 
-inline detail::GroupedTable Table::group_by(std::initializer_list<std::string> keys) const {
-  return group_by(std::vector(keys));
-}
+}  // namespace detail::inline data
 
 /// The rows of each table in turn. Columns go by their names, and numbers widen.
 [[nodiscard]] ONEPASS_API Table concatenate(const std::vector<Table>& tables);

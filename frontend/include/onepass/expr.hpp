@@ -105,6 +105,7 @@ class Expr {
   // Using one of these is a mistake, and they say what to write. An implicit conversion makes
   // `flag ? x : U{}` ambiguous, so only the two that std::sqrt and C arrays need are implicit.
   template <std::same_as<long double> U>
+    requires(!detail::Complex<T>)
   ONEPASS_MISTAKE("std::sqrt and the like need plain numbers; write sqrt(x), without std::")
   operator U() const;
   template <detail::IndexesWith<T> U>

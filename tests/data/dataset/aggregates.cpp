@@ -189,7 +189,7 @@ TEST_CASE("integers made from times stay missing in aggregates and files") {
   check(scan_hdf5("out.h5"));
 }
 
-TEST_CASE("a run-time list of 240 sums is one pass over each partition" *
+TEST_CASE("a run-time list of 240 sums is one launch for each partition" *
           doctest::skip(!has_hdf5)) {
   const EmptyFolder folder;
   Table table;
@@ -202,8 +202,7 @@ TEST_CASE("a run-time list of 240 sums is one pass over each partition" *
   std::vector<Aggregate> sums;
   for (const std::string& name : data.names()) sums.push_back(data.sum(name));
   const std::vector<Array<>> totals = compute(sums);
-  // A second launch stores the count of the rows.
-  if (fuses()) CHECK(launches == 2 * 3);
+  if (fuses()) CHECK(launches == 3);
   REQUIRE(totals.size() == 240);
   for (int i = 0; i < 240; ++i) CHECK(totals[i].item<std::int64_t>() == 27 * i);
 }
@@ -220,9 +219,8 @@ TEST_CASE("one compiled kernel serves partitions of different lengths" * doctest
   const Work summing;
   std::int64_t launches = 0, compilations = 0;
   static_cast<void>(watched(data, summing, launches, compilations).sum("mixed").compute());
-  // The second stores the count of the rows, unless an earlier test has compiled it.
-  CHECK(compilations <= 2);
-  CHECK(launches == 2 * 12);
+  CHECK(compilations == 1);
+  CHECK(launches == 12);
   const Work mapping;
   CHECK(count_partitions(data) == 12);
   CHECK(mapping.compilations() == 1);
