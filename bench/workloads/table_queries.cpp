@@ -72,7 +72,8 @@ void group_query(benchmark::State& state, const std::string& name,
   std::vector<Integers> columns;
   std::vector<Input> inputs;
   for (const auto& [column, most] : ranges) {
-    const Integers& numbers = columns.emplace_back(from_one_to(most, std::ssize(columns)));
+    const Integers& numbers =
+        columns.emplace_back(from_one_to(most, static_cast<int>(columns.size())));
     inputs.push_back(input_of(numbers));
     // Making text takes long, so it is left undone where the query does not read it.
     const bool is_text = column <= "id3" && std::ranges::count(keys, column) > 0;

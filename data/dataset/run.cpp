@@ -1,6 +1,7 @@
 #include "data/dataset/run.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "data/dataset/cut_check.hpp"
 #include "data/dataset/same_columns.hpp"
@@ -49,6 +50,37 @@ void perform_once(Pipeline settings, bool resolves_types, FunctionRef<void(Run&)
   run.ranks().barrier();
 }
 
+/// Cuts the tables so that the steps' results for each take about `bytes` at most.
+Stream cut_for_steps(Stream rows, Pipeline pipeline, std::int64_t bytes) {
+  double growth = 0;
+  while (const std::optional<Table> part = rows.next()) {
+    if (growth == 0 && part->rows() > 0) {
+      pipeline.inputs = std::make_shared<const std::vector<std::string>>(part->names());
+      growth = std::max(growth_of({&pipeline, 1}, *part), 1.0);
+    }
+    const std::int64_t most =
+        growth > 1 ? rows_within(*part, std::llround(static_cast<double>(bytes) / growth))
+                   : std::max<std::int64_t>(part->rows(), 1);
+    for (std::int64_t begin = 0; begin == 0 || begin < part->rows(); begin += most) {
+      Table piece = rows_between(*part, begin, std::min(begin + most, part->rows()));
+      co_yield piece;
+    }
+  }
+}
+
+/// The same pipeline, with a stage that ends at the user's last function. What that gives may
+/// depend on the cuts, which must therefore not depend on the steps that one pass or another adds.
+Pipeline with_fixed_cuts(const Pipeline& pipeline) {
+  Pipeline head = pipeline;
+  while (!head.last->is_opaque) head.last = std::shared_ptr(head.last->before);
+  if (head.last == pipeline.last) return pipeline;
+  head.names = nullptr;
+  Pipeline rest = pipeline.staged([head](Run& run, const Needed&) { return run.rows(head, {}); });
+  const std::vector<const Step*> steps = steps_of(pipeline);
+  for (const Step* step : std::span(steps).subspan(steps_of(head).size())) rest = rest.then(*step);
+  return rest;
+}
+
 }  // namespace
 
 Run::Run(Pipeline settings, bool resolves_types)
@@ -72,7 +104,8 @@ Stream Run::from_files(Pipeline pipeline) {
 
 Stream Run::from_stage(Pipeline pipeline, Needed needed) {
   const std::vector<const Step*> steps = steps_of(pipeline);
-  Stream all = (*pipeline.stage)(*this, pipeline.needed_for(needed));
+  Stream all = cut_for_steps((*pipeline.stage)(*this, pipeline.needed_for(needed)), pipeline,
+                             3 * piece_bytes());
   const bool checks_cuts = has_opaque_step(pipeline);
   Table model, sample;
   bool has_rows = false;
@@ -104,6 +137,8 @@ Stream Run::rows(Pipeline pipeline, Needed needed) {
     narrowing.needs = std::identity();
     pipeline = pipeline.then(std::move(narrowing));
   }
+  // Without a stage there is only one pass, and the ranks divide up all its steps.
+  if (settings_.stage != nullptr && has_opaque_step(pipeline)) pipeline = with_fixed_cuts(pipeline);
   Stream all = pipeline.stage != nullptr ? from_stage(pipeline, needed)
                                          : from_files(pipeline.narrowed(needed));
   return mapped(std::move(all), [columns = SameColumns()](const Table& part) mutable {

@@ -72,6 +72,7 @@ std::set<std::string> Aggregation::names() const {
 
 Table Aggregation::results(const Table& rows, Grouping& grouping) const {
   std::vector<const Formula*> formulas;
+  formulas.reserve(formulas_.size());
   for (const auto& [name, formula] : formulas_) formulas.push_back(&formula);
   const std::vector<Column> columns = evaluate_all(rows, grouping, formulas, Wanted::group);
   Table table = grouping.keys;

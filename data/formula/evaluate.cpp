@@ -45,10 +45,6 @@ Term literal_term(const Literal& literal) {
       literal);
 }
 
-bool takes_rows(const Step& step) {
-  return reach_of(step) >= Reach::mergeable && reach_of(step) != Reach::array;
-}
-
 /// The place among a call's operands of the one for its first parameter, or else their number.
 std::size_t subject_of(const Step& call) {
   const std::vector<std::string_view>& parameters = functions().at(callee(call)).parameters;
@@ -189,12 +185,15 @@ class Evaluation {
     std::vector<Term> operands;
     operands.reserve(parts.size());
     for (Part& part : parts) operands.push_back(std::move(part.term));
-    // For a column, as in SQL, sum(1) counts the rows.
+    // For a column, as in SQL, a constant or a total stands for each row: sum(1) counts them.
     if (gives_column_ && takes_rows(step) && subject_of(step) < operands.size()) {
       Term& subject = operands[subject_of(step)];
-      if (subject.is_constant() || subject.as<std::string>() != nullptr ||
-          (scope_.grouping != nullptr && parts[subject_of(step)].level == Level::constant))
-        subject = repeated_for(subject, scope_.shape_of_constant[0]);
+      const bool is_column = subject.array() != nullptr || subject.as<Text>() != nullptr;
+      const bool is_single =
+          scope_.grouping != nullptr ? parts[subject_of(step)].level == Level::constant
+          : is_column                ? column_of(subject).values.size() == 1
+                      : subject.is_constant() || subject.as<std::string>() != nullptr;
+      if (is_single) subject = repeated_for(subject, scope_.shape_of_constant[0]);
     }
 
     const auto function =

@@ -71,8 +71,9 @@ Array<> padded_rolling(Fold fold, const Array<>& given, const Arguments& in) {
   if (window < 1) raise<ValueError>("window is {}, and must be at least 1", window);
   const Tag tag = tag_of(given);
   const bool keeps_kind = tag == Tag::time || tag == Tag::duration;
-  const Array<> values =
-      is_integral(given.dtype()) && !keeps_kind ? given.astype(DType::float64) : given;
+  const Array<> values = is_integral(given.dtype()) && !keeps_kind ? given.astype(DType::float64)
+                         : is_half(given.dtype())                  ? given.astype(DType::float32)
+                                                                   : given;
   const Shape shape = values.shape();
   const std::size_t along = checked_axis("rolling", in.integer("axis").value_or(-1), shape);
   const auto axis = static_cast<std::int64_t>(along);

@@ -177,6 +177,10 @@ Reach reach_of(const Step& step) {
   return found != functions().end() ? found->second.reach : Reach::element;
 }
 
+bool takes_rows(const Step& step) {
+  return reach_of(step) >= Reach::mergeable && reach_of(step) != Reach::array;
+}
+
 const Callables& functions() {
   static const Callables table = make_functions();
   return table;

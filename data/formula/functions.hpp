@@ -47,6 +47,8 @@ using Callables = std::map<std::string_view, Callable>;
 const Callables& functions();
 /// That of the function which the step calls. Any other step has `element`.
 Reach reach_of(const Step& step);
+/// Whether the step reduces, scans or slides along the rows of its first argument.
+bool takes_rows(const Step& step);
 
 /// Adds the reductions, scans and rolling windows.
 void add_folds(Callables& table);

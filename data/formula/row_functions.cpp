@@ -88,7 +88,7 @@ Term quantiles(std::string_view name, const Arguments& in) {
   const Array<> x = numpy::inexact(values_of(in[0]));
   const std::string_view method = word_of(in, "method", "linear");
   Groups& groups = in.rows().groups();
-  const Array<> result = reduce_as_rows(groups, x, [&](const Array<>& rows) -> Array<> {
+  Array<> result = reduce_as_rows(groups, x, [&](const Array<>& rows) -> Array<> {
     if (is_median) return nanmedian(rows, 1);
     return name.ends_with("quantile") ? nanquantile(rows, *q, 1, {.method = method})
                                       : nanpercentile(rows, *q, 1, {.method = method});
@@ -151,7 +151,7 @@ void mark_elementwise(Callables& table) {
 
 void add_grouped(Callables& table) {
   const auto add = [&](std::string_view name, Reach reach,
-                       std::function<Term(const Arguments&)> call) {
+                       const std::function<Term(const Arguments&)>& call) {
     Callable& function = table.at(name);
     function.reach = reach;
     function.call = [=, alone = function.call](const Arguments& in) {

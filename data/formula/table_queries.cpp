@@ -34,6 +34,10 @@ detail::GroupedTable Table::group_by(std::initializer_list<std::string> keys) co
   return group_by(std::vector(keys));
 }
 
+detail::GroupedTable Table::group_by(std::string_view key) const {
+  return group_by({std::string(key)});
+}
+
 Table Table::join(const Table& right, const std::vector<std::string>& keys,
                   const detail::JoinOptions& options) const {
   return detail::join_tables(*this, right, keys, options);

@@ -190,6 +190,7 @@ std::vector<States> accumulate_together(const Walk& walk, std::span<const Accumu
   if (chunks == 1) return states;
 
   std::vector<Accumulation> merges;
+  merges.reserve(all.size());
   for (std::size_t i = 0; i < all.size(); ++i)
     merges.push_back({all[i].accumulator, states[i], true});
   const Positions places = arange(walk.groups)(slice(), newaxis) + arange(chunks) * pitch;

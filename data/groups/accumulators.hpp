@@ -58,7 +58,7 @@ bool suits_chunks(std::int64_t rows, std::int64_t groups, Target target);
 
 /// Reads each input once.
 std::vector<States> accumulate(const Walk& walk, std::span<const Accumulation> all);
-/// The state of all rows as one group, from their values. It stays lazy where a reduction of arrays gives it.
+/// The state of all rows as one group. It stays lazy where a reduction of arrays gives it.
 States accumulate_whole(const Accumulation& one, std::int64_t rows, Target target);
 /// For each row, the result of its group up to it. The walk has `starts`.
 Array<> accumulate_running(const Walk& walk, const Accumulation& one);

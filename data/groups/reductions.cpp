@@ -91,6 +91,7 @@ StateColumns Reductions::stand_in(const Reduction& reduction) const {
 bool Reductions::run() {
   if (wanted_.empty()) return false;
   std::vector<Accumulation> all;
+  all.reserve(wanted_.size());
   for (const auto& [name, wanted] : wanted_) all.push_back(wanted.accumulation);
   const std::vector<States> found = groups_.accumulate(all);
   const States* states = found.data();

@@ -105,7 +105,7 @@ States accumulate_whole(const Accumulation& one, std::int64_t rows, Target targe
   if (rows == 0) return empty_states(accumulator, 1, target);
   // Stored, since a constant would take a launch of its own.
   const auto number = [&](auto n) { return Array<>(Array(std::vector{n}).to(target)); };
-  if (accumulator == Accumulator::product)
+  if (one.merges || accumulator == Accumulator::product)
     return accumulate({1, Array<>(constant_node(DType::int32, {rows}, target, 0))}, {&one, 1})[0];
   if (!rules::takes_values(accumulator)) {
     return {number(accumulator == Accumulator::count       ? rows

@@ -106,11 +106,6 @@ bool is_elementwise(const formula::Step& step, std::span<const Subterm> operands
   return reach_of(step) == Reach::element;
 }
 
-/// Whether a constant stands for a column there, as in `cumsum(1)`.
-bool repeats_constant(const formula::Step& step) {
-  return reach_of(step) >= Reach::mergeable && reach_of(step) != Reach::array;
-}
-
 }  // namespace
 
 Calls calls_in(const formula::Formula& formula, const Pipeline& input) {
@@ -127,7 +122,7 @@ Calls calls_in(const formula::Formula& formula, const Pipeline& input) {
     if (step.kind == formula::Step::Kind::name) {
       result.uses_rows =
           input.names == nullptr || input.has(std::get<std::string>(step.token.value));
-    } else if (!is_elementwise(step, operands) && (result.uses_rows || repeats_constant(step))) {
+    } else if (!is_elementwise(step, operands) && (result.uses_rows || takes_rows(step))) {
       const std::optional<Call> call = call_of(step, formula.text(), tokens);
       if (!call || std::ranges::any_of(operands, &Subterm::is_list)) return {{}, true};
       if (!result.has_call) calls.innermost.push_back(*call);

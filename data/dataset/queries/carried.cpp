@@ -53,6 +53,12 @@ class Window {
   Table waiting_;
 };
 
+[[noreturn]] void refuse_other_rows() {
+  throw ValueError(
+      "Dataset: a second pass gives other rows than the first; have map_partitions give the same "
+      "rows each time");
+}
+
 /// The next `count` rows of a stream. `ahead` holds those that have been read but not taken.
 Table take_rows(Stream& stream, Table& ahead, std::int64_t count) {
   std::vector<Table> parts;
@@ -60,11 +66,7 @@ Table take_rows(Stream& stream, Table& ahead, std::int64_t count) {
     count -= ahead.rows();
     if (ahead.rows() > 0) parts.push_back(ahead);
     const std::optional<Table> more = stream.next();
-    if (!more) {
-      throw ValueError(
-          "Dataset: a second pass gives more rows than the first; have map_partitions give the "
-          "same rows each time");
-    }
+    if (!more) refuse_other_rows();
     ahead = *more;
   }
   parts.push_back(ahead.head(count));
@@ -81,7 +83,7 @@ Stream with_scan(Stream rows, std::string name, Call call) {
   const bool skips_nan = call.function.starts_with("nan");
   return mapped(std::move(rows), [=, last = Table()](const Table& part) mutable {
     const std::int64_t carried = last.rows();
-    // An infinite total can turn into NaN, which is no value to be skipped.
+    // Once the total itself is NaN, as from inf - inf, so is every later row.
     if (skips_nan && carried > 0 && missing_in(TableAccess::find(last, name)).item(0))
       return beside(part, name, rows_at(last, repeated(0, part.rows(), target_of(part))));
     const Table results = values_of(appended(last, values_of(part, name, argument)), name, scan);
@@ -108,6 +110,7 @@ Stream with_values(Stream rows, std::string name, Stream values) {
     *part = beside(*part, name, take_rows(values, ahead, part->rows()));
     co_yield *part;
   }
+  if (ahead.rows() > 0 || values.first().rows() > 0) refuse_other_rows();
 }
 
 }  // namespace onepass::detail::inline data::datasets

@@ -19,7 +19,7 @@ Pipeline selecting(const Pipeline& input, const std::vector<std::string>& names)
     std::vector<std::string> present = names;
     if (is_checked)
       std::erase_if(present, [&](const std::string& name) { return !table.contains(name); });
-    return table.select(present);
+    return present.empty() && !names.empty() ? table : table.select(present);
   };
   step.needs = [names](const Needed& needed) {
     Names kept(names.begin(), names.end());

@@ -1,4 +1,4 @@
-// The rows of several datasets in turn, and the last rows of one.
+// The rows of several datasets in turn, and the first or last rows of one.
 #include <algorithm>
 
 #include "data/dataset/run.hpp"
@@ -6,14 +6,6 @@
 // NOLINTBEGIN(performance-unnecessary-value-param): a coroutine keeps its parameters.
 namespace onepass::detail::inline data::datasets {
 namespace {
-
-/// The columns with the types that all inputs widen to, which their first tables tell.
-Table common_model(Run& run, std::span<const Pipeline> inputs, const Needed& needed) {
-  std::vector<Table> models;
-  for (const Pipeline& input : inputs)
-    models.push_back(without_rows(run.rows(input, needed).first()));
-  return concatenate(models);
-}
 
 Table widened_to(const Table& model, const Table& rows) {
   Table result = rows.select(model.names());
@@ -27,13 +19,31 @@ Table widened_to(const Table& model, const Table& rows) {
 }
 
 Stream in_turn(Run& run, std::vector<Pipeline> inputs, Needed needed) {
-  const Table model = common_model(run, inputs, needed);
+  // The first table of each input tells the types that all widen to. The first input is started
+  // only once, or the work would double with each level of concatenations.
+  std::vector<Table> models(inputs.size());
+  for (std::size_t i = 1; i < inputs.size(); ++i)
+    models[i] = without_rows(run.rows(inputs[i], needed).first());
+  std::optional<Table> model;
   for (const Pipeline& input : inputs) {
     Stream rows = run.rows(input, needed);
     while (std::optional<Table> part = rows.next()) {
-      *part = widened_to(model, *part);
+      if (!model) {
+        models[0] = without_rows(*part);
+        model = concatenate(models);
+      }
+      *part = widened_to(*model, *part);
       co_yield *part;
     }
+  }
+}
+
+Stream first_rows(Stream rows, std::int64_t count) {
+  while (std::optional<Table> part = rows.next()) {
+    *part = part->head(count);
+    count -= part->rows();
+    co_yield *part;
+    if (count == 0) break;
   }
 }
 
@@ -43,6 +53,13 @@ Stream count_of(Stream rows) {
   Table table;
   table.set("rows", Array<std::int64_t>{count});
   return just(table);
+}
+
+/// The number of the input's rows less `count`, but not below 0. It takes an earlier pass.
+std::int64_t all_but(std::int64_t count, Run& run, const Pipeline& input,
+                     const std::shared_ptr<const void>& key) {
+  const auto counted = run.remembered(key, [&] { return count_of(run.rows(input, Names())); });
+  return std::max<std::int64_t>(counted->at(0)["rows"].item<std::int64_t>(0) - count, 0);
 }
 
 }  // namespace
@@ -76,22 +93,30 @@ Dataset concatenate(const std::vector<Dataset>& datasets) {
   return detail::DatasetAccess::dataset(std::move(output));
 }
 
+Dataset Dataset::head(std::int64_t count) const {
+  using namespace detail::datasets;
+  const detail::Pipeline& input = detail::DatasetAccess::pipeline(*this);
+  return detail::DatasetAccess::dataset(
+      input.staged([=, key = new_key()](Run& run, const Needed& needed) {
+        const std::int64_t kept =
+            count >= 0 ? count : all_but(-std::max(count, -INT64_MAX), run, input, key);
+        return first_rows(run.rows(input, needed), kept);
+      }));
+}
+
 Dataset Dataset::tail(std::int64_t count) const {
   using namespace detail::datasets;
   const detail::Pipeline& input = detail::DatasetAccess::pipeline(*this);
-  return detail::DatasetAccess::dataset(input.staged([=, key = new_key()](Run& run,
-                                                                          const Needed& needed) {
-    std::int64_t to_skip = -std::max(count, -INT64_MAX);
-    if (count >= 0) {
-      const auto counted = run.remembered(key, [&] { return count_of(run.rows(input, Names())); });
-      to_skip = std::max<std::int64_t>(counted->at(0)["rows"].item<std::int64_t>(0) - count, 0);
-    }
-    return mapped(run.rows(input, needed), [to_skip](const Table& part) mutable {
-      const std::int64_t skipped = std::min(to_skip, part.rows());
-      to_skip -= skipped;
-      return rows_between(part, skipped, part.rows());
-    });
-  }));
+  return detail::DatasetAccess::dataset(
+      input.staged([=, key = new_key()](Run& run, const Needed& needed) {
+        std::int64_t to_skip =
+            count >= 0 ? all_but(count, run, input, key) : -std::max(count, -INT64_MAX);
+        return mapped(run.rows(input, needed), [to_skip](const Table& part) mutable {
+          const std::int64_t skipped = std::min(to_skip, part.rows());
+          to_skip -= skipped;
+          return rows_between(part, skipped, part.rows());
+        });
+      }));
 }
 
 }  // namespace onepass

@@ -167,9 +167,11 @@ Pipeline with_formula(const Pipeline& input, const std::string& name, const Form
     if (std::ranges::all_of(columns,
                             [&](const std::string& each) { return table.contains(each); })) {
       TableAccess::set(table, name, formula::evaluate_within(table, {}, elementwise));
-    } else if (table.contains(name) && TableAccess::names(table).size() > 1) {
-      // Its operands were not read, so nothing needs it, and the old values must not stand in.
-      table = table.drop({name});
+    } else if (table.contains(name)) {
+      // Its operands were not read, so nothing needs it, and the old values must not stand in. A
+      // last column stays under another name, for the number of rows.
+      table = TableAccess::names(table).size() > 1 ? table.drop({name})
+                                                   : table.rename({{name, scratch_name("rows")}});
     }
     return table;
   };

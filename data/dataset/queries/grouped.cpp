@@ -34,8 +34,8 @@ Stream values_within(Run& run, const Pipeline& input, const std::vector<std::str
   for_whole_groups(
       run, numbered(run.rows(input, used), row), keys,
       [&](const std::shared_ptr<const Spill>& groups) {
-        if (groups->size() <= 1) {
-          Table rows = rows_in(groups).first();
+        if (groups->size() <= 1 || calls_in(formula, input).needs_all_rows) {
+          Table rows = collected(rows_in(groups));
           TableAccess::set(rows, name, formula::evaluate_within(rows, keys, formula));
           return results->add(rows.select({row, name}));
         }
@@ -80,9 +80,9 @@ void for_whole_groups(Run& run, Stream rows, const std::vector<std::string>& key
       large->add(*part);
       continue;
     }
-    std::int64_t begin = 0;
+    const std::int64_t begin = large != nullptr ? continuing : 0;
     if (large != nullptr) {
-      large->add(part->head(begin = continuing));
+      large->add(part->head(begin));
       visit(std::exchange(large, nullptr));
     }
     const Table whole = appended(open, rows_between(*part, begin, last_start));
@@ -104,6 +104,10 @@ detail::GroupedDataset Dataset::group_by(const std::vector<std::string>& keys) c
 
 detail::GroupedDataset Dataset::group_by(std::initializer_list<std::string> keys) const {
   return group_by(std::vector(keys));
+}
+
+detail::GroupedDataset Dataset::group_by(std::string_view key) const {
+  return group_by({std::string(key)});
 }
 
 Table detail::GroupedDataset::aggregate(const NamedFormulas& formulas) const {

@@ -23,7 +23,12 @@ class RightSide {
     columns.reserve(keys_.size());
     for (const std::string& key : options_.right_keys)
       columns.push_back(TableAccess::find(right_, key));
-    most_matches_ = max(Groups(columns, right_.rows(), target_of(right_)).sizes()).item();
+    const Groups groups(columns, right_.rows(), target_of(right_));
+    Positions sizes = groups.sizes();
+    // A missing key matches nothing, however many rows have it.
+    for (const Column& key : columns)
+      sizes = where(looked_up(missing_in(key), groups.first_rows()), 1, sizes);
+    most_matches_ = max(sizes).item();
   }
 
   /// The result's columns for these of the left table.

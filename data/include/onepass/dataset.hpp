@@ -118,6 +118,7 @@ class ONEPASS_API Dataset {
   [[nodiscard]] Dataset rename(const detail::Renaming& changes) const;
   [[nodiscard]] Dataset with_column(std::string_view name, std::string_view formula) const;
   [[nodiscard]] Dataset filter(std::string_view formula) const;
+  [[nodiscard]] Dataset head(std::int64_t count = 5) const;
   [[nodiscard]] Dataset tail(std::int64_t count = 5) const;
   [[nodiscard]] Dataset drop_duplicates(const std::vector<std::string>& keys = {},
                                         detail::DuplicatesOptions options = {}) const;
@@ -143,6 +144,7 @@ class ONEPASS_API Dataset {
   }
   [[nodiscard]] detail::GroupedDataset group_by(const std::vector<std::string>& keys) const;
   [[nodiscard]] detail::GroupedDataset group_by(std::initializer_list<std::string> keys) const;
+  [[nodiscard]] detail::GroupedDataset group_by(std::string_view key) const;
   // These two read the files at once.
   [[nodiscard]] Table aggregate(const detail::NamedFormulas& formulas) const;
   [[nodiscard]] Table describe() const;

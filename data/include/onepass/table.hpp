@@ -168,6 +168,7 @@ class ONEPASS_API Table {
   /// The rows in groups of equal keys. A missing key is a group of its own.
   [[nodiscard]] detail::GroupedTable group_by(const std::vector<std::string>& keys) const;
   [[nodiscard]] detail::GroupedTable group_by(std::initializer_list<std::string> keys) const;
+  [[nodiscard]] detail::GroupedTable group_by(std::string_view key) const;
   /// One row, with a column for each formula of reductions.
   [[nodiscard]] Table aggregate(const detail::NamedFormulas& formulas) const;
   /// A row of statistics for each column of real numbers.

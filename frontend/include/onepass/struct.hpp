@@ -4,6 +4,7 @@
 #include <onepass/detail/items.hpp>
 #include <onepass/detail/struct_macros.hpp>
 
+// NOLINTBEGIN(bugprone-use-after-move): each member is forwarded once.
 /// `ONEPASS_STRUCT(Particle, position, velocity);` goes after the struct, in its namespace or the
 /// global one. Kernels see the members that it lists, of which there may be 80, and leave others
 /// as they are.
@@ -33,3 +34,4 @@
   }                                                                                           \
   static_assert(std::is_trivially_copyable_v<Type>,                                           \
                 "onepass: kernels copy a struct as bytes, so it must be trivially copyable")
+// NOLINTEND(bugprone-use-after-move)

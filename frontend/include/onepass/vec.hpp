@@ -194,6 +194,7 @@ constexpr auto transposed_matrix(const M& m) {
 
 ONEPASS_UNARY(+)
 ONEPASS_UNARY(-)
+// NOLINTBEGIN(bugprone-use-after-move): an update moves nothing.
 ONEPASS_BINARY(+, +=)
 ONEPASS_BINARY(-, -=)
 ONEPASS_BINARY(*, *=)
@@ -202,6 +203,7 @@ ONEPASS_BINARY(%, %=)
 ONEPASS_BINARY(&, &=)
 ONEPASS_BINARY(|, |=)
 ONEPASS_BINARY(^, ^=)
+// NOLINTEND(bugprone-use-after-move)
 #undef ONEPASS_UNARY
 #undef ONEPASS_BINARY
 

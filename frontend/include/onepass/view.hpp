@@ -113,7 +113,7 @@ class Element<T> : public Members<T, Element, TracedPlace> {
   static Self&& assign(Self&& self, const Expr<T>& value) {
     for_each_field<T>([]<class F>(F&& field, const auto& x) { std::forward<F>(field) = x; },
                       std::forward<Self>(self), value);
-    return static_cast<Self&&>(self);
+    return static_cast<Self&&>(self);  // NOLINT(bugprone-use-after-move): nothing is moved.
   }
 };
 

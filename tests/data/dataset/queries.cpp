@@ -268,5 +268,70 @@ TEST_CASE("queries give every rank the result, or the failure") {
   for (const auto& said : meeting.said) CHECK(said.size() == meeting.said[0].size());
 }
 
+TEST_CASE("totals of totals, the first rows and windows of halves are those of one table") {
+  const EmptyFolder folder;
+  save_trades();
+  check_query(
+      [](const auto& rows) { return rows.with_column("x", "sum(max(k)) + cumsum(min(id) + 1)"); });
+  check_query(
+      [](const auto& rows) { return rows.with_column("x", "rolling_max(bfloat16(k), 300)"); });
+  check_query(
+      [](const auto& rows) { return rows.group_by("desk").with_column("x", "sum(median(k))"); });
+  for (const int count : {0, 150, -150, 10'000})
+    check_query([&](const auto& rows) { return rows.head(count); });
+}
+
+TEST_CASE("all passes over a function's summaries cut the files alike") {
+  const EmptyFolder folder;
+  Table table;
+  table.set("x", arange(20'000));
+  write_csv("x.csv", table);
+  const Table found =
+      scan_csv("x.csv")
+          .with_memory_budget(256 << 10)
+          .map_partitions([](const Table& part) { return part.aggregate({{"total", "sum(x)"}}); })
+          .with_column("most", "max(total)")
+          .collect();
+  CHECK(found.rows() > 1);
+  CHECK(all(found["most"] == max(found["total"])).item());
+}
+
+TEST_CASE("a column that is read only to count the rows does not stand in for its successor") {
+  const EmptyFolder folder;
+  save("x.csv", "s,i\na,1\nb,2\n");
+  const Dataset rows = scan_csv("x.csv").with_column("s", "i").with_column("c", "s + 1");
+  CHECK(rows.count().compute().item<std::int64_t>() == 2);
+  CHECK(holds(rows.drop({"i"}).tail(1).collect()["c"], {3}));
+}
+
+TEST_CASE("a concatenation of concatenations does not double its passes with each level") {
+  const EmptyFolder folder;
+  save("x.csv", "i\n1\n");
+  const Dataset one = scan_csv("x.csv");
+  Dataset all = one;
+  for (int i = 0; i < 9; ++i) all = concatenate({all, one});
+  int passes = 0;
+  const auto count = [&](const Progress& now) { passes += now.partitions_done == 0 ? 1 : 0; };
+  CHECK(all.with_progress(count).collect().rows() == 10);
+  CHECK(passes < 40);
+}
+
+TEST_CASE("a function that adds many columns after a scan gets smaller partitions") {
+  const EmptyFolder folder;
+  Table table;
+  table.set("x", arange(50'000));
+  write_csv("x.csv", table);
+  constexpr std::int64_t budget = 4 << 20;
+  const Dataset wide = scan_csv("x.csv")
+                           .with_memory_budget(budget)
+                           .with_column("x", "cumsum(x)")
+                           .map_partitions([](Table part) {
+                             for (int i = 0; i < 30; ++i)
+                               part.set(fmt::format("x{}", i), part["x"] + i);
+                             return part;
+                           });
+  for (const Table& part : wide.partitions()) CHECK(part.rows() * 31 * 8 <= budget / 2);
+}
+
 }  // namespace
 }  // namespace onepass::test

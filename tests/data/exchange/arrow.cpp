@@ -256,5 +256,20 @@ TEST_CASE("what Arrow cannot hold is refused") {
   CHECK_RAISES(ValueError, "null", to_arrow(table, nullptr));
 }
 
+TEST_CASE("integers with gaps from a join stay integers when more rows are appended") {
+  Table left;
+  left.set("id", Array<int>{1, 2});
+  left.set("value", Array<int>{10, 20});
+  const Table both =
+      concatenate({left.join(left.head(1), {"id"}, {.how = Join::left}), left.join(left, {"id"})});
+  ArrowSchema schema;
+  ArrowArray batch;
+  to_arrow(both, &schema, &batch);
+  CHECK(std::string(schema.children[2]->format) == "i");
+  CHECK(batch.children[2]->null_count == 1);
+  schema.release(&schema);
+  batch.release(&batch);
+}
+
 }  // namespace
 }  // namespace onepass::test

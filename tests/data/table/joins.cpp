@@ -128,18 +128,5 @@ TEST_CASE("a join that cannot be right is refused") {
   CHECK_RAISES(LimitError, "160000000000 rows", alike.join(alike, {"id"}));
 }
 
-TEST_CASE("integers with gaps are still integers to Arrow after more rows have joined them") {
-  const Table left = table_of("id", Array<int>{1, 2}, Array<int>{10, 20});
-  const Table both =
-      concatenate({left.join(left.head(1), {"id"}, {.how = Join::left}), left.join(left, {"id"})});
-  ArrowSchema schema;
-  ArrowArray batch;
-  to_arrow(both, &schema, &batch);
-  CHECK(std::string(schema.children[2]->format) == "i");
-  CHECK(batch.children[2]->null_count == 1);
-  schema.release(&schema);
-  batch.release(&batch);
-}
-
 }  // namespace
 }  // namespace onepass::test
