@@ -45,7 +45,7 @@ struct Mat : detail::Items<Vec<T, Columns>, Rows, false> {
 
   [[nodiscard]] static constexpr Mat identity() {
     Mat result;
-    for (int i = 0; i < Rows && i < Columns; ++i) result(i, i) = T{1};
+    for (int i = 0; i < std::min(Rows, Columns); ++i) result(i, i) = T{1};
     return result;
   }
 

@@ -13,7 +13,8 @@ TEST_CASE("arithmetic on halves is done in float, and a store rounds") {
   CHECK(holds(small + small, DType::float32, {2, 4096, inf}));
   CHECK(Array<float>{257}.astype<bfloat16>().astype<float>().item() == 256);
 
-  static_assert(is_array_of<decltype(-small), float> && is_array_of<decltype(exp(small)), float>);
+  static_assert(is_array_of<decltype(-small), float>);
+  static_assert(is_array_of<decltype(exp(small)), float>);
   static_assert(is_array_of<decltype(small * 2), float> &&
                 is_array_of<decltype(small * 0.5), double>);
   CHECK(holds(Array<>(small) + Array<bfloat16>{1}, DType::float32, {2, 2049, inf}));
@@ -50,7 +51,7 @@ TEST_CASE_TEMPLATE("halves are made, borrowed, moved and written out", H, float1
   CHECK(holds(compress(matrix(1) > 4, matrix(1)), type, {5, 6}));
   CHECK(holds(flatnonzero(Array<H>{-0.0, not_a_number, 0, 1}), {1, 3}));
   // Each trip rounds, so the count stops where its steps become 2.
-  const auto count = [](auto x) { return cast<H>(x + 1); };
+  const auto count = [](const auto& x) { return cast<H>(x + 1); };
   CHECK(holds(iterate(3000, count, matrix(0)), Values(3, 1 << std::numeric_limits<H>::digits)));
 }
 

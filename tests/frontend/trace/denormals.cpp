@@ -3,13 +3,13 @@
 namespace onepass::test {
 namespace {
 
-constexpr Options flushing{.flush_denormals = true};
+const Options flushing{.flush_denormals = true};
 
 template <class T>
 void check_flushing() {
   constexpr T least = std::numeric_limits<T>::min();
   const Array<T> x = tile(Array<T>{least, -least, least / 4, 8 * least, 1}, {9});
-  const auto f = [](auto a) { return a * T{0.5} * 4; };
+  const auto f = [](const auto& a) { return a * T{0.5} * 4; };
   const std::vector<T> strict = f(x).to_vector();
   const Array<T> flushed = tile(Array<T>{0, -T{0}, 0, 16 * least, 2}, {9}).copy();
 

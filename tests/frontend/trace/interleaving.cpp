@@ -16,7 +16,7 @@ void check_records(std::mt19937& dice) {
     unsigned to, from;
     bool reads_input;
   };
-  std::vector<Step> steps(1 + dice() % (2 * fields));
+  std::vector<Step> steps(1 + dice() % (2UL * fields));
   for (Step& step : steps)
     step = {unsigned(dice() % fields), unsigned(dice() % fields), dice() % 2 == 0};
   const int count = 150, way = static_cast<int>(dice() % 4), skipped = dice() % 2 == 0 ? 7 : 1000;

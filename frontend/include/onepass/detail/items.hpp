@@ -25,6 +25,7 @@ struct ItemStorage;
 template <class Item, std::size_t... i, bool has_names>
 struct ItemStorage<Item, std::index_sequence<i...>, has_names> {
   constexpr ItemStorage() = default;
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): a traced item is read as it is passed.
   constexpr ItemStorage(Repeated<Item, i>... values) : items{values...} {}
   template <class Handle>
   explicit ItemStorage(FieldCursor<Handle>& fields) : items{Repeated<Item, i>(fields)...} {}

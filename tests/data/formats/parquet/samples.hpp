@@ -22,10 +22,11 @@ inline constexpr std::int64_t day = 86'400'000'000'000;
 
 /// Calls a function of with_pyarrow.py in the working folder. False if there is no such Python.
 inline bool run_pyarrow(const std::string& function) {
+  const std::string folder = PARQUET_TESTS;
   // A sanitizer would report what Python leaks.
   const Finished python =
-      run_program({"env", "--unset=LD_PRELOAD", PARQUET_TESTS "/../../exchange/with_python",
-                   PARQUET_TESTS "/with_pyarrow.py", function});
+      run_program({"env", "--unset=LD_PRELOAD", folder + "/../../exchange/with_python",
+                   folder + "/with_pyarrow.py", function});
   if (WIFEXITED(python.status) && WEXITSTATUS(python.status) == 77) {
     MESSAGE(python.printed);
     return false;
