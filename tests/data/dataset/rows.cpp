@@ -123,7 +123,8 @@ TEST_CASE("the next partition is read and sent to a GPU while this one is worked
     return table;
   });
   CHECK(holds(data.sum("id").compute(), {199 * 100}));
-  CHECK(stats().bytes_to_device - before == 1600);
+  // Each partition's count of rows goes there too.
+  CHECK(stats().bytes_to_device - before == 1600 + 2 * 8);
 }
 
 TEST_CASE("the texts that a function makes count towards the budget") {
