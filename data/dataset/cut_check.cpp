@@ -20,10 +20,11 @@ bool has_same_values(const Table& a, const Table& b, const std::string& name) {
 
 /// A column of `whole`, the step's result for the rows, that changes when those are cut.
 std::optional<std::string> changed_by_cut(const Step& step, const Table& rows, const Table& whole) {
-  if (rows.rows() < 4 || whole.rows() != rows.rows()) return std::nullopt;
+  if (rows.rows() < 4 || whole.rows() == 0) return std::nullopt;
   const std::int64_t cut = rows.rows() / 2;
   const Table first = step.function(rows.head(cut)), second = step.function(rows.tail(-cut));
-  if (first.rows() != cut || second.rows() != rows.rows() - cut) return std::nullopt;
+  // Otherwise the function summarises each partition, which is allowed.
+  if (first.rows() + second.rows() != whole.rows()) return std::nullopt;
   const Table joined = concatenate({first, second});
   for (const std::string& name : TableAccess::names(whole)) {
     // Values that differ on each call, as random ones do, are no fault of the cut.

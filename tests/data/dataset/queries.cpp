@@ -333,5 +333,15 @@ TEST_CASE("a function that adds many columns after a scan gets smaller partition
   for (const Table& part : wide.partitions()) CHECK(part.rows() * 31 * 8 <= budget / 2);
 }
 
+TEST_CASE("a function that scans is refused even if it then drops rows") {
+  const EmptyFolder folder;
+  save_trades();
+  const auto running = [](const Table& part) {
+    return part.with_column("so_far", "cumsum(k)").filter("k > 50");
+  };
+  const Dataset rows = scan_csv("?.csv").with_memory_budget(budgets[1] / 2);
+  CHECK_RAISES(ValueError, "with_column", rows.map_partitions(running).collect());
+}
+
 }  // namespace
 }  // namespace onepass::test
