@@ -20,7 +20,9 @@ using detail::Pipeline;
 using detail::raise;
 using namespace detail::datasets;
 
-Dataset scan(const Format& format, const std::vector<std::string>& paths) {
+}  // namespace
+
+Dataset detail::scan_files(const Format& format, const std::vector<std::string>& paths) {
   const auto source = std::make_shared<const Source>(format, paths);
   if (source->names.empty()) {
     raise<IoError>("{}: {} has no columns; scan files that hold a table", format.operation,
@@ -30,19 +32,13 @@ Dataset scan(const Format& format, const std::vector<std::string>& paths) {
   return DatasetAccess::dataset({.source = source, .inputs = names, .names = names});
 }
 
-}  // namespace
-
-Dataset detail::scan_files(const Format& format, const std::vector<std::string>& paths) {
-  return scan(format, paths);
-}
-
 Dataset scan_csv(const std::vector<std::string>& paths, const CsvOptions& options) {
-  return scan({"scan_csv", false, detail::csv_opener(options)}, paths);
+  return detail::scan_files({"scan_csv", false, detail::csv_opener(options)}, paths);
 }
 
 Dataset scan_hdf5(const std::vector<std::string>& paths, const Hdf5Options& options) {
   const auto open = [&](auto& path, std::size_t) { return detail::open_hdf5(path, options); };
-  return scan({"scan_hdf5", true, open}, paths);
+  return detail::scan_files({"scan_hdf5", true, open}, paths);
 }
 
 Dataset Dataset::map_partitions(std::function<Table(Table)> f) const {

@@ -100,8 +100,10 @@ void deliver(const Pipeline& pipeline, std::string_view title, const Receiver& r
   });
 }
 
-void write(const std::string& path, const Dataset& dataset, std::string_view title,
-           const std::function<std::unique_ptr<detail::TableWriter>()>& open) {
+}  // namespace
+
+void detail::write_file(const std::string& path, const Dataset& dataset, std::string_view title,
+                        const std::function<std::unique_ptr<detail::TableWriter>()>& open) {
   std::unique_ptr<detail::TableWriter> writer;
   deliver(DatasetAccess::pipeline(dataset), title,
           {.is_on_all_ranks = false,
@@ -114,8 +116,6 @@ void write(const std::string& path, const Dataset& dataset, std::string_view tit
            .finish = [&] { writer->commit(); },
            .starts_once = detail::NewFile::is_stream(path)});
 }
-
-}  // namespace
 
 Table Dataset::collect() const {
   std::vector<Table> parts;
@@ -145,17 +145,13 @@ std::vector<std::string> Dataset::names() const {
   detail::internal_error("a traversal delivered no table");
 }
 
-void detail::write_file(const std::string& path, const Dataset& dataset, std::string_view title,
-                        const std::function<std::unique_ptr<TableWriter>()>& open) {
-  write(path, dataset, title, open);
-}
-
 void write_csv(const std::string& path, const Dataset& dataset, const CsvWriteOptions& options) {
-  write(path, dataset, "write_csv", [&] { return detail::csv_writer(path, options); });
+  detail::write_file(path, dataset, "write_csv", [&] { return detail::csv_writer(path, options); });
 }
 
 void write_hdf5(const std::string& path, const Dataset& dataset, const Hdf5WriteOptions& options) {
-  write(path, dataset, "write_hdf5", [&] { return detail::hdf5_writer(path, options); });
+  detail::write_file(path, dataset, "write_hdf5",
+                     [&] { return detail::hdf5_writer(path, options); });
 }
 
 }  // namespace onepass

@@ -101,10 +101,9 @@ Table Table::sort_by(const std::vector<std::string>& names,
       detail::raise<TypeError>("Table::sort_by: column \"{}\" is complex, and has no order", name);
     const bool is_first = &name == &names.back();
     const Array<> keys = sort_keys(column);
-    const Array<std::int64_t> next =
-        argsort(is_first ? keys : Array<>(detail::make_lookup(keys, order), tag_of(keys)),
-                {.descending = descends[&name - names.data()]});
-    order = is_first ? next : Array<std::int64_t>(detail::make_lookup(order, next));
+    const Array<std::int64_t> next = argsort(is_first ? keys : detail::looked_up(keys, order),
+                                             {.descending = descends[&name - names.data()]});
+    order = is_first ? next : detail::looked_up(order, next);
   }
   eval(order);
   return detail::rows_at(*this, order);

@@ -9,12 +9,9 @@
 namespace onepass::detail::inline frontend {
 namespace {
 
-Value shifted(Op op, Value x, int count) { return primitive(op, {x, x.like(count)}); }
-
 /// Two words as a multiple of 2^-53 in [0, 1). Every step is exact, so all targets agree.
 Value double_fraction(Value high, Value low) {
-  const Value bits =
-      shifted(Op::shift_left, low_half(high), 21) | shifted(Op::shift_right, low_half(low), 11);
+  const Value bits = shifted_left(low_half(high), 21) | shifted_right(low_half(low), 11);
   // More processors convert vectors of signed integers than of unsigned ones.
   const Value whole = bits.to(DType::int64).to(DType::float64);
   return whole * whole.like(0x1p-53);
@@ -22,7 +19,7 @@ Value double_fraction(Value high, Value low) {
 
 /// The first `digits` bits of a word as a fraction.
 Value float_fraction(Value word, int digits) {
-  const Value bits = shifted(Op::shift_right, word.to(DType::uint32), 32 - digits);
+  const Value bits = shifted_right(word.to(DType::uint32), 32 - digits);
   const Value whole = bits.to(DType::int32).to(DType::float32);
   return whole * whole.like(std::ldexp(1.0, -digits));
 }
@@ -58,7 +55,7 @@ Value integer_from(const std::array<Value, 4>& words, Value range) {
     const Value low = low_half(word) * low_half(range) + low_half(carry);
     carry = low_half(word) * high_half(range) + high_half(carry) + high_half(low);
   }
-  const Value any = shifted(Op::shift_left, words[0], 32) | low_half(words[1]);
+  const Value any = shifted_left(words[0], 32) | low_half(words[1]);
   return select(range == range.like(0), any, carry);
 }
 

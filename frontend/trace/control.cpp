@@ -124,9 +124,6 @@ void leave_loop(std::string_view what, Value Trace::Loop::* target) {
   trace.builder.statement(Op::leave, {trace.loops.back().*target});
 }
 
-/// Takes the place of an instruction that turned out not to belong where it is.
-constexpr Instruction nothing{.op = Op::constant};
-
 /// Throws unless the code after the chain is still in the chain's own region.
 void check_follows(const Function& function, Id after_chain) {
   int depth = 0;
@@ -169,7 +166,7 @@ ChainEnd trace_else(ChainEnd chain, const TracedOperand* condition, Body body) {
   const Id first = trace.resolve(chain.last).id + 1 - chain.count;
   check_follows(builder.function(), first + chain.count);
   for (Id id = first; id < first + chain.count; ++id)
-    builder.replace(id, id == first ? Instruction{.op = Op::else_} : nothing);
+    builder.replace(id, id == first ? Instruction{.op = Op::else_} : no_operation);
 
   Value last;
   finally(
@@ -206,7 +203,7 @@ void trace_function(std::span<const DType> results, bool is_declared, Body body,
             if (call.returns_early) {
               builder.statement(Op::end);
             } else {
-              builder.replace(call.block.id, nothing);
+              builder.replace(call.block.id, no_operation);
             }
           });
   for (std::size_t i = 0; i < results.size(); ++i)

@@ -18,9 +18,7 @@ Value word(Value any, std::uint64_t bits) { return any.builder->constant(bits); 
 Value increment(Value any) { return word(any, 0x9E37'79B9'7F4A'7C15); }
 
 Value scrambled(Value x) {
-  const auto folded = [](Value z, int bits) {
-    return z ^ primitive(Op::shift_right, {z, z.like(bits)});
-  };
+  const auto folded = [](Value z, int bits) { return z ^ shifted_right(z, bits); };
   x = folded(x, 30) * word(x, 0xBF58'476D'1CE4'E5B9);
   x = folded(x, 27) * word(x, 0x94D0'49BB'1331'11EB);
   return folded(x, 31);

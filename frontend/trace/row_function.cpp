@@ -219,11 +219,7 @@ class RowFunction::State {
     const DType type = parameters_[i].element.unit;
     if (input.node == nullptr) return Array<>(constant_node(type, {}, target, input.scalar));
     const Array<> array(*input.node, input.tag);
-    if (!widens(array.dtype(), type)) {
-      raise<TypeError>(
-          "{}: argument {} is {}, which its parameter of {} cannot hold; use astype to convert it",
-          name, i + 1, name_of(array.dtype()), name_of(type));
-    }
+    check_argument_fits(name, i, array.dtype(), type);
     return array.astype(type);
   }
 

@@ -48,7 +48,7 @@ SharedSizes::SharedSizes(Function& function, const KernelNotes& notes) : notes_(
                                   : evaluator(copy.op, code_[copy.operands[0]].type, copy.type));
     copies[id] = code_.size();
     code_.code.push_back(copy);
-    if (copy.op == Op::result) function.code[id] = {.op = Op::constant};
+    if (copy.op == Op::result) function.code[id] = no_operation;
   }
   function = remove_dead_code(function);
 }

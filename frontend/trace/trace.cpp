@@ -70,6 +70,14 @@ Trace& Trace::current_grid(std::string_view what) {
   return trace;
 }
 
+void check_argument_fits(std::string_view function, std::size_t place, DType given,
+                         DType parameter) {
+  if (given == parameter || widens(given, parameter)) return;
+  raise<TypeError>(
+      "{}: argument {} is {}, which its parameter of {} cannot hold; use astype to convert it",
+      function, place + 1, name_of(given), name_of(parameter));
+}
+
 Value Trace::resolve(Traced handle) {
   if (handle.trace != number_) {
     throw TraceError(

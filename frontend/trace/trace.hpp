@@ -85,4 +85,8 @@ class Trace {
   std::vector<Mark> marks_;
 };
 
+/// Throws unless a function's parameter can hold an array of the type. `place` counts from 0.
+void check_argument_fits(std::string_view function, std::size_t place, DType given,
+                         DType parameter);
+
 }  // namespace onepass::detail::inline frontend

@@ -139,13 +139,8 @@ ScalarFunction::ScalarFunction(std::span<const DType> parameters, std::span<cons
 void ScalarFunction::call(std::span<const ArrayOperand> arguments,
                           std::span<NodePtr> results) const {
   const State& function = *state_;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const DType type = type_of(arguments[i]);
-    if (type == function.parameters[i] || widens(type, function.parameters[i])) continue;
-    raise<TypeError>(
-        "{}: argument {} is {}, which its parameter of {} cannot hold; use astype to convert it",
-        function.name, i + 1, name_of(type), name_of(function.parameters[i]));
-  }
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    check_argument_fits(function.name, i, type_of(arguments[i]), function.parameters[i]);
   const Placement placement(std::string_view(function.name), arguments, function.widest_result,
                             function.target);
 

@@ -113,6 +113,8 @@ Value operator&(Value a, Value b) { return primitive(Op::bit_and, {a, b}); }
 Value operator|(Value a, Value b) { return primitive(Op::bit_or, {a, b}); }
 Value operator^(Value a, Value b) { return primitive(Op::bit_xor, {a, b}); }
 Value operator-(Value a) { return primitive(Op::negate, {a}); }
+Value shifted_left(Value x, int count) { return primitive(Op::shift_left, {x, x.like(count)}); }
+Value shifted_right(Value x, int count) { return primitive(Op::shift_right, {x, x.like(count)}); }
 Value operator~(Value boolean) { return boolean ^ boolean.like(1); }
 Value operator==(Value a, Value b) { return compare(Op::equal, a, b); }
 Value operator!=(Value a, Value b) { return compare(Op::not_equal, a, b); }

@@ -84,6 +84,8 @@ Value operator&(Value a, Value b);
 Value operator|(Value a, Value b);
 Value operator^(Value a, Value b);
 Value operator-(Value a);
+Value shifted_left(Value x, int count);
+Value shifted_right(Value x, int count);
 Value operator~(Value boolean);
 Value operator==(Value a, Value b);
 Value operator!=(Value a, Value b);

@@ -96,6 +96,9 @@ struct Instruction {
   }
 };
 
+/// Takes the place of an instruction that is removed, so that the others keep their numbers.
+inline constexpr Instruction no_operation{.op = Op::constant};
+
 struct Function {
   std::vector<Instruction> code;
 

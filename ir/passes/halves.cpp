@@ -7,17 +7,14 @@
 namespace onepass::detail::inline ir {
 namespace {
 
-Value shifted_up(Value x, int count) { return primitive(Op::shift_left, {x, x.like(count)}); }
-Value shifted_down(Value x, int count) { return primitive(Op::shift_right, {x, x.like(count)}); }
-
 /// The bits of a half as a uint32, and back.
 Value word_of(Value half) { return half.as(DType::uint16).to(DType::uint32); }
 Value half_of(Value word, DType type) { return word.to(DType::uint16).as(type); }
 
 /// Drops so many low bits, and rounds to the nearest, with ties to even.
 Value without_low_bits(Value word, int count) {
-  const Value is_odd = shifted_down(word, count) & word.like(1);
-  return shifted_down(word + word.like((1 << (count - 1)) - 1) + is_odd, count);
+  const Value is_odd = shifted_right(word, count) & word.like(1);
+  return shifted_right(word + word.like((1 << (count - 1)) - 1) + is_odd, count);
 }
 
 // Rounding *to odd* sets the last bit of an inexact result. That result is then no tie for a type
@@ -42,13 +39,13 @@ Value odd_float(Value x) {
 
 Value float_from_half(Value half) {
   if (half.type() == DType::float16) return half.to(DType::float32);
-  return shifted_up(word_of(half), 16).as(DType::float32);
+  return shifted_left(word_of(half), 16).as(DType::float32);
 }
 
 Value half_from_float(Value x, DType type) {
   if (type == DType::float16) return x.to(type);
   const Value word = x.as(DType::uint32);
-  const Value quiet_nan = shifted_down(word, 16) | word.like(0x40);
+  const Value quiet_nan = shifted_right(word, 16) | word.like(0x40);
   return half_of(select(x != x, quiet_nan, without_low_bits(word, 16)), type);
 }
 
@@ -66,11 +63,11 @@ constexpr double float16_offset = (127 - 15) << 23;
 Value float_from_float16_bits(Value word) {
   const Value size = word & word.like(0x7FFF);
   const Value offset = word.like(float16_offset);
-  const Value normal = shifted_up(size, 13) + offset;
+  const Value normal = shifted_left(size, 13) + offset;
   const Value count = size.to(DType::int32).to(DType::float32);
   const Value subnormal = (count * count.like(0x1p-24)).as(DType::uint32);
   const Value large = select(size < size.like(0x7C00), normal, normal + offset);
-  return (shifted_up(word ^ size, 16) | select(size < size.like(0x400), subnormal, large))
+  return (shifted_left(word ^ size, 16) | select(size < size.like(0x400), subnormal, large))
       .as(DType::float32);
 }
 
@@ -80,9 +77,9 @@ Value float16_bits_from_float(Value x) {
   const Value normal = without_low_bits(word - word.like(float16_offset), 13);
   // The last place of 0.5 is that of the subnormal numbers, so the addition does the rounding.
   const Value subnormal = (size + x.like(0.5)).as(DType::uint32) & word.like(0x7FF);
-  const Value quiet_nan = (shifted_down(word, 13) & word.like(0x3FF)) | word.like(0x7E00);
+  const Value quiet_nan = (shifted_right(word, 13) & word.like(0x3FF)) | word.like(0x7E00);
   const Value beyond = select(x != x, quiet_nan, word.like(0x7C00));
-  return shifted_down(x.as(DType::uint32) ^ word, 16) |
+  return shifted_right(x.as(DType::uint32) ^ word, 16) |
          select(size < x.like(0x1p-14), subnormal, select(size < x.like(0x1p16), normal, beyond));
 }
 

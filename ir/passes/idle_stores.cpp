@@ -55,7 +55,7 @@ Function remove_idle_stores(const Function& function, const std::set<Id>& memori
   }
 
   Function result = function;
-  for (const Id store : idle) result.code[store] = {.op = Op::constant};
+  for (const Id store : idle) result.code[store] = no_operation;
   return remove_dead_code(result);
 }
 
